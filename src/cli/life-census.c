@@ -1,7 +1,7 @@
 #include "census/census.h"
 #include "job/census_command.h"
 #include "job/program.h"
-#include "store/state.h"
+#include "store/state/state.h"
 
 /* Before the cells are verified, which takes a while in a huge state. */
 static bool check_rule(const char *path, Error *error)

@@ -1,5 +1,5 @@
 #include "base/arithmetic.h"
-#include "job/benchmark.h"
+#include "benchmark/benchmark.h"
 #include "job/job.h"
 #include "study/study.h"
 

@@ -4,7 +4,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "depth.h"
-#include "search.h"
+#include "settle/search.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "origin.h"
-#include "store/claim.h"
+#include "store/directory/claim.h"
 
 typedef struct {
     Team *team;

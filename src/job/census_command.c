@@ -9,8 +9,8 @@
 #include "census/census.h"
 #include "comm/launch.h"
 #include "job/print.h"
-#include "store/directory.h"
-#include "store/provenance.h"
+#include "store/directory/directory.h"
+#include "store/hdf/provenance.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "census_destination.h"
 
 #include "base/arithmetic.h"
-#include "store/directory.h"
-#include "store/state.h"
+#include "store/directory/directory.h"
+#include "store/state/state.h"
 
 #include <errno.h>
 #include <string.h>

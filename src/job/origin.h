@@ -3,9 +3,9 @@
 #pragma once
 
 #include "config/request.h"
-#include "store/directory.h"
-#include "store/state.h"
-#include "store/statistics.h"
+#include "store/directory/directory.h"
+#include "store/state/state.h"
+#include "store/table/statistics.h"
 
 typedef enum {
     CLEAR_NOTHING,

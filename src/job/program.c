@@ -1,7 +1,7 @@
 #include "program.h"
 
 #include "base/clock.h"
-#include "store/provenance.h"
+#include "store/hdf/provenance.h"
 
 bool program_start(Program *program, const char *name, int *argc, char ***argv, Error *error)
 {

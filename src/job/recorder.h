@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/simulation.h"
-#include "store/statistics.h"
+#include "store/table/statistics.h"
 
 typedef struct Recorder Recorder;
 

@@ -6,7 +6,7 @@
 #include "summary.h"
 
 #include "base/version.h"
-#include "store/directory.h"
+#include "store/directory/directory.h"
 
 #include <jansson.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #include "api/create.h"
 #include "comm/mpi_team.h"
 #include "store/files.h"
-#include "store/state.h"
+#include "store/state/state.h"
 
 LifeSimulation *life_mpi_create(MPI_Comm communicator, const char *const *settings, const LifeLog *log,
                                 LifeError *error)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/study_request.h"
-#include "store/study_file.h"
+#include "store/table/study_file.h"
 
 enum { MOST_MEMBERS = 1000000000 };
 

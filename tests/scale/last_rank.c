@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "job/program.h"
 #include "model/soup.h"
-#include "store/state.h"
+#include "store/state/state.h"
 
 #include <inttypes.h>
 #include <stdio.h>

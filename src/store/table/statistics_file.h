@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "hdf.h"
-#include "store/statistics.h"
+#include "statistics.h"
+#include "store/hdf/hdf.h"
 
 #define STATISTICS_FORMAT "life-mpi statistics"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "comm/mpi_team.h"
+#include "provenance.h"
 #include "store/files.h"
-#include "store/provenance.h"
 
 #include <hdf5.h>
 

@@ -1,11 +1,11 @@
-#include "benchmark_report.h"
+#include "report.h"
 
 #include "base/clock.h"
 #include "base/version.h"
-#include "binding.h"
+#include "job/binding.h"
+#include "job/print.h"
 #include "model/spelling.h"
-#include "print.h"
-#include "store/provenance.h"
+#include "store/hdf/provenance.h"
 
 #include <jansson.h>
 #include <stdio.h>

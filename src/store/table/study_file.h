@@ -4,7 +4,7 @@
 
 #include "config/list.h"
 #include "engine/team.h"
-#include "store/provenance.h"
+#include "store/hdf/provenance.h"
 
 /* All of the file but the results. */
 typedef struct {

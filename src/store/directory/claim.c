@@ -1,12 +1,12 @@
 /* A claim is a file that names its owner, who locks it and keeps changing it. A held lock proves life. A free
  * one proves death only on the owner's own host, since a cluster's locks may be local to each node, or
  * missing. Anywhere else, the owner is dead if the file stops changing. */
-#include "store/claim.h"
+#include "claim.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "store/directory.h"
+#include "directory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Rules out the periods that a series of numbers does not have. */
 #pragma once
 
-#include "team.h"
+#include "engine/team.h"
 
 typedef struct {
     int64_t max_period;

@@ -2,7 +2,7 @@
  * work and the keys. */
 #pragma once
 
-#include "program.h"
+#include "job/program.h"
 
 /* Both are collective. */
 bool benchmark_is_asked_for(const Program *program, int argc, char **argv);

@@ -4,12 +4,12 @@
 #pragma once
 
 #include "backend/block.h"
-#include "engine/search.h"
 #include "engine/start.h"
 #include "model/checksum.h"
 #include "model/decomposition.h"
 #include "model/settled.h"
-#include "store/provenance.h"
+#include "settle/search.h"
+#include "store/hdf/provenance.h"
 
 typedef struct {
     Provenance provenance;

@@ -2,8 +2,8 @@
  * neighbours trade their slabs, so that each has some of the rows in one long piece to write, or to read. */
 #pragma once
 
-#include "hdf.h"
 #include "model/decomposition.h"
+#include "store/hdf/hdf.h"
 
 typedef struct {
     Team *team;

@@ -4,7 +4,7 @@
 
 #include "backend/block.h"
 #include "model/decomposition.h"
-#include "store/statistics.h"
+#include "statistics.h"
 
 typedef struct MapWriter MapWriter;
 

@@ -5,7 +5,7 @@
 #include "base/bits.h"
 #include "model/planes.h"
 #include "relay.h"
-#include "store/state.h"
+#include "state.h"
 
 #define STATE_FORMAT "life-mpi state"
 #define NUMBERS_NAME "search/numbers"

@@ -1,9 +1,9 @@
-#include "store/directory.h"
+#include "directory.h"
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/study_file.h"
+#include "store/table/study_file.h"
 
 #include <dirent.h>
 #include <errno.h>

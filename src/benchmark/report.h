@@ -1,7 +1,7 @@
 /* The JSON that life-mpi --benchmark prints. */
 #pragma once
 
-#include "job.h"
+#include "job/job.h"
 
 enum { BENCHMARK_CASES = 2 };
 

@@ -3,9 +3,9 @@
 #include "benchmark.h"
 
 #include "base/write.h"
-#include "benchmark_report.h"
 #include "config/study_request.h"
 #include "engine/start.h"
+#include "report.h"
 #include "store/files.h"
 
 #include <ftw.h>

@@ -3,7 +3,7 @@
  * present can be brought back, and all progress can be saved. Calls are collective. */
 #pragma once
 
-#include "copy.h"
+#include "engine/copy.h"
 #include "model/settled.h"
 
 /* Checkpoints store these values. */

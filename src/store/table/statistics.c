@@ -13,7 +13,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/directory.h"
+#include "store/directory/directory.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/directory.h"
+#include "store/directory/directory.h"
 
 #include <errno.h>
 #include <inttypes.h>

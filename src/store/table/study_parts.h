@@ -1,7 +1,7 @@
 /* The datasets of study.h5, for the files that read and write them. */
 #pragma once
 
-#include "hdf.h"
+#include "store/hdf/hdf.h"
 #include "study_file.h"
 
 enum { RESULT_FIELDS = sizeof(MemberResult) / sizeof(int64_t) };

@@ -8,7 +8,7 @@
 #include "engine/team.h"
 #include "model/geometry.h"
 #include "model/schedule.h"
-#include "store/provenance.h"
+#include "store/hdf/provenance.h"
 
 typedef enum { TRACK_SERIES, TRACK_MAP, TRACK_COUNT } Track;
 
