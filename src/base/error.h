@@ -27,3 +27,11 @@ PRINTF_LIKE(2) void error_prefix(Error *error, const char *format, ...);
 #define fail(error, ...) (error_set(error, STATUS_FAILED, __VA_ARGS__), false)
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
 #define refuse(error, ...) (error_set(error, STATUS_BAD_INPUT, __VA_ARGS__), false)
+
+/* Returns false from the calling function if the step fails, so that steps read straight down. The step has
+ * filled in the error. */
+#define TRY(step)         \
+    do {                  \
+        if (!(step))      \
+            return false; \
+    } while (0)

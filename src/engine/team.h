@@ -101,6 +101,9 @@ static inline bool team_agree(Team *team, bool ok, Error *error)
     return team_all_ok(team, ok, false, error) && ok;
 }
 
+/* Only rank 0 evaluates the step, and all ranks get its result and its error. */
+#define team_root_does(team, step, error) team_agree(team, !team_is_root(team) || (step), error)
+
 /* As team_agree, where a failure on one rank may have left the others waiting inside a library. If a rank
  * that failed gets no answer for some seconds, the team fails. */
 static inline bool team_agree_or_abort(Team *team, bool ok, Error *error)
