@@ -33,7 +33,7 @@ static bool succeeded(unsigned result, const char *call, Error *error)
 }
 
 /* For calls that need no context. */
-#define TRY(error, name, ...) succeeded(process.gpu.driver.name(__VA_ARGS__), #name, error)
+#define DRIVER_CALL(error, name, ...) succeeded(process.gpu.driver.name(__VA_ARGS__), #name, error)
 
 static bool note_result(GpuCalls *calls, unsigned result, const char *name)
 {
@@ -91,7 +91,7 @@ static bool load_driver(Driver *driver, Error *error)
 
 static bool count_devices(Error *error)
 {
-    if (TRY(error, cuInit, 0) && TRY(error, cuDeviceGetCount, &process.count))
+    if (DRIVER_CALL(error, cuInit, 0) && DRIVER_CALL(error, cuDeviceGetCount, &process.count))
         return process.count > 0 || fail(error, "no GPU was found");
     error_prefix(error, "no GPU was found: ");
     return false;
@@ -137,13 +137,14 @@ static bool open_device(Gpu *gpu, Error *error)
     int number = (int)(place_on_node() % process.count);
     char model[128] = "";
     CUdevice device;
-    if (!TRY(error, cuDeviceGet, &device, number) ||
-        !TRY(error, cuDeviceGetName, model, sizeof model - 1, device))
+    if (!DRIVER_CALL(error, cuDeviceGet, &device, number) ||
+        !DRIVER_CALL(error, cuDeviceGetName, model, sizeof model - 1, device))
         return false;
     (void)snprintf(gpu->name.text, sizeof gpu->name.text, "GPU %d (%s)", number, model);
-    if (!TRY(error, cuDeviceGetAttribute, &gpu->multiprocessors, DRIVER_MULTIPROCESSOR_COUNT, device) ||
-        !TRY(error, cuDeviceGetAttribute, &gpu->kilohertz, DRIVER_CLOCK_RATE, device) ||
-        (!gpu->context && !TRY(error, cuDevicePrimaryCtxRetain, &gpu->context, device))) {
+    if (!DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->multiprocessors, DRIVER_MULTIPROCESSOR_COUNT,
+                     device) ||
+        !DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->kilohertz, DRIVER_CLOCK_RATE, device) ||
+        (!gpu->context && !DRIVER_CALL(error, cuDevicePrimaryCtxRetain, &gpu->context, device))) {
         error_prefix(error, "%s: ", gpu->name.text);
         return false;
     }
