@@ -197,10 +197,25 @@ def test_module_file_finds_programs_pages_and_libraries(tmp_path, module_system)
     assert said.startswith("5 ") and f"{prefix}/lib/liblife.so" in said
 
 
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    make_built("install", f"prefix={prefix}")
+    return prefix
+
+
+def test_installed_manual_names_an_installed_launcher(installed, tmp_path):
+    manual = "".join(page.read_text() for page in installed.glob("share/doc/life-mpi/**/*.md"))
+    assert "mpirun-anywhere" in manual and "/mpirun-anywhere" not in manual
+    tool(installed / "bin" / "mpirun-anywhere", "-n", "3", installed / "bin" / "life-mpi", "universe.size=64",
+         cwd=tmp_path)
+    assert summary(tmp_path / "output")["ranks"] == 3
+
+
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_man_page_covers_the_help(program):
+def test_man_page_covers_the_help(installed, program):
     require("man")
-    page = tool("man", "--warnings", "--local-file", ROOT / "docs" / "man" / f"{program}.1",
+    page = tool("man", "--warnings", "--local-file", installed / "share" / "man" / "man1" / f"{program}.1",
                 env={"MANWIDTH": "1000", "LC_ALL": "C"})
     assert not page.stderr
     usage = tool(BUILD / "bin" / program, "--help").stdout
