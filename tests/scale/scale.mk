@@ -11,5 +11,5 @@ $(BUILD)/simulated: $(SIMULATED_SOURCES:%.c=$(BUILD)/%.o)
 simulated:
 	@$(MAKE) $(IN_PARALLEL) BUILD=$(BUILD)/smpi MPICC=smpicc CFLAGS="-O3 -fPIC" $(BUILD)/smpi/simulated
 
-$(BUILD)/last_rank $(BUILD)/links: $(BUILD)/%: $(BUILD)/tests/scale/%.o $(LIBRARY)
+$(BUILD)/last_rank: $(BUILD)/tests/scale/last_rank.o $(LIBRARY)
 	$(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
