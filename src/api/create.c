@@ -19,19 +19,10 @@ const char *life_version(void)
 static bool record_config(LifeSimulation *simulation, const Settings *settings, Error *error)
 {
     Team *team = simulation->team;
-    char *config = team_is_root(team) ? settings_text(settings, error) : NULL;
-    int64_t bytes = config ? (int64_t)strlen(config) + 1 : 0;
-    team_broadcast(team, &bytes, sizeof bytes);
-    if (!team_is_root(team))
-        config = memory_allocate(bytes, 1, error);
-    if (!team_agree(team, config != NULL, error)) {
-        free(config);
-        return false;
-    }
-    team_broadcast(team, config, bytes);
     free(simulation->config);
-    simulation->config = config;
-    return team_is_sound(team, error);
+    simulation->config = NULL;
+    TRY(team_root_does(team, (simulation->config = settings_text(settings, error)) != NULL, error));
+    return team_broadcast_text(team, &simulation->config, error);
 }
 
 /* Rank 0 passes the settings, and the others receive them. */

@@ -32,16 +32,9 @@ static bool merge_round(Team *team, int64_t distance, TextPacker pack, TextMerge
 
 static bool share_result(Team *team, TextPacker pack, TextMerger merge, void *context, Error *error)
 {
-    char *text = team_is_root(team) ? pack(context, error) : NULL;
-    int64_t bytes = text ? (int64_t)strlen(text) + 1 : 0;
-    team_broadcast(team, &bytes, sizeof bytes);
-    if (!team_is_root(team))
-        text = memory_allocate(bytes, 1, error);
-    bool ok = team_agree(team, text != NULL, error);
-    if (ok) {
-        team_broadcast(team, text, bytes);
-        ok = team_agree(team, merge(context, text, error), error);
-    }
+    char *text = NULL;
+    bool ok = team_root_does(team, (text = pack(context, error)) != NULL, error) &&
+              team_broadcast_text(team, &text, error) && team_agree(team, merge(context, text, error), error);
     free(text);
     return ok;
 }

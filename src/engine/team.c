@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 Team *team_alone(Error *error)
 {
@@ -74,6 +75,25 @@ void team_broadcast(Team *team, void *data, int64_t bytes)
 {
     if (has_company(team))
         team->calls->broadcast(team, data, bytes);
+}
+
+bool team_broadcast_text(Team *team, char **text, Error *error)
+{
+    int64_t bytes = team_is_root(team) && *text ? (int64_t)strlen(*text) + 1 : 0;
+    team_broadcast(team, &bytes, sizeof bytes);
+    if (!team_is_root(team))
+        *text = bytes ? memory_allocate(bytes, 1, error) : NULL;
+    TRY(team_agree(team, *text || !bytes, error));
+    if (bytes)
+        team_broadcast(team, *text, bytes);
+    return team_is_sound(team, error);
+}
+
+bool team_any(Team *team, bool holds)
+{
+    double most = holds;
+    team_max(team, &most, 1);
+    return most > 0;
 }
 
 static void reduce(Team *team, void *values, int64_t count, Reduction reduction)

@@ -114,6 +114,12 @@ static inline bool team_agree_or_abort(Team *team, bool ok, Error *error)
 /* From rank 0. */
 void team_broadcast(Team *team, void *data, int64_t bytes);
 
+/* Rank 0 keeps its `*text`, which may be NULL. The others get NULL or a copy, to be passed to free(). */
+bool team_broadcast_text(Team *team, char **text, Error *error);
+
+/* Whether it holds on any rank. */
+bool team_any(Team *team, bool holds);
+
 /* In place. */
 void team_sum_at_root(Team *team, int64_t *values, int64_t count);
 void team_sum(Team *team, uint64_t *values, int64_t count);
