@@ -2,7 +2,8 @@
  * bands of rows going in and out, and the circuits and code of arbitrary rules. */
 #include "trial.h"
 
-#include "backend/cpu/dense.h"
+#include "backend/cpu/dense/dense.h"
+#include "backend/cpu/kernels/builds.h"
 #include "rule/rule_parse.h"
 
 #include <errno.h>
@@ -328,7 +329,7 @@ static bool has_code(const Kernel *kernel)
 {
     Stencil stencil = stencil_for("B36/S23", "moore");
     Error error;
-    Program *program = program_create(&stencil, kernel->machine, kernel->words, &error);
+    RuleProgram *program = program_create(&stencil, kernel->machine, kernel->words, &error);
     assert_non_null(program);
     bool has_step = program->step != NULL;
     program_free(program);

@@ -2,7 +2,7 @@
  * other cases, and an argument picks one back end by its name. */
 #include "trial.h"
 
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/kernels/builds.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -5,11 +5,15 @@
  *            <-----------------------------------------------
  *        many tiles start crowded, or stay awake for a while
  *
- * A change copies the whole block, so it is not made lightly. To block.c, all this is one layout. */
+ * Rules that those two cannot step stay in the planar layout. A change copies the whole block, so each
+ * direction waits until it is likely to pay. To block.c, all this is one layout. */
+#include "base/clock.h"
+#include "dense/dense.h"
 #include "kernels/builds.h"
-#include "model/planes.h"
-#include "probe.h"
+#include "planar/planar.h"
+#include "tiled/tiled.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Stepping a tile costs nearly four times as much as its cells do when dense, so the layouts break even with
@@ -26,8 +30,8 @@ typedef struct {
     bool is_tiled;
     const Layout *layout;
     void *cells;
-    Probe probe;
-    uint64_t *scratch;       /* TILE_ROWS plain rows */
+    bool has_looked;
+    uint64_t *scratch;       /* TILE_ROWS plain rows, and then the probe's digest of each sampled tile */
     int64_t age;             /* generations: dense, since the last look; tiled, of being too busy */
     int64_t gap, widest_gap; /* between looks */
 } CpuBlock;
@@ -54,6 +58,18 @@ static int64_t scratch_words(Extent size)
     return min64(size.rows, TILE_ROWS) * words_for(size.columns);
 }
 
+/* The probe samples so many rows of tiles. */
+static int64_t probed_bands(Extent size)
+{
+    enum { ROWS_PER_BAND = 512, MOST_BANDS = 16 };
+    return clamp64(size.rows / ROWS_PER_BAND, 1, MOST_BANDS);
+}
+
+static int64_t probe_words(Extent size)
+{
+    return scratch_words(size) + probed_bands(size) * words_for(size.columns);
+}
+
 static int64_t cpu_bytes(const BlockPlan *plan)
 {
     int64_t dense = unskipped_layout(plan)->bytes(plan);
@@ -62,7 +78,7 @@ static int64_t cpu_bytes(const BlockPlan *plan)
     /* While the layout changes, the dense cells and one phase of tiles are both in use. */
     int64_t tiled = tiled_layout.bytes(plan);
     return saturating_add(max64(tiled, saturating_add(dense, tiled / 2)),
-                          probe_bytes(plan->size) + scratch_words(plan->size) * (int64_t)sizeof(uint64_t));
+                          probe_words(plan->size) * (int64_t)sizeof(uint64_t));
 }
 
 static void cpu_free(void *cells)
@@ -70,7 +86,6 @@ static void cpu_free(void *cells)
     CpuBlock *block = cells;
     if (block->cells)
         block->layout->free(block->cells);
-    probe_free(&block->probe);
     free(block->scratch);
     free(block);
 }
@@ -85,8 +100,7 @@ static void *cpu_create(const BlockPlan *plan, Edges *edges, Error *error)
     block->layout = block->is_tiled ? &tiled_layout : unskipped_layout(plan);
     bool made = (block->cells = block->layout->create(&block->plan, edges, error));
     if (made && may_use_tiles(plan))
-        made = probe_create(&block->probe, plan->size, error) &&
-               (block->scratch = memory_allocate(scratch_words(plan->size), sizeof(uint64_t), error));
+        made = (block->scratch = memory_allocate(probe_words(plan->size), sizeof(uint64_t), error));
     if (made)
         return block;
     cpu_free(block);
@@ -107,7 +121,7 @@ static void change_layout(CpuBlock *block)
     Extent size = block->plan.size;
     block->plan.starts_sparse = false;
     block->age = 0;
-    block->probe.has_looked = false;
+    block->has_looked = false;
     void *cells = layout->create(&block->plan, block->edges, &ignored);
     if (!cells)
         return;
@@ -135,13 +149,36 @@ static double threshold_for(const Pass *pass, double when_counted)
     return 2 * counted > pass->generations ? when_counted : WHEN_UNCOUNTED * when_counted;
 }
 
+/* The share of the sampled tiles that changed since the last look, or 1 at the first. A tile that is the same
+ * after an even number of generations would most likely sleep in the tiled layout. */
+static double probe(CpuBlock *block)
+{
+    Extent size = block->plan.size;
+    int64_t rows = min64(size.rows, TILE_ROWS), bands = probed_bands(size), words = words_for(size.columns);
+    uint64_t *known = block->scratch + scratch_words(size);
+    int64_t changed = 0;
+    for (int64_t band = 0; band < bands; band++) {
+        int64_t first_row = (size.rows - rows) * (2 * band + 1) / (2 * bands);
+        block->layout->read(block->cells, (Region){first_row, 0, rows, size.columns}, block->scratch, words);
+        for (int64_t word = 0; word < words; word++, known++) {
+            uint64_t digest = 0;
+            for (int64_t row = 0; row < rows; row++)
+                digest = rotate_left(digest, 5) + block->scratch[row * words + word];
+            changed += digest != *known;
+            *known = digest;
+        }
+    }
+    double share = block->has_looked ? (double)changed / (double)(bands * words) : 1;
+    block->has_looked = true;
+    return share;
+}
+
 static void reconsider_dense(CpuBlock *block, const Pass *pass)
 {
     block->age += pass->generations;
     if (block->age < block->gap || (block->age % 2 && block->age < 2 * block->gap))
         return;
-    double activity =
-        probe_look(&block->probe, block->plan.size, block->layout, block->cells, block->scratch);
+    double activity = probe(block);
     block->age = 0;
     block->gap = min64(2 * block->gap, block->widest_gap);
     if (activity < threshold_for(pass, TILED_BELOW))
@@ -195,23 +232,20 @@ static void cpu_count_map(const void *cells, const MapWindow *window, int64_t fi
 static void cpu_pass_begin(void *cells, Pass *pass)
 {
     CpuBlock *block = cells;
-    if (!block_is_lone(&block->plan) && block->layout->pass_begin)
+    if (block->layout->pass_begin)
         block->layout->pass_begin(block->cells, pass);
 }
 
 static void cpu_pass_continue(void *cells, Pass *pass)
 {
     CpuBlock *block = cells;
-    if (block_is_lone(&block->plan))
-        layout_pass_alone(block->layout, block->cells, &block->plan, block->edges, pass);
-    else if (block->layout->pass_continue)
-        block->layout->pass_continue(block->cells, pass);
+    block->layout->pass_continue(block->cells, pass);
 }
 
 static void cpu_pass_finish(void *cells, Pass *pass)
 {
     CpuBlock *block = cells;
-    if (!block_is_lone(&block->plan) && block->layout->pass_finish)
+    if (block->layout->pass_finish)
         block->layout->pass_finish(block->cells, pass);
     if (block->is_tiled)
         reconsider_tiled(block, pass);
@@ -243,9 +277,31 @@ static bool cpu_runs_here(const Backend *backend)
     return false;
 }
 
+static double gates_for(const Kernel *kernel, const Stencil *stencil)
+{
+    if (!needs_program(stencil))
+        return stencil->kind == STENCIL_LIFE ? kernel->life_gates : 0;
+    Circuit circuit;
+    circuit_compile(&circuit, stencil->next, machine_gates(kernel->machine));
+    return circuit.gate_count;
+}
+
+/* The cell updates a second that this core's logic units allow for the rule's circuit, or 0 if that is not
+ * known. It takes the best of many short rounds, since anything else that the core does can only lower the
+ * figure. */
 static double cpu_logic_peak(const Backend *backend, const Stencil *stencil)
 {
-    return only_planar_can_step(stencil) ? 0 : kernel_logic_peak(backend->variant, stencil);
+    enum { ROUNDS = 40, TURNS = 1 << 17 };
+    const Kernel *kernel = backend->variant;
+    double gates = only_planar_can_step(stencil) ? 0 : gates_for(kernel, stencil);
+    if (gates == 0)
+        return 0;
+    double best = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        double began = clock_seconds(), bits = kernel->run_gates(TURNS);
+        best = fmax(best, bits / fmax(clock_seconds() - began, 1e-9));
+    }
+    return best / gates;
 }
 
 #define CPU_BACKEND(known_as, kernel)                                                               \

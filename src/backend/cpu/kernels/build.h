@@ -17,25 +17,18 @@
  */
 #pragma once
 
-#include "map.h"
-#include "peak.h"
-#include "planar_band.h"
-#include "reshape.h"
-#include "step.h"
-#include "tile.h"
+#include "backend/cpu/dense/kernel/step.h"
+#include "backend/cpu/planar/kernel/band.h"
+#include "backend/cpu/simd/peak.h"
+#include "backend/cpu/tiled/kernel/step.h"
 
 const Kernel KERNEL = {
     .name = KERNEL_NAME,
     .words = VEC_WORDS,
     .machine = KERNEL_MACHINE,
-    .step_columns = step_columns,
+    .dense = &dense_kernel,
     .tiles = &tile_kernel,
     .planar = &planar_kernel,
     .run_gates = run_gates,
     .life_gates = LIFE_GATES,
-    .transpose = transpose,
-    .gather_strip = gather_strip,
-    .scatter_strip = scatter_strip,
-    .copy_lanes = copy_lanes,
-    .count_map = count_map,
 };

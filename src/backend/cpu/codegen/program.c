@@ -1,0 +1,61 @@
+#include "machine.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static const Machine *const MACHINES[] = {
+    [MACHINE_AVX512] = &machine_avx512, [MACHINE_AVX2] = &machine_avx2, [MACHINE_NEON] = &machine_neon};
+
+/* The code is written twice, the first time only to learn its size. Its memory is never writable and
+ * executable at once. Where a system forbids even that, this succeeds and leaves the program without a step.
+ */
+static bool make_code(RuleProgram *program, const Machine *machine, int64_t vector_words, Error *error)
+{
+    Code measured = {0};
+    int64_t spills = code_generate(&measured, machine, &program->circuit, NULL, error);
+    if (spills < 0 || !pages_allocate(&program->scratch, spills * vector_words, PAGES_SPARSELY_USED, error) ||
+        !pages_allocate(&program->code, measured.size / 8 + 1, PAGES_SPARSELY_USED, error))
+        return false;
+    Code code = {.bytes = (uint8_t *)program->code.words};
+    if (code_generate(&code, machine, &program->circuit, program->scratch.words, error) < 0)
+        return false;
+    __builtin___clear_cache((char *)code.bytes, (char *)code.bytes + code.size);
+    if (mprotect(code.bytes, (size_t)program->code.bytes, PROT_READ | PROT_EXEC) == 0)
+        memcpy(&program->step, &code.bytes, sizeof program->step);
+    return true;
+}
+
+static bool prepare_interpreter(RuleProgram *program, const Stencil *stencil, int64_t vector_words,
+                                Error *error)
+{
+    pages_free(&program->code);
+    pages_free(&program->scratch);
+    circuit_compile(&program->circuit, stencil->next, GATES_BINARY);
+    return pages_allocate(&program->scratch,
+                          vector_words * (INTERPRETED_ROWS + 2) * program->circuit.gate_count,
+                          PAGES_SPARSELY_USED, error);
+}
+
+RuleProgram *program_create(const Stencil *stencil, MachineKind machine, int64_t vector_words, Error *error)
+{
+    RuleProgram *program = memory_allocate(1, sizeof *program, error);
+    if (!program)
+        return NULL;
+    if (machine != MACHINE_NONE)
+        circuit_compile(&program->circuit, stencil->next, machine_gates(machine));
+    if ((machine == MACHINE_NONE || make_code(program, MACHINES[machine], vector_words, error)) &&
+        (program->step || prepare_interpreter(program, stencil, vector_words, error)))
+        return program;
+    program_free(program);
+    return NULL;
+}
+
+void program_free(RuleProgram *program)
+{
+    if (!program)
+        return;
+    pages_free(&program->code);
+    pages_free(&program->scratch);
+    free(program);
+}

@@ -1,0 +1,111 @@
+/* The dense layout: every cell is stepped, in place, at the least cost for each.
+ *
+ * A block is a stack of slabs (kernel/table.h). Each is low enough for a few of its columns to fit in the
+ * nearest cache, and has margins that hold copies of the cells around it:
+ *
+ *     +------------------------------+---+---+
+ *     | margin: the slab above       |   |   |     The columns form a ring, so both side margins lie
+ *     +------------------------------+ e | w |     between the block's last column and its first.
+ *     | own cells                    | a | e |
+ *     +------------------------------+ s | s |     With its margins a slab can go through a round of
+ *     | margin: the slab below       | t | t |     several generations on its own, while it is in cache.
+ *     +------------------------------+---+---+
+ *
+ * A block that is its own neighbour along an axis, and fills the ring exactly, needs no margins there. */
+#pragma once
+
+#include "backend/cpu/dense/kernel/table.h"
+
+extern const Layout dense_layout;
+
+/* All that follows from the plan alone. */
+typedef struct {
+    int64_t words; /* in a vector */
+    int64_t width; /* in columns of vectors */
+    int64_t round; /* the most generations on one filling of the margins */
+    Extent margin; /* on each side */
+    int64_t slab_count;
+    int64_t slab_rows;  /* the own rows of every slab but the last */
+    int64_t heights[2]; /* in vectors: of those slabs, and of the last */
+    int64_t batch;      /* columns that go through all generations of a round together */
+    bool is_cached;     /* the block fits in the second-level cache */
+    bool is_streamed;   /* it fits in no cache */
+} DenseShape;
+
+DenseShape dense_shape(const BlockPlan *plan);
+
+enum { NO_SLAB = -1 };
+
+/* A slab, and where it lies in the block. */
+typedef struct {
+    Slab slab;
+    int64_t first_row, rows; /* the own ones */
+} PlacedSlab;
+
+typedef struct {
+    const BlockPlan *plan;
+    const DenseKernel *kernel;
+    Edges *edges;
+    RuleProgram *program; /* NULL for the rules that the kernel has code for */
+    DenseShape shape;
+    Ring ring;
+    Pages pages;
+    int64_t *unfolded;         /* a slab, or NO_SLAB; a pointer, because reading a block may change it */
+    PlacedSlab first, last;    /* the others are like the first */
+    uint64_t *wrapped, *spare; /* scratch columns for the kernel */
+    uint64_t *strip;           /* scratch for one slab's part of a strip */
+} Dense;
+
+PlacedSlab dense_slab(const Dense *dense, int64_t index);
+
+/* The slab that owns a row. Ghost rows count as the first or the last slab's. */
+static inline int64_t dense_slab_with(const Dense *dense, int64_t row)
+{
+    return clamp64(row / dense->shape.slab_rows, 0, dense->shape.slab_count - 1);
+}
+
+/* Which word of a slab's columns holds a row of the block, own or in a margin. */
+static inline int64_t dense_row_word(const Dense *dense, const PlacedSlab *placed, int64_t row)
+{
+    int64_t vector = row - placed->first_row + dense->shape.margin.rows, word = 0;
+    for (; vector >= placed->slab.height; vector -= placed->slab.height)
+        word++;
+    return vector * dense->shape.words + word;
+}
+
+/* Where a column of the block is now. Those of the western margin are negative. */
+static inline Place dense_place(const Dense *dense, int64_t column)
+{
+    int64_t width = dense->ring.width, ahead = column < 0 ? column + 64 * width : column;
+    return ring_place(&dense->ring, (Place){ahead % width, ahead / width});
+}
+
+/* The calls of a Layout. */
+void dense_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
+void dense_edit(void *cells, CellWord word, CellEdit edit);
+void dense_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
+void dense_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
+void dense_start(void *cells);
+void dense_publish(void *cells);
+void dense_pass_begin(void *cells, Pass *pass);
+void dense_pass_continue(void *cells, Pass *pass);
+void dense_pass_finish(void *cells, Pass *pass);
+
+/* rows.c. Reading and writing rows may leave a slab unfolded. This must come before any use of its
+ * vectors. */
+void dense_fold(const Dense *dense);
+
+/* Fills the own north or south edge, and fills the margin on that side from the ghost. */
+void dense_read_edge(const Dense *dense, Side side);
+void dense_write_ghost(const Dense *dense, Side side);
+
+/* margins.c. Two slabs, of which `lower` comes next, give each other their rows in some columns. */
+void dense_join_slabs(const Dense *dense, const PlacedSlab *upper, const PlacedSlab *lower, int64_t first,
+                      int64_t end);
+
+/* Fills a slab's side margins, from the ghosts or from the block's other side. */
+void dense_fill_sides(const Dense *dense, const PlacedSlab *placed);
+
+/* Fills a slab's part of the own west and east edges, and the own rows and corners. */
+void dense_publish_sides(const Dense *dense, const PlacedSlab *placed);
+void dense_publish_rows(const Dense *dense);

@@ -1,0 +1,198 @@
+/* Counts the live and the changed cells of a column that has just been stepped.
+ *
+ * Counting the bits of a vector is slow on most CPUs, but adding vectors bit by bit is as quick as any logic.
+ * So each bit position has a small binary counter, with a vector for each digit, and only the carries out of
+ * the top digit are counted: one vector in sixteen. This is Harley and Seal's method. Lanes that are not the
+ * block's own are added like the others, and left out when the bits are counted. */
+#pragma once
+
+#include "backend/cpu/simd/circuits.h"
+#include "table.h"
+
+typedef struct {
+    Vec ones, twos, fours, eights;
+    Vec total; /* a sum in each word, in units of eight */
+} Counter;
+
+typedef struct {
+    Counter population, changes;
+} Counters;
+
+/* Two bits of the same weight. */
+typedef struct {
+    Vec first, second;
+} Two;
+
+#if defined(vec_ternary) || defined(vec_bit_select)
+INLINE Two two_of(Vec a, Vec b)
+{
+    return (Two){a, b};
+}
+
+INLINE Vec add_two_to(Vec *digit, Two two)
+{
+    return carry_of(digit, two.first, two.second);
+}
+
+INLINE Two add_four_to(Vec *digit, Two x, Two y)
+{
+    Vec first = add_two_to(digit, x);
+    return (Two){first, add_two_to(digit, y)};
+}
+#else
+/* With two-input gates, `second` holds whether the two bits differ. Two full adders then take eight gates in
+ * place of ten (Demenkov, Kojevnikov, Kulikov and Yaroslavtsev, 2010). */
+INLINE Two two_of(Vec a, Vec b)
+{
+    return (Two){a, a ^ b};
+}
+
+INLINE Vec add_two_to(Vec *digit, Two two)
+{
+    Vec mixed = two.second | (two.first ^ *digit);
+    *digit ^= two.second;
+    return mixed ^ *digit;
+}
+
+INLINE Two add_four_to(Vec *digit, Two x, Two y)
+{
+    Vec mixed = vec_pinned(x.second | (x.first ^ *digit)), half = vec_pinned(*digit ^ x.second);
+    *digit = vec_pinned(half ^ y.second);
+    return (Two){mixed ^ half, mixed ^ (~y.second & (y.first ^ half))};
+}
+#endif
+
+/* Adds the differences between two pairs of vectors. Three ternary gates do that without forming them. */
+#ifdef vec_ternary
+INLINE Vec add_two_changes(Vec *digit, const Vec *before, const Vec *after)
+{
+    Vec start = *digit, half = vec_ternary(before[0], start, after[0], 0x96);
+    *digit = vec_ternary(before[1], half, after[1], 0x96);
+    return vec_ternary(start, half, *digit, 0x74);
+}
+#endif
+
+INLINE Two add_four_changes(Vec *digit, const Vec *before, const Vec *after)
+{
+#ifdef vec_ternary
+    Vec first = add_two_changes(digit, before, after);
+    return (Two){first, add_two_changes(digit, before + 2, after + 2)};
+#else
+    return add_four_to(digit, two_of(before[0] ^ after[0], before[1] ^ after[1]),
+                       two_of(before[2] ^ after[2], before[3] ^ after[3]));
+#endif
+}
+
+/* Carries on their way up the two counters. */
+typedef struct {
+    Two population, changes;
+} Carries;
+
+/* `mask` is NULL where every word counts. */
+INLINE Carries add_four_rows(Counters *counters, const uint64_t *old, const uint64_t *fresh,
+                             const uint64_t *mask, int64_t row)
+{
+    Vec before[4], after[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        int64_t at = (row + i) * VEC_WORDS;
+        before[i] = mask ? vec_load(old + at) & vec_load(mask + at) : vec_load(old + at);
+        after[i] = mask ? vec_load(fresh + at) & vec_load(mask + at) : vec_load_once(fresh + at);
+    }
+    Two changes = add_four_changes(&counters->changes.ones, before, after);
+    return (Carries){
+        add_four_to(&counters->population.ones, two_of(after[0], after[1]), two_of(after[2], after[3])),
+        changes};
+}
+
+INLINE Carries add_eight_rows(Counters *counters, const uint64_t *old, const uint64_t *fresh,
+                              const uint64_t *mask, int64_t row)
+{
+    Carries upper = add_four_rows(counters, old, fresh, mask, row);
+    Carries lower = add_four_rows(counters, old, fresh, mask, row + 4);
+    return (Carries){add_four_to(&counters->population.twos, upper.population, lower.population),
+                     add_four_to(&counters->changes.twos, upper.changes, lower.changes)};
+}
+
+INLINE Vec popcount_of(Vec bits)
+{
+    return popcount_words(popcount_add((Vec){0}, bits));
+}
+
+INLINE Vec add_fours(Counter *counter, Two upper, Two lower)
+{
+    return add_two_to(&counter->eights, add_four_to(&counter->fours, upper, lower));
+}
+
+INLINE void count_eights(Counter *counter, Two fours, Vec lanes)
+{
+    counter->total += popcount_of(add_two_to(&counter->fours, fours) & lanes);
+}
+
+/* So that popcount_add is used no more than 31 times on one sum. */
+enum { MOST_SUMMED_ROWS = 31 * 16 };
+
+/* The lanes must stay the same until the counters are emptied. */
+INNER_LOOP void count_column(Counters *kept, const uint64_t *old, const uint64_t *fresh, const Slab *slab,
+                             uint64_t own_lanes)
+{
+    Counters counters = *kept;
+    Vec lanes = vec_splat(own_lanes);
+    const uint64_t *mask = slab->own_rows;
+    if (!mask)
+        __builtin_unreachable();
+    for (int64_t row = 0; row < slab->height;) {
+        if (row < slab->whole_from || row + 16 > slab->whole_end) {
+            Carries carries = add_eight_rows(&counters, old, fresh, mask, row);
+            count_eights(&counters.population, carries.population, lanes);
+            count_eights(&counters.changes, carries.changes, lanes);
+            row += COUNTED_ROWS;
+            continue;
+        }
+        Vec population = {0}, changes = {0};
+        for (int64_t end = min64(slab->whole_end, row + MOST_SUMMED_ROWS); row + 16 <= end; row += 16) {
+            const uint64_t *before = old + row * VEC_WORDS, *after = fresh + row * VEC_WORDS;
+            Carries upper = add_eight_rows(&counters, before, after, NULL, 0);
+            Carries lower = add_eight_rows(&counters, before, after, NULL, 8);
+            population = popcount_add(
+                population, add_fours(&counters.population, upper.population, lower.population) & lanes);
+            changes =
+                popcount_add(changes, add_fours(&counters.changes, upper.changes, lower.changes) & lanes);
+        }
+        counters.population.total += 2 * popcount_words(population);
+        counters.changes.total += 2 * popcount_words(changes);
+    }
+    *kept = counters;
+}
+
+INLINE int64_t counter_value(const Counter *counter, Vec lanes)
+{
+    Vec rest = popcount_add((Vec){0}, counter->eights & lanes);
+    rest = popcount_add(2 * rest, counter->fours & lanes);
+    rest = popcount_add(2 * rest, counter->twos & lanes);
+    rest = popcount_add(2 * rest, counter->ones & lanes);
+    return (int64_t)vec_sum(8 * counter->total + popcount_words(rest));
+}
+
+INLINE void clear_counters(Counters *counters)
+{
+    Vec zero = vec_pinned((Vec){0});
+    counters->population = counters->changes = (Counter){zero, zero, zero, zero, zero};
+}
+
+INLINE void add_counters(Counts *counts, const Counters *counters, uint64_t own_lanes)
+{
+    counts->population += counter_value(&counters->population, vec_splat(own_lanes));
+    counts->changes += counter_value(&counters->changes, vec_splat(own_lanes));
+}
+
+/* Takes the first and the last word of a column off the counts. */
+INLINE void take_off_margins(Counts *counts, const uint64_t *old, const uint64_t *fresh, int64_t height,
+                             uint64_t own_lanes)
+{
+    for (int64_t end = 0; end < 2; end++) {
+        int64_t at = end * (height * VEC_WORDS - 1);
+        counts->population -= __builtin_popcountll(fresh[at] & own_lanes);
+        counts->changes -= __builtin_popcountll((fresh[at] ^ old[at]) & own_lanes);
+    }
+}

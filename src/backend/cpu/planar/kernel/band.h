@@ -1,0 +1,148 @@
+/* Steps the bands of the planar layout, a segment at a time. */
+#pragma once
+
+#include "backend/cpu/simd/interpreter.h"
+#include "base/bits.h"
+#include "draws.h"
+#include "model/planes.h"
+#include "numbers.h"
+
+/* A program wants each cell's western and eastern neighbours at the cell's own bit. The outermost bits of a
+ * row get theirs from the memory beside it, which does no harm, since they are never the block's own. */
+static void apply_program(const PlanarBand *band, const RuleProgram *program, const uint64_t *above,
+                          uint64_t *scratch)
+{
+    enum { SEGMENT_WORDS = BAND_VECTORS * VEC_WORDS };
+    uint64_t *self = scratch, *east = scratch + SEGMENT_WORDS, *spare = east + SEGMENT_WORDS;
+    int64_t rows = band->rows, height = round_up(rows, 2), row_pitch = band->row_pitch;
+    for (int64_t segment = 0; segment < band->segments; segment++) {
+        if (!(band->awake & segment_bit(band, segment)))
+            continue;
+        uint64_t *next = band->next + segment * SEGMENT_WORDS, *west = program->step ? next : spare;
+        const uint64_t *cells = above + segment * VEC_WORDS, *below = band->cells + segment * VEC_WORDS;
+        for (int64_t at = 0; at < (rows + 2) * VEC_WORDS;
+             at += VEC_WORDS, cells = below, below += row_pitch) {
+            Vec middle = vec_load(cells);
+            __builtin_prefetch(cells + 2 * LINE_WORDS);
+            CellTrio trio = trio_in_words(vec_one_before(vec_load(cells - VEC_WORDS), middle), middle,
+                                          vec_one_after(middle, vec_load(cells + VEC_WORDS)));
+            vec_store(west + at, trio.left);
+            vec_store(self + at, trio.self);
+            vec_store(east + at, trio.right);
+        }
+        if (program->step)
+            program->step(west + VEC_WORDS, self + VEC_WORDS, east + VEC_WORDS, height, (const char *)self,
+                          0);
+        else
+            interpret(program, next + VEC_WORDS, west + VEC_WORDS, self + VEC_WORDS, east + VEC_WORDS,
+                      height);
+    }
+}
+
+/* The cells of a row that are born, die, or have finished dying; or else running counts of those. */
+typedef struct {
+    Vec births, deaths, expired;
+} Events;
+
+/* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
+ * No age is above the last, so an age that has all of that one's set digits is the last. */
+INLINE Events commit_row(int planes, const PlanarBand *band, int64_t segment, int64_t row, Vec inside,
+                         Vec *changed)
+{
+    __builtin_prefetch(band->upcoming + (segment * BAND_ROWS + row) * band->upcoming_stride, 0, 2);
+    uint64_t *cells = band->cells + row * band->row_pitch + segment * VEC_WORDS;
+    Vec ages[MAX_PLANES], dying = {0}, expired = planes > 1 ? ~(Vec){0} : (Vec){0};
+#pragma GCC unroll 2
+    for (int plane = 1; plane < planes; plane++) {
+        ages[plane] = vec_load_once(cells + plane * band->plane_pitch);
+        __builtin_prefetch(cells + plane * band->plane_pitch + LINE_WORDS);
+        dying |= ages[plane];
+        bool last_has_digit = plane == planes - 1 || band->dying_states >> (plane - 1) & 1;
+        expired &= ages[plane] | vec_splat((uint64_t)last_has_digit - 1);
+    }
+    Vec before = vec_load_once(cells);
+    Vec after = vec_load(band->next + (segment * BAND_VECTORS + 1 + row) * VEC_WORDS) & inside & ~dying;
+    Events events = {after & ~before, before & ~after, expired};
+    Vec carry = dying | events.deaths;
+    vec_store(cells, after);
+    *changed |= carry | events.births;
+#pragma GCC unroll 2
+    for (int plane = 1; plane < planes; plane++) {
+        vec_store(cells + plane * band->plane_pitch, (ages[plane] ^ carry) & ~expired);
+        carry &= ages[plane];
+    }
+    return events;
+}
+
+INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, const uint64_t *own, int64_t own_rows,
+                              Turnover *turnover)
+{
+    _Static_assert(BAND_ROWS <= 31, "popcount_add would overflow");
+    const PlanarBand band = *whole;
+    uint64_t changed_segments = 0;
+    Events totals = {0};
+    for (int64_t segment = 0; segment < band.segments; segment++) {
+        if (!(band.awake & segment_bit(&band, segment)))
+            continue;
+        Vec inside = vec_load(band.inside + segment * VEC_WORDS),
+            columns = vec_load(own + segment * VEC_WORDS);
+        Vec changed = {0};
+        Events counts = {0};
+        for (int64_t row = 0; row < own_rows; row++) {
+            Events events = commit_row(planes, &band, segment, row, inside, &changed);
+            counts.births = popcount_add(counts.births, events.births & columns);
+            counts.deaths = popcount_add(counts.deaths, events.deaths & columns);
+            if (planes > 1)
+                counts.expired = popcount_add(counts.expired, events.expired & columns);
+        }
+        for (int64_t row = own_rows; row < band.rows; row++)
+            commit_row(planes, &band, segment, row, inside, &changed);
+        changed_segments |= vec_any(changed) ? segment_bit(&band, segment) : 0;
+        totals.births += popcount_words(counts.births);
+        totals.deaths += popcount_words(counts.deaths);
+        totals.expired += popcount_words(counts.expired);
+    }
+    turnover->births += (int64_t)vec_sum(totals.births);
+    turnover->deaths += (int64_t)vec_sum(totals.deaths);
+    turnover->expired += (int64_t)vec_sum(totals.expired);
+    return changed_segments;
+}
+
+/* Few planes fit in registers, if their number is known to the compiler. */
+static uint64_t commit_band(const PlanarBand *band, const uint64_t *own, int64_t own_rows, Turnover *turnover)
+{
+    int planes = planes_for(band->dying_states);
+    return planes == 1   ? commit_planes(1, band, own, own_rows, turnover)
+           : planes == 2 ? commit_planes(2, band, own, own_rows, turnover)
+           : planes == 3 ? commit_planes(3, band, own, own_rows, turnover)
+                         : commit_planes(planes, band, own, own_rows, turnover);
+}
+
+static void count_tiles(int64_t *counts, const uint64_t *row, int64_t first, int64_t end, int64_t lead,
+                        int64_t tile)
+{
+    int shift = __builtin_ctzll((uint64_t)tile);
+    /* A row is too short for the hardware's prefetcher to get ahead of the count. */
+    for (int64_t word = first / 64; word < words_for(end); word += LINE_WORDS)
+        __builtin_prefetch(row + word);
+    /* Each piece lies within one tile, or else is made of whole tiles. */
+    for (int64_t length; first < end; first += length, lead += length) {
+        length = min64(end - first, 64 - (lead & 63));
+        uint64_t bits = bits_get(row, first, length) << (lead & 63), mask = low_bits(tile);
+        if (tile >= 64)
+            counts[lead >> shift] += __builtin_popcountll(bits);
+        else
+            for (int64_t index = (lead & ~63) >> shift; bits; bits >>= tile, index++)
+                counts[index] += __builtin_popcountll(bits & mask);
+    }
+}
+
+static const PlanarKernel planar_kernel = {
+    .apply_program = apply_program,
+    .apply_limits = apply_limits,
+    .apply_chance = apply_chance,
+    .commit = commit_band,
+    .sum_differences = sum_differences,
+    .add = add_numbers,
+    .count_tiles = count_tiles,
+};

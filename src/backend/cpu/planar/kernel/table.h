@@ -1,0 +1,106 @@
+/* What the planar layout (../planar.h) needs of each instruction set. */
+#pragma once
+
+#include "backend/cpu/simd/kernel.h"
+#include "model/chance.h"
+
+/* popcount_add takes up to 31 rows, and a program wants an even number of them. */
+enum { BAND_ROWS = 30, BAND_VECTORS = BAND_ROWS + 2 };
+
+/* Up to BAND_ROWS rows on their way to the next generation. A segment is one vector's width of them. */
+typedef struct {
+    uint64_t *cells; /* plane 0 of the first row */
+    int64_t row_pitch, plane_pitch, rows, segments;
+    int dying_states;
+
+    /* Only the segments in `awake` are touched. Each bit stands for 2^`grouping` of them. */
+    uint64_t awake;
+    int grouping;
+
+    const uint64_t *inside; /* a row that marks the columns where cells can live */
+
+    /* Which cells are born or survive. Each segment has BAND_VECTORS vectors here, from the row above on. */
+    uint64_t *next;
+
+    /* Memory to prefetch on the way: so many bytes for each vector that is stored. */
+    const char *upcoming;
+    int64_t upcoming_stride;
+} PlanarBand;
+
+static inline uint64_t segment_bit(const PlanarBand *band, int64_t segment)
+{
+    return UINT64_C(1) << (segment >> band->grouping);
+}
+
+/* `expired` are the dying cells that have become dead. */
+typedef struct {
+    int64_t births, deaths, expired;
+} Turnover;
+
+/* Where a band is in the universe, and when. */
+typedef struct {
+    const Chance *chance;
+    int64_t generation, first_row, universe_rows;
+    const uint64_t *words;   /* a row that says which of the universe's words of 64 columns each word is */
+    const uint64_t *columns; /* marks those for which that numbering is right; the others are left alone */
+} Drawing;
+
+/* A signed number for each cell of a row, in two's complement. Each binary digit is a row of its own. */
+typedef struct {
+    uint64_t *first;
+    int digits;
+} Numbers;
+
+/* The sizes of all such rows, which have zeros on both sides for as far as they are ever shifted. */
+typedef struct {
+    int64_t words, pitch;
+} RowSize;
+
+/* Each cell's view of the cell that is `shift` columns east of it, in a row. */
+typedef struct {
+    const uint64_t *row;
+    int64_t shift;
+} Shifted;
+
+typedef struct {
+    Shifted plus, minus;
+} Difference;
+
+enum { MOST_DIFFERENCES = 7, MOST_DIGITS = 21 };
+
+enum { ZERO_FOR_BIRTH = 1, ZERO_FOR_SURVIVAL = 2 };
+
+/* An interval of counts for birth and one for survival, each as its first count and the first beyond it. For
+ * each digit of those two limits, the flags above say in which interval it is 0. */
+typedef struct {
+    uint8_t zeros[MOST_DIGITS][2];
+} Limits;
+
+typedef struct PlanarKernel {
+    /* Fills `next` by a rule of 3 x 3 cells. `above` is the row before the band, and `scratch` has room for
+     * three segments. */
+    void (*apply_program)(const PlanarBand *band, const RuleProgram *program, const uint64_t *above,
+                          uint64_t *scratch);
+
+    /* Fills one row of `next` by the counts of neighbours. */
+    void (*apply_limits)(const PlanarBand *band, int64_t row, Numbers counts, RowSize size,
+                         const Limits *limits, int64_t limit_count);
+
+    /* Changes `next` as the draws say. Returns the segments that the rule alone would have changed. */
+    uint64_t (*apply_chance)(const PlanarBand *band, const Drawing *drawing);
+
+    /* Makes `next` the present, and ages the dying cells. It adds up what happens to the `own` columns of the
+     * first `own_rows` rows, and returns the segments that have changed. */
+    uint64_t (*commit)(const PlanarBand *band, const uint64_t *own, int64_t own_rows, Turnover *turnover);
+
+    /* Writes the sum of up to MOST_DIFFERENCES, which takes 2 digits for one, 3 for up to three, or else 4.
+     */
+    Numbers (*sum_differences)(uint64_t *target, const Difference *differences, int count, RowSize size);
+
+    /* target = a + b, with b shifted. The target may be a, and if the shift is not negative, also b. */
+    void (*add)(Numbers target, Numbers a, Numbers b, int64_t shift, RowSize size);
+
+    /* Adds the set bits from `first` to `end` to a row of a map, where `first` is in column `lead`. */
+    void (*count_tiles)(int64_t *counts, const uint64_t *row, int64_t first, int64_t end, int64_t lead,
+                        int64_t tile);
+} PlanarKernel;

@@ -1,0 +1,285 @@
+/* A cell's count is that of the cell above it, plus the lower edge of its neighbourhood, minus the upper edge
+ * of the other's. So a row of counts runs down the block, and only the edges have to be added up:
+ *
+ *       - - - - -            -              - - -
+ *       . . . . .          - . -          - . . . -
+ *       . . . . .        - . . . -        . . . . .
+ *       . . o . .        + . o . +        . . o . .
+ *       . . . . .          + . +          + . . . +
+ *       + + + + +            +              + + +
+ *
+ * A square's edges are rows, whose sums over a width come from doubling: 1, 2, 4, 5, 10, 11. A diamond's are
+ * diagonals, whose sums run down the block in their turn. For both, the work grows only with the number of
+ * digits. The edges of a disc, or of a list of offsets, are added cell by cell. */
+#include "sums.h"
+
+#include "base/bits.h"
+#include "model/shape.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { BY_ROWS, BY_DIAGONALS, BY_CELLS } Method;
+
+typedef struct {
+    Offset plus, minus;
+} EdgePair;
+
+/* The rows of numbers, each with room for MOST_DIGITS. */
+enum { COUNTS, CHANGE, FIRST_SUM, NUMBER_ROWS = FIRST_SUM + 3 };
+
+struct Sums {
+    const PlanarKernel *kernel;
+    Method method;
+    int range; /* in rows */
+    RowSize size;
+    Pages pages;
+
+    /* Copies of the rows from `first_fed` to before `end_fed`, as far as they are still needed. */
+    uint64_t *ring, *zeros;
+    int64_t ring_rows, first_fed, end_fed;
+
+    Numbers counts;
+    uint64_t *change, *partial[3];
+
+    int pair_count;
+    EdgePair pairs[2 * MAX_RANGE + 1];
+    int limit_count;
+    Limits *limits;
+};
+
+static int digits_of(int64_t number)
+{
+    return 64 - __builtin_clzll((uint64_t)number);
+}
+
+static Method method_for(const Stencil *stencil)
+{
+    if (!stencil->shape.range || stencil->shape.kind == SHAPE_DISC)
+        return BY_CELLS;
+    return stencil->shape.kind == SHAPE_SQUARE ? BY_ROWS : BY_DIAGONALS;
+}
+
+/* A diagonal's sum must be 0 where it enters the row from outside. */
+int64_t sums_dead_margin(const Stencil *stencil)
+{
+    return method_for(stencil) == BY_DIAGONALS ? stencil->shape.range + 1 : 0;
+}
+
+/* The zeros between the rows, for the longest shift and the rest of the last cache line that it reads. */
+static int64_t gap_words(const Stencil *stencil)
+{
+    return round_up(words_for(2 * stencil->reach.columns + 1) + 1, LINE_WORDS);
+}
+
+static int64_t ring_rows(const Stencil *stencil)
+{
+    return 2 * stencil->reach.rows + 3;
+}
+
+int64_t sums_words(const Stencil *stencil, int64_t row_words)
+{
+    int64_t rows = ring_rows(stencil) + 1 + (int64_t)NUMBER_ROWS * MOST_DIGITS, gap = gap_words(stencil);
+    return sums_are_needed(stencil) ? gap + rows * (row_words + gap) : 0;
+}
+
+/* The cell that an offset counts is also counted from the row above if the offset below it is listed. */
+static void find_listed_edges(Sums *sums, const Stencil *stencil)
+{
+    bool is_shared[MAX_NEIGHBOURS] = {false};
+    const Offset *offsets = stencil->offsets;
+    for (int i = 0; i < stencil->offset_count; i++) {
+        int below = 0;
+        while (below < stencil->offset_count &&
+               (is_shared[below] || offsets[below].column != offsets[i].column ||
+                offsets[below].row != offsets[i].row + 1))
+            below++;
+        if (below < stencil->offset_count)
+            is_shared[below] = true;
+        else
+            sums->pairs[sums->pair_count++].plus = offsets[i];
+    }
+    for (int i = 0, pair = 0; i < stencil->offset_count; i++)
+        if (!is_shared[i])
+            sums->pairs[pair++].minus = (Offset){offsets[i].column, offsets[i].row - 1};
+}
+
+static void find_edges(Sums *sums, const Stencil *stencil)
+{
+    int r = stencil->shape.range;
+    if (!r) {
+        find_listed_edges(sums, stencil);
+    } else if (sums->method == BY_ROWS) {
+        sums->pairs[0] = (EdgePair){{0, r}, {0, -r - 1}};
+    } else if (sums->method == BY_DIAGONALS) {
+        /* The ends of the two edges that run down to the east, and of the two that run down to the west. */
+        const EdgePair ends[] = {{{0, r}, {-r - 1, -1}},
+                                 {{0, -r - 1}, {r, -1}},
+                                 {{1, r - 1}, {r + 1, -1}},
+                                 {{1, -r - 2}, {-r, -1}}};
+        memcpy(sums->pairs, ends, sizeof ends);
+    } else {
+        for (int column = -r; column <= r; column++) {
+            int height = shape_half_width(stencil->shape, column);
+            sums->pairs[sums->pair_count++] = (EdgePair){{column, height}, {column, -height - 1}};
+        }
+    }
+}
+
+/* `which` is ZERO_FOR_BIRTH or ZERO_FOR_SURVIVAL. No count is within limits that are never set. */
+static void set_limits(Sums *sums, int index, int which, int first, int end)
+{
+    sums->limit_count = (int)max64(sums->limit_count, index + 1);
+    for (int digit = 0; digit < MOST_DIGITS; digit++) {
+        sums->limits[index].zeros[digit][0] |= (uint8_t)(first >> digit & 1 ? 0 : which);
+        sums->limits[index].zeros[digit][1] |= (uint8_t)(end >> digit & 1 ? 0 : which);
+    }
+}
+
+/* A shape is always counted with its middle, so a live cell may have one more than the rule speaks of. */
+static void find_limits(Sums *sums, const Stencil *stencil)
+{
+    for (int survives = 0; survives < 2; survives++) {
+        int which = survives ? ZERO_FOR_SURVIVAL : ZERO_FOR_BIRTH;
+        int extra = survives && stencil->shape.range && !stencil->shape.middle;
+        const Intervals *intervals = survives ? &stencil->rule.survivals : &stencil->rule.births;
+        for (int i = 0; i < intervals->count; i++)
+            set_limits(sums, i, which, intervals->at[i].first + extra, intervals->at[i].last + 1 + extra);
+        const Thresholds *listed = survives ? &stencil->survival : &stencil->birth;
+        for (int i = 0; i < listed->count; i += 2)
+            set_limits(sums, i / 2, which, listed->at[i] + extra,
+                       (i + 1 < listed->count ? listed->at[i + 1] : stencil->offset_count + 1) + extra);
+    }
+}
+
+Sums *sums_create(const Stencil *stencil, const PlanarKernel *kernel, int64_t row_words, Error *error)
+{
+    Sums *sums = memory_allocate(1, sizeof *sums, error);
+    if (!sums)
+        return NULL;
+    *sums = (Sums){.kernel = kernel,
+                   .method = method_for(stencil),
+                   .range = (int)stencil->reach.rows,
+                   .size = {row_words, row_words + gap_words(stencil)},
+                   .ring_rows = ring_rows(stencil)};
+    if (!(sums->limits = memory_allocate(MAX_NEIGHBOURS / 2 + 1, sizeof(Limits), error)) ||
+        !pages_allocate(&sums->pages, sums_words(stencil, row_words), PAGES_SPARSELY_USED, error)) {
+        sums_free(sums);
+        return NULL;
+    }
+    uint64_t *numbers = sums->pages.words + gap_words(stencil);
+    int64_t room = MOST_DIGITS * sums->size.pitch;
+    int most = stencil->shape.range ? shape_area(stencil->shape) : stencil->offset_count;
+    sums->counts = (Numbers){numbers + COUNTS * room, digits_of(most + 2)};
+    sums->change = numbers + CHANGE * room;
+    for (int i = 0; i < COUNT_OF(sums->partial); i++)
+        sums->partial[i] = numbers + (FIRST_SUM + i) * room;
+    sums->zeros = numbers + NUMBER_ROWS * room;
+    sums->ring = sums->zeros + sums->size.pitch;
+    find_edges(sums, stencil);
+    find_limits(sums, stencil);
+    return sums;
+}
+
+void sums_free(Sums *sums)
+{
+    if (!sums)
+        return;
+    pages_free(&sums->pages);
+    free(sums->limits);
+    free(sums);
+}
+
+void sums_forget(Sums *sums)
+{
+    sums->end_fed = INT64_MIN;
+}
+
+/* `newest` is the place in the ring of the row that was fed last, which is the lowest that is counted. */
+static Shifted fed_cells(const Sums *sums, int64_t newest, Offset offset)
+{
+    int64_t age = sums->range - offset.row, place = newest - age + (age > newest ? sums->ring_rows : 0);
+    bool was_fed = age < sums->end_fed - sums->first_fed;
+    return (Shifted){was_fed ? sums->ring + place * sums->size.pitch : sums->zeros, offset.column};
+}
+
+static Numbers sum_pairs(const Sums *sums, int64_t newest, int first, int count)
+{
+    Difference differences[MOST_DIFFERENCES];
+    for (int i = 0; i < count; i++)
+        differences[i] = (Difference){fed_cells(sums, newest, sums->pairs[first + i].plus),
+                                      fed_cells(sums, newest, sums->pairs[first + i].minus)};
+    return sums->kernel->sum_differences(sums->change, differences, count, sums->size);
+}
+
+static void add_to_counts(const Sums *sums, Numbers change, int64_t shift)
+{
+    sums->kernel->add(sums->counts, sums->counts, change, shift, sums->size);
+}
+
+/* Each cell sums the `width` columns from its own on, and the width grows to the square's digit by digit. */
+static void add_rows(const Sums *sums, int64_t newest)
+{
+    Numbers single = sum_pairs(sums, newest, 0, 1), sum = single;
+    for (int side = 2 * sums->range + 1, width = 1, digit = digits_of(side) - 2; digit >= 0; digit--) {
+        Numbers doubled = {sums->partial[0], sum.digits + 1};
+        sums->kernel->add(doubled, sum, sum, width, sums->size);
+        sum = doubled;
+        width *= 2;
+        if (side >> digit & 1)
+            sums->kernel->add(sum, sum, single, width++, sums->size);
+    }
+    add_to_counts(sums, sum, -sums->range);
+}
+
+static void add_diagonals(Sums *sums, int64_t newest)
+{
+    int digits = digits_of(sums->range + 1) + 1;
+    for (int way = 0; way < 2; way++) {
+        Numbers before = {sums->partial[way], digits}, after = {sums->partial[2], digits};
+        sums->kernel->add(after, sum_pairs(sums, newest, 2 * way, 2), before, way ? 1 : -1, sums->size);
+        add_to_counts(sums, after, 0);
+        sums->partial[way] = after.first;
+        sums->partial[2] = before.first;
+    }
+}
+
+/* Moves the counts down by one row. */
+static void feed(Sums *sums, const uint64_t *cells)
+{
+    int64_t newest = (sums->end_fed++ - sums->first_fed) % sums->ring_rows;
+    memcpy(sums->ring + newest * sums->size.pitch, cells, (size_t)sums->size.words * sizeof *cells);
+    if (sums->method == BY_ROWS)
+        add_rows(sums, newest);
+    else if (sums->method == BY_DIAGONALS)
+        add_diagonals(sums, newest);
+    for (int first = 0; first < sums->pair_count; first += MOST_DIFFERENCES)
+        add_to_counts(
+            sums, sum_pairs(sums, newest, first, (int)min64(MOST_DIFFERENCES, sums->pair_count - first)), 0);
+}
+
+/* The rows before the first are taken as dead, so that all sums begin at 0. */
+static void begin_at(Sums *sums, int64_t row)
+{
+    size_t bytes = (size_t)(sums->counts.digits * sums->size.pitch) * sizeof(uint64_t);
+    sums->first_fed = sums->end_fed = row;
+    memset(sums->counts.first, 0, bytes);
+    for (int way = 0; sums->method == BY_DIAGONALS && way < 2; way++)
+        memset(sums->partial[way], 0, bytes);
+}
+
+void sums_apply(Sums *sums, const PlanarBand *band, int64_t row)
+{
+    if (sums->end_fed < row - sums->range)
+        begin_at(sums, row - sums->range);
+    for (int64_t i = 0; i < band->rows; i++) {
+        while (sums->end_fed <= row + i + sums->range) {
+            const uint64_t *cells = band->cells + (sums->end_fed - row) * band->row_pitch;
+            /* A generation is one trip through the whole block, so the rows come from beyond the cache. */
+            for (int64_t at = 0; at < sums->size.words; at += LINE_WORDS)
+                __builtin_prefetch(cells + 2 * band->row_pitch + at, 0, 2);
+            feed(sums, cells);
+        }
+        sums->kernel->apply_limits(band, i, sums->counts, sums->size, sums->limits, sums->limit_count);
+    }
+}

@@ -1,0 +1,113 @@
+/* Adders that work on a whole vector of cells at once, and the circuits for Conway's rule. */
+#pragma once
+
+#include "vector.h"
+
+/* A number from 0 to 3 for each cell. */
+typedef struct {
+    Vec low, high;
+} Sum;
+
+/* Cells with their left and right neighbours. A row's sum serves three rows of results. */
+typedef struct {
+    Vec left, self, right;
+    Sum sum;
+} CellTrio;
+
+/* Ternary logic overwrites an operand. Taking the carry from the sum lets both gates overwrite one that is
+ * done with, if only `kept` is needed again. */
+INLINE Sum add_three(Vec kept, Vec b, Vec c)
+{
+#ifdef vec_ternary
+    Vec low = vec_ternary(b, kept, c, 0x96);
+    return (Sum){low, vec_ternary(c, low, kept, 0xB2)};
+#elif defined(vec_bit_select)
+    Vec differ = b ^ c;
+    return (Sum){differ ^ kept, vec_select(differ, kept, b)};
+#else
+    Vec differ = b ^ c;
+    return (Sum){differ ^ kept, (b & c) | (differ & kept)};
+#endif
+}
+
+/* Adds two vectors to one digit of a counter, and returns the carry. */
+INLINE Vec carry_of(Vec *digit, Vec a, Vec b)
+{
+    Sum sum = add_three(a, *digit, b);
+    *digit = sum.low;
+    return sum.high;
+}
+
+INLINE CellTrio trio_of(Vec left, Vec self, Vec right)
+{
+    return (CellTrio){left, self, right, add_three(self, left, right)};
+}
+
+/* For words of cells that lie side by side, given the words to their west and east. */
+INLINE CellTrio trio_in_words(Vec west, Vec self, Vec east)
+{
+#if defined(VEC_HAS_FUNNEL)
+    return trio_of(vec_funnel_left(self, west), self, vec_funnel_right(self, east));
+#elif defined(vec_ternary)
+    /* Putting the neighbour's bit in place and rotating is one instruction less than joining two shifts. */
+    west = vec_ternary(west, self, vec_splat(UINT64_C(1) << 63), 0xE4);
+    east = vec_ternary(east, self, vec_splat(1), 0xE4);
+    return trio_of(west << 1 | west >> 63, self, east >> 1 | east << 63);
+#else
+    return trio_of((self + self) | west >> 63, self, self >> 1 | east << 63);
+#endif
+}
+
+/* Conway's rule is the same upside down, so a row's two neighbours may come in either order. What is computed
+ * from `middle` and `near` alone is the same with those two exchanged, and a caller that steps both rows gets
+ * it once. LIFE_GATES counts such gates as halves, and includes the row's sum.
+ *
+ * The circuits were found by computer search, so most of their signals mean nothing simple. */
+#if defined(vec_ternary)
+#define LIFE_GATES 7.5
+
+/* Whether fewer than two of the three are set. */
+INLINE Vec life_few_near(Vec left, Vec right, Vec near_low)
+{
+    return vec_ternary(left, right, near_low, 0x17);
+}
+
+INLINE Vec life_from_parts(Sum far, Vec self, Vec lows_differ, Vec few_near, Vec near_high)
+{
+    Vec p = vec_ternary(far.low, self, lows_differ, 0x61), q = vec_ternary(self, far.high, p, 0x9B);
+    return vec_ternary(p, q, vec_ternary(few_near, q, near_high, 0x6B), 0x15);
+}
+
+INLINE Vec next_in_life(CellTrio far, CellTrio middle, CellTrio near)
+{
+    return life_from_parts(far.sum, middle.self, middle.sum.low ^ near.sum.low,
+                           life_few_near(middle.left, middle.right, near.sum.low), near.sum.high);
+}
+#elif defined(vec_bit_select)
+#define LIFE_GATES 12.5
+
+INLINE Vec next_in_life(CellTrio far, CellTrio middle, CellTrio near)
+{
+    Vec sides_differ = middle.left ^ middle.right, lows_differ = far.sum.low ^ near.sum.low;
+    Vec carry = vec_select(lows_differ, sides_differ, near.sum.low), t = vec_pinned(carry ^ far.sum.high);
+    Vec crowded = vec_select(t, near.sum.high, carry), e = t ^ vec_pinned(middle.sum.high ^ near.sum.high);
+    return vec_select(vec_select(lows_differ, crowded, e), middle.sum.low,
+                      vec_select(sides_differ, middle.sum.high, e)) &
+           ~crowded;
+}
+#else
+#define LIFE_GATES 17
+
+INLINE Vec next_in_life(CellTrio far, CellTrio middle, CellTrio near)
+{
+    Vec lows_differ = middle.sum.low ^ near.sum.low, highs_differ = middle.sum.high ^ near.sum.high;
+    Vec mixed = lows_differ | (far.sum.low ^ near.sum.low);
+    Vec wrong_twos = (middle.left & middle.right & ~mixed) | (highs_differ ^ mixed ^ far.sum.high);
+    return ((lows_differ ^ far.sum.low) | middle.self) & ~wrong_twos & ~(far.sum.high & near.sum.high);
+}
+#endif
+
+INLINE Sum add_two(Vec a, Vec b)
+{
+    return (Sum){a ^ b, a & b};
+}

@@ -1,0 +1,33 @@
+/* A kernel is the inner loops of the three layouts, compiled for one instruction set. All kernels give the
+ * same bits. Each layout has its loops in a folder `kernel`, and lists them there in table.h. */
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/cpu/codegen/program.h"
+
+enum { LINE_WORDS = 8 }; /* a cache line, and the widest vector */
+
+typedef struct {
+    const char *name;
+    int64_t words; /* in a vector */
+    MachineKind machine;
+
+    const struct DenseKernel *dense;
+    const struct TileKernel *tiles;
+    const struct PlanarKernel *planar;
+
+    /* Runs independent gates, `turns` times over. Returns how many bits went through a gate. */
+    double (*run_gates)(int64_t turns);
+    double life_gates; /* in the circuit for B3/S23 */
+} Kernel;
+
+static inline const Kernel *cpu_kernel(const BlockPlan *plan)
+{
+    return plan->backend->variant;
+}
+
+/* The kernels have code of their own for Conway's rule, and for those that reach further than one cell. */
+static inline bool needs_program(const Stencil *stencil)
+{
+    return stencil->kind != STENCIL_LIFE && stencil->reach.rows == 1 && stencil->reach.columns == 1;
+}
