@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { MOST_HELD_RETURNS = 2 };
+enum { MOST_HELD_RETURNS = 2, CONTROL_Z = 0x1A };
 
 static bool take_mark(char *bytes, size_t *count, const char *mark)
 {
@@ -52,7 +52,7 @@ static size_t convert(iconv_t converter, char **bytes, size_t *count, char *text
 static size_t unify_line_ends(Decoder *decoder, const char *input, size_t length, bool is_last, char *text)
 {
     int held = decoder->held_returns;
-    if (!held && !memchr(input, '\r', length)) {
+    if (!held && !memchr(input, '\r', length) && !memchr(input, CONTROL_Z, length)) {
         memmove(text, input, length);
         return length;
     }
@@ -63,7 +63,7 @@ static size_t unify_line_ends(Decoder *decoder, const char *input, size_t length
             held++;
         } else if (c == '\r') {
             *end++ = '\n';
-        } else {
+        } else if (c != CONTROL_Z) {
             for (held = c == '\n' ? 0 : held; held > 0; held--)
                 *end++ = '\n';
             *end++ = c;

@@ -1,5 +1,6 @@
 /* Turns text as editors save it into one form, piece by piece: UTF-16 becomes UTF-8, a byte-order mark
- * goes, and every line ends in '\n'. Other encodings pass through as bytes. */
+ * and the Ctrl-Z that ends a DOS file go, and every line ends in '\n'. Other encodings pass through as bytes.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -8,6 +8,7 @@
 #include "resolve.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_given(Layers layers, const char *key)
@@ -93,42 +94,33 @@ static bool pass_over_rule(const Draft *draft, Layers layers, const char *rule, 
 /* Golly cannot fill an endless plane with live cells, so under B0 it keeps and saves the negative: always if
  * cells with all neighbours alive survive, and otherwise in odd generations. Nothing in a file tells Golly's
  * from one with true cells, so the run takes the cells as they are, and warns. */
-static void inherit_golly_rule(Universe *universe, Layers layers, const Universe *pattern,
-                               const PatternInfo *info)
+static bool inherit_golly_rule(Universe *universe, Layers layers, const Universe *pattern,
+                               const PatternInfo *info, Error *error)
 {
-    static const char *const suffixes[] = {"", "V", "H"};
-    _Static_assert(NEIGHBOURS_VON_NEUMANN == 1 && NEIGHBOURS_HEXAGONAL == 2, "the order of the suffixes");
-    int count = pattern->neighbours.count;
-    bool may_be_negative = pattern->rule.birth[0] && !pattern->rule.dying_states &&
-                           pattern->neighbours.kind != NEIGHBOURS_OFFSETS;
-    Universe reversed = *pattern;
-    reversed.rule = rule_reversed(&pattern->rule, count);
-    if (may_be_negative && pattern->rule.survival[count] && is_given(layers, "rule") &&
-        same_model(universe, &reversed))
-        return; /* The settings follow the advice below. */
-    inherit_rule(universe, layers, pattern);
-    if (pattern->rule.map[0] && same_model(universe, pattern) &&
-        (pattern->rule.map[BLOCKS_OF_NINE - 1] || info->is_odd_generation))
-        log_warning(layers.log,
-                    "the pattern's rule has B0. If Golly saved the file, it shows the dead cells, "
-                    "but this run takes them as the live ones");
-    if (!may_be_negative || !same_model(universe, pattern))
-        return;
-    if (pattern->rule.survival[count])
+    bool is_inverted = rule_is_inverted_by_golly(&pattern->rule, &pattern->neighbours);
+    char *reversed = NULL;
+    if (is_inverted && rule_keeps_full_universe(&pattern->rule, &pattern->neighbours))
+        TRY(reversed = rule_reversed(&pattern->rule, &pattern->neighbours, error));
+    ParsedRule advised;
+    if (!(reversed && is_given(layers, "rule") && rule_parse(reversed, &advised, error) &&
+          same_model(universe, &(Universe){.rule = advised.rule, .neighbours = advised.neighbours})))
+        inherit_rule(universe, layers, pattern);
+    if (reversed && same_model(universe, pattern))
         log_warning(
             layers.log,
-            "the pattern's rule %s has B0 and S%d. Golly runs such a rule reversed, so its files show the "
-            "holes in a live background, but this run takes them as the live cells. For Golly's result, "
-            "set universe.rule=%s%s",
-            rule_spelling(&pattern->rule).text, count, rule_spelling(&reversed.rule).text,
-            suffixes[pattern->neighbours.kind]);
-    else if (info->is_odd_generation)
+            "the pattern's rule %s has B0, and a cell survives among all its neighbours. Golly runs such a "
+            "rule reversed, so its files show the holes in a live background, but this run takes them as "
+            "the live cells. For Golly's result, set universe.rule=%s",
+            excerpt(info->rule).text, reversed);
+    else if (is_inverted && info->is_odd_generation && same_model(universe, pattern))
         log_warning(
             layers.log,
             "the pattern's rule %s has B0, and it was saved at an odd generation. Golly's files then show "
             "the dead cells, but this run takes them as the live ones. For Golly's result, save an even "
             "generation",
-            rule_spelling(&pattern->rule).text);
+            excerpt(info->rule).text);
+    free(reversed);
+    return true;
 }
 
 /* Release 1.0.0 exported a list of offsets with no grid. Its whole universes show by their position. */
@@ -165,7 +157,7 @@ static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *in
     if ((info->neighbours && !neighbourhood_parse(info->neighbours, &pattern.neighbours, error)) ||
         (!is_given(layers, "neighbours") && !rule_check(&pattern.rule, &pattern.neighbours, error)))
         return pass_over_rule(draft, layers, info->rule, error);
-    inherit_golly_rule(&draft->settings.universe, layers, &pattern, info);
+    TRY(inherit_golly_rule(&draft->settings.universe, layers, &pattern, info, error));
     if (parsed.has_grid)
         inherit_grid(draft, layers, &pattern);
     else if (info->neighbours)
@@ -173,13 +165,42 @@ static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *in
     return true;
 }
 
-/* A config file often describes an earlier start, as used.ini does. A state already holds that start's soup
- * and flips, and stands in its place. Another pattern only meets them by accident if a later layer brings it
- * in. */
-static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is_state)
+/* Whether the setting comes from a config file, such as used.ini, to which a later layer adds the pattern. It
+ * then probably describes an earlier start. */
+static bool is_left_over(Layers layers, const Setting *setting)
 {
     const Setting *pattern = setting_named("start", "pattern");
-    const Layer *pattern_layer = layers_winner(layers, pattern);
+    const Layer *layer = layers_winner(layers, setting);
+    return layer && layer->file && layer < layers_winner(layers, pattern) &&
+           !layer->listed[pattern - setting_table].text;
+}
+
+/* A run counts from generation 0, so with the seed of a saved state it would get the draws that made that
+ * state a second time. Noise would then invert the same cells again. */
+static bool check_draws_are_new(const Draft *draft, Layers layers, const Chance *saved, Error *error)
+{
+    const StartSettings *start = &draft->settings.start;
+    const Setting *seed = setting_named("start", "seed");
+    if (!chance_matters(saved) || !chance_matters(&draft->settings.universe.chance) || draft->random_seed)
+        return true;
+    if (!layers_winner(layers, seed) || (start->seed == saved->seed && is_left_over(layers, seed)))
+        return refuse(
+            error,
+            "start.pattern %s was made by chance with the seed %" PRIu64 ", and a new run must not "
+            "repeat those draws. Give another start.seed, or start.seed=random; to continue that run "
+            "instead, give the file to --restart",
+            pattern_label(start->pattern).text, saved->seed);
+    if (start->seed == saved->seed)
+        log_warning(layers.log,
+                    "start.seed = %" PRIu64 " repeats the draws that made %s, so the two runs are not "
+                    "independent; if that is not meant, give another seed",
+                    start->seed, pattern_label(start->pattern).text);
+    return true;
+}
+
+/* A saved state already holds the soup and the flips of its own start, and stands in its place. */
+static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is_state)
+{
     const struct {
         const char *key, *neutral, *effect;
         bool applies;
@@ -192,9 +213,7 @@ static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is
         const Setting *setting = setting_named("start", leftovers[i].key);
         const Layer *layer = layers_winner(layers, setting);
         bool is_soup_on_state = is_state && strcmp(setting->key, "density") == 0;
-        if (leftovers[i].applies && layer &&
-            (is_soup_on_state ||
-             (layer->file && layer < pattern_layer && !layer->listed[pattern - setting_table].text)))
+        if (leftovers[i].applies && layer && (is_soup_on_state || is_left_over(layers, setting)))
             log_warning(layers.log, "%s = %s%s%s %s the %s %s; if that is not meant, set %s=%s",
                         setting->name, excerpt(layer_given(layer, setting)->text).text,
                         layer->file ? " in " : "", layer->file ? layer->file : "", leftovers[i].effect,
@@ -210,7 +229,7 @@ bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Er
         inherit_rule(&draft->settings.universe, layers, inherited->pattern_state);
         inherit_grid(draft, layers, inherited->pattern_state);
         inherit_chance(&draft->settings.universe.chance, layers, &inherited->pattern_state->chance);
-        return true;
+        return check_draws_are_new(draft, layers, &inherited->pattern_state->chance, error);
     }
     const PatternInfo *info = inherited->pattern;
     return !info || !info->rule || inherit_from_file(draft, layers, info, error);

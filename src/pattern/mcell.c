@@ -8,7 +8,8 @@
  *     #WRAP 1             a torus
  *     #L 2A$2B            . is dead, A to X are states 1 to 24, aA is 25, bA is 49
  *
- * As in Golly, the board is the universe, and the cells go in its middle. */
+ * Under a rule with two states, the letters are the ages of live cells. As in Golly, the board is the
+ * universe, and the cells go in its middle. */
 #include "base/arithmetic.h"
 #include "reading.h"
 
@@ -62,6 +63,8 @@ static bool read_item(Reading *reading, int c, int64_t length, Cell *next)
     *next = c == '$' ? (Cell){next->row + length, 0} : (Cell){next->row, next->column + length};
     if (next->row >= MAX_SIDE || next->column > MAX_SIDE)
         return refuse_too_large(reading);
+    if (state > 1 && (same_word(reading->mcell_game.text, "Life") || names_two_states(reading)))
+        state = 1;
     return add_states(reading, next->row, next->column - length, length, state);
 }
 

@@ -3,7 +3,8 @@
  *     \x93NUMPY  major minor  length  {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4), }  items
  *
  * The length of the header is little-endian, in two bytes for version 1 and in four for versions 2 and 3.
- * The items follow row by row, or column by column in Fortran order. Any item but zero is a live cell. */
+ * The items follow row by row, or column by column in Fortran order. Under a rule with two states, any item
+ * but zero is a live cell. Under a rule with more, each item is a state. */
 #include "base/bits.h"
 #include "reading.h"
 
@@ -118,39 +119,39 @@ static bool read_header(Reading *reading, ArrayForm *form)
            (form->is_fortran_order || starts_with(order, "False") || refuse_header(reading));
 }
 
-/* A complex number is the greater of its two parts. */
-typedef enum { ZERO, NOT_ZERO, NOT_A_NUMBER } Item;
+/* IEEE 754's numbers of 16 bits, for which C11 has no type. */
+static long double half_value(uint64_t bits)
+{
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    long double size = exponent == 31
+                           ? (fraction ? NAN : INFINITY)
+                           : ldexp(fraction + (exponent ? 1024 : 0), (exponent ? exponent : 1) - 25);
+    return bits >> 15 ? -size : size;
+}
 
-static Item classify_float(const char *item, int64_t size, bool is_big_endian)
+/* An item, or one part of a complex one. */
+static long double value_of(const ArrayForm *form, const char *bytes, int64_t size)
 {
     union {
         char bytes[sizeof(long double)];
         uint64_t bits;
-        long double extended;
+        float single;
+        double twice;
+        long double
+            extended; /* The file does not say which kind it has, so, like NumPy, we take this machine's. */
     } number = {{0}};
     for (int64_t i = 0; i < size; i++)
-        number.bytes[i] = item[is_big_endian ? size - 1 - i : i];
-    /* The file does not say which kind of long double it has, so, like NumPy, we take this machine's. */
-    if (size > 8)
-        return isnan(number.extended) ? NOT_A_NUMBER : number.extended != 0 ? NOT_ZERO : ZERO;
-    /* In IEEE 754, the numbers sort by the bits below the sign, and NaN comes after infinity. */
-    uint64_t magnitude = number.bits & low_bits(8 * size - 1);
-    uint64_t infinity = size == 2 ? 0x7C00 : size == 4 ? 0x7F800000 : UINT64_C(0x7FF) << 52;
-    return magnitude > infinity ? NOT_A_NUMBER : magnitude ? NOT_ZERO : ZERO;
-}
-
-static Item classify(const ArrayForm *form, const char *item)
-{
-    int64_t size = form->item_size;
-    if (form->kind == 'f')
-        return classify_float(item, size, form->is_big_endian);
-    if (form->kind == 'c')
-        return (Item)max64(classify_float(item, size / 2, form->is_big_endian),
-                           classify_float(item + size / 2, size / 2, form->is_big_endian));
-    for (int64_t i = 0; i < size; i++)
-        if (item[i])
-            return NOT_ZERO;
-    return ZERO;
+        number.bytes[i] = bytes[form->is_big_endian ? size - 1 - i : i];
+    if (form->kind == 'b')
+        return number.bits != 0;
+    if (form->kind == 'i' && number.bits >> (8 * size - 1))
+        return (int64_t)(number.bits | ~low_bits(8 * size));
+    if (form->kind == 'i' || form->kind == 'u')
+        return number.bits;
+    return size == 2   ? half_value(number.bits)
+           : size == 4 ? number.single
+           : size == 8 ? number.twice
+                       : number.extended;
 }
 
 static bool read_item(Reading *reading, const ArrayForm *form, Cell cell)
@@ -160,15 +161,27 @@ static bool read_item(Reading *reading, const ArrayForm *form, Cell cell)
         (!source_look_ahead(source) || source->end - source->at < form->item_size))
         return refuse(reading->error, "the array is cut short at row %" PRId64 ", column %" PRId64, cell.row,
                       cell.column);
-    Item item = classify(form, source->at);
+    int64_t size = form->kind == 'c' ? form->item_size / 2 : form->item_size;
+    long double real = value_of(form, source->at, size);
+    long double imaginary = form->kind == 'c' ? value_of(form, source->at + size, size) : 0;
     source->at += form->item_size;
-    if (item == NOT_A_NUMBER)
+    if (isnan(real) || isnan(imaginary))
         return refuse(reading->error,
                       "the array has NaN at row %" PRId64 ", column %" PRId64
                       ", which is neither dead nor alive; "
                       "replace it, as with numpy.nan_to_num",
                       cell.row, cell.column);
-    return item == ZERO || cells_add(&reading->cells, cell.row, cell.column, 1);
+    if (real == 0 && imaginary == 0)
+        return true;
+    reading->has_other_items |= real != 1 || imaginary != 0;
+    int states = reading->array_states;
+    if (states && (imaginary != 0 || real < 0 || real >= states || real != (int)real))
+        return refuse(
+            reading->error,
+            "the item at row %" PRId64 ", column %" PRId64 " is %Lg%s, but the rule has the states 0 to %d",
+            cell.row, cell.column, real, imaginary != 0 ? " with an imaginary part" : "", states - 1);
+    return cells_use_state(&reading->cells, states ? (int)real : 1) &&
+           cells_add(&reading->cells, cell.row, cell.column, 1);
 }
 
 bool read_npy(Reading *reading)

@@ -32,6 +32,8 @@ struct Pattern {
     Outline first;
     PatternInfo info;
     char rule[LONGEST_HEADER], neighbours[LONGEST_HEADER];
+    bool has_other_items; /* these two are as in Reading */
+    int array_states;
     DigestTables tables;
     Reading reading;
 };
@@ -62,6 +64,7 @@ static Reading *begin_pass(Pattern *pattern, Error *error)
     reading->error = reading->cells.error = error;
     reading->cells.tables = &pattern->tables;
     reading->cells.state = reading->cells.highest_state = 1;
+    reading->array_states = pattern->array_states;
     reading->block = (Cell){LIFE_MIDDLE, LIFE_MIDDLE};
     return reading;
 }
@@ -167,6 +170,7 @@ static bool scan(Pattern *pattern, const Log *log, Error *error)
     if (!run_pass(pattern, &pattern->first, error))
         return false;
     pattern->info = pattern->first.info;
+    pattern->has_other_items = reading->has_other_items;
     memcpy(pattern->rule, reading->rule, sizeof pattern->rule);
     pattern->info.rule = *pattern->rule ? pattern->rule : NULL;
     memcpy(pattern->neighbours, reading->listed_neighbours, sizeof pattern->neighbours);
@@ -197,6 +201,19 @@ Pattern *pattern_open(const char *value, const Log *log, Error *error)
 const PatternInfo *pattern_info(const Pattern *pattern)
 {
     return &pattern->info;
+}
+
+bool pattern_fit_states(Pattern *pattern, int states, Error *error)
+{
+    int array_states = states > 2 ? states : 0;
+    if (!pattern->has_other_items || array_states == pattern->array_states)
+        return true;
+    pattern->array_states = array_states;
+    begin_pass(pattern, error);
+    TRY(source_rewind(pattern->source, error));
+    TRY(run_pass(pattern, &pattern->first, error));
+    pattern->info.highest_state = pattern->first.info.highest_state;
+    return true;
 }
 
 bool pattern_adopt_digest(Pattern *pattern, uint64_t digest)

@@ -1,4 +1,5 @@
-/* Formats that draw a character a cell: plaintext, and Life 1.05 with its relative, Life 1.06. */
+/* Formats that draw a character a cell: plaintext, and Life 1.05 with its relative, Life 1.06. David Bell's
+ * dbLife is plaintext in which a count may stand before a character, as in "2.3O". */
 #include "base/arithmetic.h"
 #include "reading.h"
 
@@ -21,17 +22,30 @@ static bool check_indentation(Reading *reading, int64_t indentation, int64_t *us
                   "this row is indented unlike the first; write a dead cell as '.', not as a space");
 }
 
+static bool is_cell(int c)
+{
+    return c == '.' || c == '*' || lower_case(c) == 'o' || lower_case(c) == 'x';
+}
+
 static bool read_row(Reading *reading, Cell start, int64_t *width)
 {
     Source *source = reading->source;
     int c;
-    for (*width = 0;
-         (c = source_peek(source)) == '.' || c == '*' || lower_case(c) == 'o' || lower_case(c) == 'x';
-         ++*width, source->at++) {
-        if (*width == MAX_SIDE)
+    for (*width = 0;; source->at++) {
+        int64_t count = 0;
+        bool is_counted = false;
+        for (; is_digit(c = source_peek(source)) && reading->has_counts; source->at++, is_counted = true)
+            count = min64(10 * count + (c - '0'), MAX_SIDE + 1);
+        if (is_counted && (count == 0 || !is_cell(c)))
+            return refuse(reading->error,
+                          "a count in a row of cells is 1 or more, and stands before '.' or O");
+        if (!is_cell(c))
+            break;
+        count = max64(count, 1);
+        if (*width + count > MAX_SIDE)
             return refuse_too_large(reading);
-        if (c != '.' && !cells_add(&reading->cells, start.row, start.column + *width, 1))
-            return false;
+        TRY(c == '.' || cells_add(&reading->cells, start.row, start.column + *width, count));
+        *width += count;
     }
     int after = skip_blanks(source);
     if (after != '\n' && after != EOF)
@@ -86,6 +100,7 @@ bool read_life(Reading *reading)
     Source *source = reading->source;
     int64_t usual_indentation = -1;
     bool ok = true;
+    reading->has_counts = false; /* A number starts a pair of coordinates here. */
     while (ok && source_peek(source) != EOF) {
         int64_t indentation = take_indentation(source), width;
         int c = source_peek(source);

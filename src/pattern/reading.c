@@ -118,32 +118,9 @@ static bool has_listed_rule(const Reading *reading)
             (lower_case(*rule) == 'r' && is_digit(rule[1])));
 }
 
-/* LifeHistory and LifeSuper are Life, with more states for marks and trails. Golly lets any rule of two
- * states have those endings. */
-static void drop_history(Reading *reading)
-{
-    static const char *const endings[] = {"History", "Super"};
-    size_t end = strcspn(reading->rule, ":");
-    for (int i = 0; i < COUNT_OF(endings); i++) {
-        size_t length = strlen(endings[i]);
-        if (end <= length || !starts_with(reading->rule + end - length, endings[i]))
-            continue;
-        char plain[LONGEST_HEADER];
-        ParsedRule parsed;
-        /* The grid is left out at first, so that one which is not supported is refused by its own name. */
-        (void)snprintf(plain, sizeof plain, "%.*s", (int)(end - length), reading->rule);
-        if (rule_parse(plain, &parsed, &(Error){0}) && !parsed.rule.dying_states) {
-            reading->is_history = true;
-            memmove(reading->rule + end - length, reading->rule + end, strlen(reading->rule + end) + 1);
-        }
-        return;
-    }
-}
-
 void settle_rule(Reading *reading)
 {
     char *rule = reading->rule;
-    drop_history(reading);
     if (!has_listed_rule(reading)) {
         *reading->listed_neighbours = '\0';
         return;
@@ -217,10 +194,10 @@ bool read_comment(Reading *reading)
  */
 static bool count_states(Reading *reading, int64_t state)
 {
-    drop_history(reading);
     const char *rule = has_listed_rule(reading) ? reading->listed_rule : reading->rule;
     ParsedRule parsed;
     Error cause;
+    reading->is_history = rule_parse(reading->rule, &parsed, &cause) && parsed.has_marks;
     if (*rule && !rule_parse(rule, &parsed, &cause))
         return refuse(reading->error, "state %" PRId64 " is a third cell state, under the rule %s: %s", state,
                       excerpt(rule).text, cause.message);

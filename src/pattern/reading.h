@@ -30,14 +30,17 @@ typedef struct {
     bool says_life, says_macrocell, says_mcell;
     bool hash_picture;        /* a comment looked like a row of cells drawn with '#' */
     int64_t error_value_line; /* where a comment looked like a spreadsheet's error in a first field */
+    bool has_counts;          /* rows of plaintext may have counts, as in dbLife */
     bool has_block;
     Cell block; /* where the next row goes, from the last #P */
     char rule[LONGEST_HEADER];
     char listed_rule[LONGEST_HEADER], listed_neighbours[LONGEST_HEADER]; /* from life-analysis's comment */
     Excerpt generation, mcell_game, mcell_board;
     bool mcell_wraps;
-    int states;      /* that the file's rule has; 0 until a cell needs to know */
-    bool is_history; /* its states only annotate a rule with two */
+    int states;           /* that the file's rule has; 0 until a cell needs to know */
+    bool is_history;      /* its states only annotate a rule with two */
+    int array_states;     /* of the run's rule, if an array's items are states; 0 if they are alive or dead */
+    bool has_other_items; /* an array holds more than 0 and 1 */
     bool has_position;
     Cell position;
 
@@ -60,8 +63,7 @@ bool is_spreadsheet_error(const char *text);
 /* Reads a line that starts with '#' or '!', and notes what it says. */
 bool read_comment(Reading *reading);
 
-/* After the last line: lets a comment with a list of offsets replace the rule that only stands in for it. A
- * name such as LifeHistory becomes that of the rule which it annotates. */
+/* After the last line: lets a comment with a list of offsets replace the rule that only stands in for it. */
 void settle_rule(Reading *reading);
 
 /* Reads the comments at the top, and tells the format from them and from what follows. */

@@ -63,6 +63,13 @@ static bool recognise_body(Reading *reading, Format *format)
     return true;
 }
 
+/* dbLife places its pattern with the keys of its editor, as in "5k10h@!". We centre it instead. */
+static bool is_dblife_command(const char *line)
+{
+    line += strspn(line, "0123456789hjkl");
+    return *line == '@' && strchr("\n", line[1 + strspn(line + 1, "! \t")]);
+}
+
 bool recognise_format(Reading *reading, Format *format)
 {
     Source *source = reading->source;
@@ -77,7 +84,9 @@ bool recognise_format(Reading *reading, Format *format)
         bool names_macrocell = starts_with(first, "[M2]");
         reading->says_macrocell |= names_macrocell;
         bool names_separator = starts_with(first, "sep="); /* Excel's first line of CSV */
-        if (*first == '\n' || names_macrocell || names_separator) {
+        bool is_command = is_dblife_command(first);
+        reading->has_counts |= is_command || *first == '!';
+        if (*first == '\n' || names_macrocell || names_separator || is_command) {
             source_skip_line(source);
         } else if (reading->says_mcell && (*first != '#' || is_mcell_row(first))) {
             *format = FORMAT_MCELL;

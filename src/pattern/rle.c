@@ -28,7 +28,9 @@ static bool read_header(Reading *reading)
     char line[LONGEST_HEADER];
     if (!read_short_line(reading, line, sizeof line))
         return false;
-    line[strcspn(line, "#")] = '\0';
+    char *comment = strchr(line, '#');
+    if (comment && !starts_with(comment - 2, ",N")) /* N# is a neighbourhood of Larger than Life. */
+        *comment = '\0';
     const char *at = trim(line);
     bool ok = take_key(&at, "x") && take_integer(&at, &reading->columns) && take_key(&at, "y") &&
               take_integer(&at, &reading->rows) && min64(reading->rows, reading->columns) >= 0;

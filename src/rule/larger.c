@@ -113,6 +113,23 @@ static bool take_list(Reader *reader, Intervals *intervals)
     return true;
 }
 
+/* Names the shapes that Golly 4 has added. */
+static bool refuse_shape(const Reader *reader)
+{
+    static const char *const others[] = {
+        "2 Euclidean", "3 tripod",    "A asterisk",   "B checkerboard", "D aligned checkerboard",
+        "G Gaussian",  "H hexagonal", "L triangular", "W weighted",     "X saltire",
+        "+ cross",     "* star",      "# hash",       "@ custom"};
+    error_set(reader->error, STATUS_BAD_INPUT,
+              "the neighbourhoods of Larger than Life are NM (square), NN (diamond) and NC (circle)");
+    for (int i = 0; i < COUNT_OF(others); i++)
+        if (lower_case(*reader->at) == lower_case(*others[i]))
+            error_prefix(reader->error, "the %s neighbourhood, N%c, is not supported; ", others[i] + 2,
+                         *others[i]);
+    point_at(reader->at, reader->error);
+    return false;
+}
+
 static bool take_fields(Reader *reader)
 {
     Rule *rule = reader->rule;
@@ -126,9 +143,7 @@ static bool take_fields(Reader *reader)
     if (!take_text(reader, ",N") || take_text(reader, "M"))
         return true;
     rule->shape.kind = lower_case(*reader->at) == 'n' ? SHAPE_DIAMOND : SHAPE_DISC;
-    return take_one_of(&reader->at, "nc") ||
-           refuse_at(reader->at, reader->error,
-                     "the neighbourhoods of Larger than Life are NM (square), NN (diamond) and NC (circle)");
+    return take_one_of(&reader->at, "nc") || refuse_shape(reader);
 }
 
 static bool take_evans(Reader *reader)

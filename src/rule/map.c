@@ -93,8 +93,8 @@ bool read_map(const char *text, ParsedRule *parsed, Error *error)
     if (has_states && !take_states(&at, &parsed->rule, error))
         return false;
     /* In the hexagonal form, Golly's QuickLife and HashLife take the rows from the bottom up. Its
-     * Generations, which alone reads a number of states, does not. */
-    fill_map(parsed->rule.map, digits, cells, cells == CELLS_HEXAGONAL && !has_states);
+     * Generations, which reads a number of states, and its Super, which reads the endings, do not. */
+    fill_map(parsed->rule.map, digits, cells, cells == CELLS_HEXAGONAL && !has_states && !parsed->has_marks);
     if (*at)
         return refuse_at(at, error,
                          "after the digits of a MAP rule, only a number of states such as /4 may follow");

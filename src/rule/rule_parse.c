@@ -9,6 +9,7 @@
 #include "rule/notation.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 void point_at(const char *at, Error *error)
@@ -117,6 +118,36 @@ static const char *notation_of(const char *text)
     return text;
 }
 
+/* Cuts `ending` off a text that has more than that. */
+static bool cut_ending(char *text, const char *ending)
+{
+    size_t length = strlen(text), size = strlen(ending);
+    if (length <= size || !starts_with(text + length - size, ending))
+        return false;
+    text[length - size] = '\0';
+    return true;
+}
+
+/* In Golly, any rule with two states may end in History, Super or Investigator. Those letters may also be the
+ * last digits of a MAP rule, so they are an ending only if what stands before them is a rule. */
+static bool read_with_ending(const char *text, ParsedRule *parsed, Error *error)
+{
+    const ParsedRule blank = {.neighbours = neighbourhood_named(NEIGHBOURS_MOORE)};
+    Spelling base;
+    (void)snprintf(base.text, sizeof base.text, "%s", text);
+    *parsed = blank;
+    parsed->has_marks = cut_ending(base.text, "History") || cut_ending(base.text, "Super");
+    if ((parsed->has_marks || cut_ending(base.text, "Investigator")) &&
+        read_notation(notation_of(base.text), parsed, error) && !parsed->rule.dying_states)
+        return parsed->has_marks ||
+               refuse(error,
+                      "it is an Investigator rule, whose further states act on their neighbours, which "
+                      "is not supported; without those states it is %s",
+                      excerpt(base.text).text);
+    *parsed = blank;
+    return read_notation(notation_of(text), parsed, error);
+}
+
 bool rule_parse(const char *text, ParsedRule *parsed, Error *error)
 {
     char compact[sizeof(Spelling)] = {0};
@@ -132,12 +163,10 @@ bool rule_parse(const char *text, ParsedRule *parsed, Error *error)
     if (split_number)
         return refuse_at(split_number, error,
                          "a space between digits is ambiguous; leave it out, or use a comma");
-    *parsed = (ParsedRule){.neighbours = neighbourhood_named(NEIGHBOURS_MOORE)};
     char *colon = strchr(compact, ':');
     if (colon)
         *colon = '\0';
-    return read_notation(notation_of(compact), parsed, error) &&
-           (!colon || parse_grid(colon + 1, parsed, error));
+    return read_with_ending(compact, parsed, error) && (!colon || parse_grid(colon + 1, parsed, error));
 }
 
 bool rule_check(const Rule *rule, const Neighbourhood *neighbours, Error *error)
@@ -152,14 +181,4 @@ bool rule_check(const Rule *rule, const Neighbourhood *neighbours, Error *error)
                             "B3/S2-3, and more neighbours need universe.neighbours"
                           : "lower it, or change universe.neighbours");
     return true;
-}
-
-Rule rule_reversed(const Rule *rule, int neighbours)
-{
-    Rule reversed = {0};
-    for (int count = 0; count <= neighbours; count++) {
-        reversed.birth[count] = !rule->survival[neighbours - count];
-        reversed.survival[count] = !rule->birth[neighbours - count];
-    }
-    return reversed;
 }

@@ -12,6 +12,7 @@ typedef struct {
     Rule rule;
     Neighbourhood neighbours; /* Moore's, unless the rule says otherwise */
     bool has_own_neighbours;  /* the notation allows no others: Hensel's, MAP, and Larger than Life */
+    bool has_marks;           /* it ends in History or Super: a file's further states only mark cells */
     bool has_grid;            /* it ends in :T or :P, which give the next three */
     int64_t rows, columns;
     Boundary boundary;
@@ -24,9 +25,16 @@ bool rule_parse(const char *text, ParsedRule *parsed, Error *error);
 /* Refuses a count above the number of neighbours, and other neighbours for a rule that has its own. */
 bool rule_check(const Rule *rule, const Neighbourhood *neighbours, Error *error);
 
-/* The rule that the dead cells follow: it does to the negative of a universe what `rule` does to the
- * universe. */
-Rule rule_reversed(const Rule *rule, int neighbours);
+/* Whether Golly has a notation for the rule, and keeps the negative of some generations: B0 with two states.
+ */
+bool rule_is_inverted_by_golly(const Rule *rule, const Neighbourhood *neighbours);
+
+/* Whether a live cell survives when all its neighbours are alive. */
+bool rule_keeps_full_universe(const Rule *rule, const Neighbourhood *neighbours);
+
+/* For a rule that Golly inverts: the rule that the dead cells follow, to be passed to free(). NULL on
+ * failure. */
+char *rule_reversed(const Rule *rule, const Neighbourhood *neighbours, Error *error);
 
 /* For any kind but NEIGHBOURS_OFFSETS. */
 Neighbourhood neighbourhood_named(NeighbourhoodKind kind);

@@ -1,5 +1,6 @@
 """Patterns that another program or an earlier run has saved mean here what they meant there."""
 
+import base64
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import golly
 import naive
 import numpy
 import pytest
-from harness import ROOT, last_cells, life, messages, refusal, size, state_path, summary
+from harness import ROOT, last_cells, life, messages, only_long, refusal, size, state_path, summary
 
 PENTOMINO = ".oo/oo./.o."
 KNIGHTS = "[[1,2],[-2,1],[2,-1]]"
@@ -49,10 +50,52 @@ def test_the_warning_names_the_rule_that_golly_runs(rule, reversed_rule, tmp_pat
     assert not messages(done, "warning")
 
 
-@pytest.mark.parametrize("generation, count", [(7, 1), (10, 0)])
-def test_golly_saves_odd_generations_of_other_b0_rules_inverted(generation, count, tmp_path):
-    (tmp_path / "a.rle").write_text(f"#CXRLE Gen={generation}\nx = 3, y = 1, rule = B03/S23:T8,8\n3o!")
+def map_rule(outcomes):
+    return "MAP" + base64.b64encode(numpy.packbits(outcomes)).decode().rstrip("=")
+
+
+NORTH_WEST_IS_DEAD_OR_ALL_ARE_ALIVE = map_rule([block < 256 or block == 511 for block in range(512)])
+NORTH_AND_EAST_AGREE = map_rule([block >> 7 & 1 == block >> 3 & 1 for block in range(512)])
+
+
+@pytest.mark.parametrize("rule", ["R2,C2,S6-24,B0-3", "R9,C0,M1,S170..361,B0..175,NM", NORTH_AND_EAST_AGREE, *only_long(
+    "R2,C0,M1,S7..13,B0..4,NN", "R9,C2,S0-130,140-292,B0-150,NC", NORTH_WEST_IS_DEAD_OR_ALL_ARE_ALIVE, "B02a/S3-i8")])
+def test_the_reversed_rule_does_to_the_negative_what_the_rule_does(rule, tmp_path):
+    cells = naive.soup(24, 30)
+    for name, start in ("a", cells), ("negative", 1 - cells):
+        (tmp_path / name).write_text(f"x = 30, y = 24, rule = {rule}:T30,24\n{naive.rle(start)}")
+    (warning,) = messages(life(tmp_path, "start.pattern=a", "run.generations=1", "output.directory=true"), "warning")
+    assert not messages(life(tmp_path, "start.pattern=negative", warning.split()[-1], "run.generations=1"), "warning")
+    after = last_cells(tmp_path / "true")
+    assert after.any() and not after.all() and numpy.array_equal(last_cells(tmp_path / "output"), 1 - after)
+
+
+@pytest.mark.parametrize("rule, generation, count", [("B03/S23", 7, 1), ("B03/S23", 10, 0), ("R2,C2,S6-9,B0-3", 7, 1),
+                                                     ("R9,C2,S6-9,B0", 7, 1), ("R2,C3,S6-9,B0-3", 7, 0)])
+def test_golly_saves_odd_generations_of_other_b0_rules_inverted(rule, generation, count, tmp_path):
+    (tmp_path / "a.rle").write_text(f"#CXRLE Gen={generation}\nx = 3, y = 1, rule = {rule}:T20,20\n3o!")
     assert len(messages(life(tmp_path, "start.pattern=a.rle", "--check"), "warning")) == count
+
+
+@pytest.mark.parametrize("ending, step", [("History", 1), ("==Super", 1), *only_long(("/2", 1), ("", -1))])
+def test_the_ending_of_a_hexagonal_map_rule_decides_the_order_of_its_rows(ending, step, tmp_path):
+    """Each cell copies its first neighbour: north-west from the top down, and south from the bottom up."""
+    rule = map_rule(numpy.arange(128) >= 64) + ending
+    (tmp_path / "a.rle").write_text(f"x = 1, y = 1, rule = {rule}:T5,5\no!")
+    life(tmp_path, "start.pattern=a.rle", "run.generations=1")
+    assert numpy.argwhere(last_cells(tmp_path / "output")).tolist() == [[2 + step, 2 + max(step, 0)]]
+
+
+def test_a_state_made_by_chance_needs_a_new_seed(tmp_path):
+    flips_only = "universe.rule=B/S012345678", "universe.noise=0.01", "start.density=0"
+    life(tmp_path, *flips_only, "run.generations=10", "output.directory=a")
+    again = f"start.pattern={state_path('a', 10)}", "run.generations=10"
+    for more in [], ["a/used.ini", "output.directory=output"], ["study.universe.noise=0.01|0.02"]:
+        assert "start.seed" in refusal(tmp_path, *again, *more)
+    assert not messages(life(tmp_path, *again, "start.seed=2"), "warning")
+    assert last_cells(tmp_path / "output").sum() > last_cells(tmp_path / "a").sum()
+    assert "repeats the draws" in life(tmp_path, *again, "start.seed=1", "--overwrite", "--check").stderr
+    life(tmp_path, *again, "universe.noise=0", "--overwrite", "--check")
 
 
 @pytest.mark.parametrize("neighbours, rule, boundary, header", [

@@ -31,7 +31,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     Tally tally = {pattern_info(pattern), 0};
     REQUIRE(tally.info->rows <= MAX_SIDE && tally.info->columns <= MAX_SIDE);
-    REQUIRE(pattern_stream(pattern, check_words, &tally, &error) || tally.words >= MOST_WORDS);
+    if (pattern_fit_states(pattern, size % 2 ? 2 : MAX_STATES, &error))
+        REQUIRE(pattern_stream(pattern, check_words, &tally, &error) || tally.words >= MOST_WORDS);
+    else
+        require_refusal(&error);
     pattern_close(pattern);
     return 0;
 }

@@ -19,6 +19,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(!rule.has_own_neighbours || rule_check(&rule.rule, &rule.neighbours, &error));
         REQUIRE(!rule.has_grid ||
                 (rule.rows > 0 && rule.rows <= MAX_SIDE && rule.columns > 0 && rule.columns <= MAX_SIDE));
+        if (rule_is_inverted_by_golly(&rule.rule, &rule.neighbours)) {
+            char *reversed = rule_reversed(&rule.rule, &rule.neighbours, &error);
+            REQUIRE(reversed);
+            free(reversed);
+        }
     } else {
         require_refusal(&error);
     }
