@@ -36,10 +36,11 @@ static void pack_row(uint64_t *plain, int64_t position, const uint8_t *cells, in
         bits_put(plain, position + column, 1, cells[column] != 0);
 }
 
-static void pack_states(const Subdomain *own, uint64_t *plain, int64_t position, const uint8_t *cells,
+static void pack_states(const Band *band, int64_t row, int64_t position, const uint8_t *cells,
                         int64_t columns)
 {
-    int planes = own->plan->stencil.planes;
+    int planes = band->planes;
+    uint64_t *plain = band->words + row * band->stride;
     if (planes == 1)
         pack_row(plain, position, cells, columns);
     for (int64_t done = 0; planes > 1 && done < columns; done += 64) {
@@ -47,7 +48,7 @@ static void pack_states(const Subdomain *own, uint64_t *plain, int64_t position,
         int64_t count = min64(64, columns - done);
         planes_from_states(bits, 1, planes, cells + done, count);
         for (int plane = 0; plane < planes; plane++)
-            bits_put(plain + plane * own->pitch, position + done, count, bits[plane]);
+            bits_put(plain + plane * band->pitch, position + done, count, bits[plane]);
     }
 }
 
@@ -117,15 +118,16 @@ bool life_write(LifeSimulation *simulation, LifeRegion region, const uint8_t *ce
     Block *block = cells_to_edit(simulation);
     const Subdomain *own = &simulation->own;
     Region part = region_intersection(region, own->region);
-    for (int64_t done = 0, rows; !region_is_empty(part) && done < part.rows; done += rows) {
-        rows = min64(own->band_rows, part.rows - done);
-        Region band = {part.row + done - own->region.row, 0, rows, own->region.columns};
-        block_read(block, band, own->band, own->pitch);
-        for (int64_t row = 0; row < rows; row++)
-            pack_states(own, own->band + row * own->stride, part.column - own->region.column,
-                        cells + (part.row + done + row - region.row) * pitch + part.column - region.column,
-                        part.columns);
-        block_write_rows(block, band.row, rows, own->band, own->pitch);
+    Band band = block_bands(block);
+    band_seek(&band, part.row - own->region.row);
+    band.end_row = band.region.row + part.rows;
+    while (!region_is_empty(part) && band_next(&band)) {
+        band_read(&band, block);
+        int64_t first_row = own->region.row + band.region.row - region.row;
+        for (int64_t row = 0; row < band.region.rows; row++)
+            pack_states(&band, row, part.column - own->region.column,
+                        cells + (first_row + row) * pitch + part.column - region.column, part.columns);
+        band_write(&band, block);
     }
     return subdomain_is_sound(own, error);
 }

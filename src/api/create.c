@@ -199,13 +199,9 @@ LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error)
     copy->pattern_digest = simulation->pattern_digest;
     copy->is_edited = simulation->is_edited;
     Block *target = simulation_cells_to_fill(copy, simulation->generation);
-    const Subdomain *own = &copy->own;
-    for (Region band = subdomain_band(own, 0); band.rows > 0;
-         band = subdomain_band(own, band.row + band.rows)) {
-        block_read(block, band, own->band, own->pitch);
-        block_write_rows(target, band.row, band.rows, own->band, own->pitch);
-    }
-    if (subdomain_is_sound(&simulation->own, error) && subdomain_is_sound(own, error))
+    for (Band band = block_bands(block); band_next_occupied(&band, block);)
+        band_write(&band, target);
+    if (subdomain_is_sound(&simulation->own, error) && subdomain_is_sound(&copy->own, error))
         return copy;
     life_destroy(copy);
     return NULL;

@@ -34,21 +34,18 @@ LifeState *life_export(LifeSimulation *simulation, LifeError *error)
     if (!all)
         return NULL;
     const Block *block = simulation_cells(simulation);
-    const Subdomain *own = &simulation->own;
-    for (Region band = subdomain_band(own, 0); band.rows > 0;
-         band = subdomain_band(own, band.row + band.rows)) {
-        block_read(block, band, own->band, own->pitch);
-        for (int plane = 0; plane < planes; plane++)
-            memcpy(all->bytes + plane * plane_bytes + band.row * width,
-                   subdomain_pack_plane(own, band, plane), (size_t)(band.rows * width));
-    }
-    if (!subdomain_is_sound(own, error)) {
+    CellSum sum = {0};
+    for (Band band = block_bands(block); band_next_occupied(&band, block);)
+        for (int plane = 0; plane < planes; plane++) {
+            band_pack_plane(&band, plane);
+            checksum_add_plane(&sum, band.bytes, band.region, plane);
+            memcpy(all->bytes + plane * plane_bytes + band.region.row * width, band.bytes,
+                   (size_t)(band.region.rows * width));
+        }
+    if (!subdomain_is_sound(&simulation->own, error)) {
         free(all);
         return NULL;
     }
-    CellSum sum = {0};
-    for (int plane = 0; plane < planes; plane++)
-        checksum_add_plane(&sum, all->bytes + plane * plane_bytes, own->region, plane);
     all->checksum = checksum_text(sum, simulation->generation, universe);
     all->rule = rule_spelling(&universe->rule);
     all->neighbours = neighbourhood_spelling(&universe->neighbours);
@@ -84,17 +81,17 @@ static bool fill_from(LifeSimulation *simulation, const LifeState *state, Error 
         state->generation > MAX_GENERATION)
         return fail(error, "the state is damaged: its size or its generation is wrong");
     Block *block = simulation_cells_to_fill(simulation, state->generation);
-    const Subdomain *own = &simulation->own;
     int64_t width = divide_up(state->columns, 8);
-    for (Region band = subdomain_band(own, 0); band.rows > 0;
-         band = subdomain_band(own, band.row + band.rows)) {
-        for (int plane = 0; plane < state->planes; plane++)
-            subdomain_unpack_plane(own, band, plane, state->cells + (plane * state->rows + band.row) * width);
-        block_write_rows(block, band.row, band.rows, own->band, own->pitch);
+    for (Band band = block_bands(block); band_next(&band);) {
+        for (int plane = 0; plane < state->planes; plane++) {
+            memcpy(band.bytes, state->cells + (plane * state->rows + band.region.row) * width,
+                   (size_t)(band.region.rows * width));
+            band_unpack_plane(&band, plane);
+        }
+        band_write(&band, block);
     }
     CellSum sum = simulation_sum(simulation);
-    if (!subdomain_is_sound(own, error))
-        return false;
+    TRY(subdomain_is_sound(&simulation->own, error));
     if (strcmp(checksum_text(sum, state->generation, &simulation->settings.universe).text, state->checksum) !=
         0)
         return fail(error, "the state is damaged: its checksum does not match its content");

@@ -28,9 +28,6 @@ typedef struct {
     void (*write_rows)(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
     void (*edit)(void *cells, CellWord word, CellEdit edit);
 
-    /* It may be NULL, and then the soup is drawn on the host and written as rows. */
-    void (*sow)(void *cells, uint64_t seed, double density);
-
     /* Prepares for the next pass, after cells were written. The edges may be on their way, and are left
      * alone. It may be NULL. */
     void (*start)(void *cells);
@@ -43,27 +40,24 @@ typedef struct {
     /* The rows from `first_row` to `end_row` are those that fall in the window. */
     void (*count_map)(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
 
-    /* A device has these four, and the host none of them. */
-    void (*assign)(void *cells, void *source);
-    void (*swap)(void *cells, void *copy);
-    bool (*differs)(void *cells, void *copy);
-    CellSum (*sum)(void *cells);
-
-    /* The counts come zeroed, and no generation is signed. Any of the three may be NULL. */
+    /* The counts come zeroed, and no generation is signed. Any of the three may be NULL. A lone block gets no
+     * ghosts: its layout wraps round by itself, and takes passes of any length. */
     void (*pass_begin)(void *cells, Pass *pass);
     void (*pass_continue)(void *cells, Pass *pass);
     void (*pass_finish)(void *cells, Pass *pass);
 
-    /* In a lone block, it needs no edges and takes passes of any length. Other layouts never notice that a
-     * block is lone: they get their ghosts, and passes no longer than the plan's depth. */
     bool wraps_itself;
 } Layout;
+
+typedef struct WholeBlockCalls WholeBlockCalls; /* in whole_block.h */
 
 struct Backend {
     const char *name;
     const Layout *layout;
-    const void *variant; /* tells apart the back ends that share a layout */
-    bool is_automatic;   /* "auto" may choose it */
+    const WholeBlockCalls *whole_block; /* NULL for host_calls */
+    int64_t slowdown;                   /* about how many times slower than a CPU's kernels it is, or 0 */
+    const void *variant;                /* tells apart the back ends that share a layout */
+    bool is_automatic;                  /* "auto" may choose it */
 
     /* Each of these may be NULL, which stands for yes. The last three are for a device. */
     bool (*runs_here)(const Backend *backend);

@@ -2,6 +2,7 @@
 #include "backend.h"
 
 #include "cuda/ptx.h"
+#include "model/chance.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -89,6 +90,16 @@ Excerpt backend_names(void)
             (void)snprintf(names.text + length, sizeof names.text - length, "%s%s", length ? " " : "", last);
         }
     return names;
+}
+
+int64_t backend_update_cost(const Backend *backend, const Stencil *stencil)
+{
+    enum { STATES_COST = 8, RUNNING_SUMS_COST = 32, CHANCE_COST = 32 };
+    int64_t cost = stencil->kind == STENCIL_OFFSETS ? 1 + stencil->offset_count / 2 : 1;
+    if (stencil->kind == STENCIL_LARGER)
+        cost = RUNNING_SUMS_COST + 2 * stencil->shape.range;
+    cost += STATES_COST * (stencil->planes - 1) + (chance_matters(&stencil->chance) ? CHANCE_COST : 0);
+    return cost * max64(1, backend->slowdown);
 }
 
 double backend_logic_peak(const Backend *backend, const Stencil *stencil)

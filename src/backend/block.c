@@ -1,23 +1,18 @@
-/* What all back ends have in common: the edges, and the passes of a block that has no neighbours. */
-#include "backend.h"
-
-#include "model/soup.h"
+/* Passes the calls of block.h on to a block's back end, and owns what all have in common: edges and a band.
+ */
+#include "whole_block.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A lone block's pass is a multiple of this, as the CPU takes so many generations through its cache at once.
- */
-enum { SHORTEST_PASS = 8 };
-static const int64_t UPDATES_PER_PASS = INT64_C(1) << 33;
+/* A band stays in the second-level cache. */
+enum { MOST_BAND_WORDS = 1 << 17, MOST_BAND_ROWS = 256 };
 
-struct Block {
-    BlockPlan plan;
-    Edges edges;
-    const Layout *layout;
-    void *cells;
-};
+static const WholeBlockCalls *whole_block_calls(const BlockPlan *plan)
+{
+    return plan->backend->whole_block ? plan->backend->whole_block : &host_calls;
+}
 
 int64_t block_bytes(const BlockPlan *plan)
 {
@@ -32,14 +27,24 @@ bool block_fits_device(const BlockPlan *plan, int copies, Error *error)
     return !layout->has_room || layout->has_room(plan, copies, error);
 }
 
+static bool create_parts(Block *block, Error *error)
+{
+    const BlockPlan *plan = &block->plan;
+    int planes = plan->stencil->planes;
+    int64_t rows = min64(MOST_BAND_WORDS / (planes * words_for(plan->size.columns)), plan->size.rows);
+    TRY(band_create(&block->band, plan->size, planes, clamp64(rows, 1, MOST_BAND_ROWS), error));
+    TRY(plan->is_copy || edges_create(&block->edges, plan, error));
+    block->layout = plan->is_copy ? whole_block_calls(plan)->copy_layout : plan->backend->layout;
+    return (block->cells = block->layout->create(plan, &block->edges, error)) != NULL;
+}
+
 Block *block_create(const BlockPlan *plan, Error *error)
 {
     Block *block = memory_allocate(1, sizeof *block, error);
     if (!block)
         return NULL;
-    *block = (Block){.plan = *plan, .layout = plan->backend->layout};
-    if (edges_create(&block->edges, plan, error) &&
-        (block->cells = block->layout->create(&block->plan, &block->edges, error)))
+    block->plan = *plan;
+    if (create_parts(block, error))
         return block;
     block_free(block);
     return NULL;
@@ -52,7 +57,13 @@ void block_free(Block *block)
     if (block->cells)
         block->layout->free(block->cells);
     edges_free(&block->edges);
+    band_free(&block->band);
     free(block);
+}
+
+Band block_bands(const Block *block)
+{
+    return block ? block->band : (Band){0};
 }
 
 void block_write_rows(Block *block, int64_t first_row, int64_t rows, const uint64_t *cells, int64_t pitch)
@@ -65,30 +76,16 @@ void block_edit(Block *block, CellWord word, CellEdit edit)
     block->layout->edit(block->cells, word, edit);
 }
 
-void block_sow(Block *block, uint64_t seed, double density, uint64_t *scratch, int64_t rows, int64_t pitch)
+void block_sow(Block *block, uint64_t seed, double density)
 {
-    const BlockPlan *plan = &block->plan;
-    if (block->layout->sow) {
-        block->layout->sow(block->cells, seed, density);
-        return;
-    }
-    /* No cell of a soup is dying. */
-    int64_t stride = plan->stencil->planes * pitch;
-    memset(scratch, 0, (size_t)(rows * stride) * sizeof *scratch);
-    for (int64_t first = 0; first < plan->size.rows; first += rows) {
-        rows = min64(rows, plan->size.rows - first);
-        for (int64_t row = 0; row < rows; row++)
-            soup_row(seed, density, plan->origin.row + first + row, plan->origin.column, plan->size.columns,
-                     scratch + row * stride);
-        block_write_rows(block, first, rows, scratch, pitch);
-    }
+    whole_block_calls(&block->plan)->sow(block, seed, density);
 }
 
 void layout_start(const Layout *layout, void *cells, const BlockPlan *plan)
 {
     if (layout->start)
         layout->start(cells);
-    if (layout->publish && !(layout->wraps_itself && block_is_lone(plan)))
+    if (layout->publish && !block_is_lone(plan))
         layout->publish(cells);
 }
 
@@ -128,22 +125,23 @@ Block *block_create_copy(const Block *block, Error *error)
 
 void block_assign(Block *block, Block *source)
 {
-    block->layout->assign(block->cells, source->cells);
+    assert(block->plan.is_copy != source->plan.is_copy);
+    whole_block_calls(&block->plan)->assign(block, source);
 }
 
 void block_swap(Block *block, Block *copy)
 {
-    block->layout->swap(block->cells, copy->cells);
+    whole_block_calls(&block->plan)->swap(block, copy);
 }
 
 bool block_differs(Block *block, Block *copy)
 {
-    return block->layout->differs(block->cells, copy->cells);
+    return whole_block_calls(&block->plan)->differs(block, copy);
 }
 
 CellSum block_sum(Block *block)
 {
-    return block->layout->sum(block->cells);
+    return whole_block_calls(&block->plan)->sum(block);
 }
 
 static Span piece_of(const Block *block, const Frame *frame, Piece piece)
@@ -164,16 +162,7 @@ Span block_ghost(const Block *block, Piece piece)
 
 int64_t block_longest_pass(const Block *block)
 {
-    const BlockPlan *plan = &block->plan;
-    if (!block_is_lone(plan))
-        return plan->depth;
-    if (block_is_skipping(block) || plan->backend->device)
-        return MAX_PASS_GENERATIONS;
-    /* Nobody can interrupt a pass, so a large block's are kept to about a tenth of a second. */
-    int64_t affordable =
-        UPDATES_PER_PASS / (plan->size.rows * plan->size.columns) / max64(1, plan->stencil->offset_count / 8);
-    return max64(plan->depth, clamp64(affordable / SHORTEST_PASS, 1, MAX_PASS_GENERATIONS / SHORTEST_PASS) *
-                                  SHORTEST_PASS);
+    return block_is_lone(&block->plan) ? MAX_PASS_GENERATIONS : block->plan.depth;
 }
 
 void pass_clear_results(Pass *pass)
@@ -182,64 +171,36 @@ void pass_clear_results(Pass *pass)
     pass->signed_from = pass->generations;
 }
 
-static void run_stage(void (*stage)(void *, Pass *), void *cells, Pass *pass)
-{
-    if (stage)
-        stage(cells, pass);
-}
-
-static void run_stages(const Layout *layout, void *cells, Pass *pass)
-{
-    run_stage(layout->pass_begin, cells, pass);
-    run_stage(layout->pass_continue, cells, pass);
-    run_stage(layout->pass_finish, cells, pass);
-}
-
-/* A layout that needs ghosts gets the block's own edges, before each of several short passes. */
 void layout_pass_alone(const Layout *layout, void *cells, const BlockPlan *plan, Edges *edges, Pass *pass)
 {
-    if (layout->wraps_itself) {
-        run_stages(layout, cells, pass);
-        return;
-    }
-    Pass part;
-    pass->signed_from = 0;
-    for (int64_t done = 0; done < pass->generations; done += part.generations) {
-        part.generation = pass->generation + done;
-        part.generations = min64(plan->depth, pass->generations - done);
-        part.counted = pass->counted >> done;
-        pass_clear_results(&part);
-        edges_wrap(edges, plan);
-        run_stages(layout, cells, &part);
-        if (part.signed_from > 0)
-            pass->signed_from = done + part.signed_from;
-        for (int64_t i = 0; i < part.generations; i++) {
-            pass->counts[done + i] = part.counts[i];
-            pass->signatures[done + i] = i < part.signed_from ? 0 : part.signatures[i];
-        }
-    }
+    (void)plan;
+    (void)edges;
+    if (layout->pass_begin)
+        layout->pass_begin(cells, pass);
+    if (layout->pass_continue)
+        layout->pass_continue(cells, pass);
+    if (layout->pass_finish)
+        layout->pass_finish(cells, pass);
 }
 
 void block_pass_begin(Block *block, Pass *pass)
 {
     assert(pass->generations >= 1 && pass->generations <= block_longest_pass(block));
     pass_clear_results(pass);
-    if (!block_is_lone(&block->plan))
-        run_stage(block->layout->pass_begin, block->cells, pass);
+    if (block->layout->pass_begin)
+        block->layout->pass_begin(block->cells, pass);
 }
 
 void block_pass_continue(Block *block, Pass *pass)
 {
-    if (block_is_lone(&block->plan))
-        layout_pass_alone(block->layout, block->cells, &block->plan, &block->edges, pass);
-    else
-        run_stage(block->layout->pass_continue, block->cells, pass);
+    if (block->layout->pass_continue)
+        block->layout->pass_continue(block->cells, pass);
 }
 
 void block_pass_finish(Block *block, Pass *pass)
 {
-    if (!block_is_lone(&block->plan))
-        run_stage(block->layout->pass_finish, block->cells, pass);
+    if (block->layout->pass_finish)
+        block->layout->pass_finish(block->cells, pass);
 }
 
 bool block_is_skipping(const Block *block)

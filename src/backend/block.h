@@ -37,6 +37,9 @@ const Backend *backend_at(int index);
  * of them, so the reference is left out. */
 Excerpt backend_names(void);
 
+/* About how many times as long as under B3/S23 on a CPU a cell's update takes. It errs on the slow side. */
+int64_t backend_update_cost(const Backend *backend, const Stencil *stencil);
+
 /* The cell updates a second that one core or GPU would reach if it did nothing but the rule's logic, or 0 if
  * that is unknown. A core's is measured, so the call takes a moment. */
 double backend_logic_peak(const Backend *backend, const Stencil *stencil);
@@ -86,8 +89,7 @@ void block_free(Block *block);
 void block_write_rows(Block *block, int64_t first_row, int64_t rows, const uint64_t *cells, int64_t pitch);
 typedef enum { CELLS_ADD, CELLS_FLIP } CellEdit;
 void block_edit(Block *block, CellWord word, CellEdit edit); /* its live bits lie inside the block */
-/* Every cell becomes the soup's. The scratch has room for so many rows. */
-void block_sow(Block *block, uint64_t seed, double density, uint64_t *scratch, int64_t rows, int64_t pitch);
+void block_sow(Block *block, uint64_t seed, double density); /* every cell becomes the soup's */
 void block_start(Block *block);
 
 /* Reading is possible between passes. Bits past the region's last column come out as 0. */
@@ -106,14 +108,17 @@ void block_count_map(const Block *block, const MapWindow *window);
 
 int64_t block_population(const Block *block);
 
-/* These five are only for a block on a device, and spare its cells the way to the host. A copy has the
- * block's size and may outlive it. It can be written and read, but not started or stepped. Assigning and
- * swapping count as writing. The block of a sum begins on a byte of the universe's rows. */
+/* The block must begin on a byte of the universe's rows. */
+CellSum block_sum(Block *block);
+
+/* A copy is a block of the same size, kept on the same device, which may outlive the original. It starts with
+ * all cells dead. It can be written by rows, read and summed, but not edited, counted, started or stepped. */
 Block *block_create_copy(const Block *block, Error *error);
+
+/* Between a block and one of its copies; assigning goes either way. The first two count as writing. */
 void block_assign(Block *block, Block *source);
 void block_swap(Block *block, Block *copy);
 bool block_differs(Block *block, Block *copy);
-CellSum block_sum(Block *block);
 
 /* What neighbours trade before each pass. A block's edge on one side is the ghost on the opposite side of
  * the block beyond it. The side columns go in two parts: the upper ones are ready, and needed, early. */
@@ -163,7 +168,7 @@ typedef struct {
 /* As a pass through no cells would leave it. */
 void pass_clear_results(Pass *pass);
 
-/* The most generations in the next pass: the plan's depth, or more if the block is lone. */
+/* The most generations in the next pass: the plan's depth, or MAX_PASS_GENERATIONS if the block is lone. */
 int64_t block_longest_pass(const Block *block);
 
 /* A pass is these three calls. The first uses only the early ghosts and edges. After the second the early

@@ -1,5 +1,4 @@
-/* This rank's block in another generation. A block on a device has its copies there too, so that their cells
- * cross only for a checkpoint. Any other copy is plain rows without gaps. */
+/* This rank's cells in another generation. */
 #pragma once
 
 #include "base/memory.h"
@@ -9,8 +8,7 @@ enum { NO_GENERATION = -1 };
 
 typedef struct {
     Subdomain *own;
-    Block *on_device; /* or NULL, and then the cells are in the pages */
-    Pages pages;
+    Block *block; /* see block_create_copy(); NULL on an idle rank */
     int64_t generation;
 } Copy;
 
@@ -18,12 +16,12 @@ typedef struct {
 bool copy_create(Copy *copy, Subdomain *own, Error *error);
 void copy_free(Copy *copy);
 
-/* Collective. The cells and the generation go from the block to the copy, or back, or both ways. */
+/* Collective. The cells and the generation go from the subdomain to the copy, or back, or both ways. */
 void copy_take(Copy *copy);
 void copy_restore(const Copy *copy);
 void copy_swap(Copy *copy);
 
-/* Whether the block has other cells. The host looks from `row` on, and leaves there a row that differs. */
+/* Not collective: whether the subdomain has other cells. */
 bool copy_differs(const Copy *copy, int64_t *row);
 
 /* Whole rows, which have no gaps in `cells`. */

@@ -1,34 +1,26 @@
 #include "overlay.h"
 
 #include "base/bits.h"
-#include "base/memory.h"
 #include "model/planes.h"
-
-#include <stdlib.h>
 
 bool overlay_open(Overlay *overlay, const Subdomain *own, Error *error)
 {
     *overlay = (Overlay){.own = own};
-    return own->plan->stencil.planes == 1 ||
-           (overlay->words = memory_allocate(own->band_rows * own->stride, sizeof *overlay->words, error));
-}
-
-static void write_back(const Overlay *overlay)
-{
-    if (overlay->band.rows > 0)
-        block_write_rows(overlay->own->block, overlay->band.row, overlay->band.rows, overlay->words,
-                         overlay->own->pitch);
+    Band like = block_bands(own->block);
+    return like.planes <= 1 || band_create(&overlay->band, (Extent){own->region.rows, own->region.columns},
+                                           like.planes, like.most_rows, error);
 }
 
 static uint64_t *fetch_row(Overlay *overlay, int64_t row)
 {
-    const Subdomain *own = overlay->own;
-    if (row < overlay->band.row || row >= overlay->band.row + overlay->band.rows) {
-        write_back(overlay);
-        overlay->band = subdomain_band(own, row - row % own->band_rows);
-        block_read(own->block, overlay->band, overlay->words, own->pitch);
+    Band *band = &overlay->band;
+    if (row < band->region.row || row >= band->region.row + band->region.rows) {
+        band_write(band, overlay->own->block);
+        band_seek(band, row - row % band->most_rows);
+        band_next(band);
+        band_read(band, overlay->own->block);
     }
-    return overlay->words + (row - overlay->band.row) * own->stride;
+    return band->words + (row - band->region.row) * band->stride;
 }
 
 void overlay_put_planes(Overlay *overlay, Cell first, const uint64_t *bits, int planes, int64_t pitch)
@@ -39,13 +31,13 @@ void overlay_put_planes(Overlay *overlay, Cell first, const uint64_t *bits, int 
         touched |= bits[plane * pitch];
     if (!touched)
         return;
-    if (!overlay->words) {
+    if (!overlay->band.words) {
         block_edit(own->block, (CellWord){first.row, first.column, touched}, CELLS_ADD);
         return;
     }
     uint64_t *plain = fetch_row(overlay, first.row);
     int64_t count = min64(64, own->region.columns - first.column);
-    for (int plane = 0; plane < own->plan->stencil.planes; plane++, plain += own->pitch)
+    for (int plane = 0; plane < overlay->band.planes; plane++, plain += overlay->band.pitch)
         bits_put(plain, first.column, count,
                  (bits_get(plain, first.column, count) & ~touched) |
                      (plane < planes ? bits[plane * pitch] : 0));
@@ -62,7 +54,7 @@ void overlay_put(Overlay *overlay, CellWord word, int state)
 
 void overlay_close(Overlay *overlay)
 {
-    write_back(overlay);
-    free(overlay->words);
-    *overlay = (Overlay){0};
+    if (overlay->own)
+        band_write(&overlay->band, overlay->own->block);
+    band_free(&overlay->band);
 }

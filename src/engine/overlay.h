@@ -7,8 +7,7 @@
 
 typedef struct {
     const Subdomain *own;
-    uint64_t *words; /* NULL if the rule has two states */
-    Region band;     /* the rows that they hold */
+    Band band; /* without memory if the rule has two states */
 } Overlay;
 
 /* Close it after a failure too. */

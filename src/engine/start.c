@@ -22,17 +22,18 @@ static bool add_state_at(Overlay *overlay, const SavedState *state, Region place
     const Subdomain *own = overlay->own;
     int planes = rule_planes(&state->universe.rule);
     Region part = region_intersection(placed, own->region);
+    /* The band is only memory here: it takes rows of the state, which has planes and columns of its own. */
+    Band band = block_bands(own->block);
     for (int64_t done = 0, rows; !region_is_empty(part) && done < part.rows; done += rows) {
-        rows = min64(own->band_rows, part.rows - done);
+        rows = min64(band.most_rows, part.rows - done);
         Region source = {part.row + done - placed.row, part.column - placed.column, rows, part.columns};
-        if (!state->reader.read(state->reader.context, source, own->band, own->pitch, error))
-            return false;
+        TRY(state->reader.read(state->reader.context, source, band.words, band.pitch, error));
         for (int64_t row = 0; row < rows; row++)
             for (int64_t word = 0; word < words_for(part.columns); word++)
                 overlay_put_planes(overlay,
                                    (Cell){part.row + done + row - own->region.row,
                                           part.column + 64 * word - own->region.column},
-                                   own->band + row * planes * own->pitch + word, planes, own->pitch);
+                                   band.words + row * planes * band.pitch + word, planes, band.pitch);
     }
     return true;
 }
@@ -147,7 +148,7 @@ bool start_fill(Subdomain *own, const StartSettings *start, StartPattern *patter
     subdomain_to_change(own);
     team_broadcast(own->team, &pattern->corner, sizeof pattern->corner);
     if (start->density > 0 && own->block)
-        block_sow(own->block, start->seed, start->density, own->band, own->band_rows, own->pitch);
+        block_sow(own->block, start->seed, start->density);
     if (pattern->kind == PATTERN_STATE && !add_state(own, pattern, error))
         return false;
     return (pattern->kind != PATTERN_TEXT && start->flip_count == 0) ||

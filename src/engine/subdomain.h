@@ -3,6 +3,7 @@
  * otherwise. */
 #pragma once
 
+#include "backend/band.h"
 #include "halo.h"
 #include "model/checksum.h"
 #include "plan.h"
@@ -15,10 +16,6 @@ typedef struct {
     Halo *halo;
     bool is_running; /* or else its cells are being changed */
     int64_t generation;
-
-    uint64_t *band; /* scratch, for `band_rows` rows of the block */
-    int64_t band_rows;
-    int64_t pitch, stride; /* the words from one plane of a row to the next, and from one row to the next */
 
     int64_t exchanges;
     double halo_seconds;
@@ -46,25 +43,11 @@ int64_t subdomain_longest_pass(const Subdomain *own);
 /* One pass. The counts are this rank's. */
 void subdomain_pass(Subdomain *own, Pass *pass);
 
-/* Not collective: the rows of the block from `row` on that fit in the band, in the block's coordinates. It is
- * empty past the last row. */
-static inline Region subdomain_band(const Subdomain *own, int64_t row)
-{
-    return (Region){row, 0, min64(own->band_rows, own->region.rows - row), own->region.columns};
-}
-
 /* The number of this rank's live cells. */
 int64_t subdomain_population(Subdomain *own);
 
 /* The number of its dying ones. */
 int64_t subdomain_dying(Subdomain *own);
-
-/* Not collective: one plane of the rows in the band, as files have it (model/packed.h). It may overwrite the
- * band, if that has no other plane, and is valid until the next call. */
-uint8_t *subdomain_pack_plane(const Subdomain *own, Region band, int plane);
-
-/* Not collective: the reverse. */
-void subdomain_unpack_plane(const Subdomain *own, Region band, int plane, const uint8_t *bytes);
 
 /* Over the whole universe. */
 CellSum subdomain_sum(Subdomain *own);

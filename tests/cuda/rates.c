@@ -48,7 +48,7 @@ static double time_way(BlockPlan plan, Way way, int64_t *population)
     Block *block = block_fits_device(&plan, 0, &error) ? block_create(&plan, &error) : NULL;
     if (!block)
         note_loss(NULL, &error);
-    block_sow(block, 1, 0.375, NULL, 0, 0);
+    block_sow(block, 1, 0.375);
     block_start(block);
     run(block, way, WARMING_GENERATIONS);
     int64_t generations = round_up(divide_up(plan.size.rows, 32), 64);

@@ -199,24 +199,22 @@ static const Layout gpu_layout = {
     .free = cuda_free,
     .write_rows = gpu_write_rows,
     .edit = gpu_edit,
-    .sow = gpu_sow,
     .start = gpu_apply_edits,
     .publish = gpu_publish,
     .read = gpu_read,
     .count_map = gpu_count_map,
-    .assign = gpu_assign,
-    .swap = gpu_swap,
-    .differs = gpu_differs,
-    .sum = gpu_sum,
     .pass_begin = gpu_pass_begin,
     .pass_continue = gpu_pass_continue,
     .pass_finish = gpu_pass_finish,
-    .wraps_itself = true,
 };
+
+static const WholeBlockCalls whole_block_calls = {&gpu_layout, gpu_sow,     gpu_assign,
+                                                  gpu_swap,    gpu_differs, gpu_sum};
 
 const Backend cuda_backends[] = {
     {.name = "cuda",
      .layout = &gpu_layout,
+     .whole_block = &whole_block_calls,
      .can_step = cuda_can_step,
      .open = cuda_open,
      .check = cuda_check,

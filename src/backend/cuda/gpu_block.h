@@ -13,7 +13,7 @@
  * except within a pass. */
 #pragma once
 
-#include "backend/backend.h"
+#include "backend/whole_block.h"
 #include "gpu.h"
 #include "kernels/arguments.h"
 
@@ -66,15 +66,15 @@ bool gpu_await(GpuBlock *block, CUstream stream);
 void gpu_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
 void gpu_edit(void *cells, CellWord word, CellEdit edit);
 void gpu_apply_edits(void *cells);
-void gpu_sow(void *cells, uint64_t seed, double density);
+void gpu_sow(Block *whole, uint64_t seed, double density);
 void gpu_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 void gpu_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
 
 /* in gpu_copies.c, */
-void gpu_assign(void *cells, void *source);
-void gpu_swap(void *cells, void *copy);
-bool gpu_differs(void *cells, void *copy);
-CellSum gpu_sum(void *cells);
+void gpu_assign(Block *whole, Block *source);
+void gpu_swap(Block *whole, Block *copy);
+bool gpu_differs(Block *whole, Block *copy);
+CellSum gpu_sum(Block *whole);
 
 /* and in gpu_pass.c. */
 void gpu_publish(void *cells);

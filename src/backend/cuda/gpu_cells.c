@@ -107,9 +107,9 @@ void gpu_edit(void *cells, CellWord word, CellEdit edit)
                    sizeof *parts);
 }
 
-void gpu_sow(void *cells, uint64_t seed, double density)
+void gpu_sow(Block *whole, uint64_t seed, double density)
 {
-    GpuBlock *block = cells;
+    GpuBlock *block = whole->cells;
     Cell origin = block->plan->origin;
     Extent size = block->plan->size;
     SoupArguments soup = {.to = gpu_rows_at(block, 0, 0),

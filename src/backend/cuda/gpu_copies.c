@@ -8,26 +8,26 @@ static void queue_copy(GpuBlock *block, BitRows to, BitRows from)
     gpu_copy(block, block->stream, &(CopyArguments){{{to, from, size.rows, size.columns}}}, 1);
 }
 
-void gpu_assign(void *cells, void *source)
+void gpu_assign(Block *whole, Block *source)
 {
-    GpuBlock *block = cells;
+    GpuBlock *block = whole->cells;
     gpu_apply_edits(block);
-    gpu_apply_edits(source);
-    queue_copy(block, gpu_rows_at(block, 0, 0), gpu_rows_at(source, 0, 0));
+    gpu_apply_edits(source->cells);
+    queue_copy(block, gpu_rows_at(block, 0, 0), gpu_rows_at(source->cells, 0, 0));
     gpu_await(block, block->stream);
 }
 
 /* The block's other generation is free between passes. */
-void gpu_swap(void *cells, void *copy)
+void gpu_swap(Block *whole, Block *copy)
 {
-    GpuBlock *block = cells;
+    GpuBlock *block = whole->cells;
     gpu_apply_edits(block);
-    gpu_apply_edits(copy);
+    gpu_apply_edits(copy->cells);
     BitRows present = gpu_rows_at(block, 0, 0);
     block->cells[0] = block->cells[1];
     block->cells[1] = present.words;
-    queue_copy(block, gpu_rows_at(block, 0, 0), gpu_rows_at(copy, 0, 0));
-    queue_copy(block, gpu_rows_at(copy, 0, 0), present);
+    queue_copy(block, gpu_rows_at(block, 0, 0), gpu_rows_at(copy->cells, 0, 0));
+    queue_copy(block, gpu_rows_at(copy->cells, 0, 0), present);
     gpu_await(block, block->stream);
 }
 
@@ -52,16 +52,16 @@ static const uint64_t *survey(GpuBlock *block, CUfunction kernel, const uint64_t
     return block->pinned_tray + block->shape.slab;
 }
 
-bool gpu_differs(void *cells, void *copy)
+bool gpu_differs(Block *whole, Block *copy)
 {
-    GpuBlock *block = cells, *other = copy;
+    GpuBlock *block = whole->cells, *other = copy->cells;
     gpu_apply_edits(other);
     return survey(block, block->calls.gpu->compare_cells, other->cells[0])[0] != 0;
 }
 
-CellSum gpu_sum(void *cells)
+CellSum gpu_sum(Block *whole)
 {
-    GpuBlock *block = cells;
+    GpuBlock *block = whole->cells;
     const uint64_t *results = survey(block, block->calls.gpu->sum_cells, NULL);
     return (CellSum){results[0], results[1]};
 }

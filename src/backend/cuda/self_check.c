@@ -77,7 +77,7 @@ static bool run_block(History *history, BlockPlan plan, const Pass *passes, int 
     plan.owner = history;
     Block *block = block_create(&plan, history->error);
     for (int i = 0; block && i < count; i++) {
-        block_sow(block, (uint64_t)i, 0.4, history->cells, MOST_ROWS, MOST_WORDS);
+        block_sow(block, (uint64_t)i, 0.4);
         block_edit(block, (CellWord){1, 33, 0xF0F0F0F0F1}, i % 2 ? CELLS_ADD : CELLS_FLIP);
         block_start(block);
         block_count_map(block, &(MapWindow){history->map, MAP_SIDE, MAP_TILE, {3, 5}, MAP_SIDE});

@@ -198,17 +198,25 @@ static Counts step(Reference *block, int64_t generation, int64_t rings)
     return counts;
 }
 
-/* All ghosts have come by now. Those beyond a wall are never written, and so they stay dead. */
+/* Ghosts beyond a wall are never written, and so they stay dead. A lone block is its own neighbour, and takes
+ * new ghosts from its own edges whenever the old ones are used up. */
 static void reference_pass(void *cells, Pass *pass)
 {
     Reference *block = cells;
-    for (int part = 0; part < FRAME_PARTS; part++) {
-        FramePart ghost = edges_part(block->edges, &block->edges->ghost, part);
-        unpack(block, ghost.cells, ghost.bits, ghost.width);
+    for (int64_t done = 0; done < pass->generations;) {
+        if (block_is_lone(block->plan)) {
+            reference_publish(block);
+            edges_wrap(block->edges, block->plan);
+        }
+        for (int part = 0; part < FRAME_PARTS; part++) {
+            FramePart ghost = edges_part(block->edges, &block->edges->ghost, part);
+            unpack(block, ghost.cells, ghost.bits, ghost.width);
+        }
+        for (int64_t rings = min64(block->plan->depth, pass->generations - done); rings-- > 0; done++)
+            pass->counts[done] = step(block, pass->generation + done, rings);
     }
-    for (int64_t i = 0; i < pass->generations; i++)
-        pass->counts[i] = step(block, pass->generation + i, pass->generations - 1 - i);
-    reference_publish(block);
+    if (!block_is_lone(block->plan))
+        reference_publish(block);
 }
 
 static const Layout reference_layout = {
@@ -224,6 +232,6 @@ static const Layout reference_layout = {
 };
 
 const Backend reference_backends[] = {
-    {.name = "reference", .layout = &reference_layout},
+    {.name = "reference", .layout = &reference_layout, .slowdown = 1000},
     {0},
 };

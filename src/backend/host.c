@@ -1,0 +1,137 @@
+/* The calls on whole blocks for a back end that has none of its own. They reach a block's cells only by
+ * reading and writing rows, and keep a copy as plain rows without gaps. */
+#include "whole_block.h"
+
+#include "model/soup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Pages pages;
+    int64_t planes, pitch;
+} PlainRows;
+
+static uint64_t *row_of(const PlainRows *plain, int64_t row)
+{
+    return plain->pages.words + row * plain->planes * plain->pitch;
+}
+
+static int64_t plain_bytes(const BlockPlan *plan)
+{
+    return saturating_multiply(plan->stencil->planes * plan->size.rows, 8 * words_for(plan->size.columns));
+}
+
+static void plain_free(void *cells)
+{
+    PlainRows *plain = cells;
+    pages_free(&plain->pages);
+    free(plain);
+}
+
+static void *plain_create(const BlockPlan *plan, Edges *edges, Error *error)
+{
+    (void)edges;
+    PlainRows *plain = memory_allocate(1, sizeof *plain, error);
+    if (!plain)
+        return NULL;
+    *plain = (PlainRows){.planes = plan->stencil->planes, .pitch = words_for(plan->size.columns)};
+    if (pages_allocate(&plain->pages, plain_bytes(plan) / 8, PAGES_FULLY_USED, error))
+        return plain;
+    plain_free(plain);
+    return NULL;
+}
+
+static void plain_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *words,
+                             int64_t pitch)
+{
+    const PlainRows *plain = cells;
+    rows_copy(row_of(plain, first_row), plain->pitch, words, pitch,
+              (Region){.rows = rows * plain->planes, .columns = 64 * plain->pitch});
+}
+
+static void plain_read(const void *cells, Region region, uint64_t *words, int64_t pitch)
+{
+    const PlainRows *plain = cells;
+    for (int64_t line = 0; line < region.rows * plain->planes; line++, words += pitch) {
+        words[words_for(region.columns) - 1] = 0;
+        bits_copy(words, 0, row_of(plain, region.row) + line * plain->pitch, region.column, region.columns);
+    }
+}
+
+static const Layout plain_layout = {.bytes = plain_bytes,
+                                    .create = plain_create,
+                                    .free = plain_free,
+                                    .write_rows = plain_write_rows,
+                                    .read = plain_read};
+
+/* No cell of a soup is dying. */
+static void host_sow(Block *block, uint64_t seed, double density)
+{
+    Cell origin = block->plan.origin;
+    Band band = block_bands(block);
+    memset(band.words, 0, (size_t)(band.most_rows * band.stride) * sizeof *band.words);
+    while (band_next(&band)) {
+        for (int64_t row = 0; row < band.region.rows; row++)
+            soup_row(seed, density, origin.row + band.region.row + row, origin.column, band.region.columns,
+                     band.words + row * band.stride);
+        band_write(&band, block);
+    }
+}
+
+static void host_assign(Block *block, Block *source)
+{
+    Extent size = block->plan.size;
+    const PlainRows *plain = block->plan.is_copy ? block->cells : source->cells;
+    if (block->plan.is_copy)
+        block_read(source, (Region){0, 0, size.rows, size.columns}, row_of(plain, 0), plain->pitch);
+    else
+        block_write_rows(block, 0, size.rows, row_of(plain, 0), plain->pitch);
+}
+
+static void host_swap(Block *block, Block *copy)
+{
+    for (Band band = block_bands(block); band_next(&band);) {
+        band_read(&band, block);
+        block_write_rows(block, band.region.row, band.region.rows, row_of(copy->cells, band.region.row),
+                         band.pitch);
+        band_write(&band, copy);
+    }
+}
+
+/* The row that differed last time nearly always does again. So the reads begin with that one row, and grow.
+ */
+static bool host_differs(Block *block, Block *copy)
+{
+    Band band = block_bands(block);
+    for (int64_t done = 0; done < band.end_row;) {
+        band_seek(&band, (block->differing_row + done) % band.end_row);
+        band_next(&band);
+        band.region.rows = min64(band.region.rows, done + 1);
+        band_read(&band, block);
+        for (int64_t i = 0; i < band.region.rows; i++, done++)
+            if (memcmp(band.words + i * band.stride, row_of(copy->cells, band.region.row + i),
+                       (size_t)band.stride * sizeof *band.words) != 0) {
+                block->differing_row = band.region.row + i;
+                return true;
+            }
+    }
+    return false;
+}
+
+static CellSum host_sum(Block *block)
+{
+    CellSum sum = {0};
+    for (Band band = block_bands(block); band_next_occupied(&band, block);) {
+        Region placed = band.region;
+        placed.row += block->plan.origin.row;
+        placed.column += block->plan.origin.column;
+        for (int plane = 0; plane < band.planes; plane++) {
+            band_pack_plane(&band, plane);
+            checksum_add_plane(&sum, band.bytes, placed, plane);
+        }
+    }
+    return sum;
+}
+
+const WholeBlockCalls host_calls = {&plain_layout, host_sow, host_assign, host_swap, host_differs, host_sum};
