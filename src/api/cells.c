@@ -1,5 +1,6 @@
 /* Reads and changes a simulation's cells, which callers have as one byte each. */
-#include "gather.h"
+#include "engine/gather.h"
+#include "engine/simulation.h"
 
 #include "base/bits.h"
 #include "base/memory.h"
@@ -90,7 +91,7 @@ bool life_read(LifeSimulation *simulation, LifeRegion region, uint8_t *cells, in
                           ? memory_allocate(planes * region.rows * words, sizeof *plain, error)
                           : NULL;
     bool ok = team_agree(simulation->team, plain != NULL, error) &&
-              gather_region(simulation, region, plain, words, error);
+              subdomain_gather(&simulation->own, region, plain, words, error);
     for (int64_t row = 0; ok && words && row < region.rows; row++)
         if (planes == 1)
             unpack_row(cells + row * pitch, plain + row * words, region.columns);

@@ -1,6 +1,7 @@
 /* The census of a simulation, whose cells are in memory and not in a file. */
 #include "census/census.h"
-#include "gather.h"
+#include "engine/gather.h"
+#include "engine/simulation.h"
 
 typedef struct {
     LifeSimulation *simulation;
@@ -13,7 +14,7 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
     Source *source = context;
     if (source->interruption.status == STATUS_OK &&
         simulation_poll(source->simulation, &source->interruption))
-        return gather_region(source->simulation, region, cells, pitch, error);
+        return subdomain_gather(&source->simulation->own, region, cells, pitch, error);
     *error = source->interruption;
     return false;
 }

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/version.h"
-#include "gather.h"
+#include "engine/gather.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -78,7 +78,7 @@ LifeSimulation *create_from_settings(Team *team, const char *const *settings, co
 
 static bool read_source(void *source, Region region, uint64_t *cells, int64_t pitch, Error *error)
 {
-    return gather_region(source, region, cells, pitch, error);
+    return subdomain_gather(source, region, cells, pitch, error);
 }
 
 /* The state becomes a simulation for a moment, which checks it and can read any region of it. */
@@ -91,8 +91,10 @@ LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *c
                           refuse(error, "start.pattern must name the file that the state was read from"));
     LifeSimulation *source = ok ? life_import(pattern, NULL, NULL, error) : NULL, *simulation = NULL;
     if (source) {
-        SavedState state = {
-            source->settings.universe, source->generation, simulation_sum(source), {read_source, source}};
+        SavedState state = {source->settings.universe,
+                            source->generation,
+                            simulation_sum(source),
+                            {read_source, &source->own}};
         StartPattern start = {0};
         start_pattern_from_state(&start, &state);
         simulation = create_at_start(source->team, request, &start, log, error);

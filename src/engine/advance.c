@@ -86,7 +86,7 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
 {
     Subdomain *own = &simulation->own;
     if (simulation->search)
-        target = min64(target, search_next_look(simulation->search));
+        target = min64(target, search_calls(simulation->search)->next_look(simulation->search));
     if (series && simulation->population < 0 && falls_due(simulation->generation + 1, series->every))
         simulation->population = subdomain_population(own);
     Pass pass;
@@ -97,13 +97,13 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
     simulation->polling.left -= pass.generations;
     note_counts(simulation, &pass, series);
     if (simulation->search)
-        search_note(simulation->search, &pass);
+        search_calls(simulation->search)->note(simulation->search, &pass);
 }
 
 static bool work_on_search(LifeSimulation *simulation, Error *error)
 {
     double began = clock_seconds() - simulation->own.halo_seconds;
-    bool ok = search_work(simulation->search, &simulation->polling.left, error);
+    bool ok = search_calls(simulation->search)->work(simulation->search, &simulation->polling.left, error);
     simulation->search_steps++;
     simulation->search_seconds += clock_seconds() - simulation->own.halo_seconds - began;
     return ok;
@@ -112,8 +112,9 @@ static bool work_on_search(LifeSimulation *simulation, Error *error)
 static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
     for (Search *search = simulation->search;;) {
-        bool is_searching = search && search_is_busy(search);
-        if (!is_searching && (simulation->generation == target || (search && search_result(search).period)))
+        bool is_searching = search && search_calls(search)->is_busy(search);
+        if (!is_searching &&
+            (simulation->generation == target || (search && search_calls(search)->is_finished(search))))
             return true;
         if (simulation->polling.left <= 0) {
             double began = clock_seconds();
@@ -166,30 +167,4 @@ bool life_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *s
         team_sum(simulation->team, (uint64_t *)(series->rows + first_row),
                  (series->count - first_row) * (int64_t)(sizeof(LifeCounts) / sizeof(uint64_t)));
     return subdomain_is_sound(&simulation->own, error) && ok;
-}
-
-bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, LifeCycle *cycle,
-                 LifeError *error)
-{
-    *cycle = (LifeCycle){0};
-    if (max_period < 1 || max_period > MAX_PERIOD)
-        return refuse(error, "max_period = %" PRId64 ": give a whole number from 1 to %d", max_period,
-                      MAX_PERIOD);
-    if (limit < 0)
-        return refuse(error, "limit = %" PRId64 ": give a number of generations, 0 or more", limit);
-    if (chance_matters(&simulation->settings.universe.chance))
-        return refuse(error, "cannot settle: with universe.update_probability or universe.noise, a state "
-                             "that recurs is no cycle");
-    limit = min64(limit, MAX_GENERATION - simulation->generation);
-    SearchPlan plan = {.max_period = max_period, .last_generation = simulation->generation + limit};
-    simulation->search = search_create(&simulation->own, &plan, error);
-    bool ok = simulation->search && life_advance(simulation, limit, NULL, error);
-    if (ok) {
-        Settled settled = search_result(simulation->search);
-        *cycle = (LifeCycle){settled.generation, settled.period};
-    }
-    simulation_cells(simulation);
-    search_free(simulation->search);
-    simulation->search = NULL;
-    return ok;
 }

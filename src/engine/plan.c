@@ -4,7 +4,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "depth.h"
-#include "settle/search.h"
+#include "search_calls.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -103,9 +103,12 @@ static int64_t largest_block_bytes(const Plan *plan)
 
 int64_t plan_bytes_per_rank(const Plan *plan)
 {
-    Extent lines = decomposition_largest(&plan->cut);
-    lines.rows *= backend_device(plan->backend) ? 0 : plan->stencil.planes; /* a device has the copies */
-    int64_t search = plan->max_period ? search_bytes(lines, plan->max_period) : 0;
+    Extent block = decomposition_largest(&plan->cut);
+    int64_t copies = backend_device(plan->backend) ? 0 : MOST_SEARCH_COPIES; /* a device keeps its own */
+    int64_t copy = saturating_multiply(plan->stencil.planes * block.rows, 8 * words_for(block.columns));
+    int64_t search = plan->max_period ? saturating_add(saturating_multiply(copies, copy),
+                                                       SEARCH_BYTES_PER_PERIOD * plan->max_period)
+                                      : 0;
     return saturating_add(saturating_add(largest_block_bytes(plan), search), WORKING_BYTES);
 }
 

@@ -25,7 +25,8 @@ void life_destroy(LifeSimulation *simulation)
 {
     if (!simulation)
         return;
-    search_free(simulation->search);
+    if (simulation->search)
+        search_calls(simulation->search)->free(simulation->search);
     subdomain_free(&simulation->own);
     team_free(simulation->team);
     free(simulation->config);
@@ -35,7 +36,7 @@ void life_destroy(LifeSimulation *simulation)
 Block *simulation_cells(LifeSimulation *simulation)
 {
     if (simulation->search)
-        search_return_to_present(simulation->search);
+        search_calls(simulation->search)->return_to_present(simulation->search);
     assert(simulation->own.generation == simulation->generation);
     return subdomain_to_read(&simulation->own);
 }

@@ -2,7 +2,7 @@
  * collective. */
 #pragma once
 
-#include "settle/search.h"
+#include "search_calls.h"
 #include "subdomain.h"
 
 /* Clocks and signals differ from rank to rank. So after an agreed number of generations, which is adjusted to

@@ -31,6 +31,7 @@ typedef struct {
 enum { HEAD_NUMBERS = sizeof(Head) / sizeof(int64_t), TAIL_NUMBERS = sizeof(Tail) / sizeof(int64_t) };
 
 struct Search {
+    const SearchCalls *calls;
     SearchPlan plan;
     Cycle cycle;
     int64_t window;
@@ -58,13 +59,6 @@ static int64_t room_for(int64_t window)
     return HEAD_NUMBERS + max64(window, LEAST_COPY_SPACING) + 3 * window + 1 + TAIL_NUMBERS;
 }
 
-int64_t search_bytes(Extent block, int64_t max_period)
-{
-    int64_t window = window_for(max_period);
-    return 8 * (2 * block.rows * words_for(block.columns) + 3 * room_for(window)) +
-           periods_bytes(max_period, 2 * window + 1);
-}
-
 static void begin_at_present(Search *search)
 {
     Cycle *cycle = &search->cycle;
@@ -75,6 +69,14 @@ static void begin_at_present(Search *search)
     search->history.values[0] = subdomain_population(cycle->own);
     search->signed_from = present + 1;
 }
+
+static bool has_result(const Search *search)
+{
+    return search_result(search).period != 0;
+}
+
+static const SearchCalls calls = {search_next_look,         search_note, search_is_busy, search_work,
+                                  search_return_to_present, has_result,  search_free};
 
 Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
 {
@@ -89,6 +91,7 @@ Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
         search_free(search);
         return NULL;
     }
+    search->calls = &calls;
     search->plan = *plan;
     search->window = window;
     search->cycle.make_start = plan->make_start;

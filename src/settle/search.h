@@ -4,8 +4,7 @@
 
 #include "base/log.h"
 #include "cycle.h"
-
-typedef struct Search Search;
+#include "engine/search_calls.h"
 
 typedef struct {
     int64_t max_period;
@@ -15,9 +14,6 @@ typedef struct {
     void *context;
     const Log *log;
 } SearchPlan;
-
-/* Not collective: the host memory that it takes, with copies of this size there. */
-int64_t search_bytes(Extent block, int64_t max_period);
 
 /* Begins at the subdomain's generation. That, the context and the log must outlive it. NULL on failure. */
 Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error);
@@ -45,8 +41,6 @@ Settled search_result(const Search *search);
  * known, up to the end of the window, so that where a run ends does not depend on how it was cut into jobs.
  */
 bool search_is_unfinished(const Search *search);
-
-enum { MOST_SEARCH_COPIES = 2 };
 
 /* What a checkpoint carries, so that the next job can go on with the search. It has none if there are no
  * copies. docs/file-format.md has the meaning of the numbers. */

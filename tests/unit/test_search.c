@@ -1,5 +1,6 @@
 /* The search for a repeat, cut off at random and resumed from its record, against a list of all states. */
 #include "engine/simulation.h"
+#include "settle/search.h"
 
 #include "base/bits.h"
 
@@ -85,8 +86,8 @@ static LifeSimulation *next_job(LifeSimulation *before, const SearchPlan *plan)
         assert_int_equal(loaded.copy_count, saved.copy_count);
         for (int64_t i = 0; i < saved.copy_count; i++) {
             uint64_t rows[ROWS];
-            copy_read_rows(saved.copies[i], 0, ROWS, rows);
-            copy_write_rows(loaded.copies[i], 0, ROWS, rows);
+            block_read(saved.copies[i]->block, life_block(before), rows, 1);
+            block_write_rows(loaded.copies[i]->block, 0, ROWS, rows, 1);
         }
         memcpy(loaded.numbers, saved.numbers, (size_t)saved.number_count * sizeof(int64_t));
         search_resume(simulation->search, &loaded);

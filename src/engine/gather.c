@@ -53,21 +53,21 @@ static bool trade_parts(const Subdomain *own, const Region *wanted, uint64_t *ce
     return ok && subdomain_is_sound(own, error);
 }
 
-bool gather_region(LifeSimulation *simulation, Region region, uint64_t *cells, int64_t pitch, Error *error)
+bool subdomain_gather(Subdomain *own, Region region, uint64_t *cells, int64_t pitch, Error *error)
 {
-    Team *team = simulation->team;
-    const Block *block = simulation_cells(simulation);
+    Team *team = own->team;
+    const Block *block = subdomain_to_read(own);
     if (team->size == 1) {
         if (!region_is_empty(region))
             block_read(block, region, cells, pitch);
-        return subdomain_is_sound(&simulation->own, error);
+        return subdomain_is_sound(own, error);
     }
     Region *wanted = memory_allocate(team->size, sizeof *wanted, error);
     bool ok = team_agree(team, wanted != NULL, error);
     if (ok) {
         wanted[team->rank] = region;
         team_sum(team, (uint64_t *)wanted, team->size * (int64_t)(sizeof region / sizeof(uint64_t)));
-        ok = trade_parts(&simulation->own, wanted, cells, pitch, error);
+        ok = trade_parts(own, wanted, cells, pitch, error);
     }
     free(wanted);
     return ok;

@@ -1,0 +1,39 @@
+/* A search watches the generations for an ending, such as a repeat. src/settle implements it, and this table
+ * is all that the generation loop knows of it. The calls are collective unless they say otherwise. */
+#pragma once
+
+#include "backend/block.h"
+
+typedef struct Search Search;
+
+/* What a plan leaves room for: copies of the block, and series that grow with the longest period sought. */
+enum { MOST_SEARCH_COPIES = 2, SEARCH_BYTES_PER_PERIOD = 176 };
+
+typedef struct {
+    /* Not collective: the generation at which the next pass has to end. */
+    int64_t (*next_look)(const Search *search);
+
+    /* After each pass, in which every generation was counted. It is collective only at a look. */
+    void (*note)(Search *search, const Pass *pass);
+
+    /* Not collective: whether it has work to do before the run may go on. */
+    bool (*is_busy)(const Search *search);
+
+    /* Does some of that work, and takes the generations that it computes off `budget`, which is above 0. It
+     * may leave the block in another generation. */
+    bool (*work)(Search *search, int64_t *budget, Error *error);
+
+    /* Puts the present generation back in the block. */
+    void (*return_to_present)(Search *search);
+
+    /* Not collective: whether the run should end here. */
+    bool (*is_finished)(const Search *search);
+
+    void (*free)(Search *search);
+} SearchCalls;
+
+/* The first member of a Search is a pointer to its table. */
+static inline const SearchCalls *search_calls(const Search *search)
+{
+    return *(const SearchCalls *const *)search;
+}
