@@ -4,7 +4,7 @@
 .PHONY: wheel lint-types
 
 STRIP ?= strip
-ANALYSIS_SOURCES := $(wildcard $(addprefix analysis/life_analysis/,*.py */*.py templates/*.html py.typed))
+ANALYSIS_SOURCES := $(wildcard $(addprefix analysis/life_analysis/,*.py */*.py */*.html py.typed))
 ANALYSIS_COPIES := $(ANALYSIS_SOURCES:analysis/%=$(BUILD)/lib/life-mpi/%)
 
 all: $(BUILD)/bin/life-analysis $(ANALYSIS_COPIES)

@@ -8,24 +8,30 @@
     open_study("study").means()
 
     Simulation(size=512, density=0.375, seed=7).advance(1000).density
+
+Each folder uses only the modules beside this file and the folders before it: files, exports, engine, estimates,
+figures, cli.
 """
 
-from .averages import Estimate
-from .difference import Difference, compare, compare_runs
-from .ending import Settled, Steady
+from .engine.simulation import Simulation
 from .errors import AnalysisError, AnalysisWarning, DamagedFile
-from .fit import Fit, Settling, fit_runs
+from .estimates.averages import Estimate
+from .estimates.difference import Difference, compare, compare_runs
+from .estimates.fit import Fit, Settling, fit_runs
+from .estimates.relaxation import Relaxation
+from .estimates.study import Study, open_study
+from .estimates.tail import Tail
+from .files.run import Run, open_run
+from .files.state import State, open_state
+from .files.statistics import PopulationMap
+from .files.summary import Settled, Steady
 from .geometry import Region, Universe
-from .relaxation import Relaxation
-from .run import Run, open_run
+from .pickles import add_released_module_names
 from .series import Series
-from .simulation import Simulation
-from .state import State, open_state
-from .statistics import PopulationMap
-from .study import Study, open_study
-from .tail import Tail
 
 __version__ = "1.1.0"
 __all__ = ["AnalysisError", "AnalysisWarning", "DamagedFile", "Difference", "Estimate", "Fit", "PopulationMap",
            "Region", "Relaxation", "Run", "Series", "Settled", "Settling", "Simulation", "State", "Steady", "Study",
            "Tail", "Universe", "compare", "compare_runs", "fit_runs", "open_run", "open_state", "open_study"]
+
+add_released_module_names()

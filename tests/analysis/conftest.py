@@ -110,4 +110,4 @@ def analyse(capsys):
 @pytest.fixture(params=[32, 512, 1 << 23], ids=["part-rows", "few-rows", "one-block"])
 def any_block_size(request, monkeypatch):
     """Makes small states stream as huge ones do."""
-    monkeypatch.setattr("life_analysis.state.BLOCK_CELLS", request.param)
+    monkeypatch.setattr("life_analysis.files.state.BLOCK_CELLS", request.param)

@@ -24,7 +24,7 @@ def count_pairs(cells, wraps, reach):
 @pytest.mark.parametrize("boundary, region, reach", [("torus", None, 5), ("dead", None, 9),
                                                      ("torus", "2,3,4,8", 7)])
 def test_equals_a_count_of_all_pairs(tmp_path, make, analyse, monkeypatch, boundary, region, reach):
-    monkeypatch.setattr("life_analysis.correlation.TILE", 7)
+    monkeypatch.setattr("life_analysis.estimates.correlation.TILE", 7)
     cells = make.soup(12, 15)
     state = make.state(tmp_path / "s.h5", cells, boundary=boundary)
     output = analyse("correlation", state, "--max-radius", 9, *(["--region", region] if region else [])).out

@@ -10,11 +10,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from life_analysis import open_run, open_state, open_study
-from life_analysis.figure import save_figure
-from life_analysis.fit import ensembles_of
-from life_analysis.groups import sorted_groups
-from life_analysis.maps import run_map_figure, state_map_figure
-from life_analysis.plots import against_figure, series_figure
+from life_analysis.figures.style import save_figure
+from life_analysis.estimates.fit import ensembles_of
+from life_analysis.estimates.groups import sorted_groups
+from life_analysis.figures.maps import run_map_figure, state_map_figure
+from life_analysis.figures.plots import against_figure, series_figure
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ import h5py
 import numpy as np
 import pytest
 
-from life_analysis import AnalysisError, open_run, paraview
+from life_analysis import AnalysisError, open_run
+from life_analysis.exports import paraview
 
 OPEN_IN_PARAVIEW = """
 import json

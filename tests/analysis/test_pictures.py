@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from life_analysis import open_run, open_state, picture
-from life_analysis.movie import CAPTION_HEIGHT, collect_frames
+from life_analysis import open_run, open_state
+from life_analysis.exports import picture
+from life_analysis.exports.movie import CAPTION_HEIGHT, collect_frames
 
 
 def test_small_state_is_drawn_cell_for_cell(tmp_path, make, analyse):

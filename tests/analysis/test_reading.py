@@ -102,7 +102,7 @@ def test_run_that_has_recorded_nothing(tmp_path, make, analyse):
 
 @pytest.mark.parametrize("counts_at_once", [1, 24, 1000])
 def test_batches_of_the_map_hold_the_chosen_frames(tmp_path, make, monkeypatch, counts_at_once):
-    monkeypatch.setattr("life_analysis.statistics.COUNTS_AT_ONCE", counts_at_once)
+    monkeypatch.setattr("life_analysis.files.statistics.COUNTS_AT_ONCE", counts_at_once)
     history = make.run(tmp_path, make.soup(21, 30), 9, map_every=1)
     found = [(first + i, generation, population.sum())
              for first, tiles in open_run(tmp_path).map_batches(range(0, 9, 2))
@@ -127,7 +127,7 @@ def test_series_goes_into_pandas(tmp_path, make):
 @pytest.mark.parametrize("counts_at_once", [1, 12, 20, 28])
 @pytest.mark.parametrize("spare_rows", [0, 9])
 def test_batches_make_up_the_series(tmp_path, make, analyse, monkeypatch, counts_at_once, spare_rows):
-    monkeypatch.setattr("life_analysis.statistics.COUNTS_AT_ONCE", counts_at_once)
+    monkeypatch.setattr("life_analysis.files.statistics.COUNTS_AT_ONCE", counts_at_once)
     make.statistics(tmp_path, (10 ** 6, 10 ** 6), range(15), np.full(15, 10 ** 11), tile=10 ** 6,
                     spare_rows=spare_rows)
     assert analyse("csv", tmp_path).out.splitlines()[1:] == [f"{row},100000000000,0,0" for row in range(15)]
@@ -139,7 +139,7 @@ def test_batches_make_up_the_series(tmp_path, make, analyse, monkeypatch, counts
 @pytest.mark.parametrize("name, change, complaint", [("generation", -1, "does not ascend"),
                                                      ("births", 1, "population of generation 3")])
 def test_damage_between_two_batches_is_found(tmp_path, make, analyse, monkeypatch, name, change, complaint):
-    monkeypatch.setattr("life_analysis.statistics.COUNTS_AT_ONCE", 12)
+    monkeypatch.setattr("life_analysis.files.statistics.COUNTS_AT_ONCE", 12)
     make.statistics(tmp_path, (8, 8), range(9), np.full(9, 5))
     with h5py.File(tmp_path / "statistics.h5", "r+") as file:
         file[name][3] += change
@@ -149,7 +149,7 @@ def test_damage_between_two_batches_is_found(tmp_path, make, analyse, monkeypatc
 @pytest.mark.long
 @pytest.mark.parametrize("command", ["summary", "csv", "verify"])
 def test_memory_does_not_grow_with_the_series(tmp_path, make, analyse, monkeypatch, command):
-    monkeypatch.setattr("life_analysis.statistics.COUNTS_AT_ONCE", 2000)
+    monkeypatch.setattr("life_analysis.files.statistics.COUNTS_AT_ONCE", 2000)
     rows = 80_000
     make.statistics(tmp_path, (8, 8), range(rows), np.ones(rows, int))
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):

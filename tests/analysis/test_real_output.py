@@ -116,7 +116,7 @@ def test_scaling_needs_only_the_small_files(tmp_path, analyse):
     ([("map/population", (2, 0, 0), 1), ("map/population", (2, 1, 1), -1)],
      "the map does not match its check value at generation 20")])
 def test_damaged_statistics_that_still_add_up(tmp_path, analyse, monkeypatch, changes, complaint):
-    monkeypatch.setattr("life_analysis.statistics.COUNTS_AT_ONCE", 4)
+    monkeypatch.setattr("life_analysis.files.statistics.COUNTS_AT_ONCE", 4)
     harness.life(tmp_path, "run.generations=30", "output.statistics_every=3", "output.map_every=10",
                  "output.map_size=4")
     analyse("verify", "output")

@@ -40,10 +40,10 @@ def copy(study, tmp_path):
 
 @pytest.fixture(params=[3, 4096], ids=["slabs", "one-slab"])
 def any_slab(request, monkeypatch):
-    monkeypatch.setattr("life_analysis.study_file.SLAB_MEMBERS", request.param)
-    monkeypatch.setattr("life_analysis.study_file.CENSUS_GAP", request.param)
+    monkeypatch.setattr("life_analysis.files.study_file.MEMBERS_AT_ONCE", request.param)
+    monkeypatch.setattr("life_analysis.files.study_file.CENSUS_GAP", request.param)
     monkeypatch.setattr("life_analysis.cli.table_command.ROWS_AT_ONCE", request.param)
-    monkeypatch.setattr("life_analysis.ensemble.MOST_BATCHES", min(32, request.param))
+    monkeypatch.setattr("life_analysis.estimates.ensemble.MOST_BATCHES", min(32, request.param))
 
 
 def rows_of(result):

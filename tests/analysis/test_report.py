@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from life_analysis.census import decode_apgcode
+from life_analysis.estimates.census import decode_apgcode
 
 AWKWARD = r"<script>alert(1)</script> $\frac{$ 100% & é漢" + "\udcff\x1b"
 

@@ -68,7 +68,7 @@ def test_region_keeps_its_place_and_generation(tmp_path, make, analyse):
 
 @pytest.mark.parametrize("density", [0, 0.004, 0.5, 1])
 def test_text_holds_the_cells_in_short_lines(tmp_path, make, analyse, any_block_size, monkeypatch, density):
-    monkeypatch.setattr("life_analysis.rle.RUNS_AT_ONCE", 7)
+    monkeypatch.setattr("life_analysis.exports.rle.RUNS_AT_ONCE", 7)
     cells = make.soup(25, 130, density=density)
     analyse("export", make.state(tmp_path / "s.h5", cells), "-o", tmp_path / "s.rle")
     text = (tmp_path / "s.rle").read_text()

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from life_analysis import AnalysisWarning, Estimate, fit_runs, open_run
-from life_analysis.ensemble import load_ensemble
-from life_analysis.groups import group_runs
-from life_analysis.plots import series_figure
-from life_analysis.relaxation import NoRelaxation, fit_relaxation
-from life_analysis.scaling import scaling_series
+from life_analysis.estimates.ensemble import load_ensemble
+from life_analysis.estimates.groups import group_runs
+from life_analysis.figures.plots import series_figure
+from life_analysis.estimates.relaxation import NoRelaxation, fit_relaxation
+from life_analysis.estimates.scaling import scaling_series
 
 SHAPE, CELLS = (1000, 1000), 10 ** 6
 

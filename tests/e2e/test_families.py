@@ -11,7 +11,7 @@ import pytest
 from harness import ROOT, last_cells, life, read_cells, read_statistics, refusal, size, state_path, summary
 from life_analysis import AnalysisError, Simulation, compare, open_run, open_state
 from life_analysis.cli.main import run_command
-from life_analysis.groups import group_runs
+from life_analysis.estimates.groups import group_runs
 from PIL import Image
 
 ROWS, COLUMNS = 45, 150

@@ -6,7 +6,7 @@ import pytest
 from harness import (generations_of, life, messages, read_cells, read_statistics, refusal, running, size, state_path,
                      wait_until)
 
-from life_analysis.verification import verify
+from life_analysis.files.verification import verify
 
 SCHEDULES = ("output.statistics_every=10 per decade", "output.map_every=3/decade", "output.snapshot_every=2-per-decade")
 

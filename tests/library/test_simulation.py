@@ -98,7 +98,7 @@ def test_regions_and_flips():
 
 @pytest.mark.parametrize("every", [1, 4, "7 per decade"])
 def test_a_series_in_parts(monkeypatch, every):
-    monkeypatch.setattr("life_analysis.simulation.SERIES_PART", 3)
+    monkeypatch.setattr("life_analysis.engine.simulation.SERIES_PART", 3)
     simulation = Simulation(soup())
     assert len(simulation.advance(0).generation) == 0
     assert simulation.advance().activity[0] == (naive.step(soup()) != soup()).mean()
@@ -241,7 +241,7 @@ def test_copies_are_independent(duplicate):
 
 
 def test_the_picture_for_a_notebook(monkeypatch):
-    monkeypatch.setattr("life_analysis.simulation.BLOCK_CELLS", 300)
+    monkeypatch.setattr("life_analysis.engine.simulation.BLOCK_CELLS", 300)
     picture = np.array(Image.open(io.BytesIO(Simulation(soup())._repr_png_())))
     assert np.array_equal(picture, np.kron(255 - 255 * soup(), np.ones((7, 7))))
     large = Simulation(pattern="block", size=2048, row=1024, column=8)

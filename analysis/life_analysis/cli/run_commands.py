@@ -3,10 +3,10 @@
 from argparse import Namespace
 from itertools import chain, islice
 
-from ..output import replacing, suffix_of
-from ..overview import overview, overview_facts, study_facts, study_overview
-from ..run import Run, open_run
-from ..study import open_sources
+from ..estimates.overview import overview, overview_facts, study_facts, study_overview
+from ..estimates.study import open_sources
+from ..files.output import replacing, suffix_of
+from ..files.run import Run, open_run
 from ..text import aligned, counted, printable
 from .printing import csv_lines, print_json
 
@@ -31,7 +31,7 @@ def csv(arguments: Namespace) -> None:
 
 
 def movie(arguments: Namespace) -> None:
-    from ..movie import collect_frames, find_ffmpeg, write_gif, write_mp4
+    from ..exports.movie import collect_frames, find_ffmpeg, write_gif, write_mp4
 
     is_gif = suffix_of(arguments.output, (".gif", ".mp4")) == ".gif"
     run = open_run(arguments.run)

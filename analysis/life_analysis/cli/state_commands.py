@@ -4,20 +4,21 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from .. import paraview, verification
-from ..difference import compare, compare_runs
 from ..errors import AnalysisError, DamagedFile
-from ..output import replacing, suffix_of
-from ..rle import write_rle
-from ..run import STATISTICS, open_run
-from ..state import open_state, state_paths
+from ..estimates.difference import compare, compare_runs
+from ..exports import paraview
+from ..exports.rle import write_rle
+from ..files import verification
+from ..files.output import replacing, suffix_of
+from ..files.run import STATISTICS, open_run
+from ..files.state import open_state, state_paths
 from ..text import printable
 from .printing import print_csv, say
 from .study_commands import correlation_series
 
 
 def image(arguments: Namespace) -> None:
-    from ..picture import render, shade
+    from ..exports.picture import render, shade
 
     if arguments.map:
         _map_image(arguments)
@@ -31,8 +32,8 @@ def image(arguments: Namespace) -> None:
 
 
 def _map_image(arguments: Namespace) -> None:
-    from ..figure import FIGURE_SUFFIXES, save_figure
-    from ..maps import MAP_TILES, run_map_figure, state_map_figure
+    from ..figures.style import FIGURE_SUFFIXES, save_figure
+    from ..figures.maps import MAP_TILES, run_map_figure, state_map_figure
 
     suffix, tiles = suffix_of(arguments.output, FIGURE_SUFFIXES), arguments.size or MAP_TILES
     if arguments.state.name == STATISTICS or (arguments.state.is_dir() and not state_paths(arguments.state)):
@@ -113,7 +114,7 @@ def _diff_runs(arguments: Namespace) -> int:
 
 
 def correlation(arguments: Namespace) -> None:
-    from ..correlation import pair_correlation
+    from ..estimates.correlation import pair_correlation
 
     if arguments.series:
         if arguments.region or arguments.max_radius:
@@ -128,8 +129,8 @@ def correlation(arguments: Namespace) -> None:
         columns = result.radius, result.correlation, result.live_pairs
         print_csv("radius,correlation,live_pairs", zip(*(column.tolist() for column in columns)))
         return
-    from ..figure import FIGURE_SUFFIXES, save_figure
-    from ..plots import correlation_figure
+    from ..figures.style import FIGURE_SUFFIXES, save_figure
+    from ..figures.plots import correlation_figure
 
     suffix = suffix_of(arguments.output, FIGURE_SUFFIXES)
     with replacing(arguments.output, [state.path]) as temporary:

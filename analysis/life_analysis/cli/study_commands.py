@@ -7,15 +7,15 @@ from itertools import repeat
 from pathlib import Path
 
 from ..errors import AnalysisError
-from ..fit import ensembles_of, fit_ensemble
-from ..groups import Group, sorted_groups
-from ..members import Source
-from ..output import replacing, suffix_of
-from ..run import STATISTICS, Run, open_runs
-from ..scaling import scaling_series
-from ..study import Study, open_sources, study_of
+from ..estimates.fit import ensembles_of, fit_ensemble
+from ..estimates.groups import Group, sorted_groups
+from ..estimates.members import Source
+from ..estimates.scaling import scaling_series
+from ..estimates.study import Study, open_sources, study_of
+from ..estimates.timings import read_benchmarks
+from ..files.output import replacing, suffix_of
+from ..files.run import STATISTICS, Run, open_runs
 from ..text import aligned, printable
-from ..timings import read_benchmarks
 from .printing import cells_of, print_cells, print_csv, print_json, text_cell
 
 MOST_CORRELATED_RUNS = 256
@@ -32,8 +32,8 @@ def _chosen(sources: list[Source], arguments: Namespace) -> Study | list[Run]:
 
 
 def plot(arguments: Namespace) -> None:
-    from ..figure import FIGURE_SUFFIXES, save_figure
-    from ..plots import against_figure, check_curves, series_figure
+    from ..figures.style import FIGURE_SUFFIXES, save_figure
+    from ..figures.plots import against_figure, check_curves, series_figure
 
     suffix = suffix_of(arguments.output, FIGURE_SUFFIXES)
     if arguments.against and arguments.fit:
@@ -63,9 +63,9 @@ def fit(arguments: Namespace) -> None:
 
 
 def correlation_series(arguments: Namespace) -> None:
-    from ..correlation_length import correlation_lengths
-    from ..figure import FIGURE_SUFFIXES, save_figure
-    from ..plots import length_figure
+    from ..estimates.correlation_length import correlation_lengths
+    from ..figures.style import FIGURE_SUFFIXES, save_figure
+    from ..figures.plots import length_figure
 
     suffix = suffix_of(arguments.output, FIGURE_SUFFIXES) if arguments.output else ""
     sources = open_sources(arguments.state)
@@ -88,8 +88,8 @@ def correlation_series(arguments: Namespace) -> None:
 
 
 def scaling(arguments: Namespace) -> None:
-    from ..figure import FIGURE_SUFFIXES, save_figure
-    from ..plots import scaling_figure
+    from ..figures.style import FIGURE_SUFFIXES, save_figure
+    from ..figures.plots import scaling_figure
 
     suffix = suffix_of(arguments.output, FIGURE_SUFFIXES)
     files = {path.resolve(): path for path in arguments.runs if path.is_file() and path.name != STATISTICS}
@@ -103,7 +103,7 @@ def scaling(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    from ..report import report_html
+    from ..figures.report import report_html
 
     suffix_of(arguments.output, (".html", ".htm"))
     sources = open_sources(arguments.runs)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import repeat
 
-from ..averages import Table
-from ..members import SEED
-from ..study import RESULTS, Study, open_sources, study_of
+from ..estimates.averages import Table
+from ..estimates.members import SEED
+from ..estimates.study import RESULTS, Study, open_sources, study_of
 from .printing import cells_of, print_cells, text_cell
 
 ROWS_AT_ONCE = 1 << 14

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from life_analysis import Study
-from life_analysis.figure import Key, literal, panels
+from life_analysis.figures.style import Key, literal, panels
 
 from .results import PUBLISHED_DENSITY, is_comparable, side_of
 

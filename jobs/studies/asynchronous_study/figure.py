@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from life_analysis import Study
-from life_analysis.figure import Key, label_logarithms, panels
+from life_analysis.figures.style import Key, label_logarithms, panels
 
 from .scaling import NU, PROBABILITY, Transition
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from life_analysis import AnalysisError, AnalysisWarning, Study
-from life_analysis.averages import jackknife
+from life_analysis.estimates.averages import jackknife
 from life_analysis.series import Reals
 
 PROBABILITY = "universe.update_probability"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from life_analysis.averages import jackknife
+from life_analysis.estimates.averages import jackknife
 
 Reals = NDArray[np.float64]
 Counts = NDArray[np.int64]

@@ -12,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from life_analysis import AnalysisError
-from life_analysis.output import replacing
+from life_analysis.files.output import replacing
 
 from .experiment import Ensemble, avalanches
 from .figure import draw

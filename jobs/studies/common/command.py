@@ -18,8 +18,8 @@ from typing import NoReturn
 from matplotlib.figure import Figure
 
 from life_analysis import AnalysisError
-from life_analysis.figure import save_figure
-from life_analysis.output import replacing
+from life_analysis.figures.style import save_figure
+from life_analysis.files.output import replacing
 
 from .launch import IN_CHECKOUT, TOP
 

@@ -1,0 +1,1 @@
+"""The binding to liblife, and the Simulation class on top of it."""

@@ -1,0 +1,138 @@
+"""Owns one LifeSimulation, and makes calls on it safe: from several threads, under Ctrl-C, and after MPI has ended."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..errors import AnalysisError, DamagedFile, warn
+from . import liblife
+
+
+class EngineFailed(AnalysisError):
+    """The request was sound, but the system lacked something, such as memory."""
+
+    exit_status = 1
+
+
+def _exception(error: liblife.Error) -> AnalysisError:
+    message = error.message.decode(errors="backslashreplace")
+    if error.status != liblife.FAILED:
+        return AnalysisError(message)
+    return DamagedFile(message) if "damaged" in message else EngineFailed(message)
+
+
+def _polls(raised: list[BaseException]) -> Generator[bool, None, None]:
+    """Answers the engine's polls: false until a signal handler has raised something, and true from then on.
+
+    Python runs its signal handlers as soon as it runs any code. In a function that would be before the first `try`,
+    and ctypes prints and drops what a callback raises. A generator resumes inside its `try`, so nothing is lost.
+    """
+    try:
+        yield False
+        while True:
+            yield False
+            ctypes.pythonapi.PyErr_CheckSignals()
+    except GeneratorExit:
+        return
+    except BaseException as exception:
+        raised.append(exception)
+    while True:
+        yield True
+
+
+def require_mpi() -> None:
+    if not liblife.mpi_is_running():
+        raise AnalysisError("MPI is not running: it has been finalized, or mpi4py uses another MPI than life-mpi "
+                            "was built with")
+
+
+class Handle:
+    """Hold `lock` across several calls that belong together."""
+
+    def __init__(self, has_mpi: bool) -> None:
+        self.pointer: int | None = None
+        self.has_mpi = has_mpi
+        self.library = liblife.mpi_engine() if has_mpi else liblife.engine()
+        self.lock = threading.RLock()
+        self._error = liblife.Error()
+        self._is_in_call = self._is_polling = False
+        self._raised: list[BaseException] = []
+
+    def create(self, name: str, arguments: Sequence[object], settings: Mapping[str, str]) -> None:
+        """Calls one of the functions that end in settings, a log and an error."""
+        if self.has_mpi:
+            require_mpi()
+        messages: list[tuple[int, bytes]] = []
+        log = liblife.Log(liblife.Write(lambda _, kind, text: messages.append((kind, text))))
+        texts = (ctypes.c_char_p * (len(settings) + 1))(*(encoded(f"{key}={value}") for key, value in settings.items()))
+        self.pointer = getattr(self.library, name)(*arguments, texts, log, self._error)
+        for kind, text in messages:
+            if kind == liblife.WARNING:
+                warn(text.decode(errors="backslashreplace"), stacklevel=3)
+        if not self.pointer:
+            raise _exception(self._error)
+
+    def copy(self) -> "Handle":
+        other = Handle(self.has_mpi)
+        other.pointer = self.call(self.library.life_copy)
+        return other
+
+    def call(self, function: Callable[..., Any], *arguments: object, polls: bool = False) -> Any:
+        """Passes the simulation first and the error last. With `polls`, signal handlers run during the call."""
+        with self.lock:
+            # Other threads wait for the lock, so only a signal handler can come here in the middle of a call.
+            if self._is_in_call:
+                raise AnalysisError("a signal handler cannot use a simulation that is running; raise an exception "
+                                    "there, and use the simulation where that is caught")
+            if self.has_mpi:
+                require_mpi()
+            # Only the main thread runs signal handlers. The others are spared the wait for the GIL.
+            if polls and (threading.get_ident() == threading.main_thread().ident) != self._is_polling:
+                self._set_polling(not self._is_polling)
+            error = self._error
+            error.status = 0
+            try:
+                self._is_in_call = True
+                result = function(self.pointer, *arguments, error)
+            finally:
+                self._is_in_call = False
+            if self._raised:
+                self._set_polling(False)
+                raise self._raised.pop()
+            if (result and result != -1) or not error.status:
+                return result
+            if error.status == liblife.INTERRUPTED:
+                raise KeyboardInterrupt("another rank was interrupted")
+            raise _exception(error)
+
+    def _set_polling(self, is_wanted: bool) -> None:
+        """In this order, the engine never points to a function that is gone, wherever Ctrl-C strikes."""
+        self._is_polling = False
+        self.library.life_set_poll(self.pointer, liblife.Poll(0), None)
+        if is_wanted:
+            answers = _polls(self._raised)
+            next(answers)
+            self._poll = liblife.Poll(answers.send)
+            self.library.life_set_poll(self.pointer, self._poll, None)
+            self._is_polling = True
+
+    def __del__(self) -> None:
+        """A call in progress holds a reference, so this never comes in the middle of one, not even at exit."""
+        # While the interpreter ends, the module may be gone already. The memory then goes with the process.
+        with suppress(AttributeError, TypeError):
+            if self.pointer and (not self.has_mpi or liblife.mpi_is_running()):
+                self.library.life_destroy(self.pointer)
+
+
+def encoded(text: str | os.PathLike[str]) -> bytes:
+    """As a C string, which would end at a NUL without a word."""
+    try:
+        data = os.fsencode(text)
+    except UnicodeError as error:
+        raise AnalysisError(f"{text!r:.80} cannot be encoded: {error.reason}") from error  # type: ignore[attr-defined]
+    if b"\0" in data:
+        raise AnalysisError(f"{text!r:.80} holds a NUL character")
+    return data

@@ -1,0 +1,118 @@
+"""Turns Python's values into what the engine takes: settings as text, whole numbers, and arrays of bytes."""
+
+import numbers
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import AnalysisError
+from ..exports.rle import state_marks
+from .liblife import MOST_GENERATIONS
+
+# Any other keyword is taken to belong to [universe], so the engine is the one that refuses a wrong name.
+SECTIONS = {**dict.fromkeys(("density", "seed", "pattern", "row", "column", "flip"), "start"),
+            **dict.fromkeys(("kernel", "skip_settled", "halo_depth", "grid"), "run")}
+
+
+def spell_settings(keywords: Mapping[str, object], states: int = 2) -> dict[str, str]:
+    """The values as life-mpi reads them, by names such as "start.seed". None stands for the default.
+
+    `states` are those of the rule, which an array as start.pattern needs.
+    """
+    names = {key if "." in key else f"{SECTIONS.get(key, 'universe')}.{key}": value
+             for key, value in keywords.items() if value is not None}
+    return {name: _spell(name, value, states) for name, value in names.items()}
+
+
+def _spell(name: str, value: object, states: int = 2) -> str:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, (bool, np.bool_)):
+        return "yes" if value else "no"
+    if isinstance(value, (str, bytes)):
+        return os.fsdecode(value)
+    if isinstance(value, os.PathLike):
+        # A path always names a file, even one that is called "glider".
+        return os.path.join(".", os.path.expanduser(os.fsdecode(value)))
+    if isinstance(value, (float, np.floating)):
+        return str(int(value)) if float(value).is_integer() else repr(float(value))
+    if not isinstance(value, Iterable) or isinstance(value, Mapping):
+        return str(value)
+    if name == "start.pattern":
+        return _as_rle(as_states(value, states))  # type: ignore[arg-type]
+    if name == "run.grid":
+        return "x".join(_spell(name, part) for part in value)
+    return "[" + ",".join(_spell("", part) for part in value) + "]"
+
+
+def _as_rle(cells: NDArray[np.uint8]) -> str:
+    """Its box is the whole array. A header is needed only where capitals might pass for another format."""
+    header = f"x = {cells.shape[1]}, y = {cells.shape[0]}\n" if (cells > 1).any() else ""
+    marks = np.array(["b", "o", *state_marks(256)[2:]], "S2")
+    return header + "$".join(row.tobytes().replace(b"\0", b"").decode() for row in marks[cells]) + "!"
+
+
+def whole(value: Any, name: str) -> int:
+    """ctypes would silently wrap a number that is too large. As in a config file, 1e6 is whole."""
+    if type(value) is int and -2 ** 63 < value < 2 ** 63:
+        return value
+    if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, numbers.Real) and abs(value) < 2 ** 63 and not value % 1:
+        return int(value)
+    raise AnalysisError(f"{name} = {value!r:.80}: give a whole number, below 2^63")
+
+
+def schedule(every: object) -> int:
+    """The `every` of a LifeSeries, in which -N stands for N per decade."""
+    if not isinstance(every, str):
+        if 1 <= (number := whole(every, "every")) <= MOST_GENERATIONS:
+            return number
+    elif match := re.fullmatch(r"\s*(1000|[1-9][0-9]?[0-9]?)[\s_-]*(per|a|/)[\s_-]*decade\s*", every.lower()):
+        return -int(match[1])
+    raise AnalysisError(f"every = {every!r:.80}: give a whole number from 1 to 10^18, or 'N per decade' with N from "
+                        "1 to 1000")
+
+
+def as_array(cells: ArrayLike) -> NDArray[Any]:
+    """Checks the shape and the type, and copies nothing that is an array already."""
+    try:
+        array = np.asarray(cells)
+    except ValueError as error:
+        raise AnalysisError("the rows of the cells must all have one length") from error
+    if array.ndim == 0:
+        raise AnalysisError(f"the cells must be a 2-D array, not {cells!r:.80}. Give a size as size=, and a "
+                            "pattern as pattern=")
+    if array.ndim != 2:
+        raise AnalysisError(f"the cells must be a 2-D array, not one of shape {array.shape}")
+    if array.dtype.kind not in "biufc" and not (
+            array.dtype.kind == "O" and all(isinstance(cell, (numbers.Number, np.bool_)) for cell in array.flat)):
+        raise AnalysisError(f"the cells must be numbers or booleans, not {array.dtype}")
+    return array
+
+
+def alive(cells: ArrayLike) -> NDArray[np.bool_]:
+    """A new array in C's order, which is true for any value but 0."""
+    array = as_array(cells)
+    if array.dtype.kind in "fcO" and (array != array).any():
+        row, column = np.argwhere(array != array)[0]
+        raise AnalysisError(f"the cell at row {row}, column {column} is NaN, which is neither dead nor alive")
+    return array.astype(np.bool_, order="C")
+
+
+def as_states(cells: ArrayLike, states: int) -> NDArray[np.uint8]:
+    """A new array in C's order. With two states, any value but 0 is alive; with more, each must be a state."""
+    if states == 2:
+        # A boolean that is a view of other bytes may be any of them.
+        return alive(cells).view(np.uint8).clip(0, 1)
+    array = as_array(cells)
+    wrong = ~np.isin(array, np.arange(states))
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        raise AnalysisError(f"the cell at row {row}, column {column} is {array[row, column]}; the rule has the "
+                            f"states 0 to {states - 1}")
+    return np.real(array).astype(np.uint8, order="C")

@@ -1,0 +1,350 @@
+"""The engine of life-mpi as a Python object. docs/library.md is its manual."""
+
+import ctypes
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import AnalysisError
+from ..files.state import BLOCK_CELLS, Block, Cells, PathLike, open_state, state_paths
+from ..files.summary import Settled
+from ..geometry import Region, RegionLike, Universe
+from ..series import Counts, Series
+from ..settings import parse_settings
+from . import liblife
+from .handle import Handle, encoded, require_mpi
+from .keywords import as_array, as_states, schedule, spell_settings, whole
+from .packed_state import PackedState
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Comm
+
+# A series gets its memory in parts, so that advance(10**12) can run until it is interrupted.
+SERIES_PART = 1 << 20
+DECADES = 18  # up to the last generation
+PICTURE_PIXELS = 512
+
+
+class Simulation:
+    """A universe that can be advanced, read, changed, copied, settled, counted and saved.
+
+        sim = Simulation(size=512, density=0.375, seed=7)
+        sim = Simulation(array, rule="B36/S23", boundary="dead")
+
+    The keywords are the keys of [universe] and [start], and kernel, skip_settled, halo_depth and grid. `cells` is a
+    2-D array that gives the size and all the cells; with two states, any value but 0 is alive. Bad input raises
+    AnalysisError.
+
+    With `comm`, an mpi4py communicator, the universe is spread over its ranks. All of them must then make the same
+    calls in the same order; only `generation`, `universe` and `block` may be asked for by one alone.
+    """
+
+    _handle: Handle
+    _universe: Universe
+
+    def __init__(self, cells: ArrayLike | None = None, *, comm: "Comm | None" = None, **settings: object) -> None:
+        spelt = spell_settings(settings)
+        if "universe.rule" in spelt and _is_array(settings.get("pattern", settings.get("start.pattern"))):
+            spelt = spell_settings(settings, _states_of(spelt))
+        array = None if cells is None else as_array(cells)
+        if array is not None:
+            spelt = _settings_for_array(array.shape, spelt)
+        handle = Handle(has_mpi=comm is not None)
+        pattern = os.path.expanduser(spelt.get("start.pattern", ""))
+        if comm is not None:
+            handle.create("life_mpi_create_f", [_fortran_handle(comm)], spelt)
+        elif _is_hdf5(pattern):
+            packed = PackedState.read(open_state(pattern))
+            handle.create("life_create_with_pattern", [packed.for_engine()], spelt)
+        else:
+            handle.create("life_create", [], spelt)
+        self._adopt(handle)
+        if array is not None:
+            self.cells = array
+
+    @classmethod
+    def load(cls, path: PathLike, *, comm: "Comm | None" = None, **settings: object) -> "Simulation":
+        """Goes on from a state file, or from the newest state in a run's directory. Damage raises DamagedFile.
+
+        The settings may say how to compute, as kernel does, but cannot change the universe or its start.
+        """
+        handle = Handle(has_mpi=comm is not None)
+        if comm is not None:
+            arguments = [_fortran_handle(comm), encoded(_newest_state(_path(path)))]
+            handle.create("life_mpi_load_f", arguments, spell_settings(settings))
+        else:
+            packed = PackedState.read(open_state(_path(path)))
+            handle.create("life_import", [packed.for_engine()], spell_settings(settings))
+        simulation = cls.__new__(cls)
+        simulation._adopt(handle)
+        return simulation
+
+    def _adopt(self, handle: Handle) -> None:
+        self._handle, self._universe = handle, Universe.from_settings(_settings_of(handle))
+
+    @property
+    def universe(self) -> Universe:
+        """Its rows, columns, boundary, rule, neighbours, states, update_probability and noise."""
+        return self._universe
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """Every setting as used, by names such as "start.seed". Once cells were changed, [start] is empty."""
+        return _settings_of(self._handle)
+
+    @property
+    def block(self) -> Region:
+        """The part of the universe that this rank holds, which may be empty. Without `comm` it is the whole."""
+        block = self._handle.library.life_block(self._handle.pointer)
+        return Region(block.row, block.column, block.rows, block.columns)
+
+    @property
+    def generation(self) -> int:
+        handle = self._handle
+        with handle.lock:
+            return int(handle.library.life_generation(handle.pointer))
+
+    @property
+    def population(self) -> int:
+        return int(self._handle.call(self._handle.library.life_population))
+
+    @property
+    def checksum(self) -> str:
+        """The 16 hex digits that summary.json and saved states have."""
+        text = ctypes.create_string_buffer(17)
+        self._handle.call(self._handle.library.life_checksum, text)
+        return text.value.decode()
+
+    @property
+    def cells(self) -> Cells:
+        """A copy of all cells' states. To change them, assign an array of the same shape, or flip or write."""
+        return self.read()
+
+    @cells.setter
+    def cells(self, cells: ArrayLike) -> None:
+        with self._failing_together():
+            array = as_array(cells)
+            if array.shape != (self._universe.rows, self._universe.columns):
+                raise AnalysisError(f"the array has {array.shape[0]} x {array.shape[1]} cells, and the universe "
+                                    f"{self._universe.size}")
+        self.write(array)
+
+    def read(self, region: RegionLike = None) -> Cells:
+        """A copy of the cells of (row, column, rows, columns), or of all. Each rank may ask for another region."""
+        with self._failing_together():
+            area = self._region(region)
+            cells = np.empty((area.rows, area.columns), np.uint8)
+        self._handle.call(self._handle.library.life_read, liblife.Region(*area), cells.ctypes.data, area.columns)
+        return cells
+
+    def write(self, cells: ArrayLike, row: int = 0, column: int = 0) -> None:
+        """Replaces a rectangle of cells, given its top-left one. Each rank takes what lies in its own block."""
+        with self._failing_together():
+            array = as_states(cells, self._universe.states)
+            area = liblife.Region(whole(row, "row"), whole(column, "column"), *array.shape)
+        self._handle.call(self._handle.library.life_write, area, array.ctypes.data, area.columns)
+
+    def _region(self, region: RegionLike) -> Region:
+        """Unlike a state's region, this may be empty, as a rank's block may."""
+        if region is None:
+            return self._universe.region()
+        if np.shape(np.asarray(region, object)) != (4,):
+            raise AnalysisError(f"the region is {region!r:.80}; give (row, column, rows, columns)")
+        area = Region(*map(whole, region, Region._fields))
+        return area if min(area.rows, area.columns) == 0 else self._universe.region(area)
+
+    @contextmanager
+    def _failing_together(self) -> Iterator[None]:
+        """The other ranks may be in life_read or life_write by now. Both begin by agreeing that all regions lie
+        inside the universe, so asking for one that does not makes them fail too, and not wait for ever."""
+        try:
+            yield
+        except (AnalysisError, MemoryError):
+            with suppress(AnalysisError):
+                self._handle.call(self._handle.library.life_write, liblife.Region(-1, -1, -1, -1), None, 0)
+            raise
+
+    def flip(self, row: int, column: int) -> None:
+        """A live cell becomes dead, and any other alive."""
+        self._handle.call(self._handle.library.life_flip, whole(row, "row"), whole(column, "column"))
+
+    def advance(self, generations: int = 1, *, every: int | str = 1) -> Series:
+        """Computes so many generations. The series has a row for each new one that is a multiple of `every`.
+        With every="N per decade", the rows are those of the generations round(10^(k/N)), k = 0, 1, 2, ...
+
+        After Ctrl-C the simulation is whole, at `generation`.
+        """
+        steps, every = whole(generations, "generations"), schedule(every)
+        fits = steps <= SERIES_PART or every < 0
+        table = self._advance(steps, every) if fits else self._advance_in_parts(steps, every)
+        return Series(self._universe, table[0], table[1], table[2], table[3], True,
+                      table[4] if self._universe.states > 2 else None)
+
+    def _advance(self, steps: int, every: int) -> Counts:
+        """Gives the five columns. A loop of single steps spends much of its time here, so it does little."""
+        most = steps // every if every > 0 else min(steps, -every * DECADES)
+        rows = np.empty((max(most, 0) + 1, 5), np.int64)
+        series = liblife.Series(ctypes.addressof(ctypes.c_char.from_buffer(rows.data)), 0, len(rows), every)
+        self._handle.call(self._handle.library.life_advance, steps, series, polls=True)
+        return rows[:series.count].T
+
+    def _advance_in_parts(self, steps: int, every: int) -> Counts:
+        with self._handle.lock:
+            if steps > liblife.MOST_GENERATIONS - self.generation:
+                self._handle.call(self._handle.library.life_advance, steps, None)  # The engine says why it refuses.
+            part = SERIES_PART * every
+            return np.hstack([self._advance(min(part, steps - done), every) for done in range(0, steps, part)])
+
+    def settle(self, max_period: int = 1000, limit: int = 100_000) -> Settled | None:
+        """Runs until the whole universe repeats itself, and leaves it somewhere on its cycle.
+
+        The result has the first generation whose state recurs, from the present one on, and the least period.
+        It is None if `limit` more generations came first.
+        """
+        cycle = liblife.Cycle()
+        self._handle.call(self._handle.library.life_settle, whole(max_period, "max_period"), whole(limit, "limit"),
+                          cycle, polls=True)
+        return Settled(cycle.generation, cycle.period) if cycle.period else None
+
+    def census(self) -> dict[str, int]:
+        """Counts the objects by apgcode, as life-census does, with the commonest first."""
+        census = self._handle.call(self._handle.library.life_census, polls=True)
+        try:
+            return {kind.apgcode.decode(): kind.count for kind in census.contents.species[:census.contents.count]}
+        finally:
+            self._handle.library.life_census_free(census)
+
+    def copy(self) -> "Simulation":
+        """An independent simulation with the same settings, cells, generation and ranks."""
+        other = type(self).__new__(type(self))
+        other.__dict__.update(self.__dict__, _handle=self._handle.copy())
+        return other
+
+    def save(self, path: PathLike) -> None:
+        """Writes an ordinary state, which life-mpi can restart from. The file appears whole or not at all."""
+        handle = self._handle
+        if handle.has_mpi:
+            handle.call(handle.library.life_mpi_save, encoded(_path(path)))
+        else:
+            self._export().write(_path(path), handle.library.life_version())
+
+    def _export(self) -> PackedState:
+        state = self._handle.call(self._handle.library.life_export)
+        try:
+            return PackedState.from_engine(state.contents)
+        finally:
+            self._handle.library.life_state_free(state)
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Simulation":
+        other = memo[id(self)] = self.copy()
+        extras = {name: value for name, value in self.__dict__.items() if name != "_handle"}
+        other.__dict__.update(deepcopy(extras, memo))
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only plain data, so that later releases can read it. The kernel is chosen anew, as the CPU may differ."""
+        packed = self._export()
+        extras = {name: value for name, value in self.__dict__.items() if name not in ("_handle", "_universe")}
+        return {"attributes": packed.attributes, "cells": packed.cells, "extras": extras}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        packed = PackedState(state["attributes"], state["cells"])
+        handle = Handle(has_mpi=False)
+        handle.create("life_import", [packed.for_engine()], {})
+        self._adopt(handle)
+        self.__dict__.update(state["extras"])
+
+    def __repr__(self) -> str:
+        universe = self._universe
+        return f"<Simulation: {universe.size}, {universe.boundary}, {universe.rule}, generation {self.generation}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """The picture in a notebook. A spread simulation has none, since only one rank would come to draw it."""
+        # Pillow is slow to import, and few simulations are ever drawn.
+        from ..exports.picture import render, shade
+
+        if self._handle.has_mpi:
+            return None
+        with self._handle.lock:
+            shading = shade(_Drawn(self), None, PICTURE_PIXELS)
+        file = io.BytesIO()
+        render(shading.density, shading.peak, PICTURE_PIXELS, shading.ages).save(file, "PNG")
+        return file.getvalue()
+
+
+class _Drawn:
+    """Hands a simulation's rows to the code that draws states, a few at a time."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.universe, self._read = simulation.universe, simulation.read
+
+    def blocks(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]:
+        row, column, rows, columns = self.universe.region(region)
+        height = max(1, BLOCK_CELLS // columns) if row_step == 1 else 1
+        for top in range(0, rows, height * row_step):
+            cells = self._read((row + top, column, min(height, rows - top), columns))
+            yield Block.of(top, 0, cells, self.universe.planes)
+
+
+def _settings_of(handle: Handle) -> dict[str, str]:
+    text = handle.call(handle.library.life_settings).decode(errors="surrogateescape")
+    return parse_settings(text, Path("the simulation"))
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, (str, bytes))
+
+
+def _states_of(settings: dict[str, str]) -> int:
+    """Only the engine reads every notation, so it is asked, with an empty universe that any range fits."""
+    rule, neighbours = settings["universe.rule"].partition(":")[0], settings.get("universe.neighbours")
+    return Simulation(rule=rule, neighbours=neighbours, size=1024, density=0).universe.states
+
+
+def _settings_for_array(shape: tuple[int, ...], settings: dict[str, str]) -> dict[str, str]:
+    """A size among the settings stays, and is compared with the array's when the cells are assigned."""
+    for key in ("density", "pattern", "row", "column", "flip"):
+        if f"start.{key}" in settings:
+            raise AnalysisError(f"the array gives all the cells, so {key}= cannot be given with it; "
+                                "to place an array in a universe, pass it as pattern=")
+    size = {} if "universe.size" in settings else {"universe.rows": str(shape[0]), "universe.columns": str(shape[1])}
+    return size | {"start.density": "0"} | settings
+
+
+def _fortran_handle(comm: "Comm") -> int:
+    if not hasattr(comm, "Is_inter"):
+        raise AnalysisError(f"comm = {comm!r:.80}: give an mpi4py communicator, such as MPI.COMM_WORLD")
+    require_mpi()
+    return int(comm.py2f())
+
+
+def _is_hdf5(path: str) -> bool:
+    """A file that cannot be read is left to the engine, which says why."""
+    try:
+        return bool(h5py.is_hdf5(path))
+    except (OSError, ValueError):
+        return False
+
+
+def _path(path: PathLike) -> Path:
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        raise AnalysisError(f"{path!r:.80} is not a path")
+    return Path(os.fsdecode(encoded(path)))
+
+
+def _newest_state(path: Path) -> Path:
+    """Never fails, since that might happen on one rank alone. Whatever is wrong, the engine finds it."""
+    try:
+        return state_paths(path)[-1]
+    except (OSError, IndexError):
+        return path

@@ -1,0 +1,1 @@
+"""Turns the files of runs and studies into numbers with errors: tables, means over seeds, and fits."""

@@ -1,0 +1,86 @@
+"""Means over seeds with their standard errors, from samples that may come a slab at a time."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..series import Reals
+
+# Named columns of equal length, as pandas.DataFrame takes them.
+Table = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its standard error, where there is a way to tell one."""
+
+    value: float
+    error: float | None
+
+
+def standard_error(samples: Reals) -> Reals:
+    """The standard error of the mean along the first axis, which must have at least two samples."""
+    error: Reals = samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
+    return error
+
+
+def mean_of(samples: Reals) -> Estimate:
+    return Estimate(float(samples.mean()), float(standard_error(samples)) if len(samples) > 1 else None)
+
+
+def jackknife(statistic: Callable[[Reals], ArrayLike], weights: Reals) -> Reals:
+    """The standard errors of a statistic of some batches, from how it changes as each in turn is given no weight."""
+    batches = np.arange(len(weights))
+    results = np.array([statistic(weights * (batches != left_out)) for left_out in batches])
+    errors: Reals = results.std(axis=0) * math.sqrt(len(weights) - 1)
+    return errors
+
+
+def grouped_means(samples: Reals, starts: NDArray[np.intp]) -> tuple[Reals, Reals]:
+    """The mean and its error for each stretch from one of `starts` to the next. Samples that are NaN don't count."""
+    if not len(starts):
+        return np.empty(0), np.empty(0)
+    known = ~np.isnan(samples)
+    counts, lengths = np.add.reduceat(known, starts, dtype=np.int64), np.diff(starts, append=len(samples))
+    # Measuring from the least sample makes the mean of equal samples exact, and its error 0.
+    least = np.fmin.reduceat(samples, starts)
+    above = np.where(known, samples - np.repeat(least, lengths), 0)
+    with np.errstate(invalid="ignore"):
+        means = np.add.reduceat(above, starts) / counts
+        squares = np.add.reduceat(np.where(known, above - np.repeat(means, lengths), 0) ** 2, starts)
+        return least + means, np.sqrt(squares / (counts * (counts - 1)))
+
+
+class RunningMean:
+    """The mean of arrays that are added in slabs.
+
+    The sums are of the differences from the first array, so that a small scatter is not lost in rounding.
+    """
+
+    def __init__(self, length: int) -> None:
+        self._count = 0
+        self._first, self._sum, self._squares = np.zeros((3, length))
+
+    def add(self, slab: Reals) -> None:
+        if not self._count:
+            self._first = slab[0].copy()
+        differences = slab - self._first
+        self._count += len(slab)
+        self._sum += differences.sum(axis=0)
+        self._squares += np.einsum("ij,ij->j", differences, differences)
+
+    @property
+    def mean(self) -> Reals:
+        mean: Reals = self._first + self._sum / self._count
+        return mean
+
+    @property
+    def error(self) -> Reals:
+        """NaN with only one sample."""
+        scatter = np.maximum(self._squares - self._sum ** 2 / self._count, 0)
+        error: Reals = np.sqrt(scatter / (self._count * (self._count - 1) or math.nan))
+        return error

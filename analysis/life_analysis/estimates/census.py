@@ -1,0 +1,131 @@
+"""Censuses as life-census writes them, their sum over seeds, and the cells that an apgcode stands for.
+
+A share is a ratio of two sums over the seeds. Objects come in clusters, such as the four blinkers of a traffic light,
+so counting statistics would make its error too small. The error comes from the scatter of the seeds instead: with
+c objects of a kind among a seed's n, that of the share p is the standard error of c - p * n, over the mean of n.
+"""
+
+import csv
+import io
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from ..errors import DamagedFile, warn
+from ..files.run import CENSUS, SETTINGS, Run
+from ..series import Reals
+from .averages import Table
+
+HEADER = ["apgcode", "name", "period", "count"]
+UNSETTLED = "unsettled"
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+STRIP_HEIGHT = 5
+
+
+@dataclass(frozen=True)
+class Species:
+    apgcode: str
+    name: str
+    period: int
+
+
+def _parse_row(row: list[str]) -> tuple[Species, int]:
+    apgcode, name, period, number = row
+    if not 0 <= int(number) < 1 << 62 or not 0 <= int(period) < 1 << 62:
+        raise ValueError("an impossible count or period")
+    return Species(apgcode, name, int(period)), int(number)
+
+
+def run_census(run: Run) -> bytes:
+    """Checks a run's census.csv, and gives it as a study holds a member's: a line for each kind, and no heading."""
+    path, settings = run.path / CENSUS, run.path / SETTINGS
+    # Every job writes used.ini anew. Copying a directory may reorder the two files, but only by a moment.
+    if settings.exists() and settings.stat().st_mtime > path.stat().st_mtime + 2:
+        warn(f"{path} is older than the run's last job, and may count another state; run life-census again")
+    counts: dict[Species, int] = defaultdict(int)
+    with path.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
+        rows = csv.reader(file)
+        try:
+            if next(rows, None) != HEADER:
+                raise ValueError(f"the header is not {','.join(HEADER)}")
+            for species, number in map(_parse_row, filter(None, rows)):
+                counts[species] += number
+        except (ValueError, csv.Error) as error:
+            raise DamagedFile(f"{path}:{rows.line_num}: not a census ({error}); "
+                              "run life-census again") from error
+    lines = io.StringIO()
+    csv.writer(lines, lineterminator="\n").writerows(
+        (kind.apgcode, " ".join(kind.name.split()), kind.period, number) for kind, number in counts.items())
+    return lines.getvalue().encode(errors="surrogateescape")
+
+
+def sum_censuses(slabs: Iterable[list[bytes]]) -> Table:
+    """A row for each kind of object, commonest first and ties by apgcode. The unsettled groups come last.
+
+    Each slab has some seeds' censuses. With a single seed the errors are NaN.
+    """
+    kinds: dict[Species, int] = defaultdict(count().__next__)
+    # For each kind, the sums over the seeds of c, c * c and c * n. Then those of 1, n and n * n.
+    sums, totals = np.zeros((3, 0)), np.zeros(3)
+    for censuses in slabs:
+        kind, number, objects, all_objects = _parse_slab(censuses, kinds)
+        sums = np.pad(sums, ((0, 0), (0, len(kinds) - sums.shape[1])))
+        sums += [np.bincount(kind, terms, len(kinds)) for terms in (number, number * number, number * objects)]
+        totals += [(all_objects ** power).sum() for power in range(3)]
+    species = sorted(kinds, key=lambda kind: (kind.apgcode == UNSETTLED, -sums[0, kinds[kind]], kind.apgcode))
+    (number, squares, products), (seeds, total, total_squares) = sums[:, [kinds[kind] for kind in species]], totals
+
+    def error(sum_of_squares: Reals) -> Reals:
+        found: Reals = np.sqrt(np.maximum(sum_of_squares, 0) / (seeds * (seeds - 1) or math.nan))
+        return found
+
+    share = np.where([kind.apgcode == UNSETTLED for kind in species], math.nan, number / (total or math.nan))
+    return {"apgcode": np.array([kind.apgcode for kind in species], object),
+            "name": np.array([kind.name for kind in species], object),
+            "period": np.array([kind.period for kind in species], np.int64), "count": number.astype(np.int64),
+            "share": share,
+            "share_error": error(squares - 2 * share * products + share ** 2 * total_squares) * seeds / (total or 1),
+            "per_member": number / seeds, "per_member_error": error(squares - number ** 2 / seeds)}
+
+
+def _parse_slab(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Reals, Reals, Reals, Reals]:
+    """For each line its kind, its count and the objects of its seed; then the objects of each seed.
+
+    A line such as that for seven blocks comes again and again, so each different line is parsed only once.
+    """
+    places: dict[bytes, int] = defaultdict(count().__next__)
+    lines = np.fromiter(map(places.__getitem__, b"".join(censuses).split(b"\n")[:-1]), np.intp)
+    try:
+        parsed = [_parse_row(next(csv.reader([line.decode(errors="surrogateescape")]))) for line in places]
+    except (ValueError, csv.Error) as error:
+        raise DamagedFile(f"damaged: a member's census is not one ({error})") from error
+    kind, number, is_object = np.array([(kinds[species], number, species.apgcode != UNSETTLED)
+                                        for species, number in parsed], np.int64).reshape(-1, 3)[lines].T
+    seed = np.repeat(np.arange(len(censuses)), [census.count(b"\n") for census in censuses])
+    objects = np.bincount(seed, number * is_object, len(censuses)).astype(float)
+    return kind, number.astype(float), objects[seed], objects
+
+
+def decode_apgcode(apgcode: str) -> list[tuple[int, int]]:
+    """The live (row, column) cells; none for a code that names no shape.
+
+    The shape is in strips of five rows, parted by "z". A digit up to "v" is a column, with the top cell
+    in its lowest bit. "w" is two empty columns, "x" three, and "y" with a digit four and more.
+    """
+    match = re.fullmatch(r"x[spq][0-9]+_([0-9a-z]+)", apgcode)
+    cells = []
+    top = column = 0
+    for token in re.findall("y.|.", match[1] if match else ""):
+        if token == "z":
+            top, column = top + STRIP_HEIGHT, 0
+        elif token[0] in "wxy":
+            column += 2 + "wxy".index(token[0]) + DIGITS.index(token[1:] or "0")
+        else:
+            cells += [(top + bit, column) for bit in range(STRIP_HEIGHT) if DIGITS.index(token) >> bit & 1]
+            column += 1
+    return cells

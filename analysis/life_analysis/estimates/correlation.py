@@ -1,0 +1,83 @@
+"""The radial pair correlation: how much likelier than chance two cells at a distance are both alive."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy import fft
+
+from ..errors import AnalysisError
+from ..files.state import Cells, State
+from ..geometry import Region, RegionLike
+from ..progress import progress
+from ..series import Counts, Reals
+
+TILE = 1024
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """`live_pairs` counts the ordered pairs of live cells whose distance rounds to `radius`."""
+
+    radius: Counts
+    correlation: Reals
+    live_pairs: Counts
+
+
+def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Correlation:
+    """Pairs cross the edges only where the region is a whole torus; else both cells lie inside it."""
+    area = state.universe.region(region)
+    is_whole = area == state.universe.region()
+    wraps = is_whole and state.universe.is_torus
+    # Half way round a torus, a pair would be met from both sides.
+    reach = min(max_radius, (min(area[2:]) - 1) // 2 if wraps else max(area[2:]) - 1)
+    if reach < 1:
+        raise AnalysisError(f"{area.rows} x {area.columns} cells are too few for a correlation")
+    if is_whole:
+        state.verify()
+    live = _live_pairs(state, area, reach, wraps)
+    density = int(live[reach, reach]) / area.cells
+    if not density:
+        raise AnalysisError(f"{state.path}: no live cell in the region {area}, so there is no correlation")
+    steps = np.arange(-reach, reach + 1)
+    possible = np.outer(*(np.maximum(side - np.abs(steps) * (not wraps), 0.0) for side in area[2:]))
+    ring = np.rint(np.hypot(steps[:, None], steps)).astype(np.int64).ravel()
+    found, chances = (np.bincount(ring, pairs.ravel())[1:reach + 1] for pairs in (live, possible))
+    return Correlation(np.arange(1, reach + 1), found / (chances * density ** 2), found.astype(np.int64))
+
+
+def _live_pairs(state: State, area: Region, reach: int, wraps: bool) -> Counts:
+    """Counts pairs by [row step + reach, column step + reach], tile by tile to bound the memory."""
+    side = 2 * reach + 1
+    pairs = np.zeros((side, side), np.int64)
+    tops, lefts = range(0, area.rows, TILE), range(0, area.columns, TILE)
+    for top, left in progress(product(tops, lefts), len(tops) * len(lefts), "correlation"):
+        rows, columns = min(TILE, area.rows - top), min(TILE, area.columns - left)
+        window = Region(top - reach, left - reach, rows + 2 * reach, columns + 2 * reach)
+        around = _read_window(state, area, window, wraps)
+        tile = around[reach:-reach, reach:-reach]
+        if tile.any():
+            shape = [fft.next_fast_len(length, real=True) for length in around.shape]
+            spectrum = fft.rfft2(around, shape) * fft.rfft2(tile, shape).conj()
+            pairs += np.rint(fft.irfft2(spectrum, shape)[:side, :side]).astype(np.int64)
+    return pairs
+
+
+def _read_window(state: State, area: Region, window: Region, wraps: bool) -> Cells:
+    """Reads a window that may overhang the area, beyond which cells are dead unless it wraps."""
+    cells = np.zeros((window.rows, window.columns), np.uint8)
+    for (top, row, rows), (left, column, columns) in product(
+            _pieces(window.row, window.rows, area.rows, wraps),
+            _pieces(window.column, window.columns, area.columns, wraps)):
+        piece = Region(area.row + row, area.column + column, rows, columns)
+        cells[top:top + rows, left:left + columns] = state.read(piece)
+    return cells
+
+
+def _pieces(start: int, length: int, side: int, wraps: bool) -> Iterator[tuple[int, int, int]]:
+    """Cuts an interval at the edges, into (place in the interval, place in the area, length)."""
+    for shift in (-side, 0, side) if wraps else (0,):
+        low, high = max(start, shift), min(start + length, shift + side)
+        if low < high:
+            yield low - start, low - shift, high - low

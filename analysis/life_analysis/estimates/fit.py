@@ -1,0 +1,255 @@
+"""The numbers that a group of runs or members yields: final density, relaxation, its tail, and settling times.
+
+The errors come from the scatter of the seeds. They say nothing of how well a model suits the curve, so each fit is
+made again from a later generation, and a note says so if the result then moves by more than its error allows.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import AnalysisError
+from ..files.run import Run
+from ..files.state import PathLike
+from ..files.study_file import Records
+from ..series import Reals
+from ..text import counted, with_error
+from .averages import Estimate, mean_of
+from .ensemble import TAIL_SHARE, Ensemble, load_ensemble
+from .groups import Group, group_runs
+from .outcome import SETTLED, STEADY, UNSETTLED
+from .patches import final_density_error, patch_offsets
+from .relaxation import NoRelaxation, Relaxation, fit_relaxation
+from .study import Study, open_sources, study_of
+from .tail import Tail, fit_tail, tail_start
+
+# Before this generation, a soup still remembers the density that it started with.
+FIRST_FITTED_GENERATION = 10
+# With fewer seeds than this, a standard error is itself uncertain by more than a quarter.
+ENOUGH_SEEDS = 9
+
+
+@dataclass(frozen=True)
+class Settling:
+    """The generations at which some runs began to repeat. `periods` counts those runs by their period."""
+
+    runs: int
+    mean: Estimate
+    standard_deviation: float | None
+    minimum: int
+    median: float
+    maximum: int
+    periods: dict[int, int]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What a group of runs yields. `settings` are those that set it apart from the other groups.
+
+    `settling` is over the runs whose cells repeat, and `steady` over those of which only the population was found
+    to. `notes` say what is missing and why, and what to be wary of.
+    """
+
+    settings: dict[str, str]
+    runs: int
+    final_density: Estimate
+    relaxation: Relaxation | None
+    settling: Settling | None
+    notes: list[str]
+    steady: Settling | None = None
+    tail: Tail | None = None
+
+    def facts(self) -> list[tuple[str, str]]:
+        estimates = [("final density", self.final_density)]
+        if self.relaxation:
+            estimates.append(("relaxation exponent", self.relaxation.exponent))
+        if self.relaxation and self.relaxation.decay_time:
+            estimates.append(("decay time", self.relaxation.decay_time))
+        if self.tail:
+            estimates.append(("decay time of the tail", self.tail.decay_time))
+        if self.settling:
+            estimates.append(("mean settling time", self.settling.mean))
+        facts = [(name, with_error(estimate.value, estimate.error)) for name, estimate in estimates]
+        if self.settling:
+            facts += _settling_facts(self.settling, "settling times", "periods")
+        if self.steady:
+            facts.append(("mean time until steady", with_error(self.steady.mean.value, self.steady.mean.error)))
+            facts += _settling_facts(self.steady, "times until steady", "population's periods")
+        if self.relaxation:
+            facts.append(("relaxation fit", f"generations {self.relaxation.first_generation:.0f} to "
+                          f"{self.relaxation.last_generation:.0f}, "
+                          f"r.m.s. misfit {self.relaxation.relative_misfit:.2%}"))
+        if self.tail:
+            facts.append(("tail fit", f"generations {self.tail.first_generation:.0f} to "
+                          f"{self.tail.last_generation:.0f}"))
+        return facts + [("note", note) for note in self.notes]
+
+
+def _settling_facts(settling: Settling, times_name: str, periods_name: str) -> list[tuple[str, str]]:
+    periods = (periods_name, ", ".join(f"{period} ({count}x)" for period, count in settling.periods.items()))
+    if settling.standard_deviation is None:
+        return [periods]
+    return [(times_name, f"{settling.minimum} to {settling.maximum}, median {settling.median:.0f}, "
+             f"standard deviation {settling.standard_deviation:.0f}"), periods]
+
+
+@dataclass(frozen=True)
+class _Batches:
+    """Density curves by [batch, point], whose scatter gives the errors. `limits` is None unless all have settled."""
+
+    time: Reals
+    curves: Reals
+    limits: Reals | None
+    weights: Reals
+
+    def merged(self) -> "_Batches":
+        shares = self.weights[None] / self.weights.sum()
+        return _Batches(self.time, shares @ self.curves, None if self.limits is None else shares @ self.limits,
+                        np.ones(1))
+
+    def relaxation(self, start: float) -> Relaxation:
+        fitted = self.time >= start
+        found = fit_relaxation(self.time[fitted], self.curves[:, fitted], self.limits, self.weights)
+        if len(self.curves) > 1:
+            return found
+        return replace(found, exponent=Estimate(found.exponent.value, None),
+                       decay_time=found.decay_time and Estimate(found.decay_time.value, None))
+
+    def tail(self, start: float) -> Tail:
+        return fit_tail(self.time, self.curves, self.limits, self.weights, start)
+
+
+def fit_runs(runs: Study | Run | PathLike | Iterable[Run | PathLike], first_generation: int | None = None) -> list[Fit]:
+    """What `life-analysis fit` computes: a Fit for each group of runs or members that differ only in their seeds.
+
+    `runs` are studies, runs or their directories, or a single one. The relaxation is fitted from `first_generation`
+    on, or by default from about a tenth of its decay time.
+    """
+    if first_generation is not None and first_generation < 1:
+        raise AnalysisError(f"the first generation of the fit is {first_generation}; it must be 1 or more")
+    return [fit_ensemble(ensemble, first_generation) for ensemble in ensembles_of(runs)]
+
+
+def ensembles_of(given: Study | Run | PathLike | Iterable[Run | PathLike],
+                 grouping: Callable[[list[Run]], list[Group]] = group_runs) -> Iterator[Ensemble]:
+    """Ordinary runs are grouped by [universe] and [start] alone, so a seed that ran for longer stays with the rest."""
+    if isinstance(given, Study):
+        runs = given.runs
+        if len(runs) < len(given) or not runs:
+            return (part.ensemble() for part in given.combinations())
+    else:
+        sources = open_sources(given)
+        runs = [source for source in sources if isinstance(source, Run)]
+        if len(runs) < len(sources):
+            return ensembles_of(study_of(sources))
+    return map(load_ensemble, grouping(runs))
+
+
+def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit:
+    outcomes, notes = ensemble.outcomes, _ending_notes(ensemble)
+    final = mean_of(ensemble.final_density)
+    limits = None if (outcomes["ending"] == UNSETTLED).any() else ensemble.limits
+    batches = _Batches(ensemble.generation, ensemble.density, limits, ensemble.weights)
+    if len(outcomes) == 1 and ensemble.runs:
+        final = Estimate(final.value, final_density_error(ensemble.runs[0]))
+        if offsets := patch_offsets(ensemble.runs[0], batches.time):
+            batches = _Batches(batches.time, batches.curves + offsets.curves,
+                               None if limits is None else limits + offsets.limits, offsets.weights)
+    if len(outcomes) == 1:
+        notes.append("with one run the errors come from patches of its maps, and a decay time may be several errors "
+                     "off; run several seeds" if len(batches.curves) > 1 else
+                     f"with one {ensemble.noun} the fits have no errors, and may be far off; run several seeds")
+    elif len(outcomes) < ENOUGH_SEEDS:
+        notes.append(f"with {len(outcomes)} seeds the errors are themselves uncertain by "
+                     f"{1 / math.sqrt(2 * len(outcomes) - 2):.0%}")
+    tail, relaxation = None, None
+    try:
+        tail = _tail(batches, notes)
+    except NoRelaxation as reason:
+        notes.append(f"no decay time of the tail: {reason}")
+    try:
+        relaxation = _relaxation(batches, first_generation, notes)
+    except NoRelaxation as reason:
+        notes.append(f"no relaxation fit: {reason}")
+    return Fit(ensemble.settings, len(outcomes), final, relaxation, _settling(outcomes, SETTLED), notes,
+               _settling(outcomes, STEADY), tail)
+
+
+def _ending_notes(ensemble: Ensemble) -> list[str]:
+    unsettled, settled, steady = (int((ensemble.outcomes["ending"] == ending).sum())
+                                  for ending in (UNSETTLED, SETTLED, STEADY))
+    noun, notes = ensemble.noun, []
+    if unsettled:
+        notes.append(f"{unsettled} of {len(ensemble.outcomes)} {noun}s did not settle: their final density is the mean "
+                     f"of the last {TAIL_SHARE:.0%} of the series")
+    notes += ensemble.notes
+    if unsettled and (settled or steady):
+        notes.append(f"the settling times leave out the unsettled {noun}s, and so are likely to be too short")
+    if settled and steady:
+        notes.append(f"the settling times leave out {counted(steady, noun)} of which only the population repeats")
+    if bounded := sum(run.settled.generation_is_upper_bound for run in ensemble.runs if run.settled):
+        notes.append(f"the settling time of {counted(bounded, noun)} is only an upper bound, and may be too long")
+    return notes
+
+
+def _default_start(batches: _Batches) -> float:
+    """A tenth of the decay time, as far as the series is long enough.
+
+    Early points are many and precise, and follow no simple power law. Fitted with the rest, they would decide a decay
+    time that they know nothing about, and for Life make it a fifth too short or worse.
+    """
+    start = float(FIRST_FITTED_GENERATION)
+    with suppress(NoRelaxation):
+        for _ in range(2):
+            decay_time = batches.merged().relaxation(start).decay_time
+            later = max(start, min(decay_time.value / 10, batches.time[-1] / 20)) if decay_time else start
+            if later == start or not batches.merged().relaxation(later).decay_time:
+                break
+            start = later
+    return start
+
+
+def _relaxation(batches: _Batches, first_generation: int | None, notes: list[str]) -> Relaxation:
+    found = batches.relaxation(first_generation or _default_start(batches))
+    if not found.decay_time:
+        notes.append("no decay time: the series cannot be told from a pure power law")
+    elif batches.limits is None and found.last_generation < 3 * found.decay_time.value:
+        notes.append("the series ends before three decay times have passed, so the decay time may be far too short, "
+                     "whatever its error; run for longer")
+    with suppress(NoRelaxation):
+        later = batches.relaxation(3 * found.first_generation)
+        notes += _drift("relaxation exponent", found.exponent, later.exponent, later.first_generation)
+        if found.decay_time and later.decay_time:
+            notes += _drift("decay time", found.decay_time, later.decay_time, later.first_generation)
+    return found
+
+
+def _tail(batches: _Batches, notes: list[str]) -> Tail:
+    merged = batches.merged()
+    found = batches.tail(tail_start(merged.time, merged.curves[0], None if merged.limits is None else merged.limits[0]))
+    with suppress(NoRelaxation):
+        later = batches.tail(1.5 * found.first_generation)
+        notes += _drift("decay time of the tail", found.decay_time, later.decay_time, later.first_generation)
+    return found
+
+
+def _drift(name: str, found: Estimate, later: Estimate, start: float) -> list[str]:
+    """A note if a fit to the later points alone differs by more than three errors, and by 1%."""
+    if found.error is None or later.error is None or abs(later.value - found.value) <= max(
+            3 * max(found.error, later.error), 0.01 * abs(found.value)):
+        return []
+    return [f"from generation {start:.0f} on, the {name} is {with_error(later.value, later.error)}: it depends on "
+            "where the fit starts, by more than its error"]
+
+
+def _settling(outcomes: Records, ending: int) -> Settling | None:
+    chosen = outcomes["ending"] == ending
+    if not chosen.any():
+        return None
+    times = outcomes["settled_generation"][chosen]
+    periods, counts = np.unique(outcomes["settled_period"][chosen], return_counts=True)
+    return Settling(len(times), mean_of(times), float(times.std(ddof=1)) if len(times) > 1 else None, int(times.min()),
+                    float(np.median(times)), int(times.max()), dict(zip(periods.tolist(), counts.tolist())))

@@ -1,0 +1,129 @@
+"""Gathers the members of studies, and ordinary runs, into one table: what each was set to, and how it ended.
+
+A setting that varies is kept as its sorted values and an index into them for each member. Sorting, grouping and
+selecting a million members is then arithmetic on integers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import warn
+from ..files.run import Run
+from ..files.study_file import Records, StudyFile
+from ..geometry import NO_CHANCE
+from ..progress import progress
+from ..settings import number_of, sorted_values
+from ..text import counted
+from .groups import names_by_content
+from .outcome import OUTCOME, member_outcomes, run_outcome
+
+SEED, PATTERN, SIZE, SIDES = "start.seed", "start.pattern", "universe.size", ("universe.rows", "universe.columns")
+# The settings that can set members apart, in the order of a table's columns.
+PARAMETERS = (SIZE, *SIDES, "universe.boundary", "universe.rule", "universe.neighbours", *NO_CHANCE, "start.density",
+              PATTERN, "start.row", "start.column", "start.flip", "run.generations", SEED)
+
+Source = StudyFile | Run
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A setting's values, and which of them each member has."""
+
+    values: list[str]
+    index: Indices
+
+    @cached_property
+    def array(self) -> NDArray[Any]:
+        """The values as numbers if they all are, and else as text."""
+        numbers = [number_of(value) for value in self.values]
+        if None in numbers:
+            return np.array(self.values, object)
+        # Left to itself, NumPy would round seeds from 2^63 on to floating point.
+        is_huge = all(isinstance(number, int) for number in numbers) and (numbers[-1] or 0) >= 1 << 63
+        return np.array(numbers, np.uint64 if is_huge else None)
+
+
+@dataclass(frozen=True)
+class Members:
+    """`settings` are those that all sources share. `parameters` has all that decide the results.
+
+    `varying` names those of them that differ. If every universe is square, its size stands there for both sides.
+    """
+
+    sources: Sequence[Source]
+    settings: dict[str, str]
+    parameters: dict[str, Parameter]
+    varying: list[str]
+    outcomes: Records
+
+
+def gather_members(sources: Sequence[Source]) -> Members:
+    written = [pattern for source in sources for pattern in _patterns(source)]
+    # One study's list stays as the user gave it, even if two of its patterns have the same cells.
+    patterns = iter(names_by_content(written) if len(sources) > 1 else [name for name, _ in written])
+    all_outcomes, all_parameters = [], []
+    for number, source in enumerate(progress(sources, len(sources), "runs")):
+        settings = NO_CHANCE | source.settings
+        listed: dict[str, Parameter] = {}
+        if isinstance(source, Run):
+            outcomes = run_outcome(source)
+        else:
+            outcomes, listed = read_members(source)
+            if len(outcomes) < source.members:
+                warn(f"{source.path}: only {len(outcomes)} of {counted(source.members, 'member')} are finished. Those "
+                     "that take longest may be missing, which would bias the means")
+        outcomes["source"] = number
+        first = np.broadcast_to(np.intp(0), len(outcomes))
+        listed[PATTERN] = Parameter([next(patterns) for _ in _patterns(source)],
+                                    listed[PATTERN].index if PATTERN in listed else first)
+        all_outcomes.append(outcomes)
+        all_parameters.append({name: Parameter([settings.get(name, "")], first) for name in PARAMETERS} | listed)
+    parameters = {name: _joined([found[name] for found in all_parameters]) for name in PARAMETERS if name != SIZE}
+    rows, columns = (parameters[name] for name in SIDES)
+    if rows.values == columns.values and np.array_equal(rows.index, columns.index):
+        parameters = {SIZE: rows} | parameters
+    varying = [name for name, found in parameters.items()
+               if len(found.values) > 1 and not (name in SIDES and SIZE in parameters)]
+    fixed = {name: found.values[0] for name, found in parameters.items() if len(found.values) == 1}
+    shared = {name: value for name, value in sources[0].settings.items()
+              if name not in parameters and all(source.settings.get(name) == value for source in sources)}
+    return Members(sources, fixed | shared, parameters, varying,
+                   all_outcomes[0] if len(sources) == 1 else np.concatenate(all_outcomes))
+
+
+def _patterns(source: Source) -> list[tuple[str, str | None]]:
+    """Each value that start.pattern has, and the checksum of its cells."""
+    if isinstance(source, Run):
+        return [(source.settings.get(PATTERN, ""), source.pattern_checksum)]
+    return list(zip(source.lists.get(PATTERN, [source.settings.get(PATTERN, "")]), source.pattern_checksums))
+
+
+def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
+    """The outcomes of the finished members, and their values of each listed setting."""
+    outcomes, choices = np.empty(study.members, OUTCOME), np.empty((len(study.lists), study.members), np.intp)
+    count = 0
+    for numbers, fields, chosen in study.finished():
+        place = slice(count, count + len(numbers))
+        outcomes[place] = member_outcomes(fields)
+        outcomes["number"][place] = numbers
+        choices[:, place] = chosen.T[:len(choices)]
+        count = place.stop
+    listed = {name: Parameter(values, index[:count]) for (name, values), index in zip(study.lists.items(), choices)}
+    return outcomes[:count], listed | ({name: listed[SIZE] for name in SIDES} if SIZE in listed else {})
+
+
+def _joined(parts: list[Parameter]) -> Parameter:
+    values = sorted_values(list(dict.fromkeys(value for part in parts for value in part.values)))
+    if len(values) == 1:
+        return Parameter(values, np.broadcast_to(np.intp(0), sum(len(part.index) for part in parts)))
+    if len(parts) == 1 and values == parts[0].values:
+        return parts[0]
+    place = {value: index for index, value in enumerate(values)}
+    return Parameter(values, np.concatenate([np.array([place[value] for value in part.values], np.intp)[part.index]
+                                             for part in parts]))

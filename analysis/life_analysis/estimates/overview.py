@@ -1,0 +1,166 @@
+"""What was run and how it ended, for people and for scripts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ..files.run import Run
+from ..files.state import generation_in_name, open_state, state_paths
+from ..files.study_file import StudyFile
+from ..geometry import NO_CHANCE
+from ..settings import sorted_values
+from ..text import counted
+from .groups import shortened
+from .members import PARAMETERS, SIDES, SIZE, Source, read_members
+from .outcome import SETTLED, STEADY, UNSETTLED
+
+ENDINGS = {"generations": "reached its last generation", "settled": "settled", "members": "all members are done",
+           "viewer": "closed by the viewer", "signal": "stopped by a signal",
+           "walltime": "stopped by its wall time", "stop_file": "stopped by the stop file"}
+
+
+def _universe_facts(run: Run) -> dict[str, Any]:
+    """Chance is mentioned only where it plays a part."""
+    left_out = ("seed",) if run.universe.has_chance else ("seed", "update_probability", "noise")
+    return {name: value for name, value in asdict(run.universe).items() if name not in left_out}
+
+
+def overview(run: Run) -> dict[str, Any]:
+    """The keys of summary.json; without that file, what the other files say of the latest generation."""
+    rows = 0
+    known: list[tuple[int, int]] = []
+    for series in run.series_batches() if run.has_statistics else ():
+        rows += len(series.generation)
+        known = [(int(series.generation[-1]), int(series.population[-1]))]
+    if not run.summary and state_paths(run.path):
+        newest = open_state(run.path)
+        known.append((newest.generation, newest.population))
+    generation, population = max(known, default=(None, None))
+    facts: dict[str, Any] = {
+        "directory": str(run.path), **_universe_facts(run), "complete": False, "stopped_by": None,
+        "generation": generation, "population": population, "settled": None, "steady": None,
+        **(run.summary or {}),
+    }
+    return facts | {
+        "density": None if facts["population"] is None else facts["population"] / run.universe.cells,
+        "statistics_rows": rows,
+        "checkpoints": [generation_in_name(path) for path in run.checkpoints()],
+        "snapshots": [generation_in_name(path) for path in run.snapshots()],
+        "settings": run.settings,
+    }
+
+
+def ending(run: Run) -> str:
+    if not run.summary:
+        return "still running, or killed"
+    text = ENDINGS.get(run.summary["stopped_by"], str(run.summary["stopped_by"]))
+    if run.settled:
+        when = "at or before" if run.settled.generation_is_upper_bound else "at"
+        repeat = f"settled {when} generation {run.settled.generation} with period {run.settled.period}"
+    elif run.steady:
+        repeat = f"the population is steady from generation {run.steady.generation} with period {run.steady.period}"
+    else:
+        repeat = ""
+    if repeat:
+        text = repeat if run.summary["complete"] else f"{repeat}; {text}"
+    signal = f" ({run.summary['signal']})" if run.summary.get("signal") else ""
+    return text + signal + ("" if run.summary["complete"] else "; --restart continues it")
+
+
+def overview_facts(run: Run) -> list[tuple[str, str]]:
+    data, universe = overview(run), run.universe
+    start = [f"{key.partition('.')[2]} {value}" for key, value in run.settings.items()
+             if key.startswith("start.") and value not in ("", "none", "centred")]
+    chance = f", update probability {universe.update_probability:g}, noise {universe.noise:g}"
+    facts = [("directory", str(run.path)), ("universe", f"{universe.size}, {universe.boundary}"),
+             ("rule", f"{universe.rule}, {universe.neighbours}{chance if universe.has_chance else ''}"),
+             ("start", ", ".join(start)),
+             ("ending", ending(run))]
+    if data["generation"] is not None:
+        facts += [("generation", str(data["generation"])),
+                  ("population", f"{data['population']} (density {data['density']:.4g})")]
+    if run.summary:
+        facts += [("checksum", data["checksum"]),
+                  ("ranks", f"{data['ranks']} ({'x'.join(map(str, data['grid']))}), kernel {data['kernel']}, "
+                   f"halo depth {data['halo_depth']}"),
+                  ("speed", f"{data['cell_updates_per_second']:.3g} cell updates per second"),
+                  ("seconds", ", ".join(f"{part} {time:.3g}" for part, time in data["seconds"].items()))]
+    return facts + [("statistics", counted(data["statistics_rows"], "row")),
+                    ("checkpoints", _listed(data["checkpoints"])), ("snapshots", _listed(data["snapshots"]))]
+
+
+def _listed(generations: list[int]) -> str:
+    if len(generations) > 4:
+        return f"{len(generations)}, at generations {generations[0]} to {generations[-1]}"
+    return f"at generation {', '.join(map(str, generations))}" if generations else "none"
+
+
+def setting_values(sources: Sequence[Source]) -> dict[str, list[str]]:
+    """The sorted values that each setting has among some studies and runs."""
+    values: dict[str, dict[str, None]] = defaultdict(dict)
+    for source in sources:
+        lists = source.lists if isinstance(source, StudyFile) else {}
+        for name, found in ({name: [value] for name, value in source.settings.items()} | lists).items():
+            for key in SIDES if name == SIZE else (name,):
+                values[key].update(dict.fromkeys(found))
+    return {name: sorted_values(list(found)) for name, found in values.items()}
+
+
+def spelt_values(values: Sequence[str]) -> str:
+    if len(values) > 6:
+        return f"{shortened(values[0])} to {shortened(values[-1])} ({len(values)} values)"
+    return " | ".join(map(shortened, values))
+
+
+def model_facts(sources: Sequence[Source]) -> list[tuple[str, str]]:
+    """The size, the rule and the start, each with the values that it has."""
+    values = defaultdict(list, setting_values(sources))
+    rows, columns = (values[name] for name in SIDES)
+    is_square = all(SIZE in source.lists if isinstance(source, StudyFile) else source.universe.rows
+                    == source.universe.columns for source in sources)
+    if is_square and len(rows) > 1:
+        size = f"square, of side {spelt_values(rows)}"
+    else:
+        size = " x ".join(f"({spelt_values(side)})" if len(side) > 1 else side[0] for side in (rows, columns))
+
+    def named(names: Sequence[str], plain: Sequence[str]) -> list[str]:
+        return [f"{name.partition('.')[2].replace('_', ' ')} {spelt_values(values[name])}" for name in names
+                if values[name] and not (len(values[name]) == 1 and values[name][0] in plain)]
+
+    rule = [spelt_values(values[name]) for name in ("universe.rule", "universe.neighbours") if values[name]]
+    chance = [text for name, plain in NO_CHANCE.items() for text in named([name], [plain])]
+    start = named([name for name in PARAMETERS if name.startswith("start.")], ("", "none", "centred"))
+    return [("universe", ", ".join(filter(None, [size, spelt_values(values["universe.boundary"])]))),
+            ("rule", ", ".join(rule + chance)), ("start", ", ".join(start))]
+
+
+def study_overview(study: StudyFile) -> dict[str, Any]:
+    """The keys of summary.json, and what study.h5 says."""
+    endings = read_members(study)[0]["ending"]
+    counts = {name: int((endings == ending).sum())
+              for name, ending in (("settled", SETTLED), ("steady", STEADY), ("generations", UNSETTLED))}
+    return {"directory": str(study.path), "complete": False, "stopped_by": None, **(study.summary or {}),
+            "members": study.members, "members_done": len(endings), "endings": counts,
+            "lists": {name: sorted_values(values) for name, values in study.lists.items()}, "settings": study.settings}
+
+
+def study_ending(study: StudyFile) -> str:
+    if not study.summary:
+        return "still running, or killed"
+    text = ENDINGS.get(study.summary["stopped_by"], str(study.summary["stopped_by"]))
+    return text + ("" if study.summary["complete"] else "; --restart continues it")
+
+
+def study_facts(study: StudyFile) -> list[tuple[str, str]]:
+    data = study_overview(study)
+    words = {"settled": "settled", "steady": "with a steady population", "generations": "at the last generation"}
+    endings = ", ".join(f"{count} {words[name]}" for name, count in data["endings"].items() if count)
+    facts = [("directory", str(study.path)), *model_facts([study]),
+             ("generations", spelt_values(setting_values([study]).get("run.generations", []))),
+             ("ending", study_ending(study)),
+             ("members", f"{data['members_done']} of {study.members} done" + (f": {endings}" if endings else "")),
+             ("census", "yes" if study.has_census else "no")]
+    if study.summary:
+        facts.append(("seconds", ", ".join(f"{part} {time:.3g}" for part, time in data["seconds"].items())))
+    return facts

@@ -1,0 +1,63 @@
+"""Errors for a single run: distant patches of one soup stand in for different seeds, as far as its maps show them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..files.run import Run
+from ..files.statistics import PopulationMap
+from ..series import Reals
+from .averages import standard_error
+from .outcome import last_known
+
+FEWEST_PATCHES = 4
+# The most patches along a side, and their least side. They must be nearly independent. In ash, that takes a side well
+# beyond the size of common objects. While the soup burns it takes more, as a fire wanders over a hundred cells or so.
+IN_ASH = 8, 32
+IN_FIRE = 4, 128
+FEWEST_MAPS = 10
+
+
+@dataclass(frozen=True)
+class Offsets:
+    """By how much each patch is denser than the whole: by [patch, point], and at the end. `weights` are their cells."""
+
+    curves: Reals
+    limits: Reals
+    weights: Reals
+
+
+def _has_late_map(run: Run) -> bool:
+    generations = run.map_generations()
+    is_soup = bool(run.settings.get("start.density", "").strip("0."))
+    return is_soup and bool(len(generations)) and generations[-1] >= last_known(run)[0] / 2
+
+
+def _patches(tiles: PopulationMap, most: int, least_side: int) -> tuple[Reals, Reals]:
+    """The density by [frame, patch], and the cells of each patch."""
+    population, cells = tiles.population.astype(float), tiles.tile_cells[None]
+    for axis, side in enumerate((tiles.universe.rows, tiles.universe.columns), 1):
+        patches = max(1, min(most, side // least_side, population.shape[axis]))
+        starts = np.arange(patches) * population.shape[axis] // patches
+        population, cells = (np.add.reduceat(array, starts, axis) for array in (population, cells))
+    return (population / cells).reshape(len(population), -1), cells.ravel()
+
+
+def final_density_error(run: Run) -> float | None:
+    if not _has_late_map(run):
+        return None
+    (density,), _ = _patches(run.map(slice(-1, None)), *IN_ASH)
+    return float(standard_error(density)) if len(density) >= FEWEST_PATCHES else None
+
+
+def patch_offsets(run: Run, time: Reals) -> Offsets | None:
+    """The offsets are interpolated between the maps, and serve only for errors."""
+    generations = run.map_generations()
+    if len(generations) < FEWEST_MAPS or not _has_late_map(run):
+        return None
+    batches = [_patches(tiles, *IN_FIRE) for _, tiles in run.map_batches(range(len(generations)))]
+    density, cells = np.concatenate([density for density, _ in batches]), batches[0][1]
+    if len(cells) < FEWEST_PATCHES:
+        return None
+    offsets = density.T - density @ cells / cells.sum()
+    return Offsets(np.array([np.interp(time, generations, patch) for patch in offsets]), offsets[:, -1], cells)

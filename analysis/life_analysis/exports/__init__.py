@@ -1,0 +1,1 @@
+"""Writes cells and maps for other programs: RLE, ParaView's formats, pictures and movies."""

@@ -1,0 +1,100 @@
+"""Writes cells as Golly's extended RLE.
+
+Golly has no notation for a list of offsets as such. So a comment gives the rule and the list, which life-mpi reads
+back, and the header gives Golly an equivalent rule where there is one:
+
+    #CXRLE Pos=-9,-8 Gen=3
+    #C B1/S12 with neighbours [[2,-1],[-2,1],[1,2]]
+    x = 19, y = 16, rule = ListedNeighbours:T19,16
+"""
+
+import re
+from collections.abc import Iterator
+from string import ascii_uppercase
+from typing import TextIO
+
+import numpy as np
+
+from ..errors import warn
+from ..files.state import Cells, State
+from ..geometry import Region, RegionLike
+from ..series import Counts
+from ..text import printable
+from .golly_rule import SUFFIXES, golly_grid, golly_inverts, golly_rule
+
+# A line has at most 70 characters, and never ends between a count and its letter.
+FULL_LINE = re.compile(r".{0,69}[bo.A-X$!]")
+# Golly would run a file that names no rule as Life. It refuses this name, which it does not know.
+UNKNOWN_TO_GOLLY = "ListedNeighbours"
+RUNS_AT_ONCE = 1 << 16
+
+
+def state_marks(states: int) -> list[str]:
+    """With more than two, the states from 1 on are A to X, and each further 24 have a small letter before that."""
+    many = [".", *(prefix + letter for prefix in ["", *"pqrstuvwxy"] for letter in ascii_uppercase[:24])]
+    return ["b", "o"] if states == 2 else many[:states]
+
+
+def write_rle(state: State, region: RegionLike, file: TextIO) -> None:
+    area = state.universe.region(region)
+    file.write(_header(state, area))
+    unfinished = ""
+    for text in _body(state, area):
+        *lines, unfinished = FULL_LINE.findall(unfinished + text)
+        file.writelines(line + "\n" for line in lines)
+    file.write(unfinished + "\n")
+
+
+def _header(state: State, area: Region) -> str:
+    universe = state.universe
+    # Golly's origin is the middle of a bounded universe.
+    position = f"{area.column - universe.columns // 2},{area.row - universe.rows // 2}"
+    lines = [f"#CXRLE Pos={position} Gen={state.generation}"]
+    if universe.neighbours not in SUFFIXES:
+        lines.append(printable(f"#C {universe.rule} with neighbours {universe.neighbours}"))
+    rule = golly_rule(universe)
+    if not rule:
+        warn("life-mpi can load the file, but Golly has no notation for these neighbours and refuses it; to look at "
+             "the cells in Golly without a rule, delete the header from ', rule' on")
+    elif golly_inverts(universe):
+        warn("the file holds the true cells; Golly inverts some generations of a B0 rule, and may differ")
+    if universe.has_chance:
+        lines.append(f"#C update_probability = {universe.update_probability}, noise = {universe.noise}")
+        warn("RLE has no update_probability or noise, so whoever loads the file runs the rule without them")
+    lines.append(f"x = {area.columns}, y = {area.rows}, rule = {rule or UNKNOWN_TO_GOLLY}{golly_grid(universe)}")
+    return "\n".join(lines) + "\n"
+
+
+def _body(state: State, area: Region) -> Iterator[str]:
+    row = column = 0
+    marks = [*state_marks(state.universe.states), "$"]
+    for rows, starts, ends, states in _runs(state, area):
+        new_rows = np.diff(rows, prepend=row)
+        gaps = starts - np.where(new_rows > 0, 0, np.append(column, ends[:-1]))
+        kinds = np.column_stack((np.full_like(rows, len(marks) - 1), np.zeros_like(rows), states))
+        yield _spell(np.column_stack((new_rows, gaps, ends - starts)), kinds, marks)
+        row, column = int(rows[-1]), int(ends[-1])
+    yield "!"
+
+
+def _runs(state: State, area: Region) -> Iterator[tuple[Counts, Counts, Counts, Cells]]:
+    """Yields the runs of cells that are not dead, in batches: for each run its row, its first column, the column
+    after it, and its state."""
+    for block in state.blocks(area):
+        padded = np.pad(block.unpack(), ((0, 0), (1, 1))).ravel()
+        edges = np.flatnonzero(padded[1:] != padded[:-1])
+        for first in range(0, len(edges), 2 * RUNS_AT_ONCE):
+            part = edges[first:first + 2 * RUNS_AT_ONCE + 1]
+            states = padded[part[:-1] + 1]
+            kept = np.flatnonzero(states)
+            if len(kept):
+                rows, columns = np.divmod(part[kept], block.columns + 2)
+                starts = columns + block.column
+                yield rows + block.row, starts, starts + part[kept + 1] - part[kept], states[kept]
+
+
+def _spell(counts: Counts, kinds: Counts, marks: list[str]) -> str:
+    """Each count goes before the mark of its kind. Few tokens differ, so each is spelled once."""
+    codes, which = np.unique((counts * len(marks) + kinds)[counts > 0], return_inverse=True)
+    tokens = [f"{count if count > 1 else ''}{marks[kind]}" for count, kind in zip(*np.divmod(codes, len(marks)))]
+    return "".join(np.array(tokens, dtype=object)[which].tolist())

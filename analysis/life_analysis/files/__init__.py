@@ -1,0 +1,1 @@
+"""Reads and checks the files of runs and studies. Nothing here needs the engine."""

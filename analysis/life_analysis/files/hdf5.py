@@ -1,0 +1,134 @@
+"""What states and statistics have in common: how they are opened, and their root attributes."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from ..errors import AnalysisError, DamagedFile, MissingFile
+from ..geometry import Universe
+
+STATE_FORMAT = "life-mpi state"
+STATISTICS_FORMAT = "life-mpi statistics"
+STUDY_FORMAT = "life-mpi study"
+FORMAT_VERSION = 2
+CHANCE_ATTRIBUTES = ("update_probability", "noise", "seed")
+
+
+@dataclass(frozen=True)
+class Header:
+    universe: Universe
+    config: str
+    software_version: str
+    date: str
+    pattern_checksum: str | None = None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[h5py.File]:
+    """Opens a file, and turns whatever HDF5 raises while it is open into a message."""
+    if not path.exists():
+        raise MissingFile(f"{path}: no such file or directory")
+    if not path.is_file():
+        raise AnalysisError(f"{path}: not a regular file")
+    if not os.access(path, os.R_OK):
+        raise AnalysisError(f"{path}: no permission to read it")
+    try:
+        with _open_unlocked(path) as file:
+            yield file
+    except FileNotFoundError as error:
+        raise MissingFile(f"{path}: no such file or directory") from error
+    except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
+        if isinstance(error, OSError) and error.errno:
+            # The system failed, as network file systems do in passing. That says nothing about the content.
+            raise DamagedFile(f"{path}: cannot be read: {os.strerror(error.errno)}; try again") from error
+        raise DamagedFile(f"{path}: damaged, or not an HDF5 file: {error}") from error
+
+
+def _open_unlocked(path: Path) -> h5py.File:
+    """Takes no lock, because a reader's lock could stop a running job from opening its own file."""
+    try:
+        return h5py.File(path, "r", locking=False)
+    except (ValueError, OSError):
+        # Old versions of HDF5 cannot turn locks off, and no version can for a file that this process
+        # already has open with a lock.
+        return h5py.File(path, "r")
+
+
+def damaged(file: h5py.File, reason: str) -> DamagedFile:
+    return DamagedFile(f"{file.filename}: damaged: {reason}")
+
+
+def bytes_attribute(file: h5py.File, name: str) -> bytes:
+    value = file.attrs[name] if name in file.attrs else None
+    if isinstance(value, str):
+        return value.encode(errors="surrogateescape")
+    if not isinstance(value, bytes):
+        raise damaged(file, f"the attribute '{name}' is missing or is not text")
+    return bytes(value)
+
+
+def text_attribute(file: h5py.File, name: str) -> str:
+    return bytes_attribute(file, name).decode(errors="surrogateescape")
+
+
+def integer_attribute(owner: h5py.HLObject, name: str, least: int = 0) -> int:
+    value = owner.attrs[name] if name in owner.attrs else None
+    if not isinstance(value, np.integer) or int(value) < least:
+        raise damaged(owner.file, f"the attribute '{name}' is missing or is not a whole number from {least}")
+    return int(value)
+
+
+def dataset(file: h5py.File, name: str, dtype: type, shape: tuple[int | None, ...]) -> h5py.Dataset:
+    """Finds a dataset and checks its type and shape; None stands for any length."""
+    found = file.get(name)
+    if not isinstance(found, h5py.Dataset):
+        raise damaged(file, f"the dataset /{name} is missing")
+    fits = found.ndim == len(shape) and all(want in (None, have) for want, have in zip(shape, found.shape))
+    if not fits or found.dtype.type is not dtype:
+        raise damaged(file, f"/{name} has the wrong type or shape: {found.dtype} {found.shape}")
+    return found
+
+
+def format_of(file: h5py.File) -> str:
+    name = text_attribute(file, "format") if "format" in file.attrs else None
+    if name not in (STATE_FORMAT, STATISTICS_FORMAT, STUDY_FORMAT):
+        raise AnalysisError(f"{file.filename}: an HDF5 file, but not one that life-mpi wrote")
+    return str(name)
+
+
+def check_format(file: h5py.File, wanted_format: str) -> int:
+    """Checks what every kind of file has, and returns the format's version."""
+    if format_of(file) != wanted_format:
+        raise AnalysisError(f"{file.filename}: a {format_of(file)} file, where a {wanted_format} file is "
+                            "needed; try the run's directory")
+    version = integer_attribute(file, "format_version", 1)
+    if version > FORMAT_VERSION:
+        raise AnalysisError(f"{file.filename}: format version {version} is newer than this program's "
+                            f"({FORMAT_VERSION}); update life-analysis")
+    if f"{zlib.crc32(bytes_attribute(file, 'config')):08x}" != text_attribute(file, "config_checksum"):
+        raise damaged(file, "the stored settings do not match their checksum")
+    return version
+
+
+def read_header(file: h5py.File, wanted_format: str) -> Header:
+    version = check_format(file, wanted_format)
+    boundary, rule, neighbours = (text_attribute(file, name) for name in ("boundary", "rule", "neighbours"))
+    universe = Universe(integer_attribute(file, "rows", 1), integer_attribute(file, "columns", 1),
+                        boundary, rule, neighbours)
+    if CHANCE_ATTRIBUTES[0] in file.attrs:
+        probability, noise, seed = (text_attribute(file, name) for name in CHANCE_ATTRIBUTES)
+        if not (0 <= float(probability) <= 1 and 0 <= float(noise) <= 1):
+            raise damaged(file, "its update_probability or noise is no probability")
+        universe = replace(universe, update_probability=float(probability), noise=float(noise), seed=int(seed))
+    if version > universe.format_version:
+        raise AnalysisError(f"{file.filename}: format version {version}, with something newer than this program "
+                            "knows; update life-analysis")
+    config, software_version, date = (text_attribute(file, name) for name in ("config", "software_version", "date"))
+    pattern_checksum = text_attribute(file, "pattern_checksum") if "pattern_checksum" in file.attrs else None
+    return Header(universe, config, software_version, date, pattern_checksum)

@@ -1,0 +1,74 @@
+"""Output files that appear whole or not at all, and never in the place of an input."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..errors import AnalysisError
+
+
+class WriteFailed(AnalysisError):
+    exit_status = 1
+
+
+def suffix_of(path: Path, allowed: Sequence[str]) -> str:
+    suffix = path.suffix.lower()
+    if suffix not in allowed:
+        raise AnalysisError(f"{path}: the name chooses the format, and must end in {' or '.join(allowed)}")
+    return suffix
+
+
+def check_room(path: Path, size: int) -> None:
+    """Raises OSError unless the empty file `path` can grow to `size` bytes.
+
+    Allocating them heeds quotas and limits too. Some file systems cannot allocate, and are asked for their free space.
+    """
+    if hasattr(os, "posix_fallocate"):
+        try:
+            with path.open("wb") as probe:
+                os.posix_fallocate(probe.fileno(), 0, size)
+            return
+        except OSError as error:
+            if error.errno not in (errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL):
+                raise
+    disk = shutil.disk_usage(path)
+    if disk.total and disk.free < size:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path, inputs: Iterable[Path]) -> Iterator[Path]:
+    """Yields an empty temporary file, which takes the place of `path` if the block succeeds."""
+    target = Path(os.path.realpath(path))
+    if target.exists():
+        if not target.is_file():
+            raise AnalysisError(f"{path}: exists and is not a regular file; choose another name")
+        if any(source.exists() and target.samefile(source) for source in inputs):
+            raise AnalysisError(f"{path}: is one of the inputs; choose another name")
+    temporary = target.with_name(f"life-analysis-{secrets.token_hex(6)}.partial")
+    try:
+        temporary.touch(exist_ok=False)
+    except OSError as error:
+        raise AnalysisError(f"{path}: cannot write in {target.parent}: {error.strerror}") from error
+    try:
+        yield temporary
+        _sync(temporary)
+        temporary.replace(target)
+        with suppress(OSError):  # Not every file system can sync a directory, and the file is in place by now.
+            _sync(target.parent)
+    except (OSError, RuntimeError) as error:  # h5py raises RuntimeError when it closes a file on a full disk.
+        raise WriteFailed(f"{path}: not written: {error}") from error
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,139 @@
+"""An output directory: finished, running or killed."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import AnalysisError, DamagedFile, MissingFile
+from ..geometry import Universe
+from ..series import Counts, Series
+from ..settings import parse_settings
+from . import statistics
+from .state import PathLike, State, generation_in_name, open_state, state_paths
+from .statistics import PopulationMap
+from .summary import Settled, Steady, read_summary
+
+STATISTICS = "statistics.h5"
+SETTINGS = "used.ini"
+SUMMARY = "summary.json"
+CENSUS = "census.csv"
+STUDY = "study.h5"
+
+
+@dataclass(frozen=True)
+class Run:
+    """`settings` has keys such as "start.seed". `summary` is summary.json, or None without one.
+    `pattern_checksum` identifies the cells of start.pattern, and is None where no HDF5 file records it.
+
+    The methods read the files afresh, so they follow a running job.
+    """
+
+    path: Path
+    universe: Universe
+    settings: dict[str, str] = field(repr=False)
+    summary: dict[str, Any] | None = field(repr=False)
+    pattern_checksum: str | None = field(default=None, repr=False)
+
+    @property
+    def settled(self) -> Settled | None:
+        """When and how the whole universe repeats, if the run found that it does."""
+        found = self.summary["settled"] if self.summary else None
+        if not found:
+            return None
+        return Settled(found["generation"], found["period"], bool(found.get("generation_is_upper_bound")))
+
+    @property
+    def steady(self) -> Steady | None:
+        """When and how the population repeats, if run.stop_when_settled = population ended the run for that."""
+        found = self.summary.get("steady") if self.summary else None
+        return Steady(found["generation"], found["period"]) if found else None
+
+    @property
+    def has_statistics(self) -> bool:
+        return (self.path / STATISTICS).exists()
+
+    def series(self) -> Series:
+        return statistics.read_series(self.path / STATISTICS)
+
+    def series_batches(self) -> Iterator[Series]:
+        """The series in consecutive parts of bounded size, for one that is too long to hold."""
+        return statistics.read_series_batches(self.path / STATISTICS)
+
+    def generations(self) -> Counts:
+        return statistics.read_generations(self.path / STATISTICS)
+
+    def map(self, frames: slice = slice(None)) -> PopulationMap:
+        return statistics.read_map(self.path / STATISTICS, frames)
+
+    def map_batches(self, frames: range) -> Iterator[tuple[int, PopulationMap]]:
+        return statistics.read_map_batches(self.path / STATISTICS, frames)
+
+    def map_generations(self) -> Counts:
+        return statistics.read_generations(self.path / STATISTICS, "map/")
+
+    def snapshots(self) -> list[Path]:
+        return state_paths(self.path, "snapshot")
+
+    def checkpoints(self) -> list[Path]:
+        return state_paths(self.path, "checkpoint")
+
+    def state(self, generation: int | None = None) -> State:
+        """The saved state of a generation, or the newest."""
+        if generation is None:
+            return open_state(self.path)
+        for path in state_paths(self.path):
+            if generation_in_name(path) == generation:
+                return open_state(path)
+        raise AnalysisError(f"{self.path}: holds no checkpoint or snapshot of generation {generation}")
+
+    def files(self) -> list[Path]:
+        """Every file that belongs to the run, whether or not it exists yet."""
+        return state_paths(self.path) + [self.path / name for name in (STATISTICS, SETTINGS, SUMMARY, CENSUS)]
+
+
+def is_study(path: Path) -> bool:
+    return (path / STUDY).exists() if path.is_dir() else path.name == STUDY
+
+
+def open_run(path: PathLike) -> Run:
+    """Opens an output directory; its statistics.h5 may stand for it."""
+    path = Path(path)
+    if not path.exists():
+        raise MissingFile(f"{path}: no such file or directory")
+    if is_study(path):
+        raise AnalysisError(f"{path}: a study, where one run is needed. With study.keep_runs, each member is a run "
+                            "in a directory such as member-000000")
+    if path.name == STATISTICS and path.is_file():
+        path = path.parent
+    if not path.is_dir():
+        raise AnalysisError(f"{path}: a file, where a run's output directory is needed")
+    if (path / STATISTICS).exists():
+        header = statistics.read_header(path / STATISTICS)
+    elif state_paths(path):
+        header = open_state(path).header
+    else:
+        return _open_without_hdf5(path)
+    return Run(path, header.universe, parse_settings(header.config, path), read_summary(path / SUMMARY),
+               header.pattern_checksum)
+
+
+def open_runs(runs: Run | PathLike | Iterable[Run | PathLike]) -> list[Run]:
+    """Opens those of the runs that are given as paths. A directory that is named twice counts once."""
+    given = [runs] if isinstance(runs, (Run, str, os.PathLike)) else runs
+    opened = (run if isinstance(run, Run) else open_run(run) for run in given)
+    return list({run.path.resolve(): run for run in opened}.values())
+
+
+def _open_without_hdf5(path: Path) -> Run:
+    """A job that has only just started has no HDF5 files yet, and a timing study may have kept none."""
+    if not (path / SETTINGS).is_file():
+        raise AnalysisError(f"{path}: not a run of life-mpi: it has no {STATISTICS}, {SETTINGS} or state")
+    settings = parse_settings((path / SETTINGS).read_bytes().decode(errors="surrogateescape"), path)
+    try:
+        universe = Universe.from_settings(settings)
+        universe.region((0, 0, 1, 1))
+    except (KeyError, ValueError, AnalysisError) as error:
+        raise DamagedFile(f"{path / SETTINGS}: damaged: [universe] does not describe a universe") from error
+    return Run(path, universe, settings, read_summary(path / SUMMARY))

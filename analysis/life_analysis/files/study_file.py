@@ -1,0 +1,205 @@
+"""Reads study.h5, also while a job writes it.
+
+A job writes a member's row of /members last, and that row has a check value over all of the member's data. So a reader
+takes /members first, and trusts a member whose check value is right. The series and the censuses of a million members
+take gigabytes, and are only ever read a batch of members at a time.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DamagedFile
+from ..progress import progress
+from ..series import Counts
+from ..settings import parse_settings
+from ..text import counted
+from . import hdf5
+from .run import SETTINGS, STUDY, SUMMARY
+from .summary import REQUIRED_OF_STUDY, read_summary
+
+FIELDS = ("check", "rows", "columns", "generation", "population", "checksum", "ending", "settled_generation",
+          "settled_period", "samples", "population_sum", "changes_sum", "points", "census_start", "census_bytes")
+MEMBERS_AT_ONCE = 4096
+# Censuses that lie closer together than this many bytes are read in one call.
+CENSUS_GAP = 1 << 12
+
+Records = NDArray[np.void]
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    """`path` is the study's directory. `settings` are those that all members share, and `lists` has the values of the
+    others in the file's order. `members` counts the unfinished ones too. `generation` is the series' time grid.
+    `pattern_checksums` identify the cells of each value of start.pattern.
+    """
+
+    path: Path
+    settings: dict[str, str] = field(repr=False)
+    lists: dict[str, list[str]] = field(repr=False)
+    members: int
+    generation: Counts = field(repr=False)
+    summary: dict[str, Any] | None = field(repr=False)
+    pattern_checksums: list[str] = field(repr=False)
+
+    @property
+    def has_census(self) -> bool:
+        return self.settings.get("study.census") == "yes"
+
+    @property
+    def keeps_runs(self) -> bool:
+        return self.settings.get("study.keep_runs") == "yes"
+
+    def files(self) -> list[Path]:
+        return [self.path / name for name in (STUDY, SETTINGS, SUMMARY)]
+
+    def member_path(self, number: int) -> Path:
+        return self.path / f"member-{number:06}"
+
+    def kept_runs(self, numbers: Counts) -> Iterator[Path]:
+        """The directories that study.keep_runs has left of these members."""
+        if self.keeps_runs:
+            yield from filter(Path.is_dir, map(self.member_path, numbers))
+
+    def finished(self, is_strict: bool = False) -> Iterator[tuple[Counts, Records, Counts]]:
+        """The finished members, a batch at a time: their numbers, and their rows of /members and /choices.
+
+        Damage raises DamagedFile after the last batch. But without a summary a job is at work or was killed, and may
+        have written a member only in part. Such a member is then left out, unless `is_strict`.
+        """
+        count = 0
+        damaged: list[int] = []
+        with hdf5.reading(self.path / STUDY) as file:
+            firsts = range(0, self.members, MEMBERS_AT_ONCE)
+            for first in progress(firsts, len(firsts), "members"):
+                fields = _read_fields(file, np.arange(first, min(first + MEMBERS_AT_ONCE, self.members)))
+                numbers = first + np.flatnonzero(fields["check"])
+                if len(numbers):
+                    fields = fields[numbers - first]
+                    choices = _read_rows(file, "choices", numbers, max(1, len(self.lists)))
+                    is_sound = self._are_sound(file, numbers, fields, choices)
+                    damaged += numbers[~is_sound].tolist()
+                    count += int(is_sound.sum())
+                    yield numbers[is_sound], fields[is_sound], choices[is_sound]
+        if damaged and (self.summary or is_strict):
+            which = f"member {damaged[0]}" + (f" and {len(damaged) - 1} more do" if len(damaged) > 1 else " does")
+            raise DamagedFile(f"{self.path / STUDY}: damaged: {which} not match the check value; --restart computes "
+                              "them again")
+        # A check value that is wiped out makes a member look unfinished, and only the summary can tell. A job that
+        # began after the summary was read may have added members, so more than it counts are no fault.
+        claimed = self.summary and self.summary.get("members" if self.summary["complete"] else "members_done")
+        if isinstance(claimed, int) and count < claimed:
+            raise DamagedFile(f"{self.path / STUDY}: damaged: it has {counted(count, 'finished member')}, but "
+                              f"{SUMMARY} counts {claimed}; --restart computes the others again")
+
+    def series(self, numbers: Counts) -> Iterator[tuple[Counts, Counts, Counts]]:
+        """For a batch of the ascending `numbers` at a time: the members' cells, populations and changes.
+
+        The last two are indexed by [member, point], and undefined after a member's own number of points.
+        """
+        with hdf5.reading(self.path / STUDY) as file:
+            for part in _batches(numbers):
+                fields = _read_fields(file, part)
+                population, changes = self._read_series(file, part)
+                yield fields["rows"] * fields["columns"], population, changes
+
+    def censuses(self, numbers: Counts) -> Iterator[list[bytes]]:
+        """Each member's lines of "apgcode,name,period,count", for a batch of the ascending `numbers` at a time."""
+        with hdf5.reading(self.path / STUDY) as file:
+            for part in _batches(numbers):
+                yield _read_censuses(file, _read_fields(file, part))
+
+    def _read_series(self, file: h5py.File, numbers: Counts) -> list[Counts]:
+        """A restart may have made the series longer since the file was opened."""
+        return [_read_rows(file, name, numbers, None) for name in ("population", "changes")]
+
+    def _are_sound(self, file: h5py.File, numbers: Counts, fields: Records, choices: Counts) -> NDArray[np.bool_]:
+        heads = np.hstack([fields.view("<i8").reshape(len(fields), -1)[:, 1:], choices])
+        population, changes = self._read_series(file, numbers)
+        parts = zip(heads, population, changes, fields["points"].tolist(), _read_censuses(file, fields))
+        checks = [crc32(census, crc32(changed[:points], crc32(alive[:points], crc32(head))))
+                  for head, alive, changed, points, census in parts]
+        is_sound: NDArray[np.bool_] = fields["check"] == np.array(checks) + (1 << 32)
+        for column, values in zip(choices.T, self.lists.values()):
+            is_sound &= (0 <= column) & (column < len(values))
+        return is_sound
+
+
+def open_study_file(path: Path) -> StudyFile:
+    directory = path if path.is_dir() else path.parent
+    # A job writes summary.json last. Read first, it can't claim more than the file then shows.
+    summary = read_summary(directory / SUMMARY, REQUIRED_OF_STUDY)
+    with hdf5.reading(directory / STUDY) as file:
+        hdf5.check_format(file, hdf5.STUDY_FORMAT)
+        stored = {name: hdf5.dataset(file, f"lists/{name}", np.bytes_, (None,))[:]
+                  for name in hdf5.text_attribute(file, "lists").split()}
+        patterns = hdf5.dataset(file, "pattern_checksums", np.uint64, (None,))[:]
+        arrays = hdf5.dataset(file, "growth", np.int64, (None, None))[:], patterns, *stored.values()
+        if crc32(b"".join(array.tobytes() for array in arrays)) != hdf5.integer_attribute(file, "lists_checksum"):
+            raise hdf5.damaged(file, "the lists do not match their checksum")
+        lists = {name: [value.decode(errors="surrogateescape") for value in values.tolist()]
+                 for name, values in stored.items()}
+        generation = hdf5.dataset(file, "generation", np.int64, (None,))[:]
+        if not _is_grid(generation, hdf5.integer_attribute(file, "per_decade", 1)):
+            raise hdf5.damaged(file, "/generation is not the logarithmic grid")
+        settings = parse_settings(hdf5.text_attribute(file, "config"), directory)
+        return StudyFile(directory, {key: value for key, value in settings.items() if key.count(".") == 1}, lists,
+                         len(hdf5.dataset(file, "members", np.int64, (None, None))), generation, summary,
+                         [f"{checksum:016x}" for checksum in patterns.tolist()])
+
+
+def _is_grid(generation: Counts, per_decade: int) -> bool:
+    """Whether it is 0 and then each round(10^(k / per_decade)), as far as floating point can tell."""
+    if not len(generation) or generation[0] or (np.diff(generation) <= 0).any():
+        return False
+    steps = np.arange(round(per_decade * math.log10(max(1, generation[-1]))) + 1)
+    wanted = np.unique(np.rint(10 ** (steps / per_decade)))
+    return len(wanted) >= len(generation) - 1 and np.allclose(generation[1:], wanted[:len(generation) - 1], 1e-12, 0)
+
+
+def _batches(numbers: Counts) -> list[Counts]:
+    return np.split(numbers, np.flatnonzero(np.diff(numbers // MEMBERS_AT_ONCE)) + 1) if len(numbers) else []
+
+
+def _read_rows(file: h5py.File, name: str, numbers: Counts, width: int | None) -> Counts:
+    """Reads the whole range that the numbers span, since HDF5 is slow to pick rows."""
+    rows: Counts = hdf5.dataset(file, name, np.int64, (None, width))[numbers[0]:numbers[-1] + 1]
+    if len(rows) <= numbers[-1] - numbers[0]:
+        raise hdf5.damaged(file, f"/{name} has too few rows")
+    if len(rows) > len(numbers):
+        rows = rows[numbers - numbers[0]]
+    return rows.astype("<i8", copy=False)
+
+
+def _read_fields(file: h5py.File, numbers: Counts) -> Records:
+    names = hdf5.text_attribute(file, "fields").split()
+    if names[:1] != ["check"] or not set(FIELDS) <= set(names):
+        raise hdf5.damaged(file, "the attribute 'fields' lacks some of the members' results")
+    fields: Records = _read_rows(file, "members", numbers, len(names)).view([(name, "<i8") for name in names])[:, 0]
+    return fields
+
+
+def _read_censuses(file: h5py.File, fields: Records) -> list[bytes]:
+    """A census that would lie outside the dataset is read as empty, and so fails its member's check."""
+    censuses = [b""] * len(fields)
+    if not fields["census_bytes"].any():
+        return censuses
+    stored = hdf5.dataset(file, "census", np.uint8, (None,))
+    starts, lengths = fields["census_start"], fields["census_bytes"]
+    inside = np.flatnonzero((starts >= 0) & (lengths > 0) & (lengths <= len(stored) - starts))
+    order, ends = inside[np.argsort(starts[inside])], starts + lengths
+    for members in np.split(order, np.flatnonzero(starts[order[1:]] - ends[order[:-1]] > CENSUS_GAP) + 1):
+        if len(members):
+            first = starts[members[0]]
+            text = stored[first:ends[members].max()].tobytes()
+            for member, start, end in zip(members.tolist(), (starts[members] - first).tolist(),
+                                          (ends[members] - first).tolist()):
+                censuses[member] = text[start:end]
+    return censuses
