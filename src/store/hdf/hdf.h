@@ -7,6 +7,25 @@
 
 #include <hdf5.h>
 
+/* The earlier interface, for callers that have not moved to file.h yet. */
+#define hdf_open old_hdf_open
+#define hdf_enter old_hdf_enter
+#define hdf_leave old_hdf_leave
+#define hdf_create old_hdf_create
+#define hdf_sync old_hdf_sync
+#define hdf_close old_hdf_close
+#define hdf_create_group old_hdf_create_group
+#define hdf_create_dataset old_hdf_create_dataset
+#define hdf_open_dataset old_hdf_open_dataset
+#define hdf_put_array old_hdf_put_array
+#define hdf_get_array old_hdf_get_array
+#define hdf_put_number old_hdf_put_number
+#define hdf_put_text old_hdf_put_text
+#define hdf_get_number old_hdf_get_number
+#define hdf_get_text old_hdf_get_text
+#define hdf_get_provenance old_hdf_get_provenance
+#define hdf_put_provenance old_hdf_put_provenance
+
 /* The newest. A file has the oldest that can describe its universe. */
 enum { FORMAT_VERSION = 2 };
 

@@ -1,8 +1,7 @@
-#include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/version.h"
+#include "call.h"
 #include "config/number.h"
-#include "hdf.h"
 #include "model/spelling.h"
 #include "rule/rule_parse.h"
 
@@ -11,15 +10,13 @@
 #include <string.h>
 #include <zlib.h>
 
+/* A file has the oldest version that can describe its universe. */
+enum { NEWEST_FORMAT_VERSION = 2 };
+
 void provenance_free(Provenance *provenance)
 {
     free(provenance->config);
     provenance->config = NULL;
-}
-
-const char *store_library(void)
-{
-    return "HDF5 " H5_PACKAGE_VERSION;
 }
 
 int64_t provenance_bytes(const Provenance *provenance)
@@ -30,141 +27,133 @@ int64_t provenance_bytes(const Provenance *provenance)
 /* HDF5 keeps no checksum of an attribute too large for the object's header. */
 static ShortText config_checksum(const char *config)
 {
-    ShortText text;
-    (void)snprintf(text.text, sizeof text.text, "%08lx", crc32_z(0, (const Bytef *)config, strlen(config)));
-    return text;
+    return short_text("%08lx", crc32_z(0, (const Bytef *)config, strlen(config)));
 }
 
-static const char *const CHANCE_NAMES[] = {"update_probability", "noise", "seed"};
-
-/* As text, like the settings, which read back exactly. */
-static bool put_chance(hid_t file, const Chance *chance)
-{
-    return !chance_matters(chance) ||
-           (hdf_put_text(file, CHANCE_NAMES[0], decimal_text(chance_update_probability(chance)).text) &&
-            hdf_put_text(file, CHANCE_NAMES[1], decimal_text(chance->noise).text) &&
-            hdf_put_text(file, CHANCE_NAMES[2], short_text("%" PRIu64, chance->seed).text));
-}
-
-static bool get_chance(hid_t file, Chance *chance, Error *error)
-{
-    if (H5Aexists(file, CHANCE_NAMES[0]) == 0)
-        return true;
-    char *texts[COUNT_OF(CHANCE_NAMES)];
-    for (int i = 0; i < COUNT_OF(texts); i++)
-        texts[i] = hdf_get_text(file, CHANCE_NAMES[i]);
-    double probability = 1;
-    Whole seed = 0;
-    bool ok = texts[0] && texts[1] && texts[2] && fraction_parse(texts[0], &probability, error) &&
-              fraction_parse(texts[1], &chance->noise, error) &&
-              whole_parse(texts[2], 0, UINT64_MAX, NULL, &seed, error);
-    chance_set_update_probability(chance, probability);
-    chance->seed = (uint64_t)seed;
-    for (int i = 0; i < COUNT_OF(texts); i++)
-        free(texts[i]);
-    return ok || fail(error, "its update_probability, noise or seed cannot be read");
-}
-
-static bool put_universe(hid_t file, const Universe *universe)
-{
-    return put_chance(file, &universe->chance) && hdf_put_number(file, "rows", universe->rows) &&
-           hdf_put_number(file, "columns", universe->columns) &&
-           hdf_put_text(file, "boundary", boundary_name(universe->boundary)) &&
-           hdf_put_text(file, "rule", rule_spelling(&universe->rule).text) &&
-           hdf_put_text(file, "neighbours", neighbourhood_spelling(&universe->neighbours).text);
-}
-
-/* A study has many universes, and version 1 had no studies. */
+/* A study has many universes, so its file names none. */
 static bool has_universe(const char *format)
 {
     return strcmp(format, STUDY_FORMAT) != 0;
 }
 
+/* Version 1 had no studies. */
 static int64_t version_for(const char *format, const Universe *universe)
 {
     return has_universe(format) ? universe_format_version(universe) : 2;
 }
 
-bool hdf_put_provenance(hid_t file, const char *format, const Provenance *provenance)
+static void put_universe(HdfFile *file, const Universe *universe)
 {
-    return hdf_put_text(file, "format", format) &&
-           hdf_put_number(file, "format_version", version_for(format, &provenance->universe)) &&
-           (!has_universe(format) || put_universe(file, &provenance->universe)) &&
-           hdf_put_text(file, "config", provenance->config) &&
-           hdf_put_text(file, "config_checksum", config_checksum(provenance->config).text) &&
-           hdf_put_text(file, "pattern_checksum",
-                        short_text("%016" PRIx64, provenance->pattern_digest).text) &&
-           hdf_put_text(file, "software_version", SOFTWARE_VERSION) &&
-           hdf_put_text(file, "date", clock_date().text);
-}
-
-static Verdict check_format(hid_t file, const char *format, int64_t *version, Error *error)
-{
-    char *found = hdf_get_text(file, "format");
-    Verdict verdict = FILE_GOOD;
-    if (found ? strcmp(found, format) != 0 : H5Aexists(file, "format") == 0) {
-        error_set(error, STATUS_BAD_INPUT, "it is %s%s file, not a %s file", found ? "a " : "some other HDF5",
-                  found ? found : "", format);
-        verdict = FILE_FOREIGN;
-    } else if (!found || !hdf_get_number(file, "format_version", version) || *version < 1) {
-        error_set(error, STATUS_FAILED, "its format attributes cannot be read");
-        verdict = FILE_DAMAGED;
-    } else if (*version > FORMAT_VERSION) {
-        error_set(error, STATUS_BAD_INPUT,
-                  "it has format_version %" PRId64 ", and this life-mpi reads up to %d; use a newer life-mpi",
-                  *version, FORMAT_VERSION);
-        verdict = FILE_TOO_NEW;
+    const Chance *chance = &universe->chance;
+    if (chance_matters(chance)) {
+        /* As text, like the settings, which read back exactly. */
+        hdf_put_text(file, "update_probability", decimal_text(chance_update_probability(chance)).text);
+        hdf_put_text(file, "noise", decimal_text(chance->noise).text);
+        hdf_put_text(file, "seed", short_text("%" PRIu64, chance->seed).text);
     }
-    free(found);
-    return verdict;
+    hdf_put_number(file, "rows", universe->rows);
+    hdf_put_number(file, "columns", universe->columns);
+    hdf_put_text(file, "boundary", boundary_name(universe->boundary));
+    hdf_put_text(file, "rule", rule_spelling(&universe->rule).text);
+    hdf_put_text(file, "neighbours", neighbourhood_spelling(&universe->neighbours).text);
 }
 
-static bool get_side(hid_t file, const char *name, int64_t *side, Error *error)
+void hdf_put_provenance(HdfFile *file, const char *format, const Provenance *provenance)
 {
-    return (hdf_get_number(file, name, side) && *side >= 1 && *side <= MAX_SIDE) ||
-           fail(error, "its attribute '%s' is missing or out of range", name);
+    hdf_put_text(file, "format", format);
+    hdf_put_number(file, "format_version", version_for(format, &provenance->universe));
+    if (has_universe(format))
+        put_universe(file, &provenance->universe);
+    hdf_put_text(file, "config", provenance->config);
+    hdf_put_text(file, "config_checksum", config_checksum(provenance->config).text);
+    hdf_put_text(file, "pattern_checksum", short_text("%016" PRIx64, provenance->pattern_digest).text);
+    hdf_put_text(file, "software_version", SOFTWARE_VERSION);
+    hdf_put_text(file, "date", clock_date().text);
 }
 
-Verdict hdf_get_provenance(hid_t file, const char *format, Provenance *provenance, Error *error)
+static void get_chance(HdfFile *file, Chance *chance)
+{
+    char *update = hdf_get_text(file, "update_probability"), *noise = hdf_get_text(file, "noise"),
+         *seed = hdf_get_text(file, "seed");
+    double probability = 1;
+    Whole number = 0;
+    Error error;
+    if (hdf_ok(file) &&
+        !(fraction_parse(update, &probability, &error) && fraction_parse(noise, &chance->noise, &error) &&
+          whole_parse(seed, 0, UINT64_MAX, NULL, &number, &error)))
+        hdf_reject(file, "its update_probability, noise or seed cannot be read");
+    chance_set_update_probability(chance, probability);
+    chance->seed = (uint64_t)number;
+    free(update);
+    free(noise);
+    free(seed);
+}
+
+static int64_t get_side(HdfFile *file, const char *name)
+{
+    int64_t side = hdf_get_number(file, name);
+    if (side < 1 || side > MAX_SIDE)
+        hdf_reject(file, "its attribute '%s' is out of range", name);
+    return side;
+}
+
+static void get_universe(HdfFile *file, Universe *universe)
+{
+    universe->rows = get_side(file, "rows");
+    universe->columns = get_side(file, "columns");
+    char *boundary = hdf_get_text(file, "boundary"), *rule = hdf_get_text(file, "rule"),
+         *neighbours = hdf_get_text(file, "neighbours");
+    Error error;
+    if (hdf_ok(file) && !universe_from_spellings(universe, boundary, rule, neighbours, &error))
+        hdf_reject(file, "%s", error.message);
+    free(boundary);
+    free(rule);
+    free(neighbours);
+    if (hdf_has_attribute(file, "update_probability"))
+        get_chance(file, &universe->chance);
+}
+
+/* Returns the version. */
+static int64_t check_format(HdfFile *file, const char *format)
+{
+    if (!hdf_has_attribute(file, "format"))
+        hdf_refuse(file, FILE_FOREIGN, "it is some other HDF5 file, not a %s file", format);
+    char *found = hdf_get_text(file, "format");
+    if (hdf_ok(file) && strcmp(found, format) != 0)
+        hdf_refuse(file, FILE_FOREIGN, "it is a %s file, not a %s file", found, format);
+    free(found);
+    int64_t version = hdf_get_number(file, "format_version");
+    if (version > NEWEST_FORMAT_VERSION)
+        hdf_refuse(file, FILE_TOO_NEW,
+                   "it has format_version %" PRId64
+                   ", and this life-mpi reads up to %d; use a newer life-mpi",
+                   version, NEWEST_FORMAT_VERSION);
+    return version;
+}
+
+void hdf_get_provenance(HdfFile *file, const char *format, Provenance *provenance)
 {
     *provenance = (Provenance){0};
-    int64_t version = 0;
-    Verdict verdict = check_format(file, format, &version, error);
-    if (verdict != FILE_GOOD)
-        return verdict;
-    enum { BOUNDARY, RULE, NEIGHBOURS, CONFIG, CONFIG_CHECKSUM, PATTERN_CHECKSUM, TEXTS };
-    static const char *const names[TEXTS] = {
-        "boundary", "rule", "neighbours", "config", "config_checksum", "pattern_checksum"};
-    char *texts[TEXTS] = {0};
-    Universe *universe = &provenance->universe;
-    bool ok = true;
-    for (int i = has_universe(format) ? 0 : CONFIG; ok && i < TEXTS; i++)
-        ok = (texts[i] = hdf_get_text(file, names[i])) ||
-             fail(error, "its attribute '%s' cannot be read", names[i]);
+    int64_t version = check_format(file, format);
     if (has_universe(format))
-        ok = ok && get_side(file, "rows", &universe->rows, error) &&
-             get_side(file, "columns", &universe->columns, error) &&
-             universe_from_spellings(universe, texts[BOUNDARY], texts[RULE], texts[NEIGHBOURS], error) &&
-             get_chance(file, &universe->chance, error);
-    if (ok && strcmp(config_checksum(texts[CONFIG]).text, texts[CONFIG_CHECKSUM]) != 0)
-        ok = fail(error, "its attribute 'config' does not match its checksum");
-    if (ok && version < version_for(format, universe))
-        ok = fail(error, "its format_version cannot describe its universe");
-    /* Whatever made such a file need its version is unknown here. */
-    bool is_too_new = ok && version > version_for(format, universe);
-    if (is_too_new) {
-        error_set(error, STATUS_BAD_INPUT,
-                  "it has format_version %" PRId64
-                  ", but nothing that this life-mpi knows of that version; use a newer life-mpi",
-                  version);
-    } else if (ok) {
-        provenance->pattern_digest = strtoull(texts[PATTERN_CHECKSUM], NULL, 16);
-        provenance->config = texts[CONFIG];
-        texts[CONFIG] = NULL;
-    } else {
-        error->status = STATUS_FAILED;
+        get_universe(file, &provenance->universe);
+    provenance->config = hdf_get_text(file, "config");
+    char *checksum = hdf_get_text(file, "config_checksum"), *digest = hdf_get_text(file, "pattern_checksum");
+    if (hdf_ok(file)) {
+        provenance->pattern_digest = strtoull(digest, NULL, 16);
+        if (strcmp(config_checksum(provenance->config).text, checksum) != 0)
+            hdf_reject(file, "its attribute 'config' does not match its checksum");
+        if (version < version_for(format, &provenance->universe))
+            hdf_reject(file, "its format_version cannot describe its universe");
+        /* Whatever made such a file need its version is unknown here. */
+        if (version > version_for(format, &provenance->universe))
+            hdf_refuse(file, FILE_TOO_NEW,
+                       "it has format_version %" PRId64
+                       ", but nothing that this life-mpi knows of that version; use a newer life-mpi",
+                       version);
     }
-    for (int i = 0; i < TEXTS; i++)
-        free(texts[i]);
-    return is_too_new ? FILE_TOO_NEW : ok ? FILE_GOOD : FILE_DAMAGED;
+    free(checksum);
+    free(digest);
+    if (!hdf_ok(file))
+        provenance_free(provenance);
 }

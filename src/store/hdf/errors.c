@@ -1,0 +1,133 @@
+/* Keeps a file's first failure, and tells damaged content from an error of the system. */
+#include "call.h"
+
+#include "base/heartbeat.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void note_failure(HdfFile *file, Verdict verdict, const char *reason)
+{
+    if (!hdf_ok(file))
+        return;
+    const char *path = file->path.text;
+    file->verdict = verdict;
+    if (hdf_is_writing(file))
+        error_set(&file->error, STATUS_FAILED, "cannot write %s: %s", path, reason);
+    else if (verdict == FILE_UNREADABLE)
+        error_set(&file->error, STATUS_FAILED, "cannot read %s: %s", path, reason);
+    else if (verdict == FILE_DAMAGED)
+        error_set(&file->error, STATUS_FAILED, "%s is damaged: %s", path, reason);
+    else
+        error_set(&file->error, STATUS_BAD_INPUT, "cannot use %s: %s", path, reason);
+}
+
+void hdf_refuse(HdfFile *file, Verdict verdict, const char *format, ...)
+{
+    char reason[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_into(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    note_failure(file, verdict, reason);
+}
+
+void hdf_fail_errno(HdfFile *file, int number)
+{
+    if (hdf_ok(file))
+        file->fault = number;
+    note_failure(file, FILE_UNREADABLE, strerror(number));
+}
+
+bool hdf_forgive_damage(HdfFile *file)
+{
+    if (file->verdict != FILE_DAMAGED)
+        return false;
+    file->verdict = FILE_GOOD;
+    file->error.status = STATUS_OK;
+    file->all_know_of_failure = false;
+    return true;
+}
+
+void *hdf_allocate(HdfFile *file, int64_t count, int64_t item_bytes)
+{
+    void *memory = hdf_ok(file) ? calloc((size_t)count + 1, (size_t)item_bytes) : NULL;
+    if (!memory)
+        hdf_fail_errno(file, ENOMEM);
+    return memory;
+}
+
+bool errno_is_from_storage(int number)
+{
+    return errno_means_full(number) || number == EIO || number == EFBIG || number == EROFS ||
+           number == ESTALE || number == ESHUTDOWN || number == EREMOTEIO;
+}
+
+static herr_t note_innermost_entry(unsigned depth, const H5E_error2_t *entry, void *file)
+{
+    if (depth == 0 && entry->desc)
+        hdf_reject(file, "HDF5 says: %s", entry->desc);
+    return 0;
+}
+
+/* HDF5 calls this as soon as one of its calls has failed. errno was cleared before, so a value in it shows
+ * that a system call failed. But MPI leaves harmless values there too. */
+static herr_t on_failure(hid_t stack, void *context)
+{
+    HdfFile *file = context;
+    if (file->is_shared ? errno_is_from_storage(errno) || errno == EACCES || errno == ENOMEM : errno != 0)
+        hdf_fail_errno(file, errno);
+    (void)H5Ewalk2(stack, H5E_WALK_UPWARD, note_innermost_entry, file);
+    hdf_reject(file, "HDF5 gives no reason");
+    return 0;
+}
+
+HdfHandler hdf_enter(HdfFile *file)
+{
+    heartbeat_at_file(file->path.text);
+    HdfHandler before = {.is_new_style = true};
+    (void)H5Eauto_is_v2(H5E_DEFAULT, &before.is_new_style);
+    if (before.is_new_style)
+        (void)H5Eget_auto2(H5E_DEFAULT, &before.handler, &before.argument);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    else
+        (void)H5Eget_auto1(&before.old_style_handler, &before.argument);
+#endif
+    if (H5Eset_auto2(H5E_DEFAULT, on_failure, file) < 0)
+        note_failure(file, FILE_UNREADABLE, "HDF5 did not start");
+    errno = 0;
+    return before;
+}
+
+void hdf_leave(HdfHandler before)
+{
+    if (before.is_new_style)
+        (void)H5Eset_auto2(H5E_DEFAULT, before.handler, before.argument);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    else
+        (void)H5Eset_auto1(before.old_style_handler, before.argument);
+#endif
+    heartbeat();
+}
+
+bool hdf_agree(HdfFile *file, Error *error)
+{
+    if (file->team && !file->all_know_of_failure) {
+        Error own = file->error;
+        /* A failure inside MPI-IO can leave the other ranks waiting there. */
+        if (!team_all_ok(file->team, hdf_ok(file), file->is_shared, &file->error)) {
+            file->all_know_of_failure = true;
+            if (team_agree(file->team, file->verdict != FILE_UNREADABLE, &own)) {
+                file->verdict = file->verdict == FILE_GOOD ? FILE_DAMAGED : file->verdict;
+            } else {
+                file->verdict = FILE_UNREADABLE;
+                file->error = own;
+            }
+        }
+    }
+    if (!hdf_ok(file))
+        *error = file->error;
+    return hdf_ok(file);
+}

@@ -1,0 +1,180 @@
+/* Opens and closes HDF5 files.
+ *
+ * A file that several ranks share goes through MPI-IO, and rank 0 reads its metadata for all. A file that one
+ * rank has to itself goes through HDF5's serial driver, which opens faster and reports every failed read.
+ *
+ * MPI-IO is never given a file's own name, but /proc/self/fd/N of a descriptor for it. With the real one,
+ * Open MPI overflows a buffer on long paths and leaves lock files beside ours, and ROMIO takes whatever is
+ * before a colon for the name of a file system. */
+#include "call.h"
+
+#include "base/arithmetic.h"
+#include "base/heartbeat.h"
+#include "base/text.h"
+#include "comm/mpi_team.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* All metadata fits in one block at the front of the file, where cutting the file short spares it. */
+enum { METADATA_BYTES = 8192, MOST_COMPACT_ATTRIBUTES = 32, CHUNK_CACHE_BYTES = 33 << 20 };
+
+static hid_t access_list(const HdfFile *file)
+{
+    hid_t list = H5Pcreate(H5P_FILE_ACCESS);
+    if (file->is_shared) {
+        H5Pset_fapl_mpio(list, mpi_team_communicator(file->team), MPI_INFO_NULL);
+        H5Pset_all_coll_metadata_ops(list, true);
+    } else {
+        /* Without a sieve buffer, values reach the file in the order in which they are written. A lock would
+         * keep readers out. */
+        H5Pset_fapl_sec2(list);
+        H5Pset_sieve_buf_size(list, 0);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERS_MINOR == 10 && H5_VERSION_GE(1, 10, 7))
+        H5Pset_file_locking(list, false, true);
+#endif
+    }
+    if (hdf_is_writing(file)) {
+        /* The 1.8 format has checksums on its metadata, and no "being written" mark for a kill to leave. */
+        H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18);
+        H5Pset_meta_block_size(list, METADATA_BYTES);
+    } else {
+        H5Pset_cache(list, 0, 521, CHUNK_CACHE_BYTES, 1); /* a repacked file may be in compressed chunks */
+    }
+    /* HDF5 refuses a file that is shorter than its superblock says, unless it is given this property, as by
+     * its own tool h5clear. */
+    if (file->access == HDF_READ_CUT && H5Pexist(list, "skip_eof_check") > 0)
+        H5Pset(list, "skip_eof_check", &(hbool_t){true});
+    return list;
+}
+
+static void open_or_create(HdfFile *file, const char *name, bool creates)
+{
+    HdfHandler before = hdf_enter(file);
+    hid_t access = access_list(file), creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_attr_phase_change(creation, MOST_COMPACT_ATTRIBUTES, 0);
+    if (hdf_ok(file))
+        file->id = creates ? H5Fcreate(name, H5F_ACC_TRUNC, creation, access)
+                           : H5Fopen(name, hdf_is_writing(file) ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
+    hdf_release(access);
+    hdf_release(creation);
+    void *descriptor = NULL;
+    if (!file->is_shared && file->id > 0 && H5Fget_vfd_handle(file->id, H5P_DEFAULT, &descriptor) >= 0) {
+        file->descriptor = *(const int *)descriptor;
+        /* HDF5_USE_FILE_LOCKING overrules the access list, so a lock may have been taken anyway. */
+        (void)flock(file->descriptor, LOCK_UN);
+    }
+    hdf_leave(before);
+}
+
+/* MPI asks for the same name on all ranks, so they move their descriptors up until the numbers agree. */
+static void open_same_descriptor(HdfFile *file, const char *path)
+{
+    heartbeat_at_file(file->path.text);
+    int descriptor = open(path, (hdf_is_writing(file) ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
+    for (int fault = descriptor < 0 ? errno : 0;;) {
+        double most[] = {fault, descriptor, -descriptor};
+        team_max(file->team, most, COUNT_OF(most));
+        if (most[0] > 0 || file->team->failure.status != STATUS_OK)
+            hdf_fail_errno(file, most[0] > 0 ? (int)most[0] : ECOMM);
+        if (!hdf_ok(file) || most[1] == -most[2])
+            break;
+        if (descriptor < most[1]) {
+            int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, (int)most[1]);
+            fault = moved < 0 ? errno : 0;
+            (void)close(descriptor);
+            descriptor = moved;
+        }
+    }
+    file->descriptor = descriptor;
+}
+
+static HdfFile unopened(const char *path, HdfAccess access, Team *team)
+{
+    return (HdfFile){.path = path_with_suffix(path, ""),
+                     .access = access,
+                     .team = team,
+                     .descriptor = -1,
+                     .is_shared =
+                         team && team->size > 1 && access != HDF_READ_APART && access != HDF_READ_CUT,
+                     .verdict = FILE_GOOD};
+}
+
+void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team)
+{
+    Path name = access == HDF_WRITE_PARTIAL ? path_partial(path) : path_with_suffix(path, "");
+    *file = unopened(path, access, team);
+    if (file->is_shared) {
+        open_same_descriptor(file, name.text);
+        ShortText alias = short_text("/proc/self/fd/%d", file->descriptor);
+        if (faccessat(AT_FDCWD, alias.text, F_OK, 0) == 0)
+            name = path_with_suffix(alias.text, "");
+    }
+    open_or_create(file, name.text, false);
+    /* Ranks on which a shared file did open cannot close it without the others. */
+    if (!hdf_agree(file, &(Error){0}) && file->is_shared)
+        file->id = H5I_INVALID_HID;
+}
+
+static void reserve(HdfFile *file, int64_t bytes)
+{
+    if (hdf_ok(file) && !partial_reserve(file->path.text, bytes, &(Error){0}))
+        hdf_fail_errno(file, errno);
+}
+
+/* On a full disk, MPI-IO may leave zeros and report success, so the space is set aside here. The first
+ * reservation keeps HDF5 from starting a file that it could not close. Creating empties the file, so it takes
+ * a second one. */
+void hdf_create(HdfFile *file, const char *path, const char *format, const Provenance *provenance,
+                int64_t data_bytes)
+{
+    *file = unopened(path, HDF_WRITE_PARTIAL, NULL);
+    reserve(file, provenance_bytes(provenance));
+    open_or_create(file, path_partial(file->path.text).text, true);
+    reserve(file, saturating_add(provenance_bytes(provenance), data_bytes));
+    hdf_put_provenance(file, format, provenance);
+}
+
+/* MPICH's drivers for NFS, Lustre and GPFS do not sync every time, or not on every rank. */
+void hdf_sync(HdfFile *file)
+{
+    if ((file->is_shared && !hdf_agree(file, &(Error){0})) || hdf_has_stopped(file))
+        return;
+    HdfHandler before = hdf_enter(file);
+    if (H5Fflush(file->id, H5F_SCOPE_GLOBAL) >= 0 && !descriptor_sync(file->descriptor))
+        hdf_fail_errno(file, errno);
+    hdf_leave(before);
+}
+
+bool hdf_close(HdfFile *file, Error *error)
+{
+    bool could_hang = file->is_shared && !hdf_agree(file, error) &&
+                      (hdf_is_writing(file) || file->team->failure.status != STATUS_OK);
+    if (file->id > 0 && !could_hang) {
+        HdfHandler before = hdf_enter(file);
+        for (hid_t dataset; H5Fget_obj_ids(file->id, H5F_OBJ_DATASET | H5F_OBJ_LOCAL, 1, &dataset) > 0;)
+            if (H5Dclose(dataset) < 0)
+                break;
+        H5Fclose(file->id);
+        hdf_leave(before);
+    }
+    if (file->is_shared && file->descriptor >= 0)
+        (void)close(file->descriptor);
+    bool ok = hdf_agree(file, error);
+    file->id = H5I_INVALID_HID;
+    file->team = NULL;
+    file->is_shared = false;
+    return ok;
+}
+
+bool store_has_open_files(void)
+{
+    return H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE) != 0;
+}
+
+const char *store_library(void)
+{
+    return "HDF5 " H5_PACKAGE_VERSION;
+}

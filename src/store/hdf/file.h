@@ -1,0 +1,137 @@
+/* An open HDF5 file, with the calls that all kinds of file need.
+ *
+ * The first call that fails leaves its error in the handle. Later calls do nothing, and return 0, NULL or an
+ * invalid identifier. So a caller makes its calls one after another, and asks for the outcome once, with
+ * hdf_agree or hdf_close. HDF5 prints nothing, and a program's own error handler stays in place. */
+#pragma once
+
+#include "engine/team.h"
+#include "provenance.h"
+#include "store/files.h"
+
+#include <hdf5.h>
+
+#define STUDY_FORMAT "life-mpi study"
+
+typedef enum {
+    HDF_READ_SHARED,   /* the ranks of a team share the file through MPI-IO, and rank 0 reads its metadata */
+    HDF_READ_APART,    /* each rank opens it for itself, through the driver that reports every error */
+    HDF_READ_CUT,      /* as HDF_READ_APART, but the file may have been cut short; the rest reads as zeros */
+    HDF_WRITE_SHARED,  /* changes the file in place */
+    HDF_WRITE_PARTIAL, /* as HDF_WRITE_SHARED, for the partial file that hdf_create made for this path */
+} HdfAccess;
+
+/* All zeros is a closed file. */
+typedef struct {
+    hid_t id;
+    Path path;
+    HdfAccess access;
+    Team *team;
+    int descriptor;
+    bool is_shared; /* through MPI-IO; never for a team of one */
+
+    /* "cannot write PATH: ...", "cannot read PATH: ...", "PATH is damaged: ..." or "cannot use PATH: ...".
+     * These three keep their values when the file is closed. */
+    Error error;
+    Verdict verdict;
+    int fault; /* the errno, if the failure was the system's on this rank */
+
+    bool all_know_of_failure;
+} HdfFile;
+
+/* With a team, this call, hdf_agree and hdf_close are collective. In a shared file, so are the calls that
+ * open datasets or use attributes, and hdf_sync. With NULL, the file is this rank's alone. */
+void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team);
+
+/* Starts the partial file of `path` on this rank alone, with disk space for `data_bytes` set aside, and with
+ * the attributes that every file has. */
+void hdf_create(HdfFile *file, const char *path, const char *format, const Provenance *provenance,
+                int64_t data_bytes);
+
+/* Whether all calls on this rank have succeeded so far. */
+static inline bool hdf_ok(const HdfFile *file)
+{
+    return file->error.status == STATUS_OK;
+}
+
+/* Whether all calls on all ranks of the file's team have succeeded. If not, all get the same error. A rank
+ * that could not read overrules one that found damage. */
+bool hdf_agree(HdfFile *file, Error *error);
+
+/* Closes the file and all its datasets, and returns what hdf_agree does. It may be called again. A shared
+ * file stays open after a failed write, because closing it could hang. */
+bool hdf_close(HdfFile *file, Error *error);
+
+/* Flushes the file to the disk, from every rank that has it open. */
+void hdf_sync(HdfFile *file);
+
+/* Failures that the caller finds: unusable content, with a reason such as "its checksum is wrong", and an
+ * error of the system. */
+PRINTF_LIKE(3) void hdf_refuse(HdfFile *file, Verdict verdict, const char *format, ...);
+#define hdf_reject(file, ...) hdf_refuse(file, FILE_DAMAGED, __VA_ARGS__)
+void hdf_fail_errno(HdfFile *file, int number);
+
+/* Forgets the damage that this rank has found, to go on with the rest of the file. True if there was any. */
+bool hdf_forgive_damage(HdfFile *file);
+
+/* Zeroed memory, for free(). A lack of it fails the file, so check hdf_ok before using it. */
+void *hdf_allocate(HdfFile *file, int64_t count, int64_t item_bytes);
+
+/* Attributes of the file. Writing replaces a value of the same size. Reading a missing one is damage. */
+bool hdf_has_attribute(HdfFile *file, const char *name);
+void hdf_put_number(HdfFile *file, const char *name, int64_t value);
+void hdf_put_text(HdfFile *file, const char *name, const char *text);
+int64_t hdf_get_number(HdfFile *file, const char *name);
+char *hdf_get_text(HdfFile *file, const char *name); /* for free() */
+
+/* Attributes of a dataset. */
+void hdf_put_number_on(HdfFile *file, hid_t dataset, const char *name, int64_t value);
+int64_t hdf_get_number_on(HdfFile *file, hid_t dataset, const char *name);
+
+/* Reads and checks what hdf_create wrote. A file of another format or a newer version fails too. */
+void hdf_get_provenance(HdfFile *file, const char *format, Provenance *provenance);
+
+/* What a dataset holds. A positive number stands for texts of that many bytes each. */
+typedef enum { HDF_INT64 = -1, HDF_UINT64 = -2, HDF_BYTE = -3, HDF_ANY_TEXT = 0 } HdfType;
+
+typedef struct {
+    hid_t id;
+    HdfType type;
+    int dimensions; /* up to 3 */
+    int64_t shape[3];
+    bool is_chunked; /* as h5repack may leave it; then it cannot be shared or changed in place */
+} HdfDataset;
+
+/* A box in a dataset. It may be empty. */
+typedef struct {
+    int64_t start[3], count[3];
+} HdfBox;
+
+/* A contiguous dataset that is allocated at once and not filled. Groups in its name are created too. With
+ * `has_fill_value` it declares that -1 stands for no value, but the caller has to write those. */
+HdfDataset hdf_create_dataset(HdfFile *file, const char *name, HdfType type, int dimensions,
+                              const int64_t *shape, bool has_fill_value);
+
+/* A dataset that is missing, or has another type or number of dimensions, is damage. */
+HdfDataset hdf_open_dataset(HdfFile *file, const char *name, HdfType type, int dimensions);
+bool hdf_has_dataset(HdfFile *file, const char *name);
+void hdf_create_group(HdfFile *file, const char *name);
+
+/* Makes a dataset a dimension scale, and labels an axis of another with it, as xarray expects. */
+void hdf_make_scale(HdfFile *file, const HdfDataset *scale, const char *name);
+void hdf_attach_scale(HdfFile *file, const HdfDataset *dataset, int axis, const HdfDataset *scale);
+
+/* These are independent: each rank makes as many as it likes. */
+void hdf_read(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values);
+void hdf_write(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values);
+
+/* All ranks of a shared file make these calls together, even one on which an earlier call has failed. */
+void hdf_read_collectively(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values);
+void hdf_write_collectively(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values);
+
+/* Creates a dataset and writes all its values. */
+HdfDataset hdf_put_array(HdfFile *file, const char *name, HdfType type, int dimensions, const int64_t *shape,
+                         const void *values);
+
+/* All values of a dataset, for free(). */
+void *hdf_get_array(HdfFile *file, const HdfDataset *dataset);
