@@ -1,5 +1,8 @@
 #include "base/clock.h"
 
+#include "base/heartbeat.h"
+
+#include <math.h>
 #include <time.h>
 
 double clock_seconds(void)
@@ -9,11 +12,18 @@ double clock_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* A deliberate sleep, such as that of a paused viewer, is no stall. */
 void clock_sleep(double seconds)
 {
-    time_t whole = (time_t)seconds;
-    struct timespec span = {whole, (long)((seconds - (double)whole) * 1e9)};
-    (void)nanosleep(&span, NULL); /* a signal may cut it short, as callers want */
+    static const double LONGEST_PIECE = 0.05;
+    double until = clock_seconds() + seconds, left = seconds;
+    while (left > 0) {
+        heartbeat();
+        struct timespec span = {0, (long)(1e9 * fmin(left, LONGEST_PIECE))};
+        if (nanosleep(&span, NULL) != 0)
+            return; /* a signal cuts it short, as callers want */
+        left = until - clock_seconds();
+    }
 }
 
 ShortText clock_date(void)
