@@ -1,7 +1,8 @@
-"""Population, births and deaths over time, from a run's file or from a simulation."""
+"""What is measured in each generation, and its series, from a run's file or from a simulation."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,34 @@ from .geometry import Universe
 
 Counts = NDArray[np.int64]
 Reals = NDArray[np.float64]
-COLUMNS = ("generation", "population", "births", "deaths", "density", "activity")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A measured quantity: the sum of some `counts` of a Series, divided by the number of cells.
+
+    study.h5 has that sum under the name `stored`. `is_change` says that it belongs to the step which led to a
+    generation, so that the first generation of a run has none. `excess_label` is for the axis of a figure.
+    """
+
+    name: str
+    counts: tuple[str, ...]
+    stored: str
+    is_change: bool
+    excess_label: str
+
+
+# Each row becomes a column of series and tables, a mean over seeds, a panel of `plot`, and a column of the report.
+QUANTITIES = {quantity.name: quantity for quantity in (
+    Quantity("density", ("population",), "population", False, "excess density"),
+    Quantity("activity", ("births", "deaths"), "changes", True, "activity without the oscillators"),
+)}
+COUNTS = tuple(count for quantity in QUANTITIES.values() for count in quantity.counts)
+
+
+def counts_of(universe: Universe) -> tuple[str, ...]:
+    """The counts that a run in this universe records for each generation."""
+    return (*COUNTS, "dying") if universe.states > 2 else COUNTS
 
 
 # pandas takes only a real dict for a table of columns, so a Series is one. The dict itself stays empty: Mapping
@@ -37,24 +65,29 @@ class Series(Mapping[str, NDArray[Any]], dict[str, NDArray[Any]]):  # type: igno
 
     @property
     def _columns(self) -> tuple[str, ...]:
-        return COLUMNS if self.dying is None else (*COLUMNS, "dying")
+        return "generation", *COUNTS, *QUANTITIES, *(() if self.dying is None else ("dying",))
+
+    def total(self, quantity: Quantity) -> Counts:
+        total: Counts = reduce(np.add, (getattr(self, count) for count in quantity.counts))
+        return total
 
     @property
     def density(self) -> Reals:
-        return self.population / float(self.universe.cells)
+        return self["density"]
 
     @property
     def activity(self) -> Reals:
         """The share of cells that changed; NaN where the series starts with no step before it."""
-        activity = (self.births + self.deaths) / float(self.universe.cells)
-        if not self.follows_a_step and len(activity) and activity[0] == 0:
-            activity[0] = np.nan
-        return activity
+        return self["activity"]
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._columns:
             raise KeyError(name)
-        column: NDArray[Any] = getattr(self, name)
+        if name not in QUANTITIES:
+            return np.asarray(getattr(self, name))
+        column = self.total(QUANTITIES[name]) / float(self.universe.cells)
+        if QUANTITIES[name].is_change and not self.follows_a_step and len(column) and column[0] == 0:
+            column[0] = np.nan
         return column
 
     def __iter__(self) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The text of used.ini, which every HDF5 file of a run also carries."""
+"""Settings as text: reading used.ini, which every HDF5 file also carries, and sorting and naming their values."""
 
 import configparser
 import math
@@ -8,6 +8,9 @@ from pathlib import Path
 
 from .errors import AnalysisError, DamagedFile
 
+SEED, PATTERN, RULE, GENERATIONS = "start.seed", "start.pattern", "universe.rule", "run.generations"
+SIZE, SIDES = "universe.size", ("universe.rows", "universe.columns")
+LONGEST_VALUE_IN_LABEL = 40
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
 
 
@@ -60,3 +63,17 @@ def full_name(name: str, known: Iterable[str]) -> str:
         if wanted in (candidate, candidate.partition(".")[2]):
             return candidate
     raise AnalysisError(f"{name} is none of the settings that can be used here: {', '.join(names)}")
+
+
+def settings_label(settings: dict[str, str]) -> list[str]:
+    return [f"{key.partition('.')[2]} = {shortened(value) or 'none'}" for key, value in settings.items()]
+
+
+def shortened(value: str) -> str:
+    half = LONGEST_VALUE_IN_LABEL // 2
+    return value if len(value) <= LONGEST_VALUE_IN_LABEL else f"{value[:half]}…{value[-half:]}"
+
+
+def differing_keys(all_settings: Sequence[dict[str, str]]) -> list[str]:
+    keys = dict.fromkeys(key for settings in all_settings for key in settings)
+    return [key for key in keys if len({settings.get(key, "") for settings in all_settings}) > 1]

@@ -11,8 +11,6 @@ from PIL import Image
 
 from life_analysis import open_run, open_state, open_study
 from life_analysis.figures.style import save_figure
-from life_analysis.estimates.fit import ensembles_of
-from life_analysis.estimates.groups import sorted_groups
 from life_analysis.figures.maps import run_map_figure, state_map_figure
 from life_analysis.figures.plots import against_figure, series_figure
 
@@ -23,6 +21,10 @@ def study(tmp_path_factory):
     harness.life(directory, "study.universe.size=32|8|16", "study.start.density=0.2..0.5 by 0.1",
                  "study.start.seed=1..6", "run.stop_when_settled=yes", "run.max_period=20", "run.generations=300")
     return open_study(directory / "output")
+
+
+def ensembles_of(study):
+    return [part.ensemble() for part in study.combinations()]
 
 
 def legend_of(figure):
@@ -56,7 +58,7 @@ def test_against_draws_the_means(study):
 
 
 def test_many_curves_get_a_colour_bar_and_line_styles(study):
-    figure = series_figure(list(ensembles_of(study)), shown=["density"])
+    figure = series_figure(ensembles_of(study), shown=["density"])
     (bar,), lines = figure.axes[0].child_axes, figure.axes[0].lines
     assert [bar.get_ylabel(), *(label.get_text() for label in bar.get_yticklabels())] == [
         "start density", "0.2", "0.3", "0.4", "0.5"]
@@ -71,7 +73,7 @@ def test_many_curves_get_a_colour_bar_and_line_styles(study):
 def test_runs_sort_as_numbers_and_a_long_label_covers_nothing(tmp_path, make):
     for side in (1024, 128, 64):
         make.statistics(tmp_path / str(side), (side, side), range(5), np.full(5, 9), pattern=f"{'$o' * 50}{side}")
-    figure = series_figure(list(ensembles_of(sorted(tmp_path.iterdir()), sorted_groups)))
+    figure = series_figure(ensembles_of(open_study(sorted(tmp_path.iterdir()))))
     assert [text.get_text().split(",")[0] for text in legend_of(figure).texts] == [
         "size = 64", "size = 128", "size = 1024"]
     assert_key_is_clear_and_whole(figure)

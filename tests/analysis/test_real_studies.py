@@ -103,7 +103,7 @@ def test_series_are_the_means_over_the_seeds(study, histories, analyse, any_slab
             assert series[column] == pytest.approx(samples.mean(axis=0), nan_ok=True)
             assert series[f"{column}_error"] == pytest.approx(error_of(samples), nan_ok=True)
     ensemble = part.ensemble()
-    assert np.average(ensemble.density, 0, ensemble.weights) == pytest.approx(series["density"])
+    assert np.average(ensemble.batches["density"], 0, ensemble.weights) == pytest.approx(series["density"])
     assert np.average(ensemble.limits, 0, ensemble.weights) == pytest.approx(part.mean("density").value)
     printed = rows_of(analyse("table", "--series", study))[-len(time):]
     assert [float(row["excess_density"]) for row in printed] == series["excess_density"].tolist()

@@ -7,9 +7,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from life_analysis import AnalysisWarning, Estimate, fit_runs, open_run
-from life_analysis.estimates.ensemble import load_ensemble
-from life_analysis.estimates.groups import group_runs
+from life_analysis import AnalysisWarning, Estimate, fit_runs, open_run, open_study
 from life_analysis.figures.plots import series_figure
 from life_analysis.estimates.relaxation import NoRelaxation, fit_relaxation
 from life_analysis.estimates.scaling import scaling_series
@@ -18,7 +16,7 @@ SHAPE, CELLS = (1000, 1000), 10 ** 6
 
 
 def ensembles_in(directory):
-    return [load_ensemble(group) for group in group_runs([open_run(p) for p in sorted(directory.iterdir())])]
+    return [part.ensemble() for part in open_study(sorted(directory.iterdir())).combinations()]
 
 
 def settled_run(make, directory, population, settled, first=0, every=1, **settings):
@@ -32,9 +30,9 @@ def test_settled_runs_stay_in_the_average(tmp_path, make):
     settled_run(make, tmp_path / "b", [800] * 500 + [600] * 3, (500, 1), seed=2)
     ensemble, = ensembles_in(tmp_path)
     late = (ensemble.generation > 20) & (ensemble.generation < 480)
-    assert ensemble.density.mean(axis=0)[late] * CELLS == pytest.approx((200 + 800) / 2)
-    assert ensemble.activity.mean(axis=0)[late] * CELLS == pytest.approx(200 / 2)
-    assert ensemble.final_density * CELLS == pytest.approx([200, 600])
+    assert ensemble.batches["density"].mean(axis=0)[late] * CELLS == pytest.approx((200 + 800) / 2)
+    assert ensemble.batches["activity"].mean(axis=0)[late] * CELLS == pytest.approx(200 / 2)
+    assert ensemble.outcomes["density"] * CELLS == pytest.approx([200, 600])
 
 
 @pytest.mark.filterwarnings("ignore:.*fewer generations")
@@ -42,7 +40,7 @@ def test_sparse_statistics_that_missed_the_cycle(tmp_path, make):
     settled_run(make, tmp_path / "a", [900] * 150 + [70] * 5, (150, 1), every=100, seed=1)
     settled_run(make, tmp_path / "b", [800] * 500 + [600] * 3, (500, 1), seed=2)
     ensemble, = ensembles_in(tmp_path)
-    assert (ensemble.density[0, -1] * CELLS, ensemble.activity[0, -1]) == pytest.approx((70, 0))
+    assert (ensemble.batches["density"][0, -1] * CELLS, ensemble.batches["activity"][0, -1]) == pytest.approx((70, 0))
 
 
 def test_average_keeps_to_the_generations_of_unsettled_and_branched_runs(tmp_path, make):
@@ -157,9 +155,9 @@ def test_missed_phases_are_computed_from_the_last_state(tmp_path, make, boundary
     make.statistics(tmp_path, shape, [0, 12, 24], np.full(3, 1), **model)
     make.summary(tmp_path, (5, 6), generation=24)
     make.state(tmp_path / "checkpoint-000000000024.h5", history[0], 24, **model)
-    ensemble = load_ensemble(*group_runs([open_run(tmp_path)]))
-    assert ensemble.final_density[0] == ensemble.density[0, -1] == pytest.approx(np.mean(history[1:]))
-    assert ensemble.activity[0, -1] == pytest.approx(np.not_equal(history[1:], history[:-1]).mean())
+    ensemble = open_study(tmp_path).ensemble()
+    assert ensemble.outcomes["density"][0] == ensemble.batches["density"][0, -1] == pytest.approx(np.mean(history[1:]))
+    assert ensemble.batches["activity"][0, -1] == pytest.approx(np.not_equal(history[1:], history[:-1]).mean())
     assert not ensemble.notes
 
 
@@ -192,7 +190,7 @@ def test_sparse_run_is_not_interpolated_to_match_a_dense_one(tmp_path, make):
     with pytest.warns(AnalysisWarning, match="fewer generations"):
         ensemble, = ensembles_in(tmp_path)
     assert ensemble.generation.tolist() == [0, 100, 200, 300]
-    assert (ensemble.density * CELLS).round().tolist() == [[9000, 100, 100, 100]] * 2
+    assert (ensemble.batches["density"] * CELLS).round().tolist() == [[9000, 100, 100, 100]] * 2
 
 
 @pytest.mark.parametrize("excess, complaint", [

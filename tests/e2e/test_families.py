@@ -9,9 +9,8 @@ import naive
 import numpy
 import pytest
 from harness import ROOT, last_cells, life, read_cells, read_statistics, refusal, size, state_path, summary
-from life_analysis import AnalysisError, Simulation, compare, open_run, open_state
+from life_analysis import AnalysisError, Simulation, compare, open_run, open_state, open_study
 from life_analysis.cli.main import run_command
-from life_analysis.estimates.groups import group_runs
 from PIL import Image
 
 ROWS, COLUMNS = 45, 150
@@ -262,8 +261,8 @@ def test_runs_are_grouped_by_chance_and_older_ones_have_none(tmp_path):
     old = ROOT / "tests" / "formats" / "version-1"
     for seed, noise in enumerate([0, 0.1, 0.1]):
         life(tmp_path, old / "used.ini", f"start.seed={seed}", f"universe.noise={noise}", f"output.directory={seed}")
-    groups = group_runs([open_run(path) for path in (old, tmp_path / "0", tmp_path / "1", tmp_path / "2")])
-    assert [group.label for group in groups] == ["noise = 0, 2 runs", "noise = 0.1, 2 runs"]
+    groups = open_study([old, tmp_path / "0", tmp_path / "1", tmp_path / "2"]).combinations()
+    assert [group.ensemble().label for group in groups] == ["noise = 0, 2 runs", "noise = 0.1, 2 runs"]
 
 
 @pytest.mark.long

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from .. import __version__
 from ..geometry import Region
+from ..series import QUANTITIES
 from . import run_commands, state_commands, study_commands, table_command
 
 Command = Callable[[Namespace], int | None]
 AddCommand = Callable[[str, Command, str], ArgumentParser]
 FIGURE = "a .png, .svg or .pdf file"
-PANELS = ("density", "activity", "excess-density", "excess-activity", "tail", "settling", "survival")
+PANELS = (*QUANTITIES, *(f"excess-{name}" for name in QUANTITIES), "tail", "settling", "survival")
 
 
 def build_parser() -> ArgumentParser:
@@ -103,7 +104,7 @@ def _add_study_commands(add: AddCommand) -> None:
     _add_output(plot, FIGURE)
     plot.add_argument("--against", metavar="SETTING", help="the final means against this setting, and not against time")
     plot.add_argument("--show", metavar="PANEL,...", type=_panels, default=[],
-                      help=f"any of {', '.join(PANELS)} (default: density,activity)")
+                      help=f"any of {', '.join(PANELS)} (default: {','.join(QUANTITIES)})")
     plot.add_argument("--fit", action="store_true", help="draw the fitted relaxation and tail too")
     _add_output(scaling, FIGURE)
     _add_output(report, "an .html file")

@@ -7,6 +7,7 @@ from ..estimates.overview import overview, overview_facts, study_facts, study_ov
 from ..estimates.study import open_sources
 from ..files.output import replacing, suffix_of
 from ..files.run import Run, open_run
+from ..series import counts_of
 from ..text import aligned, counted, printable
 from .printing import csv_lines, print_json
 
@@ -24,7 +25,7 @@ def csv(arguments: Namespace) -> None:
     batches = run.series_batches()
     # Reading starts before the heading is printed, so that a missing or foreign file leaves no output.
     first = list(islice(batches, 1))
-    names = ["generation", "population", "births", "deaths", *(["dying"] if run.universe.states > 2 else [])]
+    names = "generation", *counts_of(run.universe)
     print(",".join(names))
     for series in chain(first, batches):
         print(csv_lines(*(series[name] for name in names)), end="")

@@ -32,20 +32,18 @@ def image(arguments: Namespace) -> None:
 
 
 def _map_image(arguments: Namespace) -> None:
-    from ..figures.style import FIGURE_SUFFIXES, save_figure
+    from ..figures.style import write_figure
     from ..figures.maps import MAP_TILES, run_map_figure, state_map_figure
 
-    suffix, tiles = suffix_of(arguments.output, FIGURE_SUFFIXES), arguments.size or MAP_TILES
+    tiles = arguments.size or MAP_TILES
     if arguments.state.name == STATISTICS or (arguments.state.is_dir() and not state_paths(arguments.state)):
         if arguments.region:
             raise AnalysisError("--region needs a checkpoint or snapshot")
         run = open_run(arguments.state)
-        inputs, draw = run.files(), partial(run_map_figure, run, tiles)
+        write_figure(arguments.output, run.files(), partial(run_map_figure, run, tiles))
     else:
         state = open_state(arguments.state)
-        inputs, draw = [state.path], partial(state_map_figure, state, arguments.region, tiles)
-    with replacing(arguments.output, inputs) as temporary:
-        save_figure(draw(), temporary, suffix)
+        write_figure(arguments.output, [state.path], partial(state_map_figure, state, arguments.region, tiles))
 
 
 def export(arguments: Namespace) -> None:
@@ -129,11 +127,9 @@ def correlation(arguments: Namespace) -> None:
         columns = result.radius, result.correlation, result.live_pairs
         print_csv("radius,correlation,live_pairs", zip(*(column.tolist() for column in columns)))
         return
-    from ..figures.style import FIGURE_SUFFIXES, save_figure
+    from ..figures.style import write_figure
     from ..figures.plots import correlation_figure
 
-    suffix = suffix_of(arguments.output, FIGURE_SUFFIXES)
-    with replacing(arguments.output, [state.path]) as temporary:
-        result = pair_correlation(state, arguments.region, radius)
-        title = f"{state.universe.rule}, {state.universe.size}, generation {state.generation}"
-        save_figure(correlation_figure(result, title), temporary, suffix)
+    title = f"{state.universe.rule}, {state.universe.size}, generation {state.generation}"
+    write_figure(arguments.output, [state.path],
+                 lambda: correlation_figure(pair_correlation(state, arguments.region, radius), title))

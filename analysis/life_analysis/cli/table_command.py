@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import repeat
 
 from ..estimates.averages import Table
-from ..estimates.members import SEED
 from ..estimates.study import RESULTS, Study, open_sources, study_of
+from ..series import QUANTITIES
+from ..settings import SEED
 from .printing import cells_of, print_cells, text_cell
 
 ROWS_AT_ONCE = 1 << 14
@@ -24,9 +25,10 @@ def table(arguments: Namespace) -> None:
         _print_rows(study.representatives(), [name for name in means if name not in results],
                     lambda _, rows: [cells_of(column[rows]) for column in results.values()])
     else:
+        study.warn_of_notes()
         print(",".join([*study.parameters, *RESULTS]))
         _print_rows(study, study.parameters,
-                    lambda part, _: [cells_of(part[name], name not in ("density", "activity")) for name in RESULTS])
+                    lambda part, _: [cells_of(part[name], name not in QUANTITIES) for name in RESULTS])
 
 
 def _print_rows(study: Study, parameters: list[str], results: Callable[[Study, slice], list[list[str]]]) -> None:

@@ -1,4 +1,4 @@
-"""Means over seeds with their standard errors, from samples that may come a slab at a time."""
+"""Means over seeds with their standard errors, from samples that may come a few at a time."""
 
 import math
 from collections.abc import Callable
@@ -12,6 +12,8 @@ from ..series import Reals
 
 # Named columns of equal length, as pandas.DataFrame takes them.
 Table = dict[str, NDArray[Any]]
+# A jackknife fits again once for each batch, so more samples than this share batches.
+MOST_BATCHES = 32
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def grouped_means(samples: Reals, starts: NDArray[np.intp]) -> tuple[Reals, Real
 
 
 class RunningMean:
-    """The mean of arrays that are added in slabs.
+    """The mean of arrays that are added a few at a time.
 
     The sums are of the differences from the first array, so that a small scatter is not lost in rounding.
     """
@@ -65,11 +67,11 @@ class RunningMean:
         self._count = 0
         self._first, self._sum, self._squares = np.zeros((3, length))
 
-    def add(self, slab: Reals) -> None:
+    def add(self, samples: Reals) -> None:
         if not self._count:
-            self._first = slab[0].copy()
-        differences = slab - self._first
-        self._count += len(slab)
+            self._first = samples[0].copy()
+        differences = samples - self._first
+        self._count += len(samples)
         self._sum += differences.sum(axis=0)
         self._squares += np.einsum("ij,ij->j", differences, differences)
 

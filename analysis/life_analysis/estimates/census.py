@@ -64,16 +64,16 @@ def run_census(run: Run) -> bytes:
     return lines.getvalue().encode(errors="surrogateescape")
 
 
-def sum_censuses(slabs: Iterable[list[bytes]]) -> Table:
+def sum_censuses(batchs: Iterable[list[bytes]]) -> Table:
     """A row for each kind of object, commonest first and ties by apgcode. The unsettled groups come last.
 
-    Each slab has some seeds' censuses. With a single seed the errors are NaN.
+    Each batch has some seeds' censuses. With a single seed the errors are NaN.
     """
     kinds: dict[Species, int] = defaultdict(count().__next__)
     # For each kind, the sums over the seeds of c, c * c and c * n. Then those of 1, n and n * n.
     sums, totals = np.zeros((3, 0)), np.zeros(3)
-    for censuses in slabs:
-        kind, number, objects, all_objects = _parse_slab(censuses, kinds)
+    for censuses in batchs:
+        kind, number, objects, all_objects = _parse_batch(censuses, kinds)
         sums = np.pad(sums, ((0, 0), (0, len(kinds) - sums.shape[1])))
         sums += [np.bincount(kind, terms, len(kinds)) for terms in (number, number * number, number * objects)]
         totals += [(all_objects ** power).sum() for power in range(3)]
@@ -93,7 +93,7 @@ def sum_censuses(slabs: Iterable[list[bytes]]) -> Table:
             "per_member": number / seeds, "per_member_error": error(squares - number ** 2 / seeds)}
 
 
-def _parse_slab(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Reals, Reals, Reals, Reals]:
+def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Reals, Reals, Reals, Reals]:
     """For each line its kind, its count and the objects of its seed; then the objects of each seed.
 
     A line such as that for seven blocks comes again and again, so each different line is parsed only once.

@@ -23,9 +23,7 @@ from ..files.state import State, generation_in_name, state_paths
 from ..geometry import Region
 from ..progress import progress
 from ..series import Reals
-from .averages import Table, jackknife, standard_error
-from .cycle import repeat_of
-from .ensemble import MOST_BATCHES
+from .averages import MOST_BATCHES, Table, jackknife, standard_error
 from .relaxation import NoRelaxation
 from .tail import fit_exponential
 
@@ -52,12 +50,12 @@ class _Frames:
     @cached_property
     def _ash(self) -> State | None:
         """A state on the run's last cycle. It stands for the later frames, which would else favour the other runs."""
-        repeat = repeat_of(self.run)
+        repeat = self.run.repeat
         state = self.run.state() if repeat and state_paths(self.run.path) else None
         return state if repeat and state and state.generation >= repeat.generation else None
 
     def knows(self, generation: int) -> bool:
-        repeat = repeat_of(self.run)
+        repeat = self.run.repeat
         return generation in self.places or bool(repeat and repeat.generation <= generation and self._ash)
 
     def _state(self, generation: int) -> State:

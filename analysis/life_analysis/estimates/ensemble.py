@@ -7,8 +7,8 @@ this already, and its members only need adding up.
 """
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,48 +17,39 @@ from ..errors import AnalysisError, warn
 from ..files.run import Run
 from ..files.study_file import Records
 from ..progress import progress
-from ..series import Counts, Reals, Series
-from .averages import RunningMean, Table
-from .cycle import cycle_means, repeat_of
-from .groups import Group, group_label
-from .outcome import OUTCOME, ending_of, last_known
+from ..series import QUANTITIES, Counts, Reals
+from ..settings import settings_label
+from ..text import counted
+from .averages import MOST_BATCHES, RunningMean, Table
 
 BINS_PER_DECADE = 100
-TAIL_SHARE = 0.1
-MOST_BATCHES = 32
-QUANTITIES = ("density", "activity", "excess_density", "excess_activity")
 
-# Some members' outcomes, and their densities and activities by [member, point].
-Curves = tuple[Records, Reals, Reals]
+# For each quantity, some members' values by [member, point].
+Curves = dict[str, Reals]
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """`settings` are those that set it apart from others. `series` has the mean and the error of each of QUANTITIES.
+    """The members of one combination. `settings` set it apart from others, and `outcomes` has a record for each member.
 
-    The members are dealt into batches, which a fit leaves out in turn to find its errors. `density` and `activity` are
-    the batches' means by [batch, point], `limits` their final densities and `weights` their numbers of members.
-    `outcomes` has a record for each member, and `runs` is empty if those are a study's. `notes` say where a final
-    density rests on less than it should.
+    `series` has the mean and the error of each quantity and of its excess. The members are dealt into batches, which a
+    fit leaves out in turn to find its errors. `batches` has their mean curves, `limits` their final densities and
+    `weights` their numbers of members. `runs` is empty if the members are a study's. `notes` say where a final density
+    rests on less than it should.
     """
 
     settings: dict[str, str]
     series: Table
-    density: Reals
-    activity: Reals
+    batches: Curves
     limits: Reals
     weights: Reals
     outcomes: Records
-    runs: list[Run] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    runs: Sequence[Run] = ()
+    notes: Sequence[str] = ()
 
     @property
     def generation(self) -> Reals:
         return self.series["generation"].astype(float)
-
-    @property
-    def final_density(self) -> Reals:
-        return self.outcomes["density"]
 
     @property
     def noun(self) -> str:
@@ -66,88 +57,49 @@ class Ensemble:
 
     @property
     def label(self) -> str:
-        return group_label(self.settings, len(self.outcomes), self.noun)
+        return ", ".join([*settings_label(self.settings), counted(len(self.outcomes), self.noun)])
 
 
-def average(settings: dict[str, str], generation: Counts | Reals, slabs: Iterable[Curves],
-            runs: Iterable[Run] = (), notes: Iterable[str] = ()) -> Ensemble:
-    means = {name: RunningMean(len(generation)) for name in QUANTITIES}
-    sums = np.zeros((2, MOST_BATCHES, len(generation)))
-    all_outcomes, count = [], 0
-    for outcomes, density, activity in slabs:
-        excesses = density - outcomes["density"][:, None], activity - outcomes["activity"][:, None]
-        for name, values in zip(QUANTITIES, (density, activity, *excesses)):
-            means[name].add(values)
-        for first in range(min(MOST_BATCHES, len(outcomes))):
-            for total, values in zip(sums, (density, activity)):
-                total[(count + first) % MOST_BATCHES] += values[first::MOST_BATCHES].sum(axis=0)
-        all_outcomes.append(outcomes)
-        count += len(outcomes)
-    outcomes, batch = np.concatenate(all_outcomes), np.arange(count) % MOST_BATCHES
+def average(settings: dict[str, str], outcomes: Records, generation: Counts | Reals,
+            parts: Iterable[Curves]) -> Ensemble:
+    """`parts` has the curves of a few members at a time, in the order of `outcomes`."""
+    means = {prefix + name: RunningMean(len(generation)) for prefix in ("", "excess_") for name in QUANTITIES}
+    batch = np.arange(len(outcomes)) % MOST_BATCHES
     weights = np.bincount(batch).astype(float)
+    batches, done = {name: np.zeros((len(weights), len(generation))) for name in QUANTITIES}, 0
+    for curves in parts:
+        members = slice(done, done + len(curves["density"]))
+        for name, values in curves.items():
+            means[name].add(values)
+            means[f"excess_{name}"].add(values - outcomes[name][members, None])
+            for first, number in enumerate(batch[members][:MOST_BATCHES]):
+                batches[name][number] += values[first::MOST_BATCHES].sum(axis=0) / weights[number]
+        done = members.stop
     series: Table = {"generation": generation}
     for name, running in means.items():
         series |= {name: running.mean, f"{name}_error": running.error}
-    density, activity = sums[:, :len(weights)] / weights[:, None]
-    return Ensemble(settings, series, density, activity, np.bincount(batch, outcomes["density"]) / weights, weights,
-                    outcomes, list(runs), list(dict.fromkeys(notes)))
+    return Ensemble(settings, series, batches, np.bincount(batch, outcomes["density"]) / weights, weights, outcomes)
 
 
-def load_ensemble(group: Group) -> Ensemble:
-    grid = _common_generations(group.runs)
+def run_curves(runs: list[Run], outcomes: Records) -> tuple[Reals, Iterable[Curves]]:
+    """A time axis for ordinary runs, and their curves on it. Each point is the mean over a bin of generations."""
+    grid = _common_generations(runs)
     starts = _bin_starts(grid)
-    ends = {run.path: last_known(run) for run in group.runs if not repeat_of(run)}
-    end = min((generation for generation, _ in ends.values()), default=0)
-    notes = []
 
-    def curves(run: Run) -> Curves:
-        series, outcome = run.series(), np.zeros(1, OUTCOME)
-        if repeat_of(run):
-            cycle = cycle_means(run, series)
-            density, activity, note = cycle.density, cycle.activity, cycle.caution
-        else:
-            density, activity, note = _tail_means(series, ends[run.path], end - TAIL_SHARE * (end - grid[0]), end)
-        outcome[["density", "activity", "generation"]] = density, activity, grid[-1]
-        outcome[["ending", "settled_generation", "settled_period"]] = ending_of(run)
-        notes.extend([note] if note else [])
+    def curves(run: Run, outcome: np.void) -> Curves:
+        series = run.series()
         rows = _rows_at(run, series.generation, grid)
-        return (outcome, _bin_means(np.append(series.density, density)[rows], starts)[None],
-                _bin_means(np.append(series.activity, activity)[rows], starts)[None])
+        return {name: _bin_means(np.append(series[name], outcome[name])[rows], starts)[None] for name in QUANTITIES}
 
-    return average(group.settings, _bin_means(grid.astype(float), starts),
-                   map(curves, progress(group.runs, len(group.runs), "runs")), group.runs, notes)
-
-
-def _tail_means(series: Series, last: tuple[int, int], start: float, end: int) -> tuple[float, float, str]:
-    """The mean density and activity from generation `start` to `end`, and a note if the rows are too few for that."""
-    first = int(np.searchsorted(series.generation, start))
-    generation, population = series.generation[first:], series.population[first:]
-    if last[0] > series.generation[-1]:
-        generation, population = np.append(generation, last[0]), np.append(population, last[1])
-    # A longer run may have no row in that span, and its next one then has to do.
-    rows = max(1, int(np.searchsorted(generation, end, side="right")))
-    note = ""
-    if rows == 1:
-        note = (f"the statistics are too sparse for a mean over the end: the density at generation {generation[0]} "
-                "stands for it")
-    elif np.diff(generation[:rows]).max() > 1:
-        note = "the statistics lack some generations of the end, and may miss phases of the oscillators"
-    activity = series.activity[first:first + rows]
-    return (float(population[:rows].mean()) / series.universe.cells,
-            float(activity.mean()) if len(activity) else math.nan, note)
+    return _bin_means(grid.astype(float), starts), map(curves, progress(runs, len(runs), "runs"), outcomes)
 
 
 def _common_generations(runs: list[Run]) -> Counts:
     """The recorded generations of the longest run, where every run has a value."""
-    spans = []
-    for run in runs:
-        generations = run.generations()
-        if not len(generations):
-            raise AnalysisError(f"{run.path}: no statistics have been recorded yet")
-        spans.append((int(generations[0]), int(generations[-1]), run))
+    spans = [(int(generations[0]), int(generations[-1]), run) for run in runs for generations in [run.generations()]]
     start, _, latest = max(spans, key=lambda span: span[0])
     _, last, longest = max(spans, key=lambda span: span[1])
-    _, end, shortest = min((span for span in spans if not repeat_of(span[2])), key=lambda span: span[1],
+    _, end, shortest = min((span for span in spans if not span[2].repeat), key=lambda span: span[1],
                            default=(start, last, longest))
     grid = longest.generations()
     grid = grid[(start <= grid) & (grid <= end)]
@@ -155,9 +107,8 @@ def _common_generations(runs: list[Run]) -> Counts:
         raise AnalysisError(f"{latest.path} and {shortest.path} have no generations in common to average")
     for run in runs:
         generations = run.generations()
-        repeat = repeat_of(run)
         known = _rows_at(run, generations, grid) < len(generations)
-        known |= grid >= repeat.generation if repeat else False
+        known |= grid >= run.repeat.generation if run.repeat else False
         if not known.any():
             raise AnalysisError(f"{run.path} and the rest of its group have no generations in common to average")
         if not known.all():
@@ -177,9 +128,8 @@ def _rows_at(run: Run, generations: Counts, grid: Counts) -> NDArray[np.intp]:
     """
     rows: NDArray[np.intp] = np.searchsorted(generations, grid)
     missing = generations.take(rows, mode="clip") != grid
-    repeat = repeat_of(run)
-    if repeat and generations[-1] - generations[0] >= len(generations):
-        missing |= grid > repeat.generation
+    if run.repeat and generations[-1] - generations[0] >= len(generations):
+        missing |= grid > run.repeat.generation
     rows[missing] = len(generations)
     return rows
 

@@ -5,7 +5,7 @@ made again from a later generation, and a note says so if the result then moves 
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -18,12 +18,11 @@ from ..files.study_file import Records
 from ..series import Reals
 from ..text import counted, with_error
 from .averages import Estimate, mean_of
-from .ensemble import TAIL_SHARE, Ensemble, load_ensemble
-from .groups import Group, group_runs
+from .ensemble import Ensemble
 from .outcome import SETTLED, STEADY, UNSETTLED
 from .patches import final_density_error, patch_offsets
 from .relaxation import NoRelaxation, Relaxation, fit_relaxation
-from .study import Study, open_sources, study_of
+from .study import Study, open_study
 from .tail import Tail, fit_tail, tail_start
 
 # Before this generation, a soup still remembers the density that it started with.
@@ -130,29 +129,22 @@ def fit_runs(runs: Study | Run | PathLike | Iterable[Run | PathLike], first_gene
     """
     if first_generation is not None and first_generation < 1:
         raise AnalysisError(f"the first generation of the fit is {first_generation}; it must be 1 or more")
-    return [fit_ensemble(ensemble, first_generation) for ensemble in ensembles_of(runs)]
+    study = runs if isinstance(runs, Study) else open_study(runs)
+    return [fit_ensemble(part.ensemble(), first_generation) for part in in_given_order(study)]
 
 
-def ensembles_of(given: Study | Run | PathLike | Iterable[Run | PathLike],
-                 grouping: Callable[[list[Run]], list[Group]] = group_runs) -> Iterator[Ensemble]:
-    """Ordinary runs are grouped by [universe] and [start] alone, so a seed that ran for longer stays with the rest."""
-    if isinstance(given, Study):
-        runs = given.runs
-        if len(runs) < len(given) or not runs:
-            return (part.ensemble() for part in given.combinations())
-    else:
-        sources = open_sources(given)
-        runs = [source for source in sources if isinstance(source, Run)]
-        if len(runs) < len(sources):
-            return ensembles_of(study_of(sources))
-    return map(load_ensemble, grouping(runs))
+def in_given_order(study: Study) -> Iterable[Study]:
+    """The combinations. Those of ordinary runs come as they were given, so that a caller knows which is which."""
+    if len(study.runs) < len(study):
+        return study.combinations()
+    return sorted(study.combinations(), key=lambda part: int(study.members.outcomes["source"][part.rows].min()))
 
 
 def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit:
     outcomes, notes = ensemble.outcomes, _ending_notes(ensemble)
-    final = mean_of(ensemble.final_density)
+    final = mean_of(outcomes["density"])
     limits = None if (outcomes["ending"] == UNSETTLED).any() else ensemble.limits
-    batches = _Batches(ensemble.generation, ensemble.density, limits, ensemble.weights)
+    batches = _Batches(ensemble.generation, ensemble.batches["density"], limits, ensemble.weights)
     if len(outcomes) == 1 and ensemble.runs:
         final = Estimate(final.value, final_density_error(ensemble.runs[0]))
         if offsets := patch_offsets(ensemble.runs[0], batches.time):
@@ -184,7 +176,7 @@ def _ending_notes(ensemble: Ensemble) -> list[str]:
     noun, notes = ensemble.noun, []
     if unsettled:
         notes.append(f"{unsettled} of {len(ensemble.outcomes)} {noun}s did not settle: their final density is the mean "
-                     f"of the last {TAIL_SHARE:.0%} of the series")
+                     "of the last tenth of the generations")
     notes += ensemble.notes
     if unsettled and (settled or steady):
         notes.append(f"the settling times leave out the unsettled {noun}s, and so are likely to be too short")

@@ -4,6 +4,7 @@ A setting that varies is kept as its sorted values and an index into them for ea
 selecting a million members is then arithmetic on integers.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,15 +18,13 @@ from ..files.run import Run
 from ..files.study_file import Records, StudyFile
 from ..geometry import NO_CHANCE
 from ..progress import progress
-from ..settings import number_of, sorted_values
+from ..settings import GENERATIONS, PATTERN, SEED, SIDES, SIZE, number_of, sorted_values
 from ..text import counted
-from .groups import names_by_content
 from .outcome import OUTCOME, member_outcomes, run_outcome
 
-SEED, PATTERN, SIZE, SIDES = "start.seed", "start.pattern", "universe.size", ("universe.rows", "universe.columns")
 # The settings that can set members apart, in the order of a table's columns.
 PARAMETERS = (SIZE, *SIDES, "universe.boundary", "universe.rule", "universe.neighbours", *NO_CHANCE, "start.density",
-              PATTERN, "start.row", "start.column", "start.flip", "run.generations", SEED)
+              PATTERN, "start.row", "start.column", "start.flip", GENERATIONS, SEED)
 
 Source = StudyFile | Run
 Indices = NDArray[np.intp]
@@ -54,6 +53,7 @@ class Members:
     """`settings` are those that all sources share. `parameters` has all that decide the results.
 
     `varying` names those of them that differ. If every universe is square, its size stands there for both sides.
+    `notes` has, for each source, what its means over the last generations lack.
     """
 
     sources: Sequence[Source]
@@ -61,18 +61,17 @@ class Members:
     parameters: dict[str, Parameter]
     varying: list[str]
     outcomes: Records
+    notes: Sequence[Sequence[str]] = ()
 
 
 def gather_members(sources: Sequence[Source]) -> Members:
-    written = [pattern for source in sources for pattern in _patterns(source)]
-    # One study's list stays as the user gave it, even if two of its patterns have the same cells.
-    patterns = iter(names_by_content(written) if len(sources) > 1 else [name for name, _ in written])
-    all_outcomes, all_parameters = [], []
+    patterns = iter(pattern_names(sources))
+    all_outcomes, all_parameters, notes = [], [], [list[str]() for _ in sources]
     for number, source in enumerate(progress(sources, len(sources), "runs")):
         settings = NO_CHANCE | source.settings
         listed: dict[str, Parameter] = {}
         if isinstance(source, Run):
-            outcomes = run_outcome(source)
+            outcomes, notes[number] = run_outcome(source)
         else:
             outcomes, listed = read_members(source)
             if len(outcomes) < source.members:
@@ -94,7 +93,26 @@ def gather_members(sources: Sequence[Source]) -> Members:
     shared = {name: value for name, value in sources[0].settings.items()
               if name not in parameters and all(source.settings.get(name) == value for source in sources)}
     return Members(sources, fixed | shared, parameters, varying,
-                   all_outcomes[0] if len(sources) == 1 else np.concatenate(all_outcomes))
+                   all_outcomes[0] if len(sources) == 1 else np.concatenate(all_outcomes), notes)
+
+
+def pattern_names(sources: Sequence[Source]) -> list[str]:
+    """For each start.pattern of each source, a name that is the same for equal cells and differs otherwise.
+
+    The path won't do, since a file can be copied or edited. So equal patterns all take the name that comes first,
+    and a name that stands for different patterns gets their checksums added.
+    """
+    patterns = [pattern for source in sources for pattern in _patterns(source)]
+    written = [name for name, _ in patterns]
+    if len(sources) == 1:  # A study's own list stays as it was given, even if two patterns have the same cells.
+        return written
+    checksum_of = {name: checksum for name, checksum in patterns if checksum}
+    contents = [checksum or checksum_of.get(name) or name for name, checksum in patterns]
+    names: dict[str, str] = {}
+    for content, name in zip(contents, written):
+        names.setdefault(content, name)
+    uses = Counter(names.values())
+    return [names[content] + (f" ({content})" if uses[names[content]] > 1 else "") for content in contents]
 
 
 def _patterns(source: Source) -> list[tuple[str, str | None]]:

@@ -1,6 +1,6 @@
 """How a universe ended, as one record that is the same for a member of a study and for an ordinary run.
 
-The density and the activity are means over the last `samples` generations: the cycle, or else the last tenth. A study
+The quantities are means over the last `samples` generations: the cycle, or else the last tenth. A study
 stores the sums over those, and a run's are added up from its statistics. Both then go through the same division, so
 the two agree to the last bit.
 """
@@ -8,26 +8,22 @@ the two agree to the last bit.
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..errors import warn
+from ..engine.simulation import Simulation
+from ..errors import AnalysisError
 from ..files.run import Run
-from ..files.state import state_paths
 from ..files.study_file import Records
-from ..series import Reals
-from .cycle import cycle_means, repeat_of
+from ..series import QUANTITIES
 
 UNSETTLED, SETTLED, STEADY = range(3)
 UNKNOWN = -1
 # `source` and `number` say where the member is: which of the given studies and runs, and which row of its study.h5.
+# `points` is the length of its series.
 OUTCOME = np.dtype([("source", "i4"), ("number", "i8"), ("generation", "i8"), ("population", "i8"), ("checksum", "u8"),
-                    ("has_checksum", "?"), ("density", "f8"), ("activity", "f8"), ("ending", "i1"),
-                    ("settled_generation", "i8"), ("settled_period", "i8"), ("points", "i4")])
-
-
-def _per_cell(total: ArrayLike, samples: ArrayLike, cells: ArrayLike) -> Reals:
-    mean: Reals = np.asarray(total, float) / (np.asarray(samples, float) * np.asarray(cells, float))
-    return mean
+                    ("has_checksum", "?"), *((name, "f8") for name in QUANTITIES), ("ending", "i1"),
+                    ("settled_generation", "i8"), ("settled_period", "i8"), ("points", "i8")])
+# Stepping through a cycle is kept to a few hundred MB and some seconds by these.
+MOST_CELLS, MOST_UPDATES, LONGEST_PERIOD = 1 << 26, 1 << 34, 1 << 20
 
 
 def member_outcomes(fields: Records) -> Records:
@@ -35,65 +31,79 @@ def member_outcomes(fields: Records) -> Records:
     outcomes = np.zeros(len(fields), OUTCOME)
     for name in ("generation", "population", "checksum", "ending", "settled_generation", "settled_period", "points"):
         outcomes[name] = fields[name]
-    cells = fields["rows"] * fields["columns"]
     outcomes["has_checksum"] = True
-    outcomes["density"] = _per_cell(fields["population_sum"], fields["samples"], cells)
-    outcomes["activity"] = np.where(fields["generation"], _per_cell(fields["changes_sum"], fields["samples"], cells),
-                                    np.nan)
+    cells = (fields["rows"] * fields["columns"]).astype(float)
+    for name, quantity in QUANTITIES.items():
+        outcomes[name] = fields[f"{quantity.stored}_sum"] / (fields["samples"] * cells)
+        if quantity.is_change:
+            outcomes[name][fields["generation"] == 0] = np.nan
     return outcomes
 
 
-def run_outcome(run: Run) -> Records:
-    """One record. For a run that is still going or was killed, it is of the latest generation on record."""
-    generation, population = last_known(run)
-    checksum = run.summary["checksum"] if run.summary else ""
-    density, activity = _final_means(run, generation, population) if generation != UNKNOWN else (math.nan, math.nan)
-    return np.array([(0, 0, generation, population, int(checksum or "0", 16), bool(checksum), density, activity,
-                      *ending_of(run), 0)], OUTCOME)
+def run_outcome(run: Run) -> tuple[Records, list[str]]:
+    """One record, and notes on what its means lack. For an unfinished run it is of the latest generation on record."""
+    generation, population = run.latest() or (UNKNOWN, UNKNOWN)
+    checksum, repeat = run.summary["checksum"] if run.summary else "", run.repeat
+    ending = SETTLED if run.settled else STEADY if repeat else UNSETTLED
+    cycle = (repeat.generation, repeat.period) if repeat else (UNKNOWN, 0)
+    points, notes = len(run.generations()) if run.has_statistics else 0, list[str]()
+    means = _last_means(run, generation, population, notes) if points else dict.fromkeys(QUANTITIES, math.nan)
+    if points and not (repeat or run.summary and run.summary["complete"]):
+        notes.append(f"{run.path} is unfinished, and counts with its values at generation {generation}")
+    return np.array([(0, 0, generation, population, int(checksum or "0", 16), bool(checksum), *means.values(), ending,
+                      *cycle, points)], OUTCOME), notes
 
 
-def ending_of(run: Run) -> tuple[int, int, int]:
-    """The record's `ending`, `settled_generation` and `settled_period`."""
-    repeat = repeat_of(run)
-    return (SETTLED if run.settled else STEADY, repeat.generation, repeat.period) if repeat else (UNSETTLED, UNKNOWN, 0)
-
-
-def last_known(run: Run) -> tuple[int, int]:
-    """The latest generation whose population any file of the run gives, and that population."""
-    known = [(int(part.generation[-1]), int(part.population[-1]))
-             for part in (run.series_batches() if run.has_statistics else ())]
-    if run.summary:
-        known.append((run.summary["generation"], run.summary["population"]))
-    else:
-        if run.has_statistics:
-            tiles = run.map(slice(-1, None))
-            known += [(int(generation), int(tiles.population.sum())) for generation in tiles.generation]
-        if state_paths(run.path):
-            newest = run.state()
-            known.append((newest.generation, newest.population))
-    return max(known, key=lambda pair: pair[0], default=(UNKNOWN, UNKNOWN))
-
-
-def _final_means(run: Run, generation: int, last_population: int) -> tuple[float, float]:
-    if not run.has_statistics:
-        return math.nan, math.nan
-    repeat = repeat_of(run)
-    samples = repeat.period if repeat else max(1, generation // 10)
-    # The last population is known even where it has no row, so it is counted here and not among the rows.
-    population, rows, changes, steps = last_population, 1, 0, 0
+def _last_means(run: Run, generation: int, population: int, notes: list[str]) -> dict[str, float]:
+    samples = run.repeat.period if run.repeat else max(1, generation // 10)
+    totals, rows, last_row = dict.fromkeys(QUANTITIES, 0), dict.fromkeys(QUANTITIES, 0), UNKNOWN
     for part in run.series_batches():
-        inside = (generation - samples < part.generation) & (part.generation <= generation)
-        earlier = inside & (part.generation < generation)
-        inside[0] &= part.follows_a_step
-        population, rows = population + int(part.population[earlier].sum()), rows + int(earlier.sum())
-        changes, steps = changes + int((part.births + part.deaths)[inside].sum()), steps + int(inside.sum())
-    if repeat and generation and steps < samples:
-        cycle = cycle_means(run, run.series())
-        if cycle.caution:
-            warn(cycle.caution)
-        return cycle.density, cycle.activity
-    if rows < samples:
-        warn(f"{run.path} has statistics for only {rows} of its last {samples} generations, and its density and "
-             "activity are the means over those")
-    return (float(_per_cell(population, rows, run.universe.cells)),
-            float(_per_cell(changes, steps, run.universe.cells)) if steps else math.nan)
+        for name, quantity in QUANTITIES.items():
+            inside = (generation - samples < part.generation) & (part.generation <= generation)
+            inside[0] &= part.follows_a_step or not quantity.is_change
+            totals[name] += int(part.total(quantity)[inside].sum())
+            rows[name] += int(inside.sum())
+        last_row = int(part.generation[-1])
+    if last_row < generation:  # The last population is known even where it has no row.
+        totals["density"] += population
+        rows["density"] += 1
+    means = {name: totals[name] / (float(rows[name] or math.nan) * run.universe.cells) for name in QUANTITIES}
+    if run.repeat and min(rows.values()) < samples:
+        return _cycle_means(run, means, notes) if generation else means
+    if rows["density"] < samples:
+        notes.append(f"{run.path} has statistics for only {rows['density']} of its last {samples} generations, which "
+                     f"end at generation {generation}; the means over those may miss phases of the oscillators")
+    return means
+
+
+def _cycle_means(run: Run, means: dict[str, float], notes: list[str]) -> dict[str, float]:
+    """For statistics that lack some of the last period. `means` are over the rows that they have of it.
+
+    Earlier rows may hold the other phases. Often they do not: with a row every 10 generations, a blinker is always
+    seen in the same phase. The engine then steps the run's last state through one period.
+    """
+    series, repeat = run.series(), run.repeat
+    assert repeat
+    # The step that led to the first generation of the cycle is not part of it, and a file's first row has no step.
+    rows = slice(max(1, int(np.searchsorted(series.generation, repeat.generation, side="right"))), None)
+    _, phase, visits = np.unique(series.generation[rows] % repeat.period, return_inverse=True, return_counts=True)
+    if len(visits):
+        means = {name: float((np.bincount(phase, series[name][rows]) / visits).mean()) for name in QUANTITIES}
+    if len(visits) == repeat.period:
+        return means
+    if run.settled and repeat.period == 1:
+        return means | {name: 0.0 for name, quantity in QUANTITIES.items() if quantity.is_change}
+    try:
+        state, cells = run.state(), run.universe.cells
+        if state.generation < repeat.generation:
+            raise AnalysisError("its newest state is from before the cycle")
+        if cells > MOST_CELLS or cells * repeat.period > MOST_UPDATES or repeat.period > LONGEST_PERIOD:
+            raise AnalysisError("that would take too long")
+        cycle = Simulation.load(state.path).advance(repeat.period)
+        return {name: int(cycle.total(quantity).sum()) / (float(repeat.period) * cells)
+                for name, quantity in QUANTITIES.items()}
+    except AnalysisError as reason:
+        if (seen := max(1, len(visits))) < repeat.period:
+            notes.append(f"the final density of {run.path} is that of only {seen} of its cycle's {repeat.period} "
+                         f"phases, since the statistics miss the others and they cannot be computed: {reason}")
+        return means

@@ -6,13 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from ..files.run import Run
-from ..files.state import generation_in_name, open_state, state_paths
+from ..files.state import generation_in_name
 from ..files.study_file import StudyFile
 from ..geometry import NO_CHANCE
-from ..settings import sorted_values
+from ..settings import SIDES, SIZE, shortened, sorted_values
 from ..text import counted
-from .groups import shortened
-from .members import PARAMETERS, SIDES, SIZE, Source, read_members
+from .members import PARAMETERS, Source, read_members
 from .outcome import SETTLED, STEADY, UNSETTLED
 
 ENDINGS = {"generations": "reached its last generation", "settled": "settled", "members": "all members are done",
@@ -28,15 +27,7 @@ def _universe_facts(run: Run) -> dict[str, Any]:
 
 def overview(run: Run) -> dict[str, Any]:
     """The keys of summary.json; without that file, what the other files say of the latest generation."""
-    rows = 0
-    known: list[tuple[int, int]] = []
-    for series in run.series_batches() if run.has_statistics else ():
-        rows += len(series.generation)
-        known = [(int(series.generation[-1]), int(series.population[-1]))]
-    if not run.summary and state_paths(run.path):
-        newest = open_state(run.path)
-        known.append((newest.generation, newest.population))
-    generation, population = max(known, default=(None, None))
+    generation, population = run.latest() or (None, None)
     facts: dict[str, Any] = {
         "directory": str(run.path), **_universe_facts(run), "complete": False, "stopped_by": None,
         "generation": generation, "population": population, "settled": None, "steady": None,
@@ -44,28 +35,25 @@ def overview(run: Run) -> dict[str, Any]:
     }
     return facts | {
         "density": None if facts["population"] is None else facts["population"] / run.universe.cells,
-        "statistics_rows": rows,
+        "statistics_rows": sum(len(part.generation) for part in run.series_batches()) if run.has_statistics else 0,
         "checkpoints": [generation_in_name(path) for path in run.checkpoints()],
         "snapshots": [generation_in_name(path) for path in run.snapshots()],
         "settings": run.settings,
     }
 
 
-def ending(run: Run) -> str:
-    if not run.summary:
+def ending(source: Source) -> str:
+    summary = source.summary
+    if not summary:
         return "still running, or killed"
-    text = ENDINGS.get(run.summary["stopped_by"], str(run.summary["stopped_by"]))
-    if run.settled:
-        when = "at or before" if run.settled.generation_is_upper_bound else "at"
-        repeat = f"settled {when} generation {run.settled.generation} with period {run.settled.period}"
-    elif run.steady:
-        repeat = f"the population is steady from generation {run.steady.generation} with period {run.steady.period}"
-    else:
-        repeat = ""
-    if repeat:
-        text = repeat if run.summary["complete"] else f"{repeat}; {text}"
-    signal = f" ({run.summary['signal']})" if run.summary.get("signal") else ""
-    return text + signal + ("" if run.summary["complete"] else "; --restart continues it")
+    text = ENDINGS.get(summary["stopped_by"], str(summary["stopped_by"]))
+    if isinstance(source, Run) and source.repeat:
+        is_bound = source.settled and source.settled.generation_is_upper_bound
+        how = f"settled at{' or before' if is_bound else ''}" if source.settled else "the population is steady from"
+        repeat = f"{how} generation {source.repeat.generation} with period {source.repeat.period}"
+        text = repeat if summary["complete"] else f"{repeat}; {text}"
+    signal = f" ({summary['signal']})" if summary.get("signal") else ""
+    return text + signal + ("" if summary["complete"] else "; --restart continues it")
 
 
 def overview_facts(run: Run) -> list[tuple[str, str]]:
@@ -145,20 +133,13 @@ def study_overview(study: StudyFile) -> dict[str, Any]:
             "lists": {name: sorted_values(values) for name, values in study.lists.items()}, "settings": study.settings}
 
 
-def study_ending(study: StudyFile) -> str:
-    if not study.summary:
-        return "still running, or killed"
-    text = ENDINGS.get(study.summary["stopped_by"], str(study.summary["stopped_by"]))
-    return text + ("" if study.summary["complete"] else "; --restart continues it")
-
-
 def study_facts(study: StudyFile) -> list[tuple[str, str]]:
     data = study_overview(study)
     words = {"settled": "settled", "steady": "with a steady population", "generations": "at the last generation"}
     endings = ", ".join(f"{count} {words[name]}" for name, count in data["endings"].items() if count)
     facts = [("directory", str(study.path)), *model_facts([study]),
              ("generations", spelt_values(setting_values([study]).get("run.generations", []))),
-             ("ending", study_ending(study)),
+             ("ending", ending(study)),
              ("members", f"{data['members_done']} of {study.members} done" + (f": {endings}" if endings else "")),
              ("census", "yes" if study.has_census else "no")]
     if study.summary:

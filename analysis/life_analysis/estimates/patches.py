@@ -8,7 +8,6 @@ from ..files.run import Run
 from ..files.statistics import PopulationMap
 from ..series import Reals
 from .averages import standard_error
-from .outcome import last_known
 
 FEWEST_PATCHES = 4
 # The most patches along a side, and their least side. They must be nearly independent. In ash, that takes a side well
@@ -30,7 +29,7 @@ class Offsets:
 def _has_late_map(run: Run) -> bool:
     generations = run.map_generations()
     is_soup = bool(run.settings.get("start.density", "").strip("0."))
-    return is_soup and bool(len(generations)) and generations[-1] >= last_known(run)[0] / 2
+    return is_soup and bool(len(generations)) and generations[-1] >= (run.latest() or (0, 0))[0] / 2
 
 
 def _patches(tiles: PopulationMap, most: int, least_side: int) -> tuple[Reals, Reals]:

@@ -11,7 +11,7 @@ from statistics import median
 
 from ..errors import AnalysisError, warn
 from ..files.run import Run
-from .groups import differing_keys, settings_label
+from ..settings import differing_keys, settings_label
 from .timings import Benchmark, Timing, benchmark_timings, run_timings
 
 # A square universe can't have exactly twice the cells of another.

@@ -1,7 +1,7 @@
 """A study in a notebook: its members as NumPy columns, and the means over the seeds of each combination of settings."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from itertools import islice
@@ -12,29 +12,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import AnalysisError, warn
-from ..files.run import CENSUS, Run, is_study, open_run, open_runs
+from ..files.run import CENSUS, Run, is_study, open_run
 from ..files.state import PathLike
-from ..files.study_file import StudyFile, open_study_file
-from ..series import Counts, Reals
-from ..settings import full_name, number_of
+from ..files.study_file import Records, StudyFile, open_study_file
+from ..series import QUANTITIES, Counts
+from ..settings import SEED, SIDES, SIZE, full_name, number_of, settings_label
 from ..text import counted
 from .averages import Estimate, Table, grouped_means
 from .census import run_census, sum_censuses
-from .ensemble import Curves, Ensemble, average, load_ensemble
-from .groups import Group, settings_label
-from .members import SEED, SIDES, SIZE, Indices, Members, Source, gather_members
+from .ensemble import Curves, Ensemble, average, run_curves
+from .members import Indices, Members, Source, gather_members
 from .outcome import UNKNOWN, UNSETTLED
 
-RESULTS = ("generation", "population", "checksum", "density", "activity", "settled_generation", "settled_period")
-AVERAGED = ("density", "activity", "settled_generation")
+RESULTS = ("generation", "population", "checksum", *QUANTITIES, "settled_generation", "settled_period")
+AVERAGED = (*QUANTITIES, "settled_generation")
 
 # Settings, each with the values that a member may have.
 Conditions = Sequence[tuple[str, list[str]]]
 
 
+class NoSeries(AnalysisError):
+    """A combination has no series that could be averaged."""
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     """The finished members of a study, or some of them, sorted by their settings and last by seed.
+
+    An ordinary run is a study of one member, and several studies or runs are pooled into one.
 
         study = open_study("output")
         study["density"], study["start.seed"]     # a value for each member
@@ -97,6 +102,7 @@ class Study:
 
     def table(self) -> Table:
         """A row for each member, as `life-analysis table` prints it. A setting is a number if all its values are."""
+        self.warn_of_notes()
         return {name: self[name] for name in (*self.parameters, *RESULTS)}
 
     def where(self, settings: Mapping[str, object] | None = None, **keys: object) -> "Study":
@@ -118,35 +124,35 @@ class Study:
         """A part for each combination of the settings other than the seed. Its `choice` says which."""
         if not len(self):
             raise AnalysisError("no member is finished")
-        samples, starts = self._samples
-        for start, end in zip(starts, np.append(starts[1:], len(samples))):
-            yield replace(self, rows=samples.rows[start:end])
+        for rows in np.split(self.rows, self._starts[1:]):
+            yield replace(self, rows=rows)
 
     def representatives(self) -> "Study":
         """The first member of each combination."""
-        samples, starts = self._samples
-        return replace(self, rows=samples.rows[starts])
+        return replace(self, rows=self.rows[self._starts])
 
     def means(self) -> Table:
         """A row for each combination, as `life-analysis table --mean` prints it.
 
         `settled_generation` is the mean over the members that settled, and a warning says if that is not all.
         """
-        samples, starts = self._samples
+        self.warn_of_notes()
         first = self.representatives()
         table = {name: first[name] for name in self.parameters if name != SEED}
-        table["members"] = np.diff(starts, append=len(samples))
+        table["members"] = np.diff(self._starts, append=len(self))
         for name in AVERAGED:
-            table[name], table[f"{name}_error"] = grouped_means(samples[name], starts)
+            table[name], table[f"{name}_error"] = grouped_means(self[name], self._starts)
         is_averaged = np.repeat(~np.isnan(table["settled_generation"]), table["members"])
-        if left_out := int((np.isnan(samples["settled_generation"]) & is_averaged).sum()):
+        if left_out := int((np.isnan(self["settled_generation"]) & is_averaged).sum()):
             warn(f"the mean settled_generation leaves out {counted(left_out, 'member')} that did not settle, and so "
                  "is likely to be too low")
         return table
 
     def mean(self, name: str) -> Estimate:
         """The mean of a column over the seeds of one combination, as far as its values are known."""
-        (value,), (error,) = grouped_means(self._one_combination()[name].astype(float), np.zeros(1, np.intp))
+        self._require_one_combination()
+        self.warn_of_notes()
+        (value,), (error,) = grouped_means(self[name].astype(float), self._starts)
         return Estimate(float(value), None if np.isnan(error) else float(error))
 
     def series(self) -> Table:
@@ -163,33 +169,32 @@ class Study:
 
         Unlike `series`, this takes memory for every member and point.
         """
-        if self.runs or len(self._one_combination()) < len(self):
-            raise AnalysisError("member_series needs a study with each seed once; an ordinary run has Run.series()")
-        grid = self._grid()
-        _, density, activity = map(np.concatenate, zip(*self._curves(grid)))
-        order = np.argsort(self._in_file_order())
-        return {"generation": grid, "density": density[order], "activity": activity[order]}
+        self._require_one_combination()
+        if self.runs:
+            raise AnalysisError("member_series needs a study; an ordinary run has Run.series()")
+        grid, parts = self._member_curves()
+        curves, order = list(parts), np.argsort(self._file_order())
+        return {"generation": grid} | {name: np.concatenate([part[name] for part in curves])[order]
+                                       for name in QUANTITIES}
 
     def census(self) -> Table:
         """The objects of one combination, commonest first: `apgcode`, `name`, `period`, `count`, and then `share` and
         `per_member`, each followed by its standard error. A last row may count the unsettled groups, with no share.
         """
-        samples = self._one_combination()
-        known = samples.with_census()
+        self._require_one_combination()
+        known = self.with_census()
         if not len(known):
             raise AnalysisError(f"there is no census; run a study with study.census=yes, or write a run's {CENSUS} "
                                 "with life-census")
-        if len(known) < len(samples):
-            warn(f"the census is that of only {len(known)} of {counted(len(samples), 'member')}")
-        return sum_censuses(slab for source, numbers in known._by_source()
-                            for slab in ([[run_census(source)]] if isinstance(source, Run)
-                                         else source.censuses(numbers)))
+        if len(known) < len(self):
+            warn(f"the census is that of only {len(known)} of {counted(len(self), 'member')}")
+        return sum_censuses(batch for source, numbers in known._by_source()
+                            for batch in ([[run_census(source)]] if isinstance(source, Run)
+                                          else source.censuses(numbers)))
 
     def with_census(self) -> "Study":
         """The members that have a census."""
-        sources = self.members.outcomes["source"][self.rows]
-        return replace(self, rows=self.rows[np.isin(sources, [number for number in np.unique(sources)
-                                                              if _has_census(self.members.sources[number])])])
+        return self._of_sources(_has_census)
 
     @property
     def runs(self) -> list[Run]:
@@ -200,72 +205,80 @@ class Study:
         """The members that are ordinary runs too, as with study.keep_runs; or the first `most` of them."""
         kept = (path for source, numbers in self._by_source()
                 for path in ([source.path] if isinstance(source, Run) else source.kept_runs(numbers)))
-        return open_runs(islice(kept, most))
+        return [*map(open_run, islice(kept, most))]
 
     def ensemble(self) -> Ensemble:
         """What the fits and the figures of one combination are made from."""
-        samples = self._one_combination()
-        if len(samples.runs) == len(samples):
-            return load_ensemble(Group(self.choice, samples.runs))
-        if samples.runs:
-            raise AnalysisError(f"{samples.runs[0].path} is an ordinary run, and its series can't be averaged with "
-                                "a study's; give one or the other")
-        grid = samples._grid()
-        return average(self.choice, grid, samples._curves(grid))
+        self._require_one_combination()
+        if not self.runs:
+            return average(self.choice, self._outcomes_in_file_order(), *self._member_curves())
+        if len(self.runs) < len(self):
+            raise NoSeries(f"{self.runs[0].path} is an ordinary run, and its series can't be averaged with a study's; "
+                           "give one or the other")
+        recorded = replace(self, rows=self.rows[self.members.outcomes["points"][self.rows] > 0])
+        if not len(recorded):
+            raise NoSeries(f"{self.runs[0].path}: no statistics have been recorded")
+        if len(recorded) < len(self):
+            warn(f"plots and fits leave out {counted(len(self) - len(recorded), 'run')} with no statistics")
+        outcomes = recorded._outcomes_in_file_order()
+        return replace(average(self.choice, outcomes, *run_curves(recorded.runs, outcomes)), runs=recorded.runs,
+                       notes=self._notes())
+
+    def warn_of_notes(self) -> None:
+        """Warns of ordinary runs whose last values rest on less than a member's would."""
+        for note in self._notes():
+            warn(note)
+
+    def _notes(self) -> list[str]:
+        sources = np.unique(self.members.outcomes["source"][self.rows]) if any(self.members.notes) else ()
+        return [note for source in sources for note in self.members.notes[source]]
+
+    def _differs_from_previous(self, parameters: Iterable[str]) -> NDArray[np.bool_]:
+        differs: NDArray[np.bool_] = np.arange(len(self)) == 0
+        for name in parameters:
+            differs[1:] |= np.diff(self.index(name)) != 0
+        return differs
 
     @cached_property
-    def _samples(self) -> tuple["Study", Indices]:
-        """The members with each seed once, since a repeat is no new sample; and where each combination starts."""
-        is_first = np.arange(len(self)) == 0
-        for name in self.parameters:
-            if name != SEED:
-                is_first[1:] |= np.diff(self.index(name)) != 0
-        is_new = is_first.copy()
-        if SEED in self.parameters:
-            is_new[1:] |= np.diff(self.index(SEED)) != 0
-        if not is_new.all():
-            warn(f"{counted(int((~is_new).sum()), 'member')} with the same settings and seed as another will not count")
-        return replace(self, rows=self.rows[is_new]), np.flatnonzero(is_first[is_new])
+    def _starts(self) -> Indices:
+        """Where each combination starts."""
+        return np.flatnonzero(self._differs_from_previous(name for name in self.parameters if name != SEED))
 
-    def _one_combination(self) -> "Study":
-        samples, starts = self._samples
-        if len(starts) != 1:
+    def _require_one_combination(self) -> None:
+        if len(self._starts) != 1:
             differing = ", ".join(name for name in self.parameters if name not in (SEED, *self.choice))
             raise AnalysisError(f"these members differ in {differing}; choose with where(), or go through "
-                                "combinations()" if len(starts) else "no member is finished")
-        return samples
+                                "combinations()" if len(self) else "no member is finished")
 
-    def _in_file_order(self) -> Indices:
+    def _of_sources(self, is_wanted: Callable[[Source], bool]) -> "Study":
+        sources = self.members.outcomes["source"][self.rows]
+        wanted = [number for number in np.unique(sources) if is_wanted(self.members.sources[number])]
+        return replace(self, rows=self.rows[np.isin(sources, wanted)])
+
+    def _file_order(self) -> Indices:
         outcomes = self.members.outcomes
         order: Indices = np.lexsort((outcomes["number"][self.rows], outcomes["source"][self.rows]))
         return order
 
+    def _outcomes_in_file_order(self) -> Records:
+        outcomes: Records = self.members.outcomes[self.rows[self._file_order()]]
+        return outcomes
+
     def _by_source(self) -> Iterator[tuple[Source, Counts]]:
         """Each source that has some of the members, and their ascending numbers in it."""
-        rows = self.rows[self._in_file_order()]
+        rows = self.rows[self._file_order()]
         sources, starts = np.unique(self.members.outcomes["source"][rows], return_index=True)
         for source, numbers in zip(sources, np.split(self.members.outcomes["number"][rows], starts[1:])):
             yield self.members.sources[source], numbers
 
-    def _grid(self) -> Counts:
-        """The generations that every member has, up to the first at which all have ended."""
+    def _member_curves(self) -> tuple[Counts, Iterator[Curves]]:
+        """The generations that every member has, up to the first at which all have ended, and the curves at those."""
         outcomes = self.members.outcomes
+        studies = [(source, numbers) for source, numbers in self._by_source() if isinstance(source, StudyFile)]
         points = outcomes["points"][self.rows].min()
-        grid: Counts = reduce(np.intersect1d, (source.generation[:points] for source, _ in self._by_source()
-                                               if isinstance(source, StudyFile)))
-        return grid[:np.searchsorted(grid, outcomes["generation"][self.rows].max()) + 1]
-
-    def _curves(self, grid: Counts) -> Iterator[Curves]:
-        rows, done = self.rows[self._in_file_order()], 0
-        for source, numbers in self._by_source():
-            assert isinstance(source, StudyFile)
-            points = np.searchsorted(source.generation, grid)
-            for cells, population, changes in source.series(numbers):
-                activity: Reals = changes[:, points] / cells[:, None]
-                activity[:, 0] = np.nan
-                outcomes = self.members.outcomes[rows[done:done + len(cells)]]
-                yield outcomes, population[:, points] / cells[:, None], activity
-                done += len(cells)
+        grid: Counts = reduce(np.intersect1d, (study.generation[:points] for study, _ in studies))
+        grid = grid[:np.searchsorted(grid, outcomes["generation"][self.rows].max()) + 1]
+        return grid, (curves for study, numbers in studies for curves in study.curves(numbers, grid))
 
 
 def _comparable(value: object) -> object:
@@ -293,9 +306,18 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
     if not sources:
         raise AnalysisError("no study or run was given")
     members = gather_members(sources)
-    # Of two members with the same settings and seed, the one that got further comes first, and is the one that counts.
-    keys = [-members.outcomes["generation"], *(members.parameters[name].index for name in reversed(members.varying))]
+    # Of members with the same settings and seed, the one that says most comes first, and is the one that counts: one
+    # that settled, else one that got further, else a study's, else the run with more rows. The last key sorts first.
+    outcomes, is_run = members.outcomes, np.array([isinstance(source, Run) for source in sources])
+    keys = [-outcomes["points"], is_run[outcomes["source"]], -outcomes["generation"], outcomes["ending"] == UNSETTLED,
+            *(members.parameters[name].index for name in reversed(members.varying))]
     study = Study(members, np.lexsort(keys))
+    is_new = study._differs_from_previous(study.parameters)
+    if not is_new.all():
+        example = sources[outcomes["source"][study.rows[~is_new][0]]].path
+        warn(f"{counted(int((~is_new).sum()), 'member')} with the same settings and seed as another will not count, "
+             f"since the same universe is no new sample; one is in {example}")
+    study = replace(study, rows=study.rows[is_new])
     for name, values in conditions:
         study = study.where({name: values})
     return study

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import AnalysisError, DamagedFile, warn
 from ..files.run import SUMMARY, Run
 from ..files.summary import NUMBER, check_keys
-from .groups import pattern_names
+from .members import pattern_names
 
 # These settings change the speed, as do those of [universe]. Its size is no condition, since a weak series varies it.
 SPEED_KEYS = ("start.density", "run.halo_depth", "run.skip_settled", "run.stop_when_settled",

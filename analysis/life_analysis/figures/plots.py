@@ -15,21 +15,19 @@ from ..estimates.averages import Table
 from ..estimates.correlation import Correlation
 from ..estimates.ensemble import Ensemble
 from ..estimates.fit import Fit
-from ..estimates.groups import Group, shortened
-from ..estimates.members import SEED
 from ..estimates.outcome import UNSETTLED
 from ..estimates.scaling import ScalingSeries
 from ..estimates.study import Study
-from ..series import Reals
+from ..series import QUANTITIES, Reals
+from ..settings import SEED, shortened
 from ..text import counted
 from .style import Key, Style, axis_name, label_logarithms, legend_beside, literal, panels, plain_style
 
 MOST_CURVES = 256
 MOST_STEPS = 400
 MOST_MARKERS = 100
-LABELS = {"density": "density", "activity": "activity", "excess-density": "excess density",
-          "excess-activity": "activity without the oscillators", "tail": "excess density",
-          "settling": "probability density of settling", "survival": "share not yet settled"}
+EXCESS_PANELS = {f"excess-{name}": name for name in QUANTITIES} | {"tail": "density"}
+SETTLING_PANELS = {"settling": "probability density of settling", "survival": "share not yet settled"}
 # An excess below this is what rounding leaves of 0.
 ROUNDING = 1e-13
 
@@ -41,25 +39,21 @@ def check_curves(count: int) -> None:
 
 
 def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
-                  shown: Sequence[str] = ("density", "activity")) -> Figure:
+                  shown: Sequence[str] = tuple(QUANTITIES)) -> Figure:
     """A panel against time for each of `shown`, with the standard error over seeds as a band."""
     figure, all_axes = panels(len(shown))
-    if {"excess-density", "excess-activity", "tail"} & set(shown) and not fits and any(
+    if set(EXCESS_PANELS) & set(shown) and not fits and any(
             (ensemble.outcomes["ending"] == UNSETTLED).any() for ensemble in ensembles):
         warn("not everything has settled, so an excess is over the mean of the last tenth, and bends down towards it")
     key = Key([ensemble.settings for ensemble in ensembles],
               [counted(len(ensemble.outcomes), ensemble.noun) for ensemble in ensembles])
     for name, axes in zip(shown, all_axes):
-        axes.set(xlabel="generation", ylabel=LABELS[name])
-        if name in ("settling", "survival"):
-            _draw_settling(axes, ensembles, key.styles, name)
-        elif name in ("density", "activity"):
-            _draw_means(axes, ensembles, key.styles, name)
-        else:
-            _draw_excess(axes, ensembles, key.styles, name)
+        axes.set_xlabel("generation")
+        draw = _draw_settling if name in SETTLING_PANELS else _draw_excess if name in EXCESS_PANELS else _draw_means
+        draw(axes, ensembles, key.styles, name)
         for fit in fits:
             _draw_fit(axes, fit, name)
-    has_band = any(len(ensemble.outcomes) > 1 for ensemble in ensembles) and set(shown) - {"settling", "survival"}
+    has_band = any(len(ensemble.outcomes) > 1 for ensemble in ensembles) and set(shown) - set(SETTLING_PANELS)
     key.draw(figure, all_axes, "mean ± standard error" if has_band else "")
     return figure
 
@@ -71,6 +65,7 @@ def _draw_band(axes: Axes, x: Reals, mean: Reals, error: Reals, style: Style, la
 
 
 def _draw_means(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
+    axes.set_ylabel(name)
     for ensemble, style in zip(ensembles, styles):
         _draw_band(axes, ensemble.generation, ensemble.series[name], ensemble.series[f"{name}_error"], style,
                    ensemble.label)
@@ -99,8 +94,8 @@ def _scale_logarithmically(axes: Axes, values: Reals) -> None:
 
 def _draw_excess(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
     """Each curve ends where it sinks into its own error for good, since a logarithm would blow up the noise beyond."""
-    column = "excess_activity" if name == "excess-activity" else "excess_density"
-    drawn = []
+    axes.set_ylabel(QUANTITIES[EXCESS_PANELS[name]].excess_label)
+    column, drawn = f"excess_{EXCESS_PANELS[name]}", []
     for ensemble, style in zip(ensembles, styles):
         mean, error = ensemble.series[column], ensemble.series[f"{column}_error"]
         is_clear = (mean > np.fmax(1.5 * error, max(ROUNDING, 1e-5 * np.nanmax(mean, initial=0)))) & (
@@ -138,6 +133,7 @@ def _draw_fit(axes: Axes, fit: Fit, name: str) -> None:
 
 def _draw_settling(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
     """Members that never settled count in the total, so that the rest are not made to look like all."""
+    axes.set_ylabel(SETTLING_PANELS[name])
     least = 1.0
     for ensemble, style in zip(ensembles, styles):
         total = len(ensemble.outcomes)
@@ -177,7 +173,7 @@ def against_figure(study: Study, setting: str, shown: Sequence[str] = ()) -> Fig
         varying = ", ".join(name for name in study.parameters if name != SEED) or "none does"
         raise AnalysisError(f"--against needs a setting that varies, other than the seed: {varying}")
     means, first = study.means(), study.representatives()
-    columns = {"density": "density", "activity": "activity", "settling": "settled_generation"}
+    columns = {name: name for name in QUANTITIES} | {"settling": "settled_generation"}
     if not set(shown) <= set(columns):
         raise AnalysisError(f"against a setting, --show takes only {', '.join(columns)}")
     shown = shown or [name for name, column in columns.items() if np.isfinite(means[column]).any()] or ["density"]
@@ -233,10 +229,9 @@ def _is_geometric(values: Reals) -> bool:
     return bool(logarithmic < linear)
 
 
-def length_figure(groups: Sequence[Group], tables: Sequence[Table]) -> Figure:
+def length_figure(parts: Sequence[Study], tables: Sequence[Table], runs: Sequence[int]) -> Figure:
     figure, (axes,) = panels(1)
-    key = Key([group.settings for group in groups], [counted(len(group.runs), "run") for group in groups],
-              has_markers=True)
+    key = Key([part.choice for part in parts], [counted(count, "run") for count in runs], has_markers=True)
     for table, style in zip(tables, key.styles):
         axes.errorbar(*table.values(), markersize=4, linewidth=1, capsize=2, **style)
     axes.set(xlabel="generation", ylabel="correlation length (cells)")

@@ -5,7 +5,7 @@ import io
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 
 import jinja2
@@ -14,22 +14,22 @@ from matplotlib.figure import Figure
 
 from .. import __version__
 from ..errors import AnalysisWarning, warn
-from ..estimates.averages import Table
-from ..estimates.census import UNSETTLED, decode_apgcode, run_census, sum_censuses
-from ..estimates.ensemble import Ensemble, load_ensemble
+from ..estimates.census import UNSETTLED, decode_apgcode
+from ..estimates.ensemble import Ensemble
 from ..estimates.fit import Fit, fit_ensemble
-from ..estimates.groups import Group, differing_keys, sorted_groups
-from ..estimates.members import SEED, Source
+from ..estimates.members import Source
 from ..estimates.outcome import UNSETTLED as NOT_SETTLED
-from ..estimates.overview import ending, model_facts, overview, setting_values, spelt_values, study_ending
-from ..estimates.study import Conditions, Study, study_of
+from ..estimates.overview import ending, model_facts, overview, setting_values, spelt_values
+from ..estimates.study import AVERAGED, Conditions, NoSeries, Study, study_of
 from ..exports.picture import render, shade
-from ..files.run import CENSUS, Run
+from ..files.run import Run
 from ..files.state import state_paths
 from ..files.study_file import StudyFile
+from ..series import QUANTITIES
+from ..settings import SEED, differing_keys, settings_label
 from ..text import counted, printable, with_error
 from .maps import MAP_TILES, run_map_figure, state_map_figure
-from .plots import MOST_CURVES, against_figure, series_figure
+from .plots import EXCESS_PANELS, MOST_CURVES, against_figure, series_figure
 from .style import save_figure
 
 PICTURE_SIZE = 1024
@@ -66,15 +66,6 @@ class CensusTable:
     rows: list[tuple[str, str, int, int, str]]
 
 
-@dataclass
-class Findings:
-    """What the page shows for the groups of runs, or the combinations of a study."""
-
-    ensembles: list[Ensemble] = field(default_factory=list)
-    pictures: list[Picture | None] = field(default_factory=list)
-    censuses: list[CensusTable] = field(default_factory=list)
-
-
 def report_html(sources: Sequence[Source], conditions: Conditions = ()) -> str:
     """The warnings that arise on the way go on the page as well as to the caller."""
     with warnings.catch_warnings(record=True) as caught:
@@ -91,68 +82,39 @@ def report_html(sources: Sequence[Source], conditions: Conditions = ()) -> str:
 
 
 def _content(sources: Sequence[Source], conditions: Conditions) -> dict[str, object]:
-    runs = [source for source in sources if isinstance(source, Run)]
-    studies = [source for source in sources if isinstance(source, StudyFile)]
-    study: Study | None
-    if studies or conditions:
-        study = study_of(sources, conditions)
-        runs, findings = study.runs, _study_findings(study)
-    else:
-        findings = _run_findings(sorted_groups(runs))
-        study = study_of(runs) if len(findings.ensembles) > 1 else None
-    fits = [fit_ensemble(ensemble) for ensemble in findings.ensembles]
+    study = study_of(sources, conditions)
+    if (combinations := len(study.representatives())) > MOST_COMBINATIONS:
+        warn(f"the fits, series and censuses are those of the first {MOST_COMBINATIONS} of {combinations} "
+             "combinations; choose others with --where")
+    parts, ensembles = list(islice(study.combinations(), MOST_COMBINATIONS)), []
+    for part in parts:
+        try:
+            ensembles.append(part.ensemble())
+        except NoSeries as reason:
+            warn(f"left out of the plots and fits: {reason}")
+    runs, fits = study.runs, [fit_ensemble(ensemble) for ensemble in ensembles]
     facts, varying = model_facts(sources), differing_keys([run.settings for run in runs])
-    members = [counted(source.members, "member") + f" in {source.path}: {study_ending(source)}" for source in studies]
+    members = [f"{counted(source.members, 'member')} in {source.path}: {ending(source)}"
+               for source in sources if isinstance(source, StudyFile)]
     return {
         "title": "; ".join(value for _, value in facts),
         "facts": facts + [("study", text) for text in members] + [("runs", str(len(runs)))] * bool(runs)
         + [("only", f"{name} = {spelt_values(values)}") for name, values in conditions],
-        "means": _means(study) if study else None,
-        "results": [(ensemble.label, fit.facts()) for ensemble, fit in zip(findings.ensembles, fits)],
-        "series_plot": _figure_png(_series_figure(findings.ensembles, fits)) if fits else None,
-        "pictures": list(filter(None, findings.pictures)),
-        "censuses": findings.censuses,
+        "means": _means(study),
+        "results": [(ensemble.label, fit.facts()) for ensemble, fit in zip(ensembles, fits)],
+        "series_plot": _figure_png(_series_figure(ensembles, fits)) if fits else None,
+        "pictures": list(filter(None, (_picture(part.runs or part.kept_runs(1)) for part in parts))),
+        "censuses": [_census_table(part) for part in parts if len(part.with_census())],
         "runs": [(overview(run), ending(run)) for run in runs],
         "varying": [key for key in varying if key != "output.directory"],
         "settings": {name: values[0] for name, values in setting_values(sources).items() if len(values) == 1},
     }
 
 
-def _run_findings(groups: list[Group]) -> Findings:
-    findings = Findings()
-    for group in groups:
-        recorded = []
-        for run in group.runs:
-            if run.has_statistics and len(run.generations()):
-                recorded.append(run)
-            else:
-                warn(f"{run.path} has no statistics, and is left out of the plots and fits")
-        if recorded:
-            findings.ensembles.append(load_ensemble(Group(group.settings, recorded)))
-        findings.pictures.append(_picture(group.runs))
-        if censuses := [run_census(run) for run in group.runs if (run.path / CENSUS).exists()]:
-            findings.censuses.append(_census_table(sum_censuses([censuses]), group.label, len(censuses), "run"))
-    return findings
-
-
-def _study_findings(study: Study) -> Findings:
-    findings = Findings()
-    if (combinations := len(study.representatives())) > MOST_COMBINATIONS:
-        warn(f"the fits, series and censuses are those of the first {MOST_COMBINATIONS} of {combinations} "
-             "combinations; choose others with --where")
-    for part in islice(study.combinations(), MOST_COMBINATIONS):
-        ensemble = part.ensemble()
-        findings.ensembles.append(ensemble)
-        findings.pictures.append(_picture(part.kept_runs(1)))
-        if members := len(part.with_census()):
-            findings.censuses.append(_census_table(part.census(), ensemble.label, members, ensemble.noun))
-    return findings
-
-
 def _series_figure(ensembles: list[Ensemble], fits: list[Fit]) -> Figure:
-    shown = ["density", "activity"]
+    shown = list(QUANTITIES)
     if any(fit.relaxation or fit.tail for fit in fits):
-        shown += ["excess-density", "excess-activity", "tail"]
+        shown += EXCESS_PANELS
     if any((ensemble.outcomes["ending"] != NOT_SETTLED).sum() > 1 for ensemble in ensembles):
         shown += ["survival", "settling"]
     return series_figure(ensembles, fits, shown)
@@ -169,11 +131,12 @@ def _means(study: Study) -> dict[str, object] | None:
     settings = [[study.members.parameters[name].values[index] for index in first.index(name)[shown]] for name in names]
     results = [["" if math.isnan(value) else with_error(value, None if math.isnan(error) else error)
                 for value, error in zip(means[name][shown], means[f"{name}_error"][shown])]
-               for name in ("density", "activity", "settled_generation")]
+               for name in AVERAGED]
     counts = {name: len(np.unique(first.index(name))) for name in names if means[name].dtype != object}
     against = max(counts, key=counts.__getitem__, default=None)
     curves = math.prod(len(np.unique(first.index(name))) for name in names if name != against)
     return {"names": names, "rows": list(zip(zip(*settings), zip(means["members"], *results))), "all": len(first),
+            "headings": ["seeds", *(f"final {name}" for name in QUANTITIES), "settling time"],
             "plot": _figure_png(against_figure(study, against)) if against and curves <= MOST_CURVES else None}
 
 
@@ -199,7 +162,9 @@ def _picture(runs: list[Run]) -> Picture | None:
     return None
 
 
-def _census_table(census: Table, label: str, seeds: int, noun: str) -> CensusTable:
+def _census_table(part: Study) -> CensusTable:
+    census, seeds, noun = part.census(), len(part.with_census()), "run" if part.runs else "member"
+    label = ", ".join([*settings_label(part.choice), counted(len(part), noun)])
     is_object = census["apgcode"] != UNSETTLED
     objects = int(census["count"][is_object].sum())
     share = census["share"]

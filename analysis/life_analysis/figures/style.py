@@ -6,7 +6,7 @@ neither covers data nor squeezes the panels.
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,10 +20,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from ..estimates.groups import settings_label
-from ..estimates.members import SIDES, SIZE
+from ..files.output import replacing, suffix_of
 from ..series import Reals
-from ..settings import number_of
+from ..settings import SIDES, SIZE, number_of, settings_label
 from ..text import printable
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
@@ -46,6 +45,13 @@ def save_figure(figure: Figure, target: Path | BinaryIO, suffix: str, dpi: int =
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(target, format=suffix[1:], dpi=dpi, bbox_inches="tight",
                        bbox_extra_artists=[*figure.get_default_bbox_extra_artists(), *legends])
+
+
+def write_figure(path: Path, inputs: Iterable[Path], draw: Callable[[], Figure]) -> None:
+    """A wrong name or a folder that cannot be written is refused before `draw` is called, which may take long."""
+    suffix = suffix_of(path, FIGURE_SUFFIXES)
+    with replacing(path, inputs) as temporary:
+        save_figure(draw(), temporary, suffix)
 
 
 def literal(text: str) -> str:

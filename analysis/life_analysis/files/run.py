@@ -1,7 +1,6 @@
 """An output directory: finished, running or killed."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,6 +48,26 @@ class Run:
         """When and how the population repeats, if run.stop_when_settled = population ended the run for that."""
         found = self.summary.get("steady") if self.summary else None
         return Steady(found["generation"], found["period"]) if found else None
+
+    @property
+    def repeat(self) -> Settled | Steady | None:
+        """When and how the population repeats, whether or not the cells do too."""
+        return self.settled or self.steady
+
+    def latest(self) -> tuple[int, int] | None:
+        """The latest generation whose population any file of the run gives, and that population."""
+        known = [(int(part.generation[-1]), int(part.population[-1]))
+                 for part in (self.series_batches() if self.has_statistics else ())]
+        if self.summary:
+            known.append((self.summary["generation"], self.summary["population"]))
+        else:
+            if self.has_statistics:
+                tiles = self.map(slice(-1, None))
+                known += [(int(generation), int(tiles.population.sum())) for generation in tiles.generation]
+            if state_paths(self.path):
+                newest = self.state()
+                known.append((newest.generation, newest.population))
+        return max(known, key=lambda pair: pair[0], default=None)
 
     @property
     def has_statistics(self) -> bool:
@@ -117,13 +136,6 @@ def open_run(path: PathLike) -> Run:
         return _open_without_hdf5(path)
     return Run(path, header.universe, parse_settings(header.config, path), read_summary(path / SUMMARY),
                header.pattern_checksum)
-
-
-def open_runs(runs: Run | PathLike | Iterable[Run | PathLike]) -> list[Run]:
-    """Opens those of the runs that are given as paths. A directory that is named twice counts once."""
-    given = [runs] if isinstance(runs, (Run, str, os.PathLike)) else runs
-    opened = (run if isinstance(run, Run) else open_run(run) for run in given)
-    return list({run.path.resolve(): run for run in opened}.values())
 
 
 def _open_without_hdf5(path: Path) -> Run:

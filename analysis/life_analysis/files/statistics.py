@@ -13,12 +13,11 @@ import h5py
 import numpy as np
 
 from ..geometry import Universe, ceiling_division
-from ..series import Counts, Reals, Series
+from ..series import COUNTS, Counts, Reals, Series, counts_of
 from . import hdf5
 from .checksum import row_checks
 
 UNWRITTEN = -1
-SERIES_COUNTS = ("population", "births", "deaths")
 COUNTS_AT_ONCE = 1 << 18
 
 
@@ -73,20 +72,15 @@ def read_series_batches(path: Path) -> Iterator[Series]:
     """The series in consecutive parts of bounded size, none of them empty."""
     with hdf5.reading(path) as file:
         universe = hdf5.read_header(file, hdf5.STATISTICS_FORMAT).universe
-        for first, generation in _generation_batches(file, "", COUNTS_AT_ONCE // (1 + len(SERIES_COUNTS))):
+        for first, generation in _generation_batches(file, "", COUNTS_AT_ONCE // (1 + len(COUNTS))):
             yield _read_rows(file, universe, first, generation)
-
-
-def _series_counts(universe: Universe) -> tuple[str, ...]:
-    return (*SERIES_COUNTS, "dying") if universe.states > 2 else SERIES_COUNTS
 
 
 def _read_rows(file: h5py.File, universe: Universe, first: int, generation: Counts) -> Series:
     rows, shape = slice(first, first + len(generation)), file["generation"].shape
-    population, births, deaths, *dying = (
-        _checked(file, hdf5.dataset(file, name, np.int64, shape)[rows], universe.cells)
-        for name in _series_counts(universe))
-    return Series(universe, generation, population, births, deaths, first > 0, *dying)
+    counts = {name: _checked(file, hdf5.dataset(file, name, np.int64, shape)[rows], universe.cells)
+              for name in counts_of(universe)}
+    return Series(universe, generation, follows_a_step=first > 0, **counts)
 
 
 def read_map(path: Path, frames: slice = slice(None)) -> PopulationMap:
@@ -120,7 +114,7 @@ def verify_rows(path: Path) -> None:
     """Raises DamagedFile unless each row of the series and the map matches its check value, if it has one."""
     with hdf5.reading(path) as file:
         if "checks" in file:
-            _verify_track(file, "series", "", _series_counts(hdf5.read_header(file, hdf5.STATISTICS_FORMAT).universe))
+            _verify_track(file, "series", "", counts_of(hdf5.read_header(file, hdf5.STATISTICS_FORMAT).universe))
             _verify_track(file, "map", "map/", ("map/population",))
 
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ..errors import DamagedFile
 from ..progress import progress
-from ..series import Counts
+from ..series import QUANTITIES, Counts, Reals
 from ..settings import parse_settings
 from ..text import counted
 from . import hdf5
@@ -26,7 +26,8 @@ from .run import SETTINGS, STUDY, SUMMARY
 from .summary import REQUIRED_OF_STUDY, read_summary
 
 FIELDS = ("check", "rows", "columns", "generation", "population", "checksum", "ending", "settled_generation",
-          "settled_period", "samples", "population_sum", "changes_sum", "points", "census_start", "census_bytes")
+          "settled_period", "samples", *(f"{quantity.stored}_sum" for quantity in QUANTITIES.values()), "points",
+          "census_start", "census_bytes")
 MEMBERS_AT_ONCE = 4096
 # Censuses that lie closer together than this many bytes are read in one call.
 CENSUS_GAP = 1 << 12
@@ -99,16 +100,18 @@ class StudyFile:
             raise DamagedFile(f"{self.path / STUDY}: damaged: it has {counted(count, 'finished member')}, but "
                               f"{SUMMARY} counts {claimed}; --restart computes the others again")
 
-    def series(self, numbers: Counts) -> Iterator[tuple[Counts, Counts, Counts]]:
-        """For a batch of the ascending `numbers` at a time: the members' cells, populations and changes.
-
-        The last two are indexed by [member, point], and undefined after a member's own number of points.
-        """
+    def curves(self, numbers: Counts, generations: Counts) -> Iterator[dict[str, Reals]]:
+        """Each quantity by [member, generation], for a batch of the ascending `numbers` at a time."""
+        points = np.searchsorted(self.generation, generations)
         with hdf5.reading(self.path / STUDY) as file:
             for part in _batches(numbers):
-                fields = _read_fields(file, part)
-                population, changes = self._read_series(file, part)
-                yield fields["rows"] * fields["columns"], population, changes
+                fields, curves = _read_fields(file, part), {}
+                for name, quantity in QUANTITIES.items():
+                    counts = _read_rows(file, quantity.stored, part, None)
+                    curves[name] = counts[:, points] / (fields["rows"] * fields["columns"])[:, None]
+                    if quantity.is_change:
+                        curves[name][:, 0] = np.nan
+                yield curves
 
     def censuses(self, numbers: Counts) -> Iterator[list[bytes]]:
         """Each member's lines of "apgcode,name,period,count", for a batch of the ascending `numbers` at a time."""
@@ -116,13 +119,9 @@ class StudyFile:
             for part in _batches(numbers):
                 yield _read_censuses(file, _read_fields(file, part))
 
-    def _read_series(self, file: h5py.File, numbers: Counts) -> list[Counts]:
-        """A restart may have made the series longer since the file was opened."""
-        return [_read_rows(file, name, numbers, None) for name in ("population", "changes")]
-
     def _are_sound(self, file: h5py.File, numbers: Counts, fields: Records, choices: Counts) -> NDArray[np.bool_]:
         heads = np.hstack([fields.view("<i8").reshape(len(fields), -1)[:, 1:], choices])
-        population, changes = self._read_series(file, numbers)
+        population, changes = (_read_rows(file, name, numbers, None) for name in ("population", "changes"))
         parts = zip(heads, population, changes, fields["points"].tolist(), _read_censuses(file, fields))
         checks = [crc32(census, crc32(changed[:points], crc32(alive[:points], crc32(head))))
                   for head, alive, changed, points, census in parts]
