@@ -23,7 +23,7 @@ typedef struct {
     const Setting *setting;
     const char *folder;
     List *list;
-    Text found; /* the values so far, each with a zero after it */
+    Text found;
 } Parser;
 
 static bool is_fraction(const Setting *setting)
@@ -36,16 +36,30 @@ bool setting_is_numeric(const Setting *setting)
     return is_fraction(setting) || setting->type == &whole_type || setting->type == &seed_type;
 }
 
-static void add(Parser *parser, const char *value)
+void list_add(List *list, Text *waiting, const char *value)
 {
     size_t bytes = strlen(value) + 1;
-    text_append(&parser->found, value, bytes);
-    parser->list->width = max64(parser->list->width, (int64_t)bytes);
-    parser->list->count++;
+    text_append(waiting, value, bytes);
+    list->width = max64(list->width, (int64_t)bytes);
+    list->count++;
+}
+
+bool list_finish(List *list, Text *waiting, Error *error)
+{
+    char *values = text_finish(waiting, error);
+    list->values = values ? memory_allocate(list->count, list->width, error) : NULL;
+    const char *next = values;
+    for (int64_t i = 0; list->values && i < list->count; i++) {
+        size_t bytes = strlen(next) + 1;
+        memcpy(list->values + i * list->width, next, bytes);
+        next += bytes;
+    }
+    free(values);
+    return list->values != NULL;
 }
 
 /* The usual spelling of a rule may leave its grid and its neighbours to other settings. */
-static bool says_it_all(const char *spelling, const ParsedRule *rule)
+static bool is_whole_spelling(const char *spelling, const ParsedRule *rule)
 {
     ParsedRule again;
     return !rule->has_grid && rule_parse(spelling, &again, &(Error){0}) &&
@@ -62,7 +76,7 @@ static char *spelling_of(const Parser *parser, const char *text, Error *error)
         setting->type->read(setting, (Value){text, parser->folder}, &draft, error) &&
         (!draft.random_seed || refuse(error, "a study lists its seeds; write a range such as 1 .. 100"));
     char *spelling = ok ? setting_value_text(setting, &draft.settings, error) : NULL;
-    if (spelling && setting->type == &rule_type && !says_it_all(spelling, &draft.rule)) {
+    if (spelling && setting->type == &rule_type && !is_whole_spelling(spelling, &draft.rule)) {
         free(spelling);
         spelling = memory_copy_text(text, error);
     }
@@ -76,7 +90,7 @@ static bool add_value(Parser *parser, const char *text, Error *error)
 {
     char *spelling = spelling_of(parser, text, error);
     if (spelling)
-        add(parser, spelling);
+        list_add(parser->list, &parser->found, spelling);
     free(spelling);
     return spelling != NULL;
 }
@@ -139,9 +153,10 @@ static bool add_range(Parser *parser, char *text, Error *error)
     if (span / numbers[STEP] >= MOST_VALUES - parser->list->count)
         return refuse(error, "a list may have at most %d values", MOST_VALUES);
     for (Whole number = numbers[FIRST]; number <= numbers[LAST]; number += numbers[STEP])
-        add(parser, has_fractions ? decimal_text(unscaled(number, decimals)).text
-                    : number < 0  ? short_text("%" PRId64, (int64_t)number).text
-                                  : short_text("%" PRIu64, (uint64_t)number).text);
+        list_add(parser->list, &parser->found,
+                 has_fractions ? decimal_text(unscaled(number, decimals)).text
+                 : number < 0  ? short_text("%" PRId64, (int64_t)number).text
+                               : short_text("%" PRIu64, (uint64_t)number).text);
     return true;
 }
 
@@ -213,20 +228,7 @@ bool list_parse(List *list, const Setting *setting, Value value, Error *error)
     char *copy = memory_copy_text(value.text, error);
     bool ok = copy && add_items(&parser, copy, error);
     free(copy);
-    if (!ok) {
-        text_discard(&parser.found);
-        return false;
-    }
-    char *found = text_finish(&parser.found, error);
-    ok = found && (list->values = memory_allocate(list->count, list->width, error));
-    const char *next = found;
-    for (int64_t i = 0; ok && i < list->count; i++) {
-        size_t bytes = strlen(next) + 1;
-        memcpy(list->values + i * list->width, next, bytes);
-        next += bytes;
-    }
-    free(found);
-    return ok && check_all_differ(list, error);
+    return list_finish(list, &parser.found, ok ? error : &(Error){0}) && ok && check_all_differ(list, error);
 }
 
 bool list_put_first(List *list, const List *earlier, Error *error)
@@ -262,6 +264,12 @@ int64_t lists_find(const Lists *lists, const char *section, const char *key)
         if (list_setting(&lists->items[place]) == setting)
             break;
     return place;
+}
+
+int64_t lists_length(const Lists *lists, const char *section, const char *key)
+{
+    int64_t place = lists_find(lists, section, key);
+    return place < 0 ? 1 : lists->items[place].count;
 }
 
 void lists_free(Lists *lists)

@@ -29,6 +29,15 @@ static inline const char *list_value(const List *list, int64_t index)
     return list->values + index * list->width;
 }
 
+static inline int64_t list_bytes(const List *list)
+{
+    return list->count * list->width;
+}
+
+/* Builds a list. The values wait in `waiting` until the longest is known; list_finish empties that. */
+void list_add(List *list, Text *waiting, const char *value);
+bool list_finish(List *list, Text *waiting, Error *error);
+
 /* Whether the setting's values are numbers, so that it may have ranges. */
 bool setting_is_numeric(const Setting *setting);
 
@@ -40,5 +49,8 @@ bool list_put_first(List *list, const List *earlier, Error *error);
 
 /* The place of a setting's list, or -1. */
 int64_t lists_find(const Lists *lists, const char *section, const char *key);
+
+/* The number of its values, which is 1 for a setting without a list. */
+int64_t lists_length(const Lists *lists, const char *section, const char *key);
 
 void lists_free(Lists *lists);

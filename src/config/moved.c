@@ -54,25 +54,90 @@ static bool find_above(const char *folder, const char *end, char found[PATH_MAX]
     return false;
 }
 
-bool layer_follow_move(Layer *layer, const char *path, Error *error)
+static bool find_moved(const char *folder, const char *recorded, char found[PATH_MAX])
 {
-    Given *pattern = &layer->given[setting_named("start", "pattern") - setting_table];
-    char folder[PATH_MAX], found[PATH_MAX];
-    if (!pattern->text || *pattern->text != '/' || !realpath(path, folder) ||
-        strcmp(strrchr(folder, '/'), "/used.ini") != 0)
-        return true;
-    cut_to_working_directory(folder, layer_given(layer, setting_named("output", "directory")));
-    const char *end = after_missing_folder(pattern->text);
+    const char *end = *recorded == '/' ? after_missing_folder(recorded) : NULL;
     while (end && !find_above(folder, end, found))
         end = strchr(end + 1, '/');
-    if (!end)
+    return end != NULL;
+}
+
+/* Gives `moved` the new text of a value or a list, for free(), or NULL if nothing in it has moved. */
+static bool follow_paths(const Layer *layer, const char *path, const char *folder, const char *recorded,
+                         const char *separator, char **moved, Error *error)
+{
+    char *copy = memory_copy_text(recorded, error), found[PATH_MAX];
+    TRY(copy);
+    Text text = {0};
+    bool has_moved = false;
+    for (char *rest = copy, *value; (value = strsep(&rest, separator));) {
+        value = *separator ? trim(value) : value;
+        bool is_found = find_moved(folder, value, found);
+        if (is_found && !has_moved)
+            log_warning(layer->log,
+                        "the folder of %s, which %s records as start.pattern, is gone; the run uses %s",
+                        value, path, found);
+        has_moved |= is_found;
+        text_printf(&text, "%s%s", is_found ? found : value, rest ? separator : "");
+    }
+    free(copy);
+    *moved = has_moved ? text_finish(&text, error) : NULL;
+    text_discard(&text);
+    return *moved || !has_moved;
+}
+
+bool layer_follow_move(Layer *layer, const char *path, Error *error)
+{
+    char folder[PATH_MAX], *moved = NULL;
+    const char *name = realpath(path, folder) ? strrchr(folder, '/') : "";
+    if (strcmp(name, "/used.ini") != 0 && strcmp(name, "/study.h5") != 0)
         return true;
-    char *copy = memory_copy_text(found, error);
-    if (!copy)
-        return false;
-    log_warning(layer->log, "the folder of %s, which %s records as start.pattern, is gone; the run uses %s",
-                pattern->text, path, found);
-    free(pattern->text);
-    pattern->text = copy;
-    return true;
+    cut_to_working_directory(folder, layer_given(layer, setting_named("output", "directory")));
+    const Setting *setting = setting_named("start", "pattern");
+    const Given *single = layer_given(layer, setting);
+    Given *list = &layer->listed[setting - setting_table];
+    if (list->text || single)
+        TRY(follow_paths(layer, path, folder, list->text ? list->text : single->text, list->text ? "|" : "",
+                         &moved, error));
+    if (!moved)
+        return true;
+    if (list->text) {
+        free(list->text);
+        list->text = moved;
+        return true;
+    }
+    Layer newer = {0};
+    bool ok = layer_add(&newer, setting, moved, single->line, error);
+    if (ok)
+        layer_replace(layer, &newer);
+    layer_free(&newer);
+    free(moved);
+    return ok;
+}
+
+/* How many names at the end of two paths are the same. */
+static int64_t names_in_common(const char *a, const char *b)
+{
+    int64_t names = 0;
+    for (size_t i = strlen(a), j = strlen(b); i > 0 && j > 0 && a[--i] == b[--j];)
+        names += a[i] == '/';
+    return names;
+}
+
+bool list_follow_move(const List *earlier, const List *present, List *moved, Error *error)
+{
+    Text waiting = {0};
+    *moved = (List){.setting = earlier->setting};
+    for (int64_t i = 0; i < earlier->count; i++) {
+        const char *old = list_value(earlier, i), *best = old;
+        for (int64_t j = 0, most = 0; j < present->count && *old == '/'; j++) {
+            int64_t names = names_in_common(old, list_value(present, j));
+            if (names > most) {
+                most = names;
+                best = list_value(present, j);
+            }
+        }
+        list_add(moved, &waiting, best);
+    }
+    return list_finish(moved, &waiting, error);
 }

@@ -3,10 +3,11 @@
 #include "study_request.h"
 
 #include "base/words.h"
-#include "pattern/pattern.h"
+#include "moved.h"
 #include "quoting.h"
 #include "request_parts.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,20 +33,6 @@ bool request_override(Request *request, const Setting *setting, const char *valu
     return ok;
 }
 
-bool request_continue_study(Request *request, const char *config, const char *name, Error *error)
-{
-    Layer *stored = &request->layers[STORED_STUDY];
-    if (!layer_read_text(stored, config, name, error))
-        return false;
-    for (int i = 0; i < setting_count; i++)
-        if (setting_table[i].flags & OF_ONE_JOB)
-            given_free(&stored->given[i]);
-    const Setting *seed = setting_named("start", "seed");
-    const Given *drawn = layer_given(stored, seed);
-    return (!request->preview.random_seed || !drawn || request_override(request, seed, drawn->text, error)) &&
-           request_refresh(request, error);
-}
-
 /* The layer whose list for a setting holds, or NULL. A single value in a later layer takes a list's place. */
 static const Layer *list_winner(const Request *request, const Setting *setting)
 {
@@ -57,6 +44,23 @@ static const Layer *list_winner(const Request *request, const Setting *setting)
             return NULL;
     }
     return NULL;
+}
+
+bool request_continue_study(Request *request, const char *config, const char *name, Error *error)
+{
+    Layer *stored = &request->layers[STORED_STUDY];
+    const Setting *pattern = setting_named("start", "pattern");
+    bool has_own_pattern = request_gives(request, "start", "pattern") || list_winner(request, pattern);
+    TRY(layer_read_text(stored, config, name, error));
+    stored->log = request->log;
+    TRY(has_own_pattern || layer_follow_move(stored, name, error));
+    for (int i = 0; i < setting_count; i++)
+        if (setting_table[i].flags & OF_ONE_JOB)
+            given_free(&stored->given[i]);
+    const Setting *seed = setting_named("start", "seed");
+    const Given *drawn = layer_given(stored, seed);
+    return (!request->preview.random_seed || !drawn || request_override(request, seed, drawn->text, error)) &&
+           request_refresh(request, error);
 }
 
 static bool add_list(const Request *request, const Setting *setting, Lists *lists, Error *error)
@@ -98,14 +102,57 @@ static bool is_listed(const Lists *lists, const Setting *setting)
            (is_side(setting) && lists_find(lists, "universe", "size") >= 0);
 }
 
+bool request_keep_seed(Request *request, const Settings *drawn, Error *error)
+{
+    return !request->preview.random_seed ||
+           request_override(request, setting_named("start", "seed"),
+                            short_text("%" PRIu64, drawn->start.seed).text, error);
+}
+
+static bool is_of_model(const Setting *setting)
+{
+    return same_word(setting->section, "universe") || same_word(setting->name, "start.density");
+}
+
+char *model_text(const Lists *lists, const Settings *member, Error *error)
+{
+    Text text = {0};
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
+        if (is_of_model(setting) && !setting->short_for &&
+            (setting->type == &rule_type || !is_listed(lists, setting))) {
+            text_printf(&text, "%s=", setting->name);
+            setting->type->write(setting, member, &text);
+            text_printf(&text, "\n");
+        }
+    return text_finish(&text, error);
+}
+
+static Excerpt line_excerpt(const char *line)
+{
+    char copy[2 * sizeof(Excerpt)];
+    (void)snprintf(copy, sizeof copy, "%.*s", (int)strcspn(line, "\n"), line);
+    return excerpt(copy);
+}
+
+bool model_check(const char *model, const char *recorded, Error *error)
+{
+    size_t length = strlen(model);
+    for (const char *line = recorded, *end; (end = strchr(line, '\n')); line = end + 1)
+        if (!memmem(model, length, line, (size_t)(end - line) + 1)) {
+            const char *present = memmem(model, length, line, strcspn(line, "=") + 1);
+            return refuse(error, "its members have %s, but its pattern now gives %s", line_excerpt(line).text,
+                          present ? line_excerpt(present).text : "none");
+        }
+    return true;
+}
+
 /* A pattern may bring its own rule, grid and chance, and a rule its neighbours and grid. With a list of
  * either, the first member's say nothing about the others'. */
 static bool may_follow_list(const Lists *lists, const Setting *setting)
 {
-    bool has_patterns = lists_find(lists, "start", "pattern") >= 0;
-    if (same_word(setting->section, "universe"))
-        return has_patterns || lists_find(lists, "universe", "rule") >= 0;
-    return has_patterns && same_word(setting->name, "start.density");
+    return is_of_model(setting) &&
+           (lists_find(lists, "start", "pattern") >= 0 ||
+            (same_word(setting->section, "universe") && lists_find(lists, "universe", "rule") >= 0));
 }
 
 /* Whether the rule that all members share sets it by a suffix. */

@@ -16,6 +16,16 @@ bool request_lists(const Request *request, Lists *lists, Error *error);
 /* Sets a value above all others, or replaces one that was set so. The preview follows at request_refresh. */
 bool request_override(Request *request, const Setting *setting, const char *value, Error *error);
 
+/* If the request asks for a random seed, keeps the one that was drawn for these settings. */
+bool request_keep_seed(Request *request, const Settings *drawn, Error *error);
+
+/* A member's model: lines of "name=value" for the settings that a pattern or a rule can bring with it, as
+ * used. Those with a list of their own are left out, except for the rule. For free(); NULL on failure. */
+char *model_text(const Lists *lists, const Settings *member, Error *error);
+
+/* Refuses a model that lacks a line of the recorded one, and names that setting. */
+bool model_check(const char *model, const char *recorded, Error *error);
+
 /* The study's used.ini, to be passed to free(), given the settings of its first member. NULL on failure. */
 char *request_study_text(const Request *request, const Lists *lists, const Settings *first, Error *error);
 

@@ -115,11 +115,15 @@ bool study_take_directory(Study *study, Error *error)
         return false;
     if (is_root)
         partial_discard(study->path.text);
-    return team_agree(team, !study->must_clear_first || clear_directory(study, error), error) &&
-           (!study->needs_new_file ||
-            study_file_draft(team, study->path.text, &study->header, study->is_continued, error)) &&
-           team_agree(team, !is_root || take_over(study, error), error) &&
-           (study->file = study_file_open(team, study->path.text, error));
+    TRY(team_agree(team, !study->must_clear_first || clear_directory(study, error), error));
+    TRY(study->file = study->needs_new_file
+                          ? study_file_draft(team, study->path.text, &study->header, study->earlier_members,
+                                             study->contents.census_end, error)
+                          : study_file_open(team, study->path.text, &study->header, error));
+    if (team_root_does(team, take_over(study, error), error))
+        return true;
+    study_file_close(study->file, &(Error){0});
+    return false;
 }
 
 /* The members that are to come are guessed to need as much as those so far, and a quarter more. */
@@ -130,15 +134,14 @@ static bool make_census_room(Study *study, int64_t needed, int64_t members, Erro
     if (needed <= header->census_room)
         return true;
     double guess = 1.25 * (double)needed * (double)header->members / (double)members;
+    int64_t kept = header->census_room;
     header->census_room = max64((int64_t)guess, needed + needed / 2);
     bool is_closed = study_file_close(study->file, error);
     study->file = NULL;
-    return is_closed && study_file_draft(team, study->path.text, header, true, error) &&
-           team_agree(team,
-                      !team_is_root(team) ||
-                          (claim_confirm(study->claim, error) && partial_publish(study->path.text, error)),
-                      error) &&
-           (study->file = study_file_open(team, study->path.text, error));
+    TRY(is_closed);
+    TRY(study->file = study_file_draft(team, study->path.text, header, header->members, kept, error));
+    return team_root_does(
+        team, claim_confirm(study->claim, error) && partial_publish(study->path.text, error), error);
 }
 
 static bool remove_spent(Study *study, Error *error)

@@ -92,9 +92,7 @@ static bool choose_settings(Study *study, const Choices *choices, bool may_resum
     const Lists *lists = &study->header.lists;
     Membership *membership = &study->membership;
     membership->pattern_digest =
-        study->header.pattern_digests[study_pattern_count(&study->header) > 1
-                                          ? choices->of[lists_find(lists, "start", "pattern")]
-                                          : 0];
+        study->header.pattern_digests[roster_choice(lists, choices, "start", "pattern")];
     const char *restart = may_resume ? "latest" : "no";
     FileStatus checkpoint = {0};
     if (study->settings.study.keep_runs) {
@@ -144,19 +142,18 @@ static bool take_census(Job *job, LifeCensus **census, Error *error)
     return !job->poll.has_failed;
 }
 
-static bool add_census(Study *study, const LifeCensus *census, MemberResult *result, Error *error)
+static MemberResult *add_blank_row(Study *study, const LifeCensus *census, Error *error)
 {
+    if (!census)
+        return member_rows_add(&study->rows, study->member, "", error);
     Text text = {0};
     census_write_rows(census, &text);
     char *lines = text_finish(&text, error);
-    result->census_bytes = lines ? (int64_t)strlen(lines) : 0;
-    char *place = lines ? member_rows_add_census(&study->rows, result->census_bytes, error) : NULL;
-    if (place)
-        memcpy(place, lines, (size_t)result->census_bytes);
+    MemberResult *result = lines ? member_rows_add(&study->rows, study->member, lines, error) : NULL;
     free(lines);
     for (int64_t i = 0; i < census->count; i++)
         study->work.objects += census->species[i].count;
-    return place != NULL;
+    return result;
 }
 
 /* On the group's first rank. */
@@ -166,7 +163,9 @@ static bool add_row(Study *study, const Job *job, const Choices *choices, const 
     MemberRows *rows = &study->rows;
     const Outcome *outcome = &job->outcome;
     Settled settled = outcome->settled;
-    MemberResult *result = &rows->results[rows->count];
+    int64_t index = rows->count;
+    MemberResult *result = add_blank_row(study, census, error);
+    TRY(result);
     *result = (MemberResult){.rows = job->settings.universe.rows,
                              .columns = job->settings.universe.columns,
                              .generation = outcome->generation,
@@ -177,19 +176,13 @@ static bool add_row(Study *study, const Job *job, const Choices *choices, const 
                                                                     : ENDED_SETTLED,
                              .settled_generation = settled.period ? settled.generation : -1,
                              .settled_period = settled.period,
-                             .census_start = rows->census_bytes};
+                             .census_start = result->census_start,
+                             .census_bytes = result->census_bytes};
     bool has_checkpoint = study->has_member_files || job->archive.last_checkpoint >= 0;
-    if ((census && !add_census(study, census, result, error)) ||
-        (has_checkpoint && !job_has_directory(job) && !state_list_add(&study->spent, study->member, error)))
-        return false;
-    int64_t *population = rows->population + rows->count * rows->points,
-            *changes = rows->changes + rows->count * rows->points;
-    memset(population, 0, 8 * (size_t)rows->points);
-    memset(changes, 0, 8 * (size_t)rows->points);
-    measures_take(&study->membership.measures, outcome->generation, settled.period, result, population,
-                  changes);
-    memcpy(rows->choices + rows->count * rows->width, choices->of, 8 * (size_t)rows->width);
-    rows->numbers[rows->count++] = study->member;
+    TRY(!has_checkpoint || job_has_directory(job) || state_list_add(&study->spent, study->member, error));
+    measures_take(&study->membership.measures, outcome->generation, settled.period, result,
+                  member_values(rows, index, MEMBER_POPULATION), member_values(rows, index, MEMBER_CHANGES));
+    memcpy(member_values(rows, index, MEMBER_CHOICES), choices->of, 8 * (size_t)rows->widths[MEMBER_CHOICES]);
     study->work.weight += roster_weight(&study->header, &study->dispatch.scales, study->member);
     return true;
 }
@@ -241,8 +234,10 @@ static bool run_member(Study *study, Error *error)
 
 void study_run_member(Study *study, int64_t member)
 {
+    Choices last = roster_choices(&study->header, study->member),
+            next = roster_choices(&study->header, member);
     study->membership.has_same_plan =
-        study->membership.plan.backend && roster_differ_by_seed(&study->header, study->member, member);
+        study->membership.plan.backend && roster_differ_by_seed(&study->header.lists, &last, &next);
     study->member = member;
     Error error;
     if (run_member(study, &error) || study->failure.status != STATUS_OK)

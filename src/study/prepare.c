@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { DEFAULT_PER_DECADE = 20, CENSUS_BYTES_PER_MEMBER = 512 };
-
 static bool check_suits_study(const Settings *preview, Error *error)
 {
     if (!*preview->output.directory)
@@ -51,41 +49,6 @@ static bool read_earlier(const Study *study, Request *request, StudyHeader *earl
     return false;
 }
 
-static bool refuse_other_study(const Study *study, Error *error)
-{
-    return error->status == STATUS_BAD_INPUT &&
-           refuse(error,
-                  "%s has another study: %s. A restart can only make lists longer, or limit forever. Choose "
-                  "another "
-                  "output.directory, or start again with --overwrite and no --restart",
-                  study->path.text, error->message);
-}
-
-static bool keep_earlier_values(const Study *study, Lists *lists, const Lists *earlier, Error *error)
-{
-    for (const List *old = earlier->items; old < earlier->items + earlier->count; old++) {
-        const Setting *setting = list_setting(old);
-        int64_t place = lists_find(lists, setting->section, setting->key);
-        if (place >= 0 && !list_put_first(&lists->items[place], old, error)) {
-            error_prefix(error, "study.%s is longer there; here ", setting->name);
-            return refuse_other_study(study, error);
-        }
-    }
-    return true;
-}
-
-static bool check_is_same(Study *study, const StudyHeader *earlier, const Request *request, Error *error)
-{
-    const StudyHeader *header = &study->header;
-    if (!request_check_study(request, header->provenance.config, &study->is_limited, error))
-        return false;
-    if (header->every != earlier->every)
-        return refuse(error, "its series have %" PRId64 " points per decade", -earlier->every);
-    return memcmp(header->pattern_digests, earlier->pattern_digests,
-                  8 * (size_t)study_pattern_count(earlier)) == 0 ||
-           refuse(error, "start.pattern has other cells there");
-}
-
 /* Before the survey, for which a member has all the ranks that it may get. */
 static bool read_groups(Study *study, const Settings *preview, Error *error)
 {
@@ -101,35 +64,6 @@ static bool read_groups(Study *study, const Settings *preview, Error *error)
                   has_grid ? "run.grid" : "study.ranks_per_member", groups->ranks_per_member, groups->ranks);
 }
 
-static bool make_header(Study *study, Request *request, const StudyHeader *earlier, Survey *survey,
-                        Error *error)
-{
-    StudyHeader *header = &study->header;
-    const Groups *groups = &study->groups;
-    if (!request_lists(request, &header->lists, error) || !roster_check_size(&header->lists, error) ||
-        (earlier && !keep_earlier_values(study, &header->lists, &earlier->lists, error)) ||
-        !read_groups(study, request_preview(request), error) ||
-        !study_survey(study, request, groups->ranks_per_member ? groups->ranks_per_member : groups->ranks,
-                      survey, error) ||
-        !(header->provenance.config = request_study_text(request, &header->lists, &survey->first, error)))
-        return false;
-    int64_t every = survey->first.output.statistics_every;
-    header->every = every < 0 ? every : -DEFAULT_PER_DECADE;
-    header->points = max64(measures_points(header->every, survey->most_generations),
-                           survey->has_endless ? measures_points(header->every, FOREVER) : 0);
-    if (earlier && !check_is_same(study, earlier, request, error))
-        return refuse_other_study(study, error);
-    if (!roster_number(header, earlier, error))
-        return false;
-    if (earlier)
-        header->points = max64(header->points, earlier->points);
-    int64_t added = header->members - (earlier ? earlier->members : 0);
-    header->census_room = (earlier ? earlier->census_room : 1) +
-                          (survey->first.study.census ? added * CENSUS_BYTES_PER_MEMBER : 0);
-    study->needs_new_file = added || study->is_limited || (earlier && earlier->needs_copy);
-    return true;
-}
-
 /* On rank 0. A kill loses what a member did since its last checkpoint, so those are more frequent than a
  * run's. */
 static bool decide(Study *study, Request *request, Survey *survey, Error *error)
@@ -141,7 +75,8 @@ static bool decide(Study *study, Request *request, Survey *survey, Error *error)
               check_suits_study(request_preview(request), error) &&
               look_at_directory(study, request_preview(request), error) &&
               (!study->is_continued || read_earlier(study, request, &earlier, error)) &&
-              make_header(study, request, study->is_continued ? &earlier : NULL, survey, error);
+              read_groups(study, request_preview(request), error) &&
+              study_make_header(study, request, study->is_continued ? &earlier : NULL, survey, error);
     study_header_free(&earlier);
     study->settings = survey->first;
     study->settings.start = (StartSettings){0};
@@ -156,6 +91,7 @@ static bool share_decisions(Study *study, Error *error)
     study->is_continued = flags[0];
     study->needs_new_file = flags[1];
     study->has_member_files = flags[2];
+    team_broadcast(team, &study->earlier_members, sizeof study->earlier_members);
     team_broadcast(team, &study->options, sizeof study->options);
     start_share_settings(team, &study->settings);
     study->path = path_join(study_directory(study), STUDY_NAME);
@@ -186,7 +122,7 @@ static bool find_work(Study *study, Error *error)
     int64_t members = study->header.members;
     Summary summary = {0};
     if (study->is_continued
-            ? !study_file_scan(team, study->path.text, members, contents, error)
+            ? !study_file_scan(team, study->path.text, &study->header, contents, error)
             : !team_agree(team, (contents->is_done = memory_allocate(words_for(members), 8, error)), error))
         return false;
     bool asks = team_is_root(team) && contents->done == members;

@@ -74,12 +74,30 @@ Choices roster_choices(const StudyHeader *header, int64_t member)
     return choices;
 }
 
-bool roster_differ_by_seed(const StudyHeader *header, int64_t member, int64_t other)
+int64_t roster_choice(const Lists *lists, const Choices *choices, const char *section, const char *key)
 {
-    Choices first = roster_choices(header, member), second = roster_choices(header, other);
+    int64_t place = lists_find(lists, section, key);
+    return place < 0 ? 0 : choices->of[place];
+}
+
+void roster_choose(const Lists *lists, Choices *choices, const char *section, const char *key, int64_t index)
+{
+    int64_t place = lists_find(lists, section, key);
+    if (place >= 0)
+        choices->of[place] = index;
+}
+
+int64_t roster_model(const Lists *lists, const Choices *choices)
+{
+    return roster_choice(lists, choices, "start", "pattern") * lists_length(lists, "universe", "rule") +
+           roster_choice(lists, choices, "universe", "rule");
+}
+
+bool roster_differ_by_seed(const Lists *lists, const Choices *first, const Choices *second)
+{
     bool agree = true;
-    for (int64_t i = 0; i < header->lists.count; i++)
-        agree &= first.of[i] == second.of[i] || list_setting(&header->lists.items[i])->type == &seed_type;
+    for (int64_t i = 0; i < lists->count; i++)
+        agree &= first->of[i] == second->of[i] || list_setting(&lists->items[i])->type == &seed_type;
     return agree;
 }
 

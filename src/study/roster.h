@@ -19,8 +19,17 @@ typedef struct {
 
 Choices roster_choices(const StudyHeader *header, int64_t member);
 
+/* Of a setting's list, or 0 if it has none. */
+int64_t roster_choice(const Lists *lists, const Choices *choices, const char *section, const char *key);
+
+/* Does nothing if the setting has no list. */
+void roster_choose(const Lists *lists, Choices *choices, const char *section, const char *key, int64_t index);
+
+/* The index into the header's models. */
+int64_t roster_model(const Lists *lists, const Choices *choices);
+
 /* Whether two members have the same settings but for the seed. */
-bool roster_differ_by_seed(const StudyHeader *header, int64_t member, int64_t other);
+bool roster_differ_by_seed(const Lists *lists, const Choices *first, const Choices *second);
 
 /* Gives the request these values. The preview follows at request_refresh. */
 bool roster_apply(const Lists *lists, const Choices *choices, Request *request, Error *error);

@@ -76,7 +76,7 @@ static bool check_complete(Study *study, Error *error)
     StudyContents found;
     int64_t members = study->header.members;
     bool ok =
-        study_file_scan(study->team, study->path.text, members, &found, error) &&
+        study_file_scan(study->team, study->path.text, &study->header, &found, error) &&
         (found.done == members ||
          fail(error,
               "%" PRId64 " members of %s did not read back as written; the disk may be full or failing. "

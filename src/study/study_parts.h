@@ -30,6 +30,7 @@ typedef struct {
     bool must_clear_first;    /* on rank 0: the new file fits only in place of what it replaces */
     bool is_limited;          /* on rank 0: it was to run for ever, and now has a last generation */
     int64_t checkpoint_bytes; /* on rank 0: of the largest member, or 0 if it writes none */
+    int64_t earlier_members;  /* in the file that the job found */
     bool is_continued, needs_new_file, has_member_files, has_work;
 
     /* The group, and its present member. */
@@ -95,6 +96,10 @@ typedef struct {
 /* On rank 0: refuses any member that could not run on so many ranks, and notes the patterns' digests in the
  * header. Free the survey's settings after a failure too. */
 bool study_survey(Study *study, Request *request, int64_t ranks, Survey *survey, Error *error);
+
+/* On rank 0. `earlier` is the header of the study that is continued, or NULL. */
+bool study_make_header(Study *study, Request *request, const StudyHeader *earlier, Survey *survey,
+                       Error *error);
 
 /* Collective. Only rank 0 has the survey. The plan, on rank 0, is that of the largest member. */
 bool study_choose_groups(Study *study, const Survey *survey, Plan *plan, Error *error);

@@ -1,4 +1,4 @@
-/* Before any member runs, rank 0 goes through the settings of all, as their jobs will.
+/* Before any member runs, rank 0 resolves and checks the members' settings, and records their models.
  *
  * It need not try every combination. No check involves a seed, a density or a last generation together with
  * another setting, and those values were checked when their lists were read. So a million seeds cost no more
@@ -7,10 +7,12 @@
  */
 #include "study_parts.h"
 
+#include "base/heartbeat.h"
 #include "base/memory.h"
 #include "census/census.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     Study *study;
@@ -18,39 +20,30 @@ typedef struct {
     Team *alone;
     int64_t ranks, most_bytes;
     StartPattern pattern;
+    Text models;
+    bool uses_seed; /* some member with this pattern does */
     Survey *survey;
 } Surveyor;
 
-static bool needs_no_check(const List *list)
-{
-    const char *key = list_setting(list)->key;
-    return same_word(key, "seed") || same_word(key, "density") || same_word(key, "generations") ||
-           same_word(key, "pattern");
-}
+typedef enum { NOT_VARIED, VARIED_ALONE, VARIED_TOGETHER } Variation;
 
-static bool shapes_universe(const List *list)
+/* The patterns and the rules are gone through by loops of their own. */
+static Variation variation_of(const List *list)
 {
     const Setting *setting = list_setting(list);
-    return same_word(setting->section, "universe") && setting->type != &fraction_type &&
-           setting->type != &update_probability_type;
+    const char *key = setting->key;
+    if (same_word(key, "seed") || same_word(key, "density") || same_word(key, "generations") ||
+        same_word(key, "pattern") || same_word(key, "rule"))
+        return NOT_VARIED;
+    bool is_chance = setting->type == &fraction_type || setting->type == &update_probability_type;
+    return same_word(setting->section, "universe") && !is_chance ? VARIED_TOGETHER : VARIED_ALONE;
 }
 
-/* False once all have been tried. The pattern stays as it is. */
-static bool next_choices(const Lists *lists, Choices *choices)
+/* Advances the lists of one kind from `first` on. False if all of them have come round to 0. */
+static bool advance(const Lists *lists, Variation kind, int64_t first, Choices *choices)
 {
-    int64_t turning = lists->count - 1;
-    while (turning >= 0 && (needs_no_check(&lists->items[turning]) ||
-                            shapes_universe(&lists->items[turning]) || !choices->of[turning]))
-        turning--;
-    for (int64_t i = max64(turning, 0); i < lists->count; i++) {
-        if (needs_no_check(&lists->items[i]) || shapes_universe(&lists->items[i]))
-            continue;
-        if (++choices->of[i] < lists->items[i].count)
-            return true;
-        choices->of[i] = 0;
-    }
-    for (int64_t i = 0; i < lists->count; i++) {
-        if (!shapes_universe(&lists->items[i]))
+    for (int64_t i = first; i < lists->count; i++) {
+        if (variation_of(&lists->items[i]) != kind)
             continue;
         if (++choices->of[i] < lists->items[i].count)
             return true;
@@ -59,81 +52,136 @@ static bool next_choices(const Lists *lists, Choices *choices)
     return false;
 }
 
+/* False once all have been tried. */
+static bool next_choices(const Lists *lists, Choices *choices)
+{
+    int64_t varying = 0;
+    for (int64_t i = 0; i < lists->count; i++)
+        if (variation_of(&lists->items[i]) == VARIED_ALONE && choices->of[i])
+            varying = i;
+    return advance(lists, VARIED_ALONE, varying, choices) || advance(lists, VARIED_TOGETHER, 0, choices);
+}
+
 static bool open_pattern(Surveyor *surveyor, Error *error)
 {
     const Study *study = surveyor->study;
+    TRY(request_refresh(surveyor->request, error));
     const Settings *preview = request_preview(surveyor->request);
     start_pattern_close(&surveyor->pattern);
-    if (!start_pattern_open(&surveyor->pattern, surveyor->alone, preview->start.pattern, &state_format,
-                            study->log, error))
-        return false;
-    return surveyor->pattern.kind != PATTERN_STATE || study->is_continued ||
-           !directory_owns_state(preview->output.directory, preview->start.pattern) ||
-           refuse(
-               error,
-               "start.pattern %s is part of what would be replaced. Choose another output.directory, or copy "
-               "the file elsewhere first",
-               preview->start.pattern);
+    TRY(start_pattern_open(&surveyor->pattern, surveyor->alone, preview->start.pattern, &state_format,
+                           study->log, error));
+    if (surveyor->pattern.kind == PATTERN_STATE && !study->is_continued &&
+        directory_owns_state(preview->output.directory, preview->start.pattern))
+        return refuse(
+            error,
+            "start.pattern %s is part of what would be replaced. Choose another output.directory, or copy "
+            "the file elsewhere first",
+            preview->start.pattern);
+    return true;
 }
 
-/* The first member draws a random seed for all. */
-static bool note_first(Surveyor *surveyor, Settings *settings, Error *error)
+static bool add_model(Surveyor *surveyor, const Settings *settings, Error *error)
 {
-    surveyor->survey->first = *settings;
-    settings->start.pattern = NULL;
-    settings->start.flips = NULL;
-    const Setting *seed = setting_named("start", "seed");
-    char *value = setting_value_text(seed, settings, error);
-    bool ok = value && request_override(surveyor->request, seed, value, error);
-    free(value);
-    return ok;
+    StudyHeader *header = &surveyor->study->header;
+    char *model = model_text(&header->lists, settings, error);
+    if (model)
+        list_add(&header->models, &surveyor->models, model);
+    free(model);
+    return model != NULL;
 }
 
-static bool check_member(Surveyor *surveyor, Error *error)
+static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first_of_model, Error *error)
 {
-    Settings settings = {0};
+    Survey *survey = surveyor->survey;
     Plan plan;
-    bool ok =
-        start_resolve(&surveyor->pattern, surveyor->request, &settings, error) &&
-        (!settings.study.census || census_check(&settings.universe, "study.census: the member", error)) &&
-        plan_make(&plan, surveyor->alone, &settings, surveyor->ranks, settings.start.density, NULL, error) &&
-        (surveyor->most_bytes || note_first(surveyor, &settings, error));
-    settings_free(&settings);
-    if (ok && plan_bytes_per_rank(&plan) > surveyor->most_bytes) {
+    TRY(start_resolve(&surveyor->pattern, surveyor->request, settings, error));
+    TRY(!settings->study.census || census_check(&settings->universe, "study.census: the member", error));
+    TRY(plan_make(&plan, surveyor->alone, settings, surveyor->ranks, settings->start.density, NULL, error));
+    TRY(!is_first_of_model || add_model(surveyor, settings, error));
+    surveyor->uses_seed |= chance_matters(&settings->universe.chance) ||
+                           (settings->start.density > 0 && settings->start.density < 1);
+    bool is_first = !surveyor->most_bytes;
+    if (plan_bytes_per_rank(&plan) > surveyor->most_bytes) {
         surveyor->most_bytes = plan_bytes_per_rank(&plan);
-        surveyor->survey->largest = settings;
+        survey->largest = *settings;
+        survey->largest.start = (StartSettings){.density = settings->start.density};
     }
-    return ok;
+    if (!is_first)
+        return true;
+    survey->first = *settings;
+    *settings = (Settings){0};
+    return request_keep_seed(surveyor->request, &survey->first, error);
 }
 
-/* What there is to say about a pattern is said only once. */
-static bool check_members_of_pattern(Surveyor *surveyor, int64_t index, Error *error)
+/* Leaves the choices at the member that is refused. What there is to say about a pattern is said only once.
+ */
+static bool check_model(Surveyor *surveyor, Choices *choices, bool is_new_pattern, Error *error)
 {
     Study *study = surveyor->study;
     const Lists *lists = &study->header.lists;
-    Printer *printer = &study->program->printer;
-    Verbosity verbosity = printer->verbosity;
-    Choices choices = {0};
-    int64_t place = lists_find(lists, "start", "pattern");
-    if (place >= 0)
-        choices.of[place] = index;
-    bool ok = roster_apply(lists, &choices, surveyor->request, error) &&
-              request_refresh(surveyor->request, error) && open_pattern(surveyor, error) &&
-              check_member(surveyor, error);
-    study->header.pattern_digests[index] = surveyor->pattern.digest;
-    printer->verbosity = PRINT_NOTHING;
-    while (ok && next_choices(lists, &choices))
-        ok = roster_apply(lists, &choices, surveyor->request, error) && check_member(surveyor, error);
-    printer->verbosity = verbosity;
-    if (!ok && lists->count)
-        error_prefix(error, "the member with %s: ", roster_describe(lists, &choices).text);
-    return ok;
+    TRY(roster_apply(lists, choices, surveyor->request, error));
+    TRY(!is_new_pattern || open_pattern(surveyor, error));
+    for (bool is_first = true;; is_first = false) {
+        Settings settings = {0};
+        bool ok = check_settings(surveyor, &settings, is_first, error);
+        settings_free(&settings);
+        study->program->printer.verbosity = PRINT_NOTHING;
+        heartbeat();
+        if (!ok || !next_choices(lists, choices))
+            return ok;
+        TRY(roster_apply(lists, choices, surveyor->request, error));
+    }
+}
+
+static bool lists_a_soup(const Lists *lists)
+{
+    int64_t place = lists_find(lists, "start", "density");
+    for (int64_t i = 0; place >= 0 && i < lists->items[place].count; i++)
+        if (strcmp(list_value(&lists->items[place], i), "0") != 0 &&
+            strcmp(list_value(&lists->items[place], i), "1") != 0)
+            return true;
+    return false;
+}
+
+static bool check_patterns(Surveyor *surveyor, Error *error)
+{
+    Study *study = surveyor->study;
+    StudyHeader *header = &study->header;
+    const Lists *lists = &header->lists;
+    int64_t patterns = lists_length(lists, "start", "pattern"),
+            rules = lists_length(lists, "universe", "rule");
+    Verbosity verbosity = study->program->printer.verbosity;
+    TRY(header->pattern_digests = memory_allocate(patterns, sizeof(uint64_t), error));
+    int64_t seedless = 0;
+    for (int64_t pattern = 0; pattern < patterns; pattern++) {
+        Choices choices = {0};
+        roster_choose(lists, &choices, "start", "pattern", pattern);
+        surveyor->uses_seed = lists_a_soup(lists);
+        bool ok = true;
+        for (int64_t rule = 0; ok && rule < rules; rule++) {
+            roster_choose(lists, &choices, "universe", "rule", rule);
+            ok = check_model(surveyor, &choices, rule == 0, error);
+        }
+        study->program->printer.verbosity = verbosity;
+        if (!ok && lists->count)
+            error_prefix(error, "the member with %s: ", roster_describe(lists, &choices).text);
+        TRY(ok);
+        header->pattern_digests[pattern] = surveyor->pattern.digest;
+        seedless += !surveyor->uses_seed;
+    }
+    if (seedless && lists_length(lists, "start", "seed") > 1)
+        log_warning(
+            study->log,
+            "the seed changes nothing%s, as there is neither a soup nor chance. Members that differ only in "
+            "start.seed are the same run; give start.density a value between 0 and 1, or list one seed",
+            seedless < patterns ? " for some of the patterns" : "");
+    return true;
 }
 
 static void note_generations(const Lists *lists, Survey *survey)
 {
     int64_t place = lists_find(lists, "run", "generations");
-    for (int64_t i = 0; i < (place < 0 ? 1 : lists->items[place].count); i++) {
+    for (int64_t i = 0; i < lists_length(lists, "run", "generations"); i++) {
         int64_t generations = survey->first.run.generations;
         if (place >= 0 &&
             !take_digits(&(const char *){list_value(&lists->items[place], i)}, FOREVER, &generations))
@@ -146,18 +194,14 @@ static void note_generations(const Lists *lists, Survey *survey)
 
 bool study_survey(Study *study, Request *request, int64_t ranks, Survey *survey, Error *error)
 {
-    StudyHeader *header = &study->header;
     Surveyor surveyor = {study, request, team_alone(error), ranks, .survey = survey};
-    int64_t patterns = study_pattern_count(header);
-    bool ok =
-        surveyor.alone && (header->pattern_digests = memory_allocate(patterns, sizeof(uint64_t), error));
-    for (int64_t index = 0; ok && index < patterns; index++)
-        ok = check_members_of_pattern(&surveyor, index, error);
+    bool ok = surveyor.alone && check_patterns(&surveyor, error) &&
+              list_finish(&study->header.models, &surveyor.models, error);
+    text_discard(&surveyor.models);
     start_pattern_close(&surveyor.pattern);
     team_free(surveyor.alone);
-    if (!ok)
-        return false;
-    note_generations(&header->lists, survey);
+    TRY(ok);
+    note_generations(&study->header.lists, survey);
     return !survey->has_endless || survey->first.run.stop_when_settled ||
            refuse(error, "with run.generations = forever, a member would never end. Give a number of "
                          "generations, or run.stop_when_settled");

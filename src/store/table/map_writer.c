@@ -2,8 +2,7 @@
  * in every tile that its block touches. Only the first column and the first row of those can be another's:
  *
  *        +----+----+----+
- *        | <^ |  ^ |  ^ |      <  goes left, to the rank that holds that column of tiles in this row of
- * blocks
+ *        | <^ |  ^ |  ^ |      <  goes left, to the rank that holds that column of tiles
  *        +----+----+----+      ^  goes up afterwards, with what has come from the right
  *        | <  |own |own |
  *        +----+----+----+      The last column and row get what other ranks send in the same way.
@@ -16,6 +15,7 @@
 #include "map_writer.h"
 
 #include "base/memory.h"
+#include "table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -143,7 +143,7 @@ static uint64_t weighted_sum(MapWriter *writer, Region strip, const int64_t *cou
     for (int64_t row = 0; row < strip.rows && writer->weighted_row != strip.row; row++)
         for (int64_t column = 0; column < strip.columns; column++)
             weights[row * strip.columns + column] =
-                statistics_weight((strip.row + row) * writer->map.columns + strip.column + column);
+                check_weight((uint64_t)((strip.row + row) * writer->map.columns + strip.column + column));
     writer->weighted_row = strip.row;
 #pragma GCC unroll 8
     for (int64_t i = 0; i < strip.rows * strip.columns; i++)

@@ -1,18 +1,15 @@
-/* Keeps statistics.h5 safe against a kill at any moment.
- *
- * A dataset that grows does not survive SIGKILL. So the file has a fixed capacity, its metadata never
- * changes, and a row's generation is written last, which is what makes the row valid:
+/* The series and the maps are the two tables of statistics.h5, and a row's generation makes it valid:
  *
  *     generation   0  100  200   -1   -1
  *     check        c    c    c   -1   -1
  *     population   #    #    #    #   -1      <- a map whose tiles are being written
  *
- * To grow, to trim or to resume, the ranks copy the valid rows to a partial file, which replaces the old one.
- */
-#include "statistics_file.h"
+ * The file is replaced by a copy when it has to grow, when it is trimmed at the end, and at a restart. */
+#include "statistics.h"
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "salvage.h"
 #include "store/directory/directory.h"
 
 #include <assert.h>
@@ -20,9 +17,31 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* A job that needs no more than the first of these gets all its room at once, and never copies. Any other
- * starts with the rest. */
+#define STATISTICS_FORMAT "life-mpi statistics"
+
+static bool has_dying_cells(const Universe *universe)
+{
+    return universe->rule.dying_states > 0;
+}
+
+/* What the series records. A quantity's place in this list is its place in the check value, so a new one goes
+ * last. It is optional if there are released files to which it applies, and which lack it. */
+static const struct {
+    const char *name;
+    size_t offset;                     /* in LifeCounts */
+    bool (*applies)(const Universe *); /* NULL if it always does */
+    bool is_optional;
+} QUANTITIES[] = {
+    {.name = "population", offsetof(LifeCounts, population)},
+    {.name = "births", offsetof(LifeCounts, births)},
+    {.name = "deaths", offsetof(LifeCounts, deaths)},
+    {.name = "dying", offsetof(LifeCounts, dying), has_dying_cells},
+};
+
+/* A job whose file is no larger than SMALL_JOB_BYTES gets all its room at once, and never copies. Any other
+ * starts with room for the FIRST_ amounts. */
 enum {
     SMALL_JOB_BYTES = 64 << 20,
     FIRST_SERIES_ROWS = 65536,
@@ -30,32 +49,43 @@ enum {
     MOST_FIRST_MAPS = 4096
 };
 
-enum { SERIES_AT_ONCE = 16384 };
+enum { SERIES_AT_ONCE = 8192 };
 
 struct Statistics {
     Team *team;
     StatisticsPlan plan;
     Path path;
     Path aside; /* on rank 0: the name that the old file gets when it is replaced, or empty */
-    StatisticsFile file, draft;
-    int64_t most_rows[TRACK_COUNT]; /* by the end of this job */
-    bool has_synced_rows;           /* which a lost node must not cost */
-    bool is_stuck; /* a write to the file has failed on some rank, so closing it could hang */
-    Error failure; /* of a write on this rank */
-    int64_t values[SERIES_AT_ONCE];
+    TableFile file, draft;
+    bool has_draft;
+    bool has_synced_rows;               /* so a new file must be on the disk before it replaces this one */
+    int64_t recorded_from[TRACK_COUNT]; /* from this generation on, each that falls due gets a row */
+    int64_t most_rows[TRACK_COUNT];     /* by the end of this job */
+    int64_t values[SERIES_AT_ONCE], checks[SERIES_AT_ONCE];
 };
 
-static StatisticsLayout empty_layout(const StatisticsPlan *plan)
+static TableFile empty_layout(const StatisticsPlan *plan)
 {
-    return (StatisticsLayout){.map = plan->map,
-                              .has_dying = plan->provenance->universe.rule.dying_states > 0};
+    TableFile file = {0};
+    Table *series = &file.tables[TRACK_SERIES], *maps = &file.tables[TRACK_MAP];
+    table_add(series, (Column){"generation", 1, .blank = -1});
+    table_add(series, (Column){"checks/series", 1, .blank = -1});
+    for (int i = 0; i < COUNT_OF(QUANTITIES); i++) {
+        bool applies = !QUANTITIES[i].applies || QUANTITIES[i].applies(&plan->provenance->universe);
+        table_add(series, (Column){applies ? QUANTITIES[i].name : NULL, 1, .blank = -1,
+                                   .is_optional = QUANTITIES[i].is_optional});
+    }
+    table_add(maps, (Column){"map/generation", 1, .blank = -1});
+    table_add(maps, (Column){"checks/map", 1, .blank = -1});
+    table_add(maps, (Column){"map/population", 3, {plan->map.rows, plan->map.columns}, .blank = -1});
+    return file;
 }
 
 int64_t statistics_track_bytes(const StatisticsPlan *plan, Track track)
 {
-    StatisticsLayout layout = empty_layout(plan);
+    TableFile layout = empty_layout(plan);
     return saturating_multiply(schedule_count(plan->every[track], plan->last_generation),
-                               track_row_bytes(&layout, track));
+                               table_row_bytes(&layout.tables[track]));
 }
 
 int64_t statistics_bytes(const StatisticsPlan *plan)
@@ -64,259 +94,284 @@ int64_t statistics_bytes(const StatisticsPlan *plan)
                           statistics_track_bytes(plan, TRACK_MAP));
 }
 
+/* A name that the same file has already is from a job that was killed after setting it aside. */
+static bool choose_name_aside(const char *path, Path *aside, Error *error)
+{
+    FileStatus original, taken;
+    TRY(file_status(path, &original, error));
+    for (int number = 1;; number++) {
+        *aside = path_with_suffix(path, number > 1 ? short_text(".damaged-%d", number).text : ".damaged");
+        TRY(file_status(aside->text, &taken, error));
+        if (!taken.exists || file_status_is_same(taken, original))
+            return true;
+    }
+}
+
 static bool find_rows(Statistics *statistics, StatisticsStart start, Error *error)
 {
     const StatisticsPlan *plan = &statistics->plan;
     const char *path = statistics->path.text;
-    Team *team = statistics->team;
-    StatisticsLayout *layout = &statistics->file.layout;
     bool goes_aside = start == STATISTICS_FOREIGN;
-    if (start == STATISTICS_CONTINUED && !statistics_salvage(team, path, plan, layout, &goes_aside, error))
-        return false;
+    if (start == STATISTICS_CONTINUED)
+        TRY(salvage_rows(statistics->team, path, plan, &statistics->file, &goes_aside, error));
     for (Track track = 0; track < TRACK_COUNT; track++) {
-        TrackSize *size = &layout->tracks[track];
-        size->capacity = size->rows;
-        size->every = plan->every[track];
-        size->recorded_from = plan->first_generation + (size->rows > 0);
-        int64_t to_come = schedule_count(size->every, plan->last_generation) -
-                          schedule_count(size->every, size->recorded_from - 1);
-        statistics->most_rows[track] = saturating_add(size->rows, to_come);
-        statistics->has_synced_rows |= size->rows > 0;
+        Table *table = &statistics->file.tables[track];
+        table->capacity = table->rows;
+        statistics->recorded_from[track] = plan->first_generation + (table->rows > 0);
+        int64_t to_come = schedule_count(plan->every[track], plan->last_generation) -
+                          schedule_count(plan->every[track], statistics->recorded_from[track] - 1);
+        statistics->most_rows[track] = saturating_add(table->rows, to_come);
+        statistics->has_synced_rows |= table->rows > 0;
     }
-    return team_agree(
-        team, !team_is_root(team) || !goes_aside || statistics_name_aside(path, &statistics->aside, error),
-        error);
+    return team_root_does(statistics->team, !goes_aside || choose_name_aside(path, &statistics->aside, error),
+                          error);
 }
 
 Statistics *statistics_open(Team *team, const StatisticsPlan *plan, StatisticsStart start, Error *error)
 {
     Statistics *statistics = memory_allocate(1, sizeof *statistics, error);
-    if (!team_agree(team, statistics != NULL, error)) {
-        free(statistics);
-        return NULL;
+    if (team_agree(team, statistics != NULL, error)) {
+        statistics->team = team;
+        statistics->plan = *plan;
+        statistics->path = path_join(plan->directory, STATISTICS_NAME);
+        statistics->file = empty_layout(plan);
+        if (find_rows(statistics, start, error))
+            return statistics;
     }
-    statistics->team = team;
-    statistics->plan = *plan;
-    statistics->path = path_join(plan->directory, STATISTICS_NAME);
-    statistics->file = statistics->draft = statistics_file_closed(empty_layout(plan));
-    HdfGuard guard;
-    hdf_enter(&guard);
-    if (hdf_leave(&guard, find_rows(statistics, start, error)))
-        return statistics;
     free(statistics);
     return NULL;
 }
 
-/* With room for as many rows again as it has. Each step of `thrift` at least halves what is added. */
-static StatisticsLayout larger_layout(const Statistics *statistics, int thrift)
+/* Gives the draft the file's columns and rows, and no room for more. */
+static void begin_draft(Statistics *statistics)
 {
-    StatisticsLayout layout = statistics->file.layout, whole = layout;
-    for (Track track = 0; track < TRACK_COUNT; track++)
-        whole.tracks[track].capacity = statistics->most_rows[track];
-    if (thrift == 0 && !statistics->plan.may_end_early && layout_bytes(&whole) <= SMALL_JOB_BYTES)
-        return whole;
-    const int64_t first_room[TRACK_COUNT] = {
-        FIRST_SERIES_ROWS,
-        clamp64(FIRST_MAP_COUNTS / (layout.map.rows * layout.map.columns), 1, MOST_FIRST_MAPS)};
+    statistics->draft = empty_layout(&statistics->plan);
     for (Track track = 0; track < TRACK_COUNT; track++) {
-        TrackSize *size = &layout.tracks[track];
-        int64_t more = max64(1, max64(size->rows >> thrift, first_room[track] >> 2 * thrift));
-        size->capacity = min64(size->rows + more, statistics->most_rows[track]);
+        Table *table = &statistics->draft.tables[track];
+        table->capacity = table->rows = statistics->file.tables[track].rows;
     }
-    return layout;
 }
 
-/* On rank 0: the largest layout that leaves a checkpoint its room. */
-static bool choose_layout(const Statistics *statistics, StatisticsLayout *layout, Error *error)
+static int64_t draft_data_bytes(const Statistics *statistics)
 {
-    enum { MOST_THRIFT = 4 };
+    MapShape map = statistics->plan.map;
+    return saturating_add(table_file_bytes(&statistics->draft), 8 * (map.rows + map.columns));
+}
+
+/* Gives the draft room for as many rows again as it has, divided by `divisor`. */
+static void size_draft(Statistics *statistics, int64_t divisor)
+{
+    Table *tables = statistics->draft.tables;
+    for (Track track = 0; track < TRACK_COUNT; track++)
+        tables[track].capacity = statistics->most_rows[track];
+    if (divisor == 1 && !statistics->plan.may_end_early && draft_data_bytes(statistics) <= SMALL_JOB_BYTES)
+        return;
+    MapShape map = statistics->plan.map;
+    const int64_t first_room[TRACK_COUNT] = {
+        FIRST_SERIES_ROWS, clamp64(FIRST_MAP_COUNTS / (map.rows * map.columns), 1, MOST_FIRST_MAPS)};
+    for (Track track = 0; track < TRACK_COUNT; track++) {
+        int64_t more = max64(1, max64(tables[track].rows, first_room[track] / divisor) / divisor);
+        tables[track].capacity = min64(tables[track].rows + more, statistics->most_rows[track]);
+    }
+}
+
+/* On rank 0: makes the draft as large as it can be while it leaves room for a checkpoint. */
+static bool fit_draft_to_disk(Statistics *statistics, Error *error)
+{
+    enum { MOST_DIVISOR = 16 };
     const StatisticsPlan *plan = &statistics->plan;
     int64_t bytes = 0;
-    for (int thrift = 0; thrift <= MOST_THRIFT; thrift += 2) {
-        *layout = larger_layout(statistics, thrift);
-        bytes = saturating_add(layout_bytes(layout), provenance_bytes(plan->provenance));
+    partial_discard(statistics->path.text);
+    for (int64_t divisor = 1; divisor <= MOST_DIVISOR; divisor *= 4) {
+        size_draft(statistics, divisor);
+        bytes = saturating_add(draft_data_bytes(statistics), provenance_bytes(plan->provenance));
         if (directory_has_room(plan->directory, bytes, plan->checkpoint_bytes))
             return true;
         if (!errno_means_full(errno))
             break;
     }
-    hdf_note_fault(errno);
-    hdf_report(error, "cannot write", statistics->path.text);
-    error_set(error, STATUS_FAILED, "%s. It needs %s%s", error->message, bytes_text(bytes).text,
-              plan->checkpoint_bytes ? ", besides the room for a checkpoint" : "");
+    int fault = statistics->draft.hdf.fault = errno;
+    return fail(error, "cannot write %s: %s. It needs %s%s", statistics->path.text, strerror(fault),
+                bytes_text(bytes).text, plan->checkpoint_bytes ? ", besides the room for a checkpoint" : "");
+}
+
+/* Labels one of the map's two other axes by the first cell of each tile, so that xarray needs no help. */
+static void create_map_axis(HdfFile *hdf, const HdfDataset *maps, int axis, int64_t count, int64_t tile)
+{
+    const char *name = axis == 1 ? "map/row" : "map/column";
+    int64_t *cells = hdf_allocate(hdf, count, sizeof *cells);
+    for (int64_t i = 0; cells && i < count; i++)
+        cells[i] = i * tile;
+    HdfDataset scale = hdf_create_dataset(hdf, name, HDF_INT64, 1, &count, true);
+    hdf_write(hdf, &scale, (HdfBox){{0}, {count}}, cells);
+    hdf_make_scale(hdf, &scale, name + sizeof "map");
+    hdf_attach_scale(hdf, maps, axis, &scale);
+    free(cells);
+}
+
+/* On rank 0. */
+static bool create_draft(Statistics *statistics, Error *error)
+{
+    const StatisticsPlan *plan = &statistics->plan;
+    TableFile *draft = &statistics->draft;
+    HdfFile *hdf = &draft->hdf;
+    hdf_create(hdf, statistics->path.text, STATISTICS_FORMAT, plan->provenance, draft_data_bytes(statistics));
+    table_file_create(draft);
+    for (Track track = 0; track < TRACK_COUNT; track++) {
+        const Column *columns = draft->tables[track].columns;
+        hdf_make_scale(hdf, &columns[COLUMN_GENERATION].data, "generation");
+        for (int i = COLUMN_CHECK; i < draft->tables[track].count; i++)
+            if (columns[i].name)
+                hdf_attach_scale(hdf, &columns[i].data, 0, &columns[COLUMN_GENERATION].data);
+        hdf_put_number_on(hdf, columns[COLUMN_CHECK].data.id, "every", plan->every[track]);
+        hdf_put_number_on(hdf, columns[COLUMN_CHECK].data.id, "recorded_from",
+                          statistics->recorded_from[track]);
+    }
+    const HdfDataset *maps = &draft->tables[TRACK_MAP].columns[COLUMN_FIRST_COUNT].data;
+    hdf_put_number_on(hdf, maps->id, "tile", plan->map.tile);
+    create_map_axis(hdf, maps, 1, plan->map.rows, plan->map.tile);
+    create_map_axis(hdf, maps, 2, plan->map.columns, plan->map.tile);
+    if (hdf_close(hdf, error))
+        return true;
+    partial_discard(statistics->path.text);
     return false;
 }
 
-static bool all_wrote(Statistics *statistics, bool ok, Error *error)
-{
-    return team_agree_or_abort(statistics->team, ok || hdf_fail(error, "cannot write", statistics->path.text),
-                               error);
-}
-
-/* After a failed write, a shared file is left open, since closing it can hang. */
-static void discard_draft(Statistics *statistics, bool write_failed)
-{
-    StatisticsFile *draft = &statistics->draft;
-    if (!write_failed || !draft->file.is_shared)
-        statistics_file_close(draft);
-    *draft = statistics_file_closed(draft->layout);
-    if (team_is_root(statistics->team))
-        partial_discard(statistics->path.text);
-}
-
-/* Takes rank 0's layout. The sync also keeps one host's cached -1 from landing on another host's later tiles.
- */
-static bool write_draft(Statistics *statistics, StatisticsLayout layout, Error *error)
+/* With the capacities that rank 0 has chosen. */
+static bool write_draft(Statistics *statistics, Error *error)
 {
     Team *team = statistics->team;
-    const char *path = statistics->path.text;
-    StatisticsFile *draft = &statistics->draft;
-    team_broadcast(team, &layout, sizeof layout);
-    *draft = statistics_file_closed(layout);
-    bool write_failed = true;
-    bool ok = team_agree(team,
-                         !team_is_root(team) ||
-                             statistics_file_create(path, &layout, statistics->plan.provenance) ||
-                             hdf_fail(error, "cannot write", path),
-                         error) &&
-              all_wrote(statistics, statistics_file_open(draft, path_partial(path).text, HDF_CHANGE, team),
-                        error) &&
-              team_agree(team, statistics_file_fill(draft, path, team, &write_failed, error), error);
-    if (ok && (team->size > 1 || statistics->has_synced_rows)) {
-        ok = all_wrote(statistics, hdf_sync(&draft->file), error);
-        write_failed = !ok;
-    }
-    if (!ok)
-        discard_draft(statistics, !team_agree(team, !write_failed, &(Error){0}));
-    return ok;
+    for (Track track = 0; track < TRACK_COUNT; track++)
+        team_broadcast(team, &statistics->draft.tables[track].capacity, sizeof(int64_t));
+    TRY(team_root_does(team, create_draft(statistics, error), error));
+    TRY(table_file_fill(&statistics->draft, statistics->path.text, team, statistics->has_synced_rows, error));
+    statistics->has_draft = true;
+    return true;
 }
 
 bool statistics_draft(Statistics *statistics, bool *lacks_room, Error *error)
 {
     Team *team = statistics->team;
-    HdfGuard guard;
-    hdf_enter(&guard);
-    StatisticsLayout layout = {0};
-    if (team_is_root(team))
-        partial_discard(statistics->path.text);
-    bool ok = team_agree(team, !team_is_root(team) || choose_layout(statistics, &layout, error), error) &&
-              write_draft(statistics, layout, error);
-    *lacks_room =
-        !ok && !team_agree(team, !errno_means_full(guard.fault) && guard.fault != EFBIG, &(Error){0});
-    return hdf_leave(&guard, ok);
+    begin_draft(statistics);
+    bool ok =
+        team_root_does(team, fit_draft_to_disk(statistics, error), error) && write_draft(statistics, error);
+    int fault = statistics->draft.hdf.fault;
+    *lacks_room = !ok && !team_agree(team, !errno_means_full(fault) && fault != EFBIG, &(Error){0});
+    return ok;
 }
 
-/* On rank 0. A file that no checkpoint relies on yet is spared the wait for the disk. */
+/* On rank 0. A file that is set aside keeps its own name too, where the file system has links, so that a kill
+ * never leaves the run without statistics. A draft that no checkpoint relies on need not wait for the disk.
+ */
 static bool replace_file(Statistics *statistics, Error *error)
 {
     const char *path = statistics->path.text;
     char *aside = statistics->aside.text;
-    if (*aside && !statistics_set_aside(path, aside, statistics->plan.log, error))
-        return false;
-    *aside = '\0';
+    if (*aside) {
+        if (link(path, aside) != 0 && rename(path, aside) != 0)
+            return fail_errno(error, "cannot set %s aside", path);
+        log_note(statistics->plan.log, "The old statistics are in %s.", aside);
+        *aside = '\0';
+    }
     return statistics->has_synced_rows ? partial_publish(path, error) : partial_rename(path, error);
 }
 
 /* The draft stays open while it changes its name. */
 bool statistics_publish(Statistics *statistics, Error *error)
 {
-    Team *team = statistics->team;
-    HdfGuard guard;
-    hdf_enter(&guard);
-    if (!all_wrote(statistics, statistics_file_close(&statistics->file), error) ||
-        !team_agree(team, !team_is_root(team) || replace_file(statistics, error), error))
-        return hdf_leave(&guard, false);
+    TRY(hdf_close(&statistics->file.hdf, error));
+    TRY(team_root_does(statistics->team, replace_file(statistics, error), error));
     statistics->file = statistics->draft;
-    statistics->draft = statistics_file_closed(statistics->file.layout);
-    return hdf_leave(&guard, true);
+    statistics->has_draft = false;
+    return true;
 }
 
 bool statistics_is_empty(const Statistics *statistics, Track track)
 {
-    return statistics->file.layout.tracks[track].rows == 0;
+    return statistics->file.tables[track].rows == 0;
 }
 
 int64_t statistics_room(const Statistics *statistics, Track track)
 {
-    const TrackSize *size = &statistics->file.layout.tracks[track];
-    return size->capacity == statistics->most_rows[track] ? INT64_MAX : size->capacity - size->rows;
+    const Table *table = &statistics->file.tables[track];
+    return table->capacity == statistics->most_rows[track] ? INT64_MAX : table->capacity - table->rows;
 }
 
 bool statistics_is_sound(const Statistics *statistics, Error *error)
 {
-    if (statistics->failure.status != STATUS_OK)
-        *error = statistics->failure;
-    return statistics->failure.status == STATUS_OK;
+    if (!hdf_ok(&statistics->file.hdf))
+        *error = statistics->file.hdf.error;
+    return hdf_ok(&statistics->file.hdf);
 }
 
 /* Agrees that every write has worked, and with `syncs` takes them to the disk. */
-static bool settle_writes(Statistics *statistics, bool syncs, Error *error)
+static bool confirm_writes(Statistics *statistics, bool syncs, Error *error)
 {
-    HdfGuard guard;
-    hdf_enter(&guard);
-    statistics->is_stuck = !team_agree(statistics->team, statistics_is_sound(statistics, error), error) ||
-                           (syncs && !all_wrote(statistics, hdf_sync(&statistics->file.file), error));
-    return hdf_leave(&guard, !statistics->is_stuck);
+    TRY(hdf_agree(&statistics->file.hdf, error));
+    if (syncs)
+        hdf_sync(&statistics->file.hdf);
+    return hdf_agree(&statistics->file.hdf, error);
 }
 
 /* The ranks that copy the file must see what other hosts have written, so a shared one is synced first. */
 bool statistics_grow(Statistics *statistics, bool *lacks_room, Error *error)
 {
     *lacks_room = false;
-    return settle_writes(statistics, statistics->file.file.is_shared, error) &&
-           statistics_draft(statistics, lacks_room, error) && statistics_publish(statistics, error);
+    TRY(confirm_writes(statistics, statistics->file.hdf.is_shared, error));
+    TRY(statistics_draft(statistics, lacks_room, error));
+    return statistics_publish(statistics, error);
 }
 
-static void write_values(Statistics *statistics, Track track, Column column, HdfBox box,
-                         const int64_t *values)
+/* The box counts its rows from the first that is not in use. */
+static void append(Statistics *statistics, Track track, int column, HdfBox box, const int64_t *values)
 {
-    if (statistics->failure.status != STATUS_OK)
-        return;
-    const TrackSize *size = &statistics->file.layout.tracks[track];
-    box.start[0] += (hsize_t)size->rows;
-    assert(box.start[0] + box.count[0] <= (hsize_t)size->capacity);
-    HdfGuard guard;
-    hdf_enter(&guard);
-    if (!column_transfer(HDF_WRITE, statistics->file.columns[track][column], box, (int64_t *)values))
-        hdf_report(&statistics->failure, "cannot write", statistics->path.text);
-    hdf_leave(&guard, true);
+    const Table *table = &statistics->file.tables[track];
+    box.start[0] += table->rows;
+    assert(box.start[0] + box.count[0] <= table->capacity);
+    column_write(&statistics->file, &table->columns[column], box, values);
 }
 
-static void take_column(const LifeCounts *rows, int64_t count, Column column, int64_t *values)
+/* On rank 0. `checks` holds the rows' weighted sums. */
+static void validate_rows(Statistics *statistics, Track track, const int64_t *generations, int64_t count)
 {
-    static const size_t offsets[COLUMN_COUNT] = {[COLUMN_GENERATION] = offsetof(LifeCounts, generation),
-                                                 [COLUMN_POPULATION] = offsetof(LifeCounts, population),
-                                                 [COLUMN_BIRTHS] = offsetof(LifeCounts, births),
-                                                 [COLUMN_DEATHS] = offsetof(LifeCounts, deaths),
-                                                 [COLUMN_DYING] = offsetof(LifeCounts, dying)};
-    for (int64_t i = 0; i < count && column != COLUMN_CHECK; i++)
-        memcpy(&values[i], (const char *)&rows[i] + offsets[column], sizeof *values);
-    for (int64_t i = 0; i < count && column == COLUMN_CHECK; i++)
-        values[i] = check_value((uint64_t)rows[i].population * statistics_weight(0) +
-                                    (uint64_t)rows[i].births * statistics_weight(1) +
-                                    (uint64_t)rows[i].deaths * statistics_weight(2) +
-                                    (uint64_t)rows[i].dying * statistics_weight(3),
-                                rows[i].generation);
+    for (int64_t i = 0; i < count; i++)
+        statistics->checks[i] = check_value((uint64_t)statistics->checks[i], generations[i]);
+    append(statistics, track, COLUMN_CHECK, (HdfBox){{0}, {count}}, statistics->checks);
+    append(statistics, track, COLUMN_GENERATION, (HdfBox){{0}, {count}}, generations);
+}
+
+static void write_series(Statistics *statistics, const LifeCounts *rows, int64_t count)
+{
+    int64_t *values = statistics->values;
+    uint64_t *sums = memset(statistics->checks, 0, (size_t)count * sizeof *sums);
+    for (int quantity = 0; quantity < COUNT_OF(QUANTITIES); quantity++) {
+        const Column *column = &statistics->file.tables[TRACK_SERIES].columns[COLUMN_FIRST_COUNT + quantity];
+        uint64_t weight = check_weight((uint64_t)quantity);
+        for (int64_t i = 0; column->name && i < count; i++) {
+            memcpy(&values[i], (const char *)&rows[i] + QUANTITIES[quantity].offset, sizeof *values);
+            sums[i] += check_term(column, weight, values[i]);
+        }
+        append(statistics, TRACK_SERIES, COLUMN_FIRST_COUNT + quantity, (HdfBox){{0}, {count}}, values);
+    }
+    for (int64_t i = 0; i < count; i++)
+        values[i] = rows[i].generation;
+    validate_rows(statistics, TRACK_SERIES, values, count);
 }
 
 void statistics_add_series(Statistics *statistics, const LifeCounts *rows, int64_t count)
 {
     for (int64_t done = 0, part; done < count; done += part) {
         part = min64(count - done, SERIES_AT_ONCE);
-        /* Backwards, so that the generation goes last. */
-        for (int column = (int)track_columns(&statistics->file.layout, TRACK_SERIES) - 1;
-             column >= 0 && team_is_root(statistics->team); column--) {
-            take_column(rows + done, part, (Column)column, statistics->values);
-            write_values(statistics, TRACK_SERIES, (Column)column, (HdfBox){{0}, {part}}, statistics->values);
-        }
-        statistics->file.layout.tracks[TRACK_SERIES].rows += part;
+        if (team_is_root(statistics->team))
+            write_series(statistics, rows + done, part);
+        statistics->file.tables[TRACK_SERIES].rows += part;
     }
 }
 
 void statistics_write_tiles(Statistics *statistics, Region tiles, int64_t maps, const int64_t *counts)
 {
-    write_values(statistics, TRACK_MAP, COLUMN_POPULATION,
-                 (HdfBox){{0, tiles.row, tiles.column}, {maps, tiles.rows, tiles.columns}}, counts);
+    append(statistics, TRACK_MAP, COLUMN_FIRST_COUNT,
+           (HdfBox){{0, tiles.row, tiles.column}, {maps, tiles.rows, tiles.columns}}, counts);
 }
 
 /* Once rank 0 has the sums, every rank has written its tiles, or has said that it could not. */
@@ -324,42 +379,29 @@ void statistics_add_maps(Statistics *statistics, const int64_t *generations, con
                          int64_t maps)
 {
     assert(maps <= MOST_MAPS_AT_ONCE);
-    int64_t *checks = statistics->values, *failures = &checks[maps];
-    for (int64_t i = 0; i < maps; i++)
-        checks[i] = (int64_t)sums[i];
-    *failures = statistics->failure.status != STATUS_OK;
-    team_sum_at_root(statistics->team, checks, maps + 1);
-    if (team_is_root(statistics->team) && *failures == 0) {
-        for (int64_t i = 0; i < maps; i++)
-            checks[i] = check_value((uint64_t)checks[i], generations[i]);
-        write_values(statistics, TRACK_MAP, COLUMN_CHECK, (HdfBox){{0}, {maps}}, checks);
-        write_values(statistics, TRACK_MAP, COLUMN_GENERATION, (HdfBox){{0}, {maps}}, generations);
-    }
-    statistics->file.layout.tracks[TRACK_MAP].rows += maps;
+    int64_t *failures = mempcpy(statistics->checks, sums, (size_t)maps * sizeof *sums);
+    *failures = !hdf_ok(&statistics->file.hdf);
+    team_sum_at_root(statistics->team, statistics->checks, maps + 1);
+    if (team_is_root(statistics->team) && *failures == 0)
+        validate_rows(statistics, TRACK_MAP, generations, maps);
+    statistics->file.tables[TRACK_MAP].rows += maps;
 }
 
 bool statistics_sync(Statistics *statistics, Error *error)
 {
     statistics->has_synced_rows = true;
-    return settle_writes(statistics, true, error);
+    return confirm_writes(statistics, true, error);
 }
 
 bool statistics_trim(Statistics *statistics, Error *error)
 {
-    StatisticsLayout layout = statistics->file.layout;
-    bool is_exact = true;
-    for (TrackSize *size = layout.tracks; size < layout.tracks + TRACK_COUNT; size++) {
-        is_exact &= size->capacity == size->rows;
-        size->capacity = size->rows;
-    }
-    if (is_exact)
+    begin_draft(statistics);
+    if (table_file_bytes(&statistics->draft) == table_file_bytes(&statistics->file))
         return statistics_sync(statistics, error);
     statistics->has_synced_rows = true;
-    HdfGuard guard;
-    hdf_enter(&guard);
-    return hdf_leave(&guard, settle_writes(statistics, statistics->file.file.is_shared, error) &&
-                                 write_draft(statistics, layout, error) &&
-                                 statistics_publish(statistics, error));
+    TRY(confirm_writes(statistics, statistics->file.hdf.is_shared, error));
+    TRY(write_draft(statistics, error));
+    return statistics_publish(statistics, error);
 }
 
 /* All that matters was synced before, so a failure here loses nothing. */
@@ -367,14 +409,19 @@ void statistics_close(Statistics *statistics)
 {
     if (!statistics)
         return;
-    HdfGuard guard;
-    hdf_enter(&guard);
-    Error ignored;
-    if (statistics->draft.file.id >= 0)
-        discard_draft(statistics, false);
-    if ((!statistics->is_stuck && settle_writes(statistics, false, &ignored)) ||
-        !statistics->file.file.is_shared)
-        statistics_file_close(&statistics->file);
-    hdf_leave(&guard, true);
+    if (statistics->has_draft)
+        table_file_discard(&statistics->draft, statistics->path.text, statistics->team);
+    hdf_close(&statistics->file.hdf, &(Error){0});
     free(statistics);
+}
+
+Verdict statistics_read_provenance(const char *directory, Provenance *provenance, Error *error)
+{
+    HdfFile file;
+    *provenance = (Provenance){0};
+    hdf_open(&file, path_join(directory, STATISTICS_NAME).text, HDF_READ_CUT, NULL);
+    hdf_get_provenance(&file, STATISTICS_FORMAT, provenance);
+    if (hdf_close(&file, error))
+        return FILE_GOOD;
+    return file.fault && errno_means_absent(file.fault) ? FILE_FOREIGN : file.verdict;
 }

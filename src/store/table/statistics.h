@@ -52,15 +52,10 @@ void statistics_add_series(Statistics *statistics, const LifeCounts *rows, int64
 void statistics_write_tiles(Statistics *statistics, Region tiles, int64_t maps, const int64_t *counts);
 
 /* Makes those maps valid, once all their tiles are written. A map's sum is that of this rank's counts, each
- * times the statistics_weight of its place in the map. */
+ * times the check_weight of its place in the map. */
 enum { MOST_MAPS_AT_ONCE = 256 };
 void statistics_add_maps(Statistics *statistics, const int64_t *generations, const uint64_t *sums,
                          int64_t maps);
-
-static inline uint64_t statistics_weight(int64_t position)
-{
-    return mix64((uint64_t)position) | 1;
-}
 
 /* Not collective. */
 bool statistics_is_sound(const Statistics *statistics, Error *error);

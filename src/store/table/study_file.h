@@ -12,10 +12,13 @@ typedef struct {
     Lists lists;
     int64_t steps, *growth;    /* the lists' lengths at first, and after each time that one grew */
     uint64_t *pattern_digests; /* for each value in the list of patterns, or for the one that all share */
+    /* For each pattern and each rule: the settings that those can bring with them, as used. A file of release
+     * 1.1.0 has none. */
+    List models;
     int64_t members;
     int64_t every, points; /* the schedule of the series, and their length */
     int64_t census_room;   /* in bytes */
-    bool needs_copy; /* the file that it was read from is cut short or repacked, and cannot be written to */
+    bool needs_copy; /* its file is cut short, repacked or lacks a column, and cannot be written in place */
 } StudyHeader;
 
 /* The numbers in a row of `growth`, and in a member's choices. */
@@ -24,7 +27,6 @@ static inline int64_t study_width(const StudyHeader *header)
     return header->lists.count ? header->lists.count : 1;
 }
 
-int64_t study_pattern_count(const StudyHeader *header);
 int64_t study_file_bytes(const StudyHeader *header);
 
 /* Not collective: whether it has a study's format. */
@@ -37,9 +39,22 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error);
 bool study_header_share(Team *team, StudyHeader *header, Error *error);
 void study_header_free(StudyHeader *header);
 
+/* What is kept of a member. A new quantity goes last, here and in study_header.c, and is then stored, checked
+ * and copied. In members that were computed without it, it is -1. */
+typedef enum {
+    MEMBER_RESULT,
+    MEMBER_CHOICES,
+    MEMBER_POPULATION,
+    MEMBER_CHANGES,
+    MEMBER_EXTRA_CHECK, /* of the columns after it; the check in the result covers those before it */
+    MEMBER_LAST_POPULATION,
+    MEMBER_LAST_CHANGES,
+    MEMBER_COLUMNS
+} MemberColumn;
+
 typedef enum { ENDED_AT_LAST_GENERATION, ENDED_SETTLED, ENDED_STEADY } MemberEnding;
 
-/* A row of /members. The file fills in `check`, and moves `census_start`. */
+/* A row of /members, whose fields are fixed. The file fills in `check`, and moves `census_start`. */
 typedef struct {
     int64_t check;
     int64_t rows, columns, generation, population;
@@ -51,10 +66,9 @@ typedef struct {
 
 /* The results of some members, laid out as in the file. Start it as {0}. */
 typedef struct {
-    int64_t count, room, width, points;
+    int64_t count, room;
     int64_t *numbers;
-    MemberResult *results;
-    int64_t *choices, *population, *changes;
+    int64_t *values[MEMBER_COLUMNS], widths[MEMBER_COLUMNS];
     char *census;
     int64_t census_bytes, census_room;
 } MemberRows;
@@ -63,10 +77,15 @@ typedef struct {
 bool member_rows_create(MemberRows *rows, const StudyHeader *header, Error *error);
 void member_rows_free(MemberRows *rows);
 
-/* Appends room for so many bytes of census, and returns it. NULL on failure. */
-char *member_rows_add_census(MemberRows *rows, int64_t bytes, Error *error);
+/* Appends a blank row, for which there must be room, with its census. NULL on failure. */
+MemberResult *member_rows_add(MemberRows *rows, int64_t member, const char *census, Error *error);
 
-/* What a reading of the whole file found. Only members that match their check count. */
+static inline int64_t *member_values(const MemberRows *rows, int64_t index, MemberColumn column)
+{
+    return rows->values[column] + index * rows->widths[column];
+}
+
+/* What a reading of the whole file found. Only members that match their checks count. */
 typedef struct {
     uint64_t *is_done; /* a bit for each member, to be passed to free() */
     int64_t done, damaged, census_end;
@@ -80,17 +99,18 @@ static inline bool study_has_member(const StudyContents *contents, int64_t membe
 
 /* The calls below are collective, with the same result on all ranks. */
 
-/* Reads and checks every member. Free the contents after a failure too. */
-bool study_file_scan(Team *team, const char *path, int64_t members, StudyContents *contents, Error *error);
-
-/* Writes the partial file of `path`, for rank 0 to publish. With `copies`, it takes over the sound members of
- * the file that is there, which must not be open. A failure leaves nothing. */
-bool study_file_draft(Team *team, const char *path, const StudyHeader *header, bool copies, Error *error);
+/* Reads and checks every member. The header may have grown since the file was written. Free the contents
+ * after a failure too. */
+bool study_file_scan(Team *team, const char *path, const StudyHeader *header, StudyContents *contents,
+                     Error *error);
 
 typedef struct StudyFile StudyFile;
 
-/* NULL on failure. */
-StudyFile *study_file_open(Team *team, const char *path, Error *error);
+/* Both give NULL on failure. The second makes the partial file of `path`, for rank 0 to publish while it is
+ * open. That takes over so many members and bytes of census from the file that is there. */
+StudyFile *study_file_open(Team *team, const char *path, const StudyHeader *header, Error *error);
+StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *header, int64_t members,
+                            int64_t census_bytes, Error *error);
 
 /* Each rank writes its own rows, which may be none, with their census from `census_start` on. They are on the
  * disk afterwards. */

@@ -1,0 +1,211 @@
+#include "table.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A test's build lowers this. */
+#ifndef LEAST_STRETCH_BYTES
+#define LEAST_STRETCH_BYTES (8 << 20)
+#endif
+
+void table_add(Table *table, Column column)
+{
+    assert(table->count < MOST_COLUMNS);
+    column.row = (Extent){max64(1, column.row.rows), max64(1, column.row.columns)};
+    table->columns[table->count++] = column;
+}
+
+static int64_t value_bytes(const Column *column)
+{
+    return column->holds_bytes ? 1 : 8;
+}
+
+static HdfType value_type(const Column *column)
+{
+    return column->holds_bytes ? HDF_BYTE : HDF_INT64;
+}
+
+int64_t table_row_bytes(const Table *table)
+{
+    int64_t bytes = 0;
+    for (const Column *column = table->columns; column < table->columns + table->count; column++)
+        bytes += column->name ? column_width(column) * value_bytes(column) : 0;
+    return bytes;
+}
+
+int64_t table_file_bytes(const TableFile *file)
+{
+    int64_t bytes = 0;
+    for (const Table *table = file->tables; table < file->tables + MOST_TABLES; table++)
+        bytes = saturating_add(bytes, saturating_multiply(table->capacity, table_row_bytes(table)));
+    return bytes;
+}
+
+void table_file_create(TableFile *file)
+{
+    for (Table *table = file->tables; table < file->tables + MOST_TABLES; table++)
+        for (Column *column = table->columns; column < table->columns + table->count; column++)
+            if (column->name)
+                column->data =
+                    hdf_create_dataset(&file->hdf, column->name, value_type(column), column->dimensions,
+                                       column_rows(column, 0, table->capacity).count, column->blank != 0);
+}
+
+static void open_column(HdfFile *hdf, Column *column)
+{
+    HdfDataset data = column->data =
+        hdf_open_dataset(hdf, column->name, value_type(column), column->dimensions);
+    if (column->may_widen)
+        column->row.rows = clamp64(data.shape[1], 1, column->row.rows);
+    if ((column->dimensions > 1 && data.shape[1] != column->row.rows) ||
+        (column->dimensions > 2 && data.shape[2] != column->row.columns))
+        hdf_reject(hdf, "/%s has the wrong shape", column->name);
+}
+
+void table_file_open(TableFile *file, const char *path, HdfAccess access, Team *team)
+{
+    bool writes = access == HDF_WRITE_SHARED || access == HDF_WRITE_PARTIAL;
+    hdf_open(&file->hdf, path, access, team);
+    for (Table *table = file->tables; table < file->tables + MOST_TABLES; table++)
+        for (int i = 0; i < table->count; i++) {
+            Column *column = &table->columns[i];
+            column->data = (HdfDataset){0};
+            /* HDF5 1.10.6 cannot open an empty dataset for writing through MPI-IO. */
+            if (!column->name || (writes && !table->capacity) ||
+                (!writes && column->is_optional && !hdf_has_dataset(&file->hdf, column->name)))
+                continue;
+            open_column(&file->hdf, column);
+            if (!writes)
+                table->capacity =
+                    i == 0 ? column->data.shape[0] : min64(table->capacity, column->data.shape[0]);
+        }
+}
+
+static void blank_values(const Column *column, HdfBox box, void *values)
+{
+    memset(values, column->blank, (size_t)(box.count[0] * box.count[1] * box.count[2] * value_bytes(column)));
+}
+
+void column_read(TableFile *file, const Column *column, HdfBox box, void *values)
+{
+    if (column->data.dimensions)
+        hdf_read(&file->hdf, &column->data, box, values);
+    else
+        blank_values(column, box, values);
+}
+
+void column_write(TableFile *file, const Column *column, HdfBox box, const void *values)
+{
+    if (column->name && box.count[0])
+        hdf_write(&file->hdf, &column->data, box, values);
+}
+
+int64_t table_file_workers(const TableFile *file, const Team *team)
+{
+    return clamp64(table_file_bytes(file) / LEAST_STRETCH_BYTES, 1, team->size);
+}
+
+RowRange row_range_of(const Team *team, int64_t workers, int64_t rows)
+{
+    int64_t share = divide_up(rows, workers);
+    return (RowRange){min64(share * team->rank, rows), min64(share * (team->rank + 1), rows)};
+}
+
+Pieces pieces_of(const Column *column, RowRange range)
+{
+    return (Pieces){{{range.first}, {0}}, 0, column->row, range.end};
+}
+
+bool pieces_next(Pieces *pieces)
+{
+    Extent row = pieces->row;
+    int64_t index = pieces->box.start[0], line = pieces->box.start[1] + pieces->box.count[1];
+    if (line == row.rows) {
+        index += pieces->box.count[0];
+        line = 0;
+    }
+    if (index >= pieces->end)
+        return false;
+    int64_t rows = clamp64(PIECE_VALUES / (row.rows * row.columns), 1, pieces->end - index);
+    int64_t lines = clamp64(PIECE_VALUES / row.columns, 1, row.rows - line);
+    pieces->box = (HdfBox){{index, line, 0}, {rows, lines, row.columns}};
+    pieces->values = rows * lines * row.columns;
+    return true;
+}
+
+/* A new file holds zeros already. */
+static void blank_rows(TableFile *draft, const Column *column, RowRange range, void *values)
+{
+    for (Pieces pieces = pieces_of(column, range);
+         column->blank && hdf_ok(&draft->hdf) && pieces_next(&pieces);) {
+        blank_values(column, pieces.box, values);
+        column_write(draft, column, pieces.box, values);
+    }
+}
+
+static void fill_table(TableFile *draft, TableFile *old, int index, const Team *team, void *values)
+{
+    const Table *table = &draft->tables[index];
+    int64_t workers = table_file_workers(draft, team);
+    RowRange used = row_range_of(team, workers, table->rows);
+    RowRange unused = row_range_of(team, workers, table->capacity - table->rows);
+    for (int i = 0; i < table->count; i++) {
+        const Column *column = &table->columns[i], *source = &old->tables[index].columns[i];
+        if (source->row.rows < column->row.rows)
+            blank_rows(draft, column, used, values);
+        for (Pieces pieces = pieces_of(source, used);
+             column->name && hdf_ok(&draft->hdf) && pieces_next(&pieces);) {
+            column_read(old, source, pieces.box, values);
+            if (!hdf_ok(&old->hdf))
+                return;
+            column_write(draft, column, pieces.box, values);
+        }
+        blank_rows(draft, column, (RowRange){table->rows + unused.first, table->rows + unused.end}, values);
+    }
+}
+
+/* This rank's part. The result says only whether the old file could be read. */
+static bool fill_own_rows(TableFile *draft, const char *path, const Team *team, Error *error)
+{
+    TableFile old = {0};
+    memcpy(old.tables, draft->tables, sizeof old.tables);
+    bool copies = false;
+    for (const Table *table = draft->tables; table < draft->tables + MOST_TABLES; table++)
+        copies |= table->rows > 0 && team->rank < table_file_workers(draft, team);
+    if (copies)
+        table_file_open(&old, path, HDF_READ_CUT, NULL);
+    void *values = hdf_allocate(&draft->hdf, PIECE_VALUES, sizeof(int64_t));
+    for (int index = 0; index < MOST_TABLES && hdf_ok(&old.hdf) && hdf_ok(&draft->hdf); index++)
+        fill_table(draft, &old, index, team, values);
+    free(values);
+    return hdf_close(&old.hdf, error);
+}
+
+static bool fill(TableFile *draft, const char *path, Team *team, bool syncs, Error *error)
+{
+    table_file_open(draft, path, HDF_WRITE_PARTIAL, team);
+    TRY(hdf_agree(&draft->hdf, error));
+    bool has_read = fill_own_rows(draft, path, team, error);
+    TRY(hdf_agree(&draft->hdf, error));
+    TRY(team_agree(team, has_read, error));
+    /* In a shared file, the sync keeps one host's cached blanks from landing on another host's later rows. */
+    if (syncs || team->size > 1)
+        hdf_sync(&draft->hdf);
+    return hdf_agree(&draft->hdf, error);
+}
+
+bool table_file_fill(TableFile *draft, const char *path, Team *team, bool syncs, Error *error)
+{
+    if (fill(draft, path, team, syncs, error))
+        return true;
+    table_file_discard(draft, path, team);
+    return false;
+}
+
+void table_file_discard(TableFile *draft, const char *path, Team *team)
+{
+    hdf_close(&draft->hdf, &(Error){0});
+    if (team_is_root(team))
+        partial_discard(path);
+}

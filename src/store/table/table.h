@@ -1,0 +1,105 @@
+/* An HDF5 file of tables that survives a kill at any moment. statistics.h5 and study.h5 are such files.
+ *
+ * A dataset that grows does not survive SIGKILL. So each column is a dataset with its full size and its disk
+ * space from the start, and the file's structure never changes. A row counts once its first column has been
+ * written, which happens last, and only if its check value fits. For more room, the ranks copy the rows to a
+ * draft, which then replaces the file.
+ *
+ * Failures stay in the file's HdfFile. Calls are not collective unless they say so. */
+#pragma once
+
+#include "base/arithmetic.h"
+#include "model/geometry.h"
+#include "store/hdf/file.h"
+
+enum { MOST_TABLES = 2, MOST_COLUMNS = 16 };
+
+typedef struct {
+    const char *name; /* of its dataset, or NULL for a column that does not apply to this file */
+    int dimensions;   /* 1 for a number in each row, 2 for a vector, 3 for a matrix */
+    Extent row;       /* n x 1 for a vector; table_add makes it 1 x 1 for a number */
+    int blank;        /* what an unwritten row holds: 0 or -1 */
+    bool holds_bytes; /* in place of int64 */
+    bool may_widen;   /* an earlier file may have shorter vectors, and opening it sets `row` to those */
+    bool is_optional; /* files of earlier releases lack it, and then it reads as blank */
+    HdfDataset data;  /* has no dimensions while the file is closed, or lacks the column */
+} Column;
+
+typedef struct {
+    int64_t capacity;
+    int64_t rows; /* the first so many are in use, and a draft takes them over */
+    int count;
+    Column columns[MOST_COLUMNS];
+} Table;
+
+/* Start it as {0}, and add the columns. */
+typedef struct {
+    HdfFile hdf;
+    Table tables[MOST_TABLES];
+} TableFile;
+
+void table_add(Table *table, Column column);
+
+static inline int64_t column_width(const Column *column)
+{
+    return column->row.rows * column->row.columns;
+}
+
+int64_t table_row_bytes(const Table *table);
+int64_t table_file_bytes(const TableFile *file);
+
+/* Creates the columns in a file that hdf_create has begun. */
+void table_file_create(TableFile *file);
+
+/* As hdf_open. Reading sets the tables' capacities to those in the file. */
+void table_file_open(TableFile *file, const char *path, HdfAccess access, Team *team);
+
+/* Collective. Opens the draft that has been created for `path`, copies the rows in use from the file at
+ * `path`, and blanks the others. After a failure, the draft is closed and removed. */
+bool table_file_fill(TableFile *draft, const char *path, Team *team, bool syncs, Error *error);
+
+/* Collective. Closes and removes a draft that is not needed after all. */
+void table_file_discard(TableFile *draft, const char *path, Team *team);
+
+static inline HdfBox column_rows(const Column *column, int64_t first, int64_t count)
+{
+    return (HdfBox){{first}, {count, column->row.rows, column->row.columns}};
+}
+
+void column_read(TableFile *file, const Column *column, HdfBox box, void *values);
+void column_write(TableFile *file, const Column *column, HdfBox box, const void *values);
+
+/* A large file is read and copied by many ranks, each of which opens it for itself and takes a range of its
+ * rows. That only pays for some megabytes, so the ranks from `workers` on get an empty range. */
+typedef struct {
+    int64_t first, end;
+} RowRange;
+
+int64_t table_file_workers(const TableFile *file, const Team *team);
+RowRange row_range_of(const Team *team, int64_t workers, int64_t rows);
+
+/* Goes through some rows of a column in pieces of up to PIECE_VALUES. A piece is several whole rows, or a
+ * part of one long row. */
+enum { PIECE_VALUES = 1 << 16 };
+
+typedef struct {
+    HdfBox box;
+    int64_t values; /* in the box */
+    Extent row;
+    int64_t end;
+} Pieces;
+
+Pieces pieces_of(const Column *column, RowRange range);
+bool pieces_next(Pieces *pieces);
+
+/* Check values are weighted sums; docs/file-format.md has the formulas. A value of an optional column counts
+ * as one more than it is. So its blank adds nothing, and an older row keeps its check in a newer file. */
+static inline uint64_t check_weight(uint64_t position)
+{
+    return mix64(position) | 1;
+}
+
+static inline uint64_t check_term(const Column *column, uint64_t weight, int64_t value)
+{
+    return weight * ((uint64_t)value + column->is_optional);
+}

@@ -1,0 +1,133 @@
+/* Makes a study's header. At a restart, it also refuses whatever would change the members that the study has
+ * already: only the lists may grow, and `forever` may get a limit. */
+#include "study_parts.h"
+
+#include "config/moved.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_PER_DECADE = 20, MOST_EVEN_POINTS = 1 << 20, CENSUS_BYTES_PER_MEMBER = 512 };
+
+static bool refuse_other_study(const Study *study, Error *error)
+{
+    return error->status == STATUS_BAD_INPUT &&
+           refuse(error,
+                  "%s has another study: %s. A restart can only make lists longer, or limit forever. Choose "
+                  "another output.directory, or start again with --overwrite and no --restart",
+                  study->path.text, error->message);
+}
+
+/* Pattern files may have other paths by now. The survey will show whether they are still the same. */
+static bool put_earlier_first(Study *study, List *list, const List *earlier, Error *error)
+{
+    if (list_put_first(list, earlier, error))
+        return true;
+    if (list_setting(list)->type != &pattern_type)
+        return false;
+    List moved;
+    study->needs_new_file =
+        list_follow_move(earlier, list, &moved, error) && list_put_first(list, &moved, &(Error){0});
+    free(moved.values);
+    return study->needs_new_file;
+}
+
+static bool keep_earlier_values(Study *study, const Lists *earlier, Error *error)
+{
+    Lists *lists = &study->header.lists;
+    for (const List *old = earlier->items; old < earlier->items + earlier->count; old++) {
+        const Setting *setting = list_setting(old);
+        int64_t place = lists_find(lists, setting->section, setting->key);
+        if (place >= 0 && !put_earlier_first(study, &lists->items[place], old, error)) {
+            error_prefix(error, "study.%s is longer there; here ", setting->name);
+            return refuse_other_study(study, error);
+        }
+    }
+    return true;
+}
+
+/* A pattern's digest covers its cells, and its models whatever else the file says, such as its rule. */
+static bool check_patterns(const StudyHeader *header, const StudyHeader *earlier, Error *error)
+{
+    const Lists *lists = &header->lists;
+    int64_t place = lists_find(lists, "start", "pattern"), rules = lists_length(lists, "universe", "rule");
+    int64_t earlier_rules = lists_length(&earlier->lists, "universe", "rule");
+    for (int64_t pattern = 0; pattern < lists_length(&earlier->lists, "start", "pattern"); pattern++) {
+        bool ok = header->pattern_digests[pattern] == earlier->pattern_digests[pattern] ||
+                  refuse(error, "its members started from other cells");
+        for (int64_t rule = 0; ok && earlier->models.count && rule < earlier_rules; rule++)
+            ok = model_check(list_value(&header->models, pattern * rules + rule),
+                             list_value(&earlier->models, pattern * earlier_rules + rule), error);
+        if (!ok) {
+            error_prefix(error, "start.pattern%s%s has changed: ", place < 0 ? "" : " ",
+                         place < 0 ? "" : pattern_label(list_value(&lists->items[place], pattern)).text);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The schedule of the members' series. Every generation, which is a run's default, would be too much for most
+ * studies, so it stands for the study's own default. */
+static bool choose_schedule(Study *study, const Request *request, const StudyHeader *earlier, Survey *survey,
+                            Error *error)
+{
+    int64_t *asked = &survey->first.output.statistics_every;
+    bool is_too_long =
+        survey->has_endless || schedule_count(*asked, survey->most_generations) > MOST_EVEN_POINTS;
+    bool is_obeyed = *asked < 0 || (*asked > 1 && (earlier ? earlier->every > 0 : !is_too_long));
+    int64_t every = study->header.every = is_obeyed ? *asked : -DEFAULT_PER_DECADE;
+    if (earlier && every != earlier->every)
+        return refuse(error,
+                      earlier->every < 0 ? "its series have %" PRId64 " points per decade"
+                                         : "its series have a point every %" PRId64 " generations",
+                      max64(earlier->every, -earlier->every));
+    if (every > 0 && is_too_long)
+        return refuse(error, "its series would get more than %d points", MOST_EVEN_POINTS);
+    if (is_obeyed || survey->first.study.keep_runs)
+        return true;
+    if (*asked > 1 || request_gives(request, "output", "statistics_every"))
+        log_warning(study->log,
+                    "output.statistics_every = %" PRId64
+                    " is not used: %s, so the members' series have %d points per "
+                    "decade. Give a larger interval, or N per decade",
+                    *asked,
+                    earlier      ? "the study began without it"
+                    : *asked > 1 ? "it would give too many points"
+                                 : "a study does not keep every generation",
+                    DEFAULT_PER_DECADE);
+    *asked = every;
+    return true;
+}
+
+bool study_make_header(Study *study, Request *request, const StudyHeader *earlier, Survey *survey,
+                       Error *error)
+{
+    StudyHeader *header = &study->header;
+    const Groups *groups = &study->groups;
+    TRY(request_lists(request, &header->lists, error));
+    TRY(roster_check_size(&header->lists, error));
+    TRY(!earlier || keep_earlier_values(study, &earlier->lists, error));
+    TRY(study_survey(study, request, groups->ranks_per_member ? groups->ranks_per_member : groups->ranks,
+                     survey, error));
+    if (!choose_schedule(study, request, earlier, survey, error))
+        return refuse_other_study(study, error);
+    TRY(header->provenance.config = request_study_text(request, &header->lists, &survey->first, error));
+    if (earlier && !(request_check_study(request, header->provenance.config, &study->is_limited, error) &&
+                     check_patterns(header, earlier, error)))
+        return refuse_other_study(study, error);
+    TRY(roster_number(header, earlier, error));
+
+    StudyHeader none = {.census_room = 1};
+    earlier = earlier ? earlier : &none;
+    study->earlier_members = earlier->members;
+    int64_t added = header->members - earlier->members;
+    header->points = max64(earlier->points, measures_points(header->every, survey->most_generations));
+    if (survey->has_endless)
+        header->points = max64(header->points, measures_points(header->every, FOREVER));
+    header->census_room =
+        earlier->census_room + (survey->first.study.census ? added * CENSUS_BYTES_PER_MEMBER : 0);
+    study->needs_new_file |= added || study->is_limited || earlier->needs_copy;
+    return true;
+}
