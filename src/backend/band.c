@@ -1,6 +1,7 @@
 #include "band.h"
 
 #include "base/bits.h"
+#include "base/heartbeat.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -34,6 +35,7 @@ void band_seek(Band *band, int64_t row)
 
 bool band_next(Band *band)
 {
+    heartbeat();
     band->region.row += band->region.rows;
     band->region.rows = clamp64(band->end_row - band->region.row, 0, band->most_rows);
     return band->region.rows > 0;

@@ -15,6 +15,10 @@
 
 enum { MAX_PASS_GENERATIONS = 64 };
 
+/* The fastest kernels take so many generations for each trip to memory, so a pass is best a multiple of it.
+ */
+enum { GENERATIONS_IN_CACHE = 8 };
+
 typedef struct Backend Backend;
 
 /* The fastest back end with this name, or of all for "auto", that can run the rule here. "cuda+cpu" is "cuda"

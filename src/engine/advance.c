@@ -6,14 +6,16 @@
 
 #include "base/bits.h"
 #include "base/clock.h"
+#include "base/heartbeat.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 static const double POLL_SECONDS = 0.1;
 
-/* A sparse pattern can slow down a lot as it grows, so the next poll is never far off. */
-enum { MOST_GENERATIONS_APART = 2048 };
+/* A sparse pattern slows down as it grows. Between two polls it can grow by at most so many cells each way.
+ */
+enum { MOST_GROWTH_BETWEEN_POLLS = 2048 };
 
 void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void *context)
 {
@@ -24,18 +26,21 @@ void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void
 bool simulation_poll(LifeSimulation *simulation, Error *error)
 {
     Polling *polling = &simulation->polling;
+    Subdomain *own = &simulation->own;
     enum { ELAPSED, INTERRUPTS, TOPICS };
     double topics[TOPICS], began = clock_seconds();
+    heartbeat();
     /* An idle rank runs ahead, and its wait would be counted twice. */
-    topics[ELAPSED] = simulation->own.block ? began - polling->last_time : 0;
+    topics[ELAPSED] = own->block ? began - polling->last_time : 0;
     topics[INTERRUPTS] = polling->poll && polling->poll(polling->context);
     team_max(simulation->team, topics, TOPICS);
-    double done = (double)(polling->generations - polling->left);
     double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));
-    polling->generations = polling->left = clamp64((int64_t)(done * growth), 1, MOST_GENERATIONS_APART);
+    Extent reach = simulation->plan.stencil.reach;
+    int64_t most = MOST_GROWTH_BETWEEN_POLLS / max64(reach.rows, reach.columns);
+    polling->left = own->measured_pace = clamp64((int64_t)((double)own->unmeasured * growth), 1, most);
+    own->unmeasured = 0;
     polling->last_time = clock_seconds();
-    if (!subdomain_is_sound(&simulation->own, error))
-        return false;
+    TRY(subdomain_is_sound(own, error));
     if (topics[INTERRUPTS] > 0)
         error_set(error, LIFE_INTERRUPTED, "interrupted at generation %" PRId64, simulation->generation);
     return topics[INTERRUPTS] == 0;
@@ -104,6 +109,8 @@ static bool work_on_search(LifeSimulation *simulation, Error *error)
 {
     double began = clock_seconds() - simulation->own.halo_seconds;
     bool ok = search_calls(simulation->search)->work(simulation->search, &simulation->polling.left, error);
+    /* The search may have gone back to earlier cells, which can be far slower to step. */
+    simulation->polling.left = min64(simulation->polling.left, subdomain_pace(&simulation->own));
     simulation->search_steps++;
     simulation->search_seconds += clock_seconds() - simulation->own.halo_seconds - began;
     return ok;

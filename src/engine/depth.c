@@ -17,6 +17,10 @@ enum { MOST_TRIAL_COLUMNS = 8192, MOST_TRIAL_CELLS = 1 << 25, LEAST_DEPTH_OUT_OF
 enum { ROUNDS = 3, MOST_PASSES = 1024 };
 static const double ROUND_SECONDS = 2e-3;
 
+/* Nothing can interrupt the trials, so none has passes that take longer. Messages cost little beside those.
+ */
+static const double MOST_PASS_SECONDS = 0.05;
+
 /* A halo comes from the next block alone, in messages whose word count is an int. */
 int64_t depth_limit(const Plan *plan)
 {
@@ -98,9 +102,13 @@ bool depth_measure(Plan *plan, Team *team, bool is_counted, Error *error)
         depth = min64(LEAST_DEPTH_OUT_OF_CACHE, plan->depth);
     }
     int64_t limit = min64(min64(depth_limit(plan), depth_limit(&trial)), MAX_HALO_DEPTH);
+    if (min64(depth, limit) > plan_estimated_pace(&trial) / 4)
+        return true;
     double best = INFINITY, seconds = 0;
     /* Once a depth is clearly slower than a shallower one, deeper ones are slower still. */
-    for (trial.depth = 0; trial.depth < limit && seconds <= 2 * best; depth *= 2) {
+    for (trial.depth = 0;
+         trial.depth < limit && seconds <= 2 * best && seconds * (double)depth <= MOST_PASS_SECONDS;
+         depth *= 2) {
         trial.depth = min64(depth, limit);
         if (!time_generation(&trial, team, is_counted, &seconds, error))
             return false;

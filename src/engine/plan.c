@@ -88,6 +88,16 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
     return block;
 }
 
+/* The cheapest rules would wait for memory in shorter passes. They can afford a whole trip's generations in
+ * any block, since those take less time than writing its checkpoint does. */
+int64_t plan_estimated_pace(const Plan *plan)
+{
+    const int64_t updates = INT64_C(1) << 33;
+    Extent block = decomposition_largest(&plan->cut);
+    int64_t cost = backend_update_cost(plan->backend, &plan->stencil);
+    return max64(updates / (block.rows * block.columns) / cost, cost == 1 ? GENERATIONS_IN_CACHE : 1);
+}
+
 static BlockPlan largest_block(const Plan *plan)
 {
     BlockPlan largest = plan_block(plan, 0);

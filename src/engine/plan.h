@@ -25,6 +25,9 @@ bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, 
 
 BlockPlan plan_block(const Plan *plan, int64_t rank);
 
+/* How many generations take about a tenth of a second if no cell is skipped. The same on all ranks. */
+int64_t plan_estimated_pace(const Plan *plan);
+
 /* The most that any rank needs, beyond what MPI itself takes. */
 int64_t plan_bytes_per_rank(const Plan *plan);
 

@@ -46,8 +46,7 @@ Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation)
     assert(!simulation->search);
     simulation->generation = simulation->own.generation = generation;
     simulation->population = -1;
-    /* The new cells may take far longer to step than the old ones did. */
-    simulation->polling.generations = simulation->polling.left = 0;
+    simulation_poll_soon(simulation);
     return subdomain_to_change(&simulation->own);
 }
 

@@ -10,7 +10,7 @@
 typedef struct {
     bool (*poll)(void *context);
     void *context;
-    int64_t generations, left; /* between two polls, and until the next */
+    int64_t left; /* the generations until the next poll */
     double last_time;
     bool is_eager; /* other ranks wait for the poll function, so it comes ten times as often */
 } Polling;
@@ -44,6 +44,12 @@ Block *simulation_cells(LifeSimulation *simulation);
 Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation);
 
 CellSum simulation_sum(LifeSimulation *simulation);
+
+/* Has the loop poll before its next generation. All ranks must call it, but it does not communicate. */
+static inline void simulation_poll_soon(LifeSimulation *simulation)
+{
+    simulation->polling.left = 0;
+}
 
 /* Calls the poll function, and fails with LIFE_INTERRUPTED if it asks for that on any rank. */
 bool simulation_poll(LifeSimulation *simulation, Error *error);

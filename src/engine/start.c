@@ -2,6 +2,7 @@
 #include "overlay.h"
 
 #include "base/bits.h"
+#include "base/heartbeat.h"
 #include "base/memory.h"
 #include "model/planes.h"
 
@@ -26,6 +27,7 @@ static bool add_state_at(Overlay *overlay, const SavedState *state, Region place
     Band band = block_bands(own->block);
     for (int64_t done = 0, rows; !region_is_empty(part) && done < part.rows; done += rows) {
         rows = min64(band.most_rows, part.rows - done);
+        heartbeat();
         Region source = {part.row + done - placed.row, part.column - placed.column, rows, part.columns};
         TRY(state->reader.read(state->reader.context, source, band.words, band.pitch, error));
         for (int64_t row = 0; row < rows; row++)
@@ -91,6 +93,7 @@ static void take_own_cells(Batch *batch, CellWord word, int state)
 static bool share_batch(Batch *batch)
 {
     Team *team = batch->own->team;
+    heartbeat();
     team_broadcast(team, &batch->count, sizeof batch->count);
     team_broadcast(team, batch->words, batch->count * (int64_t)sizeof(CellWord));
     team_broadcast(team, batch->states, batch->count);

@@ -1,5 +1,7 @@
 #include "subdomain.h"
 
+#include "base/heartbeat.h"
+
 #include <assert.h>
 
 static void note_loss(void *team, const Error *error)
@@ -23,6 +25,7 @@ static bool create_block(Subdomain *own, Error *error)
 bool subdomain_create(Subdomain *own, Team *team, const Plan *plan, Error *error)
 {
     *own = (Subdomain){.team = team, .plan = plan, .region = decomposition_block(&plan->cut, team->rank)};
+    own->estimated_pace = plan_estimated_pace(plan);
     return team_agree(team, create_block(own, error), error);
 }
 
@@ -53,6 +56,7 @@ Block *subdomain_to_change(Subdomain *own)
     if (own->block && own->is_running)
         halo_stop(own->halo);
     own->is_running = false;
+    own->measured_pace = own->unmeasured = 0;
     return own->block;
 }
 
@@ -66,17 +70,26 @@ Block *subdomain_to_read(Subdomain *own)
     return own->block;
 }
 
+int64_t subdomain_pace(const Subdomain *own)
+{
+    return max64(own->estimated_pace, own->measured_pace);
+}
+
 int64_t subdomain_longest_pass(const Subdomain *own)
 {
-    return own->team->size == 1 ? block_longest_pass(own->block) : own->plan->depth;
+    int64_t pace = subdomain_pace(own);
+    return min64(pace < GENERATIONS_IN_CACHE ? pace : pace - pace % GENERATIONS_IN_CACHE,
+                 own->team->size == 1 ? block_longest_pass(own->block) : own->plan->depth);
 }
 
 void subdomain_pass(Subdomain *own, Pass *pass)
 {
     bool has_block = subdomain_to_read(own) != NULL;
     assert(pass->generations >= 1 && pass->generations <= MAX_PASS_GENERATIONS);
+    heartbeat();
     pass->generation = own->generation;
     own->generation += pass->generations;
+    own->unmeasured += pass->generations;
     own->exchanges +=
         pass->generations <= own->plan->depth ? 1 : divide_up(pass->generations, own->plan->depth);
     if (has_block)

@@ -17,6 +17,11 @@ typedef struct {
     bool is_running; /* or else its cells are being changed */
     int64_t generation;
 
+    /* How many generations take about a tenth of a second. The same on all ranks. */
+    int64_t estimated_pace; /* if no cell is skipped */
+    int64_t measured_pace; /* at the last poll; 0 once the cells are changed, as new ones may be far slower */
+    int64_t unmeasured;    /* the generations computed since either of those events */
+
     int64_t exchanges;
     double halo_seconds;
 } Subdomain;
@@ -37,7 +42,10 @@ bool subdomain_is_sound(const Subdomain *own, Error *error);
 Block *subdomain_to_change(Subdomain *own);
 Block *subdomain_to_read(Subdomain *own);
 
-/* Not collective: the most generations in a pass, which is the same on all ranks. */
+/* Not collective, and the same on all ranks: the generations that should take no more than about a tenth of a
+ * second, and the most that the next pass may have. Nothing can interrupt a pass, so the first bounds the
+ * second. */
+int64_t subdomain_pace(const Subdomain *own);
 int64_t subdomain_longest_pass(const Subdomain *own);
 
 /* One pass. The counts are this rank's. */

@@ -304,6 +304,28 @@ static void an_interrupted_call_leaves_it_whole(void **state)
     assert_true(interrupted[ADVANCE] > 1 && interrupted[SETTLE] > 1 && interrupted[CENSUS] > 0);
 }
 
+/* The first poll comes before any pass, and lets the call go on. */
+static void a_slow_rule_is_polled_after_a_few_generations(void **state)
+{
+    (void)state;
+    LifeError error;
+    LifeSimulation *simulation =
+        life_create(SETTINGS("universe.size=4096", "universe.rule=R100,C0,M1,S10000..20000,B10000..15000,NC"),
+                    NULL, &error);
+    assert_non_null(simulation);
+    for (int settles = 0; settles < 2; settles++) {
+        int polls = 1;
+        int64_t from = life_generation(simulation);
+        assert_true(life_flip(simulation, 0, 0, &error));
+        life_set_poll(simulation, count_down, &polls);
+        assert_false(settles ? life_settle(simulation, 100, 1000, &(LifeCycle){0}, &error)
+                             : life_advance(simulation, 1000, NULL, &error));
+        assert_int_equal(error.status, LIFE_INTERRUPTED);
+        assert_in_range(life_generation(simulation) - from, 1, 4);
+    }
+    life_destroy(simulation);
+}
+
 /* ---- Failures and messages ---- */
 
 static void check_failure(bool ok, LifeError *error, LifeStatus status, const char *words)
@@ -427,6 +449,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(simulations_in_threads_share_nothing),
         cmocka_unit_test(settling_agrees_with_brute_force),
         cmocka_unit_test(an_interrupted_call_leaves_it_whole),
+        cmocka_unit_test(a_slow_rule_is_polled_after_a_few_generations),
         cmocka_unit_test(bad_settings_are_refused),
         cmocka_unit_test(bad_calls_are_refused_and_change_nothing),
         cmocka_unit_test(a_damaged_state_is_not_imported),
