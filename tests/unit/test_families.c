@@ -184,6 +184,39 @@ static void growth_into_skipped_space(void **unused)
     }
 }
 
+/* Such blocks are cut into panels, which lie side by side. */
+static void tall_and_narrow_universes(void **unused)
+{
+    (void)unused;
+    static const char *const rules[] = {"345/2/4", "Life", "R2,C3,M0,S3..5,B3..4,NN", "Life",
+                                        "R3,C0,M1,S14..26,B14..19,NC"};
+    static const int widths[] = {3, 30, 140};
+    for (int i = 0; i < 30; i++) {
+        int least = i % 5 == 2 || i % 5 == 4 ? 3 : 1, columns = least - 1 + up_to(widths[i % 3]);
+        Trial trial = empty_trial(least + up_to(i % 3 ? 150 : 2000), columns, rules[i % 5]);
+        if (i % 5 == 1 || i % 5 == 3)
+            draw_chance(&trial.universe.chance);
+        run_soup(&trial, 8);
+    }
+}
+
+/* Soups that come to rest at different times, so that blocks sleep and are woken through their ghosts. */
+static void regions_that_fall_still(void **unused)
+{
+    (void)unused;
+    static const char *const rules[] = {"B5678/S45678", "R2,C0,M1,S13..25,B13..25,NM", "B1/S012345678",
+                                        "R2,C0,M1,S1..13,B1..2,NN", "45678/5678/3"};
+    for (int i = 0; i < 15; i++) {
+        Trial trial = i % 3 ? empty_trial(40 + up_to(150), 1 + up_to(40), rules[i % 5])
+                            : empty_trial(8 + up_to(70), 1100 + up_to(700), rules[i % 5]);
+        trial.may_skip = true;
+        chance_set_update_probability(&trial.universe.chance, i % 5 == 0 || i % 5 == 2 ? 0.3 : 1);
+        for (int soup = 0; soup < 3; soup++)
+            trial_sow(&trial, (Region){up_to(200), 512 * up_to(3) - up_to(20), 9, 9}, 80);
+        trial_run(&trial, i % 3 ? 60 : 10);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +227,8 @@ int main(void)
         cmocka_unit_test(larger_than_life),
         cmocka_unit_test(larger_than_life_in_wide_rows),
         cmocka_unit_test(growth_into_skipped_space),
+        cmocka_unit_test(tall_and_narrow_universes),
+        cmocka_unit_test(regions_that_fall_still),
     };
     next_seed = trial_first_seed();
     int failures = 0;

@@ -265,7 +265,6 @@ static const Layout changing_layout = {
     .pass_begin = cpu_pass_begin,
     .pass_continue = cpu_pass_continue,
     .pass_finish = cpu_pass_finish,
-    .wraps_itself = true,
 };
 
 static bool cpu_runs_here(const Backend *backend)

@@ -153,5 +153,4 @@ const Layout dense_layout = {
     .pass_begin = dense_pass_begin,
     .pass_continue = dense_pass_continue,
     .pass_finish = dense_pass_finish,
-    .wraps_itself = true,
 };

@@ -5,31 +5,35 @@
 
 /* One generation on its way down the block. */
 typedef struct {
-    int64_t index;      /* how many bands it is behind the first stage */
-    int64_t generation; /* that it starts from */
-    int64_t first_row, end_row;
+    int64_t index, count; /* it is `index` bands behind the first of `count` stages */
+    int64_t generation;   /* that it starts from */
+    int64_t rings;        /* of ghosts, each a reach deep, that it steps too */
     const uint64_t *changed_before;
     uint64_t *changed;
-    uint64_t *above;
-    int64_t above_row; /* of which `above` is a copy */
+    int64_t above_row;  /* of which the stage's `above` is a copy */
+    int64_t summed_end; /* the band before which the sums have the right columns */
     Turnover turnover;
-} Stage;
+} PlanarStage;
 
-/* Ghosts beyond the seam lie across the universe's words, so they draw apart. */
+/* Ghosts beyond the seam lie across the universe's words, so they draw one piece at a time. */
 static void draw_beyond_seam(const Planar *planar, const PlanarBand *band, const Drawing *drawing,
-                             int64_t first, int64_t end)
+                             int64_t panel, int64_t first, int64_t end)
 {
     const BlockPlan *plan = planar->plan;
+    const PlanarShape *shape = &planar->shape;
     int64_t vector_words = cpu_kernel(plan)->words;
+    int64_t row =
+        (plan->origin.row + panel * shape->panel_rows + drawing->rows_down) % drawing->universe_rows;
     /* Each piece lies within one of the block's words, and within one of the universe's. */
     for (int64_t count; first < end; first += count) {
-        int64_t at = planar->shape.lead + first, word = at / 64, segment = word / vector_words;
+        int64_t at = shape->lead + panel * shape->panel_pitch + first, word = at / 64,
+                segment = word / vector_words;
         int64_t column = wrap64(plan->origin.column + first, plan->stencil->universe.columns);
         count = min64(end - first, 64 - max64(at % 64, column % 64));
         if (!(band->awake & segment_bit(band, segment)))
             continue;
         uint64_t *next = band->next + (segment * BAND_VECTORS + 1) * vector_words + word % vector_words;
-        CellWord place = {drawing->first_row, column - column % 64, low_bits(count) << column % 64};
+        CellWord place = {row, column - column % 64, low_bits(count) << column % 64};
         for (int64_t i = 0; i < band->rows; i++, next += vector_words) {
             uint64_t before = bits_get(band->cells + i * band->row_pitch, at, count) << column % 64;
             uint64_t after = bits_get(next, at % 64, count) << column % 64;
@@ -40,90 +44,123 @@ static void draw_beyond_seam(const Planar *planar, const PlanarBand *band, const
     }
 }
 
-static uint64_t draw_band(const Planar *planar, const PlanarBand *band, int64_t generation, int64_t row)
+static uint64_t draw_band(const Planar *planar, const PlanarStage *stage, const PlanarBand *band, int64_t row)
 {
     const BlockPlan *plan = planar->plan;
     Extent universe = plan->stencil->universe;
     Drawing drawing = {.chance = &plan->stencil->chance,
-                       .generation = generation,
-                       .first_row = wrap64(plan->origin.row + row, universe.rows),
+                       .generation = stage->generation,
+                       .rows_down = wrap64(row, universe.rows),
                        .universe_rows = universe.rows,
-                       .words = planar->universe_words,
-                       .columns = planar->drawn};
-    uint64_t restless = planar->kernel->apply_chance(band, &drawing);
-    if (!planar_has_seam(plan))
-        return restless;
-    int64_t columns = plan->size.columns, halo = planar->shape.halo.columns;
-    if (!plan->is_wall[SIDE_WEST] && plan->origin.column == 0)
-        draw_beyond_seam(planar, band, &drawing, -halo, 0);
-    if (!plan->is_wall[SIDE_EAST] && plan->origin.column + columns == universe.columns)
-        draw_beyond_seam(planar, band, &drawing, columns, columns + halo);
-    return restless;
-}
-
-/* Sums are made for whole rows, so with them a band wakes as one. */
-static uint64_t awake_segments(const Planar *planar, const Stage *stage, int64_t index)
-{
-    const Stencil *stencil = planar->plan->stencil;
-    if (!planar->plan->may_skip || stencil->chance.noise > 0)
-        return ~UINT64_C(0);
-    int64_t reach = divide_up(stencil->reach.rows, BAND_ROWS);
-    uint64_t near = 0;
-    for (int64_t i = max64(0, index - reach); i < min64(planar->shape.bands, index + reach + 1); i++)
-        near |= stage->changed_before[i];
-    return near && planar->sums ? ~UINT64_C(0) : near | near << 1 | near >> 1;
-}
-
-static void step_band(Planar *planar, Stage *stage, int64_t index)
-{
-    const PlanarKernel *kernel = planar->kernel;
-    int64_t top = planar->shape.first_band_row + index * BAND_ROWS;
-    int64_t row = max64(top, stage->first_row), end = min64(top + BAND_ROWS, stage->end_row);
-    stage->changed[index] = 0;
-    uint64_t awake = row < end ? awake_segments(planar, stage, index) : 0;
-    if (!awake)
-        return;
-    PlanarBand band = planar->band;
-    band.cells = planar_row(planar, row);
-    band.rows = end - row;
-    band.awake = awake;
-    /* The stages share the fetching of the band that the first will come to next. */
-    int64_t band_bytes = BAND_ROWS * band.row_pitch * (int64_t)sizeof(uint64_t);
-    band.upcoming =
-        (const char *)band.cells + (stage->index + 1) * band_bytes + stage->index * band_bytes / MOST_STAGES;
-    band.upcoming_stride = divide_up(band_bytes, band.segments * MOST_STAGES * BAND_ROWS);
-    if (planar->sums) {
-        sums_apply(planar->sums, &band, row);
-    } else {
-        kernel->apply_program(&band, planar->program,
-                              stage->above_row == row - 1 ? stage->above : planar_row(planar, row - 1),
-                              planar->scratch);
-        stage->above_row = end - 1;
-        memcpy(stage->above, planar_row(planar, end - 1), (size_t)planar->shape.words * sizeof(uint64_t));
+                       .places = planar->places,
+                       .columns = planar_mask(planar, MASK_BEFORE_SEAM)};
+    uint64_t unsettled = planar->kernel->apply_chance(band, &drawing);
+    int64_t columns = plan->size.columns, beyond = stage->rings * plan->stencil->reach.columns;
+    for (int64_t panel = 0; beyond && planar_has_seam(plan) && panel < planar->shape.panels; panel++) {
+        if (!plan->is_wall[SIDE_WEST] && plan->origin.column == 0)
+            draw_beyond_seam(planar, band, &drawing, panel, -beyond, 0);
+        if (!plan->is_wall[SIDE_EAST] && plan->origin.column + columns == universe.columns)
+            draw_beyond_seam(planar, band, &drawing, panel, columns, columns + beyond);
     }
-    if (chance_matters(&planar->plan->stencil->chance))
-        stage->changed[index] = draw_band(planar, &band, stage->generation, row);
-    int64_t own_rows = row < 0 ? 0 : clamp64(planar->plan->size.rows - row, 0, band.rows);
-    stage->changed[index] |= kernel->commit(&band, planar->own, own_rows, &stage->turnover);
+    return unsettled;
 }
 
-/* A generation must be right for the own cells, and for the ghosts that the `later` ones need. */
-static Stage begin_stage(Planar *planar, int64_t generation, int64_t later, int64_t index)
+/* Noise can change any cell. */
+static bool may_skip(const Planar *planar)
 {
-    const BlockPlan *plan = planar->plan;
-    int64_t beyond = later * plan->stencil->reach.rows;
-    planar->now = !planar->now;
-    return (Stage){.generation = generation,
-                   .first_row = plan->is_wall[SIDE_NORTH] ? 0 : -beyond,
-                   .end_row = plan->size.rows + (plan->is_wall[SIDE_SOUTH] ? 0 : beyond),
-                   .changed_before = planar->changed[!planar->now],
-                   .changed = planar->changed[planar->now],
-                   .index = index,
-                   .above = planar->above[index],
-                   .above_row = INT64_MIN};
+    return planar->plan->may_skip && !(planar->plan->stencil->chance.noise > 0);
 }
 
-static Counts end_stage(Planar *planar, Turnover turnover)
+/* The segments of a band that are within reach of a change. */
+static uint64_t awake_segments(const Planar *planar, const PlanarStage *stage, int64_t index)
+{
+    uint64_t all = low_bits(((planar->band.segments - 1) >> planar->band.grouping) + 1), near = 0;
+    if (!may_skip(planar))
+        return all;
+    Extent reach = planar->plan->stencil->reach;
+    int64_t bands = divide_up(reach.rows, BAND_ROWS);
+    for (int64_t i = max64(0, index - bands); i < min64(planar->shape.bands, index + bands + 1); i++)
+        near |= stage->changed_before[i];
+    for (int64_t covered = 0; covered < reach.columns; covered += INT64_C(1) << planar->segment_shift)
+        near |= near << 1 | near >> 1;
+    return near & all;
+}
+
+/* Sums run down the block in fixed columns. Those are chosen for all awake bands up to a gap that is so deep
+ * that the sums can begin afresh below it, from rows that have not been overwritten. */
+static void begin_sums(const Planar *planar, PlanarStage *stage, int64_t index)
+{
+    int64_t gap = divide_up(planar->plan->stencil->reach.rows, BAND_ROWS);
+    uint64_t segments = 0;
+    for (stage->summed_end = index; index < min64(planar->shape.bands, stage->summed_end + gap); index++) {
+        uint64_t awake = awake_segments(planar, stage, index);
+        segments |= awake;
+        stage->summed_end = awake ? index + 1 : stage->summed_end;
+    }
+    sums_begin(planar->sums, (int64_t)__builtin_ctzll(segments) << planar->segment_shift,
+               (int64_t)(64 - __builtin_clzll(segments)) << planar->segment_shift);
+}
+
+/* Steps planar->band, which begins at `row`. Returns the segments that changed, or would but for chance. */
+static uint64_t step_rows(Planar *planar, PlanarStage *stage, int64_t row)
+{
+    const PlanarBand *band = &planar->band;
+    if (planar->sums) {
+        sums_apply(planar->sums, band, row);
+    } else {
+        uint64_t *above = planar->above[stage->index];
+        planar->kernel->apply_program(band, planar->program,
+                                      stage->above_row == row - 1 ? above : planar_row(planar, row - 1),
+                                      planar->scratch);
+        stage->above_row = row + band->rows - 1;
+        memcpy(above, planar_row(planar, stage->above_row), (size_t)planar->shape.words * sizeof *above);
+    }
+    uint64_t changed =
+        chance_matters(&planar->plan->stencil->chance) ? draw_band(planar, stage, band, row) : 0;
+    return changed | planar->kernel->commit(band, &stage->turnover);
+}
+
+static void step_band(Planar *planar, PlanarStage *stage, int64_t index)
+{
+    const PlanarShape *shape = &planar->shape;
+    const BlockPlan *plan = planar->plan;
+    int64_t top = shape->first_band_row + index * BAND_ROWS,
+            beyond = stage->rings * plan->stencil->reach.rows;
+    int64_t row = max64(top, -beyond), end = min64(top + BAND_ROWS, shape->panel_rows + beyond);
+    PlanarBand *band = &planar->band;
+    stage->changed[index] = 0;
+    if (row >= end || !(band->awake = awake_segments(planar, stage, index)))
+        return;
+    if (planar->sums && index >= stage->summed_end)
+        begin_sums(planar, stage, index);
+    planar->stepped_words += (end - row) * __builtin_popcountll(band->awake) << (planar->segment_shift - 6);
+    /* The stages share the fetching of the band that the first will come to next. */
+    int64_t row_bytes = band->row_pitch * (int64_t)sizeof(uint64_t),
+            share = BAND_ROWS * row_bytes / stage->count;
+    band->upcoming = (const char *)planar_row(planar, top) + (stage->index + 1) * BAND_ROWS * row_bytes +
+                     stage->index * share;
+    band->upcoming_stride = row_bytes / (band->segments * stage->count);
+    band->stepped.columns = planar_mask(planar, MASK_OWN_COLUMNS + stage->rings);
+    band->own.columns = planar_mask(planar, MASK_OWN_COLUMNS);
+    /* The band is split where the last panel's own rows end, where its ghosts end, and where the others' own
+     * rows end, so that the same panels take part in all rows of a piece. */
+    int64_t last_end = shape->last_rows + (plan->is_wall[SIDE_SOUTH] ? 0 : beyond);
+    const int64_t splits[] = {shape->last_rows, last_end, shape->panel_rows};
+    for (; row < end; row += band->rows) {
+        band->cells = planar_row(planar, row);
+        band->rows = end - row;
+        for (int i = 0; i < COUNT_OF(splits); i++)
+            band->rows = splits[i] > row ? min64(band->rows, splits[i] - row) : band->rows;
+        band->stepped.panels = planar_mask(planar, row < 0 && plan->is_wall[SIDE_NORTH] ? MASK_BUT_FIRST_PANEL
+                                                   : row >= last_end                    ? MASK_BUT_LAST_PANEL
+                                                                                        : MASK_ALL_PANELS);
+        band->own.panels = planar_own_panels(planar, row);
+        stage->changed[index] |= step_rows(planar, stage, row);
+    }
+    planar->changed_in_pass[index] |= stage->changed[index];
+}
+
+static Counts add_turnover(Planar *planar, Turnover turnover)
 {
     Counts *totals = &planar->totals;
     totals->population += turnover.births - turnover.deaths;
@@ -133,37 +170,53 @@ static Counts end_stage(Planar *planar, Turnover turnover)
     return *totals;
 }
 
-/* The pass's generations from `done` to `end`, on one set of ghosts. */
-static void step_on_ghosts(Planar *planar, Pass *pass, int64_t done, int64_t end)
+/* Steps the pass's generations from `first` to `end` on one set of ghosts. Even a short pass begins with all
+ * the rings, so that a ghost which could change is noticed whatever the next pass's length. */
+static void step_on_ghosts(Planar *planar, Pass *pass, int64_t first, int64_t end)
 {
-    planar_take_ghosts(planar);
-    for (int64_t count; done < end; done += count) {
-        Stage stages[MOST_STAGES];
+    for (int64_t done = first, count; done < end; done += count) {
+        PlanarStage stages[MOST_STAGES];
         count = planar->sums ? 1 : min64(MOST_STAGES, end - done);
-        for (int64_t i = 0; i < count; i++)
-            stages[i] = begin_stage(planar, pass->generation + done + i, end - 1 - done - i, i);
-        if (planar->sums)
-            sums_forget(planar->sums);
+        for (int64_t i = 0; i < count; i++, planar->now = !planar->now)
+            stages[i] = (PlanarStage){.index = i,
+                                      .count = count,
+                                      .generation = pass->generation + done + i,
+                                      .rings = planar->shape.depth - 1 - (done + i - first),
+                                      .changed_before = planar->changed[planar->now],
+                                      .changed = planar->changed[!planar->now],
+                                      .above_row = INT64_MIN};
         for (int64_t front = 0; front < planar->shape.bands + count - 1; front++)
             for (int64_t i = max64(0, front - planar->shape.bands + 1); i < min64(count, front + 1); i++)
                 step_band(planar, &stages[i], front - i);
         for (int64_t i = 0; i < count; i++)
-            pass->counts[done + i] = end_stage(planar, stages[i].turnover);
+            pass->counts[done + i] = add_turnover(planar, stages[i].turnover);
     }
+}
+
+/* Ghosts miss the last generations of a pass, so the next one wakes all that changed at any time in it.
+ * Returns whether that is anything. If not, no cell of the block can change until a ghost does. */
+static bool wake_for_pass(Planar *planar)
+{
+    uint64_t any = 0;
+    for (int64_t index = 0; index < planar->shape.bands; index++) {
+        any |= planar->changed[planar->now][index] = planar->changed_in_pass[index];
+        planar->changed_in_pass[index] = 0;
+    }
+    return any || !may_skip(planar);
 }
 
 void planar_pass(void *cells, Pass *pass)
 {
     Planar *planar = cells;
-    const BlockPlan *plan = planar->plan;
-    if (!block_is_lone(plan)) {
-        step_on_ghosts(planar, pass, 0, pass->generations);
-        planar_publish(planar);
-        return;
+    int64_t done = 0;
+    for (; done < pass->generations; done += planar->shape.depth) {
+        planar_fill_ghosts(planar);
+        if (!wake_for_pass(planar))
+            break;
+        step_on_ghosts(planar, pass, done, min64(done + planar->shape.depth, pass->generations));
+        if (!block_is_lone(planar->plan))
+            planar_publish(planar);
     }
-    for (int64_t done = 0; done < pass->generations; done += plan->depth) {
-        planar_publish(planar);
-        edges_wrap(planar->edges, plan);
-        step_on_ghosts(planar, pass, done, min64(done + plan->depth, pass->generations));
-    }
+    for (; done < pass->generations; done++)
+        pass->counts[done] = add_turnover(planar, (Turnover){0});
 }

@@ -4,58 +4,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A deep halo keeps the rows in the cache for some generations, and the sides are copied less often. That
- * pays while the ghosts are a small share of the block. */
-static BlockPlan with_own_depth(BlockPlan plan)
+enum { SCRATCH_WORDS = 3 * BAND_VECTORS * LINE_WORDS };
+
+/* Takes so many words from the pages, or only counts them if there are none yet. */
+static uint64_t *take_words(const Planar *planar, int64_t *used, int64_t count)
 {
-    enum { LEAST_HALO = 4, MOST_HALO = 32, ROWS_PER_GHOST = 64 };
-    Extent size = plan.size, reach = plan.stencil->reach;
-    int64_t halo = clamp64(size.rows / ROWS_PER_GHOST, LEAST_HALO, MOST_HALO);
-    if (block_is_lone(&plan))
-        plan.depth = clamp64(halo / max64(reach.rows, reach.columns), 1,
-                             min64(size.rows / reach.rows, size.columns / reach.columns));
-    return plan;
+    uint64_t *start = planar->pages.words ? planar->pages.words + *used : NULL;
+    *used = saturating_add(*used, count);
+    return start;
 }
 
-static PlanarShape shape_of(const BlockPlan *plan)
+/* Returns the number of words. Loads reach a cache line before the first row and after the last. */
+static int64_t lay_out(Planar *planar)
 {
-    PlanarShape shape = {.halo = frame_shape(plan).halo};
-    int64_t margin = shape.halo.columns + sums_dead_margin(plan->stencil);
-    shape.lead = margin + ((plan->origin.column - margin) & 63);
-    shape.words = round_up(words_for(shape.lead + plan->size.columns + margin), LINE_WORDS);
-    /* With an odd number of lines from row to row, the rows of a segment fall in different sets of the cache.
-     */
-    shape.row_pitch = plan->stencil->planes * shape.words;
-    shape.row_pitch |= shape.row_pitch > 4 * (int64_t)LINE_WORDS ? LINE_WORDS : 0;
-    shape.first_band_row = -round_up(shape.halo.rows, BAND_ROWS);
-    shape.bands = divide_up(plan->size.rows + shape.halo.rows - shape.first_band_row, BAND_ROWS);
-    return shape;
+    const PlanarShape *shape = &planar->shape;
+    int64_t used = LINE_WORDS + shape->halo.rows * shape->row_pitch;
+    planar->cells = take_words(planar, &used,
+                               saturating_multiply(shape->panel_rows + shape->halo.rows, shape->row_pitch));
+    planar->scratch = take_words(planar, &used, SCRATCH_WORDS);
+    planar->masks = take_words(planar, &used, (MASK_OWN_COLUMNS + shape->depth) * shape->words);
+    planar->places = take_words(planar, &used, shape->words);
+    for (int stage = 0; stage < MOST_STAGES; stage++)
+        planar->above[stage] = take_words(planar, &used, shape->words);
+    planar->band.next = take_words(planar, &used, BAND_VECTORS * shape->words);
+    for (int i = 0; i < 2; i++)
+        planar->changed[i] = take_words(planar, &used, shape->bands);
+    planar->changed_in_pass = take_words(planar, &used, shape->bands);
+    return used;
 }
 
-/* Loads reach a vector before the first row and after the last. */
-static int64_t cell_words(const BlockPlan *plan, const PlanarShape *shape)
-{
-    return saturating_add(saturating_multiply(plan->size.rows + 2 * shape->halo.rows, shape->row_pitch),
-                          2 * (int64_t)LINE_WORDS);
-}
-
-enum { MARKING_ROWS = 4, SCRATCH_WORDS = 3 * BAND_VECTORS * LINE_WORDS };
-
-static int64_t work_words(const PlanarShape *shape)
-{
-    return (MARKING_ROWS + MOST_STAGES + BAND_VECTORS) * shape->words + SCRATCH_WORDS + 2 * shape->bands;
-}
-
+/* The answer must hold for a block at any column, unless it is the only one. */
 static int64_t planar_bytes(const BlockPlan *plan)
 {
-    /* The answer must hold for a block at any column. */
-    BlockPlan widest = with_own_depth(*plan);
-    FrameShape frame = frame_shape(&widest);
-    widest.origin.column = frame.halo.columns + sums_dead_margin(plan->stencil) + 63;
-    PlanarShape shape = shape_of(&widest);
-    int64_t words = work_words(&shape) + sums_words(plan->stencil, shape.words) +
-                    (block_is_lone(plan) ? 2 * frame_words(&frame) : 0);
-    return saturating_multiply(saturating_add(cell_words(plan, &shape), words), sizeof(uint64_t));
+    BlockPlan moved = *plan;
+    int64_t most = 0;
+    for (moved.origin.column = block_is_lone(plan) ? 0 : 63; moved.origin.column >= 0;
+         moved.origin.column--) {
+        Planar planar = {.shape = planar_shape(&moved)};
+        most = max64(most, saturating_add(lay_out(&planar), sums_words(plan->stencil, planar.shape.words)));
+    }
+    return saturating_multiply(most, sizeof(uint64_t));
 }
 
 static void planar_free(void *cells)
@@ -64,55 +52,7 @@ static void planar_free(void *cells)
     program_free(planar->program);
     sums_free(planar->sums);
     pages_free(&planar->pages);
-    pages_free(&planar->work);
-    edges_free(&planar->lone_edges);
     free(planar);
-}
-
-static uint64_t *take_words(uint64_t **memory, int64_t count)
-{
-    *memory += count;
-    return *memory - count;
-}
-
-static uint64_t *mark_columns(const PlanarShape *shape, uint64_t **memory, int64_t first, int64_t end)
-{
-    uint64_t *row = take_words(memory, shape->words);
-    for (int64_t word = 0; word < shape->words; word++)
-        row[word] = bit_range(shape->lead + first - 64 * word, shape->lead + end - 64 * word);
-    return row;
-}
-
-static void divide_work(Planar *planar)
-{
-    const BlockPlan *plan = planar->plan;
-    const PlanarShape *shape = &planar->shape;
-    uint64_t *memory = planar->work.words;
-    int64_t first = plan->is_wall[SIDE_WEST] ? 0 : -shape->halo.columns;
-    int64_t end = plan->size.columns + (plan->is_wall[SIDE_EAST] ? 0 : shape->halo.columns);
-    PlanarBand *band = &planar->band;
-    *band = (PlanarBand){.row_pitch = shape->row_pitch,
-                         .plane_pitch = shape->words,
-                         .segments = shape->words / cpu_kernel(plan)->words,
-                         .dying_states = plan->stencil->rule.dying_states,
-                         .inside = mark_columns(shape, &memory, first, end)};
-    while ((band->segments - 1) >> band->grouping >= 64)
-        band->grouping++;
-    planar->own = mark_columns(shape, &memory, 0, plan->size.columns);
-    int64_t columns = plan->stencil->universe.columns, origin = plan->origin.column;
-    planar->drawn = planar_has_seam(plan)
-                        ? mark_columns(shape, &memory, max64(first, -origin), min64(end, columns - origin))
-                        : mark_columns(shape, &memory, first, end);
-    planar->universe_words = take_words(&memory, shape->words);
-    for (int64_t word = 0; word < shape->words; word++)
-        planar->universe_words[word] =
-            (uint64_t)wrap64((origin - shape->lead) / 64 + word, words_for(columns));
-    for (int stage = 0; stage < MOST_STAGES; stage++)
-        planar->above[stage] = take_words(&memory, shape->words);
-    band->next = take_words(&memory, BAND_VECTORS * shape->words);
-    planar->scratch = take_words(&memory, SCRATCH_WORDS);
-    for (int i = 0; i < 2; i++)
-        planar->changed[i] = take_words(&memory, shape->bands);
 }
 
 static void *planar_create(const BlockPlan *plan, Edges *edges, Error *error)
@@ -121,49 +61,52 @@ static void *planar_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (!planar)
         return NULL;
     const Kernel *kernel = cpu_kernel(plan);
-    bool is_lone = block_is_lone(plan);
-    planar->lone_plan = with_own_depth(*plan);
-    planar->plan = plan = is_lone ? &planar->lone_plan : plan;
-    planar->edges = is_lone ? &planar->lone_edges : edges;
-    planar->kernel = kernel->planar;
-    planar->shape = shape_of(plan);
+    PlanarShape shape = planar_shape(plan);
+    *planar = (Planar){.plan = plan, .edges = edges, .kernel = kernel->planar, .shape = shape};
+    planar->band = (PlanarBand){.row_pitch = shape.row_pitch,
+                                .plane_pitch = shape.words,
+                                .segments = shape.words / kernel->words,
+                                .dying_states = plan->stencil->rule.dying_states};
+    while ((planar->band.segments - 1) >> planar->band.grouping >= 64)
+        planar->band.grouping++;
+    planar->segment_shift = __builtin_ctzll(64 * (uint64_t)kernel->words) + planar->band.grouping;
     if (sums_are_needed(plan->stencil))
-        planar->sums = sums_create(plan->stencil, planar->kernel, planar->shape.words, error);
+        planar->sums = sums_create(plan->stencil, planar->kernel, shape.words, error);
     else
         planar->program = program_create(plan->stencil, kernel->machine, kernel->words, error);
-    if ((planar->sums || planar->program) && (!is_lone || edges_create(planar->edges, plan, error)) &&
-        pages_allocate(&planar->pages, cell_words(plan, &planar->shape), PAGES_FULLY_USED, error) &&
-        pages_allocate(&planar->work, work_words(&planar->shape), PAGES_SPARSELY_USED, error)) {
-        divide_work(planar);
-        return planar;
+    if (!(planar->sums || planar->program) ||
+        !pages_allocate(&planar->pages, lay_out(planar), PAGES_FULLY_USED, error)) {
+        planar_free(planar);
+        return NULL;
     }
-    planar_free(planar);
-    return NULL;
-}
-
-/* Line `line` of some rows is one plane of one of them, as block.h numbers them. */
-static uint64_t *line_at(const Planar *planar, int64_t first_row, int64_t line)
-{
-    int planes = planar->plan->stencil->planes;
-    return planar_row(planar, first_row + line / planes) + line % planes * planar->shape.words;
+    lay_out(planar);
+    planar_mark(planar);
+    return planar;
 }
 
 static void planar_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain,
                               int64_t pitch)
 {
     Planar *planar = cells;
-    for (int64_t line = 0; line < rows * planar->plan->stencil->planes; line++)
-        bits_copy(line_at(planar, first_row, line), planar->shape.lead, plain + line * pitch, 0,
-                  planar->plan->size.columns);
+    for (int64_t row = first_row; row < first_row + rows; row++) {
+        Cell at = planar_locate(planar, row, 0);
+        uint64_t *line = planar_row(planar, at.row);
+        for (int plane = 0; plane < planar->plan->stencil->planes; plane++, plain += pitch)
+            planar_copy_bits(line + plane * planar->shape.words, at.column, plain, 0,
+                             planar->plan->size.columns);
+    }
 }
 
 static void planar_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
 {
     const Planar *planar = cells;
-    for (int64_t line = 0; region.columns > 0 && line < region.rows * planar->plan->stencil->planes; line++) {
-        plain[line * pitch + words_for(region.columns) - 1] = 0;
-        bits_copy(plain + line * pitch, 0, line_at(planar, region.row, line),
-                  planar->shape.lead + region.column, region.columns);
+    for (int64_t row = region.row; region.columns > 0 && row < region.row + region.rows; row++) {
+        Cell at = planar_locate(planar, row, region.column);
+        const uint64_t *line = planar_row(planar, at.row);
+        for (int plane = 0; plane < planar->plan->stencil->planes; plane++, plain += pitch) {
+            plain[(region.columns - 1) >> 6] = 0;
+            planar_copy_bits(plain, 0, line + plane * planar->shape.words, at.column, region.columns);
+        }
     }
 }
 
@@ -171,45 +114,70 @@ static void planar_edit(void *cells, CellWord word, CellEdit edit)
 {
     Planar *planar = cells;
     for (uint64_t bits = word.bits; bits; bits &= bits - 1) {
-        int64_t at = planar->shape.lead + word.column + __builtin_ctzll(bits);
-        uint64_t *alive = planar_row(planar, word.row);
-        bits_put(alive, at, 1, edit == CELLS_ADD || !bits_get(alive, at, 1));
+        Cell at = planar_locate(planar, word.row, word.column + __builtin_ctzll(bits));
+        uint64_t *alive = planar_row(planar, at.row);
+        bits_put(alive, at.column, 1, edit == CELLS_ADD || !bits_get(alive, at.column, 1));
         for (int plane = 1; plane < planar->plan->stencil->planes; plane++)
-            bits_put(line_at(planar, word.row, plane), at, 1, 0);
+            bits_put(alive + plane * planar->shape.words, at.column, 1, 0);
     }
 }
 
+/* Takes together the rows that lie in one panel and in one row of the map. */
 static void planar_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
 {
     const Planar *planar = cells;
-    int64_t lead = planar->shape.lead;
-    for (int64_t row = first_row; row < end_row; row++)
-        planar->kernel->count_tiles(window->counts +
-                                        (window->origin.row + row) / window->tile * window->pitch,
-                                    planar_row(planar, row), lead, lead + planar->plan->size.columns,
-                                    window->origin.column, window->tile);
+    for (int64_t row = first_row, rows; row < end_row; row += rows) {
+        Cell at = planar_locate(planar, row, 0);
+        int64_t in_map = window->origin.row + row;
+        rows = min64(min64(end_row - row, planar->shape.panel_rows - at.row),
+                     window->tile - in_map % window->tile);
+        planar->kernel->count_tiles(window->counts + in_map / window->tile * window->pitch, window,
+                                    planar->cells, planar->shape.row_pitch,
+                                    (Region){at.row, at.column, rows, planar->plan->size.columns});
+    }
+}
+
+/* The own cells of a stored row that have a bit in any of the planes from `first` to `end`. */
+static int64_t count_in_planes(const Planar *planar, int64_t row, int first, int end)
+{
+    int64_t words = planar->shape.words, count = 0;
+    const uint64_t *columns = planar_mask(planar, MASK_OWN_COLUMNS), *panels = planar_own_panels(planar, row);
+    uint64_t *any = memset(planar->above[0], 0, (size_t)words * sizeof *any);
+    for (const uint64_t *line = planar_row(planar, row) + first * words; first < end; first++, line += words)
+        for (int64_t word = 0; word < words; word++)
+            any[word] |= line[word] & columns[word] & panels[word];
+    planar->kernel->count_tiles(&count, &(MapWindow){.tile = INT64_C(1) << 62}, any, 0,
+                                (Region){0, 0, 1, 64 * words});
+    return count;
+}
+
+/* Empty space stays empty, unless the rule has B0, so only the segments with cells or ghosts are woken. */
+static void wake_occupied(Planar *planar)
+{
+    const PlanarShape *shape = &planar->shape;
+    const Stencil *stencil = planar->plan->stencil;
+    for (int64_t row = -shape->halo.rows; row < shape->panel_rows + shape->halo.rows; row++) {
+        uint64_t occupied = stencil->births_alone ? ~UINT64_C(0) : 0;
+        for (int plane = 0; plane < stencil->planes; plane++) {
+            const uint64_t *line = planar_row(planar, row) + plane * shape->words;
+            for (int64_t word = 0; word < shape->words; word++)
+                occupied |= (uint64_t)(line[word] != 0) << (64 * word >> planar->segment_shift);
+        }
+        planar->changed_in_pass[planar_band_with(planar, row)] |= occupied;
+    }
 }
 
 /* From here on, the totals are kept up by what changes. */
 static void planar_start(void *cells)
 {
     Planar *planar = cells;
-    int64_t words = planar->shape.words, lead = planar->shape.lead, end = lead + planar->plan->size.columns;
     int planes = planar->plan->stencil->planes;
-    uint64_t *dying = planar->above[0];
     planar->totals = (Counts){0};
-    for (int64_t row = 0; row < planar->plan->size.rows; row++) {
-        const uint64_t *alive = planar_row(planar, row);
-        planar->kernel->count_tiles(&planar->totals.population, alive, lead, end, 0, MAX_SIDE + 1);
-        if (planes == 1)
-            continue;
-        memset(dying, 0, (size_t)words * sizeof *dying);
-        for (int plane = 1; plane < planes; plane++)
-            for (int64_t word = 0; word < words; word++)
-                dying[word] |= alive[plane * words + word];
-        planar->kernel->count_tiles(&planar->totals.dying, dying, lead, end, 0, MAX_SIDE + 1);
+    for (int64_t row = 0; row < planar->shape.panel_rows; row++) {
+        planar->totals.population += count_in_planes(planar, row, 0, 1);
+        planar->totals.dying += planes > 1 ? count_in_planes(planar, row, 1, planes) : 0;
     }
-    memset(planar->changed[planar->now], 0xFF, (size_t)planar->shape.bands * sizeof(uint64_t));
+    wake_occupied(planar);
 }
 
 const Layout planar_layout = {
@@ -223,5 +191,4 @@ const Layout planar_layout = {
     .read = planar_read,
     .count_map = planar_count_map,
     .pass_continue = planar_pass,
-    .wraps_itself = true,
 };

@@ -2,17 +2,24 @@
  * after the other, inside a frame of ghosts. Its words begin at the same columns as the universe's, because
  * the random draws are made for whole words.
  *
- * A generation is made in place, in bands of BAND_ROWS rows from north to south, each in three steps:
+ * A row of a narrow block would fill only a little of a vector. Such a block is cut into panels, which are
+ * stored side by side, each in a frame of its own. Any other block is one panel.
+ *
+ *     +---+
+ *     | a |
+ *     | b |   is stored as   +---+---+---+
+ *     | c |                  | a | b | c |       A "stored row" has a row of every panel.
+ *     +---+                  +---+---+---+
+ *
+ * A generation is made in place, in bands of BAND_ROWS stored rows from north to south, each in three steps:
  *
  *     the rule says which cells are born or survive      a circuit (codegen/program.h), or sums.h
  *     chance overrules some of that                      kernel/draws.h
  *     the result is stored, and the dying cells age      kernel/band.h
  *
- * The ghosts are stepped too. The outermost ones lack some neighbours, so each generation spoils one more
- * ring, and a pass ends before that reaches the own cells.
- *
- * A part of a band is skipped if nothing near it changed in the generation before, or was only kept from
- * changing by chance. */
+ * Ghosts are stepped too, as long as all their neighbours are up to date, which is one ring less in each
+ * generation. So every change that is stored really happens in the universe. A segment of a band is skipped
+ * if no cell near it changed in the generation before, or was kept from changing only by chance. */
 #pragma once
 
 #include "sums.h"
@@ -24,52 +31,103 @@ extern const Layout planar_layout;
 enum { MOST_STAGES = 8 };
 
 typedef struct {
+    int64_t depth; /* the generations on one set of ghosts */
     Extent halo;
-    int64_t lead;           /* the bit of a row that holds the block's column 0 */
-    int64_t words;          /* of one plane of a row, in whole cache lines */
-    int64_t row_pitch;      /* from a row to the next */
-    int64_t first_band_row; /* where band 0 begins; another band begins at row 0 */
+    int64_t panels;
+    int64_t panel_rows, last_rows; /* the own rows of a panel, and of the last one, which may have fewer */
+    int64_t lead;                  /* the bit of a stored row that holds the first panel's column 0 */
+    int64_t panel_pitch;           /* in bits, from a panel to the next */
+    int64_t words;                 /* of one plane of a stored row, in whole cache lines */
+    int64_t row_pitch;             /* in words, from a stored row to the next */
+    int64_t first_band_row;        /* where band 0 begins; another band begins at row 0 */
     int64_t bands;
 } PlanarShape;
+
+PlanarShape planar_shape(const BlockPlan *plan);
+
+/* Masks that mark some columns of a stored row. A panel's include its ghosts. */
+typedef enum {
+    MASK_NO_PANEL,
+    MASK_ALL_PANELS,
+    MASK_FIRST_PANEL,
+    MASK_LAST_PANEL,
+    MASK_BUT_FIRST_PANEL,
+    MASK_BUT_LAST_PANEL,
+    MASK_WEST_GHOSTS,
+    MASK_EAST_GHOSTS,
+    MASK_BEFORE_SEAM, /* the columns that are not across the place where the torus closes out of step */
+    MASK_OWN_COLUMNS  /* it is followed by one for each further generation of the depth, a reach wider each */
+} Mask;
 
 typedef struct {
     const BlockPlan *plan;
     Edges *edges;
-
-    /* A lone block chooses its own depth, and then the two above point to these. */
-    BlockPlan lone_plan;
-    Edges lone_edges;
-
     const PlanarKernel *kernel;
     PlanarShape shape;
-    Pages pages, work;
+    Pages pages;
+    uint64_t *cells;      /* the first word of stored row 0 */
     RuleProgram *program; /* for a reach of 1, */
     Sums *sums;           /* and this for a longer one */
     PlanarBand band;      /* with what all bands share */
+    int segment_shift;    /* a bit of a set of segments stands for 2^this columns */
 
-    /* Rows that mark columns: the block's own, and those on this side of any seam. */
-    uint64_t *own, *drawn;
-    uint64_t *universe_words; /* the number that each word of a row has in the universe */
+    uint64_t *masks;
+    uint64_t *places; /* as in a Drawing */
     uint64_t *scratch;
     uint64_t *above[MOST_STAGES]; /* each stage's copy of the last row that it has overwritten */
 
-    /* For each band, the segments that changed in the last generation, at index `now`, and in the one before.
-     */
-    uint64_t *changed[2];
+    /* For each band, the segments that changed: in the last generation, at index `now`, and in the one
+     * before; and in any generation since the ghosts were filled. */
+    uint64_t *changed[2], *changed_in_pass;
     int now;
 
-    Counts totals; /* of the present generation */
+    Counts totals;         /* of the present generation */
+    int64_t stepped_words; /* all the work so far, by which tests judge skipping and panels */
 } Planar;
 
-/* Plane 0 of a row. */
+/* Fills the masks and the places, which must be zero. */
+void planar_mark(Planar *planar);
+
+static inline uint64_t *planar_mask(const Planar *planar, int64_t mask)
+{
+    return planar->masks + mask * planar->shape.words;
+}
+
+/* The panels in which a stored row is one of the block's own. */
+static inline const uint64_t *planar_own_panels(const Planar *planar, int64_t row)
+{
+    return planar_mask(planar, row < 0 || row >= planar->shape.panel_rows ? MASK_NO_PANEL
+                               : row < planar->shape.last_rows            ? MASK_ALL_PANELS
+                                                                          : MASK_BUT_LAST_PANEL);
+}
+
+/* Plane 0 of a stored row. */
 static inline uint64_t *planar_row(const Planar *planar, int64_t row)
 {
-    return planar->pages.words + LINE_WORDS + (row + planar->shape.halo.rows) * planar->shape.row_pitch;
+    return planar->cells + row * planar->shape.row_pitch;
+}
+
+/* The stored row and the bit of it that hold a cell of the block, or a ghost around the block. */
+static inline Cell planar_locate(const Planar *planar, int64_t row, int64_t column)
+{
+    const PlanarShape *shape = &planar->shape;
+    int64_t panel = shape->panels > 1 ? clamp64(row / shape->panel_rows, 0, shape->panels - 1) : 0;
+    return (Cell){row - panel * shape->panel_rows, shape->lead + panel * shape->panel_pitch + column};
 }
 
 static inline int64_t planar_band_with(const Planar *planar, int64_t row)
 {
     return (row - planar->shape.first_band_row) / BAND_ROWS;
+}
+
+/* As bits_copy, but without a call for the few bits of a narrow row. */
+static inline void planar_copy_bits(uint64_t *target, int64_t to, const uint64_t *source, int64_t from,
+                                    int64_t count)
+{
+    if (count <= 64)
+        bits_put(target, to, count, bits_get(source, from, count));
+    else
+        bits_copy(target, to, source, from, count);
 }
 
 /* Whether the universe's words of 64 columns fall out of step where the torus closes. */
@@ -80,4 +138,6 @@ static inline bool planar_has_seam(const BlockPlan *plan)
 
 void planar_pass(void *cells, Pass *pass);
 void planar_publish(void *cells);
-void planar_take_ghosts(Planar *planar);
+
+/* Fills the frames of all panels, and wakes the segments where that changes anything. */
+void planar_fill_ghosts(Planar *planar);

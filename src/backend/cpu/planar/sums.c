@@ -31,7 +31,11 @@ enum { COUNTS, CHANGE, FIRST_SUM, NUMBER_ROWS = FIRST_SUM + 3 };
 struct Sums {
     const PlanarKernel *kernel;
     Method method;
-    int range; /* in rows */
+    int range;                              /* in rows */
+    int64_t row_words, dead_margin, margin; /* the margins are in columns */
+
+    /* The part of the rows that is summed: the wanted columns, and a margin on each side. */
+    int64_t first_word;
     RowSize size;
     Pages pages;
 
@@ -160,6 +164,9 @@ Sums *sums_create(const Stencil *stencil, const PlanarKernel *kernel, int64_t ro
     *sums = (Sums){.kernel = kernel,
                    .method = method_for(stencil),
                    .range = (int)stencil->reach.rows,
+                   .row_words = row_words,
+                   .dead_margin = sums_dead_margin(stencil),
+                   .margin = sums_dead_margin(stencil) + stencil->reach.columns,
                    .size = {row_words, row_words + gap_words(stencil)},
                    .ring_rows = ring_rows(stencil)};
     if (!(sums->limits = memory_allocate(MAX_NEIGHBOURS / 2 + 1, sizeof(Limits), error)) ||
@@ -190,9 +197,17 @@ void sums_free(Sums *sums)
     free(sums);
 }
 
-void sums_forget(Sums *sums)
+void sums_begin(Sums *sums, int64_t first, int64_t end)
 {
     sums->end_fed = INT64_MIN;
+    sums->first_word = max64(0, first - sums->margin) / 64 / LINE_WORDS * LINE_WORDS;
+    int64_t words =
+        min64(sums->row_words, round_up(words_for(end + sums->margin), LINE_WORDS)) - sums->first_word;
+    /* Narrower rows need zeros after them, where wider ones have left their numbers. */
+    int64_t gap = sums->size.pitch - sums->row_words, rows = NUMBER_ROWS * MOST_DIGITS + 1 + sums->ring_rows;
+    for (int64_t row = 0; words != sums->size.words && row < rows; row++)
+        memset(sums->counts.first + row * sums->size.pitch + words, 0, (size_t)gap * sizeof(uint64_t));
+    sums->size.words = words;
 }
 
 /* `newest` is the place in the ring of the row that was fed last, which is the lowest that is counted. */
@@ -248,7 +263,12 @@ static void add_diagonals(Sums *sums, int64_t newest)
 static void feed(Sums *sums, const uint64_t *cells)
 {
     int64_t newest = (sums->end_fed++ - sums->first_fed) % sums->ring_rows;
-    memcpy(sums->ring + newest * sums->size.pitch, cells, (size_t)sums->size.words * sizeof *cells);
+    uint64_t *copy = sums->ring + newest * sums->size.pitch;
+    memcpy(copy, cells, (size_t)sums->size.words * sizeof *cells);
+    for (int64_t word = 0; 64 * word < sums->dead_margin; word++) {
+        copy[word] &= ~bit_range(0, sums->dead_margin - 64 * word);
+        copy[sums->size.words - 1 - word] &= bit_range(0, 64 * (word + 1) - sums->dead_margin);
+    }
     if (sums->method == BY_ROWS)
         add_rows(sums, newest);
     else if (sums->method == BY_DIAGONALS)
@@ -268,18 +288,21 @@ static void begin_at(Sums *sums, int64_t row)
         memset(sums->partial[way], 0, bytes);
 }
 
-void sums_apply(Sums *sums, const PlanarBand *band, int64_t row)
+void sums_apply(Sums *sums, const PlanarBand *whole, int64_t row)
 {
+    PlanarBand part = *whole;
+    part.cells += sums->first_word;
+    part.next += sums->first_word * BAND_VECTORS;
     if (sums->end_fed < row - sums->range)
         begin_at(sums, row - sums->range);
-    for (int64_t i = 0; i < band->rows; i++) {
+    for (int64_t i = 0; i < part.rows; i++) {
         while (sums->end_fed <= row + i + sums->range) {
-            const uint64_t *cells = band->cells + (sums->end_fed - row) * band->row_pitch;
+            const uint64_t *cells = part.cells + (sums->end_fed - row) * part.row_pitch;
             /* A generation is one trip through the whole block, so the rows come from beyond the cache. */
             for (int64_t at = 0; at < sums->size.words; at += LINE_WORDS)
-                __builtin_prefetch(cells + 2 * band->row_pitch + at, 0, 2);
+                __builtin_prefetch(cells + 2 * part.row_pitch + at, 0, 2);
             feed(sums, cells);
         }
-        sums->kernel->apply_limits(band, i, sums->counts, sums->size, sums->limits, sums->limit_count);
+        sums->kernel->apply_limits(&part, i, sums->counts, sums->size, sums->limits, sums->limit_count);
     }
 }

@@ -20,9 +20,9 @@ int64_t sums_words(const Stencil *stencil, int64_t row_words);
 Sums *sums_create(const Stencil *stencil, const PlanarKernel *kernel, int64_t row_words, Error *error);
 void sums_free(Sums *sums);
 
-/* Before each generation. */
-void sums_forget(Sums *sums);
+/* Begins afresh, for the columns from `first` to `end` of the rows. `end` may lie past their end. */
+void sums_begin(Sums *sums, int64_t first, int64_t end);
 
 /* Fills `next` for the band that begins at `row`. Bands must come from north to south, and each may be
- * overwritten afterwards. The outermost columns, as many as the reach, come out wrong. */
-void sums_apply(Sums *sums, const PlanarBand *band, int64_t row);
+ * overwritten afterwards. The outermost columns of a row, as many as the reach, come out wrong. */
+void sums_apply(Sums *sums, const PlanarBand *whole, int64_t row);

@@ -171,5 +171,4 @@ const Layout tiled_layout = {
     .count_map = tiled_count_map,
     .pass_begin = tiled_pass_begin,
     .pass_continue = tiled_pass_continue,
-    .wraps_itself = true,
 };

@@ -46,7 +46,7 @@ typedef struct {
 
 /* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
  * No age is above the last, so an age that has all of that one's set digits is the last. */
-INLINE Events commit_row(int planes, const PlanarBand *band, int64_t segment, int64_t row, Vec inside,
+INLINE Events commit_row(int planes, const PlanarBand *band, int64_t segment, int64_t row, Vec stepped,
                          Vec *changed)
 {
     __builtin_prefetch(band->upcoming + (segment * BAND_ROWS + row) * band->upcoming_stride, 0, 2);
@@ -61,7 +61,8 @@ INLINE Events commit_row(int planes, const PlanarBand *band, int64_t segment, in
         expired &= ages[plane] | vec_splat((uint64_t)last_has_digit - 1);
     }
     Vec before = vec_load_once(cells);
-    Vec after = vec_load(band->next + (segment * BAND_VECTORS + 1 + row) * VEC_WORDS) & inside & ~dying;
+    Vec after = vec_select(stepped & ~dying,
+                           vec_load(band->next + (segment * BAND_VECTORS + 1 + row) * VEC_WORDS), before);
     Events events = {after & ~before, before & ~after, expired};
     Vec carry = dying | events.deaths;
     vec_store(cells, after);
@@ -74,8 +75,7 @@ INLINE Events commit_row(int planes, const PlanarBand *band, int64_t segment, in
     return events;
 }
 
-INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, const uint64_t *own, int64_t own_rows,
-                              Turnover *turnover)
+INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, Turnover *turnover)
 {
     _Static_assert(BAND_ROWS <= 31, "popcount_add would overflow");
     const PlanarBand band = *whole;
@@ -84,19 +84,16 @@ INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, const uint64_
     for (int64_t segment = 0; segment < band.segments; segment++) {
         if (!(band.awake & segment_bit(&band, segment)))
             continue;
-        Vec inside = vec_load(band.inside + segment * VEC_WORDS),
-            columns = vec_load(own + segment * VEC_WORDS);
+        Vec stepped = load_marks(band.stepped, segment), own = load_marks(band.own, segment);
         Vec changed = {0};
         Events counts = {0};
-        for (int64_t row = 0; row < own_rows; row++) {
-            Events events = commit_row(planes, &band, segment, row, inside, &changed);
-            counts.births = popcount_add(counts.births, events.births & columns);
-            counts.deaths = popcount_add(counts.deaths, events.deaths & columns);
+        for (int64_t row = 0; row < band.rows; row++) {
+            Events events = commit_row(planes, &band, segment, row, stepped, &changed);
+            counts.births = popcount_add(counts.births, events.births & own);
+            counts.deaths = popcount_add(counts.deaths, events.deaths & own);
             if (planes > 1)
-                counts.expired = popcount_add(counts.expired, events.expired & columns);
+                counts.expired = popcount_add(counts.expired, events.expired & own);
         }
-        for (int64_t row = own_rows; row < band.rows; row++)
-            commit_row(planes, &band, segment, row, inside, &changed);
         changed_segments |= vec_any(changed) ? segment_bit(&band, segment) : 0;
         totals.births += popcount_words(counts.births);
         totals.deaths += popcount_words(counts.deaths);
@@ -109,31 +106,59 @@ INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, const uint64_
 }
 
 /* Few planes fit in registers, if their number is known to the compiler. */
-static uint64_t commit_band(const PlanarBand *band, const uint64_t *own, int64_t own_rows, Turnover *turnover)
+static uint64_t commit_band(const PlanarBand *band, Turnover *turnover)
 {
     int planes = planes_for(band->dying_states);
-    return planes == 1   ? commit_planes(1, band, own, own_rows, turnover)
-           : planes == 2 ? commit_planes(2, band, own, own_rows, turnover)
-           : planes == 3 ? commit_planes(3, band, own, own_rows, turnover)
-                         : commit_planes(planes, band, own, own_rows, turnover);
+    return planes == 1   ? commit_planes(1, band, turnover)
+           : planes == 2 ? commit_planes(2, band, turnover)
+           : planes == 3 ? commit_planes(3, band, turnover)
+                         : commit_planes(planes, band, turnover);
 }
 
-static void count_tiles(int64_t *counts, const uint64_t *row, int64_t first, int64_t end, int64_t lead,
-                        int64_t tile)
+static uint64_t copy_cells(const PlanarBand *whole, const uint64_t *mask, int64_t distance)
 {
+    const PlanarBand band = *whole;
+    int planes = planes_for(band.dying_states);
+    Shifter source = shifter_of(band.cells, distance);
+    uint64_t changed_segments = 0;
+    for (int64_t segment = 0; segment < band.segments; segment++) {
+        Vec marked = vec_load(mask + segment * VEC_WORDS), changed = {0};
+        if (!vec_any(marked))
+            continue;
+        for (int plane = 0; plane < planes; plane++)
+            for (int64_t row = 0, at = plane * band.plane_pitch + segment * VEC_WORDS; row < band.rows;
+                 row++, at += band.row_pitch) {
+                Vec before = vec_load(band.cells + at),
+                    flips = vec_differences(before, load_shifted(source, at), marked);
+                vec_store(band.cells + at, before ^ flips);
+                changed |= flips;
+            }
+        changed_segments |= vec_any(changed) ? segment_bit(&band, segment) : 0;
+    }
+    return changed_segments;
+}
+
+static void count_tiles(int64_t *counts, const MapWindow *window, const uint64_t *rows, int64_t pitch,
+                        Region region)
+{
+    int64_t tile = window->tile, end = region.column + region.columns;
     int shift = __builtin_ctzll((uint64_t)tile);
-    /* A row is too short for the hardware's prefetcher to get ahead of the count. */
-    for (int64_t word = first / 64; word < words_for(end); word += LINE_WORDS)
-        __builtin_prefetch(row + word);
-    /* Each piece lies within one tile, or else is made of whole tiles. */
-    for (int64_t length; first < end; first += length, lead += length) {
-        length = min64(end - first, 64 - (lead & 63));
-        uint64_t bits = bits_get(row, first, length) << (lead & 63), mask = low_bits(tile);
-        if (tile >= 64)
-            counts[lead >> shift] += __builtin_popcountll(bits);
-        else
-            for (int64_t index = (lead & ~63) >> shift; bits; bits >>= tile, index++)
-                counts[index] += __builtin_popcountll(bits & mask);
+    for (int64_t row = region.row; row < region.row + region.rows; row++) {
+        const uint64_t *cells = rows + row * pitch;
+        /* A row is too short for the hardware's prefetcher to get ahead of the count. */
+        for (int64_t word = region.column / 64 + LINE_WORDS; 64 * word < end; word += LINE_WORDS)
+            __builtin_prefetch(cells + word);
+        /* Each piece lies within one tile, or else is made of whole tiles. */
+        for (int64_t first = region.column, lead = window->origin.column, length; first < end;
+             first += length, lead += length) {
+            length = min64(end - first, 64 - (lead & 63));
+            uint64_t bits = bits_get(cells, first, length) << (lead & 63), mask = low_bits(tile);
+            if (tile >= 64)
+                counts[lead >> shift] += __builtin_popcountll(bits);
+            else
+                for (int64_t index = (lead & ~63) >> shift; bits; bits >>= tile, index++)
+                    counts[index] += __builtin_popcountll(bits & mask);
+        }
     }
 }
 
@@ -142,6 +167,7 @@ static const PlanarKernel planar_kernel = {
     .apply_limits = apply_limits,
     .apply_chance = apply_chance,
     .commit = commit_band,
+    .copy_cells = copy_cells,
     .sum_differences = sum_differences,
     .add = add_numbers,
     .count_tiles = count_tiles,

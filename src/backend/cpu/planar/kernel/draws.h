@@ -6,6 +6,18 @@
 
 #include <Random123/threefry.h>
 
+INLINE Vec load_marks(Marks marks, int64_t segment)
+{
+    return vec_load(marks.columns + segment * VEC_WORDS) & vec_load(marks.panels + segment * VEC_WORDS);
+}
+
+/* The places so many rows further down, around a torus of `around` rows. Both are given as places. */
+INLINE Vec moved_down(Vec places, uint64_t rows, uint64_t around)
+{
+    Vec wrapped = places + (rows - around);
+    return wrapped + (around & -(wrapped >> 63));
+}
+
 /* Random123's threefry4x64, which has no form for vectors. The key's last two words are 0. */
 INLINE void threefry_lanes(Vec x[4], uint64_t seed, uint64_t purpose)
 {
@@ -32,15 +44,14 @@ INLINE void threefry_lanes(Vec x[4], uint64_t seed, uint64_t purpose)
 }
 
 /* Which of the candidates are chosen. */
-static Vec draw_lanes(Vec candidates, const Drawing *drawing, Purpose purpose, uint64_t threshold,
-                      int64_t row, Vec words)
+static Vec draw_lanes(Vec candidates, const Drawing *drawing, Purpose purpose, uint64_t threshold, Vec places)
 {
     if (threshold == CERTAIN)
         return candidates;
     Vec chosen = {0}, tied = candidates;
     for (uint64_t group = 0; threshold && vec_any(tied); group++) {
-        Vec digits[4] = {words, vec_splat((uint64_t)row), vec_splat((uint64_t)drawing->generation),
-                         vec_splat(group)};
+        Vec digits[4] = {places & low_bits(PLACE_ROW_SHIFT), places >> PLACE_ROW_SHIFT,
+                         vec_splat((uint64_t)drawing->generation), vec_splat(group)};
         threefry_lanes(digits, drawing->chance->seed, purpose);
 #pragma GCC unroll 4
         for (int i = 0; i < 4; i++, threshold <<= 1) {
@@ -60,19 +71,22 @@ static uint64_t apply_chance(const PlanarBand *band, const Drawing *drawing)
     for (int64_t segment = 0; segment < band->segments; segment++) {
         if (!(band->awake & segment_bit(band, segment)))
             continue;
-        int64_t at = segment * VEC_WORDS, row = drawing->first_row;
-        Vec columns = vec_load(drawing->columns + at), words = vec_load(drawing->words + at), wanted = {0};
-        for (int64_t i = 0; i < band->rows; i++, row = row + 1 == drawing->universe_rows ? 0 : row + 1) {
+        int64_t at = segment * VEC_WORDS;
+        uint64_t around = place_of(drawing->universe_rows, 0);
+        Vec stepped = load_marks(band->stepped, segment), columns = stepped & vec_load(drawing->columns + at),
+            wanted = {0};
+        Vec places = moved_down(vec_load(drawing->places + at), place_of(drawing->rows_down, 0), around);
+        for (int64_t i = 0; i < band->rows; i++, places = moved_down(places, place_of(1, 0), around)) {
             uint64_t *next = band->next + (segment * BAND_VECTORS + 1 + i) * VEC_WORDS;
             Vec cells = vec_load(next), changes = cells ^ vec_load(band->cells + i * band->row_pitch + at);
             wanted |= changes;
             changes &= columns;
-            cells ^= changes ^ draw_lanes(changes, drawing, DRAW_UPDATE, update, row, words);
+            cells ^= changes ^ draw_lanes(changes, drawing, DRAW_UPDATE, update, places);
             if (noise)
-                cells ^= draw_lanes(columns, drawing, DRAW_NOISE, noise, row, words);
+                cells ^= draw_lanes(columns, drawing, DRAW_NOISE, noise, places);
             vec_store(next, cells);
         }
-        restless |= vec_any(wanted & vec_load(band->inside + at)) ? segment_bit(band, segment) : 0;
+        restless |= vec_any(wanted & stepped) ? segment_bit(band, segment) : 0;
     }
     return restless;
 }

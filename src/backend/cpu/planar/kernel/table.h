@@ -7,6 +7,11 @@
 /* popcount_add takes up to 31 rows, and a program wants an even number of them. */
 enum { BAND_ROWS = 30, BAND_VECTORS = BAND_ROWS + 2 };
 
+/* Two masks for a row. A cell is meant if both mark it. */
+typedef struct {
+    const uint64_t *columns, *panels;
+} Marks;
+
 /* Up to BAND_ROWS rows on their way to the next generation. A segment is one vector's width of them. */
 typedef struct {
     uint64_t *cells; /* plane 0 of the first row */
@@ -17,7 +22,7 @@ typedef struct {
     uint64_t awake;
     int grouping;
 
-    const uint64_t *inside; /* a row that marks the columns where cells can live */
+    Marks stepped, own; /* the cells that may change, and those that are counted */
 
     /* Which cells are born or survive. Each segment has BAND_VECTORS vectors here, from the row above on. */
     uint64_t *next;
@@ -37,12 +42,22 @@ typedef struct {
     int64_t births, deaths, expired;
 } Turnover;
 
+/* A word of 64 cells in the universe, as one number: its row, and below that its place in the row. */
+enum { PLACE_ROW_SHIFT = 28 };
+_Static_assert(MAX_SIDE / 64 >> PLACE_ROW_SHIFT == 0, "a row has too many words for a place");
+
+static inline uint64_t place_of(int64_t row, int64_t word)
+{
+    return (uint64_t)(row << PLACE_ROW_SHIFT | word);
+}
+
 /* Where a band is in the universe, and when. */
 typedef struct {
     const Chance *chance;
-    int64_t generation, first_row, universe_rows;
-    const uint64_t *words;   /* a row that says which of the universe's words of 64 columns each word is */
-    const uint64_t *columns; /* marks those for which that numbering is right; the others are left alone */
+    int64_t generation, universe_rows;
+    const uint64_t *places;  /* for each word of stored row 0 */
+    int64_t rows_down;       /* from there to the band's first row, around the torus */
+    const uint64_t *columns; /* marks the cells whose places are right; the others are left alone */
 } Drawing;
 
 /* A signed number for each cell of a row, in two's complement. Each binary digit is a row of its own. */
@@ -89,9 +104,13 @@ typedef struct PlanarKernel {
     /* Changes `next` as the draws say. Returns the segments that the rule alone would have changed. */
     uint64_t (*apply_chance)(const PlanarBand *band, const Drawing *drawing);
 
-    /* Makes `next` the present, and ages the dying cells. It adds up what happens to the `own` columns of the
-     * first `own_rows` rows, and returns the segments that have changed. */
-    uint64_t (*commit)(const PlanarBand *band, const uint64_t *own, int64_t own_rows, Turnover *turnover);
+    /* Makes `next` the present, and ages the dying cells. It adds up what happens to the own cells, and
+     * returns the segments that have changed. */
+    uint64_t (*commit)(const PlanarBand *band, Turnover *turnover);
+
+    /* Gives the marked cells of all segments the states of those that are stored `distance` bits further on.
+     * Returns the segments that have changed. */
+    uint64_t (*copy_cells)(const PlanarBand *band, const uint64_t *mask, int64_t distance);
 
     /* Writes the sum of up to MOST_DIFFERENCES, which takes 2 digits for one, 3 for up to three, or else 4.
      */
@@ -100,7 +119,8 @@ typedef struct PlanarKernel {
     /* target = a + b, with b shifted. The target may be a, and if the shift is not negative, also b. */
     void (*add)(Numbers target, Numbers a, Numbers b, int64_t shift, RowSize size);
 
-    /* Adds the set bits from `first` to `end` to a row of a map, where `first` is in column `lead`. */
-    void (*count_tiles)(int64_t *counts, const uint64_t *row, int64_t first, int64_t end, int64_t lead,
-                        int64_t tile);
+    /* Adds the set bits in a region of plain rows to a row of a map. Of the window, only the tile and the
+     * column of the region's first cell matter. */
+    void (*count_tiles)(int64_t *counts, const MapWindow *window, const uint64_t *rows, int64_t pitch,
+                        Region region);
 } PlanarKernel;
