@@ -4,11 +4,11 @@
 #
 #     sbatch --ntasks=8 --partition=gpu gpu.sbatch CONFIG.ini run.halo_depth=auto [section.key=value ...]
 #
-# --ntasks is the number of GPUs. Load the modules that life-mpi was built with; CUDA's is not needed, and MPI need
-# not know of GPUs.
+# --ntasks is the number of GPUs. It has a default here, as Slurm refuses --gpus-per-task without it. Load the modules
+# that life-mpi was built with; CUDA's is not needed, and MPI need not know of GPUs.
 ##SBATCH --account=my-project
 ##SBATCH --partition=gpu
-##SBATCH --ntasks=8
+#SBATCH --ntasks=1
 #SBATCH --gpus-per-task=1
 #SBATCH --time=1:00:00
 #SBATCH --job-name=life-gpu

@@ -18,7 +18,8 @@ typedef struct {
     /* The most host memory that the cells take. */
     int64_t (*bytes)(const BlockPlan *plan);
 
-    /* Refuses cells that would not fit in a device's memory. It may be NULL. */
+    /* For a device, or else NULL: its memory that the cells take, and a refusal if it lacks so much. */
+    int64_t (*device_bytes)(const BlockPlan *plan, int copies);
     bool (*has_room)(const BlockPlan *plan, int copies, Error *error);
 
     /* The plan and the edges outlive the result, which is the `cells` of the other calls. */

@@ -53,6 +53,15 @@ const Backend *backend_choose(const char *name, const Stencil *stencil, Error *e
     return NULL;
 }
 
+const Backend *backend_of_absent_device(const char *name, const Stencil *stencil)
+{
+    Error ignored;
+    const Backend *cuda = cuda_backends;
+    return strcmp(name, cuda->name) == 0 && backend_has_gpu_code() && cuda->can_step(stencil, &ignored)
+               ? cuda
+               : NULL;
+}
+
 bool backend_check(const Backend *backend, const Stencil *stencil, Error *error)
 {
     return !backend->check || backend->check(backend, stencil, error);

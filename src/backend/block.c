@@ -21,6 +21,12 @@ int64_t block_bytes(const BlockPlan *plan)
                           plan->backend->layout->bytes(plan));
 }
 
+int64_t block_device_bytes(const BlockPlan *plan, int copies)
+{
+    const Layout *layout = plan->backend->layout;
+    return layout->device_bytes ? layout->device_bytes(plan, copies) : 0;
+}
+
 bool block_fits_device(const BlockPlan *plan, int copies, Error *error)
 {
     const Layout *layout = plan->backend->layout;

@@ -25,6 +25,10 @@ typedef struct Backend Backend;
  * for as many of a node's ranks as it has GPUs, and "auto" for the others. NULL on failure. */
 const Backend *backend_choose(const char *name, const Stencil *stencil, Error *error);
 
+/* For planning a job that will run elsewhere: the back end of a device with this name, if it could run the
+ * rule, whether or not this machine has the device. Otherwise NULL. */
+const Backend *backend_of_absent_device(const char *name, const Stencil *stencil);
+
 /* Has a device compile the rule and step a few cells beside the reference. Once that has gone well, it
  * returns at once for that rule. */
 bool backend_check(const Backend *backend, const Stencil *stencil, Error *error);
@@ -81,7 +85,8 @@ typedef struct Block Block;
 /* The most host memory that such a block takes. */
 int64_t block_bytes(const BlockPlan *plan);
 
-/* Refuses a block that its device has no room for just now, with so many copies. */
+/* With so many copies: the device's memory that it takes, and a refusal if that is not free just now. */
+int64_t block_device_bytes(const BlockPlan *plan, int copies);
 bool block_fits_device(const BlockPlan *plan, int copies, Error *error);
 
 /* All dead. NULL on failure. */

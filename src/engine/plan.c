@@ -174,22 +174,39 @@ static bool fits_limit(const Plan *plan, MemoryLimit limit, double sharing_ranks
                   error->message, smaller.rows, smaller.columns);
 }
 
+static int search_copies(const Plan *plan)
+{
+    return plan->max_period ? MOST_SEARCH_COPIES : 0;
+}
+
 static bool fits_memory(const Plan *plan, Team *team, Error *error)
 {
-    bool is_this_job = plan->ranks == team->size;
-    double sharing = team->rank < decomposition_blocks(&plan->cut);
+    bool has_block = team->rank < decomposition_blocks(&plan->cut);
+    double sharing = has_block;
     team_sum_on_node(team, &sharing, 1);
-    sharing = is_this_job ? fmax(sharing, 1) : 1;
+    sharing = plan->ranks == team->size ? fmax(sharing, 1) : 1;
     /* The size that a refusal suggests must fit both limits. */
     MemoryLimit node = host_memory_limit(), own = process_memory_limit();
     bool node_is_tighter = (double)node.bytes / sharing <= (double)own.bytes;
     BlockPlan largest = largest_block(plan);
+    TRY(team_agree(
+        team, !has_block || plan->lacks_device || block_fits_device(&largest, search_copies(plan), error),
+        error));
     return team_agree(
         team,
-        team->rank >= decomposition_blocks(&plan->cut) ||
-            (block_fits_device(&largest, plan->max_period ? MOST_SEARCH_COPIES : 0, error) &&
-             fits_limit(plan, node_is_tighter ? node : own, node_is_tighter ? sharing : 1, error)),
+        !has_block || fits_limit(plan, node_is_tighter ? node : own, node_is_tighter ? sharing : 1, error),
         error);
+}
+
+/* A block that takes less memory than the program itself. Reading the system's limits would take longer than
+ * running it. Sides are rounded up, as layouts pad a thin block. */
+static bool is_tiny(const Plan *plan)
+{
+    enum { PADDED_SIDE = 256, MOST_BITS = 1 << 20, LONGEST_PERIOD = 10000 };
+    Extent block = decomposition_largest(&plan->cut);
+    return !plan->devices && plan->max_period <= LONGEST_PERIOD &&
+           round_up(block.rows, PADDED_SIDE) * round_up(block.columns, PADDED_SIDE) <=
+               MOST_BITS / plan->stencil.planes;
 }
 
 /* Skipping keeps a second generation, and in a very thin block its tiles are mostly margin. */
@@ -197,27 +214,44 @@ static bool skipping_is_affordable(const Plan *plan, Team *team)
 {
     Extent block = decomposition_largest(&plan->cut);
     Error ignored;
-    bool is_lean = (double)largest_block_bytes(plan) <=
-                   2.5 * (double)block.rows * (double)block.columns / 8 + (double)WORKING_BYTES;
-    return team_agree(team, is_lean || refuse(&ignored, "too thin"), &ignored) &&
-           fits_memory(plan, team, &ignored);
+    double most = 2.5 * (double)block.rows * (double)block.columns / 8 + (double)WORKING_BYTES;
+    return !team_any(team, (double)largest_block_bytes(plan) > most) && fits_memory(plan, team, &ignored);
 }
 
-/* Each rank chooses for itself, but all must come to the same plan. */
-static bool choose_backend(Plan *plan, Team *team, const char *kernel, Error *error)
+/* It gives up skipping if that makes the job fit. */
+static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error)
 {
-    plan->backend = backend_choose(kernel, &plan->stencil, error);
-    if (!team_agree(team, plan->backend != NULL, error))
-        return false;
-    uint64_t ranks[] = {backend_device(plan->backend) != NULL, backend_can_skip(plan->backend)};
-    team_sum(team, ranks, COUNT_OF(ranks));
-    plan->devices = (int64_t)ranks[0];
-    plan->skips &= ranks[1] > 0;
+    if (is_tiny(plan) || (plan->skips && skipping_is_affordable(plan, team)))
+        return true;
+    bool would_skip = plan->skips;
+    plan->skips = false;
+    TRY(fits_memory(plan, team, error));
+    if (would_skip)
+        log_note(log, "Note: run.skip_settled would take too much memory, so every cell is stepped.");
     return true;
 }
 
-bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
-               const Log *log, Error *error)
+/* Each rank chooses for itself, but all must come to the same plan. */
+static bool choose_backend(Plan *plan, Team *team, const char *kernel, bool is_check, Error *error)
+{
+    plan->backend = backend_choose(kernel, &plan->stencil, error);
+    bool is_absent = !plan->backend && is_check;
+    if (is_absent)
+        plan->backend = backend_of_absent_device(kernel, &plan->stencil);
+    TRY(team_agree(team, plan->backend != NULL, error));
+    enum { DEVICES, ABSENT, SKIPPING };
+    uint64_t ranks[] = {[DEVICES] = backend_device(plan->backend) != NULL,
+                        [ABSENT] = is_absent,
+                        [SKIPPING] = backend_can_skip(plan->backend)};
+    team_sum(team, ranks, COUNT_OF(ranks));
+    plan->devices = (int64_t)ranks[DEVICES];
+    plan->lacks_device = ranks[ABSENT] > 0;
+    plan->skips &= ranks[SKIPPING] > 0;
+    return true;
+}
+
+static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
+                 bool is_check, const Log *log, Error *error)
 {
     const Universe *universe = &settings->universe;
     *plan = (Plan){.ranks = ranks,
@@ -227,14 +261,27 @@ bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, 
                    .starts_sparse = density < 1e-3,
                    .max_period = settings->run.stop_when_settled ? settings->run.max_period : 0};
     stencil_compile(&plan->stencil, universe);
-    if (!choose_backend(plan, team, settings->run.kernel, error) ||
-        !choose_grid(plan, &settings->run, log, error) || !choose_depth(plan, team, settings, log, error))
-        return false;
-    if (!plan->skips || skipping_is_affordable(plan, team))
-        return plan->skips || fits_memory(plan, team, error);
-    plan->skips = false;
-    if (!fits_memory(plan, team, error))
-        return false;
-    log_note(log, "Note: run.skip_settled would take too much memory, so every cell is stepped.");
+    TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
+    TRY(choose_grid(plan, &settings->run, log, error));
+    TRY(choose_depth(plan, team, settings, log, error));
+    return fit_into_memory(plan, team, log, error);
+}
+
+bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
+               const Log *log, Error *error)
+{
+    return make(plan, team, settings, ranks, density, false, log, error);
+}
+
+bool plan_check(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
+                const Log *log, Error *error)
+{
+    TRY(make(plan, team, settings, ranks, density, true, log, error));
+    BlockPlan largest = largest_block(plan);
+    if (plan->lacks_device)
+        log_note(
+            log,
+            "Note: no GPU can be used here, so its memory is not checked. Each rank's GPU needs %s free.",
+            bytes_text(block_device_bytes(&largest, search_copies(plan))).text);
     return true;
 }

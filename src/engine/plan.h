@@ -13,6 +13,7 @@ typedef struct {
     Stencil stencil;
     const Backend *backend; /* this rank's; the others may have another */
     int64_t devices;        /* the number of ranks that use one */
+    bool lacks_device;      /* on any rank, which only plan_check allows */
     int64_t depth;
     bool skips, starts_sparse;
     int64_t max_period; /* 0 if no repeat is looked for */
@@ -22,6 +23,10 @@ typedef struct {
  * state, as far as it is known. */
 bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
                const Log *log, Error *error);
+
+/* The same for a job that is only checked. That may be done on a node without the job's GPUs. */
+bool plan_check(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
+                const Log *log, Error *error);
 
 BlockPlan plan_block(const Plan *plan, int64_t rank);
 

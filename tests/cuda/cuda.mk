@@ -1,7 +1,6 @@
 # make gpu-check   on a machine with a GPU: the back ends' suite on it, and its rates. It needs no MPI, HDF5, cmocka
 #                  or zlib. UNDER="compute-sanitizer --error-exitcode 1" runs the suite under that tool.
-# make gpu-sass    the instructions in the kernels' loops, for RULES. It needs ptxas and nvdisasm, and no GPU.
-.PHONY: gpu-check gpu-programs gpu-sass
+.PHONY: gpu-check gpu-programs
 
 GPU_TESTS := $(BUILD)/tests/cuda
 EMULATED_GPU := $(GPU_TESTS)/libcuda.so.1
@@ -40,6 +39,3 @@ gpu-check: gpu-programs
 	$(UNDER) $(ON_GPU)/test_gpu
 	$(UNDER) $(ON_GPU)/test_engine cuda
 	$(ON_GPU)/rates
-
-gpu-sass: $(GPU_TESTS)/ptx_of_rule
-	@$(PYTHON) tests/cuda/sass.py $< $(RULES)

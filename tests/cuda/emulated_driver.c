@@ -155,8 +155,14 @@ unsigned cuDeviceGetName(char *name, int room, CUdevice device)
 unsigned cuDeviceGetAttribute(int *value, unsigned attribute, CUdevice device)
 {
     (void)device;
-    INSIST(attribute == DRIVER_MULTIPROCESSOR_COUNT || attribute == DRIVER_CLOCK_RATE);
-    *value = attribute == DRIVER_CLOCK_RATE ? 1000000 : 1;
+    INSIST(attribute == DRIVER_MULTIPROCESSOR_COUNT || attribute == DRIVER_CLOCK_RATE ||
+           attribute == DRIVER_MEMORY_CLOCK_RATE || attribute == DRIVER_MEMORY_BUS_WIDTH);
+    int64_t memory_kilohertz = 0;
+    take_setting("EMULATED_MEMORY_KILOHERTZ", &memory_kilohertz);
+    *value = attribute == DRIVER_CLOCK_RATE          ? 1000000
+             : attribute == DRIVER_MEMORY_CLOCK_RATE ? (int)memory_kilohertz
+             : attribute == DRIVER_MEMORY_BUS_WIDTH  ? 64
+                                                     : 1;
     return 0;
 }
 
@@ -248,6 +254,15 @@ unsigned cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return end((*function)->kernel && (strstr(module->ptx, entry) || !strstr(module->ptx, ".entry"))
                    ? 0
                    : NOT_FOUND);
+}
+
+/* As on an H100, where the deepest kernel's registers leave room for the fewest warps. */
+unsigned cuOccupancyMaxActiveBlocksPerMultiprocessor(int *groups, CUfunction function, int threads,
+                                                     size_t shared_bytes)
+{
+    INSIST(contexts > 0 && threads == (int)function->kernel->threads && shared_bytes == 0);
+    *groups = strcmp(function->kernel->name, "life_8") == 0 ? 16 : 32;
+    return 0;
 }
 
 unsigned cuModuleUnload(CUmodule module)

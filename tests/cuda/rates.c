@@ -3,10 +3,12 @@
  * edges going through the host, as they do between ranks. Every way must end with the population that the
  * first one does. */
 #include "backend/backend.h"
+#include "backend/cuda/gpu.h"
 #include "base/clock.h"
 #include "rule/rule_parse.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +18,7 @@ enum { WARMING_GENERATIONS = 64 };
 typedef struct {
     int64_t depth;
     bool is_counted, is_alone;
-    double floor; /* on an H100 */
+    double least_share; /* of the logic peak, unless memory is the limit; 0 where there is no floor */
 } Way;
 
 static void note_loss(void *owner, const Error *error)
@@ -60,9 +62,18 @@ static double time_way(BlockPlan plan, Way way, int64_t *population)
     return (double)(plan.size.rows * plan.size.columns) * (double)generations / seconds;
 }
 
+/* A launch reads and writes each cell's bit once, and should get 60% of the bandwidth. Memory transfers twice
+ * in each clock. A device that does not report that clock has no floors. */
+static double floor_for(const Gpu *gpu, Way way, double logic_peak)
+{
+    double bits_a_second = 2e3 * gpu->memory_kilohertz * gpu->bus_bits;
+    double generations_a_launch = (double)min64(way.depth, GENERATIONS_IN_CACHE);
+    return fmin(way.least_share * logic_peak, 0.6 * bits_a_second / 2 * generations_a_launch);
+}
+
 int main(int argc, char **argv)
 {
-    static const Way ways[] = {{1, false, true, 0}, {1, true, true, 8e12}, {16, false, true, 25e12},
+    static const Way ways[] = {{1, false, true, 0}, {1, true, true, 0.12}, {16, false, true, 0.37},
                                {16, true, true, 0}, {64, false, true, 0},  {64, true, true, 0},
                                {1, true, false, 0}, {16, false, false, 0}, {64, true, false, 0}};
     static Universe universe;
@@ -78,17 +89,18 @@ int main(int argc, char **argv)
     if (!(plan.backend = backend_choose("cuda", &life, &error)))
         note_loss(NULL, &error);
     double peak = backend_logic_peak(plan.backend, &life);
-    bool has_floors = strstr(backend_device(plan.backend), "H100") != NULL, ok = true;
+    const Gpu *gpu = gpu_open(&error);
+    bool ok = true;
     printf("%s, %" PRId64 " x %" PRId64 ", in cell updates a second. The logic peak is %.3g.\n\n",
            backend_device(plan.backend), side, side, peak);
-    printf("%-9s %5s %-9s %9s %6s %12s\n", "", "depth", "", "rate", "share", "H100's floor");
+    printf("%-9s %5s %-9s %9s %6s %12s\n", "", "depth", "", "rate", "share", "floor");
     for (const Way *way = ways; way < ways + COUNT_OF(ways); way++) {
-        double rate = time_way(plan, *way, &population);
+        double rate = time_way(plan, *way, &population), least = floor_for(gpu, *way, peak);
         first = way == ways ? population : first;
-        bool is_slow = has_floors && rate < way->floor;
+        bool is_slow = rate < least;
         printf("%-9s %5" PRId64 " %-9s %9.3g %5.0f%% %12s%s%s\n", way->is_alone ? "alone" : "by halos",
                way->depth, way->is_counted ? "counted" : "uncounted", rate, 100 * rate / peak,
-               way->floor > 0 ? short_text("%.3g", way->floor).text : "", is_slow ? "  TOO SLOW" : "",
+               least > 0 ? short_text("%.3g", least).text : "", is_slow ? "  TOO SLOW" : "",
                population != first ? "  WRONG POPULATION" : "");
         ok &= !is_slow && population == first;
     }

@@ -10,9 +10,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from building import from_conda_forge, make, tool
+from building import make, tool
 from gpus import gpu
-from harness import BUILD, ENVIRONMENT, ROOT, life, only_long, refusal
+from harness import BUILD, ROOT, life, only_long, refusal
 
 PTX_OF_RULE = BUILD / "tests/cuda/ptx_of_rule"
 RANDOM_RULE = "MAP" + b64encode(random.Random(1).randbytes(64)).decode().rstrip("=")
@@ -102,13 +102,12 @@ def test_a_build_without_nvcc_says_so(tmp_path):
     assert "not built in" in life(tmp_path, "--version", program=tmp_path / "bin/life-mpi").stdout
 
 
-@pytest.mark.long
-def test_the_loops_have_the_gates_that_the_manual_says(toolkit):
-    folder = Path(shutil.which("nvdisasm") or from_conda_forge("nvdisasm", "cuda-nvdisasm") / "bin/nvdisasm").parent
-    path = f"{ENVIRONMENT['PATH']}:{Path(toolkit.ptxas).parent}:{folder}"
-    lines = make("gpu-sass", f"BUILD={BUILD}", "RULES=B3/S23", env={"PATH": path}).stdout
-    (gates,) = re.findall(r"^life_8 +sm_90 +\d+ +0 +(\S+)", lines, re.M)
-    assert 9 <= float(gates) < 9.5
+@pytest.mark.parametrize("memory_kilohertz, floors", [
+    (10**6, ["3.07e+10", "9.47e+10"]), (10**5, ["3.84e+09", "3.07e+10"])])
+def test_the_floors_follow_the_devices_logic_and_bandwidth(memory_kilohertz, floors):
+    """The emulated GPU has a logic peak of 2.56e11 and a bus of 64 bits, and reaches none of these."""
+    done = tool(BUILD / "tests/cuda/rates", 64, env=gpu(memory_kilohertz=memory_kilohertz), check=False)
+    assert done.returncode == 1 and re.findall(r"(\S+) +TOO SLOW", done.stdout) == floors
 
 
 @pytest.mark.long

@@ -95,19 +95,18 @@ FAILING_RUN = *size(40, 300), "run.generations=12", "output.checkpoint_every=2"
 
 
 def fail_and_continue(directory, env, ranks):
-    done = life(directory, *FAILING_RUN, "run.kernel=cuda+cpu", ranks=ranks, status=None, env=env)
-    if done.returncode:
-        (message,) = messages(done)
-        assert done.returncode == 1 and "GPU 0 (emulated)" in message
+    done = life(directory, *FAILING_RUN, "run.kernel=cuda+cpu", ranks=ranks, status=1, env=env)
+    (message,) = messages(done)
+    assert "GPU 0 (emulated)" in message
     saved = generations_of(directory / "output")
     life(directory, *FAILING_RUN, "--restart")
     assert_is_soup_after(directory / "output", 40, 300, 12)
-    return done.returncode, saved
+    return saved
 
 
 def test_a_gpu_that_fails_ends_the_job_and_spoils_nothing(tmp_path):
-    status, saved = fail_and_continue(tmp_path, gpu(failing_call=268), ranks=2)
-    assert status == 1 and 0 < max(saved) < 12
+    saved = fail_and_continue(tmp_path, gpu(failing_call=268), ranks=2)
+    assert 0 < max(saved) < 12
 
 
 # Call 165 leaves a comparison queued in the self-check, whose copy is freed next.

@@ -46,9 +46,14 @@ static int64_t device_bytes(const BlockPlan *plan, int64_t generations)
 }
 
 /* A copy has no margin or frames, so it takes a little less than is reckoned here. */
+static int64_t bytes_with_copies(const BlockPlan *plan, int copies)
+{
+    return saturating_add(device_bytes(plan, 2), saturating_multiply(copies, device_bytes(plan, 1)));
+}
+
 static bool cuda_has_room(const BlockPlan *plan, int copies, Error *error)
 {
-    int64_t bytes = saturating_add(device_bytes(plan, 2), saturating_multiply(copies, device_bytes(plan, 1)));
+    int64_t bytes = bytes_with_copies(plan, copies);
     GpuCalls calls = {.gpu = gpu_open(error)};
     size_t free_bytes = 0, all_bytes = 0;
     if (!calls.gpu)
@@ -194,6 +199,7 @@ static double cuda_logic_peak(const Backend *backend, const Stencil *stencil)
 
 static const Layout gpu_layout = {
     .bytes = pinned_bytes,
+    .device_bytes = bytes_with_copies,
     .has_room = cuda_has_room,
     .create = cuda_create,
     .free = cuda_free,

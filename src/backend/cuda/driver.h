@@ -17,6 +17,8 @@ enum {
     DRIVER_SUCCESS = 0,
     DRIVER_CLOCK_RATE = 13,
     DRIVER_MULTIPROCESSOR_COUNT = 16,
+    DRIVER_MEMORY_CLOCK_RATE = 36,
+    DRIVER_MEMORY_BUS_WIDTH = 37,
     DRIVER_ERROR_LOG = 5,
     DRIVER_ERROR_LOG_SIZE = 6,
     DRIVER_STREAM_NON_BLOCKING = 1,
@@ -37,6 +39,8 @@ enum {
     X(cuModuleLoadDataEx, CUmodule *module, const void *ptx, unsigned count, unsigned *options,           \
       void **values)                                                                                      \
     X(cuModuleGetFunction, CUfunction *function, CUmodule module, const char *name)                       \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *groups, CUfunction function, int threads,         \
+      size_t shared_bytes)                                                                                \
     X(cuModuleUnload, CUmodule module)                                                                    \
     X(cuMemGetInfo_v2, size_t *free_bytes, size_t *all_bytes)                                             \
     X(cuMemAlloc_v2, CUdeviceptr *memory, size_t bytes)                                                   \

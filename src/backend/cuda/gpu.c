@@ -122,14 +122,45 @@ static bool load(GpuCalls *calls, RuleKernels *kernels, const char *ptx)
     if (!GPU_CALL(calls, cuModuleLoadDataEx, &kernels->module, ptx, COUNT_OF(options), options, values))
         return log[0] && fail(&calls->failure, "%s: %s", calls->failure.message, excerpt(log).text);
     for (StepKernel *step = kernels->steps; step->name; step++)
-        if (!GPU_CALL(calls, cuModuleGetFunction, &step->function, kernels->module, step->name)) {
+        if (!GPU_CALL(calls, cuModuleGetFunction, &step->function, kernels->module, step->name) ||
+            !GPU_CALL(calls, cuOccupancyMaxActiveBlocksPerMultiprocessor, &step->resident_warps,
+                      step->function, LANES, 0)) {
             unload(kernels);
             return false;
         }
     return true;
 }
 
-#define STEP_ENTRY(name, generations, is_life, is_counted) {#name, generations, is_counted, NULL},
+#define STEP_ENTRY(name, generations, is_life, is_counted) {#name, generations, is_counted, NULL, 0},
+
+static bool describe_device(Gpu *gpu, CUdevice device, Error *error)
+{
+    TRY(DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->multiprocessors, DRIVER_MULTIPROCESSOR_COUNT, device));
+    TRY(DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->kilohertz, DRIVER_CLOCK_RATE, device));
+    TRY(DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->memory_kilohertz, DRIVER_MEMORY_CLOCK_RATE, device));
+    TRY(DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->bus_bits, DRIVER_MEMORY_BUS_WIDTH, device));
+    return gpu->context || DRIVER_CALL(error, cuDevicePrimaryCtxRetain, &gpu->context, device);
+}
+
+/* Life's module also has the kernels that all rules share. */
+static bool load_life(Gpu *gpu, Error *error)
+{
+    GpuCalls calls = {.gpu = gpu};
+    RuleKernels *life = &process.life;
+    *life = (RuleKernels){.steps = {LIFE_STEPS(STEP_ENTRY)}};
+    (void)load(&calls, life, life_ptx);
+#define FIND_KERNEL(name) (void)GPU_CALL(&calls, cuModuleGetFunction, &gpu->name, life->module, #name)
+    FIND_KERNEL(copy_bits);
+    FIND_KERNEL(edit_words);
+    FIND_KERNEL(sow_soup);
+    FIND_KERNEL(count_map);
+    FIND_KERNEL(compare_cells);
+    FIND_KERNEL(sum_cells);
+#undef FIND_KERNEL
+    if (calls.failure.status != STATUS_OK)
+        *error = calls.failure;
+    return calls.failure.status == STATUS_OK;
+}
 
 /* Where each rank is shown one GPU alone, as with srun --gpus-per-task, all take their first. */
 static bool open_device(Gpu *gpu, Error *error)
@@ -137,30 +168,13 @@ static bool open_device(Gpu *gpu, Error *error)
     int number = (int)(place_on_node() % process.count);
     char model[128] = "";
     CUdevice device;
-    if (!DRIVER_CALL(error, cuDeviceGet, &device, number) ||
-        !DRIVER_CALL(error, cuDeviceGetName, model, sizeof model - 1, device))
-        return false;
+    TRY(DRIVER_CALL(error, cuDeviceGet, &device, number));
+    TRY(DRIVER_CALL(error, cuDeviceGetName, model, sizeof model - 1, device));
     (void)snprintf(gpu->name.text, sizeof gpu->name.text, "GPU %d (%s)", number, model);
-    if (!DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->multiprocessors, DRIVER_MULTIPROCESSOR_COUNT,
-                     device) ||
-        !DRIVER_CALL(error, cuDeviceGetAttribute, &gpu->kilohertz, DRIVER_CLOCK_RATE, device) ||
-        (!gpu->context && !DRIVER_CALL(error, cuDevicePrimaryCtxRetain, &gpu->context, device))) {
-        error_prefix(error, "%s: ", gpu->name.text);
-        return false;
-    }
-    GpuCalls calls = {.gpu = gpu};
-    RuleKernels *life = &process.life;
-    *life = (RuleKernels){.steps = {LIFE_STEPS(STEP_ENTRY)}};
-    bool ok = load(&calls, life, life_ptx) &&
-              GPU_CALL(&calls, cuModuleGetFunction, &gpu->copy_bits, life->module, "copy_bits") &&
-              GPU_CALL(&calls, cuModuleGetFunction, &gpu->edit_words, life->module, "edit_words") &&
-              GPU_CALL(&calls, cuModuleGetFunction, &gpu->sow_soup, life->module, "sow_soup") &&
-              GPU_CALL(&calls, cuModuleGetFunction, &gpu->count_map, life->module, "count_map") &&
-              GPU_CALL(&calls, cuModuleGetFunction, &gpu->compare_cells, life->module, "compare_cells") &&
-              GPU_CALL(&calls, cuModuleGetFunction, &gpu->sum_cells, life->module, "sum_cells");
-    if (!ok)
-        *error = calls.failure;
-    return ok;
+    if (describe_device(gpu, device, error))
+        return load_life(gpu, error);
+    error_prefix(error, "%s: ", gpu->name.text);
+    return false;
 }
 
 const Gpu *gpu_open(Error *error)

@@ -11,7 +11,7 @@ typedef struct {
     Driver driver;
     CUcontext context;
     Excerpt name; /* such as "GPU 1 (NVIDIA A40)" */
-    int multiprocessors, kilohertz;
+    int multiprocessors, kilohertz, memory_kilohertz, bus_bits;
     CUfunction copy_bits, edit_words, sow_soup, count_map, compare_cells, sum_cells;
 } Gpu;
 
@@ -39,6 +39,7 @@ typedef struct {
     int generations;
     bool is_counted;
     CUfunction function;
+    int resident_warps; /* that fit on a multiprocessor at once, given its registers */
 } StepKernel;
 
 typedef struct RuleKernels RuleKernels;

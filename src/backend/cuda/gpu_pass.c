@@ -18,8 +18,8 @@
 #include <string.h>
 
 /* A strip has up to so many rows for each generation and one more, which keeps those that are read twice to
- * 6%. Where that would leave the device short of warps, strips are shorter. */
-enum { STRIP_ROWS = 32, LEAST_STRIP_ROWS = 4, WARPS_PER_MULTIPROCESSOR = 32 };
+ * 6%. Where that would give fewer warps than the device can hold at once, strips are shorter. */
+enum { STRIP_ROWS = 32, LEAST_STRIP_ROWS = 4 };
 
 typedef enum { PART_WHOLE, PART_INTERIOR, PART_RIM } Part;
 
@@ -88,7 +88,7 @@ static int cut_part(Area *areas, Part part, Area whole, Area interior)
 static void launch_step(GpuBlock *block, CUstream stream, const StepKernel *kernel, StepArguments *step,
                         int areas)
 {
-    int64_t wanted = (int64_t)block->calls.gpu->multiprocessors * WARPS_PER_MULTIPROCESSOR;
+    int64_t wanted = (int64_t)block->calls.gpu->multiprocessors * max64(1, kernel->resident_warps);
     int64_t tiles[MOST_AREAS], rows = 0, warps = 0, unit = kernel->generations + 1;
     for (int i = 0; i < areas; i++) {
         tiles[i] = divide_up(length_of(step->areas[i].words), TILE_WORDS(kernel->generations));
