@@ -8,4 +8,13 @@ typedef struct {
     int64_t generation, period;
     bool is_population_only; /* only the population is known to repeat */
     bool is_upper_bound;     /* it may have begun earlier, but the start of the run can no longer be made */
+    int64_t count_period;    /* of the population, births and deaths: the period, or less where ships fly */
 } Settled;
+
+enum { AUTO_MAX_PERIOD = 1000 };
+
+/* The longest period looked for in what stays in place, for a run.max_period that may be auto, which is 0. */
+static inline int64_t max_period_in_place(int64_t max_period)
+{
+    return max_period ? max_period : AUTO_MAX_PERIOD;
+}

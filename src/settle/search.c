@@ -80,19 +80,21 @@ static const SearchCalls calls = {search_next_look,         search_note, search_
 
 Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
 {
-    int64_t window = window_for(plan->max_period), room = room_for(window);
+    int64_t max_period = max_period_in_place(plan->max_period);
+    int64_t window = window_for(max_period), room = room_for(window);
     Search *search = memory_allocate(1, sizeof *search, error);
     bool ok = search && cycle_create(&search->cycle, own, error) &&
               (search->history.values = memory_allocate(room, sizeof(int64_t), error)) &&
               (search->signatures = memory_allocate(room, sizeof(int64_t), error)) &&
               (search->numbers = memory_allocate(room, sizeof(int64_t), error)) &&
-              periods_create(&search->periods, plan->max_period, 2 * window + 1, error);
+              periods_create(&search->periods, max_period, 2 * window + 1, error);
     if (!team_agree(own->team, ok, error)) {
         search_free(search);
         return NULL;
     }
     search->calls = &calls;
     search->plan = *plan;
+    search->plan.max_period = max_period;
     search->window = window;
     search->cycle.make_start = plan->make_start;
     search->cycle.context = plan->context;
@@ -292,10 +294,10 @@ Settled search_result(const Search *search)
                   (present == search->plan.last_generation ? present >= found.earliest + found.period
                                                            : !search_is_unfinished(search));
     if (is_due)
-        return (Settled){found.earliest, found.period, false, found.is_upper_bound};
+        return (Settled){found.earliest, found.period, false, found.is_upper_bound, found.period};
     if (found.stage == CYCLE_UNKNOWN && !search_is_busy(search) && population_is_steady(search))
         return (Settled){search->steady.generation, search->steady.period, true,
-                         search->steady.is_upper_bound};
+                         search->steady.is_upper_bound, search->steady.period};
     return (Settled){0};
 }
 
