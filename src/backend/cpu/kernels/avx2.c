@@ -28,6 +28,32 @@ INLINE Vec vec_one_after(Vec first, Vec second)
                                    (__m256i)first, 8);
 }
 
+INLINE unsigned vec_nonzero_words(Vec vector)
+{
+    return (unsigned)_mm256_movemask_pd((__m256d)(vector == 0)) ^ 15;
+}
+
+/* For each set of words, a byte for each half of a word says where that comes from. */
+INLINE Vec vec_compress(Vec vector, unsigned words)
+{
+    static const uint64_t sources[16] = {0x0,       0x100,         0x302,         0x3020100,
+                                         0x504,     0x5040100,     0x5040302,     0x50403020100,
+                                         0x706,     0x7060100,     0x7060302,     0x70603020100,
+                                         0x7060504, 0x70605040100, 0x70605040302, 0x706050403020100};
+    __m256i indices = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)sources[words]));
+    return (Vec)_mm256_permutevar8x32_epi32((__m256i)vector, indices);
+}
+
+/* A rotation by whole bytes is one shuffle, where others take three instructions. */
+INLINE Vec rotate_by_shuffle(Vec vector, int bits)
+{
+    const Vec bytes = {0x0706050403020100U, 0x0F0E0D0C0B0A0908U, 0x0706050403020100U, 0x0F0E0D0C0B0A0908U};
+    return bits % 8
+               ? vector << bits | vector >> (64 - bits)
+               : (Vec)_mm256_shuffle_epi8((__m256i)vector, (__m256i)(bytes << bits | bytes >> (64 - bits)));
+}
+#define vec_rotate_left rotate_by_shuffle
+
 INLINE Vec look_up_nibbles(Vec bits)
 {
     const __m128i set_bits = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);

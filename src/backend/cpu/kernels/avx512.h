@@ -34,3 +34,13 @@ INLINE Vec vec_one_after(Vec first, Vec second)
 {
     return (Vec)_mm512_alignr_epi64((__m512i)second, (__m512i)first, 1);
 }
+
+INLINE unsigned vec_nonzero_words(Vec vector)
+{
+    return _mm512_test_epi64_mask((__m512i)vector, (__m512i)vector);
+}
+
+INLINE Vec vec_compress(Vec vector, unsigned words)
+{
+    return (Vec)_mm512_mask_compress_epi64((__m512i)vector, (__mmask8)words, (__m512i)vector);
+}

@@ -6,14 +6,16 @@
  *   vec_swap(v, distance) each word changes places with the one whose index differs by that bit
  *   vec_one_before(a, b)  of a and b joined, the vector that starts one word before b
  *   vec_one_after(a, b)   and the one that starts one word into a
+ *   vec_nonzero_words(v)  a bit for each word that is not 0
+ *   vec_compress(v, set)  moves the words of such a set to the front, in order
  *   popcount_add(sum, v)  adds the set bits of v to a running count, up to 31 times
  *   POPCOUNT_IS_CHEAP     1 if that is two instructions, with no such limit
  *   popcount_words(sum)   that count, as one sum in each word
  *
  * and, if it has them: vec_ternary(a, b, c, truth_table), vec_bit_select(condition, if_set, if_clear),
- * vec_rotate_right, and with VEC_HAS_FUNNEL vec_funnel_left and vec_funnel_right, which all move by one bit.
- * With vec_pick_words(a, b, indices), which picks from a and b joined, comes vec_funnel_right_by(a, b,
- * counts).
+ * vec_rotate_left(v, bits), vec_rotate_right, and with VEC_HAS_FUNNEL vec_funnel_left and vec_funnel_right,
+ * of which the last three move by one bit. With vec_pick_words(a, b, indices), which picks from a and b
+ * joined, comes vec_funnel_right_by(a, b, counts).
  */
 #pragma once
 

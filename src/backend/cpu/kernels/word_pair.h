@@ -19,3 +19,14 @@ INLINE Vec vec_one_after(Vec first, Vec second)
 {
     return vec_one_before(first, second);
 }
+
+INLINE unsigned vec_nonzero_words(Vec vector)
+{
+    return (vector[0] != 0) + 2U * (vector[1] != 0);
+}
+
+INLINE Vec vec_compress(Vec vector, unsigned words)
+{
+    uint64_t has_first = -(uint64_t)(words & 1);
+    return (vector & has_first) | ((Vec){vector[1], vector[1]} & ~has_first);
+}

@@ -100,6 +100,10 @@ INLINE Vec vec_differences(Vec a, Vec b, Vec mask)
     return GATE(a, b, mask, 0x28, (a ^ b) & mask);
 }
 
+#ifndef vec_rotate_left
+#define vec_rotate_left(words, bits) ((words) << (bits) | (words) >> (64 - (bits)))
+#endif
+
 #ifndef vec_rotate_right
 #define vec_rotate_right(words) ((words) >> 1 | (words) << 63)
 #endif

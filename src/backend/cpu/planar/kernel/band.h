@@ -94,7 +94,7 @@ INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, Turnover *tur
             if (planes > 1)
                 counts.expired = popcount_add(counts.expired, events.expired & own);
         }
-        changed_segments |= vec_any(changed) ? segment_bit(&band, segment) : 0;
+        changed_segments |= vec_nonzero_words(changed) ? segment_bit(&band, segment) : 0;
         totals.births += popcount_words(counts.births);
         totals.deaths += popcount_words(counts.deaths);
         totals.expired += popcount_words(counts.expired);
@@ -123,7 +123,7 @@ static uint64_t copy_cells(const PlanarBand *whole, const uint64_t *mask, int64_
     uint64_t changed_segments = 0;
     for (int64_t segment = 0; segment < band.segments; segment++) {
         Vec marked = vec_load(mask + segment * VEC_WORDS), changed = {0};
-        if (!vec_any(marked))
+        if (!vec_nonzero_words(marked))
             continue;
         for (int plane = 0; plane < planes; plane++)
             for (int64_t row = 0, at = plane * band.plane_pitch + segment * VEC_WORDS; row < band.rows;
@@ -133,7 +133,7 @@ static uint64_t copy_cells(const PlanarBand *whole, const uint64_t *mask, int64_
                 vec_store(band.cells + at, before ^ flips);
                 changed |= flips;
             }
-        changed_segments |= vec_any(changed) ? segment_bit(&band, segment) : 0;
+        changed_segments |= vec_nonzero_words(changed) ? segment_bit(&band, segment) : 0;
     }
     return changed_segments;
 }

@@ -1,10 +1,127 @@
-/* The draws of model/chance.h, with a word of 64 cells in each lane of a vector. */
+/* The draws of model/chance.h, with a word of 64 cells in each lane of a vector.
+ *
+ * A call of Threefry decides 15 in 16 of a word's undecided cells, so words need different numbers of calls,
+ * and many need none. To keep every lane busy, the words that have an undecided cell are kept in a list
+ * without gaps. Each sweep over the list draws four more digits, and drops the words that it has decided. */
 #pragma once
 
 #include "backend/cpu/simd/vector.h"
 #include "table.h"
 
 #include <Random123/threefry.h>
+
+/* One call is a chain of dependent instructions, so several are interleaved, as far as the registers go. */
+enum { MOST_CALLS = VEC_WORDS == 8 ? 4 : 3 };
+
+/* The list is worked off once it has this many words. Its last sweeps are short and slow, so a longer list
+ * is faster, as long as it stays in the nearest cache. */
+enum { FULL_LIST = 512, LIST_ROOM = FULL_LIST + (BAND_ROWS + MOST_CALLS) * VEC_WORDS };
+
+typedef struct {
+    _Alignas(Vec) uint64_t cells[LIST_ROOM]; /* those of the word whose digits so far equal the threshold's */
+    uint64_t places[LIST_ROOM];              /* where it is in the universe, */
+    uint64_t slots[LIST_ROOM];               /* and its index in the band's `next` */
+} Undecided;
+
+/* Appends the words that have any cells to a list of `count`. Returns the new count. */
+INLINE int64_t list_append(Undecided *list, int64_t count, Vec cells, Vec places, Vec slots)
+{
+    unsigned wanted = vec_nonzero_words(cells);
+    vec_store(list->cells + count, vec_compress(cells, wanted));
+    vec_store(list->places + count, vec_compress(places, wanted));
+    vec_store(list->slots + count, vec_compress(slots, wanted));
+    return count + (VEC_WORDS == 2 ? wanted - wanted / 2 : (unsigned)__builtin_popcount(wanted));
+}
+
+/* Random123's threefry4x64, which has no form for vectors, on several counters. Of the key, which has the
+ * parity as a fifth word, words 2 and 3 are 0. */
+INLINE void threefry_lanes(int calls, Vec x[][4], uint64_t seed, uint64_t purpose)
+{
+    static const int rotations[8][2] = {{R_64x4_0_0, R_64x4_0_1}, {R_64x4_1_0, R_64x4_1_1},
+                                        {R_64x4_2_0, R_64x4_2_1}, {R_64x4_3_0, R_64x4_3_1},
+                                        {R_64x4_4_0, R_64x4_4_1}, {R_64x4_5_0, R_64x4_5_1},
+                                        {R_64x4_6_0, R_64x4_6_1}, {R_64x4_7_0, R_64x4_7_1}};
+    const uint64_t key[5] = {seed, purpose, 0, 0, SKEIN_KS_PARITY64 ^ seed ^ purpose};
+#pragma GCC unroll 21
+    for (int round = 0; round <= THREEFRY_ROUNDS; round++)
+#pragma GCC unroll 4
+        for (int call = 0; call < MOST_CALLS; call++) {
+            Vec *words = x[call];
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; i++)
+                if (call < calls && round % 4 == 0)
+                    words[i] += key[(round / 4 + i) % 5] + (uint64_t)(i == 3 ? round / 4 : 0);
+#pragma GCC unroll 2
+            for (int pair = 0; pair < 2; pair++)
+                if (call < calls && round < THREEFRY_ROUNDS) {
+                    int even = 2 * pair, odd = (even + 1) ^ (round % 2 * 2);
+                    words[even] += words[odd];
+                    words[odd] = vec_rotate_left(words[odd], rotations[round % 8][pair]) ^ words[even];
+                }
+        }
+}
+
+/* What all words of one sweep over the list have in common. */
+typedef struct {
+    uint64_t seed, purpose, generation, group;
+    uint64_t threshold; /* without the digits of earlier groups */
+    uint64_t *next;
+} Sweep;
+
+/* Draws for so many vectors of the list from `first` on, inverts the chosen cells in `next`, and appends the
+ * words that are still undecided to the `kept` ones at the list's start. Returns the new number of those. */
+INLINE int64_t draw_vectors(int calls, const Sweep *sweep, Undecided *list, int64_t first, int64_t kept)
+{
+    Vec digits[MOST_CALLS][4];
+#pragma GCC unroll 4
+    for (int64_t call = 0; call < MOST_CALLS; call++) {
+        Vec places = call < calls ? vec_load(list->places + first + call * VEC_WORDS) : (Vec){0};
+        digits[call][0] = places & low_bits(PLACE_ROW_SHIFT);
+        digits[call][1] = places >> PLACE_ROW_SHIFT;
+        digits[call][2] = vec_splat(sweep->generation);
+        digits[call][3] = vec_splat(sweep->group);
+    }
+    threefry_lanes(calls, digits, sweep->seed, sweep->purpose);
+#pragma GCC unroll 4
+    for (int64_t call = 0; call < MOST_CALLS; call++) {
+        if (call >= calls)
+            continue;
+        int64_t at = first + call * VEC_WORDS;
+        Vec tied = vec_load(list->cells + at), chosen = {0};
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            Vec limit = vec_splat(-(sweep->threshold << i >> 63));
+            chosen |= tied & limit & ~digits[call][i];
+            tied &= ~(limit ^ digits[call][i]);
+        }
+        /* No digits are below four zeros, with which a small threshold begins. */
+        if (sweep->threshold >> 60) {
+            uint64_t flips[VEC_WORDS];
+            vec_store(flips, chosen);
+            __asm__("" : "+m"(flips)); /* Loading the words is faster than extracting them. */
+#pragma GCC unroll 8
+            for (int i = 0; i < VEC_WORDS; i++)
+                sweep->next[list->slots[at + i]] ^= flips[i];
+        }
+        kept = list_append(list, kept, tied, vec_load(list->places + at), vec_load(list->slots + at));
+    }
+    return kept;
+}
+
+/* Inverts in `next` those of the listed cells whose numbers are below the threshold. */
+static void decide(Sweep sweep, Undecided *list, int64_t count)
+{
+    for (; count && sweep.threshold; sweep.group++, sweep.threshold <<= 4) {
+        int64_t at = 0, kept = 0;
+        vec_store(list->cells + count, (Vec){0});
+        vec_store(list->slots + count, (Vec){0});
+        for (; count - at > (MOST_CALLS - 1) * VEC_WORDS; at += (int64_t)MOST_CALLS * VEC_WORDS)
+            kept = draw_vectors(MOST_CALLS, &sweep, list, at, kept);
+        for (; count - at > VEC_WORDS; at += (int64_t)2 * VEC_WORDS)
+            kept = draw_vectors(2, &sweep, list, at, kept);
+        count = at < count ? draw_vectors(1, &sweep, list, at, kept) : kept;
+    }
+}
 
 INLINE Vec load_marks(Marks marks, int64_t segment)
 {
@@ -18,75 +135,50 @@ INLINE Vec moved_down(Vec places, uint64_t rows, uint64_t around)
     return wrapped + (around & -(wrapped >> 63));
 }
 
-/* Random123's threefry4x64, which has no form for vectors. The key's last two words are 0. */
-INLINE void threefry_lanes(Vec x[4], uint64_t seed, uint64_t purpose)
+/* Each purpose has its candidates. `next` is set to what they become if they are not chosen, and the chosen
+ * ones are then inverted. Returns the segments that have candidates.
+ *
+ * Noise may hit any cell. Whether a cell is updated matters only if the rule would change it. */
+INLINE uint64_t draw_for(Purpose purpose, double probability, const PlanarBand *whole, const Drawing *drawing)
 {
-    static const int rotations[8][2] = {{R_64x4_0_0, R_64x4_0_1}, {R_64x4_1_0, R_64x4_1_1},
-                                        {R_64x4_2_0, R_64x4_2_1}, {R_64x4_3_0, R_64x4_3_1},
-                                        {R_64x4_4_0, R_64x4_4_1}, {R_64x4_5_0, R_64x4_5_1},
-                                        {R_64x4_6_0, R_64x4_6_1}, {R_64x4_7_0, R_64x4_7_1}};
-    const uint64_t key[5] = {seed, purpose, 0, 0, SKEIN_KS_PARITY64 ^ seed ^ purpose};
-#pragma GCC unroll 32
-    for (int round = 0; round <= THREEFRY_ROUNDS; round++) {
-        if (round % 4 == 0)
-#pragma GCC unroll 4
-            for (int i = 0; i < 4; i++)
-                x[i] += key[(round / 4 + i) % 5] + (uint64_t)(i == 3 ? round / 4 : 0);
-        if (round == THREEFRY_ROUNDS)
-            break;
-#pragma GCC unroll 2
-        for (int pair = 0; pair < 2; pair++) {
-            int even = 2 * pair, odd = (even + 1) ^ (round % 2 * 2), rotation = rotations[round % 8][pair];
-            x[even] += x[odd];
-            x[odd] = (x[odd] << rotation | x[odd] >> (64 - rotation)) ^ x[even];
+    const PlanarBand band = *whole;
+    Sweep sweep = {drawing->chance->seed,         purpose,  (uint64_t)drawing->generation, 0,
+                   chance_threshold(probability), band.next};
+    uint64_t around = place_of(drawing->universe_rows, 0), segments = 0;
+    Undecided list;
+    int64_t count = 0;
+    for (int64_t segment = 0; segment < band.segments; segment++) {
+        if (!(band.awake & segment_bit(&band, segment)))
+            continue;
+        int64_t at = segment * VEC_WORDS, slot = (segment * BAND_VECTORS + 1) * VEC_WORDS;
+        Vec stepped = load_marks(band.stepped, segment), columns = stepped & vec_load(drawing->columns + at);
+        Vec places = moved_down(vec_load(drawing->places + at), place_of(drawing->rows_down, 0), around);
+        Vec slots = vec_indices() + (uint64_t)slot, any = {0};
+        for (int64_t row = 0; row < band.rows; row++, slot += VEC_WORDS, slots += VEC_WORDS) {
+            Vec next = vec_load(band.next + slot);
+            Vec candidates =
+                purpose == DRAW_UPDATE ? next ^ vec_load(band.cells + row * band.row_pitch + at) : columns;
+            any |= candidates;
+            candidates &= columns;
+            if (purpose == DRAW_UPDATE || sweep.threshold == CERTAIN)
+                vec_store(band.next + slot, next ^ candidates);
+            if (sweep.threshold != CERTAIN)
+                count = list_append(&list, count, candidates, places, slots);
+            places = moved_down(places, place_of(1, 0), around);
+        }
+        segments |= vec_nonzero_words(any & stepped) ? segment_bit(&band, segment) : 0;
+        if (count >= FULL_LIST) {
+            decide(sweep, &list, count);
+            count = 0;
         }
     }
+    decide(sweep, &list, count);
+    return segments;
 }
 
-/* Which of the candidates are chosen. */
-static Vec draw_lanes(Vec candidates, const Drawing *drawing, Purpose purpose, uint64_t threshold, Vec places)
-{
-    if (threshold == CERTAIN)
-        return candidates;
-    Vec chosen = {0}, tied = candidates;
-    for (uint64_t group = 0; threshold && vec_any(tied); group++) {
-        Vec digits[4] = {places & low_bits(PLACE_ROW_SHIFT), places >> PLACE_ROW_SHIFT,
-                         vec_splat((uint64_t)drawing->generation), vec_splat(group)};
-        threefry_lanes(digits, drawing->chance->seed, purpose);
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++, threshold <<= 1) {
-            Vec limit = vec_splat(-(threshold >> 63));
-            chosen |= tied & limit & ~digits[i];
-            tied &= ~(limit ^ digits[i]);
-        }
-    }
-    return chosen;
-}
-
-/* Whether a cell is updated matters only if the rule would change it, so only those cells draw. */
 static uint64_t apply_chance(const PlanarBand *band, const Drawing *drawing)
 {
-    uint64_t update = chance_threshold(chance_update_probability(drawing->chance));
-    uint64_t noise = chance_threshold(drawing->chance->noise), restless = 0;
-    for (int64_t segment = 0; segment < band->segments; segment++) {
-        if (!(band->awake & segment_bit(band, segment)))
-            continue;
-        int64_t at = segment * VEC_WORDS;
-        uint64_t around = place_of(drawing->universe_rows, 0);
-        Vec stepped = load_marks(band->stepped, segment), columns = stepped & vec_load(drawing->columns + at),
-            wanted = {0};
-        Vec places = moved_down(vec_load(drawing->places + at), place_of(drawing->rows_down, 0), around);
-        for (int64_t i = 0; i < band->rows; i++, places = moved_down(places, place_of(1, 0), around)) {
-            uint64_t *next = band->next + (segment * BAND_VECTORS + 1 + i) * VEC_WORDS;
-            Vec cells = vec_load(next), changes = cells ^ vec_load(band->cells + i * band->row_pitch + at);
-            wanted |= changes;
-            changes &= columns;
-            cells ^= changes ^ draw_lanes(changes, drawing, DRAW_UPDATE, update, places);
-            if (noise)
-                cells ^= draw_lanes(columns, drawing, DRAW_NOISE, noise, places);
-            vec_store(next, cells);
-        }
-        restless |= vec_any(wanted & stepped) ? segment_bit(band, segment) : 0;
-    }
-    return restless;
+    double update = chance_update_probability(drawing->chance), noise = drawing->chance->noise;
+    uint64_t segments = update < 1 ? draw_for(DRAW_UPDATE, update, band, drawing) : 0;
+    return segments | (noise > 0 ? draw_for(DRAW_NOISE, noise, band, drawing) : 0);
 }
