@@ -2,7 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/log.h"
-#include "environment.h"
+#include "mpi_team.h"
 #include "watchdog.h"
 
 #include <signal.h>
@@ -10,35 +10,106 @@
 #include <string.h>
 #include <unistd.h>
 
-/* With a link cut, MPI_Abort itself may wait for ever, so an alarm stands behind it. */
-static _Noreturn void end_job(void *context, const Error *error)
+#ifdef OMPI_MAJOR_VERSION
+enum { OPEN_MPI_VERSION = 10000 * OMPI_MAJOR_VERSION + 100 * OMPI_MINOR_VERSION + OMPI_RELEASE_VERSION };
+#else
+enum { OPEN_MPI_VERSION = 0 };
+#endif
+
+/* Only a default: the user's own value stays, and most jobs can do without it if setenv fails. */
+static void suggest(const char *name, const char *value)
 {
-    enum { ABORT_SECONDS = 10 };
-    const Launch *launch = context;
+    (void)setenv(name, value, 0);
+}
+
+/* Some of these are needed because the store opens each file by the name /proc/self/fd/N. */
+static void suggest_for_files(void)
+{
+    /* Shared file pointers are never used here, but Open MPI insists on a component for them. Its usual one
+     * has a semaphore that all jobs on a node share, and a kill can leave locked. This one stands down for
+     * such names. */
+    suggest("OMPI_MCA_sharedfp", "lockedfile");
+
+    /* Before 4.1.7 and 5.0.2, its Lustre component cannot open a link (open-mpi/ompi issue 12141). */
+    if (OPEN_MPI_VERSION < 40107 || (OPEN_MPI_VERSION >= 50000 && OPEN_MPI_VERSION < 50002))
+        suggest("OMPI_MCA_fs", "^lustre");
+
+    /* On NFS, HDF5 1.14 with MPICH would refuse independent writes, as other ranks may not see them at once.
+     * No rank here reads another's writes before the file is synced and opened anew. */
+    suggest("HDF5_DO_MPI_FILE_SYNC", "0");
+}
+
+/* Whether mpirun, srun or the like has started this process. */
+static bool has_launcher(void)
+{
+    static const char *const signs[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
+                                        "SLURM_STEP_ID"};
+    for (int i = 0; i < COUNT_OF(signs); i++)
+        if (getenv(signs[i]))
+            return true;
+    return false;
+}
+
+/* Sets the environment variables that steer MPI and HDF5 round their traps. */
+static void suggest_environment(void)
+{
+    suggest_for_files();
+    suggest("HWLOC_COMPONENTS", "-gl"); /* it would connect to X displays, and exit if one closes just then */
+    if (has_launcher())
+        return;
+    /* A lone rank needs no ssh, no daemon and no network. */
+    suggest("OMPI_MCA_ess_singleton_isolated", "1");
+    suggest("OMPI_MCA_orte_create_session_dirs", "0"); /* lone ranks share one, and race for it */
+    suggest("OMPI_MCA_pml", "ob1");
+    suggest("OMPI_MCA_btl", "self");
+}
+
+static void exit_as_failed(int signal_number)
+{
+    (void)signal_number;
+    _exit(STATUS_FAILED);
+}
+
+/* Printing may block on a dead file system, and MPI_Abort on a cut link, so an alarm stands behind them. */
+static void print_last_error(const Launch *launch, const Error *error)
+{
+    enum { MOST_SECONDS = 10 };
+    sigset_t alarms;
+    (void)sigemptyset(&alarms);
+    (void)sigaddset(&alarms, SIGALRM);
+    (void)pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
+    (void)signal(SIGALRM, exit_as_failed);
+    (void)alarm(MOST_SECONDS);
     launch->print(launch->context, error);
-    (void)alarm(ABORT_SECONDS);
+}
+
+static _Noreturn void abort_job(void *launch, const Error *error)
+{
+    print_last_error(launch, error);
     (void)MPI_Abort(MPI_COMM_WORLD, (int)error->status);
     _exit((int)error->status);
 }
 
-static void watch_neighbour(void *context, int64_t rank)
+/* For the watchdog's thread, which may not call MPI_Abort. The launcher ends the other ranks, or else their
+ * own watchdogs do. */
+static _Noreturn void end_process(void *launch, const Error *error)
 {
-    const Launch *launch = context;
-    if (launch->watchdog)
-        watchdog_watch(launch->watchdog, rank);
+    print_last_error(launch, error);
+    _exit((int)error->status);
 }
 
 /* MPICH's ch3 device takes SIGUSR1 for itself while it starts, and aborts the job when one comes. So the
  * signal is held back meanwhile, and the program's own handler is put back. */
-static bool start_mpi(int *argc, char ***argv, int *threading, Error *error)
+static bool start_mpi(int *argc, char ***argv, Error *error)
 {
     sigset_t held, before;
     struct sigaction action;
     if (sigemptyset(&held) != 0 || sigaddset(&held, SIGUSR1) != 0 || sigaction(SIGUSR1, NULL, &action) != 0 ||
         sigprocmask(SIG_BLOCK, &held, &before) != 0)
         return fail_errno(error, "cannot hold back SIGUSR1");
-    int wanted = environment_has_launcher() ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
-    return MPI_TRY(MPI_Init_thread(argc, argv, wanted, threading), error) &&
+    /* There are other threads, but none calls MPI. Asking for more can cost a site its InfiniBand. */
+    int provided;
+    return MPI_TRY(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided), error) &&
            ((sigaction(SIGUSR1, &action, NULL) == 0 && pthread_sigmask(SIG_SETMASK, &before, NULL) == 0) ||
             fail_errno(error, "cannot handle SIGUSR1"));
 }
@@ -46,20 +117,13 @@ static bool start_mpi(int *argc, char ***argv, int *threading, Error *error)
 void launch_start(Launch *launch, int *argc, char ***argv, ErrorPrinter print, void *context)
 {
     *launch = (Launch){.print = print, .context = context};
-    environment_suggest();
+    suggest_environment();
     Error error;
-    int threading = MPI_THREAD_SINGLE;
-    if (!start_mpi(argc, argv, &threading, &error) ||
+    if (!start_mpi(argc, argv, &error) ||
         !MPI_TRY(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), &error) ||
-        !(launch->team =
-              mpi_team_create(MPI_COMM_WORLD, (TeamHooks){end_job, watch_neighbour, launch}, &error)))
-        end_job(launch, &error);
-    if (launch->team->size == 1)
-        return;
-    double lacks_threads = threading < MPI_THREAD_MULTIPLE;
-    team_max(launch->team, &lacks_threads, 1);
-    if (lacks_threads == 0 && !(launch->watchdog = watchdog_start(launch->team, end_job, launch, &error)))
-        end_job(launch, &error);
+        !(launch->team = mpi_team_create(MPI_COMM_WORLD, (TeamHooks){abort_job, launch}, &error)) ||
+        !(launch->watchdog = watchdog_start(launch->team, end_process, launch, &error)))
+        abort_job(launch, &error);
 }
 
 /* The innermost launcher counts: `mpirun -n 1` may run inside a step of many tasks. */
@@ -87,9 +151,10 @@ bool launch_check(const Launch *launch, const Log *log, Error *error)
 
 bool launch_limit_stalls(Launch *launch, double seconds)
 {
-    if (launch->watchdog)
-        watchdog_set_limit(launch->watchdog, seconds);
-    return launch->watchdog || launch->team->size == 1 || seconds == 0;
+    Error error;
+    if (!watchdog_set_limit(launch->watchdog, seconds, &error))
+        abort_job(launch, &error);
+    return true;
 }
 
 void launch_exit(Launch *launch, int status, bool may_hang)
@@ -98,9 +163,7 @@ void launch_exit(Launch *launch, int status, bool may_hang)
     Error error = {0};
     if (!team_agree(launch->team, !may_hang, &error))
         _exit(status);
-    if (launch->watchdog)
-        watchdog_stop(launch->watchdog);
-    launch->watchdog = NULL;
+    watchdog_stop(launch->watchdog);
     team_free(launch->team);
     if (!MPI_TRY(MPI_Finalize(), &error)) {
         launch->print(launch->context, &error);

@@ -1,4 +1,4 @@
-/* Starts and ends MPI for a program. A failed MPI call, or a rank that stops answering, ends the whole job.
+/* Starts and ends MPI for a program. A failed MPI call, or a rank that makes no progress, ends the whole job.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ void launch_start(Launch *launch, int *argc, char ***argv, ErrorPrinter print, v
  * it warns. */
 bool launch_check(const Launch *launch, const LifeLog *log, Error *error);
 
-/* Sets run.stall_limit. False if this MPI cannot keep it. */
+/* Collective. Sets run.stall_limit. */
 bool launch_limit_stalls(Launch *launch, double seconds);
 
 /* Collective. If `may_hang` on any rank, MPI is not shut down in order. */

@@ -8,7 +8,7 @@ typedef struct {
     int64_t kind, values[2];
 } Letter;
 
-typedef struct Mailbox Mailbox;
+typedef struct MessageQueue Mailbox;
 
 /* NULL on failure. */
 Mailbox *mailbox_open(Team *team, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/clock.h"
+#include "base/heartbeat.h"
 #include "base/memory.h"
 #include "parts.h"
 
@@ -18,15 +19,16 @@ enum { TAG_TRADE, TAG_FIRST_CHANNEL };
 typedef struct {
     Team team;
     MPI_Comm ranks;
-    MPI_Comm verdicts; /* apart from the others, where a collective call may be stuck */
-    MPI_Comm node;     /* made when it is first needed */
+    MPI_Comm agreements; /* for team_agree alone, since a failure may leave a call on `ranks` unfinished */
+    MPI_Comm node;       /* made when it is first needed */
     TeamHooks hooks;
     int first_failed;
+    bool is_whole_job; /* so its ranks have the numbers that a user knows */
 } MpiTeam;
 
 struct Exchange {
     int count;
-    MPI_Status *statuses;
+    int *ranks;             /* at the other end of each request */
     MPI_Request requests[]; /* persistent, with the receives first */
 };
 
@@ -52,10 +54,38 @@ static void report(Team *team, const Error *error)
         hooks.on_failure(hooks.context, error);
 }
 
-bool mpi_team_give_up(Team *team)
+bool mpi_team_report_failure(Team *team)
 {
     report(team, &team->failure);
     return false;
+}
+
+/* `rank` is the one that has to act, or -1. A program polls, so that it can give heartbeats. MPI_Wait would
+ * spin as well. */
+static void wait_for(Team *team, MPI_Request *request, int64_t rank)
+{
+    if (!mpi(team)->hooks.on_failure)
+        (void)CHECKED(team, MPI_Wait(request, MPI_STATUS_IGNORE));
+    else
+        for (int done = 0; CHECKED(team, MPI_Test(request, &done, MPI_STATUS_IGNORE)) && !done;)
+            heartbeat_waiting(mpi(team)->is_whole_job ? rank : -1);
+    heartbeat();
+}
+
+/* Makes a collective call: in a program its nonblocking form, for the same reason. */
+#define COLLECTIVE(team, blocking, nonblocking, ...)                \
+    do {                                                            \
+        MPI_Request request;                                        \
+        if (!mpi(team)->hooks.on_failure)                           \
+            (void)CHECKED(team, blocking(__VA_ARGS__));             \
+        else if (CHECKED(team, nonblocking(__VA_ARGS__, &request))) \
+            wait_for(team, &request, -1);                           \
+    } while (0)
+
+/* Making a communicator has no nonblocking form, so the ranks wait for each other before that. */
+static void barrier(Team *team)
+{
+    COLLECTIVE(team, MPI_Barrier, MPI_Ibarrier, mpi(team)->ranks);
 }
 
 static int part_of(int64_t count, int64_t done)
@@ -69,52 +99,56 @@ static void reduce(Team *team, void *values, int64_t count, Reduction reduction)
     MPI_Op operation = reduction == REDUCE_MAX_OF_DOUBLES ? MPI_MAX : MPI_SUM;
     MPI_Comm ranks = mpi(team)->ranks, *node = &mpi(team)->node;
     if (reduction == REDUCE_SUM_OF_DOUBLES_ON_NODE) {
-        if (*node == MPI_COMM_NULL)
+        if (*node == MPI_COMM_NULL) {
+            barrier(team);
             (void)CHECKED(team, MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, node));
+        }
         ranks = *node;
     }
     for (int64_t done = 0; done < count; done += MOST_PER_CALL) {
         void *part = (char *)values + 8 * done;
+        int items = part_of(count, done);
         if (reduction != REDUCE_SUM_AT_ROOT)
-            (void)CHECKED(team,
-                          MPI_Allreduce(MPI_IN_PLACE, part, part_of(count, done), type, operation, ranks));
+            COLLECTIVE(team, MPI_Allreduce, MPI_Iallreduce, MPI_IN_PLACE, part, items, type, operation,
+                       ranks);
         else if (team_is_root(team))
-            (void)CHECKED(team,
-                          MPI_Reduce(MPI_IN_PLACE, part, part_of(count, done), type, operation, 0, ranks));
+            COLLECTIVE(team, MPI_Reduce, MPI_Ireduce, MPI_IN_PLACE, part, items, type, operation, 0, ranks);
         else
-            (void)CHECKED(team, MPI_Reduce(part, NULL, part_of(count, done), type, operation, 0, ranks));
+            COLLECTIVE(team, MPI_Reduce, MPI_Ireduce, part, NULL, items, type, operation, 0, ranks);
     }
 }
 
 static void broadcast(Team *team, void *data, int64_t bytes)
 {
     for (int64_t done = 0; done < bytes; done += MOST_PER_CALL)
-        (void)CHECKED(team,
-                      MPI_Bcast((char *)data + done, part_of(bytes, done), MPI_BYTE, 0, mpi(team)->ranks));
+        COLLECTIVE(team, MPI_Bcast, MPI_Ibcast, (char *)data + done, part_of(bytes, done), MPI_BYTE, 0,
+                   mpi(team)->ranks);
 }
 
 static void trade(Team *team, const void *sent, int64_t sent_bytes, int64_t to, void *received,
                   int64_t received_bytes, int64_t from)
 {
     for (int64_t done = 0; done < max64(sent_bytes, received_bytes); done += MOST_PER_CALL) {
-        bool sends = done < sent_bytes, receives = done < received_bytes;
-        (void)CHECKED(team,
-                      MPI_Sendrecv(sends ? (const char *)sent + done : NULL, part_of(sent_bytes, done),
-                                   MPI_BYTE, sends ? (int)to : MPI_PROC_NULL, TAG_TRADE,
-                                   receives ? (char *)received + done : NULL, part_of(received_bytes, done),
-                                   MPI_BYTE, receives ? (int)from : MPI_PROC_NULL, TAG_TRADE,
-                                   mpi(team)->ranks, MPI_STATUS_IGNORE));
+        MPI_Request receive = MPI_REQUEST_NULL, send = MPI_REQUEST_NULL;
+        if (done < received_bytes)
+            (void)CHECKED(team, MPI_Irecv((char *)received + done, part_of(received_bytes, done), MPI_BYTE,
+                                          (int)from, TAG_TRADE, mpi(team)->ranks, &receive));
+        if (done < sent_bytes)
+            (void)CHECKED(team, MPI_Isend((const char *)sent + done, part_of(sent_bytes, done), MPI_BYTE,
+                                          (int)to, TAG_TRADE, mpi(team)->ranks, &send));
+        wait_for(team, &receive, from);
+        wait_for(team, &send, to);
     }
 }
 
 /* Lower ranks give up sooner, so that one message is printed and not one from each. */
-static void wait_with_patience(Team *team, MPI_Request *request, const Error *error)
+static void wait_or_give_up(Team *team, MPI_Request *request, const Error *error)
 {
     double deadline = clock_seconds() + 5 + 3 * log2((double)team->rank + 1);
     for (int done = 0; CHECKED(team, MPI_Test(request, &done, MPI_STATUS_IGNORE)) && !done; clock_sleep(1e-4))
         if (clock_seconds() > deadline) {
             team->failure = *error;
-            mpi_team_give_up(team);
+            mpi_team_report_failure(team);
         }
 }
 
@@ -123,13 +157,15 @@ static bool agree(Team *team, bool ok, bool others_may_be_stuck, Error *error)
     /* A reduction that is given up may still write its result, so that lives as long as the team. */
     int *first_failed = &mpi(team)->first_failed;
     *first_failed = (int)(ok ? team->size : team->rank);
-    MPI_Request request;
-    MPI_Comm verdicts = mpi(team)->verdicts;
-    if (CHECKED(team, MPI_Iallreduce(MPI_IN_PLACE, first_failed, 1, MPI_INT, MPI_MIN, verdicts, &request)) &&
+    MPI_Request agreement;
+    MPI_Comm agreements = mpi(team)->agreements;
+    if (CHECKED(team,
+                MPI_Iallreduce(MPI_IN_PLACE, first_failed, 1, MPI_INT, MPI_MIN, agreements, &agreement)) &&
         !ok && others_may_be_stuck)
-        wait_with_patience(team, &request, error);
-    if (CHECKED(team, MPI_Wait(&request, MPI_STATUS_IGNORE)) && *first_failed < team->size)
-        (void)CHECKED(team, MPI_Bcast(error, sizeof *error, MPI_BYTE, *first_failed, verdicts));
+        wait_or_give_up(team, &agreement, error);
+    wait_for(team, &agreement, -1);
+    if (*first_failed < team->size)
+        COLLECTIVE(team, MPI_Bcast, MPI_Ibcast, error, sizeof *error, MPI_BYTE, *first_failed, agreements);
     return *first_failed == team->size;
 }
 
@@ -137,7 +173,7 @@ static void exchange_free(Team *team, Exchange *exchange)
 {
     for (int i = 0; i < exchange->count; i++)
         (void)CHECKED(team, MPI_Request_free(&exchange->requests[i]));
-    free(exchange->statuses);
+    free(exchange->ranks);
     free(exchange);
 }
 
@@ -146,19 +182,18 @@ static void add_request(Team *team, Exchange *exchange, Message message)
     MpiTeam *all = mpi(team);
     MPI_Request *request = &exchange->requests[exchange->count];
     int count = (int)message.count, rank = (int)message.rank, tag = TAG_FIRST_CHANNEL + message.channel;
+    exchange->ranks[exchange->count] = rank;
     exchange->count +=
         message.is_received
             ? CHECKED(team, MPI_Recv_init(message.words, count, MPI_UINT64_T, rank, tag, all->ranks, request))
             : CHECKED(team,
                       MPI_Send_init(message.words, count, MPI_UINT64_T, rank, tag, all->ranks, request));
-    if (all->hooks.on_neighbour)
-        all->hooks.on_neighbour(all->hooks.context, rank);
 }
 
 static Exchange *exchange_create(Team *team, const Message *messages, int count, Error *error)
 {
     Exchange *exchange = memory_allocate(1, (int64_t)(sizeof *exchange + count * sizeof(MPI_Request)), error);
-    if (!exchange || !(exchange->statuses = memory_allocate(count, sizeof(MPI_Status), error))) {
+    if (!exchange || !(exchange->ranks = memory_allocate(count, sizeof(int), error))) {
         free(exchange);
         return NULL;
     }
@@ -176,17 +211,19 @@ static void exchange_start(Team *team, Exchange *exchange)
 
 static void exchange_wait(Team *team, Exchange *exchange)
 {
-    (void)CHECKED(team, MPI_Waitall(exchange->count, exchange->requests, exchange->statuses));
+    for (int i = 0; i < exchange->count; i++)
+        wait_for(team, &exchange->requests[i], exchange->ranks[i]);
 }
 
 static Team *duplicate(Team *team, Error *error)
 {
+    barrier(team);
     return team_is_sound(team, error) ? mpi_team_create(mpi(team)->ranks, mpi(team)->hooks, error) : NULL;
 }
 
 static void free_team(Team *team)
 {
-    MPI_Comm *all[] = {&mpi(team)->ranks, &mpi(team)->verdicts, &mpi(team)->node};
+    MPI_Comm *all[] = {&mpi(team)->ranks, &mpi(team)->agreements, &mpi(team)->node};
     for (int i = 0; i < COUNT_OF(all); i++)
         if (*all[i] != MPI_COMM_NULL)
             (void)CHECKED(team, MPI_Comm_free(all[i]));
@@ -210,12 +247,14 @@ bool mpi_check_running(Error *error)
 static bool join(MpiTeam *joined, MPI_Comm ranks)
 {
     Team *team = &joined->team;
-    int rank = 0, size = 0;
+    int rank = 0, size = 0, job_size = 0;
     bool ok = CHECKED(team, MPI_Comm_split(ranks, 0, 0, &joined->ranks)) &&
               CHECKED(team, MPI_Comm_set_errhandler(joined->ranks, MPI_ERRORS_RETURN)) &&
-              CHECKED(team, MPI_Comm_dup(joined->ranks, &joined->verdicts)) &&
+              CHECKED(team, MPI_Comm_dup(joined->ranks, &joined->agreements)) &&
               CHECKED(team, MPI_Comm_rank(joined->ranks, &rank)) &&
-              CHECKED(team, MPI_Comm_size(joined->ranks, &size));
+              CHECKED(team, MPI_Comm_size(joined->ranks, &size)) &&
+              CHECKED(team, MPI_Comm_size(MPI_COMM_WORLD, &job_size));
+    joined->is_whole_job = size == job_size;
     team->rank = rank;
     team->size = size;
     return ok;
@@ -232,7 +271,7 @@ Team *mpi_team_create(MPI_Comm ranks, TeamHooks hooks, Error *error)
                   "the communicator is null, or joins two groups; give an ordinary one");
         return NULL;
     }
-    MpiTeam joined = {{.calls = &calls}, MPI_COMM_NULL, MPI_COMM_NULL, MPI_COMM_NULL, hooks, 0};
+    MpiTeam joined = {{.calls = &calls}, MPI_COMM_NULL, MPI_COMM_NULL, MPI_COMM_NULL, hooks, 0, false};
     if (!join(&joined, ranks)) {
         *error = joined.team.failure;
         return NULL;
@@ -245,21 +284,20 @@ Team *mpi_team_create(MPI_Comm ranks, TeamHooks hooks, Error *error)
         return &team->team;
     }
     (void)MPI_Comm_free(&joined.ranks);
-    (void)MPI_Comm_free(&joined.verdicts);
+    (void)MPI_Comm_free(&joined.agreements);
     free(team);
     return NULL;
 }
 
-/* The ranks of a part are numbered anew, so it does not tell the hooks of its neighbours. */
 Team *mpi_team_split(Team *team, int64_t part, Error *error)
 {
     MPI_Comm ranks;
+    barrier(team);
     if (!CHECKED(team, MPI_Comm_split(mpi(team)->ranks, (int)part, 0, &ranks))) {
         *error = team->failure;
         return NULL;
     }
-    TeamHooks hooks = {.on_failure = mpi(team)->hooks.on_failure, .context = mpi(team)->hooks.context};
-    Team *result = mpi_team_create(ranks, hooks, error);
+    Team *result = mpi_team_create(ranks, mpi(team)->hooks, error);
     (void)CHECKED(team, MPI_Comm_free(&ranks));
     return result;
 }
@@ -267,7 +305,7 @@ Team *mpi_team_split(Team *team, int64_t part, Error *error)
 int64_t mpi_team_sum_before(Team *team, int64_t value)
 {
     int64_t through_own = value;
-    (void)CHECKED(team, MPI_Scan(&value, &through_own, 1, MPI_INT64_T, MPI_SUM, mpi(team)->ranks));
+    COLLECTIVE(team, MPI_Scan, MPI_Iscan, &value, &through_own, 1, MPI_INT64_T, MPI_SUM, mpi(team)->ranks);
     return through_own - value;
 }
 

@@ -5,10 +5,10 @@
 
 #include <mpi.h>
 
-/* What a program does beyond what a library may. Each may be NULL. Duplicates of the team share them. */
+/* A program's team ends the job when an MPI call fails, and gives heartbeats while it waits. A library's team
+ * has no hook, and does neither. Teams that are made from a team inherit its hook. */
 typedef struct {
-    void (*on_failure)(void *context, const Error *error); /* it may end the job */
-    void (*on_neighbour)(void *context, int64_t rank);     /* this rank will often wait for that one */
+    void (*on_failure)(void *context, const Error *error);
     void *context;
 } TeamHooks;
 
@@ -27,8 +27,9 @@ bool mpi_succeeded(int result, const char *call, Error *error);
 #define MPI_TRY(call, error) mpi_succeeded(call, #call, error)
 
 /* Makes the call unless the team has failed, and lets the team fail if the call does. */
-#define CHECKED(team, call) \
-    ((team)->failure.status == STATUS_OK && (MPI_TRY(call, &(team)->failure) || mpi_team_give_up(team)))
+#define CHECKED(team, call)                 \
+    ((team)->failure.status == STATUS_OK && \
+     (MPI_TRY(call, &(team)->failure) || mpi_team_report_failure(team)))
 
-/* Tells the hooks of the team's failure. Always false. */
-bool mpi_team_give_up(Team *team);
+/* Tells the hook of the team's failure. Always false. */
+bool mpi_team_report_failure(Team *team);

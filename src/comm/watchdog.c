@@ -1,211 +1,233 @@
-/* Each rank has a thread that pings the ranks beside it and the neighbours of its block, and that answers
- * their pings. A ping is a synchronous send, which completes when the other thread has received it. The
- * threads work whatever the ranks are busy with, so a long pass or a slow disk is no silence, but a stopped
- * process or a cut link is.
+/* A thread counts the ticks since the main thread's last heartbeat, and ends the process at the limit. It
+ * never calls MPI: even under MPI_THREAD_MULTIPLE, Open MPI corrupts its heap if one thread calls it while
+ * another is in MPI-IO. Ticks are counted in place of seconds, so the time for which a job was suspended
+ * counts as one tick.
  *
- * Silence is counted in the thread's own ticks, and not by the clock. So when a job is suspended as a whole,
- * all that time counts as one tick. */
+ * A rank that waits for another has no progress of its own, yet the job is healthy while the other works, as
+ * rank 0 does when it reads a huge pattern. So the ranks form a binary tree, and once a tick each main thread
+ * sends its parent and children a pulse. A pulse says whether any rank on the sender's side of the tree has
+ * worked since the last one, and such news counts as progress for a rank that waits. A rank whose pulses
+ * cease is stopped or cut off, and is named by its parent. */
 #include "watchdog.h"
 
-#include "base/arithmetic.h"
-#include "base/clock.h"
+#include "base/heartbeat.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "base/ticker.h"
+#include "queue.h"
 
-#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <math.h>
-#include <pthread.h>
-#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <unistd.h>
 
-/* The ranks before and after this one, and the eight around its block. */
-enum { MOST_PEERS = 10 };
+/* News takes a tick for each edge of the tree, so up to 40 with a million ranks. */
+static const double TICKS_PER_LIMIT = 100, SHORTEST_TICK = 0.005, LONGEST_TICK = 3600;
 
-static const double TICKS_PER_LIMIT = 10, LONGEST_TICK = 1, LAST_TICKS = 1e-3;
+/* Several ranks notice a stall. Those that know less about its cause wait for some more seconds, so that the
+ * best message comes first, and is usually the only one. */
+static const double DELAY_OF_PARENT = 0.5, DELAY_OF_OTHERS = 4;
 
 typedef struct {
-    int rank;
-    char host[MPI_MAX_PROCESSOR_NAME]; /* empty until a ping from it has come */
-    MPI_Request ping;
-    double silence;
+    bool brings_news;
+    char host[HOST_NAME_MAX + 1];
+} Pulse;
+
+typedef struct {
+    int64_t rank;
+    bool is_owed_news;
+    Pulse last_pulse;
+    _Atomic int64_t silent_ticks;
 } Peer;
 
 struct Watchdog {
-    MPI_Comm ranks;
-    int rank;
-    char host[MPI_MAX_PROCESSOR_NAME];
-    void (*end_job)(void *context, const Error *error);
+    HeartbeatListener listener; /* first, so that a pointer to it is one to the watchdog */
+    Team *team;
+    void (*end_process)(void *context, const Error *error);
     void *context;
-    pthread_t thread;
-
-    pthread_mutex_t mutex; /* for all that follows */
-    pthread_cond_t changed;
     double limit;
-    bool is_stopping;
+    Ticker ticker;
+    MessageQueue *queue; /* NULL for a lone rank */
+    Pulse pulse;
     int peer_count;
-    Peer peers[MOST_PEERS];
+    Peer peers[3];
+
+    /* The thread counts these up, and the main thread sets them back to 0. */
+    _Atomic int64_t ticks_without_heartbeat, ticks_without_progress, ticks_without_pulse;
+
+    /* What the main thread was last doing, for the message. */
+    _Atomic int64_t awaited_rank;
+    _Atomic bool is_at_file;
+    pthread_mutex_t mutex; /* for the path and the peers' last pulses */
+    char path[ERROR_MESSAGE_SIZE / 2];
 };
 
-/* A ping carries its sender's host, so that a silent rank's can be named. */
-static bool answer_pings(Watchdog *watchdog, Error *error)
+/* Much cheaper than an ordinary atomic store, which matters in every pass. */
+#define store_relaxed(place, value) atomic_store_explicit(place, value, memory_order_relaxed)
+
+/* `source` is the peer that the news came from, or NULL for this rank's own work. */
+static void note_progress(Watchdog *watchdog, const Peer *source)
 {
-    for (int has_come = 1; has_come;) {
-        MPI_Status status;
-        char host[MPI_MAX_PROCESSOR_NAME];
-        if (!MPI_TRY(MPI_Iprobe(MPI_ANY_SOURCE, 0, watchdog->ranks, &has_come, &status), error))
-            return false;
-        char *target = host;
-        for (Peer *peer = watchdog->peers; has_come && peer < watchdog->peers + watchdog->peer_count; peer++)
-            target = peer->rank == status.MPI_SOURCE ? peer->host : target;
-        if (has_come && !MPI_TRY(MPI_Recv(target, sizeof host, MPI_CHAR, status.MPI_SOURCE, 0,
-                                          watchdog->ranks, MPI_STATUS_IGNORE),
-                                 error))
-            return false;
+    store_relaxed(&watchdog->ticks_without_progress, 0);
+    for (int i = 0; i < watchdog->peer_count; i++)
+        watchdog->peers[i].is_owed_news |= &watchdog->peers[i] != source;
+}
+
+static void receive_pulses(Watchdog *watchdog)
+{
+    Pulse pulse;
+    for (int64_t from; queue_receive(watchdog->queue, &pulse, &from);) {
+        Peer *peer = watchdog->peers;
+        while (peer->rank != from)
+            peer++;
+        peer->silent_ticks = 0;
+        (void)pthread_mutex_lock(&watchdog->mutex);
+        peer->last_pulse = pulse;
+        (void)pthread_mutex_unlock(&watchdog->mutex);
+        if (pulse.brings_news)
+            note_progress(watchdog, peer);
     }
-    return true;
 }
 
-/* Several ranks watch a silent one. The rank before it speaks first, so that there is one message. */
-static bool check_silence(const Watchdog *watchdog, const Peer *peer, Error *error)
+static void note_heartbeat(Watchdog *watchdog, int64_t awaited_rank)
 {
-    double grace = peer == watchdog->peers ? 0 : 3;
-    if (watchdog->limit == 0 || peer->silence < watchdog->limit + grace)
-        return true;
-    return fail(error,
-                "rank %d%s%s has not answered rank %d on %s for %g s, which is run.stall_limit. It may be "
-                "stopped, or its node or link may be down. Continue with --restart",
-                peer->rank, *peer->host ? " on " : "", peer->host, watchdog->rank, watchdog->host,
-                watchdog->limit);
-}
-
-/* Counts the pings that are still unanswered in `waiting`. */
-static bool ping_peers(Watchdog *watchdog, double seconds, int *waiting, Error *error)
-{
-    *waiting = 0;
+    store_relaxed(&watchdog->ticks_without_heartbeat, 0);
+    store_relaxed(&watchdog->awaited_rank, awaited_rank);
+    store_relaxed(&watchdog->is_at_file, false);
+    if (!watchdog->ticks_without_pulse || !watchdog->queue)
+        return;
+    receive_pulses(watchdog);
+    watchdog->ticks_without_pulse = 0;
     for (Peer *peer = watchdog->peers; peer < watchdog->peers + watchdog->peer_count; peer++) {
-        int is_answered = 0;
-        if (!MPI_TRY(MPI_Test(&peer->ping, &is_answered, MPI_STATUS_IGNORE), error))
-            return false;
-        peer->silence = is_answered ? 0 : peer->silence + seconds;
-        *waiting += !is_answered;
-        if (!check_silence(watchdog, peer, error))
-            return false;
-        if (is_answered && !watchdog->is_stopping && watchdog->limit > 0 &&
-            !MPI_TRY(MPI_Issend(watchdog->host, sizeof watchdog->host, MPI_CHAR, peer->rank, 0,
-                                watchdog->ranks, &peer->ping),
-                     error))
-            return false;
+        watchdog->pulse.brings_news = peer->is_owed_news;
+        peer->is_owed_news = false;
+        queue_send(watchdog->queue, peer->rank, &watchdog->pulse);
     }
-    return true;
 }
 
-/* Returns the seconds that count as having passed. */
-static double wait_for_tick(Watchdog *watchdog)
+static void on_wait(HeartbeatListener *listener, int64_t rank)
 {
-    double tick = watchdog->limit > 0 ? fmin(watchdog->limit / TICKS_PER_LIMIT, LONGEST_TICK) : LONGEST_TICK;
-    if (watchdog->is_stopping)
-        tick = LAST_TICKS;
-    double began = clock_seconds(), until = began + tick;
-    struct timespec deadline = {(time_t)until, (long)(1e9 * (until - floor(until)))};
-    (void)pthread_cond_clockwait(&watchdog->changed, &watchdog->mutex, CLOCK_MONOTONIC, &deadline);
-    return fmin(clock_seconds() - began, 2 * tick);
+    note_heartbeat((Watchdog *)listener, rank);
 }
 
-/* A rank that stops goes on answering until all have, and that is when their pings have been answered. */
-static bool keep_watch(Watchdog *watchdog, Error *error)
+static void on_work(HeartbeatListener *listener, const char *path)
 {
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    double waited = 0;
-    for (int is_over = 0, waiting; !is_over;) {
-        double seconds = wait_for_tick(watchdog);
-        if (!answer_pings(watchdog, error) || !ping_peers(watchdog, seconds, &waiting, error))
-            return false;
-        if (!watchdog->is_stopping || waiting)
-            continue;
-        if ((barrier == MPI_REQUEST_NULL && !MPI_TRY(MPI_Ibarrier(watchdog->ranks, &barrier), error)) ||
-            !MPI_TRY(MPI_Test(&barrier, &is_over, MPI_STATUS_IGNORE), error))
-            return false;
-        waited += seconds;
-        if (watchdog->limit > 0 && waited > watchdog->limit + 5)
-            return fail(error, "a rank has not answered for %g s at the end of the job", watchdog->limit);
-    }
-    return true;
+    Watchdog *watchdog = (Watchdog *)listener;
+    note_progress(watchdog, NULL);
+    note_heartbeat(watchdog, -1);
+    if (!path)
+        return;
+    (void)pthread_mutex_lock(&watchdog->mutex);
+    (void)snprintf(watchdog->path, sizeof watchdog->path, "%s", path);
+    (void)pthread_mutex_unlock(&watchdog->mutex);
+    watchdog->is_at_file = true;
 }
 
-static void *run_thread(void *argument)
+/* Counts one more tick. */
+static bool passes_limit(const Watchdog *watchdog, _Atomic int64_t *ticks, double delay)
 {
-    Watchdog *watchdog = argument;
+    return (double)(*ticks)++ * watchdog->ticker.seconds >= watchdog->limit + delay;
+}
+
+/* On the thread. The error says who has stalled. */
+static bool check_progress(Watchdog *watchdog, Error *error)
+{
+    ShortText self = short_text("rank %" PRId64, watchdog->team->rank);
+    const char *host = watchdog->pulse.host;
+    if (passes_limit(watchdog, &watchdog->ticks_without_heartbeat, 0))
+        return watchdog->is_at_file
+                   ? fail(error, "%s on %s has waited for %s", self.text, host, watchdog->path)
+                   : fail(error, "%s on %s has made no progress", self.text, host);
+    /* Nobody else is blamed while pulses may be waiting for the main thread. */
+    bool has_all_pulses = watchdog->ticks_without_pulse++ == 0;
+    for (Peer *peer = watchdog->peers; peer < watchdog->peers + watchdog->peer_count; peer++)
+        if (passes_limit(watchdog, &peer->silent_ticks,
+                         peer->rank > watchdog->team->rank ? DELAY_OF_PARENT : DELAY_OF_OTHERS) &&
+            has_all_pulses)
+            return fail(error, "rank %" PRId64 " on %s has not answered %s on %s", peer->rank,
+                        peer->last_pulse.host, self.text, host);
+    int64_t awaited = watchdog->awaited_rank;
+    return !passes_limit(watchdog, &watchdog->ticks_without_progress, DELAY_OF_OTHERS) || !has_all_pulses ||
+           fail(error, "%s on %s has waited for %s", self.text, host,
+                awaited < 0 ? "the other ranks" : short_text("rank %" PRId64, awaited).text);
+}
+
+static void tick(void *context)
+{
+    Watchdog *watchdog = context;
     Error error;
     (void)pthread_mutex_lock(&watchdog->mutex);
-    if (!keep_watch(watchdog, &error))
-        watchdog->end_job(watchdog->context, &error);
+    bool ok = check_progress(watchdog, &error);
     (void)pthread_mutex_unlock(&watchdog->mutex);
-    return NULL;
+    if (ok)
+        return;
+    error_set(
+        &error, STATUS_FAILED,
+        "%s for %g s, which is run.stall_limit. A process may be stopped, or a node, a link or the file "
+        "system may be down. Continue with --restart",
+        error.message, watchdog->limit);
+    watchdog->end_process(watchdog->context, &error);
 }
 
-/* Signals are left to the other threads. */
-static bool start_thread(Watchdog *watchdog, Error *error)
+/* The first pulses, which tell each rank its peers' hosts. */
+static void meet_peers(Watchdog *watchdog)
 {
-    sigset_t all, before;
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_BLOCK, &all, &before);
-    errno = pthread_create(&watchdog->thread, NULL, run_thread, watchdog);
-    bool ok = errno == 0 || fail_errno(error, "cannot start the thread that watches the other ranks");
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return ok;
+    Team *team = watchdog->team;
+    int64_t ranks[] = {team->rank ? (team->rank - 1) / 2 : team->size, 2 * team->rank + 1,
+                       2 * team->rank + 2};
+    for (int i = 0; i < 3; i++) {
+        if (ranks[i] >= team->size)
+            continue;
+        Peer *peer = &watchdog->peers[watchdog->peer_count++];
+        peer->rank = ranks[i];
+        team_trade(team, &watchdog->pulse, sizeof(Pulse), peer->rank, &peer->last_pulse, sizeof(Pulse),
+                   peer->rank);
+    }
 }
 
-Watchdog *watchdog_start(Team *team, void (*end_job)(void *context, const Error *error), void *context,
+Watchdog *watchdog_start(Team *team, void (*end_process)(void *context, const Error *error), void *context,
                          Error *error)
 {
     Watchdog *watchdog = memory_allocate(1, sizeof *watchdog, error);
     if (!watchdog)
         return NULL;
-    *watchdog = (Watchdog){.rank = (int)team->rank,
-                           .end_job = end_job,
+    *watchdog = (Watchdog){.listener = {on_work, on_wait},
+                           .team = team,
+                           .end_process = end_process,
                            .context = context,
-                           .mutex = PTHREAD_MUTEX_INITIALIZER,
-                           .changed = PTHREAD_COND_INITIALIZER};
-    watchdog_watch(watchdog, (team->rank + 1) % team->size);
-    watchdog_watch(watchdog, (team->rank + team->size - 1) % team->size);
-    int length;
-    if (MPI_TRY(MPI_Comm_dup(mpi_team_communicator(team), &watchdog->ranks), error) &&
-        MPI_TRY(MPI_Get_processor_name(watchdog->host, &length), error) && start_thread(watchdog, error))
-        return watchdog;
-    free(watchdog);
-    return NULL;
+                           .mutex = PTHREAD_MUTEX_INITIALIZER};
+    (void)gethostname(watchdog->pulse.host, HOST_NAME_MAX); /* messages can do without it */
+    meet_peers(watchdog);
+    if (team->size > 1 && !(watchdog->queue = queue_open(team, sizeof(Pulse), error))) {
+        free(watchdog);
+        return NULL;
+    }
+    heartbeat_set_listener(&watchdog->listener);
+    return watchdog;
 }
 
-static void wake_and_unlock(Watchdog *watchdog)
+bool watchdog_set_limit(Watchdog *watchdog, double seconds, Error *error)
 {
-    (void)pthread_cond_signal(&watchdog->changed);
-    (void)pthread_mutex_unlock(&watchdog->mutex);
-}
-
-void watchdog_set_limit(Watchdog *watchdog, double seconds)
-{
-    (void)pthread_mutex_lock(&watchdog->mutex);
+    /* The ranks meet first, so that none expects pulses faster than another sends them. */
+    team_max(watchdog->team, &seconds, 1);
+    ticker_stop(&watchdog->ticker);
     watchdog->limit = seconds;
-    wake_and_unlock(watchdog);
-}
-
-void watchdog_watch(Watchdog *watchdog, int64_t rank)
-{
-    (void)pthread_mutex_lock(&watchdog->mutex);
-    int index = 0;
-    while (index < watchdog->peer_count && watchdog->peers[index].rank != rank)
-        index++;
-    if (index == watchdog->peer_count && index < MOST_PEERS)
-        watchdog->peers[watchdog->peer_count++] = (Peer){.rank = (int)rank, .ping = MPI_REQUEST_NULL};
-    wake_and_unlock(watchdog);
+    for (int i = 0; i < watchdog->peer_count; i++)
+        watchdog->peers[i].silent_ticks = 0;
+    heartbeat();
+    double tick_seconds = fmin(fmax(seconds / TICKS_PER_LIMIT, SHORTEST_TICK), LONGEST_TICK);
+    return seconds == 0 || ticker_start(&watchdog->ticker, tick_seconds, tick, watchdog, error);
 }
 
 void watchdog_stop(Watchdog *watchdog)
 {
-    (void)pthread_mutex_lock(&watchdog->mutex);
-    watchdog->is_stopping = true;
-    wake_and_unlock(watchdog);
-    (void)pthread_join(watchdog->thread, NULL);
-    (void)MPI_Comm_free(&watchdog->ranks); /* MPI_Finalize follows, and frees it if this fails */
+    MessageQueue *queue = watchdog->queue;
+    watchdog->queue = NULL;
+    queue_close(queue);
+    heartbeat_set_listener(NULL);
+    ticker_stop(&watchdog->ticker);
     free(watchdog);
 }

@@ -3,6 +3,8 @@
  *
  *     CALLS_LOG=PREFIX    appends a line for each call to PREFIX.RANK: kind, name, file, offset and bytes
  *     FAILING_READ=R:N    on rank R, read number N gives EIO; opens, stats and listings count as reads
+ *     BLOCKED_WRITE=R:S   on rank R, a write to a file with S in its name never returns
+ *     SLOW_WRITE=R:S      there, each such write takes 0.1 s
  *     NO_FALLOCATE=1      the file system cannot reserve space
  *
  * It includes no header that declares these calls, so that one macro can define them all. */
@@ -13,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 long syscall(long number, ...);
 int dirfd(void *directory);
@@ -39,6 +42,21 @@ static const char *watched(const char *path, int descriptor, char *buffer)
     return found ? found + 1 : NULL;
 }
 
+static bool names_file(const char *variable, const char *file)
+{
+    const char *value = getenv(variable);
+    size_t digits = strlen(rank());
+    return value && strncmp(value, rank(), digits) == 0 && value[digits] == ':' &&
+           strstr(file, value + digits + 1);
+}
+
+static void delay_write(const char *file)
+{
+    for (bool waits = names_file("SLOW_WRITE", file); waits || names_file("BLOCKED_WRITE", file);
+         waits = false)
+        (void)nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+}
+
 /* Only the main thread counts, so that the same number is the same call in every run. */
 static bool fails(const char *kind, const char *name, const char *path, int descriptor, long offset,
                   long bytes)
@@ -54,6 +72,8 @@ static bool fails(const char *kind, const char *name, const char *path, int desc
         (void)fprintf(log, "%s\t%s\t%s\t%ld\t%ld\n", kind, name, file, offset, bytes);
         (void)fclose(log);
     }
+    if (file && bytes && strcmp(kind, "write") == 0)
+        delay_write(file);
     bool is_read = file && strcmp(kind, "read") == 0;
     (void)snprintf(text, sizeof text, "%s:%d", rank(), reads);
     reads += is_read;
