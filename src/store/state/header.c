@@ -1,5 +1,7 @@
 /* Reads and checks all of a state but its cells. */
-#include "slab.h"
+#include "layout.h"
+
+#include "base/heartbeat.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { MOST_SEARCH_NUMBERS = 1 << 24 };
 
@@ -19,20 +20,20 @@ void state_header_free(StateHeader *header)
 /* Returns an errno, or 0. Only an ordinary file is opened, since reading a pipe would use it up. */
 static int read_signature(const char *path, struct stat *status, bool *matches)
 {
-    static const char signature[8] = "\x89HDF\r\n\x1a\n";
+    char start[8];
     *matches = false;
+    heartbeat_at_file(path);
     if (stat(path, status) != 0)
         return errno;
-    if (!S_ISREG(status->st_mode) || status->st_size < (off_t)sizeof signature)
+    if (!S_ISREG(status->st_mode) || status->st_size < (off_t)sizeof start)
         return 0;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
-    char start[sizeof signature];
     errno = EIO; /* for a read that ends before the file does */
     int fault = read(descriptor, start, sizeof start) == sizeof start ? 0 : errno;
     (void)close(descriptor);
-    *matches = !fault && memcmp(start, signature, sizeof start) == 0;
+    *matches = !fault && memcmp(start, "\x89HDF", 4) == 0;
     return fault;
 }
 
@@ -69,131 +70,69 @@ static Verdict check_is_hdf5(const char *path, Error *error)
     return FILE_FOREIGN;
 }
 
-static bool read_state_attributes(hid_t file, StateHeader *header, Error *error)
+static void read_search_sizes(HdfFile *file, StateHeader *header)
 {
+    header->search_copies = hdf_get_number(file, "search_copies");
+    header->search_checksum = hdf_get_number(file, "search_checksum");
+    header->search_numbers = hdf_open_dataset(file, SEARCH_NUMBERS, HDF_INT64, 1).shape[0];
+    if (header->search_copies < 1 || header->search_copies > MOST_SEARCH_COPIES ||
+        header->search_numbers > MOST_SEARCH_NUMBERS)
+        hdf_reject(file, "its /search has an impossible size");
+}
+
+static void read_metadata(HdfFile *file, StateHeader *header)
+{
+    hdf_get_provenance(file, STATE_FORMAT, &header->provenance);
+    header->generation = hdf_get_number(file, "generation");
+    if (header->generation < 0)
+        hdf_reject(file, "its generation is negative");
+    header->population = hdf_get_number(file, "population");
     char *checksum = hdf_get_text(file, "checksum");
-    bool ok = checksum && hdf_get_number(file, "generation", &header->generation) &&
-              header->generation >= 0 && hdf_get_number(file, "population", &header->population);
-    if (ok)
-        (void)snprintf(header->checksum.text, sizeof header->checksum.text, "%s", checksum);
+    header->checksum = short_text("%s", checksum ? checksum : "");
     free(checksum);
-    return ok || fail(error, "its generation, population or checksum cannot be read");
-}
-
-const char *const *settled_attributes(bool is_population_only)
-{
-    static const char *const names[2][3] = {
-        {"settled_generation", "settled_period", "settled_is_upper_bound"},
-        {"steady_generation", "steady_period", "steady_is_upper_bound"}};
-    return names[is_population_only];
-}
-
-/* Attributes that only some checkpoints have. */
-static bool read_search_attributes(hid_t file, StateHeader *header, Error *error)
-{
-    int64_t is_upper_bound = 0;
-    header->settled.is_population_only = H5Aexists(file, settled_attributes(true)[1]) > 0;
-    const char *const *names = settled_attributes(header->settled.is_population_only);
-    if (H5Aexists(file, names[1]) != 0 && !(hdf_get_number(file, names[0], &header->settled.generation) &&
-                                            hdf_get_number(file, names[1], &header->settled.period) &&
-                                            hdf_get_number(file, names[2], &is_upper_bound)))
-        return fail(error, "its attributes on settling cannot be read");
-    header->settled.is_upper_bound = is_upper_bound;
-    if (H5Aexists(file, "search_copies") == 0)
-        return true;
-    hsize_t count = 0;
-    hid_t numbers = hdf_open_dataset(file, NUMBERS_NAME, sizeof(int64_t), 1, &count);
-    hdf_close(numbers);
-    header->search_numbers = (int64_t)count;
-    return (numbers >= 0 && count <= MOST_SEARCH_NUMBERS &&
-            hdf_get_number(file, "search_copies", &header->search_copies) && header->search_copies >= 1 &&
-            header->search_copies <= MOST_SEARCH_COPIES &&
-            hdf_get_number(file, "search_checksum", &header->search_checksum)) ||
-           fail(error, "its /search cannot be read");
-}
-
-static bool check_shapes(hid_t file, StateHeader *header, Error *error)
-{
-    const Universe *universe = &header->provenance.universe;
-    int planes = rule_planes(&universe->rule);
-    for (int64_t i = 0; i < (1 + header->search_copies) * planes; i++) {
-        ShortText name = layer_name(i / planes, (int)(i % planes));
-        hsize_t shape[2];
-        hid_t cells = hdf_open_dataset(file, name.text, 1, 2, shape);
-        header->is_repacked |= cells >= 0 && H5Dget_offset(cells) == HADDR_UNDEF;
-        hdf_close(cells);
-        if (cells < 0 || shape[0] != (hsize_t)universe->rows ||
-            shape[1] != (hsize_t)divide_up(universe->columns, 8))
-            return fail(error, "/%s is missing or has the wrong shape", name.text);
+    header->settled = settled_read(file);
+    if (hdf_has_attribute(file, "search_copies"))
+        read_search_sizes(file, header);
+    for (int64_t index = 0; hdf_ok(file) && index <= header->search_copies; index++) {
+        Layer layer = layer_open(file, index, &header->provenance.universe);
+        for (int plane = 0; plane < layer.planes; plane++)
+            header->is_chunked |= layer.datasets[plane].is_chunked;
     }
-    return true;
-}
-
-/* The error is a reason, without the path. */
-static Verdict read_metadata(const char *path, StateHeader *header, Error *error)
-{
-    HdfFile file = hdf_open(path, HDF_INSPECT, NULL);
-    if (file.id < 0) {
-        hdf_report(error, "HDF5 cannot open", "it");
-        return FILE_DAMAGED;
-    }
-    Verdict verdict = hdf_get_provenance(file.id, STATE_FORMAT, &header->provenance, error);
-    if (verdict == FILE_GOOD &&
-        !(read_state_attributes(file.id, header, error) && read_search_attributes(file.id, header, error) &&
-          check_shapes(file.id, header, error)))
-        verdict = FILE_DAMAGED;
-    hdf_close_file(&file);
-    return verdict;
 }
 
 bool state_read_header(const char *path, StateHeader *header, Error *error)
 {
     *header = (StateHeader){.verdict = check_is_hdf5(path, error)};
-    if (header->verdict != FILE_GOOD)
-        return false;
-    HdfGuard guard;
-    hdf_enter(&guard);
-    header->verdict = read_metadata(path, header, error);
-    if (guard.fault) {
-        header->verdict = FILE_UNREADABLE;
-        hdf_report(error, "cannot read", path);
-    } else if (header->verdict != FILE_GOOD) {
-        error_prefix(error, header->verdict == FILE_DAMAGED ? "%s is damaged: " : "cannot use %s: ", path);
-    }
-    if (header->verdict != FILE_GOOD)
+    TRY(header->verdict == FILE_GOOD);
+    HdfFile file;
+    hdf_open(&file, path, HDF_READ_APART, NULL);
+    read_metadata(&file, header);
+    if (!hdf_close(&file, error))
         state_header_free(header);
-    return hdf_leave(&guard, header->verdict == FILE_GOOD);
+    header->verdict = file.verdict;
+    return hdf_ok(&file);
 }
 
 bool state_share_header(Team *team, const char *path, StateHeader *header, Error *error)
 {
     *header = (StateHeader){0};
-    bool ok = !team_is_root(team) || state_read_header(path, header, error);
+    bool ok = team_root_does(team, state_read_header(path, header, error), error);
     team_broadcast(team, header, sizeof *header);
     if (!team_is_root(team))
         header->provenance.config = NULL;
-    return team_agree(team, ok, error);
-}
-
-int64_t measures_checksum(const int64_t *measures, int64_t count)
-{
-    return (int64_t)crc32_z(0, (const Bytef *)measures, (size_t)count * sizeof *measures);
+    return ok;
 }
 
 Verdict state_read_measures(const char *path, int64_t *measures, int64_t count, Error *error)
 {
-    HdfGuard guard;
-    hdf_enter(&guard);
-    HdfFile file = hdf_open(path, HDF_INSPECT, NULL);
-    int64_t checksum = 0;
-    bool ok = file.id >= 0 && hdf_get_number(file.id, "measures_checksum", &checksum) &&
-              hdf_get_array(file.id, "measures", measures, 8 * count) &&
-              checksum == measures_checksum(measures, count);
-    hdf_close_file(&file);
-    if (guard.fault)
-        hdf_report(error, "cannot read", path);
-    else if (!ok)
+    HdfFile file;
+    hdf_open(&file, path, HDF_READ_APART, NULL);
+    int64_t checksum = hdf_get_number(&file, "measures_checksum");
+    HdfDataset dataset = hdf_open_dataset(&file, "measures", HDF_INT64, 1);
+    hdf_read(&file, &dataset, (HdfBox){{0}, {count}}, measures);
+    if (dataset.shape[0] != count || checksum != measures_checksum(measures, count))
+        hdf_reject(&file, "its /measures does not match its checksum");
+    if (!hdf_close(&file, error) && file.verdict == FILE_DAMAGED)
         error_set(error, STATUS_FAILED, "%s lacks what the study has measured of it", path);
-    hdf_leave(&guard, ok);
-    return guard.fault ? FILE_UNREADABLE : ok ? FILE_GOOD : FILE_DAMAGED;
+    return file.verdict;
 }

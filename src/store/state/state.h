@@ -17,8 +17,8 @@ typedef struct {
     ShortText checksum;
     Settled settled;
     int64_t search_copies, search_numbers, search_checksum;
-    bool is_repacked; /* its cells are in chunks, as h5repack may leave them */
-    Verdict verdict;  /* the calls below set it even when they fail */
+    bool is_chunked; /* as h5repack may leave its cells */
+    Verdict verdict; /* the calls below set it even when they fail */
 } StateHeader;
 
 void state_header_free(StateHeader *header);

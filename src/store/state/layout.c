@@ -1,0 +1,69 @@
+#include "layout.h"
+
+#include <inttypes.h>
+#include <zlib.h>
+
+static ShortText dataset_name(int64_t layer, int plane)
+{
+    ShortText name = layer ? short_text("search/cells_%" PRId64, layer - 1) : short_text("cells");
+    return plane ? short_text("%s_plane_%d", name.text, plane) : name;
+}
+
+void layer_create(HdfFile *file, int64_t index, const Universe *universe)
+{
+    int64_t shape[] = {universe->rows, divide_up(universe->columns, 8)};
+    for (int plane = 0; plane < rule_planes(&universe->rule); plane++)
+        hdf_create_dataset(file, dataset_name(index, plane).text, HDF_BYTE, 2, shape, false);
+}
+
+Layer layer_open(HdfFile *file, int64_t index, const Universe *universe)
+{
+    Layer layer = {.planes = rule_planes(&universe->rule)};
+    for (int plane = 0; plane < layer.planes; plane++) {
+        ShortText name = dataset_name(index, plane);
+        HdfDataset cells = layer.datasets[plane] = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
+        if (cells.shape[0] != universe->rows || cells.shape[1] != divide_up(universe->columns, 8))
+            hdf_reject(file, "/%s has the wrong shape", name.text);
+    }
+    return layer;
+}
+
+int64_t search_checksum(const CellSum *sums, int64_t copies, const int64_t *numbers, int64_t count)
+{
+    uint64_t hash = 0;
+    for (int64_t layer = 1; layer <= copies; layer++)
+        hash = mix64(hash ^ sums[layer].sum);
+    for (int64_t i = 0; i < count; i++)
+        hash = mix64(hash ^ (uint64_t)numbers[i]);
+    return (int64_t)(hash >> 1);
+}
+
+int64_t measures_checksum(const int64_t *measures, int64_t count)
+{
+    return (int64_t)crc32_z(0, (const Bytef *)measures, (size_t)count * sizeof *measures);
+}
+
+static ShortText settled_name(Settled settled, const char *what)
+{
+    return short_text("%s_%s", settled.is_population_only ? "steady" : "settled", what);
+}
+
+void settled_write(HdfFile *file, Settled settled)
+{
+    if (!settled.period)
+        return;
+    hdf_put_number(file, settled_name(settled, "generation").text, settled.generation);
+    hdf_put_number(file, settled_name(settled, "period").text, settled.period);
+    hdf_put_number(file, settled_name(settled, "is_upper_bound").text, settled.is_upper_bound);
+}
+
+Settled settled_read(HdfFile *file)
+{
+    Settled settled = {.is_population_only = hdf_has_attribute(file, "steady_period")};
+    if (!hdf_has_attribute(file, settled_name(settled, "period").text))
+        return settled;
+    settled.generation = hdf_get_number(file, settled_name(settled, "generation").text);
+    settled.period = hdf_get_number(file, settled_name(settled, "period").text);
+    settled.is_upper_bound = hdf_get_number(file, settled_name(settled, "is_upper_bound").text);
+    return settled;
+}
