@@ -44,6 +44,12 @@ bool take_signed(const char **at, int64_t most, int64_t *value);
 /* In any letter case. */
 bool starts_with(const char *text, const char *prefix);
 
+/* Whether the bytes begin with the signature of an HDF5 file. */
+static inline bool starts_as_hdf5(const char *bytes)
+{
+    return starts_with(bytes, "\x89HDF");
+}
+
 /* Equal but for letter case, and for '-', '_' or ' ' in place of each other. */
 bool same_word(const char *a, const char *b);
 

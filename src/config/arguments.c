@@ -5,8 +5,8 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/words.h"
-#include "number.h"
-#include "quoting.h"
+#include "config/values/number.h"
+#include "config/values/quoting.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,7 @@ static bool read_option(const char *argument, Options *options, Layer *layer, Er
     copy.text[strcspn(copy.text, "=")] = '\0';
     const char *option = copy.text, *value = strchr(argument, '=');
     if (same_word(option, "--restart"))
-        return layer_add(layer, setting_named("run", "restart"), value ? value + 1 : "latest", 0, error);
+        return layer_add(layer, SETTING(run.restart), value ? value + 1 : "latest", 0, error);
     if (same_word(option, "--check")) {
         Whole ranks = 0;
         if (value && !whole_parse(value + 1, 1, INT32_MAX, NULL, &ranks, error))

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "config/request.h"
 #include "layer.h"
 
 /* Sorts the command line into options, settings and the config file, which stays NULL if there is none. */

@@ -1,5 +1,5 @@
 #include "config/request.h"
-#include "pattern/pattern.h"
+#include "pattern/builtin.h"
 #include "table.h"
 
 #include <string.h>

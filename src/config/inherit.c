@@ -1,19 +1,49 @@
-/* What a pattern says about the universe applies where the settings say nothing. Where the two differ, or
- * where the run may not be what the pattern's maker saw, the settings win and the user gets a warning. */
+#include "inherit.h"
+
 #include "base/arithmetic.h"
-#include "base/log.h"
 #include "base/words.h"
 #include "model/spelling.h"
 #include "pattern/pattern.h"
-#include "resolve.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_given(Layers layers, const char *key)
+/* The layer's field already holds the value. */
+static void mark_given(Layer *layer, const Setting *setting)
 {
-    return layers_winner(layers, setting_named("universe", key)) != NULL;
+    layer->given[setting - setting_table].written_as = setting;
+}
+
+static bool refuse_change(Layers layers, const Setting *setting, const Settings *checkpoint, Error *error)
+{
+    char *stored = setting_value_text(setting, checkpoint, error);
+    if (!stored)
+        return false;
+    error_set(error, STATUS_BAD_INPUT,
+              "the run that is restarted has %s = %s, which cannot change; leave the setting out, or "
+              "begin a new run with the state's file as start.pattern",
+              setting->name, excerpt(stored).text);
+    free(stored);
+    if (!layers_winner(layers, setting))
+        setting = SETTING(universe.rule); /* The value came from the rule's suffix. */
+    return layers_blame(layers, setting, error);
+}
+
+static bool inherit_from_checkpoint(Draft *draft, Layers layers, const Settings *checkpoint, Error *error)
+{
+    Layer layer = {.values.settings = *checkpoint};
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
+        if (!(setting->flags & OF_ONE_JOB))
+            mark_given(&layer, setting);
+    TRY(draft_merge(draft, &layer, layers, error));
+    if (draft->random_seed)
+        draft->settings.start.seed = checkpoint->start.seed;
+    draft->random_seed = false;
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
+        if (setting->flags & FIXED_FOR_RUN && !setting_agrees(setting, &draft->settings, checkpoint))
+            return refuse_change(layers, setting, checkpoint, error);
+    return true;
 }
 
 typedef struct {
@@ -32,46 +62,40 @@ static Description describe_rule(const Universe *universe)
 
 static bool same_model(const Universe *a, const Universe *b)
 {
-    return memcmp(&a->rule, &b->rule, sizeof(Rule)) == 0 &&
-           strcmp(neighbourhood_spelling(&a->neighbours).text, neighbourhood_spelling(&b->neighbours).text) ==
-               0;
+    return memcmp(&a->rule, &b->rule, sizeof a->rule) == 0 &&
+           memcmp(&a->neighbours, &b->neighbours, sizeof a->neighbours) == 0;
 }
 
-/* The pattern's neighbours belong to its rule: a rule in the settings replaces both. */
-static void inherit_rule(Universe *universe, Layers layers, const Universe *pattern)
+/* The pattern's neighbours count as its rule's suffix, so a rule in the settings replaces both. Its size and
+ * chance stand on their own. A pattern with 0 rows gives no size. */
+static bool merge_pattern(Draft *draft, Layers layers, const Universe *pattern, Error *error)
 {
-    if (!is_given(layers, "rule")) {
-        universe->rule = pattern->rule;
-        if (!is_given(layers, "neighbours"))
-            universe->neighbours = pattern->neighbours;
+    Layer layer = {.values = {.settings.universe = *pattern, .rule.neighbours = pattern->neighbours}};
+    mark_given(&layer, SETTING(universe.rule));
+    mark_given(&layer, SETTING(universe.boundary));
+    mark_given(&layer, SETTING(universe.chance));
+    mark_given(&layer, SETTING(universe.chance.noise));
+    if (pattern->rows) {
+        mark_given(&layer, SETTING(universe.rows));
+        mark_given(&layer, SETTING(universe.columns));
     }
+    return draft_merge(draft, &layer, layers, error);
+}
+
+static void warn_of_other_rule(const Universe *universe, const Universe *pattern, const Log *log)
+{
     if (!same_model(universe, pattern))
-        log_warning(layers.log,
+        log_warning(log,
                     "the pattern's rule is %s, but the settings win: the run uses %s; leave out "
                     "universe.rule and universe.neighbours to follow the pattern",
                     describe_rule(pattern).text, describe_rule(universe).text);
 }
 
-/* The seed is the new run's own. */
-static void inherit_chance(Chance *chance, Layers layers, const Chance *pattern)
+static void warn_of_other_size(const Universe *universe, const Universe *pattern, const Log *log)
 {
-    if (!is_given(layers, "update_probability"))
-        chance_set_update_probability(chance, chance_update_probability(pattern));
-    if (!is_given(layers, "noise"))
-        chance->noise = pattern->noise;
-}
-
-static void inherit_grid(Draft *draft, Layers layers, const Universe *pattern)
-{
-    Universe *universe = &draft->settings.universe;
-    if (!draft->rule.has_grid) {
-        universe->rows = is_given(layers, "rows") ? universe->rows : pattern->rows;
-        universe->columns = is_given(layers, "columns") ? universe->columns : pattern->columns;
-        universe->boundary = is_given(layers, "boundary") ? universe->boundary : pattern->boundary;
-    }
     if (universe->rows != pattern->rows || universe->columns != pattern->columns ||
         universe->boundary != pattern->boundary)
-        log_warning(layers.log,
+        log_warning(log,
                     "the pattern's universe is %" PRId64 " x %" PRId64
                     " (%s), but the settings win: the run uses %" PRId64 " x %" PRId64
                     " (%s); leave out universe.rows, .columns and .boundary to follow the pattern",
@@ -79,42 +103,30 @@ static void inherit_grid(Draft *draft, Layers layers, const Universe *pattern)
                     universe->columns, boundary_name(universe->boundary));
 }
 
-static bool pass_over_rule(const Draft *draft, Layers layers, const char *rule, Error *error)
-{
-    const char *pattern = draft->settings.start.pattern;
-    error_prefix(error, "pattern %s: rule %s: ", pattern ? pattern_label(pattern).text : "",
-                 excerpt(rule).text);
-    if (!is_given(layers, "rule"))
-        return refuse(error, "%s. To run its cells under another rule, set universe.rule", error->message);
-    log_warning(layers.log, "%s. The settings win: the run uses %s", error->message,
-                describe_rule(&draft->settings.universe).text);
-    return true;
-}
-
 /* Golly cannot fill an endless plane with live cells, so under B0 it keeps and saves the negative: always if
  * cells with all neighbours alive survive, and otherwise in odd generations. Nothing in a file tells Golly's
  * from one with true cells, so the run takes the cells as they are, and warns. */
-static bool inherit_golly_rule(Universe *universe, Layers layers, const Universe *pattern,
-                               const PatternInfo *info, Error *error)
+static bool warn_of_file_rule(const Universe *universe, const Universe *pattern, const PatternInfo *info,
+                              const Log *log, Error *error)
 {
     bool is_inverted = rule_is_inverted_by_golly(&pattern->rule, &pattern->neighbours);
     char *reversed = NULL;
     if (is_inverted && rule_keeps_full_universe(&pattern->rule, &pattern->neighbours))
         TRY(reversed = rule_reversed(&pattern->rule, &pattern->neighbours, error));
     ParsedRule advised;
-    if (!(reversed && is_given(layers, "rule") && rule_parse(reversed, &advised, error) &&
+    if (!(reversed && rule_parse(reversed, &advised, error) &&
           same_model(universe, &(Universe){.rule = advised.rule, .neighbours = advised.neighbours})))
-        inherit_rule(universe, layers, pattern);
+        warn_of_other_rule(universe, pattern, log);
     if (reversed && same_model(universe, pattern))
         log_warning(
-            layers.log,
+            log,
             "the pattern's rule %s has B0, and a cell survives among all its neighbours. Golly runs such a "
             "rule reversed, so its files show the holes in a live background, but this run takes them as "
             "the live cells. For Golly's result, set universe.rule=%s",
             excerpt(info->rule).text, reversed);
     else if (is_inverted && info->is_odd_generation && same_model(universe, pattern))
         log_warning(
-            layers.log,
+            log,
             "the pattern's rule %s has B0, and it was saved at an odd generation. Golly's files then show "
             "the dead cells, but this run takes them as the live ones. For Golly's result, save an even "
             "generation",
@@ -123,20 +135,19 @@ static bool inherit_golly_rule(Universe *universe, Layers layers, const Universe
     return true;
 }
 
-/* Release 1.0.0 exported a list of offsets with no grid. Its whole universes show by their position. */
-static void guess_grid(Draft *draft, Layers layers, const PatternInfo *info)
+/* An export of release 1.0.0 with a list of offsets has no size or boundary in its rule. If its position
+ * centres its box, the box is the whole universe. */
+static bool is_whole_universe(const PatternInfo *info)
 {
-    Universe *universe = &draft->settings.universe;
-    bool is_whole = info->has_position && info->rows > 0 && info->columns > 0 &&
-                    info->position.row == -(info->rows / 2) && info->position.column == -(info->columns / 2);
-    if (draft->rule.has_grid)
-        return;
-    bool has_size = is_given(layers, "rows") && is_given(layers, "columns");
-    if (is_whole && !is_given(layers, "rows"))
-        universe->rows = info->rows;
-    if (is_whole && !is_given(layers, "columns"))
-        universe->columns = info->columns;
-    if (!is_given(layers, "boundary") || !(is_whole || has_size))
+    return info->neighbours && info->has_position && info->rows > 0 && info->columns > 0 &&
+           info->position.row == -(info->rows / 2) && info->position.column == -(info->columns / 2);
+}
+
+static void warn_of_unknown_edges(const Universe *universe, Layers layers, bool is_whole)
+{
+    bool has_size =
+        layers_winner(layers, SETTING(universe.rows)) && layers_winner(layers, SETTING(universe.columns));
+    if (!layers_winner(layers, SETTING(universe.boundary)) || !(is_whole || has_size))
         log_warning(layers.log,
                     "the pattern does not record its universe's boundary%s; the run uses %" PRId64
                     " x %" PRId64 " (%s). To be sure, set universe.boundary%s",
@@ -144,24 +155,42 @@ static void guess_grid(Draft *draft, Layers layers, const PatternInfo *info)
                     boundary_name(universe->boundary), is_whole ? "" : ", .rows and .columns");
 }
 
+/* `error` says why the pattern's rule is not supported. That is no failure if the settings give another. */
+static bool merge_without_pattern(Draft *draft, Layers layers, const char *rule, Error *error)
+{
+    Error cause = *error;
+    TRY(draft_merge(draft, NULL, layers, error));
+    const char *pattern = draft->settings.start.pattern;
+    error_prefix(&cause, "pattern %s: rule %s: ", pattern ? pattern_label(pattern).text : "",
+                 excerpt(rule).text);
+    if (!layers_winner(layers, SETTING(universe.rule)))
+        return refuse(error, "%s. To run its cells under another rule, set universe.rule", cause.message);
+    log_warning(layers.log, "%s. The settings win: the run uses %s", cause.message,
+                describe_rule(&draft->settings.universe).text);
+    return true;
+}
+
 static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *info, Error *error)
 {
     ParsedRule parsed;
-    if (!rule_parse(info->rule, &parsed, error))
-        return pass_over_rule(draft, layers, info->rule, error);
-    Universe pattern = {.rows = parsed.rows,
-                        .columns = parsed.columns,
-                        .boundary = parsed.boundary,
-                        .rule = parsed.rule,
-                        .neighbours = parsed.neighbours};
-    if ((info->neighbours && !neighbourhood_parse(info->neighbours, &pattern.neighbours, error)) ||
-        (!is_given(layers, "neighbours") && !rule_check(&pattern.rule, &pattern.neighbours, error)))
-        return pass_over_rule(draft, layers, info->rule, error);
-    TRY(inherit_golly_rule(&draft->settings.universe, layers, &pattern, info, error));
+    if (!rule_parse(info->rule, &parsed, error) ||
+        (info->neighbours && !neighbourhood_parse(info->neighbours, &parsed.neighbours, error)) ||
+        (!layers_winner(layers, SETTING(universe.neighbours)) &&
+         !rule_check(&parsed.rule, &parsed.neighbours, error)))
+        return merge_without_pattern(draft, layers, info->rule, error);
+    bool is_whole = !parsed.has_grid && is_whole_universe(info);
+    const Universe *universe = &draft->settings.universe,
+                   pattern = {.rows = is_whole ? info->rows : parsed.rows,
+                              .columns = is_whole ? info->columns : parsed.columns,
+                              .boundary = parsed.boundary,
+                              .rule = parsed.rule,
+                              .neighbours = parsed.neighbours};
+    TRY(merge_pattern(draft, layers, &pattern, error));
+    TRY(warn_of_file_rule(universe, &pattern, info, layers.log, error));
     if (parsed.has_grid)
-        inherit_grid(draft, layers, &pattern);
-    else if (info->neighbours)
-        guess_grid(draft, layers, info);
+        warn_of_other_size(universe, &pattern, layers.log);
+    else if (info->neighbours && !draft->rule.has_grid)
+        warn_of_unknown_edges(universe, layers, is_whole);
     return true;
 }
 
@@ -169,7 +198,7 @@ static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *in
  * then probably describes an earlier start. */
 static bool is_left_over(Layers layers, const Setting *setting)
 {
-    const Setting *pattern = setting_named("start", "pattern");
+    const Setting *pattern = SETTING(start.pattern);
     const Layer *layer = layers_winner(layers, setting);
     return layer && layer->file && layer < layers_winner(layers, pattern) &&
            !layer->listed[pattern - setting_table].text;
@@ -180,7 +209,7 @@ static bool is_left_over(Layers layers, const Setting *setting)
 static bool check_draws_are_new(const Draft *draft, Layers layers, const Chance *saved, Error *error)
 {
     const StartSettings *start = &draft->settings.start;
-    const Setting *seed = setting_named("start", "seed");
+    const Setting *seed = SETTING(start.seed);
     if (!chance_matters(saved) || !chance_matters(&draft->settings.universe.chance) || draft->random_seed)
         return true;
     if (!layers_winner(layers, seed) || (start->seed == saved->seed && is_left_over(layers, seed)))
@@ -224,13 +253,17 @@ static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is
 
 bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Error *error)
 {
-    warn_of_leftovers(&draft->settings.start, layers, inherited->pattern_state != NULL);
-    if (inherited->pattern_state) {
-        inherit_rule(&draft->settings.universe, layers, inherited->pattern_state);
-        inherit_grid(draft, layers, inherited->pattern_state);
-        inherit_chance(&draft->settings.universe.chance, layers, &inherited->pattern_state->chance);
-        return check_draws_are_new(draft, layers, &inherited->pattern_state->chance, error);
-    }
+    if (inherited->checkpoint)
+        return inherit_from_checkpoint(draft, layers, inherited->checkpoint, error);
+    const Universe *state = inherited->pattern_state;
     const PatternInfo *info = inherited->pattern;
-    return !info || !info->rule || inherit_from_file(draft, layers, info, error);
+    TRY(state                ? merge_pattern(draft, layers, state, error)
+        : info && info->rule ? inherit_from_file(draft, layers, info, error)
+                             : draft_merge(draft, NULL, layers, error));
+    warn_of_leftovers(&draft->settings.start, layers, state != NULL);
+    if (!state)
+        return true;
+    warn_of_other_rule(&draft->settings.universe, state, layers.log);
+    warn_of_other_size(&draft->settings.universe, state, layers.log);
+    return check_draws_are_new(draft, layers, &state->chance, error);
 }

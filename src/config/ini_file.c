@@ -1,14 +1,18 @@
 /* The lines of a config file. Each is a [section], a key with its value, a comment, or a title above them
  * all. The reader looks one line ahead, because some values go on over indented lines. */
-#include "base/log.h"
+#include "ini_file.h"
+
+#include "base/memory.h"
+#include "base/source.h"
 #include "base/words.h"
-#include "layer.h"
+#include "config/values/quoting.h"
 #include "pattern/pattern.h"
-#include "quoting.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MAX_CONFIG_BYTES = 16 << 20 };
 
 typedef struct {
     Layer *layer;
@@ -150,7 +154,8 @@ static bool check_title(IniReader *reader)
     return at_line(reader, reader->title_line);
 }
 
-bool layer_parse_ini(Layer *layer, char *text, Error *error)
+/* It cuts the text into pieces. */
+static bool parse_ini(Layer *layer, char *text, Error *error)
 {
     IniReader reader = {.layer = layer, .error = error, .rest = text, .section = ""};
     advance(&reader);
@@ -164,4 +169,56 @@ bool layer_parse_ini(Layer *layer, char *text, Error *error)
             return false;
     }
     return !reader.title || check_title(&reader);
+}
+
+static bool check_is_text(const Source *source, Error *error)
+{
+    if (starts_as_hdf5(source->at))
+        return refuse(
+            error, "it is an HDF5 file, not a config; give a state as --restart=FILE or start.pattern=FILE");
+    return !memchr(source->at, '\0', (size_t)(source->end - source->at)) ||
+           refuse(error, "it holds binary data; a config is plain text");
+}
+
+/* Takes over `source`, which is NULL if it could not be opened. */
+static bool read_source(Layer *layer, Source *source, const char *name, Error *error)
+{
+    Text whole = {0};
+    bool ok = source != NULL;
+    while (ok && source_look_ahead(source) && (ok = check_is_text(source, error))) {
+        text_append(&whole, source->at, (size_t)(source->end - source->at));
+        source->at = source->end;
+    }
+    ok = ok && source_check(source, error);
+    source_close(source);
+    if (!ok) {
+        text_discard(&whole);
+        error_prefix(error, "config file %s: ", name);
+        return false;
+    }
+    char *text = text_finish(&whole, error);
+    ok = text && (layer->file = memory_copy_text(name, error)) && parse_ini(layer, text, error);
+    free(text);
+    return ok;
+}
+
+bool layer_read_text(Layer *layer, const char *text, const char *name, Error *error)
+{
+    return read_source(layer, source_from_string(text, error), name, error);
+}
+
+bool layer_read_file(Layer *layer, const char *path, Error *error)
+{
+    Source *source = source_open(path, MAX_CONFIG_BYTES, READ_ONCE, error);
+    /* A pipe, or /dev/stdin, has no folder that a user would think of. */
+    const char *slash = strrchr(path, '/');
+    if (source && source->file_size > 0 && slash && strcmp(path, "/dev/stdin") != 0 &&
+        !starts_with(path, "/dev/fd/")) {
+        if (!(layer->folder = memory_copy_text(path, error))) {
+            source_close(source);
+            return false;
+        }
+        layer->folder[slash - path + 1] = '\0';
+    }
+    return read_source(layer, source, path, error);
 }

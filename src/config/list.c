@@ -9,8 +9,8 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/words.h"
-#include "number.h"
-#include "quoting.h"
+#include "config/values/number.h"
+#include "config/values/quoting.h"
 
 #include <inttypes.h>
 #include <math.h>

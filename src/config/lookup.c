@@ -9,6 +9,14 @@ static bool has_key(const Setting *setting, const char *key)
     return same_word(key, setting->key) || (setting->alias && same_word(key, setting->alias));
 }
 
+const Setting *setting_at(size_t offset)
+{
+    const Setting *setting = setting_table;
+    while (setting->offset != offset)
+        setting++;
+    return setting;
+}
+
 const Setting *setting_named(const char *section, const char *key)
 {
     for (int i = 0; i < setting_count; i++)

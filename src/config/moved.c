@@ -106,11 +106,9 @@ bool layer_follow_move(Layer *layer, const char *path, Error *error)
         list->text = moved;
         return true;
     }
-    Layer newer = {0};
-    bool ok = layer_add(&newer, setting, moved, single->line, error);
-    if (ok)
-        layer_replace(layer, &newer);
-    layer_free(&newer);
+    int64_t line = single->line;
+    given_free(&layer->given[setting - setting_table]);
+    bool ok = layer_add(layer, setting, moved, line, error);
     free(moved);
     return ok;
 }

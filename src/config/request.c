@@ -1,23 +1,35 @@
-/* A request is read once, into layers, and resolved twice. The preview, from the layers alone, says where the
+/* A request is read once, into layers, and merged twice. The preview, from the layers alone, says where the
  * checkpoint and the pattern are. Once those are open, request_resolve adds what they supply. */
 #include "config/request.h"
 
 #include "arguments.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/words.h"
+#include "inherit.h"
+#include "ini_file.h"
 #include "moved.h"
 #include "request_parts.h"
-#include "study_request.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
 bool request_refresh(Request *request, Error *error)
 {
-    return draft_fill(&request->preview, layers_of(request), NULL, error);
+    Draft draft = request->defaults;
+    TRY(draft_merge(&draft, NULL, layers_of(request), error));
+    settings_free(&request->preview.settings);
+    request->preview = draft;
+    return settings_copy(&request->preview.settings, &draft.settings, error);
+}
+
+bool request_is_study(const Request *request)
+{
+    for (const Layer *layer = request->layers; layer < request->layers + LAYER_COUNT; layer++)
+        for (int i = 0; i < setting_count; i++)
+            if (layer->listed[i].text || (layer->given[i].text && setting_table[i].flags & OF_STUDY))
+                return true;
+    return false;
 }
 
 static bool asks_for_something(const Request *request)
@@ -32,16 +44,15 @@ static bool asks_for_something(const Request *request)
 static bool fill_request(Request *request, int argc, char **argv, Error *error)
 {
     const char *config = NULL;
-    if (!arguments_read(argc, argv, &request->options, &request->layers[COMMAND_LINE], &config, error))
-        return false;
+    Layer *file = &request->layers[CONFIG_FILE], *command_line = &request->layers[COMMAND_LINE];
+    TRY(arguments_read(argc, argv, &request->options, command_line, &config, error));
     if (!config && !asks_for_something(request))
         return refuse(error,
                       "give a config file, or settings such as start.pattern=glider; --help lists them");
-    Layer *file = &request->layers[CONFIG_FILE];
-    bool replaces_pattern = request_gives(request, "start", "pattern");
-    if (config && !(layer_read_file(file, config, error) &&
-                    (replaces_pattern || layer_follow_move(file, config, error))))
-        return false;
+    if (config) {
+        TRY(layer_read_file(file, config, error));
+        TRY(layer_given(command_line, SETTING(start.pattern)) || layer_follow_move(file, config, error));
+    }
     return request_refresh(request, error);
 }
 
@@ -51,7 +62,10 @@ Request *request_create(const Log *log, Error *error)
     if (!request)
         return NULL;
     request->log = request->layers[CONFIG_FILE].log = log;
-    request->layers[MEMBER].is_nameless = true;
+    request->layers[DEFAULTS].is_from_program = request->layers[MEMBER].is_from_program = true;
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
+        if (!setting->short_for) /* The table's own defaults are all valid, and allocate nothing. */
+            (void)setting->type->read(setting, (Value){setting->fallback, NULL}, &request->defaults, error);
     return request;
 }
 
@@ -97,47 +111,19 @@ const Options *request_options(const Request *request)
 bool request_gives(const Request *request, const char *section, const char *key)
 {
     const Setting *setting = setting_named(section, key);
-    assert(setting);
     return layer_given(&request->layers[CONFIG_FILE], setting) ||
            layer_given(&request->layers[COMMAND_LINE], setting);
 }
 
 bool request_set_default(Request *request, const char *setting, Error *error)
 {
-    Layer newer = {0};
-    bool ok = arguments_read_setting(setting, &newer, error);
-    if (ok)
-        layer_replace(&request->layers[DEFAULTS], &newer);
-    layer_free(&newer);
-    return ok && request_refresh(request, error);
+    return arguments_read_setting(setting, &request->layers[DEFAULTS], error) &&
+           request_refresh(request, error);
 }
 
 const Settings *request_preview(const Request *request)
 {
     return &request->preview.settings;
-}
-
-static bool refuse_change(Layers layers, const Setting *setting, const Settings *checkpoint, Error *error)
-{
-    char *stored = setting_value_text(setting, checkpoint, error);
-    if (!stored)
-        return false;
-    error_set(error, STATUS_BAD_INPUT,
-              "the run that is restarted has %s = %s, which cannot change; leave the setting out, or "
-              "begin a new run with the state's file as start.pattern",
-              setting->name, excerpt(stored).text);
-    free(stored);
-    if (!layers_winner(layers, setting))
-        setting = setting_named("universe", "rule"); /* The value came from the rule's suffix. */
-    return layers_blame(layers, setting, error);
-}
-
-static bool check_against(const Settings *checkpoint, const Draft *draft, Layers layers, Error *error)
-{
-    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
-        if (setting->flags & FIXED_FOR_RUN && !setting_agrees(setting, &draft->settings, checkpoint))
-            return refuse_change(layers, setting, checkpoint, error);
-    return true;
 }
 
 static bool draw_seed(uint64_t *seed, const Log *log, Error *error)
@@ -151,19 +137,22 @@ static bool draw_seed(uint64_t *seed, const Log *log, Error *error)
 bool request_resolve(const Request *request, const Inheritance *inherited, Settings *settings, Error *error)
 {
     Layers layers = layers_of(request);
-    const Settings *checkpoint = inherited ? inherited->checkpoint : NULL;
-    Draft draft = {0};
-    bool ok = draft_fill(&draft, layers, checkpoint, error);
-    if (checkpoint)
-        ok = ok && check_against(checkpoint, &draft, layers, error);
-    else if (inherited)
-        ok = ok && draft_inherit(&draft, layers, inherited, error);
-    ok = ok && draft_check(&draft, layers, error);
-    if (ok && draft.random_seed && !checkpoint)
-        ok = draw_seed(&draft.settings.start.seed, request->log, error);
-    if (!ok)
-        settings_free(&draft.settings);
-    draft_seed_chance(&draft);
-    *settings = draft.settings;
+    Draft draft = request->defaults;
+    settings->start = (StartSettings){0};
+    TRY(draft_inherit(&draft, layers, inherited ? inherited : &(Inheritance){0}, error));
+    TRY(draft_check(&draft, layers, error));
+    TRY(!draft.random_seed || draw_seed(&draft.settings.start.seed, request->log, error));
+    Chance *chance = &draft.settings.universe.chance;
+    chance->seed = chance_matters(chance) ? draft.settings.start.seed : 0;
+    return settings_copy(settings, &draft.settings, error);
+}
+
+bool settings_from_text(Settings *settings, const char *text, const char *name, Error *error)
+{
+    Request *request = request_create(NULL, error);
+    settings->start = (StartSettings){0};
+    bool ok = request && layer_read_text(&request->layers[CONFIG_FILE], text, name, error) &&
+              request_resolve(request, NULL, settings, error);
+    request_free(request);
     return ok;
 }

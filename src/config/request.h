@@ -7,11 +7,6 @@
 
 typedef struct Request Request;
 
-typedef struct {
-    bool help, version, quiet, overwrite, check, benchmark;
-    int64_t check_ranks; /* 0 for the ranks of this job */
-} Options;
-
 /* Reads the arguments and the config file, and refuses what is wrong whatever the pattern and the
  * checkpoint hold. NULL on failure. */
 Request *request_read(int argc, char **argv, const Log *log, Error *error);
@@ -27,6 +22,9 @@ const Options *request_options(const Request *request);
 /* Whether the config file or the command line gives the setting. universe.size gives rows and columns too. */
 bool request_gives(const Request *request, const char *section, const char *key);
 
+/* Whether it has anything in [study]. */
+bool request_is_study(const Request *request);
+
 /* Adds a "section.key=value" below the config file and the command line, or replaces an earlier such default.
  * Like those two, it outranks a checkpoint and a pattern's rule and grid. The preview follows it. */
 bool request_set_default(Request *request, const char *setting, Error *error);
@@ -36,16 +34,13 @@ bool request_set_default(Request *request, const char *setting, Error *error);
 const Settings *request_preview(const Request *request);
 bool request_refresh(Request *request, Error *error);
 
-/* What settings come from besides the request. Each may be NULL. */
-typedef struct {
-    const Settings *checkpoint;    /* of the run that is continued */
-    const PatternInfo *pattern;    /* of any pattern but a state */
-    const Universe *pattern_state; /* of a state that is given as the pattern */
-} Inheritance;
-
 /* Applies the precedence, draws a random seed, warns where the settings overrule the pattern, and
  * refuses what contradicts the checkpoint. */
 bool request_resolve(const Request *request, const Inheritance *inherited, Settings *settings, Error *error);
+
+/* The reverse of settings_text, for the `config` attribute of a file; `name` is for messages. It reads no
+ * other file. */
+bool settings_from_text(Settings *settings, const char *text, const char *name, Error *error);
 
 /* The text of --help, to be passed to free(). NULL on failure. */
 char *request_help(Error *error);

@@ -1,6 +1,8 @@
 /* What a request is made of, for the files of this folder. */
 #pragma once
 
+#include "ini_file.h"
+#include "request.h"
 #include "resolve.h"
 
 /* The last layer has what a study sets for one of its members. */
@@ -10,7 +12,7 @@ struct Request {
     const Log *log;
     Options options;
     Layer layers[LAYER_COUNT];
-    Draft preview;
+    Draft defaults, preview;
 };
 
 static inline Layers layers_of(const Request *request)

@@ -1,9 +1,14 @@
+/* From layers to settings. Each setting takes its value from the last of these that gives one:
+ *
+ *     the table's default < a checkpoint or a pattern < the program's defaults < the config file < the
+ * command line
+ *
+ * A rule's suffix counts as given in the layer of that rule, for as long as the rule itself holds. */
 #pragma once
 
-#include "config/request.h"
 #include "layer.h"
 
-/* Later layers win. */
+/* What the user and the program have given. Later layers win. */
 typedef struct {
     const Layer *layers;
     int count;
@@ -16,15 +21,9 @@ const Layer *layers_winner(Layers layers, const Setting *setting);
 /* As layer_blame, for that layer if there is one. Always false. */
 bool layers_blame(Layers layers, const Setting *setting, Error *error);
 
-/* The defaults, then `checkpoint` if not NULL, then the layers. The draft starts as {0}, and its settings
- * are to be freed after a failure too. */
-bool draft_fill(Draft *draft, Layers layers, const Settings *checkpoint, Error *error);
-
-/* Fills in what the layers leave open in [universe] from the pattern's rule or state. */
-bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Error *error);
+/* Lays `inherited`, which may be NULL, and then the layers over a draft that holds the defaults. It only
+ * copies fields, so the draft's pattern and flips belong to the layers. */
+bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *error);
 
 /* Checks what no value can show alone: the rule against the neighbours, the flips against the size. */
 bool draft_check(const Draft *draft, Layers layers, Error *error);
-
-/* Last of all, when start.seed is certain: gives it to the random draws. */
-void draft_seed_chance(Draft *draft);

@@ -1,8 +1,9 @@
-/* Settings as text and back, and their comparison. */
+/* Settings as a whole: copying them, their text, and their comparison. */
+#include "base/memory.h"
 #include "base/words.h"
+#include "config/values/quoting.h"
 #include "pattern/pattern.h"
-#include "quoting.h"
-#include "resolve.h"
+#include "table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,21 @@ void settings_free(Settings *settings)
     settings->start.pattern = NULL;
     settings->start.flips = NULL;
     settings->start.flip_count = 0;
+}
+
+bool settings_copy(Settings *copy, const Settings *settings, Error *error)
+{
+    const StartSettings *start = &settings->start;
+    *copy = *settings;
+    copy->start.pattern = start->pattern ? memory_copy_text(start->pattern, error) : NULL;
+    copy->start.flips = start->flips ? memory_allocate(start->flip_count, sizeof(Cell), error) : NULL;
+    if (!copy->start.pattern != !start->pattern || !copy->start.flips != !start->flips) {
+        settings_free(copy);
+        return false;
+    }
+    if (start->flips)
+        memcpy(copy->start.flips, start->flips, (size_t)start->flip_count * sizeof(Cell));
+    return true;
 }
 
 char *setting_value_text(const Setting *setting, const Settings *settings, Error *error)
@@ -45,21 +61,6 @@ char *settings_text(const Settings *settings, Error *error)
     return text_finish(&text, error);
 }
 
-bool settings_from_text(Settings *settings, const char *text, const char *name, Error *error)
-{
-    Layer layer = {0};
-    Layers layers = {&layer, 1, NULL};
-    Draft draft = {0};
-    bool ok = layer_read_text(&layer, text, name, error) && draft_fill(&draft, layers, NULL, error) &&
-              draft_check(&draft, layers, error);
-    layer_free(&layer);
-    if (!ok)
-        settings_free(&draft.settings);
-    draft_seed_chance(&draft);
-    *settings = draft.settings;
-    return ok;
-}
-
 static bool patterns_agree(const char *a, const char *b)
 {
     if (!a || !b || strcmp(a, b) == 0)
@@ -74,10 +75,9 @@ static bool patterns_agree(const char *a, const char *b)
     return same;
 }
 
-bool setting_agrees(const Setting *setting, const Settings *a, const Settings *b)
+/* The text in used.ini is the same for every way to write a value. */
+bool setting_is_same(const Setting *setting, const Settings *a, const Settings *b)
 {
-    if (setting->type == &pattern_type)
-        return patterns_agree(a->start.pattern, b->start.pattern);
     Error no_memory; /* A failure counts as a difference, which is the safe answer. */
     char *first = setting_value_text(setting, a, &no_memory),
          *second = setting_value_text(setting, b, &no_memory);
@@ -85,6 +85,12 @@ bool setting_agrees(const Setting *setting, const Settings *a, const Settings *b
     free(first);
     free(second);
     return same;
+}
+
+bool setting_agrees(const Setting *setting, const Settings *a, const Settings *b)
+{
+    return setting->type == &pattern_type ? patterns_agree(a->start.pattern, b->start.pattern)
+                                          : setting_is_same(setting, a, b);
 }
 
 const char *settings_first_difference(const Settings *a, const Settings *b)

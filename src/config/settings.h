@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "model/schedule.h"
 #include "model/universe.h"
+#include "pattern/info.h"
 
 #include <limits.h>
 
@@ -76,6 +77,19 @@ typedef struct {
     StudySettings study;
 } Settings;
 
+/* The options of the command line that are no settings. */
+typedef struct {
+    bool help, version, quiet, overwrite, check, benchmark;
+    int64_t check_ranks; /* 0 for the ranks of this job */
+} Options;
+
+/* What settings come from besides the request. Each may be NULL. */
+typedef struct {
+    const Settings *checkpoint;    /* of the run that is continued */
+    const PatternInfo *pattern;    /* of any pattern but a state */
+    const Universe *pattern_state; /* of a state that is given as the pattern */
+} Inheritance;
+
 static inline bool settings_write_checkpoints(const Settings *settings)
 {
     Interval every = settings->output.checkpoint_every;
@@ -84,11 +98,11 @@ static inline bool settings_write_checkpoints(const Settings *settings)
 
 void settings_free(Settings *settings);
 
+/* A copy with a pattern and flips of its own. */
+bool settings_copy(Settings *copy, const Settings *settings, Error *error);
+
 /* The text of used.ini, to be passed to free(). NULL on failure. */
 char *settings_text(const Settings *settings, Error *error);
-
-/* The reverse, for the `config` attribute of a file; `name` is for messages. It reads no other file. */
-bool settings_from_text(Settings *settings, const char *text, const char *name, Error *error);
 
 /* The name, such as "start.seed", of the first [universe] or [start] setting that differs, or NULL.
  * Two pattern files count as the same here: their content is for the caller to compare. */

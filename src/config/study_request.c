@@ -3,34 +3,17 @@
 #include "study_request.h"
 
 #include "base/words.h"
+#include "config/values/quoting.h"
 #include "moved.h"
-#include "quoting.h"
 #include "request_parts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool request_is_study(const Request *request)
-{
-    for (const Layer *layer = request->layers; layer < request->layers + LAYER_COUNT; layer++)
-        for (int i = 0; i < setting_count; i++)
-            if (layer->listed[i].text || (layer->given[i].text && setting_table[i].flags & OF_STUDY))
-                return true;
-    return false;
-}
-
 bool request_override(Request *request, const Setting *setting, const char *value, Error *error)
 {
-    const Given *given = layer_given(&request->layers[MEMBER], setting);
-    if (given && strcmp(given->text, value) == 0)
-        return true;
-    Layer newer = {.is_nameless = true};
-    bool ok = layer_add(&newer, setting, value, 0, error);
-    if (ok)
-        layer_replace(&request->layers[MEMBER], &newer);
-    layer_free(&newer);
-    return ok;
+    return layer_add(&request->layers[MEMBER], setting, value, 0, error);
 }
 
 /* The layer whose list for a setting holds, or NULL. A single value in a later layer takes a list's place. */
@@ -50,7 +33,7 @@ bool request_continue_study(Request *request, const char *config, const char *na
 {
     Layer *stored = &request->layers[STORED_STUDY];
     const Setting *pattern = setting_named("start", "pattern");
-    bool has_own_pattern = request_gives(request, "start", "pattern") || list_winner(request, pattern);
+    bool has_own_pattern = layers_winner(layers_of(request), pattern) || list_winner(request, pattern);
     TRY(layer_read_text(stored, config, name, error));
     stored->log = request->log;
     TRY(has_own_pattern || layer_follow_move(stored, name, error));
@@ -238,7 +221,7 @@ static bool layers_agree(const Layer *a, const Layer *b, int row)
     if (!a->listed[row].text != !b->listed[row].text || !first->text != !second->text)
         return false;
     return !first->text || setting_table[row].type == &pattern_type ||
-           strcmp(first->meaning, second->meaning) == 0;
+           layers_give_same(a, b, &setting_table[row]);
 }
 
 bool request_check_study(const Request *request, const char *config, bool *is_limited, Error *error)

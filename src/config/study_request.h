@@ -4,9 +4,6 @@
 #include "list.h"
 #include "request.h"
 
-/* Whether it has anything in [study]. */
-bool request_is_study(const Request *request);
-
 /* Takes from a study's used.ini whatever the request leaves open. `name` is for messages. */
 bool request_continue_study(Request *request, const char *config, const char *name, Error *error);
 

@@ -3,7 +3,10 @@
 #include "base/arithmetic.h"
 
 #define NAMED(section, key) section "." key, section, key
-#define FIELD(name) .offset = offsetof(Settings, name)
+#define END_OF(name) (offsetof(Settings, name) + sizeof(__typeof__(((Settings *)0)->name)))
+#define FIELDS(first, last) \
+    .offset = offsetof(Settings, first), .size = END_OF(last) - offsetof(Settings, first)
+#define FIELD(name) FIELDS(name, name)
 #define WHOLE(name, least, most) .type = &whole_type, FIELD(name), .low = (least), .high = (most)
 #define SCHEDULE(name) .type = &schedule_type, FIELD(name)
 #define OR_WORD(text, value) .word = (text), .word_value = (value)
@@ -23,46 +26,48 @@ const Setting setting_table[] = {
     {NAMED("universe", "size"), "", "short for the same rows and columns", WHOLE(universe.rows, 1, MAX_SIDE),
      .short_for = sides},
     {NAMED("universe", "boundary"), "torus", "torus, or dead: cells outside are dead for ever",
-     &boundary_type, .flags = FIXED_FOR_RUN},
+     &boundary_type, FIELD(universe.boundary), .flags = FIXED_FOR_RUN},
     {NAMED("universe", "rule"), "B3/S23",
      "B/S, Hensel, MAP, Generations or Larger than Life; a pattern's replaces the default", &rule_type,
-     .flags = FIXED_FOR_RUN | MULTI_LINE},
+     FIELD(universe.rule), .flags = FIXED_FOR_RUN | MULTI_LINE},
     {NAMED("universe", "neighbours"), "moore",
      "moore, von-neumann, hexagonal, or [[column step,row step],...]", &neighbours_type,
-     .flags = FIXED_FOR_RUN | MULTI_LINE, .alias = "neighbors"},
+     FIELD(universe.neighbours), .flags = FIXED_FOR_RUN | MULTI_LINE, .alias = "neighbors"},
     {NAMED("universe", "update_probability"), "1", "chance that a cell obeys the rule in a generation",
-     &update_probability_type, .flags = FIXED_FOR_RUN},
+     &update_probability_type, FIELDS(universe.chance.is_asynchronous, universe.chance.update_probability),
+     .flags = FIXED_FOR_RUN},
     {NAMED("universe", "noise"), "0", "chance that a cell is inverted after that", &fraction_type,
      FIELD(universe.chance.noise), .flags = FIXED_FOR_RUN},
 
     {NAMED("start", "density"), "0.5", "chance that a cell starts alive; the default is 0 with a pattern",
      &fraction_type, FIELD(start.density), .flags = FIXED_FOR_RUN},
     {NAMED("start", "seed"), "1", "of the soup and of chance: 0 to 2^64-1, or random", &seed_type,
-     .flags = FIXED_FOR_RUN},
+     FIELD(start.seed), .flags = FIXED_FOR_RUN},
     {NAMED("start", "pattern"), "none", "a built-in name, a file, or RLE text ending in !", &pattern_type,
-     .flags = FIXED_FOR_RUN | MULTI_LINE | HOLDS_PATH},
+     FIELD(start.pattern), .flags = FIXED_FOR_RUN | MULTI_LINE | HOLDS_PATH},
     {NAMED("start", "row"), "centred", "row of the pattern's top-left cell",
      WHOLE(start.row, -MAX_SIDE, MAX_SIDE), OR_WORD("centred", CENTRED), .flags = FIXED_FOR_RUN},
     {NAMED("start", "column"), "centred", "column of the pattern's top-left cell",
      WHOLE(start.column, -MAX_SIDE, MAX_SIDE), OR_WORD("centred", CENTRED), .flags = FIXED_FOR_RUN},
     {NAMED("start", "flip"), "none", "cells to invert last: row,column pairs separated by spaces",
-     &flips_type, .flags = FIXED_FOR_RUN | MULTI_LINE},
+     &flips_type, FIELDS(start.flips, start.flip_count), .flags = FIXED_FOR_RUN | MULTI_LINE},
 
     {NAMED("run", "generations"), "500",
      "the generation to reach, counted from 0, or forever, as with stop_when_settled",
      WHOLE(run.generations, 0, MAX_GENERATION), OR_WORD("forever", FOREVER), .flags = IS_LIMIT},
     {NAMED("run", "restart"), "no", "no, latest, or a checkpoint or snapshot file", &restart_type,
-     .flags = OF_ONE_JOB | NOT_RECORDED | HOLDS_PATH},
+     FIELDS(run.restart, run.restart_file), .flags = OF_ONE_JOB | NOT_RECORDED | HOLDS_PATH},
     {NAMED("run", "walltime"), "none", "have the checkpoint on disk within this time, such as 23h30m",
      &duration_type, FIELD(run.walltime), .word = "none", .flags = OF_ONE_JOB | IS_LIMIT},
-    {NAMED("run", "stall_limit"), "15m", "fail when another rank has not answered for so long, or never",
+    {NAMED("run", "stall_limit"), "15m", "fail when a rank has made no progress for so long, or never",
      &duration_type, FIELD(run.stall_limit), .word = "never", .flags = OF_ONE_JOB | IS_LIMIT},
     {NAMED("run", "stop_when_settled"), "no",
      "yes: stop once the whole universe repeats; population: or that does", &stop_when_type,
      FIELD(run.stop_when_settled), .flags = FIXED_FOR_STUDY},
     {NAMED("run", "max_period"), "1000", "the longest repeat looked for, up to 1000000",
      WHOLE(run.max_period, 1, MAX_PERIOD), .flags = FIXED_FOR_STUDY},
-    {NAMED("run", "grid"), "auto", "rows x columns of ranks, such as 8x8", &grid_type, .flags = OF_ONE_JOB},
+    {NAMED("run", "grid"), "auto", "rows x columns of ranks, such as 8x8", &grid_type,
+     FIELDS(run.grid_rows, run.grid_columns), .flags = OF_ONE_JOB},
     {NAMED("run", "halo_depth"), "1", "generations per halo exchange, 1 to 64, or auto",
      WHOLE(run.halo_depth, 1, MAX_HALO_DEPTH), OR_WORD("auto", AUTOMATIC)},
     {NAMED("run", "skip_settled"), "yes", "skip regions that are empty, still or of period 2", &switch_type,
@@ -71,7 +76,7 @@ const Setting setting_table[] = {
      &choice_type, FIELD(run.kernel), .choices = kernels, .flags = OF_ONE_JOB},
 
     {NAMED("output", "directory"), "output", "made if missing; none writes nothing", &directory_type,
-     .flags = OF_ONE_JOB | HOLDS_PATH},
+     FIELD(output.directory), .flags = OF_ONE_JOB | HOLDS_PATH},
     {NAMED("output", "statistics_every"), "1", "generations between rows of statistics, or N per decade",
      SCHEDULE(output.statistics_every)},
     {NAMED("output", "map_every"), "100", "generations between population maps, N per decade, or never",

@@ -1,86 +1,16 @@
 /* The table of settings. Parsing, defaults, --help and used.ini all come from its rows. */
 #pragma once
 
-#include "base/text.h"
-#include "config/settings.h"
-#include "rule/rule_parse.h"
-
-typedef struct Setting Setting;
-
-/* Settings on their way, with what a value can say beyond its own field. */
-typedef struct {
-    Settings settings;
-    ParsedRule rule;  /* universe.rule with its suffixes */
-    bool random_seed; /* start.seed is still to be drawn */
-} Draft;
-
-typedef struct {
-    const char *text;
-    const char *folder; /* what an input path is relative to, or NULL for the working directory */
-} Value;
-
-/* `read` gives only the cause of a failure, and reads back exactly what `write` has written. */
-typedef struct {
-    bool (*read)(const Setting *setting, Value value, Draft *draft, Error *error);
-    void (*write)(const Setting *setting, const Settings *settings, Text *text);
-} ValueType;
-
-enum {
-    OF_ONE_JOB = 1 << 0,      /* a checkpoint never supplies it */
-    FIXED_FOR_RUN = 1 << 1,   /* a restart cannot change it */
-    NOT_RECORDED = 1 << 2,    /* used.ini has its default */
-    MULTI_LINE = 1 << 3,      /* indented lines continue it */
-    HOLDS_PATH = 1 << 4,      /* spaces around it on the command line are kept */
-    IS_LIMIT = 1 << 5,        /* its word lifts a limit, and so does "unlimited" */
-    OF_STUDY = 1 << 6,        /* it makes the job a study, and a run's used.ini leaves it out */
-    FIXED_FOR_STUDY = 1 << 7, /* nor can a study's restart change it, beside all that it may list */
-};
-
-struct Setting {
-    const char *name; /* "section.key" */
-    const char *section, *key;
-    const char *fallback; /* the default, as a user would write it */
-    const char *help;
-    const ValueType *type;
-    size_t offset; /* of its field in Settings, for the types that serve several settings */
-    unsigned flags;
-    const char *alias;          /* another spelling of the key */
-    int64_t low, high;          /* whole numbers */
-    const char *word;           /* a word that may stand in place of a number, */
-    int64_t word_value;         /* and the number that it stands for */
-    const char *const *choices; /* ends in NULL */
-    /* A shorthand gives its value to these keys of its section, and has none of its own. Ends in NULL. */
-    const char *const *short_for;
-};
+#include "types.h"
 
 enum { MAX_SETTINGS = 64 };
 
 extern const Setting setting_table[];
 extern const int setting_count;
 
-static inline void *field_of(const Setting *setting, Draft *draft)
-{
-    return (char *)&draft->settings + setting->offset;
-}
-
-static inline const void *field_in(const Setting *setting, const Settings *settings)
-{
-    return (const char *)settings + setting->offset;
-}
-
-/* For any field of type int64_t, bool, double (0 to 1), double (seconds), char[] and Interval. */
-extern const ValueType whole_type, switch_type, fraction_type, duration_type, choice_type, interval_type;
-
-/* For an int64_t that is an "every" of model/schedule.h. */
-extern const ValueType schedule_type;
-
-/* For one setting each. */
-extern const ValueType boundary_type, rule_type, neighbours_type, seed_type, flips_type, grid_type;
-extern const ValueType pattern_type, restart_type, directory_type, rate_type, stop_when_type;
-extern const ValueType update_probability_type;
-
-/* False if `text` is none of yes, true, on, 1 and their opposites. */
-bool switch_parse(const char *text, bool *on);
+/* The row of a field of Settings, as in SETTING(universe.rows). */
+#define SETTING(field) setting_at(offsetof(Settings, field))
+const Setting *setting_at(size_t offset);
 
 /* NULL if there is none. */
 const Setting *setting_named(const char *section, const char *key);
@@ -101,5 +31,9 @@ bool section_check(const char *section, Error *error);
 /* The value as used.ini has it, before quoting; to be passed to free(). NULL on failure. */
 char *setting_value_text(const Setting *setting, const Settings *settings, Error *error);
 
-/* Whether a restart may have `a` where the run had `b`. */
+/* Whether the setting has the same value in both. */
+bool setting_is_same(const Setting *setting, const Settings *a, const Settings *b);
+
+/* The same, for a restart: two patterns agree if they have the same cells. Two files always agree here, as
+ * their content is for the caller to compare. */
 bool setting_agrees(const Setting *setting, const Settings *a, const Settings *b);

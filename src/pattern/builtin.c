@@ -1,7 +1,7 @@
 #include "builtin.h"
 
 #include "base/arithmetic.h"
-#include "pattern/pattern.h"
+#include "base/words.h"
 
 static const struct {
     const char *name, *rle;

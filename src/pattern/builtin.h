@@ -1,5 +1,8 @@
 #pragma once
 
+/* The built-in names, from index 0; NULL past the last. */
+const char *pattern_builtin_name(int index);
+
 /* The RLE text of a built-in pattern, or NULL. */
 const char *builtin_text(const char *name);
 

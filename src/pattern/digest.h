@@ -3,7 +3,7 @@
  * that comes of it, so the constants never change. */
 #pragma once
 
-#include "pattern/pattern.h"
+#include "pattern/info.h"
 
 /* Entry [i][b] answers for the value b in byte i of a word. */
 typedef struct {

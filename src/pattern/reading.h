@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/source.h"
+#include "base/words.h"
 #include "cells.h"
 
 enum { LONGEST_HEADER = 4096 };

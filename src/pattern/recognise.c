@@ -9,7 +9,7 @@ static bool refuse_unknown(Reading *reading)
     const Source *source = reading->source;
     const char *kind =
         starts_with(source->at, "PK\x03\x04") ? "a zip archive; unpack it and give the pattern inside"
-        : starts_with(source->at, "\x89HDF")  ? "an HDF5 file, which must be a plain file to serve as a state"
+        : starts_as_hdf5(source->at)          ? "an HDF5 file, which must be a plain file to serve as a state"
         : memchr(source->at, '\0', (size_t)(source->end - source->at)) ? "binary data, not a pattern"
                                                                        : NULL;
     if (kind)

@@ -1,8 +1,8 @@
-/* start.flip: a list of cells, kept sorted so that the order written makes no difference. */
+#include "cell_list.h"
+
 #include "base/memory.h"
 #include "base/words.h"
 #include "number.h"
-#include "table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,22 +45,16 @@ static int compare_cells(const void *first, const void *second)
     return (a->column > b->column) - (a->column < b->column);
 }
 
-static bool read_flips(const Setting *setting, Value value, Draft *draft, Error *error)
+bool cell_list_parse(const char *text, Cell **cells, int64_t *count, Error *error)
 {
-    (void)setting;
-    StartSettings *start = &draft->settings.start;
-    free(start->flips);
-    start->flips = NULL;
-    start->flip_count = 0;
-    const char *at = skip_separators(value.text);
-    if (!*at || same_word(value.text, "none"))
+    const char *at = skip_separators(text);
+    if (!*at || same_word(text, "none"))
         return true;
     int64_t commas = 0; /* Every cell has one, so there are no more cells than this. */
     for (const char *comma = at; (comma = strchr(comma, ',')); comma++)
         commas++;
-    start->flips = memory_allocate(commas, sizeof(Cell), error);
-    if (!start->flips)
-        return false;
+    Cell *list = *cells = memory_allocate(commas, sizeof(Cell), error);
+    TRY(list);
     for (; *at; at = skip_separators(at)) {
         const char *pair = at;
         Cell cell;
@@ -69,25 +63,20 @@ static bool read_flips(const Setting *setting, Value value, Draft *draft, Error 
                           "cannot read a cell at '%.24s'; write row,column pairs of whole numbers from 0, "
                           "separated by spaces, such as 3,4 10,12",
                           pair);
-        start->flips[start->flip_count++] = cell;
+        list[(*count)++] = cell;
     }
-    qsort(start->flips, (size_t)start->flip_count, sizeof(Cell), compare_cells);
-    for (int64_t i = 1; i < start->flip_count; i++)
-        if (compare_cells(&start->flips[i - 1], &start->flips[i]) == 0)
+    qsort(list, (size_t)*count, sizeof(Cell), compare_cells);
+    for (int64_t i = 1; i < *count; i++)
+        if (compare_cells(&list[i - 1], &list[i]) == 0)
             return refuse(error, "the cell %" PRId64 ",%" PRId64 " is listed twice; list each cell once",
-                          start->flips[i].row, start->flips[i].column);
+                          list[i].row, list[i].column);
     return true;
 }
 
-static void write_flips(const Setting *setting, const Settings *settings, Text *text)
+void cell_list_write(const Cell *cells, int64_t count, Text *text)
 {
-    (void)setting;
-    const StartSettings *start = &settings->start;
-    if (start->flip_count == 0)
+    if (count == 0)
         text_printf(text, "none");
-    for (int64_t i = 0; i < start->flip_count; i++)
-        text_printf(text, "%s%" PRId64 ",%" PRId64, i ? " " : "", start->flips[i].row,
-                    start->flips[i].column);
+    for (int64_t i = 0; i < count; i++)
+        text_printf(text, "%s%" PRId64 ",%" PRId64, i ? " " : "", cells[i].row, cells[i].column);
 }
-
-const ValueType flips_type = {read_flips, write_flips};

@@ -1,8 +1,8 @@
 /* The types of value that any setting can have. */
+#include "types.h"
 #include "base/arithmetic.h"
 #include "base/words.h"
-#include "number.h"
-#include "table.h"
+#include "config/values/number.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,0 +1,9 @@
+/* What a new run takes from its pattern, and a restart from its checkpoint. Each is one more layer, below all
+ * that the user gives. */
+#pragma once
+
+#include "resolve.h"
+
+/* As draft_merge. It warns where the settings overrule the pattern, and refuses those that contradict the
+ * checkpoint. */
+bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Error *error);

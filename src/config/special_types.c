@@ -1,0 +1,205 @@
+/* The types of value that belong to one setting each. */
+#include "base/memory.h"
+#include "base/words.h"
+#include "config/values/cell_list.h"
+#include "config/values/number.h"
+#include "config/values/path.h"
+#include "model/spelling.h"
+#include "pattern/pattern.h"
+#include "types.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool read_boundary(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    return boundary_parse(value.text, field_of(setting, draft), error);
+}
+
+static void write_boundary(const Setting *setting, const Settings *settings, Text *text)
+{
+    text_printf(text, "%s", boundary_name(*(const Boundary *)field_in(setting, settings)));
+}
+
+const ValueType boundary_type = {read_boundary, write_boundary};
+
+static bool read_rule(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    TRY(rule_parse(value.text, &draft->rule, error));
+    *(Rule *)field_of(setting, draft) = draft->rule.rule;
+    return true;
+}
+
+static void write_rule(const Setting *setting, const Settings *settings, Text *text)
+{
+    text_printf(text, "%s", rule_spelling(field_in(setting, settings)).text);
+}
+
+const ValueType rule_type = {read_rule, write_rule};
+
+static bool read_neighbours(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    return neighbourhood_parse(value.text, field_of(setting, draft), error);
+}
+
+static void write_neighbours(const Setting *setting, const Settings *settings, Text *text)
+{
+    text_printf(text, "%s", neighbourhood_spelling(field_in(setting, settings)).text);
+}
+
+const ValueType neighbours_type = {read_neighbours, write_neighbours};
+
+static bool read_update_probability(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    double probability;
+    TRY(fraction_parse(value.text, &probability, error));
+    chance_set_update_probability(field_of(setting, draft), probability);
+    return true;
+}
+
+static void write_update_probability(const Setting *setting, const Settings *settings, Text *text)
+{
+    text_printf(text, "%s", decimal_text(chance_update_probability(field_in(setting, settings))).text);
+}
+
+const ValueType update_probability_type = {read_update_probability, write_update_probability};
+
+static bool read_seed(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    Whole seed = 0;
+    draft->random_seed = same_word(value.text, "random");
+    if (!draft->random_seed && !whole_parse(value.text, 0, UINT64_MAX, "random", &seed, error))
+        return false;
+    *(uint64_t *)field_of(setting, draft) = (uint64_t)seed;
+    return true;
+}
+
+static void write_seed(const Setting *setting, const Settings *settings, Text *text)
+{
+    text_printf(text, "%" PRIu64, *(const uint64_t *)field_in(setting, settings));
+}
+
+const ValueType seed_type = {read_seed, write_seed};
+
+static bool read_grid(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    (void)setting;
+    Whole rows = AUTOMATIC, columns = AUTOMATIC;
+    if (!same_word(value.text, "auto")) {
+        Excerpt copy = excerpt(value.text);
+        char *wide = strstr(copy.text, "\u00D7"), *cross = wide ? wide : strpbrk(copy.text, "xX*");
+        if (cross)
+            *cross = '\0';
+        if (!cross || strpbrk(cross + 1, "xX*") ||
+            !whole_parse(trim(copy.text), 1, INT32_MAX, NULL, &rows, error) ||
+            !whole_parse(trim(cross + (wide ? strlen("\u00D7") : 1)), 1, INT32_MAX, NULL, &columns, error))
+            return refuse(error, "write auto, or rows x columns of ranks, such as 8x8");
+    }
+    draft->settings.run.grid_rows = (int64_t)rows;
+    draft->settings.run.grid_columns = (int64_t)columns;
+    return true;
+}
+
+static void write_grid(const Setting *setting, const Settings *settings, Text *text)
+{
+    (void)setting;
+    if (settings->run.grid_rows == AUTOMATIC)
+        text_printf(text, "auto");
+    else
+        text_printf(text, "%" PRId64 "x%" PRId64, settings->run.grid_rows, settings->run.grid_columns);
+}
+
+const ValueType grid_type = {read_grid, write_grid};
+
+static const double LEAST_RATE = 0.01, MOST_RATE = 1e6;
+
+static bool read_rate(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    double *rate = field_of(setting, draft);
+    const char *at = value.text;
+    if (same_word(at, setting->word))
+        return true;
+    if (!decimal_take(&at, 0, rate) || *at || *rate < LEAST_RATE || *rate > MOST_RATE)
+        return refuse(error, "write a number from %g to %.0f, or %s", LEAST_RATE, MOST_RATE, setting->word);
+    /* A comma can only mark thousands if a thousand times the rate is still in range. */
+    return 1000 * *rate > MOST_RATE || comma_check(value.text, error);
+}
+
+static void write_rate(const Setting *setting, const Settings *settings, Text *text)
+{
+    double rate = *(const double *)field_in(setting, settings);
+    text_printf(text, "%s", rate == AUTOMATIC ? setting->word : decimal_text(rate).text);
+}
+
+const ValueType rate_type = {read_rate, write_rate};
+
+static bool read_flips(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    return cell_list_parse(value.text, field_of(setting, draft), &draft->settings.start.flip_count, error);
+}
+
+static void write_flips(const Setting *setting, const Settings *settings, Text *text)
+{
+    cell_list_write(*(Cell *const *)field_in(setting, settings), settings->start.flip_count, text);
+}
+
+const ValueType flips_type = {read_flips, write_flips};
+
+static bool read_pattern(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    char **pattern = field_of(setting, draft), path[PATH_MAX];
+    if (same_word(value.text, "none"))
+        return true;
+    bool is_inline = pattern_is_inline(value.text);
+    TRY(is_inline || path_parse_absolute(path, value.folder, value.text, error));
+    return (*pattern = memory_copy_text(is_inline ? value.text : path, error)) != NULL;
+}
+
+static void write_pattern(const Setting *setting, const Settings *settings, Text *text)
+{
+    const char *pattern = *(char *const *)field_in(setting, settings);
+    text_printf(text, "%s", pattern ? pattern : "none");
+}
+
+const ValueType pattern_type = {read_pattern, write_pattern};
+
+static bool read_restart(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    (void)setting;
+    RunSettings *run = &draft->settings.run;
+    bool wanted;
+    if (same_word(value.text, "latest"))
+        run->restart = RESTART_LATEST;
+    else if (same_word(value.text, "none"))
+        run->restart = RESTART_NO;
+    else if (switch_parse(value.text, &wanted))
+        run->restart = wanted ? RESTART_LATEST : RESTART_NO;
+    else
+        run->restart = RESTART_FILE;
+    return run->restart != RESTART_FILE || path_parse(run->restart_file, value.folder, value.text, error);
+}
+
+static void write_restart(const Setting *setting, const Settings *settings, Text *text)
+{
+    (void)setting;
+    const RunSettings *run = &settings->run;
+    text_printf(text, "%s",
+                run->restart == RESTART_FILE ? run->restart_file
+                : run->restart == RESTART_NO ? "no"
+                                             : "latest");
+}
+
+const ValueType restart_type = {read_restart, write_restart};
+
+static bool read_directory(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    return same_word(value.text, "none") || path_parse(field_of(setting, draft), NULL, value.text, error);
+}
+
+static void write_directory(const Setting *setting, const Settings *settings, Text *text)
+{
+    const char *directory = field_in(setting, settings);
+    text_printf(text, "%s", *directory ? directory : "none");
+}
+
+const ValueType directory_type = {read_directory, write_directory};
