@@ -148,9 +148,14 @@ typedef struct {
     int64_t generation, period;
 } LifeCycle;
 
+/* As a `max_period`: 1000 for what stays in place, while a ship may take any time to go round the torus. */
+#define LIFE_AUTO_PERIOD (-1)
+
 /* Runs until the whole universe repeats itself with a period of at most `max_period`, but for no more than
- * `limit` generations. It looks from the present generation on, and leaves the simulation somewhere on its
- * cycle. Meanwhile it keeps two more copies of the cells. It is refused with update_probability or noise. */
+ * `limit` generations. It reports a cycle only if its first repeat is within the limit, though it may prove
+ * that and return long before. It looks from the present generation on, and leaves the simulation somewhere
+ * on its cycle. Meanwhile it keeps two more copies of the cells. It is refused with update_probability or
+ * noise. */
 LIFE_API bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, LifeCycle *cycle,
                           LifeError *error);
 

@@ -8,7 +8,7 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
                  LifeError *error)
 {
     *cycle = (LifeCycle){0};
-    if (max_period < 1 || max_period > MAX_PERIOD)
+    if (max_period != LIFE_AUTO_PERIOD && (max_period < 1 || max_period > MAX_PERIOD))
         return refuse(error, "max_period = %" PRId64 ": give a whole number from 1 to %d", max_period,
                       MAX_PERIOD);
     if (limit < 0)
@@ -17,7 +17,8 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
         return refuse(error, "cannot settle: with universe.update_probability or universe.noise, a state "
                              "that recurs is no cycle");
     limit = min64(limit, MAX_GENERATION - simulation->generation);
-    SearchPlan plan = {.max_period = max_period, .last_generation = simulation->generation + limit};
+    SearchPlan plan = {.max_period = max_period == LIFE_AUTO_PERIOD ? AUTOMATIC : max_period,
+                       .last_generation = simulation->generation + limit};
     Search *search = simulation->search = search_create(&simulation->own, &plan, error);
     TRY(search);
     bool ok = life_advance(simulation, limit, NULL, error);

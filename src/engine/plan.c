@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "depth.h"
+#include "model/settled.h"
 #include "search_calls.h"
 
 #include <inttypes.h>
@@ -259,7 +260,8 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                    .boundary = universe->boundary,
                    .skips = settings->run.skip_settled,
                    .starts_sparse = density < 1e-3,
-                   .max_period = settings->run.stop_when_settled ? settings->run.max_period : 0};
+                   .max_period =
+                       settings->run.stop_when_settled ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
     TRY(choose_grid(plan, &settings->run, log, error));
