@@ -325,15 +325,33 @@ static void trivial_tables_step_a_block(void **unused)
     }
 }
 
-static bool has_code(const Kernel *kernel)
+static bool has_code(const Kernel *kernel, const char *rule)
 {
-    Stencil stencil = stencil_for("B36/S23", "moore");
+    Stencil stencil = stencil_for(rule, "moore");
     Error error;
     RuleProgram *program = program_create(&stencil, kernel->machine, kernel->words, &error);
     assert_non_null(program);
     bool has_step = program->step != NULL;
     program_free(program);
     return has_step;
+}
+
+static void a_program_is_used_again_but_never_shared(void **unused)
+{
+    (void)unused;
+    const Kernel *kernel = cpu_backend(0)->variant;
+    Stencil stencil = stencil_for("B36/S23", "moore"), other = stencil_for("B36/S238", "moore");
+    Error error;
+    RuleProgram *first = program_create(&stencil, kernel->machine, kernel->words, &error);
+    program_free(first);
+    RuleProgram *programs[3];
+    for (int i = 0; i < 3; i++)
+        assert_non_null(programs[i] =
+                            program_create(i ? &stencil : &other, kernel->machine, kernel->words, &error));
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(programs[i] == first, i == 1);
+    for (int i = 0; i < 3; i++)
+        program_free(programs[i]);
 }
 
 /* Makes mprotect refuse PROT_EXEC to this process for good, as a hardened system does. */
@@ -355,10 +373,10 @@ static bool forbid_executable_memory(void)
 static void rules_run_where_code_is_forbidden(void **state)
 {
     const Kernel *fastest = cpu_backend(0)->variant;
-    assert_int_equal(has_code(fastest), fastest->machine != MACHINE_NONE);
+    assert_int_equal(has_code(fastest, "B36/S23"), fastest->machine != MACHINE_NONE);
     if (!forbid_executable_memory())
         skip();
-    assert_false(has_code(fastest));
+    assert_false(has_code(fastest, "B368/S245"));
     any_table_steps_a_block(state);
 }
 
@@ -370,6 +388,7 @@ int main(void)
         cmocka_unit_test(tall_blocks_among_others),
         cmocka_unit_test(any_table_steps_a_block),
         cmocka_unit_test(trivial_tables_step_a_block),
+        cmocka_unit_test(a_program_is_used_again_but_never_shared),
         cmocka_unit_test(rules_run_where_code_is_forbidden),
     };
     const char *seed = getenv("LIFE_SEED");

@@ -1,5 +1,6 @@
 #include "machine.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -37,25 +38,54 @@ static bool prepare_interpreter(RuleProgram *program, const Stencil *stencil, in
                           PAGES_SPARSELY_USED, error);
 }
 
-RuleProgram *program_create(const Stencil *stencil, MachineKind machine, int64_t vector_words, Error *error)
-{
-    RuleProgram *program = memory_allocate(1, sizeof *program, error);
-    if (!program)
-        return NULL;
-    if (machine != MACHINE_NONE)
-        circuit_compile(&program->circuit, stencil->next, machine_gates(machine));
-    if ((machine == MACHINE_NONE || make_code(program, MACHINES[machine], vector_words, error)) &&
-        (program->step || prepare_interpreter(program, stencil, vector_words, error)))
-        return program;
-    program_free(program);
-    return NULL;
-}
-
-void program_free(RuleProgram *program)
+static void destroy(RuleProgram *program)
 {
     if (!program)
         return;
     pages_free(&program->code);
     pages_free(&program->scratch);
     free(program);
+}
+
+/* Compiling takes longer than a small universe's whole run, so the last few programs that were given back
+ * are kept for the next blocks with their rules. A thread owns a program once it has exchanged it out of its
+ * slot. There is no lock, which a forked child could find taken. */
+static _Atomic(RuleProgram *) spares[4];
+
+static RuleProgram *take_spare(const Stencil *stencil, MachineKind machine, int64_t vector_words)
+{
+    for (int i = 0; i < COUNT_OF(spares); i++) {
+        RuleProgram *spare = atomic_exchange(&spares[i], NULL);
+        if (spare && spare->machine == machine && spare->vector_words == vector_words &&
+            memcmp(spare->next, stencil->next, sizeof spare->next) == 0)
+            return spare;
+        destroy(atomic_exchange(&spares[i], spare));
+    }
+    return NULL;
+}
+
+void program_free(RuleProgram *program)
+{
+    for (int i = 0; program && i < COUNT_OF(spares); i++)
+        program = atomic_exchange(&spares[i], program);
+    destroy(program);
+}
+
+RuleProgram *program_create(const Stencil *stencil, MachineKind machine, int64_t vector_words, Error *error)
+{
+    RuleProgram *program = take_spare(stencil, machine, vector_words);
+    if (program)
+        return program;
+    if (!(program = memory_allocate(1, sizeof *program, error)))
+        return NULL;
+    program->machine = machine;
+    program->vector_words = vector_words;
+    memcpy(program->next, stencil->next, sizeof program->next);
+    if (machine != MACHINE_NONE)
+        circuit_compile(&program->circuit, stencil->next, machine_gates(machine));
+    if ((machine == MACHINE_NONE || make_code(program, MACHINES[machine], vector_words, error)) &&
+        (program->step || prepare_interpreter(program, stencil, vector_words, error)))
+        return program;
+    destroy(program);
+    return NULL;
 }

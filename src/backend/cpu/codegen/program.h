@@ -1,5 +1,6 @@
-/* A rule's circuit, ready to step the columns of a dense block: as machine code where that is possible, and
- * otherwise for the kernel's interpreter. It belongs to one block, as it has its scratch memory in it. */
+/* A rule's circuit, ready to step the columns of a block: as machine code where that is possible, and
+ * otherwise for the kernel's interpreter. It serves one block at a time, as it has its scratch memory in it.
+ */
 #pragma once
 
 #include "base/memory.h"
@@ -22,6 +23,11 @@ typedef struct {
     ColumnStep *step; /* NULL if it has to be interpreted; the circuit is then a binary one */
     Circuit circuit;
     Pages code, scratch;
+
+    /* What it was made for. */
+    bool next[NEIGHBOURHOODS];
+    MachineKind machine;
+    int64_t vector_words;
 } RuleProgram;
 
 static inline GateSet machine_gates(MachineKind machine)
