@@ -58,30 +58,22 @@ static void take_row(Planar *planar, FramePart ghost, int64_t row)
     planar->changed_in_pass[planar_band_with(planar, at.row)] |= changed;
 }
 
-/* Gives the marked columns of the stored rows from `first` to `end` the cells that are stored `away`. */
-static void copy_ghosts(Planar *planar, int64_t first, int64_t end, Mask mask, Cell away)
+/* The marked ghosts copy the cells that are stored so many rows and bits further on. */
+static Mirror mirror(const Planar *planar, Mask mask, int64_t rows, int64_t bits)
 {
-    const PlanarShape *shape = &planar->shape;
+    return (Mirror){planar_mask(planar, mask), 64 * rows * planar->shape.row_pitch + bits};
+}
+
+/* Copies into the stored rows from `first` to `end`: in all their bands, or in those that have changed. */
+static inline void copy_ghosts(Planar *planar, int64_t first, int64_t end, Mirror one, Mirror other,
+                               bool in_all)
+{
     PlanarBand *band = &planar->band;
     for (int64_t index = planar_band_with(planar, first); first < end; first += band->rows, index++) {
         band->cells = planar_row(planar, first);
-        band->rows = min64(end, shape->first_band_row + (index + 1) * BAND_ROWS) - first;
-        planar->changed_in_pass[index] |= planar->kernel->copy_cells(
-            band, planar_mask(planar, mask), 64 * away.row * shape->row_pitch + away.column);
-    }
-}
-
-/* In a band where nothing has changed, the ghosts at the sides are still right. */
-static void wrap_columns(Planar *planar)
-{
-    const PlanarShape *shape = &planar->shape;
-    for (int64_t index = 0; index < shape->bands; index++) {
-        if (!planar->changed_in_pass[index])
-            continue;
-        int64_t top = shape->first_band_row + index * BAND_ROWS, first = max64(top, -shape->halo.rows);
-        int64_t end = min64(top + BAND_ROWS, shape->panel_rows + shape->halo.rows);
-        copy_ghosts(planar, first, end, MASK_WEST_GHOSTS, (Cell){0, planar->plan->size.columns});
-        copy_ghosts(planar, first, end, MASK_EAST_GHOSTS, (Cell){0, -planar->plan->size.columns});
+        band->rows = min64(end, planar->shape.first_band_row + (index + 1) * BAND_ROWS) - first;
+        if (in_all || planar->changed_in_pass[index])
+            planar->changed_in_pass[index] |= planar->kernel->copy_cells(band, one, other);
     }
 }
 
@@ -90,21 +82,25 @@ void planar_fill_ghosts(Planar *planar)
 {
     const BlockPlan *plan = planar->plan;
     const PlanarShape *shape = &planar->shape;
-    for (int part = 0; !block_is_lone(plan) && part < FRAME_PARTS; part++) {
+    bool is_lone = block_is_lone(plan);
+    for (int part = 0; !is_lone && part < FRAME_PARTS; part++) {
         FramePart ghost = edges_part(planar->edges, &planar->edges->ghost, part);
         for (int64_t row = 0, rows = is_exchanged(plan, part) ? ghost.cells.rows : 0; row < rows; row++)
             take_row(planar, ghost, row);
     }
+    int64_t halo = shape->halo.rows, rows = shape->panel_rows, last = shape->last_rows,
+            taken = is_lone ? 0 : halo;
     if (plan->wraps_columns)
-        wrap_columns(planar);
-    int64_t halo = shape->halo.rows, rows = shape->panel_rows, last = shape->last_rows;
-    if (shape->panels > 1) {
-        copy_ghosts(planar, -halo, 0, MASK_BUT_FIRST_PANEL, (Cell){rows, -shape->panel_pitch});
-        copy_ghosts(planar, rows, rows + halo, MASK_BUT_LAST_PANEL, (Cell){-rows, shape->panel_pitch});
-    }
-    if (plan->wraps_rows) {
-        int64_t across = (shape->panels - 1) * shape->panel_pitch;
-        copy_ghosts(planar, -halo, 0, MASK_FIRST_PANEL, (Cell){last, across});
-        copy_ghosts(planar, last, last + halo, MASK_LAST_PANEL, (Cell){-last, -across});
-    }
+        copy_ghosts(planar, -taken, rows + taken, mirror(planar, MASK_WEST_GHOSTS, 0, plan->size.columns),
+                    mirror(planar, MASK_EAST_GHOSTS, 0, -plan->size.columns), false);
+    if (shape->panels == 1 && !plan->wraps_rows)
+        return;
+    int64_t across = (shape->panels - 1) * shape->panel_pitch;
+    Mirror none = mirror(planar, MASK_NO_PANEL, 0, 0);
+    copy_ghosts(planar, -halo, 0, mirror(planar, MASK_BUT_FIRST_PANEL, rows, -shape->panel_pitch),
+                plan->wraps_rows ? mirror(planar, MASK_FIRST_PANEL, last, across) : none, true);
+    copy_ghosts(planar, rows, rows + halo, mirror(planar, MASK_BUT_LAST_PANEL, -rows, shape->panel_pitch),
+                none, true);
+    if (plan->wraps_rows)
+        copy_ghosts(planar, last, last + halo, mirror(planar, MASK_LAST_PANEL, -last, -across), none, true);
 }

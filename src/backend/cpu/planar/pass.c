@@ -133,7 +133,8 @@ static void step_band(Planar *planar, PlanarStage *stage, int64_t index)
         return;
     if (planar->sums && index >= stage->summed_end)
         begin_sums(planar, stage, index);
-    planar->stepped_words += (end - row) * __builtin_popcountll(band->awake) << (planar->segment_shift - 6);
+    for (uint64_t awake = band->awake; awake; awake &= awake - 1)
+        planar->stepped_words += (end - row) << (planar->segment_shift - 6);
     /* The stages share the fetching of the band that the first will come to next. */
     int64_t row_bytes = band->row_pitch * (int64_t)sizeof(uint64_t),
             share = BAND_ROWS * row_bytes / stage->count;

@@ -115,25 +115,27 @@ static uint64_t commit_band(const PlanarBand *band, Turnover *turnover)
                          : commit_planes(planes, band, turnover);
 }
 
-static uint64_t copy_cells(const PlanarBand *whole, const uint64_t *mask, int64_t distance)
+static uint64_t copy_cells(const PlanarBand *band, Mirror one, Mirror other)
 {
-    const PlanarBand band = *whole;
-    int planes = planes_for(band.dying_states);
-    Shifter source = shifter_of(band.cells, distance);
-    uint64_t changed_segments = 0;
-    for (int64_t segment = 0; segment < band.segments; segment++) {
-        Vec marked = vec_load(mask + segment * VEC_WORDS), changed = {0};
-        if (!vec_nonzero_words(marked))
+    uint64_t *cells = band->cells, changed_segments = 0;
+    int64_t row_pitch = band->row_pitch, length = band->rows * row_pitch;
+    for (int64_t segment = 0, first = 0; segment < band->segments; segment++, first += VEC_WORDS) {
+        Vec ones = vec_load(one.mask + first), others = vec_load(other.mask + first), changed = {0};
+        bool has_ones = vec_nonzero_words(ones), has_others = vec_nonzero_words(others);
+        if (!has_ones && !has_others)
             continue;
-        for (int plane = 0; plane < planes; plane++)
-            for (int64_t row = 0, at = plane * band.plane_pitch + segment * VEC_WORDS; row < band.rows;
-                 row++, at += band.row_pitch) {
-                Vec before = vec_load(band.cells + at),
-                    flips = vec_differences(before, load_shifted(source, at), marked);
-                vec_store(band.cells + at, before ^ flips);
+        /* Where a mask is empty, its distance may lead out of the block. */
+        Shifter from_one = shifter_of(cells, has_ones ? one.distance : 0);
+        Shifter from_other = shifter_of(cells, has_others ? other.distance : 0);
+        for (int64_t plane = planes_for(band->dying_states); plane-- > 0;)
+            for (int64_t at = first + plane * band->plane_pitch; at < length; at += row_pitch) {
+                Vec before = vec_load(cells + at);
+                Vec flips = vec_differences(before, load_shifted(from_one, at), ones) |
+                            vec_differences(before, load_shifted(from_other, at), others);
+                vec_store(cells + at, before ^ flips);
                 changed |= flips;
             }
-        changed_segments |= vec_nonzero_words(changed) ? segment_bit(&band, segment) : 0;
+        changed_segments |= vec_nonzero_words(changed) ? segment_bit(band, segment) : 0;
     }
     return changed_segments;
 }

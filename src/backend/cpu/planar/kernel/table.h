@@ -60,6 +60,12 @@ typedef struct {
     const uint64_t *columns; /* marks the cells whose places are right; the others are left alone */
 } Drawing;
 
+/* The marked cells of a row are copies of those that are stored `distance` bits further on. */
+typedef struct {
+    const uint64_t *mask;
+    int64_t distance;
+} Mirror;
+
 /* A signed number for each cell of a row, in two's complement. Each binary digit is a row of its own. */
 typedef struct {
     uint64_t *first;
@@ -108,9 +114,8 @@ typedef struct PlanarKernel {
      * returns the segments that have changed. */
     uint64_t (*commit)(const PlanarBand *band, Turnover *turnover);
 
-    /* Gives the marked cells of all segments the states of those that are stored `distance` bits further on.
-     * Returns the segments that have changed. */
-    uint64_t (*copy_cells)(const PlanarBand *band, const uint64_t *mask, int64_t distance);
+    /* Brings two sets of copies up to date, in all segments. Returns the segments that have changed. */
+    uint64_t (*copy_cells)(const PlanarBand *band, Mirror one, Mirror other);
 
     /* Writes the sum of up to MOST_DIFFERENCES, which takes 2 digits for one, 3 for up to three, or else 4.
      */
