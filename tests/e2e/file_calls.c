@@ -127,6 +127,8 @@ VECTORS("read", preadv)
 VECTORS("write", pwritev)
 WRAP("read", long, -1, read, (int file, void *bytes, long count), (file, bytes, count),
      (NULL, file, 0, count))
+WRAP("write", long, -1, write, (int file, void *bytes, long count), (file, bytes, count),
+     (NULL, file, 0, count))
 WRAP("read", int, -1, access, (const char *path, int mode), (path, mode), (path, -1, 0, 0))
 WRAP("read", void *, NULL, opendir, (const char *path), (path), (path, -1, 0, 0))
 WRAP("read", void *, NULL, readdir, (void *stream), (stream), (NULL, dirfd(stream), 0, 0))

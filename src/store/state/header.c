@@ -2,6 +2,7 @@
 #include "layout.h"
 
 #include "base/heartbeat.h"
+#include "base/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +34,7 @@ static int read_signature(const char *path, struct stat *status, bool *matches)
     errno = EIO; /* for a read that ends before the file does */
     int fault = read(descriptor, start, sizeof start) == sizeof start ? 0 : errno;
     (void)close(descriptor);
-    *matches = !fault && memcmp(start, "\x89HDF", 4) == 0;
+    *matches = !fault && starts_as_hdf5(start);
     return fault;
 }
 

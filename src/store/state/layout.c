@@ -55,6 +55,8 @@ void settled_write(HdfFile *file, Settled settled)
     hdf_put_number(file, settled_name(settled, "generation").text, settled.generation);
     hdf_put_number(file, settled_name(settled, "period").text, settled.period);
     hdf_put_number(file, settled_name(settled, "is_upper_bound").text, settled.is_upper_bound);
+    if (settled.count_period && settled.count_period != settled.period)
+        hdf_put_number(file, "settled_count_period", settled.count_period);
 }
 
 Settled settled_read(HdfFile *file)
@@ -65,5 +67,8 @@ Settled settled_read(HdfFile *file)
     settled.generation = hdf_get_number(file, settled_name(settled, "generation").text);
     settled.period = hdf_get_number(file, settled_name(settled, "period").text);
     settled.is_upper_bound = hdf_get_number(file, settled_name(settled, "is_upper_bound").text);
+    settled.count_period = hdf_has_attribute(file, "settled_count_period")
+                               ? hdf_get_number(file, "settled_count_period")
+                               : settled.period;
     return settled;
 }
