@@ -2,18 +2,14 @@
  * timed is what users run. It is then computed again by other means, and all cells must come out the same. */
 #include "benchmark.h"
 
-#include "base/write.h"
 #include "config/study_request.h"
-#include "engine/start.h"
 #include "report.h"
-#include "store/files.h"
+#include "run/run.h"
 
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* The strong case. Changing it would make new results incomparable with old ones. */
 static const char *const WORK[] = {"universe.rows=16384", "universe.columns=16384", "run.generations=2048",
@@ -23,29 +19,14 @@ static const char *const WORK[] = {"universe.rows=16384", "universe.columns=1638
 static const char CHECKING_KERNEL[] = "portable";
 enum { CHECKING_DEPTH = 29 };
 
-bool benchmark_is_asked_for(const Program *program, int argc, char **argv)
+static bool read_work(Request *request, Settings *work, Error *error)
 {
-    bool asked = false;
-    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
-        asked |= same_word(argv[i], "--benchmark");
-    team_broadcast(program->launch.team, &asked, sizeof asked);
-    return asked;
-}
-
-static bool read_work(const Program *program, int argc, char **argv, Settings *work, Options *options,
-                      Error *error)
-{
-    Request *request = request_read(argc, argv, &program->printer.log, error);
-    bool ok = request != NULL;
-    if (ok)
-        *options = *request_options(request);
-    for (int i = 0; ok && i < COUNT_OF(WORK); i++)
-        ok = request_set_default(request, WORK[i], error);
-    ok = ok && (!request_is_study(request) || refuse(error, "--benchmark runs one universe, and no study")) &&
-         request_resolve(request, NULL, work, error);
-    request_free(request);
-    if (!ok || options->help || options->version)
-        return ok;
+    const Options *options = request_options(request);
+    for (int i = 0; i < COUNT_OF(WORK); i++)
+        TRY(request_set_default(request, WORK[i], error));
+    if (request_is_study(request))
+        return refuse(error, "--benchmark runs one universe, and no study");
+    TRY(request_resolve(request, NULL, work, error));
     if (options->check || options->overwrite || work->run.restart != RESTART_NO ||
         work->run.stop_when_settled || work->run.generations == FOREVER || work->run.generations == 0 ||
         strcmp(work->display.mode, "none") != 0)
@@ -55,36 +36,32 @@ static bool read_work(const Program *program, int argc, char **argv, Settings *w
     return true;
 }
 
-static bool run_arguments(Program *program, int argc, char **argv, JobResult *result, Error *error)
+static bool compute(Job *job, JobResult *result, Error *error)
 {
-    Request *request;
-    bool ok = program_read_request(program, argc, argv, &request, error) &&
-              job_run(program, request, result, error);
-    request_free(request);
-    return ok;
+    const Settings *settings = job->settings;
+    Team *team = job->team;
+    TRY(start_pattern_open(job->pattern, team, settings->start.pattern, &state_format, job->log, error));
+    TRY(team_root_does(team, start_pattern_place(job->pattern, settings, error), error));
+    TRY(plan_make(&result->plan, team, settings, team->size, settings->start.density, job->log, error));
+    TRY(job_start_in_directory(job, error));
+    TRY(job_evolve(job, error));
+    TRY(job_finish(job, error));
+    if (!stop_is_complete(job->outcome.stop))
+        return fail(error, "the benchmark was stopped by %s", stop_name(job->outcome.stop));
+    result->outcome = job->outcome;
+    result->has_block = job->simulation->own.block != NULL;
+    result->counted_population = life_population(job->simulation, error);
+    return result->counted_population >= 0;
 }
 
-/* The settings reach the job as any config file does. Only rank 0 reads it. */
 static bool run_job(Program *program, const Settings *settings, JobResult *result, Error *error)
 {
-    Team *team = program->launch.team;
-    int file = -1;
-    bool ok = true;
-    if (team_is_root(team)) {
-        char *text = settings_text(settings, error);
-        ok =
-            text &&
-            (((file = memfd_create("settings", MFD_CLOEXEC)) >= 0 && write_whole(file, text, strlen(text))) ||
-             fail_errno(error, "cannot hold the benchmark's settings"));
-        free(text);
-    }
-    ShortText path = short_text("/dev/fd/%d", file);
-    ok = team_agree(team, ok, error) &&
-         run_arguments(program, 3, (char *[]){"life-mpi", path.text, "--quiet", NULL}, result, error);
-    if (file >= 0)
-        (void)close(file);
-    return ok && (stop_is_complete(result->outcome.stop) ||
-                  fail(error, "the benchmark was stopped by %s", stop_name(result->outcome.stop)));
+    StartPattern pattern = {0};
+    Job job = program_job(program, settings, &result->plan, &pattern);
+    bool ok = compute(&job, result, error);
+    job_close(&job);
+    start_pattern_close(&pattern);
+    return ok;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -96,8 +73,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 static bool make_temporary_directory(char directory[PATH_MAX], Error *error)
 {
     Path inside = path_join(directory, "life-benchmark-XXXXXX");
-    if (!directory_make(directory, error))
-        return false;
+    TRY(directory_make(directory, error));
     if (strlen(inside.text) >= PATH_MAX || !mkdtemp(inside.text))
         return fail_errno(error,
                           "cannot make a temporary directory in %s; give another output.directory, or none",
@@ -111,8 +87,8 @@ static bool run_timed(Program *program, Settings settings, JobResult *result, Er
     Team *team = program->launch.team;
     char *directory = settings.output.directory;
     bool has_directory = team_is_root(team) && *directory;
-    if (!team_agree(team, !has_directory || make_temporary_directory(directory, error), error))
-        return false;
+    TRY(team_agree(team, !has_directory || make_temporary_directory(directory, error), error));
+    team_broadcast(team, directory, sizeof settings.output.directory);
     bool ok = run_job(program, &settings, result, error);
     if (has_directory && nftw(directory, remove_entry, 2, FTW_DEPTH | FTW_PHYS) != 0)
         log_warning(&program->printer.log, "cannot remove %s", directory);
@@ -126,9 +102,8 @@ static bool run_case(Program *program, BenchmarkCase *work, Error *error)
     again.run.halo_depth = CHECKING_DEPTH;
     memcpy(again.run.kernel, CHECKING_KERNEL, sizeof CHECKING_KERNEL);
     JobResult checked;
-    if (!run_timed(program, work->settings, &work->result, error) ||
-        !run_job(program, &again, &checked, error))
-        return false;
+    TRY(run_timed(program, work->settings, &work->result, error));
+    TRY(run_job(program, &again, &checked, error));
     const Outcome *timed = &work->result.outcome;
     work->is_verified = strcmp(timed->checksum.text, checked.outcome.checksum.text) == 0 &&
                         work->result.counted_population == checked.outcome.population;
@@ -152,30 +127,28 @@ static Settings weak_work(const BenchmarkCase *strong)
 
 static bool run_cases(Program *program, BenchmarkCase cases[BENCHMARK_CASES], Error *error)
 {
-    if (!run_case(program, &cases[0], error))
-        return false;
+    TRY(run_case(program, &cases[0], error));
     cases[1].settings = weak_work(&cases[0]);
-    return run_case(program, &cases[1], error) && benchmark_report(program, cases, error) &&
-           ((cases[0].is_verified && cases[1].is_verified) ||
-            fail(error, "the benchmark is not verified: computing it again gave other cells"));
+    TRY(run_case(program, &cases[1], error));
+    TRY(benchmark_report(program, cases, error));
+    return (cases[0].is_verified && cases[1].is_verified) ||
+           fail(error, "the benchmark is not verified: computing it again gave other cells");
 }
 
-bool benchmark_run(Program *program, int argc, char **argv, Error *error)
+bool benchmark_run(Program *program, Request *request, Error *error)
 {
     Team *team = program->launch.team;
     BenchmarkCase cases[BENCHMARK_CASES] = {{.name = "strong"}, {.name = "weak"}};
     Settings *work = &cases[0].settings;
-    Options options = {0};
     /* Standard output is for the JSON alone. */
     if (team_is_root(team))
         program->printer.verbosity = PRINT_WARNINGS;
-    bool ok =
-        team_agree(team, !team_is_root(team) || read_work(program, argc, argv, work, &options, error), error);
-    team_broadcast(team, &options, sizeof options);
-    start_share_settings(team, work);
-    if (ok)
-        ok = options.help || options.version ? run_arguments(program, argc, argv, NULL, error)
-                                             : run_cases(program, cases, error);
+    bool ok = team_root_does(team, read_work(request, work, error), error);
+    if (ok) {
+        start_share_settings(team, work);
+        launch_limit_stalls(&program->launch, work->run.stall_limit);
+        ok = run_cases(program, cases, error);
+    }
     settings_free(work);
     return ok;
 }

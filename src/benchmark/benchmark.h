@@ -4,8 +4,5 @@
 
 #include "job/program.h"
 
-/* Both are collective. */
-bool benchmark_is_asked_for(const Program *program, int argc, char **argv);
-
-/* Fails, after printing the JSON, if the result is not verified. */
-bool benchmark_run(Program *program, int argc, char **argv, Error *error);
+/* Collective. Only rank 0 has the request. */
+bool benchmark_run(Program *program, Request *request, Error *error);

@@ -47,15 +47,15 @@ static json_t *machine_json(Team *team)
 
 static json_t *seconds_json(Team *team, const JobResult *result)
 {
-    const double own[] = {result->compute, result->halo, result->statistics, result->io};
+    Seconds seconds = result->outcome.seconds;
+    const double own[] = {seconds.compute, seconds.halo, seconds.statistics, seconds.checkpoint};
     json_t *spreads[COUNT_OF(own)];
     for (int i = 0; i < COUNT_OF(own); i++) {
         Spread spread = team_spread(team, own[i], result->has_block);
         spreads[i] = json_pack("{sf sf sf}", "least", spread.least, "mean", spread.mean, "most", spread.most);
     }
-    return json_pack("{sf sf so so so so}", "evolve", result->outcome.seconds.evolve, "total",
-                     result->outcome.seconds.total, "compute", spreads[0], "halo", spreads[1], "statistics",
-                     spreads[2], "io", spreads[3]);
+    return json_pack("{sf sf so so so so}", "evolve", seconds.evolve, "total", seconds.total, "compute",
+                     spreads[0], "halo", spreads[1], "statistics", spreads[2], "io", spreads[3]);
 }
 
 /* All ranks measure their peak at once, as all were computing at once. */

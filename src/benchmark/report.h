@@ -1,7 +1,14 @@
 /* The JSON that life-mpi --benchmark prints. */
 #pragma once
 
-#include "job/job.h"
+#include "job/program.h"
+
+typedef struct {
+    Outcome outcome;
+    Plan plan;
+    bool has_block;
+    int64_t counted_population; /* by the kernels, where the outcome's comes with the checksum */
+} JobResult;
 
 enum { BENCHMARK_CASES = 2 };
 

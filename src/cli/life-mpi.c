@@ -1,9 +1,12 @@
 #include "base/arithmetic.h"
+#include "base/version.h"
 #include "benchmark/benchmark.h"
-#include "job/job.h"
+#include "job/print.h"
+#include "run/command.h"
 #include "study/study.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* Atomic, as a signal may be handled on one of MPI's threads. */
@@ -36,15 +39,30 @@ static bool handle_signals(Error *error)
     return true;
 }
 
-static bool run_request(Program *program, int argc, char **argv, Error *error)
+static bool print_help_or_version(const Options *options, Error *error)
 {
-    Request *request;
-    bool is_study;
-    bool ok = program_read_request(program, argc, argv, &request, error) &&
-              study_is_asked_for(program, request, &is_study, error) &&
-              (is_study ? study_run(program, request, error) : job_run(program, request, NULL, error));
-    request_free(request);
+    if (!options->help)
+        return print_whole(error,
+                           "life-mpi %s\nMPI:     %s\nHDF5:    %s, parallel\nCUDA:    %s\nkernels: %s\n",
+                           SOFTWARE_VERSION, launch_library().text, store_library(),
+                           backend_has_gpu_code() ? "built in; not yet run on a real GPU" : "not built in",
+                           backend_names().text);
+    char *help = request_help(error);
+    bool ok = help && print_whole(error, "%s", help);
+    free(help);
     return ok;
+}
+
+static bool run_request(Program *program, Request *request, Error *error)
+{
+    const Options *options = &program->options;
+    if (options->help || options->version)
+        return team_root_does(program->launch.team, print_help_or_version(options, error), error);
+    if (options->benchmark)
+        return benchmark_run(program, request, error);
+    bool is_study;
+    TRY(study_is_asked_for(program, request, &is_study, error));
+    return is_study ? study_run(program, request, error) : run_command(program, request, error);
 }
 
 int main(int argc, char **argv)
@@ -55,8 +73,10 @@ int main(int argc, char **argv)
     Program program;
     bool ok = program_start(&program, "life-mpi", &argc, &argv, &error);
     program.stop_signal = &first_signal;
+    Request *request = NULL;
     ok = team_agree(program.launch.team, ok && handles_signals, &error) &&
-         (benchmark_is_asked_for(&program, argc, argv) ? benchmark_run : run_request)(&program, argc, argv,
-                                                                                      &error);
+         program_read_request(&program, argc, argv, &request, &error) &&
+         run_request(&program, request, &error);
+    request_free(request);
     program_exit(&program, ok ? NULL : &error);
 }

@@ -25,23 +25,31 @@ typedef struct {
     Answer answer;
     const char *what;   /* happened; the generation follows it */
     const char *sequel; /* may be empty */
-} Verdict;
+} Explanation;
 
 static const char USAGE[] =
-    "usage: life-status DIRECTORY\n"
+    "Usage: life-status [--] DIRECTORY\n"
     "\n"
-    "Says in one sentence whether the run in an output directory of life-mpi is complete.\n"
-    "The exit status says the same:\n"
-    "  0  it is complete\n"
+    "Says in one sentence how the last job of life-mpi in an output directory ended. It starts with\n"
+    "\"The run is complete\" or \"The run is not complete\", by the settings of that job. The program\n"
+    "reads summary.json, changes nothing, and needs no launcher.\n"
+    "\n"
+    "Options:\n"
+    "  -h, --help     show this text\n"
+    "      --version  show the version\n"
+    "\n"
+    "Exit status:\n"
+    "  0  the run is complete\n"
     "  1  summary.json cannot be read\n"
     "  2  bad arguments, or no such directory\n"
     "  3  the job stopped for run.walltime or SIGUSR1, and another job would get further\n"
-    "  4  it was stopped by SIGTERM\n"
+    "  4  it was stopped by SIGTERM, as after scancel or preemption\n"
     "  5  it was stopped by the stop file or SIGINT\n"
-    "  6  as 3, but another such job would get no further\n"
-    "  7  no ending is recorded: a job is running, was killed or failed\n"
+    "  6  as 3, but this job computed nothing or left no checkpoint, so another would get no further\n"
+    "  7  no ending is recorded: a job is running, was killed or failed, or summary.json is damaged\n"
     "\n"
-    "  --help, --version\n";
+    "Examples:\n"
+    "  life-status output; if [ $? = 3 ]; then qsub job.sh; fi\n";
 
 static const char *what_completed(StopReason reason)
 {
@@ -52,31 +60,31 @@ static const char *what_completed(StopReason reason)
                                     : "it ended";
 }
 
-static Verdict judge(const Summary *summary)
+static Explanation explain(const Summary *summary)
 {
     Stop stop = summary->stop;
     if (summary->condition == SUMMARY_ABSENT)
-        return (Verdict){RUN_WITHOUT_ENDING, "there is no summary.json",
-                         ", so a job is running, was killed, failed or has not begun"};
+        return (Explanation){RUN_WITHOUT_ENDING, "there is no summary.json",
+                             ", so a job is running, was killed, failed or has not begun"};
     if (summary->condition == SUMMARY_DAMAGED)
-        return (Verdict){RUN_WITHOUT_ENDING, "summary.json is damaged", "; a restart writes it anew"};
+        return (Explanation){RUN_WITHOUT_ENDING, "summary.json is damaged", "; a restart writes it anew"};
     if (summary->is_complete)
-        return (Verdict){RUN_COMPLETE, what_completed(stop.reason), ""};
+        return (Explanation){RUN_COMPLETE, what_completed(stop.reason), ""};
     if (stop.reason == STOP_SIGNAL && stop.signal == SIGTERM)
-        return (Verdict){RUN_TERMINATED, "SIGTERM stopped it", ""};
+        return (Explanation){RUN_TERMINATED, "SIGTERM stopped it", ""};
     if (stop.reason == STOP_SIGNAL && stop.signal == SIGINT)
-        return (Verdict){RUN_STOPPED, "SIGINT stopped it", ""};
+        return (Explanation){RUN_STOPPED, "SIGINT stopped it", ""};
     if (stop.reason != STOP_SIGNAL && stop.reason != STOP_WALLTIME)
-        return (Verdict){RUN_STOPPED, stop.reason == STOP_FILE ? "the stop file stopped it" : "it stopped",
-                         ""};
+        return (Explanation){RUN_STOPPED,
+                             stop.reason == STOP_FILE ? "the stop file stopped it" : "it stopped", ""};
 
     const char *what = stop.reason == STOP_SIGNAL ? "SIGUSR1 stopped it" : "run.walltime stopped it";
     if (!summary->has_progressed)
-        return (Verdict){RUN_STUCK, what, ", and no generation was computed; give the job more time"};
+        return (Explanation){RUN_STUCK, what, ", and no generation was computed; give the job more time"};
     if (!summary->has_checkpoint)
-        return (Verdict){RUN_STUCK, what,
-                         ", with no checkpoint to go on from; leave out output.checkpoint_every=never"};
-    return (Verdict){RUN_OUT_OF_TIME, what, ""};
+        return (Explanation){RUN_STUCK, what,
+                             ", with no checkpoint to go on from; leave out output.checkpoint_every=never"};
+    return (Explanation){RUN_OUT_OF_TIME, what, ""};
 }
 
 static bool check_directory(const char *directory, Error *error)
@@ -94,13 +102,13 @@ static bool describe(const char *directory, Answer *answer, Error *error)
     Summary summary;
     if (!check_directory(directory, error) || !summary_read(directory, &summary, error))
         return false;
-    Verdict verdict = judge(&summary);
-    *answer = verdict.answer;
+    Explanation explanation = explain(&summary);
+    *answer = explanation.answer;
     ShortText when = {""};
     if (summary.generation >= 0)
         (void)snprintf(when.text, sizeof when.text, " at generation %" PRId64, summary.generation);
     return print_whole(error, "The run is %s: %s%s%s.\n", summary.is_complete ? "complete" : "not complete",
-                       verdict.what, when.text, verdict.sequel);
+                       explanation.what, when.text, explanation.sequel);
 }
 
 static bool run(int argc, char **argv, Answer *answer, Error *error)

@@ -1,342 +1,297 @@
-/* The start and the end of a job's work. */
-#include "job_parts.h"
-#include "report.h"
-#include "space.h"
+#include "job.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
+#include "settling.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
+#include <assert.h>
+#include <math.h>
 
-StatisticsPlan job_statistics_plan(const Job *job)
+/* The most generations that are counted between two pauses. */
+enum { COUNTS_AT_ONCE = 4096 };
+
+static const double POLL_SECONDS = 0.1;
+
+void job_observe(Job *job, const ObserverCalls *calls, void *self)
 {
-    const Settings *settings = &job->settings;
-    return (StatisticsPlan){
-        .directory = settings->output.directory,
-        .log = job->log,
-        .provenance = &job->provenance,
-        .map = map_shape(settings->universe.rows, settings->universe.columns, settings->output.map_size),
-        .every =
-            {[TRACK_SERIES] = settings->output.statistics_every, [TRACK_MAP] = settings->output.map_every},
-        .first_generation = origin_generation(&job->origin),
-        .last_generation = max64(settings->run.generations, origin_generation(&job->origin)),
-        .may_end_early = settings->run.stop_when_settled != STOP_WHEN_NEVER,
-        .checkpoint_bytes = team_is_root(job->team) ? space_for_state(job, STATE_CHECKPOINT) : 0,
-    };
+    assert(job->observer_count < MOST_OBSERVERS);
+    job->observers[job->observer_count++] = (Observer){calls, self, false};
 }
 
-/* Collective. `lacks_room` may be NULL. */
-static bool check_room(const Job *job, StateKind kind, bool *lacks_room, Error *error)
-{
-    bool lacks = false;
-    bool ok =
-        team_agree(job->team, !team_is_root(job->team) || space_check_state(job, kind, &lacks, error), error);
-    team_broadcast(job->team, &lacks, sizeof lacks);
-    if (lacks_room)
-        *lacks_room = lacks;
-    return ok;
-}
+/* ---- Starting ---- */
 
-static bool has_room_for(Job *job, StateKind kind)
+/* Returns the block to fill in `block`, which is NULL on an idle rank. */
+static bool make_simulation(Job *job, int64_t generation, Block **block, Error *error)
 {
-    Error error;
-    if (check_room(job, kind, NULL, &error))
-        return true;
-    job->shortage = error;
-    return false;
-}
-
-/* Without room for another checkpoint, nothing that the job computes from here on could be saved. The poll
- * ends it then, unless it ends here anyway. */
-static void look_ahead(Job *job)
-{
-    bool has_freed_room = job->archive.has_pruned;
-    team_broadcast(job->team, &has_freed_room, sizeof has_freed_room);
-    if (!has_freed_room && job->outcome.stop.reason == STOP_NOT_YET && !has_room_for(job, STATE_CHECKPOINT))
-        job->simulation->polling.left = 0;
-}
-
-static LiveState live_state(const Job *job, StateKind kind)
-{
-    LifeSimulation *simulation = job->simulation;
-    LiveState state = {.team = job->team,
-                       .provenance = &job->provenance,
-                       .cut = &job->plan.cut,
-                       .block = simulation_cells(simulation),
-                       .generation = life_generation(simulation),
-                       .settled = job->outcome.settled};
-    if (simulation->search && search_is_unfinished(simulation->search)) {
-        state.settled = (Settled){0};
-        if (kind == STATE_CHECKPOINT)
-            state.search = search_record(simulation->search);
-    }
-    if (job->membership && kind == STATE_CHECKPOINT) {
-        state.measures = job->membership->measures.numbers;
-        state.measure_count = job->membership->measures.count;
-    }
-    return state;
-}
-
-bool job_save(Job *job, StateKind kind, Error *error)
-{
-    if (!team_agree(job->team, !job->claim || claim_confirm(job->claim, error), error))
-        return false;
-    if (job->recorder)
-        recorder_flush(job->recorder);
-    double began = clock_seconds();
-    bool ok = kind == STATE_CHECKPOINT || has_room_for(job, STATE_SNAPSHOT);
-    if (!ok)
-        *error = job->shortage;
-    ok = ok && (!job->recorder || recorder_sync(job->recorder, error));
-    LiveState state = live_state(job, kind);
-    job->archive.seconds += clock_seconds() - began;
-    ok = ok && archive_save(&job->archive, kind, &state, error);
-    if (!ok || kind != STATE_CHECKPOINT)
-        return ok;
-    job->has_unsaved_work = false;
-    job->poll.last_checkpoint = clock_seconds();
-    log_note(job->log, "Checkpoint at generation %" PRId64 ", population %" PRIu64 ".", state.generation,
-             job->archive.sum.population);
-    if (job_has_directory(job))
-        look_ahead(job);
+    job->outcome = (Outcome){.first_generation = generation};
+    job->last_checkpoint = job->summed_generation = -1;
+    TRY(job->simulation = simulation_create(job->team, job->settings, job->plan, error));
+    *block = simulation_cells_to_fill(job->simulation, generation);
     return true;
 }
 
-/* After the job has failed with this error. If it only ran out of room, the room for a checkpoint is still
- * there. */
-static void save_if_out_of_room(Job *job, Error *error)
+bool job_start(Job *job, Error *error)
 {
-    bool lacks_room =
-        job->shortage.status != STATUS_OK || (job->recorder && recorder_lacks_room(job->recorder));
-    if (!lacks_room || !job_writes_checkpoints(job))
-        return;
-    Error other;
-    if (job_is_saved(job) || job_save(job, STATE_CHECKPOINT, &other))
-        error_set(error, STATUS_FAILED,
-                  "%s. The run is saved at generation %" PRId64 "; make room, and continue with --restart",
-                  error->message, life_generation(job->simulation));
-    else
-        error_set(error, STATUS_FAILED, "%s. Saving the run failed too: %s", error->message, other.message);
-}
-
-/* For a directory that was not there when the job looked. */
-static bool claim_new_directory(Job *job, Error *error)
-{
-    const char *directory = job->settings.output.directory;
-    return directory_make(directory, error) && (job->claim = claim_take(directory, job->log, error)) &&
-           origin_survey(&job->origin, directory, RESTART_NO, error) &&
-           (!job->origin.listing.holds_run ||
-            refuse(error, "another job has just written a run to %s. Choose another output.directory",
-                   directory));
-}
-
-static bool remove_named(const Job *job, const char *name, Error *error)
-{
-    return file_remove(path_join(job->settings.output.directory, name).text, error);
-}
-
-/* On rank 0: removes a killed job's partial files, and what the origin says to clear. The summary goes first
- * and the statistics last, so that a kill on the way leaves a run that makes sense. */
-static bool clear_directory(Job *job, Error *error)
-{
-    const char *directory = job->settings.output.directory;
-    Origin *origin = &job->origin;
-    return (!origin->listing.holds_study || directory_remove_study(directory, &origin->listing, error)) &&
-           directory_remove_states(directory, origin->listing.leftovers, PARTIAL_SUFFIX, error) &&
-           remove_named(job, SUMMARY_NAME PARTIAL_SUFFIX, error) &&
-           (origin->clearing == CLEAR_NOTHING || remove_named(job, SUMMARY_NAME, error)) &&
-           directory_remove_states(directory, origin->cleared, "", error) &&
-           (origin->clearing != CLEAR_ALL || remove_named(job, STATISTICS_NAME, error));
-}
-
-static bool draft_statistics(const Job *job, Statistics *statistics, bool *lacks_room, Error *error)
-{
-    return (!job_writes_checkpoints(job) || check_room(job, STATE_CHECKPOINT, lacks_room, error)) &&
-           statistics_draft(statistics, lacks_room, error);
-}
-
-/* The new statistics are drafted first, as that is the last read that can fail. Only a lack of room makes the
- * job clear the directory before that. */
-static bool take_directory(Job *job, Statistics *statistics, Error *error)
-{
-    bool is_root = team_is_root(job->team), lacks_room = false;
-    Path used = path_join(job->settings.output.directory, SETTINGS_NAME);
-    if (is_root)
-        partial_discard(path_join(job->settings.output.directory, STATISTICS_NAME).text);
-    if (!draft_statistics(job, statistics, &lacks_room, error) &&
-        !(lacks_room && team_agree(job->team, !is_root || clear_directory(job, error), error) &&
-          draft_statistics(job, statistics, &lacks_room, error)))
-        return false;
-    return team_agree(job->team,
-                      !is_root || (remove_named(job, SUMMARY_NAME, error) && clear_directory(job, error) &&
-                                   file_write_text(used.text, job->provenance.config, error)),
-                      error) &&
-           statistics_publish(statistics, error);
-}
-
-static bool open_directory(Job *job, Error *error)
-{
-    StatisticsPlan plan = job_statistics_plan(job);
-    Statistics *statistics = statistics_open(job->simulation->team, &plan, job->origin.statistics, error);
-    if (statistics && take_directory(job, statistics, error))
-        return (job->recorder = recorder_open(statistics, &plan, job->simulation, error));
-    statistics_close(statistics);
-    return false;
-}
-
-/* A checkpoint without its measures is of no use to a member, and so counts as damaged. */
-static bool start_measures(Job *job, Error *error)
-{
-    Measures *measures = &job->membership->measures;
-    Origin *origin = &job->origin;
-    job->simulation->polling.is_eager = true;
-    measures_reset(measures, job->settings.run.generations);
-    if (!origin->has_state)
-        return measures_begin(measures, job->simulation, error);
-    Verdict *verdict = &origin->header.verdict;
-    if (team_is_root(job->team))
-        *verdict = state_read_measures(origin->path.text, measures->numbers, measures->count, error);
-    bool ok = team_agree(job->team, *verdict == FILE_GOOD, error);
-    team_broadcast(job->team, verdict, sizeof *verdict);
-    return ok;
-}
-
-bool job_make_simulation(Job *job, Error *error)
-{
-    Origin *origin = &job->origin;
-    if (!(job->simulation = simulation_create(job->team, &job->settings, &job->plan, error)))
-        return false;
-    job->outcome = (Outcome){.first_generation = origin_generation(origin)};
-    Block *block = simulation_cells_to_fill(job->simulation, job->outcome.first_generation);
-    if (origin->has_state
-            ? !state_load(job->team, origin->path.text, &origin->header, &job->plan.cut, block, error)
-            : !start_fill(&job->simulation->own, &job->settings.start, &job->pattern, error))
-        return false;
+    Block *block;
+    TRY(make_simulation(job, 0, &block, error));
+    TRY(start_fill(&job->simulation->own, &job->settings->start, job->pattern, error));
     simulation_cells(job->simulation);
-    return (!job->membership || start_measures(job, error)) &&
-           (!job->plan.max_period || job_start_search(job, error));
+    return !job->plan->max_period || job_start_search(job, NULL, NULL, error);
 }
 
-/* Has the first state, and only then changes the run in the output directory. */
-static bool start(Job *job, Error *error)
+static bool load_state(Job *job, const char *path, StateHeader *header, Error *error)
 {
-    bool lacks_claim = team_is_root(job->team) && job_has_directory(job) && !job->claim;
-    if (!watch_open(job, error) ||
-        !team_agree(job->team, !lacks_claim || claim_new_directory(job, error), error) ||
-        (!job->simulation && !job_make_simulation(job, error)))
-        return false;
-    start_pattern_close(&job->pattern);
-    if (!archive_open(&job->archive, job->team, &job->settings.output, job->claim, &job->origin,
-                      job_writes_checkpoints(job), error))
-        return false;
-    if (job->membership && !job_has_directory(job))
-        job->archive.only_path = job->membership->checkpoint.text;
-    return !job_has_directory(job) || open_directory(job, error);
+    Block *block;
+    TRY(make_simulation(job, header->generation, &block, error));
+    TRY(state_load(job->team, path, header, &job->plan->cut, block, error));
+    simulation_cells(job->simulation);
+    TRY(!job->plan->max_period || job_start_search(job, path, header, error));
+    for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
+        TRY(!each->calls->restore || each->calls->restore(each->self, job, path, header, error));
+    return true;
 }
 
-bool job_compute(Job *job, Error *error)
+bool job_resume(Job *job, const char *path, StateHeader *header, Error *error)
 {
-    if (!start(job, error))
-        return false;
-    if (job_evolve(job, error))
+    if (load_state(job, path, header, error))
         return true;
-    save_if_out_of_room(job, error);
+    life_destroy(job->simulation);
+    job->simulation = NULL;
     return false;
 }
 
-static bool write_ending(const Job *job, Error *error)
+bool job_describe(Job *job, Error *error)
 {
-    const char *directory = job->settings.output.directory;
-    return claim_confirm(job->claim, error) && summary_write(directory, &job->outcome, &job->plan, error) &&
-           (job->outcome.stop.reason != STOP_FILE || remove_named(job, STOP_NAME, error));
+    job->provenance.universe = job->settings->universe;
+    job->provenance.pattern_digest = job->pattern->digest;
+    return !team_is_root(job->team) || job->provenance.config ||
+           (job->provenance.config = settings_text(job->settings, error));
 }
 
-/* A member without a directory is saved only so that it can go on. */
-static bool needs_last_checkpoint(const Job *job)
+/* ---- Polls: ranks see clocks, signals and files at different times, so they decide together ---- */
+
+double walltime_margin(double walltime)
 {
-    return job_writes_checkpoints(job) && !job_is_saved(job) &&
-           (job_has_directory(job) || (job->has_unsaved_work && !stop_is_complete(job->outcome.stop)));
+    return 0.3 + fmin(0.02 * walltime, 30);
+}
+
+/* It stops now if the next poll would leave too little time for the ending. */
+static bool is_out_of_time(const Job *job, double ending_seconds)
+{
+    double walltime = job->settings->run.walltime, now = clock_seconds();
+    double next_poll = now + fmax(POLL_SECONDS, now - job->last_poll);
+    return walltime != NEVER &&
+           next_poll + walltime_margin(walltime) + ending_seconds >= job->start_time + walltime;
+}
+
+/* Leaves what it finds in the job, and returns whether that is a failure or a reason to stop. */
+static bool hold_vote(void *context)
+{
+    enum { FAILED, REASON, SIGNAL, ATTENTION, TOPICS = ATTENTION + MOST_OBSERVERS };
+    Job *job = context;
+    double topics[TOPICS] = {0}, ending_seconds = 0;
+    Error error, later;
+    bool ok = true;
+    /* An observer's poll may be collective, so each is called even after one has failed on this rank. */
+    for (int i = 0; i < job->observer_count; i++) {
+        const Observer *each = &job->observers[i];
+        Vote vote = {0};
+        ok &= !each->calls->poll || each->calls->poll(each->self, job, &vote, ok ? &error : &later);
+        topics[REASON] = fmax(topics[REASON], vote.stop.reason);
+        topics[SIGNAL] = fmax(topics[SIGNAL], vote.stop.signal);
+        topics[ATTENTION + i] = vote.needs_attention;
+        ending_seconds += vote.ending_seconds;
+    }
+    int signal = atomic_load(job->stop_signal);
+    StopReason own = signal                                ? STOP_SIGNAL
+                     : is_out_of_time(job, ending_seconds) ? STOP_WALLTIME
+                                                           : STOP_NOT_YET;
+    topics[FAILED] = !ok;
+    topics[REASON] = fmax(topics[REASON], own);
+    topics[SIGNAL] = fmax(topics[SIGNAL], signal);
+    team_max(job->team, topics, TOPICS);
+    if (topics[FAILED] > 0 && !team_agree(job->team, ok, &error))
+        job->poll_failure = error;
+    if (topics[REASON] > 0)
+        job->outcome.stop = (Stop){(StopReason)topics[REASON], (int)topics[SIGNAL]};
+    for (int i = 0; i < job->observer_count; i++)
+        job->observers[i].needs_attention |= topics[ATTENTION + i] > 0;
+    job->last_poll = clock_seconds();
+    job->polls_next = false;
+    return topics[FAILED] > 0 || topics[REASON] > 0;
+}
+
+/* The poll function of the evolving, which also pauses for an observer that asks for it. */
+static bool must_pause(void *context)
+{
+    Job *job = context;
+    bool pauses = hold_vote(job);
+    for (int i = 0; i < job->observer_count; i++)
+        pauses |= job->observers[i].needs_attention;
+    return pauses;
+}
+
+static bool polls_are_sound(const Job *job, Error *error)
+{
+    if (job->poll_failure.status != STATUS_OK)
+        *error = job->poll_failure;
+    return job->poll_failure.status == STATUS_OK;
+}
+
+static bool act_on_poll(Job *job, Error *error)
+{
+    TRY(polls_are_sound(job, error));
+    for (Observer *each = job->observers; each < job->observers + job->observer_count; each++) {
+        bool attends = each->needs_attention;
+        each->needs_attention = false;
+        TRY(!attends || each->calls->attend(each->self, job, error));
+    }
+    return true;
+}
+
+bool job_poll(Job *job, Error *error)
+{
+    hold_vote(job);
+    return act_on_poll(job, error);
+}
+
+/* ---- Evolving ---- */
+
+/* Where observers want different generations counted, all are. */
+static Due next_due(const Job *job)
+{
+    Due all = {min64(job->settings->run.generations, MAX_GENERATION), NEVER};
+    for (const Observer *each = job->observers; each < job->observers + job->observer_count; each++) {
+        Due due = each->calls->next_due ? each->calls->next_due(each->self, job) : (Due){FOREVER, NEVER};
+        all.generation = min64(all.generation, due.generation);
+        if (due.count_every != NEVER)
+            all.count_every =
+                all.count_every == NEVER || all.count_every == due.count_every ? due.count_every : 1;
+    }
+    if (all.count_every != NEVER) {
+        int64_t counted = schedule_count(all.count_every, life_generation(job->simulation));
+        all.generation = min64(all.generation, schedule_at(all.count_every, counted - 1 + COUNTS_AT_ONCE));
+    }
+    return all;
+}
+
+static bool advance_to_next_pause(Job *job, Error *error)
+{
+    LifeSimulation *simulation = job->simulation;
+    int64_t from = life_generation(simulation), searched = simulation->search_steps;
+    Due due = next_due(job);
+    LifeCounts rows[COUNTS_AT_ONCE];
+    Advance advance = {.counts = {rows, 0, COUNTS_AT_ONCE, due.count_every}};
+    TRY(life_advance(simulation, due.generation - from, due.count_every == NEVER ? NULL : &advance.counts,
+                     error) ||
+        error->status == LIFE_INTERRUPTED);
+    advance.has_moved = life_generation(simulation) > from;
+    if (simulation->search)
+        job->outcome.settled = search_result(simulation->search);
+    if (advance.has_moved || simulation->search_steps != searched)
+        job->outcome.has_progressed = job->has_unsaved_work = true;
+    for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
+        TRY(!each->calls->note || each->calls->note(each->self, job, &advance, error));
+    return act_on_poll(job, error);
+}
+
+static StopReason reason_to_finish(const Job *job)
+{
+    const LifeSimulation *simulation = job->simulation;
+    Settled settled = job->outcome.settled;
+    if (settled.period)
+        return settled.is_population_only ? STOP_STEADY : STOP_SETTLED;
+    bool is_searching = simulation->search && search_is_busy(simulation->search);
+    bool has_arrived = life_generation(simulation) >= job->settings->run.generations;
+    return has_arrived && !is_searching ? STOP_GENERATIONS : STOP_NOT_YET;
+}
+
+static bool run_generations(Job *job, Error *error)
+{
+    for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
+        TRY(!each->calls->begin || each->calls->begin(each->self, job, error));
+    while (reason_to_finish(job) == STOP_NOT_YET) {
+        if (job->polls_next && job_goes_on(job))
+            TRY(job_poll(job, error));
+        if (!job_goes_on(job))
+            return true;
+        TRY(advance_to_next_pause(job, error));
+    }
+    job->outcome.stop = (Stop){reason_to_finish(job), 0};
+    return true;
+}
+
+bool job_evolve(Job *job, Error *error)
+{
+    Seconds *seconds = &job->outcome.seconds;
+    double began = job->last_poll = clock_seconds();
+    seconds->setup = began - job->start_time;
+    life_set_poll(job->simulation, must_pause, job);
+    bool ok = run_generations(job, error);
+    for (int i = job->observer_count - 1; i >= 0; i--)
+        if (job->observers[i].calls->end)
+            job->observers[i].calls->end(job->observers[i].self, job, ok ? NULL : error);
+    TRY(ok);
+    double own = clock_seconds() - began - seconds->checkpoint;
+    seconds->evolve = team_spread(job->team, own, job->simulation->own.block != NULL).most;
+    return true;
+}
+
+bool job_prepare_state(Job *job, LiveState *state, bool is_checkpoint, Error *error)
+{
+    for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
+        TRY(!each->calls->save || each->calls->save(each->self, job, state, is_checkpoint, error));
+    return true;
+}
+
+/* ---- Ending ---- */
+
+bool job_take_census(Job *job, LifeCensus **census, Error *error)
+{
+    life_set_poll(job->simulation, hold_vote, job);
+    *census = life_census(job->simulation, error);
+    return *census || (error->status == LIFE_INTERRUPTED && polls_are_sound(job, error));
+}
+
+void job_note_sum(Job *job, CellSum sum)
+{
+    job->summed_generation = life_generation(job->simulation);
+    job->outcome.population = (int64_t)sum.population;
+    job->outcome.checksum = checksum_text(sum, job->summed_generation, &job->settings->universe);
+}
+
+void job_take_outcome(Job *job)
+{
+    LifeSimulation *simulation = job->simulation;
+    Outcome *outcome = &job->outcome;
+    outcome->generation = life_generation(simulation);
+    if (job->summed_generation != outcome->generation)
+        job_note_sum(job, simulation_sum(simulation));
+    outcome->has_checkpoint = job_is_saved(job);
+    outcome->halo_exchanges = simulation->own.exchanges;
+    Seconds *seconds = &outcome->seconds;
+    seconds->search = simulation->search_seconds;
+    seconds->halo = simulation->own.halo_seconds;
+    seconds->compute = simulation->advance_seconds - seconds->search - seconds->halo;
+    seconds->total = clock_seconds() - job->start_time;
 }
 
 bool job_finish(Job *job, Error *error)
 {
-    Outcome *outcome = &job->outcome;
-    Archive *archive = &job->archive;
-    if ((needs_last_checkpoint(job) && !job_save(job, STATE_CHECKPOINT, error)) ||
-        (job->recorder && !recorder_finish(job->recorder, error)))
-        return false;
-    outcome->generation = life_generation(job->simulation);
-    CellSum sum =
-        archive->summed_generation == outcome->generation ? archive->sum : simulation_sum(job->simulation);
-    outcome->has_checkpoint = job_is_saved(job);
-    outcome->population = (int64_t)sum.population;
-    outcome->checksum = checksum_text(sum, outcome->generation, &job->settings.universe);
-    outcome->halo_exchanges = job->simulation->own.exchanges;
-    outcome->seconds.checkpoint = archive->seconds;
-    outcome->seconds.total = clock_seconds() - job->program->start_time;
-    if (!team_agree(job->team,
-                    !team_is_root(job->team) || !job_has_directory(job) || write_ending(job, error), error))
-        return false;
-    if (!job->membership)
-        report_closing(job);
-    if (job->watch.viewer_has_quit)
-        log_note(job->log, "Thanks for watching!");
-    return true;
+    for (int i = job->observer_count - 1; i >= 0; i--)
+        TRY(!job->observers[i].calls->finish ||
+            job->observers[i].calls->finish(job->observers[i].self, job, error));
+    job_take_outcome(job);
+    return team_agree(job->team, true, error);
 }
 
-void job_free(Job *job)
+void job_close(Job *job)
 {
-    if (!job)
-        return;
-    watch_close(job);
-    recorder_free(job->recorder);
-    archive_close(&job->archive);
-    claim_release(job->claim);
-    life_destroy(job->simulation);
-    start_pattern_close(&job->pattern);
-    origin_free(&job->origin);
-    provenance_free(&job->provenance);
-    settings_free(&job->settings);
-    free(job);
-}
-
-static bool take_result(const Job *job, JobResult *result, Error *error)
-{
-    Times times = report_times(job);
-    *result = (JobResult){.outcome = job->outcome,
-                          .plan = job->plan,
-                          .has_block = job->simulation->own.block != NULL,
-                          .counted_population = life_population(job->simulation, error),
-                          .compute = times.compute,
-                          .halo = times.halo,
-                          .statistics = times.statistics,
-                          .io = times.checkpoint};
-    return result->counted_population >= 0;
-}
-
-Job *job_create(Program *program, Membership *membership, Error *error)
-{
-    Job *job = memory_allocate(1, sizeof *job, error);
-    if (!team_agree(program->launch.team, job != NULL, error)) {
-        free(job);
-        return NULL;
+    while (job->observer_count > 0) {
+        const Observer *last = &job->observers[--job->observer_count];
+        if (last->calls->close)
+            last->calls->close(last->self);
     }
-    job->program = program;
-    job->team = program->launch.team;
-    job->log = job->origin.log = &program->printer.log;
-    job->membership = membership;
-    return job;
-}
-
-bool job_run(Program *program, const Request *request, JobResult *result, Error *error)
-{
-    if (result)
-        *result = (JobResult){0};
-    Job *job = job_create(program, NULL, error);
-    bool ok = job && job_prepare(job, request, error) &&
-              (!job->has_work || (job_compute(job, error) && job_finish(job, error) &&
-                                  (!result || take_result(job, result, error))));
-    job_free(job);
-    return ok;
+    life_destroy(job->simulation);
+    job->simulation = NULL;
+    provenance_free(&job->provenance);
 }

@@ -11,7 +11,7 @@ bool program_start(Program *program, const char *name, int *argc, char ***argv, 
     if (!team_is_root(program->launch.team))
         program->printer.verbosity = PRINT_NOTHING;
     /* It holds until the job has read its settings. */
-    (void)launch_limit_stalls(&program->launch, 15 * 60);
+    launch_limit_stalls(&program->launch, 15 * 60);
     return launch_check(&program->launch, &program->printer.log, error);
 }
 
@@ -19,16 +19,25 @@ bool program_read_request(Program *program, int argc, char **argv, Request **req
 {
     Team *team = program->launch.team;
     *request = team_is_root(team) ? request_read(argc, argv, &program->printer.log, error) : NULL;
-    if (*request && request_options(*request)->quiet)
+    TRY(team_root_does(team, *request, error));
+    if (*request)
+        program->options = *request_options(*request);
+    team_broadcast(team, &program->options, sizeof program->options);
+    program->printer.is_dated = !program->options.check;
+    if (*request && program->options.quiet)
         program->printer.verbosity = PRINT_WARNINGS;
-    return team_agree(team, !team_is_root(team) || *request, error);
+    return true;
 }
 
-void program_limit_stalls(Program *program, double seconds)
+Job program_job(Program *program, const Settings *settings, const Plan *plan, StartPattern *pattern)
 {
-    if (!launch_limit_stalls(&program->launch, seconds))
-        log_warning(&program->printer.log,
-                    "this MPI has no MPI_THREAD_MULTIPLE, so run.stall_limit is not kept");
+    return (Job){.team = program->launch.team,
+                 .log = &program->printer.log,
+                 .start_time = program->start_time,
+                 .stop_signal = program->stop_signal,
+                 .settings = settings,
+                 .plan = plan,
+                 .pattern = pattern};
 }
 
 void program_exit(Program *program, const Error *error)

@@ -1,17 +1,14 @@
 /* Ties the search for a repeat to a run: to its checkpoint, and to its start. */
-#include "job_parts.h"
-
-#include <inttypes.h>
+#include "settling.h"
 
 static bool open_first_pattern(const Job *job, StartPattern *pattern, Error *error)
 {
-    const Settings *settings = &job->settings;
+    const Settings *settings = job->settings;
     return start_pattern_open(pattern, job->team, settings->start.pattern, &state_format, job->log, error) &&
            team_agree(job->team,
-                      !team_is_root(job->team) ||
-                          (start_pattern_adopt_digest(pattern, job->provenance.pattern_digest)
-                               ? start_pattern_place(pattern, settings, error)
-                               : refuse(error, "start.pattern has changed")),
+                      !team_is_root(job->team) || (start_pattern_adopt_digest(pattern, job->pattern->digest)
+                                                       ? start_pattern_place(pattern, settings, error)
+                                                       : refuse(error, "start.pattern has changed")),
                       error);
 }
 
@@ -33,16 +30,15 @@ static bool make_start(void *context, Subdomain *own, bool *is_gone, Error *erro
         log_note(job->log,
                  "The universe had settled before the search began; computing again from generation 0 "
                  "to find when.");
-    ok = ok && subdomain_clear(own, error) && start_fill(own, &job->settings.start, &pattern, error);
+    ok = ok && subdomain_clear(own, error) && start_fill(own, &job->settings->start, &pattern, error);
     start_pattern_close(&pattern);
     return ok || *is_gone;
 }
 
-bool job_start_search(Job *job, Error *error)
+bool job_start_search(Job *job, const char *path, StateHeader *header, Error *error)
 {
-    Origin *origin = &job->origin;
-    const RunSettings *run = &job->settings.run;
-    job->outcome.settled = origin_settled(origin, run);
+    const RunSettings *run = &job->settings->run;
+    job->outcome.settled = header ? settled_to_stop_at(header->settled, run) : (Settled){0};
     if (job->outcome.settled.period)
         return true;
     SearchPlan plan = {.max_period = run->max_period,
@@ -52,12 +48,12 @@ bool job_start_search(Job *job, Error *error)
                        .context = job,
                        .log = job->log};
     Search *search = job->simulation->search = search_create(&job->simulation->own, &plan, error);
-    if (!search)
-        return false;
-    SearchRecord record = search_room(search, origin->header.search_copies, origin->header.search_numbers);
+    if (!search || !header)
+        return search != NULL;
+    SearchRecord record = search_room(search, header->search_copies, header->search_numbers);
     if (!record.copy_count)
         return true;
-    if (!state_load_search(job->team, origin->path.text, &origin->header, &job->plan.cut, &record, error))
+    if (!state_load_search(job->team, path, header, &job->plan->cut, &record, error))
         return false;
     search_resume(search, &record);
     return true;

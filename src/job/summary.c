@@ -6,7 +6,6 @@
 #include "summary.h"
 
 #include "base/version.h"
-#include "store/directory/directory.h"
 
 #include <jansson.h>
 #include <signal.h>
@@ -14,13 +13,6 @@
 #include <string.h>
 
 enum { LAYOUT = JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(12), MOST_BYTES = 1 << 20 };
-
-double outcome_rate(const Outcome *outcome, const Plan *plan)
-{
-    double updates = (double)plan->cut.universe.rows * (double)plan->cut.universe.columns *
-                     (double)(outcome->generation - outcome->first_generation);
-    return outcome->seconds.evolve > 0 ? updates / outcome->seconds.evolve : 0;
-}
 
 /* Takes over the value. It is false if either the object or the value could not be allocated. */
 static bool put(json_t *object, const char *key, json_t *value)
@@ -73,33 +65,33 @@ static bool put_performance(json_t *json, const Outcome *outcome, const Plan *pl
 }
 
 /* Takes over the object. */
-static bool write_object(const char *directory, json_t *json, bool is_whole, Error *error)
+static bool write_object(Directory *directory, json_t *json, bool is_whole, bool removes_stop_file,
+                         Error *error)
 {
-    Path path = path_join(directory, SUMMARY_NAME);
     is_whole = is_whole && put(json, "software_version", json_string(SOFTWARE_VERSION));
     char *object = is_whole ? json_dumps(json, LAYOUT) : NULL;
     json_decref(json);
     if (!object)
-        return fail(error, "out of memory for %s", path.text);
+        return fail(error, "out of memory for " SUMMARY_NAME);
     Text lines = {0};
     text_printf(&lines, "%s\n", object);
     free(object);
     char *text = text_finish(&lines, error);
-    bool ok = text && file_write_text(path.text, text, error);
+    bool ok = text && directory_end(directory, text, removes_stop_file, error);
     free(text);
     return ok;
 }
 
-bool summary_write(const char *directory, const Outcome *outcome, const Plan *plan, Error *error)
+bool summary_write(Directory *directory, const Outcome *outcome, const Plan *plan, Error *error)
 {
     json_t *json = json_object();
     return write_object(directory, json,
                         put_stop(json, outcome) && put_state(json, outcome) &&
                             put_cycle(json, outcome->settled) && put_performance(json, outcome, plan),
-                        error);
+                        outcome->stop.reason == STOP_FILE, error);
 }
 
-bool summary_write_study(const char *directory, const Outcome *outcome, const StudyOutcome *study,
+bool summary_write_study(Directory *directory, const Outcome *outcome, const StudyOutcome *study,
                          Error *error)
 {
     Seconds seconds = outcome->seconds;
@@ -116,7 +108,7 @@ bool summary_write_study(const char *directory, const Outcome *outcome, const St
                     put(json, "seconds",
                         json_pack("{sf sf sf}", "setup", seconds.setup, "evolve", seconds.evolve, "total",
                                   seconds.total));
-    return write_object(directory, json, is_whole, error);
+    return write_object(directory, json, is_whole, study->saw_stop_file, error);
 }
 
 static Stop stop_named(const char *name, const char *signal)
@@ -142,7 +134,7 @@ static bool interpret(json_t *json, const char *directory, Summary *summary, Err
     /* Version 1.0.0 wrote neither "progressed" nor "checkpointed". */
     FileStatus checkpoint = {.exists = has_checkpoint > 0};
     if (has_checkpoint < 0 &&
-        !file_status(state_path(directory, STATE_CHECKPOINT, generation).text, &checkpoint, error))
+        !file_status(state_path(directory, NAME_CHECKPOINT, generation).text, &checkpoint, error))
         return false;
     *summary = (Summary){.condition = SUMMARY_SOUND,
                          .is_complete = is_complete,

@@ -1,6 +1,7 @@
 #include "store/files.h"
 
 #include "base/arithmetic.h"
+#include "base/heartbeat.h"
 #include "base/write.h"
 
 #include <errno.h>
@@ -12,6 +13,17 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+/* Makes calls that may block on a file, so that the watchdog can name it. It keeps their result and errno. */
+#define watched(path, calls) (heartbeat_at_file(path), after_watching(calls))
+
+static bool after_watching(bool result)
+{
+    int cause = errno;
+    heartbeat();
+    errno = cause;
+    return result;
+}
 
 static Path path_of(const char *first, const char *second, const char *third)
 {
@@ -57,7 +69,7 @@ bool file_status(const char *path, FileStatus *status, Error *error)
 {
     struct stat found;
     *status = (FileStatus){0};
-    if (stat(path, &found) != 0)
+    if (!watched(path, stat(path, &found) == 0))
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path);
     *status = (FileStatus){true, S_ISDIR(found.st_mode), found.st_dev, found.st_ino,
                            found.st_nlink == 1 ? 512 * (int64_t)found.st_blocks : 0};
@@ -89,7 +101,7 @@ bool files_compare(const char *a, const char *b, bool *are_same, Error *error)
 
 bool file_remove(const char *path, Error *error)
 {
-    return unlink(path) == 0 || errno == ENOENT || fail_errno(error, "cannot remove %s", path);
+    return watched(path, unlink(path) == 0) || errno == ENOENT || fail_errno(error, "cannot remove %s", path);
 }
 
 /* Closes the file in any case. If either step failed, errno tells why the first one did. */
@@ -136,8 +148,9 @@ static bool allocate(int descriptor, int64_t bytes, int64_t other_bytes)
 
 bool partial_reserve(const char *path, int64_t bytes, Error *error)
 {
-    int descriptor = open(path_partial(path).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (close_after(descriptor, descriptor >= 0 && allocate(descriptor, bytes, 0)))
+    heartbeat_at_file(path);
+    int descriptor = open(path_partial(path).text, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (after_watching(close_after(descriptor, descriptor >= 0 && allocate(descriptor, bytes, 0))))
         return true;
     int cause = errno;
     error_set_errno(error, "cannot write %s", path);
@@ -159,13 +172,14 @@ static int open_nameless(const char *directory)
 
 bool directory_has_room(const char *directory, int64_t bytes, int64_t other_bytes)
 {
+    heartbeat_at_file(directory);
     int first = open_nameless(directory);
     bool ok = first >= 0 && allocate(first, bytes, other_bytes);
     if (ok && other_bytes > 0) {
         int second = open_nameless(directory);
         ok = close_after(second, second >= 0 && allocate(second, other_bytes, 0));
     }
-    return close_after(first, ok);
+    return after_watching(close_after(first, ok));
 }
 
 /* Some file systems cannot sync a directory, and say EINVAL. */
@@ -183,27 +197,35 @@ static bool sync_path(const char *path, int flags)
 bool partial_publish(const char *path, Error *error)
 {
     Path partial = path_partial(path), copy = path_of(path, "", "");
-    return (sync_path(partial.text, O_WRONLY) && rename(partial.text, path) == 0 &&
-            sync_path(dirname(copy.text), O_RDONLY | O_DIRECTORY)) ||
+    return watched(path, sync_path(partial.text, O_WRONLY) && rename(partial.text, path) == 0 &&
+                             sync_path(dirname(copy.text), O_RDONLY | O_DIRECTORY)) ||
            fail_errno(error, "cannot write %s", path);
 }
 
 bool partial_rename(const char *path, Error *error)
 {
-    return rename(path_partial(path).text, path) == 0 || fail_errno(error, "cannot write %s", path);
+    return watched(path, rename(path_partial(path).text, path) == 0) ||
+           fail_errno(error, "cannot write %s", path);
 }
 
 void partial_discard(const char *path)
 {
     Path partial = path_partial(path);
-    /* Emptied first, so that the space comes back even if the file is stuck open. */
-    if (truncate(partial.text, 0) == 0 || errno != ENOENT)
+    struct stat status;
+    if (lstat(partial.text, &status) != 0)
+        return;
+    /* Emptied first, so that the space comes back even if the file is stuck open. That must not reach through
+     * a link. */
+    bool is_only_name = S_ISREG(status.st_mode) && status.st_nlink == 1;
+    if (!is_only_name || truncate(partial.text, 0) == 0 || errno != ENOENT)
         (void)unlink(partial.text);
 }
 
 bool file_write_text(const char *path, const char *text, Error *error)
 {
-    int descriptor = open(path_partial(path).text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    heartbeat_at_file(path);
+    int descriptor =
+        open(path_partial(path).text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
     bool ok = close_after(descriptor, descriptor >= 0 && write_whole(descriptor, text, strlen(text))) ||
               fail_errno(error, "cannot write %s", path);
     if (ok && partial_publish(path, error))
@@ -212,7 +234,7 @@ bool file_write_text(const char *path, const char *text, Error *error)
     return false;
 }
 
-bool file_read_text_if_any(const char *path, int64_t most_bytes, char **text, Error *error)
+static bool read_text(const char *path, int64_t most_bytes, char **text, Error *error)
 {
     *text = NULL;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -235,6 +257,11 @@ bool file_read_text_if_any(const char *path, int64_t most_bytes, char **text, Er
     else
         free(found);
     return ok;
+}
+
+bool file_read_text_if_any(const char *path, int64_t most_bytes, char **text, Error *error)
+{
+    return watched(path, read_text(path, most_bytes, text, error));
 }
 
 bool directory_make(const char *path, Error *error)

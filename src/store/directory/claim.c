@@ -6,13 +6,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "directory.h"
+#include "base/ticker.h"
+#include "store/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,10 +35,7 @@ struct Claim {
     bool is_locked;
     Record owner; /* the first two lines */
     uint64_t renewals;
-    pthread_t renewer;
-    pthread_mutex_t mutex;
-    pthread_cond_t released;
-    bool is_released;
+    Ticker renewer;
 };
 
 /* The file is opened anew each time, which is what makes NFS show another host's writes. */
@@ -79,25 +75,14 @@ static bool is_ours(const Claim *claim, const Record *record)
            (!record->text[0] || strncmp(record->text, claim->owner.text, strlen(claim->owner.text)) == 0);
 }
 
-/* A thread of its own, because one write of a large checkpoint can outlast the silence that means death. */
-static void *keep_renewing(void *argument)
+/* On a thread of its own, because one write of a large checkpoint can outlast the silence that means death.
+ */
+static void renew_if_ours(void *context)
 {
-    Claim *claim = argument;
-    Error ignored;
-    for (bool goes_on = true; goes_on;) {
-        struct timespec next = {0};
-        (void)clock_gettime(CLOCK_REALTIME, &next);
-        next.tv_sec += RENEWAL_SECONDS;
-        (void)pthread_mutex_lock(&claim->mutex);
-        if (!claim->is_released)
-            (void)pthread_cond_timedwait(&claim->released, &claim->mutex, &next);
-        goes_on = !claim->is_released;
-        (void)pthread_mutex_unlock(&claim->mutex);
-        /* A renewal that fails is tried again; claim_confirm finds out if it mattered. */
-        if (goes_on && claim_confirm(claim, &ignored) && renew(claim))
-            (void)fdatasync(claim->descriptor);
-    }
-    return NULL;
+    Claim *claim = context;
+    /* A renewal that fails is tried again; claim_confirm finds out if it mattered. */
+    if (claim_confirm(claim, &(Error){0}) && renew(claim))
+        (void)fdatasync(claim->descriptor);
 }
 
 static bool turn_away(const char *directory, const Record *owner, Error *error)
@@ -190,13 +175,7 @@ static bool start_renewing(Claim *claim, Error *error)
 {
     /* A full disk must not keep --overwrite from freeing it, so the first renewal may fail. */
     (void)renew(claim);
-    sigset_t all, before;
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_BLOCK, &all, &before);
-    errno = pthread_create(&claim->renewer, NULL, keep_renewing, claim);
-    bool ok = errno == 0 || fail_errno(error, "cannot start the thread that renews %s", claim->path.text);
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return ok;
+    return ticker_start(&claim->renewer, RENEWAL_SECONDS, renew_if_ours, claim, error);
 }
 
 Claim *claim_take(const char *directory, const Log *log, Error *error)
@@ -204,11 +183,7 @@ Claim *claim_take(const char *directory, const Log *log, Error *error)
     Claim *claim = memory_allocate(1, sizeof *claim, error);
     if (!claim)
         return NULL;
-    *claim = (Claim){.path = path_join(directory, CLAIM_NAME),
-                     .log = log,
-                     .descriptor = -1,
-                     .mutex = PTHREAD_MUTEX_INITIALIZER,
-                     .released = PTHREAD_COND_INITIALIZER};
+    *claim = (Claim){.path = path_join(directory, CLAIM_NAME), .log = log, .descriptor = -1};
     bool ok = true;
     while (ok && claim->descriptor < 0)
         ok = try_to_take(claim, directory, error);
@@ -233,11 +208,7 @@ void claim_release(Claim *claim)
 {
     if (!claim)
         return;
-    (void)pthread_mutex_lock(&claim->mutex);
-    claim->is_released = true;
-    (void)pthread_cond_signal(&claim->released);
-    (void)pthread_mutex_unlock(&claim->mutex);
-    (void)pthread_join(claim->renewer, NULL);
+    ticker_stop(&claim->renewer);
     /* If it stays behind, the next job takes it over. */
     Error ignored;
     if (claim_confirm(claim, &ignored))

@@ -3,6 +3,8 @@
 
 #include "base/log.h"
 
+#define CLAIM_NAME ".life-mpi.claim"
+
 typedef struct Claim Claim;
 
 /* Refuses a directory that a live job has, and takes it over from a dead one. NULL on failure. */

@@ -1,227 +1,132 @@
 #include "directory.h"
 
 #include "base/arithmetic.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/table/study_file.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const KIND_NAMES[STATE_KINDS] = {"checkpoint", "snapshot"};
-static const char *const RUN_FILES[] = {SUMMARY_NAME, STATISTICS_NAME, SETTINGS_NAME};
-
-static ShortText state_name(StateKind kind, int64_t generation)
+static Path entry_path(const Directory *directory, const Entry *entry)
 {
-    ShortText name;
-    (void)snprintf(name.text, sizeof name.text, "%s-%012" PRId64 ".h5", KIND_NAMES[kind], generation);
-    return name;
+    return name_path(directory->path.text, entry->name);
 }
 
-Path state_path(const char *directory, StateKind kind, int64_t generation)
+static bool add_entry(Directory *directory, Name name, Error *error)
 {
-    return path_join(directory, state_name(kind, generation).text);
-}
-
-static ShortText member_name(int64_t member)
-{
-    return short_text("member-%06" PRId64, member);
-}
-
-Path member_directory(const char *directory, int64_t member)
-{
-    return path_join(directory, member_name(member).text);
-}
-
-Path member_checkpoint(const char *directory, int64_t member)
-{
-    return path_with_suffix(member_directory(directory, member).text, ".h5");
-}
-
-/* -1 unless the name begins as a member's does. */
-static int64_t member_in(const char *name)
-{
-    const char *dash = strchr(name, '-');
-    int64_t member = dash ? strtoll(dash + 1, NULL, 10) : -1;
-    ShortText ours = member_name(member);
-    return strncmp(name, ours.text, strlen(ours.text)) == 0 ? member : -1;
-}
-
-/* -1 unless the name is exactly one that we would give, followed by the suffix. */
-static int64_t generation_in(const char *name, StateKind kind, const char *suffix)
-{
-    const char *dash = strchr(name, '-');
-    int64_t generation = dash ? strtoll(dash + 1, NULL, 10) : -1;
-    ShortText ours = state_name(kind, generation);
-    size_t length = strlen(ours.text);
-    bool matches = strncmp(name, ours.text, length) == 0 && strcmp(name + length, suffix) == 0;
-    return generation >= 0 && matches ? generation : -1;
-}
-
-bool state_list_add(StateList *list, int64_t generation, Error *error)
-{
-    int64_t *larger = memory_make_room(list->generations, list->count, &list->room, sizeof *larger);
+    Entry *larger = memory_make_room(directory->entries, directory->count, &directory->room, sizeof *larger);
     if (!larger)
-        return fail(error, "out of memory while listing the states of the output directory");
-    list->generations = larger;
-    list->generations[list->count++] = generation;
+        return fail(error, "out of memory while listing %s", directory->path.text);
+    directory->entries = larger;
+    larger[directory->count++] = (Entry){.name = name, .is_obsolete = name.is_partial};
     return true;
 }
 
-static bool add_name(Listing *listing, const char *name, Error *error)
+static int compare_entries(const void *a, const void *b)
 {
-    for (int i = 0; i < COUNT_OF(RUN_FILES); i++)
-        listing->holds_run |= strcmp(name, RUN_FILES[i]) == 0;
-    listing->has_study_name |= strcmp(name, STUDY_NAME) == 0;
-    if (member_in(name) >= 0)
-        return state_list_add(&listing->members, member_in(name), error);
-    for (StateKind kind = 0; kind < STATE_KINDS; kind++) {
-        int64_t whole = generation_in(name, kind, ""), partial = generation_in(name, kind, PARTIAL_SUFFIX);
-        listing->holds_run |= whole >= 0;
-        if (whole >= 0)
-            return state_list_add(&listing->states[kind], whole, error);
-        if (partial >= 0)
-            return state_list_add(&listing->leftovers[kind], partial, error);
-    }
-    return true;
+    Name first = ((const Entry *)a)->name, second = ((const Entry *)b)->name;
+    if (first.kind != second.kind)
+        return first.kind < second.kind ? -1 : 1;
+    return (first.number < second.number) - (first.number > second.number);
 }
 
-static bool add_names(Listing *listing, const char *directory, Error *error)
+static void sort_entries(Directory *directory)
 {
-    DIR *stream = opendir(directory);
+    if (directory->count)
+        qsort(directory->entries, (size_t)directory->count, sizeof(Entry), compare_entries);
+}
+
+static bool read_entries(Directory *directory, Error *error)
+{
+    const char *path = directory->path.text;
+    directory->count = 0;
+    DIR *stream = opendir(path);
     if (!stream)
-        return errno == ENOENT || fail_errno(error, "cannot read the directory %s", directory);
+        return errno == ENOENT || fail_errno(error, "cannot read the directory %s", path);
     bool ok = true;
-    for (const struct dirent *entry; ok && (errno = 0, entry = readdir(stream));)
-        ok = add_name(listing, entry->d_name, error);
+    Name name;
+    for (const struct dirent *found; ok && (errno = 0, found = readdir(stream));)
+        ok = !name_parse(found->d_name, &name) || name.kind == NAME_STOP || add_entry(directory, name, error);
     if (ok && errno)
-        ok = fail_errno(error, "cannot read the directory %s", directory);
+        ok = fail_errno(error, "cannot read the directory %s", path);
     (void)closedir(stream);
-    return ok;
-}
-
-static int newest_first(const void *a, const void *b)
-{
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    return (first < second) - (first > second);
-}
-
-bool directory_holds_study(const char *directory, bool *holds_study, Error *error)
-{
-    enum { MOST_CONFIG_BYTES = 16 << 20 };
-    Path path = path_join(directory, STUDY_NAME);
-    FileStatus status;
-    char *used = NULL;
-    bool ok = file_status(path.text, &status, error) &&
-              (!status.exists || file_read_text_if_any(path_join(directory, SETTINGS_NAME).text,
-                                                       MOST_CONFIG_BYTES, &used, error));
-    *holds_study =
-        ok && status.exists && ((used && strstr(used, "\n[study]\n")) || study_file_is_ours(path.text));
-    free(used);
-    return ok;
-}
-
-bool directory_list(const char *directory, Listing *listing, Error *error)
-{
-    *listing = (Listing){0};
-    if (!add_names(listing, directory, error) ||
-        (listing->has_study_name && !directory_holds_study(directory, &listing->holds_study, error))) {
-        listing_free(listing);
-        return false;
-    }
-    listing->holds_run |= listing->holds_study;
-    for (const StateList *list = listing->states; list < listing->states + STATE_KINDS; list++)
-        if (list->count)
-            qsort(list->generations, (size_t)list->count, sizeof *list->generations, newest_first);
+    TRY(ok);
+    sort_entries(directory);
+    TRY(!directory_has(directory, NAME_STUDY) || directory_holds_study(path, &directory->holds_study, error));
+    directory->holds_run = directory->holds_study || directory_has(directory, NAME_SUMMARY);
+    for (NameKind kind = NAME_CHECKPOINT; kind <= NAME_SETTINGS; kind++)
+        directory->holds_run |= directory_has(directory, kind);
     return true;
 }
 
-void listing_free(Listing *listing)
+bool directory_list(Directory *directory, const char *path, Error *error)
 {
-    for (StateKind kind = 0; kind < STATE_KINDS; kind++) {
-        free(listing->states[kind].generations);
-        free(listing->leftovers[kind].generations);
-    }
-    free(listing->members.generations);
-    *listing = (Listing){0};
-}
-
-int64_t listing_at(const Listing *listing, StateKind kind, int64_t index)
-{
-    return index < listing->states[kind].count ? listing->states[kind].generations[index] : -1;
-}
-
-bool directory_remove_states(const char *directory, StateList lists[STATE_KINDS], const char *suffix,
-                             Error *error)
-{
-    for (StateKind kind = 0; kind < STATE_KINDS; kind++) {
-        for (int64_t i = 0; i < lists[kind].count; i++) {
-            Path path = state_path(directory, kind, lists[kind].generations[i]);
-            if (!file_remove(path_with_suffix(path.text, suffix).text, error))
-                return false;
-        }
-        lists[kind].count = 0;
-    }
-    return true;
-}
-
-bool directory_remove_run(const char *directory, Listing *listing, Error *error)
-{
-    bool ok = file_remove(path_join(directory, SUMMARY_NAME).text, error) &&
-              directory_remove_states(directory, listing->leftovers, PARTIAL_SUFFIX, error) &&
-              directory_remove_states(directory, listing->states, "", error);
-    for (int i = 0; ok && i < COUNT_OF(RUN_FILES); i++) {
-        Path path = path_join(directory, RUN_FILES[i]);
-        ok = file_remove(path_partial(path.text).text, error) && file_remove(path.text, error);
-    }
-    return ok;
-}
-
-static bool remove_member(const char *directory, int64_t member, Error *error)
-{
-    Path checkpoint = member_checkpoint(directory, member), run = member_directory(directory, member);
-    FileStatus status;
-    Listing listing = {0};
-    bool ok = file_remove(path_partial(checkpoint.text).text, error) && file_remove(checkpoint.text, error) &&
-              file_status(run.text, &status, error) &&
-              (!status.is_directory || (directory_list(run.text, &listing, error) &&
-                                        directory_remove_run(run.text, &listing, error) &&
-                                        file_remove(path_join(run.text, CLAIM_NAME).text, error)));
-    listing_free(&listing);
-    /* This fails, as it should, if the user has files of their own there. */
-    if (ok && status.is_directory)
-        (void)rmdir(run.text);
-    return ok;
-}
-
-bool directory_remove_study(const char *directory, Listing *listing, Error *error)
-{
-    bool ok = file_remove(path_join(directory, SUMMARY_NAME).text, error);
-    while (ok && listing->members.count)
-        ok = remove_member(directory, listing->members.generations[--listing->members.count], error);
-    listing->holds_study = false;
-    return ok && file_remove(path_join(directory, STUDY_NAME).text, error);
+    directory->path = path_with_suffix(path, "");
+    return read_entries(directory, error);
 }
 
 /* A directory that is missing can be made if the nearest one above it can be written. */
-bool directory_check_writable(const char *directory, Error *error)
+bool directory_check_writable(const char *path, Error *error)
 {
-    Path nearest = path_with_suffix(directory, "");
+    Path nearest;
     FileStatus status;
-    bool is_found = path_nearest_existing(directory, &nearest, &status, error);
+    bool is_found = path_nearest_existing(path, &nearest, &status, error);
     if (is_found && status.exists && !status.is_directory)
-        return refuse(error, "output.directory = %s: %s is a file. Choose another directory", directory,
+        return refuse(error, "output.directory = %s: %s is a file. Choose another directory", path,
                       nearest.text);
     if (access(nearest.text, W_OK | X_OK) == 0)
         return is_found;
     bool is_wrong = errno_blames_path(errno);
-    error_set_errno(error, "output.directory = %s: cannot write to %s", directory, nearest.text);
+    error_set_errno(error, "output.directory = %s: cannot write to %s", path, nearest.text);
     return is_wrong && refuse(error, "%s. Choose another directory", error->message);
+}
+
+bool directory_open(Directory *directory, const char *path, bool claims, const Log *log, Error *error)
+{
+    FileStatus status;
+    directory->log = log;
+    TRY(directory_check_writable(path, error));
+    TRY(file_status(path, &status, error));
+    if (claims && status.exists)
+        TRY(directory->claim = claim_take(path, log, error));
+    return directory_list(directory, path, error);
+}
+
+void directory_close(Directory *directory)
+{
+    claim_release(directory->claim);
+    free(directory->entries);
+}
+
+int64_t directory_number_at(const Directory *directory, NameKind kind, int64_t index)
+{
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+        if (entry->name.kind == kind && !entry->is_obsolete && index-- == 0)
+            return entry->name.number;
+    return -1;
+}
+
+Entry *directory_find(const Directory *directory, NameKind kind, int64_t number)
+{
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+        if (entry->name.kind == kind && entry->name.number == number && !entry->is_obsolete)
+            return entry;
+    return NULL;
+}
+
+bool directory_check_new_members(const Directory *directory, int64_t first, int64_t end, Error *error)
+{
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+        if (name_is_member(entry->name) && entry->name.number >= first && entry->name.number < end)
+            return refuse(error, "%s is not this study's, and a new member needs that name. Move it away",
+                          entry_path(directory, entry).text);
+    return true;
 }
 
 bool directory_owns_state(const char *directory, const char *path)
@@ -230,7 +135,188 @@ bool directory_owns_state(const char *directory, const char *path)
     if (!realpath(directory, folder) || !realpath(path, file) || strncmp(file, folder, strlen(folder)) != 0 ||
         file[strlen(folder)] != '/')
         return false;
-    const char *name = file + strlen(folder) + 1;
-    return member_in(name) >= 0 || generation_in(name, STATE_CHECKPOINT, "") >= 0 ||
-           generation_in(name, STATE_SNAPSHOT, "") >= 0;
+    char *first = file + strlen(folder) + 1;
+    first[strcspn(first, "/")] = '\0';
+    Name name;
+    return name_parse(first, &name) && (name_is_member(name) || name_is_state(name));
+}
+
+void directory_mark_all_obsolete(Directory *directory)
+{
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+        entry->is_obsolete = true;
+}
+
+bool directory_room(const Directory *directory, int64_t *free_bytes, int64_t *obsolete_bytes, Error *error)
+{
+    Path nearest;
+    FileStatus status;
+    TRY(path_nearest_existing(directory->path.text, &nearest, &status, error));
+    TRY(directory_free_bytes(nearest.text, free_bytes, error));
+    *obsolete_bytes = 0;
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++) {
+        if (!entry->is_obsolete)
+            continue;
+        TRY(file_status(entry_path(directory, entry).text, &status, error));
+        *obsolete_bytes += status.disk_bytes;
+    }
+    return true;
+}
+
+/* If something that is not ours has this name, it gets the first free one of NAME.aside, NAME.aside-2, ... */
+static bool make_way(const Directory *directory, Name name, Error *error)
+{
+    bool is_ours;
+    TRY(file_is_ours(directory->path.text, name, &is_ours, error));
+    if (is_ours)
+        return true;
+    Path path = name_path(directory->path.text, name), aside = path_with_suffix(path.text, ".aside");
+    struct stat taken;
+    for (int64_t number = 2; lstat(aside.text, &taken) == 0; number++)
+        aside = path_with_suffix(path.text, short_text(".aside-%" PRId64, number).text);
+    if (errno != ENOENT || rename(path.text, aside.text) != 0)
+        return fail_errno(error, "cannot set %s aside", path.text);
+    log_warning(directory->log, "%s is not what life-mpi writes under that name, so it is set aside as %s",
+                path.text, aside.text);
+    return true;
+}
+
+static bool set_strangers_aside(const Directory *directory, Error *error)
+{
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+        if (entry->is_obsolete || entry->name.kind == NAME_SUMMARY || entry->name.kind == NAME_SETTINGS)
+            TRY(make_way(directory, entry->name, error));
+    return true;
+}
+
+static bool claim_new_directory(Directory *directory, Error *error)
+{
+    const char *path = directory->path.text;
+    TRY(directory_make(path, error));
+    TRY(directory->claim = claim_take(path, directory->log, error));
+    TRY(read_entries(directory, error));
+    return !directory->holds_run ||
+           refuse(error, "another job has just written a run to %s. Choose another output.directory", path);
+}
+
+static bool remove_member_run(const Directory *study, const char *path, Error *error);
+
+static bool is_obsolete(const Entry *entry)
+{
+    return entry->is_obsolete;
+}
+
+/* The job is about to write its own draft under this name. */
+static bool is_old_draft(const Entry *entry)
+{
+    return entry->name.is_partial && (entry->name.kind == NAME_STATISTICS || entry->name.kind == NAME_STUDY);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a member's run has no members, so this goes one level deep.
+static bool remove_entries(Directory *directory, bool (*goes)(const Entry *), Error *error)
+{
+    int64_t kept = 0;
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++) {
+        if (!goes(entry))
+            directory->entries[kept++] = *entry;
+        else if (entry->name.kind == NAME_MEMBER_RUN)
+            TRY(remove_member_run(directory, entry_path(directory, entry).text, error));
+        else
+            TRY(file_remove(entry_path(directory, entry).text, error));
+    }
+    directory->count = kept;
+    return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool remove_member_run(const Directory *study, const char *path, Error *error)
+{
+    Directory run = {.log = study->log};
+    bool ok = directory_list(&run, path, error);
+    for (Entry *entry = run.entries; entry < directory_entries_end(&run); entry++)
+        entry->is_obsolete = !name_is_member(entry->name) && entry->name.kind != NAME_STUDY;
+    ok = ok && set_strangers_aside(&run, error) && remove_entries(&run, is_obsolete, error) &&
+         file_remove(path_join(path, CLAIM_NAME).text, error);
+    directory_close(&run);
+    /* This fails, as it should, if the user has files of their own there. */
+    if (ok)
+        (void)rmdir(path);
+    return ok;
+}
+
+bool directory_take(Directory *directory, Error *error)
+{
+    TRY(directory->claim || claim_new_directory(directory, error));
+    TRY(set_strangers_aside(directory, error));
+    return remove_entries(directory, is_old_draft, error);
+}
+
+bool directory_clear(Directory *directory, Error *error)
+{
+    return remove_entries(directory, is_obsolete, error);
+}
+
+bool directory_begin(Directory *directory, const char *config, Error *error)
+{
+    TRY(file_remove(path_join(directory->path.text, SUMMARY_NAME).text, error));
+    TRY(directory_clear(directory, error));
+    return file_write_text(path_join(directory->path.text, SETTINGS_NAME).text, config, error);
+}
+
+bool directory_confirm(Directory *directory, Error *error)
+{
+    return claim_confirm(directory->claim, error);
+}
+
+bool directory_publish(Directory *directory, NameKind kind, int64_t number, Error *error)
+{
+    Name name = {kind, number, false};
+    Path path = name_path(directory->path.text, name);
+    if (directory_confirm(directory, error) && make_way(directory, name, error) &&
+        partial_publish(path.text, error))
+        return true;
+    partial_discard(path.text);
+    return false;
+}
+
+bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *has_pruned, Error *error)
+{
+    /* A search for a repeat may save one generation several times, and a damaged file may have been there. */
+    Entry *known = directory_find(directory, NAME_CHECKPOINT, newest);
+    if (known)
+        known->is_spared = false;
+    else
+        TRY(add_entry(directory, (Name){NAME_CHECKPOINT, newest, false}, error));
+    sort_entries(directory);
+    int64_t found = 0;
+    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+        if (entry->name.kind == NAME_CHECKPOINT && !entry->is_spared)
+            entry->is_obsolete = ++found > keep;
+    *has_pruned = found > keep;
+    return directory_clear(directory, error);
+}
+
+bool directory_poll_stop(Directory *directory, bool *is_there, Error *error)
+{
+    static const double SECONDS_BETWEEN_LOOKS = 0.4;
+    *is_there = false;
+    if (clock_seconds() < directory->next_stop_look)
+        return true;
+    directory->next_stop_look = clock_seconds() + SECONDS_BETWEEN_LOOKS;
+    FileStatus status;
+    TRY(file_status(path_join(directory->path.text, STOP_NAME).text, &status, error));
+    *is_there = status.exists;
+    return true;
+}
+
+bool directory_end(Directory *directory, const char *summary, bool was_stopped_by_file, Error *error)
+{
+    const char *path = directory->path.text;
+    TRY(directory_confirm(directory, error));
+    TRY(make_way(directory, (Name){.kind = NAME_SUMMARY}, error));
+    TRY(file_write_text(path_join(path, SUMMARY_NAME).text, summary, error));
+    if (!was_stopped_by_file)
+        return true;
+    TRY(make_way(directory, (Name){.kind = NAME_STOP}, error));
+    return file_remove(path_join(path, STOP_NAME).text, error);
 }

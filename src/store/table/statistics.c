@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "salvage.h"
-#include "store/directory/directory.h"
+#include "store/directory/names.h"
 
 #include <assert.h>
 #include <errno.h>

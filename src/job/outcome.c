@@ -1,4 +1,4 @@
-#include "stop.h"
+#include "outcome.h"
 
 #include <signal.h>
 
@@ -25,4 +25,11 @@ ShortText stop_text(Stop stop)
 {
     return stop.reason == STOP_SIGNAL ? short_text("%s %s", stop_name(stop), stop_signal_name(stop))
                                       : short_text("%s", stop_name(stop));
+}
+
+double outcome_rate(const Outcome *outcome, const Plan *plan)
+{
+    double updates = (double)plan->cut.universe.rows * (double)plan->cut.universe.columns *
+                     (double)(outcome->generation - outcome->first_generation);
+    return outcome->seconds.evolve > 0 ? updates / outcome->seconds.evolve : 0;
 }

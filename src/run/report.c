@@ -1,35 +1,20 @@
 #include "report.h"
 
-#include "print.h"
+#include "job/print.h"
 #include "space.h"
 
 #include "base/version.h"
 #include "model/spelling.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* Blocks beyond this are bound by memory bandwidth when each pass is one generation. */
 static const int64_t CACHED_BLOCK_CELLS = INT64_C(8) * 16 << 20;
 
-bool report_about(const Options *options, Error *error)
-{
-    if (!options->help)
-        return print_whole(error,
-                           "life-mpi %s\nMPI:     %s\nHDF5:    %s, parallel\nCUDA:    %s\nkernels: %s\n",
-                           SOFTWARE_VERSION, launch_library().text, store_library(),
-                           backend_has_gpu_code() ? "built in; not yet run on a real GPU" : "not built in",
-                           backend_names().text);
-    char *help = request_help(error);
-    bool ok = help && print_whole(error, "%s", help);
-    free(help);
-    return ok;
-}
-
 static void report_rule(const Job *job)
 {
-    const Universe *universe = &job->settings.universe;
-    Shape shape = job->plan.stencil.shape;
+    const Universe *universe = &job->settings->universe;
+    Shape shape = job->plan->stencil.shape;
     static const char *const shapes[] = {
         [SHAPE_SQUARE] = "square", [SHAPE_DIAMOND] = "diamond", [SHAPE_DISC] = "disc"};
     Spelling rule = rule_spelling(&universe->rule);
@@ -47,92 +32,78 @@ static void report_rule(const Job *job)
                  chance_update_probability(chance), chance->noise, chance->seed);
 }
 
-static void report_start(const Job *job)
+static void report_start(const Origin *origin)
 {
-    const StartSettings *start = &job->settings.start;
-    if (job->origin.has_state)
-        log_note(job->log, "start     generation %" PRId64 ", from %s", job->origin.header.generation,
-                 job->origin.path.text);
+    const Job *job = origin->job;
+    const StartSettings *start = &job->settings->start;
+    if (origin->has_state)
+        log_note(job->log, "start     generation %" PRId64 ", from %s", origin->header.generation,
+                 origin->path.text);
     else
         log_note(job->log, "start     %s%s%sdensity %g, seed %" PRIu64, start->pattern ? "pattern " : "",
                  start->pattern ? pattern_label(start->pattern).text : "", start->pattern ? ", " : "soup of ",
                  start->density, start->seed);
-    if (job->settings.run.generations == FOREVER)
-        log_note(job->log, "run       until it %s", job->plan.max_period ? "settles" : "is stopped");
+    if (job->settings->run.generations == FOREVER)
+        log_note(job->log, "run       until it %s", job->plan->max_period ? "settles" : "is stopped");
     else
-        log_note(job->log, "run       to generation %" PRId64, job->settings.run.generations);
+        log_note(job->log, "run       to generation %" PRId64, job->settings->run.generations);
 }
 
 static void report_devices(const Job *job)
 {
-    const char *own = backend_device(job->plan.backend);
+    const char *own = backend_device(job->plan->backend);
     log_note(job->log, "device    %s for rank 0; a GPU for %" PRId64 " of %" PRId64 " ranks",
-             own ? own : "the CPU", job->plan.devices, job->team->size);
+             own ? own : "the CPU", job->plan->devices, job->team->size);
 }
 
-static bool depth_is_held_back(const Job *job)
+static bool would_gain_from_deeper_halos(const Job *job)
 {
-    return job->settings.run.halo_depth == 1 && plan_automatic_depth(&job->plan) >= 4;
+    return job->settings->run.halo_depth == 1 && plan_automatic_depth(job->plan) >= 4;
 }
 
 static bool is_bound_by_memory(const Job *job)
 {
-    Extent block = decomposition_largest(&job->plan.cut);
-    return block.rows * block.columns > CACHED_BLOCK_CELLS && !job->plan.starts_sparse;
+    Extent block = decomposition_largest(&job->plan->cut);
+    return block.rows * block.columns > CACHED_BLOCK_CELLS && !job->plan->starts_sparse;
 }
 
-bool report_opening(const Job *job, const char *binding, Error *error)
+bool report_opening(const Origin *origin, const Options *options, const char *binding, Error *error)
 {
-    const Plan *plan = &job->plan;
-    const Universe *universe = &job->settings.universe;
+    const Job *job = origin->job;
+    const char *directory = job->settings->output.directory;
+    const Plan *plan = job->plan;
+    const Universe *universe = &job->settings->universe;
     Extent block = decomposition_largest(&plan->cut);
     log_note(job->log, "life-mpi  %s", SOFTWARE_VERSION);
     log_note(job->log, "universe  %" PRId64 " x %" PRId64 ", %s", universe->rows, universe->columns,
              universe->boundary == BOUNDARY_TORUS ? "torus" : "dead edges");
     report_rule(job);
-    report_start(job);
+    report_start(origin);
     log_note(job->log,
              "grid      %" PRId64 "x%" PRId64 " on %" PRId64 " rank%s, blocks of up to %" PRId64
              " x %" PRId64,
              plan->cut.grid.rows, plan->cut.grid.columns, plan->ranks, plural(plan->ranks), block.rows,
              block.columns);
     /* A plan for another job says nothing about where that one's ranks will run. */
-    if (!job->options.check_ranks)
+    if (!options->check_ranks)
         log_note(job->log, "binding   %s", binding);
     log_note(job->log, "kernel    %s, halo depth %" PRId64 ", %s", backend_name(plan->backend), plan->depth,
              plan->skips ? "skipping settled regions" : "stepping every cell");
-    if (!job->options.check_ranks && starts_with(job->settings.run.kernel, "cuda"))
+    if (!options->check_ranks && starts_with(job->settings->run.kernel, "cuda"))
         report_devices(job);
     log_note(job->log, "memory    up to %s per rank", bytes_text(plan_bytes_per_rank(plan)).text);
-    log_note(job->log, "output    %s", job_has_directory(job) ? job->settings.output.directory : "none");
-    if (job->options.check && !job_has_directory(job))
+    log_note(job->log, "output    %s", *directory ? directory : "none");
+    if (options->check && !*directory)
         log_note(job->log, "disk      nothing is written");
-    if (job_has_directory(job) && !space_check_plan(job, error))
-        return false;
-    if (depth_is_held_back(job) && is_bound_by_memory(job))
+    TRY(!*directory || space_check(origin, options->check, error));
+    if (would_gain_from_deeper_halos(job) && is_bound_by_memory(job))
         log_note(
             job->log,
             "Note: blocks this large run much faster with run.halo_depth=auto, and give the same result.");
-    if (!job->options.check || job->options.quiet)
+    if (!options->check || options->quiet)
         return true;
     log_note(job->log, "The settings are valid. Nothing was written.");
     return print_whole(error, "\n%s", job->provenance.config);
-}
-
-Times report_times(const Job *job)
-{
-    const LifeSimulation *simulation = job->simulation;
-    Times times = {.setup = job->outcome.seconds.setup,
-                   .compute = simulation->advance_seconds - simulation->search_seconds -
-                              simulation->own.halo_seconds,
-                   .search = simulation->search_seconds,
-                   .halo = simulation->own.halo_seconds,
-                   .statistics = job->recorder ? recorder_seconds(job->recorder) : 0,
-                   .checkpoint = job->outcome.seconds.checkpoint,
-                   .total = job->outcome.seconds.total};
-    times.other = times.total - times.setup - times.compute - times.search - times.halo - times.statistics -
-                  times.checkpoint;
-    return times;
 }
 
 static Spread report_time(const Job *job, const char *name, double seconds)
@@ -156,22 +127,29 @@ void report_closing(const Job *job)
     else
         log_note(job->log, "Stopped by %s at generation %" PRId64 ": population %" PRId64 ", checksum %s.%s",
                  stop_text(outcome->stop).text, outcome->generation, outcome->population,
-                 outcome->checksum.text, job_writes_checkpoints(job) ? " Continue with --restart." : "");
+                 outcome->checksum.text,
+                 *job->settings->output.directory && settings_write_checkpoints(job->settings)
+                     ? " Continue with --restart."
+                     : "");
     log_note(job->log, "%.3g cell updates per second, over %" PRId64 " generations in %.3f s.",
-             outcome_rate(outcome, &job->plan), outcome->generation - outcome->first_generation,
+             outcome_rate(outcome, job->plan), outcome->generation - outcome->first_generation,
              outcome->seconds.evolve);
     log_note(job->log, "%-12s %10s %10s %10s", "seconds", "min", "mean", "max");
-    Times times = report_times(job);
+    Seconds times = outcome->seconds;
     report_time(job, "setup", times.setup);
     Spread compute = report_time(job, "compute", times.compute);
-    if (job->plan.max_period)
+    if (job->plan->max_period)
         report_time(job, "search", times.search);
     Spread halo = report_time(job, "halo", times.halo);
     report_time(job, "statistics", times.statistics);
     report_time(job, "checkpoint", times.checkpoint);
-    report_time(job, "other", times.other);
+    /* The rest is waiting for other ranks in polls, frames for a viewer, and the final checksum. */
+    report_time(job, "other",
+                times.total - times.setup - times.compute - times.search - times.halo - times.statistics -
+                    times.checkpoint);
     report_time(job, "total", times.total);
-    if (depth_is_held_back(job) && !is_bound_by_memory(job) && halo.least > 1 && halo.least > compute.most)
+    if (would_gain_from_deeper_halos(job) && !is_bound_by_memory(job) && halo.least > 1 &&
+        halo.least > compute.most)
         log_note(job->log,
                  "Note: most of the time went to messages. run.halo_depth=auto sends far fewer, and gives "
                  "the same result.");

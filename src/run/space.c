@@ -1,0 +1,129 @@
+#include "space.h"
+
+#include "run.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* What the run has on disk at the most, from generation 0 on. INT64_MAX is beyond counting. */
+typedef struct {
+    int64_t checkpoints, snapshots, statistics_bytes, bytes;
+} Need;
+
+static int64_t bytes_of_states(const Job *job, int64_t checkpoints, int64_t snapshots)
+{
+    return saturating_add(saturating_multiply(checkpoints, plan_checkpoint_bytes(job->plan)),
+                          saturating_multiply(snapshots, snapshot_cell_bytes(job)));
+}
+
+static Need need_of(const Origin *origin)
+{
+    const Job *job = origin->job;
+    const OutputSettings *output = &job->settings->output;
+    StatisticsPlan statistics = run_statistics_plan(origin);
+    int64_t last = statistics.last_generation;
+    /* One more than are kept exists while it is written. */
+    Need need = {settings_write_checkpoints(job->settings) ? saturating_add(output->checkpoint_keep, 1) : 0,
+                 schedule_count(output->snapshot_every, last), statistics_bytes(&statistics), 0};
+    if (output->checkpoint_every.generations != NEVER)
+        need.checkpoints =
+            min64(need.checkpoints, max64(1, divide_up(last, output->checkpoint_every.generations)));
+    need.bytes = last == FOREVER ? INT64_MAX
+                                 : saturating_add(bytes_of_states(job, need.checkpoints, need.snapshots),
+                                                  saturating_multiply(2, need.statistics_bytes));
+    return need;
+}
+
+/* Roughly, the part of that need which earlier jobs have met, or which a branch does not have. */
+static int64_t bytes_behind(const Origin *origin)
+{
+    const Job *job = origin->job;
+    StatisticsPlan statistics = run_statistics_plan(origin);
+    int64_t first = statistics.last_generation = statistics.first_generation,
+            every = job->settings->output.snapshot_every;
+    int64_t copies = origin->decided.statistics == STATISTICS_CONTINUED ? 1 : 2;
+    int64_t checkpoints = 0;
+    for (const Entry *entry = origin->directory->entries; entry < directory_entries_end(origin->directory);
+         entry++)
+        checkpoints += entry->name.kind == NAME_CHECKPOINT && !entry->is_obsolete;
+    return saturating_add(
+        bytes_of_states(job, checkpoints, schedule_count(every, first) - schedule_count(every, 0)),
+        saturating_multiply(copies, statistics_bytes(&statistics)));
+}
+
+static void report_need(const Job *job, Need need, int64_t free_bytes)
+{
+    ShortText state = bytes_text(plan_checkpoint_bytes(job->plan));
+    if (need.bytes == INT64_MAX)
+        log_note(job->log, "disk      %s for each state; the total grows as long as the run lasts",
+                 state.text);
+    else
+        log_note(job->log,
+                 "disk      up to %s: %" PRId64
+                 " states of %s at a time, and %s of statistics, twice while they are copied",
+                 bytes_text(need.bytes).text, need.checkpoints + need.snapshots, state.text,
+                 bytes_text(need.statistics_bytes).text);
+    if (free_bytes < INT64_MAX)
+        log_note(job->log, "free      %s", bytes_text(free_bytes).text);
+}
+
+/* The defaults suit a large universe. On a small one, a long run's statistics dwarf its states. */
+static void note_large_statistics(const Origin *origin)
+{
+    const Job *job = origin->job;
+    static const int64_t LARGE_BYTES = 100 << 20, TIMES_A_STATE = 100, SAMPLE_GENERATIONS = 1000000;
+    StatisticsPlan plan = run_statistics_plan(origin);
+    bool is_endless = plan.last_generation == FOREVER;
+    if (is_endless)
+        plan.last_generation = SAMPLE_GENERATIONS;
+    int64_t bytes = statistics_bytes(&plan), maps = statistics_track_bytes(&plan, TRACK_MAP);
+    if (bytes < LARGE_BYTES || bytes / TIMES_A_STATE < snapshot_cell_bytes(job))
+        return;
+    bool is_logarithmic = maps > bytes / 2 && plan.every[TRACK_MAP] < 0;
+    const char *span =
+        is_logarithmic ? " for the first million generations" : " for each million generations";
+    log_note(
+        job->log,
+        "Note: statistics.h5 will take %s%s, of which %s are maps, where a state takes %s. For less, %s.",
+        bytes_text(bytes).text, is_endless ? span : "", bytes_text(maps).text,
+        bytes_text(snapshot_cell_bytes(job)).text,
+        is_logarithmic     ? "ask output.map_every for fewer per decade, or lower output.map_size"
+        : maps > bytes / 2 ? "raise output.map_every or lower output.map_size"
+                           : "raise output.statistics_every");
+}
+
+bool space_check(const Origin *origin, bool is_check, Error *error)
+{
+    const Job *job = origin->job;
+    const char *directory = job->settings->output.directory;
+    int64_t free_bytes, obsolete_bytes;
+    TRY(directory_room(origin->directory, &free_bytes, &obsolete_bytes, error));
+    /* So that --overwrite works on a disk that the old run has filled. */
+    free_bytes = saturating_add(free_bytes, obsolete_bytes);
+    Need need = need_of(origin);
+    if (is_check)
+        report_need(job, need, free_bytes);
+    note_large_statistics(origin);
+    if (origin->decided.is_finished)
+        return true;
+    StatisticsPlan first = run_statistics_plan(origin);
+    first.last_generation = 0;
+    int64_t least = first.checkpoint_bytes + statistics_bytes(&first) + provenance_bytes(&job->provenance);
+    if (free_bytes < least) {
+        error_set(error, STATUS_FAILED,
+                  "%s has %s free, and the job needs %s for %sits first statistics: %s. Make room, or choose "
+                  "another output.directory",
+                  directory, bytes_text(free_bytes).text, bytes_text(least).text,
+                  first.checkpoint_bytes ? "one checkpoint and " : "", strerror(ENOSPC));
+        if (is_check)
+            log_warning(job->log, "%s", error->message);
+        return is_check;
+    }
+    int64_t more = need.bytes - bytes_behind(origin);
+    if (need.bytes < INT64_MAX && more > free_bytes && !first.may_end_early)
+        log_warning(job->log,
+                    "the run may need %s more on disk, and %s has %s free. It will stop when room runs out",
+                    bytes_text(more).text, directory, bytes_text(free_bytes).text);
+    return true;
+}

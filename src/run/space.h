@@ -1,0 +1,8 @@
+/* The disk space that a run needs. */
+#pragma once
+
+#include "origin.h"
+
+/* On rank 0, before anything is changed: fails if not even one checkpoint fits, and warns if the whole run
+ * will not. With `is_check` it only warns, and it logs the need. */
+bool space_check(const Origin *origin, bool is_check, Error *error);

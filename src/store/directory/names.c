@@ -1,0 +1,56 @@
+#include "names.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *start;
+    int digits; /* at least so many, or none */
+    const char *end;
+} SPELLINGS[NAME_KINDS] = {
+    [NAME_SUMMARY] = {SUMMARY_NAME, 0, ""},
+    [NAME_MEMBER_CHECKPOINT] = {"member-", 6, ".h5"},
+    [NAME_MEMBER_RUN] = {"member-", 6, ""},
+    [NAME_STUDY] = {STUDY_NAME, 0, ""},
+    [NAME_CHECKPOINT] = {"checkpoint-", 12, ".h5"},
+    [NAME_SNAPSHOT] = {"snapshot-", 12, ".h5"},
+    [NAME_STATISTICS] = {STATISTICS_NAME, 0, ""},
+    [NAME_SETTINGS] = {SETTINGS_NAME, 0, ""},
+    [NAME_STOP] = {STOP_NAME, 0, ""},
+};
+
+enum { LONGEST_NAME = 64 };
+
+/* A precision of 0 prints nothing for the number 0. */
+static void spell(Name name, char text[LONGEST_NAME])
+{
+    (void)snprintf(text, LONGEST_NAME, "%s%.*" PRId64 "%s%s", SPELLINGS[name.kind].start,
+                   SPELLINGS[name.kind].digits, name.number, SPELLINGS[name.kind].end,
+                   name.is_partial ? PARTIAL_SUFFIX : "");
+}
+
+Path name_path(const char *directory, Name name)
+{
+    char text[LONGEST_NAME];
+    spell(name, text);
+    return path_join(directory, text);
+}
+
+bool name_parse(const char *text, Name *name)
+{
+    const char *dash = strchr(text, '-');
+    int64_t number = dash ? strtoll(dash + 1, NULL, 10) : 0;
+    for (NameKind kind = 0; number >= 0 && kind < NAME_KINDS; kind++) {
+        bool is_written_by_us = kind != NAME_MEMBER_RUN && kind != NAME_STOP;
+        *name = (Name){kind, SPELLINGS[kind].digits ? number : 0,
+                       is_written_by_us && strstr(text, PARTIAL_SUFFIX)};
+        char ours[LONGEST_NAME];
+        spell(*name, ours);
+        if (strcmp(text, ours) == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,117 @@
+#include "ownership.h"
+
+#include "base/words.h"
+#include "store/hdf/hdf.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MOST_TEXT_BYTES = 1 << 26 };
+
+/* What an HDF5 file says of itself. */
+typedef struct {
+    bool is_damaged; /* it begins as HDF5 files do, but cannot be opened */
+    bool is_ours, is_study;
+    int64_t members; /* of a study, or INT64_MAX if that cannot be read */
+} Label;
+
+static bool read_label(const char *path, Label *label, Error *error)
+{
+    char *start;
+    TRY(file_read_text_if_any(path, 1, &start, error));
+    *label = (Label){.is_damaged = start && starts_with(start, "\x89HDF"), .members = INT64_MAX};
+    free(start);
+    if (!label->is_damaged)
+        return true;
+    HdfGuard guard;
+    hdf_enter(&guard);
+    HdfFile file = hdf_open(path, HDF_SALVAGE, NULL);
+    char *format = file.id < 0 ? NULL : hdf_get_text(file.id, "format");
+    label->is_damaged = !format && (file.id < 0 || H5Aexists(file.id, "format") != 0);
+    label->is_ours = format && starts_with(format, "life-mpi ");
+    label->is_study = format && strcmp(format, STUDY_FORMAT) == 0;
+    hsize_t shape[2];
+    hid_t members = label->is_study ? hdf_open_dataset(file.id, "members", 8, 2, shape) : H5I_INVALID_HID;
+    if (members >= 0)
+        label->members = (int64_t)shape[0];
+    free(format);
+    hdf_close(members);
+    hdf_close_file(&file);
+    return hdf_leave(&guard, !guard.fault || hdf_fail(error, "cannot read", path));
+}
+
+/* Whether a text file begins in this way, and has both of the other parts. */
+static bool text_has(const char *path, const char *start, const char *part, const char *other, bool *has,
+                     Error *error)
+{
+    char *text;
+    TRY(file_read_text_if_any(path, MOST_TEXT_BYTES, &text, error));
+    *has = text && starts_with(text, start) && strstr(text, part) && strstr(text, other);
+    free(text);
+    return true;
+}
+
+static bool study_settings_have(const char *directory, const char *part, bool *has, Error *error)
+{
+    return text_has(path_join(directory, SETTINGS_NAME).text, "[", "\n[study]\n", part, has, error);
+}
+
+bool directory_holds_study(const char *directory, bool *holds_study, Error *error)
+{
+    Path path = path_join(directory, STUDY_NAME);
+    FileStatus status;
+    Label label = {0};
+    *holds_study = false;
+    TRY(file_status(path.text, &status, error));
+    if (!status.exists || status.is_directory)
+        return true;
+    TRY(study_settings_have(directory, "", holds_study, error));
+    TRY(*holds_study || read_label(path.text, &label, error));
+    *holds_study |= label.is_study;
+    return true;
+}
+
+/* A member's run looks like any other. So it is ours if the study beside it keeps runs, and has that member.
+ */
+static bool member_run_is_ours(const char *directory, int64_t member, bool *is_ours, Error *error)
+{
+    Label study;
+    TRY(read_label(path_join(directory, STUDY_NAME).text, &study, error));
+    TRY(study_settings_have(directory, "\nkeep_runs = yes\n", is_ours, error));
+    *is_ours &= member < study.members;
+    return true;
+}
+
+/* A link to a file is judged by that file, since removing the link leaves the file as it is. A link to a
+ * directory is never ours, since we would remove what is in it. */
+bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
+{
+    Path path = name_path(directory, name);
+    struct stat own, target;
+    *is_ours = lstat(path.text, &own) != 0;
+    if (*is_ours)
+        return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path.text);
+    if (name.kind == NAME_MEMBER_RUN)
+        return !S_ISDIR(own.st_mode) || member_run_is_ours(directory, name.number, is_ours, error);
+    /* A partial file may have been cut short anywhere, so only its name can tell. */
+    if (name.is_partial) {
+        *is_ours = S_ISREG(own.st_mode);
+        return true;
+    }
+    if (stat(path.text, &target) != 0)
+        return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path.text);
+    *is_ours = S_ISREG(target.st_mode) && target.st_size == 0;
+    if (*is_ours || !S_ISREG(target.st_mode) || name.kind == NAME_STOP)
+        return true;
+    if (name.kind == NAME_SUMMARY)
+        return text_has(path.text, "{\n  \"complete\": ", "\"stopped_by\"", "\"software_version\"", is_ours,
+                        error);
+    if (name.kind == NAME_SETTINGS)
+        return text_has(path.text, "[", "\nmap_size = ", "\ncheckpoint_keep = ", is_ours, error);
+    Label label;
+    TRY(read_label(path.text, &label, error));
+    *is_ours = label.is_ours || label.is_damaged;
+    return true;
+}
