@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+static const char HDF5_START[] = "\x89HDF";
 enum { MOST_TEXT_BYTES = 1 << 26 };
 
 /* What an HDF5 file says of itself. */
@@ -21,7 +22,7 @@ static bool read_label(const char *path, Label *label, Error *error)
 {
     char *start;
     TRY(file_read_text_if_any(path, 1, &start, error));
-    *label = (Label){.is_damaged = start && starts_with(start, "\x89HDF"), .members = INT64_MAX};
+    *label = (Label){.is_damaged = start && starts_with(start, HDF5_START), .members = INT64_MAX};
     free(start);
     if (!label->is_damaged)
         return true;
@@ -84,6 +85,17 @@ static bool member_run_is_ours(const char *directory, int64_t member, bool *is_o
     return true;
 }
 
+/* It may have been cut short anywhere, or still be zeros, so only its first byte can tell. */
+static bool partial_is_ours(const char *path, NameKind kind, bool *is_ours, Error *error)
+{
+    char *start;
+    TRY(file_read_text_if_any(path, 1, &start, error));
+    const char *ours = kind == NAME_SUMMARY ? "{" : kind == NAME_SETTINGS ? "[" : HDF5_START;
+    *is_ours = !start || !*start || *start == *ours;
+    free(start);
+    return true;
+}
+
 /* A link to a file is judged by that file, since removing the link leaves the file as it is. A link to a
  * directory is never ours, since we would remove what is in it. */
 bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
@@ -95,11 +107,8 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path.text);
     if (name.kind == NAME_MEMBER_RUN)
         return !S_ISDIR(own.st_mode) || member_run_is_ours(directory, name.number, is_ours, error);
-    /* A partial file may have been cut short anywhere, so only its name can tell. */
-    if (name.is_partial) {
-        *is_ours = S_ISREG(own.st_mode);
-        return true;
-    }
+    if (name.is_partial)
+        return !S_ISREG(own.st_mode) || partial_is_ours(path.text, name.kind, is_ours, error);
     if (stat(path.text, &target) != 0)
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path.text);
     *is_ours = S_ISREG(target.st_mode) && target.st_size == 0;
