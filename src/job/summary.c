@@ -41,12 +41,17 @@ static bool put_state(json_t *json, const Outcome *outcome)
 /* The key "settled" is always there. It stays null where only the population repeats. */
 static bool put_cycle(json_t *json, Settled settled)
 {
+    /* The counts' period matters only where the statistics may not hold a whole period of the universe. */
+    enum { LONG_PERIOD = 1500 };
+    bool has_count_period =
+        settled.period > LONG_PERIOD && settled.count_period && settled.count_period != settled.period;
     return put(json, "settled", json_null()) &&
            (!settled.period ||
             put(json, settled.is_population_only ? "steady" : "settled",
-                json_pack("{sI sI so*}", "generation", (json_int_t)settled.generation, "period",
-                          (json_int_t)settled.period, "generation_is_upper_bound",
-                          settled.is_upper_bound ? json_true() : NULL)));
+                json_pack("{sI sI so* so*}", "generation", (json_int_t)settled.generation, "period",
+                          (json_int_t)settled.period, "count_period",
+                          has_count_period ? json_integer(settled.count_period) : NULL,
+                          "generation_is_upper_bound", settled.is_upper_bound ? json_true() : NULL)));
 }
 
 static bool put_performance(json_t *json, const Outcome *outcome, const Plan *plan)

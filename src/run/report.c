@@ -89,7 +89,7 @@ bool report_opening(const Origin *origin, const Options *options, const char *bi
         log_note(job->log, "binding   %s", binding);
     log_note(job->log, "kernel    %s, halo depth %" PRId64 ", %s", backend_name(plan->backend), plan->depth,
              plan->skips ? "skipping settled regions" : "stepping every cell");
-    if (!options->check_ranks && starts_with(job->settings->run.kernel, "cuda"))
+    if (!options->check_ranks && !plan->lacks_device && starts_with(job->settings->run.kernel, "cuda"))
         report_devices(job);
     log_note(job->log, "memory    up to %s per rank", bytes_text(plan_bytes_per_rank(plan)).text);
     log_note(job->log, "output    %s", *directory ? directory : "none");
