@@ -1,185 +1,207 @@
 /* Rows and maps wait in memory, and are written in batches. The file is made larger as soon as those would
  * fill it, before the next generation is computed. So whatever has been computed always has its place in the
- * file. */
+ * file, and a job that runs out of room can still sync it for a checkpoint. */
 #include "recorder.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "store/table/map_writer.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { BATCH_ROWS = 8192 };
 
-struct Recorder {
+static const double FLUSH_SECONDS = 1, SLOW_BYTES_PER_SECOND = 100e6;
+
+typedef struct {
     StatisticsPlan plan;
-    LifeSimulation *simulation;
     Statistics *statistics;
     MapWriter *maps;
     Error failure; /* to grow, which all ranks know of */
-    bool lacks_room;
-    double seconds;
-    LifeSeries series;
+    double last_flush;
+    int64_t waiting;
     LifeCounts rows[BATCH_ROWS];
-};
-
-static bool is_due(const Recorder *recorder, Track track, int64_t generation)
-{
-    return falls_due(generation, recorder->plan.every[track]);
-}
-
-static void record_map(Recorder *recorder)
-{
-    map_writer_add(recorder->maps, simulation_cells(recorder->simulation),
-                   life_generation(recorder->simulation));
-}
+} Recorder;
 
 static void write_series(Recorder *recorder)
 {
-    statistics_add_series(recorder->statistics, recorder->rows, recorder->series.count);
-    recorder->series.count = 0;
+    statistics_add_series(recorder->statistics, recorder->rows, recorder->waiting);
+    recorder->waiting = 0;
 }
 
-static void keep_room(Recorder *recorder)
+static void add_row(Recorder *recorder, LifeCounts row)
+{
+    recorder->rows[recorder->waiting++] = row;
+    if (recorder->waiting == BATCH_ROWS)
+        write_series(recorder);
+}
+
+static void add_map_if_due(Recorder *recorder, LifeSimulation *simulation)
+{
+    if (falls_due(life_generation(simulation), recorder->plan.every[TRACK_MAP]))
+        map_writer_add(recorder->maps, simulation_cells(simulation), life_generation(simulation));
+}
+
+static void write_batches(Recorder *recorder)
+{
+    write_series(recorder);
+    map_writer_flush(recorder->maps);
+}
+
+/* A failure comes out at a poll, which the job holds before it computes anything more. */
+static void keep_room(Recorder *recorder, Job *job)
 {
     Statistics *statistics = recorder->statistics;
-    LifeSeries *series = &recorder->series;
-    if (series->count == series->room)
-        write_series(recorder);
-    if (statistics_room(statistics, TRACK_SERIES) == series->count ||
-        statistics_room(statistics, TRACK_MAP) == map_writer_waiting(recorder->maps)) {
-        write_series(recorder);
-        map_writer_flush(recorder->maps);
-        Error error;
-        if (!statistics_grow(statistics, &recorder->lacks_room, &error)) {
-            recorder->failure = error;
-            /* The job must hear of it before the next generation. */
-            recorder->simulation->polling.left = 0;
-        }
-    }
-    series->room = clamp64(statistics_room(statistics, TRACK_SERIES), 1, BATCH_ROWS);
+    if (statistics_room(statistics, TRACK_SERIES) > recorder->waiting &&
+        statistics_room(statistics, TRACK_MAP) > map_writer_waiting(recorder->maps))
+        return;
+    write_batches(recorder);
+    Error error;
+    if (statistics_grow(statistics, &job->lacks_room, &error))
+        return;
+    recorder->failure = error;
+    job->polls_next = true;
 }
 
-static bool record_first_generation(Recorder *recorder, Error *error)
+/* The file starts here unless it has been continued. */
+static bool record_first_generation(void *self, Job *job, Error *error)
 {
-    double began = clock_seconds();
-    int64_t generation = life_generation(recorder->simulation);
+    Recorder *recorder = self;
+    LifeSimulation *simulation = job->simulation;
+    double began = recorder->last_flush = clock_seconds();
+    int64_t generation = life_generation(simulation);
     if (statistics_is_empty(recorder->statistics, TRACK_SERIES) &&
-        is_due(recorder, TRACK_SERIES, generation)) {
-        int64_t population = life_population(recorder->simulation, error);
-        if (population < 0)
-            return false;
-        uint64_t dying = (uint64_t)subdomain_dying(&recorder->simulation->own);
-        if (recorder->simulation->plan.stencil.planes > 1)
-            team_sum(recorder->simulation->team, &dying, 1);
-        recorder->rows[recorder->series.count++] = (LifeCounts){generation, population, 0, 0, (int64_t)dying};
+        falls_due(generation, recorder->plan.every[TRACK_SERIES])) {
+        int64_t population = life_population(simulation, error);
+        TRY(population >= 0);
+        uint64_t dying = (uint64_t)subdomain_dying(&simulation->own);
+        if (simulation->plan.stencil.planes > 1)
+            team_sum(simulation->team, &dying, 1);
+        add_row(recorder,
+                (LifeCounts){.generation = generation, .population = population, .dying = (int64_t)dying});
     }
-    if (statistics_is_empty(recorder->statistics, TRACK_MAP) && is_due(recorder, TRACK_MAP, generation))
-        record_map(recorder);
-    keep_room(recorder);
-    recorder->seconds += clock_seconds() - began;
+    if (statistics_is_empty(recorder->statistics, TRACK_MAP))
+        add_map_if_due(recorder, simulation);
+    keep_room(recorder, job);
+    job->outcome.seconds.statistics += clock_seconds() - began;
     return true;
 }
 
-Recorder *recorder_open(Statistics *statistics, const StatisticsPlan *plan, LifeSimulation *simulation,
-                        Error *error)
+/* The job pauses for the next map, or for the row that fills the file. */
+static Due next_record(void *self, const Job *job)
 {
-    Team *team = simulation->team;
-    Recorder *recorder = memory_allocate(1, sizeof *recorder, error);
-    MapWriter *maps =
-        recorder ? map_writer_create(team, &simulation->plan.cut, plan->map, statistics, error) : NULL;
-    if (team_agree(team, maps != NULL, error)) {
-        recorder->plan = *plan;
-        recorder->simulation = simulation;
-        recorder->statistics = statistics;
-        recorder->maps = maps;
-        recorder->series = (LifeSeries){recorder->rows, 0, BATCH_ROWS, plan->every[TRACK_SERIES]};
-        if (record_first_generation(recorder, error))
-            return recorder;
-    }
-    statistics_close(statistics);
-    map_writer_free(maps);
-    free(recorder);
-    return NULL;
+    const Recorder *recorder = self;
+    int64_t generation = life_generation(job->simulation), every = recorder->plan.every[TRACK_SERIES];
+    int64_t room = statistics_room(recorder->statistics, TRACK_SERIES) - recorder->waiting;
+    int64_t last_row = schedule_count(every, generation) - 1 + min64(room, BATCH_ROWS);
+    return (Due){
+        min64(schedule_at(every, last_row), schedule_next(recorder->plan.every[TRACK_MAP], generation)),
+        every};
 }
 
-LifeSeries *recorder_series(Recorder *recorder)
+static bool record(void *self, Job *job, const Advance *advance, Error *error)
 {
-    return &recorder->series;
-}
-
-int64_t recorder_next_due(const Recorder *recorder)
-{
-    int64_t generation = life_generation(recorder->simulation), map_every = recorder->plan.every[TRACK_MAP];
-    LifeSeries series = recorder->series;
-    int64_t last_row = schedule_count(series.every, generation) - 1 + series.room - series.count;
-    return min64(schedule_at(series.every, last_row), schedule_next(map_every, generation));
-}
-
-void recorder_note(Recorder *recorder)
-{
-    double began = clock_seconds();
-    if (is_due(recorder, TRACK_MAP, life_generation(recorder->simulation)))
-        record_map(recorder);
-    keep_room(recorder);
-    recorder->seconds += clock_seconds() - began;
-}
-
-void recorder_flush(Recorder *recorder)
-{
-    double began = clock_seconds();
-    recorder->series.room =
-        clamp64(statistics_room(recorder->statistics, TRACK_SERIES) - recorder->series.count, 1, BATCH_ROWS);
-    write_series(recorder);
-    map_writer_flush(recorder->maps);
-    recorder->seconds += clock_seconds() - began;
-}
-
-static bool can_go_to_disk(Recorder *recorder, Error *error)
-{
-    recorder_flush(recorder);
-    if (recorder->failure.status == STATUS_OK || recorder->lacks_room)
+    (void)error;
+    if (!advance->has_moved)
         return true;
-    *error = recorder->failure;
-    return false;
+    Recorder *recorder = self;
+    double began = clock_seconds();
+    int64_t every = recorder->plan.every[TRACK_SERIES];
+    const LifeSeries *counts = &advance->counts;
+    for (int64_t i = 0; i < counts->count; i++)
+        if (counts->every == every || falls_due(counts->rows[i].generation, every))
+            add_row(recorder, counts->rows[i]);
+    add_map_if_due(recorder, job->simulation);
+    keep_room(recorder, job);
+    job->outcome.seconds.statistics += clock_seconds() - began;
+    return true;
 }
 
-bool recorder_sync(Recorder *recorder, Error *error)
+/* The ending needs time for the copy that trims the file. */
+static bool poll_recorder(void *self, Job *job, Vote *vote, Error *error)
 {
-    return can_go_to_disk(recorder, error) && statistics_sync(recorder->statistics, error);
-}
-
-bool recorder_finish(Recorder *recorder, Error *error)
-{
-    double began = clock_seconds() - recorder->seconds;
-    bool ok = can_go_to_disk(recorder, error) && statistics_trim(recorder->statistics, error);
-    recorder->seconds = clock_seconds() - began;
-    return ok;
-}
-
-bool recorder_is_sound(const Recorder *recorder, Error *error)
-{
+    const Recorder *recorder = self;
+    StatisticsPlan so_far = recorder->plan;
+    so_far.last_generation = life_generation(job->simulation);
+    vote->needs_attention = clock_seconds() - recorder->last_flush >= FLUSH_SECONDS;
+    vote->ending_seconds =
+        fmin((double)statistics_bytes(&so_far) / SLOW_BYTES_PER_SECOND, job->settings->run.walltime / 4);
     if (recorder->failure.status == STATUS_OK)
         return statistics_is_sound(recorder->statistics, error);
     *error = recorder->failure;
     return false;
 }
 
-bool recorder_lacks_room(const Recorder *recorder)
+/* A file that merely could not grow for lack of room is still whole. */
+static bool flush(void *self, Job *job, Error *error)
 {
-    return recorder->lacks_room;
+    Recorder *recorder = self;
+    double began = recorder->last_flush = clock_seconds();
+    write_batches(recorder);
+    job->outcome.seconds.statistics += clock_seconds() - began;
+    if (recorder->failure.status == STATUS_OK || job->lacks_room)
+        return true;
+    *error = recorder->failure;
+    return false;
 }
 
-double recorder_seconds(const Recorder *recorder)
+/* The statistics go to the disk first, so that they never end before a state. */
+static bool sync_for_state(void *self, Job *job, LiveState *state, bool is_checkpoint, Error *error)
 {
-    return recorder->seconds;
+    (void)state, (void)is_checkpoint;
+    TRY(flush(self, job, error));
+    return statistics_sync(((Recorder *)self)->statistics, error);
 }
 
-void recorder_free(Recorder *recorder)
+/* The last rows belong to the time of the evolving. A failure comes out when the job finishes. */
+static void flush_last_rows(void *self, Job *job, Error *failure)
 {
-    if (!recorder)
-        return;
+    if (!failure)
+        flush(self, job, &(Error){0});
+}
+
+static bool trim_file(void *self, Job *job, Error *error)
+{
+    TRY(flush(self, job, error));
+    double began = clock_seconds();
+    TRY(statistics_trim(((Recorder *)self)->statistics, error));
+    job->outcome.seconds.statistics += clock_seconds() - began;
+    return true;
+}
+
+static void close_recorder(void *self)
+{
+    Recorder *recorder = self;
     statistics_close(recorder->statistics);
     map_writer_free(recorder->maps);
     free(recorder);
+}
+
+bool recorder_observe(Job *job, Statistics *statistics, const StatisticsPlan *plan, Error *error)
+{
+    static const ObserverCalls calls = {.begin = record_first_generation,
+                                        .next_due = next_record,
+                                        .note = record,
+                                        .poll = poll_recorder,
+                                        .attend = flush,
+                                        .save = sync_for_state,
+                                        .end = flush_last_rows,
+                                        .finish = trim_file,
+                                        .close = close_recorder};
+    Team *team = job->simulation->team;
+    Recorder *recorder = memory_allocate(1, sizeof *recorder, error);
+    MapWriter *maps =
+        recorder ? map_writer_create(team, &job->plan->cut, plan->map, statistics, error) : NULL;
+    if (!team_agree(team, maps != NULL, error)) {
+        statistics_close(statistics);
+        map_writer_free(maps);
+        free(recorder);
+        return false;
+    }
+    recorder->plan = *plan;
+    recorder->statistics = statistics;
+    recorder->maps = maps;
+    job_observe(job, &calls, recorder);
+    return true;
 }

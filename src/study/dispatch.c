@@ -1,5 +1,5 @@
-/* Rank 0 keeps the list of members, and runs members like any other rank. It answers its mail between them,
- * and at their polls, which come about a hundred times a second.
+/* Rank 0 keeps the list of members, and runs members like any other rank. It answers its messages between
+ * them, and at their polls, which come about a hundred times a second.
  *
  * A group that is free asks for as much work as it has lately done in half a second, so waiting for the
  * answer costs it about 1%. Long members therefore go out one at a time, to whichever group is free. Towards
@@ -11,9 +11,7 @@
 
 #include <math.h>
 
-/* To rank 0: ASK with the weight that is wanted, and URGE. From it: BATCH with a range of members, and CALL.
- */
-enum { ASK, URGE, BATCH, CALL };
+enum { WANT_BATCH, WANT_MEETING, BATCH, MEET };
 
 static const double BATCH_SECONDS = 0.5;
 
@@ -23,22 +21,27 @@ static const double MEETING_SHARE = 0.01, LEAST_GAP_SECONDS = 1, MOST_GAP_SECOND
 bool dispatch_open(Dispatch *dispatch, Team *team, Groups groups, const StudyHeader *header,
                    const StudyContents *contents, Error *error)
 {
-    *dispatch = (Dispatch){.mailbox = mailbox_open(team, error),
+    *dispatch = (Dispatch){.queue = mailbox_open(team, error),
                            .rank = team->rank,
                            .groups = groups,
                            .header = header,
                            .scales = roster_scales(&header->lists),
-                           .is_dry = team->rank / groups.ranks_per_member == groups_working(groups),
+                           .has_run_out = team->rank / groups.ranks_per_member == groups_working(groups),
                            .contents = contents,
                            .left = header->members - contents->done};
-    dispatch_adjourn(dispatch, 0);
-    return dispatch->mailbox != NULL;
+    dispatch_end_meeting(dispatch, 0);
+    return dispatch->queue != NULL;
 }
 
 void dispatch_close(Dispatch *dispatch)
 {
-    mailbox_close(dispatch->mailbox);
-    dispatch->mailbox = NULL;
+    mailbox_close(dispatch->queue);
+    dispatch->queue = NULL;
+}
+
+static void post(Dispatch *dispatch, int64_t to, Letter message)
+{
+    mailbox_send(dispatch->queue, to, message);
 }
 
 int64_t dispatch_take(Dispatch *dispatch)
@@ -47,11 +50,10 @@ int64_t dispatch_take(Dispatch *dispatch)
         dispatch->weight += roster_weight(dispatch->header, &dispatch->scales, dispatch->next);
         return dispatch->next++;
     }
-    if (dispatch->is_waiting || dispatch->is_dry)
+    if (dispatch->is_waiting || dispatch->has_run_out)
         return -1;
     double pace = (double)dispatch->weight / fmax(clock_seconds() - dispatch->received, 1e-6);
-    mailbox_send(dispatch->mailbox, 0,
-                 (Letter){ASK, {(int64_t)fmin(pace * BATCH_SECONDS, (double)STUDY_WEIGHT)}});
+    post(dispatch, 0, (Letter){WANT_BATCH, {(int64_t)fmin(pace * BATCH_SECONDS, (double)STUDY_WEIGHT)}});
     dispatch->is_waiting = true;
     return -1;
 }
@@ -59,7 +61,7 @@ int64_t dispatch_take(Dispatch *dispatch)
 static Letter next_batch(Dispatch *dispatch, int64_t wanted)
 {
     if (!dispatch->left) {
-        dispatch->dry_groups++;
+        dispatch->finished_groups++;
         return (Letter){BATCH, {0, 0}};
     }
     int64_t first = dispatch->first_left;
@@ -79,32 +81,32 @@ static void call_meeting(Dispatch *dispatch)
 {
     for (int64_t rank = 0; !dispatch->is_calling && rank < dispatch->groups.ranks;
          rank += dispatch->groups.ranks_per_member)
-        mailbox_send(dispatch->mailbox, rank, (Letter){.kind = CALL});
+        post(dispatch, rank, (Letter){.kind = MEET});
     dispatch->is_calling = true;
 }
 
-bool dispatch_attend(Dispatch *dispatch)
+bool dispatch_poll(Dispatch *dispatch)
 {
-    Letter letter;
+    Letter message;
     for (int64_t from;;) {
         if (dispatch->rank == 0 && (dispatch_is_over(dispatch) || clock_seconds() >= dispatch->next_meeting))
             call_meeting(dispatch);
-        if (!mailbox_receive(dispatch->mailbox, &letter, &from))
+        if (!mailbox_receive(dispatch->queue, &message, &from))
             return false;
-        switch (letter.kind) {
-        case ASK:
-            mailbox_send(dispatch->mailbox, from, next_batch(dispatch, letter.values[0]));
+        switch (message.kind) {
+        case WANT_BATCH:
+            post(dispatch, from, next_batch(dispatch, message.values[0]));
             break;
-        case URGE:
+        case WANT_MEETING:
             call_meeting(dispatch);
             break;
         case BATCH:
-            dispatch->next = letter.values[0];
-            dispatch->end = letter.values[1];
+            dispatch->next = message.values[0];
+            dispatch->end = message.values[1];
             dispatch->weight = 0;
             dispatch->received = clock_seconds();
             dispatch->is_waiting = false;
-            dispatch->is_dry = dispatch->next == dispatch->end;
+            dispatch->has_run_out = dispatch->next == dispatch->end;
             break;
         default:
             return true;
@@ -112,16 +114,16 @@ bool dispatch_attend(Dispatch *dispatch)
     }
 }
 
-void dispatch_urge(Dispatch *dispatch)
+void dispatch_request_meeting(Dispatch *dispatch)
 {
-    if (!dispatch->has_urged)
-        mailbox_send(dispatch->mailbox, 0, (Letter){.kind = URGE});
-    dispatch->has_urged = true;
+    if (!dispatch->has_requested_meeting)
+        post(dispatch, 0, (Letter){.kind = WANT_MEETING});
+    dispatch->has_requested_meeting = true;
 }
 
-void dispatch_adjourn(Dispatch *dispatch, double seconds)
+void dispatch_end_meeting(Dispatch *dispatch, double seconds)
 {
-    dispatch->is_calling = dispatch->has_urged = false;
+    dispatch->is_calling = dispatch->has_requested_meeting = false;
     dispatch->next_meeting =
         clock_seconds() + fmin(fmax(seconds / MEETING_SHARE, LEAST_GAP_SECONDS), MOST_GAP_SECONDS);
 }

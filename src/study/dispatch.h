@@ -16,21 +16,21 @@ static inline int64_t groups_working(Groups groups)
 }
 
 typedef struct {
-    Mailbox *mailbox;
+    Mailbox *queue;
     int64_t rank;
     Groups groups;
     const StudyHeader *header;
     Scales scales;
-    bool has_urged;
+    bool has_requested_meeting;
 
     /* On a group's first rank: its batch. */
     int64_t next, end, weight;
     double received; /* the time at which it came */
-    bool is_waiting, is_dry;
+    bool is_waiting, has_run_out;
 
     /* On rank 0. */
     const StudyContents *contents; /* as the job found them */
-    int64_t first_left, left, dry_groups;
+    int64_t first_left, left, finished_groups;
     double next_meeting;
     bool is_calling;
 } Dispatch;
@@ -43,17 +43,17 @@ void dispatch_close(Dispatch *dispatch);
 /* On a group's first rank: its next member, or -1 if there is none just now. */
 int64_t dispatch_take(Dispatch *dispatch);
 
-/* On a group's first rank, and often: reads the mail. True if the group is called to a meeting. */
-bool dispatch_attend(Dispatch *dispatch);
+/* On a group's first rank, and often: reads its messages. True if the group is called to a meeting. */
+bool dispatch_poll(Dispatch *dispatch);
 
 /* On any rank: asks for a meeting soon. */
-void dispatch_urge(Dispatch *dispatch);
+void dispatch_request_meeting(Dispatch *dispatch);
 
 /* On all ranks, after a meeting that took so long. */
-void dispatch_adjourn(Dispatch *dispatch, double seconds);
+void dispatch_end_meeting(Dispatch *dispatch, double seconds);
 
 /* On rank 0: whether every group has run out of members. */
 static inline bool dispatch_is_over(const Dispatch *dispatch)
 {
-    return dispatch->dry_groups == groups_working(dispatch->groups);
+    return dispatch->finished_groups == groups_working(dispatch->groups);
 }

@@ -35,8 +35,9 @@ static bool fits(const Study *study, const Settings *largest, Memory memory, Tea
 {
     int64_t ranks = study->groups.ranks_per_member;
     /* Where another job's ranks will run is not known. */
-    double sharing =
-        study->options.check_ranks ? 1 : fmin(memory.sharing, (double)(members_to_plan(study) * ranks));
+    double sharing = study->program->options.check_ranks
+                         ? 1
+                         : fmin(memory.sharing, (double)(members_to_plan(study) * ranks));
     double allowed = fmin(memory.node_bytes / sharing, memory.process_bytes);
     return plan_make(plan, alone, largest, ranks, largest->start.density, NULL, error) &&
            (plan_fits_in(plan, allowed) ||

@@ -27,10 +27,10 @@ static bool put_earlier_first(Study *study, List *list, const List *earlier, Err
     if (list_setting(list)->type != &pattern_type)
         return false;
     List moved;
-    study->needs_new_file =
+    study->decided.needs_new_file =
         list_follow_move(earlier, list, &moved, error) && list_put_first(list, &moved, &(Error){0});
     free(moved.values);
-    return study->needs_new_file;
+    return study->decided.needs_new_file;
 }
 
 static bool keep_earlier_values(Study *study, const Lists *earlier, Error *error)
@@ -114,20 +114,21 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
     if (!choose_schedule(study, request, earlier, survey, error))
         return refuse_other_study(study, error);
     TRY(header->provenance.config = request_study_text(request, &header->lists, &survey->first, error));
-    if (earlier && !(request_check_study(request, header->provenance.config, &study->is_limited, error) &&
-                     check_patterns(header, earlier, error)))
+    if (earlier &&
+        !(request_check_study(request, header->provenance.config, &study->decided.is_limited, error) &&
+          check_patterns(header, earlier, error)))
         return refuse_other_study(study, error);
     TRY(roster_number(header, earlier, error));
 
     StudyHeader none = {.census_room = 1};
     earlier = earlier ? earlier : &none;
-    study->earlier_members = earlier->members;
+    study->decided.earlier_members = earlier->members;
     int64_t added = header->members - earlier->members;
     header->points = max64(earlier->points, measures_points(header->every, survey->most_generations));
     if (survey->has_endless)
         header->points = max64(header->points, measures_points(header->every, FOREVER));
     header->census_room =
         earlier->census_room + (survey->first.study.census ? added * CENSUS_BYTES_PER_MEMBER : 0);
-    study->needs_new_file |= added || study->is_limited || earlier->needs_copy;
+    study->decided.needs_new_file |= added || study->decided.is_limited || earlier->needs_copy;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "study_parts.h"
 
 #include "base/clock.h"
+#include "comm/parts.h"
 
 #include <math.h>
 
@@ -21,31 +22,86 @@ static StopReason reason_from_outside(Study *study)
     double walltime = study->settings.run.walltime;
     bool has_stop_file = false;
     Error error;
-    if (!poll_stop_file(study_directory(study), &study->last_stop_check, &has_stop_file, &error))
+    if (!directory_poll_stop(&study->directory, &has_stop_file, &error))
         note_failure(study, &error);
-    double ending = poll_margin(walltime) + fmin(2 * study->slowest_meeting, walltime / 4);
+    double ending = walltime_margin(walltime) + fmin(2 * study->slowest_meeting, walltime / 4);
     bool is_late = walltime != NEVER && clock_seconds() + ending >= study->program->start_time + walltime;
     return has_stop_file ? STOP_FILE : is_late ? STOP_WALLTIME : STOP_NOT_YET;
 }
 
-void study_attend(Study *study)
+void study_poll(Study *study)
 {
     if (study->has_ended)
         return;
-    Team *group = study_group(study);
+    Team *group = study->group.team;
     int signal = atomic_load(study->program->stop_signal);
     StopReason reason = team_is_root(study->team) ? reason_from_outside(study) : STOP_NOT_YET;
     if (signal && reason < STOP_SIGNAL)
         reason = STOP_SIGNAL;
-    if (reason > study->wish.reason)
-        study->wish = (Stop){reason, signal};
-    bool is_full = team_is_root(group) && study->rows.count == study->rows.room && !study->dispatch.is_dry;
-    if (study->wish.reason != STOP_NOT_YET || study->failure.status != STATUS_OK || is_full)
-        dispatch_urge(&study->dispatch);
-    bool is_called = team_is_root(group) && dispatch_attend(&study->dispatch);
+    if (reason > study->wanted_stop.reason)
+        study->wanted_stop = (Stop){reason, signal};
+    bool is_full = team_is_root(group) && study->group.rows.count == study->group.rows.room &&
+                   !study->dispatch.has_run_out;
+    if (study->wanted_stop.reason != STOP_NOT_YET || study->failure.status != STATUS_OK || is_full)
+        dispatch_request_meeting(&study->dispatch);
+    bool is_called = team_is_root(group) && dispatch_poll(&study->dispatch);
     team_broadcast(group, &is_called, sizeof is_called);
     if (is_called)
         study_meet(study);
+}
+
+/* The members that are to come are guessed to need as much as those so far, and a quarter more. */
+static bool make_census_room(Study *study, int64_t needed, int64_t members, Error *error)
+{
+    StudyHeader *header = &study->header;
+    int64_t room = header->census_room;
+    if (needed <= room)
+        return true;
+    double guess = 1.25 * (double)needed * (double)header->members / (double)members;
+    header->census_room = max64((int64_t)guess, needed + needed / 2);
+    bool is_closed = study_file_close(study->file, error);
+    study->file = is_closed
+                      ? study_file_draft(study->team, study->path.text, header, header->members, room, error)
+                      : NULL;
+    TRY(study->file);
+    return team_root_does(study->team, directory_publish(&study->directory, NAME_STUDY, 0, error), error);
+}
+
+static bool remove_checkpoints(const Study *study, int64_t members, Error *error)
+{
+    for (int64_t i = 0; i < members; i++) {
+        Name name = {NAME_MEMBER_CHECKPOINT, study->group.rows.numbers[i], false};
+        bool is_ours;
+        TRY(file_is_ours(study_directory(study), name, &is_ours, error));
+        TRY(!is_ours || file_remove(name_path(study_directory(study), name).text, error));
+    }
+    return true;
+}
+
+static bool save_rows(Study *study, Error *error)
+{
+    Group *group = &study->group;
+    MemberRows *rows = &group->rows;
+    uint64_t sums[] = {rows->count, rows->census_bytes};
+    team_sum(study->team, sums, COUNT_OF(sums));
+    int64_t members = (int64_t)sums[0], *census_end = &study->contents.census_end;
+    if (!members)
+        return true;
+    int64_t census_start = *census_end + mpi_team_sum_before(study->team, rows->census_bytes);
+    *census_end += (int64_t)sums[1];
+    bool ok = make_census_room(study, *census_end, study->totals.done + members, error) &&
+              study_file_save(study->file, rows, census_start, error);
+    int64_t checkpoints = group->rows_have_checkpoints ? rows->count : 0;
+    rows->count = rows->census_bytes = 0;
+    group->rows_have_checkpoints = false;
+    if (!ok) {
+        study_file_close(study->file, &(Error){0});
+        study->file = NULL;
+        return false;
+    }
+    study->totals.done += members;
+    study->totals.computed += members;
+    return team_agree(study->team, remove_checkpoints(study, checkpoints, error), error);
 }
 
 /* A job that was suspended may have lost its claim, and must not touch the next one's files. */
@@ -55,25 +111,26 @@ static void save_results(Study *study)
     if (!study->file || study->has_lost_claim)
         return;
     study->has_lost_claim =
-        !team_agree(study->team, !team_is_root(study->team) || claim_confirm(study->claim, &error), &error);
-    if (study->has_lost_claim || !study_save(study, &error))
+        !team_root_does(study->team, directory_confirm(&study->directory, &error), &error);
+    if (study->has_lost_claim || !save_rows(study, &error))
         note_failure(study, &error);
 }
 
-/* That of a running member too, if it has a last generation. */
+/* The work of the finished members, and the part that a running one has done if it has a last generation. */
 static int64_t weight_done(const Study *study)
 {
-    const Job *job = study->job;
+    const Job *job = study->group.job;
     if (!job || !team_is_root(job->team))
-        return study->work.weight;
-    double share = (double)life_generation(job->simulation) / fmax((double)job->settings.run.generations, 1);
-    return study->work.weight +
-           (int64_t)(share * (double)roster_weight(&study->header, &study->dispatch.scales, study->member));
+        return study->group.weight;
+    double share = (double)life_generation(job->simulation) / fmax((double)job->settings->run.generations, 1);
+    return study->group.weight +
+           (int64_t)(share *
+                     (double)roster_weight(&study->header, &study->dispatch.scales, study->group.member));
 }
 
 static void add_up_work(Study *study)
 {
-    const GroupWork *work = &study->work;
+    const Group *work = &study->group;
     enum { WEIGHT, OBJECTS, PROGRESSED, CHECKPOINTED, SUMS };
     uint64_t sums[SUMS] = {weight_done(study), work->objects, work->progressed, work->checkpointed};
     team_sum(study->team, sums, SUMS);
@@ -108,7 +165,7 @@ void study_meet(Study *study)
     add_up_work(study);
     pass_on_warning(study);
     enum { REASON, SIGNAL, IS_OVER, TOPICS };
-    double topics[TOPICS] = {study->wish.reason, study->wish.signal,
+    double topics[TOPICS] = {study->wanted_stop.reason, study->wanted_stop.signal,
                              team_is_root(team) && dispatch_is_over(&study->dispatch)};
     team_max(team, topics, TOPICS);
     study->outcome.stop = (Stop){(StopReason)topics[REASON], (int)topics[SIGNAL]};
@@ -116,5 +173,5 @@ void study_meet(Study *study)
     study->has_ended = study->has_failed || topics[REASON] > 0 || topics[IS_OVER] > 0;
     double seconds = clock_seconds() - began;
     study->slowest_meeting = fmax(study->slowest_meeting, seconds);
-    dispatch_adjourn(&study->dispatch, seconds);
+    dispatch_end_meeting(&study->dispatch, seconds);
 }

@@ -5,6 +5,8 @@
 
 #include "census/census.h"
 #include "comm/parts.h"
+#include "job/states.h"
+#include "run/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,235 +14,250 @@
 
 static void blame_member(const Study *study, Error *error)
 {
-    Choices choices = roster_choices(&study->header, study->member);
-    error_prefix(error, "member %" PRId64 ", with %s: ", study->member,
-                 roster_describe(&study->header.lists, &choices).text);
+    error_prefix(error, "member %" PRId64 ", with %s: ", study->group.member,
+                 roster_describe(&study->header.lists, &study->group.choices).text);
 }
 
 /* A member's notes are dropped. Its warnings reach rank 0 at the next meeting. */
 static void keep_warning(void *context, LifeMessageKind kind, const char *message)
 {
     Study *study = context;
-    if (kind == LIFE_NOTE || study->warning.status != STATUS_OK || !team_is_root(study_group(study)))
+    if (kind == LIFE_NOTE || study->warning.status != STATUS_OK || !team_is_root(study->group.team))
         return;
     error_set(&study->warning, STATUS_FAILED, "%s", message);
     blame_member(study, &study->warning);
 }
 
-/* When another member has failed, this one stops as for the stop file, and so keeps its work. */
-static bool poll_study(void *context, Stop *stop, Error *error)
+static bool equip_group(Study *study, Error *error)
 {
-    Study *study = context;
-    study_attend(study);
-    *stop = study->has_failed ? (Stop){STOP_FILE, 0} : study->outcome.stop;
+    Group *group = &study->group;
+    const StudyHeader *header = &study->header;
+    group->team->whole = study->team;
+    group->log = (Log){keep_warning, study};
+    TRY(measures_create(&group->measures, header->every, header->points, &study->settings.run, error));
+    if (!team_is_root(group->team))
+        return true;
+    TRY(member_rows_create(&group->rows, header, error));
+    return (group->request = request_for_members(header->provenance.config, error));
+}
+
+bool group_open(Study *study, Error *error)
+{
+    int64_t ranks = study->groups.ranks_per_member;
+    study->group.team =
+        ranks == 1 ? team_alone(error) : mpi_team_split(study->team, study->team->rank / ranks, error);
+    return team_agree(study->team, study->group.team && equip_group(study, error), error);
+}
+
+void group_close(Group *group)
+{
+    request_free(group->request);
+    settings_free(&group->settings);
+    start_pattern_close(&group->pattern);
+    member_rows_free(&group->rows);
+    free(group->measures.numbers);
+    team_free(group->team);
+}
+
+/* ---- The member's settings ---- */
+
+static bool open_pattern(Group *group, Error *error)
+{
+    TRY(team_root_does(group->team, request_refresh(group->request, error), error));
+    start_pattern_close(&group->pattern);
+    const char *pattern = group->request ? request_preview(group->request)->start.pattern : NULL;
+    return start_pattern_open(&group->pattern, group->team, pattern, &state_format, &group->log, error);
+}
+
+/* A pattern's file may have been edited since the job began. */
+static bool check_model(const Study *study, Error *error)
+{
+    const Group *group = &study->group;
+    const StudyHeader *header = &study->header;
+    int64_t pattern = roster_choice(&header->lists, &group->choices, "start", "pattern");
+    if (group->pattern.digest != header->pattern_digests[pattern])
+        return refuse(error, "start.pattern has other cells than when the study began");
+    char *model = model_text(&header->lists, &group->settings, error);
+    bool ok =
+        model &&
+        model_check(model, list_value(&header->models, roster_model(&header->lists, &group->choices)), error);
+    free(model);
+    return ok;
+}
+
+/* On the group's first rank. Members without a directory are saved by the clock alone, or a million short
+ * ones might all be. */
+static bool resolve_settings(Study *study, Error *error)
+{
+    static const double CHECKPOINT_SECONDS = 60;
+    Group *group = &study->group;
+    Settings *settings = &group->settings;
+    settings_free(settings);
+    TRY(start_resolve(&group->pattern, group->request, settings, error));
+    settings->run.restart = study->decided.has_member_files ? RESTART_LATEST : RESTART_NO;
+    *settings->output.directory = '\0';
+    if (!settings->study.keep_runs && settings->output.checkpoint_every.generations != NEVER)
+        settings->output.checkpoint_every = (Interval){NEVER, CHECKPOINT_SECONDS};
+    return group->pattern.kind == PATTERN_ABSENT || check_model(study, error);
+}
+
+static void change_seed(Group *group, const Lists *lists)
+{
+    int64_t place = lists_find(lists, "start", "seed");
+    Chance *chance = &group->settings.universe.chance;
+    group->settings.start.seed =
+        strtoull(list_value(&lists->items[place], group->choices.of[place]), NULL, 10);
+    if (chance_matters(chance))
+        chance->seed = group->plan.stencil.chance.seed = group->settings.start.seed;
+}
+
+/* Most members differ from the one before only by their seed, and take over its plan and compiled rule. */
+static bool set_up(Study *study, int64_t member, Error *error)
+{
+    Group *group = &study->group;
+    const Lists *lists = &study->header.lists;
+    Choices last = group->choices;
+    group->member = member;
+    group->choices = roster_choices(&study->header, member);
+    if (group->is_set_up && roster_differ_by_seed(lists, &last, &group->choices)) {
+        change_seed(group, lists);
+        return true;
+    }
+    bool has_pattern = group->is_set_up && roster_choice(lists, &last, "start", "pattern") ==
+                                               roster_choice(lists, &group->choices, "start", "pattern");
+    group->is_set_up = false;
+    TRY(team_root_does(group->team, roster_apply(lists, &group->choices, group->request, error), error));
+    TRY(has_pattern || open_pattern(group, error));
+    TRY(team_root_does(group->team, resolve_settings(study, error), error));
+    start_share_settings(group->team, &group->settings);
+    TRY(plan_make(&group->plan, group->team, &group->settings, group->team->size,
+                  group->settings.start.density, &group->log, error));
+    group->is_set_up = true;
+    return true;
+}
+
+/* ---- Its results, on the group's first rank ---- */
+
+static bool add_census_row(Group *group, const LifeCensus *census, Error *error)
+{
+    Text text = {0};
+    census_write_rows(census, &text);
+    char *lines = text_finish(&text, error);
+    bool ok = lines && member_rows_add(&group->rows, group->member, lines, error);
+    free(lines);
+    for (int64_t i = 0; i < census->count; i++)
+        group->objects += census->species[i].count;
+    return ok;
+}
+
+static bool add_row(Group *group, const Outcome *outcome, const LifeCensus *census, Error *error)
+{
+    MemberRows *rows = &group->rows;
+    TRY(census ? add_census_row(group, census, error) : member_rows_add(rows, group->member, "", error));
+    MemberResult *result = member_result(rows, rows->count - 1);
+    Settled settled = outcome->settled;
+    result->rows = group->settings.universe.rows;
+    result->columns = group->settings.universe.columns;
+    result->generation = outcome->generation;
+    result->population = outcome->population;
+    result->checksum = strtoull(outcome->checksum.text, NULL, 16);
+    result->ending = !settled.period              ? ENDED_AT_LAST_GENERATION
+                     : settled.is_population_only ? ENDED_STEADY
+                                                  : ENDED_SETTLED;
+    result->settled_generation = settled.period ? settled.generation : -1;
+    result->settled_period = settled.period;
+    measures_take(&group->measures, outcome, rows);
+    memcpy(member_values(rows, rows->count - 1, MEMBER_CHOICES), group->choices.of,
+           8 * (size_t)rows->widths[MEMBER_CHOICES]);
+    return true;
+}
+
+static bool note_outcome(Study *study, const Job *job, const LifeCensus *census, Error *error)
+{
+    Group *group = &study->group;
+    const Outcome *outcome = &job->outcome;
+    group->updates += (double)group->settings.universe.rows * (double)group->settings.universe.columns *
+                      (double)(outcome->generation - outcome->first_generation);
+    group->progressed += outcome->has_progressed;
+    if (!stop_is_complete(outcome->stop)) {
+        group->checkpointed += outcome->has_progressed && outcome->has_checkpoint;
+        if (outcome->stop.reason > study->wanted_stop.reason && !study->has_ended)
+            study->wanted_stop = outcome->stop;
+        return true;
+    }
+    group->rows_have_checkpoints |=
+        !group->settings.study.keep_runs && (study->decided.has_member_files || job->last_checkpoint >= 0);
+    group->weight += roster_weight(&study->header, &study->dispatch.scales, group->member);
+    return add_row(group, outcome, census, error);
+}
+
+/* ---- Its job ---- */
+
+/* Other groups wait for this one at a meeting, so it polls more often than a lone run. */
+static bool begin_polling(void *self, Job *job, Error *error)
+{
+    (void)self, (void)error;
+    job->simulation->polling.is_eager = true;
+    return true;
+}
+
+/* When another member has failed, this one stops as for the stop file, and so keeps its work. */
+static bool poll_study(void *self, Job *job, Vote *vote, Error *error)
+{
+    (void)job;
+    Study *study = self;
+    study_poll(study);
+    vote->stop = study->has_failed ? (Stop){STOP_FILE, 0} : study->outcome.stop;
     if (study->has_lost_claim)
         *error = study->failure;
     return !study->has_lost_claim;
 }
 
-static bool override(Study *study, const char *section, const char *key, const char *value, Error *error)
+static bool start_kept_run(Study *study, Job *job, Error *error)
 {
-    return request_override(study->request, setting_named(section, key), value, error);
+    OutputSettings *output = &study->group.settings.output;
+    Path directory = member_directory(study_directory(study), study->group.member);
+    if (strlen(directory.text) >= sizeof output->directory)
+        return refuse(error, "output.directory is too long for the members' directories");
+    strcpy(output->directory, directory.text);
+    return job_start_in_directory(job, error);
 }
 
-/* Members without a directory are saved by the clock alone, or a million short ones might all be. */
-static bool make_request(Study *study, Error *error)
+static bool run_job(Study *study, Job *job, const char *checkpoint, LifeCensus **census, Error *error)
 {
-    if (!(study->request = request_for_members(study->header.provenance.config, error)))
-        return false;
-    return study->settings.study.keep_runs ||
-           (override(study, "output", "directory", "none", error) &&
-            (study->settings.output.checkpoint_every.generations == NEVER ||
-             override(study, "output", "checkpoint_every", "1m", error)));
-}
-
-bool study_group_open(Study *study, Error *error)
-{
-    int64_t ranks = study->groups.ranks_per_member;
-    Team *group =
-        ranks == 1 ? team_alone(error) : mpi_team_split(study->team, study->team->rank / ranks, error);
-    if (group)
-        group->whole = study->team;
-    study->group = (Program){.start_time = study->program->start_time,
-                             .printer.log = {keep_warning, study},
-                             .launch.team = group,
-                             .stop_signal = study->program->stop_signal};
-    study->membership =
-        (Membership){.groups = min64(groups_working(study->groups), study_missing_members(study)),
-                     .poll = poll_study,
-                     .context = study};
-    bool ok = group &&
-              measures_create(&study->membership.measures, study->header.every, study->header.points,
-                              &study->settings.run, error) &&
-              (!team_is_root(group) ||
-               (member_rows_create(&study->rows, &study->header, error) && make_request(study, error)));
-    return team_agree(study->team, ok, error);
-}
-
-void study_group_close(Study *study)
-{
-    request_free(study->request);
-    member_rows_free(&study->rows);
-    free(study->spent.generations);
-    measures_free(&study->membership.measures);
-    team_free(study_group(study));
-}
-
-/* On the group's first rank. */
-static bool choose_settings(Study *study, const Choices *choices, bool may_resume, Error *error)
-{
-    const Lists *lists = &study->header.lists;
-    Membership *membership = &study->membership;
-    membership->pattern_digest =
-        study->header.pattern_digests[roster_choice(lists, choices, "start", "pattern")];
-    const char *restart = may_resume ? "latest" : "no";
-    FileStatus checkpoint = {0};
-    if (study->settings.study.keep_runs) {
-        if (!override(study, "output", "directory",
-                      member_directory(study_directory(study), study->member).text, error))
-            return false;
-    } else if (may_resume) {
-        if (!file_status(membership->checkpoint.text, &checkpoint, error))
-            return false;
-        restart = !checkpoint.exists ? "no" : membership->checkpoint.text;
-    }
-    return override(study, "run", "restart", restart, error) &&
-           roster_apply(lists, choices, study->request, error) && request_refresh(study->request, error);
-}
-
-static Job *prepare_job(Study *study, const Choices *choices, bool may_resume, bool *is_damaged, Error *error)
-{
-    Team *group = study_group(study);
-    Job *job =
-        team_agree(group, !team_is_root(group) || choose_settings(study, choices, may_resume, error), error)
-            ? job_create(&study->group, &study->membership, error)
-            : NULL;
-    if (!job || job_prepare(job, study->request, error))
-        return job;
-    Verdict verdict = job->origin.header.verdict;
-    *is_damaged = verdict == FILE_DAMAGED || verdict == FILE_FOREIGN;
-    job_free(job);
-    return NULL;
-}
-
-/* A census has no use for the job's other polls. */
-static bool poll_census(void *context)
-{
-    Job *job = context;
-    return poll_job(job) && (job->poll.has_failed || job->poll.stop.reason != STOP_NOT_YET);
-}
-
-/* A stop leaves the census NULL, and the member unfinished. */
-static bool take_census(Job *job, LifeCensus **census, Error *error)
-{
-    life_set_poll(job->simulation, poll_census, job);
-    if ((*census = life_census(job->simulation, error)) || error->status != LIFE_INTERRUPTED)
-        return *census != NULL;
-    if (job->poll.has_failed)
-        *error = job->poll.failure;
-    job->outcome.stop = job->poll.stop;
-    return !job->poll.has_failed;
-}
-
-static MemberResult *add_blank_row(Study *study, const LifeCensus *census, Error *error)
-{
-    if (!census)
-        return member_rows_add(&study->rows, study->member, "", error);
-    Text text = {0};
-    census_write_rows(census, &text);
-    char *lines = text_finish(&text, error);
-    MemberResult *result = lines ? member_rows_add(&study->rows, study->member, lines, error) : NULL;
-    free(lines);
-    for (int64_t i = 0; i < census->count; i++)
-        study->work.objects += census->species[i].count;
-    return result;
-}
-
-/* On the group's first rank. */
-static bool add_row(Study *study, const Job *job, const Choices *choices, const LifeCensus *census,
-                    Error *error)
-{
-    MemberRows *rows = &study->rows;
-    const Outcome *outcome = &job->outcome;
-    Settled settled = outcome->settled;
-    int64_t index = rows->count;
-    MemberResult *result = add_blank_row(study, census, error);
-    TRY(result);
-    *result = (MemberResult){.rows = job->settings.universe.rows,
-                             .columns = job->settings.universe.columns,
-                             .generation = outcome->generation,
-                             .population = outcome->population,
-                             .checksum = strtoull(outcome->checksum.text, NULL, 16),
-                             .ending = !settled.period              ? ENDED_AT_LAST_GENERATION
-                                       : settled.is_population_only ? ENDED_STEADY
-                                                                    : ENDED_SETTLED,
-                             .settled_generation = settled.period ? settled.generation : -1,
-                             .settled_period = settled.period,
-                             .census_start = result->census_start,
-                             .census_bytes = result->census_bytes};
-    bool has_checkpoint = study->has_member_files || job->archive.last_checkpoint >= 0;
-    TRY(!has_checkpoint || job_has_directory(job) || state_list_add(&study->spent, study->member, error));
-    measures_take(&study->membership.measures, outcome->generation, settled.period, result,
-                  member_values(rows, index, MEMBER_POPULATION), member_values(rows, index, MEMBER_CHANGES));
-    memcpy(member_values(rows, index, MEMBER_CHOICES), choices->of, 8 * (size_t)rows->widths[MEMBER_CHOICES]);
-    study->work.weight += roster_weight(&study->header, &study->dispatch.scales, study->member);
-    return true;
-}
-
-static bool note_outcome(Study *study, const Job *job, const Choices *choices, const LifeCensus *census,
-                         Error *error)
-{
-    const Outcome *outcome = &job->outcome;
-    study->work.updates += (double)job->settings.universe.rows * (double)job->settings.universe.columns *
-                           (double)(outcome->generation - outcome->first_generation);
-    study->work.progressed += outcome->has_progressed;
-    if (stop_is_complete(outcome->stop))
-        return add_row(study, job, choices, census, error);
-    study->work.checkpointed += outcome->has_progressed && outcome->has_checkpoint;
-    if (outcome->stop.reason > study->wish.reason && !study->has_ended)
-        study->wish = outcome->stop;
-    return true;
-}
-
-static bool run_member(Study *study, Error *error)
-{
-    Team *group = study_group(study);
-    Choices choices = roster_choices(&study->header, study->member);
-    bool is_damaged = false;
-    study->membership.checkpoint = member_checkpoint(study_directory(study), study->member);
-    Job *job = prepare_job(study, &choices, study->has_member_files, &is_damaged, error);
-    if (is_damaged) {
-        log_warning(&study->group.printer.log, "%s. The member starts again", error->message);
-        job = prepare_job(study, &choices, false, &is_damaged, error);
-    }
-    if (job)
-        study->membership.plan = job->plan;
-    LifeCensus *census = NULL;
-    study->job = job;
+    static const ObserverCalls study_calls = {.begin = begin_polling, .poll = poll_study};
+    const StudySettings *settings = &study->settings.study;
+    job_observe(job, &study_calls, study);
+    measures_observe(&study->group.measures, job);
+    TRY(settings->keep_runs
+            ? start_kept_run(study, job, error)
+            : job_start_with_checkpoint(job, checkpoint, study->decided.has_member_files, error));
     bool had_warning = study->warning.status != STATUS_OK;
-    bool ok = job && job_compute(job, error) &&
-              (!study->settings.study.census || !stop_is_complete(job->outcome.stop) ||
-               take_census(job, &census, error)) &&
-              job_finish(job, error) &&
-              (!team_is_root(group) || note_outcome(study, job, &choices, census, error));
-    study->job = NULL;
-    /* Without a directory, a running member only ever warns that it may not settle. */
-    if (ok && job->outcome.settled.period && !had_warning && !job_has_directory(job))
+    TRY(job_evolve(job, error));
+    TRY(!settings->census || !stop_is_complete(job->outcome.stop) || job_take_census(job, census, error));
+    TRY(job_finish(job, error));
+    /* Without a directory, a running member only ever warns that it may not settle, which no longer holds. */
+    if (job->outcome.settled.period && !had_warning && !settings->keep_runs)
         study->warning.status = STATUS_OK;
-    life_census_free(census);
-    job_free(job);
-    return ok;
+    return !team_is_root(job->team) || note_outcome(study, job, *census, error);
 }
 
 void study_run_member(Study *study, int64_t member)
 {
-    Choices last = roster_choices(&study->header, study->member),
-            next = roster_choices(&study->header, member);
-    study->membership.has_same_plan =
-        study->membership.plan.backend && roster_differ_by_seed(&study->header.lists, &last, &next);
-    study->member = member;
+    Group *group = &study->group;
+    Job job = program_job(study->program, &group->settings, &group->plan, &group->pattern);
+    job.team = group->team;
+    job.log = &group->log;
+    job.other_jobs = study_busy_groups(study) - 1;
+    Path checkpoint = member_checkpoint(study_directory(study), member);
+    LifeCensus *census = NULL;
     Error error;
-    if (run_member(study, &error) || study->failure.status != STATUS_OK)
+    group->job = &job;
+    bool ok = set_up(study, member, &error) && run_job(study, &job, checkpoint.text, &census, &error);
+    group->job = NULL;
+    life_census_free(census);
+    job_close(&job);
+    if (ok || study->failure.status != STATUS_OK)
         return;
     blame_member(study, &error);
     study->failure = error;

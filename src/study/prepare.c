@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "job/binding.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,22 +24,26 @@ static bool check_suits_study(const Settings *preview, Error *error)
 
 static bool look_at_directory(Study *study, const Settings *preview, Error *error)
 {
-    const char *directory = preview->output.directory;
-    FileStatus status;
-    if (!directory_check_writable(directory, error) || !file_status(directory, &status, error) ||
-        !(study->options.check || !status.exists ||
-          (study->claim = claim_take(directory, study->log, error))) ||
-        !directory_list(directory, &study->listing, error))
-        return false;
-    study->path = path_join(directory, STUDY_NAME);
-    study->is_continued = study->listing.holds_study && preview->run.restart == RESTART_LATEST;
-    study->has_member_files = study->is_continued && study->listing.members.count;
-    const char *what = study->listing.holds_study ? "a study. Continue it with --restart, replace it"
-                       : study->listing.holds_run ? "a run. Replace it"
-                                                  : "files with a study's names. Replace them";
-    return study->is_continued || !study_would_replace(&study->listing) || study->options.overwrite ||
-           refuse(error, "%s already holds %s with --overwrite, or choose another output.directory",
-                  directory, what);
+    Directory *directory = &study->directory;
+    Decisions *decided = &study->decided;
+    TRY(directory_open(directory, preview->output.directory, !study->program->options.check, study->log,
+                       error));
+    study->path = path_join(preview->output.directory, STUDY_NAME);
+    bool has_members =
+        directory_has(directory, NAME_MEMBER_CHECKPOINT) || directory_has(directory, NAME_MEMBER_RUN);
+    decided->is_continued = directory->holds_study && preview->run.restart == RESTART_LATEST;
+    decided->has_member_files = decided->is_continued && has_members;
+    if (decided->is_continued)
+        return true;
+    if (!study->program->options.overwrite &&
+        (directory->holds_run || has_members || directory_has(directory, NAME_STUDY)))
+        return refuse(error, "%s already holds %s with --overwrite, or choose another output.directory",
+                      preview->output.directory,
+                      directory->holds_study ? "a study. Continue it with --restart, replace it"
+                      : directory->holds_run ? "a run. Replace it"
+                                             : "files with a study's names. Replace them");
+    directory_mark_all_obsolete(directory);
+    return true;
 }
 
 static bool read_earlier(const Study *study, Request *request, StudyHeader *earlier, Error *error)
@@ -53,7 +58,8 @@ static bool read_earlier(const Study *study, Request *request, StudyHeader *earl
 static bool read_groups(Study *study, const Settings *preview, Error *error)
 {
     Groups *groups = &study->groups;
-    *groups = (Groups){study->options.check_ranks ? study->options.check_ranks : study->team->size,
+    *groups = (Groups){study->program->options.check_ranks ? study->program->options.check_ranks
+                                                           : study->team->size,
                        preview->study.ranks_per_member};
     bool has_grid = groups->ranks_per_member == AUTOMATIC && preview->run.grid_rows != AUTOMATIC;
     if (has_grid)
@@ -64,50 +70,39 @@ static bool read_groups(Study *study, const Settings *preview, Error *error)
                   has_grid ? "run.grid" : "study.ranks_per_member", groups->ranks_per_member, groups->ranks);
 }
 
-/* On rank 0. A kill loses what a member did since its last checkpoint, so those are more frequent than a
- * run's. */
-static bool decide(Study *study, Request *request, Survey *survey, Error *error)
+/* On rank 0. Members' checkpoints are more frequent than a run's, since a kill loses the work of all. */
+static bool decide(Study *study, Request *request, StudyHeader *earlier, Survey *survey, Error *error)
 {
-    study->options = *request_options(request);
-    study->program->printer.is_dated = !study->options.check;
-    StudyHeader earlier = {0};
-    bool ok = request_set_default(request, "output.checkpoint_every=1m", error) &&
-              check_suits_study(request_preview(request), error) &&
-              look_at_directory(study, request_preview(request), error) &&
-              (!study->is_continued || read_earlier(study, request, &earlier, error)) &&
-              read_groups(study, request_preview(request), error) &&
-              study_make_header(study, request, study->is_continued ? &earlier : NULL, survey, error);
-    study_header_free(&earlier);
+    Decisions *decided = &study->decided;
+    TRY(request_set_default(request, "output.checkpoint_every=1m", error));
+    TRY(check_suits_study(request_preview(request), error));
+    TRY(look_at_directory(study, request_preview(request), error));
+    TRY(!decided->is_continued || read_earlier(study, request, earlier, error));
+    TRY(read_groups(study, request_preview(request), error));
+    TRY(study_make_header(study, request, decided->is_continued ? earlier : NULL, survey, error));
     study->settings = survey->first;
     study->settings.start = (StartSettings){0};
-    return ok;
+    return !decided->is_continued ||
+           directory_check_new_members(&study->directory, earlier->members, study->header.members, error);
 }
 
 static bool share_decisions(Study *study, Error *error)
 {
-    Team *team = study->team;
-    bool flags[] = {study->is_continued, study->needs_new_file, study->has_member_files};
-    team_broadcast(team, flags, sizeof flags);
-    study->is_continued = flags[0];
-    study->needs_new_file = flags[1];
-    study->has_member_files = flags[2];
-    team_broadcast(team, &study->earlier_members, sizeof study->earlier_members);
-    team_broadcast(team, &study->options, sizeof study->options);
-    start_share_settings(team, &study->settings);
+    team_broadcast(study->team, &study->decided, sizeof study->decided);
+    start_share_settings(study->team, &study->settings);
     study->path = path_join(study_directory(study), STUDY_NAME);
-    study->program->printer.is_dated = !study->options.check;
-    program_limit_stalls(study->program, study->settings.run.stall_limit);
-    return study_header_share(team, &study->header, error);
+    launch_limit_stalls(&study->program->launch, study->settings.run.stall_limit);
+    return study_header_share(study->team, &study->header, error);
 }
 
-/* On rank 0. A limit is the way out for members that never settle. It changes nothing for those that have
- * ended before it. One below the end of an endless grid also keeps the others' checkpoints from being taken
- * up, as their measures then have another length; those know nothing of the last tenth. */
+/* A limit is the way out for members that never settle. It changes nothing for those that have ended before
+ * it. The others start again, because their checkpoints have not summed the last tenth. In a checkpoint of
+ * release 1.1.0, only the length of the series shows that, so the limit must make those shorter. */
 static bool check_new_limit(const Study *study, Error *error)
 {
     static const int64_t HIGHEST = 100000000;
     int64_t limit = study->settings.run.generations, lowest = study->contents.last_generation + 1;
-    return !study->is_limited || (limit >= lowest && limit <= HIGHEST) ||
+    return !study->decided.is_limited || (limit >= lowest && limit <= HIGHEST) ||
            refuse(error,
                   "%s has run.generations = forever. It can take a limit from %" PRId64 " to %" PRId64
                   ", which leaves its finished members as they are",
@@ -121,18 +116,15 @@ static bool find_work(Study *study, Error *error)
     StudyContents *contents = &study->contents;
     int64_t members = study->header.members;
     Summary summary = {0};
-    if (study->is_continued
-            ? !study_file_scan(team, study->path.text, &study->header, contents, error)
-            : !team_agree(team, (contents->is_done = memory_allocate(words_for(members), 8, error)), error))
-        return false;
-    bool asks = team_is_root(team) && contents->done == members;
-    if (!team_agree(team,
-                    check_new_limit(study, error) &&
-                        (!asks || summary_read(study_directory(study), &summary, error)),
-                    error))
-        return false;
+    if (study->decided.is_continued)
+        TRY(study_file_scan(team, study->path.text, &study->header, contents, error));
+    else
+        TRY(team_agree(team, (contents->is_done = memory_allocate(words_for(members), 8, error)), error));
+    TRY(check_new_limit(study, error));
+    TRY(team_root_does(
+        team, contents->done < members || summary_read(study_directory(study), &summary, error), error));
     team_broadcast(team, &summary, sizeof summary);
-    study->has_work = !study->options.check && !summary.is_complete;
+    study->has_work = !study->program->options.check && !summary.is_complete;
     if (contents->damaged)
         log_warning(study->log, "%s has %" PRId64 " damaged member%s, which will be computed again",
                     study->path.text, contents->damaged, plural(contents->damaged));
@@ -142,36 +134,76 @@ static bool find_work(Study *study, Error *error)
     return true;
 }
 
-static bool prepare(Study *study, Request *request, Survey *survey, Error *error)
+/* On rank 0. A kill may have come before a finished member's checkpoint was removed. */
+static void mark_leftovers(Study *study)
+{
+    for (Entry *entry = study->directory.entries; entry < directory_entries_end(&study->directory); entry++) {
+        Name name = entry->name;
+        entry->is_obsolete |= name.kind == NAME_SUMMARY ||
+                              (name.kind == NAME_MEMBER_CHECKPOINT && name.number < study->header.members &&
+                               study_has_member(&study->contents, name.number));
+    }
+}
+
+/* On rank 0: fails if the disk cannot hold the file. With --check, it only warns. A running member has one
+ * checkpoint while it writes the next, and every kept run is taken to be of the largest size. */
+static bool check_room(Study *study, const Plan *largest, Error *error)
+{
+    int64_t running = study_busy_groups(study), room, obsolete, needed = 0;
+    int64_t checkpoints =
+        running + (study->settings.study.keep_runs ? study_missing_members(study) : running);
+    if (settings_write_checkpoints(&study->settings))
+        study->member_bytes = saturating_multiply(checkpoints, plan_checkpoint_bytes(largest));
+    if (study->decided.needs_new_file)
+        needed =
+            saturating_add(study_file_bytes(&study->header), provenance_bytes(&study->header.provenance));
+    mark_leftovers(study);
+    TRY(directory_room(&study->directory, &room, &obsolete, error));
+    study->must_clear_first = needed > room;
+    room = saturating_add(room, obsolete);
+    if (needed <= room && study->member_bytes > room - needed)
+        log_warning(study->log,
+                    "the members' checkpoints may need %s, and %s has %s free for them. The study will stop "
+                    "when room runs out",
+                    bytes_text(study->member_bytes).text, study_directory(study),
+                    bytes_text(room - needed).text);
+    if (needed <= room)
+        return true;
+    error_set(error, STATUS_FAILED,
+              "%s has %s free, and %s needs %s: %s. Make room, or choose another output.directory",
+              study_directory(study), bytes_text(room).text, STUDY_NAME, bytes_text(needed).text,
+              strerror(ENOSPC));
+    if (study->program->options.check)
+        log_warning(study->log, "%s", error->message);
+    return study->program->options.check;
+}
+
+static bool prepare(Study *study, Request *request, StudyHeader *earlier, Survey *survey, Error *error)
 {
     Team *team = study->team;
-    bool is_root = team_is_root(team);
-    if (!team_agree(team, !is_root || decide(study, request, survey, error), error) ||
-        !share_decisions(study, error) || !find_work(study, error))
-        return false;
-    if (!study->has_work && !study->options.check)
+    TRY(team_root_does(team, decide(study, request, earlier, survey, error), error));
+    TRY(share_decisions(study, error));
+    TRY(find_work(study, error));
+    if (!study->has_work && !study->program->options.check)
         return true;
     Plan plan;
-    if (!study_choose_groups(study, survey, &plan, error))
-        return false;
+    TRY(study_choose_groups(study, survey, &plan, error));
     study->totals = (StudyOutcome){.members = study->header.members,
                                    .done = study->contents.done,
                                    .ranks = study->groups.ranks,
                                    .ranks_per_member = study->groups.ranks_per_member,
-                                   .kernel = is_root ? backend_name(plan.backend) : NULL};
-    if (is_root && settings_write_checkpoints(&study->settings))
-        study->checkpoint_bytes = plan_checkpoint_bytes(&plan);
+                                   .kernel = team_is_root(team) ? backend_name(plan.backend) : NULL};
+    TRY(team_root_does(team, check_room(study, &plan, error), error));
     Excerpt binding = binding_describe(team);
-    return team_agree(team,
-                      !is_root || (study_check_room(study, error) &&
-                                   study_report_opening(study, &plan, binding.text, error)),
-                      error);
+    return team_root_does(team, study_report_opening(study, &plan, binding.text, error), error);
 }
 
 bool study_prepare(Study *study, Request *request, Error *error)
 {
     Survey survey = {0};
-    bool ok = prepare(study, request, &survey, error);
+    StudyHeader earlier = {0};
+    bool ok = prepare(study, request, &earlier, &survey, error);
+    study_header_free(&earlier);
     settings_free(&survey.first);
     return ok;
 }

@@ -33,27 +33,21 @@ bool study_report_opening(const Study *study, const Plan *plan, const char *bind
     report_lists(study);
     log_note(log, "groups    %" PRId64 " of %" PRId64 " rank%s", working, groups.ranks_per_member,
              plural(groups.ranks_per_member));
-    if (!study->options.check_ranks)
+    if (!study->program->options.check_ranks)
         log_note(log, "binding   %s", binding);
     log_note(log, "kernel    %s", backend_name(plan->backend));
     log_note(log, "memory    up to %s per rank", bytes_text(plan_bytes_per_rank(plan)).text);
     log_note(log, "output    %s", study_directory(study));
     log_note(log, "disk      %s for %s, and up to %s for checkpoints%s",
              bytes_text(study_file_bytes(&study->header)).text, STUDY_NAME,
-             bytes_text(study_member_bytes(study)).text,
+             bytes_text(study->member_bytes).text,
              study->settings.study.keep_runs ? ", besides each kept run's statistics and snapshots" : "");
-    if (study->settings.run.stop_when_settled == STOP_WHEN_STATE_REPEATS &&
-        study->settings.run.generations == FOREVER && plan->boundary == BOUNDARY_TORUS)
-        log_note(log,
-                 "Note: a member whose glider circles the torus may never settle. "
-                 "run.stop_when_settled=population "
-                 "would end it; once the study has begun, restart it with a number for run.generations.");
     if (idle)
         log_note(log, "Note: %" PRId64 " of the %" PRId64 " ranks %s left over, and idle.", idle,
                  groups.ranks, idle == 1 ? "is" : "are");
     if (study->settings.output.snapshot_every != NEVER && !study->settings.study.keep_runs)
         log_warning(log, "output.snapshot_every has no effect in a study without study.keep_runs");
-    if (!study->options.check || study->options.quiet)
+    if (!study->program->options.check || study->program->options.quiet)
         return true;
     log_note(log, "The settings are valid. Nothing was written.");
     return print_whole(error, "\n%s", study->header.provenance.config);

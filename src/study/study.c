@@ -1,6 +1,6 @@
 /* A study's job from its start to its summary.
  *
- *     rank 0     | member | member  |    member    |meeting| member ...      and answers its mail in between
+ *     rank 0     | member | member  |    member    |meeting| member ...      and answers messages in between
  *     rank 1     |     member       | member | mem-|meeting|-ber | ...
  *                         ^ asks for more
  *
@@ -8,6 +8,7 @@
 #include "study.h"
 
 #include "base/clock.h"
+#include "base/heartbeat.h"
 #include "base/memory.h"
 #include "study_parts.h"
 
@@ -19,7 +20,7 @@ bool study_is_asked_for(const Program *program, const Request *request, bool *is
 {
     bool ok = true;
     *is_asked_for = false;
-    if (request && !request_options(request)->help && !request_options(request)->version) {
+    if (request) {
         const Settings *preview = request_preview(request);
         const char *directory = preview->output.directory;
         if (preview->run.restart == RESTART_LATEST && *directory)
@@ -34,10 +35,12 @@ bool study_is_asked_for(const Program *program, const Request *request, bool *is
 /* On rank 0. */
 static bool open_progress(Study *study, Error *error)
 {
-    for (int64_t member = 0; study->contents.done && member < study->header.members; member++)
+    for (int64_t member = 0; study->contents.done && member < study->header.members; member++) {
         if (study_has_member(&study->contents, member))
             study->earlier_weight += roster_weight(&study->header, &study->dispatch.scales, member);
-    return study->options.quiet ||
+        heartbeat();
+    }
+    return study->program->options.quiet ||
            (study->progress =
                 progress_open(&study->program->printer, study->earlier_weight, STUDY_WEIGHT, 0, error));
 }
@@ -45,9 +48,9 @@ static bool open_progress(Study *study, Error *error)
 /* Collective in the group. -1 if it has none just now. */
 static int64_t next_member(Study *study)
 {
-    Team *group = study_group(study);
-    bool may_start = team_is_root(group) && study->wish.reason == STOP_NOT_YET &&
-                     study->failure.status == STATUS_OK && study->rows.count < study->rows.room;
+    Team *group = study->group.team;
+    bool may_start = team_is_root(group) && study->wanted_stop.reason == STOP_NOT_YET &&
+                     study->failure.status == STATUS_OK && study->group.rows.count < study->group.rows.room;
     int64_t member = may_start ? dispatch_take(&study->dispatch) : -1;
     team_broadcast(group, &member, sizeof member);
     return member;
@@ -58,7 +61,7 @@ static void work(Study *study)
 {
     static const double FIRST_NAP = 2e-5, LONGEST_NAP = 1e-2;
     double nap = 0;
-    for (study_attend(study); !study->has_ended; study_attend(study)) {
+    for (study_poll(study); !study->has_ended; study_poll(study)) {
         int64_t member = next_member(study);
         if (member >= 0)
             study_run_member(study, member);
@@ -86,19 +89,11 @@ static bool check_complete(Study *study, Error *error)
     return ok;
 }
 
-static bool write_ending(const Study *study, bool has_stop_file, Error *error)
-{
-    const char *directory = study_directory(study);
-    return claim_confirm(study->claim, error) &&
-           summary_write_study(directory, &study->outcome, &study->totals, error) &&
-           (!has_stop_file || file_remove(path_join(directory, STOP_NAME).text, error));
-}
-
 static bool finish(Study *study, Error *error)
 {
     Team *team = study->team;
-    bool is_closed = study_file_close(study->file, error),
-         has_stop_file = study->outcome.stop.reason == STOP_FILE;
+    bool is_closed = study_file_close(study->file, error);
+    study->totals.saw_stop_file = study->outcome.stop.reason == STOP_FILE;
     study->file = NULL;
     if (study->has_failed) {
         *error = study->failure;
@@ -111,24 +106,45 @@ static bool finish(Study *study, Error *error)
     }
     if (study->totals.done == study->totals.members)
         study->outcome.stop = (Stop){STOP_MEMBERS, 0};
-    if (!is_closed || (stop_is_complete(study->outcome.stop) && !check_complete(study, error)))
-        return false;
-    study->totals.updates = team_spread(team, study->work.updates, true).mean * (double)team->size;
+    TRY(is_closed);
+    TRY(!stop_is_complete(study->outcome.stop) || check_complete(study, error));
+    study->totals.updates = team_spread(team, study->group.updates, true).mean * (double)team->size;
     study->outcome.seconds.total = clock_seconds() - study->program->start_time;
-    if (!team_agree(team, !team_is_root(team) || write_ending(study, has_stop_file, error), error))
-        return false;
+    TRY(team_root_does(team, summary_write_study(&study->directory, &study->outcome, &study->totals, error),
+                       error));
     study_report_closing(study);
     return true;
+}
+
+/* On rank 0. used.ini comes last, since a directory that has only that holds no study to restart. */
+static bool replace_files(Study *study, Error *error)
+{
+    TRY(directory_clear(&study->directory, error));
+    TRY(!study->decided.needs_new_file || directory_publish(&study->directory, NAME_STUDY, 0, error));
+    return directory_begin(&study->directory, study->header.provenance.config, error);
+}
+
+/* The new file is made before anything is removed, if there is room for both, so a failure costs nothing. */
+static bool open_file(Study *study, Error *error)
+{
+    Team *team = study->team;
+    TRY(team_root_does(team, directory_take(&study->directory, error), error));
+    TRY(team_agree(team, !study->must_clear_first || directory_clear(&study->directory, error), error));
+    study->file = study->decided.needs_new_file
+                      ? study_file_draft(team, study->path.text, &study->header,
+                                         study->decided.earlier_members, study->contents.census_end, error)
+                      : study_file_open(team, study->path.text, &study->header, error);
+    TRY(study->file);
+    return team_root_does(team, replace_files(study, error), error);
 }
 
 static bool compute(Study *study, Error *error)
 {
     Team *team = study->team;
-    if (!study_group_open(study, error) ||
-        !dispatch_open(&study->dispatch, team, study->groups, &study->header, &study->contents, error) ||
-        !team_agree(team, !team_is_root(team) || open_progress(study, error), error) ||
-        !study_take_directory(study, error))
-        return false;
+    TRY(group_open(study, error));
+    TRY(dispatch_open(&study->dispatch, team, study->groups, &study->header, &study->contents, error));
+    TRY(team_root_does(team, open_progress(study, error), error));
+    TRY(open_file(study, error));
     double began = clock_seconds();
     study->outcome.seconds.setup = began - study->program->start_time;
     work(study);
@@ -148,13 +164,12 @@ bool study_run(Program *program, Request *request, Error *error)
     study->program = program;
     study->team = program->launch.team;
     study->log = &program->printer.log;
-    study->last_stop_check = -INFINITY;
     bool ok = study_prepare(study, request, error) && (!study->has_work || compute(study, error));
     progress_close(study->progress);
     dispatch_close(&study->dispatch);
-    study_group_close(study);
-    claim_release(study->claim);
-    listing_free(&study->listing);
+    study_file_close(study->file, &(Error){0});
+    group_close(&study->group);
+    directory_close(&study->directory);
     free(study->contents.is_done);
     study_header_free(&study->header);
     free(study);

@@ -1,17 +1,42 @@
-/* What a study's job is made of, for the files that carry out its steps. */
+/* The state of a study's job, for the files that carry out its steps. */
 #pragma once
 
 #include "dispatch.h"
-#include "job/job_parts.h"
+#include "job/program.h"
+#include "job/summary.h"
+#include "measures.h"
+#include "view/progress.h"
 
-/* What a group has done in this job. Only its first rank counts. */
+/* The ranks that run a member together, and their present member. Its settings, pattern and plan stay for the
+ * next one, as far as that has the same. */
 typedef struct {
-    int64_t weight;       /* of its finished members */
-    int64_t objects;      /* in their censuses */
-    int64_t progressed;   /* members that got further, */
-    int64_t checkpointed; /* and unfinished ones that have a checkpoint of that */
+    Team *team;
+    Log log;
+    Request *request; /* on its first rank */
+    int64_t member;
+    Choices choices;
+    bool is_set_up; /* for those choices */
+    Settings settings;
+    StartPattern pattern;
+    Plan plan;
+    Measures measures;
+    const Job *job; /* while a member runs, or else NULL */
+
+    /* The rest counts only on its first rank. */
+    MemberRows rows;            /* results that wait for a meeting */
+    bool rows_have_checkpoints; /* which are of no use once the rows are saved */
+    int64_t weight, objects;    /* of the members that it has finished in this job */
+    int64_t progressed;         /* members that got further, */
+    int64_t checkpointed;       /* and unfinished ones that have a checkpoint of that */
     double updates;
-} GroupWork;
+} Group;
+
+/* What rank 0 decides about the file that the job finds, and tells the others. */
+typedef struct {
+    int64_t earlier_members;
+    bool is_continued, needs_new_file, has_member_files;
+    bool is_limited; /* it was to run for ever, and now has a last generation */
+} Decisions;
 
 typedef struct {
     Program *program;
@@ -19,35 +44,21 @@ typedef struct {
     const Log *log;
 
     /* From study_prepare. */
-    Options options;
-    Settings settings; /* the first member's, without the pattern and the flips */
+    Decisions decided;
+    Settings settings; /* the first member's, without [start] */
     Path path;         /* of study.h5 */
     StudyHeader header;
     StudyContents contents;
     Groups groups;
-    Claim *claim;             /* on rank 0, */
-    Listing listing;          /* as is this */
-    bool must_clear_first;    /* on rank 0: the new file fits only in place of what it replaces */
-    bool is_limited;          /* on rank 0: it was to run for ever, and now has a last generation */
-    int64_t checkpoint_bytes; /* on rank 0: of the largest member, or 0 if it writes none */
-    int64_t earlier_members;  /* in the file that the job found */
-    bool is_continued, needs_new_file, has_member_files, has_work;
+    bool has_work;
 
-    /* The group, and its present member. */
-    Program group;    /* what its members' jobs take for the whole program */
-    Request *request; /* on its first rank */
-    Membership membership;
-    const Job *job; /* or NULL */
-    int64_t member;
-    MemberRows rows; /* results that wait for a meeting, */
-    StateList spent; /* and the members among them whose checkpoints will then be of no use */
-    GroupWork work;
+    Group group;
 
     /* What this rank has to say at the next meeting. An error's status is 0 if there is none. */
-    Stop wish;
+    Stop wanted_stop;
     Error failure, warning;
 
-    /* What the meetings have settled, which is the same on all ranks. */
+    /* What the meetings have agreed on, which is the same on all ranks. */
     Dispatch dispatch;
     StudyFile *file; /* NULL once it cannot be written */
     bool has_ended, has_failed, has_lost_claim;
@@ -57,19 +68,16 @@ typedef struct {
     StudyOutcome totals;
 
     /* On rank 0. */
+    Directory directory;
+    bool must_clear_first; /* the new file fits only in place of what it replaces */
+    int64_t member_bytes;  /* the most that the members' own checkpoints take */
     Progress *progress;
     int64_t earlier_weight;
-    double last_stop_check;
 } Study;
 
 static inline const char *study_directory(const Study *study)
 {
     return study->settings.output.directory;
-}
-
-static inline Team *study_group(const Study *study)
-{
-    return study->group.launch.team;
 }
 
 /* As the job found the study. */
@@ -78,9 +86,9 @@ static inline int64_t study_missing_members(const Study *study)
     return study->header.members - study->contents.done;
 }
 
-static inline bool study_would_replace(const Listing *listing)
+static inline int64_t study_busy_groups(const Study *study)
 {
-    return listing->holds_run || listing->has_study_name || listing->members.count;
+    return min64(groups_working(study->groups), study_missing_members(study));
 }
 
 /* Collective. Reads and checks everything, and changes nothing. */
@@ -93,42 +101,31 @@ typedef struct {
     bool has_endless;
 } Survey;
 
-/* On rank 0: refuses any member that could not run on so many ranks, and notes the patterns' digests in the
- * header. Free the survey's settings after a failure too. */
-bool study_survey(Study *study, Request *request, int64_t ranks, Survey *survey, Error *error);
-
-/* On rank 0. `earlier` is the header of the study that is continued, or NULL. */
+/* On rank 0. `earlier` is the header of the study that is continued, or NULL. Free the survey's first
+ * settings after a failure too. */
 bool study_make_header(Study *study, Request *request, const StudyHeader *earlier, Survey *survey,
                        Error *error);
 
+/* On rank 0: refuses any member that could not run on so many ranks, and gives the header its patterns'
+ * digests and its models. */
+bool study_survey(Study *study, Request *request, int64_t ranks, Survey *survey, Error *error);
+
 /* Collective. Only rank 0 has the survey. The plan, on rank 0, is that of the largest member. */
 bool study_choose_groups(Study *study, const Survey *survey, Plan *plan, Error *error);
-
-/* On rank 0: the most that the members' own checkpoints take. */
-int64_t study_member_bytes(const Study *study);
-
-/* On rank 0: fails if the disk cannot hold the file. With --check, it only warns. */
-bool study_check_room(Study *study, Error *error);
 
 /* On rank 0. */
 bool study_report_opening(const Study *study, const Plan *plan, const char *binding, Error *error);
 void study_report_closing(const Study *study);
 
-/* Collective: makes the file, or a larger one, and opens it. */
-bool study_take_directory(Study *study, Error *error);
-
-/* Collective: writes the rows that wait. */
-bool study_save(Study *study, Error *error);
-
 /* Collective. Both go by the group that this rank is in. */
-bool study_group_open(Study *study, Error *error);
-void study_group_close(Study *study);
+bool group_open(Study *study, Error *error);
+void group_close(Group *group);
 
 /* Collective in the group. It leaves the results in the rows, or a reason to stop, or a failure. */
 void study_run_member(Study *study, int64_t member);
 
-/* Collective in the group, which may be called to a meeting in it. */
-void study_attend(Study *study);
+/* Collective in the group: reads its messages, and joins a meeting if one has been called. */
+void study_poll(Study *study);
 
 /* Collective. */
 void study_meet(Study *study);

@@ -70,7 +70,7 @@ static bool open_pattern(Surveyor *surveyor, Error *error)
     start_pattern_close(&surveyor->pattern);
     TRY(start_pattern_open(&surveyor->pattern, surveyor->alone, preview->start.pattern, &state_format,
                            study->log, error));
-    if (surveyor->pattern.kind == PATTERN_STATE && !study->is_continued &&
+    if (surveyor->pattern.kind == PATTERN_STATE && !study->decided.is_continued &&
         directory_owns_state(preview->output.directory, preview->start.pattern))
         return refuse(
             error,

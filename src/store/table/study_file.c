@@ -17,11 +17,6 @@ struct StudyFile {
     TableFile store;
 };
 
-static MemberResult *result_at(const MemberRows *rows, int64_t index)
-{
-    return (MemberResult *)member_values(rows, index, MEMBER_RESULT);
-}
-
 /* Makes the census so many bytes long. */
 static bool resize_census(MemberRows *rows, int64_t bytes, Error *error)
 {
@@ -61,23 +56,22 @@ void member_rows_free(MemberRows *rows)
     free(rows->census);
 }
 
-MemberResult *member_rows_add(MemberRows *rows, int64_t member, const char *census, Error *error)
+bool member_rows_add(MemberRows *rows, int64_t member, const char *census, Error *error)
 {
     int64_t start = rows->census_bytes, bytes = (int64_t)strlen(census), index = rows->count;
-    if (!resize_census(rows, start + bytes, error))
-        return NULL;
+    TRY(resize_census(rows, start + bytes, error));
     memcpy(rows->census + start, census, (size_t)bytes);
     for (MemberColumn column = 0; column < MEMBER_COLUMNS; column++)
         memset(member_values(rows, index, column), column < MEMBER_EXTRA_CHECK ? 0 : -1,
                8 * (size_t)rows->widths[column]);
     rows->numbers[rows->count++] = member;
-    *result_at(rows, index) = (MemberResult){.census_start = start, .census_bytes = bytes};
-    return result_at(rows, index);
+    *member_result(rows, index) = (MemberResult){.census_start = start, .census_bytes = bytes};
+    return true;
 }
 
 static int64_t check_of(const MemberRows *rows, int64_t index, const char *census)
 {
-    const MemberResult *result = result_at(rows, index);
+    const MemberResult *result = member_result(rows, index);
     uLong sum =
         crc32_z(0, (const Bytef *)result + sizeof result->check, sizeof *result - sizeof result->check);
     for (MemberColumn column = MEMBER_CHOICES; column < MEMBER_EXTRA_CHECK; column++)
@@ -115,7 +109,7 @@ bool study_file_save(StudyFile *file, MemberRows *rows, int64_t census_start, Er
 {
     TableFile *store = &file->store;
     for (int64_t i = 0; i < rows->count; i++) {
-        MemberResult *result = result_at(rows, i);
+        MemberResult *result = member_result(rows, i);
         const char *census = rows->census + result->census_start;
         result->census_start += census_start;
         result->check = check_of(rows, i, census);
@@ -191,11 +185,11 @@ static bool is_plausible(const TableFile *store, const MemberRows *rows, const M
 /* Reads the censuses of the members from `first` on, as far as they follow each other in the file. */
 static bool read_censuses(TableFile *store, MemberRows *rows, int64_t first, int64_t *end, Error *error)
 {
-    int64_t start = result_at(rows, first)->census_start, bytes = 0;
-    for (*end = first; *end < rows->count && is_plausible(store, rows, result_at(rows, *end)) &&
-                       result_at(rows, *end)->census_start == start + bytes;
+    int64_t start = member_result(rows, first)->census_start, bytes = 0;
+    for (*end = first; *end < rows->count && is_plausible(store, rows, member_result(rows, *end)) &&
+                       member_result(rows, *end)->census_start == start + bytes;
          ++*end)
-        bytes += result_at(rows, *end)->census_bytes;
+        bytes += member_result(rows, *end)->census_bytes;
     TRY(resize_census(rows, bytes, error));
     const Column *census = store->tables[TABLE_CENSUS].columns;
     if (bytes)
@@ -208,7 +202,7 @@ static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, Study
                        Error *error)
 {
     for (int64_t i = 0, end = 0, census_start = 0; i < rows->count; i++, number++) {
-        const MemberResult *result = result_at(rows, i);
+        const MemberResult *result = member_result(rows, i);
         if (i >= end) {
             TRY(read_censuses(store, rows, i, &end, error));
             census_start = result->census_start;

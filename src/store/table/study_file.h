@@ -29,9 +29,6 @@ static inline int64_t study_width(const StudyHeader *header)
 
 int64_t study_file_bytes(const StudyHeader *header);
 
-/* Not collective: whether it has a study's format. */
-bool study_file_is_ours(const char *path);
-
 /* Not collective. Free it after a failure too. */
 bool study_header_read(const char *path, StudyHeader *header, Error *error);
 
@@ -77,12 +74,17 @@ typedef struct {
 bool member_rows_create(MemberRows *rows, const StudyHeader *header, Error *error);
 void member_rows_free(MemberRows *rows);
 
-/* Appends a blank row, for which there must be room, with its census. NULL on failure. */
-MemberResult *member_rows_add(MemberRows *rows, int64_t member, const char *census, Error *error);
+/* Appends a blank row, for which there must be room, with its census. */
+bool member_rows_add(MemberRows *rows, int64_t member, const char *census, Error *error);
 
 static inline int64_t *member_values(const MemberRows *rows, int64_t index, MemberColumn column)
 {
     return rows->values[column] + index * rows->widths[column];
+}
+
+static inline MemberResult *member_result(const MemberRows *rows, int64_t index)
+{
+    return (MemberResult *)member_values(rows, index, MEMBER_RESULT);
 }
 
 /* What a reading of the whole file found. Only members that match their checks count. */

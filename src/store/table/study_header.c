@@ -185,17 +185,6 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error)
     return true;
 }
 
-bool study_file_is_ours(const char *path)
-{
-    HdfFile file;
-    hdf_open(&file, path, HDF_READ_CUT, NULL);
-    char *format = hdf_get_text(&file, "format");
-    bool is_ours = format && strcmp(format, STUDY_FORMAT) == 0;
-    free(format);
-    hdf_close(&file, &(Error){0});
-    return is_ours;
-}
-
 /* Returns rank 0's own bytes there, and a copy of them on the other ranks. After a failure, which `ok` keeps
  * on all ranks, it sends nothing more. */
 static void *share(Team *team, void *data, int64_t bytes, bool *ok, Error *error)

@@ -1,0 +1,27 @@
+/* The observer that measures what a study keeps of a member: a series, and the sums over its last
+ * generations. No call here is collective. */
+#pragma once
+
+#include "job/job.h"
+#include "store/table/study_file.h"
+
+/* One serves a group's members in turn. */
+typedef struct {
+    int64_t every, points; /* the schedule of the series, and their length in this member */
+    int64_t limit;         /* its run.generations */
+    int64_t tail_start;    /* the sums are of the generations after this one */
+    int64_t recent;        /* so many of the latest generations are kept, as a cycle may end the run */
+    /* All that has been measured, in one array, for a checkpoint to carry. */
+    int64_t *numbers, count;
+} Measures;
+
+/* For members with at most so many points. Free its numbers after a failure too. */
+bool measures_create(Measures *measures, int64_t every, int64_t points, const RunSettings *run, Error *error);
+
+/* The length of the series in a member with this run.generations. */
+int64_t measures_points(int64_t every, int64_t generations);
+
+void measures_observe(Measures *measures, Job *job);
+
+/* Fills in the sums and the series of a member that has ended, which is the last of the rows. */
+void measures_take(const Measures *measures, const Outcome *outcome, MemberRows *rows);
