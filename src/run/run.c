@@ -134,6 +134,7 @@ bool job_start_in_directory(Job *job, Error *error)
 {
     Run *run = run_observe(job, true, error);
     TRY(run);
+    TRY(team_root_does(job->team, directory_check_is_no_link(job->settings->output.directory, error), error));
     TRY(team_root_does(job->team, origin_open_directory(&run->origin, job->settings, true, error), error));
     while (!try_newest_state(&run->origin, error))
         TRY(origin_pass_over(&run->origin, error));

@@ -74,14 +74,16 @@ bool directory_holds_study(const char *directory, bool *holds_study, Error *erro
     return true;
 }
 
-/* A member's run looks like any other. So it is ours if the study beside it keeps runs, and has that member.
- */
+/* A member's run looks like any other. So it is another's if the study beside it keeps no runs, or has no
+ * such member. Without a study there, only a user who was told of it and gave --overwrite gets this far. */
 static bool member_run_is_ours(const char *directory, int64_t member, bool *is_ours, Error *error)
 {
     Label study;
+    bool holds_study, keeps_runs;
+    TRY(directory_holds_study(directory, &holds_study, error));
     TRY(read_label(path_join(directory, STUDY_NAME).text, &study, error));
-    TRY(study_settings_have(directory, "\nkeep_runs = yes\n", is_ours, error));
-    *is_ours &= member < study.members;
+    TRY(study_settings_have(directory, "\nkeep_runs = yes\n", &keeps_runs, error));
+    *is_ours = !holds_study || (keeps_runs && member < study.members);
     return true;
 }
 
@@ -123,4 +125,12 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
     TRY(read_label(path.text, &label, error));
     *is_ours = label.is_ours || label.is_damaged;
     return true;
+}
+
+bool directory_check_is_no_link(const char *path, Error *error)
+{
+    struct stat status;
+    return lstat(path, &status) != 0 || !S_ISLNK(status.st_mode) ||
+           refuse(error, "%s is a link, and a study writes only inside its own directory. Remove the link",
+                  path);
 }

@@ -11,3 +11,6 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
 /* Whether the directory has a study.h5 that says that it is ours, or that is damaged and has a study's
  * used.ini beside it. */
 bool directory_holds_study(const char *directory, bool *holds_study, Error *error);
+
+/* For the directory of a member that is about to run. */
+bool directory_check_is_no_link(const char *path, Error *error);
