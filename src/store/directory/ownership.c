@@ -1,7 +1,7 @@
 #include "ownership.h"
 
 #include "base/words.h"
-#include "store/hdf/hdf.h"
+#include "store/hdf/file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,21 +26,19 @@ static bool read_label(const char *path, Label *label, Error *error)
     free(start);
     if (!label->is_damaged)
         return true;
-    HdfGuard guard;
-    hdf_enter(&guard);
-    HdfFile file = hdf_open(path, HDF_SALVAGE, NULL);
-    char *format = file.id < 0 ? NULL : hdf_get_text(file.id, "format");
-    label->is_damaged = !format && (file.id < 0 || H5Aexists(file.id, "format") != 0);
+    HdfFile file;
+    hdf_open(&file, path, HDF_READ_CUT, NULL);
+    bool has_format = hdf_has_attribute(&file, "format");
+    label->is_damaged = !hdf_ok(&file);
+    char *format = has_format ? hdf_get_text(&file, "format") : NULL;
     label->is_ours = format && starts_with(format, "life-mpi ");
     label->is_study = format && strcmp(format, STUDY_FORMAT) == 0;
-    hsize_t shape[2];
-    hid_t members = label->is_study ? hdf_open_dataset(file.id, "members", 8, 2, shape) : H5I_INVALID_HID;
-    if (members >= 0)
-        label->members = (int64_t)shape[0];
     free(format);
-    hdf_close(members);
-    hdf_close_file(&file);
-    return hdf_leave(&guard, !guard.fault || hdf_fail(error, "cannot read", path));
+    if (label->is_study) {
+        HdfDataset members = hdf_open_dataset(&file, "members", HDF_INT64, 2);
+        label->members = hdf_ok(&file) ? members.shape[0] : INT64_MAX;
+    }
+    return hdf_close(&file, error) || file.verdict != FILE_UNREADABLE;
 }
 
 /* Whether a text file begins in this way, and has both of the other parts. */
@@ -52,6 +50,12 @@ static bool text_has(const char *path, const char *start, const char *part, cons
     *has = text && starts_with(text, start) && strstr(text, part) && strstr(text, other);
     free(text);
     return true;
+}
+
+static bool settings_are_ours(const char *directory, bool *are_ours, Error *error)
+{
+    return text_has(path_join(directory, SETTINGS_NAME).text, "[",
+                    "\nmap_size = ", "\ncheckpoint_keep = ", are_ours, error);
 }
 
 static bool study_settings_have(const char *directory, const char *part, bool *has, Error *error)
@@ -120,9 +124,12 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
         return text_has(path.text, "{\n  \"complete\": ", "\"stopped_by\"", "\"software_version\"", is_ours,
                         error);
     if (name.kind == NAME_SETTINGS)
-        return text_has(path.text, "[", "\nmap_size = ", "\ncheckpoint_keep = ", is_ours, error);
+        return settings_are_ours(directory, is_ours, error);
     Label label;
     TRY(read_label(path.text, &label, error));
+    /* Nobody else is likely to number a file as we do, but statistics.h5 could be anyone's. */
+    if (label.is_damaged && (name.kind == NAME_STATISTICS || name.kind == NAME_STUDY))
+        return settings_are_ours(directory, is_ours, error);
     *is_ours = label.is_ours || label.is_damaged;
     return true;
 }
