@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "base/text.h"
+#include "base/format.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,6 @@
 #include "base/log.h"
 
-#include "base/text.h"
-
-#include <stdarg.h>
+#include "base/format.h"
 
 __attribute__((format(printf, 3, 0))) static void write_formatted(const Log *log, LifeMessageKind kind,
                                                                   const char *format, va_list arguments)

@@ -1,20 +1,24 @@
 /* Bytes go through three stages, a piece at a time:
  *
- *     file or pipe -> zlib -> piece -> decoder -> window, which the readers look at
+ *     file -> zlib -> piece -> decoder -> window, which the readers look at
  *
- * zlib passes on what is not compressed as it is. A pipe cannot go back, so its pieces are also written to a
- * temporary file, the spool, which takes its place for the second pass. */
+ * zlib passes on what is not compressed as it is. A pipe cannot be read twice, so it is
+ * first copied to a temporary file. */
 #include "base/source.h"
 
 #include "base/arithmetic.h"
+#include "base/heartbeat.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/write.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -24,7 +28,6 @@ static void start_over(Source *source)
     source->at = source->end = source->window;
     source->window[0] = '\0';
     source->line = 1;
-    source->string_used = 0;
     source->bytes = 0;
     source->undecoded = 0;
     decoder_close(&source->decoder);
@@ -35,7 +38,6 @@ static Source *create(int64_t limit, Error *error)
 {
     Source *source = memory_allocate(1, sizeof *source, error);
     if (source) {
-        source->descriptor = -1;
         source->limit = limit;
         start_over(source);
     }
@@ -45,38 +47,9 @@ static Source *create(int64_t limit, Error *error)
 Source *source_from_string(const char *string, Error *error)
 {
     Source *source = create(INT64_MAX, error);
-    if (source) {
+    if (source)
         source->string = string;
-        source->string_length = strlen(string);
-    }
     return source;
-}
-
-/* zlib closes the descriptor that it is given, so it gets a copy. */
-static bool attach_zlib(Source *source, int descriptor, Error *error)
-{
-    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    source->file = copy < 0 ? NULL : gzdopen(copy, "rb");
-    if (source->file)
-        return true;
-    error_set_errno(error, "cannot read it");
-    if (copy >= 0)
-        (void)close(copy);
-    return false;
-}
-
-static bool open_spool(Source *source, Error *error)
-{
-    const char *directory = getenv("TMPDIR");
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/life-mpi-XXXXXX", directory && *directory ? directory : "/tmp");
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0 && unlink(path) == 0 && (source->spool = fdopen(descriptor, "w")))
-        return true;
-    error_set_errno(error, "it is a pipe, and %s cannot be made to hold a copy (set TMPDIR)", path);
-    if (descriptor >= 0)
-        (void)close(descriptor);
-    return false;
 }
 
 static bool refuse_size(const Source *source, Error *error)
@@ -98,55 +71,88 @@ static bool explain_open_failure(Error *error)
     return false;
 }
 
-static bool open_file(Source *source, const char *path, Rereading rereading, Error *error)
+/* The copy of a config is small enough for memory, so reading one needs no place to write. */
+static int create_temporary_file(const Source *source)
+{
+    enum { MOST_BYTES_IN_MEMORY = 16 << 20 };
+    if (source->limit <= MOST_BYTES_IN_MEMORY)
+        return memfd_create("life-mpi", MFD_CLOEXEC);
+    const char *directory = getenv("TMPDIR");
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/life-mpi-XXXXXX", directory && *directory ? directory : "/tmp");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        (void)unlink(path); /* If this fails, the file is only left behind. */
+    return descriptor;
+}
+
+/* Waiting for the pipe's writer counts as progress, however long it takes. */
+static bool copy_pipe(Source *source, int pipe, int copy, Error *error)
+{
+    for (int64_t bytes = 0; bytes <= source->limit;) {
+        heartbeat();
+        if (poll(&(struct pollfd){pipe, POLLIN, 0}, 1, 50) <= 0)
+            continue;
+        ssize_t count = read(pipe, source->piece, SOURCE_PIECE);
+        if (count == 0)
+            return lseek(copy, 0, SEEK_SET) == 0 || fail_errno(error, "cannot read the copy of the pipe");
+        if (count < 0 && errno != EAGAIN && errno != EINTR)
+            return fail_errno(error, "cannot read it");
+        if (count > 0 && !write_whole(copy, source->piece, (size_t)count))
+            return fail_errno(error, "cannot keep a temporary copy of the pipe (set TMPDIR)");
+        bytes += max64(count, 0);
+    }
+    return refuse_size(source, error);
+}
+
+/* May replace the descriptor by that of a copy. */
+static bool attach_file(Source *source, int *descriptor, Error *error)
 {
     struct stat status;
-    source->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0)
+    if (*descriptor < 0 || fstat(*descriptor, &status) != 0)
         return explain_open_failure(error);
     if (S_ISDIR(status.st_mode))
         return refuse(error, "it is a directory, not a file");
     source->file_size = S_ISREG(status.st_mode) ? status.st_size : 0;
     if (source->file_size > source->limit)
         return refuse_size(source, error);
-    if (!S_ISREG(status.st_mode) && rereading == READ_AGAIN && !open_spool(source, error))
-        return false;
-    return attach_zlib(source, source->descriptor, error);
+    if (!S_ISREG(status.st_mode) && lseek(*descriptor, 0, SEEK_CUR) < 0) {
+        int pipe = *descriptor;
+        bool ok =
+            (*descriptor = create_temporary_file(source)) >= 0
+                ? copy_pipe(source, pipe, *descriptor, error)
+                : fail_errno(error, "it is a pipe, and no file can be made to hold a copy (set TMPDIR)");
+        (void)close(pipe);
+        TRY(ok);
+    }
+    return (source->file = gzdopen(*descriptor, "rb")) || fail_errno(error, "cannot read it");
 }
 
-Source *source_open(const char *path, int64_t limit, Rereading rereading, Error *error)
+Source *source_open(const char *path, int64_t limit, Error *error)
 {
     Source *source = create(limit, error);
-    if (source && !open_file(source, path, rereading, error)) {
-        source_close(source);
+    if (!source)
         return NULL;
-    }
-    return source;
-}
-
-/* gzip does not record a size above 4 GiB. Where the first part's ratio points beyond the limit, inflating
- * without parsing finds out many times sooner. */
-static bool will_pass_limit(Source *source)
-{
-    double share_read = (double)gzoffset(source->file) / (double)source->file_size;
-    if (source->size_probed || source->bytes < source->limit / 1024 ||
-        (double)source->bytes <= share_read * (double)source->limit)
-        return false;
-    source->size_probed = true;
-    if (gzseek(source->file, source->limit, SEEK_SET) >= 0 && gzgetc(source->file) >= 0)
-        return true;
-    (void)gzseek(source->file, source->bytes, SEEK_SET); /* The caller finds a failure in gzerror. */
-    return false;
+    source->path = path;
+    heartbeat_at_file(path);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    heartbeat();
+    if (attach_file(source, &descriptor, error))
+        return source;
+    if (descriptor >= 0)
+        (void)close(descriptor);
+    free(source);
+    return NULL;
 }
 
 /* What came before a failure is still returned, so that the message can name the line. */
 static size_t read_file_piece(Source *source, char *piece)
 {
+    heartbeat_at_file(source->path);
     size_t count = (size_t)max64(gzread(source->file, piece, SOURCE_PIECE), 0);
-    source->bytes += (int64_t)count;
-    bool too_large = source->bytes > source->limit || (count == SOURCE_PIECE && source->file_size > 0 &&
-                                                       !gzdirect(source->file) && will_pass_limit(source));
     int cause = errno, code;
+    heartbeat();
+    source->bytes += (int64_t)count;
     (void)gzerror(source->file, &code);
     errno = code == Z_MEM_ERROR ? ENOMEM : cause;
     if (code == Z_ERRNO || code == Z_MEM_ERROR)
@@ -154,10 +160,8 @@ static size_t read_file_piece(Source *source, char *piece)
     else if (code != Z_OK)
         error_set(&source->failure, STATUS_BAD_INPUT, "its gzip data is %s; copy or download the file again",
                   code == Z_BUF_ERROR ? "cut off" : "damaged");
-    else if (too_large)
+    else if (source->bytes > source->limit)
         (void)refuse_size(source, &source->failure);
-    else if (source->spool && fwrite(piece, 1, count, source->spool) != count)
-        error_set_errno(&source->failure, "cannot keep a temporary copy of the pipe (set TMPDIR)");
     return count;
 }
 
@@ -165,9 +169,9 @@ static size_t read_piece(Source *source, char *piece)
 {
     if (!source->string)
         return source->failure.status == STATUS_OK ? read_file_piece(source, piece) : 0;
-    size_t count = (size_t)min64((int64_t)(source->string_length - source->string_used), SOURCE_PIECE);
-    memcpy(piece, source->string + source->string_used, count);
-    source->string_used += count;
+    size_t count = strnlen(source->string + source->bytes, SOURCE_PIECE);
+    memcpy(piece, source->string + source->bytes, count);
+    source->bytes += (int64_t)count;
     return count;
 }
 
@@ -243,28 +247,13 @@ bool source_finish(Source *source, Error *error)
 {
     while (source_peek(source) != EOF)
         source_skip_line(source);
-    if (source->spool && fflush(source->spool) != 0)
-        error_set_errno(&source->failure, "cannot keep a temporary copy of the pipe (set TMPDIR)");
     return source_check(source, error);
 }
 
 bool source_rewind(Source *source, Error *error)
 {
     start_over(source);
-    if (source->string)
-        return true;
-    if (source->file)
-        (void)gzclose(source->file);
-    source->file = NULL;
-    if (source->spool) {
-        if (dup3(fileno(source->spool), source->descriptor, O_CLOEXEC) < 0)
-            return fail_errno(error, "cannot read it again");
-        (void)fclose(source->spool); /* source_finish has flushed it */
-        source->spool = NULL;
-    }
-    if (lseek(source->descriptor, 0, SEEK_SET) != 0)
-        return fail_errno(error, "cannot read it again");
-    return attach_zlib(source, source->descriptor, error);
+    return source->string || gzrewind(source->file) == 0 || fail_errno(error, "cannot read it again");
 }
 
 void source_close(Source *source)
@@ -273,10 +262,6 @@ void source_close(Source *source)
         return;
     if (source->file)
         (void)gzclose(source->file);
-    if (source->spool)
-        (void)fclose(source->spool);
-    if (source->descriptor >= 0)
-        (void)close(source->descriptor);
     decoder_close(&source->decoder);
     free(source);
 }

@@ -19,25 +19,20 @@ typedef struct {
     int64_t file_size; /* 0 unless it is a regular file */
 
     /* The rest is private. */
-    const char *string;
-    size_t string_length, string_used;
-    int descriptor;
+    const char *string, *path;
     struct gzFile_s *file;
-    FILE *spool;
     Decoder decoder;
     int64_t bytes, limit;
-    bool started, ended, size_probed;
+    bool started, ended;
     Error failure;
     size_t undecoded; /* bytes in `piece` */
     char piece[SOURCE_PIECE_ROOM];
     char window[SOURCE_PIECE + DECODED_SIZE(SOURCE_PIECE_ROOM) + 1];
 } Source;
 
-/* To be read twice, a pipe is copied to a temporary file on the way. */
-typedef enum { READ_ONCE, READ_AGAIN } Rereading;
-
-/* `limit` is in bytes after decompression. NULL on failure. No message here names the file. */
-Source *source_open(const char *path, int64_t limit, Rereading rereading, Error *error);
+/* `limit` is in bytes after decompression. The path must outlive the source. NULL on failure. No message here
+ * names the file. */
+Source *source_open(const char *path, int64_t limit, Error *error);
 
 /* The string must outlive the source. */
 Source *source_from_string(const char *string, Error *error);

@@ -4,13 +4,6 @@
 
 #include <stdlib.h>
 
-void format_into(char *buffer, size_t size, const char *format, va_list arguments)
-{
-    locale_t callers = uselocale(c_locale());
-    (void)vsnprintf(buffer, size, format, arguments);
-    (void)uselocale(callers);
-}
-
 static bool is_open(Text *text)
 {
     if (!text->stream && !text->out_of_memory)

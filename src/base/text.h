@@ -1,23 +1,11 @@
-/* Formatting text. Numbers come out the same whatever locale the calling program has set. */
+/* Putting text together. Numbers are written in the C locale. */
 #pragma once
 
 #include "base/error.h"
+#include "base/format.h"
 
-#include <locale.h>
-#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
-
-/* Linux's C libraries have this locale built in, so asking for it neither allocates nor fails. */
-static inline locale_t c_locale(void)
-{
-    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-/* vsnprintf in the C locale. */
-__attribute__((format(printf, 3, 0))) void format_into(char *buffer, size_t size, const char *format,
-                                                       va_list arguments);
 
 /* A growing string. Start it as {0}, and end it with text_finish or text_discard. Its stream points into it,
  * so it must not be copied. A failed allocation is remembered until the end. */

@@ -209,7 +209,7 @@ bool layer_read_text(Layer *layer, const char *text, const char *name, Error *er
 
 bool layer_read_file(Layer *layer, const char *path, Error *error)
 {
-    Source *source = source_open(path, MAX_CONFIG_BYTES, READ_ONCE, error);
+    Source *source = source_open(path, MAX_CONFIG_BYTES, error);
     /* A pipe, or /dev/stdin, has no folder that a user would think of. */
     const char *slash = strrchr(path, '/');
     if (source && source->file_size > 0 && slash && strcmp(path, "/dev/stdin") != 0 &&

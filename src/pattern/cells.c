@@ -3,6 +3,7 @@
 #include "cells.h"
 
 #include "base/arithmetic.h"
+#include "base/heartbeat.h"
 
 bool cells_changed(Error *error)
 {
@@ -27,6 +28,7 @@ static bool measure(Cells *cells, int64_t row, int64_t column, int64_t length, u
 static bool send_batch(Cells *cells)
 {
     int count = cells->batched;
+    heartbeat(); /* A long run or a macrocell node gives many cells without reading anything. */
     cells->batched = 0;
     cells->sink_failed =
         count > 0 && !cells->sink(cells->context, cells->batch, count, cells->state, cells->error);

@@ -152,7 +152,7 @@ static bool open_source(Pattern *pattern, Error *error)
 {
     const char *value = pattern->value, *builtin = builtin_text(value);
     pattern->source = pattern_is_inline(value) ? source_from_string(builtin ? builtin : value, error)
-                                               : source_open(value, MAX_PATTERN_BYTES, READ_AGAIN, error);
+                                               : source_open(value, MAX_PATTERN_BYTES, error);
     if (pattern->source) {
         pattern->source->binary_signature = NPY_SIGNATURE;
         return true;
