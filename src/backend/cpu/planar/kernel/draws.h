@@ -68,34 +68,40 @@ typedef struct {
     uint64_t *next;
 } Sweep;
 
-/* Draws for so many vectors of the list from `first` on, inverts the chosen cells in `next`, and appends the
- * words that are still undecided to the `kept` ones at the list's start. Returns the new number of those. */
-INLINE int64_t draw_vectors(int calls, const Sweep *sweep, Undecided *list, int64_t first, int64_t kept)
+/* Draws so many groups of digits for so many vectors of the list from `first` on. It inverts the chosen cells
+ * in `next`, appends the words that are still undecided to the `kept` ones at the list's start, and returns
+ * the new number of those. */
+INLINE int64_t draw_vectors(int vectors, int groups, const Sweep *sweep, Undecided *list, int64_t first,
+                            int64_t kept)
 {
     Vec digits[MOST_CALLS][4];
 #pragma GCC unroll 4
     for (int64_t call = 0; call < MOST_CALLS; call++) {
-        Vec places = call < calls ? vec_load(list->places + first + call * VEC_WORDS) : (Vec){0};
+        Vec places =
+            call < vectors * groups ? vec_load(list->places + first + call / groups * VEC_WORDS) : (Vec){0};
         digits[call][0] = places & low_bits(PLACE_ROW_SHIFT);
         digits[call][1] = places >> PLACE_ROW_SHIFT;
         digits[call][2] = vec_splat(sweep->generation);
-        digits[call][3] = vec_splat(sweep->group);
+        digits[call][3] = vec_splat(sweep->group + (uint64_t)(call % groups));
     }
-    threefry_lanes(calls, digits, sweep->seed, sweep->purpose);
+    threefry_lanes(vectors * groups, digits, sweep->seed, sweep->purpose);
 #pragma GCC unroll 4
-    for (int64_t call = 0; call < MOST_CALLS; call++) {
-        if (call >= calls)
+    for (int64_t vector = 0; vector < MOST_CALLS; vector++) {
+        if (vector >= vectors)
             continue;
-        int64_t at = first + call * VEC_WORDS;
+        int64_t at = first + vector * VEC_WORDS;
         Vec tied = vec_load(list->cells + at), chosen = {0};
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            Vec limit = vec_splat(-(sweep->threshold << i >> 63));
-            chosen |= tied & limit & ~digits[call][i];
-            tied &= ~(limit ^ digits[call][i]);
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++) {
+            if (i >= 4 * groups)
+                continue;
+            Vec limit = vec_splat(-(sweep->threshold << i >> 63)),
+                digit = digits[vector * groups + i / 4][i % 4];
+            chosen |= tied & limit & ~digit;
+            tied &= ~(limit ^ digit);
         }
-        /* No digits are below four zeros, with which a small threshold begins. */
-        if (sweep->threshold >> 60) {
+        /* No digits are below the zeros with which a small threshold begins. */
+        if (sweep->threshold >> (64 - 4 * groups)) {
             uint64_t flips[VEC_WORDS];
             vec_store(flips, chosen);
             __asm__("" : "+m"(flips)); /* Loading the words is faster than extracting them. */
@@ -108,18 +114,27 @@ INLINE int64_t draw_vectors(int calls, const Sweep *sweep, Undecided *list, int6
     return kept;
 }
 
-/* Inverts in `next` those of the listed cells whose numbers are below the threshold. */
+/* Inverts in `next` those of the listed cells whose numbers are below the threshold. One vector alone would
+ * leave the core waiting for each instruction, so it draws two groups at once. */
 static void decide(Sweep sweep, Undecided *list, int64_t count)
 {
-    for (; count && sweep.threshold; sweep.group++, sweep.threshold <<= 4) {
-        int64_t at = 0, kept = 0;
+    while (count && sweep.threshold) {
+        int64_t at = 0, kept = 0, groups = count <= VEC_WORDS ? 2 : 1;
         vec_store(list->cells + count, (Vec){0});
         vec_store(list->slots + count, (Vec){0});
-        for (; count - at > (MOST_CALLS - 1) * VEC_WORDS; at += (int64_t)MOST_CALLS * VEC_WORDS)
-            kept = draw_vectors(MOST_CALLS, &sweep, list, at, kept);
-        for (; count - at > VEC_WORDS; at += (int64_t)2 * VEC_WORDS)
-            kept = draw_vectors(2, &sweep, list, at, kept);
-        count = at < count ? draw_vectors(1, &sweep, list, at, kept) : kept;
+        for (; count - at > (int64_t)(MOST_CALLS - 1) * VEC_WORDS; at += (int64_t)MOST_CALLS * VEC_WORDS)
+            kept = draw_vectors(MOST_CALLS, 1, &sweep, list, at, kept);
+        if (MOST_CALLS > 3 && count - at > (int64_t)2 * VEC_WORDS)
+            kept = draw_vectors(3, 1, &sweep, list, at, kept);
+        else if (count - at > VEC_WORDS)
+            kept = draw_vectors(2, 1, &sweep, list, at, kept);
+        else if (groups == 2)
+            kept = draw_vectors(1, 2, &sweep, list, at, kept);
+        else if (at < count)
+            kept = draw_vectors(1, 1, &sweep, list, at, kept);
+        count = kept;
+        sweep.group += (uint64_t)groups;
+        sweep.threshold <<= 4 * groups;
     }
 }
 
