@@ -13,8 +13,8 @@ static void print_line(const Printer *printer, const char *kind, bool is_dated, 
     for (char *at = text; *at; at++)
         if (((unsigned char)*at < ' ' && *at != '\n' && *at != '\t') || *at == '\x7f')
             *at = '?';
-    if (printer->make_way)
-        printer->make_way(printer->context);
+    if (printer->before_message)
+        printer->before_message(printer->context);
     is_dated &= !printer->is_on_screen;
     ShortText date = is_dated ? clock_date() : (ShortText){""};
     FILE *stream = kind ? stderr : stdout;
@@ -41,7 +41,7 @@ void printer_start(Printer *printer, const char *program)
     console_close(&console);
 }
 
-/* Bad input is refused before there is a run, and so a log. */
+/* Bad input is refused before a run and its log begin, so such an error has no date. */
 void printer_error(void *context, const Error *error)
 {
     const Printer *printer = context;

@@ -12,10 +12,10 @@ typedef struct {
     const char *program; /* the name in front of warnings and errors */
     Verbosity verbosity;
     bool is_dated;     /* lines begin with the time, */
-    bool is_on_screen; /* unless someone sees them as they come */
+    bool is_on_screen; /* unless they go to a terminal in the foreground */
 
-    /* Called before each message, by what has drawn on the screen and must make way. It may be NULL. */
-    void (*make_way)(void *context);
+    /* Set by whatever has drawn on the screen, to clear it away before a message. It may be NULL. */
+    void (*before_message)(void *context);
     void *context;
 } Printer;
 

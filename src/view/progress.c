@@ -53,7 +53,7 @@ Progress *progress_open(Printer *printer, int64_t first_generation, int64_t last
     *progress = (Progress){printer,          false, console_find(), first_generation, last_generation,
                            first_generation, cells, .began = now,   .reported = now};
     progress->due = now + (has_bar(progress) ? BAR_SECONDS : FIRST_LINE_SECONDS);
-    printer->make_way = erase_bar;
+    printer->before_message = erase_bar;
     printer->context = progress;
     return progress;
 }
@@ -176,7 +176,7 @@ void progress_close(Progress *progress)
     if (!progress)
         return;
     erase_bar(progress);
-    progress->printer->make_way = NULL;
+    progress->printer->before_message = NULL;
     console_close(&progress->console);
     free(progress);
 }

@@ -27,9 +27,9 @@ Event event_of_arrow(Arrow arrow)
 int screen_fitting_zoom(const Screen *screen, Extent universe)
 {
     for (int zoom = screen->usual_zoom;; zoom++) {
-        Lens lens = screen->lens(screen, zoom);
-        if (divide_up(universe.rows, lens.tile) <= lens.room.rows &&
-            divide_up(universe.columns, lens.tile) <= lens.room.columns)
+        ZoomLevel level = screen->level(screen, zoom);
+        if (divide_up(universe.rows, level.tile) <= level.room.rows &&
+            divide_up(universe.columns, level.tile) <= level.room.columns)
             return zoom;
     }
 }

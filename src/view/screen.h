@@ -32,20 +32,20 @@ Event event_of_arrow(Arrow arrow);
 /* What a screen shows at one zoom. Each zoom level shows about twice as much as the one before. */
 typedef struct {
     int64_t tile;
-    Extent room;       /* whole tiles, at least one each way */
-    bool shows_sliver; /* of one more row and column */
-} Lens;
+    Extent room;              /* whole tiles, at least one each way */
+    bool shows_partial_tiles; /* in one more row and column */
+} ZoomLevel;
 
 typedef struct Screen Screen;
 
 struct Screen {
     int nearest_zoom, usual_zoom;
-    Lens (*lens)(const Screen *screen, int zoom);
+    ZoomLevel (*level)(const Screen *screen, int zoom);
     /* False if nothing more has happened. Never waits. */
     bool (*next_event)(Screen *screen, Event *event);
     bool (*draw)(Screen *screen, int zoom, const Picture *picture, const char *status, Error *error);
     void (*close)(Screen *screen);
-    bool keeps_frames; /* as a pipe does, so none is drawn twice */
+    bool keeps_frames; /* frames are appended, as in a pipe, so no generation is drawn twice */
 };
 
 /* The usual zoom, or the first beyond it that shows the whole universe. */

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "camera.h"
+#include "screen.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,21 +11,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double LONGEST_WAIT = 0.02, PATIENCE = 0.05, NEWS_SECONDS = 4;
+static const double LONGEST_WAIT = 0.02, MOST_LATENESS = 0.05, NOTICE_SECONDS = 4;
 
 /* Each step doubles the speed: below 0 frames last longer, above it they are more generations apart. */
 enum { SLOWEST = -6, FASTEST = 20 };
 
 struct Viewer {
     Screen *screen;
-    Camera camera;
+    Extent universe;
+    int zoom;
+    bool fits_screen;   /* the zoom follows the screen's size, until the user zooms */
+    double row, column; /* the top-left cell that is shown; a slow drag moves it by less than one */
     double fps;
     int speed;
     bool is_paused, is_stale;
     int64_t drawn_generation;
     double frame_began; /* by the schedule, so that small delays don't add up */
-    char news[80];
-    double news_until;
+    char notice[80];
+    double notice_until;
 };
 
 static bool is_window(const DisplaySettings *settings)
@@ -49,10 +52,62 @@ Viewer *viewer_open(const DisplaySettings *settings, Extent universe, Printer *p
         free(viewer);
         return NULL;
     }
-    viewer->camera = camera_create(viewer->screen, universe);
+    viewer->universe = universe;
+    viewer->zoom = screen_fitting_zoom(viewer->screen, universe);
+    viewer->fits_screen = true;
     viewer->fps = settings->fps != AUTOMATIC ? settings->fps : is_window(settings) ? 60 : 20;
     viewer->drawn_generation = -1;
     return viewer;
+}
+
+static ZoomLevel level_of(const Viewer *viewer)
+{
+    return viewer->screen->level(viewer->screen, viewer->zoom);
+}
+
+/* The view moves by a share of the screen, so a key press looks the same at every zoom. */
+static void shift(Viewer *viewer, double down, double across)
+{
+    ZoomLevel level = level_of(viewer);
+    viewer->row += down * (double)(level.room.rows * level.tile);
+    viewer->column += across * (double)(level.room.columns * level.tile);
+}
+
+static double kept_inside(double first, int64_t cells, int64_t room, int64_t tile)
+{
+    return fmax(0, fmin(first, (double)((divide_up(cells, tile) - room) * tile)));
+}
+
+/* For a pan, a zoom, or a redraw after the screen has changed its size. */
+static void move_view(Viewer *viewer, Event event)
+{
+    int fitting = screen_fitting_zoom(viewer->screen, viewer->universe);
+    if (event.kind == EVENT_PAN) {
+        shift(viewer, event.down, event.across);
+    } else if (event.kind == EVENT_REDRAW) {
+        if (viewer->fits_screen || viewer->zoom > fitting)
+            viewer->zoom = fitting;
+    } else {
+        shift(viewer, event.down, event.across);
+        viewer->zoom = (int)clamp64(viewer->zoom + (event.kind == EVENT_ZOOM_IN ? -1 : 1),
+                                    viewer->screen->nearest_zoom, fitting);
+        viewer->fits_screen = viewer->zoom == fitting;
+        shift(viewer, -event.down, -event.across);
+    }
+    ZoomLevel level = level_of(viewer);
+    viewer->row = kept_inside(viewer->row, viewer->universe.rows, level.room.rows, level.tile);
+    viewer->column = kept_inside(viewer->column, viewer->universe.columns, level.room.columns, level.tile);
+}
+
+static Viewport viewport_of(const Viewer *viewer)
+{
+    ZoomLevel level = level_of(viewer);
+    Region seen = {llround(viewer->row / (double)level.tile), llround(viewer->column / (double)level.tile),
+                   level.room.rows + level.shows_partial_tiles,
+                   level.room.columns + level.shows_partial_tiles};
+    Region all = {0, 0, divide_up(viewer->universe.rows, level.tile),
+                  divide_up(viewer->universe.columns, level.tile)};
+    return (Viewport){level.tile, region_intersection(seen, all)};
 }
 
 static double frame_end(const Viewer *viewer)
@@ -60,7 +115,7 @@ static double frame_end(const Viewer *viewer)
     return viewer->frame_began + ldexp(1 / viewer->fps, (int)max64(0, -viewer->speed));
 }
 
-static void obey(Viewer *viewer, Event event, Cue *cue)
+static void handle_event(Viewer *viewer, Event event, Cue *cue)
 {
     viewer->is_stale |= event.kind != EVENT_NONE && event.kind != EVENT_QUIT;
     switch (event.kind) {
@@ -84,7 +139,7 @@ static void obey(Viewer *viewer, Event event, Cue *cue)
         cue->quits = true;
         break;
     default:
-        camera_move(&viewer->camera, event);
+        move_view(viewer, event);
     }
 }
 
@@ -109,21 +164,21 @@ Cue viewer_cue(Viewer *viewer, int64_t generation)
     /* Keys after one that needs the other ranks wait their turn, so that `n s n` saves the right state. */
     for (Event event; !cue.generations && !cue.saves_snapshot && !cue.quits &&
                       viewer->screen->next_event(viewer->screen, &event);)
-        obey(viewer, event, &cue);
+        handle_event(viewer, event, &cue);
     if (!cue.generations && !cue.saves_snapshot && !cue.quits)
         keep_pace(viewer, now, &cue);
-    if (*viewer->news && !viewer->is_paused && now > viewer->news_until) {
-        *viewer->news = '\0';
+    if (*viewer->notice && !viewer->is_paused && now > viewer->notice_until) {
+        *viewer->notice = '\0';
         viewer->is_stale = true;
     }
     cue.draws = (viewer->is_stale && !viewer->screen->keeps_frames) || generation != viewer->drawn_generation;
-    cue.viewport = camera_viewport(&viewer->camera);
+    cue.viewport = viewport_of(viewer);
     return cue;
 }
 
 bool viewer_is_overdue(const Viewer *viewer)
 {
-    return clock_seconds() > frame_end(viewer) + PATIENCE;
+    return clock_seconds() > frame_end(viewer) + MOST_LATENESS;
 }
 
 bool viewer_draw(Viewer *viewer, const Picture *picture, int64_t generation, int64_t population, Error *error)
@@ -135,13 +190,13 @@ bool viewer_draw(Viewer *viewer, const Picture *picture, int64_t generation, int
         text_printf(&status, "  paused");
     if (viewer->speed != 0)
         text_printf(&status, "  speed %s%d", viewer->speed > 0 ? "x" : "1/", 1 << abs(viewer->speed));
-    if (!viewer->camera.fits_itself)
+    if (!viewer->fits_screen)
         text_printf(&status, "  from %" PRId64 ",%" PRId64, viewport.tiles.row * viewport.tile,
                     viewport.tiles.column * viewport.tile);
-    if (*viewer->news)
-        text_printf(&status, "  %s", viewer->news);
+    if (*viewer->notice)
+        text_printf(&status, "  %s", viewer->notice);
     char *text = text_finish(&status, error);
-    bool ok = text && viewer->screen->draw(viewer->screen, viewer->camera.zoom, picture, text, error);
+    bool ok = text && viewer->screen->draw(viewer->screen, viewer->zoom, picture, text, error);
     free(text);
     viewer->drawn_generation = generation;
     viewer->is_stale = false;
@@ -152,9 +207,9 @@ void viewer_announce(Viewer *viewer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(viewer->news, sizeof viewer->news, format, arguments);
+    (void)vsnprintf(viewer->notice, sizeof viewer->notice, format, arguments);
     va_end(arguments);
-    viewer->news_until = clock_seconds() + NEWS_SECONDS;
+    viewer->notice_until = clock_seconds() + NOTICE_SECONDS;
     viewer->is_stale = true;
 }
 

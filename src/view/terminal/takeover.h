@@ -2,7 +2,7 @@
  * since SIGKILL may follow that. There is one terminal, so the state is global. */
 #pragma once
 
-#include "console.h"
+#include "view/console.h"
 #include "view/printer.h"
 
 #include "base/error.h"

@@ -42,7 +42,7 @@ static bool refuse_display(const char *cause, Error *error)
                   cause);
 }
 
-/* Hints are wishes: the user's environment overrules them, and SDL works without. */
+/* The user's environment overrules these hints. SDL works without them, so a failure is ignored. */
 static void give_hints(const Sdl *sdl)
 {
     sdl->SetHint("SDL_NO_SIGNAL_HANDLERS", "1");

@@ -1,14 +1,16 @@
 /* Frames as characters: drawn in place on a screen, or one after another into a pipe or a file. */
 #include "glyphs.h"
-#include "keyboard.h"
 #include "takeover.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/write.h"
+#include "view/screen.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,7 +23,7 @@ typedef struct {
     Screen screen;
     Printer *printer;
     Console console;
-    Keyboard keyboard;
+    enum { KEYS_PLAIN, KEYS_AFTER_ESCAPE, KEYS_IN_SEQUENCE } keys;
     Extent size;
     int last_cell_zoom; /* beyond it, density is shown */
     bool has_lost_reader;
@@ -38,14 +40,39 @@ static Glyphs glyphs_at(const Terminal *terminal, int zoom)
 }
 
 /* From zoom 1 on, a character covers 2^zoom rows and half as many columns, whatever its glyphs. */
-static Lens terminal_lens(const Screen *screen, int zoom)
+static ZoomLevel terminal_level(const Screen *screen, int zoom)
 {
     const Terminal *terminal = (const Terminal *)screen;
     Glyphs glyphs = glyphs_at(terminal, zoom);
     Extent each = glyphs_tiles(glyphs);
-    return (Lens){
+    return (ZoomLevel){
         .tile = glyphs == GLYPHS_SHADES ? INT64_C(1) << (zoom - 1) : 1,
         .room = {max64(1, terminal->size.rows - 1) * each.rows, terminal->size.columns * each.columns}};
+}
+
+/* An arrow key is a sequence of several bytes, which need not arrive together. */
+static Event decode_key(Terminal *terminal, int byte)
+{
+    enum { CONTROL_C = 3, ESCAPE = 27 };
+    static const Event nothing = {EVENT_NONE, 0, 0};
+    if (byte == CONTROL_C)
+        return raise(SIGINT) == 0 ? nothing : (Event){EVENT_QUIT, 0, 0};
+    if (byte == ESCAPE) {
+        terminal->keys = KEYS_AFTER_ESCAPE;
+        return nothing;
+    }
+    if (terminal->keys == KEYS_AFTER_ESCAPE && (byte == '[' || byte == 'O')) {
+        terminal->keys = KEYS_IN_SEQUENCE;
+        return nothing;
+    }
+    if (terminal->keys != KEYS_IN_SEQUENCE) {
+        terminal->keys = KEYS_PLAIN;
+        return event_of_character(byte);
+    }
+    /* A sequence ends at its first letter or the like, which must not be taken for a key of its own. */
+    if (byte >= '@')
+        terminal->keys = KEYS_PLAIN;
+    return byte >= 'A' && byte <= 'D' ? event_of_arrow((Arrow)(byte - 'A')) : nothing;
 }
 
 static bool terminal_next_event(Screen *screen, Event *event)
@@ -61,7 +88,12 @@ static bool terminal_next_event(Screen *screen, Event *event)
         *event = (Event){EVENT_REDRAW, 0, 0};
         return true;
     }
-    return terminal->console.has_keys && keyboard_next_event(&terminal->keyboard, event);
+    unsigned char byte;
+    if (!terminal->console.has_keys || poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) != 1 ||
+        read(STDIN_FILENO, &byte, 1) != 1)
+        return false;
+    *event = decode_key(terminal, byte);
+    return true;
 }
 
 static void compose_plain(Glyphs glyphs, const Picture *picture, const char *status, Text *frame)
@@ -105,7 +137,7 @@ static bool terminal_draw(Screen *screen, int zoom, const Picture *picture, cons
         return false;
     bool ok = is_piped(terminal) ? write_whole(STDOUT_FILENO, text, strlen(text))
                                  : takeover_write(text, strlen(text));
-    /* A reader that leaves, as `head` does, has seen enough. */
+    /* When the pipe's reader leaves, as `head` does, the run quits without an error. */
     terminal->has_lost_reader = !ok && errno == EPIPE;
     ok = ok || terminal->has_lost_reader || fail_errno(error, "cannot write a frame to standard output");
     free(text);
@@ -130,7 +162,7 @@ Screen *terminal_open(const DisplaySettings *settings, Printer *printer, Error *
                 : strcmp(settings->style, "blocks") == 0 ? GLYPHS_BLOCKS
                                                          : GLYPHS_ASCII;
     *terminal = (Terminal){
-        .screen = {first, first, terminal_lens, terminal_next_event, terminal_draw, .close = terminal_close},
+        .screen = {first, first, terminal_level, terminal_next_event, terminal_draw, .close = terminal_close},
         .console = console_find(),
         .size = PIPED_SIZE,
         .last_cell_zoom = strcmp(settings->style, "auto") == 0 ? GLYPHS_BRAILLE : first};
@@ -138,8 +170,8 @@ Screen *terminal_open(const DisplaySettings *settings, Printer *printer, Error *
     if (is_piped(terminal))
         return &terminal->screen;
     terminal->size = console_size(&terminal->console);
-    /* Frames go straight to the terminal. Lines that are still on their way through mpirun get a head start,
-     * or they would be drawn over. */
+    /* Frames go straight to the terminal. Wait for the log's lines that are still on their way through
+     * mpirun, or they would land in the first frame. */
     if (terminal->console.is_relayed)
         clock_sleep(0.1);
     terminal->printer = printer;

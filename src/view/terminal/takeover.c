@@ -47,7 +47,7 @@ static void give_back(void)
     give_back_from(TAKEN);
 }
 
-static void make_way(void *unused)
+static void before_message(void *unused)
 {
     (void)unused;
     give_back();
@@ -101,7 +101,7 @@ bool takeover_begin(const Console *console, Printer *printer, Error *error)
     /* mpirun answers Ctrl-C by killing the ranks, too soon for a checkpoint. So it comes as a key. */
     if (terminal.is_relayed)
         own_modes.c_cc[VINTR] = _POSIX_VDISABLE;
-    printer->make_way = make_way;
+    printer->before_message = before_message;
     return watch_signals() || fail_errno(error, "cannot handle signals for the terminal");
 }
 
@@ -122,7 +122,7 @@ bool takeover_write(const char *text, size_t length)
 void takeover_end(Printer *printer)
 {
     give_back();
-    printer->make_way = NULL;
+    printer->before_message = NULL;
     for (; watched_signals > 0; watched_signals--)
         (void)sigaction(signals[watched_signals - 1], &earlier_actions[watched_signals - 1], NULL);
 }

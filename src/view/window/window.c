@@ -1,13 +1,14 @@
 /* Frames as pixels, in an SDL2 window. */
-#include "pixels.h"
-#include "screen.h"
 #include "sdl.h"
+#include "view/screen.h"
 
 #ifdef HAVE_SDL2
 #include "base/memory.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define TITLE "The Game of Life"
 
@@ -21,22 +22,22 @@ typedef struct {
     Extent size;
     int64_t cell_pixels;
     Cell pointer;
-} Window;
+} WindowScreen;
 
 /* Zoom 0 is display.cell_pixels. Cells shrink to one pixel, and from there on tiles grow. */
-static int64_t tile_pixels(const Window *window, int zoom)
+static int64_t tile_pixels(const WindowScreen *window, int zoom)
 {
     return zoom < 0 ? window->cell_pixels << -zoom : max64(1, window->cell_pixels >> zoom);
 }
 
-static Lens window_lens(const Screen *screen, int zoom)
+static ZoomLevel window_level(const Screen *screen, int zoom)
 {
-    const Window *window = (const Window *)screen;
+    const WindowScreen *window = (const WindowScreen *)screen;
     int64_t pixels = tile_pixels(window, zoom),
             halvings = 63 - __builtin_clzll((uint64_t)window->cell_pixels);
-    return (Lens){INT64_C(1) << max64(0, zoom - halvings),
-                  {max64(1, window->size.rows / pixels), max64(1, window->size.columns / pixels)},
-                  .shows_sliver = true};
+    return (ZoomLevel){INT64_C(1) << max64(0, zoom - halvings),
+                       {max64(1, window->size.rows / pixels), max64(1, window->size.columns / pixels)},
+                       .shows_partial_tiles = true};
 }
 
 static Event event_of_key(SDL_Keycode key)
@@ -49,12 +50,12 @@ static Event event_of_key(SDL_Keycode key)
     return (Event){key == SDLK_ESCAPE ? EVENT_QUIT : EVENT_NONE, 0, 0};
 }
 
-static Event event_at(const Window *window, EventKind kind, int64_t y, int64_t x)
+static Event event_at(const WindowScreen *window, EventKind kind, int64_t y, int64_t x)
 {
     return (Event){kind, (double)y / (double)window->size.rows, (double)x / (double)window->size.columns};
 }
 
-static Event translate(Window *window, const SDL_Event *raw)
+static Event translate(WindowScreen *window, const SDL_Event *raw)
 {
     switch (raw->type) {
     case SDL_QUIT:
@@ -87,7 +88,7 @@ static Event translate(Window *window, const SDL_Event *raw)
 
 static bool window_next_event(Screen *screen, Event *event)
 {
-    Window *window = (Window *)screen;
+    WindowScreen *window = (WindowScreen *)screen;
     SDL_Event raw;
     if (!window->sdl->PollEvent(&raw))
         return false;
@@ -95,8 +96,44 @@ static bool window_next_event(Screen *screen, Event *event)
     return true;
 }
 
+enum { RED = 200, GREEN = 200, BLUE = 100, BEYOND_THE_UNIVERSE = 0x181820 };
+
+/* The square root spreads out the low densities that Life settles to. One live cell is never black. */
+static uint32_t colour_of(float density)
+{
+    static const float FAINTEST = 0.125F;
+    float light = density > 0 ? FAINTEST + (1 - FAINTEST) * sqrtf(density) : 0;
+    return (uint32_t)(RED * light) << 16 | (uint32_t)(GREEN * light) << 8 | (uint32_t)(BLUE * light);
+}
+
+static void paint_line(uint32_t *line, int64_t width, const Picture *picture, int64_t row, int64_t pixels)
+{
+    Region tiles = picture->viewport.tiles;
+    int64_t x = 0;
+    for (int64_t column = 0; row < tiles.rows && column < tiles.columns; column++) {
+        float age = picture_age(picture, row, column);
+        uint32_t colour = age > 0 ? colour_of_age(age) : colour_of(picture_density(picture, row, column));
+        for (int64_t end = min64(width, x + pixels); x < end; x++)
+            line[x] = colour;
+    }
+    for (; x < width; x++)
+        line[x] = BEYOND_THE_UNIVERSE;
+}
+
+/* Paints all of the canvas, from its top-left corner, with so many pixels along the side of a tile. */
+static void paint(const SDL_Surface *canvas, const Picture *picture, int64_t pixels)
+{
+    int64_t pitch = canvas->pitch / (int64_t)sizeof(uint32_t);
+    uint32_t *line = canvas->pixels;
+    for (int64_t y = 0; y < canvas->h; y++, line += pitch)
+        if (y % pixels == 0)
+            paint_line(line, canvas->w, picture, y / pixels, pixels);
+        else
+            memcpy(line, line - pitch, (size_t)canvas->w * sizeof *line);
+}
+
 /* The window's own surface may have any pixel format, so painting is done on another. */
-static bool fit_canvas(Window *window, const SDL_Surface *surface)
+static bool fit_canvas(WindowScreen *window, const SDL_Surface *surface)
 {
     if (window->canvas && window->canvas->w == surface->w && window->canvas->h == surface->h)
         return true;
@@ -108,15 +145,14 @@ static bool fit_canvas(Window *window, const SDL_Surface *surface)
 
 static bool window_draw(Screen *screen, int zoom, const Picture *picture, const char *status, Error *error)
 {
-    Window *window = (Window *)screen;
+    WindowScreen *window = (WindowScreen *)screen;
     const Sdl *sdl = window->sdl;
     SDL_Surface *surface = sdl->GetWindowSurface(window->window);
     if (!surface || !fit_canvas(window, surface))
         return fail(error, "cannot draw in the window: %s", sdl->GetError());
-    SDL_Surface *canvas = window->canvas;
-    pixels_paint(&(Canvas){canvas->pixels, canvas->pitch / (int64_t)sizeof(uint32_t), {canvas->h, canvas->w}},
-                 picture, tile_pixels(window, zoom));
-    if (sdl->UpperBlit(canvas, NULL, surface, NULL) != 0 || sdl->UpdateWindowSurface(window->window) != 0)
+    paint(window->canvas, picture, tile_pixels(window, zoom));
+    if (sdl->UpperBlit(window->canvas, NULL, surface, NULL) != 0 ||
+        sdl->UpdateWindowSurface(window->window) != 0)
         return fail(error, "cannot draw in the window: %s", sdl->GetError());
     char title[256];
     (void)snprintf(title, sizeof title, TITLE " - %s", status);
@@ -126,7 +162,7 @@ static bool window_draw(Screen *screen, int zoom, const Picture *picture, const 
 
 static void window_close(Screen *screen)
 {
-    Window *window = (Window *)screen;
+    WindowScreen *window = (WindowScreen *)screen;
     window->sdl->FreeSurface(window->canvas);
     if (window->window)
         window->sdl->DestroyWindow(window->window);
@@ -135,14 +171,14 @@ static void window_close(Screen *screen)
 }
 
 /* Exactly the universe, at the first zoom that fits the desktop. */
-static bool create_window(Window *window, Extent universe)
+static bool create_window(WindowScreen *window, Extent universe)
 {
     SDL_Rect desktop;
     if (window->sdl->GetDisplayUsableBounds(0, &desktop) != 0)
         return false;
     window->size = (Extent){desktop.h, desktop.w};
     int zoom = screen_fitting_zoom(&window->screen, universe);
-    int64_t tile = window_lens(&window->screen, zoom).tile, pixels = tile_pixels(window, zoom);
+    int64_t tile = window_level(&window->screen, zoom).tile, pixels = tile_pixels(window, zoom);
     int64_t least = tile > 1 ? SMALLEST_ZOOMED_SIDE : 1;
     window->size = (Extent){max64(least, divide_up(universe.rows, tile) * pixels),
                             max64(least, divide_up(universe.columns, tile) * pixels)};
@@ -154,12 +190,12 @@ static bool create_window(Window *window, Extent universe)
 
 Screen *window_open(const DisplaySettings *settings, Extent universe, Error *error)
 {
-    Window *window = memory_allocate(1, sizeof *window, error);
+    WindowScreen *window = memory_allocate(1, sizeof *window, error);
     if (!window || !(window->sdl = sdl_start(error))) {
         free(window);
         return NULL;
     }
-    window->screen = (Screen){0, 0, window_lens, window_next_event, window_draw, .close = window_close};
+    window->screen = (Screen){0, 0, window_level, window_next_event, window_draw, .close = window_close};
     window->cell_pixels = settings->cell_pixels;
     while (tile_pixels(window, window->screen.nearest_zoom - 1) <= LARGEST_CELL)
         window->screen.nearest_zoom--;
