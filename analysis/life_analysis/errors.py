@@ -19,6 +19,10 @@ class MissingFile(AnalysisError):
     """A file that is not there, perhaps because a running job has just removed it."""
 
 
+class ReadOnly(AnalysisError, AttributeError, ValueError):
+    """An assignment that would have no effect. It is also what Python and NumPy raise for one."""
+
+
 class AnalysisWarning(UserWarning):
     """The result stands, but is not all that was asked for."""
 

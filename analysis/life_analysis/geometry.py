@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from .errors import AnalysisError
@@ -57,7 +56,7 @@ class Universe:
         seed = int(settings["start.seed"]) if probability < 1 or noise > 0 else None
         return cls(int(rows), int(columns), boundary, rule, neighbours, probability, noise, seed)
 
-    @cached_property
+    @property
     def states(self) -> int:
         """How many states a cell can have. 0 is dead, 1 is alive, and the others are dying."""
         match = MANY_STATES.fullmatch(self.rule)

@@ -1,5 +1,7 @@
 """Progress bars, shown only on a terminal and only for work that takes a while."""
 
+import os
+import threading
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -8,6 +10,9 @@ from tqdm import tqdm
 from .text import printable
 
 Item = TypeVar("Item")
+
+# Another thread may hold tqdm's lock during a fork, and would never release it in the child.
+os.register_at_fork(after_in_child=lambda: tqdm.set_lock(threading.RLock()))
 
 
 def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:

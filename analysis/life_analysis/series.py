@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import reduce
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import ReadOnly
 from .geometry import Universe
 
 Counts = NDArray[np.int64]
@@ -95,6 +96,15 @@ class Series(Mapping[str, NDArray[Any]], dict[str, NDArray[Any]]):  # type: igno
 
     def __len__(self) -> int:
         return len(self._columns)
+
+    def copy(self) -> dict[str, NDArray[Any]]:
+        return {name: self[name] for name in self._columns}
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise ReadOnly("a Series is read-only; dict(series) gives a table that may be changed")
+
+    # These of dict would change the empty dict, which nothing reads.
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as a dict, a Series would store the computed columns too."""

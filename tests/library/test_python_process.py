@@ -120,3 +120,37 @@ def test_without_the_engine_only_simulation_is_missing(tmp_path):
 def test_with_mpi4py(tmp_path):
     done = python(tmp_path, "-m", "mpi4py", Path(__file__).with_name("with_mpi4py.py"), ranks=3)
     assert done.stdout.count("done") == 3
+
+
+def test_a_fork_in_the_middle_of_other_threads_calls_never_hangs(tmp_path):
+    done = python(tmp_path, "-c", """if True:
+        import os, signal, threading, time
+        from life_analysis import AnalysisError, Simulation
+        busy, idle = Simulation(size=512), Simulation()
+        idle.save("idle.h5")
+        population = idle.population
+
+        def load_for_ever():
+            while True:
+                Simulation.load("idle.h5")
+
+        for work in lambda: busy.advance(10**15, every=10**15), load_for_ever:
+            threading.Thread(target=work, daemon=True).start()
+        while not busy._handle._is_in_call:
+            time.sleep(0.001)
+        for _ in range(10):
+            time.sleep(0.003)
+            if not (child := os.fork()):
+                signal.alarm(20)
+                for name in "population", "generation", "cells":
+                    try:
+                        getattr(busy, name)
+                        os._exit(2)
+                    except AnalysisError as error:
+                        assert "forked" in str(error)
+                del busy
+                os._exit(not idle.population == Simulation.load("idle.h5").population == population)
+            if os.waitpid(child, 0)[1]:
+                os._exit(1)
+        os._exit(0)""")
+    assert "Error" not in done.stderr

@@ -79,7 +79,7 @@ def test_arrays_of_any_type_and_stride(form):
     simulation = Simulation(rows=19, columns=70, boundary="dead", rule="B36/S23")
     simulation.advance(2)
     simulation.cells = form(cells)
-    simulation.cells[:] = 0
+    simulation.read()[:] = 0
     simulation.advance(5)
     assert simulation.generation == 7 and simulation.cells.dtype == np.uint8
     assert np.array_equal(simulation.cells, naive.evolve(cells, 5, boundary="dead", birth=(3, 6)))
@@ -247,3 +247,49 @@ def test_the_picture_for_a_notebook(monkeypatch):
     large = Simulation(pattern="block", size=2048, row=1024, column=8)
     assert np.argwhere(np.array(Image.open(io.BytesIO(large._repr_png_()))) < 255).tolist() == [[256, 2]]
     assert repr(large) == "<Simulation: 2048 x 2048, torus, B3/S23, generation 0>"
+
+
+@pytest.mark.parametrize("change", ["sim.cells[3, 2:5] = 1", "sim.cells[3][2] = 1", "sim.cells.T[0] = 1",
+                                    "cells = sim.cells; cells ^= 1", "np.add.at(sim.cells, (0, 0), 1)"])
+def test_writing_to_cells_is_refused_and_names_write(change):
+    simulation = Simulation(soup())
+    with pytest.raises(AnalysisError, match=r"write\("):
+        exec(change, {"sim": simulation, "np": np})
+    for own in simulation.cells.copy(), simulation.cells + 0, pickle.loads(pickle.dumps(simulation.cells)):
+        own[:] = 0
+        own += 1
+        assert own.all()
+    assert np.array_equal(simulation.cells, soup()) and type(simulation.cells.sum()) is np.uint64
+
+
+@pytest.mark.parametrize("name", ["noise", "rule", "seed", "size", "kernel", "update_probability", "nosie", "Rule",
+                                  "neighbors", "cell", "generation", "generations", "universe", "advance"])
+def test_assignments_that_would_do_nothing_are_refused(name):
+    simulation = Simulation(size=8)
+    with pytest.raises(AttributeError, match="would not change"):
+        setattr(simulation, name, 1)
+    assert name not in vars(simulation)
+
+
+def test_nothing_else_is_ignored():
+    series = Simulation(size=8).advance(2)
+    with pytest.raises(AnalysisError, match="read-only"):
+        series["mine"] = 1
+    assert list(series.copy()) == list(series)
+    with pytest.raises(AnalysisError, match="given twice"):
+        Simulation(seed=1, **{"start.seed": 2})
+
+
+def test_an_exceptions_class_goes_by_its_cause(tmp_path):
+    simulation = Simulation(soup())
+    (tmp_path / "damaged").mkdir()
+    for call in (lambda: Simulation(pattern=tmp_path / "damaged/absent.rle"), lambda: Simulation(pattern="damaged.rle"),
+                 lambda: Simulation(pattern=tmp_path / "damaged"), lambda: Simulation.load("damaged.h5"),
+                 lambda: Simulation(rule="damaged"), lambda: simulation.save(tmp_path / "damaged/absent/a.h5")):
+        with pytest.raises(AnalysisError, match="damaged") as caught:
+            call()
+        assert not isinstance(caught.value, DamagedFile)
+    state = simulation.__getstate__()
+    state["cells"][0, 0, 0] ^= 1
+    with pytest.raises(DamagedFile):
+        Simulation.__new__(Simulation).__setstate__(state)

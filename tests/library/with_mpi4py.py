@@ -5,7 +5,7 @@ import signal
 import numpy as np
 from mpi4py import MPI
 
-from life_analysis import AnalysisError, Simulation
+from life_analysis import AnalysisError, DamagedFile, Simulation
 
 
 def raises(kind, call, *arguments, **keywords):
@@ -41,6 +41,15 @@ assert raises(AnalysisError, spread.read, "all" if comm.rank == 0 else None)
 assert raises(AnalysisError, spread.write, [[np.nan if comm.rank == 0 else 1]])
 assert raises(AnalysisError, Simulation.load, "absent.h5", comm=comm)
 assert raises(AnalysisError, Simulation, comm=MPI.COMM_NULL)
+try:
+    Simulation.load("damaged-absent.h5", comm=comm)
+except AnalysisError as error:
+    assert not isinstance(error, DamagedFile)
+if comm.rank == 0:
+    with open(path, "r+b") as file:
+        file.truncate(file.seek(0, 2) - 10)
+comm.Barrier()
+assert raises(DamagedFile, Simulation.load, path, comm=comm)
 assert raises(AnalysisError, pickle.dumps, spread) == (comm.size > 1)
 comm.Barrier()
 if comm.rank == 0:

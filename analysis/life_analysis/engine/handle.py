@@ -1,4 +1,4 @@
-"""Owns one LifeSimulation, and makes calls on it safe: from several threads, under Ctrl-C, and after MPI has ended."""
+"""Owns one LifeSimulation, and makes calls on it safe: in threads, under Ctrl-C, after a fork or MPI's end."""
 
 import ctypes
 import os
@@ -6,8 +6,9 @@ import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
-from ..errors import AnalysisError, DamagedFile, warn
+from ..errors import AnalysisError, warn
 from . import liblife
 
 
@@ -19,9 +20,7 @@ class EngineFailed(AnalysisError):
 
 def _exception(error: liblife.Error) -> AnalysisError:
     message = error.message.decode(errors="backslashreplace")
-    if error.status != liblife.FAILED:
-        return AnalysisError(message)
-    return DamagedFile(message) if "damaged" in message else EngineFailed(message)
+    return EngineFailed(message) if error.status == liblife.FAILED else AnalysisError(message)
 
 
 def _polls(raised: list[BaseException]) -> Generator[bool, None, None]:
@@ -60,6 +59,22 @@ class Handle:
         self._error = liblife.Error()
         self._is_in_call = self._is_polling = False
         self._raised: list[BaseException] = []
+        self._lost_by_fork = ""
+        _handles.add(self)
+
+    def after_fork(self) -> None:
+        """Only the forking thread lives on in a child, so a lock that another thread held would never be released."""
+        if self.has_mpi:
+            self._lost_by_fork = "a forked process is no rank of its communicator"
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+        else:
+            self.lock = threading.RLock()
+            self._lost_by_fork = "another thread was using it when this process was forked; fork between its calls"
+
+    def require_usable(self) -> None:
+        if self._lost_by_fork:
+            raise AnalysisError(f"this simulation cannot be used: {self._lost_by_fork}")
 
     def create(self, name: str, arguments: Sequence[object], settings: Mapping[str, str]) -> None:
         """Calls one of the functions that end in settings, a log and an error."""
@@ -83,6 +98,7 @@ class Handle:
     def call(self, function: Callable[..., Any], *arguments: object, polls: bool = False) -> Any:
         """Passes the simulation first and the error last. With `polls`, signal handlers run during the call."""
         with self.lock:
+            self.require_usable()
             # Other threads wait for the lock, so only a signal handler can come here in the middle of a call.
             if self._is_in_call:
                 raise AnalysisError("a signal handler cannot use a simulation that is running; raise an exception "
@@ -123,8 +139,17 @@ class Handle:
         """A call in progress holds a reference, so this never comes in the middle of one, not even at exit."""
         # While the interpreter ends, the module may be gone already. The memory then goes with the process.
         with suppress(AttributeError, TypeError):
-            if self.pointer and (not self.has_mpi or liblife.mpi_is_running()):
+            if self.pointer and not self._lost_by_fork and (not self.has_mpi or liblife.mpi_is_running()):
                 self.library.life_destroy(self.pointer)
+
+
+def _after_fork() -> None:
+    for handle in _handles:
+        handle.after_fork()
+
+
+_handles: WeakSet[Handle] = WeakSet()
+os.register_at_fork(after_in_child=_after_fork)
 
 
 def encoded(text: str | os.PathLike[str]) -> bytes:

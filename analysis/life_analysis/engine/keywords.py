@@ -4,6 +4,7 @@ import numbers
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import AnalysisError
 from ..exports.rle import state_marks
+from ..geometry import Universe
 from .liblife import MOST_GENERATIONS
 
 # Any other keyword is taken to belong to [universe], so the engine is the one that refuses a wrong name.
 SECTIONS = {**dict.fromkeys(("density", "seed", "pattern", "row", "column", "flip"), "start"),
             **dict.fromkeys(("kernel", "skip_settled", "halo_depth", "grid"), "run")}
+SETTING_KEYS = *SECTIONS, "size", *(part.name for part in fields(Universe))
 
 
 def spell_settings(keywords: Mapping[str, object], states: int = 2) -> dict[str, str]:
@@ -23,9 +26,14 @@ def spell_settings(keywords: Mapping[str, object], states: int = 2) -> dict[str,
 
     `states` are those of the rule, which an array as start.pattern needs.
     """
-    names = {key if "." in key else f"{SECTIONS.get(key, 'universe')}.{key}": value
-             for key, value in keywords.items() if value is not None}
-    return {name: _spell(name, value, states) for name, value in names.items()}
+    spelt: dict[str, str] = {}
+    for key, value in keywords.items():
+        name = key if "." in key else f"{SECTIONS.get(key, 'universe')}.{key}"
+        if value is not None:
+            if name in spelt:
+                raise AnalysisError(f"{name} is given twice")
+            spelt[name] = _spell(name, value, states)
+    return spelt
 
 
 def _spell(name: str, value: object, states: int = 2) -> str:

@@ -15,6 +15,7 @@ from ..errors import AnalysisError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 3
 WARNING = 1
+AUTO_PERIOD = -1
 MOST_GENERATIONS = 10 ** 18
 
 Poll = CFUNCTYPE(c_bool, c_void_p)

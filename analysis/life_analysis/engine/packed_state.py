@@ -10,8 +10,9 @@ import h5py
 import numpy as np
 
 from ..files import hdf5
+from ..files.checksum import block_sum, finish_checksum
 from ..files.output import check_room, replacing
-from ..files.state import Cells, State, plane_name
+from ..files.state import Cells, State, count_bits, plane_name
 from ..geometry import Universe, ceiling_division
 from ..settings import parse_settings
 from . import liblife
@@ -59,11 +60,23 @@ class PackedState:
                     "population": state.population,
                     **{name: text.encode(errors="surrogateescape") for name, text in texts.items()}}, cells)
 
+    def is_sound(self) -> bool:
+        """Whether the cells match the checksum and the population."""
+        total = sum(block_sum(cells, 0, 0, plane) for plane, cells in enumerate(self.cells))
+        checksum = finish_checksum(total, int(self.attributes["generation"]), Universe.from_settings(self._settings()))
+        return (checksum.encode(), count_bits(self.cells[0])) == (self.attributes["checksum"],
+                                                                  self.attributes["population"])
+
+    def _settings(self) -> dict[str, str]:
+        return parse_settings(self._config.decode(errors="surrogateescape"), Path("the state"))
+
+    @property
+    def _config(self) -> bytes:
+        return bytes(self.attributes["config"])
+
     def write(self, path: Path, software_version: bytes) -> None:
         """The file is as life-mpi writes it, and appears whole or not at all."""
-        config = self.attributes["config"]
-        assert isinstance(config, bytes)
-        settings = parse_settings(config.decode(errors="surrogateescape"), path)
+        config, settings = self._config, self._settings()
         universe = Universe.from_settings(settings)
         attributes: dict[str, int | bytes] = {
             "format": hdf5.STATE_FORMAT.encode(), "format_version": universe.format_version, **self.attributes,

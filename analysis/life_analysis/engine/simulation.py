@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +14,18 @@ import h5py
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import AnalysisError
+from ..errors import AnalysisError, DamagedFile, ReadOnly
 from ..files.state import BLOCK_CELLS, Block, Cells, PathLike, open_state, state_paths
 from ..files.summary import Settled
+from ..files.verification import verify
 from ..geometry import Region, RegionLike, Universe
 from ..series import Counts, Series
 from ..settings import parse_settings
 from . import liblife
-from .handle import Handle, encoded, require_mpi
-from .keywords import as_array, as_states, schedule, spell_settings, whole
+from .handle import EngineFailed, Handle, encoded, require_mpi
+from .keywords import SETTING_KEYS, as_array, as_states, schedule, spell_settings, whole
 from .packed_state import PackedState
+from .read_only import ReadOnlyCells
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -60,7 +63,8 @@ class Simulation:
         handle = Handle(has_mpi=comm is not None)
         pattern = os.path.expanduser(spelt.get("start.pattern", ""))
         if comm is not None:
-            handle.create("life_mpi_create_f", [_fortran_handle(comm)], spelt)
+            with _finding_damage(Path(pattern), comm):
+                handle.create("life_mpi_create_f", [_fortran_handle(comm)], spelt)
         elif _is_hdf5(pattern):
             packed = PackedState.read(open_state(pattern))
             handle.create("life_create_with_pattern", [packed.for_engine()], spelt)
@@ -78,8 +82,9 @@ class Simulation:
         """
         handle = Handle(has_mpi=comm is not None)
         if comm is not None:
-            arguments = [_fortran_handle(comm), encoded(_newest_state(_path(path)))]
-            handle.create("life_mpi_load_f", arguments, spell_settings(settings))
+            newest = _newest_state(_path(path))
+            with _finding_damage(newest, comm):
+                handle.create("life_mpi_load_f", [_fortran_handle(comm), encoded(newest)], spell_settings(settings))
         else:
             packed = PackedState.read(open_state(_path(path)))
             handle.create("life_import", [packed.for_engine()], spell_settings(settings))
@@ -89,6 +94,14 @@ class Simulation:
 
     def _adopt(self, handle: Handle) -> None:
         self._handle, self._universe = handle, Universe.from_settings(_settings_of(handle))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """A name of the user's own, such as `label`, is kept. One that seems meant to steer the engine is refused."""
+        if name != "cells" and not name.startswith("_") and type(self) is Simulation:
+            if meant := get_close_matches(name.lower(), [*SETTING_KEYS, *vars(Simulation)], 1, 0.8):
+                raise ReadOnly(f"assigning {name} would not change the simulation. " + (
+                    f"Make a new one with {meant[0]}=" if meant[0] in SETTING_KEYS else "Only cells can be assigned"))
+        super().__setattr__(name, value)
 
     @property
     def universe(self) -> Universe:
@@ -110,6 +123,7 @@ class Simulation:
     def generation(self) -> int:
         handle = self._handle
         with handle.lock:
+            handle.require_usable()
             return int(handle.library.life_generation(handle.pointer))
 
     @property
@@ -125,8 +139,10 @@ class Simulation:
 
     @property
     def cells(self) -> Cells:
-        """A copy of all cells' states. To change them, assign an array of the same shape, or flip or write."""
-        return self.read()
+        """All cells' states, read-only. To change them, assign an array of the same shape, or flip or write."""
+        cells = self.read()
+        cells.flags.writeable = False
+        return cells.view(ReadOnlyCells)
 
     @cells.setter
     def cells(self, cells: ArrayLike) -> None:
@@ -203,15 +219,18 @@ class Simulation:
             part = SERIES_PART * every
             return np.hstack([self._advance(min(part, steps - done), every) for done in range(0, steps, part)])
 
-    def settle(self, max_period: int = 1000, limit: int = 100_000) -> Settled | None:
+    def settle(self, max_period: int | str = "auto", limit: int = 100_000) -> Settled | None:
         """Runs until the whole universe repeats itself, and leaves it somewhere on its cycle.
 
         The result has the first generation whose state recurs, from the present one on, and the least period.
-        It is None if `limit` more generations came first.
+        It is None if `limit` more generations came first. With max_period="auto", what stays in place may have a
+        period of up to 1000, while a ship's way round the torus may take any time.
         """
         cycle = liblife.Cycle()
-        self._handle.call(self._handle.library.life_settle, whole(max_period, "max_period"), whole(limit, "limit"),
-                          cycle, polls=True)
+        longest = liblife.AUTO_PERIOD if str(max_period) == "auto" else whole(max_period, "max_period")
+        if longest < 1 and str(max_period) != "auto":
+            raise AnalysisError(f"max_period = {longest}: give 1 or more, or 'auto'")
+        self._handle.call(self._handle.library.life_settle, longest, whole(limit, "limit"), cycle, polls=True)
         return Settled(cycle.generation, cycle.period) if cycle.period else None
 
     def census(self) -> dict[str, int]:
@@ -260,7 +279,10 @@ class Simulation:
     def __setstate__(self, state: dict[str, Any]) -> None:
         packed = PackedState(state["attributes"], state["cells"])
         handle = Handle(has_mpi=False)
-        handle.create("life_import", [packed.for_engine()], {})
+        try:
+            handle.create("life_import", [packed.for_engine()], {})
+        except EngineFailed as failure:
+            raise failure if packed.is_sound() else DamagedFile(str(failure)) from None
         self._adopt(handle)
         self.__dict__.update(state["extras"])
 
@@ -294,6 +316,16 @@ class _Drawn:
         for top in range(0, rows, height * row_step):
             cells = self._read((row + top, column, min(height, rows - top), columns))
             yield Block.of(top, 0, cells, self.universe.planes)
+
+
+@contextmanager
+def _finding_damage(path: Path, comm: "Comm") -> Iterator[None]:
+    """The engine has one status for a damaged state and for a lack of memory, so one rank checks the file to tell."""
+    try:
+        yield
+    except EngineFailed as failure:
+        is_damaged = comm.rank == 0 and path.is_file() and next(verify(path)).status == DamagedFile.exit_status
+        raise DamagedFile(str(failure)) if comm.bcast(is_damaged) else failure from None
 
 
 def _settings_of(handle: Handle) -> dict[str, str]:

@@ -19,6 +19,11 @@ STUDY_FORMAT = "life-mpi study"
 FORMAT_VERSION = 2
 CHANCE_ATTRIBUTES = ("update_probability", "noise", "seed")
 
+# h5py has one lock for all calls. A child that is forked while another thread holds it would wait for it for ever, so
+# a fork waits for the lock.
+_LOCK = h5py._objects.phil
+os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
+
 
 @dataclass(frozen=True)
 class Header:

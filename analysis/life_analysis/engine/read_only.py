@@ -1,0 +1,40 @@
+"""The array that Simulation.cells gives. It is a copy, so writing to it would change nothing, and is refused."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ..errors import ReadOnly
+
+
+class ReadOnlyCells(np.ndarray[Any, np.dtype[np.uint8]]):
+    """NumPy refuses the writes itself, but cannot say what to do instead. Its copies may be changed as usual."""
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if not self.flags.writeable:
+            _refuse()
+        np.asarray(self)[index] = value
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **options: Any) -> Any:
+        """Refuses `cells ^= 1` too, and makes the results of arithmetic plain arrays and numbers."""
+        if any(isinstance(out, ReadOnlyCells) and not out.flags.writeable
+               for out in (inputs[:1] if method == "at" else options.get("out", ()))):
+            _refuse()
+        return getattr(ufunc, method)(*_plain(inputs), **{name: _plain(value) for name, value in options.items()})
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return np.array(self).__reduce_ex__(protocol)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return np.asarray(value) if isinstance(value, ReadOnlyCells) else value
+
+
+def _refuse() -> NoReturn:
+    raise ReadOnly("Simulation.cells is read-only. Change the simulation with write(array, row, column) or flip(row, "
+                   "column); read() gives a copy that may be changed")
