@@ -94,7 +94,7 @@ def test_series_are_the_means_over_the_seeds(study, histories, analyse, any_slab
     part = open_study(study).where({"start.density": 0.5}, rows=16)
     series, each = part.series(), part.member_series()
     cells, time = np.array([histories[16, 0.5, seed] for seed in SEEDS]), series["generation"]
-    assert time.tolist() == [0, *sorted({round(10 ** (k / 20)) for k in range(44)})]
+    assert time.tolist() == [0, *sorted({round(10 ** (k / 20)) for k in range(44)}), GENERATIONS]
     activity = (cells[:, time] != cells[:, time - 1]).mean(axis=(2, 3))
     activity[:, 0] = np.nan
     for name, values in [("density", cells[:, time].mean(axis=(2, 3))), ("activity", activity)]:
@@ -204,7 +204,7 @@ def test_studies_are_pooled_and_a_longer_list_is_sorted(tmp_path, analyse):
     assert [row["activity"] for row in rows_of(pooled)][0] == "", "nothing has changed by generation 0"
     with pytest.warns(AnalysisWarning, match="same settings"):
         series = open_study([other, grown]).where(generations=30).series()
-    assert series["generation"][-1] == 28
+    assert series["generation"][-2:].tolist() == [28, 30]
     assert series["density"] == pytest.approx(open_study(whole).where(generations=30).series()["density"])
 
 

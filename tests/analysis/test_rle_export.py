@@ -78,6 +78,8 @@ def test_text_holds_the_cells_in_short_lines(tmp_path, make, analyse, any_block_
 
 
 @pytest.mark.parametrize("settings, warning", [(dict(rule="B03/S23"), "B0"),
+                                               (dict(rule="R10,C0,M1,S6..24,B0..5,NM"), "B0"),
+                                               (dict(rule="R9,C2,S6-24,B0-3,7,NM"), "B0"),
                                                (dict(rule="B1/S", neighbours="[[2,1]]"), "without a rule")])
 def test_rule_that_golly_treats_otherwise_gets_a_warning(tmp_path, make, analyse, settings, warning):
     state = make.state(tmp_path / "s.h5", make.soup(9, 9), **settings)

@@ -202,6 +202,13 @@ def test_fit_at_a_bound_is_no_fit(excess, complaint):
         fit_relaxation(time, excess(time)[None], None)
 
 
+def test_a_lone_survivor_gives_no_fit():
+    time = np.geomspace(10, 3000, 200)
+    alive = 0.03 + 0.4 * time ** -0.4 * np.exp(-time / 500)
+    with pytest.raises(NoRelaxation, match="one batch"):
+        fit_relaxation(time, np.array([alive, alive * (time < 2000)]), None)
+
+
 def test_steady_runs_stay_in_the_average_but_have_no_settling_time(tmp_path, make, analyse):
     settled_run(make, tmp_path / "a", [900] * 10 + [100, 300] * 3, None, seed=1)
     make.summary(tmp_path / "a", stopped_by="steady", steady={"generation": 10, "period": 2}, generation=15)

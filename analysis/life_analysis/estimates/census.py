@@ -9,17 +9,23 @@ import csv
 import io
 import math
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
-from ..errors import DamagedFile, warn
+from ..engine.simulation import Simulation
+from ..errors import AnalysisError, DamagedFile, warn
 from ..files.run import CENSUS, SETTINGS, Run
+from ..files.state import state_paths
+from ..files.study_file import StudyFile
 from ..series import Reals
 from .averages import Table
+from .outcome import MOST_CELLS
 
 HEADER = ["apgcode", "name", "period", "count"]
 UNSETTLED = "unsettled"
@@ -41,12 +47,39 @@ def _parse_row(row: list[str]) -> tuple[Species, int]:
     return Species(apgcode, name, int(period)), int(number)
 
 
+def has_census(source: Run | StudyFile) -> bool:
+    """A run's census.csv counts only if it is that of the run's last state."""
+    if isinstance(source, StudyFile):
+        return source.has_census
+    if not (source.path / CENSUS).exists():
+        return False
+    if not (is_current := _is_current(source)):
+        warn(f"{source.path / CENSUS} is left out: it is of another state, or older than the run's last job; run "
+             "life-census again")
+    return is_current
+
+
+def _is_current(run: Run) -> bool:
+    path, mark = run.path / CENSUS, run.path / f"{CENSUS}.state"
+    newest = run.state() if state_paths(run.path) else None
+    # life-census notes beside the file which state it counted. The CRC ties that note to this very file.
+    noted = mark.read_text(errors="replace").split() if mark.is_file() else []
+    if noted[2:] == [f"{zlib.crc32(path.read_bytes()):08x}"]:
+        return noted[1] == str(run.summary["checksum"] if run.summary else newest and newest.checksum)
+    written = newest.path if newest else run.path / SETTINGS
+    if not written.exists() or written.stat().st_mtime_ns <= path.stat().st_mtime_ns:
+        return True
+    # Copying a directory may reorder the files' times, so a census that seems too old is checked by counting again.
+    with suppress(AnalysisError):
+        if newest and run.universe.cells <= MOST_CELLS:
+            table = sum_censuses([[run_census(run)]])
+            return dict(zip(table["apgcode"], table["count"])) == Simulation.load(newest.path).census()
+    return False
+
+
 def run_census(run: Run) -> bytes:
     """Checks a run's census.csv, and gives it as a study holds a member's: a line for each kind, and no heading."""
-    path, settings = run.path / CENSUS, run.path / SETTINGS
-    # Every job writes used.ini anew. Copying a directory may reorder the two files, but only by a moment.
-    if settings.exists() and settings.stat().st_mtime > path.stat().st_mtime + 2:
-        warn(f"{path} is older than the run's last job, and may count another state; run life-census again")
+    path = run.path / CENSUS
     counts: dict[Species, int] = defaultdict(int)
     with path.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
         rows = csv.reader(file)

@@ -9,6 +9,7 @@ this already, and its members only need adding up.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,9 @@ from ..series import QUANTITIES, Counts, Reals
 from ..settings import settings_label
 from ..text import counted
 from .averages import MOST_BATCHES, RunningMean, Table
+from .outcome import UNSETTLED
+from .patches import patch_offsets
+from .trend import trend_of
 
 BINS_PER_DECADE = 100
 
@@ -35,7 +39,7 @@ class Ensemble:
     `series` has the mean and the error of each quantity and of its excess. The members are dealt into batches, which a
     fit leaves out in turn to find its errors. `batches` has their mean curves, `limits` their final densities and
     `weights` their numbers of members. `runs` is empty if the members are a study's. `notes` say where a final density
-    rests on less than it should.
+    rests on less than it should. `not_sought` counts the members that did not look for settling.
     """
 
     settings: dict[str, str]
@@ -44,8 +48,29 @@ class Ensemble:
     limits: Reals
     weights: Reals
     outcomes: Records
-    runs: Sequence[Run] = ()
-    notes: Sequence[str] = ()
+    not_sought: int
+    runs: Sequence[Run]
+    notes: Sequence[str]
+
+    @cached_property
+    def samples(self) -> tuple[Reals, Reals, Reals]:
+        """The batches' density curves, limits and weights. For a single run, patches of its maps stand in."""
+        curves = self.batches["density"]
+        if len(self.runs) == 1 and (offsets := patch_offsets(self.runs[0], self.generation)):
+            return curves + offsets.curves, self.limits + offsets.limits, offsets.weights
+        return curves, self.limits, self.weights
+
+    @property
+    def has_settled(self) -> bool:
+        return not (self.outcomes["ending"] == UNSETTLED).any()
+
+    @cached_property
+    def trend(self) -> str:
+        """The word "falls" or "rises" if the density still does at the end, so that nothing is final; or else empty."""
+        if self.has_settled:
+            return ""
+        curves, _, weights = self.samples
+        return trend_of(self.generation, curves, weights, int(self.outcomes["population"].sum()))
 
     @property
     def generation(self) -> Reals:
@@ -61,7 +86,7 @@ class Ensemble:
 
 
 def average(settings: dict[str, str], outcomes: Records, generation: Counts | Reals,
-            parts: Iterable[Curves]) -> Ensemble:
+            parts: Iterable[Curves], not_sought: int, runs: Sequence[Run] = (), notes: Sequence[str] = ()) -> Ensemble:
     """`parts` has the curves of a few members at a time, in the order of `outcomes`."""
     means = {prefix + name: RunningMean(len(generation)) for prefix in ("", "excess_") for name in QUANTITIES}
     batch = np.arange(len(outcomes)) % MOST_BATCHES
@@ -78,7 +103,11 @@ def average(settings: dict[str, str], outcomes: Records, generation: Counts | Re
     series: Table = {"generation": generation}
     for name, running in means.items():
         series |= {name: running.mean, f"{name}_error": running.error}
-    return Ensemble(settings, series, batches, np.bincount(batch, outcomes["density"]) / weights, weights, outcomes)
+    ensemble = Ensemble(settings, series, batches, np.bincount(batch, outcomes["density"]) / weights, weights, outcomes,
+                        not_sought, runs, notes)
+    if ensemble.trend:
+        series.update({name: np.full(len(generation), np.nan) for name in series if name.startswith("excess_")})
+    return ensemble
 
 
 def run_curves(runs: list[Run], outcomes: Records) -> tuple[Reals, Iterable[Curves]]:

@@ -20,7 +20,7 @@ from ..text import counted, with_error
 from .averages import Estimate, mean_of
 from .ensemble import Ensemble
 from .outcome import SETTLED, STEADY, UNSETTLED
-from .patches import final_density_error, patch_offsets
+from .patches import final_density_error
 from .relaxation import NoRelaxation, Relaxation, fit_relaxation
 from .study import Study, open_study
 from .tail import Tail, fit_tail, tail_start
@@ -48,21 +48,26 @@ class Settling:
 class Fit:
     """What a group of runs yields. `settings` are those that set it apart from the other groups.
 
+    `last_density` is the mean over the cycle, or else over the last tenth. It is also the `final_density`, unless the
+    density still falls or rises: then that is None.
+
     `settling` is over the runs whose cells repeat, and `steady` over those of which only the population was found
     to. `notes` say what is missing and why, and what to be wary of.
     """
 
     settings: dict[str, str]
     runs: int
-    final_density: Estimate
+    final_density: Estimate | None
     relaxation: Relaxation | None
     settling: Settling | None
     notes: list[str]
     steady: Settling | None = None
     tail: Tail | None = None
+    last_density: Estimate | None = None
 
     def facts(self) -> list[tuple[str, str]]:
-        estimates = [("final density", self.final_density)]
+        last = self.final_density or self.last_density
+        estimates = [("final density" if self.final_density else "last density", last)] if last else []
         if self.relaxation:
             estimates.append(("relaxation exponent", self.relaxation.exponent))
         if self.relaxation and self.relaxation.decay_time:
@@ -142,14 +147,10 @@ def in_given_order(study: Study) -> Iterable[Study]:
 
 def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit:
     outcomes, notes = ensemble.outcomes, _ending_notes(ensemble)
-    final = mean_of(outcomes["density"])
-    limits = None if (outcomes["ending"] == UNSETTLED).any() else ensemble.limits
-    batches = _Batches(ensemble.generation, ensemble.batches["density"], limits, ensemble.weights)
-    if len(outcomes) == 1 and ensemble.runs:
-        final = Estimate(final.value, final_density_error(ensemble.runs[0]))
-        if offsets := patch_offsets(ensemble.runs[0], batches.time):
-            batches = _Batches(batches.time, batches.curves + offsets.curves,
-                               None if limits is None else limits + offsets.limits, offsets.weights)
+    last, (curves, limits, weights) = mean_of(outcomes["density"]), ensemble.samples
+    batches = _Batches(ensemble.generation, curves, limits if ensemble.has_settled else None, weights)
+    if len(ensemble.runs) == 1:
+        last = Estimate(last.value, final_density_error(ensemble.runs[0]))
     if len(outcomes) == 1:
         notes.append("with one run the errors come from patches of its maps, and a decay time may be several errors "
                      "off; run several seeds" if len(batches.curves) > 1 else
@@ -166,18 +167,25 @@ def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit
         relaxation = _relaxation(batches, first_generation, notes)
     except NoRelaxation as reason:
         notes.append(f"no relaxation fit: {reason}")
-    return Fit(ensemble.settings, len(outcomes), final, relaxation, _settling(outcomes, SETTLED), notes,
-               _settling(outcomes, STEADY), tail)
+    return Fit(ensemble.settings, len(outcomes), None if ensemble.trend else last, relaxation,
+               _settling(outcomes, SETTLED), notes, _settling(outcomes, STEADY), tail, last)
 
 
 def _ending_notes(ensemble: Ensemble) -> list[str]:
     unsettled, settled, steady = (int((ensemble.outcomes["ending"] == ending).sum())
                                   for ending in (UNSETTLED, SETTLED, STEADY))
     noun, notes = ensemble.noun, []
+    unsettled -= ensemble.not_sought
+    meaning = "their density is the mean over the last tenth of the generations"
     if unsettled:
-        notes.append(f"{unsettled} of {len(ensemble.outcomes)} {noun}s did not settle: their final density is the mean "
-                     "of the last tenth of the generations")
+        notes.append(f"{unsettled} of {counted(len(ensemble.outcomes) - ensemble.not_sought, noun)} did not settle: "
+                     + meaning)
+    if ensemble.not_sought:
+        notes.append(f"it is unknown whether {counted(ensemble.not_sought, noun)} settled, since "
+                     f"run.stop_when_settled was off: {meaning}")
     notes += ensemble.notes
+    if ensemble.trend:
+        notes.append(f"the density still {ensemble.trend} at the end, so it has no final value yet; run for longer")
     if unsettled and (settled or steady):
         notes.append(f"the settling times leave out the unsettled {noun}s, and so are likely to be too short")
     if settled and steady:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..files.run import Run
 from ..files.study_file import Records, StudyFile
 from ..geometry import NO_CHANCE
 from ..progress import progress
-from ..settings import GENERATIONS, PATTERN, SEED, SIDES, SIZE, number_of, sorted_values
+from ..settings import GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE, number_of, sorted_values
 from ..text import counted
 from .outcome import OUTCOME, member_outcomes, run_outcome
 
@@ -88,7 +89,8 @@ def gather_members(sources: Sequence[Source]) -> Members:
     if rows.values == columns.values and np.array_equal(rows.index, columns.index):
         parameters = {SIZE: rows} | parameters
     varying = [name for name, found in parameters.items()
-               if len(found.values) > 1 and not (name in SIDES and SIZE in parameters)]
+               if len(found.values) > 1 and not (name in SIDES and SIZE in parameters)
+               and (name != GENERATIONS or _limit_matters(sources))]
     fixed = {name: found.values[0] for name, found in parameters.items() if len(found.values) == 1}
     shared = {name: value for name, value in sources[0].settings.items()
               if name not in parameters and all(source.settings.get(name) == value for source in sources)}
@@ -133,7 +135,33 @@ def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
         choices[:, place] = chosen.T[:len(choices)]
         count = place.stop
     listed = {name: Parameter(values, index[:count]) for (name, values), index in zip(study.lists.items(), choices)}
-    return outcomes[:count], listed | ({name: listed[SIZE] for name in SIDES} if SIZE in listed else {})
+    model = np.zeros(count, np.intp)
+    for name in PATTERN, RULE:
+        model = model * len(listed[name].values) + listed[name].index if name in listed else model
+    return outcomes[:count], listed | ({name: listed[SIZE] for name in SIDES} if SIZE in listed else {}) | {
+        name: Parameter(values, model) for name, values in model_values(study).items()}
+
+
+def model_values(study: StudyFile) -> dict[str, list[str]]:
+    """For each setting that a pattern or a rule may decide, its value in each model. What is unknown is empty."""
+    rules = study.lists.get(RULE, [""])
+    values = {name: [model.get(name, study.settings.get(name, "")) for model in study.models]
+              for name in dict.fromkeys(name for model in study.models for name in model)}
+    if RULE in values:
+        values[RULE] = [used or typed for used, typed in zip(values[RULE], cycle(rules))]
+    return values
+
+
+def seeks_settling(source: Source) -> bool:
+    """Of a member that did not look for a repeat, it is unknown whether it settled."""
+    return source.settings.get("run.stop_when_settled") != "no"
+
+
+def _limit_matters(sources: Sequence[Source]) -> bool:
+    """Whether run.generations sets members apart. Ordinary runs stay together unless different limits ended them, so
+    that the seeds which needed a higher limit to settle are averaged with the rest."""
+    runs = [source for source in sources if isinstance(source, Run)]
+    return len(runs) < len(sources) or len({run.settings.get(GENERATIONS) for run in runs if not run.repeat}) > 1
 
 
 def _joined(parts: list[Parameter]) -> Parameter:

@@ -55,7 +55,7 @@ def run_outcome(run: Run) -> tuple[Records, list[str]]:
 
 
 def _last_means(run: Run, generation: int, population: int, notes: list[str]) -> dict[str, float]:
-    samples = run.repeat.period if run.repeat else max(1, generation // 10)
+    samples = run.count_period or max(1, generation // 10)
     totals, rows, last_row = dict.fromkeys(QUANTITIES, 0), dict.fromkeys(QUANTITIES, 0), UNKNOWN
     for part in run.series_batches():
         for name, quantity in QUANTITIES.items():
@@ -82,14 +82,14 @@ def _cycle_means(run: Run, means: dict[str, float], notes: list[str]) -> dict[st
     Earlier rows may hold the other phases. Often they do not: with a row every 10 generations, a blinker is always
     seen in the same phase. The engine then steps the run's last state through one period.
     """
-    series, repeat = run.series(), run.repeat
+    series, repeat, period = run.series(), run.repeat, run.count_period
     assert repeat
     # The step that led to the first generation of the cycle is not part of it, and a file's first row has no step.
     rows = slice(max(1, int(np.searchsorted(series.generation, repeat.generation, side="right"))), None)
-    _, phase, visits = np.unique(series.generation[rows] % repeat.period, return_inverse=True, return_counts=True)
+    _, phase, visits = np.unique(series.generation[rows] % period, return_inverse=True, return_counts=True)
     if len(visits):
         means = {name: float((np.bincount(phase, series[name][rows]) / visits).mean()) for name in QUANTITIES}
-    if len(visits) == repeat.period:
+    if len(visits) == period:
         return means
     if run.settled and repeat.period == 1:
         return means | {name: 0.0 for name, quantity in QUANTITIES.items() if quantity.is_change}
@@ -97,13 +97,13 @@ def _cycle_means(run: Run, means: dict[str, float], notes: list[str]) -> dict[st
         state, cells = run.state(), run.universe.cells
         if state.generation < repeat.generation:
             raise AnalysisError("its newest state is from before the cycle")
-        if cells > MOST_CELLS or cells * repeat.period > MOST_UPDATES or repeat.period > LONGEST_PERIOD:
+        if cells > MOST_CELLS or cells * period > MOST_UPDATES or period > LONGEST_PERIOD:
             raise AnalysisError("that would take too long")
-        cycle = Simulation.load(state.path).advance(repeat.period)
-        return {name: int(cycle.total(quantity).sum()) / (float(repeat.period) * cells)
+        cycle = Simulation.load(state.path).advance(period)
+        return {name: int(cycle.total(quantity).sum()) / (float(period) * cells)
                 for name, quantity in QUANTITIES.items()}
     except AnalysisError as reason:
-        if (seen := max(1, len(visits))) < repeat.period:
-            notes.append(f"the final density of {run.path} is that of only {seen} of its cycle's {repeat.period} "
+        if (seen := max(1, len(visits))) < period:
+            notes.append(f"the final density of {run.path} is that of only {seen} of its cycle's {period} "
                          f"phases, since the statistics miss the others and they cannot be computed: {reason}")
         return means

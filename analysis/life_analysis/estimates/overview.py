@@ -11,7 +11,7 @@ from ..files.study_file import StudyFile
 from ..geometry import NO_CHANCE
 from ..settings import SIDES, SIZE, shortened, sorted_values
 from ..text import counted
-from .members import PARAMETERS, Source, read_members
+from .members import PARAMETERS, Source, model_values, read_members
 from .outcome import SETTLED, STEADY, UNSETTLED
 
 ENDINGS = {"generations": "reached its last generation", "settled": "settled", "members": "all members are done",
@@ -88,7 +88,7 @@ def setting_values(sources: Sequence[Source]) -> dict[str, list[str]]:
     """The sorted values that each setting has among some studies and runs."""
     values: dict[str, dict[str, None]] = defaultdict(dict)
     for source in sources:
-        lists = source.lists if isinstance(source, StudyFile) else {}
+        lists = source.lists | model_values(source) if isinstance(source, StudyFile) else {}
         for name, found in ({name: [value] for name, value in source.settings.items()} | lists).items():
             for key in SIDES if name == SIZE else (name,):
                 values[key].update(dict.fromkeys(found))
@@ -110,7 +110,8 @@ def model_facts(sources: Sequence[Source]) -> list[tuple[str, str]]:
     if is_square and len(rows) > 1:
         size = f"square, of side {spelt_values(rows)}"
     else:
-        size = " x ".join(f"({spelt_values(side)})" if len(side) > 1 else side[0] for side in (rows, columns))
+        size = " x ".join(f"({spelt_values(side)})" if len(side) > 1 else "".join(side) or "?"
+                          for side in (rows, columns))
 
     def named(names: Sequence[str], plain: Sequence[str]) -> list[str]:
         return [f"{name.partition('.')[2].replace('_', ' ')} {spelt_values(values[name])}" for name in names

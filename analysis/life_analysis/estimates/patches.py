@@ -15,6 +15,8 @@ FEWEST_PATCHES = 4
 IN_ASH = 8, 32
 IN_FIRE = 4, 128
 FEWEST_MAPS = 10
+FEWEST_ROWS = 4
+FORGOTTEN_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,23 @@ def final_density_error(run: Run) -> float | None:
     if not _has_late_map(run):
         return None
     (density,), _ = _patches(run.map(slice(-1, None)), *IN_ASH)
-    return float(standard_error(density)) if len(density) >= FEWEST_PATCHES else None
+    if len(density) < FEWEST_PATCHES:
+        return None
+    of_one_map = float(standard_error(density))
+    if run.repeat:
+        return of_one_map
+    # Ash keeps its unevenness, so a mean over time scatters as much as one map. But an active universe forgets. That
+    # shows as a density that wanders, within the last tenth, about as far as one map's error. The mean's error then
+    # comes from the scatter of means over parts of the later series.
+    series = run.series()
+    late = series.generation > series.generation[-1] / 2
+    time, wander = series.generation[late] / series.generation[-1], series.density[late]
+    if (rows := int((time > 0.9).sum())) < FEWEST_ROWS:
+        return of_one_map
+    wander = wander - np.polyval(np.polyfit(time, wander, 1), time)
+    parts = np.diff(np.cumsum(wander)[::rows // 2]) / (rows // 2)
+    forgotten = wander.var() - parts.var()
+    return float(parts.std(ddof=2) / np.sqrt(2)) if forgotten > FORGOTTEN_SHARE * of_one_map ** 2 else of_one_map
 
 
 def patch_offsets(run: Run, time: Reals) -> Offsets | None:

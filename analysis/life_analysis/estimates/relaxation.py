@@ -100,6 +100,8 @@ def _fit_curve(time: Reals, density: Reals, guess: Reals, start: Reals,
     """Gives the parameters, their errors as the residuals tell them, and the r.m.s. relative residual."""
     from scipy.optimize import least_squares  # Importing it takes longer than most commands do.
 
+    if density.min() <= 0:
+        raise NoRelaxation("all that is alive at the end is in one batch of seeds, so the fit has no errors")
     free = 4 if limit is None else 3
     units = guess[:free]  # The solver works best when every unknown is about 1.
 

@@ -15,13 +15,15 @@ from ..errors import AnalysisError, warn
 from ..files.run import CENSUS, Run, is_study, open_run
 from ..files.state import PathLike
 from ..files.study_file import Records, StudyFile, open_study_file
+from ..geometry import NO_CHANCE
 from ..series import QUANTITIES, Counts
-from ..settings import SEED, SIDES, SIZE, full_name, number_of, settings_label
+from ..settings import GENERATIONS, SEED, SIDES, SIZE, full_name, number_of, settings_label
 from ..text import counted
 from .averages import Estimate, Table, grouped_means
-from .census import run_census, sum_censuses
+from .census import has_census, run_census, sum_censuses
 from .ensemble import Curves, Ensemble, average, run_curves
-from .members import Indices, Members, Source, gather_members
+from .members import Indices, Members, Source, gather_members, seeks_settling
+from .models import with_models
 from .outcome import UNKNOWN, UNSETTLED
 
 RESULTS = ("generation", "population", "checksum", *QUANTITIES, "settled_generation", "settled_period")
@@ -143,7 +145,10 @@ class Study:
         for name in AVERAGED:
             table[name], table[f"{name}_error"] = grouped_means(self[name], self._starts)
         is_averaged = np.repeat(~np.isnan(table["settled_generation"]), table["members"])
-        if left_out := int((np.isnan(self["settled_generation"]) & is_averaged).sum()):
+        sought = self._is_of_source(seeks_settling)
+        if unknown := int((is_averaged & ~sought).sum()):
+            warn(f"the mean settled_generation leaves out {counted(unknown, 'member')} that did not look for settling")
+        if left_out := int((np.isnan(self["settled_generation"]) & is_averaged & sought).sum()):
             warn(f"the mean settled_generation leaves out {counted(left_out, 'member')} that did not settle, and so "
                  "is likely to be too low")
         return table
@@ -160,7 +165,7 @@ class Study:
 
         The columns are `density`, `activity`, `excess_density` and `excess_activity`, each followed by its standard
         error, as in `density_error`. An excess is over each member's own final value, so that of the activity leaves
-        out the oscillators.
+        out the oscillators. It is NaN while the density still falls or rises, since there is no final value then.
         """
         return self.ensemble().series
 
@@ -194,7 +199,7 @@ class Study:
 
     def with_census(self) -> "Study":
         """The members that have a census."""
-        return self._of_sources(_has_census)
+        return replace(self, rows=self.rows[self._is_of_source(has_census)])
 
     @property
     def runs(self) -> list[Run]:
@@ -211,7 +216,7 @@ class Study:
         """What the fits and the figures of one combination are made from."""
         self._require_one_combination()
         if not self.runs:
-            return average(self.choice, self._outcomes_in_file_order(), *self._member_curves())
+            return average(self.choice, self._outcomes_in_file_order(), *self._member_curves(), self._not_sought())
         if len(self.runs) < len(self):
             raise NoSeries(f"{self.runs[0].path} is an ordinary run, and its series can't be averaged with a study's; "
                            "give one or the other")
@@ -221,8 +226,11 @@ class Study:
         if len(recorded) < len(self):
             warn(f"plots and fits leave out {counted(len(self) - len(recorded), 'run')} with no statistics")
         outcomes = recorded._outcomes_in_file_order()
-        return replace(average(self.choice, outcomes, *run_curves(recorded.runs, outcomes)), runs=recorded.runs,
-                       notes=self._notes())
+        return average(self.choice, outcomes, *run_curves(recorded.runs, outcomes), recorded._not_sought(),
+                       recorded.runs, self._notes())
+
+    def _not_sought(self) -> int:
+        return int((~self._is_of_source(seeks_settling)).sum())
 
     def warn_of_notes(self) -> None:
         """Warns of ordinary runs whose last values rest on less than a member's would."""
@@ -250,10 +258,9 @@ class Study:
             raise AnalysisError(f"these members differ in {differing}; choose with where(), or go through "
                                 "combinations()" if len(self) else "no member is finished")
 
-    def _of_sources(self, is_wanted: Callable[[Source], bool]) -> "Study":
+    def _is_of_source(self, is_wanted: Callable[[Source], bool]) -> NDArray[np.bool_]:
         sources = self.members.outcomes["source"][self.rows]
-        wanted = [number for number in np.unique(sources) if is_wanted(self.members.sources[number])]
-        return replace(self, rows=self.rows[np.isin(sources, wanted)])
+        return np.isin(sources, [number for number in np.unique(sources) if is_wanted(self.members.sources[number])])
 
     def _file_order(self) -> Indices:
         outcomes = self.members.outcomes
@@ -273,11 +280,13 @@ class Study:
 
     def _member_curves(self) -> tuple[Counts, Iterator[Curves]]:
         """The generations that every member has, up to the first at which all have ended, and the curves at those."""
-        outcomes = self.members.outcomes
+        outcomes, grids = self._outcomes_in_file_order(), []
         studies = [(source, numbers) for source, numbers in self._by_source() if isinstance(source, StudyFile)]
-        points = outcomes["points"][self.rows].min()
-        grid: Counts = reduce(np.intersect1d, (study.generation[:points] for study, _ in studies))
-        grid = grid[:np.searchsorted(grid, outcomes["generation"][self.rows].max()) + 1]
+        for (study, numbers), source in zip(studies, np.unique(outcomes["source"])):
+            points = outcomes["points"][outcomes["source"] == source].min()
+            grids.append(study.generations(numbers, points, self.settings[GENERATIONS]))
+        grid: Counts = reduce(np.intersect1d, grids)
+        grid = grid[:np.searchsorted(grid, outcomes["generation"].max()) + 1]
         return grid, (curves for study, numbers in studies for curves in study.curves(numbers, grid))
 
 
@@ -286,14 +295,10 @@ def _comparable(value: object) -> object:
     return str(value) if number is None else number
 
 
-def _has_census(source: Source) -> bool:
-    return (source.path / CENSUS).exists() if isinstance(source, Run) else source.has_census
-
-
 def _open_source(given: Run | PathLike) -> Source:
     if isinstance(given, Run):
         return given
-    return open_study_file(Path(given)) if is_study(Path(given)) else open_run(given)
+    return with_models(open_study_file(Path(given))) if is_study(Path(given)) else open_run(given)
 
 
 def open_sources(given: Run | PathLike | Iterable[Run | PathLike]) -> list[Source]:
@@ -307,9 +312,10 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
         raise AnalysisError("no study or run was given")
     members = gather_members(sources)
     # Of members with the same settings and seed, the one that says most comes first, and is the one that counts: one
-    # that settled, else one that got further, else a study's, else the run with more rows. The last key sorts first.
-    outcomes, is_run = members.outcomes, np.array([isinstance(source, Run) for source in sources])
-    keys = [-outcomes["points"], is_run[outcomes["source"]], -outcomes["generation"], outcomes["ending"] == UNSETTLED,
+    # that settled, got further, looked for settling, is a study's, or has more rows. The last key sorts first.
+    outcomes = members.outcomes
+    ranks = np.array([2 * (not seeks_settling(source)) + isinstance(source, Run) for source in sources])
+    keys = [-outcomes["points"], ranks[outcomes["source"]], -outcomes["generation"], outcomes["ending"] == UNSETTLED,
             *(members.parameters[name].index for name in reversed(members.varying))]
     study = Study(members, np.lexsort(keys))
     is_new = study._differs_from_previous(study.parameters)
@@ -320,7 +326,19 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
     study = replace(study, rows=study.rows[is_new])
     for name, values in conditions:
         study = study.where({name: values})
+    if is_new.any() and not len(study):
+        raise AnalysisError("no finished member has all the values that --where asks for")
+    _warn_if_seeds_change_nothing(study)
     return study
+
+
+def _warn_if_seeds_change_nothing(study: Study) -> None:
+    is_copy = ~study._differs_from_previous(name for name in study.parameters if name != SEED)
+    for name, plain in {"start.density": ["0", "1"], **{name: [value] for name, value in NO_CHANCE.items()}}.items():
+        is_copy &= np.isin(study.members.parameters[name].values, plain)[study.index(name)]
+    if is_copy.any():
+        warn(f"the seed changes nothing without a soup or chance, so {counted(int(is_copy.sum()), 'member')} only "
+             "repeat others, and an error of 0 says nothing")
 
 
 def open_study(paths: Run | PathLike | Iterable[Run | PathLike]) -> Study:

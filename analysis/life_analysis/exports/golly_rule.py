@@ -47,7 +47,7 @@ def golly_inverts(universe: Universe) -> bool:
     """Whether the rule has B0 and two states, so that Golly keeps the negative of some generations."""
     if universe.rule.startswith("MAP"):
         return universe.states == 2 and not re.match("MAP[A-Za-f]", universe.rule)
-    return universe.rule.startswith("B0")
+    return universe.states == 2 and bool(re.search("(^|,)B0", universe.rule))
 
 
 def golly_grid(universe: Universe) -> str:

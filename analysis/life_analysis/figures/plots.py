@@ -42,9 +42,15 @@ def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
                   shown: Sequence[str] = tuple(QUANTITIES)) -> Figure:
     """A panel against time for each of `shown`, with the standard error over seeds as a band."""
     figure, all_axes = panels(len(shown))
-    if set(EXCESS_PANELS) & set(shown) and not fits and any(
-            (ensemble.outcomes["ending"] == UNSETTLED).any() for ensemble in ensembles):
-        warn("not everything has settled, so an excess is over the mean of the last tenth, and bends down towards it")
+    if set(EXCESS_PANELS) & set(shown):
+        for ensemble in ensembles:
+            if ensemble.trend:
+                warn(f"{ensemble.label}: the density still {ensemble.trend}, so there is no final value and no excess")
+        if not fits and not all(ensemble.has_settled or ensemble.trend for ensemble in ensembles):
+            warn("not everything is known to have settled, so an excess is over the mean of the last tenth")
+    if set(SETTLING_PANELS) & set(shown) and (unknown := sum(ensemble.not_sought for ensemble in ensembles)):
+        warn(f"it is unknown whether {counted(unknown, ensembles[0].noun)} settled, since run.stop_when_settled was "
+             "off; the settling panels leave them out")
     key = Key([ensemble.settings for ensemble in ensembles],
               [counted(len(ensemble.outcomes), ensemble.noun) for ensemble in ensembles])
     for name, axes in zip(shown, all_axes):
@@ -108,7 +114,8 @@ def _draw_excess(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style],
             _draw_band(axes, ensemble.generation[points], mean[points], error[points], style, ensemble.label)
             drawn.append(mean[points])
     if not drawn:
-        _say_why_empty(axes, "no excess above the final value")
+        _say_why_empty(axes, "no final value yet" if all(ensemble.trend for ensemble in ensembles)
+                       else "no excess above the final value")
         return
     _scale_logarithmically(axes, np.concatenate(drawn))
     if name == "tail":
@@ -125,18 +132,18 @@ def _say_why_empty(axes: Axes, reason: str) -> None:
 
 def _draw_fit(axes: Axes, fit: Fit, name: str) -> None:
     model = fit.tail if name == "tail" else fit.relaxation if name in ("density", "excess-density") else None
-    if model:
+    level = 0 if name == "density" else fit.final_density.value if fit.final_density else None
+    if model and level is not None:
         time = np.geomspace(model.first_generation, model.last_generation, 200)
-        level = 0 if name == "density" else fit.final_density.value
         axes.plot(time, model.density(time) - level, "k:", linewidth=1, gid="fit")
 
 
 def _draw_settling(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
-    """Members that never settled count in the total, so that the rest are not made to look like all."""
+    """Members that looked but never settled count in the total, so that the rest are not made to look like all."""
     axes.set_ylabel(SETTLING_PANELS[name])
     least = 1.0
     for ensemble, style in zip(ensembles, styles):
-        total = len(ensemble.outcomes)
+        total = len(ensemble.outcomes) - ensemble.not_sought
         times = np.sort(ensemble.outcomes["settled_generation"][ensemble.outcomes["ending"] != UNSETTLED])
         if not len(times):
             continue
@@ -154,7 +161,8 @@ def _draw_settling(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style
             counts = np.bincount((times[times < times[0] + span] - times[0]) // width)
             axes.stairs(counts / (total * width), times[0] + width * np.arange(len(counts) + 1), linewidth=1.2, **style)
     if not axes.has_data():
-        _say_why_empty(axes, "nothing has settled")
+        _say_why_empty(axes, "nothing has settled" if any(len(each.outcomes) > each.not_sought for each in ensembles)
+                       else "unknown: settling was not looked for")
         return
     axes.set_xlim(0, None)
     if name == "survival":
@@ -192,9 +200,14 @@ def against_figure(study: Study, setting: str, shown: Sequence[str] = ()) -> Fig
             axes.errorbar(x[rows], mean, error if np.isfinite(error).any() else None, linewidth=1,
                           markersize=4 if len(rows) <= MOST_MARKERS else 1, capsize=2 * (len(rows) <= MOST_MARKERS),
                           **(style if is_number else style | {"linestyle": ""}))
-        axes.set_ylabel("settling time" if name == "settling" else f"final {name}")
+        axes.set_ylabel("settling time" if name == "settling" else last_label(study, name))
     key.draw(figure, all_axes, "mean ± standard error" if (means["members"] > 1).any() else "")
     return figure
+
+
+def last_label(study: Study, quantity: str) -> str:
+    """Without reading the series, a value is known to be final only where all members have settled."""
+    return f"{'last' if np.isnan(study['settled_period']).any() else 'final'} {quantity}"
 
 
 def _seeds(members: NDArray[Any]) -> str:

@@ -29,7 +29,7 @@ from ..series import QUANTITIES
 from ..settings import SEED, differing_keys, settings_label
 from ..text import counted, printable, with_error
 from .maps import MAP_TILES, run_map_figure, state_map_figure
-from .plots import EXCESS_PANELS, MOST_CURVES, against_figure, series_figure
+from .plots import EXCESS_PANELS, MOST_CURVES, against_figure, last_label, series_figure
 from .style import save_figure
 
 PICTURE_SIZE = 1024
@@ -113,7 +113,7 @@ def _content(sources: Sequence[Source], conditions: Conditions) -> dict[str, obj
 
 def _series_figure(ensembles: list[Ensemble], fits: list[Fit]) -> Figure:
     shown = list(QUANTITIES)
-    if any(fit.relaxation or fit.tail for fit in fits):
+    if any(fit.final_density and (fit.relaxation or fit.tail) for fit in fits):
         shown += EXCESS_PANELS
     if any((ensemble.outcomes["ending"] != NOT_SETTLED).sum() > 1 for ensemble in ensembles):
         shown += ["survival", "settling"]
@@ -136,7 +136,7 @@ def _means(study: Study) -> dict[str, object] | None:
     against = max(counts, key=counts.__getitem__, default=None)
     curves = math.prod(len(np.unique(first.index(name))) for name in names if name != against)
     return {"names": names, "rows": list(zip(zip(*settings), zip(means["members"], *results))), "all": len(first),
-            "headings": ["seeds", *(f"final {name}" for name in QUANTITIES), "settling time"],
+            "headings": ["seeds", *(last_label(study, name) for name in QUANTITIES), "settling time"],
             "plot": _figure_png(against_figure(study, against)) if against and curves <= MOST_CURVES else None}
 
 

@@ -1,5 +1,6 @@
 """The checksums in a run's files. A state's is a sum over words, so blocks can be added in any order."""
 
+import zlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -58,3 +59,9 @@ def row_checks(generations: NDArray[np.int64], counts: NDArray[np.int64]) -> NDA
     """The check value of each row of statistics; `counts` is indexed by [row, value]."""
     sums = counts.astype(np.uint64) @ (_mix(np.arange(counts.shape[1], dtype=np.uint64)) | np.uint64(1))
     return (_mix(sums ^ _mix(generations.astype(np.uint64))) >> np.uint64(1)).astype(np.int64)
+
+
+def extra_sums(name: str, values: NDArray[np.int64]) -> NDArray[np.uint64]:
+    """What a dataset in a study's /extra adds to each member's check value; `values` is indexed by [member, value]."""
+    places = np.arange(values.shape[1], dtype=np.uint64) + np.uint64(zlib.crc32(name.encode()) << 32)
+    return (values + 1).astype(np.uint64) @ (_mix(places) | np.uint64(1))

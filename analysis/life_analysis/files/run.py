@@ -54,6 +54,13 @@ class Run:
         """When and how the population repeats, whether or not the cells do too."""
         return self.settled or self.steady
 
+    @property
+    def count_period(self) -> int:
+        """A period of the population, births and deaths; 0 without a repeat. Where a ship circles the torus, it is far
+        shorter than the period of the cells."""
+        found = self.summary and (self.summary["settled"] or self.summary.get("steady"))
+        return int(found.get("count_period", found["period"])) if found else 0
+
     def latest(self) -> tuple[int, int] | None:
         """The latest generation whose population any file of the run gives, and that population."""
         known = [(int(part.generation[-1]), int(part.population[-1]))
@@ -67,7 +74,7 @@ class Run:
             if state_paths(self.path):
                 newest = self.state()
                 known.append((newest.generation, newest.population))
-        return max(known, key=lambda pair: pair[0], default=None)
+        return max(known, key=lambda pair: pair[0]) if known else None
 
     @property
     def has_statistics(self) -> bool:

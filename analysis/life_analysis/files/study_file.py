@@ -6,7 +6,7 @@ take gigabytes, and are only ever read a batch of members at a time.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from ..series import QUANTITIES, Counts, Reals
 from ..settings import parse_settings
 from ..text import counted
 from . import hdf5
+from .checksum import extra_sums
 from .run import SETTINGS, STUDY, SUMMARY
 from .summary import REQUIRED_OF_STUDY, read_summary
 
@@ -40,6 +41,9 @@ class StudyFile:
     """`path` is the study's directory. `settings` are those that all members share, and `lists` has the values of the
     others in the file's order. `members` counts the unfinished ones too. `generation` is the series' time grid.
     `pattern_checksums` identify the cells of each value of start.pattern.
+
+    A pattern or a rule may decide other settings, such as the size. `models` has those as they were used, for each
+    pattern and within it each rule. It is empty in a file of release 1.1.0.
     """
 
     path: Path
@@ -49,6 +53,7 @@ class StudyFile:
     generation: Counts = field(repr=False)
     summary: dict[str, Any] | None = field(repr=False)
     pattern_checksums: list[str] = field(repr=False)
+    models: Sequence[dict[str, str]] = field(default=(), repr=False)
 
     @property
     def has_census(self) -> bool:
@@ -100,15 +105,27 @@ class StudyFile:
             raise DamagedFile(f"{self.path / STUDY}: damaged: it has {counted(count, 'finished member')}, but "
                               f"{SUMMARY} counts {claimed}; --restart computes the others again")
 
+    def generations(self, numbers: Counts, points: int, last: str) -> Counts:
+        """The generations in the series of these members: the first `points` of the grid, and then their
+        run.generations, which is `last`, if they all have a value for it."""
+        grid: Counts = self.generation[:points]
+        if not last.isdecimal() or int(last) <= grid[-1]:
+            return grid
+        with hdf5.reading(self.path / STUDY) as file:
+            has_last = all((_read_extra(file, "last_population", part) >= 0).all() for part in _batches(numbers))
+        return np.append(grid, int(last)) if has_last else grid
+
     def curves(self, numbers: Counts, generations: Counts) -> Iterator[dict[str, Reals]]:
         """Each quantity by [member, generation], for a batch of the ascending `numbers` at a time."""
-        points = np.searchsorted(self.generation, generations)
+        points = np.searchsorted(self.generation, generations).clip(max=len(self.generation) - 1)
         with hdf5.reading(self.path / STUDY) as file:
             for part in _batches(numbers):
                 fields, curves = _read_fields(file, part), {}
                 for name, quantity in QUANTITIES.items():
-                    counts = _read_rows(file, quantity.stored, part, None)
-                    curves[name] = counts[:, points] / (fields["rows"] * fields["columns"])[:, None]
+                    counts = _read_rows(file, quantity.stored, part, None)[:, points]
+                    if self.generation[points[-1]] != generations[-1]:
+                        counts[:, -1:] = _read_extra(file, f"last_{quantity.stored}", part)
+                    curves[name] = counts / (fields["rows"] * fields["columns"])[:, None]
                     if quantity.is_change:
                         curves[name][:, 0] = np.nan
                 yield curves
@@ -128,6 +145,9 @@ class StudyFile:
         is_sound: NDArray[np.bool_] = fields["check"] == np.array(checks) + (1 << 32)
         for column, values in zip(choices.T, self.lists.values()):
             is_sound &= (0 <= column) & (column < len(values))
+        if "checks/extra" in file:
+            sums = sum(extra_sums(f"extra/{name}", _read_extra(file, name, numbers)) for name in file["extra"])
+            is_sound &= _rows_of(file["checks/extra"], numbers) == np.asarray(sums).astype(np.int64) - 1
         return is_sound
 
 
@@ -146,18 +166,30 @@ def open_study_file(path: Path) -> StudyFile:
         lists = {name: [value.decode(errors="surrogateescape") for value in values.tolist()]
                  for name, values in stored.items()}
         generation = hdf5.dataset(file, "generation", np.int64, (None,))[:]
-        if not _is_grid(generation, hdf5.integer_attribute(file, "per_decade", 1)):
-            raise hdf5.damaged(file, "/generation is not the logarithmic grid")
+        if not _is_grid(file, generation):
+            raise hdf5.damaged(file, "/generation is not the grid that the attributes describe")
         settings = parse_settings(hdf5.text_attribute(file, "config"), directory)
         return StudyFile(directory, {key: value for key, value in settings.items() if key.count(".") == 1}, lists,
                          len(hdf5.dataset(file, "members", np.int64, (None, None))), generation, summary,
-                         [f"{checksum:016x}" for checksum in patterns.tolist()])
+                         [f"{checksum:016x}" for checksum in patterns.tolist()], _read_models(file))
 
 
-def _is_grid(generation: Counts, per_decade: int) -> bool:
-    """Whether it is 0 and then each round(10^(k / per_decade)), as far as floating point can tell."""
+def _read_models(file: h5py.File) -> list[dict[str, str]]:
+    if "models" not in file and "models_checksum" not in file.attrs:
+        return []
+    texts = hdf5.dataset(file, "models", np.bytes_, (None, None))[:]
+    if crc32(texts.tobytes()) != hdf5.integer_attribute(file, "models_checksum"):
+        raise hdf5.damaged(file, "/models does not match its checksum")
+    return [dict(line.split("=", 1) for line in text.decode().splitlines()) for text in texts.ravel().tolist()]
+
+
+def _is_grid(file: h5py.File, generation: Counts) -> bool:
+    """Whether it is 0 and then each multiple of `every`, or each round(10^(k / per_decade)) within rounding."""
     if not len(generation) or generation[0] or (np.diff(generation) <= 0).any():
         return False
+    if "every" in file.attrs:
+        return bool((np.diff(generation) == hdf5.integer_attribute(file, "every", 1)).all())
+    per_decade = hdf5.integer_attribute(file, "per_decade", 1)
     steps = np.arange(round(per_decade * math.log10(max(1, generation[-1]))) + 1)
     wanted = np.unique(np.rint(10 ** (steps / per_decade)))
     return len(wanted) >= len(generation) - 1 and np.allclose(generation[1:], wanted[:len(generation) - 1], 1e-12, 0)
@@ -168,10 +200,20 @@ def _batches(numbers: Counts) -> list[Counts]:
 
 
 def _read_rows(file: h5py.File, name: str, numbers: Counts, width: int | None) -> Counts:
+    return _rows_of(hdf5.dataset(file, name, np.int64, (None, width)), numbers)
+
+
+def _read_extra(file: h5py.File, name: str, numbers: Counts) -> Counts:
+    """Results that came after release 1.1.0, by [member, value]. What a file does not know is -1."""
+    found = file.get(f"extra/{name}")
+    return (np.full(len(numbers), -1) if found is None else _rows_of(found, numbers)).reshape(len(numbers), -1)
+
+
+def _rows_of(dataset: h5py.Dataset, numbers: Counts) -> Counts:
     """Reads the whole range that the numbers span, since HDF5 is slow to pick rows."""
-    rows: Counts = hdf5.dataset(file, name, np.int64, (None, width))[numbers[0]:numbers[-1] + 1]
+    rows: Counts = dataset[numbers[0]:numbers[-1] + 1]
     if len(rows) <= numbers[-1] - numbers[0]:
-        raise hdf5.damaged(file, f"/{name} has too few rows")
+        raise hdf5.damaged(dataset.file, f"{dataset.name} has too few rows")
     if len(rows) > len(numbers):
         rows = rows[numbers - numbers[0]]
     return rows.astype("<i8", copy=False)

@@ -61,7 +61,8 @@ def check_keys(path: Path, found: dict[str, Any], wanted: dict[str, tuple[type, 
 
 def _is_sound(key: str, value: Any) -> bool:
     if key in ("settled", "steady"):
-        return value is None or (_is_whole(value.get("generation"), 0) and _is_whole(value.get("period"), 1))
+        return value is None or (_is_whole(value.get("generation"), 0) and _is_whole(value.get("period"), 1)
+                                 and _is_whole(value.get("count_period", 1), 1))
     if key == "checksum":
         return bool(re.fullmatch("[0-9a-f]{16}", value))
     if key == "seconds":

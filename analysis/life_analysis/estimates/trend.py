@@ -1,0 +1,40 @@
+"""Tells whether a density is still on its way at the end of its series, by comparing the middle with the end."""
+
+import math
+
+import numpy as np
+
+from ..series import Reals
+
+# The chance that a level curve passes for a changing one, on either side. It is that of three standard errors.
+FALSE_ALARM = 0.00135
+# Changes of less than this share of the density do not matter, and those above the other need no scatter to show.
+NEGLIGIBLE, LARGE = 0.001, 0.125
+# Cells come and go in clusters, so a population scatters about as much as a count of clusters of this size.
+CLUSTER = 8
+
+
+def trend_of(time: Reals, curves: Reals, weights: Reals, population: int) -> str:
+    """Gives "falls", "rises" or "". `curves` are by [batch, point], and `population` is their total at the end."""
+    from scipy.special import stdtrit  # Importing it takes longer than most commands do.
+
+    share = (time - time[0]) / (time[-1] - time[0] or 1)
+    earlier = np.flatnonzero((share >= 0.1) & (share < 0.65))
+    if not len(earlier) or not population:
+        return ""
+    middle = curves[:, (share >= min(0.45, share[earlier[-1]])) & (share < 0.65)].mean(axis=1)
+    end, is_late = curves[:, share >= 0.9].mean(axis=1), (share >= 0.65) & (share < 0.9)
+
+    def mean_and_error(samples: Reals) -> tuple[float, float]:
+        mean = float(np.average(samples, weights=weights))
+        return mean, math.sqrt(np.average((samples - mean) ** 2, weights=weights) / max(1, len(weights) - 1))
+
+    (last, last_error), (change, error) = mean_and_error(end), mean_and_error(end - middle)
+    is_large = abs(change) > last * max(LARGE, 3 * math.sqrt(CLUSTER / population))
+    is_significant = len(weights) > 1 and abs(change) > max(
+        -stdtrit(len(weights) - 1, FALSE_ALARM) * error, last_error, NEGLIGIBLE * last)
+    if is_late.any():  # A curve may have levelled off soon after the middle.
+        lately, lately_error = mean_and_error(end - curves[:, is_late].mean(axis=1))
+        if lately * np.sign(change) + lately_error < abs(change) / 10:
+            return ""
+    return "" if not (is_large or is_significant) else "falls" if change < 0 else "rises"

@@ -1,0 +1,137 @@
+"""Every analysis command on random kinds of study and pools of them, against NumPy on lone runs."""
+
+import configparser
+import csv
+import json
+import random
+from collections import Counter, defaultdict
+from itertools import product
+
+import harness
+import numpy as np
+import pytest
+
+from life_analysis import open_study
+
+CHOICES = {"universe.size": ["12", "17", "24"], "universe.boundary": ["torus", "dead"],
+           "universe.rule": ["B3/S23", "HighLife", "B2/S34H", "345/2/4", "B3/S2-i34q"],
+           "start.density": ["0.2", "0.4"], "start.pattern": ["glider", "r-pentomino", "HEADER"],
+           "universe.noise": ["0", "0.01"]}
+MODEL = ("universe.rows", "universe.columns", "universe.boundary", "universe.rule", "universe.neighbours",
+         "universe.noise", "start.density", "start.pattern")
+
+
+def random_studies(rng, header):
+    """Two studies with some seeds in common. The second types one value where the first may have a list."""
+    names = rng.sample(sorted(CHOICES), 3)
+    if {"universe.noise", "universe.rule"} <= set(names):
+        names.remove("universe.noise")  # Noise needs a rule with two states.
+    first = {name: rng.sample([value.replace("HEADER", str(header)) for value in CHOICES[name]],
+                              rng.choice([1, 2]) if number else 2)
+             for number, name in enumerate(names)}
+    second = {name: values if rng.random() < 0.3 else [rng.choice(values)] for name, values in first.items()}
+    generations = rng.choice([40, 100, 333])
+    for lists, seeds in (first, ["1", "2"]), (second, ["2", "3"]):
+        seeks = "universe.noise" not in lists and rng.random() < 0.6
+        yield lists | {"start.seed": seeds}, {
+            "run.generations": generations, "run.stop_when_settled": "yes" if seeks else "no", "run.max_period": 6}, \
+            rng.choice(["20 per decade", "10 per decade", "10"])
+
+
+def lone_run(directory, settings):
+    """The settings as used, the ending, and the series of the same universe when nothing stops it."""
+    words = [f"{name}={value}" for name, value in settings.items()]
+    directory.mkdir()
+    harness.life(directory, *words)
+    used, ending = configparser.ConfigParser(interpolation=None), harness.summary(directory / "output")
+    used.read(directory / "output/used.ini")
+    whole = directory / "output"
+    if ending["settled"]:
+        harness.life(directory, *(word for word in words if "stop_when" not in word), "output.directory=whole")
+        whole = directory / "whole"
+    model = {name: used.get(*name.split(".")) for name in MODEL}
+    counts = {name: np.array(values) for name, values in harness.read_statistics(whole).items()}
+    cells, end = int(model["universe.rows"]) * int(model["universe.columns"]), ending["generation"]
+    curves = {"density": counts["population"] / cells, "activity": (counts["births"] + counts["deaths"]) / cells}
+    samples = ending["settled"]["period"] if ending["settled"] else end // 10
+    return dict(ending, model=tuple(model.values()), seed=settings["start.seed"], curves=curves,
+                path=directory / "output", seeks=settings["run.stop_when_settled"] == "yes",
+                **{name: curve[end - samples + 1:end + 1].mean() for name, curve in curves.items()})
+
+
+def rows_of(result):
+    return list(csv.DictReader(result.out.splitlines()))
+
+
+def assert_mean(row, name, samples):
+    error = np.std(samples, ddof=1) / len(samples) ** 0.5 if len(samples) > 1 else np.nan
+    assert [float(row[name]), float(row[f"{name}_error"] or "nan")] == pytest.approx(
+        [np.mean(samples), error], nan_ok=True, abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::life_analysis.AnalysisWarning")
+@pytest.mark.parametrize("seed", [3, *harness.only_long(*range(4, 24))])
+def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
+    rng, studies, members, runs = random.Random(seed), [], {}, []
+    (tmp_path / "header.rle").write_text("x = 3, y = 3, rule = B36/S23:P20,30\n3o$obo$obo!")
+    for name, (lists, limits, every) in zip("ab", random_studies(rng, tmp_path / "header.rle")):
+        (tmp_path / name).mkdir()
+        harness.life(tmp_path / name, *(f"{key}={value}" for key, value in limits.items()),
+                     *(f"{'study.' * (len(values) > 1)}{key}={'|'.join(values)}" for key, values in lists.items()),
+                     f"output.statistics_every={every}")
+        studies.append(tmp_path / name / "output")
+        own = [lone_run(tmp_path / f"{name}{number}", dict(zip(lists, values)) | limits)
+               for number, values in enumerate(product(*lists.values()))]
+        summary = json.loads(analyse("summary", "--json", studies[-1]).out)
+        assert (summary["members_done"], summary["endings"]["settled"]) == (
+            len(own), sum(bool(run["settled"]) for run in own))
+        assert all(run["model"][3] in analyse("summary", studies[-1]).out for run in own[::len(own) - 1])
+        runs += own
+    for run in sorted(runs, key=lambda run: run["seeks"]):
+        members[run["model"], run["seed"]] = run
+    groups = defaultdict(list)
+    for run in members.values():
+        groups[run["model"]].append(run)
+
+    shared = open_study(studies).settings
+
+    def model_of(row):
+        known = shared | row | dict.fromkeys(MODEL[:2] * ("universe.size" in row), row.get("universe.size"))
+        return tuple(known[name] for name in MODEL)
+
+    table = analyse("table", *studies)
+    assert len(rows_of(table)) == len(members)
+    assert table.out == analyse("table", *(run["path"] for run in runs)).out
+    for row in rows_of(table):
+        run = members[model_of(row), row["start.seed"]]
+        assert (row["checksum"], row["settled_generation"]) == (
+            run["checksum"], str(run["settled"]["generation"]) if run["settled"] else "")
+        assert [float(row["density"]), float(row["activity"])] == pytest.approx([run["density"], run["activity"]])
+    for place, name in enumerate(MODEL):
+        value = rng.choice(runs)["model"][place]
+        assert len(rows_of(analyse("table", *studies, "--where", f"{name}={value}"))) == sum(
+            model[place] == value for model, _ in members)
+
+    means, series = (rows_of(analyse("table", option, *studies)) for option in ("--mean", "--series"))
+    fits = json.loads(analyse("fit", "--json", *studies).out)["groups"]
+    assert Counter(map(model_of, means)) == Counter(list(groups))
+    for mean, fit in zip(means, fits, strict=True):
+        group, notes = groups[model_of(mean)], " ".join(fit["notes"])
+        rows = [row for row in series if model_of(row) == model_of(mean)]
+        assert model_of(fit["settings"]) == model_of(mean) and fit["runs"] == int(mean["members"]) == len(group)
+        assert int(rows[-1]["generation"]) >= max(run["generation"] for run in group)
+        for name in "density", "activity":
+            assert_mean(mean, name, [run[name] for run in group])
+            for row in rows[1:]:
+                assert_mean(row, name, [run["curves"][name][int(row["generation"])] for run in group])
+        assert fit["last_density"]["value"] == pytest.approx(float(mean["density"]))
+        assert bool(fit["final_density"]) == bool(rows[-1]["excess_density"]) == ("no final value" not in notes)
+        assert (fit["settling"] or {"runs": 0})["runs"] == sum(bool(run["settled"]) for run in group)
+        assert ("did not settle" in notes) == any(run["seeks"] and not run["settled"] for run in group)
+        assert ("unknown whether" in notes) == any(not run["seeks"] for run in group)
+
+    analyse("verify", *studies)
+    warnings = analyse("plot", *studies, "--show", "survival", "-o", tmp_path / "p.svg").err
+    assert ("unknown whether" in warnings) == any(not run["seeks"] for run in members.values())
+    analyse("report", *studies, "-o", tmp_path / "r.html")
+    assert (tmp_path / "r.html").read_text().count("<h3>") == len(groups)
