@@ -8,7 +8,7 @@ import threading
 import h5py
 import numpy
 import pytest
-from harness import last_cells, life, refusal, size, state_path
+from harness import last_cells, life, only_long, refusal, size, state_path
 
 CELLS = numpy.pad(numpy.random.default_rng(3).random((9, 70)) < 0.4, [(2, 1), (0, 3)])
 DTYPES = [order + kind for kind in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 g c8 c16 G".split() for order in "<>"]
@@ -46,6 +46,29 @@ def test_whatever_is_not_zero_is_alive(name, tmp_path):
     array = values[numpy.random.default_rng(index).integers(len(values), size=(131, 1021))]
     data = npy(numpy.asfortranarray(array) if index % 4 in (1, 2) else array, version=(index % 3 + 1, 0))
     assert numpy.array_equal(loaded(tmp_path, data, array.shape), array != 0)
+
+
+@pytest.mark.parametrize("name", ["u1", ">f2", *only_long("<i8", ">i2", "f4", "f8", "g", "c16")])
+def test_under_a_rule_with_more_states_the_items_are_states(name, tmp_path):
+    states = numpy.random.default_rng(1).integers(200, size=(9, 70)) * CELLS[2:11, :70]
+    (tmp_path / "cells").write_bytes(npy(numpy.asfortranarray(states.astype(name))))
+    life(tmp_path, *size(9, 70), "start.pattern=cells", "universe.rule=345/2/200", "run.generations=0")
+    assert numpy.array_equal(last_cells(tmp_path / "output"), states)
+
+
+@pytest.mark.parametrize("item", [4, -1, *only_long(0.5, numpy.inf, 1j, 257)])
+def test_an_item_that_is_no_state_is_refused(item, tmp_path):
+    (tmp_path / "cells").write_bytes(npy(numpy.array([[1, 3], [item, 0]])))
+    message = refusal(tmp_path, "start.pattern=cells", "universe.rule=345/2/4")
+    assert "row 1, column 0" in message and "states 0 to 3" in message
+
+
+def test_each_member_reads_the_array_by_its_own_rule(tmp_path):
+    (tmp_path / "cells").write_bytes(npy(numpy.array([[1, 2], [3, 0]])))
+    life(tmp_path, *size(2, 2), "start.pattern=cells", "study.universe.rule=345/2/4|B2/S345|/2/5", "run.generations=0",
+         "study.keep_runs=yes")
+    assert [last_cells(member).tolist() for member in sorted((tmp_path / "output").glob("member-*"))] == [
+        [[1, 2], [3, 0]], [[1, 1], [1, 0]], [[1, 2], [3, 0]]]
 
 
 def test_the_box_is_the_whole_array_as_for_a_matrix(tmp_path):
