@@ -173,8 +173,9 @@ static bool write_census(const char *path, const LifeCensus *census, const Saved
 }
 
 /* The cells stay in the file, so that a laptop can count a cluster's universe. */
-static bool run(Team *team, int argc, char **argv, Error *error)
+static bool run(Launch *launch, int argc, char **argv, Error *error)
 {
+    Team *team = launch->team;
     Arguments arguments = {0};
     TRY(team_root_does(team, prepare(argc, argv, &arguments, error), error));
     team_broadcast(team, &arguments, sizeof arguments);
@@ -185,6 +186,8 @@ static bool run(Team *team, int argc, char **argv, Error *error)
     Stencil stencil;
     stencil_compile(&stencil, &state.universe);
     LifeCensus *census = census_take(team, &state.universe, &stencil, state.reader, error);
+    /* A pager may hold up the printing for as long as its user likes. */
+    launch_limit_stalls(launch, NEVER);
     bool ok =
         census && team_root_does(team, write_census(arguments.output.text, census, &state, error), error);
     state_format.close(&state);
@@ -197,6 +200,6 @@ int main(int argc, char **argv)
     Error error = {0};
     Program program;
     bool ok = program_start(&program, "life-census", &argc, &argv, &error) &&
-              run(program.launch.team, argc, argv, &error);
+              run(&program.launch, argc, argv, &error);
     program_exit(&program, ok ? NULL : &error);
 }

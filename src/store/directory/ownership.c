@@ -13,7 +13,7 @@ enum { MOST_TEXT_BYTES = 1 << 26 };
 
 /* What an HDF5 file says of itself. */
 typedef struct {
-    bool is_damaged; /* it begins as HDF5 files do, but cannot be opened */
+    bool is_damaged; /* it begins as HDF5 files do, or with zeros, but cannot be opened */
     bool is_ours, is_study;
     int64_t members; /* of a study, or INT64_MAX if that cannot be read */
 } Label;
@@ -22,7 +22,8 @@ static bool read_label(const char *path, Label *label, Error *error)
 {
     char *start;
     TRY(file_read_text_if_any(path, 1, &start, error));
-    *label = (Label){.is_damaged = start && starts_with(start, HDF5_START), .members = INT64_MAX};
+    *label =
+        (Label){.is_damaged = start && (!*start || starts_with(start, HDF5_START)), .members = INT64_MAX};
     free(start);
     if (!label->is_damaged)
         return true;
