@@ -152,8 +152,8 @@ def test_each_state_brings_its_own_chance(tmp_path):
     for name, probability in ("plain", 1), ("chance", 0.5):
         life(tmp_path, "run.generations=2", f"universe.update_probability={probability}", f"output.directory={name}")
         states.append(f"{name}/checkpoint-000000000002.h5")
-    life(tmp_path, f"study.start.pattern={'|'.join(states)}", "run.generations=10")
-    life(tmp_path, f"start.pattern={states[1]}", "run.generations=10", "output.directory=lone")
+    life(tmp_path, f"study.start.pattern={'|'.join(states)}", "start.seed=2", "run.generations=10")
+    life(tmp_path, f"start.pattern={states[1]}", "start.seed=2", "run.generations=10", "output.directory=lone")
     assert_equals_run(read_members(tmp_path / "output")[1], tmp_path / "lone")
 
 

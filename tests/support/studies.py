@@ -3,6 +3,7 @@ import zlib
 from pathlib import Path
 
 import h5py
+import naive
 import numpy
 from harness import read_statistics, summary
 
@@ -26,6 +27,18 @@ def read_members(directory):
             "settings": tuple(f"{name}={lists[name][index].decode()}" for name, index in zip(lists, choices[number])),
             "series": dict(zip(grid, zip(parts[2].tolist(), parts[3].tolist())))}
     return members
+
+
+def read_last_points(directory):
+    """Each member's population and changes at its run.generations. Their check must hold."""
+    with h5py.File(Path(directory, "study.h5"), "r") as file:
+        extra = {name: values[:].tolist() for name, values in file["extra"].items()}
+        checks = file["checks/extra"][:].tolist()
+    for number, check in enumerate(checks):
+        total = sum((values[number] + 1) * (naive.mix(zlib.crc32(f"extra/{name}".encode()) << 32) | 1)
+                    for name, values in extra.items())
+        assert (total - 1 - check) % 2**64 == 0
+    return list(zip(extra["last_population"], extra["last_changes"]))
 
 
 def count_members(directory):
