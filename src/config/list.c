@@ -257,18 +257,17 @@ bool list_put_first(List *list, const List *earlier, Error *error)
     return ok;
 }
 
-int64_t lists_find(const Lists *lists, const char *section, const char *key)
+int64_t lists_find(const Lists *lists, const Setting *setting)
 {
     int64_t place = lists->count - 1;
-    for (const Setting *setting = setting_named(section, key); place >= 0; place--)
-        if (list_setting(&lists->items[place]) == setting)
-            break;
+    while (place >= 0 && list_setting(&lists->items[place]) != setting)
+        place--;
     return place;
 }
 
-int64_t lists_length(const Lists *lists, const char *section, const char *key)
+int64_t lists_length(const Lists *lists, const Setting *setting)
 {
-    int64_t place = lists_find(lists, section, key);
+    int64_t place = lists_find(lists, setting);
     return place < 0 ? 1 : lists->items[place].count;
 }
 

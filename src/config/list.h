@@ -48,9 +48,9 @@ bool list_parse(List *list, const Setting *setting, Value value, Error *error);
 bool list_put_first(List *list, const List *earlier, Error *error);
 
 /* The place of a setting's list, or -1. */
-int64_t lists_find(const Lists *lists, const char *section, const char *key);
+int64_t lists_find(const Lists *lists, const Setting *setting);
 
 /* The number of its values, which is 1 for a setting without a list. */
-int64_t lists_length(const Lists *lists, const char *section, const char *key);
+int64_t lists_length(const Lists *lists, const Setting *setting);
 
 void lists_free(Lists *lists);

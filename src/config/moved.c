@@ -92,8 +92,8 @@ bool layer_follow_move(Layer *layer, const char *path, Error *error)
     const char *name = realpath(path, folder) ? strrchr(folder, '/') : "";
     if (strcmp(name, "/used.ini") != 0 && strcmp(name, "/study.h5") != 0)
         return true;
-    cut_to_working_directory(folder, layer_given(layer, setting_named("output", "directory")));
-    const Setting *setting = setting_named("start", "pattern");
+    cut_to_working_directory(folder, layer_given(layer, SETTING(output.directory)));
+    const Setting *setting = SETTING(start.pattern);
     const Given *single = layer_given(layer, setting);
     Given *list = &layer->listed[setting - setting_table];
     if (list->text || single)

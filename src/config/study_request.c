@@ -32,7 +32,7 @@ static const Layer *list_winner(const Request *request, const Setting *setting)
 bool request_continue_study(Request *request, const char *config, const char *name, Error *error)
 {
     Layer *stored = &request->layers[STORED_STUDY];
-    const Setting *pattern = setting_named("start", "pattern");
+    const Setting *pattern = SETTING(start.pattern);
     bool has_own_pattern = layers_winner(layers_of(request), pattern) || list_winner(request, pattern);
     TRY(layer_read_text(stored, config, name, error));
     stored->log = request->log;
@@ -40,7 +40,7 @@ bool request_continue_study(Request *request, const char *config, const char *na
     for (int i = 0; i < setting_count; i++)
         if (setting_table[i].flags & OF_ONE_JOB)
             given_free(&stored->given[i]);
-    const Setting *seed = setting_named("start", "seed");
+    const Setting *seed = SETTING(start.seed);
     const Given *drawn = layer_given(stored, seed);
     return (!request->preview.random_seed || !drawn || request_override(request, seed, drawn->text, error)) &&
            request_refresh(request, error);
@@ -59,7 +59,7 @@ static bool add_list(const Request *request, const Setting *setting, Lists *list
         if (list_winner(request, side) || (other && other > layer))
             ok = refuse(error, "it sets %s, which is also given by itself; keep one of the two", side->name);
     }
-    const Layer *size = layers_winner(layers_of(request), setting_named("universe", "rows"));
+    const Layer *size = layers_winner(layers_of(request), SETTING(universe.rows));
     if (ok && setting->type == &rule_type && size && size > layer && strchr(text, ':'))
         ok = refuse(error, "a rule's grid would overrule the size that is given later; keep one of the two");
     return ok || layer_blame_list(layer, setting, error);
@@ -67,7 +67,7 @@ static bool add_list(const Request *request, const Setting *setting, Lists *list
 
 bool request_lists(const Request *request, Lists *lists, Error *error)
 {
-    const Setting *seed = setting_named("start", "seed");
+    const Setting *seed = SETTING(start.seed);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (setting != seed && !add_list(request, setting, lists, error))
             return false;
@@ -81,15 +81,15 @@ static bool is_side(const Setting *setting)
 
 static bool is_listed(const Lists *lists, const Setting *setting)
 {
-    return lists_find(lists, setting->section, setting->key) >= 0 ||
-           (is_side(setting) && lists_find(lists, "universe", "size") >= 0);
+    return lists_find(lists, setting) >= 0 ||
+           (is_side(setting) && lists_find(lists, setting_named("universe", "size")) >= 0);
 }
 
 bool request_keep_seed(Request *request, const Settings *drawn, Error *error)
 {
     return !request->preview.random_seed ||
-           request_override(request, setting_named("start", "seed"),
-                            short_text("%" PRIu64, drawn->start.seed).text, error);
+           request_override(request, SETTING(start.seed), short_text("%" PRIu64, drawn->start.seed).text,
+                            error);
 }
 
 static bool is_of_model(const Setting *setting)
@@ -134,8 +134,8 @@ bool model_check(const char *model, const char *recorded, Error *error)
 static bool may_follow_list(const Lists *lists, const Setting *setting)
 {
     return is_of_model(setting) &&
-           (lists_find(lists, "start", "pattern") >= 0 ||
-            (same_word(setting->section, "universe") && lists_find(lists, "universe", "rule") >= 0));
+           (lists_find(lists, SETTING(start.pattern)) >= 0 ||
+            (same_word(setting->section, "universe") && lists_find(lists, SETTING(universe.rule)) >= 0));
 }
 
 /* Whether the rule that all members share sets it by a suffix. */
@@ -160,7 +160,7 @@ static bool write_shared(const Request *request, const Lists *lists, const Setti
     if (setting->short_for || is_listed(lists, setting))
         return true;
     const Layer *layer = layers_winner((Layers){request->layers, MEMBER, NULL}, setting);
-    if (may_follow_list(lists, setting) && lists_find(lists, "universe", "rule") >= 0) {
+    if (may_follow_list(lists, setting) && lists_find(lists, SETTING(universe.rule)) >= 0) {
         if (layer)
             write_line(text, setting->key, layer_given(layer, setting)->text);
         return true;

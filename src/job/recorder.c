@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "store/table/map_writer.h"
+#include "store/table/statistics/map_writer.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job.h"
-#include "store/table/statistics.h"
+#include "store/table/statistics/statistics.h"
 
 /* Collective, once the job has its simulation. The statistics must have been published. The job owns them
  * from now on, also if this fails. */

@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 #include "store/directory/directory.h"
-#include "store/table/statistics.h"
+#include "store/table/statistics/statistics.h"
 
 /* Start it as {0} with its first three fields. */
 typedef struct {

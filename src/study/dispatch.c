@@ -11,7 +11,15 @@
 
 #include <math.h>
 
-enum { WANT_BATCH, WANT_MEETING, BATCH, MEET };
+typedef struct {
+    enum {
+        WANT_BATCH,
+        WANT_MEETING,
+        BATCH,
+        MEET
+    } kind;            /* the first two go to rank 0, the others come from it */
+    int64_t values[2]; /* the weight that is wanted, or a range of members */
+} DispatchMessage;
 
 static const double BATCH_SECONDS = 0.5;
 
@@ -21,7 +29,7 @@ static const double MEETING_SHARE = 0.01, LEAST_GAP_SECONDS = 1, MOST_GAP_SECOND
 bool dispatch_open(Dispatch *dispatch, Team *team, Groups groups, const StudyHeader *header,
                    const StudyContents *contents, Error *error)
 {
-    *dispatch = (Dispatch){.queue = mailbox_open(team, error),
+    *dispatch = (Dispatch){.queue = queue_open(team, sizeof(DispatchMessage), error),
                            .rank = team->rank,
                            .groups = groups,
                            .header = header,
@@ -35,13 +43,13 @@ bool dispatch_open(Dispatch *dispatch, Team *team, Groups groups, const StudyHea
 
 void dispatch_close(Dispatch *dispatch)
 {
-    mailbox_close(dispatch->queue);
+    queue_close(dispatch->queue);
     dispatch->queue = NULL;
 }
 
-static void post(Dispatch *dispatch, int64_t to, Letter message)
+static void post(Dispatch *dispatch, int64_t to, DispatchMessage message)
 {
-    mailbox_send(dispatch->queue, to, message);
+    queue_send(dispatch->queue, to, &message);
 }
 
 int64_t dispatch_take(Dispatch *dispatch)
@@ -53,16 +61,17 @@ int64_t dispatch_take(Dispatch *dispatch)
     if (dispatch->is_waiting || dispatch->has_run_out)
         return -1;
     double pace = (double)dispatch->weight / fmax(clock_seconds() - dispatch->received, 1e-6);
-    post(dispatch, 0, (Letter){WANT_BATCH, {(int64_t)fmin(pace * BATCH_SECONDS, (double)STUDY_WEIGHT)}});
+    post(dispatch, 0,
+         (DispatchMessage){WANT_BATCH, {(int64_t)fmin(pace * BATCH_SECONDS, (double)STUDY_WEIGHT)}});
     dispatch->is_waiting = true;
     return -1;
 }
 
-static Letter next_batch(Dispatch *dispatch, int64_t wanted)
+static DispatchMessage next_batch(Dispatch *dispatch, int64_t wanted)
 {
     if (!dispatch->left) {
         dispatch->finished_groups++;
-        return (Letter){BATCH, {0, 0}};
+        return (DispatchMessage){BATCH, {0, 0}};
     }
     int64_t first = dispatch->first_left;
     while (study_has_member(dispatch->contents, first))
@@ -74,24 +83,24 @@ static Letter next_batch(Dispatch *dispatch, int64_t wanted)
         end++;
     dispatch->first_left = end;
     dispatch->left -= end - first;
-    return (Letter){BATCH, {first, end}};
+    return (DispatchMessage){BATCH, {first, end}};
 }
 
 static void call_meeting(Dispatch *dispatch)
 {
     for (int64_t rank = 0; !dispatch->is_calling && rank < dispatch->groups.ranks;
          rank += dispatch->groups.ranks_per_member)
-        post(dispatch, rank, (Letter){.kind = MEET});
+        post(dispatch, rank, (DispatchMessage){.kind = MEET});
     dispatch->is_calling = true;
 }
 
 bool dispatch_poll(Dispatch *dispatch)
 {
-    Letter message;
+    DispatchMessage message;
     for (int64_t from;;) {
         if (dispatch->rank == 0 && (dispatch_is_over(dispatch) || clock_seconds() >= dispatch->next_meeting))
             call_meeting(dispatch);
-        if (!mailbox_receive(dispatch->queue, &message, &from))
+        if (!queue_receive(dispatch->queue, &message, &from))
             return false;
         switch (message.kind) {
         case WANT_BATCH:
@@ -117,7 +126,7 @@ bool dispatch_poll(Dispatch *dispatch)
 void dispatch_request_meeting(Dispatch *dispatch)
 {
     if (!dispatch->has_requested_meeting)
-        post(dispatch, 0, (Letter){.kind = WANT_MEETING});
+        post(dispatch, 0, (DispatchMessage){.kind = WANT_MEETING});
     dispatch->has_requested_meeting = true;
 }
 

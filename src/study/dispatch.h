@@ -1,7 +1,7 @@
 /* Hands a study's missing members to the groups of ranks, and calls all ranks to their meetings. */
 #pragma once
 
-#include "comm/mailbox.h"
+#include "comm/queue.h"
 #include "roster.h"
 
 /* Ranks with consecutive numbers form a group, which runs one member at a time. Those that are left over form
@@ -16,7 +16,7 @@ static inline int64_t groups_working(Groups groups)
 }
 
 typedef struct {
-    Mailbox *queue;
+    MessageQueue *queue;
     int64_t rank;
     Groups groups;
     const StudyHeader *header;

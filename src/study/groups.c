@@ -1,6 +1,6 @@
 /* How many ranks share a member. One each is fastest, as nothing is exchanged. It takes more where a node's
  * memory cannot hold a member for each of its ranks, or where there are fewer members than ranks. */
-#include "study_parts.h"
+#include "parts.h"
 
 #include "base/host.h"
 
@@ -39,7 +39,7 @@ static bool fits(const Study *study, const Settings *largest, Memory memory, Tea
                          ? 1
                          : fmin(memory.sharing, (double)(members_to_plan(study) * ranks));
     double allowed = fmin(memory.node_bytes / sharing, memory.process_bytes);
-    return plan_make(plan, alone, largest, ranks, largest->start.density, NULL, error) &&
+    return study_plan(study, plan, alone, largest, ranks, NULL, error) &&
            (plan_fits_in(plan, allowed) ||
             refuse(error,
                    "not enough memory: with study.ranks_per_member = %" PRId64 ", a member of %" PRId64
@@ -80,5 +80,5 @@ bool study_choose_groups(Study *study, const Survey *survey, Plan *plan, Error *
     /* A member that has all ranks is planned as a run is, which can save memory by stepping every cell. */
     Settings largest = survey->largest;
     start_share_settings(team, &largest);
-    return plan_make(plan, team, &largest, team->size, largest.start.density, study->log, error);
+    return study_plan(study, plan, team, &largest, team->size, study->log, error);
 }

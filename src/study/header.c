@@ -1,6 +1,6 @@
 /* Makes a study's header. At a restart, it also refuses whatever would change the members that the study has
  * already: only the lists may grow, and `forever` may get a limit. */
-#include "study_parts.h"
+#include "parts.h"
 
 #include "config/moved.h"
 
@@ -38,7 +38,7 @@ static bool keep_earlier_values(Study *study, const Lists *earlier, Error *error
     Lists *lists = &study->header.lists;
     for (const List *old = earlier->items; old < earlier->items + earlier->count; old++) {
         const Setting *setting = list_setting(old);
-        int64_t place = lists_find(lists, setting->section, setting->key);
+        int64_t place = lists_find(lists, setting);
         if (place >= 0 && !put_earlier_first(study, &lists->items[place], old, error)) {
             error_prefix(error, "study.%s is longer there; here ", setting->name);
             return refuse_other_study(study, error);
@@ -51,9 +51,10 @@ static bool keep_earlier_values(Study *study, const Lists *earlier, Error *error
 static bool check_patterns(const StudyHeader *header, const StudyHeader *earlier, Error *error)
 {
     const Lists *lists = &header->lists;
-    int64_t place = lists_find(lists, "start", "pattern"), rules = lists_length(lists, "universe", "rule");
-    int64_t earlier_rules = lists_length(&earlier->lists, "universe", "rule");
-    for (int64_t pattern = 0; pattern < lists_length(&earlier->lists, "start", "pattern"); pattern++) {
+    int64_t place = lists_find(lists, SETTING(start.pattern)),
+            rules = lists_length(lists, SETTING(universe.rule));
+    int64_t earlier_rules = lists_length(&earlier->lists, SETTING(universe.rule));
+    for (int64_t pattern = 0; pattern < lists_length(&earlier->lists, SETTING(start.pattern)); pattern++) {
         bool ok = header->pattern_digests[pattern] == earlier->pattern_digests[pattern] ||
                   refuse(error, "its members started from other cells");
         for (int64_t rule = 0; ok && earlier->models.count && rule < earlier_rules; rule++)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "job/job.h"
-#include "store/table/study_file.h"
+#include "store/table/study/study_file.h"
 
 /* One serves a group's members in turn. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Groups work by themselves, and all ranks meet every second or so. A group comes to a meeting between two
  * members, or from the poll of a running one. There the ranks write the results that they have, add up the
  * progress, and hear of any reason to stop. A rank that has such a reason asks for a meeting at once. */
-#include "study_parts.h"
+#include "parts.h"
 
 #include "base/clock.h"
 #include "comm/parts.h"

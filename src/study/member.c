@@ -1,7 +1,7 @@
 /* A member is an ordinary job on its group's ranks, which is why its results are those of a lone run. Unless
  * its run is kept, it has no directory, and touches the disk only if it lasts long enough for a checkpoint.
  */
-#include "study_parts.h"
+#include "parts.h"
 
 #include "census/census.h"
 #include "comm/parts.h"
@@ -74,7 +74,7 @@ static bool check_model(const Study *study, Error *error)
 {
     const Group *group = &study->group;
     const StudyHeader *header = &study->header;
-    int64_t pattern = roster_choice(&header->lists, &group->choices, "start", "pattern");
+    int64_t pattern = roster_choice(&header->lists, &group->choices, SETTING(start.pattern));
     if (group->pattern.digest != header->pattern_digests[pattern])
         return refuse(error, "start.pattern has other cells than when the study began");
     char *model = model_text(&header->lists, &group->settings, error);
@@ -103,7 +103,7 @@ static bool resolve_settings(Study *study, Error *error)
 
 static void change_seed(Group *group, const Lists *lists)
 {
-    int64_t place = lists_find(lists, "start", "seed");
+    int64_t place = lists_find(lists, SETTING(start.seed));
     Chance *chance = &group->settings.universe.chance;
     group->settings.start.seed =
         strtoull(list_value(&lists->items[place], group->choices.of[place]), NULL, 10);
@@ -123,15 +123,15 @@ static bool set_up(Study *study, int64_t member, Error *error)
         change_seed(group, lists);
         return true;
     }
-    bool has_pattern = group->is_set_up && roster_choice(lists, &last, "start", "pattern") ==
-                                               roster_choice(lists, &group->choices, "start", "pattern");
+    bool has_pattern = group->is_set_up && roster_choice(lists, &last, SETTING(start.pattern)) ==
+                                               roster_choice(lists, &group->choices, SETTING(start.pattern));
     group->is_set_up = false;
     TRY(team_root_does(group->team, roster_apply(lists, &group->choices, group->request, error), error));
     TRY(has_pattern || open_pattern(group, error));
     TRY(team_root_does(group->team, resolve_settings(study, error), error));
     start_share_settings(group->team, &group->settings);
-    TRY(plan_make(&group->plan, group->team, &group->settings, group->team->size,
-                  group->settings.start.density, &group->log, error));
+    TRY(study_plan(study, &group->plan, group->team, &group->settings, group->team->size, &group->log,
+                   error));
     group->is_set_up = true;
     return true;
 }

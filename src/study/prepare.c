@@ -1,5 +1,5 @@
 /* From the request to a checked list of missing members. Rank 0 reads and decides, and tells the others. */
-#include "study_parts.h"
+#include "parts.h"
 
 #include "base/bits.h"
 #include "base/memory.h"

@@ -1,5 +1,5 @@
 /* The start and the end of a study's log. */
-#include "study_parts.h"
+#include "parts.h"
 
 #include "base/version.h"
 #include "job/print.h"

@@ -74,23 +74,24 @@ Choices roster_choices(const StudyHeader *header, int64_t member)
     return choices;
 }
 
-int64_t roster_choice(const Lists *lists, const Choices *choices, const char *section, const char *key)
+int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting *setting)
 {
-    int64_t place = lists_find(lists, section, key);
+    int64_t place = lists_find(lists, setting);
     return place < 0 ? 0 : choices->of[place];
 }
 
-void roster_choose(const Lists *lists, Choices *choices, const char *section, const char *key, int64_t index)
+void roster_choose(const Lists *lists, Choices *choices, const Setting *setting, int64_t index)
 {
-    int64_t place = lists_find(lists, section, key);
+    int64_t place = lists_find(lists, setting);
     if (place >= 0)
         choices->of[place] = index;
 }
 
 int64_t roster_model(const Lists *lists, const Choices *choices)
 {
-    return roster_choice(lists, choices, "start", "pattern") * lists_length(lists, "universe", "rule") +
-           roster_choice(lists, choices, "universe", "rule");
+    return roster_choice(lists, choices, SETTING(start.pattern)) *
+               lists_length(lists, SETTING(universe.rule)) +
+           roster_choice(lists, choices, SETTING(universe.rule));
 }
 
 bool roster_differ_by_seed(const Lists *lists, const Choices *first, const Choices *second)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/study_request.h"
-#include "store/table/study_file.h"
+#include "store/table/study/study_file.h"
 
 enum { MOST_MEMBERS = 1000000000 };
 
@@ -20,10 +20,10 @@ typedef struct {
 Choices roster_choices(const StudyHeader *header, int64_t member);
 
 /* Of a setting's list, or 0 if it has none. */
-int64_t roster_choice(const Lists *lists, const Choices *choices, const char *section, const char *key);
+int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting *setting);
 
 /* Does nothing if the setting has no list. */
-void roster_choose(const Lists *lists, Choices *choices, const char *section, const char *key, int64_t index);
+void roster_choose(const Lists *lists, Choices *choices, const Setting *setting, int64_t index);
 
 /* The index into the header's models. */
 int64_t roster_model(const Lists *lists, const Choices *choices);

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/heartbeat.h"
 #include "base/memory.h"
-#include "study_parts.h"
+#include "parts.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -5,7 +5,7 @@
  * than one. A place, a flip or a chance is checked against the kind of universe and the pattern, but never
  * against another of these. So those lists are gone through one at a time, for each combination of the rest.
  */
-#include "study_parts.h"
+#include "parts.h"
 
 #include "base/heartbeat.h"
 #include "base/memory.h"
@@ -31,9 +31,9 @@ typedef enum { NOT_VARIED, VARIED_ALONE, VARIED_TOGETHER } Variation;
 static Variation variation_of(const List *list)
 {
     const Setting *setting = list_setting(list);
-    const char *key = setting->key;
-    if (same_word(key, "seed") || same_word(key, "density") || same_word(key, "generations") ||
-        same_word(key, "pattern") || same_word(key, "rule"))
+    if (setting == SETTING(start.seed) || setting == SETTING(start.density) ||
+        setting == SETTING(run.generations) || setting == SETTING(start.pattern) ||
+        setting == SETTING(universe.rule))
         return NOT_VARIED;
     bool is_chance = setting->type == &fraction_type || setting->type == &update_probability_type;
     return same_word(setting->section, "universe") && !is_chance ? VARIED_TOGETHER : VARIED_ALONE;
@@ -96,7 +96,7 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     Plan plan;
     TRY(start_resolve(&surveyor->pattern, surveyor->request, settings, error));
     TRY(!settings->study.census || census_check(&settings->universe, "study.census: the member", error));
-    TRY(plan_make(&plan, surveyor->alone, settings, surveyor->ranks, settings->start.density, NULL, error));
+    TRY(study_plan(surveyor->study, &plan, surveyor->alone, settings, surveyor->ranks, NULL, error));
     TRY(!is_first_of_model || add_model(surveyor, settings, error));
     surveyor->uses_seed |= chance_matters(&settings->universe.chance) ||
                            (settings->start.density > 0 && settings->start.density < 1);
@@ -135,7 +135,7 @@ static bool check_model(Surveyor *surveyor, Choices *choices, bool is_new_patter
 
 static bool lists_a_soup(const Lists *lists)
 {
-    int64_t place = lists_find(lists, "start", "density");
+    int64_t place = lists_find(lists, SETTING(start.density));
     for (int64_t i = 0; place >= 0 && i < lists->items[place].count; i++)
         if (strcmp(list_value(&lists->items[place], i), "0") != 0 &&
             strcmp(list_value(&lists->items[place], i), "1") != 0)
@@ -148,18 +148,18 @@ static bool check_patterns(Surveyor *surveyor, Error *error)
     Study *study = surveyor->study;
     StudyHeader *header = &study->header;
     const Lists *lists = &header->lists;
-    int64_t patterns = lists_length(lists, "start", "pattern"),
-            rules = lists_length(lists, "universe", "rule");
+    int64_t patterns = lists_length(lists, SETTING(start.pattern)),
+            rules = lists_length(lists, SETTING(universe.rule));
     Verbosity verbosity = study->program->printer.verbosity;
     TRY(header->pattern_digests = memory_allocate(patterns, sizeof(uint64_t), error));
     int64_t seedless = 0;
     for (int64_t pattern = 0; pattern < patterns; pattern++) {
         Choices choices = {0};
-        roster_choose(lists, &choices, "start", "pattern", pattern);
+        roster_choose(lists, &choices, SETTING(start.pattern), pattern);
         surveyor->uses_seed = lists_a_soup(lists);
         bool ok = true;
         for (int64_t rule = 0; ok && rule < rules; rule++) {
-            roster_choose(lists, &choices, "universe", "rule", rule);
+            roster_choose(lists, &choices, SETTING(universe.rule), rule);
             ok = check_model(surveyor, &choices, rule == 0, error);
         }
         study->program->printer.verbosity = verbosity;
@@ -169,7 +169,7 @@ static bool check_patterns(Surveyor *surveyor, Error *error)
         header->pattern_digests[pattern] = surveyor->pattern.digest;
         seedless += !surveyor->uses_seed;
     }
-    if (seedless && lists_length(lists, "start", "seed") > 1)
+    if (seedless && lists_length(lists, SETTING(start.seed)) > 1)
         log_warning(
             study->log,
             "the seed changes nothing%s, as there is neither a soup nor chance. Members that differ only in "
@@ -180,8 +180,8 @@ static bool check_patterns(Surveyor *surveyor, Error *error)
 
 static void note_generations(const Lists *lists, Survey *survey)
 {
-    int64_t place = lists_find(lists, "run", "generations");
-    for (int64_t i = 0; i < lists_length(lists, "run", "generations"); i++) {
+    int64_t place = lists_find(lists, SETTING(run.generations));
+    for (int64_t i = 0; i < lists_length(lists, SETTING(run.generations)); i++) {
         int64_t generations = survey->first.run.generations;
         if (place >= 0 &&
             !take_digits(&(const char *){list_value(&lists->items[place], i)}, FOREVER, &generations))

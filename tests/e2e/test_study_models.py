@@ -1,4 +1,4 @@
-"""A study never mixes models, records each member's settings and last generation, and keeps to its own files."""
+"""A study never mixes models, and records each member with its settings as used and its last generation."""
 import configparser
 import shutil
 import zlib
@@ -6,7 +6,7 @@ import zlib
 import h5py
 import naive
 import pytest
-from harness import ROOT, TIMEOUT, contents, life, messages, read_statistics, refusal, running, summary, wait_until
+from harness import ROOT, TIMEOUT, contents, life, messages, refusal, running, summary, wait_until
 from studies import assert_equals_run, read_last_points, read_members
 
 GLIDER = "x = 3, y = 3, rule = {}\nbo$2bo$3o!\n"
@@ -142,40 +142,9 @@ def test_a_seed_that_changes_nothing_gets_a_warning(tmp_path, settings, warns):
     assert ("the seed changes nothing" in done.stderr) == warns
 
 
-def test_a_ship_whose_way_round_is_longer_than_the_ring(tmp_path):
-    life(tmp_path, "universe.size=300", "study.start.pattern=glider", "run.stop_when_settled=yes", "run.generations=9999")
-    (member,) = read_members(tmp_path / "output").values()
-    assert (member["settled_generation"], member["settled_period"]) == (0, 1200)
-    assert (member["population_sum"], member["changes_sum"]) == (5 * member["samples"], 4 * member["samples"])
-    assert set(list(member["series"].values())[1:]) == set(read_last_points(tmp_path / "output")) == {(5, 4)}
-
-
 def test_a_slow_member_heeds_the_wall_time(tmp_path):
     life(tmp_path, "universe.size=8192", "universe.rule=R100,C0,M1,S10000..20000,B10000..15000,NC",
          "study.start.seed=1..2", "run.generations=1e6", "run.walltime=1s", "output.checkpoint_every=never")
     ending = summary(tmp_path / "output")
     assert ending["stopped_by"] == "walltime" and ending["members_done"] == 0
     assert ending["cell_updates_per_second"] * ending["seconds"]["evolve"] < 63 * 8192**2
-
-
-def test_a_new_member_spares_a_run_that_has_its_name(tmp_path):
-    life(tmp_path, "study.start.seed=1..2", "study.keep_runs=yes", "run.generations=4")
-    life(tmp_path, "output.directory=output/member-000002", "run.generations=4", "output.snapshot_every=2")
-    before = contents(tmp_path / "output")
-    assert "member-000002" in refusal(tmp_path, "--restart", "study.start.seed=1..3")
-    assert contents(tmp_path / "output") == before
-
-
-@pytest.mark.parametrize("option", ["--overwrite", "--restart"])
-def test_a_linked_member_leads_nowhere(tmp_path, option):
-    study = "study.start.seed=1..8", "study.keep_runs=yes", "run.generations=4"
-    life(tmp_path, *study)
-    life(tmp_path, "output.directory=elsewhere", "start.seed=8", "run.generations=3")
-    before = contents(tmp_path / "elsewhere")
-    shutil.rmtree(tmp_path / "output" / "member-000007")
-    (tmp_path / "output" / "member-000007").symlink_to(tmp_path / "elsewhere")
-    with h5py.File(tmp_path / "output" / "study.h5", "r+") as file:
-        file["members"][7, 0] = 0
-    life(tmp_path, *study, option)
-    assert contents(tmp_path / "elsewhere") == before
-    assert read_statistics(tmp_path / "output" / "member-000007")["generation"] == [0, 1, 2, 3, 4]

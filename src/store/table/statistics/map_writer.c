@@ -15,7 +15,7 @@
 #include "map_writer.h"
 
 #include "base/memory.h"
-#include "table.h"
+#include "store/table/table.h"
 
 #include <stdlib.h>
 #include <string.h>

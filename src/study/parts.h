@@ -91,6 +91,14 @@ static inline int64_t study_busy_groups(const Study *study)
     return min64(groups_working(study->groups), study_missing_members(study));
 }
 
+/* As plan_make, for a member. */
+static inline bool study_plan(const Study *study, Plan *plan, Team *team, const Settings *member,
+                              int64_t ranks, const Log *log, Error *error)
+{
+    return (study->program->options.check ? plan_check : plan_make)(plan, team, member, ranks,
+                                                                    member->start.density, log, error);
+}
+
 /* Collective. Reads and checks everything, and changes nothing. */
 bool study_prepare(Study *study, Request *request, Error *error);
 

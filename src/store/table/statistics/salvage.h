@@ -2,7 +2,7 @@
 #pragma once
 
 #include "statistics.h"
-#include "table.h"
+#include "store/table/table.h"
 
 /* The first columns of both tracks. The counts follow. */
 enum { COLUMN_GENERATION, COLUMN_CHECK, COLUMN_FIRST_COUNT };

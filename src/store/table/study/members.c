@@ -2,7 +2,7 @@
  *
  * A member counts only if its checks match all its data. So one that a kill or a bad disk has torn is simply
  * missing, and is computed again. */
-#include "study_header.h"
+#include "header.h"
 
 #include "base/bits.h"
 #include "base/memory.h"

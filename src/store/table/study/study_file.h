@@ -36,7 +36,7 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error);
 bool study_header_share(Team *team, StudyHeader *header, Error *error);
 void study_header_free(StudyHeader *header);
 
-/* What is kept of a member. A new quantity goes last, here and in study_header.c, and is then stored, checked
+/* What is kept of a member. A new quantity goes last, here and in header.c, and is then stored, checked
  * and copied. In members that were computed without it, it is -1. */
 typedef enum {
     MEMBER_RESULT,

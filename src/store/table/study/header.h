@@ -1,8 +1,8 @@
 /* The structure of study.h5, for the code that reads and writes its members. */
 #pragma once
 
+#include "store/table/table.h"
 #include "study_file.h"
-#include "table.h"
 
 /* The censuses differ in length. They lie one after another in a table of bytes, and a member's row says
  * where its own is. */

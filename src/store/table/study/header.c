@@ -1,5 +1,5 @@
 /* What study.h5 says about the study itself: its settings, its lists, and the order of its members. */
-#include "study_header.h"
+#include "header.h"
 
 #include "base/memory.h"
 
@@ -35,7 +35,7 @@ TableFile study_layout(const StudyHeader *header)
 
 static int64_t pattern_count(const StudyHeader *header)
 {
-    return lists_length(&header->lists, "start", "pattern");
+    return lists_length(&header->lists, SETTING(start.pattern));
 }
 
 static int64_t growth_bytes(const StudyHeader *header)
