@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void note_failure(HdfFile *file, Verdict verdict, const char *reason)
 {
@@ -65,10 +66,10 @@ bool errno_is_from_storage(int number)
            number == ESTALE || number == ESHUTDOWN || number == EREMOTEIO;
 }
 
-static herr_t note_innermost_entry(unsigned depth, const H5E_error2_t *entry, void *file)
+static herr_t find_innermost_reason(unsigned depth, const H5E_error2_t *entry, void *reason)
 {
     if (depth == 0 && entry->desc)
-        hdf_reject(file, "HDF5 says: %s", entry->desc);
+        *(const char **)reason = entry->desc;
     return 0;
 }
 
@@ -77,10 +78,17 @@ static herr_t note_innermost_entry(unsigned depth, const H5E_error2_t *entry, vo
 static herr_t on_failure(hid_t stack, void *context)
 {
     HdfFile *file = context;
-    if (file->is_shared ? errno_is_from_storage(errno) || errno == EACCES || errno == ENOMEM : errno != 0)
-        hdf_fail_errno(file, errno);
-    (void)H5Ewalk2(stack, H5E_WALK_UPWARD, note_innermost_entry, file);
-    hdf_reject(file, "HDF5 gives no reason");
+    int number = errno;
+    const char *reason = "no reason";
+    (void)H5Ewalk2(stack, H5E_WALK_UPWARD, find_innermost_reason, &reason);
+    if (file->is_shared ? !errno_is_from_storage(number) && number != EACCES && number != ENOMEM : !number)
+        hdf_reject(file, "HDF5 says: %s", reason);
+    else if (number == ENOENT && (file->id > 0 || access(file->path.text, F_OK) == 0))
+        /* Some other file is missing: a filter's plug-in, or the time zone with which HDF5 dates its errors.
+         */
+        hdf_refuse(file, FILE_UNREADABLE, "HDF5 says: %s", reason);
+    else
+        hdf_fail_errno(file, number);
     return 0;
 }
 
