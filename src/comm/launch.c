@@ -149,12 +149,11 @@ bool launch_check(const Launch *launch, const Log *log, Error *error)
     return may_be_meant;
 }
 
-bool launch_limit_stalls(Launch *launch, double seconds)
+void launch_limit_stalls(Launch *launch, double seconds)
 {
     Error error;
     if (!watchdog_set_limit(launch->watchdog, seconds, &error))
         abort_job(launch, &error);
-    return true;
 }
 
 void launch_exit(Launch *launch, int status, bool may_hang)

@@ -22,8 +22,8 @@ void launch_start(Launch *launch, int *argc, char ***argv, ErrorPrinter print, v
  * it warns. */
 bool launch_check(const Launch *launch, const LifeLog *log, Error *error);
 
-/* Collective. Sets run.stall_limit. */
-bool launch_limit_stalls(Launch *launch, double seconds);
+/* Collective. Sets run.stall_limit, in seconds; 0 is no limit. */
+void launch_limit_stalls(Launch *launch, double seconds);
 
 /* Collective. If `may_hang` on any rank, MPI is not shut down in order. */
 _Noreturn void launch_exit(Launch *launch, int status, bool may_hang);

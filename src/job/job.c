@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "base/clock.h"
+#include "settle/search.h"
 #include "settling.h"
 
 #include <assert.h>

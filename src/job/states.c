@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "lineage.h"
+#include "settle/search.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -59,19 +59,17 @@ LifeSimulation *life_mpi_load_f(MPI_Fint communicator, const char *path, const c
 bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *error)
 {
     Team *team = simulation->team;
-    if (!mpi_check_running(error) || !describe_start(simulation, error))
-        return false;
+    TRY(mpi_check_running(error));
+    TRY(describe_start(simulation, error));
     Provenance provenance = {simulation->settings.universe, simulation->pattern_digest, simulation->config};
     LiveState state = {.team = team,
                        .provenance = &provenance,
                        .cut = &simulation->plan.cut,
                        .block = simulation_cells(simulation),
                        .generation = simulation->generation};
-    CellSum sum;
-    if (!state_write_partial(path, &state, &sum, error))
-        return false;
-    bool ok = !team_is_root(team) || partial_publish(path, error);
-    if (!ok)
+    TRY(state_write_partial(path, &state, &(CellSum){0}, error));
+    bool ok = team_root_does(team, partial_publish(path, error), error);
+    if (!ok && team_is_root(team))
         partial_discard(path);
-    return team_agree(team, ok, error);
+    return ok;
 }

@@ -184,7 +184,7 @@ def test_a_read_only_directory_is_found_at_once(tmp_path):
 
 @pytest.mark.parametrize("grid, rows", [("4x1", 8192), ("2x2", 8192), ("1x4", 2**19)])
 def test_a_write_that_fails_on_one_rank_alone(tmp_path, grid, rows):
-    """The last rank may not write beyond 6 MB, and its rows lie past that. The tall universe is relayed."""
+    """The last rank may not write beyond 6 MB, and its rows lie past that. The tall universe takes two-phase I/O."""
     life(tmp_path, *size(rows, 2**26 // rows), "run.generations=1")
     before = contents(tmp_path / "output")
     arguments = "--restart", "run.generations=2", f"run.grid={grid}"

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/version.h"
 #include "call.h"
-#include "config/number.h"
+#include "config/values/number.h"
 #include "model/spelling.h"
 #include "rule/rule_parse.h"
 

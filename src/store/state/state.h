@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backend/block.h"
+#include "engine/search_calls.h"
 #include "engine/start.h"
 #include "model/checksum.h"
 #include "model/decomposition.h"
@@ -16,9 +17,9 @@ typedef struct {
     int64_t generation, population;
     ShortText checksum;
     Settled settled;
-    int64_t search_copies, search_numbers, search_checksum;
-    bool is_chunked; /* as h5repack may leave its cells */
-    Verdict verdict; /* the calls below set it even when they fail */
+    int64_t search_copies, search_numbers, search_checksum; /* the first two are counts */
+    bool is_chunked;                                        /* as h5repack may leave its cells */
+    Verdict verdict;                                        /* the calls below set it even when they fail */
 } StateHeader;
 
 void state_header_free(StateHeader *header);
@@ -40,20 +41,21 @@ bool state_verify(Team *team, const char *path, StateHeader *header, CellSum *su
 bool state_load(Team *team, const char *path, StateHeader *header, const Decomposition *cut, Block *block,
                 Error *error);
 
-/* The same for a record that has the header's counts, and room for them. */
+/* The same for the search's copies and numbers. The record has room for as many as the header says. */
 bool state_load_search(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
                        const SearchRecord *record, Error *error);
 
-/* Not collective. FILE_DAMAGED unless the state has so many measures, and they are sound. */
+/* Not collective: reads the numbers that a study has measured of a member. The verdict is FILE_DAMAGED unless
+ * there are exactly so many, and they match their checksum. */
 Verdict state_read_measures(const char *path, int64_t *measures, int64_t count, Error *error);
 
 /* For reading any part of a state, as a pattern or for a census. Opening verifies it. */
 extern const StateFormat state_format;
 
-/* As that, but it reads only the header, and leaves the sum 0. */
+/* Opens a state as state_format does, but checks only its header, and leaves the sum 0. */
 bool state_open_unverified(Team *team, const char *path, SavedState *state, Error *error);
 
-/* The blocks of all ranks at one generation. */
+/* What to write. The blocks may be a simulation's own or copies of them; an idle rank's is NULL. */
 typedef struct {
     Team *team;
     const Provenance *provenance;
