@@ -142,7 +142,7 @@ static bool can_be_spelt(const Span *span)
 bool apgcode_of(Isolation *isolation, const Window *window, const Object *object, char code[APGCODE_SIZE],
                 Error *error)
 {
-    const char *kind = object->moves ? "q" : object->period > 1 ? "p" : "s";
+    const char *kind = object_moves(object) ? "q" : object->period > 1 ? "p" : "s";
     int64_t number = *kind == 's' ? object->cells.count : object->period;
     char *best = code + snprintf(code, APGCODE_SIZE, "x%s%" PRId64 "_", kind, number);
     isolation_run(isolation, window, object->cells, 0);

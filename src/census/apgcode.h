@@ -10,9 +10,14 @@ enum { APGCODE_SIZE = MOST_STRIPS * (WIDEST_OBJECT + 1) + 32 };
 typedef struct {
     CellList cells;
     int period;
-    bool moves;
+    Offset shift;        /* in one period; none unless it is a spaceship */
     bool may_be_several; /* see Group.may_be_several */
 } Object;
+
+static inline bool object_moves(const Object *object)
+{
+    return object->shift.row || object->shift.column;
+}
 
 /* A bit for each of the eight turns and reflections that change the rule, as they may a MAP rule. An object
  * turned in such a way would behave otherwise, so its code never uses one. */

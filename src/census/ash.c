@@ -43,30 +43,23 @@ struct AshObject {
 
 bool ash_create(Ash *ash, Extent largest_window, Error *error)
 {
-    int64_t area = largest_window.rows * largest_window.columns;
-    int64_t padding = 8 * (words_for(2 * largest_window.columns) + 2);
-    *ash = (Ash){.bytes = 8 * words_for(area) + padding};
-    if (!(ash->memory = memory_allocate(padding + 5 * ash->bytes, 1, error)))
-        return false;
-    Bitmap *bitmaps[] = {&ash->cells, &ash->generations[0], &ash->generations[1], &ash->active,
-                         &ash->unjudged};
-    for (int i = 0; i < COUNT_OF(bitmaps); i++)
-        *bitmaps[i] = ash->memory + padding + i * ash->bytes;
-    return cell_list_create(&ash->flood, area, error);
+    *ash = (Ash){.largest_window = largest_window};
+    TRY(bitmap_create(&ash->cells, largest_window, error));
+    TRY(bitmap_create(&ash->next, largest_window, error));
+    TRY(bitmap_create(&ash->active, largest_window, error));
+    TRY(bitmap_create(&ash->unjudged, largest_window, error));
+    return cell_list_create(&ash->flood, largest_window.rows * largest_window.columns, error);
 }
 
 void ash_free(Ash *ash)
 {
-    free(ash->memory);
+    bitmap_free(ash->cells, ash->largest_window);
+    bitmap_free(ash->next, ash->largest_window);
+    bitmap_free(ash->active, ash->largest_window);
+    bitmap_free(ash->unjudged, ash->largest_window);
     free(ash->flood.at);
     free(ash->shapes);
     free(ash->objects);
-}
-
-Bitmap ash_begin(Ash *ash)
-{
-    ash->object_count = 0;
-    return memset(ash->generations[0], 0, (size_t)ash->bytes);
 }
 
 /* Whether the rule needs three live cells or more among the nine to give a live one, as Life does. */
@@ -176,12 +169,12 @@ static bool examine(const Ash *ash, const Window *window, Isolation *isolation, 
     CellIndex room[SHAPE_SIDE * SHAPE_SIDE];
     Object object = {.cells.at = room, .period = shape->phases[0] == shape->phases[1] ? 1 : 2};
     for (int64_t i = 0; i < ash->flood.count; i++)
-        if (bitmap_has(ash->generations[0], ash->flood.at[i]))
+        if (bitmap_has(window->state, ash->flood.at[i]))
             room[object.cells.count++] = ash->flood.at[i];
     isolation_run(isolation, window, object.cells, 0);
     for (int generation = 1; generation <= object.period; generation++) {
         isolation_step(isolation);
-        if (!isolation_matches(ash, isolation, ash->generations[generation % 2]))
+        if (!isolation_matches(ash, isolation, generation % 2 ? ash->next : window->state))
             return true;
     }
     char code[APGCODE_SIZE];
@@ -201,8 +194,8 @@ static bool find_shape(Ash *ash, const Window *window, Isolation *isolation, Bou
     for (int64_t i = 0; i < ash->flood.count; i++) {
         Offset at = window_place(window, ash->flood.at[i]);
         int bit = (at.row - box.top) * SHAPE_SIDE + at.column - box.left;
-        for (int j = 0; j < 2; j++)
-            phases[j] |= (uint64_t)bitmap_has(ash->generations[j], ash->flood.at[i]) << bit;
+        phases[0] |= (uint64_t)bitmap_has(window->state, ash->flood.at[i]) << bit;
+        phases[1] |= (uint64_t)bitmap_has(ash->next, ash->flood.at[i]) << bit;
     }
     int32_t i = 0;
     while (i < ash->shape_count && memcmp(ash->shapes[i].phases, phases, sizeof phases) != 0)
@@ -249,12 +242,14 @@ static bool judge_piece(Ash *ash, const Window *window, Isolation *isolation, Er
 
 bool ash_find(Ash *ash, const Window *window, Isolation *isolation, Error *error)
 {
-    Bitmap state = ash->generations[0], second = ash->generations[1], third = ash->active;
+    Bitmap state = window->state, second = ash->next, third = ash->active;
     Bitmap cells = ash->cells;
-    int64_t bytes = ash->bytes, rows = window->down.size, columns = window->across.size;
-    memset(cells, 0, (size_t)bytes);
-    memset(second, 0, (size_t)bytes);
-    memset(third, 0, (size_t)bytes);
+    int64_t bytes = bitmap_bytes(ash->largest_window), rows = window->down.size,
+            columns = window->across.size;
+    ash->object_count = 0;
+    bitmap_clear(cells, ash->largest_window);
+    bitmap_clear(second, ash->largest_window);
+    bitmap_clear(third, ash->largest_window);
     step(window, cells, state, second);
     step(window, state, second, third);
     for (int64_t i = 0; i < bytes; i++) {

@@ -9,12 +9,11 @@ typedef struct AshShape AshShape;
 typedef struct AshObject AshObject;
 
 typedef struct {
-    Bitmap cells;          /* those of the ash, in either phase */
-    Bitmap generations[2]; /* the state, and the next */
-    Bitmap active;         /* the cells that differ between generations 0 and 2 */
-    Bitmap unjudged;
-    uint8_t *memory; /* for all five bitmaps */
-    int64_t bytes;   /* of each */
+    Extent largest_window;
+    Bitmap cells;    /* those of the ash, in either phase */
+    Bitmap next;     /* the generation after the window's state */
+    Bitmap active;   /* the cells that differ between generations 0 and 2 */
+    Bitmap unjudged; /* the ash whose shape has not been looked up yet */
     CellList flood;
     AshShape *shapes; /* those met so far, in any window */
     AshObject *objects;
@@ -24,9 +23,6 @@ typedef struct {
 /* Pass it to ash_free also after a failure. */
 bool ash_create(Ash *ash, Extent largest_window, Error *error);
 void ash_free(Ash *ash);
-
-/* Forgets the last window, and returns an empty bitmap for the state of the next. */
-Bitmap ash_begin(Ash *ash);
 
 /* Sets `ash->cells`. These repeat every two generations for as long as no other cell comes within two cells
  * of them, and at first there is none. */

@@ -1,16 +1,47 @@
 /* One bit for each cell of a window. The rows follow each other with no gap, so that a cell's index is also
- * the number of its bit. Whoever makes a bitmap leaves dead cells before and after it, for bitmap_peek. */
+ * the number of its bit. There are dead cells before and after it, for bitmap_peek. */
 #pragma once
 
 #include "base/bits.h"
+#include "base/memory.h"
+#include "model/geometry.h"
 
-#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A cell of a window, counted row by row. Windows are small enough for 32 bits. */
 typedef int32_t CellIndex;
 
 typedef uint8_t *Bitmap;
+
+/* These five take the size of the largest window that the bitmap is for. */
+static inline int64_t bitmap_padding(Extent size)
+{
+    return 8 * (words_for(2 * size.columns) + 2);
+}
+
+static inline int64_t bitmap_bytes(Extent size)
+{
+    return 8 * words_for(size.rows * size.columns) + bitmap_padding(size);
+}
+
+static inline bool bitmap_create(Bitmap *bitmap, Extent size, Error *error)
+{
+    uint8_t *memory = memory_allocate(bitmap_padding(size) + bitmap_bytes(size), 1, error);
+    *bitmap = memory ? memory + bitmap_padding(size) : NULL;
+    return memory != NULL;
+}
+
+static inline void bitmap_free(Bitmap bitmap, Extent size)
+{
+    if (bitmap)
+        free(bitmap - bitmap_padding(size));
+}
+
+static inline void bitmap_clear(Bitmap bitmap, Extent size)
+{
+    memset(bitmap, 0, (size_t)bitmap_bytes(size));
+}
 
 enum { PEEKED_CELLS = 57 };
 

@@ -17,12 +17,18 @@
 
 #include "ash.h"
 #include "objects.h"
-#include "window_read.h"
 
 #include "model/spelling.h"
 
 #include <assert.h>
 #include <inttypes.h>
+
+bool census_takes(const Stencil *stencil)
+{
+    bool is_moore =
+        stencil->kind == STENCIL_LIFE || stencil->kind == STENCIL_MOORE || stencil->kind == STENCIL_MAP;
+    return is_moore && stencil->planes == 1 && !stencil->births_alone && !chance_matters(&stencil->chance);
+}
 
 bool census_check(const Universe *universe, const char *subject, Error *error)
 {
@@ -57,70 +63,131 @@ static void list_cells(const Window *window, const uint8_t *left_out, CellList *
     }
 }
 
-static bool count_window(const Window *window, Ash *ash, Objects *objects, SpeciesList *species, Error *error)
+/* What a rank has counted, and its working memory, which is allocated at its first window with live cells. */
+typedef struct {
+    SpeciesList *species;
+    ShipCells *ships; /* or NULL */
+    Ash ash;
+    Objects objects;
+} Counter;
+
+static bool count_window(void *context, const Window *window, Error *error)
 {
-    CellIndex area = (CellIndex)window_area(window);
-    if (bitmap_next(window->state, 0, area) >= area)
-        return true;
-    if (!ash_find(ash, window, &objects->isolation, error))
-        return false;
+    Counter *counter = context;
+    Ash *ash = &counter->ash;
+    Objects *objects = &counter->objects;
+    if (!ash->cells) {
+        Extent largest = window_largest(window->universe);
+        TRY(ash_create(ash, largest, error));
+        TRY(objects_create(objects, window->stencil, largest.rows * largest.columns, error));
+    }
+    TRY(ash_find(ash, window, &objects->isolation, error));
     /* The first try leaves out all the ash, the second only what is far from activity, and the third none. */
     for (int attempt = 1;; attempt++) {
         const uint8_t *left_out = attempt < 3 ? ash->cells : NULL;
         if (attempt == 2)
             ash_retreat(ash, window);
         list_cells(window, left_out, &objects->groups.live);
-        if (!objects_find(objects, window, left_out, error))
-            return false;
-        if (!left_out || !objects->groups.needs_left_out)
-            return (!left_out || ash_count(ash, species, error)) &&
-                   objects_count(objects, window, species, error);
+        TRY(objects_find(objects, window, left_out, error));
+        if (left_out && objects->groups.needs_left_out)
+            continue;
+        if (left_out)
+            TRY(ash_count(ash, counter->species, error));
+        return objects_count(objects, window, counter->species, counter->ships, error);
     }
 }
 
-/* Windows are dealt out in turn, which spreads a busy region over the ranks. */
-static bool count_own_windows(const Team *team, const Universe *universe, const Stencil *stencil,
-                              RegionReader reader, SpeciesList *species, Error *error)
+static bool count_own_windows(Team *team, const Universe *universe, const Stencil *stencil,
+                              RegionReader reader, SpeciesList *species, ShipCells *ships, Error *error)
 {
-    int64_t windows = window_count(universe);
-    Extent largest = window_largest(universe);
-    Ash ash = {0};
-    Objects objects = {0};
-    bool ok =
-        team->rank >= windows || (ash_create(&ash, largest, error) &&
-                                  objects_create(&objects, stencil, largest.rows * largest.columns, error));
-    /* Several ranks must call the reader equally often, so only a lone one may call it in between. */
-    Window window = {universe, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil),
-                     .poll = team->size == 1 ? &reader : NULL};
-    for (int64_t number = team->rank; number - team->rank < windows; number += team->size) {
-        bool has_work = ok && number < windows;
-        if (has_work) {
-            window_move(&window, number);
-            window.state = ash_begin(&ash);
-        }
-        Error later;
-        ok &= window_read(has_work ? &window : NULL, reader, ok ? error : &later);
-        ok = ok && (!has_work || count_window(&window, &ash, &objects, species, error));
-    }
-    ash_free(&ash);
-    objects_free(&objects);
+    assert(stencil->reach.rows == 1 && stencil->reach.columns == 1 && !stencil->next[0]);
+    Counter counter = {.species = species, .ships = ships};
+    Window window = {universe, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil)};
+    bool ok = windows_visit(team, window, reader, count_window, &counter, error);
+    ash_free(&counter.ash);
+    objects_free(&counter.objects);
     return ok;
 }
 
 LifeCensus *census_take(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
                         Error *error)
 {
-    assert(stencil->reach.rows == 1 && stencil->reach.columns == 1 && !stencil->next[0]);
     SpeciesList species = {0};
     LifeCensus *census = NULL;
-    if (team_agree(team, count_own_windows(team, universe, stencil, reader, &species, error), error) &&
-        species_sum(team, &species, error) &&
-        !team_agree(team, (census = species_finish(&species, &universe->rule, error)) != NULL, error)) {
-        life_census_free(census);
-        census = NULL;
-    }
+    if (count_own_windows(team, universe, stencil, reader, &species, NULL, error) &&
+        species_sum(team, &species, error))
+        census = species_finish(&species, &universe->rule, error);
     species_free(&species);
-    return census;
+    if (team_agree(team, census != NULL, error))
+        return census;
+    life_census_free(census);
+    return NULL;
+}
+
+/* Each rank puts its numbers at a place of its own among zeros, so a sum over the ranks joins the lists. */
+static bool share_ships(Team *team, int64_t most, ShipCells *ships, Error *error)
+{
+    uint64_t *counts = memory_allocate(team->size, sizeof *counts, error);
+    bool ok = team_agree(team, counts != NULL, error);
+    int64_t total = 0, before = 0;
+    if (ok) {
+        counts[team->rank] = (uint64_t)ships->count;
+        team_sum(team, counts, team->size);
+        for (int64_t rank = 0; rank < team->size; rank++) {
+            total += (int64_t)counts[rank];
+            before += rank < team->rank ? (int64_t)counts[rank] : 0;
+        }
+    }
+    free(counts);
+    if (!ok || total == 0 || total > most) {
+        ships->count = 0;
+        return ok;
+    }
+    ShipCell *all = memory_allocate(total, sizeof *all, error);
+    for (int64_t i = 0; all && i < ships->count; i++)
+        all[before + i] = ships->cells[i];
+    free(ships->cells);
+    *ships = (ShipCells){all, total, total};
+    TRY(team_agree(team, all != NULL, error));
+    team_sum(team, (uint64_t *)all, total * (int64_t)(sizeof *all / sizeof(uint64_t)));
+    return true;
+}
+
+bool census_find_ships(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
+                       int64_t most, ShipCells *ships, Error *error)
+{
+    SpeciesList species = {0};
+    bool ok = count_own_windows(team, universe, stencil, reader, &species, ships, error);
+    species_free(&species);
+    return ok && share_ships(team, most, ships, error);
+}
+
+/* A cell is visited from the first live one among its 3 x 3, which it sees at the opposite place. */
+static bool visit_window(void *context, const Window *window, Error *error)
+{
+    const NeighbourhoodVisitor *visitor = context;
+    CellIndex area = (CellIndex)window_area(window), near[AROUND], around[AROUND];
+    for (CellIndex live = 0; (live = bitmap_next(window->state, live, area)) < area; live++) {
+        window_around(window, live, near);
+        for (int place = 0; place < AROUND; place++) {
+            if (!window_owns(window, window_box(window, (CellList){&near[place], 1})))
+                continue;
+            int neighbourhood = 0;
+            window_around(window, near[place], around);
+            for (int i = 0; i < AROUND; i++)
+                neighbourhood |= bitmap_has(window->state, around[i]) << i;
+            if (__builtin_ctz(neighbourhood) == AROUND - 1 - place)
+                TRY(visitor->visit(visitor->context, window_locate(window, near[place]), neighbourhood,
+                                   error));
+        }
+    }
+    return true;
+}
+
+bool census_visit_neighbourhoods(Team *team, const Universe *universe, RegionReader reader,
+                                 NeighbourhoodVisitor visitor, Error *error)
+{
+    return windows_visit(team, (Window){.universe = universe}, reader, visit_window, &visitor, error);
 }
 
 void census_write_rows(const LifeCensus *census, Text *text)

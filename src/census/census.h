@@ -6,7 +6,13 @@
 #include "model/geometry.h"
 #include "rule/stencil.h"
 
-/* Refuses a universe that cannot be counted. The message begins with `subject`, such as a file's name. */
+/* The longest period of an object that the census recognises. */
+enum { LONGEST_PERIOD = 64 };
+
+/* Whether a universe under this rule can be counted. */
+bool census_takes(const Stencil *stencil);
+
+/* Refuses one that cannot, and says why. The message begins with `subject`, such as a file's name. */
 bool census_check(const Universe *universe, const char *subject, Error *error);
 
 /* Collective. The stencil is the universe's compiled rule. Every rank gets the whole census, to be passed to
@@ -16,6 +22,34 @@ bool census_check(const Universe *universe, const char *subject, Error *error);
  * needs nothing asks for an empty region. */
 LifeCensus *census_take(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
                         Error *error);
+
+/* A live cell of a spaceship, which is `shift` further on after each period. The cells of one ship follow
+ * each other in a list, and `population` says how many they are. */
+typedef struct {
+    Cell cell, shift;
+    int64_t period, population;
+} ShipCell;
+
+typedef struct {
+    ShipCell *cells;
+    int64_t count, room;
+} ShipCells;
+
+/* As census_take, but it lists the cells of the spaceships. Every rank gets all of them, or none if they are
+ * more than `most`. Start the list as {0}, and pass its cells to free() after a failure too. */
+bool census_find_ships(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
+                       int64_t most, ShipCells *ships, Error *error);
+
+/* The neighbourhood is an index of Stencil.next. */
+typedef struct {
+    bool (*visit)(void *context, Cell cell, int neighbourhood, Error *error);
+    void *context;
+} NeighbourhoodVisitor;
+
+/* Collective, with a reader as above. Each cell that has a live one among its 3 x 3 is visited once, by one
+ * of the ranks. */
+bool census_visit_neighbourhoods(Team *team, const Universe *universe, RegionReader reader,
+                                 NeighbourhoodVisitor visitor, Error *error);
 
 /* A line of apgcode,name,period,count for each species. */
 void census_write_rows(const LifeCensus *census, Text *text);

@@ -164,19 +164,39 @@ static bool take_apart(Objects *objects, const Window *window, CellList cells, S
            count_unsettled(objects, window, species, error);
 }
 
-bool objects_count(Objects *objects, const Window *window, SpeciesList *species, Error *error)
+static bool add_ship(ShipCells *ships, const Window *window, const Object *ship, Error *error)
 {
-    bool ok = count_unsettled(objects, window, species, error);
-    for (int64_t i = 0; ok && i < objects->count; i++) {
+    Cell shift = {wrap64(ship->shift.row, window->universe->rows),
+                  wrap64(ship->shift.column, window->universe->columns)};
+    for (int64_t i = 0; i < ship->cells.count; i++) {
+        ShipCell *larger = memory_make_room(ships->cells, ships->count, &ships->room, sizeof *larger);
+        if (!larger)
+            return fail(error, NO_MEMORY_FOR_CENSUS);
+        ships->cells = larger;
+        larger[ships->count++] =
+            (ShipCell){window_locate(window, ship->cells.at[i]), shift, ship->period, ship->cells.count};
+    }
+    return true;
+}
+
+bool objects_count(Objects *objects, const Window *window, SpeciesList *species, ShipCells *ships,
+                   Error *error)
+{
+    TRY(count_unsettled(objects, window, species, error));
+    /* Taking an object apart adds its parts to the end of the list. */
+    for (int64_t i = 0; i < objects->count; i++) {
         Object object = objects->found[i];
-        char code[APGCODE_SIZE];
         if (object.cells.count == 0)
             continue;
-        if (object.may_be_several && (object.period > 1 || object.moves))
-            ok = take_apart(objects, window, object.cells, species, error);
-        else if (window_owns(window, window_box(window, object.cells)))
-            ok = apgcode_of(&objects->isolation, window, &object, code, error) &&
-                 species_add(species, code, object.period, 1, error);
+        if (object.may_be_several && (object.period > 1 || object_moves(&object))) {
+            TRY(take_apart(objects, window, object.cells, species, error));
+        } else if (window_owns(window, window_box(window, object.cells))) {
+            char code[APGCODE_SIZE];
+            TRY(apgcode_of(&objects->isolation, window, &object, code, error));
+            TRY(species_add(species, code, object.period, 1, error));
+            if (ships && object_moves(&object))
+                TRY(add_ship(ships, window, &object, error));
+        }
     }
-    return ok;
+    return true;
 }

@@ -21,5 +21,7 @@ void objects_free(Objects *objects);
  * not NULL, it may give up and set `groups.needs_left_out`. */
 bool objects_find(Objects *objects, const Window *window, const uint8_t *left_out, Error *error);
 
-/* Adds the objects and the unsettled groups that the window owns to the list. */
-bool objects_count(Objects *objects, const Window *window, SpeciesList *species, Error *error);
+/* Adds the objects and the unsettled groups that the window owns to the species, and
+ * the cells of its spaceships to `ships`, unless that is NULL. */
+bool objects_count(Objects *objects, const Window *window, SpeciesList *species, ShipCells *ships,
+                   Error *error);

@@ -171,7 +171,7 @@ static bool comes_back(Assembly *assembly, CellList cells, const Group *group, O
     int64_t returned = count_returned(assembly, cells);
     bool moves = assembly->shift.row || assembly->shift.column;
     if (returned == assembly->isolation->cells.count) {
-        *object = (Object){cells, assembly->period, moves, group && group->may_be_several};
+        *object = (Object){cells, assembly->period, assembly->shift, group && group->may_be_several};
         return returned == cells.count;
     }
     /* A few cells fit onto the state in many places by chance, so a shift needs more evidence than that. */
@@ -180,7 +180,7 @@ static bool comes_back(Assembly *assembly, CellList cells, const Group *group, O
     if (assemble(assembly, group)) {
         *object = assembly->whole;
         object->period = assembly->period;
-        object->moves = moves;
+        object->shift = assembly->shift;
         return true;
     }
     isolation_run(assembly->isolation, assembly->window, cells, assembly->period);

@@ -1,5 +1,8 @@
 #include "window.h"
 
+#include "base/heartbeat.h"
+#include "base/memory.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -33,12 +36,12 @@ static Axis axis_of(const Universe *universe, int64_t length, int64_t part)
                   .is_cut = is_cut};
 }
 
-int64_t window_count(const Universe *universe)
+static int64_t window_count(const Universe *universe)
 {
     return parts_along(universe, universe->rows) * parts_along(universe, universe->columns);
 }
 
-void window_move(Window *window, int64_t number)
+static void move_window(Window *window, int64_t number)
 {
     const Universe *universe = window->universe;
     int64_t across = parts_along(universe, universe->columns);
@@ -59,6 +62,7 @@ Extent window_largest(const Universe *universe)
 
 bool window_poll(const Window *window, Error *error)
 {
+    heartbeat();
     return !window->poll || window->poll->read(window->poll->context, (Region){0}, NULL, 0, error);
 }
 
@@ -86,6 +90,13 @@ bool window_owns(const Window *window, BoundingBox box)
            box.left >= window->across.own_low && box.left < window->across.own_end;
 }
 
+Cell window_locate(const Window *window, CellIndex cell)
+{
+    Offset at = window_place(window, cell);
+    return (Cell){wrap64(window->down.origin + at.row, window->universe->rows),
+                  wrap64(window->across.origin + at.column, window->universe->columns)};
+}
+
 static int32_t shifted_line(const Axis *axis, int32_t line)
 {
     if (line >= 0 && line < axis->size)
@@ -110,4 +121,72 @@ bool cell_list_create(CellList *list, int64_t most_cells, Error *error)
 int compare_cells(const void *a, const void *b)
 {
     return *(const CellIndex *)a - *(const CellIndex *)b;
+}
+
+/* Lines that follow each other in both the window and the universe. */
+typedef struct {
+    int64_t in_window, in_universe, count;
+} Stretch;
+
+/* The second is empty unless the window lies across the torus's seam. */
+static void find_stretches(const Axis *axis, int64_t length, Stretch stretches[2])
+{
+    int64_t frame = !axis->wraps, lines = axis->size - 2 * frame,
+            first = wrap64(axis->origin + frame, length);
+    int64_t before_seam = min64(lines, length - first);
+    stretches[0] = (Stretch){frame, first, before_seam};
+    stretches[1] = (Stretch){frame + before_seam, 0, lines - before_seam};
+}
+
+static bool read_part(const Window *window, RegionReader reader, Stretch rows, Stretch columns, Error *error)
+{
+    int64_t pitch = words_for(columns.count);
+    uint64_t *words = memory_allocate(rows.count * pitch, sizeof *words, error);
+    Region region = {rows.in_universe, columns.in_universe, words ? rows.count : 0, columns.count};
+    bool ok = reader.read(reader.context, region, words, pitch, error) && words;
+    for (int64_t row = 0; ok && window && pitch > 0 && row < rows.count; row++)
+        bits_copy((uint64_t *)window->state, (rows.in_window + row) * window->across.size + columns.in_window,
+                  words + row * pitch, 0, columns.count);
+    free(words);
+    return ok;
+}
+
+/* Fills the window's state. A window across the seams of a torus has four parts, so the reader is called four
+ * times whatever happens, also for a NULL window, which has no cells. */
+static bool read_window(const Window *window, RegionReader reader, Error *error)
+{
+    Stretch rows[2] = {0}, columns[2] = {0};
+    if (window) {
+        find_stretches(&window->down, window->universe->rows, rows);
+        find_stretches(&window->across, window->universe->columns, columns);
+    }
+    bool ok = true;
+    for (int i = 0; i < 4; i++)
+        ok &= read_part(window, reader, rows[i / 2], columns[i % 2], error);
+    return ok;
+}
+
+/* Windows are dealt out in turn, which spreads a busy region over the ranks. */
+bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
+                   Error *error)
+{
+    int64_t windows = window_count(window.universe);
+    /* Several ranks must call the reader equally often, so only a lone one may call it in between. */
+    window.poll = team->size == 1 ? &reader : NULL;
+    bool ok = team->rank >= windows || bitmap_create(&window.state, window_largest(window.universe), error);
+    for (int64_t number = team->rank; number - team->rank < windows; number += team->size) {
+        bool has_work = ok && number < windows;
+        if (has_work) {
+            move_window(&window, number);
+            bitmap_clear(window.state, window_largest(window.universe));
+        }
+        Error later;
+        ok &= read_window(has_work ? &window : NULL, reader, ok ? error : &later);
+        CellIndex area = (CellIndex)window_area(&window);
+        if (ok && has_work && bitmap_next(window.state, 0, area) < area)
+            ok = visit(context, &window, error);
+        heartbeat();
+    }
+    bitmap_free(window.state, window_largest(window.universe));
+    return team_agree(team, ok, error);
 }

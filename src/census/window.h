@@ -8,6 +8,7 @@
 #pragma once
 
 #include "bitmap.h"
+#include "census.h"
 
 #include "model/geometry.h"
 #include "rule/stencil.h"
@@ -15,7 +16,6 @@
 #define NO_MEMORY_FOR_CENSUS "out of memory while telling objects apart; put fewer ranks on a node"
 
 enum {
-    LONGEST_PERIOD = 64,
     WIDEST_OBJECT = 192,
     /* The margin has room for an object, for its travel, and for the false signals that come in from where
      * the window ends. */
@@ -54,10 +54,12 @@ typedef struct {
     int32_t top, left, bottom, right;
 } BoundingBox;
 
-int64_t window_count(const Universe *universe);
+typedef bool (*WindowVisit)(void *context, const Window *window, Error *error);
 
-/* Moves the window to one of its places in its universe, which are numbered from 0. */
-void window_move(Window *window, int64_t number);
+/* Collective. Moves the window through this rank's share of its universe, reads its state at each place, and
+ * visits it if anything is alive there. */
+bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
+                   Error *error);
 
 /* No window of the universe has more rows or more columns. */
 Extent window_largest(const Universe *universe);
@@ -73,6 +75,9 @@ bool window_is_outgrown(const Window *window, BoundingBox box);
 
 /* Of all the windows that show a box, one owns it: the one that answers for its top-left corner. */
 bool window_owns(const Window *window, BoundingBox box);
+
+/* Where a cell of the window is in the universe. */
+Cell window_locate(const Window *window, CellIndex cell);
 
 /* The cell at that offset from another, or -1 if it is outside the window. */
 CellIndex window_shift(const Window *window, CellIndex cell, Offset shift);

@@ -11,6 +11,8 @@
  * Probes go out from `earliest` in strides that double; once one overshoots, that is bisection. Different
  * sums prove a difference, but equal ones only guide the search. The answer is accepted from a probe of
  * `earliest` itself, which is compared with the anchor cell by cell. So two copies of the block are enough.
+ *
+ * With ships, P may be far too long to run through. The forecast then builds the state of probe + P directly.
  */
 #include "cycle.h"
 
@@ -21,9 +23,9 @@
 /* The first stride from generation 0. A soup takes thousands of generations to settle. */
 enum { FIRST_STRIDE_FROM_START = 1024 };
 
-bool cycle_create(Cycle *cycle, Subdomain *own, Error *error)
+bool cycle_create(Cycle *cycle, Subdomain *own, int64_t max_period, Error *error)
 {
-    *cycle = (Cycle){.own = own};
+    *cycle = (Cycle){.own = own, .max_period = max_period};
     return copy_create(&cycle->anchor, own, error) && copy_create(&cycle->spare, own, error);
 }
 
@@ -31,6 +33,7 @@ void cycle_free(Cycle *cycle)
 {
     copy_free(&cycle->anchor);
     copy_free(&cycle->spare);
+    forecast_free(&cycle->forecast);
 }
 
 static void swap_with_spare(Cycle *cycle)
@@ -74,7 +77,8 @@ static bool equals(Cycle *cycle, const Copy *copy)
     Team *team = cycle->own->team;
     for (int round = 0; round < 2; round++) {
         bool is_asked = (team->rank == cycle->differing_rank) == (round == 0);
-        double differing = is_asked && copy_differs(copy, &cycle->differing_row) ? (double)team->rank : -1;
+        bool differs = is_asked && copy->block && block_differs(cycle->own->block, copy->block);
+        double differing = differs ? (double)team->rank : -1;
         team_max(team, &differing, 1);
         if (differing >= 0) {
             cycle->differing_rank = (int64_t)differing;
@@ -88,7 +92,7 @@ static bool equals(Cycle *cycle, const Copy *copy)
 static bool run_towards(Cycle *cycle, int64_t generation, int64_t *budget)
 {
     Subdomain *own = cycle->own;
-    for (Pass pass = {0}; own->generation<generation && * budget> 0; *budget -= pass.generations) {
+    for (Pass pass = {0}; *budget > 0 && own->generation < generation; *budget -= pass.generations) {
         pass.generations = min64(subdomain_longest_pass(own), generation - own->generation);
         subdomain_pass(own, &pass);
     }
@@ -119,6 +123,33 @@ bool cycle_step_period(Cycle *cycle, int64_t *budget)
     return true;
 }
 
+static void reset_forecast(Cycle *cycle)
+{
+    forecast_free(&cycle->forecast);
+    cycle->forecast.present = &cycle->spare;
+    cycle->forecast.max_period = max64(cycle->max_period, AUTO_MAX_PERIOD);
+}
+
+void cycle_seek_forecast(Cycle *cycle, const int64_t *populations, int64_t population_period)
+{
+    assert(!cycle->is_away);
+    copy_take(&cycle->spare);
+    cycle->is_away = true;
+    cycle->progress = (CycleProgress){.stage = CYCLE_FORECASTING};
+    reset_forecast(cycle);
+    cycle->forecast.populations = populations;
+    cycle->forecast.population_period = population_period;
+}
+
+bool cycle_step_forecast(Cycle *cycle, int64_t *budget, Error *error)
+{
+    resume(cycle);
+    TRY(forecast_step(&cycle->forecast, budget, error));
+    if (forecast_is_done(&cycle->forecast))
+        end_seeking(cycle, CYCLE_UNKNOWN);
+    return true;
+}
+
 static void begin_probe(Cycle *cycle)
 {
     CycleProgress *progress = &cycle->progress;
@@ -127,15 +158,26 @@ static void begin_probe(Cycle *cycle)
     copy_restore(&cycle->anchor);
 }
 
-void cycle_seek_entry(Cycle *cycle, int64_t earliest)
+void cycle_seek_entry(Cycle *cycle, int64_t period, int64_t earliest)
 {
-    assert(cycle->is_away && earliest >= cycle->anchor.generation);
+    assert(earliest >= cycle->anchor.generation);
+    cycle->is_away = true;
     cycle->progress = (CycleProgress){.stage = CYCLE_SEEKING_ENTRY,
-                                      .period = cycle->progress.period,
+                                      .period = period,
                                       .earliest = earliest,
                                       .latest = cycle->spare.generation,
                                       .stride = 1};
+    /* The anchor is only known not to be on a short cycle: an earlier job may not have followed ships. */
+    if (cycle_has_ships(cycle) && cycle->make_start && cycle->anchor.generation > 0)
+        cycle->anchor_is_proven = false;
     begin_probe(cycle);
+}
+
+static void accept_entry(Cycle *cycle)
+{
+    if (cycle_has_ships(cycle))
+        cycle->progress.count_period = cycle->forecast.count_period;
+    end_seeking(cycle, CYCLE_FOUND);
 }
 
 /* The search began when the universe had settled already, so the entry lies before the anchor. */
@@ -143,11 +185,10 @@ static bool seek_from_the_start(Cycle *cycle, Error *error)
 {
     CycleProgress *progress = &cycle->progress;
     bool is_gone = false;
-    if (!cycle->make_start(cycle->context, cycle->own, &is_gone, error))
-        return false;
+    TRY(cycle->make_start(cycle->context, cycle->own, &is_gone, error));
     if (is_gone) {
         progress->is_upper_bound = true;
-        end_seeking(cycle, CYCLE_FOUND);
+        accept_entry(cycle);
         return true;
     }
     copy_take(&cycle->anchor);
@@ -168,7 +209,7 @@ static bool judge_probe(Cycle *cycle, Error *error)
     if (repeats && is_exact && !cycle->anchor_is_proven)
         return seek_from_the_start(cycle, error);
     if (repeats && is_exact) {
-        end_seeking(cycle, CYCLE_FOUND);
+        accept_entry(cycle);
         return true;
     }
     if (repeats) {
@@ -183,6 +224,20 @@ static bool judge_probe(Cycle *cycle, Error *error)
     return true;
 }
 
+/* A job that goes on from a checkpoint has to make the forecast again first. */
+static bool jump_a_period(Cycle *cycle, int64_t *budget, Error *error)
+{
+    Forecast *forecast = &cycle->forecast;
+    if (forecast->stage == FORECAST_UNSTARTED)
+        reset_forecast(cycle);
+    if (!forecast_is_done(forecast))
+        return forecast_step(forecast, budget, error);
+    if (forecast->stage != FORECAST_CLEAR || forecast->period != cycle->progress.period)
+        return fail(error, "the checkpoint's search has a period that its cells do not have");
+    forecast_jump(forecast, cycle->progress.probe, budget);
+    return judge_probe(cycle, error);
+}
+
 bool cycle_step_entry(Cycle *cycle, int64_t *budget, Error *error)
 {
     resume(cycle);
@@ -195,6 +250,8 @@ bool cycle_step_entry(Cycle *cycle, int64_t *budget, Error *error)
     } else if (cycle->own->generation < progress->probe) {
         if (run_towards(cycle, progress->probe, budget))
             progress->probe_sum = (int64_t)subdomain_sum(cycle->own).sum;
+    } else if (cycle_has_ships(cycle)) {
+        return jump_a_period(cycle, budget, error);
     } else if (run_towards(cycle, progress->probe + progress->period, budget)) {
         return judge_probe(cycle, error);
     }

@@ -5,22 +5,26 @@
 
 #include "engine/copy.h"
 #include "model/settled.h"
+#include "ships/forecast.h"
 
 /* Checkpoints store these values. */
 typedef enum {
     CYCLE_UNKNOWN,
     CYCLE_SEEKING_PERIOD, /* running ahead, to see whether the present recurs */
     CYCLE_SEEKING_ENTRY,  /* it does; computing earlier generations again, to find the first that does */
-    CYCLE_FOUND
+    CYCLE_FOUND,
+    CYCLE_FORECASTING /* it does not recur soon; working out where its ships go */
 } CycleStage;
 
-/* Plain numbers, which checkpoints store in this order. */
 typedef struct {
     int64_t stage;
     int64_t period;           /* while it is sought: the longest to try */
     int64_t earliest, latest; /* the entry is within these */
-    int64_t stride, probe;    /* how far past `earliest` to look next; the generation being looked at, */
-    int64_t probe_sum;        /* and the sum of its cells */
+    union {
+        int64_t stride;       /* how far past `earliest` to look next */
+        int64_t count_period; /* once a cycle with ships is found; see Settled */
+    };
+    int64_t probe, probe_sum; /* the generation being looked at, and the sum of its cells */
     int64_t is_upper_bound;
 } CycleProgress;
 
@@ -30,18 +34,20 @@ typedef bool (*StartMaker)(void *context, Subdomain *own, bool *is_gone, Error *
 
 typedef struct {
     Subdomain *own;
+    int64_t max_period;    /* the longest that is found by running ahead; longer ones come from a forecast */
     Copy anchor;           /* no generation before this one is on a cycle, */
     bool anchor_is_proven; /* unless the search began there, in the middle of a run */
     Copy spare;            /* while seeking: the present, or else the generation that the work has reached */
     bool is_away;          /* the block does not hold the present */
     CycleProgress progress;
+    Forecast forecast;     /* checkpoints leave it out, so the next job makes it anew */
     StartMaker make_start; /* NULL if nothing before the anchor matters */
     void *context;
-    int64_t differing_rank, differing_row; /* where the last comparison failed, as the next one likely will */
+    int64_t differing_rank; /* where the last comparison failed, as the next one likely will */
 } Cycle;
 
 /* Pass it to cycle_free after a failure too. Neither is collective. */
-bool cycle_create(Cycle *cycle, Subdomain *own, Error *error);
+bool cycle_create(Cycle *cycle, Subdomain *own, int64_t max_period, Error *error);
 void cycle_free(Cycle *cycle);
 
 /* The spare copy becomes the anchor, once it is known that no cycle begins before it. */
@@ -54,9 +60,24 @@ void cycle_seek_period(Cycle *cycle, int64_t longest);
  * the progress. If that is 0, the present is back in the block, and in the spare copy too. */
 bool cycle_step_period(Cycle *cycle, int64_t *budget);
 
-/* Given the period, begins to seek the entry. No generation from the anchor up to `earliest` is on the cycle.
+/* Whether the period in the progress is a forecast's. */
+static inline bool cycle_has_ships(const Cycle *cycle)
+{
+    return cycle->progress.period > cycle->max_period;
+}
+
+/* Begins a forecast for a present that has no period up to max_period. This uses up the spare copy. The
+ * populations are as in Forecast, and must stay where they are until it ends. */
+void cycle_seek_forecast(Cycle *cycle, const int64_t *populations, int64_t population_period);
+
+/* One step of that. When the forecast is done, the stage is CYCLE_UNKNOWN, and the present is back in the
+ * block, and in the spare copy too. */
+bool cycle_step_forecast(Cycle *cycle, int64_t *budget, Error *error);
+
+/* Given the period of the present, which the spare copy holds, begins to seek the entry. No generation from
+ * the anchor up to `earliest` is on the cycle.
  */
-void cycle_seek_entry(Cycle *cycle, int64_t earliest);
+void cycle_seek_entry(Cycle *cycle, int64_t period, int64_t earliest);
 
 /* One step of that. After the last, the stage is CYCLE_FOUND, and the present is back in the block. */
 bool cycle_step_entry(Cycle *cycle, int64_t *budget, Error *error);

@@ -6,27 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-int64_t periods_bytes(int64_t max_period, int64_t longest_series)
-{
-    return 8 * (max_period + 1 + longest_series);
-}
-
 bool periods_create(Periods *periods, int64_t max_period, int64_t longest_series, Error *error)
 {
-    *periods = (Periods){max_period, memory_allocate(max_period + 1, sizeof *periods->objections, error),
+    *periods = (Periods){max_period, memory_allocate(max_period + 1, sizeof *periods->misfits, error),
                          memory_allocate(longest_series, sizeof *periods->borders, error)};
-    return periods->objections && periods->borders;
+    return periods->misfits && periods->borders;
 }
 
 void periods_free(Periods *periods)
 {
-    free(periods->objections);
+    free(periods->misfits);
     free(periods->borders);
 }
 
 void periods_reset(Periods *periods)
 {
-    memset(periods->objections, 0, (size_t)(periods->max_period + 1) * sizeof *periods->objections);
+    memset(periods->misfits, 0, (size_t)(periods->max_period + 1) * sizeof *periods->misfits);
 }
 
 /* A series has period p where its first and last count - p entries are the same, which is the prefix function
@@ -47,18 +42,18 @@ void periods_keep(Periods *periods, const int64_t *series, int64_t count)
         if (period == count - border)
             border = borders[border - 1];
         else
-            periods->objections[period]++;
+            periods->misfits[period]++;
 }
 
 void periods_share(Periods *periods, Team *team)
 {
-    team_sum(team, periods->objections, periods->max_period + 1);
+    team_sum(team, periods->misfits, periods->max_period + 1);
 }
 
 int64_t periods_least(const Periods *periods)
 {
     for (int64_t period = 1; period <= periods->max_period; period++)
-        if (!periods->objections[period])
+        if (!periods->misfits[period])
             return period;
     return 0;
 }

@@ -5,11 +5,10 @@
 
 typedef struct {
     int64_t max_period;
-    uint64_t *objections; /* for each period, how many series don't have it */
-    int64_t *borders;     /* scratch */
+    uint64_t *misfits; /* for each period, how many series don't have it */
+    int64_t *borders;  /* scratch */
 } Periods;
 
-int64_t periods_bytes(int64_t max_period, int64_t longest_series);
 bool periods_create(Periods *periods, int64_t max_period, int64_t longest_series, Error *error);
 void periods_free(Periods *periods);
 

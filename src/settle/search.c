@@ -3,6 +3,9 @@
  * period all through the window: the populations, and the signatures of where each block changes. Nearly
  * always no period fits them, and the run goes on. Otherwise cycle.h settles the question.
  *
+ * Ships keep the population periodic long before the state recurs. So where the population has a period and
+ * the state has none up to max_period, a forecast (ships/forecast.h) says whether a ship will hit anything.
+ *
  * The run ends with the first window that lies wholly on the cycle. That depends on the cells alone, although
  * the signatures, and with them the false alarms, depend on how the blocks are kept. */
 #include "search.h"
@@ -11,24 +14,19 @@
 #include "steadiness.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* In generations. Short windows share a copy, as taking one costs many steps of a quiet block. */
 enum { LEAST_COPY_SPACING = 1500 };
 
-/* A checkpoint's numbers are a Head, the populations, and then a Tail unless that would say nothing. */
-typedef struct {
-    int64_t max_period, first, anchor_is_proven, spare;
-} Head;
+/* A checkpoint's numbers are a head, the populations, and then a tail unless that would say nothing. */
+enum { HEAD_MAX_PERIOD, HEAD_FIRST_GENERATION, HEAD_ANCHOR_IS_PROVEN, HEAD_SPARE_GENERATION, HEAD_NUMBERS };
+enum { TAIL_NUMBERS = 12 };
 
-typedef struct {
-    int64_t anchor;
-    CycleProgress progress;
-    PopulationCycle steady;
-} Tail;
-
-enum { HEAD_NUMBERS = sizeof(Head) / sizeof(int64_t), TAIL_NUMBERS = sizeof(Tail) / sizeof(int64_t) };
+/* The log tells of a collision that is at least so many generations off, since the run then seems stuck. */
+enum { LONG_WAIT = 100000 };
 
 struct Search {
     const SearchCalls *calls;
@@ -36,6 +34,10 @@ struct Search {
     Cycle cycle;
     int64_t window;
     bool has_had_last_look;
+    bool follows_ships; /* a state's period may be any time that its ships take round the torus */
+    int64_t collision;  /* before this generation, a new forecast would only find the last one's collision */
+    int64_t
+        confirmed_at; /* the generation in which a forecast found no collision to end a steady population */
 
     History history; /* it ends with the present generation */
     int64_t summed;  /* its entries before this generation are the universe's, and the others this rank's */
@@ -63,6 +65,8 @@ static void begin_at_present(Search *search)
 {
     Cycle *cycle = &search->cycle;
     int64_t present = cycle->own->generation;
+    cycle->progress = (CycleProgress){0};
+    search->steady = (PopulationCycle){0};
     copy_take(&cycle->anchor);
     cycle->anchor_is_proven = present == 0 || !cycle->make_start;
     search->history.first = search->history.last = search->summed = search->drift.since = present;
@@ -83,7 +87,7 @@ Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
     int64_t max_period = max_period_in_place(plan->max_period);
     int64_t window = window_for(max_period), room = room_for(window);
     Search *search = memory_allocate(1, sizeof *search, error);
-    bool ok = search && cycle_create(&search->cycle, own, error) &&
+    bool ok = search && cycle_create(&search->cycle, own, max_period, error) &&
               (search->history.values = memory_allocate(room, sizeof(int64_t), error)) &&
               (search->signatures = memory_allocate(room, sizeof(int64_t), error)) &&
               (search->numbers = memory_allocate(room, sizeof(int64_t), error)) &&
@@ -96,6 +100,9 @@ Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
     search->plan = *plan;
     search->plan.max_period = max_period;
     search->window = window;
+    search->follows_ships = plan->max_period == AUTOMATIC && !plan->population_will_do &&
+                            own->plan->boundary == BOUNDARY_TORUS && census_takes(&own->plan->stencil);
+    search->confirmed_at = NO_GENERATION;
     search->cycle.make_start = plan->make_start;
     search->cycle.context = plan->context;
     begin_at_present(search);
@@ -143,29 +150,75 @@ int64_t search_next_look(const Search *search)
     return round_up(search->history.last + 1, search->window);
 }
 
-static bool window_may_be_on_cycle(Search *search, int64_t start)
+static bool is_at_end_of_window(const Search *search)
 {
-    History history = search->history;
-    Periods *periods = &search->periods;
-    periods_reset(periods);
-    periods_keep(periods, history.values + start - history.first, search->window + 1);
-    if (!periods_least(periods))
-        return false;
-    /* Ships keep the population constant, but not the signatures. Those look two generations back. */
-    int64_t from = max64(start + 2, search->signed_from);
-    periods_keep(periods, search->signatures + from - history.first, history.last - from + 1);
-    periods_share(periods, search->cycle.own->team);
-    return periods_least(periods) != 0;
+    return search->history.last % search->window == 0;
 }
 
-/* For a window whose start is known not to be on a cycle. Neither is the spare copy then, which is no later.
- */
+/* The population's least period through the window that ends here, or 0. The others stay in `periods`. */
+static int64_t window_period(Search *search)
+{
+    History history = search->history;
+    int64_t start = history.last - search->window;
+    if (start < search->cycle.anchor.generation)
+        return 0;
+    periods_reset(&search->periods);
+    periods_keep(&search->periods, history.values + start - history.first, search->window + 1);
+    return periods_least(&search->periods);
+}
+
+/* Ships keep the population constant, but not the signatures. Those look two generations back. */
+static bool signatures_fit_a_period(Search *search)
+{
+    History history = search->history;
+    int64_t from = max64(history.last - search->window + 2, search->signed_from);
+    periods_keep(&search->periods, search->signatures + from - history.first, history.last - from + 1);
+    periods_share(&search->periods, search->cycle.own->team);
+    return periods_least(&search->periods) != 0;
+}
+
+/* Whether the population has been periodic for as long as a glider takes to cross the universe. */
+static bool population_has_lasted(const Search *search)
+{
+    Extent universe = search->cycle.own->plan->stencil.universe;
+    int64_t crossing = 4 * max64(universe.rows, universe.columns);
+    return search->steady.period && is_at_end_of_window(search) &&
+           search->history.last - search->steady.generation >= max64(crossing, LEAST_COPY_SPACING);
+}
+
+/* A cycle with ships that has come round by now spans more than max_period generations, and at least two
+ * periods of the population. Generations before the history cannot speak against one. */
+static bool ships_may_have_come_round(const Search *search)
+{
+    History history = search->history;
+    int64_t max_period = search->plan.max_period;
+    for (int64_t period = 1; history.last > max_period && period <= min64(max_period, history.last / 2);
+         period++) {
+        int64_t from = max64(history.first, history.last - max64(2 * period, max_period));
+        if (history_periodic_from(history, period, from) == from)
+            return true;
+    }
+    return false;
+}
+
+static bool needs_forecast(Search *search)
+{
+    if (search->history.last < search->collision)
+        return false;
+    if (search->follows_ships)
+        return search->has_had_last_look ? ships_may_have_come_round(search) : window_period(search) != 0;
+    return !search->has_had_last_look && population_has_lasted(search) &&
+           census_takes(&search->cycle.own->plan->stencil);
+}
+
+/* For a window whose start is known not to be on a cycle. The spare copy is either no newer than that start,
+ * or a present that has just been ruled out. So it is not on a cycle either, and becomes the anchor. */
 static void close_window(Search *search)
 {
     Cycle *cycle = &search->cycle;
     int64_t present = search->history.last, window = search->window;
-    if (search->plan.population_will_do)
-        steadiness_track(&search->steady, search->history, window, &search->periods);
+    if (present < search->collision)
+        search->drift.since = present; /* A longer max_period would not help. */
     if (history_length(search) > window && !search->steady.period)
         steadiness_warn(&search->drift, search->history, window, search->plan.max_period,
                         search->plan.population_will_do, search->plan.log);
@@ -177,11 +230,18 @@ static void close_window(Search *search)
         copy_take(&cycle->spare);
 }
 
+static void track_population(Search *search)
+{
+    if (search->plan.population_will_do && is_at_end_of_window(search))
+        steadiness_track(&search->steady, search->history, search->window, &search->periods);
+}
+
 static void look(Search *search)
 {
-    int64_t start = search->history.last - search->window;
     sum_history(search);
-    if (start >= search->cycle.anchor.generation && window_may_be_on_cycle(search, start))
+    track_population(search);
+    /* A short cycle is ruled out before any forecast. */
+    if ((window_period(search) && signatures_fit_a_period(search)) || needs_forecast(search))
         cycle_seek_period(&search->cycle, search->plan.max_period);
     else
         close_window(search);
@@ -197,11 +257,11 @@ static void take_last_look(Search *search)
     int64_t known = history.last - cycle->anchor.generation;
     int64_t longest = min64(search->plan.max_period, cycle->anchor_is_proven ? known : history.last);
     const int64_t *now = history.values + history.last - history.first;
-    for (int64_t period = 1; period <= longest; period++)
-        if (period > known || now[-period] == *now) {
-            cycle_seek_period(cycle, min64(search->plan.max_period, history.last));
-            return;
-        }
+    bool may_recur = needs_forecast(search);
+    for (int64_t period = 1; period <= longest && !may_recur; period++)
+        may_recur = period > known || now[-period] == *now;
+    if (may_recur)
+        cycle_seek_period(cycle, min64(search->plan.max_period, history.last));
 }
 
 void search_note(Search *search, const Pass *pass)
@@ -221,7 +281,7 @@ void search_note(Search *search, const Pass *pass)
         search->signatures[index] = i < pass->signed_from ? 0 : (int64_t)pass->signatures[i];
     }
     assert(history_length(search) <= room_for(search->window) - HEAD_NUMBERS - TAIL_NUMBERS);
-    if (history->last % search->window == 0)
+    if (is_at_end_of_window(search))
         look(search);
 }
 
@@ -233,35 +293,111 @@ bool search_is_busy(const Search *search)
     return stage != CYCLE_FOUND;
 }
 
+static void seek_entry(Search *search, int64_t period, int64_t count_period)
+{
+    Cycle *cycle = &search->cycle;
+    cycle_seek_entry(cycle, period,
+                     history_periodic_from(search->history, count_period, cycle->anchor.generation));
+}
+
+static void end_look(Search *search)
+{
+    search->signed_from = search->history.last + 1;
+    if (is_at_end_of_window(search))
+        close_window(search);
+}
+
+/* For a present that does not recur within max_period. */
+static void forecast_or_end_look(Search *search)
+{
+    track_population(search);
+    if (!needs_forecast(search)) {
+        end_look(search);
+        return;
+    }
+    int64_t period = !search->follows_ships      ? search->steady.period
+                     : search->has_had_last_look ? 0
+                                                 : window_period(search);
+    cycle_seek_forecast(&search->cycle, search->history.values + history_length(search) - period, period);
+}
+
 static void step_period(Search *search, int64_t *budget)
 {
     Cycle *cycle = &search->cycle;
     bool tries_all = cycle->progress.period == search->plan.max_period;
     if (!cycle_step_period(cycle, budget))
         return;
-    int64_t period = cycle->progress.period;
-    if (period) {
-        cycle_seek_entry(cycle, history_periodic_from(search->history, period, cycle->anchor.generation));
-        return;
+    if (cycle->progress.period) {
+        seek_entry(search, cycle->progress.period, cycle->progress.period);
+    } else if (tries_all) {
+        forecast_or_end_look(search);
+    } else {
+        cycle->spare.generation =
+            NO_GENERATION; /* It may be on a longer cycle, so it must not become the anchor. */
+        end_look(search);
     }
-    /* Only if every period was tried is the present known not to be on a cycle. */
-    search->signed_from = search->history.last + 1;
-    if (!tries_all)
-        cycle->spare.generation = NO_GENERATION;
-    if (search->history.last % search->window == 0)
-        close_window(search);
+}
+
+static bool step_forecast(Search *search, int64_t *budget, Error *error)
+{
+    const Forecast *forecast = &search->cycle.forecast;
+    int64_t present = search->history.last;
+    TRY(cycle_step_forecast(&search->cycle, budget, error));
+    if (!forecast_is_done(forecast))
+        return true;
+    if (forecast->stage == FORECAST_CLEAR && search->follows_ships) {
+        seek_entry(search, forecast->period, forecast->count_period);
+        return true;
+    }
+    if (forecast->stage != FORECAST_COLLISION)
+        search->confirmed_at = present;
+    else
+        search->collision = forecast->collision;
+    if (search->collision - present >= LONG_WAIT)
+        log_note(search->plan.log,
+                 "Only ash and ships are left, but a ship will hit something at generation %" PRId64
+                 ". The run cannot settle before then.",
+                 search->collision);
+    end_look(search);
+    return true;
+}
+
+/* Whether the cycle that was found comes round within the run. */
+static bool repeats_in_time(const Search *search)
+{
+    CycleProgress found = search->cycle.progress;
+    return found.earliest + found.period <= search->plan.last_generation;
+}
+
+static bool step_entry(Search *search, int64_t *budget, Error *error)
+{
+    const CycleProgress *found = &search->cycle.progress;
+    TRY(cycle_step_entry(&search->cycle, budget, error));
+    if (found->stage == CYCLE_FOUND && !repeats_in_time(search) &&
+        search->history.last < search->plan.last_generation)
+        log_warning(search->plan.log,
+                    "only ash and ships are left from generation %" PRId64 ", but their period of %" PRId64
+                    " does not end within run.generations, so the run goes on and reports no repeat. With "
+                    "run.generations=forever or run.stop_when_settled=population, it stops sooner",
+                    found->earliest, found->period);
+    return true;
 }
 
 bool search_work(Search *search, int64_t *budget, Error *error)
 {
     assert(search_is_busy(search) && *budget > 0);
-    if (search->cycle.progress.stage == CYCLE_SEEKING_ENTRY)
-        return cycle_step_entry(&search->cycle, budget, error);
-    if (search->cycle.progress.stage == CYCLE_SEEKING_PERIOD)
+    switch (search->cycle.progress.stage) {
+    case CYCLE_SEEKING_ENTRY:
+        return step_entry(search, budget, error);
+    case CYCLE_FORECASTING:
+        return step_forecast(search, budget, error);
+    case CYCLE_SEEKING_PERIOD:
         step_period(search, budget);
-    else
+        return true;
+    default:
         take_last_look(search);
-    return true;
+        return true;
+    }
 }
 
 void search_return_to_present(Search *search)
@@ -269,35 +405,31 @@ void search_return_to_present(Search *search)
     cycle_return_to_present(&search->cycle);
 }
 
-/* A population cannot be proved to stay periodic. It has to last while a glider crosses the universe. */
+/* Under a rule that the census does not take, there is no forecast, and the observation has to do. */
 static bool population_is_steady(const Search *search)
 {
-    Extent universe = search->cycle.own->plan->cut.universe;
-    int64_t crossing = 4 * max64(universe.rows, universe.columns), present = search->history.last;
-    return search->steady.period && present % search->window == 0 &&
-           present - search->steady.generation >= max64(crossing, LEAST_COPY_SPACING);
+    return population_has_lasted(search) &&
+           (search->confirmed_at == search->history.last || !census_takes(&search->cycle.own->plan->stencil));
 }
 
 bool search_is_unfinished(const Search *search)
 {
-    int64_t present = search->history.last;
     if (search->cycle.progress.stage != CYCLE_FOUND)
         return !search_result(search).period;
-    return present % search->window != 0 || present < search->cycle.progress.earliest + search->window;
+    return !is_at_end_of_window(search) || !repeats_in_time(search) ||
+           search->history.last < search->cycle.progress.earliest + search->window;
 }
 
 Settled search_result(const Search *search)
 {
     CycleProgress found = search->cycle.progress;
-    int64_t present = search->history.last;
-    bool is_due = found.stage == CYCLE_FOUND &&
-                  (present == search->plan.last_generation ? present >= found.earliest + found.period
-                                                           : !search_is_unfinished(search));
-    if (is_due)
-        return (Settled){found.earliest, found.period, false, found.is_upper_bound, found.period};
+    PopulationCycle steady = search->steady;
+    if (found.stage == CYCLE_FOUND && repeats_in_time(search) &&
+        (search->history.last == search->plan.last_generation || !search_is_unfinished(search)))
+        return (Settled){found.earliest, found.period, false, found.is_upper_bound,
+                         cycle_has_ships(&search->cycle) ? found.count_period : found.period};
     if (found.stage == CYCLE_UNKNOWN && !search_is_busy(search) && population_is_steady(search))
-        return (Settled){search->steady.generation, search->steady.period, true,
-                         search->steady.is_upper_bound, search->steady.period};
+        return (Settled){steady.generation, steady.period, true, steady.is_upper_bound, steady.period};
     return (Settled){0};
 }
 
@@ -309,44 +441,73 @@ SearchRecord search_room(Search *search, int64_t copy_count, int64_t number_coun
         copy_count, number_count, {&search->cycle.anchor, &search->cycle.spare}, search->numbers};
 }
 
+/* The fields that the tail stores, in the order of the file format. */
+static int64_t *tail_field(Search *search, int index)
+{
+    CycleProgress *progress = &search->cycle.progress;
+    int64_t *fields[TAIL_NUMBERS] = {&search->cycle.anchor.generation,
+                                     &progress->stage,
+                                     &progress->period,
+                                     &progress->earliest,
+                                     &progress->latest,
+                                     &progress->stride,
+                                     &progress->probe,
+                                     &progress->probe_sum,
+                                     &progress->is_upper_bound,
+                                     &search->steady.generation,
+                                     &search->steady.period,
+                                     &search->steady.is_upper_bound};
+    return fields[index];
+}
+
 SearchRecord search_record(Search *search)
 {
     const Cycle *cycle = &search->cycle;
     search_return_to_present(search);
     sum_history(search);
-    Head head = {search->plan.max_period, search->history.first, cycle->anchor_is_proven,
-                 cycle->spare.generation};
-    Tail tail = {cycle->anchor.generation, cycle->progress, search->steady};
-    int64_t length = history_length(search);
-    memcpy(search->numbers, &head, sizeof head);
-    memcpy(search->numbers + HEAD_NUMBERS, search->history.values, (size_t)length * sizeof(int64_t));
-    memcpy(search->numbers + HEAD_NUMBERS + length, &tail, sizeof tail);
-    bool has_tail = tail.anchor != head.first || tail.progress.stage != CYCLE_UNKNOWN || tail.steady.period;
-    return search_room(search, 1 + (head.spare != NO_GENERATION),
+    int64_t *numbers = search->numbers, length = history_length(search);
+    numbers[HEAD_MAX_PERIOD] = search->plan.max_period;
+    numbers[HEAD_FIRST_GENERATION] = search->history.first;
+    numbers[HEAD_ANCHOR_IS_PROVEN] = cycle->anchor_is_proven;
+    numbers[HEAD_SPARE_GENERATION] = cycle->spare.generation;
+    memcpy(numbers + HEAD_NUMBERS, search->history.values, (size_t)length * sizeof *numbers);
+    for (int i = 0; i < TAIL_NUMBERS; i++)
+        numbers[HEAD_NUMBERS + length + i] = *tail_field(search, i);
+    bool has_tail = cycle->anchor.generation != search->history.first ||
+                    cycle->progress.stage != CYCLE_UNKNOWN || search->steady.period;
+    return search_room(search, 1 + (cycle->spare.generation != NO_GENERATION),
                        HEAD_NUMBERS + length + (has_tail ? TAIL_NUMBERS : 0));
 }
 
 void search_resume(Search *search, const SearchRecord *record)
 {
     Cycle *cycle = &search->cycle;
-    team_broadcast(cycle->own->team, search->numbers, record->number_count * (int64_t)sizeof(int64_t));
-    Head head;
-    memcpy(&head, search->numbers, sizeof head);
-    int64_t present = search->history.last, length = present + 1 - clamp64(head.first, 0, present);
-    int64_t rest = record->number_count - HEAD_NUMBERS - length;
-    /* What was ruled out for one max_period may hold for another. */
-    if (head.max_period != search->plan.max_period || (rest != 0 && rest != TAIL_NUMBERS)) {
+    int64_t *numbers = search->numbers;
+    team_broadcast(cycle->own->team, numbers, record->number_count * (int64_t)sizeof *numbers);
+    int64_t present = search->history.last, first = numbers[HEAD_FIRST_GENERATION];
+    int64_t length = present + 1 - clamp64(first, 0, present),
+            rest = record->number_count - HEAD_NUMBERS - length;
+    cycle->anchor.generation = first;
+    for (int i = 0; rest == TAIL_NUMBERS && i < TAIL_NUMBERS; i++)
+        *tail_field(search, i) = numbers[HEAD_NUMBERS + length + i];
+    if (!search->plan.population_will_do)
+        search->steady = (PopulationCycle){0};
+    /* What was ruled out for one max_period may hold for another, and a cycle with ships may not be wanted.
+     */
+    if (numbers[HEAD_MAX_PERIOD] != search->plan.max_period || (rest != 0 && rest != TAIL_NUMBERS) ||
+        (cycle_has_ships(cycle) && !search->follows_ships)) {
         begin_at_present(search);
         return;
     }
-    Tail tail = {.anchor = head.first};
-    memcpy(&tail, search->numbers + HEAD_NUMBERS + length, (size_t)rest * sizeof(int64_t));
-    memcpy(search->history.values, search->numbers + HEAD_NUMBERS, (size_t)length * sizeof(int64_t));
-    search->history.first = head.first;
+    memcpy(search->history.values, numbers + HEAD_NUMBERS, (size_t)length * sizeof *numbers);
+    search->history.first = first;
     search->summed = present + 1;
-    search->steady = search->plan.population_will_do ? tail.steady : (PopulationCycle){0};
-    cycle->anchor.generation = tail.anchor;
-    cycle->anchor_is_proven = head.anchor_is_proven;
-    cycle->spare.generation = head.spare;
-    cycle->progress = tail.progress;
+    cycle->anchor_is_proven = numbers[HEAD_ANCHOR_IS_PROVEN];
+    cycle->spare.generation = numbers[HEAD_SPARE_GENERATION];
+    /* A forecast is not saved, so it begins again. */
+    if (cycle->progress.stage == CYCLE_FORECASTING) {
+        cycle->progress.stage = CYCLE_UNKNOWN;
+        copy_take(&cycle->spare);
+        forecast_or_end_look(search);
+    }
 }

@@ -7,7 +7,7 @@
 #include "engine/search_calls.h"
 
 typedef struct {
-    int64_t max_period;
+    int64_t max_period;      /* as run.max_period, so it may be AUTOMATIC */
     int64_t last_generation; /* where the run ends if nothing repeats before */
     bool population_will_do; /* stop too once the population is periodic */
     StartMaker make_start;   /* NULL to look only from the present generation on */

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "periods.h"
 
-/* Plain numbers, which checkpoints store in this order. The period is 0 if the population has none. */
+/* The period is 0 if the population has none. */
 typedef struct {
     int64_t generation, period, is_upper_bound;
 } PopulationCycle;

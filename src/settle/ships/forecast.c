@@ -1,0 +1,368 @@
+/* The steps of a forecast:
+ *
+ *   1. The census lists the ships.
+ *   2. The universe runs ahead for max_period generations. A ship that does not arrive where it should, such
+ *      as a glider in a loop, is part of the ash. If the population leaves its cycle, something was hit.
+ *   3. The ships are taken out, and the rest runs until it recurs. Then it is ash, and its period is known.
+ *   4. Each fleet's trail is held against the other fleets, and against each phase of the ash (trail.h).
+ *
+ * Steps 1 and 2 only guess which cells are ships. The proof is that the fleets and the ash each repeat when
+ * they are alone, and that no cell near two of them ever does anything else than it would near one. */
+#include "forecast.h"
+
+#include "base/memory.h"
+#include "engine/gather.h"
+#include "fleet.h"
+#include "model/schedule.h"
+
+#include <stdlib.h>
+
+/* Every rank holds all the ships. This is room for 13,000 gliders, whose trails take about 100 MB. */
+enum { MOST_SHIP_CELLS = 1 << 16 };
+
+void forecast_free(Forecast *forecast)
+{
+    for (int64_t i = 0; i < forecast->trail_count; i++) {
+        free(forecast->trails[i].prints);
+        if (forecast->timetables)
+            timetable_free(&forecast->timetables[i]);
+    }
+    free(forecast->ships.cells);
+    free(forecast->trails);
+    free(forecast->timetables);
+    *forecast = (Forecast){0};
+}
+
+static const Stencil *stencil_of(const Forecast *forecast)
+{
+    return &forecast->present->own->plan->stencil;
+}
+
+/* How many generations the block is ahead of the present. */
+static int64_t lead_of(const Forecast *forecast)
+{
+    return forecast->present->own->generation - forecast->present->generation;
+}
+
+static bool read_region(void *own, Region region, uint64_t *cells, int64_t pitch, Error *error)
+{
+    return subdomain_gather(own, region, cells, pitch, error);
+}
+
+/* As much of the universe as the census needs to cut it into windows. */
+static Universe outline_of(const Subdomain *own)
+{
+    Extent size = own->plan->stencil.universe;
+    return (Universe){.rows = size.rows, .columns = size.columns, .boundary = own->plan->boundary};
+}
+
+/* A cell of the universe as a region of this rank's block. That is empty if another rank holds the cell. */
+static Region place_in_block(const Subdomain *own, Cell cell)
+{
+    Region place = region_intersection(own->region, (Region){cell.row, cell.column, 1, 1});
+    return (Region){cell.row - own->region.row, cell.column - own->region.column, place.rows, place.columns};
+}
+
+/* Computes up to so many generations, and gives the whole universe's population in each. */
+static int64_t count_pass(Subdomain *own, int64_t generations, uint64_t *populations, int64_t *budget)
+{
+    Pass pass = {.generations = min64(generations, subdomain_longest_pass(own)), .counted = ~UINT64_C(0)};
+    subdomain_pass(own, &pass);
+    for (int64_t i = 0; i < pass.generations; i++)
+        populations[i] = (uint64_t)pass.counts[i].population;
+    team_sum(own->team, populations, pass.generations);
+    *budget -= pass.generations;
+    return pass.generations;
+}
+
+/* Adds the ships as they are so many generations after the present, or takes them out if they are there. */
+static void flip_ships(const Forecast *forecast, int64_t lead)
+{
+    Subdomain *own = forecast->present->own;
+    Block *block = subdomain_to_change(own);
+    for (const Trail *fleet = forecast->trails; fleet < forecast->trails + forecast->fleet_count; fleet++) {
+        int64_t phase = wrap64(lead, fleet->motion.period), periods = (lead - phase) / fleet->motion.period;
+        for (const Footprint *print = fleet->prints; print < fleet->prints + fleet->count; print++) {
+            if (print->generation != phase || !footprint_is_alive(print))
+                continue;
+            Cell cell = motion_carry(fleet->motion, print->cell, periods, stencil_of(forecast)->universe);
+            Region place = place_in_block(own, cell);
+            if (!region_is_empty(place))
+                block_edit(block, (CellWord){place.row, place.column, 1}, CELLS_FLIP);
+        }
+    }
+}
+
+static void restore_ash(const Forecast *forecast)
+{
+    copy_restore(forecast->present);
+    flip_ships(forecast, 0);
+}
+
+static bool find_ships(Forecast *forecast, Error *error)
+{
+    Subdomain *own = forecast->present->own;
+    Universe universe = outline_of(own);
+    copy_restore(forecast->present);
+    forecast->stage = FORECAST_LOOKING_AHEAD;
+    forecast->collision = forecast->present->generation;
+    return census_find_ships(own->team, &universe, stencil_of(forecast), (RegionReader){read_region, own},
+                             MOST_SHIP_CELLS, &forecast->ships, error);
+}
+
+/* Each ship is looked for at the end of the last of its periods that fits into max_period. Until the ranks
+ * have compared notes, a cell that this rank misses has a period of 0. */
+static void look_for_ships(Forecast *forecast)
+{
+    Subdomain *own = forecast->present->own;
+    Block *block = subdomain_to_read(own);
+    int64_t lead = lead_of(forecast);
+    for (int64_t i = 0; i < forecast->ships.count; i++) {
+        ShipCell *ship = &forecast->ships.cells[i];
+        if (!ship->period || lead != forecast->max_period - forecast->max_period % ship->period)
+            continue;
+        Cell cell = motion_carry((Motion){ship->period, ship->shift}, ship->cell, lead / ship->period,
+                                 stencil_of(forecast)->universe);
+        Region place = place_in_block(own, cell);
+        uint64_t is_alive = 1;
+        if (!region_is_empty(place))
+            block_read(block, place, &is_alive, 1);
+        ship->period *= (int64_t)is_alive;
+    }
+}
+
+static bool drop_lost_ships(Team *team, ShipCells *ships, Error *error)
+{
+    uint64_t *missing = memory_allocate(ships->count, sizeof *missing, error); /* at each ship's first cell */
+    bool ok = team_agree(team, missing != NULL, error);
+    if (ok) {
+        for (int64_t first = 0; first < ships->count; first += ships->cells[first].population)
+            for (int64_t i = 0; i < ships->cells[first].population; i++)
+                missing[first] += !ships->cells[first + i].period;
+        team_sum(team, missing, ships->count);
+        int64_t kept = 0;
+        for (int64_t first = 0, end; first < ships->count; first = end) {
+            end = first + ships->cells[first].population;
+            for (int64_t i = first; i < end && !missing[first]; i++)
+                ships->cells[kept++] = ships->cells[i];
+        }
+        ships->count = kept;
+    }
+    free(missing);
+    return ok;
+}
+
+static bool add_trail(Forecast *forecast, Motion motion, Error *error)
+{
+    Trail *larger =
+        memory_make_room(forecast->trails, forecast->trail_count, &forecast->trail_room, sizeof *larger);
+    if (!larger)
+        return fail(error, NO_MEMORY_FOR_SHIPS);
+    forecast->trails = larger;
+    larger[forecast->trail_count++] = (Trail){.motion = motion};
+    return true;
+}
+
+static bool moves_with(const ShipCell *ship, Motion motion)
+{
+    return ship->period == motion.period && ship->shift.row == motion.shift.row &&
+           ship->shift.column == motion.shift.column;
+}
+
+/* Not collective. */
+static bool form_fleets(Forecast *forecast, bool *all_recur, Error *error)
+{
+    for (int64_t i = 0; i < forecast->ships.count; i++) {
+        const ShipCell *ship = &forecast->ships.cells[i];
+        int64_t fleet = 0;
+        while (fleet < forecast->trail_count && !moves_with(ship, forecast->trails[fleet].motion))
+            fleet++;
+        if (fleet == forecast->trail_count)
+            TRY(add_trail(forecast, (Motion){ship->period, ship->shift}, error));
+        TRY(trail_add(&forecast->trails[fleet], (Footprint){.cell = ship->cell}, error));
+    }
+    forecast->fleet_count = forecast->trail_count;
+    *all_recur = true;
+    for (int64_t i = 0; i < forecast->fleet_count && *all_recur; i++)
+        TRY(fleet_trace(&forecast->trails[i], stencil_of(forecast), all_recur, error));
+    return true;
+}
+
+static bool take_out_ships(Forecast *forecast, Error *error)
+{
+    Subdomain *own = forecast->present->own;
+    TRY(drop_lost_ships(own->team, &forecast->ships, error));
+    if (own->plan->boundary != BOUNDARY_TORUS && forecast->ships.count) {
+        forecast->stage = FORECAST_COLLISION; /* In a box, every ship comes to an edge. */
+        return true;
+    }
+    bool all_recur = false;
+    TRY(team_agree(own->team, form_fleets(forecast, &all_recur, error), error));
+    forecast->stage = forecast->fleet_count && all_recur ? FORECAST_TIMING_ASH : FORECAST_UNKNOWN;
+    if (forecast->stage == FORECAST_TIMING_ASH) {
+        restore_ash(forecast);
+        forecast->ash_population = subdomain_population(own);
+        team_sum(own->team, (uint64_t *)&forecast->ash_population, 1);
+    }
+    return true;
+}
+
+/* The population is followed for one of its periods longer than the ships. A series with two periods through
+ * the sum of both has their greatest common divisor too, so it then keeps its period with the ash's. */
+static bool look_ahead(Forecast *forecast, int64_t *budget, Error *error)
+{
+    int64_t lead = lead_of(forecast), cycle = forecast->population_period, last = forecast->max_period;
+    if (lead == last + cycle)
+        return take_out_ships(forecast, error);
+    int64_t stop = lead >= last ? last + cycle : max64(lead + 1, last - LONGEST_PERIOD);
+    uint64_t populations[MAX_PASS_GENERATIONS];
+    int64_t done = count_pass(forecast->present->own, stop - lead, populations, budget);
+    for (int64_t i = 0; cycle && i < done; i++)
+        if ((int64_t)populations[i] != forecast->populations[(lead + i) % cycle]) {
+            forecast->stage = FORECAST_COLLISION;
+            forecast->collision += lead + i + 1;
+            return true;
+        }
+    look_for_ships(forecast);
+    return true;
+}
+
+/* Not collective. Holds a fleet against an earlier trail, and adds the trail of their harmless meetings. */
+static bool meet_fleet(Forecast *forecast, int64_t trail, int64_t fleet, Error *error)
+{
+    TRY(add_trail(forecast, (Motion){0}, error));
+    Trail *ships = &forecast->trails[fleet], *contacts = &forecast->trails[forecast->trail_count - 1];
+    const Stencil *stencil = stencil_of(forecast);
+    Timetable table;
+    bool ok = timetable_create(&table, &forecast->trails[trail], ships->motion, stencil->universe, error);
+    contacts->motion = table.joint;
+    for (int64_t i = 0; ok && i < ships->count; i++)
+        ok = timetable_look_up(&table, ships->prints[i], stencil, &forecast->collision, contacts, error);
+    timetable_free(&table);
+    forecast->trail_count -= contacts->count == 0;
+    return ok;
+}
+
+/* Not collective. Each fleet meets the earlier ones, and the places where those meet each other. */
+static bool make_timetables(Forecast *forecast, Error *error)
+{
+    for (int64_t fleet = 1; fleet < forecast->fleet_count; fleet++)
+        for (int64_t trail = 0, end = forecast->trail_count; trail < end; trail++)
+            if (trail < fleet || trail >= forecast->fleet_count)
+                TRY(meet_fleet(forecast, trail, fleet, error));
+    TRY(forecast->timetables = memory_allocate(forecast->trail_count, sizeof(Timetable), error));
+    for (int64_t i = 0; i < forecast->trail_count; i++)
+        TRY(timetable_create(&forecast->timetables[i], &forecast->trails[i],
+                             (Motion){.period = forecast->ash_period}, stencil_of(forecast)->universe,
+                             error));
+    return true;
+}
+
+/* Not collective. It is false for a period that no run could reach, where the arithmetic would overflow. */
+static bool find_periods(Forecast *forecast)
+{
+    const Stencil *stencil = stencil_of(forecast);
+    int64_t laps = forecast->period = forecast->count_period = forecast->ash_period;
+    for (const Trail *fleet = forecast->trails; fleet < forecast->trails + forecast->fleet_count; fleet++) {
+        laps = saturating_lcm(laps, motion_lap(fleet->motion, stencil->universe));
+        if (laps > MAX_GENERATION)
+            return false;
+        forecast->period = saturating_lcm(forecast->period, fleet_period(fleet, stencil->universe));
+        forecast->count_period = saturating_lcm(forecast->count_period, fleet_count_period(fleet, stencil));
+    }
+    return forecast->count_period <= forecast->max_period;
+}
+
+/* There is no copy of the ash alone. But it has recurred if it gives the present, with the ships put back. */
+static bool ash_has_recurred(const Forecast *forecast)
+{
+    Subdomain *own = forecast->present->own;
+    flip_ships(forecast, 0);
+    bool differs = team_any(own->team, own->block && block_differs(own->block, forecast->present->block));
+    flip_ships(forecast, 0);
+    return !differs;
+}
+
+static bool time_ash(Forecast *forecast, int64_t *budget, Error *error)
+{
+    Subdomain *own = forecast->present->own;
+    uint64_t population = 0;
+    count_pass(own, 1, &population, budget);
+    if ((int64_t)population != forecast->ash_population || !ash_has_recurred(forecast)) {
+        if (lead_of(forecast) == forecast->max_period)
+            forecast->stage = FORECAST_UNKNOWN;
+        return true;
+    }
+    forecast->ash_period = lead_of(forecast);
+    if (!find_periods(forecast)) {
+        forecast->stage = FORECAST_UNKNOWN;
+        return true;
+    }
+    forecast->stage = FORECAST_MEETING_ASH;
+    forecast->collision = NO_MEETING; /* In this stage it counts from the present, and is this rank's. */
+    return team_agree(own->team, make_timetables(forecast, error), error);
+}
+
+static bool meet_ash_cell(void *context, Cell cell, int neighbourhood, Error *error)
+{
+    Forecast *forecast = context;
+    Footprint print = {lead_of(forecast) - forecast->ash_period, cell, neighbourhood};
+    for (int64_t i = 0; i < forecast->trail_count; i++)
+        TRY(timetable_look_up(&forecast->timetables[i], print, stencil_of(forecast), &forecast->collision,
+                              NULL, error));
+    return true;
+}
+
+/* The ranks compare doubles, which hold only half of a generation's bits exactly. */
+static int64_t team_least(Team *team, int64_t value)
+{
+    double high = -(double)(value >> 32);
+    team_max(team, &high, 1);
+    double low = (int64_t)-high == value >> 32 ? -(double)(value & UINT32_MAX) : -(double)UINT32_MAX;
+    team_max(team, &low, 1);
+    return (int64_t)-high << 32 | (int64_t)-low;
+}
+
+/* One phase of the ash, in its second period. */
+static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
+{
+    Subdomain *own = forecast->present->own;
+    Universe universe = outline_of(own);
+    TRY(census_visit_neighbourhoods(own->team, &universe, (RegionReader){read_region, own},
+                                    (NeighbourhoodVisitor){meet_ash_cell, forecast}, error));
+    subdomain_pass(own, &(Pass){.generations = 1});
+    *budget = 0; /* Reading the whole universe may have taken as long as thousands of generations. */
+    if (lead_of(forecast) == 2 * forecast->ash_period) {
+        int64_t first = team_least(own->team, forecast->collision);
+        forecast->stage = first == NO_MEETING ? FORECAST_CLEAR : FORECAST_COLLISION;
+        forecast->collision = saturating_add(forecast->present->generation, first);
+    }
+    return true;
+}
+
+bool forecast_step(Forecast *forecast, int64_t *budget, Error *error)
+{
+    switch (forecast->stage) {
+    case FORECAST_UNSTARTED:
+        return find_ships(forecast, error);
+    case FORECAST_LOOKING_AHEAD:
+        return look_ahead(forecast, budget, error);
+    case FORECAST_TIMING_ASH:
+        return time_ash(forecast, budget, error);
+    default:
+        return meet_ash(forecast, budget, error);
+    }
+}
+
+void forecast_jump(const Forecast *forecast, int64_t generation, int64_t *budget)
+{
+    Subdomain *own = forecast->present->own;
+    int64_t lead = generation - forecast->present->generation, phase = wrap64(lead, forecast->ash_period);
+    restore_ash(forecast);
+    for (Pass pass = {0}; lead_of(forecast) < phase; *budget -= pass.generations) {
+        pass.generations = min64(subdomain_longest_pass(own), phase - lead_of(forecast));
+        subdomain_pass(own, &pass);
+    }
+    flip_ships(forecast, lead);
+    own->generation = generation;
+}

@@ -1,0 +1,52 @@
+/* Works out whether the present is only ash and ships that never hit anything, and if so its exact period.
+ * That takes the block through other states, in small steps, while a copy holds the present. Calls are
+ * collective unless they say otherwise. */
+#pragma once
+
+#include "census/census.h"
+#include "engine/copy.h"
+#include "trail.h"
+
+typedef enum {
+    FORECAST_UNSTARTED,
+    FORECAST_LOOKING_AHEAD,
+    FORECAST_TIMING_ASH,
+    FORECAST_MEETING_ASH,
+    /* The rest are results. */
+    FORECAST_UNKNOWN,   /* there are no ships, or something else is left that is not ash */
+    FORECAST_COLLISION, /* a ship will hit something */
+    FORECAST_CLEAR      /* none ever will */
+} ForecastStage;
+
+/* Start it as {0}, with the fields up to `population_period` filled in. */
+typedef struct {
+    const Copy *present;
+    int64_t max_period;         /* of the ash */
+    const int64_t *populations; /* of the last generations, up to the present, if they seem to be a cycle */
+    int64_t population_period;  /* how many they are, or 0 */
+
+    ForecastStage stage;
+    int64_t collision;            /* its generation, or the present one if that is not known */
+    int64_t period, count_period; /* if all is clear: as in Settled */
+
+    ShipCells ships;
+    Trail *trails; /* the fleets, and then the places where several of them pass close by each other */
+    int64_t fleet_count, trail_count, trail_room;
+    Timetable *timetables; /* of each trail against the ash */
+    int64_t ash_population, ash_period;
+} Forecast;
+
+/* Not collective. */
+void forecast_free(Forecast *forecast);
+
+static inline bool forecast_is_done(const Forecast *forecast)
+{
+    return forecast->stage >= FORECAST_UNKNOWN;
+}
+
+/* One step, which takes the generations that it computes off `budget`. The rule must be one that the census
+ * takes. */
+bool forecast_step(Forecast *forecast, int64_t *budget, Error *error);
+
+/* If all is clear: fills the block with that generation of the cycle, which may lie before the present. */
+void forecast_jump(const Forecast *forecast, int64_t generation, int64_t *budget);
