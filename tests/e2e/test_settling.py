@@ -44,7 +44,7 @@ def test_small_soups(tmp_path, seed):
 
 def test_a_constant_population_proves_nothing(tmp_path):
     glider = *size(256, 256), "start.pattern=glider", SETTLE
-    done = life(tmp_path, *glider, "run.generations=20000")
+    done = life(tmp_path, *glider, "run.generations=20000", "run.max_period=1000")
     assert {"settled": None, "stopped_by": "generations"}.items() <= summary(tmp_path / "output").items()
     (warning,) = messages(done, "warning")
     assert "max_period" in warning
