@@ -6,8 +6,9 @@
  * Ships keep the population periodic long before the state recurs. So where the population has a period and
  * the state has none up to max_period, a forecast (ships/forecast.h) says whether a ship will hit anything.
  *
- * The run ends with the first window that lies wholly on the cycle. That depends on the cells alone, although
- * the signatures, and with them the false alarms, depend on how the blocks are kept. */
+ * The run ends with the first window that lies wholly on the cycle, or after the ships' first lap. That
+ * depends on the cells alone, although the signatures, and with them the false alarms, depend on how the
+ * blocks are kept. */
 #include "search.h"
 
 #include "base/bits.h"
@@ -25,7 +26,8 @@ enum { LEAST_COPY_SPACING = 1500 };
 enum { HEAD_MAX_PERIOD, HEAD_FIRST_GENERATION, HEAD_ANCHOR_IS_PROVEN, HEAD_SPARE_GENERATION, HEAD_NUMBERS };
 enum { TAIL_NUMBERS = 12 };
 
-/* The log tells of a collision that is at least so many generations off, since the run then seems stuck. */
+/* In generations. A run does not wait so long for its ships to come round. It has to wait for a collision,
+ * and then says so, as it would seem stuck. */
 enum { LONG_WAIT = 100000 };
 
 struct Search {
@@ -416,8 +418,11 @@ bool search_is_unfinished(const Search *search)
 {
     if (search->cycle.progress.stage != CYCLE_FOUND)
         return !search_result(search).period;
+    /* Where it is quickly done, the ships go round once, so that the statistics have the whole cycle. */
+    CycleProgress found = search->cycle.progress;
+    int64_t lap = cycle_has_ships(&search->cycle) && found.period <= LONG_WAIT ? found.period : 0;
     return !is_at_end_of_window(search) || !repeats_in_time(search) ||
-           search->history.last < search->cycle.progress.earliest + search->window;
+           search->history.last < found.earliest + lap + search->window;
 }
 
 Settled search_result(const Search *search)

@@ -304,7 +304,7 @@ static void ships_are_followed_round_the_torus(void **unused)
         Settled found = settle_in_jobs(&plan, &end);
         assert_int_equal(found.generation, expected.generation);
         assert_int_equal(found.period, expected.period);
-        assert_int_equal(end, round_up(expected.generation + 1500, 1500));
+        assert_int_equal(end, round_up((expected.period > 1000 ? repeat : expected.generation) + 1500, 1500));
 
         plan.last_generation = repeat - draw(0, 1);
         found = settle_in_jobs(&plan, &end);
