@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "model/spelling.h"
 #include "pattern/pattern.h"
+#include "rule/reversed.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

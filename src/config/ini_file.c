@@ -165,8 +165,7 @@ static bool parse_ini(Layer *layer, char *text, Error *error)
         char *line = reader.next + (skip_spaces(reader.next) - reader.next);
         int64_t number = reader.next_line;
         advance(&reader);
-        if (!read_line(&reader, line, number))
-            return false;
+        TRY(read_line(&reader, line, number));
     }
     return !reader.title || check_title(&reader);
 }

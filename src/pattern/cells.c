@@ -58,17 +58,14 @@ static bool close_word(Cells *cells)
 
 bool cells_start_run(Cells *cells, int64_t row, int64_t column, int64_t length)
 {
-    if (!close_word(cells))
-        return false;
+    TRY(close_word(cells));
     if (length <= 64) {
         cells->open = (CellWord){row, column, UINT64_MAX >> (64 - length)};
         return true;
     }
-    if (!measure(cells, row, column, length, digest_of_run(cells->tables, length)))
-        return false;
+    TRY(measure(cells, row, column, length, digest_of_run(cells->tables, length)));
     for (int64_t done = 0; cells->sink && done < length; done += 64)
-        if (!queue(cells, row, column + done, UINT64_MAX >> (64 - min64(length - done, 64))))
-            return false;
+        TRY(queue(cells, row, column + done, UINT64_MAX >> (64 - min64(length - done, 64))));
     return true;
 }
 
@@ -79,8 +76,7 @@ bool cells_finish(Cells *cells)
 
 bool cells_change_state(Cells *cells, int state)
 {
-    if (!cells_finish(cells))
-        return false;
+    TRY(cells_finish(cells));
     cells->state = state;
     cells->highest_state = (int)max64(cells->highest_state, state);
     return !cells->sink || state <= cells->highest_expected || cells_changed(cells->error);

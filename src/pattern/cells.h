@@ -1,4 +1,4 @@
-/* Where every reader puts its live cells. The first pass only measures them; the second also hands
+/* Where every reader puts its live cells. The first scan only measures them; the second also hands
  * them to the sink. Readers keep their coordinates from 0 to 2^62. */
 #pragma once
 
@@ -20,9 +20,9 @@ typedef struct {
     const DigestTables *tables;
     Error *error;
 
-    PatternSink sink; /* NULL in the first pass */
+    PatternSink sink; /* NULL in the first scan */
     void *context;
-    Bounds expected; /* from the first pass */
+    Bounds expected; /* from the first scan */
     int highest_expected;
     bool sink_failed;
     int batched;
@@ -54,5 +54,5 @@ static inline bool cells_use_state(Cells *cells, int state)
 
 bool cells_finish(Cells *cells);
 
-/* Reports that the second pass differs from the first. Always false. */
+/* Reports that the second scan differs from the first. Always false. */
 bool cells_changed(Error *error);

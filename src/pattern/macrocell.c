@@ -26,7 +26,7 @@ struct Node {
 };
 
 /* Takes in the live cells of `part`, whose corner is at (row, column). */
-static void include(const Reading *reading, Node *node, const Node *part, uint64_t row, uint64_t column)
+static void include(const PatternScan *scan, Node *node, const Node *part, uint64_t row, uint64_t column)
 {
     if (!part->any_live)
         return;
@@ -39,26 +39,26 @@ static void include(const Reading *reading, Node *node, const Node *part, uint64
     if (column + part->last_column > node->last_column)
         node->last_column = column + part->last_column;
     node->any_live = true;
-    node->sum = digest_add(node->sum, digest_moved(reading->cells.tables, part->sum, row, column));
+    node->sum = digest_add(node->sum, digest_moved(scan->cells.tables, part->sum, row, column));
 }
 
-static void include_cell(const Reading *reading, Node *leaf, int row, int column, int state)
+static void include_cell(const PatternScan *scan, Node *leaf, int row, int column, int state)
 {
-    Node cell = {.any_live = true, .sum = digest_moved(reading->cells.tables, 1, digest_row(0, state), 0)};
-    include(reading, leaf, &cell, (uint64_t)row, (uint64_t)column);
+    Node cell = {.any_live = true, .sum = digest_moved(scan->cells.tables, 1, digest_row(0, state), 0)};
+    include(scan, leaf, &cell, (uint64_t)row, (uint64_t)column);
 }
 
-static bool parse_leaf(Reading *reading, const char *line, Node *node)
+static bool parse_leaf(PatternScan *scan, const char *line, Node *node)
 {
     *node = (Node){.level = LEAF_LEVEL, .is_leaf = true};
     int row = 0, column = 0;
     for (const char *at = line; *at; at++) {
         if (!strchr(".*$", *at) || row == 8 || (*at != '$' && column == 8))
-            return refuse(reading->error, "'%s' is not a square of 8 x 8 cells in '.', '*' and '$'",
+            return refuse(scan->error, "'%s' is not a square of 8 x 8 cells in '.', '*' and '$'",
                           excerpt(line).text);
         if (*at == '*') {
             node->rows[row] |= (uint8_t)(1U << column);
-            include_cell(reading, node, row, column, 1);
+            include_cell(scan, node, row, column, 1);
         }
         row += *at == '$';
         column = *at == '$' ? 0 : column + 1;
@@ -67,22 +67,22 @@ static bool parse_leaf(Reading *reading, const char *line, Node *node)
 }
 
 /* Files of Golly's many-state algorithms end in squares of 2 x 2 states, also under a two-state rule. */
-static bool fill_from_states(Reading *reading, const int64_t states[4], Node *node)
+static bool fill_from_states(PatternScan *scan, const int64_t states[4], Node *node)
 {
     node->is_leaf = true;
     for (int i = 0; i < 4; i++) {
         int64_t state = states[i];
-        if (state > 1 && !understand_state(reading, &state))
+        if (state > 1 && !convert_state(scan, &state))
             return false;
         node->states[i] = (uint8_t)state;
-        reading->cells.highest_state = (int)max64(reading->cells.highest_state, state);
+        scan->cells.highest_state = (int)max64(scan->cells.highest_state, state);
         if (state)
-            include_cell(reading, node, i / 2, i % 2, (int)state);
+            include_cell(scan, node, i / 2, i % 2, (int)state);
     }
     return true;
 }
 
-static bool parse_branch(const Macrocell *tree, Reading *reading, const char *line, Node *node)
+static bool parse_branch(const Macrocell *tree, PatternScan *scan, const char *line, Node *node)
 {
     const char *at = line;
     int64_t level = 0, numbers[4] = {0};
@@ -90,29 +90,29 @@ static bool parse_branch(const Macrocell *tree, Reading *reading, const char *li
     for (int i = 0; i < 4 && ok; i++)
         ok = take_integer(&at, &numbers[i]) && numbers[i] >= 0;
     if (!ok || *at)
-        return refuse(reading->error, "'%s' is not a macrocell node, which is a level and four numbers",
+        return refuse(scan->error, "'%s' is not a macrocell node, which is a level and four numbers",
                       excerpt(line).text);
     if (level > MAX_LEVEL)
-        return refuse(reading->error,
+        return refuse(scan->error,
                       "the pattern is too large: a node has level %" PRId64 ", and the limit is %d", level,
                       MAX_LEVEL);
     *node = (Node){.level = (int)level};
     if (level == 1)
-        return fill_from_states(reading, numbers, node);
+        return fill_from_states(scan, numbers, node);
     uint64_t half = UINT64_C(1) << (level - 1);
     for (int i = 0; i < 4; i++) {
         if (numbers[i] >= tree->count)
-            return refuse(reading->error,
+            return refuse(scan->error,
                           "node %" PRId64 " refers forward to node %" PRId64
                           "; a node may only use those above it",
                           tree->count, numbers[i]);
         const Node *quarter = &tree->nodes[numbers[i]];
         if (numbers[i] > 0 && quarter->level != level - 1)
-            return refuse(reading->error,
+            return refuse(scan->error,
                           "a node of level %" PRId64 " has a quarter of level %d; the file is damaged", level,
                           quarter->level);
         node->quarters[i] = (uint32_t)numbers[i];
-        include(reading, node, quarter, i / 2 ? half : 0, i % 2 ? half : 0);
+        include(scan, node, quarter, i / 2 ? half : 0, i % 2 ? half : 0);
     }
     return true;
 }
@@ -135,44 +135,42 @@ static bool append(Macrocell *tree, const Node *node, Error *error)
     return true;
 }
 
-static bool read_node(Macrocell *tree, Reading *reading)
+static bool read_node(Macrocell *tree, PatternScan *scan)
 {
     char buffer[256];
     Node node;
-    if (!read_short_line(reading, buffer, sizeof buffer))
-        return false;
+    TRY(read_short_line(scan, buffer, sizeof buffer));
     const char *line = trim(buffer);
     return !*line ||
-           ((is_digit(*line) ? parse_branch(tree, reading, line, &node) : parse_leaf(reading, line, &node)) &&
-            append(tree, &node, reading->error));
+           ((is_digit(*line) ? parse_branch(tree, scan, line, &node) : parse_leaf(scan, line, &node)) &&
+            append(tree, &node, scan->error));
 }
 
-bool macrocell_read(Macrocell *tree, Reading *reading)
+bool macrocell_read(Macrocell *tree, PatternScan *scan)
 {
-    if (!append(tree, &(Node){0}, reading->error))
+    if (!append(tree, &(Node){0}, scan->error))
         return false;
-    for (int c; (c = skip_blanks(reading->source)) != EOF;)
-        if (!(c == '#' ? read_comment(reading) : read_node(tree, reading)))
-            return false;
+    for (int c; (c = skip_blanks(scan->source)) != EOF;)
+        TRY(c == '#' ? read_comment(scan) : read_node(tree, scan));
     const Node *root = &tree->nodes[tree->count - 1];
     /* The root comes last and stands above all others, so a file that is cut off usually shows it. */
     for (const Node *node = tree->nodes + 1; node < root; node++)
-        reading->cut_short |= node->level >= root->level;
+        scan->cut_short |= node->level >= root->level;
     if (!root->any_live)
         return true;
     uint64_t height = root->last_row - root->top, width = root->last_column - root->left;
     if (height >= MAX_SIDE || width >= MAX_SIDE)
-        return refuse(reading->error,
+        return refuse(scan->error,
                       "the pattern is too large: it has %.0Lf rows and %.0Lf columns, and no universe has a "
                       "side of more than %" PRId64 " cells",
                       (long double)height + 1, (long double)width + 1, MAX_SIDE);
-    reading->rows = (int64_t)height + 1;
-    reading->columns = (int64_t)width + 1;
+    scan->rows = (int64_t)height + 1;
+    scan->columns = (int64_t)width + 1;
     /* Golly's cell (0, 0) is just right of the root's centre and just above it, as its tree counts upwards.
      */
     uint64_t half = UINT64_C(1) << (root->level - 1);
-    reading->position = (Cell){(int64_t)(root->top - half + 1), (int64_t)(root->left - half)};
-    reading->cells.sum = digest_moved_back(reading->cells.tables, root->sum, root->top, root->left);
+    scan->position = (Cell){(int64_t)(root->top - half + 1), (int64_t)(root->left - half)};
+    scan->cells.sum = digest_moved_back(scan->cells.tables, root->sum, root->top, root->left);
     return true;
 }
 

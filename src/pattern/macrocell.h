@@ -2,7 +2,7 @@
  * size and digest cost no more than reading it, however many cells it stands for. */
 #pragma once
 
-#include "reading.h"
+#include "scan.h"
 
 typedef struct Node Node;
 
@@ -14,7 +14,7 @@ typedef struct {
 
 /* Leaves in `reading` the box around the live cells, its position, and their sum with the top-left at (0, 0).
  */
-bool macrocell_read(Macrocell *tree, Reading *reading);
+bool macrocell_read(Macrocell *tree, PatternScan *scan);
 
 bool macrocell_stream(const Macrocell *tree, Cells *cells);
 

@@ -6,7 +6,7 @@
  * The items follow row by row, or column by column in Fortran order. Under a rule with two states, any item
  * but zero is a live cell. Under a rule with more, each item is a state. */
 #include "base/bits.h"
-#include "reading.h"
+#include "scan.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,9 +21,9 @@ typedef struct {
     bool is_big_endian, is_fortran_order;
 } ArrayForm;
 
-static bool refuse_header(Reading *reading)
+static bool refuse_header(PatternScan *scan)
 {
-    return refuse(reading->error, "its .npy header is damaged or cut short; write it again with numpy.save");
+    return refuse(scan->error, "its .npy header is damaged or cut short; write it again with numpy.save");
 }
 
 /* Returns what follows 'key': in the header, or an empty text. */
@@ -45,10 +45,10 @@ static bool is_readable(const ArrayForm *form)
            ((form->kind == 'i' || form->kind == 'u') && (is_word || size == 1));
 }
 
-static bool parse_dtype(Reading *reading, const char *value, ArrayForm *form)
+static bool parse_dtype(PatternScan *scan, const char *value, ArrayForm *form)
 {
     if (!*value || !strchr("'\"[(", *value))
-        return refuse_header(reading);
+        return refuse_header(scan);
     const char *at = value + 1;
     form->is_big_endian = *at == '>';
     at += *at && strchr("<>|=", *at);
@@ -61,14 +61,14 @@ static bool parse_dtype(Reading *reading, const char *value, ArrayForm *form)
                           : form->kind == 'S' || form->kind == 'U'            ? "strings"
                           : lower_case(form->kind) == 'm'                     ? "dates or times"
                                                                               : "items of an unknown type";
-    return refuse(reading->error, "the array holds %s; save booleans or numbers, as with array.astype(bool)",
+    return refuse(scan->error, "the array holds %s; save booleans or numbers, as with array.astype(bool)",
                   content);
 }
 
-static bool parse_shape(Reading *reading, const char *at)
+static bool parse_shape(PatternScan *scan, const char *at)
 {
     if (*at++ != '(')
-        return refuse_header(reading);
+        return refuse_header(scan);
     int64_t sides[2] = {0}, side;
     int dimensions = 0;
     for (; take_integer(&at, &side) && side >= 0; dimensions++) {
@@ -77,46 +77,46 @@ static bool parse_shape(Reading *reading, const char *at)
         at += *at == ',';
     }
     if (*at != ')')
-        return refuse_header(reading);
+        return refuse_header(scan);
     if (dimensions != 2)
-        return refuse(reading->error,
+        return refuse(scan->error,
                       "the array is %d-dimensional; a pattern has 2 dimensions, rows and columns",
                       dimensions);
-    reading->rows = sides[0];
-    reading->columns = sides[1];
+    scan->rows = sides[0];
+    scan->columns = sides[1];
     if (min64(sides[0], sides[1]) == 0)
-        return refuse(reading->error, "the array is empty: its shape is (%" PRId64 ", %" PRId64 ")", sides[0],
+        return refuse(scan->error, "the array is empty: its shape is (%" PRId64 ", %" PRId64 ")", sides[0],
                       sides[1]);
-    return max64(sides[0], sides[1]) <= MAX_SIDE || refuse_too_large(reading);
+    return max64(sides[0], sides[1]) <= MAX_SIDE || refuse_too_large(scan);
 }
 
-static bool read_header(Reading *reading, ArrayForm *form)
+static bool read_header(PatternScan *scan, ArrayForm *form)
 {
     enum { VERSION_AT = sizeof NPY_SIGNATURE - 1, LENGTH_AT = VERSION_AT + 2 };
-    Source *source = reading->source;
+    Source *source = scan->source;
     if (source->end - source->at < LENGTH_AT + 4)
-        return refuse_header(reading);
+        return refuse_header(scan);
     int major = (unsigned char)source->at[VERSION_AT], minor = (unsigned char)source->at[VERSION_AT + 1];
     if (major < 1 || major > 3 || minor != 0)
-        return refuse(reading->error, "it has .npy format version %d.%d; versions 1.0 to 3.0 are supported",
+        return refuse(scan->error, "it has .npy format version %d.%d; versions 1.0 to 3.0 are supported",
                       major, minor);
     uint32_t length = 0;
     size_t length_size = major == 1 ? 2 : 4;
     memcpy(&length, source->at + LENGTH_AT, length_size);
     source->at += LENGTH_AT + length_size;
     if (length > LONGEST_NPY_HEADER)
-        return refuse(reading->error, "its .npy header is longer than the limit of %d bytes",
+        return refuse(scan->error, "its .npy header is longer than the limit of %d bytes",
                       LONGEST_NPY_HEADER);
     if (length > source->end - source->at)
-        return refuse_header(reading);
+        return refuse_header(scan);
     char header[LONGEST_NPY_HEADER + 1];
     *(char *)mempcpy(header, source->at, length) = '\0';
     source->at += length;
     const char *order = find_value(header, "fortran_order");
     form->is_fortran_order = starts_with(order, "True");
-    return parse_dtype(reading, find_value(header, "descr"), form) &&
-           parse_shape(reading, find_value(header, "shape")) &&
-           (form->is_fortran_order || starts_with(order, "False") || refuse_header(reading));
+    return parse_dtype(scan, find_value(header, "descr"), form) &&
+           parse_shape(scan, find_value(header, "shape")) &&
+           (form->is_fortran_order || starts_with(order, "False") || refuse_header(scan));
 }
 
 /* IEEE 754's numbers of 16 bits, for which C11 has no type. */
@@ -154,48 +154,47 @@ static long double value_of(const ArrayForm *form, const char *bytes, int64_t si
                        : number.extended;
 }
 
-static bool read_item(Reading *reading, const ArrayForm *form, Cell cell)
+static bool read_item(PatternScan *scan, const ArrayForm *form, Cell cell)
 {
-    Source *source = reading->source;
+    Source *source = scan->source;
     if (source->end - source->at < form->item_size &&
         (!source_look_ahead(source) || source->end - source->at < form->item_size))
-        return refuse(reading->error, "the array is cut short at row %" PRId64 ", column %" PRId64, cell.row,
+        return refuse(scan->error, "the array is cut short at row %" PRId64 ", column %" PRId64, cell.row,
                       cell.column);
     int64_t size = form->kind == 'c' ? form->item_size / 2 : form->item_size;
     long double real = value_of(form, source->at, size);
     long double imaginary = form->kind == 'c' ? value_of(form, source->at + size, size) : 0;
     source->at += form->item_size;
     if (isnan(real) || isnan(imaginary))
-        return refuse(reading->error,
+        return refuse(scan->error,
                       "the array has NaN at row %" PRId64 ", column %" PRId64
                       ", which is neither dead nor alive; "
                       "replace it, as with numpy.nan_to_num",
                       cell.row, cell.column);
     if (real == 0 && imaginary == 0)
         return true;
-    reading->has_other_items |= real != 1 || imaginary != 0;
-    int states = reading->array_states;
+    scan->has_other_items |= real != 1 || imaginary != 0;
+    int states = scan->array_states;
     if (states && (imaginary != 0 || real < 0 || real >= states || real != (int)real))
         return refuse(
-            reading->error,
+            scan->error,
             "the item at row %" PRId64 ", column %" PRId64 " is %Lg%s, but the rule has the states 0 to %d",
             cell.row, cell.column, real, imaginary != 0 ? " with an imaginary part" : "", states - 1);
-    return cells_use_state(&reading->cells, states ? (int)real : 1) &&
-           cells_add(&reading->cells, cell.row, cell.column, 1);
+    return cells_use_state(&scan->cells, states ? (int)real : 1) &&
+           cells_add(&scan->cells, cell.row, cell.column, 1);
 }
 
-bool read_npy(Reading *reading)
+bool read_npy(PatternScan *scan)
 {
     ArrayForm form = {0};
-    if (!read_header(reading, &form))
-        return false;
+    TRY(read_header(scan, &form));
     bool by_columns = form.is_fortran_order;
-    int64_t lines = by_columns ? reading->columns : reading->rows;
-    int64_t length = by_columns ? reading->rows : reading->columns;
+    int64_t lines = by_columns ? scan->columns : scan->rows;
+    int64_t length = by_columns ? scan->rows : scan->columns;
     for (int64_t line = 0; line < lines; line++)
         for (int64_t i = 0; i < length; i++)
-            if (!read_item(reading, &form, by_columns ? (Cell){i, line} : (Cell){line, i}))
+            if (!read_item(scan, &form, by_columns ? (Cell){i, line} : (Cell){line, i}))
                 return false;
-    return source_peek(reading->source) == EOF ||
-           refuse(reading->error, "more data follows the array; save one array to a file");
+    return source_peek(scan->source) == EOF ||
+           refuse(scan->error, "more data follows the array; save one array to a file");
 }

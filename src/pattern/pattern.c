@@ -1,4 +1,4 @@
-/* A pattern is read twice and never held. The first pass checks it and finds its box and digest, which the
+/* A pattern is read twice and never held. The first scan checks it and finds its box and digest, which the
  * settings and the plan need. The second hands its cells to a sink, and must find the same box and digest. */
 #include "pattern/pattern.h"
 
@@ -18,24 +18,24 @@
 
 #define MAX_PATTERN_BYTES (INT64_C(8) << 30)
 
-/* What a pass finds. */
+/* What a scan finds. */
 typedef struct {
     PatternInfo info;
     Bounds box;                /* in the reader's coordinates */
-    uint64_t placeless_digest; /* the digest before keep_place_on_grid */
+    uint64_t placeless_digest; /* the digest before keep_place_in_universe */
 } Outline;
 
 struct Pattern {
     char *value;
-    Source *source; /* stays open, so that a file replaced between the passes is still the same one */
+    Source *source; /* stays open, so that a file replaced between the scans is still the same one */
     Macrocell tree;
     Outline first;
     PatternInfo info;
     char rule[LONGEST_HEADER], neighbours[LONGEST_HEADER];
-    bool has_other_items; /* these two are as in Reading */
+    bool has_other_items; /* this and the next are kept from one PatternScan to another */
     int array_states;
     DigestTables tables;
-    Reading reading;
+    PatternScan scan;
 };
 
 bool pattern_is_inline(const char *value)
@@ -57,81 +57,81 @@ Excerpt pattern_label(const char *value)
     return label;
 }
 
-static Reading *begin_pass(Pattern *pattern, Error *error)
+static PatternScan *begin_scan(Pattern *pattern, Error *error)
 {
-    Reading *reading = memset(&pattern->reading, 0, sizeof *reading);
-    reading->source = pattern->source;
-    reading->error = reading->cells.error = error;
-    reading->cells.tables = &pattern->tables;
-    reading->cells.state = reading->cells.highest_state = 1;
-    reading->array_states = pattern->array_states;
-    reading->block = (Cell){LIFE_MIDDLE, LIFE_MIDDLE};
-    return reading;
+    PatternScan *scan = memset(&pattern->scan, 0, sizeof *scan);
+    scan->source = pattern->source;
+    scan->error = scan->cells.error = error;
+    scan->cells.tables = &pattern->tables;
+    scan->cells.state = scan->cells.highest_state = 1;
+    scan->array_states = pattern->array_states;
+    scan->block = (Cell){LIFE_MIDDLE, LIFE_MIDDLE};
+    return scan;
 }
 
 static bool read_cells(Pattern *pattern, Format format)
 {
-    static bool (*const readers[])(Reading *) = {
+    static bool (*const readers[])(PatternScan *) = {
         [FORMAT_RLE] = read_rle,   [FORMAT_PLAINTEXT] = read_plaintext,
         [FORMAT_LIFE] = read_life, [FORMAT_MATRIX] = read_matrix,
         [FORMAT_NPY] = read_npy,   [FORMAT_MCELL] = read_mcell};
-    Reading *reading = &pattern->reading;
+    PatternScan *scan = &pattern->scan;
     if (format != FORMAT_MACROCELL)
-        return readers[format](reading);
-    return reading->cells.sink ? cells_changed(reading->error) : macrocell_read(&pattern->tree, reading);
+        return readers[format](scan);
+    return scan->cells.sink ? cells_changed(scan->error) : macrocell_read(&pattern->tree, scan);
 }
 
 /* These formats give each cell's coordinates. On an endless plane those mean nothing, and the pattern is
- * centred. On a bounded grid they say how far it is from the edges. */
-static void keep_place_on_grid(const Reading *reading, Format format, Bounds box, PatternInfo *info)
+ * centred. If the rule gives a size, they say how far it is from the edges. */
+static void keep_place_in_universe(const PatternScan *scan, Format format, Bounds box, PatternInfo *info)
 {
     ParsedRule rule;
     Error unsupported;
     if ((format != FORMAT_LIFE && format != FORMAT_MACROCELL) || info->rows == 0 ||
-        !rule_parse(reading->rule, &rule, &unsupported) || !rule.has_grid)
+        !rule_parse(scan->rule, &rule, &unsupported) || !rule.has_grid)
         return;
     Cell position =
-        format == FORMAT_LIFE ? (Cell){box.top - LIFE_MIDDLE, box.left - LIFE_MIDDLE} : reading->position;
+        format == FORMAT_LIFE ? (Cell){box.top - LIFE_MIDDLE, box.left - LIFE_MIDDLE} : scan->position;
     info->has_position = position.row != -(info->rows / 2) || position.column != -(info->columns / 2);
     if (info->has_position)
         info->position = position;
 }
 
-static bool describe(Reading *reading, Format format, Outline *outline)
+static bool describe(PatternScan *scan, Format format, Outline *outline)
 {
-    const Cells *cells = &reading->cells;
-    Bounds box = format == FORMAT_LIFE || format == FORMAT_MCELL
-                     ? cells->live
-                     : (Bounds){0, 0, max64(reading->rows, cells->live.bottom),
-                                max64(reading->columns, cells->live.right)};
+    const Cells *cells = &scan->cells;
+    Bounds box =
+        format == FORMAT_LIFE || format == FORMAT_MCELL
+            ? cells->live
+            : (Bounds){0, 0, max64(scan->rows, cells->live.bottom), max64(scan->columns, cells->live.right)};
     PatternInfo info = {
         .rows = box.bottom - box.top, .columns = box.right - box.left, .highest_state = cells->highest_state};
-    if (format == FORMAT_RLE && reading->has_position) {
+    if (format == FORMAT_RLE && scan->has_position) {
         info.has_position = true;
-        info.position = reading->position;
+        info.position = scan->position;
     }
-    settle_rule(reading);
+    choose_rule(scan);
     uint64_t sum = digest_moved_back(cells->tables, cells->sum, (uint64_t)box.top, (uint64_t)box.left);
     uint64_t placeless_digest = digest_finish(sum, &info);
-    keep_place_on_grid(reading, format, box, &info);
+    keep_place_in_universe(scan, format, box, &info);
     info.digest = digest_finish(sum, &info);
     *outline = (Outline){info, box, placeless_digest};
-    return max64(info.rows, info.columns) <= MAX_SIDE || refuse_too_large(reading);
+    return max64(info.rows, info.columns) <= MAX_SIDE || refuse_too_large(scan);
 }
 
-static bool run_pass(Pattern *pattern, Outline *outline, Error *error)
+static bool run_scan(Pattern *pattern, Outline *outline, Error *error)
 {
-    Reading *reading = &pattern->reading;
+    PatternScan *scan = &pattern->scan;
     Format format = FORMAT_RLE;
-    if (recognise_format(reading, &format) && read_cells(pattern, format) && cells_finish(&reading->cells) &&
-        describe(reading, format, outline) && source_finish(pattern->source, error))
+    if (recognise_format(scan, &format) && read_cells(pattern, format) && cells_finish(&scan->cells) &&
+        describe(scan, format, outline) && source_finish(pattern->source, error))
         return true;
-    if (reading->cells.sink_failed)
+    if (scan->cells.sink_failed)
         return false;
     /* Where a file breaks off, that is the cause of whatever the reader met at its end. */
     (void)source_check(pattern->source, error);
     ShortText line =
-        short_text(", line %" PRId64, reading->fault_line ? reading->fault_line : pattern->source->line);
+        short_text(", line %" PRId64, scan->fault_line ? scan->fault_line : pattern->source->line);
     error_prefix(error, "pattern %s%s: ", pattern_label(pattern->value).text,
                  format == FORMAT_NPY ? "" : line.text);
     return false;
@@ -163,27 +163,26 @@ static bool open_source(Pattern *pattern, Error *error)
     return false;
 }
 
-static bool scan(Pattern *pattern, const Log *log, Error *error)
+static bool examine(Pattern *pattern, const Log *log, Error *error)
 {
     digest_prepare(&pattern->tables);
-    const Reading *reading = begin_pass(pattern, error);
-    if (!run_pass(pattern, &pattern->first, error))
-        return false;
+    const PatternScan *scan = begin_scan(pattern, error);
+    TRY(run_scan(pattern, &pattern->first, error));
     pattern->info = pattern->first.info;
-    pattern->has_other_items = reading->has_other_items;
-    memcpy(pattern->rule, reading->rule, sizeof pattern->rule);
+    pattern->has_other_items = scan->has_other_items;
+    memcpy(pattern->rule, scan->rule, sizeof pattern->rule);
     pattern->info.rule = *pattern->rule ? pattern->rule : NULL;
-    memcpy(pattern->neighbours, reading->listed_neighbours, sizeof pattern->neighbours);
+    memcpy(pattern->neighbours, scan->listed_neighbours, sizeof pattern->neighbours);
     pattern->info.neighbours = *pattern->neighbours ? pattern->neighbours : NULL;
-    for (const char *digit = reading->generation.text; *digit; digit++)
+    for (const char *digit = scan->generation.text; *digit; digit++)
         pattern->info.is_odd_generation = is_digit(*digit) && (*digit - '0') % 2;
     Excerpt label = pattern_label(pattern->value);
-    if (reading->cut_short)
+    if (scan->cut_short)
         log_warning(log, "pattern %s %s, so it may be cut short", label.text,
                     pattern->tree.nodes ? "does not end in its largest node" : "has no '!' at its end");
-    if (reading->generation.text[strspn(reading->generation.text, "0")])
+    if (scan->generation.text[strspn(scan->generation.text, "0")])
         log_note(log, "The pattern %s was saved at generation %s; this run counts from 0.", label.text,
-                 reading->generation.text);
+                 scan->generation.text);
     return true;
 }
 
@@ -191,7 +190,7 @@ Pattern *pattern_open(const char *value, const Log *log, Error *error)
 {
     Pattern *pattern = memory_allocate(1, sizeof *pattern, error);
     if (pattern && !((pattern->value = memory_copy_text(value, error)) && open_source(pattern, error) &&
-                     scan(pattern, log, error))) {
+                     examine(pattern, log, error))) {
         pattern_close(pattern);
         return NULL;
     }
@@ -209,9 +208,9 @@ bool pattern_fit_states(Pattern *pattern, int states, Error *error)
     if (!pattern->has_other_items || array_states == pattern->array_states)
         return true;
     pattern->array_states = array_states;
-    begin_pass(pattern, error);
+    begin_scan(pattern, error);
     TRY(source_rewind(pattern->source, error));
-    TRY(run_pass(pattern, &pattern->first, error));
+    TRY(run_scan(pattern, &pattern->first, error));
     pattern->info.highest_state = pattern->first.info.highest_state;
     return true;
 }
@@ -227,20 +226,19 @@ bool pattern_adopt_digest(Pattern *pattern, uint64_t digest)
 
 bool pattern_stream(Pattern *pattern, PatternSink sink, void *context, Error *error)
 {
-    Reading *reading = begin_pass(pattern, error);
-    reading->cells.sink = sink;
-    reading->cells.context = context;
-    reading->cells.expected = pattern->first.box;
-    reading->cells.highest_expected = pattern->info.highest_state;
+    PatternScan *scan = begin_scan(pattern, error);
+    scan->cells.sink = sink;
+    scan->cells.context = context;
+    scan->cells.expected = pattern->first.box;
+    scan->cells.highest_expected = pattern->info.highest_state;
     if (pattern->tree.nodes)
-        return macrocell_stream(&pattern->tree, &reading->cells) && cells_finish(&reading->cells);
+        return macrocell_stream(&pattern->tree, &scan->cells) && cells_finish(&scan->cells);
     if (source_rewind(pattern->source, error)) {
         Outline second;
-        if (!run_pass(pattern, &second, error))
-            return false;
+        TRY(run_scan(pattern, &second, error));
         if (second.info.digest == pattern->first.info.digest &&
             !memcmp(&second.box, &pattern->first.box, sizeof second.box) &&
-            strcmp(reading->rule, pattern->rule) == 0)
+            strcmp(scan->rule, pattern->rule) == 0)
             return true;
         (void)cells_changed(error);
     }

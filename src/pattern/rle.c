@@ -9,7 +9,7 @@
  * Files reach gigabytes, so read_runs works straight on the source's window, and leaves all that is rare to
  * read_body. */
 #include "base/arithmetic.h"
-#include "reading.h"
+#include "scan.h"
 
 #include <string.h>
 
@@ -23,35 +23,34 @@ static bool take_key(const char **at, const char *key)
     return true;
 }
 
-static bool read_header(Reading *reading)
+static bool read_header(PatternScan *scan)
 {
     char line[LONGEST_HEADER];
-    if (!read_short_line(reading, line, sizeof line))
-        return false;
+    TRY(read_short_line(scan, line, sizeof line));
     char *comment = strchr(line, '#');
     if (comment && !starts_with(comment - 2, ",N")) /* N# is a neighbourhood of Larger than Life. */
         *comment = '\0';
     const char *at = trim(line);
-    bool ok = take_key(&at, "x") && take_integer(&at, &reading->columns) && take_key(&at, "y") &&
-              take_integer(&at, &reading->rows) && min64(reading->rows, reading->columns) >= 0;
+    bool ok = take_key(&at, "x") && take_integer(&at, &scan->columns) && take_key(&at, "y") &&
+              take_integer(&at, &scan->rows) && min64(scan->rows, scan->columns) >= 0;
     if (ok && take_key(&at, "rule") && !strpbrk(at, "$!")) {
         if (*at)
-            memcpy(reading->rule, at, strlen(at) + 1);
+            memcpy(scan->rule, at, strlen(at) + 1);
     } else if (!ok || at[strspn(at, ", \t")]) {
-        return refuse(reading->error,
+        return refuse(scan->error,
                       "cannot read the header '%s'; write it as x = 3, y = 3, rule = B3/S23 on a "
                       "line of its own",
                       excerpt(line).text);
     }
-    if (max64(reading->rows, reading->columns) > MAX_SIDE)
-        return refuse_too_large(reading);
-    reading->fault_line = 0;
+    if (max64(scan->rows, scan->columns) > MAX_SIDE)
+        return refuse_too_large(scan);
+    scan->fault_line = 0;
     return true;
 }
 
-static bool refuse_character(Reading *reading, int c)
+static bool refuse_character(PatternScan *scan, int c)
 {
-    return refuse(reading->error,
+    return refuse(scan->error,
                   "%s has no meaning in RLE; write b for a dead cell, o for a live one, $ for the "
                   "end of a row and ! for the end",
                   character_name(c).text);
@@ -82,23 +81,23 @@ static void note_written(Cursor *cursor)
 }
 
 /* Reads as far as the end of the window or the first character that is not part of a run. */
-static bool read_runs(Reading *reading, Cursor *shared)
+static bool read_runs(PatternScan *scan, Cursor *shared)
 {
     Cursor cursor = *shared; /* a local copy stays in registers */
-    const char *at = reading->source->at;
+    const char *at = scan->source->at;
     for (Meaning meaning; (meaning = meanings[(unsigned char)*at]) != OTHER; at++) {
         if (meaning == DIGIT) {
             cursor.count = min64(max64(cursor.count, 0) * 10 + (*at - '0'), MAX_SIDE + 1);
             continue;
         }
         if (meaning == SPACE) {
-            reading->source->line += *at == '\n';
+            scan->source->line += *at == '\n';
             continue;
         }
         int64_t length = cursor.count == NO_COUNT ? 1 : cursor.count;
         cursor.count = NO_COUNT;
         if (length == 0)
-            return refuse(reading->error, "a count of 0 stands before '%c'; a count is 1 or more", *at);
+            return refuse(scan->error, "a count of 0 stands before '%c'; a count is 1 or more", *at);
         if (meaning == ROW_END) {
             note_written(&cursor);
             cursor.row += length;
@@ -107,43 +106,42 @@ static bool read_runs(Reading *reading, Cursor *shared)
             cursor.column += length;
         }
         if (cursor.column > MAX_SIDE || cursor.row + (meaning != ROW_END) > MAX_SIDE)
-            return refuse_too_large(reading);
-        if (meaning == LIVE && !add_states(reading, cursor.row, cursor.column - length, length, 1))
+            return refuse_too_large(scan);
+        if (meaning == LIVE && !add_states(scan, cursor.row, cursor.column - length, length, 1))
             return false;
     }
-    reading->source->at = at;
+    scan->source->at = at;
     *shared = cursor;
     return true;
 }
 
 /* Old files have x and y for live cells, so under a rule with two states those begin no other state. */
-static bool read_state(Reading *reading, Cursor *cursor)
+static bool read_state(PatternScan *scan, Cursor *cursor)
 {
-    int c = source_next(reading->source);
+    int c = source_next(scan->source);
     bool is_old_mark = c == 'x' || c == 'y';
-    bool is_prefix = c >= 'p' && c <= 'y' && is_state_letter(source_peek(reading->source)) &&
-                     !(is_old_mark && names_two_states(reading));
+    bool is_prefix = c >= 'p' && c <= 'y' && is_state_letter(source_peek(scan->source)) &&
+                     !(is_old_mark && names_two_states(scan));
     if (!is_prefix && !is_old_mark && !is_state_letter(c))
-        return refuse_character(reading, c);
-    int64_t state = is_prefix     ? STATE_LETTERS * (c - 'p' + 1) + source_next(reading->source) - 'A' + 1
+        return refuse_character(scan, c);
+    int64_t state = is_prefix     ? STATE_LETTERS * (c - 'p' + 1) + source_next(scan->source) - 'A' + 1
                     : is_old_mark ? 1
                                   : c - 'A' + 1;
     int64_t length = cursor->count == NO_COUNT ? 1 : cursor->count;
     if (length == 0)
-        return refuse(reading->error, "a count of 0 stands before '%c'; a count is 1 or more", c);
+        return refuse(scan->error, "a count of 0 stands before '%c'; a count is 1 or more", c);
     cursor->count = NO_COUNT;
     cursor->column += length;
     if (cursor->column > MAX_SIDE || cursor->row >= MAX_SIDE)
-        return refuse_too_large(reading);
-    return add_states(reading, cursor->row, cursor->column - length, length, state);
+        return refuse_too_large(scan);
+    return add_states(scan, cursor->row, cursor->column - length, length, state);
 }
 
-static bool read_body(Reading *reading, Cursor *cursor)
+static bool read_body(PatternScan *scan, Cursor *cursor)
 {
-    Source *source = reading->source;
+    Source *source = scan->source;
     while (source_peek(source) != EOF) {
-        if (!read_runs(reading, cursor))
-            return false;
+        TRY(read_runs(scan, cursor));
         if (source->at == source->end)
             continue;
         (void)source_look_ahead(source);
@@ -151,26 +149,26 @@ static bool read_body(Reading *reading, Cursor *cursor)
         size_t wide_space = space_length(source->at);
         if (c == '!')
             return cursor->count == NO_COUNT ||
-                   refuse(reading->error, "a count stands before the '!'; a b, o or $ is missing");
+                   refuse(scan->error, "a count stands before the '!'; a b, o or $ is missing");
         if (wide_space)
             source->at += wide_space;
-        else if (!(c == '#' ? read_comment(reading) : read_state(reading, cursor)))
+        else if (!(c == '#' ? read_comment(scan) : read_state(scan, cursor)))
             return false;
     }
-    reading->cut_short = true;
+    scan->cut_short = true;
     return true;
 }
 
-bool read_rle(Reading *reading)
+bool read_rle(PatternScan *scan)
 {
-    bool has_header = is_rle_header(skip_spaces(reading->source->at));
+    bool has_header = is_rle_header(skip_spaces(scan->source->at));
     Cursor cursor = {.count = NO_COUNT};
-    if ((has_header && !read_header(reading)) || !read_body(reading, &cursor))
+    if ((has_header && !read_header(scan)) || !read_body(scan, &cursor))
         return false;
     note_written(&cursor);
     if (!has_header) {
-        reading->rows = cursor.rows;
-        reading->columns = cursor.columns;
+        scan->rows = cursor.rows;
+        scan->columns = cursor.columns;
     }
     return true;
 }

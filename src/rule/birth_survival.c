@@ -15,9 +15,9 @@
 
 #define LETTERS "aceijknqrtwyz"
 
-typedef enum { DIGITS, NUMBERS, WITH_LETTERS } Style;
+typedef enum { DIGITS, NUMBERS, WITH_LETTERS } HalfStyle;
 
-static Style style_of(const char *text)
+static HalfStyle style_of(const char *text)
 {
     for (const char *at = text; *at; at++) {
         const char *next = at + 1 + (at[1] == '-');
@@ -76,7 +76,7 @@ static bool take_arrangements(const char **at, bool *map, int middle, Error *err
 }
 
 /* Leaves `at` on the first character that is no part of the half. */
-static bool take_half(const char **at, Style style, bool is_birth, Rule *rule, Error *error)
+static bool take_half(const char **at, HalfStyle style, bool is_birth, Rule *rule, Error *error)
 {
     bool *counts = is_birth ? rule->birth : rule->survival;
     if (style == NUMBERS)
@@ -89,7 +89,7 @@ static bool take_half(const char **at, Style style, bool is_birth, Rule *rule, E
     return true;
 }
 
-static bool take_neighbours(const char **at, Style style, ParsedRule *parsed, Error *error)
+static bool take_neighbours(const char **at, HalfStyle style, ParsedRule *parsed, Error *error)
 {
     const char *suffix = *at;
     if (parsed->neighbours.kind != NEIGHBOURS_MOORE || !take_one_of(at, "vh"))
@@ -115,15 +115,14 @@ bool read_birth_survival(const char *text, ParsedRule *parsed, Error *error)
 {
     const char *at = text;
     Rule *rule = &parsed->rule;
-    Style style = style_of(text);
+    HalfStyle style = style_of(text);
     bool has_states = take_one_of(&at, "g");
     if (has_states && !take_states(&at, rule, error))
         return false;
 
     /* Without B and S, survival comes first. */
     bool birth_first = lower_case(*at) == 'b', is_labelled = take_one_of(&at, "bs");
-    if (!take_half(&at, style, birth_first, rule, error))
-        return false;
+    TRY(take_half(&at, style, birth_first, rule, error));
     bool is_divided = take_one_of(&at, "/_"), has_second_label = take_one_of(&at, birth_first ? "s" : "b");
     bool has_second = has_second_label || (is_divided && (!is_labelled || style == WITH_LETTERS));
     if ((has_second && !take_half(&at, style, !birth_first, rule, error)) ||
@@ -131,8 +130,8 @@ bool read_birth_survival(const char *text, ParsedRule *parsed, Error *error)
         return false;
     if (!has_states && is_divided && take_one_of(&at, "/_")) {
         (void)take_one_of(&at, "cg");
-        if (!take_states(&at, rule, error) || !take_neighbours(&at, style, parsed, error))
-            return false;
+        TRY(take_states(&at, rule, error));
+        TRY(take_neighbours(&at, style, parsed, error));
     }
     if (*at || !(is_labelled || is_divided))
         return refuse_rest(at, text, error);

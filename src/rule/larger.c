@@ -55,8 +55,7 @@ static bool take_within(Reader *reader, const char *name, int least, int most, i
 static bool take_count(Reader *reader, int *count)
 {
     const char *start = reader->at;
-    if (!take_within(reader, "a count", 0, (2 * MAX_RANGE + 1) * (2 * MAX_RANGE + 1), count))
-        return false;
+    TRY(take_within(reader, "a count", 0, (2 * MAX_RANGE + 1) * (2 * MAX_RANGE + 1), count));
     if (*count > reader->highest) {
         reader->highest = *count;
         reader->highest_place = start;
@@ -105,8 +104,7 @@ static bool take_interval(Reader *reader, bool has_comma, Intervals *intervals)
 static bool take_list(Reader *reader, Intervals *intervals)
 {
     for (bool goes_on = is_digit(*reader->at); goes_on;) {
-        if (!take_interval(reader, false, intervals))
-            return false;
+        TRY(take_interval(reader, false, intervals));
         goes_on = reader->at[0] == ',' && is_digit(reader->at[1]);
         reader->at += goes_on;
     }
@@ -190,9 +188,8 @@ bool read_larger(const char *text, ParsedRule *parsed, Error *error)
     Rule *rule = &parsed->rule;
     Reader reader = {.at = text, .rule = rule, .error = error};
     bool has_fields = take_text(&reader, "R");
-    if (!take_within(&reader, "the range", 1, MAX_RANGE, &rule->shape.range) ||
-        !(has_fields ? take_fields(&reader) : take_evans(&reader)))
-        return false;
+    TRY(take_within(&reader, "the range", 1, MAX_RANGE, &rule->shape.range));
+    TRY(has_fields ? take_fields(&reader) : take_evans(&reader));
     if (*reader.at)
         return refuse_here(&reader, "the end of the rule");
     if (reader.highest > shape_area(rule->shape))

@@ -1,6 +1,6 @@
+#include "rule/neighbourhood.h"
 #include "base/arithmetic.h"
 #include "base/words.h"
-#include "rule/rule_parse.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,8 +84,7 @@ bool neighbourhood_parse(const char *text, Neighbourhood *neighbours, Error *err
         }
 
     bool listed[SPAN][SPAN] = {{false}};
-    if (!mark_offsets(text, listed, error))
-        return false;
+    TRY(mark_offsets(text, listed, error));
     *neighbours = (Neighbourhood){.kind = NEIGHBOURS_OFFSETS};
     for (int row = -MAX_REACH; row <= MAX_REACH; row++)
         for (int column = -MAX_REACH; column <= MAX_REACH; column++)

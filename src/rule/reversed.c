@@ -1,10 +1,11 @@
 /* The reversed rule is the one that the dead cells follow: it does to the negative of a universe what the
  * rule does to the universe. With N neighbours, a dead cell with n live ones is a live cell with N - n in the
  * negative. So the reversed rule has a birth at n where the rule has no survival at N - n, and vice versa. */
+#include "rule/reversed.h"
+
 #include "base/text.h"
 #include "model/shape.h"
 #include "model/spelling.h"
-#include "rule/rule_parse.h"
 
 #include <stdlib.h>
 

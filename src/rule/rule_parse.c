@@ -1,4 +1,4 @@
-/* A rule is read without its spaces, as a name or in one of the notations of notation.h, and then a grid:
+/* A rule is read without its spaces, as a name or in one of the notations of notation.h, and then a size:
  *
  *     B2/S34H :T80,40
  */
@@ -12,31 +12,12 @@
 #include <stdio.h>
 #include <string.h>
 
-void point_at(const char *at, Error *error)
-{
-    if (*at)
-        error_prefix(error, "at '%.16s%s': ", excerpt(at).text, strlen(at) > 16 ? "..." : "");
-    else
-        error_prefix(error, "at its end: ");
-}
-
-bool take_states(const char **at, Rule *rule, Error *error)
-{
-    const char *start = *at;
-    int64_t states;
-    if (!take_digits(at, MAX_STATES + 1, &states) || states < 2 || states > MAX_STATES)
-        return refuse_at(start, error, "the number of states of a Generations rule is from 2 to %d",
-                         MAX_STATES);
-    rule->dying_states = (int)states - 2;
-    return true;
-}
-
 static bool take_number(const char **at, int64_t *number)
 {
     return take_digits(at, MAX_SIDE + 1, number);
 }
 
-static bool parse_grid(const char *at, ParsedRule *parsed, Error *error)
+static bool parse_size(const char *at, ParsedRule *parsed, Error *error)
 {
     int shape = lower_case(*at);
     const char *other = shape == 'k'                        ? "a Klein bottle"
@@ -166,7 +147,7 @@ bool rule_parse(const char *text, ParsedRule *parsed, Error *error)
     char *colon = strchr(compact, ':');
     if (colon)
         *colon = '\0';
-    return read_with_ending(compact, parsed, error) && (!colon || parse_grid(colon + 1, parsed, error));
+    return read_with_ending(compact, parsed, error) && (!colon || parse_size(colon + 1, parsed, error));
 }
 
 bool rule_check(const Rule *rule, const Neighbourhood *neighbours, Error *error)
@@ -180,5 +161,27 @@ bool rule_check(const Rule *rule, const Neighbourhood *neighbours, Error *error)
                 count > 9 ? "with a comma or a dash anywhere, both halves hold whole numbers, as in "
                             "B3/S2-3, and more neighbours need universe.neighbours"
                           : "lower it, or change universe.neighbours");
+    return true;
+}
+
+static bool blame(const char *name, const char *text, Error *error)
+{
+    error_prefix(error, "%s '%s': ", name, excerpt(text).text);
+    return false;
+}
+
+bool universe_from_spellings(Universe *universe, const char *boundary, const char *rule,
+                             const char *neighbours, Error *error)
+{
+    ParsedRule parsed;
+    if (!boundary_parse(boundary, &universe->boundary, error))
+        return blame("boundary", boundary, error);
+    if (!neighbourhood_parse(neighbours, &universe->neighbours, error))
+        return blame("neighbours", neighbours, error);
+    if (!rule_parse(rule, &parsed, error) || !rule_check(&parsed.rule, &universe->neighbours, error))
+        return blame("rule", rule, error);
+    if (parsed.has_grid || parsed.neighbours.kind != NEIGHBOURS_MOORE)
+        return refuse(error, "rule '%s': a stored rule has no suffix", excerpt(rule).text);
+    universe->rule = parsed.rule;
     return true;
 }

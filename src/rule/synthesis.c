@@ -18,7 +18,7 @@ typedef struct {
     int variable_count, words;
     int cost; /* of the gates so far */
     Truth values[MAX_NODES];
-} Search;
+} Synthesis;
 
 /* What is asked of one call. Its result may also be the opposite of the target, unless it `is_exact`. */
 typedef struct {
@@ -28,13 +28,13 @@ typedef struct {
     bool is_exact, may_split;
 } Goal;
 
-static uint64_t where(const Search *search, int node, int value, int word)
+static uint64_t where(const Synthesis *search, int node, int value, int word)
 {
     return value ? search->values[node].words[word] : ~search->values[node].words[word];
 }
 
 /* Whether the target is a function of three nodes. If so, these entries of its table must be 1 and 0. */
-static bool fits(const Search *search, const Target *target, const int inputs[3], int *ones, int *zeros)
+static bool fits(const Synthesis *search, const Target *target, const int inputs[3], int *ones, int *zeros)
 {
     *ones = *zeros = 0;
     for (int word = 0; word < search->words; word++)
@@ -51,7 +51,7 @@ static bool fits(const Search *search, const Target *target, const int inputs[3]
 }
 
 /* The cheapest gate on these inputs that meets the goal. Returns its cost, or INT_MAX. */
-static int fit_gate(const Search *search, Goal goal, const int inputs[3], Node *node)
+static int fit_gate(const Synthesis *search, Goal goal, const int inputs[3], Node *node)
 {
     int ones, zeros, cheapest = INT_MAX;
     if (!fits(search, goal.target, inputs, &ones, &zeros))
@@ -70,7 +70,7 @@ static int fit_gate(const Search *search, Goal goal, const int inputs[3], Node *
     return cheapest;
 }
 
-static int add_gate(Search *search, Node node, int cost, int limit)
+static int add_gate(Synthesis *search, Node node, int cost, int limit)
 {
     if (cost > limit - search->cost)
         return NONE;
@@ -90,7 +90,7 @@ static int add_gate(Search *search, Node node, int cost, int limit)
     return index;
 }
 
-static int find_node(const Search *search, const Target *target)
+static int find_node(const Synthesis *search, const Target *target)
 {
     for (int node = 0, ones, zeros; node < search->network->count; node++)
         if (fits(search, target, (int[]){node, node, node}, &ones, &zeros))
@@ -98,7 +98,7 @@ static int find_node(const Search *search, const Target *target)
     return NONE;
 }
 
-static int build_one_gate(Search *search, Goal goal)
+static int build_one_gate(Synthesis *search, Goal goal)
 {
     int candidates[MAX_VARIABLES + RECENT_GATES], count = 0, cheapest = INT_MAX;
     for (int node = 0; node < search->network->count; node++)
@@ -130,7 +130,7 @@ typedef struct {
 } Split;
 
 /* What the third input of a gate must be. False if `flips` asks for more cases than there are. */
-static bool find_rest(const Search *search, const Target *target, Split split, Target *rest)
+static bool find_rest(const Synthesis *search, const Target *target, Split split, Target *rest)
 {
     int flips = split.flips << 1;
     for (int word = 0; word < search->words; word++)
@@ -153,10 +153,10 @@ static bool find_rest(const Search *search, const Target *target, Split split, T
     return flips == 0;
 }
 
-static int build(Search *search, Goal goal);
+static int build(Synthesis *search, Goal goal);
 
 /* NOLINTBEGIN(misc-no-recursion): each level has one variable fewer. */
-static int build_split(Search *search, Goal goal, Split split)
+static int build_split(Synthesis *search, Goal goal, Split split)
 {
     Target part;
     Goal inner = {&part, goal.variables, goal.limit - 1, false, split.second == NONE};
@@ -180,7 +180,7 @@ static int build_split(Search *search, Goal goal, Split split)
 }
 
 /* Tries a split and takes it back. If it worked, the next one has to be cheaper. */
-static void try_split(Search *search, Goal *goal, Split split, Split *best, int *best_limit)
+static void try_split(Synthesis *search, Goal *goal, Split split, Split *best, int *best_limit)
 {
     int count = search->network->count, cost = search->cost;
     if (cost + 2 <= goal->limit && build_split(search, *goal, split) != NONE) {
@@ -192,7 +192,7 @@ static void try_split(Search *search, Goal *goal, Split split, Split *best, int 
     search->cost = cost;
 }
 
-static int build_best_split(Search *search, Goal goal)
+static int build_best_split(Synthesis *search, Goal goal)
 {
     Split best = {.variable = NONE};
     int best_limit = 0;
@@ -207,7 +207,7 @@ static int build_best_split(Search *search, Goal goal)
     return best.variable == NONE ? NONE : build_split(search, goal, best);
 }
 
-static int build(Search *search, Goal goal)
+static int build(Synthesis *search, Goal goal)
 {
     int node = goal.is_exact ? NONE : find_node(search, goal.target);
     if (node == NONE && search->cost < goal.limit)
@@ -222,8 +222,8 @@ static int build(Search *search, Goal goal)
 
 void synthesize(Network *network, const Target *target, int variable_count, const uint8_t costs[256])
 {
-    Search search = {network, costs,  variable_count, variable_count <= 6 ? 1 : 1 << (variable_count - 6),
-                     0,       {{{0}}}};
+    Synthesis search = {network, costs,  variable_count, variable_count <= 6 ? 1 : 1 << (variable_count - 6),
+                        0,       {{{0}}}};
     network->count = variable_count;
     for (int variable = 0; variable < variable_count; variable++)
         for (int input = 0; input < 64 * search.words; input++)

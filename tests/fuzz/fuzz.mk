@@ -8,7 +8,7 @@ FUZZ_FLAGS = -O1 -g $(SANITIZERS)
 
 .PHONY: fuzz fuzz-programs
 
-$(BUILD)/fuzz/%.o: %.c $(wildcard include/*.h src/*/*.h tests/fuzz/*.h)
+$(BUILD)/fuzz/%.o: %.c $(wildcard include/*.h src/*/*.h src/*/*/*.h tests/fuzz/*.h)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -c $< -o $@
 

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 #include "model/planes.h"
 #include "model/spelling.h"
+#include "rule/reversed.h"
 #include "rule/rule_parse.h"
 
 #include <string.h>

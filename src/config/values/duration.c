@@ -99,8 +99,7 @@ static bool check_unambiguous(const char *text, Error *error)
 
 bool duration_parse(const char *text, double *seconds, Error *error)
 {
-    if (!check_unambiguous(text, error))
-        return false;
+    TRY(check_unambiguous(text, error));
     if (!parse_slurm(text, seconds) && !parse_with_units(text, seconds))
         return refuse(error, "write a duration such as 90s, 10m, 23h30m, 1:30:00 or 2-12:00:00");
     return (*seconds > 0 && *seconds <= LONGEST_DURATION) ||

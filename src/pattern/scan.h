@@ -1,4 +1,4 @@
-/* One pass over a pattern's text. A reader's message gives the cause; the caller adds file and line. */
+/* One scan over a pattern's text. A reader's message gives the cause; the caller adds file and line. */
 #pragma once
 
 #include "base/source.h"
@@ -47,7 +47,7 @@ typedef struct {
 
     int64_t rows, columns; /* of the box at (0, 0), as declared or written */
     bool cut_short;
-} Reading;
+} PatternScan;
 
 /* Skips spaces and tabs, and returns the next character without taking it. */
 int skip_blanks(Source *source);
@@ -56,35 +56,35 @@ int skip_blanks(Source *source);
 bool take_integer(const char **at, int64_t *value);
 
 /* Reads a line that is not a comment; one that is too long is refused. It sets fault_line. */
-bool read_short_line(Reading *reading, char *line, size_t size);
+bool read_short_line(PatternScan *scan, char *line, size_t size);
 
-/* Whether `text` starts with the likes of #N/A or #DIV/0!, which must not pass for a comment. */
+/* Whether `text` starts with the likes of #N/A or #DIV/0!, which must not be taken for a comment. */
 bool is_spreadsheet_error(const char *text);
 
 /* Reads a line that starts with '#' or '!', and notes what it says. */
-bool read_comment(Reading *reading);
+bool read_comment(PatternScan *scan);
 
 /* After the last line: lets a comment with a list of offsets replace the rule that only stands in for it. */
-void settle_rule(Reading *reading);
+void choose_rule(PatternScan *scan);
 
 /* Reads the comments at the top, and tells the format from them and from what follows. */
-bool recognise_format(Reading *reading, Format *format);
+bool recognise_format(PatternScan *scan, Format *format);
 
 /* Reads a line that holds `x y`, and makes it a Life 1.05 or 1.06 coordinate. */
-bool parse_life_cell(Reading *reading, const char *line, Cell *cell);
+bool parse_life_cell(PatternScan *scan, const char *line, Cell *cell);
 
 /* Turns a state above 1, as the file has it, into the cell's. It refuses one that the file's rule lacks. */
-bool understand_state(Reading *reading, int64_t *state);
+bool convert_state(PatternScan *scan, int64_t *state);
 
 /* Whether the file names a rule with two states. */
-bool names_two_states(Reading *reading);
+bool names_two_states(PatternScan *scan);
 
 /* A run of cells in any state, as the file has it. */
-static inline bool add_states(Reading *reading, int64_t row, int64_t column, int64_t length, int64_t state)
+static inline bool add_states(PatternScan *scan, int64_t row, int64_t column, int64_t length, int64_t state)
 {
-    return (state < 2 || understand_state(reading, &state)) &&
-           (!state || (cells_use_state(&reading->cells, (int)state) &&
-                       cells_add(&reading->cells, row, column, length)));
+    return (state < 2 || convert_state(scan, &state)) &&
+           (!state ||
+            (cells_use_state(&scan->cells, (int)state) && cells_add(&scan->cells, row, column, length)));
 }
 
 /* RLE and MCell write the states from 1 to 24 as A to X. Each further 24 have a small letter before that. */
@@ -96,16 +96,16 @@ static inline bool is_state_letter(int c)
 }
 
 /* Always false. */
-bool refuse_too_large(Reading *reading);
+bool refuse_too_large(PatternScan *scan);
 
 static inline bool is_mcell_row(const char *line)
 {
     return line[0] == '#' && line[1] == 'L' && (!line[2] || is_space(line[2]));
 }
 
-bool read_rle(Reading *reading);
-bool read_plaintext(Reading *reading);
-bool read_life(Reading *reading);
-bool read_matrix(Reading *reading);
-bool read_npy(Reading *reading);
-bool read_mcell(Reading *reading);
+bool read_rle(PatternScan *scan);
+bool read_plaintext(PatternScan *scan);
+bool read_life(PatternScan *scan);
+bool read_matrix(PatternScan *scan);
+bool read_npy(PatternScan *scan);
+bool read_mcell(PatternScan *scan);
