@@ -1,3 +1,0 @@
-#pragma once
-
-#include "config/values/number.h"
