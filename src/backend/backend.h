@@ -11,6 +11,7 @@
  * then runs on it. */
 #pragma once
 
+#include "backend/band.h"
 #include "backend/edges.h"
 
 /* A way of keeping and stepping a block's cells. The calls mean what those in block.h mean. */
@@ -46,11 +47,29 @@ typedef struct {
     void (*pass_begin)(void *cells, Pass *pass);
     void (*pass_continue)(void *cells, Pass *pass);
     void (*pass_finish)(void *cells, Pass *pass);
-
-    bool wraps_itself;
 } Layout;
 
-typedef struct WholeBlockCalls WholeBlockCalls; /* in whole_block.h */
+/* Work on all of a block's cells at once, with the meanings in block.h. A device has its own, so that the
+ * cells need not cross to the host. */
+typedef struct {
+    const Layout *copy_layout; /* only creates, frees, writes rows and reads */
+    void (*fill_soup)(Block *block, uint64_t seed, double density);
+    void (*assign)(Block *block, Block *source);
+    void (*swap)(Block *block, Block *copy);
+    bool (*differs)(Block *block, Block *copy);
+    CellSum (*sum)(Block *block);
+} WholeBlockCalls;
+
+extern const WholeBlockCalls host_calls;
+
+struct Block {
+    BlockPlan plan;
+    Edges edges;
+    const Layout *layout;
+    void *cells;
+    Band band;             /* see block_bands() */
+    int64_t differing_row; /* where host_calls last found a difference from a copy */
+};
 
 struct Backend {
     const char *name;
@@ -60,16 +79,15 @@ struct Backend {
     const void *variant;                /* tells apart the back ends that share a layout */
     bool is_automatic;                  /* "auto" may choose it */
 
-    /* Each of these may be NULL, which stands for yes. The last three are for a device. */
+    /* Each of these may be NULL, which stands for yes. Only a device needs the last three. */
     bool (*runs_here)(const Backend *backend);
     bool (*can_step)(const Stencil *stencil, Error *error);
     bool (*open)(Error *error);
     bool (*check)(const Backend *backend, const Stencil *stencil, Error *error);
 
-    /* And for these, NULL stands for unknown, never and the host. */
-    double (*logic_peak)(const Backend *backend, const Stencil *stencil);
-    bool (*is_skipping)(const void *cells);
-    const char *(*device)(void);
+    double (*logic_peak)(const Backend *backend, const Stencil *stencil); /* NULL if it is unknown */
+    bool (*is_skipping)(const void *cells);                               /* NULL if it never skips */
+    const char *(*device)(void); /* its name; NULL if the cells are on the host */
 };
 
 /* Each is a list that ends with an entry without a name, and has the fastest first. */
@@ -80,6 +98,3 @@ bool cuda_is_left_for(const Stencil *stencil);
 
 /* Starts a layout whose cells were written, and fills its edges if anything will need them. */
 void layout_start(const Layout *layout, void *cells, const BlockPlan *plan);
-
-/* A whole pass of a lone block. */
-void layout_pass_alone(const Layout *layout, void *cells, const BlockPlan *plan, Edges *edges, Pass *pass);

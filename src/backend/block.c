@@ -1,6 +1,6 @@
 /* Passes the calls of block.h on to a block's back end, and owns what all have in common: edges and a band.
  */
-#include "whole_block.h"
+#include "backend.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -17,8 +17,8 @@ static const WholeBlockCalls *whole_block_calls(const BlockPlan *plan)
 int64_t block_bytes(const BlockPlan *plan)
 {
     FrameShape frame = frame_shape(plan);
-    return saturating_add(2 * frame_words(&frame) * (int64_t)sizeof(uint64_t),
-                          plan->backend->layout->bytes(plan));
+    int64_t edge_words = block_is_lone(plan) ? 0 : 2 * frame_words(&frame);
+    return saturating_add(8 * edge_words, plan->backend->layout->bytes(plan));
 }
 
 int64_t block_device_bytes(const BlockPlan *plan, int copies)
@@ -39,7 +39,8 @@ static bool create_parts(Block *block, Error *error)
     int planes = plan->stencil->planes;
     int64_t rows = min64(MOST_BAND_WORDS / (planes * words_for(plan->size.columns)), plan->size.rows);
     TRY(band_create(&block->band, plan->size, planes, clamp64(rows, 1, MOST_BAND_ROWS), error));
-    TRY(plan->is_copy || edges_create(&block->edges, plan, error));
+    block->edges.shape = frame_shape(plan);
+    TRY(block_is_lone(plan) || edges_create(&block->edges, plan, error));
     block->layout = plan->is_copy ? whole_block_calls(plan)->copy_layout : plan->backend->layout;
     return (block->cells = block->layout->create(plan, &block->edges, error)) != NULL;
 }
@@ -82,9 +83,9 @@ void block_edit(Block *block, CellWord word, CellEdit edit)
     block->layout->edit(block->cells, word, edit);
 }
 
-void block_sow(Block *block, uint64_t seed, double density)
+void block_fill_soup(Block *block, uint64_t seed, double density)
 {
-    whole_block_calls(&block->plan)->sow(block, seed, density);
+    whole_block_calls(&block->plan)->fill_soup(block, seed, density);
 }
 
 void layout_start(const Layout *layout, void *cells, const BlockPlan *plan)
@@ -120,7 +121,7 @@ int64_t block_population(const Block *block)
     return population;
 }
 
-/* As a lone block, it has no use for edges. */
+/* A copy is planned as a lone block, so that it gets no edges. */
 Block *block_create_copy(const Block *block, Error *error)
 {
     BlockPlan plan = block->plan;
@@ -152,8 +153,9 @@ CellSum block_sum(Block *block)
 
 static Span piece_of(const Block *block, const Frame *frame, Piece piece)
 {
-    Span span = frame_piece(&block->edges.shape, frame, piece);
-    return (Span){span.words, block_is_lone(&block->plan) ? 0 : span.count};
+    if (block_is_lone(&block->plan))
+        return (Span){block->band.words, 0};
+    return frame_piece(&block->edges.shape, frame, piece);
 }
 
 Span block_edge(const Block *block, Piece piece)
@@ -175,18 +177,6 @@ void pass_clear_results(Pass *pass)
 {
     memset(pass->counts, 0, (size_t)pass->generations * sizeof *pass->counts);
     pass->signed_from = pass->generations;
-}
-
-void layout_pass_alone(const Layout *layout, void *cells, const BlockPlan *plan, Edges *edges, Pass *pass)
-{
-    (void)plan;
-    (void)edges;
-    if (layout->pass_begin)
-        layout->pass_begin(cells, pass);
-    if (layout->pass_continue)
-        layout->pass_continue(cells, pass);
-    if (layout->pass_finish)
-        layout->pass_finish(cells, pass);
 }
 
 void block_pass_begin(Block *block, Pass *pass)

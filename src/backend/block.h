@@ -8,7 +8,6 @@
  * r begins at word (r * planes + p) * pitch. Counts, maps and edits are about the live cells. */
 #pragma once
 
-#include "backend/counts.h"
 #include "base/words.h"
 #include "model/checksum.h"
 #include "rule/stencil.h"
@@ -97,8 +96,8 @@ void block_free(Block *block);
  * fills the edges. Until then the block can be read, but not counted or stepped. */
 void block_write_rows(Block *block, int64_t first_row, int64_t rows, const uint64_t *cells, int64_t pitch);
 typedef enum { CELLS_ADD, CELLS_FLIP } CellEdit;
-void block_edit(Block *block, CellWord word, CellEdit edit); /* its live bits lie inside the block */
-void block_sow(Block *block, uint64_t seed, double density); /* every cell becomes the soup's */
+void block_edit(Block *block, CellWord word, CellEdit edit);       /* its live bits lie inside the block */
+void block_fill_soup(Block *block, uint64_t seed, double density); /* every cell becomes the soup's */
 void block_start(Block *block);
 
 /* Reading is possible between passes. Bits past the region's last column come out as 0. */
@@ -160,6 +159,11 @@ typedef struct {
 
 Span block_edge(const Block *block, Piece piece);
 Span block_ghost(const Block *block, Piece piece);
+
+/* `changes` is births plus deaths, and `dying` counts the cells in the states above 1. */
+typedef struct {
+    int64_t population, changes, dying;
+} Counts;
 
 /* Several generations on one set of ghosts. */
 typedef struct {

@@ -94,17 +94,6 @@ FramePart edges_part(const Edges *edges, const Frame *frame, int part)
                        place.column ? halo.columns : 64 * edges->shape.row_words, cells};
 }
 
-void edges_wrap(Edges *edges, const BlockPlan *plan)
-{
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        if (!plan->is_wall[side])
-            memcpy(edges->ghost.sides[side], edges->own.sides[side ^ 1],
-                   (size_t)edges->shape.side_words[side] * sizeof(uint64_t));
-    for (Corner corner = 0; plan->wraps_rows && plan->wraps_columns && corner < CORNER_COUNT; corner++)
-        memcpy(edges->ghost.corners[corner], edges->own.corners[corner ^ 3],
-               (size_t)edges->shape.corner_words * sizeof(uint64_t));
-}
-
 void edges_fill_corners(Edges *edges)
 {
     const FrameShape *shape = &edges->shape;

@@ -26,6 +26,7 @@ typedef struct {
     int64_t side_words[SIDE_COUNT], corner_words;
 } FrameShape;
 
+/* A lone block has only the shape. */
 typedef struct {
     FrameShape shape;
     Frame own, ghost;
@@ -53,9 +54,6 @@ typedef struct {
 /* The parts of the own or the ghost frame: first the sides, then the corners. */
 enum { FRAME_PARTS = SIDE_COUNT + CORNER_COUNT };
 FramePart edges_part(const Edges *edges, const Frame *frame, int part);
-
-/* Gives a lone block its own edges as ghosts, where it wraps. */
-void edges_wrap(Edges *edges, const BlockPlan *plan);
 
 /* Copies the own corners out of the own north and south rows. */
 void edges_fill_corners(Edges *edges);

@@ -1,6 +1,6 @@
 /* The calls on whole blocks for a back end that has none of its own. They reach a block's cells only by
  * reading and writing rows, and keep a copy as plain rows without gaps. */
-#include "whole_block.h"
+#include "backend.h"
 
 #include "model/soup.h"
 
@@ -66,7 +66,7 @@ static const Layout plain_layout = {.bytes = plain_bytes,
                                     .read = plain_read};
 
 /* No cell of a soup is dying. */
-static void host_sow(Block *block, uint64_t seed, double density)
+static void host_fill_soup(Block *block, uint64_t seed, double density)
 {
     Cell origin = block->plan.origin;
     Band band = block_bands(block);
@@ -134,4 +134,5 @@ static CellSum host_sum(Block *block)
     return sum;
 }
 
-const WholeBlockCalls host_calls = {&plain_layout, host_sow, host_assign, host_swap, host_differs, host_sum};
+const WholeBlockCalls host_calls = {&plain_layout, host_fill_soup, host_assign,
+                                    host_swap,     host_differs,   host_sum};

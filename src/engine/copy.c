@@ -41,14 +41,3 @@ bool copy_differs(const Copy *copy, int64_t *row)
     (void)row;
     return copy->block && block_differs(copy->own->block, copy->block);
 }
-
-void copy_read_rows(const Copy *copy, int64_t first_row, int64_t rows, uint64_t *cells)
-{
-    block_read(copy->block, (Region){first_row, 0, rows, copy->own->region.columns}, cells,
-               block_bands(copy->block).pitch);
-}
-
-void copy_write_rows(Copy *copy, int64_t first_row, int64_t rows, const uint64_t *cells)
-{
-    block_write_rows(copy->block, first_row, rows, cells, block_bands(copy->block).pitch);
-}

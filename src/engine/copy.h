@@ -23,7 +23,3 @@ void copy_swap(Copy *copy);
 
 /* Not collective: whether the subdomain has other cells. */
 bool copy_differs(const Copy *copy, int64_t *row);
-
-/* Whole rows, which have no gaps in `cells`. */
-void copy_read_rows(const Copy *copy, int64_t first_row, int64_t rows, uint64_t *cells);
-void copy_write_rows(Copy *copy, int64_t first_row, int64_t rows, const uint64_t *cells);

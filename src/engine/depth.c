@@ -4,7 +4,6 @@
  * cells. */
 #include "depth.h"
 
-#include "base/bits.h"
 #include "base/clock.h"
 #include "subdomain.h"
 
@@ -12,7 +11,7 @@
 
 /* Larger blocks are tried in part. That part stays in the cache while the whole would not, which flatters the
  * shallow halos, so those are left out. */
-enum { MOST_TRIAL_COLUMNS = 8192, MOST_TRIAL_CELLS = 1 << 25, LEAST_DEPTH_OUT_OF_CACHE = 16 };
+enum { MOST_TRIAL_COLUMNS = 8192, LEAST_DEPTH_OUT_OF_CACHE = 16 };
 
 enum { ROUNDS = 3, MOST_PASSES = 1024 };
 static const double ROUND_SECONDS = 2e-3;
@@ -20,34 +19,6 @@ static const double ROUND_SECONDS = 2e-3;
 /* Nothing can interrupt the trials, so none has passes that take longer. Messages cost little beside those.
  */
 static const double MOST_PASS_SECONDS = 0.05;
-
-/* A halo comes from the next block alone, in messages whose word count is an int. */
-int64_t depth_limit(const Plan *plan)
-{
-    Extent smallest = decomposition_smallest(&plan->cut), largest = decomposition_largest(&plan->cut);
-    Extent reach = plan->stencil.reach;
-    int64_t words = plan->stencil.planes *
-                    max64(reach.rows * words_for(largest.columns), reach.columns * words_for(largest.rows));
-    return min64(min64(smallest.rows / reach.rows, smallest.columns / reach.columns), INT_MAX / words);
-}
-
-static bool fits_trial(Extent block)
-{
-    return block.rows * block.columns <= MOST_TRIAL_CELLS;
-}
-
-int64_t plan_automatic_depth(const Plan *plan)
-{
-    enum { USUAL_HALO = 32 };
-    Extent reach = plan->stencil.reach;
-    /* A GPU steps a whole word of ghosts to each side in any case, and every exchange stalls it. */
-    if (plan->devices)
-        return decomposition_blocks(&plan->cut) == 1 ? 1 : min64(MAX_HALO_DEPTH, depth_limit(plan));
-    /* With no messages and no memory traffic to save, ghost cells are only extra work. */
-    if (decomposition_blocks(&plan->cut) == 1 && fits_trial(plan->cut.universe))
-        return 1;
-    return clamp64(USUAL_HALO / max64(reach.rows, reach.columns), 1, depth_limit(plan));
-}
 
 /* On the slowest rank. */
 static double time_passes(Subdomain *own, int64_t passes, bool is_counted)
@@ -95,13 +66,13 @@ bool depth_measure(Plan *plan, Team *team, bool is_counted, Error *error)
     Plan trial = *plan;
     trial.skips = false;
     int64_t depth = 1;
-    if (!fits_trial(block)) {
+    if (block.rows * block.columns > MOST_CACHED_CELLS) {
         int64_t columns = min64(block.columns, MOST_TRIAL_COLUMNS);
-        trial.cut.universe = (Extent){grid.rows * min64(block.rows, MOST_TRIAL_CELLS / columns),
+        trial.cut.universe = (Extent){grid.rows * min64(block.rows, MOST_CACHED_CELLS / columns),
                                       min64(grid.columns * columns, plan->cut.universe.columns)};
         depth = min64(LEAST_DEPTH_OUT_OF_CACHE, plan->depth);
     }
-    int64_t limit = min64(min64(depth_limit(plan), depth_limit(&trial)), MAX_HALO_DEPTH);
+    int64_t limit = min64(min64(plan_depth_limit(plan), plan_depth_limit(&trial)), MAX_HALO_DEPTH);
     if (min64(depth, limit) > plan_estimated_pace(&trial) / 4)
         return true;
     double best = INFINITY, seconds = 0;

@@ -3,9 +3,6 @@
 
 #include "plan.h"
 
-/* The most generations in a pass that the plan's blocks allow. */
-int64_t depth_limit(const Plan *plan);
-
 /* Collective: finds the fastest depth by trying them, which takes a fraction of a second. The plan has its
  * grid and its back end. `is_counted` says whether every generation will be counted. */
 bool depth_measure(Plan *plan, Team *team, bool is_counted, Error *error);

@@ -1,79 +1,34 @@
+/* What follows from a plan. planner.c makes one. */
 #include "plan.h"
 
 #include "base/bits.h"
-#include "base/host.h"
-#include "base/text.h"
-#include "depth.h"
-#include "model/settled.h"
 #include "search_calls.h"
 
-#include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 
-/* What a rank needs besides its cells: room for slabs of a file, for statistics, and for the libraries. */
-static const int64_t WORKING_BYTES = 24 << 20;
-
-/* A halo comes from the next block alone. Short lists of offsets fit any universe, and leave ranks idle where
- * the grid is too fine; a long range that does not fit is more likely a mistake. */
-static bool range_fits(const Plan *plan, const RunSettings *run, Extent finest, Error *error)
+/* A halo comes from the next block alone, in messages whose word count is an int. */
+int64_t plan_depth_limit(const Plan *plan)
 {
-    Extent universe = plan->cut.universe, grid = plan->cut.grid;
-    int range = plan->stencil.shape.range;
-    if (plan->stencil.kind != STENCIL_LARGER)
-        return true;
-    if (min64(universe.rows, universe.columns) < range)
-        return refuse(error,
-                      "universe.rule has a range of %d, which a universe of %" PRId64 " x %" PRId64
-                      " cannot hold. %" PRId64 " x %" PRId64 " would do, with run.grid = 1x1",
-                      range, universe.rows, universe.columns, max64(universe.rows, range),
-                      max64(universe.columns, range));
-    return run->grid_rows == AUTOMATIC ||
-           (run->grid_rows <= finest.rows && run->grid_columns <= finest.columns) ||
-           refuse(error,
-                  "universe.rule has a range of %d, which the blocks of run.grid = %" PRId64 "x%" PRId64
-                  " cannot hold. run.grid = %" PRId64 "x%" PRId64 " would do, on %" PRId64
-                  " rank%s, and so would auto",
-                  range, run->grid_rows, run->grid_columns, grid.rows, grid.columns, grid.rows * grid.columns,
-                  plural(grid.rows * grid.columns));
+    Extent smallest = decomposition_smallest(&plan->cut), largest = decomposition_largest(&plan->cut);
+    Extent reach = plan->stencil.reach;
+    int64_t words = plan->stencil.planes *
+                    max64(reach.rows * words_for(largest.columns), reach.columns * words_for(largest.rows));
+    return min64(min64(smallest.rows / reach.rows, smallest.columns / reach.columns), INT_MAX / words);
 }
 
-static bool choose_grid(Plan *plan, const RunSettings *run, const Log *log, Error *error)
+int64_t plan_automatic_depth(const Plan *plan)
 {
-    Extent universe = plan->cut.universe, finest = finest_grid(universe, plan->stencil.reach);
-    Extent *grid = &plan->cut.grid;
-    *grid = best_grid(universe, finest, plan->ranks);
-    if (!range_fits(plan, run, finest, error))
-        return false;
-    if (run->grid_rows != AUTOMATIC) {
-        int64_t needed = saturating_multiply(run->grid_rows, run->grid_columns);
-        if (needed != plan->ranks)
-            return refuse(error,
-                          "run.grid = %" PRId64 "x%" PRId64 " needs %" PRId64
-                          " ranks, but the job has %" PRId64 ". Change one of them, or use run.grid = auto",
-                          run->grid_rows, run->grid_columns, needed, plan->ranks);
-        *grid = (Extent){min64(run->grid_rows, finest.rows), min64(run->grid_columns, finest.columns)};
-    }
-    int64_t idle = plan->ranks - decomposition_blocks(&plan->cut);
-    if (idle)
-        log_note(log,
-                 "Note: this universe is cut into only %" PRId64 " x %" PRId64 " blocks, so %" PRId64
-                 " of the %" PRId64 " ranks %s idle.",
-                 grid->rows, grid->columns, idle, plan->ranks, idle == 1 ? "stays" : "stay");
-    return true;
-}
-
-static bool choose_depth(Plan *plan, Team *team, const Settings *settings, const Log *log, Error *error)
-{
-    int64_t wanted = settings->run.halo_depth;
-    plan->depth = wanted == AUTOMATIC ? plan_automatic_depth(plan) : min64(wanted, depth_limit(plan));
-    if (plan->depth < wanted)
-        log_note(log,
-                 "Note: run.halo_depth is lowered from %" PRId64 " to %" PRId64
-                 " to suit the size of the blocks.",
-                 wanted, plan->depth);
-    int64_t every = settings->output.statistics_every;
-    bool is_counted = plan->max_period || every == 1 || every == 2;
-    return wanted != AUTOMATIC || plan->ranks != team->size || depth_measure(plan, team, is_counted, error);
+    enum { USUAL_HALO = 32 };
+    Extent reach = plan->stencil.reach;
+    /* A GPU steps a whole word of ghosts to each side in any case, and every exchange stalls it. */
+    if (plan->devices)
+        return decomposition_blocks(&plan->cut) == 1 ? 1 : min64(MAX_HALO_DEPTH, plan_depth_limit(plan));
+    /* With no messages and no memory traffic to save, ghost cells are only extra work. */
+    if (decomposition_blocks(&plan->cut) == 1 &&
+        plan->cut.universe.rows * plan->cut.universe.columns <= MOST_CACHED_CELLS)
+        return 1;
+    return clamp64(USUAL_HALO / max64(reach.rows, reach.columns), 1, plan_depth_limit(plan));
 }
 
 /* A device has all its edges ready at once, and overlaps their journey with its work by itself. */
@@ -99,17 +54,11 @@ int64_t plan_estimated_pace(const Plan *plan)
     return max64(updates / (block.rows * block.columns) / cost, cost == 1 ? GENERATIONS_IN_CACHE : 1);
 }
 
-static BlockPlan largest_block(const Plan *plan)
+BlockPlan plan_largest_block(const Plan *plan)
 {
     BlockPlan largest = plan_block(plan, 0);
     largest.size = decomposition_largest(&plan->cut);
     return largest;
-}
-
-static int64_t largest_block_bytes(const Plan *plan)
-{
-    BlockPlan largest = largest_block(plan);
-    return block_bytes(&largest);
 }
 
 int64_t plan_bytes_per_rank(const Plan *plan)
@@ -120,7 +69,8 @@ int64_t plan_bytes_per_rank(const Plan *plan)
     int64_t search = plan->max_period ? saturating_add(saturating_multiply(copies, copy),
                                                        SEARCH_BYTES_PER_PERIOD * plan->max_period)
                                       : 0;
-    return saturating_add(saturating_add(largest_block_bytes(plan), search), WORKING_BYTES);
+    BlockPlan largest = plan_largest_block(plan);
+    return saturating_add(saturating_add(block_bytes(&largest), search), WORKING_BYTES);
 }
 
 int64_t plan_checkpoint_bytes(const Plan *plan)
@@ -135,155 +85,4 @@ bool plan_fits_in(const Plan *plan, double bytes)
 {
     double cells = (double)(plan_bytes_per_rank(plan) - WORKING_BYTES);
     return cells + fmin((double)WORKING_BYTES, 4 * cells) <= bytes;
-}
-
-/* A universe of about the same shape that fits, found by trial, as the need is not in proportion to the area.
- * It is empty if not even one cell does. */
-static Extent size_that_fits(Plan plan, double bytes)
-{
-    Extent whole = plan.cut.universe, best = {0}, *size = &plan.cut.universe;
-    int64_t depth = plan.depth;
-    /* The sides shrink by a factor of 2^halvings. */
-    for (double too_few = 0, enough = 32; enough - too_few > 0.01;) {
-        double halvings = (too_few + enough) / 2;
-        *size = (Extent){max64(1, (int64_t)((double)whole.rows / exp2(halvings))),
-                         max64(1, (int64_t)((double)whole.columns / exp2(halvings)))};
-        plan.cut.grid = best_grid(*size, finest_grid(*size, plan.stencil.reach), plan.ranks);
-        plan.depth = clamp64(depth_limit(&plan), 1, depth);
-        bool fits = plan_fits_in(&plan, 0.95 * bytes);
-        best = fits ? *size : best;
-        *(fits ? &enough : &too_few) = halvings;
-    }
-    return best;
-}
-
-static bool fits_limit(const Plan *plan, MemoryLimit limit, double sharing_ranks, Error *error)
-{
-    double allowed = (double)limit.bytes / sharing_ranks;
-    if (plan_fits_in(plan, allowed))
-        return true;
-    Extent universe = plan->cut.universe, smaller = size_that_fits(*plan, allowed);
-    error_set(error, STATUS_BAD_INPUT,
-              "not enough memory: universe.rows x columns = %" PRId64 " x %" PRId64
-              " needs %s per rank, and %s %s per rank",
-              universe.rows, universe.columns, bytes_text(plan_bytes_per_rank(plan)).text, limit.source,
-              bytes_text((int64_t)allowed).text);
-    if (!smaller.rows)
-        return refuse(error, "%s. No size would fit", error->message);
-    return refuse(error,
-                  "%s. About %" PRId64 " x %" PRId64 " would fit; for this size, use more nodes or memory",
-                  error->message, smaller.rows, smaller.columns);
-}
-
-static int search_copies(const Plan *plan)
-{
-    return plan->max_period ? MOST_SEARCH_COPIES : 0;
-}
-
-static bool fits_memory(const Plan *plan, Team *team, Error *error)
-{
-    bool has_block = team->rank < decomposition_blocks(&plan->cut);
-    double sharing = has_block;
-    team_sum_on_node(team, &sharing, 1);
-    sharing = plan->ranks == team->size ? fmax(sharing, 1) : 1;
-    /* The size that a refusal suggests must fit both limits. */
-    MemoryLimit node = host_memory_limit(), own = process_memory_limit();
-    bool node_is_tighter = (double)node.bytes / sharing <= (double)own.bytes;
-    BlockPlan largest = largest_block(plan);
-    TRY(team_agree(
-        team, !has_block || plan->lacks_device || block_fits_device(&largest, search_copies(plan), error),
-        error));
-    return team_agree(
-        team,
-        !has_block || fits_limit(plan, node_is_tighter ? node : own, node_is_tighter ? sharing : 1, error),
-        error);
-}
-
-/* A block that takes less memory than the program itself. Reading the system's limits would take longer than
- * running it. Sides are rounded up, as layouts pad a thin block. */
-static bool is_tiny(const Plan *plan)
-{
-    enum { PADDED_SIDE = 256, MOST_BITS = 1 << 20, LONGEST_PERIOD = 10000 };
-    Extent block = decomposition_largest(&plan->cut);
-    return !plan->devices && plan->max_period <= LONGEST_PERIOD &&
-           round_up(block.rows, PADDED_SIDE) * round_up(block.columns, PADDED_SIDE) <=
-               MOST_BITS / plan->stencil.planes;
-}
-
-/* Skipping keeps a second generation, and in a very thin block its tiles are mostly margin. */
-static bool skipping_is_affordable(const Plan *plan, Team *team)
-{
-    Extent block = decomposition_largest(&plan->cut);
-    Error ignored;
-    double most = 2.5 * (double)block.rows * (double)block.columns / 8 + (double)WORKING_BYTES;
-    return !team_any(team, (double)largest_block_bytes(plan) > most) && fits_memory(plan, team, &ignored);
-}
-
-/* It gives up skipping if that makes the job fit. */
-static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error)
-{
-    if (is_tiny(plan) || (plan->skips && skipping_is_affordable(plan, team)))
-        return true;
-    bool would_skip = plan->skips;
-    plan->skips = false;
-    TRY(fits_memory(plan, team, error));
-    if (would_skip)
-        log_note(log, "Note: run.skip_settled would take too much memory, so every cell is stepped.");
-    return true;
-}
-
-/* Each rank chooses for itself, but all must come to the same plan. */
-static bool choose_backend(Plan *plan, Team *team, const char *kernel, bool is_check, Error *error)
-{
-    plan->backend = backend_choose(kernel, &plan->stencil, error);
-    bool is_absent = !plan->backend && is_check;
-    if (is_absent)
-        plan->backend = backend_of_absent_device(kernel, &plan->stencil);
-    TRY(team_agree(team, plan->backend != NULL, error));
-    enum { DEVICES, ABSENT, SKIPPING };
-    uint64_t ranks[] = {[DEVICES] = backend_device(plan->backend) != NULL,
-                        [ABSENT] = is_absent,
-                        [SKIPPING] = backend_can_skip(plan->backend)};
-    team_sum(team, ranks, COUNT_OF(ranks));
-    plan->devices = (int64_t)ranks[DEVICES];
-    plan->lacks_device = ranks[ABSENT] > 0;
-    plan->skips &= ranks[SKIPPING] > 0;
-    return true;
-}
-
-static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
-                 bool is_check, const Log *log, Error *error)
-{
-    const Universe *universe = &settings->universe;
-    *plan = (Plan){.ranks = ranks,
-                   .cut.universe = {universe->rows, universe->columns},
-                   .boundary = universe->boundary,
-                   .skips = settings->run.skip_settled,
-                   .starts_sparse = density < 1e-3,
-                   .max_period =
-                       settings->run.stop_when_settled ? max_period_in_place(settings->run.max_period) : 0};
-    stencil_compile(&plan->stencil, universe);
-    TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
-    TRY(choose_grid(plan, &settings->run, log, error));
-    TRY(choose_depth(plan, team, settings, log, error));
-    return fit_into_memory(plan, team, log, error);
-}
-
-bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
-               const Log *log, Error *error)
-{
-    return make(plan, team, settings, ranks, density, false, log, error);
-}
-
-bool plan_check(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
-                const Log *log, Error *error)
-{
-    TRY(make(plan, team, settings, ranks, density, true, log, error));
-    BlockPlan largest = largest_block(plan);
-    if (plan->lacks_device)
-        log_note(
-            log,
-            "Note: no GPU can be used here, so its memory is not checked. Each rank's GPU needs %s free.",
-            bytes_text(block_device_bytes(&largest, search_copies(plan))).text);
-    return true;
 }

@@ -6,6 +6,12 @@
 #include "config/settings.h"
 #include "team.h"
 
+/* What a rank needs besides its cells: room for bands, for statistics, and for the libraries. */
+enum { WORKING_BYTES = 24 << 20 };
+
+/* A block of up to so many cells stays in the cache from one pass to the next. */
+enum { MOST_CACHED_CELLS = 1 << 25 };
+
 typedef struct {
     int64_t ranks;
     Decomposition cut;
@@ -29,6 +35,10 @@ bool plan_check(Plan *plan, Team *team, const Settings *settings, int64_t ranks,
                 const Log *log, Error *error);
 
 BlockPlan plan_block(const Plan *plan, int64_t rank);
+BlockPlan plan_largest_block(const Plan *plan);
+
+/* The greatest halo depth that the plan's blocks allow. */
+int64_t plan_depth_limit(const Plan *plan);
 
 /* How many generations take about a tenth of a second if no cell is skipped. The same on all ranks. */
 int64_t plan_estimated_pace(const Plan *plan);

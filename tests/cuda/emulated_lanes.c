@@ -96,15 +96,15 @@ static uint32_t run_circuit(const uint32_t cells[9])
 }
 
 #define STEP(name, stages, is_life, is_counted) X(name, StepArguments, LANES)
-#define ALL_KERNELS                                  \
-    LIFE_STEPS(STEP)                                 \
-    CIRCUIT_STEPS(STEP)                              \
-    X(copy_bits, CopyArguments, GROUP_THREADS)       \
-    X(edit_words, EditArguments, GROUP_THREADS)      \
-    X(sow_soup, SoupArguments, GROUP_THREADS)        \
-    X(count_map, MapArguments, GROUP_THREADS)        \
-    X(compare_cells, SurveyArguments, GROUP_THREADS) \
-    X(sum_cells, SurveyArguments, GROUP_THREADS)
+#define ALL_KERNELS                                     \
+    LIFE_STEPS(STEP)                                    \
+    CIRCUIT_STEPS(STEP)                                 \
+    X(copy_bits, CopyArguments, GROUP_THREADS)          \
+    X(edit_words, EditArguments, GROUP_THREADS)         \
+    X(fill_soup, SoupArguments, GROUP_THREADS)          \
+    X(count_map, MapArguments, GROUP_THREADS)           \
+    X(compare_cells, ReductionArguments, GROUP_THREADS) \
+    X(sum_cells, ReductionArguments, GROUP_THREADS)
 
 #define X(name, Arguments, threads)               \
     static void run_##name(const void *arguments) \

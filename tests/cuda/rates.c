@@ -3,7 +3,7 @@
  * edges going through the host, as they do between ranks. Every way must end with the population that the
  * first one does. */
 #include "backend/backend.h"
-#include "backend/cuda/gpu.h"
+#include "backend/cuda/device.h"
 #include "base/clock.h"
 #include "rule/rule_parse.h"
 
@@ -50,7 +50,7 @@ static double time_way(BlockPlan plan, Way way, int64_t *population)
     Block *block = block_fits_device(&plan, 0, &error) ? block_create(&plan, &error) : NULL;
     if (!block)
         note_loss(NULL, &error);
-    block_sow(block, 1, 0.375);
+    block_fill_soup(block, 1, 0.375);
     block_start(block);
     run(block, way, WARMING_GENERATIONS);
     int64_t generations = round_up(divide_up(plan.size.rows, 32), 64);

@@ -141,7 +141,7 @@ static void soups_are_those_of_the_host(void **unused)
                          up_to(900)};
         uint64_t seed = mix64(next_seed), row[15], found[15];
         Block *block = lone_block(cuda, region);
-        block_sow(block, seed, densities[i / 4]);
+        block_fill_soup(block, seed, densities[i / 4]);
         for (int64_t at = 0; at < region.rows; at++) {
             soup_row(seed, densities[i / 4], region.row + at, region.column, region.columns, row);
             block_read(block, (Region){at, 0, 1, region.columns}, found, 0);
@@ -218,7 +218,7 @@ static void copies_and_sums_stay_on_the_device(void **unused)
         Block *copy = block_create_copy(block, &error);
         assert_non_null(copy);
         for (int which = 0; which < 2; which++) {
-            block_sow(which ? host : block, next_seed, 0.4);
+            block_fill_soup(which ? host : block, next_seed, 0.4);
             step_once(which ? host : block);
         }
         block_assign(copy, block);
@@ -261,13 +261,13 @@ static void offsets_beyond_32_bits(void **unused)
     int64_t pitch = words_for(SIDE), words = (LAST_ROWS - 2) * pitch;
     uint64_t *both = zeroed(2 * words);
     for (int which = 0; which < 2; which++) {
-        block_sow(blocks[which], 1, 0.5);
+        block_fill_soup(blocks[which], 1, 0.5);
         step_once(blocks[which]);
         block_read(blocks[which], (Region){which ? 1 : SIDE - LAST_ROWS + 1, 0, LAST_ROWS - 2, SIDE},
                    both + which * words, pitch);
     }
     assert_memory_equal(both, both + words, (size_t)words * sizeof *both);
-    block_sow(blocks[0], 1, 1);
+    block_fill_soup(blocks[0], 1, 1);
     block_start(blocks[0]);
     assert_int_equal(block_population(blocks[0]), (int64_t)SIDE * SIDE);
     assert_int_equal(block_sum(blocks[0]).population, (int64_t)SIDE * SIDE);

@@ -1,6 +1,6 @@
-/* The back end for a GPU. gpu.h has the device, gpu_block.h the cells on it, and kernels/ what runs there.
+/* The back end for a GPU. device.h has the device, layout.h the cells on it, and kernels/ what runs there.
  * This file says what it can run, and makes and frees its blocks. */
-#include "gpu_block.h"
+#include "layout.h"
 
 #include "base/text.h"
 #include "model/spelling.h"
@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LEAST_SLAB_WORDS = 64, MOST_SLAB_WORDS = 1 << 17 };
+enum { LEAST_BUFFER_WORDS = 64, MOST_BUFFER_WORDS = 1 << 17 };
 
 /* The margin is one word wide on each side, and the own words of each row begin a sector. */
 _Static_assert(MAX_PASS_GENERATIONS <= 64, "ghosts must fit in the margin");
@@ -30,14 +30,15 @@ GpuShape gpu_shape(const BlockPlan *plan)
         shape.margin_rows = 0;
     shape.generation_words = (size.rows + 2 * shape.margin_rows) * shape.pitch + SECTOR_WORDS;
     shape.ghost_frame = shape.own_frame + frame_size;
-    shape.slab = shape.ghost_frame + frame_size;
-    shape.tray_words = shape.slab + clamp64(size.rows * size.columns, LEAST_SLAB_WORDS, MOST_SLAB_WORDS);
+    shape.buffer = shape.ghost_frame + frame_size;
+    shape.staging_words =
+        shape.buffer + clamp64(size.rows * size.columns, LEAST_BUFFER_WORDS, MOST_BUFFER_WORDS);
     return shape;
 }
 
 static int64_t pinned_bytes(const BlockPlan *plan)
 {
-    return 8 * gpu_shape(plan).tray_words;
+    return 8 * gpu_shape(plan).staging_words;
 }
 
 static int64_t device_bytes(const BlockPlan *plan, int64_t generations)
@@ -84,7 +85,7 @@ static void cuda_free(void *cells)
     RELEASE(block, cuStreamDestroy_v2, block->stream);
     RELEASE(block, cuStreamDestroy_v2, block->rim_stream);
     RELEASE(block, cuMemFree_v2, (CUdeviceptr)block->memory);
-    RELEASE(block, cuMemFreeHost, block->pinned_tray);
+    RELEASE(block, cuMemFreeHost, block->host_staging);
     if (block->kernels)
         gpu_return_kernels(block->kernels);
     free(block);
@@ -115,9 +116,9 @@ static bool make_memory(GpuBlock *block)
     for (int i = 0; i < generations; i++)
         block->cells[i] =
             block->memory + i * shape.generation_words + shape.margin_rows * shape.pitch + SECTOR_WORDS;
-    block->tray = block->memory + generations * shape.generation_words;
+    block->staging = block->memory + generations * shape.generation_words;
     (void)GPU_CALL(&block->calls, cuMemHostAlloc, &pinned, (size_t)pinned_bytes(block->plan), 0);
-    block->pinned_tray = pinned;
+    block->host_staging = pinned;
     gpu_clear(block, block->stream, block->memory, bytes / 8);
     return GPU_CALL(&block->calls, cuStreamSynchronize, block->stream);
 }
@@ -214,8 +215,8 @@ static const Layout gpu_layout = {
     .pass_finish = gpu_pass_finish,
 };
 
-static const WholeBlockCalls whole_block_calls = {&gpu_layout, gpu_sow,     gpu_assign,
-                                                  gpu_swap,    gpu_differs, gpu_sum};
+static const WholeBlockCalls whole_block_calls = {&gpu_layout, gpu_fill_soup, gpu_assign,
+                                                  gpu_swap,    gpu_differs,   gpu_sum};
 
 const Backend cuda_backends[] = {
     {.name = "cuda",

@@ -51,7 +51,7 @@ static void take_pass(History *history, Block *block, const BlockPlan *plan, Pas
 }
 
 /* The reference has no copies and no sum, so a device's are held against the cells that were last read. */
-static bool surveys_are_right(History *history, Block *block, const BlockPlan *plan)
+static bool reductions_are_right(History *history, Block *block, const BlockPlan *plan)
 {
     Region region = {plan->origin.row, plan->origin.column, plan->size.rows, plan->size.columns};
     CellSum found = block_sum(block), expected = {0};
@@ -77,14 +77,14 @@ static bool run_block(History *history, BlockPlan plan, const Pass *passes, int 
     plan.owner = history;
     Block *block = block_create(&plan, history->error);
     for (int i = 0; block && i < count; i++) {
-        block_sow(block, (uint64_t)i, 0.4);
+        block_fill_soup(block, (uint64_t)i, 0.4);
         block_edit(block, (CellWord){1, 33, 0xF0F0F0F0F1}, i % 2 ? CELLS_ADD : CELLS_FLIP);
         block_start(block);
         block_count_map(block, &(MapWindow){history->map, MAP_SIDE, MAP_TILE, {3, 5}, MAP_SIDE});
         take_pass(history, block, &plan, passes[i]);
     }
     if (block && plan.backend->device && !block_is_lone(&plan))
-        history->digest += !surveys_are_right(history, block, &plan);
+        history->digest += !reductions_are_right(history, block, &plan);
     block_free(block);
     note(history, history->map, COUNT_OF(history->map));
     return block && !history->is_lost;

@@ -198,24 +198,33 @@ static Counts step(Reference *block, int64_t generation, int64_t rings)
     return counts;
 }
 
-/* Ghosts beyond a wall are never written, and so they stay dead. A lone block is its own neighbour, and takes
- * new ghosts from its own edges whenever the old ones are used up. */
+/* A lone block's ghosts are its own cells from the far side. */
+static void wrap_round(Reference *block)
+{
+    const BlockPlan *plan = block->plan;
+    Extent size = plan->size;
+    Extent halo = {plan->wraps_rows ? block->halo.rows : 0, plan->wraps_columns ? block->halo.columns : 0};
+    for (int64_t row = -halo.rows; row < size.rows + halo.rows; row++)
+        for (int64_t column = -halo.columns; column < size.columns + halo.columns; column++)
+            block->present[index_of(block, row, column)] =
+                block->present[index_of(block, wrap64(row, size.rows), wrap64(column, size.columns))];
+}
+
+/* Ghosts beyond a wall are never written, and so they stay dead. */
 static void reference_pass(void *cells, Pass *pass)
 {
     Reference *block = cells;
-    for (int64_t done = 0; done < pass->generations;) {
-        if (block_is_lone(block->plan)) {
-            reference_publish(block);
-            edges_wrap(block->edges, block->plan);
-        }
-        for (int part = 0; part < FRAME_PARTS; part++) {
-            FramePart ghost = edges_part(block->edges, &block->edges->ghost, part);
-            unpack(block, ghost.cells, ghost.bits, ghost.width);
-        }
-        for (int64_t rings = min64(block->plan->depth, pass->generations - done); rings-- > 0; done++)
-            pass->counts[done] = step(block, pass->generation + done, rings);
+    bool is_lone = block_is_lone(block->plan);
+    for (int part = 0; !is_lone && part < FRAME_PARTS; part++) {
+        FramePart ghost = edges_part(block->edges, &block->edges->ghost, part);
+        unpack(block, ghost.cells, ghost.bits, ghost.width);
     }
-    if (!block_is_lone(block->plan))
+    for (int64_t i = 0; i < pass->generations; i++) {
+        if (is_lone)
+            wrap_round(block);
+        pass->counts[i] = step(block, pass->generation + i, is_lone ? 0 : pass->generations - 1 - i);
+    }
+    if (!is_lone)
         reference_publish(block);
 }
 

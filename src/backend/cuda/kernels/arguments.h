@@ -13,7 +13,7 @@ enum {
     MOST_STAGES = 8,
     MOST_AREAS = 4,
     MOST_COPIES = 8,
-    SURVEY_RESULTS = 2,
+    REDUCTION_RESULTS = 2,
     MAP_RUN = 64 /* the most rows that a thread counts */
 };
 
@@ -106,4 +106,4 @@ typedef struct {
     int64_t pitch, rows, columns;
     int64_t origin_row, origin_column; /* in the universe */
     uint64_t *results;                 /* the bits that differ somewhere; or the sum, and the population */
-} SurveyArguments;
+} ReductionArguments;

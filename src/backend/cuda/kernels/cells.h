@@ -50,7 +50,7 @@ DEVICE void edit_word(EditArguments edit)
 }
 
 /* A thread draws one group of a row. Its words may each straddle two of the block's. */
-DEVICE void sow_group(SoupArguments soup)
+DEVICE void fill_soup_group(SoupArguments soup)
 {
     int64_t first_group = soup.columns.first / SOUP_GROUP_CELLS;
     int64_t groups = (soup.columns.end - 1) / SOUP_GROUP_CELLS + 1 - first_group;
@@ -93,50 +93,51 @@ DEVICE void count_run(MapArguments map)
     }
 }
 
-/* A thread's share of a survey: one word of a run of rows, which is empty beyond the last. */
+/* A thread's share of a reduction: one word of a run of rows, which is empty beyond the last. */
 typedef struct {
     int64_t word;
     Range rows;
     uint64_t own;
 } Run;
 
-DEVICE Run run_of_thread(SurveyArguments survey)
+DEVICE Run run_of_thread(ReductionArguments reduction)
 {
-    int64_t words = (survey.columns + 63) / 64;
+    int64_t words = (reduction.columns + 63) / 64;
     int64_t word = thread_number() % words, first_row = thread_number() / words * MAP_RUN;
-    Run run = {
-        word, {first_row, least(first_row + MAP_RUN, survey.rows)}, bits_within(word, 0, survey.columns)};
+    Run run = {word,
+               {first_row, least(first_row + MAP_RUN, reduction.rows)},
+               bits_within(word, 0, reduction.columns)};
     return run;
 }
 
-DEVICE void compare_run(SurveyArguments survey)
+DEVICE void compare_run(ReductionArguments reduction)
 {
-    Run run = run_of_thread(survey);
+    Run run = run_of_thread(reduction);
     uint64_t differing = 0;
     for (int64_t row = run.rows.first; row < run.rows.end; row++)
-        differing |=
-            survey.cells[row * survey.pitch + run.word] ^ survey.other[row * survey.pitch + run.word];
+        differing |= reduction.cells[row * reduction.pitch + run.word] ^
+                     reduction.other[row * reduction.pitch + run.word];
     if (differing & run.own)
-        atomicOr(atomic(survey.results), (unsigned long long)(differing & run.own));
+        atomicOr(atomic(reduction.results), (unsigned long long)(differing & run.own));
 }
 
 /* The sum of model/checksum.h. That takes the universe's rows 32 cells at a time, with the first cell of each
  * byte in its top bit, and a word of the block has a share in up to three of those. */
-DEVICE void sum_run(SurveyArguments survey)
+DEVICE void sum_run(ReductionArguments reduction)
 {
-    Run run = run_of_thread(survey);
-    uint64_t first = survey.origin_column / 32 + 2 * run.word, shift = survey.origin_column % 32;
+    Run run = run_of_thread(reduction);
+    uint64_t first = reduction.origin_column / 32 + 2 * run.word, shift = reduction.origin_column % 32;
     uint64_t keys[] = {mixed(2 * first) | 1, mixed(2 * first + 2) | 1, mixed(2 * first + 4) | 1};
     uint64_t sum = 0, population = 0;
     for (int64_t row = run.rows.first; row < run.rows.end; row++) {
-        uint64_t bytes = mirror_each_byte(survey.cells[row * survey.pitch + run.word] & run.own);
+        uint64_t bytes = mirror_each_byte(reduction.cells[row * reduction.pitch + run.word] & run.own);
         uint64_t rest = bytes >> (32 - shift);
         sum += ((uint32_t)(bytes << shift) * keys[0] + (uint32_t)rest * keys[1] + (rest >> 32) * keys[2]) *
-               (mixed(2 * (uint64_t)(survey.origin_row + row) + 1) | 1);
+               (mixed(2 * (uint64_t)(reduction.origin_row + row) + 1) | 1);
         population += __popcll(bytes);
     }
     if (population) {
-        atomicAdd(atomic(survey.results), (unsigned long long)sum);
-        atomicAdd(atomic(survey.results + 1), (unsigned long long)population);
+        atomicAdd(atomic(reduction.results), (unsigned long long)sum);
+        atomicAdd(atomic(reduction.results + 1), (unsigned long long)population);
     }
 }

@@ -26,9 +26,9 @@ KERNEL(GROUP_THREADS) edit_words(const EditArguments edit)
     edit_word(edit);
 }
 
-KERNEL(GROUP_THREADS) sow_soup(const SoupArguments soup)
+KERNEL(GROUP_THREADS) fill_soup(const SoupArguments soup)
 {
-    sow_group(soup);
+    fill_soup_group(soup);
 }
 
 KERNEL(GROUP_THREADS) count_map(const MapArguments map)
@@ -36,14 +36,14 @@ KERNEL(GROUP_THREADS) count_map(const MapArguments map)
     count_run(map);
 }
 
-KERNEL(GROUP_THREADS) compare_cells(const SurveyArguments survey)
+KERNEL(GROUP_THREADS) compare_cells(const ReductionArguments reduction)
 {
-    compare_run(survey);
+    compare_run(reduction);
 }
 
-KERNEL(GROUP_THREADS) sum_cells(const SurveyArguments survey)
+KERNEL(GROUP_THREADS) sum_cells(const ReductionArguments reduction)
 {
-    sum_run(survey);
+    sum_run(reduction);
 }
 #endif
 

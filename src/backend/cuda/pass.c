@@ -13,7 +13,7 @@
  * rims need only wait for the last interior but one, and no interior waits for a rim.
  *
  * A lone block has no rim, and copies its ghosts from its own sides without the host. */
-#include "gpu_block.h"
+#include "layout.h"
 
 #include <string.h>
 
@@ -118,7 +118,7 @@ static void queue_steps(GpuBlock *block, CUstream stream, const Launches *launch
     for (int64_t i = 0, done = launches->first; i < launches->count; i++) {
         step.from = block->cells[i % 2];
         step.to = block->cells[!(i % 2)];
-        step.counts = block->tray + 2 * done;
+        step.counts = block->staging + 2 * done;
         done += launches->kernels[i]->generations;
         int areas =
             cut_part(step.areas, part, area_with_ghosts(block, launches->end - done), interior_of(block, i));
@@ -135,7 +135,8 @@ static void change_over(GpuBlock *block, const Launches *launches)
     block->cells[1] = other;
 }
 
-/* Between the cells and the tray: the own frame goes to the tray, and the ghosts' comes from it. */
+/* Between the cells and the staging area: the own frame goes to the staging area, and the ghosts' comes from
+ * it. */
 static void copy_frame(GpuBlock *block, CUstream stream, const Frame *frame)
 {
     bool is_own = frame == &block->edges->own;
@@ -144,10 +145,10 @@ static void copy_frame(GpuBlock *block, CUstream stream, const Frame *frame)
         FramePart part = edges_part(block->edges, frame, i);
         int64_t offset =
             (is_own ? block->shape.own_frame : block->shape.ghost_frame) + (part.bits - frame->sides[0]);
-        BitRows tray = {block->tray + offset, 0, part.width};
+        BitRows staged = {block->staging + offset, 0, part.width};
         BitRows cells = gpu_rows_at(block, part.cells.row, part.cells.column);
         copies.copies[i] =
-            (BitCopy){is_own ? tray : cells, is_own ? cells : tray, part.cells.rows, part.cells.columns};
+            (BitCopy){is_own ? staged : cells, is_own ? cells : staged, part.cells.rows, part.cells.columns};
     }
     gpu_copy(block, stream, &copies, FRAME_PARTS);
 }
@@ -155,7 +156,7 @@ static void copy_frame(GpuBlock *block, CUstream stream, const Frame *frame)
 static void receive_ghosts(GpuBlock *block)
 {
     int64_t words = frame_words(&block->edges->shape);
-    memcpy(block->pinned_tray + block->shape.ghost_frame, block->edges->ghost.sides[0],
+    memcpy(block->host_staging + block->shape.ghost_frame, block->edges->ghost.sides[0],
            (size_t)words * sizeof(uint64_t));
     gpu_upload(block, block->rim_stream, block->shape.ghost_frame, words);
     copy_frame(block, block->rim_stream, &block->edges->ghost);
@@ -168,7 +169,7 @@ void gpu_publish(void *cells)
     copy_frame(block, block->rim_stream, &block->edges->own);
     gpu_download(block, block->rim_stream, block->shape.own_frame, words);
     gpu_await(block, block->rim_stream);
-    memcpy(block->edges->own.sides[0], block->pinned_tray + block->shape.own_frame,
+    memcpy(block->edges->own.sides[0], block->host_staging + block->shape.own_frame,
            (size_t)words * sizeof(uint64_t));
 }
 
@@ -237,11 +238,11 @@ void gpu_pass_finish(void *cells, Pass *pass)
     bool is_counted = pass->counted & low_bits(pass->generations);
     if (is_counted) {
         gpu_download(block, block->stream, 0, 2 * pass->generations);
-        gpu_clear(block, block->stream, block->tray, 2 * pass->generations);
+        gpu_clear(block, block->stream, block->staging, 2 * pass->generations);
     }
     if (!gpu_await(block, block->stream) || !is_counted)
         return;
     for (int64_t i = 0; i < pass->generations; i++)
         pass->counts[i] =
-            (Counts){(int64_t)block->pinned_tray[2 * i], (int64_t)block->pinned_tray[2 * i + 1], 0};
+            (Counts){(int64_t)block->host_staging[2 * i], (int64_t)block->host_staging[2 * i + 1], 0};
 }

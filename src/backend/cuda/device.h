@@ -12,7 +12,7 @@ typedef struct {
     CUcontext context;
     Excerpt name; /* such as "GPU 1 (NVIDIA A40)" */
     int multiprocessors, kilohertz, memory_kilohertz, bus_bits;
-    CUfunction copy_bits, edit_words, sow_soup, count_map, compare_cells, sum_cells;
+    CUfunction copy_bits, edit_words, fill_soup, count_map, compare_cells, sum_cells;
 } Gpu;
 
 /* The same for the life of the process. NULL if there is none, or if it cannot be used. */
@@ -47,7 +47,7 @@ struct RuleKernels {
     StepKernel steps[8];    /* with the most generations first; the last has no name */
     atomic_bool is_checked; /* they have passed self_check() */
 
-    /* The rest is gpu.c's. */
+    /* The rest is device.c's. */
     bool next[NEIGHBOURHOODS];
     CUmodule module;
     int64_t users;

@@ -1,6 +1,6 @@
 /* What the search for a repeat does with whole blocks: copying, comparing and adding them up. All the work is
  * queued on the first block's stream, as the other's is idle. */
-#include "gpu_block.h"
+#include "layout.h"
 
 static void queue_copy(GpuBlock *block, BitRows to, BitRows from)
 {
@@ -31,37 +31,37 @@ void gpu_swap(Block *whole, Block *copy)
     gpu_await(block, block->stream);
 }
 
-/* Returns the kernel's results, in the pinned slab. */
-static const uint64_t *survey(GpuBlock *block, CUfunction kernel, const uint64_t *other)
+/* Returns the kernel's results, in the pinned buffer. */
+static const uint64_t *reduction(GpuBlock *block, CUfunction kernel, const uint64_t *other)
 {
     const BlockPlan *plan = block->plan;
-    SurveyArguments arguments = {.cells = block->cells[0],
-                                 .other = other,
-                                 .pitch = block->shape.pitch,
-                                 .rows = plan->size.rows,
-                                 .columns = plan->size.columns,
-                                 .origin_row = plan->origin.row,
-                                 .origin_column = plan->origin.column,
-                                 .results = block->tray + block->shape.slab};
+    ReductionArguments arguments = {.cells = block->cells[0],
+                                    .other = other,
+                                    .pitch = block->shape.pitch,
+                                    .rows = plan->size.rows,
+                                    .columns = plan->size.columns,
+                                    .origin_row = plan->origin.row,
+                                    .origin_column = plan->origin.column,
+                                    .results = block->staging + block->shape.buffer};
     gpu_apply_edits(block);
-    gpu_clear(block, block->stream, arguments.results, SURVEY_RESULTS);
+    gpu_clear(block, block->stream, arguments.results, REDUCTION_RESULTS);
     gpu_launch_threads(block, kernel, divide_up(arguments.rows, MAP_RUN) * words_for(arguments.columns),
                        &arguments);
-    gpu_download(block, block->stream, block->shape.slab, SURVEY_RESULTS);
+    gpu_download(block, block->stream, block->shape.buffer, REDUCTION_RESULTS);
     gpu_await(block, block->stream);
-    return block->pinned_tray + block->shape.slab;
+    return block->host_staging + block->shape.buffer;
 }
 
 bool gpu_differs(Block *whole, Block *copy)
 {
     GpuBlock *block = whole->cells, *other = copy->cells;
     gpu_apply_edits(other);
-    return survey(block, block->calls.gpu->compare_cells, other->cells[0])[0] != 0;
+    return reduction(block, block->calls.gpu->compare_cells, other->cells[0])[0] != 0;
 }
 
 CellSum gpu_sum(Block *whole)
 {
     GpuBlock *block = whole->cells;
-    const uint64_t *results = survey(block, block->calls.gpu->sum_cells, NULL);
+    const uint64_t *results = reduction(block, block->calls.gpu->sum_cells, NULL);
     return (CellSum){results[0], results[1]};
 }

@@ -1,16 +1,16 @@
-/* Cells going in and out, and being counted. What is larger than the slab goes through it in pieces. */
-#include "gpu_block.h"
+/* Cells going in and out, and being counted. What is larger than the buffer goes through it in pieces. */
+#include "layout.h"
 
 #include "model/soup_group.h"
 
 #include <string.h>
 
-static int64_t slab_words(const GpuBlock *block)
+static int64_t buffer_words(const GpuBlock *block)
 {
-    return block->shape.tray_words - block->shape.slab;
+    return block->shape.staging_words - block->shape.buffer;
 }
 
-/* The piece of `whole` that comes after this one, or the first after an empty one. It has at most a slab's
+/* The piece of `whole` that comes after this one, or the first after an empty one. It has at most a buffer's
  * items, and no rows after the last. */
 static Region next_piece(const GpuBlock *block, Extent whole, Region piece)
 {
@@ -19,8 +19,8 @@ static Region next_piece(const GpuBlock *block, Extent whole, Region piece)
         piece.row += piece.rows;
         piece.column = 0;
     }
-    piece.columns = min64(slab_words(block), whole.columns - piece.column);
-    piece.rows = min64(max64(1, slab_words(block) / max64(1, whole.columns)), whole.rows - piece.row);
+    piece.columns = min64(buffer_words(block), whole.columns - piece.column);
+    piece.rows = min64(max64(1, buffer_words(block) / max64(1, whole.columns)), whole.rows - piece.row);
     return piece;
 }
 
@@ -28,10 +28,10 @@ static Region next_piece(const GpuBlock *block, Extent whole, Region piece)
     for (Region piece = next_piece(block, whole, (Region){0}); !region_is_empty(piece); \
          (piece) = next_piece(block, whole, piece))
 
-/* From the cells to the slab, for a piece of the region that is given in words. */
+/* From the cells to the buffer, for a piece of the region that is given in words. */
 static BitCopy copy_out(const GpuBlock *block, Region region, Region piece)
 {
-    return (BitCopy){.to = {block->tray + block->shape.slab, 0, 64 * piece.columns},
+    return (BitCopy){.to = {block->staging + block->shape.buffer, 0, 64 * piece.columns},
                      .from = gpu_rows_at(block, region.row + piece.row, region.column + 64 * piece.column),
                      .rows = piece.rows,
                      .columns = min64(64 * piece.columns, region.columns - 64 * piece.column)};
@@ -46,10 +46,10 @@ void gpu_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t
     FOR_EACH_PIECE(piece, block, words)
     {
         for (int64_t row = 0; row < piece.rows; row++)
-            memcpy(block->pinned_tray + block->shape.slab + row * piece.columns,
+            memcpy(block->host_staging + block->shape.buffer + row * piece.columns,
                    plain + (piece.row + row) * pitch + piece.column, (size_t)piece.columns * sizeof *plain);
         BitCopy out = copy_out(block, region, piece);
-        gpu_upload(block, block->stream, block->shape.slab, piece.rows * piece.columns);
+        gpu_upload(block, block->stream, block->shape.buffer, piece.rows * piece.columns);
         gpu_copy(block, block->stream, &(CopyArguments){{{out.from, out.to, out.rows, out.columns}}}, 1);
         gpu_await(block, block->stream);
     }
@@ -65,11 +65,11 @@ void gpu_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
     {
         BitCopy out = copy_out(block, region, piece);
         gpu_copy(block, block->stream, &(CopyArguments){{out}}, 1);
-        gpu_download(block, block->stream, block->shape.slab, piece.rows * piece.columns);
+        gpu_download(block, block->stream, block->shape.buffer, piece.rows * piece.columns);
         gpu_await(block, block->stream);
         for (int64_t row = 0; row < piece.rows; row++) {
             uint64_t *target = plain + (piece.row + row) * pitch + piece.column;
-            memcpy(target, block->pinned_tray + block->shape.slab + row * piece.columns,
+            memcpy(target, block->host_staging + block->shape.buffer + row * piece.columns,
                    (size_t)piece.columns * sizeof *plain);
             target[piece.columns - 1] &= low_bits(out.columns - 64 * (piece.columns - 1));
         }
@@ -83,9 +83,9 @@ void gpu_apply_edits(void *cells)
     GpuBlock *block = cells;
     if (!block->waiting_edits)
         return;
-    EditArguments edit = {block->cells[0], (const WordEdit *)(block->tray + block->shape.slab),
+    EditArguments edit = {block->cells[0], (const WordEdit *)(block->staging + block->shape.buffer),
                           block->waiting_edits, block->waiting_kind == CELLS_FLIP};
-    gpu_upload(block, block->stream, block->shape.slab, edit.count * EDIT_WORDS);
+    gpu_upload(block, block->stream, block->shape.buffer, edit.count * EDIT_WORDS);
     gpu_launch_threads(block, block->calls.gpu->edit_words, edit.count, &edit);
     gpu_await(block, block->stream);
     block->waiting_edits = 0;
@@ -98,16 +98,16 @@ void gpu_edit(void *cells, CellWord word, CellEdit edit)
     int64_t first = word.row * block->shape.pitch + (word.column >> 6), shift = word.column & 63;
     const WordEdit parts[] = {{first, word.bits << shift}, {first + 1, word.bits >> 1 >> (63 - shift)}};
     if (edit != block->waiting_kind ||
-        (block->waiting_edits + COUNT_OF(parts)) * EDIT_WORDS > slab_words(block))
+        (block->waiting_edits + COUNT_OF(parts)) * EDIT_WORDS > buffer_words(block))
         gpu_apply_edits(block);
     block->waiting_kind = edit;
     for (int i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].bits)
-            memcpy(block->pinned_tray + block->shape.slab + EDIT_WORDS * block->waiting_edits++, &parts[i],
+            memcpy(block->host_staging + block->shape.buffer + EDIT_WORDS * block->waiting_edits++, &parts[i],
                    sizeof *parts);
 }
 
-void gpu_sow(Block *whole, uint64_t seed, double density)
+void gpu_fill_soup(Block *whole, uint64_t seed, double density)
 {
     GpuBlock *block = whole->cells;
     Cell origin = block->plan->origin;
@@ -120,11 +120,11 @@ void gpu_sow(Block *whole, uint64_t seed, double density)
                           .is_full = density >= 1};
     int64_t groups = divide_up(soup.columns.end, SOUP_GROUP_CELLS) - origin.column / SOUP_GROUP_CELLS;
     gpu_apply_edits(block);
-    gpu_launch_threads(block, block->calls.gpu->sow_soup, size.rows * groups, &soup);
+    gpu_launch_threads(block, block->calls.gpu->fill_soup, size.rows * groups, &soup);
     gpu_await(block, block->stream);
 }
 
-/* Leaves the counts of these tiles of the window in the pinned slab. */
+/* Leaves the counts of these tiles of the window in the pinned buffer. */
 static void count_tiles(GpuBlock *block, const MapWindow *window, Region rows, Region tiles)
 {
     int64_t side = window->tile, run = min64(side, MAP_RUN);
@@ -139,13 +139,13 @@ static void count_tiles(GpuBlock *block, const MapWindow *window, Region rows, R
                         .origin_column = origin.column,
                         .tile_shift = __builtin_ctzll((uint64_t)side),
                         .run_shift = __builtin_ctzll((uint64_t)run),
-                        .counts = block->tray + block->shape.slab,
+                        .counts = block->staging + block->shape.buffer,
                         .counts_pitch = tiles.columns};
     int64_t runs = divide_up(origin.row + map.rows.end, run) - (origin.row + cells.row) / run;
     gpu_clear(block, block->stream, map.counts, tiles.rows * tiles.columns);
     gpu_launch_threads(block, block->calls.gpu->count_map,
                        runs * (words_for(map.columns.end) - cells.column / 64), &map);
-    gpu_download(block, block->stream, block->shape.slab, tiles.rows * tiles.columns);
+    gpu_download(block, block->stream, block->shape.buffer, tiles.rows * tiles.columns);
 }
 
 void gpu_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
@@ -161,7 +161,7 @@ void gpu_count_map(const void *cells, const MapWindow *window, int64_t first_row
         count_tiles(block, window, rows, tiles);
         if (!gpu_await(block, block->stream))
             return;
-        const uint64_t *counts = block->pinned_tray + block->shape.slab;
+        const uint64_t *counts = block->host_staging + block->shape.buffer;
         for (int64_t row = tiles.row; row < tiles.row + tiles.rows; row++)
             for (int64_t column = tiles.column; column < tiles.column + tiles.columns; column++)
                 window->counts[row * window->pitch + column] += (int64_t)*counts++;

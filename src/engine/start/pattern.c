@@ -1,5 +1,5 @@
 /* Opens start.pattern, and finds where in the universe it goes. */
-#include "start.h"
+#include "engine/start.h"
 
 #include "model/spelling.h"
 

@@ -1,27 +1,28 @@
 /* A block on a GPU. Two generations lie there as plain rows, inside a margin that takes the ghosts:
  *
- *     word  -1   0   1  ...                    All that crosses to or from the host goes through the tray, of
- *          +---+------------+----+             which there is one in pinned memory and one on the device:
+ *     word  -1   0   1  ...                    All that crosses to or from the host goes through a staging
+ *          +---+------------+----+             area, of which one is in pinned memory and one on the device:
  *          |   :   north    :    |
- *   row 0  |...+----------+......|             +--------+-----------+--------------+------+
- *          | w |   own    | east |             | counts | own frame | ghosts' frame | slab |
- *          |...+----------+......|             +--------+-----------+--------------+------+
+ *   row 0  |...+----------+......|             +--------+-----------+---------------+--------+
+ *          | w |   own    | east |             | counts | own frame | ghosts' frame | buffer |
+ *          |...+----------+......|             +--------+-----------+---------------+--------+
  *          |   :   south    :    |
- *          +---+------------+----+             The slab takes rows, edits and maps, a piece at a time.
+ *          +---+------------+----+             The buffer takes rows, edits and maps, a piece at a time.
  *
  * Work is queued on streams, and runs while the host goes on. Both are idle between the calls of block.h,
  * except within a pass. */
 #pragma once
 
-#include "backend/whole_block.h"
-#include "gpu.h"
-#include "kernels/arguments.h"
+#include "backend/backend.h"
+#include "backend/cuda/kernels/arguments.h"
+#include "device.h"
 
 /* In words. */
 typedef struct {
     int64_t margin_rows; /* the most generations on one set of ghosts */
     int64_t pitch, generation_words;
-    int64_t own_frame, ghost_frame, slab, tray_words; /* where those begin in the tray, and where it ends */
+    int64_t own_frame, ghost_frame, buffer,
+        staging_words; /* where those begin in the staging area, and where it ends */
 } GpuShape;
 
 typedef struct {
@@ -32,26 +33,25 @@ typedef struct {
     RuleKernels *kernels;
     CUstream stream, rim_stream; /* the second, and the event, only among other blocks */
     CUevent rim_may_start;
-    uint64_t *pinned_tray;
+    uint64_t *host_staging;
 
     /* On the device. */
-    uint64_t *memory, *tray;
-    uint64_t
-        *cells[2]; /* the first own word of the present generation, and of the other, which a copy lacks */
+    uint64_t *memory, *staging;
+    uint64_t *cells[2]; /* the first own word of this generation and of the other, which a copy lacks */
 
-    int64_t waiting_edits; /* in the pinned slab */
+    int64_t waiting_edits; /* in the pinned buffer */
     CellEdit waiting_kind;
 } GpuBlock;
 
 GpuShape gpu_shape(const BlockPlan *plan);
 
-/* gpu_queue.c. Offsets and lengths are in words. */
+/* queue.c. Offsets and lengths are in words. */
 void gpu_upload(GpuBlock *block, CUstream stream, int64_t offset, int64_t words);
 void gpu_download(GpuBlock *block, CUstream stream, int64_t offset, int64_t words);
 void gpu_clear(GpuBlock *block, CUstream stream, uint64_t *memory, int64_t words);
 
-/* A grid with so many rows, of so many groups of threads. */
-void gpu_launch(GpuBlock *block, CUstream stream, CUfunction kernel, Extent grid, int threads,
+/* Launches so many rows and columns of thread groups. */
+void gpu_launch(GpuBlock *block, CUstream stream, CUfunction kernel, Extent groups, int threads,
                 void *arguments);
 void gpu_launch_threads(GpuBlock *block, CUfunction kernel, int64_t threads, void *arguments);
 void gpu_copy(GpuBlock *block, CUstream stream, CopyArguments *copies, int count);
@@ -62,21 +62,21 @@ BitRows gpu_rows_at(const GpuBlock *block, int64_t row, int64_t column);
 /* Waits for the stream. False if anything has failed, which the plan's owner is then told. */
 bool gpu_await(GpuBlock *block, CUstream stream);
 
-/* The calls of the layout, in gpu_cells.c */
+/* The calls of the layout, in cells.c */
 void gpu_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
 void gpu_edit(void *cells, CellWord word, CellEdit edit);
 void gpu_apply_edits(void *cells);
-void gpu_sow(Block *whole, uint64_t seed, double density);
+void gpu_fill_soup(Block *whole, uint64_t seed, double density);
 void gpu_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 void gpu_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
 
-/* in gpu_copies.c, */
+/* in whole_block.c, */
 void gpu_assign(Block *whole, Block *source);
 void gpu_swap(Block *whole, Block *copy);
 bool gpu_differs(Block *whole, Block *copy);
 CellSum gpu_sum(Block *whole);
 
-/* and in gpu_pass.c. */
+/* and in pass.c. */
 void gpu_publish(void *cells);
 void gpu_pass_begin(void *cells, Pass *pass);
 void gpu_pass_continue(void *cells, Pass *pass);

@@ -1,10 +1,10 @@
 /* Starting a GPU takes a good part of a second, and so does compiling a rule. A study does neither for each
  * of its simulations: both are kept for the life of the process, as the driver's own state is. This is the
  * only state of the engine that is not in a simulation, and no result depends on it. */
-#include "gpu.h"
+#include "device.h"
 
+#include "backend/cuda/kernels/arguments.h"
 #include "base/memory.h"
-#include "kernels/arguments.h"
 #include "ptx.h"
 
 #include <dlfcn.h>
@@ -152,7 +152,7 @@ static bool load_life(Gpu *gpu, Error *error)
 #define FIND_KERNEL(name) (void)GPU_CALL(&calls, cuModuleGetFunction, &gpu->name, life->module, #name)
     FIND_KERNEL(copy_bits);
     FIND_KERNEL(edit_words);
-    FIND_KERNEL(sow_soup);
+    FIND_KERNEL(fill_soup);
     FIND_KERNEL(count_map);
     FIND_KERNEL(compare_cells);
     FIND_KERNEL(sum_cells);

@@ -1,5 +1,5 @@
 /* Queues a block's work. The host's pointers into the device's memory are only ever added to. */
-#include "gpu_block.h"
+#include "layout.h"
 
 static size_t bytes_of(int64_t words)
 {
@@ -8,14 +8,14 @@ static size_t bytes_of(int64_t words)
 
 void gpu_upload(GpuBlock *block, CUstream stream, int64_t offset, int64_t words)
 {
-    (void)GPU_CALL(&block->calls, cuMemcpyHtoDAsync_v2, (CUdeviceptr)(block->tray + offset),
-                   block->pinned_tray + offset, bytes_of(words), stream);
+    (void)GPU_CALL(&block->calls, cuMemcpyHtoDAsync_v2, (CUdeviceptr)(block->staging + offset),
+                   block->host_staging + offset, bytes_of(words), stream);
 }
 
 void gpu_download(GpuBlock *block, CUstream stream, int64_t offset, int64_t words)
 {
-    (void)GPU_CALL(&block->calls, cuMemcpyDtoHAsync_v2, block->pinned_tray + offset,
-                   (CUdeviceptr)(block->tray + offset), bytes_of(words), stream);
+    (void)GPU_CALL(&block->calls, cuMemcpyDtoHAsync_v2, block->host_staging + offset,
+                   (CUdeviceptr)(block->staging + offset), bytes_of(words), stream);
 }
 
 void gpu_clear(GpuBlock *block, CUstream stream, uint64_t *memory, int64_t words)
@@ -24,10 +24,10 @@ void gpu_clear(GpuBlock *block, CUstream stream, uint64_t *memory, int64_t words
 }
 
 /* A row may have 2^31 - 1 groups, which would be more threads than any device has words of memory. */
-void gpu_launch(GpuBlock *block, CUstream stream, CUfunction kernel, Extent grid, int threads,
+void gpu_launch(GpuBlock *block, CUstream stream, CUfunction kernel, Extent groups, int threads,
                 void *arguments)
 {
-    (void)GPU_CALL(&block->calls, cuLaunchKernel, kernel, (unsigned)grid.columns, (unsigned)grid.rows, 1,
+    (void)GPU_CALL(&block->calls, cuLaunchKernel, kernel, (unsigned)groups.columns, (unsigned)groups.rows, 1,
                    (unsigned)threads, 1, 1, 0, stream, &arguments, NULL);
 }
 
