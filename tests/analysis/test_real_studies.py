@@ -38,8 +38,8 @@ def copy(study, tmp_path):
     return shutil.copytree(study, tmp_path / "copy", ignore=shutil.ignore_patterns("member-*"))
 
 
-@pytest.fixture(params=[3, 4096], ids=["slabs", "one-slab"])
-def any_slab(request, monkeypatch):
+@pytest.fixture(params=[3, 4096], ids=["batches", "one-batch"])
+def any_batch_size(request, monkeypatch):
     monkeypatch.setattr("life_analysis.files.study_file.MEMBERS_AT_ONCE", request.param)
     monkeypatch.setattr("life_analysis.files.study_file.CENSUS_GAP", request.param)
     monkeypatch.setattr("life_analysis.cli.table_command.ROWS_AT_ONCE", request.param)
@@ -54,7 +54,7 @@ def error_of(samples):
     return np.std(samples, axis=0, ddof=1) / len(samples) ** 0.5
 
 
-def test_table_has_what_a_naive_stepper_finds(study, histories, analyse, any_slab):
+def test_table_has_what_a_naive_stepper_finds(study, histories, analyse, any_batch_size):
     result = analyse("table", study)
     assert result.out.startswith(f"universe.size,start.density,start.seed,{RESULTS}\n") and not result.err
     rows = rows_of(result)
@@ -76,7 +76,7 @@ def test_ordinary_runs_give_the_same_text(study, analyse, options):
     assert analyse("table", *options, *study.glob("member-*")).out == analyse("table", *options, study).out
 
 
-def test_means_are_those_of_the_rows(study, analyse, any_slab):
+def test_means_are_those_of_the_rows(study, analyse, any_batch_size):
     members, result = rows_of(analyse("table", study)), analyse("table", "--mean", study)
     assert result.out.startswith("universe.size,start.density,members,density,density_error,activity,activity_error,"
                                  "settled_generation,settled_generation_error\n")
@@ -90,7 +90,7 @@ def test_means_are_those_of_the_rows(study, analyse, any_slab):
                 error_of(values) if len(values) > 1 else np.nan, nan_ok=True)
 
 
-def test_series_are_the_means_over_the_seeds(study, histories, analyse, any_slab):
+def test_series_are_the_means_over_the_seeds(study, histories, analyse, any_batch_size):
     part = open_study(study).where({"start.density": 0.5}, rows=16)
     series, each = part.series(), part.member_series()
     cells, time = np.array([histories[16, 0.5, seed] for seed in SEEDS]), series["generation"]
@@ -110,7 +110,7 @@ def test_series_are_the_means_over_the_seeds(study, histories, analyse, any_slab
     assert list(printed[0].values())[:3] == ["16", "0.5", "0"] and not printed[0]["activity"]
 
 
-def test_census_is_the_sum_of_the_members(study, analyse, any_slab):
+def test_census_is_the_sum_of_the_members(study, analyse, any_batch_size):
     part = open_study(study).where(size=16, density=0.5)
     counts = [Counter({row["apgcode"]: int(row["count"]) for row in csv.DictReader(harness.life(
         run.path, ".", program=harness.BUILD / "bin/life-census").stdout.splitlines())}) for run in part.kept_runs()]

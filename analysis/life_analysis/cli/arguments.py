@@ -56,7 +56,7 @@ def _add_state_commands(add: AddCommand) -> None:
     image.add_argument("state", metavar="STATE", type=_path)
     _add_output(image, "a .png file; with --map, also .svg or .pdf")
     _add_region(image)
-    image.add_argument("--size", metavar="N", type=_whole_number(8192),
+    image.add_argument("--size", metavar="N", type=whole_number(8192),
                        help="most pixels along a side (default: 1024); with --map, most tiles (default: 64)")
     image.add_argument("--map", action="store_true", help="the density in tiles, in colour, with axes and a colour bar")
 
@@ -78,7 +78,7 @@ def _add_state_commands(add: AddCommand) -> None:
     correlation.add_argument("state", metavar="STATE", type=_path, nargs="+", help="with --series, runs or studies")
     _add_output(correlation, f"draw a plot instead: {FIGURE}", required=False)
     _add_region(correlation)
-    correlation.add_argument("--max-radius", metavar="N", type=_whole_number(1024),
+    correlation.add_argument("--max-radius", metavar="N", type=whole_number(1024),
                              help="the longest distance, in cells (default: 32)")
     correlation.add_argument("--series", action="store_true",
                              help="the correlation length against time, from the snapshots or else the maps")
@@ -109,7 +109,7 @@ def _add_study_commands(add: AddCommand) -> None:
     _add_output(scaling, FIGURE)
     _add_output(report, "an .html file")
     _add_json(fit)
-    fit.add_argument("--from", dest="first_generation", metavar="N", type=_whole_number(2 ** 63),
+    fit.add_argument("--from", dest="first_generation", metavar="N", type=whole_number(2 ** 63),
                      help="the first generation of the relaxation fit (default: a tenth of the decay time)")
 
 
@@ -132,14 +132,14 @@ def _add_region(parser: ArgumentParser) -> None:
 
 
 def _add_number(parser: ArgumentParser, option: str, default: int, most: int, meaning: str) -> None:
-    parser.add_argument(option, metavar="N", type=_whole_number(most), default=default,
+    parser.add_argument(option, metavar="N", type=whole_number(most), default=default,
                         help=f"{meaning} (default: {default})")
 
 
-def _whole_number(most: int) -> Callable[[str], int]:
+def whole_number(most: int, least: int = 1) -> Callable[[str], int]:
     def number(text: str) -> int:
-        if not text.isdecimal() or not 1 <= int(text) <= most:
-            raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to {most}")
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
         return int(text)
 
     return number

@@ -12,7 +12,6 @@ from ..estimates.fit import fit_ensemble, in_given_order
 from ..estimates.members import Source
 from ..estimates.scaling import scaling_series
 from ..estimates.study import open_sources, study_of
-from ..estimates.timings import read_benchmarks
 from ..files.output import replacing, suffix_of
 from ..files.run import STATISTICS, open_run
 from ..series import QUANTITIES
@@ -87,7 +86,7 @@ def scaling(arguments: Namespace) -> None:
     files = {path.resolve(): path for path in arguments.runs if path.is_file() and path.name != STATISTICS}
     opened = (open_run(path) for path in arguments.runs if path.resolve() not in files)
     runs = list({run.path.resolve(): run for run in opened}.values())
-    all_series = scaling_series(runs, [result for path in files.values() for result in read_benchmarks(path)])
+    all_series = scaling_series(runs, files.values())
     write_figure(arguments.output, [*_files(runs), *files], lambda: scaling_figure(all_series))
     print_csv("scaling,series,ranks,runs,cell_updates_per_second,efficiency",
               ((series.kind, printable(series.label), point.ranks, point.runs, f"{point.rate:.4g}",

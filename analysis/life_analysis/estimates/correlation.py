@@ -10,8 +10,8 @@ from scipy import fft
 from ..errors import AnalysisError
 from ..files.state import Cells, State
 from ..geometry import Region, RegionLike
-from ..progress import progress
 from ..series import Counts, Reals
+from ..text import progress
 
 TILE = 1024
 

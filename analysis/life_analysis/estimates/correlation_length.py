@@ -21,8 +21,8 @@ from ..errors import AnalysisError, warn
 from ..files.run import Run
 from ..files.state import State, generation_in_name, state_paths
 from ..geometry import Region
-from ..progress import progress
 from ..series import Reals
+from ..text import progress
 from .averages import MOST_BATCHES, Table, jackknife, standard_error
 from .relaxation import NoRelaxation
 from .tail import fit_exponential

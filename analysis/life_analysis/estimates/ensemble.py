@@ -17,10 +17,9 @@ from numpy.typing import NDArray
 from ..errors import AnalysisError, warn
 from ..files.run import Run
 from ..files.study_file import Records
-from ..progress import progress
 from ..series import QUANTITIES, Counts, Reals
 from ..settings import settings_label
-from ..text import counted
+from ..text import counted, progress
 from .averages import MOST_BATCHES, RunningMean, Table
 from .outcome import UNSETTLED
 from .patches import patch_offsets

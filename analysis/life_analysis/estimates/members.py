@@ -18,9 +18,8 @@ from ..errors import warn
 from ..files.run import Run
 from ..files.study_file import Records, StudyFile
 from ..geometry import NO_CHANCE
-from ..progress import progress
 from ..settings import GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE, number_of, sorted_values
-from ..text import counted
+from ..text import counted, progress
 from .outcome import OUTCOME, member_outcomes, run_outcome
 
 # The settings that can set members apart, in the order of a table's columns.

@@ -5,14 +5,15 @@ on several rank counts, and a weak series has the same number of cells per rank 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 
 from ..errors import AnalysisError, warn
 from ..files.run import Run
 from ..settings import differing_keys, settings_label
-from .timings import Benchmark, Timing, benchmark_timings, run_timings
+from .timings import Timing, benchmark_timings, run_timings
 
 # A square universe can't have exactly twice the cells of another.
 WEAK_TOLERANCE = 1.05
@@ -35,9 +36,9 @@ class ScalingSeries:
     points: list[Point]
 
 
-def scaling_series(runs: Sequence[Run], benchmarks: Sequence[Benchmark] = ()) -> list[ScalingSeries]:
+def scaling_series(runs: Sequence[Run], benchmarks: Iterable[Path] = ()) -> list[ScalingSeries]:
     of_runs = run_timings(runs)
-    of_benchmarks = [timing for benchmark in benchmarks for timing in benchmark_timings(benchmark)]
+    of_benchmarks = [timing for path in benchmarks for timing in benchmark_timings(path)]
     found = []
     used: set[int] = set()
     for kind, label, members in [

@@ -59,7 +59,11 @@ class Study:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return f"<Study: {', '.join([*settings_label(self.choice), counted(len(self), 'member')])}>"
+        return f"<Study: {self.label}>"
+
+    @property
+    def label(self) -> str:
+        return ", ".join([*settings_label(self.choice), counted(len(self), "run" if self.runs else "member")])
 
     @property
     def parameters(self) -> list[str]:

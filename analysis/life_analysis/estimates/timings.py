@@ -44,12 +44,6 @@ class Timing:
     case: str = ""
 
 
-@dataclass(frozen=True)
-class Benchmark:
-    path: Path
-    result: dict[str, Any]
-
-
 def run_timings(runs: Sequence[Run]) -> list[Timing]:
     timings = []
     for run, pattern in zip(runs, pattern_names(runs)):
@@ -79,7 +73,7 @@ def _generations(run: Run, summary: dict[str, Any]) -> str:
     return f"{first} to {last}" if first else str(last)
 
 
-def read_benchmarks(path: Path) -> list[Benchmark]:
+def benchmark_timings(path: Path) -> list[Timing]:
     """Reads what `life-mpi --benchmark` printed. The file may be a job's log, with other lines and several results."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         text = file.read(LARGEST_BENCHMARK_FILE + 1)
@@ -89,13 +83,13 @@ def read_benchmarks(path: Path) -> list[Benchmark]:
             result, end = json.JSONDecoder().raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
             raise DamagedFile(f"{path}: damaged: {error}") from error
-        found.append(_checked(path, result))
+        found.append(result)
     if not found:
         raise AnalysisError(f"{path}: neither a run's output directory nor the output of life-mpi --benchmark")
-    return found
+    return [timing for result in found for timing in _case_timings(path, result)]
 
 
-def _checked(path: Path, result: dict[str, Any]) -> Benchmark:
+def _case_timings(path: Path, result: dict[str, Any]) -> list[Timing]:
     if "cases" not in result:
         raise AnalysisError(f"{path}: JSON, but not that of life-mpi --benchmark; for a run, give its directory")
     check_keys(path, result, BENCHMARK_KEYS)
@@ -103,20 +97,15 @@ def _checked(path: Path, result: dict[str, Any]) -> Benchmark:
         if not isinstance(case, dict):
             raise DamagedFile(f"{path}: damaged: an entry of 'cases' is not a JSON object")
         check_keys(path, case, CASE_KEYS)
-    return Benchmark(path, result)
-
-
-def benchmark_timings(benchmark: Benchmark) -> list[Timing]:
-    result = benchmark.result
     # A machine that got one case wrong is not to be quoted for the other.
     if not result["verified"] or not all(case["verified"] for case in result["cases"]):
-        warn(f"{benchmark.path} is left out: its result is not verified")
+        warn(f"{path} is left out: its result is not verified")
         return []
     shared = {f"machine.{key}": str(result["machine"].get(key, "")) for key in MACHINE_CONDITIONS} | {
         "run.kernel": result["kernel"], "program.version": str(result.get("software_version", ""))}
     timings = []
     for case in result["cases"]:
-        name = f"the {case['name']} case of {benchmark.path}"
+        name = f"the {case['name']} case of {path}"
         if not case["cell_updates_per_second"]:
             warn(f"{name} is left out: it has no rate")
             continue

@@ -15,7 +15,7 @@ from ..errors import AnalysisError
 from ..files.run import Run
 from ..files.state import open_state
 from ..geometry import RegionLike, ceiling_division
-from ..progress import progress
+from ..text import progress
 from .picture import render, render_map, shade
 
 CAPTION_HEIGHT = 16

@@ -5,7 +5,6 @@ import io
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import jinja2
@@ -26,7 +25,7 @@ from ..files.run import Run
 from ..files.state import state_paths
 from ..files.study_file import StudyFile
 from ..series import QUANTITIES
-from ..settings import SEED, differing_keys, settings_label
+from ..settings import SEED, differing_keys
 from ..text import counted, printable, with_error
 from .maps import MAP_TILES, run_map_figure, state_map_figure
 from .plots import EXCESS_PANELS, MOST_CURVES, against_figure, last_label, series_figure
@@ -36,34 +35,6 @@ PICTURE_SIZE = 1024
 MOST_SPECIES = 200
 MOST_COMBINATIONS = 50
 MOST_ROWS_OF_MEANS = 1000
-
-
-@dataclass(frozen=True)
-class Picture:
-    png: str
-    caption: str
-
-
-@dataclass(frozen=True)
-class Drawing:
-    """An object as an SVG path, in a box with a margin of one cell."""
-
-    path: str
-    width: int
-    height: int
-
-
-@dataclass(frozen=True)
-class CensusTable:
-    """Each row has an apgcode, a name, a period, a count and a share."""
-
-    label: str
-    counted: str
-    objects: int
-    kinds: int
-    unsettled: int
-    has_scatter: bool
-    rows: list[tuple[str, str, int, int, str]]
 
 
 def report_html(sources: Sequence[Source], conditions: Conditions = ()) -> str:
@@ -146,25 +117,24 @@ def _figure_png(figure: Figure) -> str:
     return base64.b64encode(buffer.getvalue()).decode()
 
 
-def _picture(runs: list[Run]) -> Picture | None:
-    """The newest state of the first run that has one, as a map if it is large; failing that, the last map."""
+def _picture(runs: list[Run]) -> tuple[str, str] | None:
+    """A PNG and its caption: the first run's newest state, as a map if it is large; failing that, the last map."""
     run = next((run for run in runs if state_paths(run.path)), runs[0] if runs else None)
     if run and state_paths(run.path):
         state = run.state()
         caption = f"{run.path}, generation {state.generation}."
         if max(state.universe.rows, state.universe.columns) > PICTURE_SIZE:
-            return Picture(_figure_png(state_map_figure(state, None, 2 * MAP_TILES)), caption)
+            return _figure_png(state_map_figure(state, None, 2 * MAP_TILES)), caption
         shading, buffer = shade(state, None, PICTURE_SIZE), io.BytesIO()
         render(shading.density, shading.peak, PICTURE_SIZE, shading.ages).save(buffer, "PNG")
-        return Picture(base64.b64encode(buffer.getvalue()).decode(), f"{caption} {shading.describe()}")
+        return base64.b64encode(buffer.getvalue()).decode(), f"{caption} {shading.describe()}"
     if run and run.has_statistics and len(run.map_generations()):
-        return Picture(_figure_png(run_map_figure(run, 2 * MAP_TILES)), f"{run.path}, the last map.")
+        return _figure_png(run_map_figure(run, 2 * MAP_TILES)), f"{run.path}, the last map."
     return None
 
 
-def _census_table(part: Study) -> CensusTable:
-    census, seeds, noun = part.census(), len(part.with_census()), "run" if part.runs else "member"
-    label = ", ".join([*settings_label(part.choice), counted(len(part), noun)])
+def _census_table(part: Study) -> dict[str, object]:
+    census, seeds = part.census(), len(part.with_census())
     is_object = census["apgcode"] != UNSETTLED
     objects = int(census["count"][is_object].sum())
     share = census["share"]
@@ -173,13 +143,15 @@ def _census_table(part: Study) -> CensusTable:
     rows = [(census["apgcode"][row], census["name"][row], census["period"][row], census["count"][row],
              with_error(100 * share[row], 100 * error[row]) if objects else "")
             for row in np.flatnonzero(is_object)[:MOST_SPECIES]]
-    return CensusTable(label, counted(seeds, noun), objects, int(is_object.sum()),
-                       int(census["count"][~is_object].sum()), seeds > 1, rows)
+    return {"label": part.label, "counted": counted(seeds, "run" if part.runs else "member"), "objects": objects,
+            "kinds": is_object.sum(), "unsettled": census["count"][~is_object].sum(), "has_scatter": seeds > 1,
+            "rows": rows}
 
 
-def _drawing(apgcode: str) -> Drawing | None:
-    cells = decode_apgcode(apgcode)
-    if not cells:
+def _drawing(apgcode: str) -> dict[str, object] | None:
+    """An object as an SVG path, in a box with a margin of one cell."""
+    if not (cells := decode_apgcode(apgcode)):
         return None
-    path = "".join(f"M{column + 1} {row + 1}h.9v.9h-.9z" for row, column in cells)
-    return Drawing(path, max(column for _, column in cells) + 3, max(row for row, _ in cells) + 3)
+    rows, columns = zip(*cells)
+    return {"path": "".join(f"M{column + 1} {row + 1}h.9v.9h-.9z" for row, column in cells),
+            "width": max(columns) + 3, "height": max(rows) + 3}

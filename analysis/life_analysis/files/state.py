@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import AnalysisError, DamagedFile
 from ..geometry import Region, RegionLike, Universe, ceiling_division
-from ..progress import progress
+from ..text import progress
 from . import hdf5
 from .checksum import block_sum, finish_checksum, search_checksum
 

@@ -17,10 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DamagedFile
-from ..progress import progress
 from ..series import QUANTITIES, Counts, Reals
 from ..settings import parse_settings
-from ..text import counted
+from ..text import counted, progress
 from . import hdf5
 from .checksum import extra_sums
 from .run import SETTINGS, STUDY, SUMMARY

@@ -1,15 +1,16 @@
 """Runs soups of several sizes as one study, and the first few of the largest size also as ordinary runs."""
 
-import re
-import subprocess
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from common.command import Command, Unfinished, ending_of, find_program, run_command
+from common.driver import Command, Unfinished, ending_of, run_steps, write_results
 
 from life_analysis import open_study
+from life_analysis.estimates.study import open_sources
+from life_analysis.figures.report import report_html
+from life_analysis.files.output import replacing
 
 from .figure import draw
 from .results import results_text
@@ -67,9 +68,8 @@ def _has_settled(run: Path) -> bool:
 
 def _keep_run(command: Command, run: Path) -> None:
     _simulate_kept(command, run, "--quiet")
-    census = run / "census.csv"
-    if _has_settled(run) and not (census.exists() and census.stat().st_mtime >= (run / "summary.json").stat().st_mtime):
-        command.call("life-census", run.absolute(), "--output", census.absolute())
+    if _has_settled(run) and not len(open_study(run).with_census()):
+        command.call("life-census", run.absolute(), "--output", (run / "census.csv").absolute())
 
 
 def _refuse_unfinished(seeds: list[int]) -> None:
@@ -87,29 +87,18 @@ def simulate(command: Command) -> None:
     command.run_study(_study_directory(command), _study_settings(command))
 
 
-def _analyse(*arguments: object) -> str:
-    done = subprocess.run([find_program("life-analysis"), *map(str, arguments)], stdout=subprocess.PIPE, text=True)
-    if done.returncode:
-        raise SystemExit(done.returncode)
-    return done.stdout
-
-
 def report(command: Command) -> None:
-    path = _study_directory(command).absolute()
-    study = open_study(path)
-    chosen = []
-    if "start.seed" in study.parameters and study["start.seed"].max() > command.soups:
-        study = study.where(seed=range(1, command.soups + 1))
-        chosen = ["--where", "start.seed=" + "|".join(map(str, range(1, command.soups + 1)))]
-    if (is_unsettled := np.isnan(study["settled_generation"])).any():
-        _refuse_unfinished(sorted(set(study["start.seed"][is_unsettled].tolist())))
+    path, page = _study_directory(command), command.directory / "report.html"
+    study, seeds = open_study(path), range(1, command.soups + 1)
+    chosen = [("start.seed", [*map(str, seeds)])] if study["start.seed"].max() > command.soups else []
+    study = study.where(seed=seeds)
+    _refuse_unfinished(sorted(set(study["start.seed"][np.isnan(study["settled_generation"])].tolist())))
     sizes = list(study.combinations())
-    largest = [word for name, value in sizes[-1].choice.items() for word in ("--where", f"{name}={value}")]
-    fit = re.sub(r"\n+", "\n", _analyse("fit", path, *chosen, *largest))
-    command.write(results_text(fit, sizes), draw(sizes))
-    _analyse("report", path, *chosen, "-o", (command.directory / "report.html").absolute())
-    print(f"Wrote {command.directory / 'report.html'}.")
+    write_results(command.name, command.directory, results_text(sizes), draw(sizes))
+    with replacing(page, []) as partial:
+        partial.write_text(report_html(open_sources(path), chosen), encoding="utf-8")
+    print(f"Wrote {page}.")
 
 
-def main() -> int:
-    return run_command("ash", DESCRIPTION, SOUPS, [check, simulate, report])
+def main() -> None:
+    run_steps("ash", DESCRIPTION, SOUPS, [check, simulate, report])

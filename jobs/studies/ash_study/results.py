@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from life_analysis import Estimate, Study
+from life_analysis import Estimate, Study, fit_runs
+from life_analysis.text import aligned
 
 # Flammenkamp's, as others quote it.
 PUBLISHED_DENSITY = 0.0287115
@@ -52,6 +53,7 @@ def _census_lines(study: Study) -> list[str]:
             *(f"{count:<10} {share:<10.4f} {error:<10.4f} {name or code}" for count, share, error, name, code in rows)]
 
 
-def results_text(fit: str, sizes: Sequence[Study]) -> str:
-    parts = [fit.rstrip(), *_density_lines(sizes)], _time_lines(sizes[-1]), _census_lines(sizes[-1])
+def results_text(sizes: Sequence[Study]) -> str:
+    fit = [sizes[-1].label, aligned(fit_runs(sizes[-1])[0].facts())]
+    parts = fit + _density_lines(sizes), _time_lines(sizes[-1]), _census_lines(sizes[-1])
     return "\n\n".join("\n".join(part) for part in parts) + "\n"

@@ -2,7 +2,7 @@
 
 import math
 
-from common.command import Command, run_command
+from common.driver import Command, run_steps, write_results
 
 from life_analysis import AnalysisError, Study, open_study
 
@@ -70,8 +70,8 @@ def report(command: Command) -> None:
     transition = fit_transition(near)
     text = _results_text(scan, near, transition)
     print(text.partition("\n\n")[0])
-    command.write(text, draw(scan, near, transition))
+    write_results(command.name, command.directory, text, draw(scan, near, transition))
 
 
-def main() -> int:
-    return run_command("asynchronous", DESCRIPTION, SOUPS, [check, simulate, report])
+def main() -> None:
+    run_steps("asynchronous", DESCRIPTION, SOUPS, [check, simulate, report])

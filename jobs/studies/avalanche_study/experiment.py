@@ -16,8 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from life_analysis import Simulation
-
-Cells = NDArray[np.uint8]
+from life_analysis.files.state import Cells
 
 DENSITY = 0.375
 STROBE = 6  # a multiple of the periods of blinkers and pulsars

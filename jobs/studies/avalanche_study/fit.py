@@ -8,13 +8,10 @@ And the law is only an approximation, so the fit is repeated from a lower and a 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from life_analysis.estimates.averages import jackknife
-
-Reals = NDArray[np.float64]
-Counts = NDArray[np.int64]
+from life_analysis.series import Counts, Reals
 
 FEWEST_VALUES = 50
 JACKKNIFE_PARTS = 25

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from life_analysis.series import Counts
+
 from .experiment import UNSETTLED, Avalanche, Ensemble
-from .fit import Counts, Estimate, Fit, fit_power_law, straight_slope
+from .fit import Estimate, Fit, fit_power_law, straight_slope
 
 COLUMNS = ("batch", *Avalanche._fields)
 
 # Where the fits begin. Below, a few common reactions make peaks. An avalanche of 30 generations has about this size.
 LEAST = {"duration": 30, "size": 300}
 
-# These are quoted; docs/avalanche-study.md says from where.
+# These are quoted; docs/worked-studies.md says from where.
 BAK, BLOK = "Bak, Chen and Creutz 1989", "Blok and Bergersen 1997"
 PUBLISHED_EXPONENTS: dict[str, dict[str, float]] = {"duration": {BAK: 1.6, BLOK: 1.377}, "size": {BAK: 1.4}}
 PUBLISHED_CUTOFFS: dict[str, dict[str, float]] = {"duration": {BLOK: 1905}, "size": {}}

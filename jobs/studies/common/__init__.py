@@ -1,1 +1,1 @@
-"""What the worked studies share: finding the programs, and running them."""
+"""What the worked studies share: finding Python and the programs, running them, and writing the results."""

@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-LIBRARIES = "h5py", "matplotlib", "numpy", "scipy", "tqdm"
+LIBRARIES = "h5py", "jinja2", "matplotlib", "numpy", "scipy", "tqdm"
 STUDIES = Path(__file__).resolve().parents[1]
 IN_CHECKOUT = STUDIES.parent.name == "jobs"
 # The top of the checkout, or the prefix of the installation.
@@ -35,4 +35,4 @@ def _use_python_with_libraries(name: str) -> None:
 def launch(name: str, package: str) -> None:
     _use_python_with_libraries(name)
     sys.path.insert(1, str(TOP / ("analysis" if IN_CHECKOUT else "lib/life-mpi")))
-    sys.exit(import_module(f"{package}.main").main())
+    sys.exit(import_module("common.driver").run(name, import_module(f"{package}.main").main))

@@ -1,4 +1,4 @@
-"""The command line of a worked study that runs life-mpi, here or as a Slurm job, and then writes its results."""
+"""The driver of the worked studies: their command line, running life-mpi here or under Slurm, and their results."""
 
 import argparse
 import json
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -18,7 +19,8 @@ from typing import NoReturn
 from matplotlib.figure import Figure
 
 from life_analysis import AnalysisError
-from life_analysis.figures.style import save_figure
+from life_analysis.cli.arguments import whole_number
+from life_analysis.figures.style import write_figure
 from life_analysis.files.output import replacing
 
 from .launch import IN_CHECKOUT, TOP
@@ -26,6 +28,8 @@ from .launch import IN_CHECKOUT, TOP
 SETTING = re.compile(r"[a-z]+\.[a-z_.]+=")
 OWN_SETTINGS = "start.seed", "study.start.seed", "output.directory", "run.restart"
 SLURM_RANKS = 32
+# --slurm submits the same command again, with this variable set.
+IS_SLURM_JOB = "LIFE_STUDY_IN_SLURM" in os.environ
 # Open MPI counts cores where --jobs counts CPUs, and refuses to run as root or without ssh.
 MPIRUN_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
                       "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -33,19 +37,15 @@ MPIRUN_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CON
                       **({} if shutil.which("ssh") else {"OMPI_MCA_plm_rsh_agent": "false"})}
 
 
-class Unfinished(Exception):
+class Unfinished(AnalysisError):
     """The results cannot be written yet."""
 
+    exit_status = 1
 
-class _Parser(argparse.ArgumentParser):
+
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise AnalysisError(f"{message}; see --help")
-
-
-def _count(text: str) -> int:
-    if not re.fullmatch("[1-9][0-9]{0,5}", text):
-        raise argparse.ArgumentTypeError("it needs a number from 1 to 999999")
-    return int(text)
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,16 @@ class Command:
     soups: int
     jobs: int | None
     settings: dict[str, str]
-    submits: bool
-
-    @property
-    def is_submitted(self) -> bool:
-        return "LIFE_STUDY_IN_SLURM" in os.environ
+    uses_slurm: bool
 
     @property
     def ranks(self) -> int:
-        return self.jobs or (SLURM_RANKS if self.submits or self.is_submitted else len(os.sched_getaffinity(0)))
+        return self.jobs or (SLURM_RANKS if self.uses_slurm else len(os.sched_getaffinity(0)))
 
     def call(self, program: str, *arguments: object, ranks: int = 1, is_silent: bool = False) -> None:
         """A program that fails has said why, so the study only ends with its status."""
         launcher = (["srun", f"--mpi={os.environ.get('SLURM_MPI_TYPE', 'pmix')}", f"--ntasks={ranks}"]
-                    if self.is_submitted else [os.environ.get("MPIRUN", "mpirun"), "-n", str(ranks)] * (ranks > 1))
+                    if IS_SLURM_JOB else [os.environ.get("MPIRUN", "mpirun"), "-n", str(ranks)] * (ranks > 1))
         with subprocess.Popen([*launcher, find_program(program), *map(str, arguments)], stdin=subprocess.DEVNULL,
                               stdout=subprocess.DEVNULL if is_silent else None,
                               env=MPIRUN_ENVIRONMENT | dict(os.environ)) as process:
@@ -91,14 +87,6 @@ class Command:
         if not ending_of(study).get("complete"):
             raise Unfinished("the study was stopped. Run the same command again to go on")
 
-    def write(self, text: str, figure: Figure) -> None:
-        with replacing(self.directory / "results.txt", []) as partial:
-            partial.write_text(text)
-        for suffix in ".png", ".pdf":
-            with replacing(self.directory / f"{self.name}{suffix}", []) as partial:
-                save_figure(figure, partial, suffix)
-        print(f"Wrote results.txt, {self.name}.png and {self.name}.pdf in {self.directory}.")
-
     def submit(self) -> None:
         logs = self.directory / "logs"
         logs.mkdir(parents=True, exist_ok=True)
@@ -110,6 +98,14 @@ class Command:
         if job.returncode:
             sys.exit(1)
         print(f"Submitted job {job.stdout.strip().partition(';')[0]}. Its log goes to {logs}.")
+
+
+def write_results(name: str, directory: Path, text: str, figure: Figure) -> None:
+    with replacing(directory / "results.txt", []) as partial:
+        partial.write_text(text)
+    for suffix in ".png", ".pdf":
+        write_figure(directory / f"{name}{suffix}", [], lambda: figure)
+    print(f"Wrote results.txt, {name}.png and {name}.pdf in {directory}.")
 
 
 def ending_of(directory: Path) -> dict[str, object]:
@@ -126,14 +122,17 @@ def find_program(name: str) -> str:
     raise AnalysisError(f"cannot find {name}; build it, or put it on PATH")
 
 
-def _read_command(name: str, description: str, soups: int) -> Command:
-    parser = _Parser(prog=name, allow_abbrev=False,
-                     usage=f"{name} [--slurm] [--soups N] [--jobs N] DIRECTORY [section.key=value ...]",
-                     description=f"{description} Run again, it goes on with what is unfinished.")
+def run_steps(name: str, description: str, soups: int, steps: Sequence[Callable[[Command], None]]) -> None:
+    """For a study that runs life-mpi. The first step checks the settings, and writes nothing. With --slurm, only that
+    one is taken here, and the job takes them all."""
+    parser = Parser(prog=name, allow_abbrev=False,
+                    usage=f"{name} [--slurm] [--soups N] [--jobs N] DIRECTORY [section.key=value ...]",
+                    description=f"{description} Run again, it goes on with what is unfinished.")
     parser.add_argument("--slurm", action="store_true",
                         help="submit it as a job; sbatch takes the account and so on from SBATCH_ACCOUNT and its like")
-    parser.add_argument("--soups", metavar="N", type=_count, default=soups, help="use the seeds 1 to N (%(default)s)")
-    parser.add_argument("--jobs", metavar="N", type=_count,
+    parser.add_argument("--soups", metavar="N", type=whole_number(999_999), default=soups,
+                        help="use the seeds 1 to N (%(default)s)")
+    parser.add_argument("--jobs", metavar="N", type=whole_number(999_999),
                         help=f"run at most N soups at a time (here: one for each CPU; with Slurm: {SLURM_RANKS})")
     options, words = parser.parse_known_args()
     others = [word for word in words if not SETTING.match(word)]
@@ -145,24 +144,23 @@ def _read_command(name: str, description: str, soups: int) -> Command:
     if len(others) != 1:
         parser.error(f"'{others[1]}' is neither a section.key=value setting nor the only directory" if others
                      else "name a directory for the results")
-    return Command(name, Path(others[0]), options.soups, options.jobs, settings,
-                   options.slurm and "LIFE_STUDY_IN_SLURM" not in os.environ)
+    command = Command(name, Path(others[0]), options.soups, options.jobs, settings, options.slurm)
+    if IS_SLURM_JOB:
+        # After scancel, stay until the ranks have saved their work.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+    for step in (steps[0], Command.submit) if options.slurm and not IS_SLURM_JOB else steps:
+        step(command)
 
 
-def run_command(name: str, description: str, soups: int, steps: Sequence[Callable[[Command], None]]) -> int:
-    """The first step checks the settings, and writes nothing. With --slurm, the job takes them all."""
+def run(name: str, main: Callable[[], None]) -> int:
+    """Runs a study, and turns whatever stops it into one line and an exit status."""
     warnings.showwarning = lambda message, *_, **__: print(f"{name}: warning: {message}", file=sys.stderr)
     try:
-        command = _read_command(name, description, soups)
-        if command.is_submitted:
-            # After scancel, stay until the ranks have saved their work.
-            signal.signal(signal.SIGTERM, lambda *_: None)
-        for step in (steps[0], Command.submit) if command.submits else steps:
-            step(command)
+        main()
         return 0
-    except (AnalysisError, Unfinished, OSError) as error:
+    except (AnalysisError, OSError, MemoryError, BrokenExecutor) as error:
         print(f"{name}: error: {error}", file=sys.stderr)
         return error.exit_status if isinstance(error, AnalysisError) else 1
     except KeyboardInterrupt:
-        print(f"{name}: interrupted; the same command goes on", file=sys.stderr)
+        print(f"{name}: interrupted; the same command goes on with what is missing", file=sys.stderr)
         return 130
