@@ -8,6 +8,7 @@ import pytest
 from building import tool
 from harness import (PROGRAM, TIMEOUT, generations_of, life, messages, only_long, rank_processes, running,
                      session_processes, size, summary, wait_until)
+from screens import terminal
 
 ENDLESS = (*size(200, 300), "run.generations=forever", "output.map_every=never", "output.statistics_every=1000")
 
@@ -93,6 +94,18 @@ def test_idle_ranks_are_no_stall(tmp_path, ranks, settings):
     life(tmp_path, *settings, "output.statistics_every=10/decade", "output.map_every=never", "run.walltime=9s",
          "run.stall_limit=1s", ranks=ranks)
     assert summary(tmp_path / "output")["stopped_by"] == "walltime"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_a_paused_viewer_is_no_stall(tmp_path, ranks):
+    with terminal(tmp_path, "display.mode=terminal", "run.generations=forever", "run.stall_limit=1s",
+                  ranks=ranks) as pane:
+        generation = pane.pause()
+        time.sleep(6)
+        pane.press("q")
+        assert pane.wait_for_end()[0] == 0
+    assert summary(tmp_path / "output")["generation"] == generation
 
 
 RECORDER = """
