@@ -9,6 +9,15 @@ typedef struct Search Search;
 /* What a plan leaves room for: copies of the block, and series that grow with the longest period sought. */
 enum { MOST_SEARCH_COPIES = 2, SEARCH_BYTES_PER_PERIOD = 176 };
 
+/* What a checkpoint carries so that the next job can go on with a search: other generations' cells, and
+ * numbers that only the search interprets. Without copies there is no record. An idle rank's copies are NULL.
+ */
+typedef struct {
+    int64_t copy_count, number_count;
+    Block *copies[MOST_SEARCH_COPIES];
+    int64_t *numbers;
+} SearchRecord;
+
 typedef struct {
     /* Not collective: the generation at which the next pass has to end. */
     int64_t (*next_look)(const Search *search);

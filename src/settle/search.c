@@ -443,7 +443,7 @@ SearchRecord search_room(Search *search, int64_t copy_count, int64_t number_coun
     if (number_count <= HEAD_NUMBERS || number_count > room_for(search->window))
         return (SearchRecord){0};
     return (SearchRecord){
-        copy_count, number_count, {&search->cycle.anchor, &search->cycle.spare}, search->numbers};
+        copy_count, number_count, {search->cycle.anchor.block, search->cycle.spare.block}, search->numbers};
 }
 
 /* The fields that the tail stores, in the order of the file format. */

@@ -42,14 +42,6 @@ Settled search_result(const Search *search);
  */
 bool search_is_unfinished(const Search *search);
 
-/* What a checkpoint carries, so that the next job can go on with the search. It has none if there are no
- * copies. docs/file-format.md has the meaning of the numbers. */
-typedef struct {
-    int64_t copy_count, number_count;
-    Copy *copies[MOST_SEARCH_COPIES];
-    int64_t *numbers;
-} SearchRecord;
-
 /* To be saved, and valid until the next call. It returns to the present. */
 SearchRecord search_record(Search *search);
 

@@ -85,8 +85,8 @@ static LifeSimulation *next_job(LifeSimulation *before, const SearchPlan *plan)
         assert_int_equal(loaded.copy_count, saved.copy_count);
         for (int64_t i = 0; i < saved.copy_count; i++) {
             uint64_t rows[LONGEST_SIDE];
-            block_read(saved.copies[i]->block, life_block(before), rows, 1);
-            block_write_rows(loaded.copies[i]->block, 0, life_block(before).rows, rows, 1);
+            block_read(saved.copies[i], life_block(before), rows, 1);
+            block_write_rows(loaded.copies[i], 0, life_block(before).rows, rows, 1);
         }
         memcpy(loaded.numbers, saved.numbers, (size_t)saved.number_count * sizeof(int64_t));
         search_resume(simulation->search, &loaded);

@@ -104,6 +104,6 @@ bool state_load_search(Team *team, const char *path, StateHeader *header, const 
 {
     Reading reading = {team, path, header, 1, header->search_copies, cut, .numbers = record->numbers};
     for (int64_t copy = 0; copy < header->search_copies; copy++)
-        reading.blocks[1 + copy] = record->copies[copy]->block;
+        reading.blocks[1 + copy] = record->copies[copy];
     return read_layers(&reading, error);
 }

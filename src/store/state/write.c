@@ -45,7 +45,7 @@ static bool fill_skeleton(const char *path, const LiveState *state, CellSum *sum
     for (int64_t index = 0; index <= search->copy_count; index++) {
         Layer layer = layer_open(&file, index, &state->provenance->universe);
         sums[index] =
-            cells_write(&file, &layer, state->cut, index ? search->copies[index - 1]->block : state->block);
+            cells_write(&file, &layer, state->cut, index ? search->copies[index - 1] : state->block);
     }
     *sum = sums[0];
     int64_t search_sum = 0;
