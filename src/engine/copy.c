@@ -35,9 +35,3 @@ void copy_swap(Copy *copy)
     own->generation = copy->generation;
     copy->generation = generation;
 }
-
-bool copy_differs(const Copy *copy, int64_t *row)
-{
-    (void)row;
-    return copy->block && block_differs(copy->own->block, copy->block);
-}

@@ -20,6 +20,3 @@ void copy_free(Copy *copy);
 void copy_take(Copy *copy);
 void copy_restore(const Copy *copy);
 void copy_swap(Copy *copy);
-
-/* Not collective: whether the subdomain has other cells. */
-bool copy_differs(const Copy *copy, int64_t *row);

@@ -91,6 +91,14 @@ def test_without_a_driver_only_cuda_is_refused(tmp_path):
     assert "not yet run on a real GPU" in life(tmp_path, "--help").stdout
 
 
+@pytest.mark.parametrize("more, words", [((), "GPU needs 1.0 GiB free"), (("study.start.seed=1..3",), "3 to compute"),
+                                         (("run.stop_when_settled=yes",), "GPU needs 2.0 GiB free")])
+def test_a_job_can_be_checked_on_a_node_without_a_gpu(tmp_path, more, words):
+    job = CUDA, "--check", "output.checkpoint_every=never", *more
+    assert words in life(tmp_path, *size(65536, 65536), *job, env=gpu(devices=0)).stdout
+    assert "more than two states" in refusal(tmp_path, *job, "universe.rule=345/2/4", env=gpu(devices=0))
+
+
 FAILING_RUN = *size(40, 300), "run.generations=12", "output.checkpoint_every=2"
 
 

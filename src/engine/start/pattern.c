@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
 void start_pattern_from_state(StartPattern *pattern, const SavedState *state)
@@ -34,8 +33,7 @@ static bool is_hdf5_file(const char *path)
     struct stat status;
     char start[4];
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    bool is_hdf5 =
-        file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, "\x89HDF", sizeof start) == 0;
+    bool is_hdf5 = file && fread(start, sizeof start, 1, file) == 1 && starts_as_hdf5(start);
     if (file)
         (void)fclose(file);
     return is_hdf5;
