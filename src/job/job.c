@@ -211,7 +211,7 @@ static bool run_generations(Job *job, Error *error)
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
         TRY(!each->calls->begin || each->calls->begin(each->self, job, error));
     while (reason_to_finish(job) == STOP_NOT_YET) {
-        if (job->polls_next && job_goes_on(job))
+        while (job->polls_next && job_goes_on(job))
             TRY(job_poll(job, error));
         if (!job_goes_on(job))
             return true;

@@ -143,7 +143,7 @@ static bool lineage_of_statistics(const Origin *origin, Lineage *lineage, Error 
 static bool lineage_of_other_files(const Origin *origin, Lineage *lineage, Error *error)
 {
     const Directory *directory = origin->directory;
-    for (const Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++) {
+    for (const Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++) {
         if (!name_is_state(entry->name))
             continue;
         Path path = name_path(directory->path.text, entry->name);
@@ -227,7 +227,7 @@ static bool check_starts_same_run(const Origin *origin, Error *error)
 static bool mark_obsolete_after(const Origin *origin, int64_t generation, Error *error)
 {
     const Directory *directory = origin->directory;
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++) {
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++) {
         Name name = entry->name;
         bool is_of_study = name_is_member(name) || name.kind == NAME_STUDY, is_origin = false;
         bool goes =
@@ -407,9 +407,9 @@ static bool check_counts(const Origin *origin, int64_t generation, bool reads_ce
 bool origin_spare_checkpoints(Origin *origin, Error *error)
 {
     const Settings *settings = origin->job->settings;
-    if (!settings_write_checkpoints(settings) || settings->output.checkpoint_keep == FOREVER)
-        return true;
-    for (int64_t i = 0, kept = 1, generation; (generation = checkpoint_at(origin, i)) >= 0; i++) {
+    bool prunes = settings_write_checkpoints(settings) && settings->output.checkpoint_keep != FOREVER;
+    for (int64_t i = 0, kept = 1, generation;
+         (prunes || i < origin->passed_over) && (generation = checkpoint_at(origin, i)) >= 0; i++) {
         bool counts = i >= origin->passed_over;
         bool is_origin = origin->decided.is_own_checkpoint && generation == origin->header.generation;
         if (counts && !is_origin)

@@ -44,7 +44,7 @@ static int64_t bytes_behind(const Origin *origin)
             every = job->settings->output.snapshot_every;
     int64_t copies = origin->decided.statistics == STATISTICS_CONTINUED ? 1 : 2;
     int64_t checkpoints = 0;
-    for (const Entry *entry = origin->directory->entries; entry < directory_entries_end(origin->directory);
+    for (const Entry *entry = origin->directory->entries; entry != directory_entries_end(origin->directory);
          entry++)
         checkpoints += entry->name.kind == NAME_CHECKPOINT && !entry->is_obsolete;
     return saturating_add(

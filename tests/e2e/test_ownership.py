@@ -32,7 +32,8 @@ def assert_set_aside(directory, planted, done):
         assert any(f"{name}.aside" in warning for warning in messages(done, "warning"))
 
 
-@pytest.mark.parametrize("arguments", [(*RUN, "--restart"), (*RUN, "--overwrite"), (*STUDY, "--overwrite")], ids=" ".join)
+@pytest.mark.parametrize("arguments", [(*RUN, "--restart"), (*RUN, "--overwrite"), (*STUDY, "--overwrite")],
+                         ids=" ".join)
 def test_files_that_only_have_our_names_are_set_aside(tmp_path, arguments):
     run = tmp_path / "output"
     planted = plant(run, "summary.json", "used.ini", "statistics.h5", "snapshot-000000000000.h5",
@@ -45,7 +46,8 @@ def test_a_restart_sets_aside_what_took_the_place_of_its_files(tmp_path):
     run = tmp_path / "output"
     life(tmp_path, *RUN)
     (run / "used.ini.aside").write_text("earlier")
-    planted = plant(run, "summary.json", "used.ini", "statistics.h5", "snapshot-000000000006.h5", "checkpoint-000000000008.h5")
+    planted = plant(run, "summary.json", "used.ini", "statistics.h5", "snapshot-000000000006.h5",
+                    "checkpoint-000000000008.h5")
     life(tmp_path, "--restart", "run.generations=8", "output.snapshot_every=6")
     assert {*planted.values(), b"earlier"} <= set(contents(run).values())
     assert summary(run)["generation"] == 8 and generations_of(run) == [4, 8]

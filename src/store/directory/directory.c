@@ -106,7 +106,7 @@ void directory_close(Directory *directory)
 
 int64_t directory_number_at(const Directory *directory, NameKind kind, int64_t index)
 {
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->name.kind == kind && !entry->is_obsolete && index-- == 0)
             return entry->name.number;
     return -1;
@@ -114,7 +114,7 @@ int64_t directory_number_at(const Directory *directory, NameKind kind, int64_t i
 
 Entry *directory_find(const Directory *directory, NameKind kind, int64_t number)
 {
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->name.kind == kind && entry->name.number == number && !entry->is_obsolete)
             return entry;
     return NULL;
@@ -122,7 +122,7 @@ Entry *directory_find(const Directory *directory, NameKind kind, int64_t number)
 
 bool directory_check_new_members(const Directory *directory, int64_t first, int64_t end, Error *error)
 {
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (name_is_member(entry->name) && entry->name.number >= first && entry->name.number < end)
             return refuse(error, "%s is not this study's, and a new member needs that name. Move it away",
                           entry_path(directory, entry).text);
@@ -143,7 +143,7 @@ bool directory_owns_state(const char *directory, const char *path)
 
 void directory_mark_all_obsolete(Directory *directory)
 {
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         entry->is_obsolete = true;
 }
 
@@ -154,7 +154,7 @@ bool directory_room(const Directory *directory, int64_t *free_bytes, int64_t *ob
     TRY(path_nearest_existing(directory->path.text, &nearest, &status, error));
     TRY(directory_free_bytes(nearest.text, free_bytes, error));
     *obsolete_bytes = 0;
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++) {
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++) {
         if (!entry->is_obsolete)
             continue;
         TRY(file_status(entry_path(directory, entry).text, &status, error));
@@ -183,7 +183,7 @@ static bool make_way(const Directory *directory, Name name, Error *error)
 
 static bool set_strangers_aside(const Directory *directory, Error *error)
 {
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->is_obsolete || entry->name.kind == NAME_SUMMARY || entry->name.kind == NAME_SETTINGS)
             TRY(make_way(directory, entry->name, error));
     return true;
@@ -216,7 +216,7 @@ static bool is_old_draft(const Entry *entry)
 static bool remove_entries(Directory *directory, bool (*goes)(const Entry *), Error *error)
 {
     int64_t kept = 0;
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++) {
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++) {
         if (!goes(entry))
             directory->entries[kept++] = *entry;
         else if (entry->name.kind == NAME_MEMBER_RUN)
@@ -233,7 +233,7 @@ static bool remove_member_run(const Directory *study, const char *path, Error *e
 {
     Directory run = {.log = study->log};
     bool ok = directory_list(&run, path, error);
-    for (Entry *entry = run.entries; entry < directory_entries_end(&run); entry++)
+    for (Entry *entry = run.entries; entry != directory_entries_end(&run); entry++)
         entry->is_obsolete = !name_is_member(entry->name) && entry->name.kind != NAME_STUDY;
     ok = ok && set_strangers_aside(&run, error) && remove_entries(&run, is_obsolete, error) &&
          file_remove(path_join(path, CLAIM_NAME).text, error);
@@ -248,6 +248,10 @@ bool directory_take(Directory *directory, Error *error)
 {
     TRY(directory->claim || claim_new_directory(directory, error));
     TRY(set_strangers_aside(directory, error));
+    /* The damaged checkpoints may be replaced later, but the old run is read only before it is changed. */
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
+        if (entry->is_spared)
+            TRY(file_is_ours(directory->path.text, entry->name, &entry->is_ours, error));
     return remove_entries(directory, is_old_draft, error);
 }
 
@@ -272,7 +276,8 @@ bool directory_publish(Directory *directory, NameKind kind, int64_t number, Erro
 {
     Name name = {kind, number, false};
     Path path = name_path(directory->path.text, name);
-    if (directory_confirm(directory, error) && make_way(directory, name, error) &&
+    const Entry *old = directory_find(directory, kind, number);
+    if (directory_confirm(directory, error) && ((old && old->is_ours) || make_way(directory, name, error)) &&
         partial_publish(path.text, error))
         return true;
     partial_discard(path.text);
@@ -289,7 +294,7 @@ bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *h
         TRY(add_entry(directory, (Name){NAME_CHECKPOINT, newest, false}, error));
     sort_entries(directory);
     int64_t found = 0;
-    for (Entry *entry = directory->entries; entry < directory_entries_end(directory); entry++)
+    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->name.kind == NAME_CHECKPOINT && !entry->is_spared)
             entry->is_obsolete = ++found > keep;
     *has_pruned = found > keep;

@@ -8,10 +8,13 @@
 #include "claim.h"
 #include "ownership.h"
 
+#include <stddef.h>
+
 typedef struct {
     Name name;
     bool is_obsolete; /* directory_clear will remove it. Partial files are so from the start */
     bool is_spared; /* a checkpoint that is damaged or another run's: pruning neither counts nor removes it */
+    bool is_ours;   /* that is known already, so it can be replaced without being read again */
 } Entry;
 
 /* Start it as {0}. */
@@ -30,7 +33,7 @@ typedef struct {
 
 static inline Entry *directory_entries_end(const Directory *directory)
 {
-    return directory->count ? directory->entries + directory->count : directory->entries;
+    return directory->entries ? directory->entries + directory->count : NULL;
 }
 
 /* Only lists it. A missing directory is an empty one. Close it after a failure too. */
@@ -60,7 +63,8 @@ static inline bool directory_has(const Directory *directory, NameKind kind)
 /* NULL if there is none, or it is obsolete. */
 Entry *directory_find(const Directory *directory, NameKind kind, int64_t number);
 
-/* Refuses by name whatever is in the place of a member from `first` up to but not including `end`. */
+/* For a study that grows: refuses by name whatever is in the place of the members from `first` to `end` - 1.
+ */
 bool directory_check_new_members(const Directory *directory, int64_t first, int64_t end, Error *error);
 
 /* Whether a state's file is one that replacing the directory's run or study could remove. */
