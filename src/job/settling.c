@@ -1,6 +1,8 @@
 /* Ties the search for a repeat to a run: to its checkpoint, and to its start. */
 #include "settling.h"
 
+#include "settle/search.h"
+
 static bool open_first_pattern(const Job *job, StartPattern *pattern, Error *error)
 {
     const Settings *settings = job->settings;

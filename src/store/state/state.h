@@ -9,7 +9,6 @@
 #include "model/checksum.h"
 #include "model/decomposition.h"
 #include "model/settled.h"
-#include "settle/search.h"
 #include "store/hdf/provenance.h"
 
 typedef struct {
