@@ -168,8 +168,9 @@ static Due next_due(const Job *job)
             all.count_every =
                 all.count_every == NEVER || all.count_every == due.count_every ? due.count_every : 1;
     }
-    if (all.count_every != NEVER) {
-        int64_t counted = schedule_count(all.count_every, life_generation(job->simulation));
+    int64_t present = life_generation(job->simulation);
+    if (all.count_every != NEVER && all.generation - present > COUNTS_AT_ONCE) {
+        int64_t counted = schedule_count(all.count_every, present);
         all.generation = min64(all.generation, schedule_at(all.count_every, counted - 1 + COUNTS_AT_ONCE));
     }
     return all;

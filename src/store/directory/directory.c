@@ -106,9 +106,11 @@ void directory_close(Directory *directory)
 
 int64_t directory_number_at(const Directory *directory, NameKind kind, int64_t index)
 {
-    for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
+    for (int64_t i = 0; i < directory->count; i++) {
+        const Entry *entry = &directory->entries[i];
         if (entry->name.kind == kind && !entry->is_obsolete && index-- == 0)
             return entry->name.number;
+    }
     return -1;
 }
 
