@@ -91,13 +91,10 @@ static bool choose_schedule(Study *study, const Request *request, const StudyHea
     if (*asked > 1 || request_gives(request, "output", "statistics_every"))
         log_warning(study->log,
                     "output.statistics_every = %" PRId64
-                    " is not used: %s, so the members' series have %d points per "
-                    "decade. Give a larger interval, or N per decade",
-                    *asked,
-                    earlier      ? "the study began without it"
-                    : *asked > 1 ? "it would give too many points"
-                                 : "a study does not keep every generation",
-                    DEFAULT_PER_DECADE);
+                    " is not used, and the members' series have %d points per decade: %s",
+                    *asked, DEFAULT_PER_DECADE,
+                    earlier ? "that is how the study began"
+                            : "there would be too many. Give a larger interval, or N per decade");
     *asked = every;
     return true;
 }

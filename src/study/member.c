@@ -217,9 +217,8 @@ static bool start_kept_run(Study *study, Job *job, Error *error)
 {
     OutputSettings *output = &study->group.settings.output;
     Path directory = member_directory(study_directory(study), study->group.member);
-    if (strlen(directory.text) >= sizeof output->directory)
+    if (!memccpy(output->directory, directory.text, '\0', sizeof output->directory))
         return refuse(error, "output.directory is too long for the members' directories");
-    strcpy(output->directory, directory.text);
     return job_start_in_directory(job, error);
 }
 

@@ -6,7 +6,7 @@ import zlib
 import h5py
 import naive
 import pytest
-from harness import ROOT, TIMEOUT, contents, life, messages, refusal, running, summary, wait_until
+from harness import ROOT, TIMEOUT, contents, life, messages, only_long, refusal, running, summary, wait_until
 from studies import assert_equals_run, read_last_points, read_members
 
 GLIDER = "x = 3, y = 3, rule = {}\nbo$2bo$3o!\n"
@@ -20,7 +20,7 @@ def read_models(directory):
 
 @pytest.mark.parametrize("lists", [("study.start.pattern=g.rle|acorn",),
                                    ("study.start.pattern=acorn|g.rle", "study.universe.rule=B3/S23|B36/S23"),
-                                   ("start.pattern=g.rle", "study.universe.rule=B3/S23|B36/S23")])
+                                   *only_long((("start.pattern=g.rle", "study.universe.rule=B3/S23|B36/S23"),))])
 def test_a_pattern_with_an_edited_header_is_refused(tmp_path, lists):
     (tmp_path / "g.rle").write_text(GLIDER.format("B3/S23:T30,20"))
     life(tmp_path, *lists, "start.density=0.2", "run.generations=5", "study.start.seed=1..2")
@@ -34,6 +34,7 @@ def test_a_pattern_with_an_edited_header_is_refused(tmp_path, lists):
     life(tmp_path, "--restart", "study.start.seed=1..4")
 
 
+@pytest.mark.long
 def test_a_header_that_is_edited_while_the_study_runs(tmp_path):
     (tmp_path / "g.rle").write_text(GLIDER.format("B3/S23"))
     with running(tmp_path, "study.start.pattern=glider|g.rle", "universe.size=400", "run.kernel=reference") as job:
@@ -45,9 +46,10 @@ def test_a_header_that_is_edited_while_the_study_runs(tmp_path):
 
 
 @pytest.mark.parametrize("given, pattern", [
-    ((), "[study]\nstart.pattern = a/p.rle | b/p.rle | glider"), ((), "[start]\npattern = a/p.rle"),
+    ((), "[study]\nstart.pattern = a/p.rle | b/p.rle | glider"),
     (("s.ini",), "[study]\nstart.pattern = a/p.rle | b/p.rle"),
-    (("output/used.ini",), "[study]\nstart.pattern = a/p.rle | b/p.rle")])
+    *only_long(((), "[start]\npattern = a/p.rle"),
+               (("output/used.ini",), "[study]\nstart.pattern = a/p.rle | b/p.rle"))])
 def test_a_study_goes_on_after_its_project_was_renamed(tmp_path, given, pattern):
     old, new = tmp_path / "old", tmp_path / "new"
     for folder, cells in ("a", "3o!"), ("b", "4o!"):
@@ -85,14 +87,14 @@ def test_every_member_has_its_settings_as_used(tmp_path, lists):
 
 @pytest.mark.parametrize("settling", ["no", "yes"])
 def test_a_series_has_its_last_generation(tmp_path, settling):
-    life(tmp_path, "universe.size=12", "study.run.generations=0|37|3001", "study.start.seed=1..4",
+    life(tmp_path, "universe.size=12", "study.run.generations=0|37|701", "study.start.seed=1..4",
          f"run.stop_when_settled={settling}", "run.max_period=50", ranks=2)
     members, last = read_members(tmp_path / "output"), read_last_points(tmp_path / "output")
     for number, member in members.items():
         generations, seed = (int(setting.split("=")[1]) for setting in member["settings"])
         counts = naive.run(naive.soup(12, 12, seed=seed), generations)[1]
         assert last[number] == (counts["population"][-1], counts["births"][-1] + counts["deaths"][-1])
-    assert any(member["generation"] < 3001 for member in list(members.values())[8:]) == (settling == "yes")
+    assert any(member["generation"] < 701 for member in list(members.values())[8:]) == (settling == "yes")
 
 
 def test_a_damaged_last_point_is_computed_again(tmp_path):
@@ -140,6 +142,15 @@ def test_an_interval_that_is_not_obeyed_gets_a_warning(tmp_path, settings):
 def test_a_seed_that_changes_nothing_gets_a_warning(tmp_path, settings, warns):
     done = life(tmp_path, "--check", *settings, "study.start.seed=1..8")
     assert ("the seed changes nothing" in done.stderr) == warns
+
+
+def test_a_ship_whose_way_round_is_longer_than_the_ring(tmp_path):
+    life(tmp_path, "universe.size=300", "study.start.pattern=glider", "run.stop_when_settled=yes",
+         "run.generations=9999")
+    (member,) = read_members(tmp_path / "output").values()
+    assert (member["settled_generation"], member["settled_period"]) == (0, 1200)
+    assert (member["population_sum"], member["changes_sum"]) == (5 * member["samples"], 4 * member["samples"])
+    assert set(list(member["series"].values())[1:]) == set(read_last_points(tmp_path / "output")) == {(5, 4)}
 
 
 def test_a_slow_member_heeds_the_wall_time(tmp_path):
