@@ -158,25 +158,26 @@ static void begin_probe(Cycle *cycle)
     copy_restore(&cycle->anchor);
 }
 
-void cycle_seek_entry(Cycle *cycle, int64_t period, int64_t earliest)
+void cycle_seek_entry(Cycle *cycle, CycleStage stage, int64_t period, int64_t earliest)
 {
     assert(earliest >= cycle->anchor.generation);
     cycle->is_away = true;
-    cycle->progress = (CycleProgress){.stage = CYCLE_SEEKING_ENTRY,
+    cycle->progress = (CycleProgress){.stage = stage,
                                       .period = period,
                                       .earliest = earliest,
                                       .latest = cycle->spare.generation,
                                       .stride = 1};
-    /* The anchor is only known not to be on a short cycle: an earlier job may not have followed ships. */
-    if (cycle_has_ships(cycle) && cycle->make_start && cycle->anchor.generation > 0)
+    /* The anchor is only known not to be on a short cycle. */
+    if (cycle_is_long(cycle) && cycle->make_start && cycle->anchor.generation > 0)
         cycle->anchor_is_proven = false;
     begin_probe(cycle);
 }
 
 static void accept_entry(Cycle *cycle)
 {
-    if (cycle_has_ships(cycle))
-        cycle->progress.count_period = cycle->forecast.count_period;
+    CycleProgress *progress = &cycle->progress;
+    bool is_forecast = progress->stage == CYCLE_SEEKING_ENTRY_BY_FORECAST;
+    progress->count_period = is_forecast ? cycle->forecast.count_period : progress->period;
     end_seeking(cycle, CYCLE_FOUND);
 }
 
@@ -250,7 +251,7 @@ bool cycle_step_entry(Cycle *cycle, int64_t *budget, Error *error)
     } else if (cycle->own->generation < progress->probe) {
         if (run_towards(cycle, progress->probe, budget))
             progress->probe_sum = (int64_t)subdomain_sum(cycle->own).sum;
-    } else if (cycle_has_ships(cycle)) {
+    } else if (progress->stage == CYCLE_SEEKING_ENTRY_BY_FORECAST) {
         return jump_a_period(cycle, budget, error);
     } else if (run_towards(cycle, progress->probe + progress->period, budget)) {
         return judge_probe(cycle, error);

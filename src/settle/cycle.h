@@ -13,7 +13,8 @@ typedef enum {
     CYCLE_SEEKING_PERIOD, /* running ahead, to see whether the present recurs */
     CYCLE_SEEKING_ENTRY,  /* it does; computing earlier generations again, to find the first that does */
     CYCLE_FOUND,
-    CYCLE_FORECASTING /* it does not recur soon; working out where its ships go */
+    CYCLE_FORECASTING, /* it does not recur soon; working out where its ships go */
+    CYCLE_SEEKING_ENTRY_BY_FORECAST
 } CycleStage;
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     int64_t earliest, latest; /* the entry is within these */
     union {
         int64_t stride;       /* how far past `earliest` to look next */
-        int64_t count_period; /* once a cycle with ships is found; see Settled */
+        int64_t count_period; /* once a long cycle is found; see Settled */
     };
     int64_t probe, probe_sum; /* the generation being looked at, and the sum of its cells */
     int64_t is_upper_bound;
@@ -34,7 +35,7 @@ typedef bool (*StartMaker)(void *context, Subdomain *own, bool *is_gone, Error *
 
 typedef struct {
     Subdomain *own;
-    int64_t max_period;    /* the longest that is found by running ahead; longer ones come from a forecast */
+    int64_t max_period;    /* a longer cycle is called long */
     Copy anchor;           /* no generation before this one is on a cycle, */
     bool anchor_is_proven; /* unless the search began there, in the middle of a run */
     Copy spare;            /* while seeking: the present, or else the generation that the work has reached */
@@ -60,8 +61,7 @@ void cycle_seek_period(Cycle *cycle, int64_t longest);
  * the progress. If that is 0, the present is back in the block, and in the spare copy too. */
 bool cycle_step_period(Cycle *cycle, int64_t *budget);
 
-/* Whether the period in the progress is a forecast's. */
-static inline bool cycle_has_ships(const Cycle *cycle)
+static inline bool cycle_is_long(const Cycle *cycle)
 {
     return cycle->progress.period > cycle->max_period;
 }
@@ -74,10 +74,9 @@ void cycle_seek_forecast(Cycle *cycle, const int64_t *populations, int64_t popul
  * block, and in the spare copy too. */
 bool cycle_step_forecast(Cycle *cycle, int64_t *budget, Error *error);
 
-/* Given the period of the present, which the spare copy holds, begins to seek the entry. No generation from
- * the anchor up to `earliest` is on the cycle.
- */
-void cycle_seek_entry(Cycle *cycle, int64_t period, int64_t earliest);
+/* Given the period of the present, which the spare copy holds, begins to seek the entry, at one of the two
+ * stages for that. No generation from the anchor up to `earliest` is on the cycle. */
+void cycle_seek_entry(Cycle *cycle, CycleStage stage, int64_t period, int64_t earliest);
 
 /* One step of that. After the last, the stage is CYCLE_FOUND, and the present is back in the block. */
 bool cycle_step_entry(Cycle *cycle, int64_t *budget, Error *error);

@@ -238,13 +238,30 @@ static void track_population(Search *search)
         steadiness_track(&search->steady, search->history, search->window, &search->periods);
 }
 
+/* A ship may touch something on every lap and still fly on, or be turned back by it. No forecast is ever
+ * clear then. So a run that has gone on for long tries longer periods by plain running: each time its windows
+ * have doubled, those up to a sixteenth of its generations. Finding such a cycle's entry takes the run's
+ * start. */
+static int64_t long_period_to_try(const Search *search)
+{
+    const Plan *plan = search->cycle.own->plan;
+    int64_t present = search->history.last, windows = present / search->window;
+    bool is_due =
+        (windows & (windows - 1)) == 0 && present > LONG_WAIT / 2 && present / 16 > search->plan.max_period;
+    bool waits_for_ships =
+        search->follows_ships ||
+        (search->plan.population_will_do && plan->boundary == BOUNDARY_TORUS && census_takes(&plan->stencil));
+    return is_due && waits_for_ships && search->plan.make_start ? present / 16 : 0;
+}
+
 static void look(Search *search)
 {
     sum_history(search);
     track_population(search);
+    int64_t longest = long_period_to_try(search);
     /* A short cycle is ruled out before any forecast. */
-    if ((window_period(search) && signatures_fit_a_period(search)) || needs_forecast(search))
-        cycle_seek_period(&search->cycle, search->plan.max_period);
+    if (longest || (window_period(search) && signatures_fit_a_period(search)) || needs_forecast(search))
+        cycle_seek_period(&search->cycle, max64(longest, search->plan.max_period));
     else
         close_window(search);
 }
@@ -295,10 +312,10 @@ bool search_is_busy(const Search *search)
     return stage != CYCLE_FOUND;
 }
 
-static void seek_entry(Search *search, int64_t period, int64_t count_period)
+static void seek_entry(Search *search, CycleStage stage, int64_t period, int64_t count_period)
 {
     Cycle *cycle = &search->cycle;
-    cycle_seek_entry(cycle, period,
+    cycle_seek_entry(cycle, stage, period,
                      history_periodic_from(search->history, count_period, cycle->anchor.generation));
 }
 
@@ -326,11 +343,11 @@ static void forecast_or_end_look(Search *search)
 static void step_period(Search *search, int64_t *budget)
 {
     Cycle *cycle = &search->cycle;
-    bool tries_all = cycle->progress.period == search->plan.max_period;
+    bool tries_all = cycle->progress.period >= search->plan.max_period;
     if (!cycle_step_period(cycle, budget))
         return;
     if (cycle->progress.period) {
-        seek_entry(search, cycle->progress.period, cycle->progress.period);
+        seek_entry(search, CYCLE_SEEKING_ENTRY, cycle->progress.period, cycle->progress.period);
     } else if (tries_all) {
         forecast_or_end_look(search);
     } else {
@@ -348,7 +365,7 @@ static bool step_forecast(Search *search, int64_t *budget, Error *error)
     if (!forecast_is_done(forecast))
         return true;
     if (forecast->stage == FORECAST_CLEAR && search->follows_ships) {
-        seek_entry(search, forecast->period, forecast->count_period);
+        seek_entry(search, CYCLE_SEEKING_ENTRY_BY_FORECAST, forecast->period, forecast->count_period);
         return true;
     }
     if (forecast->stage != FORECAST_COLLISION)
@@ -390,6 +407,7 @@ bool search_work(Search *search, int64_t *budget, Error *error)
     assert(search_is_busy(search) && *budget > 0);
     switch (search->cycle.progress.stage) {
     case CYCLE_SEEKING_ENTRY:
+    case CYCLE_SEEKING_ENTRY_BY_FORECAST:
         return step_entry(search, budget, error);
     case CYCLE_FORECASTING:
         return step_forecast(search, budget, error);
@@ -420,7 +438,7 @@ bool search_is_unfinished(const Search *search)
         return !search_result(search).period;
     /* Where it is quickly done, the ships go round once, so that the statistics have the whole cycle. */
     CycleProgress found = search->cycle.progress;
-    int64_t lap = cycle_has_ships(&search->cycle) && found.period <= LONG_WAIT ? found.period : 0;
+    int64_t lap = cycle_is_long(&search->cycle) && found.period <= LONG_WAIT ? found.period : 0;
     return !is_at_end_of_window(search) || !repeats_in_time(search) ||
            search->history.last < found.earliest + lap + search->window;
 }
@@ -432,7 +450,7 @@ Settled search_result(const Search *search)
     if (found.stage == CYCLE_FOUND && repeats_in_time(search) &&
         (search->history.last == search->plan.last_generation || !search_is_unfinished(search)))
         return (Settled){found.earliest, found.period, false, found.is_upper_bound,
-                         cycle_has_ships(&search->cycle) ? found.count_period : found.period};
+                         cycle_is_long(&search->cycle) ? found.count_period : found.period};
     if (found.stage == CYCLE_UNKNOWN && !search_is_busy(search) && population_is_steady(search))
         return (Settled){steady.generation, steady.period, true, steady.is_upper_bound, steady.period};
     return (Settled){0};
@@ -484,6 +502,14 @@ SearchRecord search_record(Search *search)
                        HEAD_NUMBERS + length + (has_tail ? TAIL_NUMBERS : 0));
 }
 
+static bool comes_from_forecast(const Cycle *cycle)
+{
+    CycleProgress progress = cycle->progress;
+    return progress.stage == CYCLE_SEEKING_ENTRY_BY_FORECAST ||
+           (progress.stage == CYCLE_FOUND && cycle_is_long(cycle) &&
+            progress.count_period != progress.period);
+}
+
 void search_resume(Search *search, const SearchRecord *record)
 {
     Cycle *cycle = &search->cycle;
@@ -500,7 +526,7 @@ void search_resume(Search *search, const SearchRecord *record)
     /* What was ruled out for one max_period may hold for another, and a cycle with ships may not be wanted.
      */
     if (numbers[HEAD_MAX_PERIOD] != search->plan.max_period || (rest != 0 && rest != TAIL_NUMBERS) ||
-        (cycle_has_ships(cycle) && !search->follows_ships)) {
+        (comes_from_forecast(cycle) && !search->follows_ships)) {
         begin_at_present(search);
         return;
     }
