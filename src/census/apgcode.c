@@ -21,10 +21,10 @@ enum { ORIENTATIONS = 8, LONGEST_BLANK = 39, MOST_STARTS = 32 };
 /* The lines at which a phase may be said to begin along one axis, and its length from there. */
 typedef struct {
     int32_t starts[MOST_STARTS], count, length;
-} Span;
+} AxisSpan;
 
 /* On a torus a phase begins after its widest gap. One that goes all the way round has several such. */
-static bool find_span(const Window *window, CellList cells, bool of_rows, BoundingBox box, Span *span,
+static bool find_span(const Window *window, CellList cells, bool of_rows, BoundingBox box, AxisSpan *span,
                       Error *error)
 {
     const Axis *axis = of_rows ? &window->down : &window->across;
@@ -47,7 +47,7 @@ static bool find_span(const Window *window, CellList cells, bool of_rows, Boundi
             continue;
         int32_t length = axis->size - (line - previous - 1);
         if (length < span->length)
-            *span = (Span){.length = length};
+            *span = (AxisSpan){.length = length};
         if (length == span->length && span->count++ < MOST_STARTS)
             span->starts[span->count - 1] = line;
         previous = line;
@@ -134,7 +134,7 @@ static void keep_best_spelling(const Window *window, CellList cells, Region plac
     }
 }
 
-static bool can_be_spelt(const Span *span)
+static bool can_be_spelt(const AxisSpan *span)
 {
     return span->length <= WIDEST_OBJECT && span->count <= MOST_STARTS;
 }
@@ -150,7 +150,7 @@ bool apgcode_of(Isolation *isolation, const Window *window, const Object *object
         if (phase > 0)
             isolation_step(isolation);
         BoundingBox box = window_box(window, isolation->cells);
-        Span rows, columns;
+        AxisSpan rows, columns;
         if (!find_span(window, isolation->cells, true, box, &rows, error) ||
             !find_span(window, isolation->cells, false, box, &columns, error))
             return false;

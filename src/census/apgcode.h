@@ -11,7 +11,7 @@ typedef struct {
     CellList cells;
     int period;
     Offset shift;        /* in one period; none unless it is a spaceship */
-    bool may_be_several; /* see Group.may_be_several */
+    bool may_be_several; /* see CellGroup.may_be_several */
 } Object;
 
 static inline bool object_moves(const Object *object)

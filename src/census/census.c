@@ -69,13 +69,13 @@ typedef struct {
     ShipCells *ships; /* or NULL */
     Ash ash;
     Objects objects;
-} Counter;
+} CensusWork;
 
 static bool count_window(void *context, const Window *window, Error *error)
 {
-    Counter *counter = context;
-    Ash *ash = &counter->ash;
-    Objects *objects = &counter->objects;
+    CensusWork *work = context;
+    Ash *ash = &work->ash;
+    Objects *objects = &work->objects;
     if (!ash->cells) {
         Extent largest = window_largest(window->universe);
         TRY(ash_create(ash, largest, error));
@@ -92,8 +92,8 @@ static bool count_window(void *context, const Window *window, Error *error)
         if (left_out && objects->groups.needs_left_out)
             continue;
         if (left_out)
-            TRY(ash_count(ash, counter->species, error));
-        return objects_count(objects, window, counter->species, counter->ships, error);
+            TRY(ash_count(ash, work->species, error));
+        return objects_count(objects, window, work->species, work->ships, error);
     }
 }
 
@@ -101,11 +101,11 @@ static bool count_own_windows(Team *team, const Universe *universe, const Stenci
                               RegionReader reader, SpeciesList *species, ShipCells *ships, Error *error)
 {
     assert(stencil->reach.rows == 1 && stencil->reach.columns == 1 && !stencil->next[0]);
-    Counter counter = {.species = species, .ships = ships};
+    CensusWork work = {.species = species, .ships = ships};
     Window window = {universe, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil)};
-    bool ok = windows_visit(team, window, reader, count_window, &counter, error);
-    ash_free(&counter.ash);
-    objects_free(&counter.objects);
+    bool ok = windows_visit(team, window, reader, count_window, &work, error);
+    ash_free(&work.ash);
+    objects_free(&work.objects);
     return ok;
 }
 

@@ -5,20 +5,20 @@
 #include <assert.h>
 #include <stdlib.h>
 
-bool groups_create(Groups *groups, int64_t most_cells, Error *error)
+bool groups_create(CellGroups *groups, int64_t most_cells, Error *error)
 {
-    *groups = (Groups){0};
+    *groups = (CellGroups){0};
     return cell_list_create(&groups->live, most_cells, error) &&
            cell_list_create(&groups->arranged, most_cells, error);
 }
 
-static void free_forest(Groups *groups)
+static void free_forest(CellGroups *groups)
 {
     free(groups->all);
     free(groups->towards_root);
 }
 
-void groups_free(Groups *groups)
+void groups_free(CellGroups *groups)
 {
     free_forest(groups);
     free(groups->live.at);
@@ -26,12 +26,12 @@ void groups_free(Groups *groups)
 }
 
 /* A 2 x 2 square holds cells of one piece at most, and n pieces make fewer than 2n groups. */
-static bool make_room(Groups *groups, const Window *window, Error *error)
+static bool make_room(CellGroups *groups, const Window *window, Error *error)
 {
     int64_t squares = divide_up(window->down.size, 2) * divide_up(window->across.size, 2);
     int64_t room = 2 * min64(groups->live.count, squares) + 1;
     free_forest(groups);
-    groups->all = memory_allocate(room, sizeof(Group), error);
+    groups->all = memory_allocate(room, sizeof(CellGroup), error);
     groups->towards_root = memory_allocate(2 * room + groups->live.count, sizeof(GroupId), error);
     if (!groups->all || !groups->towards_root)
         return false;
@@ -40,7 +40,7 @@ static bool make_room(Groups *groups, const Window *window, Error *error)
     return true;
 }
 
-static GroupId add_group(Groups *groups, Group group)
+static GroupId add_group(CellGroups *groups, CellGroup group)
 {
     GroupId id = ++groups->last;
     group.until = LONGEST_PERIOD;
@@ -50,7 +50,7 @@ static GroupId add_group(Groups *groups, Group group)
 
 enum { UNVISITED = -1 };
 
-static void flood_piece(Groups *groups, const Window *window, GroupId *labels, CellIndex seed)
+static void flood_piece(CellGroups *groups, const Window *window, GroupId *labels, CellIndex seed)
 {
     CellList piece = {groups->arranged.at, 1};
     piece.at[0] = seed;
@@ -64,13 +64,13 @@ static void flood_piece(Groups *groups, const Window *window, GroupId *labels, C
                 piece.at[piece.count++] = around[i];
             }
     }
-    add_group(groups, (Group){.population = (int32_t)piece.count,
-                              .box = window_box(window, piece),
-                              .first_piece = labels[seed],
-                              .formed = -1});
+    add_group(groups, (CellGroup){.population = (int32_t)piece.count,
+                                  .box = window_box(window, piece),
+                                  .first_piece = labels[seed],
+                                  .formed = -1});
 }
 
-bool groups_find_pieces(Groups *groups, const Window *window, GroupId *labels, Error *error)
+bool groups_find_pieces(CellGroups *groups, const Window *window, GroupId *labels, Error *error)
 {
     if (!make_room(groups, window, error))
         return false;
@@ -88,33 +88,33 @@ bool groups_find_pieces(Groups *groups, const Window *window, GroupId *labels, E
     return true;
 }
 
-GroupId groups_merge(Groups *groups, GroupId a, GroupId b, int generation)
+GroupId groups_merge(CellGroups *groups, GroupId a, GroupId b, int generation)
 {
     assert(a != b);
     /* The larger part comes first, so that a group's first cell belongs to its core. */
     bool swaps = groups_of_root(groups, a)->population < groups_of_root(groups, b)->population;
     GroupId root = swaps ? b : a, branch = swaps ? a : b;
     GroupId first = groups->group_of_root[root], second = groups->group_of_root[branch];
-    Group *one = &groups->all[first], *other = &groups->all[second];
+    CellGroup *one = &groups->all[first], *other = &groups->all[second];
     one->until = other->until = (int8_t)generation;
     BoundingBox box = {
         (int32_t)min64(one->box.top, other->box.top), (int32_t)min64(one->box.left, other->box.left),
         (int32_t)max64(one->box.bottom, other->box.bottom), (int32_t)max64(one->box.right, other->box.right)};
-    Group both = {.parts = {first, second},
-                  .population = one->population + other->population,
-                  .first_piece = one->first_piece,
-                  .box = box,
-                  .formed = (int8_t)generation,
-                  .may_be_several = one->may_be_several || other->may_be_several};
+    CellGroup both = {.parts = {first, second},
+                      .population = one->population + other->population,
+                      .first_piece = one->first_piece,
+                      .box = box,
+                      .formed = (int8_t)generation,
+                      .may_be_several = one->may_be_several || other->may_be_several};
     one->parent = other->parent = groups->group_of_root[root] = add_group(groups, both);
     return groups->towards_root[branch] = root;
 }
 
-void groups_arrange(Groups *groups)
+void groups_arrange(CellGroups *groups)
 {
     int32_t taken = 0;
     for (GroupId id = groups->last; id > 0; id--) {
-        Group *group = &groups->all[id];
+        CellGroup *group = &groups->all[id];
         if (group->until == LONGEST_PERIOD) {
             group->first = taken;
             taken += group->population;
@@ -130,7 +130,7 @@ void groups_arrange(Groups *groups)
         groups->arranged.at[--groups->all[groups->piece_of[i]].first] = groups->live.at[i];
 }
 
-Group *groups_piece_at(const Groups *groups, CellIndex cell)
+CellGroup *groups_piece_at(const CellGroups *groups, CellIndex cell)
 {
     const CellIndex *found =
         bsearch(&cell, groups->live.at, (size_t)groups->live.count, sizeof cell, compare_cells);

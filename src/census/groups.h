@@ -10,7 +10,7 @@ typedef int32_t GroupId;
 typedef struct {
     GroupId parts[2], parent; /* 0 where there is none */
     GroupId first_piece;
-    int32_t first, population; /* its cells in the state, as a range of Groups.arranged */
+    int32_t first, population; /* its cells in the state, as a range of CellGroups.arranged */
     BoundingBox box;
     int32_t object; /* of a piece: the number, from 1, of the object that has claimed it */
     uint32_t visit; /* the last search that came by; see recurrence.c */
@@ -20,10 +20,10 @@ typedef struct {
      * oscillator that had not met yet, and that do not need the third. */
     bool may_be_several;
     bool has_unclaimed, is_counted;
-} Group;
+} CellGroup;
 
 typedef struct {
-    Group *all;
+    CellGroup *all;
     /* While groups merge, each goes by one of its pieces, its root, as in any union-find structure. A large
      * group keeps its root as it grows, so its cells' labels stay alike. */
     GroupId *towards_root, *group_of_root;
@@ -32,17 +32,17 @@ typedef struct {
     GroupId *piece_of;   /* for each of those */
     CellList arranged;   /* the same cells, with those of every group side by side */
     bool needs_left_out; /* cells that were left out turn out to matter, so the groups are of no use */
-    uint32_t visits;     /* the last number given out for Group.visit */
-} Groups;
+    uint32_t visits;     /* the last number given out for CellGroup.visit */
+} CellGroups;
 
-bool groups_create(Groups *groups, int64_t most_cells, Error *error);
-void groups_free(Groups *groups);
+bool groups_create(CellGroups *groups, int64_t most_cells, Error *error);
+void groups_free(CellGroups *groups);
 
 /* Starts afresh from `groups->live`. `labels` comes in as zeros, and gets each live cell's piece. */
-bool groups_find_pieces(Groups *groups, const Window *window, GroupId *labels, Error *error);
+bool groups_find_pieces(CellGroups *groups, const Window *window, GroupId *labels, Error *error);
 
 /* The root of 0 is 0. */
-static inline GroupId groups_root(Groups *groups, GroupId id)
+static inline GroupId groups_root(CellGroups *groups, GroupId id)
 {
     GroupId *towards = groups->towards_root;
     while (towards[id] != id)
@@ -50,28 +50,28 @@ static inline GroupId groups_root(Groups *groups, GroupId id)
     return id;
 }
 
-static inline Group *groups_of_root(const Groups *groups, GroupId root)
+static inline CellGroup *groups_of_root(const CellGroups *groups, GroupId root)
 {
     return &groups->all[groups->group_of_root[root]];
 }
 
 /* Takes two different roots, and returns the root of the union. */
-GroupId groups_merge(Groups *groups, GroupId a, GroupId b, int generation);
+GroupId groups_merge(CellGroups *groups, GroupId a, GroupId b, int generation);
 
 /* To be called after the last merger, and before groups_cells. */
-void groups_arrange(Groups *groups);
+void groups_arrange(CellGroups *groups);
 
 /* The cells of each piece follow each other in the list. */
-static inline CellList groups_cells(const Groups *groups, const Group *group)
+static inline CellList groups_cells(const CellGroups *groups, const CellGroup *group)
 {
     return (CellList){groups->arranged.at + group->first, group->population};
 }
 
 /* NULL for a cell that is not in `groups->live`. */
-Group *groups_piece_at(const Groups *groups, CellIndex cell);
+CellGroup *groups_piece_at(const CellGroups *groups, CellIndex cell);
 
 /* False for a group that was merged again in the step that formed it. Those depend on the order of work. */
-static inline bool group_lasted(const Group *group)
+static inline bool group_lasted(const CellGroup *group)
 {
     return group->until > group->formed;
 }

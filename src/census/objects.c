@@ -36,7 +36,7 @@ void objects_free(Objects *objects)
     isolation_free(&objects->isolation);
 }
 
-static bool is_piece(const Group *group)
+static bool is_piece(const CellGroup *group)
 {
     return group->parts[0] == 0;
 }
@@ -50,7 +50,7 @@ static bool is_near(const Window *window, BoundingBox box)
            box.left < window->across.own_end + WIDEST_OBJECT;
 }
 
-static bool is_worth_running(const Window *window, const Group *group)
+static bool is_worth_running(const Window *window, const CellGroup *group)
 {
     return group_lasted(group) && group->until > 0 && is_near(window, group->box) &&
            !window_is_outgrown(window, group->box) &&
@@ -58,7 +58,7 @@ static bool is_worth_running(const Window *window, const Group *group)
 }
 
 /* The population of the object that has claimed a piece, or 0 if there is none. */
-static int64_t claim_on(const Objects *objects, const Group *piece)
+static int64_t claim_on(const Objects *objects, const CellGroup *piece)
 {
     return piece->object ? objects->found[piece->object - 1].cells.count : 0;
 }
@@ -66,7 +66,7 @@ static int64_t claim_on(const Objects *objects, const Group *piece)
 /* Where objects overlap, the largest counts: a loop takes the gliders in it. The others lose their cells. */
 static bool claim(Objects *objects, Object object, Error *error)
 {
-    const Groups *groups = &objects->groups;
+    const CellGroups *groups = &objects->groups;
     CellList cells = object.cells;
     for (int64_t i = 0; i < cells.count; i += groups_piece_at(groups, cells.at[i])->population)
         if (claim_on(objects, groups_piece_at(groups, cells.at[i])) >= cells.count)
@@ -80,7 +80,7 @@ static bool claim(Objects *objects, Object object, Error *error)
     memcpy(object.cells.at, cells.at, (size_t)cells.count * sizeof(CellIndex));
     objects->found[objects->count++] = object;
     for (int64_t i = 0; i < cells.count;) {
-        Group *piece = groups_piece_at(groups, cells.at[i]);
+        CellGroup *piece = groups_piece_at(groups, cells.at[i]);
         if (piece->object)
             objects->found[piece->object - 1].cells.count = 0;
         piece->object = (int32_t)objects->count;
@@ -93,11 +93,11 @@ static bool claim(Objects *objects, Object object, Error *error)
 static bool find_more(Objects *objects, const Window *window, const uint8_t *left_out, TraceMode mode,
                       Error *error)
 {
-    Groups *groups = &objects->groups;
+    CellGroups *groups = &objects->groups;
     if (!tracer_run(objects->tracer, window, left_out, mode, groups, error))
         return false;
     for (GroupId id = groups->last; id > 0 && !(left_out && groups->needs_left_out); id--) {
-        Group *group = &groups->all[id];
+        CellGroup *group = &groups->all[id];
         if (id % GROUPS_BETWEEN_POLLS == 0 && !window_poll(window, error))
             return false;
         if (claim_on(objects, &groups->all[group->first_piece]) >= group->population ||
@@ -118,7 +118,7 @@ bool objects_find(Objects *objects, const Window *window, const uint8_t *left_ou
 }
 
 /* No window sees all of an outgrown piece, so each that answers for a cell of it counts it. */
-static bool counts_here(const Window *window, const Groups *groups, const Group *group)
+static bool counts_here(const Window *window, const CellGroups *groups, const CellGroup *group)
 {
     if (!window_is_outgrown(window, group->box))
         return window_owns(window, group->box);
@@ -132,14 +132,14 @@ static bool counts_here(const Window *window, const Groups *groups, const Group 
 /* Counts the largest groups, up to a crowd, with cells that belong to no object. */
 static bool count_unsettled(Objects *objects, const Window *window, SpeciesList *species, Error *error)
 {
-    Groups *groups = &objects->groups;
-    Group *all = groups->all;
-    for (Group *group = all + 1; group <= all + groups->last; group++)
+    CellGroups *groups = &objects->groups;
+    CellGroup *all = groups->all;
+    for (CellGroup *group = all + 1; group <= all + groups->last; group++)
         group->has_unclaimed = is_piece(group)
                                    ? !claim_on(objects, group)
                                    : all[group->parts[0]].has_unclaimed || all[group->parts[1]].has_unclaimed;
     int64_t count = 0;
-    for (Group *group = all + groups->last; group > all; group--) {
+    for (CellGroup *group = all + groups->last; group > all; group--) {
         bool is_unit = is_piece(group) || (group_lasted(group) && group->population <= LARGEST_CROWD &&
                                            !window_is_outgrown(window, group->box));
         if (is_unit && group->has_unclaimed && !group->is_counted) {

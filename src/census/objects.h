@@ -6,7 +6,7 @@
 #include "trace.h"
 
 typedef struct {
-    Groups groups;
+    CellGroups groups;
     Tracer *tracer;
     Isolation isolation;
     Object *found; /* one that a larger object has displaced has no cells */

@@ -21,7 +21,7 @@
 typedef struct {
     Isolation *isolation;
     const Window *window;
-    Groups *groups;
+    CellGroups *groups;
     int period;
     Offset shift;
     Object whole;
@@ -60,19 +60,19 @@ static int64_t count_returned(const Assembly *assembly, CellList cells)
 }
 
 /* The smallest group with this piece that can be run alone for a period. NULL if it is too large. */
-static Group *group_for_a_period(const Assembly *assembly, Group *group)
+static CellGroup *group_for_a_period(const Assembly *assembly, CellGroup *group)
 {
     while (group->population <= LARGEST_ASSEMBLY && (group->until < assembly->period || !group_lasted(group)))
         group = &assembly->groups->all[group->parent];
     return group->population <= LARGEST_ASSEMBLY ? group : NULL;
 }
 
-static bool add_group(Assembly *assembly, const Group *group)
+static bool add_group(Assembly *assembly, const CellGroup *group)
 {
     CellList cells = groups_cells(assembly->groups, group), *whole = &assembly->whole.cells;
     assembly->whole.may_be_several |= group->may_be_several;
     for (int64_t i = 0; i < cells.count;) {
-        Group *piece = groups_piece_at(assembly->groups, cells.at[i]);
+        CellGroup *piece = groups_piece_at(assembly->groups, cells.at[i]);
         if (piece->visit != assembly->visit) {
             if (whole->count + piece->population > LARGEST_ASSEMBLY)
                 return false;
@@ -92,12 +92,13 @@ static bool add_successors(Assembly *assembly)
     if (!lies_on_state(assembly))
         return false;
     for (int64_t i = 0; i < now.count; i++) {
-        Group *piece = groups_piece_at(assembly->groups, shifted_back(assembly, now.at[i]));
+        CellGroup *piece = groups_piece_at(assembly->groups, shifted_back(assembly, now.at[i]));
         if (!piece) {
             assembly->groups->needs_left_out = true;
             return false;
         }
-        const Group *group = piece->visit == assembly->visit ? piece : group_for_a_period(assembly, piece);
+        const CellGroup *group =
+            piece->visit == assembly->visit ? piece : group_for_a_period(assembly, piece);
         if (!group || (piece->visit != assembly->visit && !add_group(assembly, group)))
             return false;
     }
@@ -108,7 +109,7 @@ static bool add_successors(Assembly *assembly)
  * generation, which bounds the search. */
 static bool add_predecessor(Assembly *assembly, CellIndex cell)
 {
-    Groups *groups = assembly->groups;
+    CellGroups *groups = assembly->groups;
     CellIndex target = window_shift(assembly->window, cell, assembly->shift);
     int reach = assembly->period, side = 2 * reach + 1;
     uint32_t tried = ++groups->visits;
@@ -116,10 +117,11 @@ static bool add_predecessor(Assembly *assembly, CellIndex cell)
         CellIndex near = window_shift(assembly->window, target, (Offset){i % side - reach, i / side - reach});
         if (near < 0 || !bitmap_has(assembly->window->state, near))
             continue;
-        Group *piece = groups_piece_at(groups, near);
+        CellGroup *piece = groups_piece_at(groups, near);
         /* What was left out stays where it is, so it can only make its own cells. */
         groups->needs_left_out |= !piece && near == target;
-        Group *group = piece && piece->visit != assembly->visit ? group_for_a_period(assembly, piece) : NULL;
+        CellGroup *group =
+            piece && piece->visit != assembly->visit ? group_for_a_period(assembly, piece) : NULL;
         if (!group || group->visit == tried)
             continue;
         group->visit = tried;
@@ -131,7 +133,7 @@ static bool add_predecessor(Assembly *assembly, CellIndex cell)
 }
 
 /* The isolation comes in with the group's descendants, and is left with other cells. */
-static bool assemble(Assembly *assembly, const Group *group)
+static bool assemble(Assembly *assembly, const CellGroup *group)
 {
     Isolation *isolation = assembly->isolation;
     const Window *window = assembly->window;
@@ -164,7 +166,7 @@ static bool assemble(Assembly *assembly, const Group *group)
 
 /* Tries the assembly's period and shift on the descendants of these cells, which the isolation holds before
  * and after. Other groups are added only if the cells are those of a `group`. */
-static bool comes_back(Assembly *assembly, CellList cells, const Group *group, Object *object)
+static bool comes_back(Assembly *assembly, CellList cells, const CellGroup *group, Object *object)
 {
     if (!lies_on_state(assembly))
         return false;
@@ -188,7 +190,7 @@ static bool comes_back(Assembly *assembly, CellList cells, const Group *group, O
 }
 
 /* Tries no shift, and then each one that takes the first cell to a cell that is alive now. */
-static Object first_return(Assembly *assembly, CellList cells, const Group *group, int generations)
+static Object first_return(Assembly *assembly, CellList cells, const CellGroup *group, int generations)
 {
     const CellList *now = &assembly->isolation->cells;
     Offset from = window_place(assembly->window, cells.at[0]);
@@ -210,7 +212,7 @@ static Object first_return(Assembly *assembly, CellList cells, const Group *grou
     return (Object){0};
 }
 
-Object recurrence_find(Isolation *isolation, const Window *window, Groups *groups, const Group *group,
+Object recurrence_find(Isolation *isolation, const Window *window, CellGroups *groups, const CellGroup *group,
                        CellIndex room[LARGEST_ASSEMBLY])
 {
     Assembly assembly = {isolation, window, groups, .whole.cells.at = room};

@@ -10,5 +10,5 @@ enum { LARGEST_ASSEMBLY = 4096 };
 
 /* The object that the group belongs to, or one of period 0. Its cells are listed piece by piece, either in
  * the groups' own memory or in `room`. */
-Object recurrence_find(Isolation *isolation, const Window *window, Groups *groups, const Group *group,
+Object recurrence_find(Isolation *isolation, const Window *window, CellGroups *groups, const CellGroup *group,
                        CellIndex room[LARGEST_ASSEMBLY]);

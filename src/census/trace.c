@@ -21,7 +21,7 @@ typedef struct {
 
 struct Tracer {
     const Window *window;
-    Groups *groups;
+    CellGroups *groups;
     int generation;
     TraceMode mode;
     bool prevents_birth[NEIGHBOURHOODS]; /* whether some of a neighbourhood's cells would give birth */
@@ -81,7 +81,7 @@ static GroupId merge_all(Tracer *tracer, const GroupId near[AROUND])
 }
 
 /* Replaces each label by its root, and says whether there are several. */
-static bool are_several(Groups *groups, GroupId near[AROUND])
+static bool are_several(CellGroups *groups, GroupId near[AROUND])
 {
     GroupId any = 0, all = -1;
     for (int i = 0; i < AROUND; i++) {
@@ -223,8 +223,8 @@ static bool step(Tracer *tracer, const uint8_t *left_out, Error *error)
     return tracer->due.count < CELLS_WORTH_A_POLL || window_poll(tracer->window, error);
 }
 
-bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, TraceMode mode, Groups *groups,
-                Error *error)
+bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, TraceMode mode,
+                CellGroups *groups, Error *error)
 {
     while (tracer->visited.count > 0) {
         CellIndex cell = tracer->visited.at[--tracer->visited.count];

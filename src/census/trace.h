@@ -19,5 +19,5 @@ void tracer_free(Tracer *tracer);
 
 /* Builds the whole forest from `groups->live`. If these cells come near any in `left_out`, which may be NULL,
  * it gives up and sets `groups->needs_left_out`. */
-bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, TraceMode mode, Groups *groups,
-                Error *error);
+bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, TraceMode mode,
+                CellGroups *groups, Error *error);

@@ -41,8 +41,8 @@ struct Search {
     int64_t
         confirmed_at; /* the generation in which a forecast found no collision to end a steady population */
 
-    History history; /* it ends with the present generation */
-    int64_t summed;  /* its entries before this generation are the universe's, and the others this rank's */
+    PopulationHistory history; /* it ends with the present generation */
+    int64_t summed; /* its entries before this generation are the universe's, and the others this rank's */
     int64_t *signatures; /* beside the history's entries, from the generation `signed_from` on */
     int64_t signed_from;
     Periods periods;
@@ -130,7 +130,7 @@ static int64_t history_length(const Search *search)
 
 static void sum_history(Search *search)
 {
-    History history = search->history;
+    PopulationHistory history = search->history;
     team_sum(search->cycle.own->team, (uint64_t *)history.values + (search->summed - history.first),
              history.last + 1 - search->summed);
     search->summed = history.last + 1;
@@ -160,7 +160,7 @@ static bool is_at_end_of_window(const Search *search)
 /* The population's least period through the window that ends here, or 0. The others stay in `periods`. */
 static int64_t window_period(Search *search)
 {
-    History history = search->history;
+    PopulationHistory history = search->history;
     int64_t start = history.last - search->window;
     if (start < search->cycle.anchor.generation)
         return 0;
@@ -172,7 +172,7 @@ static int64_t window_period(Search *search)
 /* Ships keep the population constant, but not the signatures. Those look two generations back. */
 static bool signatures_fit_a_period(Search *search)
 {
-    History history = search->history;
+    PopulationHistory history = search->history;
     int64_t from = max64(history.last - search->window + 2, search->signed_from);
     periods_keep(&search->periods, search->signatures + from - history.first, history.last - from + 1);
     periods_share(&search->periods, search->cycle.own->team);
@@ -192,7 +192,7 @@ static bool population_has_lasted(const Search *search)
  * periods of the population. Generations before the history cannot speak against one. */
 static bool ships_may_have_come_round(const Search *search)
 {
-    History history = search->history;
+    PopulationHistory history = search->history;
     int64_t max_period = search->plan.max_period;
     for (int64_t period = 1; history.last > max_period && period <= min64(max_period, history.last / 2);
          period++) {
@@ -272,7 +272,7 @@ static void take_last_look(Search *search)
     Cycle *cycle = &search->cycle;
     search->has_had_last_look = true;
     sum_history(search);
-    History history = search->history;
+    PopulationHistory history = search->history;
     int64_t known = history.last - cycle->anchor.generation;
     int64_t longest = min64(search->plan.max_period, cycle->anchor_is_proven ? known : history.last);
     const int64_t *now = history.values + history.last - history.first;
@@ -285,7 +285,7 @@ static void take_last_look(Search *search)
 
 void search_note(Search *search, const Pass *pass)
 {
-    History *history = &search->history;
+    PopulationHistory *history = &search->history;
     /* Once the cycle is found, only the count of generations matters. */
     if (search->cycle.progress.stage == CYCLE_FOUND) {
         history->first = search->summed = history->last += pass->generations;

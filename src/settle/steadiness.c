@@ -7,7 +7,7 @@
 
 enum { STEADY_GENERATIONS = 6000, STEADY_WINDOWS = 4 };
 
-int64_t history_periodic_from(History history, int64_t period, int64_t floor)
+int64_t history_periodic_from(PopulationHistory history, int64_t period, int64_t floor)
 {
     int64_t index = history.last - period - history.first;
     while (index >= floor - history.first && history.values[index] == history.values[index + period])
@@ -17,7 +17,7 @@ int64_t history_periodic_from(History history, int64_t period, int64_t floor)
 
 /* Two windows hold three of the longest periods, so their least period is the population's own. If it is new,
  * it cannot have held through the two windows of the last call, and so it began within the history. */
-void steadiness_track(PopulationCycle *cycle, History history, int64_t window, Periods *periods)
+void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t window, Periods *periods)
 {
     if (history.last - history.first < 2 * window)
         return;
@@ -31,7 +31,7 @@ void steadiness_track(PopulationCycle *cycle, History history, int64_t window, P
 }
 
 /* Steady means that the population's mean drifts by much less than the population swings. */
-void steadiness_warn(Drift *drift, History history, int64_t window, int64_t max_period,
+void steadiness_warn(Drift *drift, PopulationHistory history, int64_t window, int64_t max_period,
                      bool population_will_do, const Log *log)
 {
     double mean = 0, least = INFINITY, most = 0;
