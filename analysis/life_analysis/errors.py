@@ -15,10 +15,6 @@ class DamagedFile(AnalysisError):
     exit_status = 1
 
 
-class MissingFile(AnalysisError):
-    """A file that is not there, perhaps because a running job has just removed it."""
-
-
 class ReadOnly(AnalysisError, AttributeError, ValueError):
     """An assignment that would have no effect. It is also what Python and NumPy raise for one."""
 

@@ -71,11 +71,11 @@ def test_ash_that_nobody_looked_at_has_a_final_value(life):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("settings", ["run.generations=500", "run.generations=2000",
-                                      "run.generations=2000 output.statistics_every=10"])
+@pytest.mark.parametrize("settings", ["run.generations=500", "run.generations=2000 output.statistics_every=10",
+                                      "run.generations=500 universe.update_probability=1"])
 def test_the_error_of_one_active_run_is_the_scatter_of_seeds(life, settings):
-    life("active", "universe.size=256", "universe.update_probability=0.5", "study.start.seed=1..40",
-         "study.keep_runs=yes", *settings.split())
+    life("active", "universe.size=256", "study.start.seed=1..40", "study.keep_runs=yes", *settings.split(),
+         *["universe.update_probability=0.5"] * ("update" not in settings))
     values, errors = np.array([(fit.last_density.value, fit.last_density.error)
                                for run in open_study("active").kept_runs() for fit in fit_runs(run)]).T
     print(ratio := values.std(ddof=1) / np.sqrt(np.mean(errors ** 2)))
@@ -120,3 +120,14 @@ def test_a_census_counts_only_for_its_own_state(life, analyse, tmp_path, has_mar
     life("out", "--overwrite", "start.density=0", "run.generations=4")
     assert (tmp_path / "out/census.csv").read_bytes() == census
     assert "run life-census again" in analyse("table", "--census", "out", status=2).err
+
+
+def test_a_ship_with_a_huge_period_gives_the_same_row_alone_and_as_a_member(life, analyse):
+    glider = "universe.rows=1009", "universe.columns=1013", "start.pattern=glider", "run.stop_when_settled=yes"
+    life("study", *glider, "study.start.seed=1")
+    for every in 1, 100:
+        life(f"every{every}", *glider, f"output.statistics_every={every}")
+        assert analyse("table", f"every{every}") == analyse("table", "study")
+    study = open_study("study")
+    assert [study[name][0] for name in ("settled_period", "density", "activity")] == [
+        4 * 1009 * 1013, 5 / (1009 * 1013), 4 / (1009 * 1013)]

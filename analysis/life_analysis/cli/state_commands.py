@@ -124,8 +124,7 @@ def correlation(arguments: Namespace) -> None:
     state, radius = open_state(arguments.state[0]), arguments.max_radius or 32
     if not arguments.output:
         result = pair_correlation(state, arguments.region, radius)
-        columns = result.radius, result.correlation, result.live_pairs
-        print_csv("radius,correlation,live_pairs", zip(*(column.tolist() for column in columns)))
+        print_csv(",".join(result), zip(*(column.tolist() for column in result.values())))
         return
     from ..figures.style import write_figure
     from ..figures.plots import correlation_figure

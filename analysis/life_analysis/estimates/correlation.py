@@ -1,7 +1,6 @@
 """The radial pair correlation: how much likelier than chance two cells at a distance are both alive."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -10,23 +9,16 @@ from scipy import fft
 from ..errors import AnalysisError
 from ..files.state import Cells, State
 from ..geometry import Region, RegionLike
-from ..series import Counts, Reals
+from ..series import Counts
 from ..text import progress
+from .averages import Table
 
 TILE = 1024
 
 
-@dataclass(frozen=True)
-class Correlation:
-    """`live_pairs` counts the ordered pairs of live cells whose distance rounds to `radius`."""
-
-    radius: Counts
-    correlation: Reals
-    live_pairs: Counts
-
-
-def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Correlation:
-    """Pairs cross the edges only where the region is a whole torus; else both cells lie inside it."""
+def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Table:
+    """`live_pairs` counts the ordered pairs of live cells whose distance rounds to `radius`. Pairs cross the edges
+    only where the region is a whole torus."""
     area = state.universe.region(region)
     is_whole = area == state.universe.region()
     wraps = is_whole and state.universe.is_torus
@@ -44,7 +36,8 @@ def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Corre
     possible = np.outer(*(np.maximum(side - np.abs(steps) * (not wraps), 0.0) for side in area[2:]))
     ring = np.rint(np.hypot(steps[:, None], steps)).astype(np.int64).ravel()
     found, chances = (np.bincount(ring, pairs.ravel())[1:reach + 1] for pairs in (live, possible))
-    return Correlation(np.arange(1, reach + 1), found / (chances * density ** 2), found.astype(np.int64))
+    return {"radius": np.arange(1, reach + 1), "correlation": found / (chances * density ** 2),
+            "live_pairs": found.astype(np.int64)}
 
 
 def _live_pairs(state: State, area: Region, reach: int, wraps: bool) -> Counts:

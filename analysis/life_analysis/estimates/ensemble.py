@@ -55,8 +55,9 @@ class Ensemble:
     def samples(self) -> tuple[Reals, Reals, Reals]:
         """The batches' density curves, limits and weights. For a single run, patches of its maps stand in."""
         curves = self.batches["density"]
-        if len(self.runs) == 1 and (offsets := patch_offsets(self.runs[0], self.generation)):
-            return curves + offsets.curves, self.limits + offsets.limits, offsets.weights
+        if len(self.runs) == 1 and (patches := patch_offsets(self.runs[0], self.generation)):
+            offsets, cells = patches
+            return curves + offsets, self.limits + offsets[:, -1], cells
         return curves, self.limits, self.weights
 
     @property

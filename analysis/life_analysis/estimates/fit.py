@@ -20,7 +20,7 @@ from ..text import counted, with_error
 from .averages import Estimate, mean_of
 from .ensemble import Ensemble
 from .outcome import SETTLED, STEADY, UNSETTLED
-from .patches import final_density_error
+from .patches import last_density_error
 from .relaxation import NoRelaxation, Relaxation, fit_relaxation
 from .study import Study, open_study
 from .tail import Tail, fit_tail, tail_start
@@ -150,7 +150,7 @@ def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit
     last, (curves, limits, weights) = mean_of(outcomes["density"]), ensemble.samples
     batches = _Batches(ensemble.generation, curves, limits if ensemble.has_settled else None, weights)
     if len(ensemble.runs) == 1:
-        last = Estimate(last.value, final_density_error(ensemble.runs[0]))
+        last = Estimate(last.value, last_density_error(ensemble.runs[0], is_level=not ensemble.trend))
     if len(outcomes) == 1:
         notes.append("with one run the errors come from patches of its maps, and a decay time may be several errors "
                      "off; run several seeds" if len(batches.curves) > 1 else
@@ -176,7 +176,7 @@ def _ending_notes(ensemble: Ensemble) -> list[str]:
                                   for ending in (UNSETTLED, SETTLED, STEADY))
     noun, notes = ensemble.noun, []
     unsettled -= ensemble.not_sought
-    meaning = "their density is the mean over the last tenth of the generations"
+    meaning = "the last density is then the mean over the last tenth of the generations"
     if unsettled:
         notes.append(f"{unsettled} of {counted(len(ensemble.outcomes) - ensemble.not_sought, noun)} did not settle: "
                      + meaning)

@@ -57,14 +57,8 @@ def ending(source: Source) -> str:
 
 
 def overview_facts(run: Run) -> list[tuple[str, str]]:
-    data, universe = overview(run), run.universe
-    start = [f"{key.partition('.')[2]} {value}" for key, value in run.settings.items()
-             if key.startswith("start.") and value not in ("", "none", "centred")]
-    chance = f", update probability {universe.update_probability:g}, noise {universe.noise:g}"
-    facts = [("directory", str(run.path)), ("universe", f"{universe.size}, {universe.boundary}"),
-             ("rule", f"{universe.rule}, {universe.neighbours}{chance if universe.has_chance else ''}"),
-             ("start", ", ".join(start)),
-             ("ending", ending(run))]
+    data = overview(run)
+    facts = [("directory", str(run.path)), *model_facts([run]), ("ending", ending(run))]
     if data["generation"] is not None:
         facts += [("generation", str(data["generation"])),
                   ("population", f"{data['population']} (density {data['density']:.4g})")]

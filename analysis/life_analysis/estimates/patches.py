@@ -1,7 +1,5 @@
 """Errors for a single run: distant patches of one soup stand in for different seeds, as far as its maps show them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..files.run import Run
@@ -16,16 +14,7 @@ IN_ASH = 8, 32
 IN_FIRE = 4, 128
 FEWEST_MAPS = 10
 FEWEST_ROWS = 4
-FORGOTTEN_SHARE = 0.3
-
-
-@dataclass(frozen=True)
-class Offsets:
-    """By how much each patch is denser than the whole: by [patch, point], and at the end. `weights` are their cells."""
-
-    curves: Reals
-    limits: Reals
-    weights: Reals
+FORGOTTEN_SHARE = 0.5
 
 
 def _has_late_map(run: Run) -> bool:
@@ -44,14 +33,14 @@ def _patches(tiles: PopulationMap, most: int, least_side: int) -> tuple[Reals, R
     return (population / cells).reshape(len(population), -1), cells.ravel()
 
 
-def final_density_error(run: Run) -> float | None:
+def last_density_error(run: Run, is_level: bool) -> float | None:
     if not _has_late_map(run):
         return None
     (density,), _ = _patches(run.map(slice(-1, None)), *IN_ASH)
     if len(density) < FEWEST_PATCHES:
         return None
     of_one_map = float(standard_error(density))
-    if run.repeat:
+    if run.repeat or not is_level:
         return of_one_map
     # Ash keeps its unevenness, so a mean over time scatters as much as one map. But an active universe forgets. That
     # shows as a density that wanders, within the last tenth, about as far as one map's error. The mean's error then
@@ -67,8 +56,8 @@ def final_density_error(run: Run) -> float | None:
     return float(parts.std(ddof=2) / np.sqrt(2)) if forgotten > FORGOTTEN_SHARE * of_one_map ** 2 else of_one_map
 
 
-def patch_offsets(run: Run, time: Reals) -> Offsets | None:
-    """The offsets are interpolated between the maps, and serve only for errors."""
+def patch_offsets(run: Run, time: Reals) -> tuple[Reals, Reals] | None:
+    """How much denser than the whole each patch is, by [patch, point], interpolated between the maps; and its cells."""
     generations = run.map_generations()
     if len(generations) < FEWEST_MAPS or not _has_late_map(run):
         return None
@@ -77,4 +66,4 @@ def patch_offsets(run: Run, time: Reals) -> Offsets | None:
     if len(cells) < FEWEST_PATCHES:
         return None
     offsets = density.T - density @ cells / cells.sum()
-    return Offsets(np.array([np.interp(time, generations, patch) for patch in offsets]), offsets[:, -1], cells)
+    return np.array([np.interp(time, generations, patch) for patch in offsets]), cells

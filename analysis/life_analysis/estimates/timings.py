@@ -10,12 +10,12 @@ from typing import Any
 from ..errors import AnalysisError, DamagedFile, warn
 from ..files.run import SUMMARY, Run
 from ..files.summary import NUMBER, check_keys
+from ..settings import SIDES
 from .members import pattern_names
 
 # These settings change the speed, as do those of [universe]. Its size is no condition, since a weak series varies it.
 SPEED_KEYS = ("start.density", "run.halo_depth", "run.skip_settled", "run.stop_when_settled",
               "output.statistics_every", "output.map_every", "output.map_size", "display.mode")
-SIZE_KEYS = ("universe.rows", "universe.columns", "universe.size")
 # A benchmark's halo depth, binding and number of nodes may follow from its rank count, so they are no conditions.
 CASE_CONDITIONS = ("rule", "boundary", "generations", "statistics_every", "skip_settled")
 MACHINE_CONDITIONS = ("cpu", "compiler", "mpi")
@@ -52,7 +52,7 @@ def run_timings(runs: Sequence[Run]) -> list[Timing]:
             warn(f"{run.path} is left out: it has no {SUMMARY} with a rate")
             continue
         conditions = {key: value for key, value in run.settings.items()
-                      if key in SPEED_KEYS or (key.startswith("universe.") and key not in SIZE_KEYS)} | {
+                      if key in SPEED_KEYS or (key.startswith("universe.") and key not in SIDES)} | {
             "start.pattern": pattern, "run.kernel": summary["kernel"], "run.generations": _generations(run, summary),
             "program.version": str(summary.get("software_version", ""))}
         layout = {"grid": str(summary["grid"])}

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from ..errors import AnalysisError, warn
 from ..estimates.averages import Table
-from ..estimates.correlation import Correlation
 from ..estimates.ensemble import Ensemble
 from ..estimates.fit import Fit
 from ..estimates.outcome import UNSETTLED
@@ -259,15 +258,13 @@ def length_figure(parts: Sequence[Study], tables: Sequence[Table], runs: Sequenc
     return figure
 
 
-def correlation_figure(result: Correlation, title: str) -> Figure:
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
+def correlation_figure(result: Table, title: str) -> Figure:
+    figure, (axes,) = panels(1)
     axes.axhline(1, color="grey", linestyle=":", label="independent cells")
-    axes.plot(result.radius, result.correlation, marker=".")
+    axes.plot(result["radius"], result["correlation"], marker=".")
     axes.set(xlabel="distance r (cells)", ylabel="pair correlation g(r)", title=literal(title),
-             xlim=(0, None), ylim=(0, 1.1 * max(1, result.correlation.max())))
+             xlim=(0, None), ylim=(0, 1.1 * max(1, result["correlation"].max())))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.grid(True, alpha=0.2)
     legend_beside(axes)
     return figure
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from ..errors import AnalysisError, DamagedFile, MissingFile
+from ..errors import AnalysisError, DamagedFile
 from ..geometry import Universe
 
 STATE_FORMAT = "life-mpi state"
@@ -38,7 +38,7 @@ class Header:
 def reading(path: Path) -> Iterator[h5py.File]:
     """Opens a file, and turns whatever HDF5 raises while it is open into a message."""
     if not path.exists():
-        raise MissingFile(f"{path}: no such file or directory")
+        raise AnalysisError(f"{path}: no such file or directory")
     if not path.is_file():
         raise AnalysisError(f"{path}: not a regular file")
     if not os.access(path, os.R_OK):
@@ -47,7 +47,7 @@ def reading(path: Path) -> Iterator[h5py.File]:
         with _open_unlocked(path) as file:
             yield file
     except FileNotFoundError as error:
-        raise MissingFile(f"{path}: no such file or directory") from error
+        raise AnalysisError(f"{path}: no such file or directory") from error
     except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
         if isinstance(error, OSError) and error.errno:
             # The system failed, as network file systems do in passing. That says nothing about the content.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import AnalysisError, DamagedFile, MissingFile
+from ..errors import AnalysisError, DamagedFile
 from ..geometry import Universe
 from ..series import Counts, Series
 from ..settings import parse_settings
@@ -127,7 +127,7 @@ def open_run(path: PathLike) -> Run:
     """Opens an output directory; its statistics.h5 may stand for it."""
     path = Path(path)
     if not path.exists():
-        raise MissingFile(f"{path}: no such file or directory")
+        raise AnalysisError(f"{path}: no such file or directory")
     if is_study(path):
         raise AnalysisError(f"{path}: a study, where one run is needed. With study.keep_runs, each member is a run "
                             "in a directory such as member-000000")

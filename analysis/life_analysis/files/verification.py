@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import AnalysisError, DamagedFile, MissingFile
+from ..errors import AnalysisError, DamagedFile
 from ..geometry import Universe
 from ..series import Counts
 from ..text import counted
@@ -126,7 +126,7 @@ def _check_state_in_run(path: Path, universe: Universe | None, population: int) 
 def _check_summary(directory: Path) -> str:
     summary = read_summary(directory / SUMMARY)
     if summary is None:
-        raise MissingFile(f"{directory / SUMMARY}: removed while it was being checked")
+        raise AnalysisError(f"{directory / SUMMARY}: removed while it was being checked")
     for path in state_paths(directory):
         if generation_in_name(path) == summary["generation"]:
             try:
