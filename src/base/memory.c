@@ -40,9 +40,20 @@ char *memory_copy_text(const char *text, Error *error)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
+/* Mapping memory takes microseconds, which would be much of the time of a study's tiny member. */
+enum { MOST_HEAP_BYTES = 1 << 16, CACHE_LINE_BYTES = 64 };
+
 bool pages_allocate(Pages *pages, int64_t words, PageUse use, Error *error)
 {
     int64_t bytes = saturating_multiply(max64(words, 1), sizeof(uint64_t));
+    if (use == PAGES_FULLY_USED && bytes <= MOST_HEAP_BYTES) {
+        bytes = round_up(bytes, CACHE_LINE_BYTES);
+        uint64_t *line = aligned_alloc(CACHE_LINE_BYTES, (size_t)bytes);
+        if (line) {
+            *pages = (Pages){memset(line, 0, (size_t)bytes), bytes, .is_on_heap = true};
+            return true;
+        }
+    }
     void *memory = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         report_shortage(bytes, error);
@@ -54,13 +65,15 @@ bool pages_allocate(Pages *pages, int64_t words, PageUse use, Error *error)
 #else
     (void)use;
 #endif
-    *pages = (Pages){memory, bytes};
+    *pages = (Pages){memory, bytes, .is_on_heap = false};
     return true;
 }
 
 void pages_free(Pages *pages)
 {
-    if (pages->words)
+    if (pages->is_on_heap)
+        free(pages->words);
+    else if (pages->words)
         (void)munmap(pages->words, (size_t)pages->bytes);
     *pages = (Pages){0};
 }

@@ -15,10 +15,11 @@ void *memory_make_room(void *items, int64_t count, int64_t *room, int64_t item_s
 char *memory_copy_text(const char *text, Error *error);
 
 /* Zeroed and page-aligned memory for cells. It costs nothing until it is touched, and goes straight
- * back to the system. */
+ * back to the system. A little that is fully used comes from the heap instead, aligned to a cache line. */
 typedef struct {
     uint64_t *words;
     int64_t bytes;
+    bool is_on_heap;
 } Pages;
 
 typedef enum { PAGES_SPARSELY_USED, PAGES_FULLY_USED } PageUse;
