@@ -118,20 +118,21 @@ static uint64_t commit_band(const PlanarBand *band, Turnover *turnover)
 static uint64_t copy_cells(const PlanarBand *band, Mirror one, Mirror other)
 {
     uint64_t *cells = band->cells, changed_segments = 0;
+    Shifter from_one = shifter_of(cells, one.distance), from_other = shifter_of(cells, other.distance);
     int64_t row_pitch = band->row_pitch, length = band->rows * row_pitch;
     for (int64_t segment = 0, first = 0; segment < band->segments; segment++, first += VEC_WORDS) {
         Vec ones = vec_load(one.mask + first), others = vec_load(other.mask + first), changed = {0};
         bool has_ones = vec_nonzero_words(ones), has_others = vec_nonzero_words(others);
         if (!has_ones && !has_others)
             continue;
-        /* Where a mask is empty, its distance may lead out of the block. */
-        Shifter from_one = shifter_of(cells, has_ones ? one.distance : 0);
-        Shifter from_other = shifter_of(cells, has_others ? other.distance : 0);
         for (int64_t plane = planes_for(band->dying_states); plane-- > 0;)
             for (int64_t at = first + plane * band->plane_pitch; at < length; at += row_pitch) {
-                Vec before = vec_load(cells + at);
-                Vec flips = vec_differences(before, load_shifted(from_one, at), ones) |
-                            vec_differences(before, load_shifted(from_other, at), others);
+                /* Where a mask is empty, its distance may lead out of the block. */
+                Vec before = vec_load(cells + at), flips = {0};
+                if (has_ones)
+                    flips = vec_differences(before, load_shifted(from_one, at), ones);
+                if (has_others)
+                    flips |= vec_differences(before, load_shifted(from_other, at), others);
                 vec_store(cells + at, before ^ flips);
                 changed |= flips;
             }

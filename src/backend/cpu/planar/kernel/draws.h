@@ -57,6 +57,7 @@ INLINE void threefry_lanes(int calls, Vec x[][4], uint64_t seed, uint64_t purpos
                     int even = 2 * pair, odd = (even + 1) ^ (round % 2 * 2);
                     words[even] += words[odd];
                     words[odd] = vec_rotate_left(words[odd], rotations[round % 8][pair]) ^ words[even];
+                    words[odd] = vec_now(words[odd]); /* or clang would run the calls one after another */
                 }
         }
 }
@@ -114,18 +115,20 @@ INLINE int64_t draw_vectors(int vectors, int groups, const Sweep *sweep, Undecid
     return kept;
 }
 
-/* Inverts in `next` those of the listed cells whose numbers are below the threshold. One vector alone would
+/* Inverts in `next` those of the listed cells whose numbers are below the threshold. A very short list would
  * leave the core waiting for each instruction, so it draws two groups at once. */
 static void decide(Sweep sweep, Undecided *list, int64_t count)
 {
     while (count && sweep.threshold) {
-        int64_t at = 0, kept = 0, groups = count <= VEC_WORDS ? 2 : 1;
+        int64_t at = 0, kept = 0, groups = count <= (int64_t)MOST_CALLS / 2 * VEC_WORDS ? 2 : 1;
         vec_store(list->cells + count, (Vec){0});
         vec_store(list->slots + count, (Vec){0});
         for (; count - at > (int64_t)(MOST_CALLS - 1) * VEC_WORDS; at += (int64_t)MOST_CALLS * VEC_WORDS)
             kept = draw_vectors(MOST_CALLS, 1, &sweep, list, at, kept);
         if (MOST_CALLS > 3 && count - at > (int64_t)2 * VEC_WORDS)
             kept = draw_vectors(3, 1, &sweep, list, at, kept);
+        else if (MOST_CALLS > 3 && count - at > VEC_WORDS && groups == 2)
+            kept = draw_vectors(2, 2, &sweep, list, at, kept);
         else if (count - at > VEC_WORDS)
             kept = draw_vectors(2, 1, &sweep, list, at, kept);
         else if (groups == 2)
