@@ -53,6 +53,15 @@ double backend_logic_peak(const Backend *backend, const Stencil *stencil);
 
 typedef enum { SIDE_NORTH, SIDE_SOUTH, SIDE_WEST, SIDE_EAST, SIDE_COUNT } Side;
 
+/* Rules that were compiled for earlier blocks, and wait for the next. Compiling can take longer than a small
+ * universe's whole run. Start it as {0}, and use it from one thread. */
+typedef struct {
+    int count;
+    struct RuleProgram *spares[4];
+} RuleCache;
+
+void rule_cache_clear(RuleCache *cache);
+
 typedef struct {
     Cell origin;                    /* the top-left cell, in the universe */
     bool wraps_rows, wraps_columns; /* the block is its own neighbour above and below, or at its sides */
@@ -64,6 +73,7 @@ typedef struct {
     bool starts_sparse;     /* a guess that most of the first state is empty */
     bool is_copy;           /* see block_create_copy() */
     const Stencil *stencil; /* must outlive the block */
+    RuleCache *rules;       /* so must this, which may be NULL */
     const Backend *backend;
 
     /* A device may fail in any call. That call and each later one then calls this before it returns, and what

@@ -39,6 +39,7 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
                        .may_skip = plan->skips,
                        .starts_sparse = plan->starts_sparse,
                        .stencil = &plan->stencil,
+                       .rules = plan->rules,
                        .backend = plan->backend};
     block_plan_place(&block, &plan->cut, plan->boundary, rank);
     return block;

@@ -17,6 +17,7 @@ typedef struct {
     Decomposition cut;
     Boundary boundary;
     Stencil stencil;
+    RuleCache *rules;       /* NULL, unless a caller that runs many simulations sets it */
     const Backend *backend; /* this rank's; the others may have another */
     int64_t devices;        /* the number of ranks that use one */
     bool lacks_device;      /* on any rank, which only plan_check allows */

@@ -325,11 +325,11 @@ static void trivial_tables_step_a_block(void **unused)
     }
 }
 
-static bool has_code(const Kernel *kernel, const char *rule)
+static bool has_code(const Kernel *kernel)
 {
-    Stencil stencil = stencil_for(rule, "moore");
+    Stencil stencil = stencil_for("B36/S23", "moore");
     Error error;
-    RuleProgram *program = program_create(&stencil, kernel->machine, kernel->words, &error);
+    RuleProgram *program = program_create(NULL, &stencil, kernel->machine, kernel->words, &error);
     assert_non_null(program);
     bool has_step = program->step != NULL;
     program_free(program);
@@ -342,16 +342,18 @@ static void a_program_is_used_again_but_never_shared(void **unused)
     const Kernel *kernel = cpu_backend(0)->variant;
     Stencil stencil = stencil_for("B36/S23", "moore"), other = stencil_for("B36/S238", "moore");
     Error error;
-    RuleProgram *first = program_create(&stencil, kernel->machine, kernel->words, &error);
+    RuleCache cache = {0};
+    RuleProgram *first = program_create(&cache, &stencil, kernel->machine, kernel->words, &error);
     program_free(first);
     RuleProgram *programs[3];
     for (int i = 0; i < 3; i++)
-        assert_non_null(programs[i] =
-                            program_create(i ? &stencil : &other, kernel->machine, kernel->words, &error));
+        assert_non_null(programs[i] = program_create(&cache, i ? &stencil : &other, kernel->machine,
+                                                     kernel->words, &error));
     for (int i = 0; i < 3; i++)
         assert_int_equal(programs[i] == first, i == 1);
     for (int i = 0; i < 3; i++)
         program_free(programs[i]);
+    rule_cache_clear(&cache);
 }
 
 /* Makes mprotect refuse PROT_EXEC to this process for good, as a hardened system does. */
@@ -373,10 +375,10 @@ static bool forbid_executable_memory(void)
 static void rules_run_where_code_is_forbidden(void **state)
 {
     const Kernel *fastest = cpu_backend(0)->variant;
-    assert_int_equal(has_code(fastest, "B36/S23"), fastest->machine != MACHINE_NONE);
+    assert_int_equal(has_code(fastest), fastest->machine != MACHINE_NONE);
     if (!forbid_executable_memory())
         skip();
-    assert_false(has_code(fastest, "B368/S245"));
+    assert_false(has_code(fastest));
     any_table_steps_a_block(state);
 }
 

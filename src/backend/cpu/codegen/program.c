@@ -1,6 +1,5 @@
 #include "machine.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -47,37 +46,39 @@ static void destroy(RuleProgram *program)
     free(program);
 }
 
-/* Compiling takes longer than a small universe's whole run, so the last few programs that were given back
- * are kept for the next blocks with their rules. A thread owns a program once it has exchanged it out of its
- * slot. There is no lock, which a forked child could find taken. */
-static _Atomic(RuleProgram *) spares[4];
-
-static RuleProgram *take_spare(const Stencil *stencil, MachineKind machine, int64_t vector_words)
+void rule_cache_clear(RuleCache *cache)
 {
-    for (int i = 0; i < COUNT_OF(spares); i++) {
-        RuleProgram *spare = atomic_exchange(&spares[i], NULL);
-        if (spare && spare->machine == machine && spare->vector_words == vector_words &&
-            memcmp(spare->next, stencil->next, sizeof spare->next) == 0)
-            return spare;
-        destroy(atomic_exchange(&spares[i], spare));
-    }
-    return NULL;
+    while (cache->count > 0)
+        destroy(cache->spares[--cache->count]);
 }
 
 void program_free(RuleProgram *program)
 {
-    for (int i = 0; program && i < COUNT_OF(spares); i++)
-        program = atomic_exchange(&spares[i], program);
-    destroy(program);
+    RuleCache *cache = program ? program->cache : NULL;
+    if (!cache) {
+        destroy(program);
+        return;
+    }
+    if (cache->count == COUNT_OF(cache->spares))
+        rule_cache_clear(cache);
+    cache->spares[cache->count++] = program;
 }
 
-RuleProgram *program_create(const Stencil *stencil, MachineKind machine, int64_t vector_words, Error *error)
+RuleProgram *program_create(RuleCache *cache, const Stencil *stencil, MachineKind machine,
+                            int64_t vector_words, Error *error)
 {
-    RuleProgram *program = take_spare(stencil, machine, vector_words);
-    if (program)
-        return program;
-    if (!(program = memory_allocate(1, sizeof *program, error)))
+    for (int i = 0; cache && i < cache->count; i++) {
+        RuleProgram *spare = cache->spares[i];
+        if (spare->machine == machine && spare->vector_words == vector_words &&
+            memcmp(spare->next, stencil->next, sizeof spare->next) == 0) {
+            cache->spares[i] = cache->spares[--cache->count];
+            return spare;
+        }
+    }
+    RuleProgram *program = memory_allocate(1, sizeof *program, error);
+    if (!program)
         return NULL;
+    program->cache = cache;
     program->machine = machine;
     program->vector_words = vector_words;
     memcpy(program->next, stencil->next, sizeof program->next);

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "backend/block.h"
 #include "base/memory.h"
 #include "rule/circuit.h"
 
@@ -19,12 +20,13 @@ typedef void ColumnStep(uint64_t *west, const uint64_t *self, const uint64_t *ea
 /* The interpreter runs each gate over so many vectors before it goes on to the next. */
 enum { INTERPRETED_ROWS = 16 };
 
-typedef struct {
+typedef struct RuleProgram {
     ColumnStep *step; /* NULL if it has to be interpreted; the circuit is then a binary one */
     Circuit circuit;
     Pages code, scratch;
 
-    /* What it was made for. */
+    /* Where it goes when its block is done with it, and what it was made for. */
+    RuleCache *cache;
     bool next[NEIGHBOURHOODS];
     MachineKind machine;
     int64_t vector_words;
@@ -35,6 +37,7 @@ static inline GateSet machine_gates(MachineKind machine)
     return machine == MACHINE_AVX512 ? GATES_TERNARY : GATES_BINARY;
 }
 
-/* For a stencil of reach 1, and vectors of so many words. NULL on failure. */
-RuleProgram *program_create(const Stencil *stencil, MachineKind machine, int64_t vector_words, Error *error);
+/* For a stencil of reach 1, and vectors of so many words. The cache may be NULL. Returns NULL on failure. */
+RuleProgram *program_create(RuleCache *cache, const Stencil *stencil, MachineKind machine,
+                            int64_t vector_words, Error *error);
 void program_free(RuleProgram *program);

@@ -131,7 +131,8 @@ static void *dense_create(const BlockPlan *plan, Edges *edges, Error *error)
     *dense = (Dense){.plan = plan, .kernel = kernel->dense, .edges = edges, .shape = dense_shape(plan)};
     if (!pages_allocate(&dense->pages, lay_out(dense, NULL), PAGES_FULLY_USED, error) ||
         (needs_program(plan->stencil) &&
-         !(dense->program = program_create(plan->stencil, kernel->machine, kernel->words, error)))) {
+         !(dense->program =
+               program_create(plan->rules, plan->stencil, kernel->machine, kernel->words, error)))) {
         dense_free(dense);
         return NULL;
     }

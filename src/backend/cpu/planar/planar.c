@@ -73,7 +73,7 @@ static void *planar_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (sums_are_needed(plan->stencil))
         planar->sums = sums_create(plan->stencil, planar->kernel, shape.words, error);
     else
-        planar->program = program_create(plan->stencil, kernel->machine, kernel->words, error);
+        planar->program = program_create(plan->rules, plan->stencil, kernel->machine, kernel->words, error);
     if (!(planar->sums || planar->program) ||
         !pages_allocate(&planar->pages, lay_out(planar), PAGES_FULLY_USED, error)) {
         planar_free(planar);

@@ -113,8 +113,9 @@ static void *tiled_create(const BlockPlan *plan, Edges *edges, Error *error)
         (Tiled){.plan = plan, .edges = edges, .is_lone = block_is_lone(plan), .tiling = tiling_for(plan)};
     Extent tiles = tiled->tiling.tiles;
     const Kernel *kernel = cpu_kernel(plan);
-    bool has_rule = !needs_program(plan->stencil) ||
-                    (tiled->program = program_create(plan->stencil, kernel->machine, kernel->words, error));
+    bool has_rule =
+        !needs_program(plan->stencil) ||
+        (tiled->program = program_create(plan->rules, plan->stencil, kernel->machine, kernel->words, error));
     if (!has_rule || !tile_set_create(&tiled->occupied, tiles, error) ||
         !tile_set_create(&tiled->written, tiles, error) || !create_phase(tiled, &tiled->phases[0], error) ||
         !create_phase(tiled, &tiled->phases[1], error)) {
