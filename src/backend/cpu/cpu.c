@@ -21,13 +21,12 @@
  * looks, which in a soup is half as many again. Without counting, the dense layout alone gets faster. */
 static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7;
 
-/* In generations. */
-enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, PATIENCE = 64 };
+/* In generations: the gaps between the probe's looks, and how long tiles may be too busy before they go. */
+enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, LONGEST_BUSY = 64 };
 
 typedef struct {
     BlockPlan plan;
     Edges *edges;
-    bool is_tiled;
     const Layout *layout;
     void *cells;
     bool has_looked;
@@ -53,6 +52,7 @@ static const Layout *unskipped_layout(const BlockPlan *plan)
     return only_planar_can_step(plan->stencil) || plan->stencil->shape.range ? &planar_layout : &dense_layout;
 }
 
+/* The plain rows of one row of tiles. */
 static int64_t scratch_words(Extent size)
 {
     return min64(size.rows, TILE_ROWS) * words_for(size.columns);
@@ -96,8 +96,7 @@ static void *cpu_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (!block)
         return NULL;
     *block = (CpuBlock){.plan = *plan, .edges = edges, .gap = FIRST_GAP, .widest_gap = USUAL_GAP};
-    block->is_tiled = may_use_tiles(plan) && plan->starts_sparse;
-    block->layout = block->is_tiled ? &tiled_layout : unskipped_layout(plan);
+    block->layout = may_use_tiles(plan) && plan->starts_sparse ? &tiled_layout : unskipped_layout(plan);
     bool made = (block->cells = block->layout->create(&block->plan, edges, error));
     if (made && may_use_tiles(plan))
         made = (block->scratch = memory_allocate(probe_words(plan->size), sizeof(uint64_t), error));
@@ -107,16 +106,16 @@ static void *cpu_create(const BlockPlan *plan, Edges *edges, Error *error)
     return NULL;
 }
 
-static bool cpu_is_skipping(const void *cells)
+static bool is_tiled(const void *cells)
 {
     const CpuBlock *block = cells;
-    return block->is_tiled;
+    return block->layout == &tiled_layout;
 }
 
-/* Without the memory for it the block stays as it is: slower, and just as right. */
+/* If there is no memory for the other layout, the block keeps its own, which is only slower. */
 static void change_layout(CpuBlock *block)
 {
-    const Layout *layout = block->is_tiled ? unskipped_layout(&block->plan) : &tiled_layout;
+    const Layout *layout = is_tiled(block) ? unskipped_layout(&block->plan) : &tiled_layout;
     Error ignored;
     Extent size = block->plan.size;
     block->plan.starts_sparse = false;
@@ -125,7 +124,7 @@ static void change_layout(CpuBlock *block)
     void *cells = layout->create(&block->plan, block->edges, &ignored);
     if (!cells)
         return;
-    if (block->is_tiled)
+    if (is_tiled(block))
         tiled_drop_past(block->cells);
     for (int64_t row = 0, pitch = words_for(size.columns); row < size.rows; row += TILE_ROWS) {
         Region rows = {row, 0, min64(TILE_ROWS, size.rows - row), size.columns};
@@ -133,14 +132,10 @@ static void change_layout(CpuBlock *block)
         layout->write_rows(cells, row, rows.rows, block->scratch, pitch);
     }
     block->layout->free(block->cells);
-    block->is_tiled = !block->is_tiled;
     block->layout = layout;
     block->cells = cells;
-    /* Among other blocks, the edges are right already, and some are on their way. */
-    if (block_is_lone(&block->plan))
-        layout_start(layout, cells, &block->plan);
-    else if (layout->start)
-        layout->start(cells);
+    /* The edges are not published again: they are right already, and some may be on their way. */
+    layout->start(cells);
 }
 
 static double threshold_for(const Pass *pass, double when_counted)
@@ -189,9 +184,10 @@ static void reconsider_tiled(CpuBlock *block, const Pass *pass)
 {
     bool is_busy = tiled_activity(block->cells) > threshold_for(pass, DENSE_ABOVE);
     block->age = max64(0, block->age + (is_busy ? pass->generations : -pass->generations));
-    if (block->age < PATIENCE)
+    if (block->age < LONGEST_BUSY)
         return;
-    /* The probe may be fooled again, by period 4 for one, so it is asked less often each time. */
+    /* An oscillator of period 4 looks still to the probe but keeps its tiles awake. To avoid going back and
+     * forth, the probe looks half as often after each return. */
     block->gap = block->widest_gap = min64(2 * block->widest_gap, LONGEST_GAP);
     change_layout(block);
 }
@@ -213,7 +209,7 @@ static void cpu_start(void *cells)
 {
     CpuBlock *block = cells;
     layout_start(block->layout, block->cells, &block->plan);
-    if (block->is_tiled && tiled_activity(block->cells) > DENSE_ABOVE)
+    if (is_tiled(block) && tiled_activity(block->cells) > DENSE_ABOVE)
         change_layout(block);
 }
 
@@ -247,7 +243,7 @@ static void cpu_pass_finish(void *cells, Pass *pass)
     CpuBlock *block = cells;
     if (block->layout->pass_finish)
         block->layout->pass_finish(block->cells, pass);
-    if (block->is_tiled)
+    if (is_tiled(block))
         reconsider_tiled(block, pass);
     else if (may_use_tiles(&block->plan))
         reconsider_dense(block, pass);
@@ -306,7 +302,7 @@ static double cpu_logic_peak(const Backend *backend, const Stencil *stencil)
 #define CPU_BACKEND(known_as, kernel)                                                               \
     {                                                                                               \
         .name = (known_as), .layout = &changing_layout, .variant = &(kernel), .is_automatic = true, \
-        .runs_here = cpu_runs_here, .logic_peak = cpu_logic_peak, .is_skipping = cpu_is_skipping    \
+        .runs_here = cpu_runs_here, .logic_peak = cpu_logic_peak, .is_skipping = is_tiled           \
     }
 
 const Backend cpu_backends[] = {

@@ -3,19 +3,6 @@
 
 #include <stdlib.h>
 
-/* Hands out the words of one allocation, or only adds them up if there is none yet. */
-typedef struct {
-    uint64_t *memory;
-    int64_t used;
-} Arena;
-
-static uint64_t *arena_take(Arena *arena, int64_t words)
-{
-    uint64_t *start = arena->memory ? arena->memory + arena->used : NULL;
-    arena->used = saturating_add(arena->used, round_up(words, LINE_WORDS));
-    return start;
-}
-
 static int64_t pitch_for(const Dense *dense, int64_t height)
 {
     return (height + 2 * dense->plan->stencil->reach.rows) * dense->shape.words;
@@ -130,9 +117,7 @@ static void *dense_create(const BlockPlan *plan, Edges *edges, Error *error)
     const Kernel *kernel = cpu_kernel(plan);
     *dense = (Dense){.plan = plan, .kernel = kernel->dense, .edges = edges, .shape = dense_shape(plan)};
     if (!pages_allocate(&dense->pages, lay_out(dense, NULL), PAGES_FULLY_USED, error) ||
-        (needs_program(plan->stencil) &&
-         !(dense->program =
-               program_create(plan->rules, plan->stencil, kernel->machine, kernel->words, error)))) {
+        (needs_program(plan->stencil) && !(dense->program = program_for(plan, error)))) {
         dense_free(dense);
         return NULL;
     }

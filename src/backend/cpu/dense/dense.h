@@ -18,7 +18,7 @@
 
 extern const Layout dense_layout;
 
-/* All that follows from the plan alone. */
+/* The sizes of the slabs and their margins, which follow from the plan alone. */
 typedef struct {
     int64_t words; /* in a vector */
     int64_t width; /* in columns of vectors */

@@ -8,10 +8,10 @@
  *     generation 2   ========####            = done    # this batch    . being prefetched
  *     generation 1   ==========####....
  *
- * Neighbouring slabs trade rows as soon as both are through, so their margins are ready for the next round.
- * A lone block takes as many rounds as its pass needs. Any other takes one, in the order that lets messages
- * travel meanwhile: the upper slabs but for the first, which has to wait for the northern ghosts; then that
- * one; then the rest. */
+ * Neighbouring slabs exchange rows as soon as both are through, so their margins are ready for the next
+ * round. A lone block takes as many rounds as its pass needs. Any other takes one, in the order that lets
+ * messages travel meanwhile: the upper slabs but for the first, which has to wait for the northern ghosts;
+ * then that one; then the rest. */
 #include "dense.h"
 
 /* The generations of a pass that run on one filling of the margins. */

@@ -7,7 +7,7 @@ enum {
     SLAB_ROWS = 1024,
     LEAST_MARGINS_IN_SLAB = 32,
 
-    /* The smallest second-level caches, and a quarter of that. */
+    /* A block of this size fits in the smallest second-level caches. A batch of columns takes a quarter. */
     CACHED_BYTES = 512 << 10,
     BATCH_BYTES = 128 << 10,
 

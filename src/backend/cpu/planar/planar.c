@@ -6,31 +6,22 @@
 
 enum { SCRATCH_WORDS = 3 * BAND_VECTORS * LINE_WORDS };
 
-/* Takes so many words from the pages, or only counts them if there are none yet. */
-static uint64_t *take_words(const Planar *planar, int64_t *used, int64_t count)
-{
-    uint64_t *start = planar->pages.words ? planar->pages.words + *used : NULL;
-    *used = saturating_add(*used, count);
-    return start;
-}
-
 /* Returns the number of words. Loads reach a cache line before the first row and after the last. */
 static int64_t lay_out(Planar *planar)
 {
     const PlanarShape *shape = &planar->shape;
-    int64_t used = LINE_WORDS + shape->halo.rows * shape->row_pitch;
-    planar->cells = take_words(planar, &used,
-                               saturating_multiply(shape->panel_rows + shape->halo.rows, shape->row_pitch));
-    planar->scratch = take_words(planar, &used, SCRATCH_WORDS);
-    planar->masks = take_words(planar, &used, (MASK_OWN_COLUMNS + shape->depth) * shape->words);
-    planar->places = take_words(planar, &used, shape->words);
+    Arena arena = {planar->pages.words, LINE_WORDS + shape->halo.rows * shape->row_pitch};
+    planar->cells = arena_take(&arena, (shape->panel_rows + shape->halo.rows) * shape->row_pitch);
+    planar->scratch = arena_take(&arena, SCRATCH_WORDS);
+    planar->masks = arena_take(&arena, (MASK_OWN_COLUMNS + shape->depth) * shape->words);
+    planar->places = arena_take(&arena, shape->words);
     for (int stage = 0; stage < MOST_STAGES; stage++)
-        planar->above[stage] = take_words(planar, &used, shape->words);
-    planar->band.next = take_words(planar, &used, BAND_VECTORS * shape->words);
+        planar->above[stage] = arena_take(&arena, shape->words);
+    planar->band.next = arena_take(&arena, BAND_VECTORS * shape->words);
     for (int i = 0; i < 2; i++)
-        planar->changed[i] = take_words(planar, &used, shape->bands);
-    planar->changed_in_pass = take_words(planar, &used, shape->bands);
-    return used;
+        planar->changed[i] = arena_take(&arena, shape->bands);
+    planar->changed_in_pass = arena_take(&arena, shape->bands);
+    return arena.used;
 }
 
 /* The answer must hold for a block at any column, unless it is the only one. */
@@ -73,7 +64,7 @@ static void *planar_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (sums_are_needed(plan->stencil))
         planar->sums = sums_create(plan->stencil, planar->kernel, shape.words, error);
     else
-        planar->program = program_create(plan->rules, plan->stencil, kernel->machine, kernel->words, error);
+        planar->program = program_for(plan, error);
     if (!(planar->sums || planar->program) ||
         !pages_allocate(&planar->pages, lay_out(planar), PAGES_FULLY_USED, error)) {
         planar_free(planar);

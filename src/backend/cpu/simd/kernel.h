@@ -7,6 +7,19 @@
 
 enum { LINE_WORDS = 8 }; /* a cache line, and the widest vector */
 
+/* Hands out the words of one allocation in whole cache lines, or only adds them up if there is none yet. */
+typedef struct {
+    uint64_t *memory;
+    int64_t used;
+} Arena;
+
+static inline uint64_t *arena_take(Arena *arena, int64_t words)
+{
+    uint64_t *start = arena->memory ? arena->memory + arena->used : NULL;
+    arena->used = saturating_add(arena->used, round_up(words, LINE_WORDS));
+    return start;
+}
+
 typedef struct {
     const char *name;
     int64_t words; /* in a vector */
@@ -30,4 +43,10 @@ static inline const Kernel *cpu_kernel(const BlockPlan *plan)
 static inline bool needs_program(const Stencil *stencil)
 {
     return stencil->kind != STENCIL_LIFE && stencil->reach.rows == 1 && stencil->reach.columns == 1;
+}
+
+static inline RuleProgram *program_for(const BlockPlan *plan, Error *error)
+{
+    const Kernel *kernel = cpu_kernel(plan);
+    return program_create(plan->rules, plan->stencil, kernel->machine, kernel->words, error);
 }

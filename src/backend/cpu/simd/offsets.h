@@ -5,9 +5,7 @@
 
 enum { MAX_COUNT_DIGITS = 9 };
 
-/* The cells at one offset from those at `cells`, in a layout with this pitch. */
-typedef Vec (*NeighbourFetch)(const uint64_t *cells, int64_t pitch, Offset offset);
-
+/* A cell is alive if its count has reached an odd number of the thresholds. */
 INLINE Vec outcome(const Thresholds *thresholds, const Vec *digits, int digit_count)
 {
     Vec alive = {0};
@@ -44,23 +42,4 @@ INLINE Vec next_by_count(const Stencil *stencil, Vec self, Vec (*fetch)(const vo
     digits[1] = twos;
     return vec_select(self, outcome(&stencil->survival, digits, stencil->count_digits),
                       outcome(&stencil->birth, digits, stencil->count_digits));
-}
-
-typedef struct {
-    const Stencil *stencil;
-    NeighbourFetch fetch;
-    const uint64_t *cells;
-    int64_t pitch;
-} PitchedNeighbours;
-
-INLINE Vec pitched_neighbour(const void *context, int index)
-{
-    const PitchedNeighbours *neighbours = context;
-    return neighbours->fetch(neighbours->cells, neighbours->pitch, neighbours->stencil->offsets[index]);
-}
-
-INLINE Vec next_by_offsets(const Stencil *stencil, NeighbourFetch fetch, const uint64_t *cells, int64_t pitch)
-{
-    return next_by_count(stencil, vec_load(cells), pitched_neighbour,
-                         &(PitchedNeighbours){stencil, fetch, cells, pitch});
 }

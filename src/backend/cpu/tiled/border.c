@@ -1,8 +1,8 @@
 /* The edges and ghosts of the tiled layout.
  *
  * A lone block copies a changed tile's edge cells straight to its ghosts on the opposite side, so its sides
- * cost nothing while nothing happens there. Any other block trades whole edges. Each phase keeps what it last
- * exchanged, so that only the parts which have changed are copied from or to the tiles. */
+ * cost nothing while nothing happens there. Any other block exchanges whole edges. Each phase keeps what it
+ * last exchanged, so that only the parts which have changed are copied from or to the tiles. */
 #include "tiled.h"
 
 #include <string.h>
@@ -138,8 +138,9 @@ void tiled_import_ghosts(Tiled *tiled)
     }
 }
 
-void tiled_export_edges(Tiled *tiled)
+void tiled_publish(void *cells)
 {
+    Tiled *tiled = cells;
     for (Side side = 0; side < SIDE_COUNT; side++) {
         copy_stale_parts(tiled, side, FROM_TILES);
         memcpy(tiled->edges->own.sides[side], tiled->phases[tiled->now].exchanged.own.sides[side],

@@ -164,5 +164,5 @@ void tiled_pass_continue(void *cells, Pass *pass)
         }
     }
     if (!tiled->is_lone)
-        tiled_export_edges(tiled);
+        tiled_publish(tiled);
 }

@@ -112,10 +112,7 @@ static void *tiled_create(const BlockPlan *plan, Edges *edges, Error *error)
     *tiled =
         (Tiled){.plan = plan, .edges = edges, .is_lone = block_is_lone(plan), .tiling = tiling_for(plan)};
     Extent tiles = tiled->tiling.tiles;
-    const Kernel *kernel = cpu_kernel(plan);
-    bool has_rule =
-        !needs_program(plan->stencil) ||
-        (tiled->program = program_create(plan->rules, plan->stencil, kernel->machine, kernel->words, error));
+    bool has_rule = !needs_program(plan->stencil) || (tiled->program = program_for(plan, error));
     if (!has_rule || !tile_set_create(&tiled->occupied, tiles, error) ||
         !tile_set_create(&tiled->written, tiles, error) || !create_phase(tiled, &tiled->phases[0], error) ||
         !create_phase(tiled, &tiled->phases[1], error)) {
@@ -139,11 +136,6 @@ static void tiled_start(void *cells)
             for (int phase = 0; phase < 2; phase++)
                 tile_set_add_three(&tiled->phases[phase].awake, (Cell){row, column}, 2);
     tiled->has_started = true;
-}
-
-static void tiled_publish(void *cells)
-{
-    tiled_export_edges(cells);
 }
 
 double tiled_activity(const void *cells)

@@ -23,11 +23,12 @@ double tiled_activity(const void *cells);
 /* Gives back the memory of a tiled layout's earlier generation. After that it can only be read and freed. */
 void tiled_drop_past(void *cells);
 
-/* What one phase last exchanged. A side has a part for each row or column of tiles along it. */
+/* The edges and ghosts as one phase last exchanged them. A side has a part for each row or column of tiles
+ * along it. */
 typedef struct {
     Frame own, ghost;
     uint8_t *own_is_stale[SIDE_COUNT];   /* the tiles have changed since, */
-    uint8_t *ghost_is_stale[SIDE_COUNT]; /* so the copy here tells nothing about them */
+    uint8_t *ghost_is_stale[SIDE_COUNT]; /* so they may differ from the copy here */
 } Exchanged;
 
 typedef struct {
@@ -101,7 +102,7 @@ void tiled_border_changed(Tiled *tiled, int phase, Cell tile);
 
 /* For a block that is not lone. */
 void tiled_import_ghosts(Tiled *tiled);
-void tiled_export_edges(Tiled *tiled);
+void tiled_publish(void *cells);
 
 void tiled_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
 void tiled_edit(void *cells, CellWord word, CellEdit edit);

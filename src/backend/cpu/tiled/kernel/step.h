@@ -78,9 +78,18 @@ INLINE void run_program(const RuleProgram *program, const uint64_t *cells, int64
     memcpy(result, spare, sizeof spare);
 }
 
-INLINE Vec tile_neighbour(const uint64_t *cells, int64_t stride, Offset offset)
+typedef struct {
+    const Offset *offsets;
+    const uint64_t *cells;
+    int64_t stride;
+} TileNeighbours;
+
+INLINE Vec tile_neighbour(const void *context, int index)
 {
-    const uint64_t *row = cells + offset.row;
+    const TileNeighbours *neighbours = context;
+    Offset offset = neighbours->offsets[index];
+    const uint64_t *row = neighbours->cells + offset.row;
+    int64_t stride = neighbours->stride;
     if (offset.column > 0)
         return vec_load(row) >> offset.column | vec_load(row + stride) << (64 - offset.column);
     if (offset.column < 0)
@@ -143,7 +152,9 @@ INLINE TileResult step_tile(TileMethod method, const TileStep *step, const uint6
         CellTrio below = i == TILE_VECTORS - 1   ? ends.after
                          : i == TILE_VECTORS - 2 ? last
                                                  : trio_at(cells + VEC_WORDS, stride);
-        Vec next = method == BY_OFFSETS   ? next_by_offsets(step->stencil, tile_neighbour, cells, stride)
+        TileNeighbours neighbours = {step->stencil->offsets, cells, stride};
+        Vec next = method == BY_OFFSETS
+                       ? next_by_count(step->stencil, level.self, tile_neighbour, &neighbours)
                    : method == BY_PROGRAM ? programmed[i + 1]
                    : i % 2                ? next_in_life(below, level, above)
                                           : next_in_life(above, level, below);

@@ -35,8 +35,8 @@ struct TileStep {
     TileSet awake, woken; /* the tiles to step in this generation, and in the next */
     TileSet occupied;     /* those with live cells in either generation */
 
-    /* Tiles outside `interior` are the layout's business. It is called with the members of each group that
-     * has any, and returns those that are left to step. */
+    /* Tiles outside `interior` need masks or touch an edge, so the layout steps them. This is called with the
+     * members of each group that has any, and returns those that are left to step. */
     Region interior;
     uint64_t (*step_border)(TileStep *step, int64_t group, uint64_t members);
     void *cells;
