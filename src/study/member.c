@@ -56,6 +56,7 @@ void group_close(Group *group)
     start_pattern_close(&group->pattern);
     member_rows_free(&group->rows);
     free(group->measures.numbers);
+    rule_cache_clear(&group->rules);
     team_free(group->team);
 }
 
@@ -132,6 +133,7 @@ static bool set_up(Study *study, int64_t member, Error *error)
     start_share_settings(group->team, &group->settings);
     TRY(study_plan(study, &group->plan, group->team, &group->settings, group->team->size, &group->log,
                    error));
+    group->plan.rules = &group->rules;
     group->is_set_up = true;
     return true;
 }

@@ -19,6 +19,7 @@ typedef struct {
     Settings settings;
     StartPattern pattern;
     Plan plan;
+    RuleCache rules;
     Measures measures;
     const Job *job; /* while a member runs, or else NULL */
 
