@@ -12,6 +12,7 @@
 #include "search.h"
 
 #include "base/bits.h"
+#include "base/memory.h"
 #include "steadiness.h"
 
 #include <assert.h>

@@ -60,6 +60,15 @@ def test_ships_that_take_each_others_places_halve_the_period(tmp_path):
     assert ending(tmp_path / "output") == ("settled", (0, 1200))
 
 
+def test_a_glider_in_a_loop_is_part_of_the_ash(tmp_path):
+    """Its period of 180 is more than the census recognises, so that lists it beside the free glider."""
+    shuttle = (PENTADECATHLON, 10, 10), (".oo/oo./..o", 11, 26), (PENTADECATHLON, 29, 50)
+    cells = sum(naive.placed(70, 70, *thing) for thing in shuttle)
+    assert [now for now, later in enumerate(naive.history(cells, 180)) if (later == cells).all()] == [0, 180]
+    life(tmp_path, *start_with(tmp_path, 424, 424, *shuttle, (GLIDER, 0, 200)), SETTLE, FEW_ROWS, ranks=2)
+    assert ending(tmp_path / "output") == ("settled", (0, math.lcm(180, 4 * 424)))
+
+
 @pytest.mark.parametrize("stop", [SETTLE, STEADY])
 def test_a_ship_that_brushes_an_oscillator_on_every_lap(tmp_path, stop):
     things = (LEFTWARD_SHIP, 20, 300), (PENTADECATHLON, 28, 100)
