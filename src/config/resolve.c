@@ -14,11 +14,26 @@ const Layer *layers_winner(Layers layers, const Setting *setting)
     return NULL;
 }
 
-/* Sets a field that the suffix of the layer's rule gives. */
-static bool imply(Draft *draft, const Layer *layer, const Setting *setting, const void *value, Error *error)
+static void apply_layer(Draft *draft, const Layer *layer)
 {
-    const Given *given = layer_given(layer, setting);
-    if (given && memcmp(field_of(setting, draft), value, setting->size) != 0) {
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
+        if (layer_given(layer, setting) && !setting->short_for)
+            memcpy(field_of(setting, draft), field_in(setting, &layer->values.settings), setting->size);
+    if (layer_given(layer, SETTING(start.seed)))
+        draft->random_seed = layer->values.random_seed;
+    if (layer_given(layer, SETTING(universe.rule)))
+        draft->rule = layer->values.rule;
+}
+
+/* Sets a field that the rule's suffix gives, unless a layer above the rule's gives it too. */
+static bool apply_suffix(Draft *draft, Layers layers, const Setting *setting, const void *value, Error *error)
+{
+    const Layer *layer = layers_winner(layers, setting),
+                *rule_layer = layers_winner(layers, SETTING(universe.rule));
+    if (layer && (!rule_layer || layer > rule_layer))
+        return true;
+    if (layer && layer == rule_layer && memcmp(field_of(setting, draft), value, setting->size) != 0) {
+        const Given *given = &layer->given[setting - setting_table];
         error_set(error, STATUS_BAD_INPUT, "its suffix contradicts universe.%s = %s; keep one of the two",
                   given->written_as->key, excerpt(given->text).text);
         return layer_blame(layer, SETTING(universe.rule), error);
@@ -27,33 +42,14 @@ static bool imply(Draft *draft, const Layer *layer, const Setting *setting, cons
     return true;
 }
 
-static bool apply_layer(Draft *draft, const Layer *layer, const Layer *rule_layer, Error *error)
-{
-    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
-        if (layer_given(layer, setting) && !setting->short_for)
-            memcpy(field_of(setting, draft), field_in(setting, &layer->values.settings), setting->size);
-    if (layer_given(layer, SETTING(start.seed)))
-        draft->random_seed = layer->values.random_seed;
-    if (layer != rule_layer)
-        return true;
-    const ParsedRule *rule = &layer->values.rule;
-    draft->rule = *rule;
-    if (rule->has_grid) {
-        TRY(imply(draft, layer, SETTING(universe.rows), &rule->rows, error));
-        TRY(imply(draft, layer, SETTING(universe.columns), &rule->columns, error));
-        TRY(imply(draft, layer, SETTING(universe.boundary), &rule->boundary, error));
-    }
-    return rule->has_own_neighbours || rule->neighbours.kind == NEIGHBOURS_MOORE ||
-           imply(draft, layer, SETTING(universe.neighbours), &rule->neighbours, error);
-}
-
 /* `moore` is the default, so a rule with its own neighbours overrides it without an error, as it does
  * whatever an earlier layer gives. Any other value contradicts the rule. */
-static bool apply_own_neighbours(Draft *draft, Layers layers, const Layer *rule_layer, Error *error)
+static bool apply_own_neighbours(Draft *draft, Layers layers, Error *error)
 {
     Neighbourhood *neighbours = &draft->settings.universe.neighbours;
     const Layer *layer = layers_winner(layers, SETTING(universe.neighbours));
-    if (layer && layer >= rule_layer && neighbours->kind != NEIGHBOURS_MOORE &&
+    if (layer && layer >= layers_winner(layers, SETTING(universe.rule)) &&
+        neighbours->kind != NEIGHBOURS_MOORE &&
         memcmp(neighbours, &draft->rule.neighbours, sizeof *neighbours) != 0) {
         error_set(error, STATUS_BAD_INPUT, "universe.rule has neighbours of its own; leave this setting out");
         return layer_blame(layer, SETTING(universe.neighbours), error);
@@ -69,16 +65,25 @@ static bool is_default(const Setting *setting, const Layer *inherited, Layers la
 
 bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *error)
 {
-    const Layer *rule_layer = layers_winner(layers, SETTING(universe.rule));
-    TRY(!inherited || apply_layer(draft, inherited, rule_layer ? rule_layer : inherited, error));
+    if (inherited)
+        apply_layer(draft, inherited);
     for (int i = 0; i < layers.count; i++)
-        TRY(apply_layer(draft, &layers.layers[i], rule_layer, error));
+        apply_layer(draft, &layers.layers[i]);
     Settings *settings = &draft->settings;
     if (settings->start.pattern && is_default(SETTING(start.density), inherited, layers))
         settings->start.density = 0;
     if (settings->run.stop_when_settled && is_default(SETTING(run.generations), inherited, layers))
         settings->run.generations = FOREVER;
-    return !draft->rule.has_own_neighbours || apply_own_neighbours(draft, layers, rule_layer, error);
+    const ParsedRule *rule = &draft->rule;
+    if (rule->has_grid) {
+        TRY(apply_suffix(draft, layers, SETTING(universe.rows), &rule->rows, error));
+        TRY(apply_suffix(draft, layers, SETTING(universe.columns), &rule->columns, error));
+        TRY(apply_suffix(draft, layers, SETTING(universe.boundary), &rule->boundary, error));
+    }
+    if (rule->has_own_neighbours)
+        return apply_own_neighbours(draft, layers, error);
+    return rule->neighbours.kind == NEIGHBOURS_MOORE ||
+           apply_suffix(draft, layers, SETTING(universe.neighbours), &rule->neighbours, error);
 }
 
 bool layers_blame(Layers layers, const Setting *setting, Error *error)

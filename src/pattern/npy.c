@@ -122,7 +122,7 @@ static bool read_header(PatternScan *scan, ArrayForm *form)
 /* IEEE 754's numbers of 16 bits, for which C11 has no type. */
 static long double half_value(uint64_t bits)
 {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
     long double size = exponent == 31
                            ? (fraction ? NAN : INFINITY)
                            : ldexp(fraction + (exponent ? 1024 : 0), (exponent ? exponent : 1) - 25);

@@ -142,6 +142,8 @@ static void suffixes_have_the_precedence_of_their_rule(void **state)
     write_input_text("rows.ini", "[universe]\nrows = 9\n");
     assert_int_equal(
         accepted_settings(ARGUMENTS("rows.ini", "universe.rule=Life:T30,20"), NULL)->universe.rows, 20);
+    write_input_text("both.ini", "[universe]\nrows = 9\nrule = Life:T30,20\n");
+    assert_int_equal(accepted_settings(ARGUMENTS("both.ini", "universe.rows=7"), NULL)->universe.rows, 7);
     assert_arguments_refused(ARGUMENTS("universe.rule=Life:T30,20", "universe.rows=9"), NULL,
                              "suffix|universe.rows = 9");
     assert_arguments_refused(ARGUMENTS("universe.rule=B2/S3V", "universe.neighbours=moore"), NULL,
