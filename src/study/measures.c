@@ -7,14 +7,11 @@
 
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* With generations=forever, sample only up to 10^9. */
 static const int64_t LAST_SAMPLED_GENERATION = 1000000000;
-
-typedef struct {
-    int64_t population, changes;
-} Sample;
 
 /* Checkpoints of release 1.1.0 end after the ring. */
 enum { NUMBERS_PER_SAMPLE = 2, NUMBERS_AFTER_RING = NUMBERS_PER_SAMPLE + 1 };
@@ -57,6 +54,17 @@ bool measures_create(Measures *measures, int64_t every, int64_t points, const Ru
                 memory_allocate(number_count(points, measures->recent), sizeof(int64_t), error));
 }
 
+void measures_free(Measures *measures)
+{
+    free(measures->numbers);
+    free(measures->long_cycle);
+}
+
+static Sample sample_of(const LifeCounts *row)
+{
+    return (Sample){row->population, row->births + row->deaths};
+}
+
 static int64_t tail_length(int64_t generations)
 {
     return max64(1, generations / 10);
@@ -80,7 +88,7 @@ static void take_counts(Measures *measures, const LifeCounts *rows, int64_t coun
     int64_t point = count ? schedule_count(measures->every, rows->generation - 1) : 0;
     int64_t due = schedule_at(measures->every, point);
     for (const LifeCounts *row = rows; row < rows + count; row++) {
-        Sample sample = {row->population, row->births + row->deaths};
+        Sample sample = sample_of(row);
         if (row->generation == due && point < measures->points) {
             series_of(measures)[point++] = sample;
             due = schedule_at(measures->every, point);
@@ -166,23 +174,69 @@ void measures_observe(Measures *measures, Job *job)
     job_observe(job, &calls, measures);
 }
 
+/* A ship's way round the torus may be longer than the ring, but its counts mostly repeat much sooner. */
+static int64_t period_of_counts(const Measures *measures, Settled settled)
+{
+    return settled.period <= measures->recent ? settled.period : settled.count_period;
+}
+
+static bool must_stop(void *context)
+{
+    Job *job = context;
+    return !job_poll(job, &job->poll_failure) || !stop_is_complete(job->outcome.stop);
+}
+
+static bool count_cycle(Sample *cycle, int64_t period, LifeSimulation *copy, Error *error)
+{
+    LifeCounts rows[1024];
+    for (int64_t done = 0; done < period; done += COUNT_OF(rows)) {
+        LifeSeries series = {rows, 0, COUNT_OF(rows), 1};
+        TRY(life_advance(copy, min64(period - done, series.room), &series, error));
+        for (int64_t i = 0; i < series.count; i++)
+            cycle[rows[i].generation % period] = sample_of(&rows[i]);
+    }
+    return true;
+}
+
+/* The counts take a ship's whole way round to repeat if it brushes an oscillator on the way. A copy of the
+ * member then goes round once more, which is short beside the search that found the cycle. */
+bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
+{
+    int64_t period = period_of_counts(measures, job->outcome.settled);
+    if (period <= measures->recent)
+        return true;
+    free(measures->long_cycle);
+    measures->long_cycle = memory_allocate(period, sizeof(Sample), error);
+    TRY(team_agree(job->team, measures->long_cycle != NULL, error));
+    /* life_copy needs a text of the settings, which a job keeps elsewhere. This copy is never saved. */
+    TRY(team_agree(job->team, (job->simulation->config = memory_copy_text("", error)) != NULL, error));
+    LifeSimulation *copy = life_copy(job->simulation, error);
+    TRY(copy);
+    life_set_poll(copy, must_stop, job);
+    bool ok = count_cycle(measures->long_cycle, period, copy, error) || error->status == LIFE_INTERRUPTED;
+    life_destroy(copy);
+    if (job->poll_failure.status != STATUS_OK)
+        *error = job->poll_failure;
+    return ok && job->poll_failure.status == STATUS_OK;
+}
+
 /* A generation beyond the member's end is taken from its cycle. */
 static Sample sample_at(const Measures *measures, int64_t generation, Sample measured, int64_t end,
                         int64_t period)
 {
-    return period && generation > end ? *recent_at(measures, end - wrap64(end - generation, period))
-                                      : measured;
+    if (!period || generation <= end)
+        return measured;
+    return period > measures->recent ? measures->long_cycle[generation % period]
+                                     : *recent_at(measures, end - wrap64(end - generation, period));
 }
 
 void measures_take(const Measures *measures, const Outcome *outcome, MemberRows *rows)
 {
-    /* A ship's way round the torus may be longer than the ring, but the counts repeat much sooner. */
-    Settled settled = outcome->settled;
-    int64_t period = settled.period <= measures->recent ? settled.period : settled.count_period;
-    int64_t end = outcome->generation, index = rows->count - 1;
+    int64_t period = period_of_counts(measures, outcome->settled), end = outcome->generation,
+            index = rows->count - 1;
     Sample sums = period ? (Sample){0} : *sums_of(measures);
-    for (int64_t back = 0; back < period; back++)
-        add(&sums, *recent_at(measures, end - back));
+    for (int64_t ahead = 1; ahead <= period; ahead++)
+        add(&sums, sample_at(measures, end + ahead, sums, end, period));
     MemberResult *result = member_result(rows, index);
     result->samples = period ? period : tail_length(end);
     result->population_sum = sums.population;

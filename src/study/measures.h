@@ -1,9 +1,13 @@
 /* The observer that measures what a study keeps of a member: a series, and the sums over its last
- * generations. No call here is collective. */
+ * generations. */
 #pragma once
 
 #include "job/job.h"
 #include "store/table/study/study_file.h"
+
+typedef struct {
+    int64_t population, changes;
+} Sample;
 
 /* One serves a group's members in turn. */
 typedef struct {
@@ -13,15 +17,21 @@ typedef struct {
     int64_t recent;        /* so many of the latest generations are kept, as a cycle may end the run */
     /* All that has been measured, in one array, for a checkpoint to carry. */
     int64_t *numbers, count;
+    Sample *long_cycle; /* or NULL: one period of counts that the latest generations could not hold */
 } Measures;
 
-/* For members with at most so many points. Free its numbers after a failure too. */
+/* For members with at most so many points. Free it after a failure too. */
 bool measures_create(Measures *measures, int64_t every, int64_t points, const RunSettings *run, Error *error);
+
+void measures_free(Measures *measures);
 
 /* The length of the series in a member with this run.generations. */
 int64_t measures_points(int64_t every, int64_t generations);
 
 void measures_observe(Measures *measures, Job *job);
+
+/* Collective, once the member has evolved to its end. A stop can leave the job incomplete after all. */
+bool measures_follow_cycle(Measures *measures, Job *job, Error *error);
 
 /* Fills in the sums and the series of a member that has ended, which is the last of the rows. */
 void measures_take(const Measures *measures, const Outcome *outcome, MemberRows *rows);

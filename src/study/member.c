@@ -55,8 +55,8 @@ void group_close(Group *group)
     settings_free(&group->settings);
     start_pattern_close(&group->pattern);
     member_rows_free(&group->rows);
-    free(group->measures.numbers);
     rule_cache_clear(&group->rules);
+    measures_free(&group->measures);
     team_free(group->team);
 }
 
@@ -235,6 +235,7 @@ static bool run_job(Study *study, Job *job, const char *checkpoint, LifeCensus *
             : job_start_with_checkpoint(job, checkpoint, study->decided.has_member_files, error));
     bool had_warning = study->warning.status != STATUS_OK;
     TRY(job_evolve(job, error));
+    TRY(measures_follow_cycle(&study->group.measures, job, error));
     TRY(!settings->census || !stop_is_complete(job->outcome.stop) || job_take_census(job, census, error));
     TRY(job_finish(job, error));
     /* Without a directory, a running member only ever warns that it may not settle, which no longer holds. */

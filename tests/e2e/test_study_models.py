@@ -153,6 +153,18 @@ def test_a_ship_whose_way_round_is_longer_than_the_ring(tmp_path):
     assert set(list(member["series"].values())[1:]) == set(read_last_points(tmp_path / "output")) == {(5, 4)}
 
 
+@pytest.mark.parametrize("ranks", [None, *only_long(2)])
+def test_a_ship_that_brushes_an_oscillator_on_every_lap(tmp_path, ranks):
+    """The counts repeat only with the whole universe, after 1200 generations."""
+    shared = "universe.rows=48", "universe.columns=600", "run.stop_when_settled=yes"
+    pattern = "start.pattern=300bbo2bo$300bo$300bo3bo$300b4o5$102bo4bo$100b2ob4ob2o$102bo4bo!"
+    life(tmp_path, *shared, f"study.{pattern}", f"study.ranks_per_member={ranks or 1}", ranks=ranks)
+    life(tmp_path, *shared, pattern, "output.directory=lone", "output.map_every=never")
+    (member,) = read_members(tmp_path / "output").values()
+    assert member["samples"] == 1200
+    assert_equals_run(member, tmp_path / "lone")
+
+
 def test_a_slow_member_heeds_the_wall_time(tmp_path):
     life(tmp_path, "universe.size=8192", "universe.rule=R100,C0,M1,S10000..20000,B10000..15000,NC",
          "study.start.seed=1..2", "run.generations=1e6", "run.walltime=1s", "output.checkpoint_every=never")
