@@ -14,7 +14,7 @@ IN_ASH = 8, 32
 IN_FIRE = 4, 128
 FEWEST_MAPS = 10
 FEWEST_ROWS = 4
-FORGOTTEN_SHARE = 0.5
+FORGOTTEN_SHARE = 0.3
 
 
 def _has_late_map(run: Run) -> bool:
