@@ -117,7 +117,8 @@ def test_a_gpu_that_fails_ends_the_job_and_spoils_nothing(tmp_path):
     assert 0 < max(saved) < 12
 
 
-# The run makes 240 calls whose failure matters. Call 165 leaves a comparison queued in the self-check, whose copy is freed next.
+# The run makes 240 calls whose failure matters.
+# Call 165 leaves a comparison queued in the self-check, whose copy is freed next.
 @pytest.mark.parametrize("call", [165, *only_long(*(n for n in range(140, 241) if n != 165))])
 def test_it_may_fail_in_any_call(tmp_path, call):
     fail_and_continue(tmp_path, gpu(failing_call=call), ranks=None)
