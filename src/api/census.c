@@ -6,12 +6,12 @@
 typedef struct {
     LifeSimulation *simulation;
     Error interruption;
-} Source;
+} PolledCells;
 
 /* After an interruption, which all ranks learn of together, the remaining reads fail at once. */
 static bool read_region(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error)
 {
-    Source *source = context;
+    PolledCells *source = context;
     if (source->interruption.status == STATUS_OK &&
         simulation_poll(source->simulation, &source->interruption))
         return subdomain_gather(&source->simulation->own, region, cells, pitch, error);
@@ -22,7 +22,7 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
 LifeCensus *life_census(LifeSimulation *simulation, LifeError *error)
 {
     const Universe *universe = &simulation->settings.universe;
-    Source source = {.simulation = simulation};
+    PolledCells source = {.simulation = simulation};
     return census_check(universe, "the simulation", error)
                ? census_take(simulation->team, universe, &simulation->plan.stencil,
                              (RegionReader){read_region, &source}, error)

@@ -34,12 +34,8 @@ void band_free(Band *band);
 /* The same in memory that belongs to the block, so a block has only one of these in use at a time. */
 Band block_bands(const Block *block);
 
-/* Moves it to just before this row, or before the first. */
+/* Moves it to just before this row. */
 void band_seek(Band *band, int64_t row);
-static inline void band_rewind(Band *band)
-{
-    band_seek(band, 0);
-}
 
 /* Moves on to the next rows. From `end_row` on it returns false, and the region is empty. */
 bool band_next(Band *band);

@@ -45,11 +45,5 @@ Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation);
 
 CellSum simulation_sum(LifeSimulation *simulation);
 
-/* Has the loop poll before its next generation. All ranks must call it, but it does not communicate. */
-static inline void simulation_poll_soon(LifeSimulation *simulation)
-{
-    simulation->polling.left = 0;
-}
-
 /* Calls the poll function, and fails with LIFE_INTERRUPTED if it asks for that on any rank. */
 bool simulation_poll(LifeSimulation *simulation, Error *error);

@@ -92,6 +92,8 @@ void team_trade(Team *team, const void *sent, int64_t sent_bytes, int64_t to, vo
 Team *team_duplicate(Team *team, Error *error);
 void team_free(Team *team);
 
+/* As team_agree. A failure on one rank may have left the others stuck inside a library. If so, and a rank
+ * that failed gets no answer for some seconds, the team fails. */
 bool team_all_ok(Team *team, bool ok, bool others_may_be_stuck, Error *error);
 
 /* True if all ranks are `ok`. Otherwise all get the error of the first that is not. It is spelt so that
@@ -103,13 +105,6 @@ static inline bool team_agree(Team *team, bool ok, Error *error)
 
 /* Only rank 0 evaluates the step, and all ranks get its result and its error. */
 #define team_root_does(team, step, error) team_agree(team, !team_is_root(team) || (step), error)
-
-/* As team_agree, where a failure on one rank may have left the others waiting inside a library. If a rank
- * that failed gets no answer for some seconds, the team fails. */
-static inline bool team_agree_or_abort(Team *team, bool ok, Error *error)
-{
-    return team_all_ok(team, ok, true, error) && ok;
-}
 
 /* From rank 0. */
 void team_broadcast(Team *team, void *data, int64_t bytes);

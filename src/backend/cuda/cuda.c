@@ -15,7 +15,7 @@ enum { LEAST_BUFFER_WORDS = 64, MOST_BUFFER_WORDS = 1 << 17 };
 /* The margin is one word wide on each side, and the own words of each row begin a sector. */
 _Static_assert(MAX_PASS_GENERATIONS <= 64, "ghosts must fit in the margin");
 
-GpuShape gpu_shape(const BlockPlan *plan)
+static GpuShape gpu_shape(const BlockPlan *plan)
 {
     Extent size = plan->size;
     FrameShape frame = frame_shape(plan);

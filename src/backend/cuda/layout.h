@@ -43,8 +43,6 @@ typedef struct {
     CellEdit waiting_kind;
 } GpuBlock;
 
-GpuShape gpu_shape(const BlockPlan *plan);
-
 /* queue.c. Offsets and lengths are in words. */
 void gpu_upload(GpuBlock *block, CUstream stream, int64_t offset, int64_t words);
 void gpu_download(GpuBlock *block, CUstream stream, int64_t offset, int64_t words);

@@ -43,7 +43,7 @@ static Launches choose_launches(const GpuBlock *block, const Pass *pass, int64_t
     return launches;
 }
 
-static int64_t length_of(Range range)
+static int64_t length_of(IndexRange range)
 {
     return range.end - range.first;
 }
@@ -101,9 +101,9 @@ static void launch_step(GpuBlock *block, CUstream stream, const StepKernel *kern
 }
 
 /* Along one axis: as far as the margin goes, or up to a wall. */
-static Range live_range(const BlockPlan *plan, Side before, int64_t size, int64_t margin)
+static IndexRange live_range(const BlockPlan *plan, Side before, int64_t size, int64_t margin)
 {
-    return (Range){plan->is_wall[before] ? 0 : -margin, size + (plan->is_wall[before + 1] ? 0 : margin)};
+    return (IndexRange){plan->is_wall[before] ? 0 : -margin, size + (plan->is_wall[before + 1] ? 0 : margin)};
 }
 
 static void queue_steps(GpuBlock *block, CUstream stream, const Launches *launches, Part part)

@@ -1,5 +1,5 @@
 /* A GPU's code is compiled on the spot, by a driver and for a device that may never have seen it. So before
- * it is trusted, it and the reference go through the same history, and all that comes out of them must be
+ * it is trusted, it and the reference go through the same steps, and all that comes out of them must be
  * equal. The blocks and the passes are just large enough to use every kernel, and both streams at once. */
 #include "self_check.h"
 
@@ -13,23 +13,23 @@ typedef struct {
     uint64_t digest; /* of all that has come out */
     uint64_t cells[MOST_ROWS * MOST_WORDS];
     int64_t map[MAP_SIDE * MAP_SIDE];
-} History;
+} Transcript;
 
 static void note_loss(void *owner, const Error *error)
 {
-    History *history = owner;
-    history->is_lost = true;
-    *history->error = *error;
+    Transcript *transcript = owner;
+    transcript->is_lost = true;
+    *transcript->error = *error;
 }
 
-static void note(History *history, const void *words, int64_t count)
+static void note(Transcript *transcript, const void *words, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
-        history->digest = mix64(history->digest) + ((const uint64_t *)words)[i];
+        transcript->digest = mix64(transcript->digest) + ((const uint64_t *)words)[i];
 }
 
 /* Its neighbours send random cells. */
-static void take_pass(History *history, Block *block, const BlockPlan *plan, Pass pass)
+static void take_pass(Transcript *transcript, Block *block, const BlockPlan *plan, Pass pass)
 {
     for (Piece piece = 0; piece < PIECE_COUNT; piece++) {
         Span ghost = block_ghost(block, piece);
@@ -42,24 +42,24 @@ static void take_pass(History *history, Block *block, const BlockPlan *plan, Pas
     block_pass_continue(block, &pass);
     block_pass_finish(block, &pass);
     for (int64_t i = 0; pass.counted && i < pass.generations; i++)
-        note(history, &pass.counts[i], sizeof(Counts) / sizeof(int64_t));
+        note(transcript, &pass.counts[i], sizeof(Counts) / sizeof(int64_t));
     for (Piece piece = 0; piece < PIECE_COUNT; piece++)
-        note(history, block_edge(block, piece).words, block_edge(block, piece).count);
+        note(transcript, block_edge(block, piece).words, block_edge(block, piece).count);
     int64_t words = words_for(plan->size.columns);
-    block_read(block, (Region){0, 0, plan->size.rows, plan->size.columns}, history->cells, words);
-    note(history, history->cells, plan->size.rows * words);
+    block_read(block, (Region){0, 0, plan->size.rows, plan->size.columns}, transcript->cells, words);
+    note(transcript, transcript->cells, plan->size.rows * words);
 }
 
 /* The reference has no copies and no sum, so a device's are held against the cells that were last read. */
-static bool reductions_are_right(History *history, Block *block, const BlockPlan *plan)
+static bool reductions_are_right(Transcript *transcript, Block *block, const BlockPlan *plan)
 {
     Region region = {plan->origin.row, plan->origin.column, plan->size.rows, plan->size.columns};
     CellSum found = block_sum(block), expected = {0};
-    rows_to_bytes(history->cells, region);
-    checksum_add_region(&expected, (const uint8_t *)history->cells, region);
-    Block *copy = block_create_copy(block, history->error);
+    rows_to_bytes(transcript->cells, region);
+    checksum_add_region(&expected, (const uint8_t *)transcript->cells, region);
+    Block *copy = block_create_copy(block, transcript->error);
     if (!copy) {
-        history->is_lost = true;
+        transcript->is_lost = true;
         return false;
     }
     block_assign(copy, block);
@@ -71,26 +71,26 @@ static bool reductions_are_right(History *history, Block *block, const BlockPlan
 }
 
 /* Many rules soon leave nothing to compare, so each pass starts from a soup of its own. */
-static bool run_block(History *history, BlockPlan plan, const Pass *passes, int count)
+static bool run_block(Transcript *transcript, BlockPlan plan, const Pass *passes, int count)
 {
     plan.on_loss = note_loss;
-    plan.owner = history;
-    Block *block = block_create(&plan, history->error);
+    plan.owner = transcript;
+    Block *block = block_create(&plan, transcript->error);
     for (int i = 0; block && i < count; i++) {
         block_fill_soup(block, (uint64_t)i, 0.4);
         block_edit(block, (CellWord){1, 33, 0xF0F0F0F0F1}, i % 2 ? CELLS_ADD : CELLS_FLIP);
         block_start(block);
-        block_count_map(block, &(MapWindow){history->map, MAP_SIDE, MAP_TILE, {3, 5}, MAP_SIDE});
-        take_pass(history, block, &plan, passes[i]);
+        block_count_map(block, &(MapWindow){transcript->map, MAP_SIDE, MAP_TILE, {3, 5}, MAP_SIDE});
+        take_pass(transcript, block, &plan, passes[i]);
     }
     if (block && plan.backend->device && !block_is_lone(&plan))
-        history->digest += !reductions_are_right(history, block, &plan);
+        transcript->digest += !reductions_are_right(transcript, block, &plan);
     block_free(block);
-    note(history, history->map, COUNT_OF(history->map));
-    return block && !history->is_lost;
+    note(transcript, transcript->map, COUNT_OF(transcript->map));
+    return block && !transcript->is_lost;
 }
 
-static bool run_history(const Backend *backend, const Stencil *stencil, uint64_t *digest, Error *error)
+static bool transcribe(const Backend *backend, const Stencil *stencil, uint64_t *digest, Error *error)
 {
     static const Pass short_and_long[] = {{.generations = 1},
                                           {.generations = 2},
@@ -110,23 +110,24 @@ static bool run_history(const Backend *backend, const Stencil *stencil, uint64_t
                             .is_wall[SIDE_NORTH] = true,
                             .stencil = stencil,
                             .backend = backend};
-    History *history = memory_allocate(1, sizeof *history, error);
-    if (!history)
+    Transcript *transcript = memory_allocate(1, sizeof *transcript, error);
+    if (!transcript)
         return false;
-    history->error = error;
-    bool ok = run_block(history, torus, short_and_long, COUNT_OF(short_and_long)) &&
-              run_block(history, under_wall, &counted, 1);
-    *digest = history->digest;
-    free(history);
+    transcript->error = error;
+    bool ok = run_block(transcript, torus, short_and_long, COUNT_OF(short_and_long)) &&
+              run_block(transcript, under_wall, &counted, 1);
+    *digest = transcript->digest;
+    free(transcript);
     return ok;
 }
 
 bool self_check(const Backend *backend, const Stencil *stencil, Error *error)
 {
     uint64_t found = 0, expected = 0;
-    return run_history(backend, stencil, &found, error) &&
-           run_history(reference_backends, stencil, &expected, error) &&
+    return transcribe(backend, stencil, &found, error) &&
+           transcribe(reference_backends, stencil, &expected, error) &&
            (found == expected ||
-            fail(error, "%s gave wrong results in its self-check, and is not used. Run make gpu-check there",
+            fail(error,
+                 "%s gave wrong results in its self-check, and is not used. RowRun make gpu-check there",
                  backend->device()));
 }

@@ -40,21 +40,21 @@ enum {
 /* From the first up to the end, which is not included. */
 typedef struct {
     int64_t first, end;
-} Range;
+} IndexRange;
 
 typedef struct {
-    Range rows, words;
+    IndexRange rows, words;
 } Area;
 
 typedef struct {
     const uint64_t *from;
     uint64_t *to;
     int64_t pitch;
-    Range live_rows, live_columns; /* all others are dead, and are not read */
-    int64_t own_rows, own_columns; /* these are counted */
-    uint64_t *counts;              /* for each generation, its population and its changes are added here */
-    int64_t strip_rows;            /* that a warp steps */
-    Area areas[MOST_AREAS];        /* that are written, one for each row of the grid of groups */
+    IndexRange live_rows, live_columns; /* all others are dead, and are not read */
+    int64_t own_rows, own_columns;      /* these are counted */
+    uint64_t *counts;       /* for each generation, its population and its changes are added here */
+    int64_t strip_rows;     /* that a warp steps */
+    Area areas[MOST_AREAS]; /* that are written, one for each row of the grid of groups */
 } StepArguments;
 
 /* Rows in a string of bits. */
@@ -86,7 +86,7 @@ typedef struct {
 
 typedef struct {
     BitRows to;
-    Range rows, columns; /* in the universe */
+    IndexRange rows, columns; /* in the universe */
     uint64_t seed, threshold;
     int64_t is_full;
 } SoupArguments;
@@ -94,7 +94,7 @@ typedef struct {
 typedef struct {
     const uint64_t *cells;
     int64_t pitch;
-    Range rows, columns;
+    IndexRange rows, columns;
     int64_t origin_row, origin_column; /* of the first own cell, from the corner of the first count's tile */
     int64_t tile_shift, run_shift;     /* the sides of a tile, and the rows of a thread, as powers of two */
     uint64_t *counts;

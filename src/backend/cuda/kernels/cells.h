@@ -96,23 +96,23 @@ DEVICE void count_run(MapArguments map)
 /* A thread's share of a reduction: one word of a run of rows, which is empty beyond the last. */
 typedef struct {
     int64_t word;
-    Range rows;
+    IndexRange rows;
     uint64_t own;
-} Run;
+} RowRun;
 
-DEVICE Run run_of_thread(ReductionArguments reduction)
+DEVICE RowRun run_of_thread(ReductionArguments reduction)
 {
     int64_t words = (reduction.columns + 63) / 64;
     int64_t word = thread_number() % words, first_row = thread_number() / words * MAP_RUN;
-    Run run = {word,
-               {first_row, least(first_row + MAP_RUN, reduction.rows)},
-               bits_within(word, 0, reduction.columns)};
+    RowRun run = {word,
+                  {first_row, least(first_row + MAP_RUN, reduction.rows)},
+                  bits_within(word, 0, reduction.columns)};
     return run;
 }
 
 DEVICE void compare_run(ReductionArguments reduction)
 {
-    Run run = run_of_thread(reduction);
+    RowRun run = run_of_thread(reduction);
     uint64_t differing = 0;
     for (int64_t row = run.rows.first; row < run.rows.end; row++)
         differing |= reduction.cells[row * reduction.pitch + run.word] ^
@@ -125,7 +125,7 @@ DEVICE void compare_run(ReductionArguments reduction)
  * byte in its top bit, and a word of the block has a share in up to three of those. */
 DEVICE void sum_run(ReductionArguments reduction)
 {
-    Run run = run_of_thread(reduction);
+    RowRun run = run_of_thread(reduction);
     uint64_t first = reduction.origin_column / 32 + 2 * run.word, shift = reduction.origin_column % 32;
     uint64_t keys[] = {mixed(2 * first) | 1, mixed(2 * first + 2) | 1, mixed(2 * first + 4) | 1};
     uint64_t sum = 0, population = 0;
