@@ -78,7 +78,8 @@ def test_a_ship_that_brushes_an_oscillator_on_every_lap(tmp_path, stop):
     assert list(map(sum, zip(*alone))) != read_statistics(tmp_path / "output")["population"][:601]
 
 
-@pytest.mark.parametrize("stop, expected", [(SETTLE, ("settled", (1, 8400))), *only_long((STEADY, ("steady", (1, 30))))])
+@pytest.mark.parametrize("stop, expected", [(SETTLE, ("settled", (1, 8400))),
+                                            *only_long((STEADY, ("steady", (1, 30))))])
 def test_ranks_and_restarts_change_nothing(tmp_path, stop, expected):
     """The census cuts this torus into windows. The glider begins across its seams, and a lone cell dies."""
     start = *start_with(tmp_path, 2100, 2100, (GLIDER, 2099, 2099), (LEFTWARD_SHIP, 700, 1407), ("o", 5, 900),
@@ -116,4 +117,5 @@ def test_a_study_of_sparse_soups_ends(tmp_path):
     last = naive.evolve(first, 1024)
     assert fifth["settled_period"] == 1024 and not numpy.array_equal(first, last)
     assert numpy.array_equal(naive.step(first), naive.step(last))
-    assert fifth["population_sum"] == sum(cells.sum() for cells in naive.history(naive.step(last), fifth["samples"] - 1))
+    cycle = naive.history(naive.step(last), fifth["samples"] - 1)
+    assert fifth["population_sum"] == sum(cells.sum() for cells in cycle)
