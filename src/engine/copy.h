@@ -1,7 +1,6 @@
 /* This rank's cells in another generation. */
 #pragma once
 
-#include "base/memory.h"
 #include "subdomain.h"
 
 enum { NO_GENERATION = -1 };
