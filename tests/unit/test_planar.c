@@ -141,7 +141,7 @@ static void a_change_wakes_only_what_is_near_it(void **unused)
         sample_create(&sample, STILL_MODELS[i], (Extent){900, 8000}, (Extent){1, 1});
         planar_layout.edit(sample.planar, (CellWord){450, 4000, 1}, CELLS_ADD);
         start(&sample);
-        assert_in_range(step(&sample, 2, -1), 1, 2 * 900 * words_for(8000) / 12);
+        assert_in_range(step(&sample, 2, -1), 1, words_for(8000) * 900 * 2 / 12);
         sample_free(&sample);
     }
 }

@@ -23,7 +23,7 @@ static void apply_program(const PlanarBand *band, const RuleProgram *program, co
         for (int64_t at = 0; at < (rows + 2) * VEC_WORDS;
              at += VEC_WORDS, cells = below, below += row_pitch) {
             Vec middle = vec_load(cells);
-            __builtin_prefetch(cells + 2 * LINE_WORDS);
+            __builtin_prefetch(cells + (int64_t)2 * LINE_WORDS);
             CellTrio trio = trio_in_words(vec_one_before(vec_load(cells - VEC_WORDS), middle), middle,
                                           vec_one_after(middle, vec_load(cells + VEC_WORDS)));
             vec_store(west + at, trio.left);

@@ -79,7 +79,7 @@ INLINE int64_t draw_vectors(int vectors, int groups, const Sweep *sweep, Undecid
 #pragma GCC unroll 4
     for (int64_t call = 0; call < MOST_CALLS; call++) {
         Vec places =
-            call < vectors * groups ? vec_load(list->places + first + call / groups * VEC_WORDS) : (Vec){0};
+            call / groups < vectors ? vec_load(list->places + first + call / groups * VEC_WORDS) : (Vec){0};
         digits[call][0] = places & low_bits(PLACE_ROW_SHIFT);
         digits[call][1] = places >> PLACE_ROW_SHIFT;
         digits[call][2] = vec_splat(sweep->generation);

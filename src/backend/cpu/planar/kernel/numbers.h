@@ -93,10 +93,11 @@ INLINE void add_vectors(int vectors, Numbers target, Numbers a, Numbers b, Shift
 #pragma GCC unroll 4
             for (int64_t i = 0; i < vectors; i++)
                 x[i] = vec_load(a.first + at + i * VEC_WORDS);
-        if (digit < b.digits)
+        if (digit < b.digits) {
 #pragma GCC unroll 4
             for (int64_t i = 0; i < vectors; i++)
                 y[i] = load_shifted(shifter, at + i * VEC_WORDS);
+        }
 #pragma GCC unroll 4
         for (int64_t i = 0; i < vectors; i++) {
             Sum sum = add_three(y[i], x[i], carries[i]);
@@ -134,7 +135,7 @@ INLINE void limit_vectors(int vectors, uint64_t *next, const uint64_t *cells, Nu
 #pragma GCC unroll 4
         for (int64_t i = 0; i < vectors; i++)
             reaches[0][i] = reaches[1][i] = ~(Vec){0};
-        for (int digit = 0; digit < counts.digits; digit++)
+        for (int digit = 0; digit < counts.digits; digit++) {
 #pragma GCC unroll 4
             for (int64_t i = 0; i < vectors; i++) {
                 Vec count = vec_load_once(counts.first + digit * pitch + i * VEC_WORDS);
@@ -145,6 +146,7 @@ INLINE void limit_vectors(int vectors, uint64_t *next, const uint64_t *cells, Nu
                                             (count & zero) | (reaches[side][i] & (count | zero)));
                 }
             }
+        }
 #pragma GCC unroll 4
         for (int64_t i = 0; i < vectors; i++)
             within[i] |= reaches[0][i] & ~reaches[1][i];
