@@ -178,8 +178,7 @@ static bool examine(const Ash *ash, const Window *window, Isolation *isolation, 
             return true;
     }
     char code[APGCODE_SIZE];
-    if (!apgcode_of(isolation, window, &object, code, error))
-        return false;
+    TRY(apgcode_of(isolation, window, &object, code, error));
     assert(strlen(code) < SHAPE_CODE_SIZE);
     memcpy(shape->code, code, strlen(code) + 1);
     shape->period = object.period;
@@ -269,8 +268,7 @@ bool ash_find(Ash *ash, const Window *window, Isolation *isolation, Error *error
         CellIndex cell = (CellIndex)(row * columns + region.column), end = cell + (CellIndex)region.columns;
         while ((cell = bitmap_next(unjudged, cell, end)) < end) {
             flood(ash, window, unjudged, cell, 1);
-            if (!judge_piece(ash, window, isolation, error))
-                return false;
+            TRY(judge_piece(ash, window, isolation, error));
         }
     }
     return true;

@@ -8,8 +8,8 @@
 bool groups_create(CellGroups *groups, int64_t most_cells, Error *error)
 {
     *groups = (CellGroups){0};
-    return cell_list_create(&groups->live, most_cells, error) &&
-           cell_list_create(&groups->arranged, most_cells, error);
+    TRY(cell_list_create(&groups->live, most_cells, error));
+    return cell_list_create(&groups->arranged, most_cells, error);
 }
 
 static void free_forest(CellGroups *groups)
@@ -72,8 +72,7 @@ static void flood_piece(CellGroups *groups, const Window *window, GroupId *label
 
 bool groups_find_pieces(CellGroups *groups, const Window *window, GroupId *labels, Error *error)
 {
-    if (!make_room(groups, window, error))
-        return false;
+    TRY(make_room(groups, window, error));
     CellList live = groups->live;
     groups->last = 0;
     groups->visits = 0;

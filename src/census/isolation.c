@@ -10,9 +10,9 @@ enum { ALIVE = 1 << CENTRE, REACHED = NEIGHBOURHOODS };
 bool isolation_create(Isolation *isolation, int64_t most_cells, Error *error)
 {
     *isolation = (Isolation){0};
-    return cell_list_create(&isolation->cells, most_cells, error) &&
-           cell_list_create(&isolation->reached, most_cells, error) &&
-           (isolation->marks = memory_allocate(most_cells, sizeof *isolation->marks, error));
+    TRY(cell_list_create(&isolation->cells, most_cells, error));
+    TRY(cell_list_create(&isolation->reached, most_cells, error));
+    return (isolation->marks = memory_allocate(most_cells, sizeof *isolation->marks, error));
 }
 
 void isolation_free(Isolation *isolation)

@@ -75,8 +75,7 @@ static bool claim(Objects *objects, Object object, Error *error)
     if (!larger)
         return fail(error, NO_MEMORY_FOR_CENSUS);
     objects->found = larger;
-    if (!(object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error)))
-        return false;
+    TRY(object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error));
     memcpy(object.cells.at, cells.at, (size_t)cells.count * sizeof(CellIndex));
     objects->found[objects->count++] = object;
     for (int64_t i = 0; i < cells.count;) {
@@ -94,8 +93,7 @@ static bool find_more(Objects *objects, const Window *window, const uint8_t *lef
                       Error *error)
 {
     CellGroups *groups = &objects->groups;
-    if (!tracer_run(objects->tracer, window, left_out, mode, groups, error))
-        return false;
+    TRY(tracer_run(objects->tracer, window, left_out, mode, groups, error));
     for (GroupId id = groups->last; id > 0 && !(left_out && groups->needs_left_out); id--) {
         CellGroup *group = &groups->all[id];
         if (id % GROUPS_BETWEEN_POLLS == 0 && !window_poll(window, error))
@@ -160,8 +158,8 @@ static bool take_apart(Objects *objects, const Window *window, CellList cells, S
     live->count = cells.count;
     memcpy(live->at, cells.at, (size_t)cells.count * sizeof(CellIndex));
     qsort(live->at, (size_t)live->count, sizeof(CellIndex), compare_cells);
-    return find_more(objects, window, NULL, TRACE_LAST_STAGE, error) &&
-           count_unsettled(objects, window, species, error);
+    TRY(find_more(objects, window, NULL, TRACE_LAST_STAGE, error));
+    return count_unsettled(objects, window, species, error);
 }
 
 static bool add_ship(ShipCells *ships, const Window *window, const Object *ship, Error *error)

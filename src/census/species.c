@@ -80,8 +80,7 @@ static bool add_packed(void *list, char *text, Error *error)
         *end = '\0';
         int64_t period = strtoll(text, &text, 10);
         int64_t count = strtoll(text, &text, 10);
-        if (!species_add(list, text + 1, period, count, error))
-            return false;
+        TRY(species_add(list, text + 1, period, count, error));
     }
     return true;
 }

@@ -216,8 +216,7 @@ static bool step(Tracer *tracer, const uint8_t *left_out, Error *error)
     tracer->groups->needs_left_out = meets_left_out(tracer, left_out, visited_before);
     tracer->changed.count = 0;
     for (int64_t i = 0; i < tracer->due.count; i++)
-        if (!update_cell(tracer, tracer->due.at[i], error))
-            return false;
+        TRY(update_cell(tracer, tracer->due.at[i], error));
     if (tracer->mode == TRACE_EVERY_STAGE || tracer->generation == LONGEST_PERIOD - 1)
         merge_at_junctions(tracer);
     return tracer->due.count < CELLS_WORTH_A_POLL || window_poll(tracer->window, error);
@@ -235,12 +234,10 @@ bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, T
     tracer->mode = mode;
     tracer->junction_count = tracer->changed.count = 0;
     groups->needs_left_out = false;
-    if (!groups_find_pieces(groups, window, tracer->labels[0], error))
-        return false;
+    TRY(groups_find_pieces(groups, window, tracer->labels[0], error));
     for (tracer->generation = 0; tracer->generation < LONGEST_PERIOD && !groups->needs_left_out;
          tracer->generation++)
-        if (!step(tracer, left_out, error))
-            return false;
+        TRY(step(tracer, left_out, error));
     groups_arrange(groups);
     return true;
 }

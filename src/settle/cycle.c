@@ -26,7 +26,8 @@ enum { FIRST_STRIDE_FROM_START = 1024 };
 bool cycle_create(Cycle *cycle, Subdomain *own, int64_t max_period, Error *error)
 {
     *cycle = (Cycle){.own = own, .max_period = max_period};
-    return copy_create(&cycle->anchor, own, error) && copy_create(&cycle->spare, own, error);
+    TRY(copy_create(&cycle->anchor, own, error));
+    return copy_create(&cycle->spare, own, error);
 }
 
 void cycle_free(Cycle *cycle)
