@@ -173,7 +173,9 @@ static bool read_item(PatternScan *scan, const ArrayForm *form, Cell cell)
                       cell.row, cell.column);
     if (real == 0 && imaginary == 0)
         return true;
-    scan->has_other_items |= real != 1 || imaginary != 0;
+    if (real != 1 || imaginary != 0)
+        scan->items_hash +=
+            mix64(mix64((uint64_t)(cell.row << 32 | cell.column)) + (uint64_t)fminl(fabsl(real), 256));
     int states = scan->array_states;
     if (states && (imaginary != 0 || real < 0 || real >= states || real != (int)real))
         return refuse(

@@ -32,7 +32,8 @@ struct Pattern {
     Outline first;
     PatternInfo info;
     char rule[LONGEST_HEADER], neighbours[LONGEST_HEADER];
-    bool has_other_items; /* this and the next are kept from one PatternScan to another */
+    uint64_t live_digest;   /* with every item of an array taken as alive or dead, */
+    uint64_t states_digest; /* and with the items as states; the same if all are 0 or 1 */
     int array_states;
     DigestTables tables;
     PatternScan scan;
@@ -169,7 +170,8 @@ static bool examine(Pattern *pattern, const Log *log, Error *error)
     const PatternScan *scan = begin_scan(pattern, error);
     TRY(run_scan(pattern, &pattern->first, error));
     pattern->info = pattern->first.info;
-    pattern->has_other_items = scan->has_other_items;
+    pattern->live_digest = pattern->info.digest;
+    pattern->states_digest = pattern->info.digest + scan->items_hash;
     memcpy(pattern->rule, scan->rule, sizeof pattern->rule);
     pattern->info.rule = *pattern->rule ? pattern->rule : NULL;
     memcpy(pattern->neighbours, scan->listed_neighbours, sizeof pattern->neighbours);
@@ -205,9 +207,10 @@ const PatternInfo *pattern_info(const Pattern *pattern)
 bool pattern_fit_states(Pattern *pattern, int states, Error *error)
 {
     int array_states = states > 2 ? states : 0;
-    if (!pattern->has_other_items || array_states == pattern->array_states)
+    if (pattern->states_digest == pattern->live_digest || array_states == pattern->array_states)
         return true;
     pattern->array_states = array_states;
+    pattern->info.digest = pattern->states_digest;
     begin_scan(pattern, error);
     TRY(source_rewind(pattern->source, error));
     TRY(run_scan(pattern, &pattern->first, error));
@@ -217,7 +220,9 @@ bool pattern_fit_states(Pattern *pattern, int states, Error *error)
 
 bool pattern_adopt_digest(Pattern *pattern, uint64_t digest)
 {
-    if (digest != pattern->info.digest && digest == pattern->first.placeless_digest) {
+    if (digest == pattern->live_digest || digest == pattern->states_digest) {
+        pattern->info.digest = pattern->states_digest = digest;
+    } else if (digest != pattern->info.digest && digest == pattern->first.placeless_digest) {
         pattern->info.has_position = false;
         pattern->info.digest = digest;
     }

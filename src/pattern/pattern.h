@@ -19,11 +19,12 @@ Pattern *pattern_open(const char *value, const Log *log, Error *error);
 const PatternInfo *pattern_info(const Pattern *pattern);
 
 /* Tells the pattern how many states the run's rule has. That decides whether the items of a NumPy array are
- * states, or only alive or dead. The digest stays, as it must not depend on the rule. */
+ * states, or only alive or dead. Once they have been taken as states, the digest covers their values. */
 bool pattern_fit_states(Pattern *pattern, int states, Error *error);
 
 /* Whether a run that recorded `digest` started from this pattern. Release 1.0.0 centred every file but RLE,
- * so if the digest is one of those, the pattern drops its position and again gives that run's start. */
+ * so if the digest is one of those, the pattern drops its position and again gives that run's start. Likewise
+ * an array's items count only as alive or dead if they did so in that run. */
 bool pattern_adopt_digest(Pattern *pattern, uint64_t digest);
 
 /* Reads the pattern again, in memory that does not grow with the number of cells. */

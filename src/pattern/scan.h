@@ -38,10 +38,10 @@ typedef struct {
     char listed_rule[LONGEST_HEADER], listed_neighbours[LONGEST_HEADER]; /* from life-analysis's comment */
     Excerpt generation, mcell_game, mcell_board;
     bool mcell_wraps;
-    int states;           /* that the file's rule has; 0 until a cell needs to know */
-    bool is_history;      /* its states only annotate a rule with two */
-    int array_states;     /* of the run's rule, if an array's items are states; 0 if they are alive or dead */
-    bool has_other_items; /* an array holds more than 0 and 1 */
+    int states;          /* that the file's rule has; 0 until a cell needs to know */
+    bool is_history;     /* its states only annotate a rule with two */
+    int array_states;    /* of the run's rule, if an array's items are states; 0 if they are alive or dead */
+    uint64_t items_hash; /* of an array's items other than 0 and 1, or 0 if it has none */
     bool has_position;
     Cell position;
 

@@ -71,12 +71,12 @@ static bool open_pattern(Group *group, Error *error)
 }
 
 /* A pattern's file may have been edited since the job began. */
-static bool check_model(const Study *study, Error *error)
+static bool check_model(Study *study, Error *error)
 {
-    const Group *group = &study->group;
+    Group *group = &study->group;
     const StudyHeader *header = &study->header;
     int64_t pattern = roster_choice(&header->lists, &group->choices, SETTING(start.pattern));
-    if (group->pattern.digest != header->pattern_digests[pattern])
+    if (!start_pattern_adopt_digest(&group->pattern, header->pattern_digests[pattern]))
         return refuse(error, "start.pattern has other cells than when the study began");
     char *model = model_text(&header->lists, &group->settings, error);
     bool ok =

@@ -71,6 +71,17 @@ def test_each_member_reads_the_array_by_its_own_rule(tmp_path):
         [[1, 2], [3, 0]], [[1, 1], [1, 0]], [[1, 2], [3, 0]]]
 
 
+@pytest.mark.parametrize("more", ["run.generations=2", "study.start.seed=1..2"])
+def test_an_array_whose_states_were_edited_is_another_pattern(more, tmp_path):
+    settings = *size(8, 8), "start.pattern=cells", "universe.rule=345/2/4"
+    (tmp_path / "cells").write_bytes(npy(numpy.array([[1, 2], [3, 0]])))
+    life(tmp_path, *settings, more.replace("2", "1"))
+    (tmp_path / "cells").write_bytes(npy(numpy.array([[1, 3], [2, 0]])))
+    assert "start.pattern" in refusal(tmp_path, *settings, "--restart", more)
+    (tmp_path / "cells").write_bytes(npy(numpy.array([[1., 2.], [3., 0.]])))
+    life(tmp_path, *settings, "--restart", more)
+
+
 def test_the_box_is_the_whole_array_as_for_a_matrix(tmp_path):
     digests = []
     for data in npy(CELLS), str(CELLS.astype(int).tolist()).encode():

@@ -118,6 +118,8 @@ bool start_pattern_place(StartPattern *pattern, const Settings *settings, Error 
                       label.text, size.rows, size.columns, universe->rows, universe->columns);
     TRY(!pattern->text || pattern_fit_states(pattern->text, rule_states(&universe->rule), error));
     const PatternInfo *info = pattern->text ? pattern_info(pattern->text) : NULL;
+    if (info)
+        pattern->digest = info->digest;
     int highest = info ? info->highest_state : rule_states(&pattern->state.universe.rule) - 1;
     if (highest >= rule_states(&universe->rule))
         return refuse(error,
