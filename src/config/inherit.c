@@ -146,9 +146,9 @@ static bool is_whole_universe(const PatternInfo *info)
 
 static void warn_of_unknown_edges(const Universe *universe, Layers layers, bool is_whole)
 {
-    bool has_size =
+    bool gives_size =
         layers_winner(layers, SETTING(universe.rows)) && layers_winner(layers, SETTING(universe.columns));
-    if (!layers_winner(layers, SETTING(universe.boundary)) || !(is_whole || has_size))
+    if (!layers_winner(layers, SETTING(universe.boundary)) || !(is_whole || gives_size))
         log_warning(layers.log,
                     "the pattern does not record its universe's boundary%s; the run uses %" PRId64
                     " x %" PRId64 " (%s). To be sure, set universe.boundary%s",
@@ -179,7 +179,7 @@ static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *in
         (!layers_winner(layers, SETTING(universe.neighbours)) &&
          !rule_check(&parsed.rule, &parsed.neighbours, error)))
         return merge_without_pattern(draft, layers, info->rule, error);
-    bool is_whole = !parsed.has_grid && is_whole_universe(info);
+    bool is_whole = !parsed.has_size && is_whole_universe(info);
     const Universe *universe = &draft->settings.universe,
                    pattern = {.rows = is_whole ? info->rows : parsed.rows,
                               .columns = is_whole ? info->columns : parsed.columns,
@@ -188,9 +188,9 @@ static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *in
                               .neighbours = parsed.neighbours};
     TRY(merge_pattern(draft, layers, &pattern, error));
     TRY(warn_of_file_rule(universe, &pattern, info, layers.log, error));
-    if (parsed.has_grid)
+    if (parsed.has_size)
         warn_of_other_size(universe, &pattern, layers.log);
-    else if (info->neighbours && !draft->rule.has_grid)
+    else if (info->neighbours && !draft->rule.has_size)
         warn_of_unknown_edges(universe, layers, is_whole);
     return true;
 }

@@ -62,7 +62,7 @@ bool list_finish(List *list, Text *waiting, Error *error)
 static bool is_whole_spelling(const char *spelling, const ParsedRule *rule)
 {
     ParsedRule again;
-    return !rule->has_grid && rule_parse(spelling, &again, &(Error){0}) &&
+    return !rule->has_size && rule_parse(spelling, &again, &(Error){0}) &&
            memcmp(&again.neighbours, &rule->neighbours, sizeof again.neighbours) == 0;
 }
 

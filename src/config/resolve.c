@@ -75,7 +75,7 @@ bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *err
     if (settings->run.stop_when_settled && is_default(SETTING(run.generations), inherited, layers))
         settings->run.generations = FOREVER;
     const ParsedRule *rule = &draft->rule;
-    if (rule->has_grid) {
+    if (rule->has_size) {
         TRY(apply_suffix(draft, layers, SETTING(universe.rows), &rule->rows, error));
         TRY(apply_suffix(draft, layers, SETTING(universe.columns), &rule->columns, error));
         TRY(apply_suffix(draft, layers, SETTING(universe.boundary), &rule->boundary, error));

@@ -144,7 +144,7 @@ static bool follows_from_rule(const Request *request, const Setting *setting)
     const ParsedRule *rule = &request->preview.rule;
     if (same_word(setting->key, "neighbours"))
         return rule->has_own_neighbours || rule->neighbours.kind != NEIGHBOURS_MOORE;
-    return rule->has_grid && (is_side(setting) || same_word(setting->key, "boundary"));
+    return rule->has_size && (is_side(setting) || same_word(setting->key, "boundary"));
 }
 
 static void write_line(Text *text, const char *key, const char *value)

@@ -89,7 +89,7 @@ static void keep_place_in_universe(const PatternScan *scan, Format format, Bound
     ParsedRule rule;
     Error unsupported;
     if ((format != FORMAT_LIFE && format != FORMAT_MACROCELL) || info->rows == 0 ||
-        !rule_parse(scan->rule, &rule, &unsupported) || !rule.has_grid)
+        !rule_parse(scan->rule, &rule, &unsupported) || !rule.has_size)
         return;
     Cell position =
         format == FORMAT_LIFE ? (Cell){box.top - LIFE_MIDDLE, box.left - LIFE_MIDDLE} : scan->position;

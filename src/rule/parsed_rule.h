@@ -8,7 +8,7 @@ typedef struct {
     Neighbourhood neighbours; /* Moore's, unless the rule says otherwise */
     bool has_own_neighbours;  /* the notation allows no others: Hensel's, MAP, and Larger than Life */
     bool has_marks;           /* it ends in History or Super: a file's further states only mark cells */
-    bool has_grid;            /* it ends in :T or :P, which give the next three */
+    bool has_size;            /* it ends in :T or :P, which give the next three */
     int64_t rows, columns;
     Boundary boundary;
 } ParsedRule;

@@ -40,7 +40,7 @@ static bool parse_size(const char *at, ParsedRule *parsed, Error *error)
         return refuse(error, "a size of 0 makes its grid infinite, which is not supported; give both sizes");
     if (parsed->rows > MAX_SIDE || parsed->columns > MAX_SIDE)
         return refuse(error, "its grid is too large; a side is at most %" PRId64, MAX_SIDE);
-    parsed->has_grid = true;
+    parsed->has_size = true;
     parsed->boundary = shape == 't' ? BOUNDARY_TORUS : BOUNDARY_DEAD;
     return true;
 }
@@ -180,7 +180,7 @@ bool universe_from_spellings(Universe *universe, const char *boundary, const cha
         return blame("neighbours", neighbours, error);
     if (!rule_parse(rule, &parsed, error) || !rule_check(&parsed.rule, &universe->neighbours, error))
         return blame("rule", rule, error);
-    if (parsed.has_grid || parsed.neighbours.kind != NEIGHBOURS_MOORE)
+    if (parsed.has_size || parsed.neighbours.kind != NEIGHBOURS_MOORE)
         return refuse(error, "rule '%s': a stored rule has no suffix", excerpt(rule).text);
     universe->rule = parsed.rule;
     return true;

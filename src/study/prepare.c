@@ -61,13 +61,13 @@ static bool read_groups(Study *study, const Settings *preview, Error *error)
     *groups = (Groups){study->program->options.check_ranks ? study->program->options.check_ranks
                                                            : study->team->size,
                        preview->study.ranks_per_member};
-    bool has_grid = groups->ranks_per_member == AUTOMATIC && preview->run.grid_rows != AUTOMATIC;
-    if (has_grid)
+    bool has_size = groups->ranks_per_member == AUTOMATIC && preview->run.grid_rows != AUTOMATIC;
+    if (has_size)
         groups->ranks_per_member = preview->run.grid_rows * preview->run.grid_columns;
     return groups->ranks_per_member <= groups->ranks ||
            refuse(error,
                   "%s gives a member %" PRId64 " ranks, but the job has %" PRId64 ". Lower it, or use auto",
-                  has_grid ? "run.grid" : "study.ranks_per_member", groups->ranks_per_member, groups->ranks);
+                  has_size ? "run.grid" : "study.ranks_per_member", groups->ranks_per_member, groups->ranks);
 }
 
 /* On rank 0. Members' checkpoints are more frequent than a run's, since a kill loses the work of all. */

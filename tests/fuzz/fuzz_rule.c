@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(memcmp(&rule.rule, &rule_again.rule, sizeof rule.rule) == 0);
         REQUIRE(rule_again.neighbours.kind == NEIGHBOURS_MOORE && rule_planes(&rule.rule) <= MAX_PLANES);
         REQUIRE(!rule.has_own_neighbours || rule_check(&rule.rule, &rule.neighbours, &error));
-        REQUIRE(!rule.has_grid ||
+        REQUIRE(!rule.has_size ||
                 (rule.rows > 0 && rule.rows <= MAX_SIDE && rule.columns > 0 && rule.columns <= MAX_SIDE));
         if (rule_is_inverted_by_golly(&rule.rule, &rule.neighbours)) {
             char *reversed = rule_reversed(&rule.rule, &rule.neighbours, &error);

@@ -40,7 +40,7 @@ static void life_has_many_spellings(void **state)
     for (int i = 0; i < COUNT_OF(spellings); i++) {
         ParsedRule rule = parsed(spellings[i]);
         assert_memory_equal(&rule.rule, &life, sizeof life);
-        assert_true(rule.neighbours.kind == NEIGHBOURS_MOORE && !rule.has_grid);
+        assert_true(rule.neighbours.kind == NEIGHBOURS_MOORE && !rule.has_size);
     }
 }
 
@@ -104,7 +104,7 @@ static void suffixes_choose_neighbours_and_grid(void **state)
     assert_true(rule.neighbours.kind == NEIGHBOURS_VON_NEUMANN && rule.columns == 7 && rule.rows == 7 &&
                 rule.boundary == BOUNDARY_DEAD);
     rule = parsed("B3/S23:T10,20"); /* the grid's comma is not the rule's */
-    assert_true(rule.has_grid && rule.rule.survival[2] && !rule.rule.survival[23]);
+    assert_true(rule.has_size && rule.rule.survival[2] && !rule.rule.survival[23]);
 }
 
 static void other_notations_give_the_neighbours_that_format_1_has(void **state)
