@@ -25,32 +25,26 @@ static void unpack_row(uint8_t *cells, const uint64_t *plain, int64_t columns)
         cells[column] = (uint8_t)bits_get(plain, column, 1);
 }
 
-static void pack_row(uint64_t *plain, int64_t position, const uint8_t *cells, int64_t columns)
+static void pack_row(uint64_t *plain, const uint8_t *cells, int64_t columns)
 {
     int64_t column = 0;
     for (uint64_t bytes; column + 8 <= columns; column += 8) {
         memcpy(&bytes, cells + column, sizeof bytes);
         uint64_t alive = (((bytes & 0x7F * LOW_BITS) + 0x7F * LOW_BITS) | bytes) >> 7 & LOW_BITS;
-        bits_put(plain, position + column, 8, alive * 0x0102040810204080U >> 56);
+        bits_put(plain, column, 8, alive * 0x0102040810204080U >> 56);
     }
     for (; column < columns; column++)
-        bits_put(plain, position + column, 1, cells[column] != 0);
+        bits_put(plain, column, 1, cells[column] != 0);
 }
 
-static void pack_states(const Band *band, int64_t row, int64_t position, const uint8_t *cells,
-                        int64_t columns)
+static void pack_states(const Band *band, int64_t row, const uint8_t *cells)
 {
-    int planes = band->planes;
     uint64_t *plain = band->words + row * band->stride;
-    if (planes == 1)
-        pack_row(plain, position, cells, columns);
-    for (int64_t done = 0; planes > 1 && done < columns; done += 64) {
-        uint64_t bits[MAX_PLANES];
-        int64_t count = min64(64, columns - done);
-        planes_from_states(bits, 1, planes, cells + done, count);
-        for (int plane = 0; plane < planes; plane++)
-            bits_put(plain + plane * band->pitch, position + done, count, bits[plane]);
-    }
+    plain[band->pitch - 1] = 0;
+    if (band->planes == 1)
+        pack_row(plain, cells, band->region.columns);
+    else
+        planes_from_states(plain, band->pitch, band->planes, cells, band->region.columns);
 }
 
 /* Each rank looks at the cells that it takes. */
@@ -118,16 +112,13 @@ bool life_write(LifeSimulation *simulation, LifeRegion region, const uint8_t *ce
         return false;
     Block *block = cells_to_edit(simulation);
     const Subdomain *own = &simulation->own;
-    Region part = region_intersection(region, own->region);
-    Band band = block_bands(block);
-    band_seek(&band, part.row - own->region.row);
-    band.end_row = band.region.row + part.rows;
-    while (!region_is_empty(part) && band_next(&band)) {
-        band_read(&band, block);
-        int64_t first_row = own->region.row + band.region.row - region.row;
-        for (int64_t row = 0; row < band.region.rows; row++)
-            pack_states(&band, row, part.column - own->region.column,
-                        cells + (first_row + row) * pitch + part.column - region.column, part.columns);
+    region.row -= own->region.row;
+    region.column -= own->region.column;
+    for (Band band = block_bands_in(block, region); band_next(&band);) {
+        Region part = band.region;
+        for (int64_t row = 0; row < part.rows; row++)
+            pack_states(&band, row,
+                        cells + (part.row + row - region.row) * pitch + part.column - region.column);
         band_write(&band, block);
     }
     return subdomain_is_sound(own, error);

@@ -39,8 +39,11 @@ LifeState *life_export(LifeSimulation *simulation, LifeError *error)
         for (int plane = 0; plane < planes; plane++) {
             band_pack_plane(&band, plane);
             checksum_add_plane(&sum, band.bytes, band.region, plane);
-            memcpy(all->bytes + plane * plane_bytes + band.region.row * width, band.bytes,
-                   (size_t)(band.region.rows * width));
+            int64_t length = divide_up(band.region.columns, 8);
+            for (int64_t row = 0; row < band.region.rows; row++)
+                memcpy(all->bytes + plane * plane_bytes + (band.region.row + row) * width +
+                           band.region.column / 8,
+                       band.bytes + row * length, (size_t)length);
         }
     if (!subdomain_is_sound(&simulation->own, error)) {
         free(all);
@@ -84,8 +87,12 @@ static bool fill_from(LifeSimulation *simulation, const LifeState *state, Error 
     int64_t width = divide_up(state->columns, 8);
     for (Band band = block_bands(block); band_next(&band);) {
         for (int plane = 0; plane < state->planes; plane++) {
-            memcpy(band.bytes, state->cells + (plane * state->rows + band.region.row) * width,
-                   (size_t)(band.region.rows * width));
+            int64_t length = divide_up(band.region.columns, 8);
+            for (int64_t row = 0; row < band.region.rows; row++)
+                memcpy(band.bytes + row * length,
+                       state->cells + (plane * state->rows + band.region.row + row) * width +
+                           band.region.column / 8,
+                       (size_t)length);
             band_unpack_plane(&band, plane);
         }
         band_write(&band, block);

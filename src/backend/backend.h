@@ -27,6 +27,8 @@ typedef struct {
     void *(*create)(const BlockPlan *plan, Edges *edges, Error *error);
     void (*free)(void *cells);
 
+    /* The first writes any region. Where it is NULL or returns false, the second is given whole rows. */
+    bool (*write_part)(void *cells, Region region, const uint64_t *plain, int64_t pitch);
     void (*write_rows)(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
     void (*edit)(void *cells, CellWord word, CellEdit edit);
 
@@ -38,6 +40,10 @@ typedef struct {
     void (*publish)(void *cells);
 
     void (*read)(const void *cells, Region region, uint64_t *plain, int64_t pitch);
+
+    /* Both are NULL in a layout that cannot tell. */
+    bool (*lists_occupied)(const void *cells);
+    bool (*next_occupied)(const void *cells, int64_t *cursor, Region *region);
 
     /* The rows from `first_row` to `end_row` are those that fall in the window. */
     void (*count_map)(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
@@ -68,6 +74,7 @@ struct Block {
     const Layout *layout;
     void *cells;
     Band band;             /* see block_bands() */
+    Band whole_rows;       /* for block_write() */
     int64_t differing_row; /* where host_calls last found a difference from a copy */
 };
 

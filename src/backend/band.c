@@ -9,9 +9,9 @@
 bool band_create(Band *band, Extent block, int planes, int64_t most_rows, Error *error)
 {
     int64_t pitch = words_for(block.columns);
-    *band = (Band){.region.columns = block.columns,
+    *band = (Band){.area = {0, 0, block.rows, block.columns},
                    .most_rows = most_rows,
-                   .end_row = block.columns ? block.rows : 0,
+                   .most_columns = block.columns,
                    .planes = planes,
                    .pitch = pitch,
                    .stride = planes * pitch};
@@ -27,23 +27,42 @@ void band_free(Band *band)
     *band = (Band){0};
 }
 
-void band_seek(Band *band, int64_t row)
+static bool stand_on(Band *band, Region region)
 {
-    band->region.row = row;
-    band->region.rows = 0;
+    heartbeat();
+    band->region = region_intersection(region, band->area);
+    if (region_is_empty(band->region)) {
+        band->region.rows = 0;
+        return false;
+    }
+    band->pitch = words_for(band->region.columns);
+    band->stride = band->planes * band->pitch;
+    return true;
 }
 
 bool band_next(Band *band)
 {
-    heartbeat();
-    band->region.row += band->region.rows;
-    band->region.rows = clamp64(band->end_row - band->region.row, 0, band->most_rows);
-    return band->region.rows > 0;
+    Region last = band->region, area = band->area;
+    Cell next = {last.row, last.column + last.columns};
+    if (!last.rows || next.column == area.column + area.columns)
+        next = (Cell){max64(last.row + last.rows, area.row), area.column};
+    int64_t columns = band->most_columns - (area.columns > band->most_columns ? next.column % 64 : 0);
+    return stand_on(band, (Region){next.row, next.column, band->most_rows, columns});
+}
+
+static bool next_candidate(Band *band, const Block *block)
+{
+    if (!block || !block_lists_occupied(block))
+        return band_next(band);
+    for (Region region; block_next_occupied(block, &band->next_occupied, &region);)
+        if (stand_on(band, region))
+            return true;
+    return false;
 }
 
 bool band_next_occupied(Band *band, const Block *block)
 {
-    while (band_next(band)) {
+    while (next_candidate(band, block)) {
         band_read(band, block);
         for (int64_t i = 0; i < band->region.rows * band->stride; i++)
             if (band->words[i])
@@ -61,7 +80,7 @@ void band_read(const Band *band, const Block *block)
 void band_write(const Band *band, Block *block)
 {
     if (band->region.rows)
-        block_write_rows(block, band->region.row, band->region.rows, band->words, band->pitch);
+        block_write(block, band->region, band->words, band->pitch);
 }
 
 void band_pack_plane(const Band *band, int plane)

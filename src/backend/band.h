@@ -1,23 +1,26 @@
-/* A band is some whole rows of a block, in host memory. It is the one way of going through a block's cells,
- * in little memory and wherever the back end keeps them:
+/* A band is some rows of a block, in host memory. It is the one way of going through a block's cells, in
+ * little memory and wherever the back end keeps them:
  *
  *     for (Band band = block_bands(block); band_next_occupied(&band, block);)
  *         look at the band;
  *
- *     for (Band band = block_bands(block); band_next(&band);)
+ *     for (Band band = block_bands_in(block, region); band_next(&band);)
  *         fill the band, and band_write(&band, block);
  *
- * An idle rank's block is NULL, and has no bands. */
+ * A band need not be as wide as its block, so always look at `region.column` too. An idle rank's block is
+ * NULL, and has no bands. */
 #pragma once
 
 #include "backend/block.h"
 
 typedef struct {
-    Region region; /* the rows that it stands on, in the block's coordinates */
-    int64_t most_rows, end_row;
+    Region region; /* the cells that it stands on, in the block's coordinates */
+    Region area;   /* those that it goes through */
+    int64_t most_rows, most_columns;
+    int64_t next_occupied; /* see block_next_occupied() */
     int planes;
 
-    /* Plain rows, `stride` words apart. The planes of one row are `pitch` words apart. */
+    /* Plain rows without gaps, `stride` words apart. The planes of one row are `pitch` words apart. */
     uint64_t *words;
     int64_t pitch, stride;
 
@@ -34,14 +37,15 @@ void band_free(Band *band);
 /* The same in memory that belongs to the block, so a block has only one of these in use at a time. */
 Band block_bands(const Block *block);
 
-/* Moves it to just before this row. */
-void band_seek(Band *band, int64_t row);
+/* It goes through only this part of the block, which may be empty. */
+Band block_bands_in(const Block *block, Region area);
 
-/* Moves on to the next rows. From `end_row` on it returns false, and the region is empty. */
+/* Moves on to the next cells, in reading order. After the last it returns false, and the region is empty. */
 bool band_next(Band *band);
 
-/* Moves on and reads, but may pass over rows in which every cell is dead. Whatever only looks at cells goes
- * through a block with this call, so this is the one place that has to know where space is empty. */
+/* Moves on and reads, but passes over empty space, which in a sparse block costs nothing. The bands do not
+ * overlap, and come in no particular order. Each begins on a multiple of 64 columns, or where the area does.
+ * The block must not be changed or stepped on the way. */
 bool band_next_occupied(Band *band, const Block *block);
 
 /* Neither does anything with an empty band. */

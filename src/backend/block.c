@@ -39,6 +39,7 @@ static bool create_parts(Block *block, Error *error)
     int planes = plan->stencil->planes;
     int64_t rows = min64(MOST_BAND_WORDS / (planes * words_for(plan->size.columns)), plan->size.rows);
     TRY(band_create(&block->band, plan->size, planes, clamp64(rows, 1, MOST_BAND_ROWS), error));
+    TRY(band_create(&block->whole_rows, plan->size, planes, block->band.most_rows, error));
     block->edges.shape = frame_shape(plan);
     TRY(block_is_lone(plan) || edges_create(&block->edges, plan, error));
     block->layout = plan->is_copy ? whole_block_calls(plan)->copy_layout : plan->backend->layout;
@@ -65,6 +66,7 @@ void block_free(Block *block)
         block->layout->free(block->cells);
     edges_free(&block->edges);
     band_free(&block->band);
+    band_free(&block->whole_rows);
     free(block);
 }
 
@@ -73,9 +75,35 @@ Band block_bands(const Block *block)
     return block ? block->band : (Band){0};
 }
 
+Band block_bands_in(const Block *block, Region area)
+{
+    Band band = block_bands(block);
+    band.area = region_intersection(area, band.area);
+    return band;
+}
+
+void block_write(Block *block, Region region, const uint64_t *cells, int64_t pitch)
+{
+    if (block->layout->write_part && block->layout->write_part(block->cells, region, cells, pitch))
+        return;
+    if (region.columns == block->plan.size.columns) {
+        block->layout->write_rows(block->cells, region.row, region.rows, cells, pitch);
+        return;
+    }
+    Band band = block->whole_rows;
+    band.area.row = region.row;
+    band.area.rows = region.rows;
+    while (band_next(&band)) {
+        band_read(&band, block);
+        for (int64_t line = 0; line < band.region.rows * band.planes; line++, cells += pitch)
+            bits_copy(band.words + line * band.pitch, region.column, cells, 0, region.columns);
+        block->layout->write_rows(block->cells, band.region.row, band.region.rows, band.words, band.pitch);
+    }
+}
+
 void block_write_rows(Block *block, int64_t first_row, int64_t rows, const uint64_t *cells, int64_t pitch)
 {
-    block->layout->write_rows(block->cells, first_row, rows, cells, pitch);
+    block_write(block, (Region){first_row, 0, rows, block->plan.size.columns}, cells, pitch);
 }
 
 void block_edit(Block *block, CellWord word, CellEdit edit)
@@ -104,6 +132,16 @@ void block_start(Block *block)
 void block_read(const Block *block, Region region, uint64_t *cells, int64_t pitch)
 {
     block->layout->read(block->cells, region, cells, pitch);
+}
+
+bool block_lists_occupied(const Block *block)
+{
+    return block->layout->lists_occupied && block->layout->lists_occupied(block->cells);
+}
+
+bool block_next_occupied(const Block *block, int64_t *cursor, Region *region)
+{
+    return block->layout->next_occupied(block->cells, cursor, region);
 }
 
 void block_count_map(const Block *block, const MapWindow *window)

@@ -102,8 +102,9 @@ bool block_fits_device(const BlockPlan *plan, int copies, Error *error);
 Block *block_create(const BlockPlan *plan, Error *error);
 void block_free(Block *block);
 
-/* A state is put together, or changed between passes, with these three. block_start then gets it ready, and
+/* A state is put together, or changed between passes, with these calls. block_start then gets it ready, and
  * fills the edges. Until then the block can be read, but not counted or stepped. */
+void block_write(Block *block, Region region, const uint64_t *cells, int64_t pitch);
 void block_write_rows(Block *block, int64_t first_row, int64_t rows, const uint64_t *cells, int64_t pitch);
 typedef enum { CELLS_ADD, CELLS_FLIP } CellEdit;
 void block_edit(Block *block, CellWord word, CellEdit edit);       /* its live bits lie inside the block */
@@ -112,6 +113,12 @@ void block_start(Block *block);
 
 /* Reading is possible between passes. Bits past the region's last column come out as 0. */
 void block_read(const Block *block, Region region, uint64_t *cells, int64_t pitch);
+
+/* Whether the block knows where its cells are, without looking at empty space. Only then does the second call
+ * work. That gives small regions, one by one, which do not overlap and hold all cells that are not dead. Some
+ * may be empty. `cursor` starts at 0. Most callers want band_next_occupied() instead. */
+bool block_lists_occupied(const Block *block);
+bool block_next_occupied(const Block *block, int64_t *cursor, Region *region);
 
 /* A part of a population map, and where the block lies on it. */
 typedef struct {

@@ -103,11 +103,11 @@ static void host_swap(Block *block, Block *copy)
  */
 static bool host_differs(Block *block, Block *copy)
 {
-    Band band = block_bands(block);
-    for (int64_t done = 0; done < band.end_row;) {
-        band_seek(&band, (block->differing_row + done) % band.end_row);
+    Extent size = block->plan.size;
+    for (int64_t done = 0; done < size.rows;) {
+        Band band = block_bands_in(
+            block, (Region){(block->differing_row + done) % size.rows, 0, done + 1, size.columns});
         band_next(&band);
-        band.region.rows = min64(band.region.rows, done + 1);
         band_read(&band, block);
         for (int64_t i = 0; i < band.region.rows; i++, done++)
             if (memcmp(band.words + i * band.stride, row_of(copy->cells, band.region.row + i),

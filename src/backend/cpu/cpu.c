@@ -129,7 +129,10 @@ static void change_layout(CpuBlock *block)
     for (int64_t row = 0, pitch = words_for(size.columns); row < size.rows; row += TILE_ROWS) {
         Region rows = {row, 0, min64(TILE_ROWS, size.rows - row), size.columns};
         block->layout->read(block->cells, rows, block->scratch, pitch);
-        layout->write_rows(cells, row, rows.rows, block->scratch, pitch);
+        if (layout->write_part)
+            layout->write_part(cells, rows, block->scratch, pitch);
+        else
+            layout->write_rows(cells, row, rows.rows, block->scratch, pitch);
     }
     block->layout->free(block->cells);
     block->layout = layout;
@@ -198,6 +201,12 @@ static void cpu_write_rows(void *cells, int64_t first_row, int64_t rows, const u
     block->layout->write_rows(block->cells, first_row, rows, plain, pitch);
 }
 
+static bool cpu_write_part(void *cells, Region region, const uint64_t *plain, int64_t pitch)
+{
+    CpuBlock *block = cells;
+    return block->layout->write_part && block->layout->write_part(block->cells, region, plain, pitch);
+}
+
 static void cpu_edit(void *cells, CellWord word, CellEdit edit)
 {
     CpuBlock *block = cells;
@@ -254,6 +263,7 @@ static const Layout changing_layout = {
     .create = cpu_create,
     .free = cpu_free,
     .write_rows = cpu_write_rows,
+    .write_part = cpu_write_part,
     .edit = cpu_edit,
     .start = cpu_start,
     .read = cpu_read,

@@ -75,17 +75,16 @@ static void *planar_create(const BlockPlan *plan, Edges *edges, Error *error)
     return planar;
 }
 
-static void planar_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain,
-                              int64_t pitch)
+static bool planar_write_part(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     Planar *planar = cells;
-    for (int64_t row = first_row; row < first_row + rows; row++) {
-        Cell at = planar_locate(planar, row, 0);
+    for (int64_t row = region.row; row < region.row + region.rows; row++) {
+        Cell at = planar_locate(planar, row, region.column);
         uint64_t *line = planar_row(planar, at.row);
         for (int plane = 0; plane < planar->plan->stencil->planes; plane++, plain += pitch)
-            planar_copy_bits(line + plane * planar->shape.words, at.column, plain, 0,
-                             planar->plan->size.columns);
+            planar_copy_bits(line + plane * planar->shape.words, at.column, plain, 0, region.columns);
     }
+    return true;
 }
 
 static void planar_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
@@ -175,7 +174,7 @@ const Layout planar_layout = {
     .bytes = planar_bytes,
     .create = planar_create,
     .free = planar_free,
-    .write_rows = planar_write_rows,
+    .write_part = planar_write_part,
     .edit = planar_edit,
     .start = planar_start,
     .publish = planar_publish,
