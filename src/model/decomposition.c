@@ -1,7 +1,5 @@
 #include "model/decomposition.h"
 
-enum { COLUMN_UNIT = 8 };
-
 /* Returns the unit at which part i begins, when `units` are divided into `parts`. The last part is never
  * smaller than another. */
 static int64_t part_start(int64_t units, int64_t parts, int64_t i)
@@ -59,32 +57,108 @@ Extent best_grid(Extent universe, Extent finest, int64_t ranks)
     return best;
 }
 
+int64_t decomposition_group_part(const Decomposition *cut, Axis axis, int64_t group)
+{
+    return part_start(extent_along(cut->grid, axis), cut->cuts[axis].count + 1, group);
+}
+
+int64_t decomposition_group_cell(const Decomposition *cut, Axis axis, int64_t group)
+{
+    const Cuts *cuts = &cut->cuts[axis];
+    return group == 0 ? 0 : group > cuts->count ? extent_along(cut->universe, axis) : cuts->at[group - 1];
+}
+
+int64_t decomposition_group_of(const Decomposition *cut, Axis axis, int64_t part)
+{
+    return part_with(extent_along(cut->grid, axis), cut->cuts[axis].count + 1, part);
+}
+
+/* Some rows or columns of the grid, and the cells that they divide evenly, in units of `unit` cells. */
+typedef struct {
+    int64_t first_part, parts, first_cell, cells, unit, units;
+} CutGroup;
+
+static CutGroup group_at(const Decomposition *cut, Axis axis, int64_t group)
+{
+    int64_t part = decomposition_group_part(cut, axis, group),
+            cell = decomposition_group_cell(cut, axis, group);
+    int64_t cells = decomposition_group_cell(cut, axis, group + 1) - cell;
+    int64_t unit = axis == AXIS_COLUMNS ? COLUMN_UNIT : 1;
+    return (CutGroup){part, decomposition_group_part(cut, axis, group + 1) - part,
+                      cell, cells,
+                      unit, divide_up(cells, unit)};
+}
+
+static int64_t first_cell_of(CutGroup group, int64_t part)
+{
+    return group.first_cell +
+           min64(group.cells, group.unit * part_start(group.units, group.parts, part - group.first_part));
+}
+
+static int64_t cells_of(CutGroup group, int64_t part)
+{
+    return first_cell_of(group, part + 1) - first_cell_of(group, part);
+}
+
 Region decomposition_block(const Decomposition *cut, int64_t rank)
 {
     if (rank >= decomposition_blocks(cut))
         return (Region){0};
-    Extent grid = cut->grid, universe = cut->universe;
-    int64_t i = rank / grid.columns, j = rank % grid.columns, units = column_units(universe);
-    int64_t row = part_start(universe.rows, grid.rows, i),
-            column = COLUMN_UNIT * part_start(units, grid.columns, j);
-    return (Region){row, column, part_start(universe.rows, grid.rows, i + 1) - row,
-                    min64(COLUMN_UNIT * part_start(units, grid.columns, j + 1), universe.columns) - column};
+    int64_t i = rank / cut->grid.columns, j = rank % cut->grid.columns;
+    CutGroup rows = group_at(cut, AXIS_ROWS, decomposition_group_of(cut, AXIS_ROWS, i));
+    CutGroup columns = group_at(cut, AXIS_COLUMNS, decomposition_group_of(cut, AXIS_COLUMNS, j));
+    return (Region){first_cell_of(rows, i), first_cell_of(columns, j), cells_of(rows, i),
+                    cells_of(columns, j)};
+}
+
+static int64_t part_with_cell(const Decomposition *cut, Axis axis, int64_t cell)
+{
+    int64_t low = 0;
+    for (int64_t high = cut->cuts[axis].count; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (cell < cut->cuts[axis].at[middle])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    CutGroup group = group_at(cut, axis, low);
+    return group.first_part + part_with(group.units, group.parts, (cell - group.first_cell) / group.unit);
 }
 
 int64_t decomposition_owner(const Decomposition *cut, int64_t row, int64_t column)
 {
-    return part_with(cut->universe.rows, cut->grid.rows, row) * cut->grid.columns +
-           part_with(column_units(cut->universe), cut->grid.columns, column / COLUMN_UNIT);
+    return part_with_cell(cut, AXIS_ROWS, row) * cut->grid.columns +
+           part_with_cell(cut, AXIS_COLUMNS, column);
+}
+
+/* A group's first part has the fewest units, but the universe's last unit may be narrow. */
+static int64_t smallest_along(const Decomposition *cut, Axis axis)
+{
+    int64_t least = INT64_MAX;
+    for (int64_t i = 0; i <= cut->cuts[axis].count; i++) {
+        CutGroup group = group_at(cut, axis, i);
+        least = min64(least, min64(cells_of(group, group.first_part),
+                                   cells_of(group, group.first_part + group.parts - 1)));
+    }
+    return least;
+}
+
+static int64_t largest_along(const Decomposition *cut, Axis axis)
+{
+    int64_t most = 0;
+    for (int64_t i = 0; i <= cut->cuts[axis].count; i++) {
+        CutGroup group = group_at(cut, axis, i);
+        most = max64(most, min64(group.cells, group.unit * divide_up(group.units, group.parts)));
+    }
+    return most;
 }
 
 Extent decomposition_smallest(const Decomposition *cut)
 {
-    Region first = decomposition_block(cut, 0),
-           last = decomposition_block(cut, decomposition_blocks(cut) - 1);
-    return (Extent){first.rows, min64(first.columns, last.columns)};
+    return (Extent){smallest_along(cut, AXIS_ROWS), smallest_along(cut, AXIS_COLUMNS)};
 }
 
 Extent decomposition_largest(const Decomposition *cut)
 {
-    return largest_block(cut->universe, cut->grid);
+    return (Extent){largest_along(cut, AXIS_ROWS), largest_along(cut, AXIS_COLUMNS)};
 }

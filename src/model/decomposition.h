@@ -3,11 +3,37 @@
 
 #include "model/geometry.h"
 
-enum { NO_RANK = -1 };
+enum { NO_RANK = -1, COLUMN_UNIT = 8, MOST_CUTS = 127 };
 
+typedef enum { AXIS_ROWS, AXIS_COLUMNS, AXES } Axis;
+
+static inline int64_t extent_along(Extent extent, Axis axis)
+{
+    return axis == AXIS_ROWS ? extent.rows : extent.columns;
+}
+
+/* Cuts divide the grid's rows, or its columns, into `count` + 1 groups, and each group divides its cells
+ * evenly. So no cuts at all give equal blocks, and one between every two rows gives each its own height. Only
+ * a grid with more than MOST_CUTS + 1 rows needs larger groups. That bounds what a rank keeps of the others.
+ */
+typedef struct {
+    int64_t count;
+    int64_t at[MOST_CUTS]; /* the first cell after each, in rising order */
+} Cuts;
+
+/* A plain value, which may be copied. */
 typedef struct {
     Extent universe, grid;
+    Cuts cuts[AXES];
 } Decomposition;
+
+/* The first row or column of the grid in a group, and the group's first cell. One past the last group gives
+ * the grid's size and the universe's. */
+int64_t decomposition_group_part(const Decomposition *cut, Axis axis, int64_t group);
+int64_t decomposition_group_cell(const Decomposition *cut, Axis axis, int64_t group);
+
+/* The group that has this row or column of the grid. */
+int64_t decomposition_group_of(const Decomposition *cut, Axis axis, int64_t part);
 
 /* The finest grid whose blocks are all at least `reach` each way. */
 Extent finest_grid(Extent universe, Extent reach);

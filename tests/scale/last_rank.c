@@ -21,7 +21,7 @@ static bool compare(const SavedState *state, int64_t ranks, int64_t rows, Error 
 {
     const Universe *universe = &state->universe;
     Extent size = {universe->rows, universe->columns};
-    Decomposition cut = {size, best_grid(size, finest_grid(size, (Extent){1, 1}), ranks)};
+    Decomposition cut = {.universe = size, .grid = best_grid(size, finest_grid(size, (Extent){1, 1}), ranks)};
     Region own = decomposition_block(&cut, ranks - 1);
     int64_t first_row = own.row + own.rows - rows;
     uint64_t *cells = memory_allocate(words_for(own.columns), sizeof *cells, error);

@@ -50,7 +50,8 @@ static bool run(Team *team, Universe universe, int64_t generations, int64_t dept
         return false;
     stencil_compile(&stencil, &universe);
     Extent size = {universe.rows, universe.columns};
-    Decomposition cut = {size, best_grid(size, finest_grid(size, stencil.reach), team->size)};
+    Decomposition cut = {.universe = size,
+                         .grid = best_grid(size, finest_grid(size, stencil.reach), team->size)};
     Extent smallest = decomposition_smallest(&cut);
     if (decomposition_blocks(&cut) != team->size || depth < 1 ||
         depth > min64(MAX_PASS_GENERATIONS, min64(smallest.rows, smallest.columns)))

@@ -28,6 +28,21 @@ static void the_grid_suits_the_shape(void **unused)
     }
 }
 
+/* Any number of cuts, anywhere that leaves each row and column of the grid some cells. */
+static void move_cuts(Decomposition *cut, uint64_t seed)
+{
+    for (Axis axis = 0; axis < AXES; axis++) {
+        int64_t parts = extent_along(cut->grid, axis), unit = axis == AXIS_COLUMNS ? 8 : 1;
+        int64_t spare = divide_up(extent_along(cut->universe, axis), unit) - parts, used = 0;
+        Cuts *cuts = &cut->cuts[axis];
+        cuts->count = min64(MOST_CUTS, (int64_t)((seed = mix64(seed)) % (uint64_t)parts));
+        for (int64_t i = 0; i < cuts->count; i++) {
+            used += (int64_t)((seed = mix64(seed)) % (uint64_t)(spare - used + 1)) / 2;
+            cuts->at[i] = unit * (used + decomposition_group_part(cut, axis, i + 1));
+        }
+    }
+}
+
 static void blocks_tile_the_universe(void **unused)
 {
     (void)unused;
@@ -36,10 +51,17 @@ static void blocks_tile_the_universe(void **unused)
         Extent universe = {1 + (int64_t)(mix64(seed) % most), 1 + (int64_t)(mix64(seed + 1) % most)};
         Extent reach = {min64(universe.rows, 1 + (int64_t)(mix64(seed + 2) % 8)),
                         min64(universe.columns, 1 + (int64_t)(mix64(seed + 3) % 8))};
-        Decomposition cut = {universe, best_grid(universe, finest_grid(universe, reach),
-                                                 1 + (int64_t)(mix64(seed + 4) % 200))};
+        Decomposition cut = {
+            .universe = universe,
+            .grid = best_grid(universe, finest_grid(universe, reach), 1 + (int64_t)(mix64(seed + 4) % 200))};
         Extent smallest = decomposition_smallest(&cut), largest = decomposition_largest(&cut);
         assert_true(smallest.rows >= reach.rows && smallest.columns >= reach.columns);
+        if (seed % 5 < 3) {
+            move_cuts(&cut, seed);
+            smallest = decomposition_smallest(&cut);
+            largest = decomposition_largest(&cut);
+            assert_true(smallest.rows >= 1 && smallest.columns >= 1);
+        }
         int64_t cells = 0;
         for (int64_t rank = 0; rank < decomposition_blocks(&cut); rank++) {
             Region block = decomposition_block(&cut, rank);
@@ -84,7 +106,7 @@ static void the_tree_reaches_every_block_in_few_steps(void **unused)
     static const int64_t cases[][3] = {{1, 1, 0}, {1, 7, 3},  {9, 1, 4},
                                        {8, 8, 6}, {5, 33, 9}, {400, 250, 17}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        Decomposition cut = {{10000000, 9999999}, {cases[i][0], cases[i][1]}};
+        Decomposition cut = {.universe = {10000000, 9999999}, .grid = {cases[i][0], cases[i][1]}};
         assert_int_equal(cells_in(tree_region(&cut, 0)), INT64_C(99999990000000));
         assert_true(check_subtree(&cut, 0, cases[i][2]) <= cases[i][2]);
         int64_t idle = decomposition_blocks(&cut);

@@ -368,7 +368,8 @@ static int64_t create_cluster(Cluster *cluster, Trial *trial)
         cluster->past[parity] = zeroed(cluster->area, 1);
     Extent reach = cluster->stencil.reach, finest = finest_grid(size, reach);
     cluster->cut = (Decomposition){
-        size, {min64(trial->grid.rows, finest.rows), min64(trial->grid.columns, finest.columns)}};
+        .universe = size,
+        .grid = {min64(trial->grid.rows, finest.rows), min64(trial->grid.columns, finest.columns)}};
     cluster->count = decomposition_blocks(&cluster->cut);
     Extent smallest = decomposition_smallest(&cluster->cut);
     BlockPlan plan = {
