@@ -48,6 +48,10 @@ typedef struct {
     /* The rows from `first_row` to `end_row` are those that fall in the window. */
     void (*count_map)(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
 
+    /* Both are NULL in a layout that never has a rim. */
+    int64_t (*longest_pass)(const void *cells);
+    void (*step_rim)(void *cells);
+
     /* The counts come zeroed, and no generation is signed. Any of the three may be NULL. A lone block gets no
      * ghosts: its layout wraps round by itself, and takes passes of any length. */
     void (*pass_begin)(void *cells, Pass *pass);

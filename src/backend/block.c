@@ -206,9 +206,20 @@ Span block_ghost(const Block *block, Piece piece)
     return piece_of(block, &block->edges.ghost, piece);
 }
 
-int64_t block_longest_pass(const Block *block)
+int64_t block_depth(const Block *block)
 {
     return block_is_lone(&block->plan) ? MAX_PASS_GENERATIONS : block->plan.depth;
+}
+
+int64_t block_longest_pass(const Block *block)
+{
+    bool may_have_rim = block->plan.has_rim && block->layout->longest_pass && !block_is_lone(&block->plan);
+    return may_have_rim ? block->layout->longest_pass(block->cells) : block_depth(block);
+}
+
+void block_step_rim(Block *block)
+{
+    block->layout->step_rim(block->cells);
 }
 
 void pass_clear_results(Pass *pass)

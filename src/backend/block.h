@@ -69,6 +69,7 @@ typedef struct {
     int64_t depth;                  /* the most generations on one set of ghosts */
     bool is_wall[SIDE_COUNT];       /* nothing lives beyond that side */
     bool overlaps;          /* order the work so that messages travel meanwhile; the same on all ranks */
+    bool has_rim;           /* it is too large for the cache; see block_step_rim() */
     bool may_skip;          /* pass over settled regions, once that pays */
     bool starts_sparse;     /* a guess that most of the first state is empty */
     bool is_copy;           /* see block_create_copy() */
@@ -182,7 +183,7 @@ typedef struct {
     int64_t population, changes, dying;
 } Counts;
 
-/* Several generations on one set of ghosts. */
+/* Several generations, between which no cell is read or changed. */
 typedef struct {
     int64_t generation; /* of the state that the pass starts from */
     int64_t generations;
@@ -198,8 +199,17 @@ typedef struct {
 /* As a pass through no cells would leave it. */
 void pass_clear_results(Pass *pass);
 
-/* The most generations in the next pass: the plan's depth, or MAX_PASS_GENERATIONS if the block is lone. */
+/* The most generations on one set of ghosts: the plan's depth, or MAX_PASS_GENERATIONS if the block is lone.
+ */
+int64_t block_depth(const Block *block);
+
+/* The most generations in the next pass: that, or a multiple of it if the block has a rim just now. */
 int64_t block_longest_pass(const Block *block);
+
+/* Takes only the cells near the sides through the plan's depth of generations, with all the ghosts, and fills
+ * all the edges. A pass that is longer than the depth needs this for each of its exchanges but the last. Its
+ * three calls then take the whole block through all its generations, in one trip to memory. */
+void block_step_rim(Block *block);
 
 /* A pass is these three calls. The first uses only the early ghosts and edges. After the second the early
  * edges are new and the early ghosts are done with; after the third, all the others. */

@@ -32,6 +32,7 @@ typedef struct {
 struct Halo {
     Team *team;
     Block *block;
+    int64_t depth;
     Wave early, late;
 };
 
@@ -111,6 +112,7 @@ Halo *halo_create(Team *team, Block *block, const Decomposition *cut, Boundary b
         return NULL;
     halo->team = team;
     halo->block = block;
+    halo->depth = block_depth(block);
     int64_t neighbours[PIECE_COUNT];
     for (Piece piece = 0; piece < PIECE_COUNT; piece++)
         neighbours[piece] = neighbour_for(cut, boundary, team->rank, piece);
@@ -148,15 +150,45 @@ void halo_start(Halo *halo)
     send_wave(halo->team, &halo->late);
 }
 
-double halo_run_pass(Halo *halo, Pass *pass)
+/* A pass that the block can take in one go. */
+static double run_part(Halo *halo, Pass *pass)
 {
-    double seconds = await_wave(halo->team, &halo->early);
+    double seconds = 0;
+    for (int64_t left = pass->generations; left > halo->depth; left -= halo->depth) {
+        seconds += await_wave(halo->team, &halo->early);
+        seconds += await_wave(halo->team, &halo->late);
+        block_step_rim(halo->block);
+        seconds += send_wave(halo->team, &halo->early);
+        seconds += send_wave(halo->team, &halo->late);
+    }
+    seconds += await_wave(halo->team, &halo->early);
     block_pass_begin(halo->block, pass);
     seconds += await_wave(halo->team, &halo->late);
     block_pass_continue(halo->block, pass);
     seconds += send_wave(halo->team, &halo->early);
     block_pass_finish(halo->block, pass);
     return seconds + send_wave(halo->team, &halo->late);
+}
+
+double halo_run_pass(Halo *halo, Pass *pass)
+{
+    if (pass->generations <= block_longest_pass(halo->block))
+        return run_part(halo, pass);
+    double seconds = 0;
+    Pass part;
+    pass->signed_from = 0;
+    for (int64_t done = 0; done < pass->generations; done += part.generations) {
+        part.generation = pass->generation + done;
+        part.generations = min64(block_longest_pass(halo->block), pass->generations - done);
+        part.counted = pass->counted >> done;
+        seconds += run_part(halo, &part);
+        for (int64_t i = 0; i < part.generations; i++)
+            pass->counts[done + i] = part.counts[i];
+        for (int64_t i = part.signed_from; i < part.generations; i++)
+            pass->signatures[done + i] = part.signatures[i];
+        pass->signed_from = part.signed_from ? done + part.signed_from : pass->signed_from;
+    }
+    return seconds;
 }
 
 void halo_stop(Halo *halo)

@@ -14,7 +14,8 @@ Halo *halo_create(Team *team, Block *block, const Decomposition *cut, Boundary b
 /* Sends the first edges, once the block has started. */
 void halo_start(Halo *halo);
 
-/* Takes the block through one pass. Returns the seconds spent on messages. */
+/* Takes the block through a pass of any length, with an exchange for each depth of generations. Returns the
+ * seconds spent on messages. */
 double halo_run_pass(Halo *halo, Pass *pass);
 
 /* Waits for the exchange that is under way, if any. After that the block may be changed and started again. */

@@ -42,6 +42,11 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
                        .rules = plan->rules,
                        .backend = plan->backend};
     block_plan_place(&block, &plan->cut, plan->boundary, rank);
+    /* The rim is computed twice, and slowly, so it must be a small share. */
+    enum { LEAST_SIDE_WITH_RIM = 512 };
+    Extent size = decomposition_largest(&plan->cut);
+    block.has_rim = block.overlaps && size.rows * size.columns > MOST_CACHED_CELLS &&
+                    min64(size.rows, size.columns) >= LEAST_SIDE_WITH_RIM;
     return block;
 }
 

@@ -78,8 +78,10 @@ int64_t subdomain_pace(const Subdomain *own)
 int64_t subdomain_longest_pass(const Subdomain *own)
 {
     int64_t pace = subdomain_pace(own);
-    return min64(pace < GENERATIONS_IN_CACHE ? pace : pace - pace % GENERATIONS_IN_CACHE,
-                 own->team->size == 1 ? block_longest_pass(own->block) : own->plan->depth);
+    int64_t most =
+        min64(pace < GENERATIONS_IN_CACHE ? pace : pace - pace % GENERATIONS_IN_CACHE, MAX_PASS_GENERATIONS);
+    int64_t depth = own->plan->depth;
+    return own->team->size == 1 || most < depth ? most : most - most % depth;
 }
 
 void subdomain_pass(Subdomain *own, Pass *pass)

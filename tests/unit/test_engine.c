@@ -77,6 +77,28 @@ static void blocks_tall_enough_to_overlap_messages(void **unused)
     }
 }
 
+/* Wide slabs go through a round in several batches of columns, and tall blocks have several slabs. */
+static void the_rim_goes_ahead_of_the_block(void **unused)
+{
+    (void)unused;
+    static const Extent grids[] = {{2, 1}, {1, 2}, {2, 2}, {3, 3}};
+    for (int i = 0; backend->is_automatic && i < 24; i++) {
+        Extent grid = grids[i % 4], block = {16 + up_to(i % 3 ? 60 : 700), i % 8 ? 16 + up_to(150) : 128};
+        if (i < 3)
+            block = (Extent){250 + up_to(20), 17000 + 8 * up_to(8)};
+        Trial trial = soup_trial(grid.rows * block.rows, grid.columns * block.columns);
+        trial.grid = grid;
+        trial.has_rim = true;
+        trial.may_skip = false;
+        trial.depth = i % 5 ? 1 : 2 + i / 5 % 3;
+        if (i % 7 == 6 && trial.depth == 1)
+            trial_set_rule(&trial, "B2/S1", "[[2,1],[-1,0],[0,-2],[1,1]]");
+        trial.most_updates = INT64_MAX;
+        trial_run(&trial, i < 3 ? 9 : 40);
+        assert_true(trial.rim_steps > 0);
+    }
+}
+
 /* Counters that are a byte wide must not overflow. */
 static void every_cell_changes(void **unused)
 {
@@ -285,6 +307,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(widths_of_whole_words_and_vectors),
         cmocka_unit_test(blocks_of_several_sheets),
         cmocka_unit_test(blocks_tall_enough_to_overlap_messages),
+        cmocka_unit_test(the_rim_goes_ahead_of_the_block),
         cmocka_unit_test(every_cell_changes),
         cmocka_unit_test(random_rules),
         cmocka_unit_test(random_offsets),

@@ -74,6 +74,7 @@ Trial trial_create(uint64_t seed, const Backend *backend, int64_t rows, int64_t 
     Trial trial = {.random = seed,
                    .universe = {.rows = rows, .columns = columns},
                    .longest_pass = MAX_PASS_GENERATIONS,
+                   .has_rim = mix64(~seed) % 2,
                    .most_updates = most_updates(backend),
                    .backend = backend};
     trial.cells = zeroed(rows * columns, 1);
@@ -178,6 +179,13 @@ static void run_pass(const Cluster *cluster, Pass *passes)
     bool was_skipping[MOST_TRIAL_BLOCKS] = {0};
     for (int64_t rank = 0; rank < cluster->count; rank++)
         was_skipping[rank] = block_is_skipping(cluster->blocks[rank]);
+    for (int64_t left = passes[0].generations; (left -= block_depth(cluster->blocks[0])) > 0;) {
+        move_pieces(cluster, 0, PIECE_COUNT, true);
+        for (int64_t rank = 0; rank < cluster->count; rank++)
+            block_step_rim(cluster->blocks[rank]);
+        move_pieces(cluster, 0, PIECE_COUNT, false);
+        cluster->trial->rim_steps++;
+    }
     move_pieces(cluster, 0, EARLY_PIECES, true);
     for (int64_t rank = 0; rank < cluster->count; rank++)
         block_pass_begin(cluster->blocks[rank], &passes[rank]);
@@ -375,6 +383,7 @@ static int64_t create_cluster(Cluster *cluster, Trial *trial)
     BlockPlan plan = {
         .depth = min64(trial->depth, min64(smallest.rows / reach.rows, smallest.columns / reach.columns)),
         .overlaps = cluster->count > 1,
+        .has_rim = trial->has_rim && cluster->count > 1,
         .may_skip = trial->may_skip,
         .starts_sparse = trial->starts_sparse,
         .stencil = &cluster->stencil,
@@ -421,8 +430,9 @@ void trial_run(Trial *trial, int64_t generations)
     int64_t depth = create_cluster(&cluster, trial);
     generations = min64(generations - 2, trial->most_updates / cluster.area) + 2;
     for (int64_t done = 0; done < generations;) {
-        int64_t longest = cluster.count == 1 ? block_longest_pass(cluster.blocks[0]) : depth;
-        longest = min64(longest, trial->longest_pass);
+        int64_t longest = trial->longest_pass;
+        for (int64_t rank = 0; rank < cluster.count; rank++)
+            longest = min64(longest, block_longest_pass(cluster.blocks[rank]));
         if (longest > depth || !trial->backend->is_automatic)
             longest = min64(longest, generations - done);
         Pass passes[MOST_TRIAL_BLOCKS] = {{.generation = done}};

@@ -17,14 +17,14 @@ typedef struct {
     uint8_t *cells; /* the naive stepper's */
     Extent grid;    /* wished for; like the depth, it is lowered to fit */
     int64_t depth, longest_pass;
-    bool may_skip, starts_sparse, is_uncounted;
+    bool has_rim, may_skip, starts_sparse, is_uncounted;
     int edit_percent; /* the chance that cells are changed after a pass */
     const Backend *backend;
     const Backend *odd_backend; /* for every other block, or NULL */
     int64_t most_updates;       /* of cells, after which it ends early */
 
     /* Results, over all blocks. */
-    int64_t skipping_passes, layout_changes;
+    int64_t rim_steps, skipping_passes, layout_changes;
     int64_t repeated_signatures, distinct_signatures; /* pairs of generations */
 } Trial;
 

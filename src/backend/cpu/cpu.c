@@ -234,6 +234,18 @@ static void cpu_count_map(const void *cells, const MapWindow *window, int64_t fi
     block->layout->count_map(block->cells, window, first_row, end_row);
 }
 
+static int64_t cpu_longest_pass(const void *cells)
+{
+    const CpuBlock *block = cells;
+    return block->layout->longest_pass ? block->layout->longest_pass(block->cells) : block->plan.depth;
+}
+
+static void cpu_step_rim(void *cells)
+{
+    CpuBlock *block = cells;
+    block->layout->step_rim(block->cells);
+}
+
 static void cpu_pass_begin(void *cells, Pass *pass)
 {
     CpuBlock *block = cells;
@@ -268,6 +280,8 @@ static const Layout changing_layout = {
     .start = cpu_start,
     .read = cpu_read,
     .count_map = cpu_count_map,
+    .longest_pass = cpu_longest_pass,
+    .step_rim = cpu_step_rim,
     .pass_begin = cpu_pass_begin,
     .pass_continue = cpu_pass_continue,
     .pass_finish = cpu_pass_finish,

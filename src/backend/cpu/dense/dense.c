@@ -70,7 +70,8 @@ static int64_t lay_out(Dense *dense, uint64_t *memory)
     dense->ring = (Ring){.width = width, .lanes = lanes};
     dense->first = lay_out_slab(&arena, dense, 0);
     dense->last = shape->slab_count > 1 ? lay_out_slab(&arena, dense, shape->slab_count - 1) : dense->first;
-    int64_t strip_columns = block_is_lone(dense->plan) ? 0 : frame_shape(dense->plan).halo.columns;
+    int64_t strip_columns =
+        block_is_lone(dense->plan) ? 0 : shape->round * dense->plan->stencil->reach.columns;
     dense->strip = arena_take(&arena, words_for(height * shape->words * strip_columns) + 1);
     dense->unfolded = (int64_t *)arena_take(&arena, 1);
     dense->spare = take_columns(&arena, dense, pitch);
@@ -98,12 +99,14 @@ PlacedSlab dense_slab(const Dense *dense, int64_t index)
 static int64_t dense_bytes(const BlockPlan *plan)
 {
     Dense dense = {.plan = plan, .shape = dense_shape(plan)};
-    return saturating_add(saturating_multiply(lay_out(&dense, NULL), sizeof(uint64_t)), sizeof dense);
+    return saturating_add(saturating_multiply(lay_out(&dense, NULL), sizeof(uint64_t)),
+                          (int64_t)sizeof dense + (dense.shape.has_rim ? rim_bytes(plan, &dense.shape) : 0));
 }
 
 static void dense_free(void *cells)
 {
     Dense *dense = cells;
+    rim_free(dense->rim);
     program_free(dense->program);
     pages_free(&dense->pages);
     free(dense);
@@ -117,13 +120,20 @@ static void *dense_create(const BlockPlan *plan, Edges *edges, Error *error)
     const Kernel *kernel = cpu_kernel(plan);
     *dense = (Dense){.plan = plan, .kernel = kernel->dense, .edges = edges, .shape = dense_shape(plan)};
     if (!pages_allocate(&dense->pages, lay_out(dense, NULL), PAGES_FULLY_USED, error) ||
-        (needs_program(plan->stencil) && !(dense->program = program_for(plan, error)))) {
+        (needs_program(plan->stencil) && !(dense->program = program_for(plan, error))) ||
+        (dense->shape.has_rim && !rim_create(dense, error))) {
         dense_free(dense);
         return NULL;
     }
     lay_out(dense, dense->pages.words);
     *dense->unfolded = NO_SLAB;
     return dense;
+}
+
+static int64_t dense_longest_pass(const void *cells)
+{
+    const Dense *dense = cells;
+    return dense->shape.round;
 }
 
 const Layout dense_layout = {
@@ -136,6 +146,8 @@ const Layout dense_layout = {
     .publish = dense_publish,
     .read = dense_read,
     .count_map = dense_count_map,
+    .longest_pass = dense_longest_pass,
+    .step_rim = dense_step_rim,
     .pass_begin = dense_pass_begin,
     .pass_continue = dense_pass_continue,
     .pass_finish = dense_pass_finish,

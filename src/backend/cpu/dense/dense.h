@@ -28,6 +28,7 @@ typedef struct {
     int64_t slab_rows;  /* the own rows of every slab but the last */
     int64_t heights[2]; /* in vectors: of those slabs, and of the last */
     int64_t batch;      /* columns that go through all generations of a round together */
+    bool has_rim;       /* a round has several exchanges; see rim.c */
     bool is_cached;     /* the block fits in the second-level cache */
     bool is_streamed;   /* it fits in no cache */
 } DenseShape;
@@ -42,6 +43,8 @@ typedef struct {
     int64_t first_row, rows; /* the own ones */
 } PlacedSlab;
 
+typedef struct Rim Rim;
+
 typedef struct {
     const BlockPlan *plan;
     const DenseKernel *kernel;
@@ -54,6 +57,7 @@ typedef struct {
     PlacedSlab first, last;    /* the others are like the first */
     uint64_t *wrapped, *spare; /* scratch columns for the kernel */
     uint64_t *strip;           /* scratch for one slab's part of a strip */
+    Rim *rim;                  /* NULL unless the shape has one */
 } Dense;
 
 PlacedSlab dense_slab(const Dense *dense, int64_t index);
@@ -80,6 +84,8 @@ static inline Place dense_place(const Dense *dense, int64_t column)
     return ring_place(&dense->ring, (Place){ahead % width, ahead / width});
 }
 
+Ring dense_ring_after(const Dense *dense, int64_t generations);
+
 /* The calls of a Layout. */
 void dense_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
 void dense_edit(void *cells, CellWord word, CellEdit edit);
@@ -87,6 +93,7 @@ void dense_read(const void *cells, Region region, uint64_t *plain, int64_t pitch
 void dense_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
 void dense_start(void *cells);
 void dense_publish(void *cells);
+void dense_step_rim(void *cells);
 void dense_pass_begin(void *cells, Pass *pass);
 void dense_pass_continue(void *cells, Pass *pass);
 void dense_pass_finish(void *cells, Pass *pass);
@@ -95,13 +102,17 @@ void dense_pass_finish(void *cells, Pass *pass);
  * vectors. */
 void dense_fold(const Dense *dense);
 
-/* Fills the own north or south edge, and fills the margin on that side from the ghost. */
-void dense_read_edge(const Dense *dense, Side side);
-void dense_write_ghost(const Dense *dense, Side side);
+/* These two leave the slabs folded. The second fills the northern or southern margin. */
+void dense_read_few_rows(const Dense *dense, Region region, uint64_t *plain, int64_t pitch);
+void dense_write_ghost(const Dense *dense, const Frame *ghosts, Side side);
 
 /* margins.c. Two slabs, of which `lower` comes next, give each other their rows in some columns. */
 void dense_join_slabs(const Dense *dense, const PlacedSlab *upper, const PlacedSlab *lower, int64_t first,
                       int64_t end);
+
+/* Both fill `strip` for all rows of a slab: with its western or eastern ghosts, and with some columns. */
+void dense_join_ghost_columns(const Dense *dense, const PlacedSlab *placed, const Frame *ghosts, Side side);
+void dense_gather(const Dense *dense, const PlacedSlab *placed, int64_t column, int64_t columns);
 
 /* Fills a slab's side margins, from the ghosts or from the block's other side. */
 void dense_fill_sides(const Dense *dense, const PlacedSlab *placed);
@@ -109,3 +120,20 @@ void dense_fill_sides(const Dense *dense, const PlacedSlab *placed);
 /* Fills a slab's part of the own west and east edges, and the own rows and corners. */
 void dense_publish_sides(const Dense *dense, const PlacedSlab *placed);
 void dense_publish_rows(const Dense *dense);
+
+/* rim.c. After a failure to create it, the rim must still be freed. */
+int64_t rim_bytes(const BlockPlan *plan, const DenseShape *shape);
+bool rim_create(Dense *dense, Error *error);
+void rim_free(Rim *rim);
+
+/* The ghosts at a generation of the round, counted from its start. The block need not have a rim. */
+Frame rim_ghosts(const Dense *dense, int64_t generation);
+
+/* Before a slab's round: gets the later ghost rows on one side ready. It overwrites the margin there. */
+void rim_prepare_rows(const Dense *dense, const PlacedSlab *placed, Side side);
+
+/* Gives the columns that a step has just made their ghosts, if that generation had an exchange. */
+void rim_put_ghosts(const Dense *dense, const Step *step, const PlacedSlab *placed, int64_t generation,
+                    int64_t first, int64_t end);
+
+void rim_end_round(Rim *rim);

@@ -44,24 +44,22 @@ static void copy_margin(const Dense *dense, const Slab *slab, int64_t to_column,
     }
 }
 
-/* A slab's margins can reach into the ghost corners, so its rows are first put together in one strip. */
-static void load_side(const Dense *dense, const PlacedSlab *placed, Side side)
+/* A slab's margins can reach into the ghost corners. */
+void dense_join_ghost_columns(const Dense *dense, const PlacedSlab *placed, const Frame *ghosts, Side side)
 {
-    const Edges *edges = dense->edges;
-    int64_t columns = edges->shape.halo.columns, east = side == SIDE_EAST;
+    Extent halo = dense->edges->shape.halo;
+    int64_t rows = dense->plan->size.rows, east = side == SIDE_EAST;
     int64_t top = placed->first_row - dense->shape.margin.rows;
     int64_t bottom = placed->first_row + placed->rows + dense->shape.margin.rows;
-    const uint64_t *parts[] = {edges->ghost.corners[CORNER_NORTH_WEST + east], edges->ghost.sides[side],
-                               edges->ghost.corners[CORNER_SOUTH_WEST + east]};
-    const int64_t starts[] = {-edges->shape.halo.rows, 0, dense->plan->size.rows, bottom};
+    const uint64_t *parts[] = {ghosts->corners[CORNER_NORTH_WEST + east], ghosts->sides[side],
+                               ghosts->corners[CORNER_SOUTH_WEST + east]};
+    const int64_t starts[] = {-halo.rows, 0, rows, rows + halo.rows};
     for (int i = 0; i < COUNT_OF(parts); i++) {
         int64_t first = max64(top, starts[i]), end = min64(bottom, starts[i + 1]);
         if (first < end)
-            bits_copy(dense->strip, (first - top) * columns, parts[i], (first - starts[i]) * columns,
-                      (end - first) * columns);
+            bits_copy(dense->strip, (first - top) * halo.columns, parts[i],
+                      (first - starts[i]) * halo.columns, (end - first) * halo.columns);
     }
-    Place first = dense_place(dense, east ? dense->plan->size.columns : -columns);
-    dense->kernel->scatter_strip(&placed->slab, dense->ring.width, (SlabStrip){dense->strip, first, columns});
 }
 
 void dense_fill_sides(const Dense *dense, const PlacedSlab *placed)
@@ -74,23 +72,32 @@ void dense_fill_sides(const Dense *dense, const PlacedSlab *placed)
         copy_margin(dense, &placed->slab, -margin, columns - margin);
         return;
     }
+    Frame ghosts = rim_ghosts(dense, 0);
     for (Side side = SIDE_WEST; side <= SIDE_EAST; side++)
-        if (!dense->plan->is_wall[side])
-            load_side(dense, placed, side);
+        if (!dense->plan->is_wall[side]) {
+            dense_join_ghost_columns(dense, placed, &ghosts, side);
+            Place first = dense_place(dense, side == SIDE_EAST ? columns : -margin);
+            dense->kernel->scatter_strip(&placed->slab, dense->ring.width,
+                                         (SlabStrip){dense->strip, first, margin});
+        }
+}
+
+void dense_gather(const Dense *dense, const PlacedSlab *placed, int64_t column, int64_t columns)
+{
+    size_t words = (size_t)words_for(placed->slab.height * dense->shape.words * columns);
+    memset(dense->strip, 0, words * sizeof *dense->strip);
+    dense->kernel->gather_strip(&placed->slab, dense->ring.width,
+                                (SlabStrip){dense->strip, dense_place(dense, column), columns});
 }
 
 void dense_publish_sides(const Dense *dense, const PlacedSlab *placed)
 {
     const BlockPlan *plan = dense->plan;
     int64_t columns = dense->edges->shape.halo.columns;
-    size_t words = (size_t)words_for(placed->slab.height * dense->shape.words * columns);
     for (Side side = SIDE_WEST; side <= SIDE_EAST; side++) {
         if (plan->is_wall[side])
             continue;
-        Place first = dense_place(dense, side == SIDE_WEST ? 0 : plan->size.columns - columns);
-        memset(dense->strip, 0, words * sizeof *dense->strip);
-        dense->kernel->gather_strip(&placed->slab, dense->ring.width,
-                                    (SlabStrip){dense->strip, first, columns});
+        dense_gather(dense, placed, side == SIDE_WEST ? 0 : plan->size.columns - columns, columns);
         bits_copy(dense->edges->own.sides[side], placed->first_row * columns, dense->strip,
                   dense->shape.margin.rows * columns, placed->rows * columns);
     }
@@ -99,8 +106,10 @@ void dense_publish_sides(const Dense *dense, const PlacedSlab *placed)
 void dense_publish_rows(const Dense *dense)
 {
     for (Side side = SIDE_NORTH; side <= SIDE_SOUTH; side++)
-        if (!dense->plan->is_wall[side])
-            dense_read_edge(dense, side);
+        if (!dense->plan->is_wall[side]) {
+            FramePart edge = edges_part(dense->edges, &dense->edges->own, (int)side);
+            dense_read_few_rows(dense, edge.cells, edge.bits, dense->edges->shape.row_words);
+        }
     edges_fill_corners(dense->edges);
 }
 

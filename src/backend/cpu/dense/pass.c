@@ -71,6 +71,8 @@ static void sweep_slab(const Dense *dense, const PlacedSlab *placed, Round round
             if (first < end)
                 dense->kernel->step_columns(
                     &step, first, end, round.counted >> generation & 1 ? &round.counts[generation] : NULL);
+            if (dense->rim)
+                rim_put_ghosts(dense, &step, placed, generation + 1, first, end);
             step.upcoming += (end - first) * step.prefetch.pitch;
             step.wrapped += batch < width ? lag * slab->pitch : 0;
         }
@@ -81,7 +83,7 @@ static void sweep_slab(const Dense *dense, const PlacedSlab *placed, Round round
     }
 }
 
-static Ring ring_after(const Dense *dense, int64_t generations)
+Ring dense_ring_after(const Dense *dense, int64_t generations)
 {
     Ring ring = dense->ring;
     ring.origin = moved_west(ring.origin, generations * dense->plan->stencil->reach.columns, ring.width);
@@ -100,13 +102,17 @@ static void run_lone_round(Dense *dense, Round round)
                    (Waiting){index > 0 ? &slabs[(index - 1) % 2] : NULL,
                              index == last && dense->plan->wraps_rows ? &dense->first : NULL});
     }
-    dense->ring = ring_after(dense, round.generations);
+    dense->ring = dense_ring_after(dense, round.generations);
 }
 
-static void load_ghost_rows(const Dense *dense, Side side)
+/* A block that is its own neighbour has these rows already, unless the rim has used their place. */
+static void load_ghost_rows(const Dense *dense, const PlacedSlab *placed, Side side)
 {
-    if (!dense->plan->is_wall[side] && !dense->plan->wraps_rows)
-        dense_write_ghost(dense, side);
+    if (dense->plan->is_wall[side] || (dense->plan->wraps_rows && !dense->rim))
+        return;
+    rim_prepare_rows(dense, placed, side);
+    Frame ghosts = rim_ghosts(dense, 0);
+    dense_write_ghost(dense, &ghosts, side);
 }
 
 static void step_among_others(Dense *dense, Pass *pass, int64_t index, bool joins_above, bool joins_below)
@@ -114,14 +120,14 @@ static void step_among_others(Dense *dense, Pass *pass, int64_t index, bool join
     PlacedSlab placed = dense_slab(dense, index), above = dense_slab(dense, index - joins_above);
     PlacedSlab below = dense_slab(dense, index + joins_below);
     if (index == 0)
-        load_ghost_rows(dense, SIDE_NORTH);
+        load_ghost_rows(dense, &placed, SIDE_NORTH);
     if (index == dense->shape.slab_count - 1)
-        load_ghost_rows(dense, SIDE_SOUTH);
+        load_ghost_rows(dense, &placed, SIDE_SOUTH);
     dense_fill_sides(dense, &placed);
     sweep_slab(dense, &placed, (Round){pass->generations, pass->counted, pass->counts},
                (Waiting){joins_above ? &above : NULL, joins_below ? &below : NULL});
     Ring before = dense->ring;
-    dense->ring = ring_after(dense, pass->generations);
+    dense->ring = dense_ring_after(dense, pass->generations);
     dense_publish_sides(dense, &placed);
     dense->ring = before;
 }
@@ -175,6 +181,7 @@ void dense_pass_finish(void *cells, Pass *pass)
         step_among_others(dense, pass, index, true, false);
     if (dense->plan->wraps_rows)
         dense_join_slabs(dense, &dense->last, &dense->first, 0, dense->ring.width);
-    dense->ring = ring_after(dense, pass->generations);
+    dense->ring = dense_ring_after(dense, pass->generations);
     dense_publish_rows(dense);
+    rim_end_round(dense->rim);
 }

@@ -302,16 +302,17 @@ void dense_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64
     write_rows(dense, (Region){first_row, 0, rows, dense->plan->size.columns}, plain, pitch, true);
 }
 
-void dense_read_edge(const Dense *dense, Side side)
+void dense_read_few_rows(const Dense *dense, Region region, uint64_t *plain, int64_t pitch)
 {
-    FramePart part = edges_part(dense->edges, &dense->edges->own, (int)side);
-    read_rows(dense, part.cells, part.bits, dense->edges->shape.row_words, false);
+    read_rows(dense, region, plain, pitch, false);
 }
 
-void dense_write_ghost(const Dense *dense, Side side)
+void dense_write_ghost(const Dense *dense, const Frame *ghosts, Side side)
 {
-    FramePart part = edges_part(dense->edges, &dense->edges->ghost, (int)side);
-    write_rows(dense, part.cells, part.bits, dense->edges->shape.row_words, false);
+    const FrameShape *shape = &dense->edges->shape;
+    Region rows = {side == SIDE_NORTH ? -shape->halo.rows : shape->size.rows, 0, shape->halo.rows,
+                   shape->size.columns};
+    write_rows(dense, rows, ghosts->sides[side], shape->row_words, false);
 }
 
 void dense_edit(void *cells, CellWord word, CellEdit edit)

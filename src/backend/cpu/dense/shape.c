@@ -26,10 +26,11 @@ enum {
 static int64_t round_for(const BlockPlan *plan, bool is_cached)
 {
     Extent size = plan->size, reach = plan->stencil->reach;
-    if (!block_is_lone(plan))
+    if (!block_is_lone(plan) && !plan->has_rim)
         return plan->depth;
     int64_t wanted = (is_cached ? CACHED_MARGIN : UNCACHED_MARGIN) / max64(reach.rows, reach.columns);
-    return clamp64(wanted, 1, min64(size.rows / reach.rows, size.columns / reach.columns));
+    int64_t round = clamp64(wanted, 1, min64(size.rows / reach.rows, size.columns / reach.columns));
+    return block_is_lone(plan) ? round : max64(round - round % plan->depth, plan->depth);
 }
 
 static void choose_width(DenseShape *shape, const BlockPlan *plan)
@@ -37,7 +38,7 @@ static void choose_width(DenseShape *shape, const BlockPlan *plan)
     int64_t columns = plan->size.columns, reach = plan->stencil->reach.columns;
     int walls = plan->is_wall[SIDE_WEST] + plan->is_wall[SIDE_EAST];
     bool needs_none = walls == 2 || (plan->wraps_columns && columns % 64 == 0);
-    shape->margin.columns = needs_none ? 0 : shape->round * reach;
+    shape->margin.columns = needs_none ? 0 : (shape->has_rim ? plan->depth : shape->round) * reach;
     /* A wall is as thick as the reach, and in a ring one can serve both sides. */
     shape->width = words_for(columns + (2 - walls) * shape->margin.columns + (walls ? reach : 0));
 }
@@ -78,7 +79,8 @@ DenseShape dense_shape(const BlockPlan *plan)
     DenseShape shape = {.words = cpu_kernel(plan)->words,
                         .is_cached = bytes <= CACHED_BYTES,
                         .is_streamed = bytes > SHARED_CACHE_BYTES};
-    shape.round = round_for(plan, shape.is_cached);
+    shape.round = round_for(plan, shape.is_cached && !plan->has_rim);
+    shape.has_rim = !block_is_lone(plan) && shape.round > plan->depth;
     choose_width(&shape, plan);
     choose_slabs(&shape, plan);
     int64_t column_bytes = (shape.heights[0] + 2) * shape.words * (int64_t)sizeof(uint64_t);
