@@ -1,0 +1,15 @@
+/* Where a run on the plane ends. The job and the soup search (src/soups) prove the end in different ways and
+ * at different times, and these make their results the same. */
+#pragma once
+
+#include "base/arithmetic.h"
+#include "model/settled.h"
+
+/* No run ends as growing before this generation. */
+enum { EARLIEST_GROWTH = 12000 };
+
+/* A whole number of periods after it settled, and late enough for its ships to stand clear of the ash. */
+static inline int64_t plane_last_generation(Settled settled)
+{
+    return settled.generation + round_up(max64(1024, settled.generation / 2), settled.period);
+}
