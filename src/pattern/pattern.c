@@ -44,8 +44,8 @@ bool pattern_is_inline(const char *value)
     if (!*value || *value == '/' || starts_with(value, "./") || starts_with(value, "../") ||
         starts_with(value, "~/"))
         return false;
-    return builtin_text(value) || strrchr(value, '\0')[-1] == '!' || strchr(value, '\n') ||
-           (*value == '[' && !value[strspn(value, "[]0123456789.,; \t")]);
+    return builtin_text(value) || !value[apgcode_length(value)] || strrchr(value, '\0')[-1] == '!' ||
+           strchr(value, '\n') || (*value == '[' && !value[strspn(value, "[]0123456789.,; \t")]);
 }
 
 Excerpt pattern_label(const char *value)
@@ -73,9 +73,10 @@ static PatternScan *begin_scan(Pattern *pattern, Error *error)
 static bool read_cells(Pattern *pattern, Format format)
 {
     static bool (*const readers[])(PatternScan *) = {
-        [FORMAT_RLE] = read_rle,   [FORMAT_PLAINTEXT] = read_plaintext,
-        [FORMAT_LIFE] = read_life, [FORMAT_MATRIX] = read_matrix,
-        [FORMAT_NPY] = read_npy,   [FORMAT_MCELL] = read_mcell};
+        [FORMAT_RLE] = read_rle,        [FORMAT_PLAINTEXT] = read_plaintext,
+        [FORMAT_LIFE] = read_life,      [FORMAT_MATRIX] = read_matrix,
+        [FORMAT_NPY] = read_npy,        [FORMAT_MCELL] = read_mcell,
+        [FORMAT_APGCODE] = read_apgcode};
     PatternScan *scan = &pattern->scan;
     if (format != FORMAT_MACROCELL)
         return readers[format](scan);
@@ -102,7 +103,7 @@ static bool describe(PatternScan *scan, Format format, Outline *outline)
 {
     const Cells *cells = &scan->cells;
     Bounds box =
-        format == FORMAT_LIFE || format == FORMAT_MCELL
+        format == FORMAT_LIFE || format == FORMAT_MCELL || format == FORMAT_APGCODE
             ? cells->live
             : (Bounds){0, 0, max64(scan->rows, cells->live.bottom), max64(scan->columns, cells->live.right)};
     PatternInfo info = {

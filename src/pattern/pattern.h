@@ -7,7 +7,8 @@
 
 typedef struct Pattern Pattern;
 
-/* Whether `value` is a pattern in itself, that is a built-in name or pattern text, and not a path. */
+/* Whether `value` is a pattern in itself, that is a built-in name, an apgcode or pattern text, and not a
+ * path. */
 bool pattern_is_inline(const char *value);
 
 /* `value` cut to a length that suits a message. A path keeps its end. */

@@ -100,6 +100,8 @@ bool recognise_format(PatternScan *scan, Format *format)
     const char *body = skip_spaces(source->at);
     if (scan->says_macrocell)
         *format = FORMAT_MACROCELL;
+    else if (apgcode_length(body))
+        *format = FORMAT_APGCODE;
     else if (is_rle_header(body) || (!scan->says_life && is_bare_rle(body)))
         *format = FORMAT_RLE;
     else if (scan->says_life)

@@ -19,7 +19,8 @@ typedef enum {
     FORMAT_MATRIX,
     FORMAT_MACROCELL,
     FORMAT_NPY,
-    FORMAT_MCELL
+    FORMAT_MCELL,
+    FORMAT_APGCODE
 } Format;
 
 typedef struct {
@@ -103,6 +104,10 @@ static inline bool is_mcell_row(const char *line)
     return line[0] == '#' && line[1] == 'L' && (!line[2] || is_space(line[2]));
 }
 
+/* Of the apgcode that `text` starts with, or 0 if it starts with none. */
+size_t apgcode_length(const char *text);
+
+bool read_apgcode(PatternScan *scan);
 bool read_rle(PatternScan *scan);
 bool read_plaintext(PatternScan *scan);
 bool read_life(PatternScan *scan);
