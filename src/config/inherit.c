@@ -190,9 +190,21 @@ static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *in
     TRY(warn_of_file_rule(universe, &pattern, info, layers.log, error));
     if (parsed.has_size)
         warn_of_other_size(universe, &pattern, layers.log);
-    else if (info->neighbours && !draft->rule.has_size)
+    else if (info->neighbours && !draft->rule.has_size && universe->boundary != BOUNDARY_OPEN)
         warn_of_unknown_edges(universe, layers, is_whole);
     return true;
+}
+
+/* On the plane, a pattern's own box is the default size. */
+static void take_pattern_box(Draft *draft, Layers layers, const PatternInfo *info)
+{
+    Universe *universe = &draft->settings.universe;
+    if (universe->boundary != BOUNDARY_OPEN || draft->rule.has_size)
+        return;
+    if (!layers_winner(layers, SETTING(universe.rows)))
+        universe->rows = max64(info->rows, 1);
+    if (!layers_winner(layers, SETTING(universe.columns)))
+        universe->columns = max64(info->columns, 1);
 }
 
 /* Whether the setting comes from a config file, such as used.ini, to which a later layer adds the pattern. It
@@ -261,6 +273,8 @@ bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Er
     TRY(state                ? merge_pattern(draft, layers, state, error)
         : info && info->rule ? inherit_from_file(draft, layers, info, error)
                              : draft_merge(draft, NULL, layers, error));
+    if (info)
+        take_pattern_box(draft, layers, info);
     warn_of_leftovers(&draft->settings.start, layers, state != NULL);
     if (!state)
         return true;

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/schedule.h"
+#include "model/soup.h"
 #include "model/universe.h"
 #include "pattern/info.h"
 
@@ -22,6 +23,7 @@ typedef enum { RESTART_NO, RESTART_LATEST, RESTART_FILE } RestartKind;
 typedef struct {
     double density;
     uint64_t seed;
+    Symmetry symmetry;
     char *pattern;       /* NULL, an inline pattern, or an absolute path */
     int64_t row, column; /* or CENTRED, which also lets a pattern file place itself */
     Cell *flips;         /* inside the universe, and all different */
@@ -38,7 +40,7 @@ typedef struct {
     int64_t max_period;
     int64_t grid_rows, grid_columns;
     int64_t halo_depth;
-    bool skip_settled;
+    bool skip_settled, balance;
     char kernel[16]; /* one of the choices in table.c */
 } RunSettings;
 

@@ -81,6 +81,32 @@ static void write_seed(const Setting *setting, const Settings *settings, Text *t
 
 const ValueType seed_type = {read_seed, write_seed};
 
+static const struct {
+    const char *name;
+    Symmetry symmetry;
+} symmetries[] = {{"none", SYMMETRY_NONE}, {"C1", SYMMETRY_NONE}, {"C2", SYMMETRY_C2}, {"C4", SYMMETRY_C4},
+                  {"D2", SYMMETRY_D2},     {"D4", SYMMETRY_D4},   {"D8", SYMMETRY_D8}};
+
+static bool read_symmetry(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    for (int i = 0; i < COUNT_OF(symmetries); i++)
+        if (same_word(value.text, symmetries[i].name)) {
+            *(Symmetry *)field_of(setting, draft) = symmetries[i].symmetry;
+            return true;
+        }
+    return refuse(error, "write none, C2, C4, D2, D4 or D8");
+}
+
+static void write_symmetry(const Setting *setting, const Settings *settings, Text *text)
+{
+    int i = 0;
+    while (symmetries[i].symmetry != *(const Symmetry *)field_in(setting, settings))
+        i++;
+    text_printf(text, "%s", symmetries[i].name);
+}
+
+const ValueType symmetry_type = {read_symmetry, write_symmetry};
+
 static bool read_grid(const Setting *setting, Value value, Draft *draft, Error *error)
 {
     (void)setting;

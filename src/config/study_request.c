@@ -129,12 +129,14 @@ bool model_check(const char *model, const char *recorded, Error *error)
     return true;
 }
 
-/* A pattern may bring its own rule, grid and chance, and a rule its neighbours and grid. With a list of
- * either, the first member's say nothing about the others'. */
+/* A pattern may bring its own rule, grid and chance, and a rule its neighbours and grid. On the plane,
+ * the size may be the pattern's. With a list of any of those, the first member's say nothing about the
+ * others'. */
 static bool may_follow_list(const Lists *lists, const Setting *setting)
 {
     return is_of_model(setting) &&
            (lists_find(lists, SETTING(start.pattern)) >= 0 ||
+            (is_side(setting) && lists_find(lists, SETTING(universe.boundary)) >= 0) ||
             (same_word(setting->section, "universe") && lists_find(lists, SETTING(universe.rule)) >= 0));
 }
 

@@ -73,7 +73,7 @@ extern const ValueType schedule_type;
 /* For one setting each. */
 extern const ValueType boundary_type, rule_type, neighbours_type, seed_type, flips_type, grid_type;
 extern const ValueType pattern_type, restart_type, directory_type, rate_type, stop_when_type;
-extern const ValueType update_probability_type;
+extern const ValueType update_probability_type, symmetry_type;
 
 /* False if `text` is none of yes, true, on, 1 and their opposites. */
 bool switch_parse(const char *text, bool *on);

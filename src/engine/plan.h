@@ -15,7 +15,9 @@ enum { MOST_CACHED_CELLS = 1 << 25 };
 typedef struct {
     int64_t ranks;
     Decomposition cut;
-    Boundary boundary;
+    Boundary boundary; /* the plane's is dead, far away */
+    bool is_plane;
+    Region box; /* universe_box() */
     Stencil stencil;
     RuleCache *rules;       /* NULL, unless a caller that runs many simulations sets it */
     const Backend *backend; /* this rank's; the others may have another */
@@ -23,6 +25,9 @@ typedef struct {
     bool lacks_device;      /* on any rank, which only plan_check allows */
     int64_t depth;
     bool skips, starts_sparse;
+    bool balances;      /* the cuts may move */
+    bool is_vast;       /* only the space that cells occupy can be afforded */
+    int64_t most_bytes; /* that a vast block may then grow to */
     int64_t max_period; /* 0 if no repeat is looked for */
 } Plan;
 
@@ -46,6 +51,9 @@ int64_t plan_estimated_pace(const Plan *plan);
 
 /* The most that any rank needs, beyond what MPI itself takes. */
 int64_t plan_bytes_per_rank(const Plan *plan);
+
+/* What one copy of a block of this size takes. */
+int64_t plan_copy_bytes(const Plan *plan, Extent block);
 
 /* The most that the cells of a checkpoint take. */
 int64_t plan_checkpoint_bytes(const Plan *plan);

@@ -23,6 +23,29 @@ static inline Region region_intersection(Region a, Region b)
                     max64(0, min64(a.column + a.columns, b.column + b.columns) - column)};
 }
 
+static inline Region region_moved(Region region, int64_t down, int64_t across)
+{
+    return (Region){region.row + down, region.column + across, region.rows, region.columns};
+}
+
+/* For a `part` of any numbers, such as a caller's. It may be empty, but has no negative side. */
+static inline bool region_holds(Region whole, Region part)
+{
+    return part.row >= whole.row && part.column >= whole.column && part.rows >= 0 && part.columns >= 0 &&
+           part.row <= whole.row + whole.rows - part.rows &&
+           part.column <= whole.column + whole.columns - part.columns;
+}
+
+/* The least region that holds both. */
+static inline Region region_union(Region a, Region b)
+{
+    if (region_is_empty(a) || region_is_empty(b))
+        return region_is_empty(a) ? b : a;
+    int64_t row = min64(a.row, b.row), column = min64(a.column, b.column);
+    return (Region){row, column, max64(a.row + a.rows, b.row + b.rows) - row,
+                    max64(a.column + a.columns, b.column + b.columns) - column};
+}
+
 /* Reads a region of a universe as plain rows (base/bits.h), which are `pitch` words apart. Each row has one
  * for each plane of the universe's rule (model/planes.h). */
 typedef struct {

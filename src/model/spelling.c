@@ -5,6 +5,7 @@
 #include "model/nine_cells.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <string.h>
 
 PRINTF_LIKE(2) static void add(Spelling *spelling, const char *format, ...)
@@ -16,15 +17,30 @@ PRINTF_LIKE(2) static void add(Spelling *spelling, const char *format, ...)
     va_end(arguments);
 }
 
+bool universe_check_cell(const Universe *universe, Cell cell, Error *error)
+{
+    Region all =
+        region_moved(universe_limits(universe), -universe_origin(universe), -universe_origin(universe));
+    return region_holds(all, (Region){cell.row, cell.column, 1, 1}) ||
+           refuse(error,
+                  "the cell %" PRId64 ",%" PRId64 " is outside the universe; rows go from %" PRId64
+                  " to %" PRId64 " and columns from %" PRId64 " to %" PRId64,
+                  cell.row, cell.column, all.row, all.row + all.rows - 1, all.column,
+                  all.column + all.columns - 1);
+}
+
 const char *boundary_name(Boundary boundary)
 {
-    return boundary == BOUNDARY_TORUS ? "torus" : "dead";
+    return boundary == BOUNDARY_TORUS ? "torus" : boundary == BOUNDARY_DEAD ? "dead" : "open";
 }
 
 bool boundary_parse(const char *text, Boundary *boundary, Error *error)
 {
-    *boundary = same_word(text, "dead") ? BOUNDARY_DEAD : BOUNDARY_TORUS;
-    return same_word(text, boundary_name(*boundary)) || refuse(error, "write torus or dead");
+    *boundary = same_word(text, "dead")   ? BOUNDARY_DEAD
+                : same_word(text, "open") ? BOUNDARY_OPEN
+                                          : BOUNDARY_TORUS;
+    return same_word(text, boundary_name(*boundary)) ||
+           refuse(error, "write torus or dead, or open for the unbounded plane");
 }
 
 /* The ways of writing a set of counts. */

@@ -3,14 +3,19 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/geometry.h"
 
 enum { MAX_REACH = 8, MAX_NEIGHBOURS = (2 * MAX_REACH + 1) * (2 * MAX_REACH + 1) };
 
 #define MAX_SIDE INT64_C(2147483647)
 
-typedef enum { BOUNDARY_TORUS, BOUNDARY_DEAD } Boundary;
+typedef enum { BOUNDARY_TORUS, BOUNDARY_DEAD, BOUNDARY_OPEN } Boundary;
+
+/* The open boundary is the unbounded plane, on which rows and columns go up to PLANE_LIMIT either way. To the
+ * engine, and to checksums, it is a somewhat larger box with dead edges, in which the user's row 0 and column
+ * 0 are PLANE_ORIGIN. A run ends before any cell can feel those edges. */
+#define PLANE_LIMIT (INT64_C(1) << 30)
+#define PLANE_ORIGIN (PLANE_LIMIT + (INT64_C(1) << 20))
 
 typedef enum {
     NEIGHBOURS_MOORE,
@@ -92,12 +97,38 @@ typedef struct {
 } Chance;
 
 typedef struct {
-    int64_t rows, columns;
+    int64_t rows, columns; /* on the plane, of the box that a soup fills and a map covers */
     Boundary boundary;
     Rule rule;
     Neighbourhood neighbours; /* Moore's, and unused, unless the rule is RULE_TOTALISTIC */
     Chance chance;
 } Universe;
+
+/* What the engine adds to the user's rows and columns. */
+static inline int64_t universe_origin(const Universe *universe)
+{
+    return universe->boundary == BOUNDARY_OPEN ? PLANE_ORIGIN : 0;
+}
+
+/* The size of the engine's universe. */
+static inline Extent universe_extent(const Universe *universe)
+{
+    return universe->boundary == BOUNDARY_OPEN ? (Extent){2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN}
+                                               : (Extent){universe->rows, universe->columns};
+}
+
+/* Where the rows x columns lie in it. */
+static inline Region universe_box(const Universe *universe)
+{
+    return (Region){universe_origin(universe), universe_origin(universe), universe->rows, universe->columns};
+}
+
+/* Where cells may live in it. */
+static inline Region universe_limits(const Universe *universe)
+{
+    const int64_t first = PLANE_ORIGIN - PLANE_LIMIT, side = 2 * PLANE_LIMIT + 1;
+    return universe->boundary == BOUNDARY_OPEN ? (Region){first, first, side, side} : universe_box(universe);
+}
 
 static inline int rule_states(const Rule *rule)
 {
@@ -138,6 +169,8 @@ static inline void chance_set_update_probability(Chance *chance, double probabil
 static inline int universe_format_version(const Universe *universe)
 {
     const Rule *rule = &universe->rule;
+    if (universe->boundary == BOUNDARY_OPEN)
+        return 3;
     return rule->kind == RULE_TOTALISTIC && !rule->dying_states && !chance_matters(&universe->chance) ? 1 : 2;
 }
 

@@ -46,7 +46,7 @@ static void shorten_offsets(Stencil *stencil, const Universe *universe)
         Offset offset = universe->neighbours.offsets[i];
         if (universe->boundary == BOUNDARY_TORUS)
             offset = (Offset){(int)(offset.column % universe->columns), (int)(offset.row % universe->rows)};
-        else if (abs(offset.column) >= universe->columns || abs(offset.row) >= universe->rows)
+        else if (abs(offset.column) >= stencil->universe.columns || abs(offset.row) >= stencil->universe.rows)
             continue;
         stencil->offsets[stencil->offset_count++] = offset;
         stencil->reach.rows = max64(stencil->reach.rows, abs(offset.row));
@@ -76,7 +76,7 @@ void stencil_compile(Stencil *stencil, const Universe *universe)
                          .planes = rule_planes(&universe->rule),
                          .rule = universe->rule,
                          .chance = universe->chance,
-                         .universe = {universe->rows, universe->columns},
+                         .universe = universe_extent(universe),
                          .shape = universe->rule.shape};
     if (stencil->kind == STENCIL_MAP) {
         memcpy(stencil->next, universe->rule.map, sizeof stencil->next);
@@ -95,7 +95,7 @@ void stencil_compile(Stencil *stencil, const Universe *universe)
     shorten_offsets(stencil, universe);
     Shape shape;
     if (shape_of_offsets(&universe->neighbours, &shape) && shape.range > 1 &&
-        shape.range < min64(universe->rows, universe->columns))
+        shape.range < min64(stencil->universe.rows, stencil->universe.columns))
         stencil->shape = shape;
     if (stencil->reach.rows == 1 && stencil->reach.columns == 1)
         tabulate(stencil);

@@ -22,7 +22,7 @@ static bool take_coordinate(const char **at, int64_t *coordinate, Error *error)
     for (; **at && !space_length(*at) && !strchr(";,()[]", **at) && length + 1 < sizeof digits; ++*at)
         digits[length++] = **at;
     Whole whole;
-    if (length + 1 == sizeof digits || !whole_parse(digits, 0, MAX_SIDE - 1, NULL, &whole, error))
+    if (length + 1 == sizeof digits || !whole_parse(digits, -MAX_SIDE, MAX_SIDE - 1, NULL, &whole, error))
         return false;
     *coordinate = (int64_t)whole;
     return true;
@@ -60,7 +60,7 @@ bool cell_list_parse(const char *text, Cell **cells, int64_t *count, Error *erro
         Cell cell;
         if (!take_cell(&at, &cell, error))
             return refuse(error,
-                          "cannot read a cell at '%.24s'; write row,column pairs of whole numbers from 0, "
+                          "cannot read a cell at '%.24s'; write row,column pairs of whole numbers, "
                           "separated by spaces, such as 3,4 10,12",
                           pair);
         list[(*count)++] = cell;

@@ -7,6 +7,7 @@
 #include "model/planes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void start_share_settings(Team *team, Settings *settings)
 {
@@ -155,7 +156,7 @@ static bool add_text_and_flips(const Subdomain *own, const StartSettings *start,
         batch->corner = pattern->corner;
         ok = !pattern->text || pattern_stream(pattern->text, add_to_batch, batch, error);
         finish_batches(batch);
-        batch->corner = (Cell){0};
+        batch->corner = (Cell){own->plan->box.row, own->plan->box.column};
         for (int64_t i = 0; start->flips && i < start->flip_count; i++)
             add_to_batch(batch, &(CellWord){start->flips[i].row, start->flips[i].column, 1}, 1, FLIPPED,
                          error);
@@ -165,10 +166,26 @@ static bool add_text_and_flips(const Subdomain *own, const StartSettings *start,
     return team_agree(own->team, ok, error);
 }
 
+/* A back end can draw a plain soup that fills its block by itself. No cell of a soup is dying. */
+static void add_soup(const Subdomain *own, const StartSettings *start)
+{
+    if (!start->symmetry && !own->plan->is_plane) {
+        block_fill_soup(own->block, start->seed, start->density);
+        return;
+    }
+    Region box = region_moved(own->plan->box, -own->region.row, -own->region.column);
+    Soup soup = {start->seed, start->density, start->symmetry, {box.rows, box.columns}};
+    for (Band band = block_bands_in(own->block, box); band_next(&band);) {
+        memset(band.words, 0, (size_t)(band.region.rows * band.stride) * sizeof *band.words);
+        soup_region(&soup, region_moved(band.region, -box.row, -box.column), band.words, band.stride);
+        band_write(&band, own->block);
+    }
+}
+
 bool start_fill(Subdomain *own, const StartSettings *start, StartPattern *pattern, Error *error)
 {
     if (subdomain_to_change(own) && start->density > 0)
-        block_fill_soup(own->block, start->seed, start->density);
+        add_soup(own, start);
     if (pattern->kind == PATTERN_ABSENT && start->flip_count == 0)
         return true;
     team_broadcast(own->team, &pattern->corner, sizeof pattern->corner);

@@ -103,6 +103,32 @@ static int64_t corner_on_axis(int64_t setting, const int64_t *own_offset, int64_
     return universe / 2 + (own_offset ? clamp64(*own_offset, INT64_MIN / 2, INT64_MAX / 2) : -(pattern / 2));
 }
 
+static Cell corner_in_box(const Settings *settings, Extent size, const Cell *own)
+{
+    const Universe *universe = &settings->universe;
+    return (Cell){
+        corner_on_axis(settings->start.row, own ? &own->row : NULL, universe->rows, size.rows),
+        corner_on_axis(settings->start.column, own ? &own->column : NULL, universe->columns, size.columns)};
+}
+
+/* A pattern that has just the box's size fills the box, wherever its file would put it. */
+static bool place_on_plane(StartPattern *pattern, const Settings *settings, const Cell *own, Error *error)
+{
+    const Universe *universe = &settings->universe;
+    Extent size = pattern->size;
+    if (size.rows == universe->rows && size.columns == universe->columns)
+        own = NULL;
+    Cell corner = corner_in_box(settings, size, own);
+    pattern->corner = (Cell){PLANE_ORIGIN + corner.row, PLANE_ORIGIN + corner.column};
+    return region_holds(universe_limits(universe),
+                        (Region){pattern->corner.row, pattern->corner.column, size.rows, size.columns}) ||
+           refuse(error,
+                  "start.pattern %s, of %" PRId64 " rows x %" PRId64 " columns, does not fit at row %" PRId64
+                  ", column %" PRId64 ": the plane's rows and columns go from -2^30 to 2^30",
+                  pattern_label(settings->start.pattern).text, size.rows, size.columns, corner.row,
+                  corner.column);
+}
+
 bool start_pattern_place(StartPattern *pattern, const Settings *settings, Error *error)
 {
     if (pattern->kind == PATTERN_ABSENT)
@@ -110,11 +136,12 @@ bool start_pattern_place(StartPattern *pattern, const Settings *settings, Error 
     const Universe *universe = &settings->universe;
     Extent size = pattern->size;
     Excerpt label = pattern_label(settings->start.pattern);
-    if (size.rows > universe->rows || size.columns > universe->columns)
+    if (universe->boundary != BOUNDARY_OPEN &&
+        (size.rows > universe->rows || size.columns > universe->columns))
         return refuse(error,
                       "start.pattern %s has %" PRId64 " rows x %" PRId64
                       " columns, more than the universe's %" PRId64 " x %" PRId64
-                      ". Raise universe.rows and universe.columns",
+                      ". Raise universe.rows and universe.columns, or set universe.boundary=open",
                       label.text, size.rows, size.columns, universe->rows, universe->columns);
     TRY(!pattern->text || pattern_fit_states(pattern->text, rule_states(&universe->rule), error));
     const PatternInfo *info = pattern->text ? pattern_info(pattern->text) : NULL;
@@ -128,9 +155,9 @@ bool start_pattern_place(StartPattern *pattern, const Settings *settings, Error 
                       label.text, highest, excerpt(rule_spelling(&universe->rule).text).text,
                       universe->rule.dying_states ? "fewer" : "no third cell state", highest + 1);
     const Cell *own = info && info->has_position ? &info->position : NULL;
-    Cell corner = {
-        corner_on_axis(settings->start.row, own ? &own->row : NULL, universe->rows, size.rows),
-        corner_on_axis(settings->start.column, own ? &own->column : NULL, universe->columns, size.columns)};
+    if (universe->boundary == BOUNDARY_OPEN)
+        return place_on_plane(pattern, settings, own, error);
+    Cell corner = corner_in_box(settings, size, own);
     pattern->corner = (Cell){wrap64(corner.row, universe->rows), wrap64(corner.column, universe->columns)};
     if (universe->boundary == BOUNDARY_DEAD &&
         (corner.row < 0 || corner.row > universe->rows - size.rows || corner.column < 0 ||

@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 /* A file has the oldest version that can describe its universe. */
-enum { NEWEST_FORMAT_VERSION = 2 };
+enum { NEWEST_FORMAT_VERSION = 3 };
 
 void provenance_free(Provenance *provenance)
 {
