@@ -95,14 +95,14 @@ LIFE_API int64_t life_population(LifeSimulation *simulation, LifeError *error);
 /* Writes the 16 hex digits that summary.json and saved states have for this state, and a final zero. */
 LIFE_API bool life_checksum(LifeSimulation *simulation, char checksum[17], LifeError *error);
 
-/* Copies a region, which must lie inside the universe, to `cells`. Each rank may ask for another region, or
- * for an empty one. */
+/* Copies a region to `cells`. On a torus it may begin anywhere and wraps round, but cannot be larger than the
+ * universe; otherwise it must lie inside. Each rank may ask for another region, or for an empty one. */
 LIFE_API bool life_read(LifeSimulation *simulation, LifeRegion region, uint8_t *cells, int64_t pitch,
                         LifeError *error);
 
-/* Replaces the cells of a region. With two states, any value but 0 is alive; with more, a value that is no
- * state is refused. Each rank takes from its own array the cells that lie in its block. So all ranks may pass
- * the same region, or each its life_block(). */
+/* Replaces the cells of such a region. With two states, any value but 0 is alive; with more, a value that is
+ * no state is refused. Each rank takes from its own array the cells that lie in its block. So all ranks may
+ * pass the same region, or each its life_block(). */
 LIFE_API bool life_write(LifeSimulation *simulation, LifeRegion region, const uint8_t *cells, int64_t pitch,
                          LifeError *error);
 

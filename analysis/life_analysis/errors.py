@@ -19,6 +19,10 @@ class ReadOnly(AnalysisError, AttributeError, ValueError):
     """An assignment that would have no effect. It is also what Python and NumPy raise for one."""
 
 
+class BadIndex(AnalysisError, IndexError):
+    """An index that names no cells of a simulation."""
+
+
 class AnalysisWarning(UserWarning):
     """The result stands, but is not all that was asked for."""
 

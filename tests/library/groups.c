@@ -112,7 +112,7 @@ static void fail_together(const Group *group)
 {
     bool is_last = group->rank == group->size - 1;
     uint8_t cell;
-    CHECK(!life_read(group->spread, (LifeRegion){is_last ? -1 : 0, 0, 1, 1}, &cell, 1, &error));
+    CHECK(!life_read(group->spread, (LifeRegion){0, 0, is_last ? -1 : 1, 1}, &cell, 1, &error));
     CHECK(error.status == LIFE_BAD_INPUT);
     CHECK(!life_mpi_create(group->ranks, SETTINGS("start.densty=1"), NULL, &error) &&
           strstr(error.message, "densty"));

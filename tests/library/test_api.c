@@ -367,7 +367,7 @@ static void bad_calls_are_refused_and_change_nothing(void **state)
 {
     (void)state;
     LifeError error;
-    Model model = model_create(9, 12, true, 40, &(uint64_t){1});
+    Model model = model_create(9, 12, false, 40, &(uint64_t){1});
     LifeSimulation *simulation = model_simulation(&model, NULL, &error);
     const LifeRegion regions[] = {{-1, 0, 1, 1},
                                   {0, 12, 1, 1},

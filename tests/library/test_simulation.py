@@ -212,11 +212,58 @@ def test_bad_settings_are_refused(keywords, words):
         Simulation(**keywords)
 
 
+@pytest.mark.parametrize("rule, states", [("B3/S23", 2), ("345/2/4", 4)])
+def test_regions_and_indices_wrap_round_a_torus(rule, states):
+    rng = np.random.default_rng(2)
+    cells = rng.integers(states, size=(19, 200), dtype=np.uint8)
+    simulation = Simulation(cells, rule=rule)
+    for _ in range(100):
+        (row, column), shape = rng.integers(-400, 400, 2), rng.integers((20, 201))
+        places = np.ix_(np.arange(row, row + shape[0]) % 19, np.arange(column, column + shape[1]) % 200)
+        index = np.s_[row:row + shape[0], column:column + shape[1]]
+        assert np.array_equal(simulation.read((row, column, *shape)), cells[places])
+        assert np.array_equal(simulation[index], cells[places]) and simulation[row, column] == cells[
+            row % 19, column % 200]
+        cells[places] = new = rng.integers(states, size=shape)
+        if row % 2:
+            simulation[index] = new
+        else:
+            simulation.write(new, row, column)
+    assert np.array_equal(simulation, cells)
+
+
+@pytest.mark.parametrize("boundary", ["torus", "dead"])
+def test_an_index_within_the_universe_means_what_it_does_in_numpy(boundary):
+    cells = soup()
+    simulation = Simulation(cells, boundary=boundary)
+    for number, index in enumerate(np.s_[5, (5, 7), (-1, -1), :, (3,), 4:4, -3:, 2:-2] + (
+            np.s_[:, -1], np.s_[10:15, 30:40], np.s_[np.int64(3), :-60], np.s_[-9:12, 1:69])):
+        assert np.array_equal(simulation[index], cells[index])
+        for value in 1 - cells[index], number % 2:
+            simulation[index] = cells[index] = value
+            assert np.array_equal(simulation.cells, cells)
+    for index in np.s_[::2, (1, 2, 3), 0.5, :20, 5:3, None, True, [1, 2], cells > 0]:
+        with pytest.raises(IndexError):
+            simulation[index] = 1
+    with pytest.raises(AnalysisError, match="read-only"):
+        simulation[5][7] = 1
+    with pytest.raises(AnalysisError, match="does not fit the 2 x 70"):
+        simulation[:2] = [1, 0]
+    assert np.array_equal(simulation.cells, cells)
+
+
+@pytest.mark.parametrize("call", ["read((-1, 0, 2, 2))", "write([[1, 1]], 0, 69)", "__getitem__((19, 0))",
+                                  "__setitem__(np.s_[-2:3], 1)"])
+def test_nothing_wraps_in_a_box(call):
+    with pytest.raises(AnalysisError):
+        eval(f"Simulation(soup(), boundary='dead').{call}")
+
+
 @pytest.mark.parametrize("call", [
     "flip(19, 0)", "flip(0, -1)", "flip(2**64, 0)", "flip(0.5, 0)", "flip('1', 0)", "advance(-1)", "advance(2**64 + 1)",
     "advance(10**18 + 1)", "advance(float('inf'))", "advance(None)", "advance(1, every=0)", "settle(max_period=0)",
     "settle(limit=-1)", "settle(limit=2**64)", "read((0, 0, 20, 1))", "read((0, 0, -1, 0))", "read((0, 0, 0, 99))",
-    "read((1, 2))", "read(5)", "write([[1, 1]], 0, 69)", "__setattr__('cells', [[1]])", "save(None)", "save('a\\0b')",
+    "read((1, 2))", "read(5)", "write([[1] * 71])", "__setattr__('cells', [[1]])", "save(None)", "save('a\\0b')",
     "load('absent.h5')", "advance(1, every=-1)", "advance(1, every='1001/decade')", "advance(-1, every='1/decade')",
 ])
 def test_bad_calls_are_refused_and_change_nothing(call):

@@ -36,6 +36,11 @@ spread.copy().save(path)
 assert Simulation.load(path, comm=comm).checksum == Simulation.load(path).checksum == lone.checksum
 assert Simulation(pattern=path, comm=comm).checksum == Simulation(pattern=path).checksum
 
+torus, rolled = Simulation(cells, comm=comm), np.roll(cells, (5, 70), (0, 1))
+assert np.array_equal(torus[-5:35, -70:80], rolled)
+torus.write(rolled, 5, 70)
+assert np.array_equal(torus[comm.rank], np.roll(rolled, (5, 70), (0, 1))[comm.rank])
+
 # What goes wrong on one rank reaches the other.
 assert raises(AnalysisError, spread.read, "all" if comm.rank == 0 else None)
 assert raises(AnalysisError, spread.write, [[np.nan if comm.rank == 0 else 1]])

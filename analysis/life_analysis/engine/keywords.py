@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import AnalysisError
+from ..errors import AnalysisError, BadIndex
 from ..exports.rle import state_marks
-from ..geometry import Universe
+from ..geometry import Region, Universe
 from .liblife import MOST_GENERATIONS
 
 # Any other keyword is taken to belong to [universe], so the engine is the one that refuses a wrong name.
@@ -51,7 +51,7 @@ def _spell(name: str, value: object, states: int = 2) -> str:
     if not isinstance(value, Iterable) or isinstance(value, Mapping):
         return str(value)
     if name == "start.pattern":
-        return _as_rle(as_states(value, states))  # type: ignore[arg-type]
+        return _as_rle(as_states(value, states).clip(max=states - 1))  # type: ignore[arg-type]
     if name == "run.grid":
         return "x".join(_spell(name, part) for part in value)
     return "[" + ",".join(_spell("", part) for part in value) + "]"
@@ -73,6 +73,35 @@ def whole(value: Any, name: str) -> int:
     if isinstance(value, numbers.Real) and abs(value) < 2 ** 63 and not value % 1:
         return int(value)
     raise AnalysisError(f"{name} = {value!r:.80}: give a whole number, below 2^63")
+
+
+def indexed_region(index: object, universe: Universe) -> tuple[Region, tuple[Any, ...]]:
+    """The region of sim[rows, columns], and the index that drops from its array the axes that were single numbers."""
+    parts = (*index, slice(None))[:max(2, len(index))] if isinstance(index, tuple) else (index, slice(None))
+    if len(parts) != 2:
+        raise BadIndex(f"the index {index!r:.80} is not a row and a column")
+    (row, rows), (column, columns) = (_span(part, length, universe.is_torus)
+                                      for part, length in zip(parts, (universe.rows, universe.columns)))
+    return Region(row, column, rows, columns), tuple(slice(None) if isinstance(part, slice) else 0 for part in parts)
+
+
+def _span(part: object, length: int, wraps: bool) -> tuple[int, int]:
+    """The first cell and the number of cells. Negative numbers count from the end, as in NumPy. An index that goes
+    over an edge, as -2:3 does, wraps round a torus, and is an error in a box."""
+    if isinstance(part, slice) and part.step in (None, 1):
+        start, stop = (default if end is None else whole(end, "index")
+                       for end, default in ((part.start, 0), (part.stop, length)))
+    elif isinstance(part, numbers.Integral) and not isinstance(part, bool):
+        start, stop = int(part), int(part) + 1 or length
+    else:
+        raise BadIndex(f"the index {part!r:.80} is neither a whole number nor a slice without a step; index the array "
+                       "that read() gives")
+    if wraps and 0 <= stop - start <= length:
+        return start % length, stop - start
+    first, end = (place + length * (place < 0) for place in (start, stop))
+    if 0 <= first <= end <= length:
+        return first, end - first
+    raise BadIndex(f"the index {start}:{stop} does not fit a side of {length} cells")
 
 
 def schedule(every: object) -> int:
@@ -103,21 +132,15 @@ def as_array(cells: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def alive(cells: ArrayLike) -> NDArray[np.bool_]:
-    """A new array in C's order, which is true for any value but 0."""
-    array = as_array(cells)
-    if array.dtype.kind in "fcO" and (array != array).any():
-        row, column = np.argwhere(array != array)[0]
-        raise AnalysisError(f"the cell at row {row}, column {column} is NaN, which is neither dead nor alive")
-    return array.astype(np.bool_, order="C")
-
-
 def as_states(cells: ArrayLike, states: int) -> NDArray[np.uint8]:
-    """A new array in C's order. With two states, any value but 0 is alive; with more, each must be a state."""
-    if states == 2:
-        # A boolean that is a view of other bytes may be any of them.
-        return alive(cells).view(np.uint8).clip(0, 1)
+    """Bytes in C's order, as life_write takes them; the array itself if it is such. With two states, any value but 0
+    is alive. With more, each must be a state."""
     array = as_array(cells)
+    if states == 2:
+        if array.dtype.kind in "fcO" and (array != array).any():
+            row, column = np.argwhere(array != array)[0]
+            raise AnalysisError(f"the cell at row {row}, column {column} is NaN, which is neither dead nor alive")
+        return np.ascontiguousarray(array, None if array.itemsize == 1 else np.bool_).view(np.uint8)
     wrong = ~np.isin(array, np.arange(states))
     if wrong.any():
         row, column = np.argwhere(wrong)[0]

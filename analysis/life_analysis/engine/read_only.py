@@ -3,6 +3,7 @@
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import ReadOnly
 
@@ -29,6 +30,11 @@ class ReadOnlyCells(np.ndarray[Any, np.dtype[np.uint8]]):
         return repr(np.asarray(self))
 
 
+def read_only(cells: NDArray[np.uint8]) -> ReadOnlyCells:
+    cells.flags.writeable = False
+    return cells.view(ReadOnlyCells)
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_plain, value))
@@ -36,5 +42,5 @@ def _plain(value: Any) -> Any:
 
 
 def _refuse() -> NoReturn:
-    raise ReadOnly("Simulation.cells is read-only. Change the simulation with write(array, row, column) or flip(row, "
-                   "column); read() gives a copy that may be changed")
+    raise ReadOnly("Simulation.cells is read-only. Change the simulation with sim[rows, columns] = array, write(array, "
+                   "row, column) or flip(row, column); read() gives a copy that may be changed")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import AnalysisError, DamagedFile, ReadOnly
 from ..files.state import BLOCK_CELLS, Block, Cells, PathLike, open_state, state_paths
@@ -23,9 +23,9 @@ from ..series import Counts, Series
 from ..settings import parse_settings
 from . import liblife
 from .handle import EngineFailed, Handle, encoded, require_mpi
-from .keywords import SETTING_KEYS, as_array, as_states, schedule, spell_settings, whole
+from .keywords import SETTING_KEYS, as_array, as_states, indexed_region, schedule, spell_settings, whole
 from .packed_state import PackedState
-from .read_only import ReadOnlyCells
+from .read_only import read_only
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -139,10 +139,8 @@ class Simulation:
 
     @property
     def cells(self) -> Cells:
-        """All cells' states, read-only. To change them, assign an array of the same shape, or flip or write."""
-        cells = self.read()
-        cells.flags.writeable = False
-        return cells.view(ReadOnlyCells)
+        """All cells' states, read-only. To change them, assign an array of the same shape, or index the simulation."""
+        return read_only(self.read())
 
     @cells.setter
     def cells(self, cells: ArrayLike) -> None:
@@ -154,7 +152,8 @@ class Simulation:
         self.write(array)
 
     def read(self, region: RegionLike = None) -> Cells:
-        """A copy of the cells of (row, column, rows, columns), or of all. Each rank may ask for another region."""
+        """A copy of the cells of (row, column, rows, columns), or of all. On a torus, the region may wrap round the
+        edges. Each rank may ask for another one."""
         with self._failing_together():
             area = self._region(region)
             cells = np.empty((area.rows, area.columns), np.uint8)
@@ -168,6 +167,29 @@ class Simulation:
             area = liblife.Region(whole(row, "row"), whole(column, "column"), *array.shape)
         self._handle.call(self._handle.library.life_write, area, array.ctypes.data, area.columns)
 
+    def __getitem__(self, index: object) -> Any:
+        """sim[5, 7] is a cell's state, and sim[10:20, 30:40] a read-only copy of a rectangle."""
+        with self._failing_together():
+            region, axes = indexed_region(index, self._universe)
+        cells = self.read(region)[axes]
+        return read_only(cells) if cells.ndim else int(cells)
+
+    def __setitem__(self, index: object, cells: ArrayLike) -> None:
+        with self._failing_together():
+            region, axes = indexed_region(index, self._universe)
+            shape = [side for side, axis in zip(region[2:], axes) if axis != 0]
+            try:
+                array = np.broadcast_to(cells, shape).reshape(region[2:])
+            except ValueError as error:
+                raise AnalysisError(f"the value does not fit the {region.rows} x {region.columns} cells") from error
+        self.write(array, region.row, region.column)
+
+    # Python would otherwise iterate by __getitem__, which on a torus never ends.
+    __iter__ = None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.read(), dtype)
+
     def _region(self, region: RegionLike) -> Region:
         """Unlike a state's region, this may be empty, as a rank's block may."""
         if region is None:
@@ -175,7 +197,9 @@ class Simulation:
         if np.shape(np.asarray(region, object)) != (4,):
             raise AnalysisError(f"the region is {region!r:.80}; give (row, column, rows, columns)")
         area = Region(*map(whole, region, Region._fields))
-        return area if min(area.rows, area.columns) == 0 else self._universe.region(area)
+        if min(area.rows, area.columns) != 0:
+            self._universe.region((0, 0, area.rows, area.columns) if self._universe.is_torus else area)
+        return area
 
     @contextmanager
     def _failing_together(self) -> Iterator[None]:
