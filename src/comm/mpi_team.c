@@ -28,6 +28,7 @@ typedef struct {
 
 struct Exchange {
     int count;
+    int64_t sent_bytes;
     int *ranks;             /* at the other end of each request */
     MPI_Request requests[]; /* persistent, with the receives first */
 };
@@ -183,6 +184,7 @@ static void add_request(Team *team, Exchange *exchange, Message message)
     MPI_Request *request = &exchange->requests[exchange->count];
     int count = (int)message.count, rank = (int)message.rank, tag = TAG_FIRST_CHANNEL + message.channel;
     exchange->ranks[exchange->count] = rank;
+    exchange->sent_bytes += message.is_received ? 0 : 8 * message.count;
     exchange->count +=
         message.is_received
             ? CHECKED(team, MPI_Recv_init(message.words, count, MPI_UINT64_T, rank, tag, all->ranks, request))
@@ -206,6 +208,7 @@ static Exchange *exchange_create(Team *team, const Message *messages, int count,
 
 static void exchange_start(Team *team, Exchange *exchange)
 {
+    team->sent_bytes += exchange->sent_bytes;
     (void)CHECKED(team, MPI_Startall(exchange->count, exchange->requests));
 }
 

@@ -1,13 +1,28 @@
 #include "copy.h"
 
+#include <assert.h>
+
+static Copy **place_of(Subdomain *own, const Copy *copy)
+{
+    int i = 0;
+    while (own->copies[i] != copy) {
+        i++;
+        assert(i < SUBDOMAIN_COPIES);
+    }
+    return &own->copies[i];
+}
+
 bool copy_create(Copy *copy, Subdomain *own, Error *error)
 {
     *copy = (Copy){.own = own, .generation = NO_GENERATION};
+    *place_of(own, NULL) = copy;
     return !own->block || (copy->block = block_create_copy(own->block, error));
 }
 
 void copy_free(Copy *copy)
 {
+    if (copy->own)
+        *place_of(copy->own, copy) = NULL;
     block_free(copy->block);
 }
 

@@ -5,13 +5,14 @@
 
 enum { NO_GENERATION = -1 };
 
-typedef struct {
+typedef struct Copy {
     Subdomain *own;
     Block *block; /* see block_create_copy(); NULL on an idle rank */
     int64_t generation;
 } Copy;
 
-/* Pass it to copy_free after a failure too. Neither is collective. */
+/* It must stay at this address, so that it can follow when the cuts move. Pass it to copy_free after a
+ * failure too. Neither is collective. */
 bool copy_create(Copy *copy, Subdomain *own, Error *error);
 void copy_free(Copy *copy);
 

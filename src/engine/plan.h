@@ -52,9 +52,6 @@ int64_t plan_estimated_pace(const Plan *plan);
 /* The most that any rank needs, beyond what MPI itself takes. */
 int64_t plan_bytes_per_rank(const Plan *plan);
 
-/* What one copy of a block of this size takes. */
-int64_t plan_copy_bytes(const Plan *plan, Extent block);
-
 /* The most that the cells of a checkpoint take. */
 int64_t plan_checkpoint_bytes(const Plan *plan);
 

@@ -1,5 +1,6 @@
 #include "subdomain.h"
 
+#include "base/clock.h"
 #include "base/heartbeat.h"
 
 #include <assert.h>
@@ -94,10 +95,16 @@ void subdomain_pass(Subdomain *own, Pass *pass)
     own->unmeasured += pass->generations;
     own->exchanges +=
         pass->generations <= own->plan->depth ? 1 : divide_up(pass->generations, own->plan->depth);
-    if (has_block)
-        own->halo_seconds += halo_run_pass(own->halo, pass);
-    else
+    own->stepped += pass->generations;
+    if (!has_block) {
         pass_clear_results(pass);
+        return;
+    }
+    int64_t sent = own->team->sent_bytes;
+    double began = own->plan->balances ? clock_seconds() : 0, waited = halo_run_pass(own->halo, pass);
+    own->busy_seconds += own->plan->balances ? clock_seconds() - began - waited : 0;
+    own->halo_seconds += waited;
+    own->halo_bytes += own->team->sent_bytes - sent;
 }
 
 int64_t subdomain_population(Subdomain *own)

@@ -8,13 +8,16 @@
 #include "model/checksum.h"
 #include "plan.h"
 
+enum { SUBDOMAIN_COPIES = 4 };
+
 typedef struct {
     Team *team;
     const Plan *plan;
     Region region; /* empty on an idle rank, */
     Block *block;  /* where this is NULL */
     Halo *halo;
-    bool is_running; /* or else its cells are being changed */
+    struct Copy *copies[SUBDOMAIN_COPIES]; /* those that have to follow when the cuts move, or NULL */
+    bool is_running;                       /* or else its cells are being changed */
     int64_t generation;
 
     /* How many generations take about a tenth of a second. The same on all ranks. */
@@ -22,8 +25,9 @@ typedef struct {
     int64_t measured_pace; /* at the last poll; 0 once the cells are changed, as new ones may be far slower */
     int64_t unmeasured;    /* the generations computed since either of those events */
 
-    int64_t exchanges;
+    int64_t stepped, exchanges, halo_bytes; /* over all passes: generations, and what this rank sent */
     double halo_seconds;
+    double busy_seconds; /* the rest of the passes' time; measured only if the plan balances */
 } Subdomain;
 
 /* All cells are dead. The team and the plan must outlive it. Pass it to subdomain_free after a failure too.

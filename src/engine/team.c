@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +39,7 @@ static bool has_company(const Team *team)
 void team_trade(Team *team, const void *sent, int64_t sent_bytes, int64_t to, void *received,
                 int64_t received_bytes, int64_t from)
 {
+    team->sent_bytes += sent_bytes;
     if (has_company(team))
         team->calls->trade(team, sent, sent_bytes, to, received, received_bytes, from);
 }
@@ -129,4 +131,19 @@ Spread team_spread(Team *team, double value, bool takes_part)
 void team_sum_on_node(Team *team, double *values, int64_t count)
 {
     reduce(team, values, count, REDUCE_SUM_OF_DOUBLES_ON_NODE);
+}
+
+double team_crowding(Team *team)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        CPU_ZERO(&allowed);
+    double shares[CPU_SETSIZE], most = 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        shares[cpu] = CPU_ISSET(cpu, &allowed) ? 1.0 / CPU_COUNT(&allowed) : 0;
+    team_sum_on_node(team, shares, CPU_SETSIZE);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        most = fmax(most, shares[cpu]);
+    team_max(team, &most, 1);
+    return most;
 }

@@ -52,6 +52,7 @@ typedef struct {
 struct Team {
     const TeamCalls *calls; /* NULL for a team of one that has no MPI */
     int64_t rank, size;
+    int64_t sent_bytes; /* by this rank, in exchanges and trades */
     Error failure;
     Team *whole; /* where a team without MPI is one rank of a program's team: that, or else NULL */
     Error loss;  /* of this rank's cells; it can still talk */
@@ -129,3 +130,6 @@ Spread team_spread(Team *team, double value, bool takes_part);
 
 /* In place, over the ranks that share this rank's memory. */
 void team_sum_on_node(Team *team, double *values, int64_t count);
+
+/* The most ranks that share a CPU, if each spreads itself evenly over those that it may use. */
+double team_crowding(Team *team);

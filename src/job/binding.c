@@ -14,19 +14,6 @@ int64_t binding_count_nodes(Team *team)
     return llround(team_spread(team, 1 / neighbours, true).mean * (double)team->size);
 }
 
-/* Each rank spreads itself evenly over the CPUs that it may use. Returns the most that any CPU gets. */
-static double most_ranks_on_a_cpu(Team *team, const cpu_set_t *allowed)
-{
-    double shares[CPU_SETSIZE], most = 0;
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        shares[cpu] = CPU_ISSET(cpu, allowed) ? 1.0 / CPU_COUNT(allowed) : 0;
-    team_sum_on_node(team, shares, CPU_SETSIZE);
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        most = fmax(most, shares[cpu]);
-    team_max(team, &most, 1);
-    return most;
-}
-
 Excerpt binding_describe(Team *team)
 {
     cpu_set_t allowed;
@@ -34,7 +21,7 @@ Excerpt binding_describe(Team *team)
         CPU_ZERO(&allowed);
     Spread cpus = team_spread(team, CPU_COUNT(&allowed), true);
     bool any_is_bound = team_spread(team, CPU_COUNT(&allowed) < sysconf(_SC_NPROCESSORS_ONLN), true).most > 0;
-    double sharing = most_ranks_on_a_cpu(team, &allowed);
+    double sharing = team_crowding(team);
     long nodes = (long)binding_count_nodes(team);
     if (cpus.least == 0)
         return excerpt("unknown");

@@ -12,6 +12,7 @@ static const struct {
     const char *end;
 } SPELLINGS[NAME_KINDS] = {
     [NAME_SUMMARY] = {SUMMARY_NAME, 0, ""},
+    [NAME_TIMINGS] = {TIMINGS_NAME, 0, ""},
     [NAME_MEMBER_CHECKPOINT] = {"member-", 6, ".h5"},
     [NAME_MEMBER_RUN] = {"member-", 6, ""},
     [NAME_STUDY] = {STUDY_NAME, 0, ""},

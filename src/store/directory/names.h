@@ -4,6 +4,7 @@
 #include "store/files.h"
 
 #define STATISTICS_NAME "statistics.h5"
+#define TIMINGS_NAME "timings.h5"
 #define SETTINGS_NAME "used.ini"
 #define SUMMARY_NAME "summary.json"
 #define STOP_NAME "stop"
@@ -13,6 +14,7 @@
  * A study's member has a directory if its run is kept, and otherwise a checkpoint while it is unfinished. */
 typedef enum {
     NAME_SUMMARY,
+    NAME_TIMINGS,
     NAME_MEMBER_CHECKPOINT,
     NAME_MEMBER_RUN,
     NAME_STUDY,

@@ -129,7 +129,8 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
     Label label;
     TRY(read_label(path.text, &label, error));
     /* Nobody else is likely to number a file as we do, but statistics.h5 could be anyone's. */
-    if (label.is_damaged && (name.kind == NAME_STATISTICS || name.kind == NAME_STUDY))
+    if (label.is_damaged &&
+        (name.kind == NAME_STATISTICS || name.kind == NAME_STUDY || name.kind == NAME_TIMINGS))
         return settings_are_ours(directory, is_ours, error);
     *is_ours = label.is_ours || label.is_damaged;
     return true;

@@ -1,0 +1,206 @@
+/* New blocks are made and filled beside the old ones, so a move can be given up until its very end.
+ *
+ * Only occupied cells travel, as parcels. One rank may have cells for all others, so parcels don't go
+ * straight to their owners. In round k, a rank passes on to the one 2^k places ahead all parcels whose
+ * remaining distance has bit k set. That takes log2(ranks) messages, wherever the cells are. */
+#include "move.h"
+
+#include "base/bits.h"
+#include "base/memory.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Its cells follow it, as plain rows without gaps. The region is in the coordinates of the rank's new block.
+ */
+typedef struct {
+    int64_t rank, bytes;
+    Region region;
+} Parcel;
+
+typedef struct {
+    char *data;
+    int64_t bytes, room;
+} Parcels;
+
+/* Returns where so many more bytes can go, or NULL. */
+static Parcel *make_room(Parcels *parcels, int64_t bytes)
+{
+    while (!parcels->data || parcels->bytes + bytes > parcels->room) {
+        char *data = memory_make_room(parcels->data, parcels->room, &parcels->room, 1);
+        if (!data)
+            return NULL;
+        parcels->data = data;
+    }
+    return (Parcel *)(parcels->data + parcels->bytes);
+}
+
+static void deliver(const Parcel *parcel, Block *target)
+{
+    block_write(target, parcel->region, (const uint64_t *)(parcel + 1), words_for(parcel->region.columns));
+}
+
+/* Takes what a rank's new block has of the band, which lies at `placed` in the universe. */
+static bool pack(Parcels *parcels, const Subdomain *own, const Band *band, Region placed, int64_t rank,
+                 Block *target)
+{
+    Region block = decomposition_block(&own->plan->cut, rank), part = region_intersection(placed, block);
+    int64_t pitch = words_for(part.columns), lines = part.rows * band->planes;
+    int64_t bytes = (int64_t)sizeof(Parcel) + 8 * lines * pitch;
+    Parcel *parcel = make_room(parcels, bytes);
+    TRY(parcel);
+    *parcel =
+        (Parcel){rank, bytes, {part.row - block.row, part.column - block.column, part.rows, part.columns}};
+    uint64_t *words = (uint64_t *)(parcel + 1);
+    const uint64_t *source = band->words + (part.row - placed.row) * band->stride;
+    for (int64_t line = 0; line < lines; line++) {
+        words[(line + 1) * pitch - 1] = 0;
+        bits_copy(words + line * pitch, 0, source + line * band->pitch, part.column - placed.column,
+                  part.columns);
+    }
+    if (rank == own->team->rank)
+        deliver(parcel, target);
+    else
+        parcels->bytes += bytes;
+    return true;
+}
+
+/* A device writes a small region as slowly as its whole rows, so with devices about, whole rows travel. */
+static bool next_to_pack(Band *band, const Block *source, const Plan *plan)
+{
+    if (!plan->devices)
+        return band_next_occupied(band, source);
+    TRY(band_next(band));
+    band_read(band, source);
+    return true;
+}
+
+static bool pack_block(Parcels *parcels, const Subdomain *own, const Block *source, Block *target)
+{
+    const Decomposition *cut = &own->plan->cut;
+    int64_t across = cut->grid.columns;
+    for (Band band = block_bands(source); next_to_pack(&band, source, own->plan);) {
+        Region placed = band.region;
+        placed.row += own->region.row;
+        placed.column += own->region.column;
+        int64_t first = decomposition_owner(cut, placed.row, placed.column);
+        int64_t last =
+            decomposition_owner(cut, placed.row + placed.rows - 1, placed.column + placed.columns - 1);
+        for (int64_t row = first / across; row <= last / across; row++)
+            for (int64_t column = first % across; column <= last % across; column++)
+                TRY(pack(parcels, own, &band, placed, row * across + column, target));
+    }
+    return true;
+}
+
+/* Delivers the parcels that have arrived, takes out those that leave in this round, and closes the gaps. */
+static bool sort_out(Parcels *held, Parcels *leaving, const Team *team, int64_t step, Block *target)
+{
+    int64_t end = held->bytes;
+    held->bytes = leaving->bytes = 0;
+    for (int64_t at = 0, bytes; at < end; at += bytes) {
+        const Parcel *parcel = (const Parcel *)(held->data + at);
+        bytes = parcel->bytes;
+        int64_t distance = wrap64(parcel->rank - team->rank, team->size);
+        if (!distance) {
+            deliver(parcel, target);
+            continue;
+        }
+        Parcels *pile = distance & step ? leaving : held;
+        Parcel *place = make_room(pile, bytes);
+        TRY(place);
+        memmove(place, parcel, (size_t)bytes);
+        pile->bytes += bytes;
+    }
+    return true;
+}
+
+/* `own` still has the old region, and its plan has the new cuts. */
+static bool move_cells(const Subdomain *own, const Block *source, Block *target)
+{
+    Team *team = own->team;
+    Parcels held = {0}, leaving = {0};
+    bool ok = pack_block(&held, own, source, target);
+    for (int64_t step = 1; step < team->size; step *= 2) {
+        int64_t to = (team->rank + step) % team->size, from = wrap64(team->rank - step, team->size),
+                bytes = 0;
+        ok = ok && sort_out(&held, &leaving, team, step, target);
+        team_trade(team, &leaving.bytes, sizeof bytes, to, &bytes, sizeof bytes, from);
+        Parcel *arriving = make_room(&held, bytes);
+        ok = !team_any(team, !ok || !arriving);
+        if (!ok)
+            break;
+        team_trade(team, leaving.data, leaving.bytes, to, arriving, bytes, from);
+        held.bytes += bytes;
+    }
+    ok = ok && team_is_sound(team, &(Error){0}) && sort_out(&held, &leaving, team, 0, target);
+    free(held.data);
+    free(leaving.data);
+    return ok;
+}
+
+/* A subdomain's blocks under the new cuts. */
+typedef struct {
+    Subdomain own;
+    Block *copies[SUBDOMAIN_COPIES];
+} Successor;
+
+static bool fill_successor(Successor *next, const Subdomain *own)
+{
+    Error ignored;
+    TRY(subdomain_create(&next->own, own->team, own->plan, &ignored));
+    TRY(move_cells(own, own->block, next->own.block));
+    for (int i = 0; i < SUBDOMAIN_COPIES; i++) {
+        const Copy *copy = own->copies[i];
+        if (!copy)
+            continue;
+        next->copies[i] = own->block ? block_create_copy(next->own.block, &ignored) : NULL;
+        TRY(team_agree(own->team, next->copies[i] || !own->block, &ignored));
+        TRY(copy->generation == NO_GENERATION || move_cells(own, copy->block, next->copies[i]));
+    }
+    return true;
+}
+
+/* Leaves the old blocks in the successor. */
+static void take_over(Subdomain *own, Successor *next)
+{
+    subdomain_to_change(own);
+    Subdomain old = *own;
+    own->region = next->own.region;
+    own->block = next->own.block;
+    own->halo = next->own.halo;
+    own->estimated_pace = next->own.estimated_pace;
+    next->own = old;
+    for (int i = 0; i < SUBDOMAIN_COPIES; i++)
+        if (own->copies[i]) {
+            Block *block = own->copies[i]->block;
+            own->copies[i]->block = next->copies[i];
+            next->copies[i] = block;
+        }
+    subdomain_to_read(own);
+}
+
+bool move_cuts(Plan *plan, const Decomposition *cut, Subdomain *const *subdomains, int count)
+{
+    Successor successors[2] = {0};
+    assert(count <= COUNT_OF(successors));
+    Plan old = *plan;
+    plan->cut = *cut;
+    /* Nobody knows yet how full a new block will be. Tiles cost nothing where it is empty, and a crowded
+     * block leaves them at once. */
+    plan->starts_sparse |= plan->skips && !plan->stencil.shape.range;
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = fill_successor(&successors[i], subdomains[i]);
+    if (!ok)
+        *plan = old;
+    for (int i = 0; i < count; i++) {
+        if (ok)
+            take_over(subdomains[i], &successors[i]);
+        subdomain_free(&successors[i].own);
+        for (int copy = 0; copy < SUBDOMAIN_COPIES; copy++)
+            block_free(successors[i].copies[copy]);
+    }
+    return ok;
+}

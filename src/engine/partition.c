@@ -1,0 +1,234 @@
+/* A whole row of the grid has one height, and is as slow as its slowest rank. So that rank's load is the
+ * row's. A column's load is the most by which one of its ranks stands out within its row, which keeps one
+ * slow rank from being relieved twice. The load of a row or column is spread over its cells as the work in
+ * its blocks is, and the new cuts divide the total into equal parts.
+ *
+ * No rank sees the others' profiles. All cuts of an axis are found together by bisection, with one sum over
+ * the ranks for each halving, so the universe's size hardly matters. The sums are of integers, and so all
+ * ranks come to the same cuts. */
+#include "partition.h"
+
+#include "base/bits.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_BINS = 1 << 16, GROUPS = MOST_CUTS + 1 };
+
+/* Loads are summed in units of the heaviest, divided by this. */
+static const double LOAD_UNITS = 1e12;
+
+/* In the block's coordinates. */
+static Region occupied_bounds(const Subdomain *own)
+{
+    Region whole = {0, 0, own->region.rows, own->region.columns}, part;
+    if (!block_lists_occupied(own->block))
+        return whole;
+    Cell first = {whole.rows - 1, whole.columns - 1}, end = {0};
+    for (int64_t cursor = 0; block_next_occupied(own->block, &cursor, &part);) {
+        part = region_intersection(part, whole);
+        if (region_is_empty(part))
+            continue;
+        first = (Cell){min64(first.row, part.row), min64(first.column, part.column)};
+        end = (Cell){max64(end.row, part.row + part.rows), max64(end.column, part.column + part.columns)};
+    }
+    return (Region){first.row, first.column, max64(1, end.row - first.row),
+                    max64(1, end.column - first.column)};
+}
+
+static bool profile_create(Profile *profile, int64_t first, int64_t cells, int64_t least_width, Error *error)
+{
+    int64_t width = round_up(divide_up(cells, MOST_BINS), least_width);
+    *profile = (Profile){first, width, divide_up(cells, width), NULL};
+    return (profile->sums = memory_allocate(profile->bins + 1, sizeof(double), error)) != NULL;
+}
+
+static void profile_add(Profile *profile, int64_t cell, int64_t words)
+{
+    profile->sums[1 + (cell - profile->first) / profile->width] += (double)words;
+}
+
+static void add_band(Profiles *profiles, const Band *band, Region block)
+{
+    for (int64_t row = 0; row < band->region.rows; row++) {
+        int64_t words = 0;
+        for (int64_t i = 0; i < band->pitch; i++)
+            words += band->words[row * band->stride + i] != 0;
+        profile_add(&profiles->along[AXIS_ROWS], block.row + band->region.row + row, words);
+        profiles->words += words;
+    }
+    for (int64_t i = 0; i < band->pitch; i++) {
+        int64_t words = 0;
+        for (int64_t row = 0; row < band->region.rows; row++)
+            words += band->words[row * band->stride + i] != 0;
+        profile_add(&profiles->along[AXIS_COLUMNS], block.column + band->region.column + 64 * i, words);
+    }
+}
+
+bool profiles_take(Profiles *profiles, Subdomain *own, Error *error)
+{
+    *profiles = (Profiles){0};
+    const Block *block = subdomain_to_read(own);
+    if (!block)
+        return true;
+    bool skips = own->plan->skips && backend_can_skip(own->plan->backend);
+    Region region = own->region,
+           bounds = skips ? occupied_bounds(own) : (Region){0, 0, region.rows, region.columns};
+    Profile *rows = &profiles->along[AXIS_ROWS], *columns = &profiles->along[AXIS_COLUMNS];
+    TRY(profile_create(rows, region.row + bounds.row, bounds.rows, skips ? 1 : bounds.rows, error));
+    TRY(profile_create(columns, region.column + bounds.column, bounds.columns, skips ? 64 : bounds.columns,
+                       error));
+    if (!skips)
+        rows->sums[1] = columns->sums[1] =
+            (double)(profiles->words = region.rows * words_for(region.columns));
+    for (Band band = block_bands(block); skips && band_next_occupied(&band, block);)
+        add_band(profiles, &band, region);
+    for (Profile *profile = rows; profile <= columns && profiles->words; profile++)
+        for (int64_t i = 1; i <= profile->bins; i++)
+            profile->sums[i] = profile->sums[i - 1] + profile->sums[i] / (double)profiles->words;
+    return true;
+}
+
+void profiles_free(Profiles *profiles)
+{
+    for (Axis axis = 0; axis < AXES; axis++)
+        free(profiles->along[axis].sums);
+}
+
+static double share_before(const Profile *profile, int64_t cell)
+{
+    if (cell <= profile->first || !profile->sums)
+        return 0;
+    int64_t bin = (cell - profile->first) / profile->width;
+    if (bin >= profile->bins)
+        return profile->sums[profile->bins];
+    double within = (double)((cell - profile->first) % profile->width) / (double)profile->width;
+    return profile->sums[bin] + within * (profile->sums[bin + 1] - profile->sums[bin]);
+}
+
+/* The search for the cuts along one axis. */
+typedef struct {
+    Team *team;
+    Axis axis;
+    const Profile *profile;
+    double weight; /* this rank's part of the total */
+    int64_t groups, parts, cells;
+} Sharing;
+
+/* The total weight before each of these cells. The last entry is for the whole universe. */
+static void weigh(const Sharing *sharing, const int64_t *cells, uint64_t *weights)
+{
+    for (int64_t i = 0; i < sharing->groups; i++)
+        weights[i] =
+            (uint64_t)(sharing->weight *
+                       share_before(sharing->profile, i + 1 < sharing->groups ? cells[i] : INT64_MAX));
+    team_sum(sharing->team, weights, sharing->groups);
+}
+
+static int64_t parts_in(const Decomposition *cut, Axis axis, int64_t group)
+{
+    return decomposition_group_part(cut, axis, group + 1) - decomposition_group_part(cut, axis, group);
+}
+
+/* The weight of the heaviest row or column of the grid. */
+static double heaviest(const Sharing *sharing, const Decomposition *cut)
+{
+    uint64_t weights[GROUPS];
+    weigh(sharing, cut->cuts[sharing->axis].at, weights);
+    double most = 1;
+    for (int64_t i = 0; i < sharing->groups; i++)
+        most = fmax(most, ((double)weights[i] - (double)(i ? weights[i - 1] : 0)) /
+                              (double)parts_in(cut, sharing->axis, i));
+    return most;
+}
+
+/* Each block must have at least `least` cells along the axis. */
+static void place_cuts(const Sharing *sharing, Decomposition *cut, double by_area, int64_t least)
+{
+    int64_t *at = cut->cuts[sharing->axis].at, count = sharing->groups - 1;
+    int64_t unit = sharing->axis == AXIS_COLUMNS ? COLUMN_UNIT : 1, step = unit, tried[GROUPS];
+    uint64_t weights[GROUPS];
+    while (2 * step < sharing->cells)
+        step *= 2;
+    for (int64_t i = 0; i < count; i++)
+        at[i] = 0;
+    for (; step >= unit; step /= 2) {
+        for (int64_t i = 0; i < count; i++)
+            tried[i] = at[i] + step;
+        weigh(sharing, tried, weights);
+        for (int64_t i = 0; i < count; i++) {
+            double share = (1 - by_area) * (double)weights[i] / (double)weights[count] +
+                           by_area * (double)tried[i] / (double)sharing->cells;
+            if (share * (double)sharing->parts <= (double)decomposition_group_part(cut, sharing->axis, i + 1))
+                at[i] = tried[i];
+        }
+    }
+    least = round_up(least, unit);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t later = sharing->parts - decomposition_group_part(cut, sharing->axis, i + 1);
+        at[i] = clamp64(at[i], (i ? at[i - 1] : 0) + least * parts_in(cut, sharing->axis, i),
+                        sharing->cells / unit * unit - least * later);
+    }
+}
+
+/* Puts a cut between every two groups, where their blocks meet now. */
+static void cut_everywhere(Decomposition *cut, const Decomposition *now, Axis axis)
+{
+    Cuts *cuts = &cut->cuts[axis];
+    cuts->count = min64(extent_along(cut->grid, axis) - 1, MOST_CUTS);
+    for (int64_t i = 0; i < cuts->count; i++) {
+        int64_t part = decomposition_group_part(cut, axis, i + 1);
+        cuts->at[i] = axis == AXIS_ROWS ? decomposition_block(now, part * now->grid.columns).row
+                                        : decomposition_block(now, part).column;
+    }
+}
+
+/* Returns the gain. `load` is at most 1, and is left as a share of its group's. */
+static double partition_axis(Decomposition *cut, const Subdomain *own, const Profiles *profiles, Axis axis,
+                             double *load, double by_area)
+{
+    const Plan *plan = own->plan;
+    int64_t rank = own->block ? own->team->rank : 0, across = cut->grid.columns;
+    cut_everywhere(cut, &plan->cut, axis);
+    int64_t groups = cut->cuts[axis].count + 1;
+    int64_t group = decomposition_group_of(cut, axis, axis == AXIS_ROWS ? rank / across : rank % across);
+    double most[GROUPS] = {0}, mean = 0;
+    uint64_t sums[GROUPS] = {0};
+    most[group] = *load;
+    sums[group] = (uint64_t)(*load * LOAD_UNITS) + 1;
+    team_max(own->team, most, groups);
+    team_sum(own->team, sums, groups);
+    for (int64_t i = 0; i < groups; i++)
+        mean += most[i] / (double)groups;
+    double of_group = *load * LOAD_UNITS / (double)sums[group];
+    Sharing sharing = {own->team,
+                       axis,
+                       &profiles->along[axis],
+                       of_group * most[group] * LOAD_UNITS * (double)parts_in(cut, axis, group),
+                       groups,
+                       extent_along(cut->grid, axis),
+                       extent_along(cut->universe, axis)};
+    /* A light row will take over cells from heavier ones, so its own say little about the columns. */
+    *load /= fmax(most[group], mean);
+    int64_t least = plan->depth * extent_along(plan->stencil.reach, axis);
+    if (groups == 1 || sharing.parts * (least + COLUMN_UNIT) > sharing.cells) {
+        cut->cuts[axis] = plan->cut.cuts[axis];
+        return 1;
+    }
+    double before = heaviest(&sharing, cut);
+    place_cuts(&sharing, cut, by_area, least);
+    return before / heaviest(&sharing, cut);
+}
+
+double partition(Decomposition *cut, const Subdomain *own, const Profiles *profiles, double load,
+                 double by_area)
+{
+    double most = load = profiles->words ? load : 0;
+    team_max(own->team, &most, 1);
+    if (most <= 0)
+        return 1;
+    load /= most;
+    double gain = partition_axis(cut, own, profiles, AXIS_ROWS, &load, by_area);
+    return gain * partition_axis(cut, own, profiles, AXIS_COLUMNS, &load, by_area);
+}
