@@ -19,6 +19,10 @@ typedef struct {
     /* The most host memory that the cells take. */
     int64_t (*bytes)(const BlockPlan *plan);
 
+    /* See block_tile_bytes(). Both are NULL in a layout that makes no tiles. */
+    int64_t (*bytes_per_tile)(const BlockPlan *plan);
+    int64_t (*tile_bytes)(const void *cells);
+
     /* For a device, or else NULL: its memory that the cells take, and a refusal if it lacks so much. */
     int64_t (*device_bytes)(const BlockPlan *plan, int copies);
     bool (*has_room)(const BlockPlan *plan, int copies, Error *error);
@@ -70,7 +74,8 @@ typedef struct {
     CellSum (*sum)(Block *block);
 } WholeBlockCalls;
 
-extern const WholeBlockCalls host_calls;
+/* For vast blocks that make tiles there are the second, whose copies have the back end's own layout. */
+extern const WholeBlockCalls host_calls, vast_calls;
 
 struct Block {
     BlockPlan plan;
@@ -78,7 +83,7 @@ struct Block {
     const Layout *layout;
     void *cells;
     Band band;             /* see block_bands() */
-    Band whole_rows;       /* for block_write() */
+    Band whole_rows;       /* for block_write(); none while a vast block keeps tiles */
     int64_t differing_row; /* where host_calls last found a difference from a copy */
 };
 

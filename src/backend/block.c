@@ -9,16 +9,41 @@
 /* A band stays in the second-level cache. */
 enum { MOST_BAND_WORDS = 1 << 17, MOST_BAND_ROWS = 256 };
 
+/* The band of a block that keeps tiles. */
+static const Extent NARROW_BAND = {32, 4096};
+
+static bool starts_with_tiles(const BlockPlan *plan)
+{
+    return plan->is_vast && backend_can_skip(plan->backend);
+}
+
 static const WholeBlockCalls *whole_block_calls(const BlockPlan *plan)
 {
-    return plan->backend->whole_block ? plan->backend->whole_block : &host_calls;
+    return plan->backend->whole_block ? plan->backend->whole_block
+           : starts_with_tiles(plan)  ? &vast_calls
+                                      : &host_calls;
 }
 
 int64_t block_bytes(const BlockPlan *plan)
 {
     FrameShape frame = frame_shape(plan);
-    int64_t edge_words = block_is_lone(plan) ? 0 : 2 * frame_words(&frame);
+    int64_t edge_words = block_is_lone(plan) || starts_with_tiles(plan) ? 0 : 2 * frame_words(&frame);
     return saturating_add(8 * edge_words, plan->backend->layout->bytes(plan));
+}
+
+int64_t block_bytes_per_tile(const BlockPlan *plan)
+{
+    return starts_with_tiles(plan) ? plan->backend->layout->bytes_per_tile(plan) : 0;
+}
+
+bool block_is_vast(const Block *block)
+{
+    return block->plan.is_vast;
+}
+
+int64_t block_tile_bytes(const Block *block)
+{
+    return block && starts_with_tiles(&block->plan) ? block->layout->tile_bytes(block->cells) : 0;
 }
 
 int64_t block_device_bytes(const BlockPlan *plan, int copies)
@@ -33,17 +58,46 @@ bool block_fits_device(const BlockPlan *plan, int copies, Error *error)
     return !layout->has_room || layout->has_room(plan, copies, error);
 }
 
+static bool create_wide_bands(Block *block, Error *error)
+{
+    Extent size = block->plan.size;
+    int planes = block->plan.stencil->planes;
+    int64_t rows = min64(MOST_BAND_WORDS / (planes * words_for(size.columns)), size.rows);
+    rows = block->plan.is_vast ? max64(rows, NARROW_BAND.rows) : clamp64(rows, 1, MOST_BAND_ROWS);
+    band_free(&block->band);
+    TRY(band_create(&block->band, size, planes, rows, error));
+    return band_create(&block->whole_rows, size, planes, rows, error);
+}
+
 static bool create_parts(Block *block, Error *error)
 {
     const BlockPlan *plan = &block->plan;
-    int planes = plan->stencil->planes;
-    int64_t rows = min64(MOST_BAND_WORDS / (planes * words_for(plan->size.columns)), plan->size.rows);
-    TRY(band_create(&block->band, plan->size, planes, clamp64(rows, 1, MOST_BAND_ROWS), error));
-    TRY(band_create(&block->whole_rows, plan->size, planes, block->band.most_rows, error));
-    block->edges.shape = frame_shape(plan);
-    TRY(block_is_lone(plan) || edges_create(&block->edges, plan, error));
-    block->layout = plan->is_copy ? whole_block_calls(plan)->copy_layout : plan->backend->layout;
-    return (block->cells = block->layout->create(plan, &block->edges, error)) != NULL;
+    Edges *edges = &block->edges;
+    edges->shape = frame_shape(plan);
+    if (starts_with_tiles(plan)) {
+        TRY(band_create(&block->band, NARROW_BAND, plan->stencil->planes, NARROW_BAND.rows, error));
+        block->band.area = (Region){0, 0, plan->size.rows, plan->size.columns};
+    } else {
+        TRY(create_wide_bands(block, error));
+        TRY(block_is_lone(plan) || edges_create(edges, plan, error));
+    }
+    if (plan->is_vast && !block_is_lone(plan)) {
+        TRY(edges->own_packets = memory_allocate((int64_t)2 * FRAME_PARTS, sizeof(Packet), error));
+        edges->ghost_packets = edges->own_packets + FRAME_PARTS;
+    }
+    const Layout *for_copies = plan->is_copy ? whole_block_calls(plan)->copy_layout : NULL;
+    block->layout = for_copies ? for_copies : plan->backend->layout;
+    return (block->cells = block->layout->create(plan, edges, error)) != NULL;
+}
+
+/* After a start or a pass, either of which may have changed the layout. */
+static void publish_vast(Block *block)
+{
+    Error error;
+    if (!block->whole_rows.words && !block_is_skipping(block) && !create_wide_bands(block, &error))
+        edges_note_loss(&block->edges, &block->plan, &error);
+    if (block->edges.own_packets)
+        edges_pack(&block->edges, &block->plan);
 }
 
 Block *block_create(const BlockPlan *plan, Error *error)
@@ -65,6 +119,8 @@ void block_free(Block *block)
     if (block->cells)
         block->layout->free(block->cells);
     edges_free(&block->edges);
+    edges_free_lists(&block->edges);
+    free(block->edges.own_packets);
     band_free(&block->band);
     band_free(&block->whole_rows);
     free(block);
@@ -127,6 +183,8 @@ void layout_start(const Layout *layout, void *cells, const BlockPlan *plan)
 void block_start(Block *block)
 {
     layout_start(block->layout, block->cells, &block->plan);
+    if (block->plan.is_vast)
+        publish_vast(block);
 }
 
 void block_read(const Block *block, Region region, uint64_t *cells, int64_t pitch)
@@ -155,7 +213,7 @@ void block_count_map(const Block *block, const MapWindow *window)
 int64_t block_population(const Block *block)
 {
     int64_t population = 0;
-    block_count_map(block, &(MapWindow){.counts = &population, .tile = MAX_SIDE + 1, .rows = 1});
+    block_count_map(block, &(MapWindow){.counts = &population, .tile = 256 * (MAX_SIDE + 1), .rows = 1});
     return population;
 }
 
@@ -189,21 +247,42 @@ CellSum block_sum(Block *block)
     return whole_block_calls(&block->plan)->sum(block);
 }
 
-static Span piece_of(const Block *block, const Frame *frame, Piece piece)
+static Span piece_of(const Block *block, const Frame *frame, Packet *packets, Piece piece)
 {
-    if (block_is_lone(&block->plan))
+    if (block_is_lone(&block->plan) || (packets && piece < EARLY_PIECES))
         return (Span){block->band.words, 0};
+    if (packets)
+        return (Span){(uint64_t *)&packets[frame_part_of(piece)], sizeof *packets / sizeof(uint64_t)};
     return frame_piece(&block->edges.shape, frame, piece);
 }
 
 Span block_edge(const Block *block, Piece piece)
 {
-    return piece_of(block, &block->edges.own, piece);
+    return piece_of(block, &block->edges.own, block->edges.own_packets, piece);
 }
 
 Span block_ghost(const Block *block, Piece piece)
 {
-    return piece_of(block, &block->edges.ghost, piece);
+    return piece_of(block, &block->edges.ghost, block->edges.ghost_packets, piece);
+}
+
+int64_t block_rest_of_edge(const Block *block, Piece piece, const EdgeWord **words)
+{
+    const EdgeList *list = &block->edges.own_lists[frame_part_of(piece)];
+    *words = list->count > PACKET_WORDS ? list->words + PACKET_WORDS : NULL;
+    return max64(0, list->count - PACKET_WORDS);
+}
+
+int64_t block_rest_of_ghost(const Block *block, Piece piece)
+{
+    const Packet *packets = block->edges.ghost_packets;
+    return packets ? max64(0, packets[frame_part_of(piece)].count - PACKET_WORDS) : 0;
+}
+
+void block_add_to_ghost(Block *block, Piece piece, const EdgeWord *words, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        edge_list_add(&block->edges, &block->plan, &block->edges.ghost_lists[frame_part_of(piece)], words[i]);
 }
 
 int64_t block_depth(const Block *block)
@@ -238,6 +317,8 @@ void block_pass_begin(Block *block, Pass *pass)
 
 void block_pass_continue(Block *block, Pass *pass)
 {
+    if (block->edges.own_packets)
+        edges_unpack(&block->edges, &block->plan);
     if (block->layout->pass_continue)
         block->layout->pass_continue(block->cells, pass);
 }
@@ -246,6 +327,8 @@ void block_pass_finish(Block *block, Pass *pass)
 {
     if (block->layout->pass_finish)
         block->layout->pass_finish(block->cells, pass);
+    if (block->plan.is_vast)
+        publish_vast(block);
 }
 
 bool block_is_skipping(const Block *block)

@@ -72,13 +72,15 @@ typedef struct {
     bool has_rim;           /* it is too large for the cache; see block_step_rim() */
     bool may_skip;          /* pass over settled regions, once that pays */
     bool starts_sparse;     /* a guess that most of the first state is empty */
+    bool is_vast;           /* nothing may cost by its area or its sides; the same on all ranks */
+    int64_t most_bytes;     /* that a vast block may take, or 0 for no limit */
     bool is_copy;           /* see block_create_copy() */
     const Stencil *stencil; /* must outlive the block */
     RuleCache *rules;       /* so must this, which may be NULL */
     const Backend *backend;
 
-    /* A device may fail in any call. That call and each later one then calls this before it returns, and what
-     * they give is rubbish. It may be NULL. */
+    /* In any call, a device may fail, or a vast block run out of memory. That call then calls this before it
+     * returns, and what it and later ones give is rubbish. It may be NULL. */
     void (*on_loss)(void *owner, const Error *error);
     void *owner;
 } BlockPlan;
@@ -92,8 +94,16 @@ static inline bool block_is_lone(const BlockPlan *plan)
 
 typedef struct Block Block;
 
-/* The most host memory that such a block takes. */
+/* The most host memory that such a block takes. For a vast one it is what it takes while it is empty, and the
+ * second call tells by how much a tile of live cells adds to that. */
 int64_t block_bytes(const BlockPlan *plan);
+int64_t block_bytes_per_tile(const BlockPlan *plan);
+enum { CELLS_PER_TILE = 2048 };
+
+bool block_is_vast(const Block *block);
+
+/* What a vast block's tiles take just now. It is 0 in a layout whose memory does not grow. */
+int64_t block_tile_bytes(const Block *block);
 
 /* With so many copies: the device's memory that it takes, and a refusal if that is not free just now. */
 int64_t block_device_bytes(const BlockPlan *plan, int copies);
@@ -177,6 +187,19 @@ typedef struct {
 
 Span block_edge(const Block *block, Piece piece);
 Span block_ghost(const Block *block, Piece piece);
+
+/* The edges of a vast block vary in length. The spans above hold only their beginning. Once those have
+ * arrived, and before block_pass_continue, the rest of each edge must be added to the ghost that it belongs
+ * to. */
+typedef struct {
+    int64_t position; /* of bit 0 */
+    uint64_t bits;
+} EdgeWord;
+
+/* Both return a number of words, which is 0 for any other block. */
+int64_t block_rest_of_edge(const Block *block, Piece piece, const EdgeWord **words);
+int64_t block_rest_of_ghost(const Block *block, Piece piece);
+void block_add_to_ghost(Block *block, Piece piece, const EdgeWord *words, int64_t count);
 
 /* `changes` is births plus deaths, and `dying` counts the cells in the states above 1. */
 typedef struct {

@@ -12,8 +12,8 @@ FrameShape frame_shape(const BlockPlan *plan)
     int64_t planes = plan->stencil->planes, row_words = words_for(size.columns);
     int64_t band_words = planes * halo.rows * row_words;
     int64_t strip_words = words_for(planes * size.rows * halo.columns);
-    bool overlaps =
-        plan->overlaps && size.rows >= max64(LEAST_OVERLAPPED_ROWS, LEAST_OVERLAPPED_HALOS * halo.rows);
+    bool overlaps = plan->overlaps && !plan->is_vast &&
+                    size.rows >= max64(LEAST_OVERLAPPED_ROWS, LEAST_OVERLAPPED_HALOS * halo.rows);
     return (FrameShape){
         .size = size,
         .halo = halo,

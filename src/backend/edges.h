@@ -26,11 +26,32 @@ typedef struct {
     int64_t side_words[SIDE_COUNT], corner_words;
 } FrameShape;
 
-/* A lone block has only the shape. */
+/* The parts of a frame: first the sides, then the corners. */
+enum { FRAME_PARTS = SIDE_COUNT + CORNER_COUNT };
+
+/* The sides of a vast block are too long for frames. Each part travels as a list of its words that are not
+ * zero. The list's length and its first words go in a packet of a fixed size, which is mostly all there is.
+ */
+typedef struct {
+    EdgeWord *words;
+    int64_t count, room;
+} EdgeList;
+
+enum { PACKET_WORDS = 8 };
+
+typedef struct {
+    int64_t count;
+    EdgeWord first[PACKET_WORDS];
+} Packet;
+
+/* A lone block has only the shape. A vast one has frames only while its layout needs them. */
 typedef struct {
     FrameShape shape;
     Frame own, ghost;
     Pages pages;
+    EdgeList own_lists[FRAME_PARTS], ghost_lists[FRAME_PARTS];
+    Packet *own_packets, *ghost_packets; /* one for each part */
+    bool is_lost;                        /* memory ran out, so the cells are rubbish */
 } Edges;
 
 FrameShape frame_shape(const BlockPlan *plan);
@@ -51,9 +72,21 @@ typedef struct {
     Region cells;  /* a ghost's lie outside the block */
 } FramePart;
 
-/* The parts of the own or the ghost frame: first the sides, then the corners. */
-enum { FRAME_PARTS = SIDE_COUNT + CORNER_COUNT };
+/* A part of the own or the ghost frame. */
 FramePart edges_part(const Edges *edges, const Frame *frame, int part);
+
+/* The part that travels as this piece, which is not an early one. */
+int frame_part_of(Piece piece);
+
+/* For a vast block: from the own frame, if there is one, to the lists and on to the packets; and the other
+ * way for the ghosts. Packing empties the lists of ghosts. */
+void edges_pack(Edges *edges, const BlockPlan *plan);
+void edges_unpack(Edges *edges, const BlockPlan *plan);
+void edge_list_add(Edges *edges, const BlockPlan *plan, EdgeList *list, EdgeWord word);
+void edges_free_lists(Edges *edges);
+
+/* Tells the block's owner, once. */
+void edges_note_loss(Edges *edges, const BlockPlan *plan, const Error *error);
 
 /* Copies the own corners out of the own north and south rows. */
 void edges_fill_corners(Edges *edges);

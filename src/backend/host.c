@@ -1,5 +1,5 @@
 /* The calls on whole blocks for a back end that has none of its own. They reach a block's cells only by
- * reading and writing rows, and keep a copy as plain rows without gaps. */
+ * reading and writing bands. A copy is plain rows without gaps, or for a vast block tiles like its own. */
 #include "backend.h"
 
 #include "model/soup.h"
@@ -70,11 +70,12 @@ static void host_fill_soup(Block *block, uint64_t seed, double density)
 {
     Cell origin = block->plan.origin;
     Band band = block_bands(block);
-    memset(band.words, 0, (size_t)(band.most_rows * band.stride) * sizeof *band.words);
     while (band_next(&band)) {
+        if (band.planes > 1)
+            memset(band.words, 0, (size_t)(band.region.rows * band.stride) * sizeof *band.words);
         for (int64_t row = 0; row < band.region.rows; row++)
-            soup_row(seed, density, origin.row + band.region.row + row, origin.column, band.region.columns,
-                     band.words + row * band.stride);
+            soup_row(seed, density, origin.row + band.region.row + row, origin.column + band.region.column,
+                     band.region.columns, band.words + row * band.stride);
         band_write(&band, block);
     }
 }
@@ -136,3 +137,88 @@ static CellSum host_sum(Block *block)
 
 const WholeBlockCalls host_calls = {&plain_layout, host_fill_soup, host_assign,
                                     host_swap,     host_differs,   host_sum};
+
+/* Goes through the places where a vast block or its copy has cells, with the same cells of both at hand. A
+ * place may come twice. A block that has left its tiles is slow to write in parts, so it goes by whole rows.
+ */
+typedef struct {
+    Block *blocks[2]; /* the second is the copy */
+    Band bands[2];
+    int leader;
+} BandPair;
+
+static BandPair band_pair(Block *block, Block *copy)
+{
+    return (BandPair){{block, copy},
+                      {block_bands(block), block->whole_rows.words ? block->whole_rows : block_bands(copy)},
+                      0};
+}
+
+static bool next_pair(BandPair *pair)
+{
+    if (!block_lists_occupied(pair->blocks[0])) {
+        TRY(band_next(&pair->bands[0]));
+        band_read(&pair->bands[0], pair->blocks[0]);
+    } else {
+        while (!band_next_occupied(&pair->bands[pair->leader], pair->blocks[pair->leader])) {
+            TRY(pair->leader++ == 0);
+            pair->bands[1].region = (Region){0};
+        }
+    }
+    Band *leader = &pair->bands[pair->leader], *follower = &pair->bands[!pair->leader];
+    follower->region = leader->region;
+    follower->pitch = leader->pitch;
+    follower->stride = leader->stride;
+    band_read(follower, pair->blocks[!pair->leader]);
+    return true;
+}
+
+static bool pair_differs(const BandPair *pair)
+{
+    const Band *bands = pair->bands;
+    return memcmp(bands[0].words, bands[1].words,
+                  (size_t)(bands->region.rows * bands->stride) * sizeof(uint64_t)) != 0;
+}
+
+/* Starting a copy gives back its tiles that have become empty. */
+static void vast_assign(Block *block, Block *source)
+{
+    bool to_copy = block->plan.is_copy;
+    for (BandPair pair = to_copy ? band_pair(source, block) : band_pair(block, source); next_pair(&pair);)
+        if (pair_differs(&pair))
+            band_write(&pair.bands[!to_copy], block);
+    if (to_copy)
+        block_start(block);
+}
+
+/* Flips the cells of one of the two where the other has a bit set. */
+static void flip_by_other(Block *block, Block *copy, int target)
+{
+    BandPair pair = band_pair(block, copy);
+    pair.leader = block_lists_occupied(block) ? !target : 0;
+    for (int leader = pair.leader; next_pair(&pair) && pair.leader == leader;) {
+        Band *band = &pair.bands[target];
+        for (int64_t i = 0; i < band->region.rows * band->stride; i++)
+            band->words[i] ^= pair.bands[!target].words[i];
+        band_write(band, pair.blocks[target]);
+    }
+}
+
+/* By three exclusive ors, which need no third block, and come to each place once. */
+static void vast_swap(Block *block, Block *copy)
+{
+    flip_by_other(block, copy, 1);
+    flip_by_other(block, copy, 0);
+    flip_by_other(block, copy, 1);
+    block_start(copy);
+}
+
+static bool vast_differs(Block *block, Block *copy)
+{
+    for (BandPair pair = band_pair(block, copy); next_pair(&pair);)
+        if (pair_differs(&pair))
+            return true;
+    return false;
+}
+
+const WholeBlockCalls vast_calls = {NULL, host_fill_soup, vast_assign, vast_swap, vast_differs, host_sum};

@@ -69,6 +69,27 @@ bool pages_allocate(Pages *pages, int64_t words, PageUse use, Error *error)
     return true;
 }
 
+bool pages_resize(Pages *pages, int64_t words, PageUse use, Error *error)
+{
+    if (pages->words && !pages->is_on_heap) {
+        int64_t bytes = saturating_multiply(words, sizeof(uint64_t));
+        void *moved = mremap(pages->words, (size_t)pages->bytes, (size_t)bytes, MREMAP_MAYMOVE);
+        if (moved == MAP_FAILED) {
+            report_shortage(bytes, error);
+            return false;
+        }
+        *pages = (Pages){moved, bytes, .is_on_heap = false};
+        return true;
+    }
+    Pages resized;
+    TRY(pages_allocate(&resized, words, use, error));
+    if (pages->words)
+        memcpy(resized.words, pages->words, (size_t)min64(pages->bytes, resized.bytes));
+    pages_free(pages);
+    *pages = resized;
+    return true;
+}
+
 void pages_free(Pages *pages)
 {
     if (pages->is_on_heap)

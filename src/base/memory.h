@@ -25,4 +25,8 @@ typedef struct {
 typedef enum { PAGES_SPARSELY_USED, PAGES_FULLY_USED } PageUse;
 
 bool pages_allocate(Pages *pages, int64_t words, PageUse use, Error *error);
+
+/* Keeps the words that there were, though they may move. New ones are zero. On failure nothing changes. */
+bool pages_resize(Pages *pages, int64_t words, PageUse use, Error *error);
+
 void pages_free(Pages *pages);

@@ -33,6 +33,8 @@ struct Halo {
     Team *team;
     Block *block;
     int64_t depth;
+    bool is_vast;
+    int64_t neighbours[PIECE_COUNT];
     Wave early, late;
 };
 
@@ -113,7 +115,8 @@ Halo *halo_create(Team *team, Block *block, const Decomposition *cut, Boundary b
     halo->team = team;
     halo->block = block;
     halo->depth = block_depth(block);
-    int64_t neighbours[PIECE_COUNT];
+    halo->is_vast = block_is_vast(block);
+    int64_t *neighbours = halo->neighbours;
     for (Piece piece = 0; piece < PIECE_COUNT; piece++)
         neighbours[piece] = neighbour_for(cut, boundary, team->rank, piece);
     if (plan_wave(halo, &halo->early, neighbours, 0, EARLY_PIECES, error) &&
@@ -150,6 +153,34 @@ void halo_start(Halo *halo)
     send_wave(halo->team, &halo->late);
 }
 
+/* What the packets of a vast block had no room for. All ranks go through the pieces in the same order, each
+ * sending one way and receiving from the other, so none waits for a rank that waits for it. */
+static double trade_rest(Halo *halo)
+{
+    enum { MOST_WORDS = 2048 };
+    double seconds = 0;
+    for (Piece piece = EARLY_PIECES; piece < PIECE_COUNT; piece++) {
+        Piece ghost = piece_opposite(piece);
+        const EdgeWord *edge = NULL;
+        int64_t to = halo->neighbours[piece], from = halo->neighbours[ghost];
+        int64_t unsent = to == NO_RANK ? 0 : block_rest_of_edge(halo->block, piece, &edge);
+        for (int64_t awaited = block_rest_of_ghost(halo->block, ghost); unsent || awaited;) {
+            EdgeWord words[MOST_WORDS];
+            int64_t sent = min64(unsent, MOST_WORDS), received = min64(awaited, MOST_WORDS);
+            double began = clock_seconds();
+            team_trade(halo->team, edge, sent * (int64_t)sizeof *edge, to, words,
+                       received * (int64_t)sizeof *edge, from);
+            seconds += clock_seconds() - began;
+            block_add_to_ghost(halo->block, ghost, words,
+                               halo->team->failure.status == STATUS_OK ? received : 0);
+            edge = sent ? edge + sent : edge;
+            unsent -= sent;
+            awaited -= received;
+        }
+    }
+    return seconds;
+}
+
 /* A pass that the block can take in one go. */
 static double run_part(Halo *halo, Pass *pass)
 {
@@ -164,6 +195,8 @@ static double run_part(Halo *halo, Pass *pass)
     seconds += await_wave(halo->team, &halo->early);
     block_pass_begin(halo->block, pass);
     seconds += await_wave(halo->team, &halo->late);
+    if (halo->is_vast)
+        seconds += trade_rest(halo);
     block_pass_continue(halo->block, pass);
     seconds += send_wave(halo->team, &halo->early);
     block_pass_finish(halo->block, pass);

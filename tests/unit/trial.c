@@ -75,6 +75,7 @@ Trial trial_create(uint64_t seed, const Backend *backend, int64_t rows, int64_t 
                    .universe = {.rows = rows, .columns = columns},
                    .longest_pass = MAX_PASS_GENERATIONS,
                    .has_rim = mix64(~seed) % 2,
+                   .is_vast = mix64(seed + 1) % 3 == 0,
                    .most_updates = most_updates(backend),
                    .backend = backend};
     trial.cells = zeroed(rows * columns, 1);
@@ -174,6 +175,21 @@ static void move_pieces(const Cluster *cluster, Piece first, Piece end, bool arr
         }
 }
 
+/* Before any block goes on, and makes new edges. */
+static void move_rest_of_pieces(const Cluster *cluster)
+{
+    for (int64_t rank = 0; rank < cluster->count; rank++)
+        for (Piece piece = EARLY_PIECES; piece < PIECE_COUNT; piece++) {
+            int64_t from = neighbour_for(&cluster->cut, cluster->trial->universe.boundary, rank, piece);
+            const EdgeWord *words = NULL;
+            int64_t count = from == NO_RANK
+                                ? 0
+                                : block_rest_of_edge(cluster->blocks[from], piece_opposite(piece), &words);
+            assert_int_equal(count, block_rest_of_ghost(cluster->blocks[rank], piece));
+            block_add_to_ghost(cluster->blocks[rank], piece, words, count);
+        }
+}
+
 static void run_pass(const Cluster *cluster, Pass *passes)
 {
     bool was_skipping[MOST_TRIAL_BLOCKS] = {0};
@@ -190,6 +206,7 @@ static void run_pass(const Cluster *cluster, Pass *passes)
     for (int64_t rank = 0; rank < cluster->count; rank++)
         block_pass_begin(cluster->blocks[rank], &passes[rank]);
     move_pieces(cluster, EARLY_PIECES, PIECE_COUNT, true);
+    move_rest_of_pieces(cluster);
     for (int64_t rank = 0; rank < cluster->count; rank++)
         block_pass_continue(cluster->blocks[rank], &passes[rank]);
     move_pieces(cluster, 0, EARLY_PIECES, false);
@@ -303,7 +320,8 @@ static void check_western_ghost(const Cluster *cluster, int64_t width)
     Region region = decomposition_block(&cluster->cut, 0);
     Span upper = block_ghost(cluster->blocks[0], PIECE_UPPER_WEST);
     Span lower = block_ghost(cluster->blocks[0], PIECE_WEST);
-    if (!lower.count || cluster->trial->universe.boundary == BOUNDARY_DEAD)
+    if (!lower.count || block_is_vast(cluster->blocks[0]) ||
+        cluster->trial->universe.boundary == BOUNDARY_DEAD)
         return;
     /* The CPU's planar layout closes such a block's rows by itself, and sends itself no sides. */
     const Stencil *stencil = &cluster->stencil;
@@ -380,12 +398,16 @@ static int64_t create_cluster(Cluster *cluster, Trial *trial)
         .grid = {min64(trial->grid.rows, finest.rows), min64(trial->grid.columns, finest.columns)}};
     cluster->count = decomposition_blocks(&cluster->cut);
     Extent smallest = decomposition_smallest(&cluster->cut);
+    const Stencil *stencil = &cluster->stencil;
+    bool is_vast =
+        trial->is_vast && trial->may_skip && !stencil->births_alone && !chance_matters(&stencil->chance);
     BlockPlan plan = {
         .depth = min64(trial->depth, min64(smallest.rows / reach.rows, smallest.columns / reach.columns)),
         .overlaps = cluster->count > 1,
-        .has_rim = trial->has_rim && cluster->count > 1,
+        .has_rim = trial->has_rim && cluster->count > 1 && !is_vast,
         .may_skip = trial->may_skip,
         .starts_sparse = trial->starts_sparse,
+        .is_vast = is_vast,
         .stencil = &cluster->stencil,
         .backend = trial->backend};
     for (int64_t rank = 0; rank < cluster->count; rank++)

@@ -17,7 +17,7 @@ typedef struct {
     uint8_t *cells; /* the naive stepper's */
     Extent grid;    /* wished for; like the depth, it is lowered to fit */
     int64_t depth, longest_pass;
-    bool has_rim, may_skip, starts_sparse, is_uncounted;
+    bool has_rim, may_skip, starts_sparse, is_vast, is_uncounted;
     int edit_percent; /* the chance that cells are changed after a pass */
     const Backend *backend;
     const Backend *odd_backend; /* for every other block, or NULL */

@@ -5,9 +5,12 @@
  *            <-----------------------------------------------
  *        many tiles start crowded, or stay awake for a while
  *
- * Rules that those two cannot step stay in the planar layout. A change copies the whole block, so each
- * direction waits until it is likely to pay. To block.c, all this is one layout. */
+ * Rules that the dense layout cannot step use the planar one, which skips by itself and is never left. A vast
+ * block begins with tiles under any rule, and keeps them unless another layout fits its memory. A change
+ * copies the whole block, so each direction waits until it is likely to pay. To block.c, all this is one
+ * layout. */
 #include "base/clock.h"
+#include "base/heartbeat.h"
 #include "dense/dense.h"
 #include "kernels/builds.h"
 #include "planar/planar.h"
@@ -44,7 +47,8 @@ static bool only_planar_can_step(const Stencil *stencil)
 static bool may_use_tiles(const BlockPlan *plan)
 {
     const Stencil *stencil = plan->stencil;
-    return plan->may_skip && !only_planar_can_step(stencil) && (!stencil->shape.range || plan->starts_sparse);
+    return plan->is_vast || (plan->may_skip && !only_planar_can_step(stencil) &&
+                             (!stencil->shape.range || plan->starts_sparse));
 }
 
 static const Layout *unskipped_layout(const BlockPlan *plan)
@@ -53,9 +57,9 @@ static const Layout *unskipped_layout(const BlockPlan *plan)
 }
 
 /* The plain rows of one row of tiles. */
-static int64_t scratch_words(Extent size)
+static int64_t scratch_words(const BlockPlan *plan)
 {
-    return min64(size.rows, TILE_ROWS) * words_for(size.columns);
+    return plan->stencil->planes * min64(plan->size.rows, TILE_ROWS) * words_for(plan->size.columns);
 }
 
 /* The probe samples so many rows of tiles. */
@@ -65,20 +69,26 @@ static int64_t probed_bands(Extent size)
     return clamp64(size.rows / ROWS_PER_BAND, 1, MOST_BANDS);
 }
 
-static int64_t probe_words(Extent size)
+static int64_t probe_words(const BlockPlan *plan)
 {
-    return scratch_words(size) + probed_bands(size) * words_for(size.columns);
+    return scratch_words(plan) + probed_bands(plan->size) * words_for(plan->size.columns);
+}
+
+/* While the layout changes, the other cells and all but one phase of the tiles are both in use. */
+static int64_t bytes_to_change(BlockPlan plan)
+{
+    plan.is_vast = false;
+    int64_t tiled = tiled_layout.bytes(&plan);
+    int64_t phase = saturating_multiply(plan.stencil->planes * plan.size.rows, plan.size.columns / 8);
+    int64_t both = saturating_add(unskipped_layout(&plan)->bytes(&plan), max64(0, tiled - phase));
+    return saturating_add(max64(tiled, both), probe_words(&plan) * (int64_t)sizeof(uint64_t));
 }
 
 static int64_t cpu_bytes(const BlockPlan *plan)
 {
-    int64_t dense = unskipped_layout(plan)->bytes(plan);
-    if (!may_use_tiles(plan))
-        return dense;
-    /* While the layout changes, the dense cells and one phase of tiles are both in use. */
-    int64_t tiled = tiled_layout.bytes(plan);
-    return saturating_add(max64(tiled, saturating_add(dense, tiled / 2)),
-                          probe_words(plan->size) * (int64_t)sizeof(uint64_t));
+    return plan->is_vast         ? tiled_layout.bytes(plan)
+           : may_use_tiles(plan) ? bytes_to_change(*plan)
+                                 : unskipped_layout(plan)->bytes(plan);
 }
 
 static void cpu_free(void *cells)
@@ -96,11 +106,9 @@ static void *cpu_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (!block)
         return NULL;
     *block = (CpuBlock){.plan = *plan, .edges = edges, .gap = FIRST_GAP, .widest_gap = USUAL_GAP};
-    block->layout = may_use_tiles(plan) && plan->starts_sparse ? &tiled_layout : unskipped_layout(plan);
-    bool made = (block->cells = block->layout->create(&block->plan, edges, error));
-    if (made && may_use_tiles(plan))
-        made = (block->scratch = memory_allocate(probe_words(plan->size), sizeof(uint64_t), error));
-    if (made)
+    bool has_tiles = plan->is_vast || (may_use_tiles(plan) && plan->starts_sparse);
+    block->layout = has_tiles ? &tiled_layout : unskipped_layout(plan);
+    if ((block->cells = block->layout->create(&block->plan, edges, error)))
         return block;
     cpu_free(block);
     return NULL;
@@ -112,18 +120,26 @@ static bool is_tiled(const void *cells)
     return block->layout == &tiled_layout;
 }
 
-/* If there is no memory for the other layout, the block keeps its own, which is only slower. */
-static void change_layout(CpuBlock *block)
+static bool has_scratch(CpuBlock *block)
 {
-    const Layout *layout = is_tiled(block) ? unskipped_layout(&block->plan) : &tiled_layout;
     Error ignored;
+    return block->scratch ||
+           (block->scratch = memory_allocate(probe_words(&block->plan), sizeof(uint64_t), &ignored));
+}
+
+/* A vast block needs frames for any layout but its tiles. */
+static bool may_leave_tiles(CpuBlock *block)
+{
+    const BlockPlan *plan = &block->plan;
+    Error ignored;
+    return !plan->is_vast ||
+           (!plan->is_copy && (!plan->most_bytes || bytes_to_change(*plan) <= plan->most_bytes) &&
+            (block_is_lone(plan) || edges_create(block->edges, plan, &ignored)));
+}
+
+static void move_cells(CpuBlock *block, const Layout *layout, void *cells)
+{
     Extent size = block->plan.size;
-    block->plan.starts_sparse = false;
-    block->age = 0;
-    block->has_looked = false;
-    void *cells = layout->create(&block->plan, block->edges, &ignored);
-    if (!cells)
-        return;
     if (is_tiled(block))
         tiled_drop_past(block->cells);
     for (int64_t row = 0, pitch = words_for(size.columns); row < size.rows; row += TILE_ROWS) {
@@ -133,12 +149,32 @@ static void change_layout(CpuBlock *block)
             layout->write_part(cells, rows, block->scratch, pitch);
         else
             layout->write_rows(cells, row, rows.rows, block->scratch, pitch);
+        heartbeat();
     }
     block->layout->free(block->cells);
     block->layout = layout;
     block->cells = cells;
-    /* The edges are not published again: they are right already, and some may be on their way. */
-    layout->start(cells);
+}
+
+/* If there is no memory for the other layout, the block keeps its own, which is only slower. */
+static void change_layout(CpuBlock *block)
+{
+    const Layout *layout = is_tiled(block) ? unskipped_layout(&block->plan) : &tiled_layout;
+    Error ignored;
+    block->plan.starts_sparse = false;
+    block->age = 0;
+    block->has_looked = false;
+    bool may_change = (!is_tiled(block) || may_leave_tiles(block)) && has_scratch(block);
+    void *cells = may_change ? layout->create(&block->plan, block->edges, &ignored) : NULL;
+    if (cells)
+        move_cells(block, layout, cells);
+    if (block->plan.is_vast && is_tiled(block))
+        edges_free(block->edges);
+    /* Frames are not published again: they are right already, and some may be on their way. */
+    if (cells && block->plan.is_vast)
+        layout_start(layout, cells, &block->plan);
+    else if (cells)
+        layout->start(cells);
 }
 
 static double threshold_for(const Pass *pass, double when_counted)
@@ -153,7 +189,7 @@ static double probe(CpuBlock *block)
 {
     Extent size = block->plan.size;
     int64_t rows = min64(size.rows, TILE_ROWS), bands = probed_bands(size), words = words_for(size.columns);
-    uint64_t *known = block->scratch + scratch_words(size);
+    uint64_t *known = block->scratch + scratch_words(&block->plan);
     int64_t changed = 0;
     for (int64_t band = 0; band < bands; band++) {
         int64_t first_row = (size.rows - rows) * (2 * band + 1) / (2 * bands);
@@ -174,7 +210,7 @@ static double probe(CpuBlock *block)
 static void reconsider_dense(CpuBlock *block, const Pass *pass)
 {
     block->age += pass->generations;
-    if (block->age < block->gap || (block->age % 2 && block->age < 2 * block->gap))
+    if (block->age < block->gap || (block->age % 2 && block->age < 2 * block->gap) || !has_scratch(block))
         return;
     double activity = probe(block);
     block->age = 0;
@@ -228,6 +264,24 @@ static void cpu_read(const void *cells, Region region, uint64_t *plain, int64_t 
     block->layout->read(block->cells, region, plain, pitch);
 }
 
+static bool cpu_lists_occupied(const void *cells)
+{
+    const CpuBlock *block = cells;
+    return is_tiled(block) && (block->plan.is_vast || tiled_is_mostly_empty(block->cells));
+}
+
+static bool cpu_next_occupied(const void *cells, int64_t *cursor, Region *region)
+{
+    const CpuBlock *block = cells;
+    return tiled_next_occupied(block->cells, cursor, region);
+}
+
+static int64_t cpu_tile_bytes(const void *cells)
+{
+    const CpuBlock *block = cells;
+    return is_tiled(block) ? tiled_bytes_in_use(block->cells) : 0;
+}
+
 static void cpu_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
 {
     const CpuBlock *block = cells;
@@ -266,12 +320,14 @@ static void cpu_pass_finish(void *cells, Pass *pass)
         block->layout->pass_finish(block->cells, pass);
     if (is_tiled(block))
         reconsider_tiled(block, pass);
-    else if (may_use_tiles(&block->plan))
+    else if (may_use_tiles(&block->plan) && !(block->plan.is_vast && block->layout == &planar_layout))
         reconsider_dense(block, pass);
 }
 
 static const Layout changing_layout = {
     .bytes = cpu_bytes,
+    .bytes_per_tile = tiled_bytes_per_tile,
+    .tile_bytes = cpu_tile_bytes,
     .create = cpu_create,
     .free = cpu_free,
     .write_rows = cpu_write_rows,
@@ -279,6 +335,8 @@ static const Layout changing_layout = {
     .edit = cpu_edit,
     .start = cpu_start,
     .read = cpu_read,
+    .lists_occupied = cpu_lists_occupied,
+    .next_occupied = cpu_next_occupied,
     .count_map = cpu_count_map,
     .longest_pass = cpu_longest_pass,
     .step_rim = cpu_step_rim,

@@ -1,21 +1,35 @@
 /* The edges and ghosts of the tiled layout.
  *
  * A lone block copies a changed tile's edge cells straight to its ghosts on the opposite side, so its sides
- * cost nothing while nothing happens there. Any other block exchanges whole edges. Each phase keeps what it
- * last exchanged, so that only the parts which have changed are copied from or to the tiles. */
+ * cost nothing while nothing happens there. A vast block lists what its tiles along the sides hold. Any other
+ * exchanges whole frames. Each phase keeps those that it last exchanged, so that only the parts which have
+ * changed are copied from or to the tiles. */
 #include "tiled.h"
 
 #include <string.h>
 
 typedef enum { FROM_TILES, TO_TILES } Direction;
 
-static void wrap_tile(Tiled *tiled, int phase, Cell tile)
+static void move_cells(Tiled *tiled, int phase, Region ghosts, Cell shift)
+{
+    for (int plane = 0; plane < tiled->plan->stencil->planes; plane++) {
+        uint64_t values[TILE_ROWS];
+        tiled_get(tiled, phase, plane,
+                  (Region){ghosts.row - shift.row, ghosts.column - shift.column, ghosts.rows, ghosts.columns},
+                  values);
+        for (int64_t done = 0, rows; done < ghosts.rows; done += rows) {
+            rows = rows_in_tile(ghosts, ghosts.row + done);
+            tiled_put(tiled, phase, plane, (Region){ghosts.row + done, ghosts.column, rows, ghosts.columns},
+                      values + done);
+        }
+    }
+}
+
+static void wrap_tile(Tiled *tiled, int phase, Cell place)
 {
     const BlockPlan *plan = tiled->plan;
-    Extent size = plan->size, halo = tiled->tiling.halo;
-    Region cells =
-        region_intersection(tile_region(&tiled->tiling, tile), (Region){0, 0, size.rows, size.columns});
-    Region framed = {-halo.rows, -halo.columns, size.rows + 2 * halo.rows, size.columns + 2 * halo.columns};
+    Extent size = plan->size, halo = tiled->halo;
+    Region cells = region_intersection(tile_region(place), tiled->own);
     /* Each step moves the tile by the size of the block, and keeps what then falls on the ghosts. */
     Cell first = {-(plan->wraps_rows && cells.row + cells.rows > size.rows - halo.rows),
                   -(plan->wraps_columns && cells.column + cells.columns > size.columns - halo.columns)};
@@ -23,45 +37,69 @@ static void wrap_tile(Tiled *tiled, int phase, Cell tile)
                  plan->wraps_columns && cells.column < halo.columns};
     for (int64_t down = first.row; down <= last.row; down++)
         for (int64_t across = first.column; across <= last.column; across++) {
-            if (!down && !across)
-                continue;
             Cell shift = {down * size.rows, across * size.columns};
-            Region ghosts = region_intersection(
-                (Region){cells.row + shift.row, cells.column + shift.column, cells.rows, cells.columns},
-                framed);
-            uint64_t values[TILE_ROWS];
-            tiled_get(
-                tiled, phase,
-                (Region){ghosts.row - shift.row, ghosts.column - shift.column, ghosts.rows, ghosts.columns},
-                values);
-            for (int64_t done = 0, rows; done < ghosts.rows; done += rows) {
-                rows = rows_in_tile(ghosts, ghosts.row + done);
-                tiled_put(tiled, phase, (Region){ghosts.row + done, ghosts.column, rows, ghosts.columns},
-                          values + done);
-            }
+            Region moved = {cells.row + shift.row, cells.column + shift.column, cells.rows, cells.columns};
+            if (down || across)
+                move_cells(tiled, phase, region_intersection(moved, tiled->framed), shift);
         }
 }
 
-void tiled_border_changed(Tiled *tiled, int phase, Cell tile)
+/* The parts that a side of the frame is exchanged in. */
+static int64_t side_parts(Extent size, Side side)
 {
-    if (tiled->is_lone) {
-        wrap_tile(tiled, phase, tile);
-        return;
+    return side < SIDE_WEST ? divide_up(size.columns, TILE_COLUMNS) : divide_up(size.rows, TILE_ROWS);
+}
+
+/* Each phase has two frames, and their flags. */
+int64_t tiled_border_words(const BlockPlan *plan)
+{
+    if (block_is_lone(plan) || plan->is_vast)
+        return 0;
+    FrameShape frame = frame_shape(plan);
+    return 4 * frame_words(&frame) + side_parts(plan->size, SIDE_NORTH) + side_parts(plan->size, SIDE_WEST);
+}
+
+bool tiled_create_border(Tiled *tiled, Error *error)
+{
+    int64_t words = tiled_border_words(tiled->plan);
+    if (!words)
+        return true;
+    TRY(pages_allocate(&tiled->border_pages, words, PAGES_FULLY_USED, error));
+    const FrameShape *shape = &tiled->edges->shape;
+    uint64_t *frames = tiled->border_pages.words;
+    uint8_t *flags = (uint8_t *)(frames + 4 * frame_words(shape));
+    for (Exchanged *each = tiled->exchanged; each < tiled->exchanged + 2;
+         each++, frames += 2 * frame_words(shape)) {
+        each->own = frame_at(shape, frames);
+        each->ghost = frame_at(shape, frames + frame_words(shape));
+        for (Side side = 0; side < SIDE_COUNT; flags += 2 * side_parts(shape->size, side++)) {
+            each->own_is_stale[side] = flags;
+            each->ghost_is_stale[side] = flags + side_parts(shape->size, side);
+        }
     }
-    const Exchanged *exchanged = &tiled->phases[phase].exchanged;
-    Region interior = tiled->tiling.interior;
-    const bool is_near[SIDE_COUNT] = {tile.row < interior.row, tile.row >= interior.row + interior.rows,
-                                      tile.column < interior.column,
-                                      tile.column >= interior.column + interior.columns};
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        if (is_near[side]) {
-            int64_t part = side < SIDE_WEST ? tile.column : tile.row;
+    return true;
+}
+
+void tiled_border_changed(Tiled *tiled, int phase, Cell place)
+{
+    Region cells = tile_region(place), interior = tiled->interior;
+    const bool is_near[SIDE_COUNT] = {
+        cells.row<interior.row, cells.row + cells.rows> interior.row + interior.rows,
+        cells.column<interior.column, cells.column + cells.columns> interior.column + interior.columns};
+    if (tiled->is_lone && (is_near[0] || is_near[1] || is_near[2] || is_near[3]))
+        wrap_tile(tiled, phase, place);
+    const Exchanged *exchanged = &tiled->exchanged[phase];
+    for (Side side = 0; !tiled->is_lone && !tiled->plan->is_vast && side < SIDE_COUNT; side++) {
+        int64_t part = side < SIDE_WEST ? place.column : place.row;
+        if (is_near[side] && part >= 0 && part < side_parts(tiled->plan->size, side)) {
             exchanged->own_is_stale[side][part] = 1;
             /* A halo of depth 1 is never stepped. */
             exchanged->ghost_is_stale[side][part] |= tiled->plan->depth > 1;
         }
+    }
 }
 
+/* Only a vast block has tiles with several planes, so frames have one. */
 static void copy_cells(Tiled *tiled, FramePart buffer, Region region, Direction direction)
 {
     for (int64_t row = region.row, rows; row < region.row + region.rows; row += rows) {
@@ -73,9 +111,9 @@ static void copy_cells(Tiled *tiled, FramePart buffer, Region region, Direction 
             uint64_t values[TILE_ROWS];
             if (direction == TO_TILES) {
                 strip_read(buffer.bits, part, values);
-                tiled_put(tiled, tiled->now, cells, values);
+                tiled_put(tiled, tiled->now, 0, cells, values);
             } else {
-                tiled_get(tiled, tiled->now, cells, values);
+                tiled_get(tiled, tiled->now, 0, cells, values);
                 strip_write(buffer.bits, part, values);
             }
         }
@@ -85,15 +123,14 @@ static void copy_cells(Tiled *tiled, FramePart buffer, Region region, Direction 
 /* Between the tiles and the present phase's copy of a ghost or an edge. */
 static void copy_stale_parts(Tiled *tiled, Side side, Direction direction)
 {
-    const Exchanged *exchanged = &tiled->phases[tiled->now].exchanged;
+    const Exchanged *exchanged = &tiled->exchanged[tiled->now];
     bool is_ghost = direction == TO_TILES;
     FramePart buffer = edges_part(tiled->edges, is_ghost ? &tiled->edges->ghost : &tiled->edges->own, side);
     buffer.bits = (is_ghost ? exchanged->ghost.sides : exchanged->own.sides)[side];
     uint8_t *is_stale = (is_ghost ? exchanged->ghost_is_stale : exchanged->own_is_stale)[side];
-    const uint8_t *end = is_stale + side_parts(&tiled->tiling, side);
+    const uint8_t *end = is_stale + side_parts(tiled->plan->size, side);
     for (uint8_t *flag = is_stale; (flag = memchr(flag, 1, (size_t)(end - flag))); *flag++ = 0) {
-        Region tile = tile_region(&tiled->tiling, (Cell){flag - is_stale, flag - is_stale}),
-               whole = buffer.cells;
+        Region tile = tile_region((Cell){flag - is_stale, flag - is_stale}), whole = buffer.cells;
         Region part = side < SIDE_WEST ? (Region){whole.row, tile.column, whole.rows, tile.columns}
                                        : (Region){tile.row, whole.column, tile.rows, whole.columns};
         copy_cells(tiled, buffer, region_intersection(part, whole), direction);
@@ -109,9 +146,7 @@ static void compare_ghost(const Tiled *tiled, const Exchanged *exchanged, Side s
     if (memcmp(known, fresh, (size_t)shape->side_words[side] * sizeof *known) == 0)
         return;
     int64_t part_bits = TILE_ROWS * shape->halo.columns;
-    uint8_t *is_stale =
-        exchanged->ghost_is_stale[side] + (side < SIDE_WEST ? tiled->tiling.margin.columns / TILE_COLUMNS
-                                                            : tiled->tiling.margin.rows / TILE_ROWS);
+    uint8_t *is_stale = exchanged->ghost_is_stale[side];
     for (int64_t word = 0; word < shape->side_words[side]; word++) {
         uint64_t differs = known[word] ^ fresh[word];
         if (!differs)
@@ -126,10 +161,99 @@ static void compare_ghost(const Tiled *tiled, const Exchanged *exchanged, Side s
     }
 }
 
+/* The cells of a border tile that lie in a part of the frame, which may be none. */
+static Region cells_in_part(const Tiled *tiled, int64_t index, const FramePart *part)
+{
+    return region_intersection(tile_region(tile_place(tiled, tiled->pool.border.ids[index])), part->cells);
+}
+
+static void list_edges(Tiled *tiled)
+{
+    int planes = tiled->plan->stencil->planes;
+    for (int index = 0; index < FRAME_PARTS; index++) {
+        FramePart part = edges_part(tiled->edges, &tiled->edges->own, index);
+        EdgeList *list = &tiled->edges->own_lists[index];
+        list->count = 0;
+        for (int64_t i = 0; i < tiled->pool.border.count; i++) {
+            Region cells = cells_in_part(tiled, i, &part);
+            for (int plane = 0; !region_is_empty(cells) && plane < planes; plane++) {
+                uint64_t values[TILE_ROWS];
+                tiled_get(tiled, tiled->now, plane, cells, values);
+                for (int64_t row = 0; row < cells.rows; row++) {
+                    int64_t line = (cells.row + row - part.cells.row) * planes + plane;
+                    if (values[row])
+                        edge_list_add(
+                            tiled->edges, tiled->plan, list,
+                            (EdgeWord){line * part.width + cells.column - part.cells.column, values[row]});
+                }
+            }
+        }
+    }
+}
+
+/* Has room in `border_pages` for a tile of plain rows for each border tile. */
+static bool has_room_for_ghosts(Tiled *tiled)
+{
+    Error error;
+    int64_t words = tiled->pool.border.count * tiled->pool.arrays.tile_words;
+    if (8 * words <= tiled->border_pages.bytes ||
+        pages_resize(&tiled->border_pages, 2 * words, PAGES_FULLY_USED, &error))
+        return true;
+    edges_note_loss(tiled->edges, tiled->plan, &error);
+    return false;
+}
+
+/* A word of a narrow strip may have several lines, and any word may lie across two tiles. */
+static void gather_word(Tiled *tiled, const FramePart *part, EdgeWord word)
+{
+    int planes = tiled->plan->stencil->planes;
+    while (word.bits) {
+        int skipped = __builtin_ctzll(word.bits);
+        int64_t line = (word.position + skipped) / part->width,
+                across = (word.position + skipped) % part->width;
+        Cell cell = {part->cells.row + line / planes, part->cells.column + across};
+        int64_t shift = cell.column & (TILE_COLUMNS - 1);
+        uint64_t bits = word.bits >> skipped & low_bits(min64(part->width - across, TILE_COLUMNS - shift));
+        word.bits ^= bits << skipped;
+        TileId id = pool_make(tiled, tile_with(cell.row, cell.column));
+        if (id && has_room_for_ghosts(tiled))
+            tiled->border_pages
+                .words[tiled->pool.arrays.tiles[id].border_index * tiled->pool.arrays.tile_words +
+                       line % planes * TILE_ROWS + (cell.row & (TILE_ROWS - 1))] |= bits << shift;
+    }
+}
+
+/* Ghosts that are not listed are dead. They are first put together aside, so that only a change wakes tiles.
+ */
+static void take_listed_ghosts(Tiled *tiled)
+{
+    for (int index = 0; index < FRAME_PARTS && has_room_for_ghosts(tiled); index++) {
+        FramePart part = edges_part(tiled->edges, &tiled->edges->ghost, index);
+        const EdgeList *list = &tiled->edges->ghost_lists[index];
+        for (int64_t i = 0; i < list->count; i++)
+            gather_word(tiled, &part, list->words[i]);
+        for (int64_t i = 0, count = tiled->pool.border.count; i < count && !tiled->edges->is_lost; i++) {
+            Region cells = cells_in_part(tiled, i, &part);
+            for (int plane = 0; !region_is_empty(cells) && plane < tiled->plan->stencil->planes; plane++) {
+                uint64_t *values = tiled->border_pages.words + i * tiled->pool.arrays.tile_words +
+                                   (int64_t)plane * TILE_ROWS + (cells.row & (TILE_ROWS - 1));
+                for (int64_t row = 0; row < cells.rows; row++)
+                    values[row] >>= cells.column & (TILE_COLUMNS - 1);
+                tiled_put(tiled, tiled->now, plane, cells, values);
+                memset(values, 0, (size_t)cells.rows * sizeof *values);
+            }
+        }
+    }
+}
+
 void tiled_import_ghosts(Tiled *tiled)
 {
+    if (tiled->plan->is_vast) {
+        take_listed_ghosts(tiled);
+        return;
+    }
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        compare_ghost(tiled, &tiled->phases[tiled->now].exchanged, side);
+        compare_ghost(tiled, &tiled->exchanged[tiled->now], side);
         copy_stale_parts(tiled, side, TO_TILES);
     }
     for (int part = SIDE_COUNT; part < FRAME_PARTS; part++) {
@@ -141,9 +265,13 @@ void tiled_import_ghosts(Tiled *tiled)
 void tiled_publish(void *cells)
 {
     Tiled *tiled = cells;
+    if (tiled->plan->is_vast) {
+        list_edges(tiled);
+        return;
+    }
     for (Side side = 0; side < SIDE_COUNT; side++) {
         copy_stale_parts(tiled, side, FROM_TILES);
-        memcpy(tiled->edges->own.sides[side], tiled->phases[tiled->now].exchanged.own.sides[side],
+        memcpy(tiled->edges->own.sides[side], tiled->exchanged[tiled->now].own.sides[side],
                (size_t)tiled->edges->shape.side_words[side] * sizeof(uint64_t));
     }
     edges_fill_corners(tiled->edges);

@@ -1,91 +1,109 @@
 /* Reading, writing and counting the cells of the tiled layout. */
 #include "tiled.h"
 
+#include "base/heartbeat.h"
+
 #include <assert.h>
 
 /* The ash of a soup has one live cell in 35. A tile with twice that many is likely to be awake. */
 enum { CROWDED_ABOVE_ONE_IN = 16 };
 
-/* The first word of the tile that has this cell. */
-static uint64_t *tile_words(const Tiled *tiled, int phase, Cell cell)
-{
-    const Tiling *tiling = &tiled->tiling;
-    return tiled->phases[phase].cells +
-           (uint64_t)(cell.column + tiling->margin.columns) / TILE_COLUMNS * tiling->stride +
-           ((cell.row + tiling->margin.rows) & -TILE_ROWS);
-}
-
-void tiled_get(const Tiled *tiled, int phase, Region region, uint64_t *values)
+void tiled_get(const Tiled *tiled, int phase, int plane, Region region, uint64_t *values)
 {
     assert(rows_in_tile(region, region.row) == region.rows);
-    const uint64_t *words = tile_words(tiled, phase, (Cell){region.row, region.column});
-    const uint8_t *order = tiled->tiling.word_of_row + (region.row & (TILE_ROWS - 1));
-    int64_t shift = region.column & (TILE_COLUMNS - 1), stride = tiled->tiling.stride;
+    Cell place = tile_with(region.row, region.column);
+    const uint8_t *order = tiled->word_of_row + (region.row & (TILE_ROWS - 1));
+    int64_t shift = region.column & (TILE_COLUMNS - 1), first_word = (int64_t)plane * TILE_ROWS;
     uint64_t mask = low_bits(region.columns);
+    const uint64_t *words = tile_cells(tiled, phase, pool_find(&tiled->pool, place)) + first_word;
     for (int64_t row = 0; row < region.rows; row++)
         values[row] = words[order[row]] >> shift & mask;
-    if (shift + region.columns > TILE_COLUMNS)
-        for (int64_t row = 0; row < region.rows; row++)
-            values[row] |= words[stride + order[row]] << (TILE_COLUMNS - shift) & mask;
+    if (shift + region.columns <= TILE_COLUMNS)
+        return;
+    words =
+        tile_cells(tiled, phase, pool_find(&tiled->pool, (Cell){place.row, place.column + 1})) + first_word;
+    for (int64_t row = 0; row < region.rows; row++)
+        values[row] |= words[order[row]] << (TILE_COLUMNS - shift) & mask;
 }
 
 /* Writes (value << left >> right) into rows of one tile. */
-static void put_in_tile(Tiled *tiled, int phase, int64_t tile_column, Region region, const uint64_t *values,
+static void put_in_tile(Tiled *tiled, int phase, int plane, Cell place, Region region, const uint64_t *values,
                         int64_t left, int64_t right)
 {
-    int64_t first_row = region.row + tiled->tiling.margin.rows, top = first_row % TILE_ROWS;
-    uint64_t *words = tiled->phases[phase].cells + tile_column * tiled->tiling.stride + first_row - top;
-    const uint8_t *order = tiled->tiling.word_of_row + top;
+    int64_t top = region.row & (TILE_ROWS - 1), first_word = (int64_t)plane * TILE_ROWS;
+    const uint8_t *order = tiled->word_of_row + top;
+    TileId id = pool_find(&tiled->pool, place);
+    uint64_t *words = tile_cells(tiled, phase, id) + first_word;
     uint64_t mask = low_bits(region.columns) << left >> right, differs = 0;
     for (int64_t row = 0; row < region.rows; row++)
         differs |= (words[order[row]] ^ values[row] << left >> right) & mask;
-    if (!differs)
-        return; /* and untouched memory stays unmapped */
+    if (!differs || (!id && !(id = pool_make(tiled, place))))
+        return;
+    words = tile_cells(tiled, phase, id) + first_word;
     for (int64_t row = 0; row < region.rows; row++)
         words[order[row]] ^= (words[order[row]] ^ values[row] << left >> right) & mask;
 
-    const TileSet *awake = &tiled->phases[phase].awake;
-    Extent size = tiled->plan->size, reach = tiled->plan->stencil->reach;
-    Cell tile = {first_row / TILE_ROWS, tile_column};
-    uint64_t three =
-        (uint64_t)(top < reach.rows) | 2U | (uint64_t)(top + region.rows + reach.rows > TILE_ROWS) << 2;
-    tile_set_add_three(awake, tile, three);
-    if (differs & low_bits(reach.columns))
-        tile_set_add_three(awake, (Cell){tile.row, tile.column - 1}, three);
-    if (differs & ~low_bits(TILE_COLUMNS - reach.columns))
-        tile_set_add_three(awake, (Cell){tile.row, tile.column + 1}, three);
-    bool is_own =
-        region.row >= 0 && region.row < size.rows && region.column >= 0 && region.column < size.columns;
-    if (is_own)
-        tile_set_add_three(&tiled->written, tile, 2);
+    bool is_own = !region_is_empty(region_intersection(region, tiled->own));
+    Tile *tile = &tiled->pool.arrays.tiles[id];
+    if (is_own && !tile->is_written) {
+        tile->is_written = true;
+        tiled->pool.written.ids[tiled->pool.written.count++] = id;
+    }
+    if (tiled->plan->is_copy)
+        return;
+    tiled_wake_around(tiled, phase, place, (TileMask){low_bits(region.rows) << top, differs});
     /* These cells don't follow from the other phase, so the step that overwrites them must not be skipped. A
      * lone block never steps its ghosts. */
     if (is_own || !tiled->is_lone)
-        tile_set_add_three(&tiled->phases[!phase].awake, tile, 2);
+        tiled_wake(tiled, !phase, region);
 }
 
-void tiled_put(Tiled *tiled, int phase, Region region, const uint64_t *values)
+void tiled_put(Tiled *tiled, int phase, int plane, Region region, const uint64_t *values)
 {
-    int64_t column = region.column + tiled->tiling.margin.columns, shift = column % TILE_COLUMNS;
-    put_in_tile(tiled, phase, column / TILE_COLUMNS, region, values, shift, 0);
+    Cell place = tile_with(region.row, region.column);
+    int64_t shift = region.column & (TILE_COLUMNS - 1);
+    put_in_tile(tiled, phase, plane, place, region, values, shift, 0);
     if (shift + region.columns > TILE_COLUMNS)
-        put_in_tile(tiled, phase, column / TILE_COLUMNS + 1, region, values, 0, TILE_COLUMNS - shift);
+        put_in_tile(tiled, phase, plane, (Cell){place.row, place.column + 1}, region, values, 0,
+                    TILE_COLUMNS - shift);
 }
 
-void tiled_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch)
+/* The piece of a region that begins so many rows and words into it, and fits tiled_get and tiled_put. */
+static Region piece_at(Region region, int64_t row, int64_t word)
+{
+    return (Region){region.row + row, region.column + 64 * word, rows_in_tile(region, region.row + row),
+                    min64(64, region.columns - 64 * word)};
+}
+
+bool tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     Tiled *tiled = cells;
-    int64_t columns = tiled->plan->size.columns;
-    for (int64_t done = 0, count; done < rows; done += count) {
-        count = min64(rows - done, TILE_ROWS - (first_row + done) % TILE_ROWS);
-        for (int64_t word = 0; word < words_for(columns); word++) {
-            uint64_t values[TILE_ROWS];
-            for (int64_t row = 0; row < count; row++)
-                values[row] = plain[(done + row) * pitch + word];
-            tiled_put(tiled, tiled->now,
-                      (Region){first_row + done, 64 * word, count, min64(64, columns - 64 * word)}, values);
-        }
-    }
+    int planes = tiled->plan->stencil->planes;
+    for (int64_t done = 0; done < region.rows; done += piece_at(region, done, 0).rows)
+        for (int plane = 0; plane < planes; plane++)
+            for (int64_t word = 0; word < words_for(region.columns); word++) {
+                uint64_t values[TILE_ROWS];
+                Region piece = piece_at(region, done, word);
+                for (int64_t row = 0; row < piece.rows; row++)
+                    values[row] = plain[((done + row) * planes + plane) * pitch + word];
+                tiled_put(tiled, tiled->now, plane, piece, values);
+            }
+    return true;
+}
+
+void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
+{
+    const Tiled *tiled = cells;
+    int planes = tiled->plan->stencil->planes;
+    for (int64_t done = 0; done < region.rows; done += piece_at(region, done, 0).rows)
+        for (int plane = 0; plane < planes; plane++)
+            for (int64_t word = 0; word < words_for(region.columns); word++) {
+                uint64_t values[TILE_ROWS];
+                Region piece = piece_at(region, done, word);
+                tiled_get(tiled, tiled->now, plane, piece, values);
+                for (int64_t row = 0; row < piece.rows; row++)
+                    plain[((done + row) * planes + plane) * pitch + word] = values[row];
+            }
 }
 
 void tiled_edit(void *cells, CellWord word, CellEdit edit)
@@ -96,103 +114,99 @@ void tiled_edit(void *cells, CellWord word, CellEdit edit)
     int64_t skipped = __builtin_ctzll(word.bits);
     uint64_t bits = word.bits >> skipped, value;
     Region region = {word.row, word.column + skipped, 1, 64 - __builtin_clzll(bits)};
-    tiled_get(tiled, tiled->now, region, &value);
-    value = edit == CELLS_FLIP ? value ^ bits : value | bits;
-    tiled_put(tiled, tiled->now, region, &value);
-}
-
-void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
-{
-    const Tiled *tiled = cells;
-    for (int64_t done = 0, rows; done < region.rows; done += rows) {
-        rows = rows_in_tile(region, region.row + done);
-        for (int64_t word = 0; word < words_for(region.columns); word++) {
-            uint64_t values[TILE_ROWS];
-            Region part = {region.row + done, region.column + 64 * word, rows,
-                           min64(64, region.columns - 64 * word)};
-            tiled_get(tiled, tiled->now, part, values);
-            for (int64_t row = 0; row < rows; row++)
-                plain[(done + row) * pitch + word] = values[row];
-        }
+    for (int plane = 0; plane < tiled->plan->stencil->planes; plane++) {
+        tiled_get(tiled, tiled->now, plane, region, &value);
+        value = plane ? value & ~bits : edit == CELLS_FLIP ? value ^ bits : value | bits;
+        tiled_put(tiled, tiled->now, plane, region, &value);
     }
 }
 
-static TileCounts *counts_of(const Tiled *tiled, Cell tile)
+bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region)
 {
-    return &tiled->phases[tiled->now].counts[tile.column * tiled->tiling.tiles.rows + tile.row];
+    const Tiled *tiled = cells;
+    while (++*cursor < tiled->pool.count) {
+        const Tile *tile = &tiled->pool.arrays.tiles[*cursor];
+        *region = region_intersection(tile_region((Cell){tile->row, tile->column}), tiled->own);
+        TileCounts counts = tile->counts[tiled->now];
+        if ((tile->is_written || counts.population || counts.dying) && !region_is_empty(*region))
+            return true;
+    }
+    return false;
+}
+
+/* The cells of a region within one tile that have a bit in any of the planes from `first` to `end`. */
+static uint16_t count_in_planes(const Tiled *tiled, Region region, int first, int end)
+{
+    uint64_t any[TILE_ROWS] = {0}, values[TILE_ROWS];
+    for (int plane = first; plane < end; plane++) {
+        tiled_get(tiled, tiled->now, plane, region, values);
+        for (int64_t row = 0; row < region.rows; row++)
+            any[row] |= values[row];
+    }
+    return first < end ? (uint16_t)tiled->kernel->count_columns(any, region.rows, ~UINT64_C(0)) : 0;
 }
 
 int64_t tiled_note_written(Tiled *tiled)
 {
-    const TileSet *written = &tiled->written;
-    Region own = {0, 0, tiled->plan->size.rows, tiled->plan->size.columns};
+    TileList *written = &tiled->pool.written;
+    Counts *total = &tiled->totals[tiled->now];
     int64_t crowded = 0;
-    for (int64_t group = 0; (group = tile_set_next(written, group)) < written->groups; group++) {
-        Cell first = tile_set_place(written, group);
-        uint64_t members = tile_set_take(written, group);
-        tile_set_add(&tiled->occupied, group, members);
-        for (; members; members &= members - 1) {
-            Cell tile = {first.row + __builtin_ctzll(members), first.column};
-            Region part = region_intersection(tile_region(&tiled->tiling, tile), own);
-            uint64_t values[TILE_ROWS];
-            tiled_get(tiled, tiled->now, part, values);
-            int64_t population =
-                cpu_kernel(tiled->plan)->tiles->count_columns(values, part.rows, ~UINT64_C(0));
-            int64_t growth = population - (uint32_t)*counts_of(tiled, tile);
-            tiled->phases[tiled->now].total.population += growth;
-            *counts_of(tiled, tile) += (uint64_t)growth;
-            crowded += population * CROWDED_ABOVE_ONE_IN > part.rows * part.columns;
-            tiled_border_changed(tiled, tiled->now, tile);
-        }
+    for (int64_t i = 0; i < written->count; i++) {
+        Tile *tile = &tiled->pool.arrays.tiles[written->ids[i]];
+        Cell place = {tile->row, tile->column};
+        Region part = region_intersection(tile_region(place), tiled->own);
+        TileCounts *counts = &tile->counts[tiled->now], before = *counts;
+        counts->population = count_in_planes(tiled, part, 0, 1);
+        counts->dying = count_in_planes(tiled, part, 1, tiled->plan->stencil->planes);
+        total->population += counts->population - before.population;
+        total->dying += counts->dying - before.dying;
+        crowded += (int64_t)counts->population * CROWDED_ABOVE_ONE_IN > part.rows * part.columns;
+        tile->is_written = false;
+        if (!tiled->plan->is_copy)
+            tiled_border_changed(tiled, tiled->now, place);
+        heartbeat();
     }
+    tiled->work += written->count;
+    written->count = 0;
     return crowded;
 }
 
-/* Adds those cells of a tile that lie in `wanted` to the squares of the map that they fall in. */
-static void count_tile(const Tiled *tiled, const MapWindow *window, Cell tile, Region wanted)
+/* Adds the cells of a tile that lie in `part` to the squares of the map that they fall in. */
+static void count_tile(const Tiled *tiled, const MapWindow *window, const Tile *tile, Region part)
 {
     int shift = __builtin_ctzll((uint64_t)window->tile);
-    Region part = region_intersection(tile_region(&tiled->tiling, tile), wanted);
     Cell origin = window->origin, from = {origin.row + part.row, origin.column + part.column};
     Cell first = {from.row >> shift, from.column >> shift};
     Cell last = {(from.row + part.rows - 1) >> shift, (from.column + part.columns - 1) >> shift};
     if (part.rows == TILE_ROWS && first.row == last.row && first.column == last.column) {
-        window->counts[first.row * window->pitch + first.column] += (uint32_t)*counts_of(tiled, tile);
+        window->counts[first.row * window->pitch + first.column] += tile->counts[tiled->now].population;
         return;
     }
     uint64_t values[TILE_ROWS];
-    tiled_get(tiled, tiled->now, part, values);
+    tiled_get(tiled, tiled->now, 0, part, values);
     for (int64_t row = first.row; row <= last.row; row++)
         for (int64_t column = first.column; column <= last.column; column++) {
             Region square = {(row << shift) - origin.row, (column << shift) - origin.column, window->tile,
                              window->tile};
             square = region_intersection(part, square);
             window->counts[row * window->pitch + column] +=
-                cpu_kernel(tiled->plan)
-                    ->tiles->count_columns(values + (square.row - part.row), square.rows,
-                                           low_bits(square.columns) << (square.column - part.column));
+                tiled->kernel->count_columns(values + (square.row - part.row), square.rows,
+                                             low_bits(square.columns) << (square.column - part.column));
         }
 }
 
 void tiled_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
 {
     const Tiled *tiled = cells;
-    const TileSet *occupied = &tiled->occupied;
-    Extent size = tiled->plan->size;
-    if (window->tile > MAX_SIDE && end_row - first_row == size.rows) {
-        window->counts[0] += tiled->phases[tiled->now].total.population;
+    if (window->tile > MAX_SIDE && end_row - first_row == tiled->own.rows) {
+        window->counts[0] += tiled->totals[tiled->now].population;
         return;
     }
-    Region wanted = {first_row, 0, end_row - first_row, size.columns};
-    int64_t top = (tiled->tiling.margin.rows + first_row) / TILE_ROWS;
-    int64_t bottom = divide_up(tiled->tiling.margin.rows + end_row, TILE_ROWS);
-    for (int64_t group = 0; (group = tile_set_next(occupied, group)) < occupied->groups; group++) {
-        Cell first = tile_set_place(occupied, group);
-        uint64_t members = occupied->levels[0][group] & bit_range(top - first.row, bottom - first.row);
-        for (; members; members &= members - 1) {
-            Cell tile = {first.row + __builtin_ctzll(members), first.column};
-            if ((uint32_t)*counts_of(tiled, tile))
-                count_tile(tiled, window, tile, wanted);
-        }
+    Region wanted = {first_row, 0, end_row - first_row, tiled->own.columns};
+    for (TileId id = 1; id < tiled->pool.count; id++) {
+        const Tile *tile = &tiled->pool.arrays.tiles[id];
+        Region part = region_intersection(tile_region(tile_place(tiled, id)), wanted);
+        if (tile->counts[tiled->now].population && !region_is_empty(part))
+            count_tile(tiled, window, tile, part);
     }
 }

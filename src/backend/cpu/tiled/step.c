@@ -1,137 +1,198 @@
-/* The passes of the tiled layout.
- *
- * While few tiles are awake, each generation simply goes through the set of them. When they are too many for
- * the cache, several generations go through the block as one wave, each a column of tiles behind the one
- * before. The columns at the two ends depend on each other where the block wraps, so they are left until
- * afterwards:
- *
- *     generation 3    b b b a a a a a a b b b        a: in the wave, from west to east
- *     generation 2    b b a a a a a a a a b b        b: afterwards, a generation at a time
- *     generation 1    b a a a a a a a a a a b
- *
- * A column overwrites what it held two generations before. Its neighbours are done with that by then. */
+/* The passes of the tiled layout. The kernel goes through the plain tiles by itself, and leaves here those of
+ * the general kind. */
 #include "tiled.h"
 
-#include <string.h>
+#include "base/heartbeat.h"
 
-enum { WAVE_GENERATIONS = 8, CACHED_TILES = 600 };
-
-/* The tiles of a group that lie in a region of tiles. */
-static uint64_t group_within(Cell first, Region tiles)
+void tiled_wake(Tiled *tiled, int phase, Region cells)
 {
-    bool has_column = first.column >= tiles.column && first.column < tiles.column + tiles.columns;
-    return has_column ? bit_range(tiles.row - first.row, tiles.row + tiles.rows - first.row) : 0;
+    cells = region_intersection(cells, tiled->updated);
+    if (region_is_empty(cells))
+        return;
+    Extent group = tiled->groups.tiles;
+    Cell first = tile_with(cells.row, cells.column);
+    Cell last = tile_with(cells.row + cells.rows - 1, cells.column + cells.columns - 1);
+    if (tiled->groups.sums)
+        first = (Cell){first.row - wrap64(first.row, group.rows),
+                       first.column - wrap64(first.column, group.columns)};
+    TileArrays *arrays = &tiled->pool.arrays;
+    for (int64_t row = first.row; row <= last.row; row += group.rows)
+        for (int64_t column = first.column; column <= last.column; column += group.columns) {
+            TileId id = pool_make(tiled, (Cell){row, column});
+            if (arrays->is_asleep[phase][id])
+                arrays->awake[phase].ids[arrays->awake[phase].count++] = id;
+            arrays->is_asleep[phase][id] = 0;
+        }
 }
 
-static TileMask tile_mask(const Tiling *tiling, Cell tile, Region region)
+void tiled_wake_around(Tiled *tiled, int phase, Cell place, TileMask differs)
 {
-    Region cells = tile_region(tiling, tile);
-    int64_t row = region.row - cells.row, column = region.column - cells.column;
-    return (TileMask){bit_range(row, row + region.rows), bit_range(column, column + region.columns)};
+    Extent reach = tiled->plan->stencil->reach;
+    int64_t top = __builtin_ctzll(differs.rows) - reach.rows,
+            west = __builtin_ctzll(differs.columns) - reach.columns;
+    tiled_wake(tiled, phase,
+               (Region){place.row * TILE_ROWS + top, place.column * TILE_COLUMNS + west,
+                        64 - __builtin_clzll(differs.rows) + reach.rows - top,
+                        64 - __builtin_clzll(differs.columns) + reach.columns - west});
 }
 
-/* Whether a tile's differences reach any tile that is not whole. Only then can a lone block's edge have
- * changed. */
-static bool reaches_out(Region whole, Cell tile, int64_t bit, Reached reached)
-{
-    return (tile.column == whole.column && reached.west) ||
-           (tile.column == whole.column + whole.columns - 1 && reached.east) ||
-           (tile.row == whole.row && reached.middle >> bit & 1) ||
-           (tile.row == whole.row + whole.rows - 1 && reached.middle >> bit & 4);
-}
-
-static uint64_t step_border(TileStep *step, int64_t group, uint64_t members)
+/* The kernel has woken the neighbours that there are. This makes the others, and passes changes on to the
+ * edges. With a halo of one cell, an edge changes just when a difference reaches out of the block. */
+static void alert(TileStep *step, TileId id, unsigned reached)
 {
     Tiled *tiled = step->cells;
-    const Tiling *tiling = &tiled->tiling;
-    const TileKernel *kernel = cpu_kernel(tiled->plan)->tiles;
-    Region own = {0, 0, tiled->plan->size.rows, tiled->plan->size.columns};
-    Cell first = tile_set_place(&step->awake, group);
-    uint64_t interior = group_within(first, tiling->interior), whole = group_within(first, tiling->whole);
-    for (uint64_t rest = members & ~interior & group_within(first, tiling->stepped); rest; rest &= rest - 1) {
-        int64_t bit = __builtin_ctzll(rest);
-        Cell tile = {first.row + bit, first.column};
-        bool matters;
-        if (whole >> bit & 1) {
-            matters =
-                reaches_out(tiling->whole, tile, bit, kernel->step_tiles(step, group, rest & -rest, NULL));
-        } else {
-            const TileMask masks[] = {tile_mask(tiling, tile, tiling->updated), tile_mask(tiling, tile, own)};
-            matters = kernel->step_tiles(step, group, rest & -rest, masks).middle != 0;
+    Cell place = tile_place(tiled, id);
+    unsigned missing = 0, outward = 0;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        Region beside = tile_region((Cell){place.row + direction % 3 - 1, place.column + direction / 3 - 1});
+        outward |= (unsigned)region_is_empty(region_intersection(beside, tiled->own)) << direction;
+        if (tiled->pool.arrays.tiles[id].around[direction] ||
+            region_is_empty(region_intersection(beside, tiled->updated)))
+            continue;
+        if (reached >> direction & 1)
+            tiled_wake(tiled, !step->source, beside);
+        else
+            missing |= 1U << direction;
+    }
+    if (tiled->plan->depth > 1 && tiled->pool.arrays.tiles[id].kind == TILE_OUTER)
+        outward = 1U << HERE;
+    tiled->pool.arrays.tiles[id].alerts = (uint16_t)(missing | outward);
+    if (reached & outward)
+        tiled_border_changed(tiled, !step->source, place);
+}
+
+static void commit(Tiled *tiled, TileId id, const uint64_t next[TILE_ROWS])
+{
+    Cell place = tile_place(tiled, id);
+    TileMask differs = tiled->kernel->commit(&tiled->step, id, next, tile_mask(place, tiled->updated),
+                                             tile_mask(place, tiled->own));
+    if (!differs.rows)
+        return;
+    tiled_wake_around(tiled, !tiled->now, place, differs);
+    tiled_border_changed(tiled, !tiled->now, place);
+}
+
+/* Sums take this many rows at a time. */
+enum { SUMMED_ROWS = TILE_ROWS / 2 };
+
+/* A margin has the reach, and as much again that the sums may take for dead. */
+bool tiled_create_groups(Tiled *tiled, Error *error)
+{
+    const Stencil *stencil = tiled->plan->stencil;
+    if (stencil->kind != STENCIL_LARGER || !sums_are_needed(stencil))
+        return true;
+    TileGroups *groups = &tiled->groups;
+    int64_t reach = stencil->reach.rows;
+    groups->margin_words = words_for(reach + sums_dead_margin(stencil));
+    groups->row_words = round_up(4 * groups->margin_words, LINE_WORDS);
+    groups->tiles = (Extent){divide_up(2 * reach, TILE_ROWS), groups->row_words - 2 * groups->margin_words};
+    int64_t lines = (groups->tiles.rows * TILE_ROWS + 2 * reach) * stencil->planes;
+    TRY(pages_allocate(&groups->pages, (lines + BAND_VECTORS + TILE_ROWS) * groups->row_words,
+                       PAGES_FULLY_USED, error));
+    groups->rows = groups->pages.words;
+    groups->next = groups->rows + lines * groups->row_words;
+    groups->born = groups->next + BAND_VECTORS * groups->row_words;
+    return (groups->sums = sums_create(stencil, cpu_kernel(tiled->plan)->planar, groups->row_words, error)) !=
+           NULL;
+}
+
+/* Fills `born` for the row of tiles that begins so many rows down in the group. */
+static void sum_tile_row(Tiled *tiled, int64_t first_row)
+{
+    const TileGroups *groups = &tiled->groups;
+    const Stencil *stencil = tiled->plan->stencil;
+    int64_t vector = cpu_kernel(tiled->plan)->words;
+    PlanarBand band = {
+        .row_pitch = stencil->planes * groups->row_words, .rows = SUMMED_ROWS, .next = groups->next};
+    for (int64_t done = 0; done < TILE_ROWS; done += SUMMED_ROWS) {
+        band.cells = groups->rows + (stencil->reach.rows + first_row + done) * band.row_pitch;
+        sums_apply(groups->sums, &band, first_row + done);
+        for (int64_t tile = 0; tile < groups->tiles.columns; tile++) {
+            int64_t word = groups->margin_words + tile, lane = word & (vector - 1);
+            for (int64_t row = 0; row < SUMMED_ROWS; row++)
+                groups->born[tile * TILE_ROWS + done + row] =
+                    band.next[(word - lane) * BAND_VECTORS + (1 + row) * vector + lane];
         }
-        if (matters)
-            tiled_border_changed(tiled, step->phase, tile);
-    }
-    return members & interior;
-}
-
-/* Steps the tiles that are awake in some columns, which may include the set's rim. */
-static void step_columns(Tiled *tiled, TileStep *step, int64_t first, int64_t end)
-{
-    cpu_kernel(tiled->plan)
-        ->tiles->step_awake(step, tile_set_column_start(&step->awake, first),
-                            tile_set_column_start(&step->awake, end));
-}
-
-static void step_wave(Tiled *tiled, TileStep *steps, int64_t generations)
-{
-    /* A last column of only a few cells lets the one before it reach around the block too. */
-    int64_t west = tiled->tiling.interior.column + 1, east = west + tiled->tiling.interior.columns - 2;
-    for (int64_t front = west; front < east; front++)
-        for (int64_t i = 0; i < generations && front - i >= west + i; i++)
-            step_columns(tiled, &steps[i], front - i, front - i + 1);
-    for (int64_t i = 0; i < generations; i++) {
-        step_columns(tiled, &steps[i], -RIM_COLUMNS, west + i);
-        step_columns(tiled, &steps[i], east - i, tiled->tiling.tiles.columns + RIM_COLUMNS);
     }
 }
 
-static TileStep step_from(Tiled *tiled, int phase)
+/* Reads a group into plain rows, for the running sums of the planar layout. */
+static void step_group(Tiled *tiled, Cell first)
 {
-    return (TileStep){.stencil = tiled->plan->stencil,
-                      .program = tiled->program,
-                      .source = tiled->phases[phase].cells,
-                      .target = tiled->phases[!phase].cells,
-                      .stride = tiled->tiling.stride,
-                      .tile_rows = tiled->tiling.tiles.rows,
-                      .awake = tiled->phases[phase].awake,
-                      .woken = tiled->phases[!phase].awake,
-                      .occupied = tiled->occupied,
-                      .interior = tiled->tiling.interior,
-                      .step_border = step_border,
-                      .cells = tiled,
-                      .phase = !phase,
-                      .tile_counts = tiled->phases[!phase].counts};
+    const TileGroups *groups = &tiled->groups;
+    int64_t reach = tiled->plan->stencil->reach.rows;
+    Region read = {first.row * TILE_ROWS - reach, (first.column - groups->margin_words) * TILE_COLUMNS,
+                   groups->tiles.rows * TILE_ROWS + 2 * reach, groups->row_words * TILE_COLUMNS};
+    tiled_read(tiled, read, groups->rows, groups->row_words);
+    sums_begin(groups->sums, 0, read.columns);
+    for (int64_t row = 0; row < groups->tiles.rows; row++) {
+        sum_tile_row(tiled, row * TILE_ROWS);
+        for (int64_t column = 0; column < groups->tiles.columns; column++) {
+            Cell place = {first.row + row, first.column + column};
+            const uint64_t *born = groups->born + column * TILE_ROWS;
+            uint64_t any = 0;
+            for (int word = 0; word < TILE_ROWS; word++)
+                any |= born[word];
+            TileId id = any ? pool_make(tiled, place) : pool_find(&tiled->pool, place);
+            if (id)
+                commit(tiled, id, born);
+        }
+    }
+    heartbeat();
 }
 
-static void step_all(Tiled *tiled, TileStep *step)
+static void begin_step(Tiled *tiled)
 {
-    step_columns(tiled, step, -RIM_COLUMNS, tiled->tiling.tiles.columns + RIM_COLUMNS);
+    tiled->step = (TileStep){.stencil = tiled->plan->stencil,
+                             .program = tiled->program,
+                             .arrays = &tiled->pool.arrays,
+                             .source = tiled->now,
+                             .alert = alert,
+                             .cells = tiled};
 }
 
-/* Moves a step's sums to the block, which leaves the step ready for another generation. */
-static void add_growth(Tiled *tiled, TileStep *step)
+/* Returns how many tiles were stepped. */
+static int64_t step_plain_tiles(Tiled *tiled, TileKind last_kind)
 {
-    tiled->stepped += step->stepped;
-    tiled->phases[step->phase].total.population += step->growth.population;
-    tiled->phases[step->phase].total.changes += step->growth.changes;
-    step->stepped = step->growth.population = step->growth.changes = 0;
-    step->signature = 0;
+    const TileList *awake = &tiled->pool.arrays.awake[tiled->now];
+    int64_t count = awake->count;
+    tiled->kernel->step_awake(&tiled->step, last_kind);
+    return count - awake->count;
 }
 
-/* While the ghosts travel, the first generation is stepped with old ones. Tiles that the new ones make a
- * difference to wake up, and are stepped again. */
+static void finish_step(Tiled *tiled, Pass *pass, int64_t index)
+{
+    TileArrays *arrays = &tiled->pool.arrays;
+    TileList *awake = &arrays->awake[tiled->now];
+    tiled->stepped += step_plain_tiles(tiled, TILE_OUTER);
+    tiled->stepped += awake->count * tiled->groups.tiles.rows * tiled->groups.tiles.columns;
+    for (int64_t i = 0; i < awake->count; i++) {
+        TileId id = awake->ids[i];
+        arrays->is_asleep[tiled->now][id] = 1;
+        if (tiled->groups.sums) {
+            step_group(tiled, tile_place(tiled, id));
+        } else {
+            uint64_t next[TILE_ROWS];
+            tiled->kernel->apply_rule(&tiled->step, id, next);
+            commit(tiled, id, next);
+        }
+    }
+    awake->count = 0;
+    Counts *total = &tiled->totals[tiled->now = !tiled->now];
+    total->population += tiled->step.growth.population;
+    total->changes += tiled->step.growth.changes;
+    total->dying += tiled->step.growth.dying;
+    pass->counts[index] = *total;
+    pass->signatures[index] = tiled->step.signature;
+}
+
+/* The inner tiles take their first step while the ghosts travel. */
 void tiled_pass_begin(void *cells, Pass *pass)
 {
     Tiled *tiled = cells;
-    tiled->last_stepped = (double)tiled->stepped / (double)tiled->steps;
-    tiled->stepped = 0;
+    begin_step(tiled);
     tiled->steps = pass->generations;
-    TileStep step = step_from(tiled, tiled->now);
-    if (!tiled->is_lone && tiled->plan->overlaps)
-        step_all(tiled, &step);
-    pass->signatures[0] = step.signature;
-    add_growth(tiled, &step);
+    tiled->stepped = step_plain_tiles(tiled, TILE_INNER);
 }
 
 void tiled_pass_continue(void *cells, Pass *pass)
@@ -141,28 +202,12 @@ void tiled_pass_continue(void *cells, Pass *pass)
         tiled_import_ghosts(tiled);
     pass->signed_from = !tiled->has_past;
     tiled->has_past = true;
-    /* A wave looks at every column, so it is only for blocks with more tiles awake than that. */
-    bool is_busy = tiled->last_stepped > (double)max64(CACHED_TILES, tiled->tiling.tiles.columns);
-    int64_t most = is_busy ? clamp64(tiled->tiling.interior.columns / 2 - 1, 1, WAVE_GENERATIONS) : 1;
-    /* A wave has an even number of generations, so the same steps serve again and again. */
-    TileStep steps[WAVE_GENERATIONS];
-    int64_t count = max64(2, most & ~1);
-    for (int i = 0; i < min64(count, pass->generations); i++)
-        steps[i] = step_from(tiled, tiled->now ^ i % 2);
-    for (int64_t done = 0; done < pass->generations;) {
-        int64_t generations = min64(count, pass->generations - done);
-        if (most > 1 && generations > 1)
-            step_wave(tiled, steps, generations);
-        else
-            for (int i = 0; i < generations; i++)
-                step_all(tiled, &steps[i]);
-        for (int i = 0; i < generations; i++, done++) {
-            pass->signatures[done] = steps[i].signature + (done ? 0 : pass->signatures[0]);
-            add_growth(tiled, &steps[i]);
-            tiled->now = steps[i].phase;
-            pass->counts[done] = tiled->phases[tiled->now].total;
-        }
+    for (int64_t done = 0; done < pass->generations; done++) {
+        finish_step(tiled, pass, done);
+        begin_step(tiled);
     }
+    tiled->work += tiled->stepped + pass->generations;
+    pool_sweep(tiled);
     if (!tiled->is_lone)
         tiled_publish(tiled);
 }

@@ -3,105 +3,79 @@
 
 #include <stdlib.h>
 
-/* The tiles that lie wholly within a region of cells. In a small block, the counts may be negative. */
-static Region tiles_within(const Tiling *tiling, Region cells)
-{
-    int64_t row = tiling->margin.rows + cells.row, column = tiling->margin.columns + cells.column;
-    Region tiles = {divide_up(max64(row, 0), TILE_ROWS), divide_up(max64(column, 0), TILE_COLUMNS), 0, 0};
-    tiles.rows = (row + cells.rows) / TILE_ROWS - tiles.row;
-    tiles.columns = (column + cells.columns) / TILE_COLUMNS - tiles.column;
-    return tiles;
-}
-
-static Region widened(Region region, int64_t rows, int64_t columns)
-{
-    return (Region){region.row - rows, region.column - columns, region.rows + 2 * rows,
-                    region.columns + 2 * columns};
-}
+enum { FIRST_VAST_ROOM = 64 };
 
 /* A lone block renews its ghosts in every generation, so they need only go as far as the rule reaches. */
-static Tiling tiling_for(const BlockPlan *plan)
+static Extent halo_for(const BlockPlan *plan)
 {
-    Extent size = plan->size, reach = plan->stencil->reach;
-    Extent halo = block_is_lone(plan) ? reach : frame_shape(plan).halo;
-    Tiling tiling = {.halo = halo,
-                     .margin = {round_up(halo.rows, TILE_ROWS), round_up(halo.columns, TILE_COLUMNS)}};
-    tiling.tiles = (Extent){divide_up(tiling.margin.rows + size.rows + halo.rows, TILE_ROWS),
-                            divide_up(tiling.margin.columns + size.columns + halo.columns, TILE_COLUMNS)};
-    /* The extra line keeps neighbouring columns out of each other's cache sets. */
-    tiling.stride = tiling.tiles.rows * TILE_ROWS + LINE_WORDS;
-    for (int64_t row = 0; row < TILE_ROWS; row++)
-        tiling.word_of_row[row] = (uint8_t)tile_word_of_row(plan->stencil, cpu_kernel(plan)->words, row);
-
-    int64_t beyond[SIDE_COUNT];
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        beyond[side] = plan->is_wall[side] ? 0
-                       : side < SIDE_WEST  ? halo.rows - reach.rows
-                                           : halo.columns - reach.columns;
-    tiling.updated =
-        (Region){-beyond[SIDE_NORTH], -beyond[SIDE_WEST], size.rows + beyond[SIDE_NORTH] + beyond[SIDE_SOUTH],
-                 size.columns + beyond[SIDE_WEST] + beyond[SIDE_EAST]};
-    Region own = {0, 0, size.rows, size.columns};
-    tiling.stepped = tiles_within(&tiling, widened(tiling.updated, TILE_ROWS - 1, TILE_COLUMNS - 1));
-    tiling.interior = tiles_within(&tiling, widened(own, -halo.rows, -halo.columns));
-    /* A tile that has other blocks' ghosts beside it may be stepped twice, and so it stays out of the
-     * signatures, as all masked tiles do. */
-    tiling.whole = block_is_lone(plan) ? tiles_within(&tiling, own) : tiling.interior;
-    return tiling;
+    return block_is_lone(plan) ? plan->stencil->reach : frame_shape(plan).halo;
 }
 
-/* The kernel reads a column to each side of the tiles, and a few rows more. */
-static int64_t cell_words(const Tiling *tiling)
+/* With number 0. */
+static int64_t first_room(const BlockPlan *plan)
 {
-    return (tiling->tiles.columns + 2) * tiling->stride + (int64_t)2 * LINE_WORDS;
-}
-
-/* A phase's pages hold its cells, its tiles' counts, its two frames, and their flags. */
-static int64_t phase_words(const BlockPlan *plan, const Tiling *tiling)
-{
-    FrameShape frame = frame_shape(plan);
-    return cell_words(tiling) + tiling->tiles.rows * tiling->tiles.columns + 2 * frame_words(&frame) +
-           divide_up(4 * (tiling->tiles.rows + tiling->tiles.columns), 8);
+    Extent size = plan->size, halo = halo_for(plan);
+    return plan->is_vast
+               ? FIRST_VAST_ROOM
+               : 1 + (divide_up(halo.rows, TILE_ROWS) + divide_up(size.rows + halo.rows, TILE_ROWS)) *
+                         (divide_up(halo.columns, TILE_COLUMNS) +
+                          divide_up(size.columns + halo.columns, TILE_COLUMNS));
 }
 
 static int64_t tiled_bytes(const BlockPlan *plan)
 {
-    Tiling tiling = tiling_for(plan);
-    return 2 * phase_words(plan, &tiling) * (int64_t)sizeof(uint64_t) + 4 * tile_set_bytes(tiling.tiles);
+    return saturating_add(saturating_multiply(tiled_bytes_per_tile(plan), first_room(plan)),
+                          8 * tiled_border_words(plan));
+}
+
+int64_t tiled_bytes_in_use(const void *cells)
+{
+    const Tiled *tiled = cells;
+    return tiled_bytes_per_tile(tiled->plan) * tiled->pool.count;
 }
 
 static void tiled_free(void *cells)
 {
     Tiled *tiled = cells;
-    for (Phase *phase = tiled->phases; phase < tiled->phases + 2; phase++) {
-        pages_free(&phase->pages);
-        tile_set_free(&phase->awake);
-    }
+    pool_free(&tiled->pool);
+    pages_free(&tiled->border_pages);
+    pages_free(&tiled->groups.pages);
+    sums_free(tiled->groups.sums);
     program_free(tiled->program);
-    tile_set_free(&tiled->occupied);
-    tile_set_free(&tiled->written);
     free(tiled);
 }
 
-static bool create_phase(const Tiled *tiled, Phase *phase, Error *error)
+static void find_regions(Tiled *tiled)
 {
-    const Tiling *tiling = &tiled->tiling;
-    const FrameShape *shape = &tiled->edges->shape;
-    PageUse use = tiled->plan->starts_sparse ? PAGES_SPARSELY_USED : PAGES_FULLY_USED;
-    if (!tile_set_create(&phase->awake, tiling->tiles, error) ||
-        !pages_allocate(&phase->pages, phase_words(tiled->plan, tiling), use, error))
-        return false;
-    phase->cells = phase->pages.words + LINE_WORDS + tiling->stride;
-    phase->counts = phase->pages.words + cell_words(tiling);
-    uint64_t *frames = phase->counts + tiling->tiles.rows * tiling->tiles.columns;
-    phase->exchanged.own = frame_at(shape, frames);
-    phase->exchanged.ghost = frame_at(shape, frames + frame_words(shape));
-    uint8_t *flags = (uint8_t *)(frames + 2 * frame_words(shape));
-    for (Side side = 0; side < SIDE_COUNT; flags += 2 * side_parts(tiling, side++)) {
-        phase->exchanged.own_is_stale[side] = flags;
-        phase->exchanged.ghost_is_stale[side] = flags + side_parts(tiling, side);
-    }
-    return true;
+    const BlockPlan *plan = tiled->plan;
+    Extent size = plan->size, reach = plan->stencil->reach, halo = tiled->halo = halo_for(plan);
+    int64_t beyond[SIDE_COUNT];
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        beyond[side] = plan->is_wall[side] ? 0
+                       : side < SIDE_WEST  ? halo.rows - reach.rows
+                                           : halo.columns - reach.columns;
+    tiled->own = (Region){0, 0, size.rows, size.columns};
+    tiled->framed =
+        (Region){-halo.rows, -halo.columns, size.rows + 2 * halo.rows, size.columns + 2 * halo.columns};
+    tiled->interior =
+        (Region){halo.rows, halo.columns, size.rows - 2 * halo.rows, size.columns - 2 * halo.columns};
+    tiled->updated =
+        (Region){-beyond[SIDE_NORTH], -beyond[SIDE_WEST], size.rows + beyond[SIDE_NORTH] + beyond[SIDE_SOUTH],
+                 size.columns + beyond[SIDE_WEST] + beyond[SIDE_EAST]};
+}
+
+static bool create_parts(Tiled *tiled, Error *error)
+{
+    const BlockPlan *plan = tiled->plan;
+    find_regions(tiled);
+    for (int64_t row = 0; row < TILE_ROWS; row++)
+        tiled->word_of_row[row] = (uint8_t)tile_word_of_row(plan->stencil, cpu_kernel(plan)->words, row);
+    TRY(pool_resize(tiled, first_room(plan), error));
+    if (plan->is_copy)
+        return true;
+    TRY(!needs_program(plan->stencil) || (tiled->program = program_for(plan, error)));
+    TRY(tiled_create_groups(tiled, error));
+    return tiled_create_border(tiled, error);
 }
 
 static void *tiled_create(const BlockPlan *plan, Edges *edges, Error *error)
@@ -109,54 +83,54 @@ static void *tiled_create(const BlockPlan *plan, Edges *edges, Error *error)
     Tiled *tiled = memory_allocate(1, sizeof *tiled, error);
     if (!tiled)
         return NULL;
-    *tiled =
-        (Tiled){.plan = plan, .edges = edges, .is_lone = block_is_lone(plan), .tiling = tiling_for(plan)};
-    Extent tiles = tiled->tiling.tiles;
-    bool has_rule = !needs_program(plan->stencil) || (tiled->program = program_for(plan, error));
-    if (!has_rule || !tile_set_create(&tiled->occupied, tiles, error) ||
-        !tile_set_create(&tiled->written, tiles, error) || !create_phase(tiled, &tiled->phases[0], error) ||
-        !create_phase(tiled, &tiled->phases[1], error)) {
-        tiled_free(tiled);
-        return NULL;
-    }
-    return tiled;
+    *tiled = (Tiled){.plan = plan,
+                     .edges = edges,
+                     .kernel = cpu_kernel(plan)->tiles,
+                     .groups.tiles = {1, 1},
+                     .is_lone = block_is_lone(plan),
+                     .pool = {.arrays.tile_words = (int64_t)plan->stencil->planes * TILE_ROWS, .count = 1}};
+    if (create_parts(tiled, error))
+        return tiled;
+    tiled_free(tiled);
+    return NULL;
 }
 
 static void tiled_start(void *cells)
 {
     Tiled *tiled = cells;
-    const Tiling *tiling = &tiled->tiling;
     tiled->stepped = tiled_note_written(tiled);
     tiled->steps = 1;
     tiled->has_past = false;
     /* Under B0, the empty phases of a new block do not follow from each other. */
-    bool wakes_all = tiled->plan->stencil->births_alone && !tiled->has_started;
-    for (int64_t column = 0; wakes_all && column < tiling->tiles.columns; column++)
-        for (int64_t row = 0; row < tiling->tiles.rows; row++)
-            for (int phase = 0; phase < 2; phase++)
-                tile_set_add_three(&tiled->phases[phase].awake, (Cell){row, column}, 2);
+    for (int phase = 0; tiled->plan->stencil->births_alone && !tiled->has_started && phase < 2; phase++)
+        tiled_wake(tiled, phase, tiled->updated);
     tiled->has_started = true;
+    pool_sweep(tiled);
+}
+
+static double share_of_area(const Tiled *tiled, double tiles)
+{
+    return tiles /
+           (double)(divide_up(tiled->own.rows, TILE_ROWS) * divide_up(tiled->own.columns, TILE_COLUMNS));
 }
 
 double tiled_activity(const void *cells)
 {
     const Tiled *tiled = cells;
-    Extent size = tiled->plan->size;
-    return (double)tiled->stepped / (double)tiled->steps /
-           (double)(divide_up(size.rows, TILE_ROWS) * divide_up(size.columns, TILE_COLUMNS));
+    return share_of_area(tiled, (double)tiled->stepped / (double)tiled->steps);
 }
 
-void tiled_drop_past(void *cells)
+bool tiled_is_mostly_empty(const void *cells)
 {
-    Tiled *tiled = cells;
-    pages_free(&tiled->phases[!tiled->now].pages);
+    const Tiled *tiled = cells;
+    return share_of_area(tiled, (double)tiled->pool.count) < 0.25;
 }
 
 const Layout tiled_layout = {
     .bytes = tiled_bytes,
     .create = tiled_create,
     .free = tiled_free,
-    .write_rows = tiled_write_rows,
+    .write_part = tiled_write,
     .edit = tiled_edit,
     .start = tiled_start,
     .publish = tiled_publish,

@@ -2,85 +2,132 @@
  * reads one phase and overwrites the other, and so it sees where a tile differs from two generations before.
  *
  * If nothing within reach of a tile differs, its next step would give what the other phase already holds, so
- * the tile can sleep. That covers empty space, still lifes and period 2, and costs nothing while it lasts.
- * Each phase has the set of tiles that are awake, and every difference adds the tiles that it can reach.
+ * the tile can sleep. That covers still lifes and period 2, and costs nothing while it lasts. Each phase has
+ * a list of the tiles that are awake, and every difference adds the tiles that it can reach.
  *
  *     phase 0:   t - 2 ........ t            A tile is stepped from t to t + 1 only if
  *                     \       /   \          t differs from t - 2 within its reach.
  *     phase 1:          t - 1 ..... t + 1
  *
- * step.c has the steps, cells.c reads and writes cells, and border.c fills the ghosts. */
+ * A tile is made when it is first written or woken, and given back some time after it has fallen asleep
+ * empty. So empty space takes no memory either. Ghosts are cells like any other, in tiles around the block's
+ * own.
+ *
+ * pool.c makes and finds tiles, step.c has the steps, cells.c reads and writes cells, and border.c fills the
+ * ghosts. */
 #pragma once
 
+#include "backend/cpu/planar/sums.h"
 #include "backend/cpu/tiled/kernel/table.h"
 
 extern const Layout tiled_layout;
 
-/* The share of its tiles that a tiled layout stepped in the last pass. After a start, it is the share that
- * was written with so many live cells that it is likely to stay awake. */
+/* The share of the block's area that a tiled layout stepped in the last pass. After a start, it is the share
+ * that was written with so many live cells that it is likely to stay awake. */
 double tiled_activity(const void *cells);
+
+/* Whether it has so few tiles that going through those is faster than reading whole rows. */
+bool tiled_is_mostly_empty(const void *cells);
+
+int64_t tiled_bytes_per_tile(const BlockPlan *plan);
+int64_t tiled_bytes_in_use(const void *cells);
 
 /* Gives back the memory of a tiled layout's earlier generation. After that it can only be read and freed. */
 void tiled_drop_past(void *cells);
 
-/* The edges and ghosts as one phase last exchanged them. A side has a part for each row or column of tiles
- * along it. */
+/* The frames as one phase last exchanged them. A side has a part for each row or column of tiles along it. */
 typedef struct {
     Frame own, ghost;
     uint8_t *own_is_stale[SIDE_COUNT];   /* the tiles have changed since, */
     uint8_t *ghost_is_stale[SIDE_COUNT]; /* so they may differ from the copy here */
 } Exchanged;
 
-typedef struct {
-    Pages pages;
-    uint64_t *cells;    /* the first word of the first tile */
-    TileCounts *counts; /* column by column; a sleeping tile's stay true */
-    Counts total;
-    TileSet awake; /* tiles to step when this phase is the source */
-    Exchanged exchanged;
-} Phase;
+enum { POOL_ARRAYS = 9 };
 
-/* Rings of tiles around the own cells hold the ghosts. Tiles count from the first of those. */
+typedef struct {
+    TileArrays arrays;
+    int64_t count, room; /* of tiles, with number 0 */
+    int64_t kept;        /* their count after the last sweep */
+    TileList written;    /* since the last start */
+    TileList border;     /* with ghosts or cells of an edge, in a block that is not lone */
+    Pages pages[POOL_ARRAYS];
+    Pages table; /* a hash table of the tiles by their places */
+    int table_bits;
+} TilePool;
+
+/* Under a long range, tiles are woken and stepped in groups, so that the rows and columns within reach around
+ * them are a small share. The top-left tile stands for its group. Under any other rule a group is one tile.
+ */
 typedef struct {
     Extent tiles;
-    Extent halo;   /* in cells: how far the ghosts go */
-    Extent margin; /* in cells: where the own ones begin */
-    int64_t stride;
-    uint8_t word_of_row[TILE_ROWS];
-    Region updated; /* the own cells, and the ghosts that have all their neighbours */
-
-    /* In tiles. Each of these lies within the one before. */
-    Region stepped;  /* those with cells that are updated */
-    Region whole;    /* those that need no masks */
-    Region interior; /* those with neither ghosts nor cells of an edge */
-} Tiling;
+    int64_t margin_words, row_words; /* of the plain rows into which a group is read */
+    Sums *sums;
+    Pages pages;
+    uint64_t *rows, *next, *born; /* `born` has what `next` gets for a row of tiles, tile by tile */
+} TileGroups;
 
 typedef struct {
     const BlockPlan *plan;
     Edges *edges;
+    const TileKernel *kernel;
     RuleProgram *program;
+    TileGroups groups;
     bool is_lone;
-    Tiling tiling;
-    Phase phases[2];
+    uint8_t word_of_row[TILE_ROWS];
+
+    /* In cells. Each region lies within the one before. */
+    Extent halo;
+    Region framed;  /* with all the ghosts */
+    Region updated; /* with the ghosts that have all their neighbours */
+    Region own;
+    Region interior; /* without the edges */
+
+    TilePool pool;
     int now;
-    TileSet occupied, written; /* tiles with live cells in either phase, and those written since a start */
-    int64_t stepped, steps;    /* tiles and generations in this pass; a start is one step of crowded tiles */
-    double last_stepped;       /* tiles for each generation in the pass before */
+    Counts totals[2];
+    TileStep step; /* the one that is under way */
+
+    Exchanged exchanged[2]; /* in a block that trades frames, */
+    Pages border_pages;     /* with their memory. In a vast one, that is where the ghosts are put together. */
+
+    int64_t stepped, steps; /* tiles and generations in this pass; a start is one step of crowded tiles */
+    int64_t work;           /* tiles stepped or written since the last sweep */
     bool has_started;
     bool has_past; /* the other phase holds the generation before */
 } Tiled;
 
-/* The parts that a side of the frame is exchanged in. */
-static inline int64_t side_parts(const Tiling *tiling, Side side)
+static inline Cell tile_with(int64_t row, int64_t column)
 {
-    return side < SIDE_WEST ? tiling->tiles.columns : tiling->tiles.rows;
+    return (Cell){(row & -TILE_ROWS) / TILE_ROWS, (column & -TILE_COLUMNS) / TILE_COLUMNS};
 }
 
-/* A tile's cells, in the block's coordinates. */
-static inline Region tile_region(const Tiling *tiling, Cell tile)
+static inline Region tile_region(Cell place)
 {
-    return (Region){tile.row * TILE_ROWS - tiling->margin.rows,
-                    tile.column * TILE_COLUMNS - tiling->margin.columns, TILE_ROWS, TILE_COLUMNS};
+    return (Region){place.row * TILE_ROWS, place.column * TILE_COLUMNS, TILE_ROWS, TILE_COLUMNS};
+}
+
+static inline Cell tile_place(const Tiled *tiled, TileId id)
+{
+    return (Cell){tiled->pool.arrays.tiles[id].row, tiled->pool.arrays.tiles[id].column};
+}
+
+static inline uint64_t *tile_cells(const Tiled *tiled, int phase, TileId id)
+{
+    return tiled->pool.arrays.cells[phase] + id * tiled->pool.arrays.tile_words;
+}
+
+/* The cells of a tile that lie in a region. */
+static inline TileMask tile_mask(Cell place, Region region)
+{
+    int64_t row = region.row - place.row * TILE_ROWS, column = region.column - place.column * TILE_COLUMNS;
+    return (TileMask){bit_range(row, min64(row + region.rows, TILE_ROWS)),
+                      bit_range(column, column + region.columns)};
+}
+
+static inline bool tile_lies_in(Cell place, Region region)
+{
+    Region part = region_intersection(tile_region(place), region);
+    return part.rows == TILE_ROWS && part.columns == TILE_COLUMNS;
 }
 
 /* The rows of a region, from this one on, that lie in the same tile. */
@@ -89,24 +136,58 @@ static inline int64_t rows_in_tile(Region region, int64_t row)
     return min64(region.row + region.rows - row, TILE_ROWS - (row & (TILE_ROWS - 1)));
 }
 
-/* A value for each row of a region at most 64 columns wide, within one row of tiles. Writing wakes what it
- * changes. */
-void tiled_get(const Tiled *tiled, int phase, Region region, uint64_t *values);
-void tiled_put(Tiled *tiled, int phase, Region region, const uint64_t *values);
+/* pool.c */
+
+bool pool_resize(Tiled *tiled, int64_t room, Error *error);
+void pool_free(TilePool *pool);
+
+/* 0 if there is no such tile. */
+TileId pool_find(const TilePool *pool, Cell place);
+
+/* Finds or makes it. If there is no memory for that, the block's cells are lost, and this returns 0. */
+TileId pool_make(Tiled *tiled, Cell place);
+
+/* Gives back the tiles that are empty and asleep, once enough work has been done to pay for looking. It
+ * changes the numbers of the others. None may have been written since the last start. */
+void pool_sweep(Tiled *tiled);
+
+/* step.c */
+
+bool tiled_create_groups(Tiled *tiled, Error *error);
+
+/* Wakes the tiles that have any of these cells. */
+void tiled_wake(Tiled *tiled, int phase, Region cells);
+
+/* Wakes those within reach of some differences in a tile. */
+void tiled_wake_around(Tiled *tiled, int phase, Cell place, TileMask differs);
+
+void tiled_pass_begin(void *cells, Pass *pass);
+void tiled_pass_continue(void *cells, Pass *pass);
+
+/* cells.c */
+
+/* A value for each row of one plane of a region, which is at most 64 columns wide and lies within one row of
+ * tiles. Writing wakes what it changes. */
+void tiled_get(const Tiled *tiled, int phase, int plane, Region region, uint64_t *values);
+void tiled_put(Tiled *tiled, int phase, int plane, Region region, const uint64_t *values);
 
 /* Brings the counts and the edges of the written tiles up to date. Returns how many of them are crowded. */
 int64_t tiled_note_written(Tiled *tiled);
 
-/* Notes that a tile which is not interior may have changed in this phase. */
-void tiled_border_changed(Tiled *tiled, int phase, Cell tile);
+bool tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitch);
+void tiled_edit(void *cells, CellWord word, CellEdit edit);
+void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
+bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region);
+void tiled_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
+
+/* border.c */
+
+int64_t tiled_border_words(const BlockPlan *plan);
+bool tiled_create_border(Tiled *tiled, Error *error);
+
+/* Notes that a tile may have changed in this phase, which matters unless it is interior. */
+void tiled_border_changed(Tiled *tiled, int phase, Cell place);
 
 /* For a block that is not lone. */
 void tiled_import_ghosts(Tiled *tiled);
 void tiled_publish(void *cells);
-
-void tiled_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
-void tiled_edit(void *cells, CellWord word, CellEdit edit);
-void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
-void tiled_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
-void tiled_pass_begin(void *cells, Pass *pass);
-void tiled_pass_continue(void *cells, Pass *pass);

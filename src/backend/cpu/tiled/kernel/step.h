@@ -15,22 +15,37 @@
 
 #include "backend/cpu/simd/interpreter.h"
 #include "backend/cpu/simd/offsets.h"
+#include "model/planes.h"
 #include "table.h"
 
 enum { TILE_VECTORS = TILE_ROWS / VEC_WORDS };
 
-typedef enum { BY_CONWAY, BY_PROGRAM, BY_OFFSETS } TileMethod;
+/* Plane 0 of the tiles around one, in the source phase. */
+typedef struct {
+    const uint64_t *cells;
+    const TileId *ids;
+    int64_t tile_words;
+} Around;
 
-INLINE CellTrio trio_at(const uint64_t *cells, int64_t stride)
+INLINE const uint64_t *cells_toward(Around around, int direction)
 {
-    return trio_in_words(vec_load(cells - stride), vec_load_once(cells), vec_load(cells + stride));
+    return around.cells + around.ids[direction] * around.tile_words;
+}
+
+INLINE CellTrio trio_at(Around around, int64_t vector)
+{
+    int64_t word = vector * VEC_WORDS;
+    return trio_in_words(vec_load(cells_toward(around, WEST) + word),
+                         vec_load_once(cells_toward(around, HERE) + word),
+                         vec_load(cells_toward(around, EAST) + word));
 }
 
 /* The row below a tile in the first word, and the row above it in the last. */
-INLINE Vec rim_at(const uint64_t *cells)
+INLINE Vec rim_at(Around around, int direction)
 {
     Vec is_first = {~UINT64_C(0)};
-    return vec_select(is_first, vec_load(cells + TILE_ROWS), vec_load(cells - VEC_WORDS));
+    return vec_select(is_first, vec_load(cells_toward(around, direction + 1)),
+                      vec_load(cells_toward(around, direction - 1) + TILE_ROWS - VEC_WORDS));
 }
 
 /* The compiler makes only those parts that the circuit uses. */
@@ -45,43 +60,54 @@ typedef struct {
     CellTrio before, after;
 } TileEnds;
 
-INLINE TileEnds tile_ends(const uint64_t *cells, int64_t stride, CellTrio first, CellTrio last)
+INLINE TileEnds tile_ends(Around around, CellTrio first, CellTrio last)
 {
-    CellTrio rim = trio_in_words(rim_at(cells - stride), rim_at(cells), rim_at(cells + stride));
+    CellTrio rim = trio_in_words(rim_at(around, WEST), rim_at(around, HERE), rim_at(around, EAST));
     return (TileEnds){TRIO_BETWEEN(vec_one_before, rim, last), TRIO_BETWEEN(vec_one_after, first, rim)};
 }
 
-/* Leaves the next generation in `west`, from index 1 on. */
-INLINE void run_program(const RuleProgram *program, const uint64_t *cells, int64_t stride,
-                        Vec west[TILE_VECTORS + 2])
+INLINE void apply_conway(Around around, Vec next[TILE_VECTORS])
 {
-    Vec self[TILE_VECTORS + 2], east[TILE_VECTORS + 2];
-    TileEnds ends =
-        tile_ends(cells, stride, trio_at(cells, stride), trio_at(cells + TILE_ROWS - VEC_WORDS, stride));
+    CellTrio level = trio_at(around, 0), last = trio_at(around, TILE_VECTORS - 1);
+    TileEnds ends = tile_ends(around, level, last);
+    CellTrio above = ends.before;
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < TILE_VECTORS; i++) {
+        CellTrio below = i == TILE_VECTORS - 1   ? ends.after
+                         : i == TILE_VECTORS - 2 ? last
+                                                 : trio_at(around, i + 1);
+        next[i] = i % 2 ? next_in_life(below, level, above) : next_in_life(above, level, below);
+        above = level;
+        level = below;
+    }
+}
+
+INLINE void apply_circuit(const RuleProgram *program, Around around, Vec next[TILE_VECTORS])
+{
+    Vec west[TILE_VECTORS + 2], self[TILE_VECTORS + 2], east[TILE_VECTORS + 2];
+    TileEnds ends = tile_ends(around, trio_at(around, 0), trio_at(around, TILE_VECTORS - 1));
 #pragma GCC unroll 18
     for (int64_t i = 0; i < TILE_VECTORS + 2; i++) {
-        CellTrio trio = i == 0             ? ends.before
-                        : i > TILE_VECTORS ? ends.after
-                                           : trio_at(cells + (i - 1) * VEC_WORDS, stride);
+        CellTrio trio = i == 0 ? ends.before : i > TILE_VECTORS ? ends.after : trio_at(around, i - 1);
         west[i] = trio.left;
         self[i] = trio.self;
         east[i] = trio.right;
     }
     uint64_t *result = (uint64_t *)&west[1];
-    if (program->step) {
-        program->step(result, (uint64_t *)&self[1], (uint64_t *)&east[1], TILE_VECTORS, (const char *)cells,
-                      0);
+    if (!program->step) {
+        interpret(program, (uint64_t *)next, result, (uint64_t *)&self[1], (uint64_t *)&east[1],
+                  TILE_VECTORS);
         return;
     }
-    uint64_t spare[TILE_ROWS];
-    interpret(program, spare, result, (uint64_t *)&self[1], (uint64_t *)&east[1], TILE_VECTORS);
-    memcpy(result, spare, sizeof spare);
+    program->step(result, (uint64_t *)&self[1], (uint64_t *)&east[1], TILE_VECTORS, (const char *)self, 0);
+    memcpy(next, result, TILE_VECTORS * sizeof *next);
 }
 
+/* Three columns of three tiles each, and where one vector of the middle tile is in them. */
+enum { COLUMN_WORDS = 3 * TILE_ROWS };
 typedef struct {
     const Offset *offsets;
     const uint64_t *cells;
-    int64_t stride;
 } TileNeighbours;
 
 INLINE Vec tile_neighbour(const void *context, int index)
@@ -89,20 +115,23 @@ INLINE Vec tile_neighbour(const void *context, int index)
     const TileNeighbours *neighbours = context;
     Offset offset = neighbours->offsets[index];
     const uint64_t *row = neighbours->cells + offset.row;
-    int64_t stride = neighbours->stride;
     if (offset.column > 0)
-        return vec_load(row) >> offset.column | vec_load(row + stride) << (64 - offset.column);
+        return vec_load(row) >> offset.column | vec_load(row + COLUMN_WORDS) << (64 - offset.column);
     if (offset.column < 0)
-        return vec_load(row) << -offset.column | vec_load(row - stride) >> (64 + offset.column);
+        return vec_load(row) << -offset.column | vec_load(row - COLUMN_WORDS) >> (64 + offset.column);
     return vec_load(row);
 }
 
-/* The cells of a mask that lie in the tile's vector of this index. */
-INLINE Vec mask_from(TileMethod method, TileMask mask, int64_t index)
+INLINE void apply_offsets(const Stencil *stencil, Around around, Vec next[TILE_VECTORS])
 {
-    Vec rows = method == BY_OFFSETS ? vec_indices() + (uint64_t)(index * VEC_WORDS)
-                                    : vec_indices() * TILE_VECTORS + (uint64_t)index;
-    return (Vec)((vec_splat(mask.rows) & vec_splat(1) << rows) != 0) & mask.columns;
+    uint64_t cells[DIRECTIONS * TILE_ROWS];
+    for (int64_t direction = 0; direction < DIRECTIONS; direction++)
+        memcpy(cells + direction * TILE_ROWS, cells_toward(around, (int)direction),
+               TILE_ROWS * sizeof *cells);
+    for (int64_t i = 0; i < TILE_VECTORS; i++) {
+        TileNeighbours neighbours = {stencil->offsets, cells + (int64_t)HERE * TILE_ROWS + i * VEC_WORDS};
+        next[i] = next_by_count(stencil, vec_load(neighbours.cells), tile_neighbour, &neighbours);
+    }
 }
 
 /* Counts the set bits of a tile's vectors as they come. Where counting a vector is dear and an adder is
@@ -129,144 +158,219 @@ INLINE void counter_add(TileCounter *counter, int64_t index, Vec bits)
     counter->count = popcount_add(counter->count, bits);
 }
 
-typedef struct {
-    TileCounts counts;
-    uint64_t differs, top_differs, bottom_differs; /* columns: in any row, the first, the last */
-} TileResult;
-
-/* The masks are the updated and the counted cells, or NULL for all. */
-INLINE TileResult step_tile(TileMethod method, const TileStep *step, const uint64_t *source, uint64_t *target,
-                            int64_t stride, const TileMask *masks)
+INLINE uint64_t signature_of(const Tile *tile, uint64_t differs)
 {
-    TileCounter population = {0}, changes = {0};
-    TileResult result;
-    Vec differs = {0}, programmed[TILE_VECTORS + 2];
-    if (method == BY_PROGRAM)
-        run_program(step->program, source, stride, programmed);
-    CellTrio level = trio_at(source, stride), last = trio_at(source + TILE_ROWS - VEC_WORDS, stride);
-    TileEnds ends = tile_ends(source, stride, level, last);
-    CellTrio above = ends.before;
-#pragma GCC unroll 16
-    for (int64_t i = 0; i < TILE_VECTORS; i++) {
-        const uint64_t *cells = source + i * VEC_WORDS;
-        CellTrio below = i == TILE_VECTORS - 1   ? ends.after
-                         : i == TILE_VECTORS - 2 ? last
-                                                 : trio_at(cells + VEC_WORDS, stride);
-        TileNeighbours neighbours = {step->stencil->offsets, cells, stride};
-        Vec next = method == BY_OFFSETS
-                       ? next_by_count(step->stencil, level.self, tile_neighbour, &neighbours)
-                   : method == BY_PROGRAM ? programmed[i + 1]
-                   : i % 2                ? next_in_life(below, level, above)
-                                          : next_in_life(above, level, below);
-        Vec earlier = vec_load(target + i * VEC_WORDS),
-            counted = masks ? mask_from(method, masks[1], i) : ~(Vec){0};
-        if (masks)
-            next = vec_select(mask_from(method, masks[0], i), next, earlier);
-        vec_store(target + i * VEC_WORDS, next);
-        counter_add(&population, i, next & counted);
-        counter_add(&changes, i, (next ^ level.self) & counted);
-        if (i == 0)
-            result.top_differs = (next ^ earlier)[0];
-        if (i == TILE_VECTORS - 1)
-            result.bottom_differs = (next ^ earlier)[VEC_WORDS - 1];
-        differs = i == 0 ? next ^ earlier : GATE(differs, next, earlier, 0xF6, differs | (next ^ earlier));
-        above = level;
-        level = below;
-    }
-    result.counts = vec_sum(popcount_words(population.count) | popcount_words(changes.count) << 32);
-    result.differs = vec_any(differs);
-    return result;
+    return differs * ((uint64_t)(uint32_t)tile->row << 21 ^ (uint64_t)(uint32_t)tile->column << 1 ^ 1);
 }
+
+/* In columns: where a tile differs from two generations before, in any row, the first, and the last. */
+typedef struct {
+    uint64_t any, top, bottom;
+} Differences;
 
 /* Which of the tiles above, at and below this one see a difference in the given columns. */
-INLINE uint64_t three_reached(TileResult result, uint64_t columns)
+INLINE unsigned three_reached(Differences differs, uint64_t columns)
 {
-    return (uint64_t)((result.top_differs & columns) != 0) + 2 * (uint64_t)((result.differs & columns) != 0) +
-           4 * (uint64_t)((result.bottom_differs & columns) != 0);
+    return (unsigned)((differs.top & columns) != 0) + 2 * (unsigned)((differs.any & columns) != 0) +
+           4 * (unsigned)((differs.bottom & columns) != 0);
 }
 
-/* Steps some tiles of a group, and wakes what they reach. */
-INLINE Reached step_members(TileMethod method, TileStep *step, int64_t group, uint64_t members,
-                            const TileMask *masks)
+/* Whether a tile is woken cannot be foreseen, so there is no branch. */
+INLINE void wake_if(TileList *woken, uint8_t *is_asleep, TileId id, unsigned wanted)
 {
-    Extent reach = method == BY_OFFSETS ? step->stencil->reach : (Extent){1, 1};
-    uint64_t west = low_bits(reach.columns), east = ~low_bits(TILE_COLUMNS - reach.columns);
-    Cell first = tile_set_place(&step->woken, group);
-    int64_t stride = step->stride, offset = first.column * stride + first.row * TILE_ROWS;
-    const uint64_t *source = step->source + offset;
-    uint64_t *target = step->target + offset, empty = 0, signature = 0;
-    TileCounts *counts = step->tile_counts + first.column * step->tile_rows + first.row, growth = 0;
-    Reached reached = {0};
-    for (uint64_t rest = members; rest; rest &= rest - 1) {
-        int64_t tile = __builtin_ctzll(rest);
-        TileResult result =
-            step_tile(method, step, source + tile * TILE_ROWS, target + tile * TILE_ROWS, stride, masks);
-        if (reach.rows > 1)
-            result.top_differs = result.bottom_differs = result.differs;
-        reached.middle |= three_reached(result, ~UINT64_C(0)) << tile;
-        /* A difference is seldom in a corner. */
-        if (__builtin_expect(((result.top_differs | result.bottom_differs) & (west | east)) != 0, false)) {
-            reached.west |= three_reached(result, west) << tile;
-            reached.east |= three_reached(result, east) << tile;
-        }
-        reached.west |= (uint64_t)((result.differs & west) != 0) << 1 << tile;
-        reached.east |= (uint64_t)((result.differs & east) != 0) << 1 << tile;
-        signature += result.differs;
-        growth += result.counts - counts[tile];
-        counts[tile] = result.counts;
-        /* If it has no live cells and none changed, then the other phase has none either. */
-        if (!result.counts)
-            empty |= rest & -rest;
+    unsigned wakes = is_asleep[id] & wanted;
+    woken->ids[woken->count] = id;
+    woken->count += wakes;
+    is_asleep[id] ^= (uint8_t)wakes;
+}
+
+/* Returns the directions in which the differences reach. */
+INLINE unsigned wake_reached(TileList *woken, uint8_t *is_asleep, const TileId *around, Differences differs)
+{
+    const uint64_t west = 1, east = UINT64_C(1) << 63;
+    unsigned reached = three_reached(differs, ~UINT64_C(0)) << NORTH |
+                       (unsigned)(differs.any & west) << WEST | (unsigned)(differs.any >> 63) << EAST;
+    wake_if(woken, is_asleep, around[HERE], differs.any != 0);
+    wake_if(woken, is_asleep, around[NORTH], differs.top != 0);
+    wake_if(woken, is_asleep, around[SOUTH], differs.bottom != 0);
+    wake_if(woken, is_asleep, around[WEST], differs.any & west);
+    wake_if(woken, is_asleep, around[EAST], (unsigned)(differs.any >> 63));
+    /* A difference is seldom in a corner. */
+    if (__builtin_expect(((differs.top | differs.bottom) & (west | east)) != 0, false)) {
+        reached |= three_reached(differs, west) << NORTH_WEST | three_reached(differs, east) << NORTH_EAST;
+        for (int corner = NORTH_WEST; corner <= SOUTH_EAST; corner += 2)
+            wake_if(woken, is_asleep, around[corner], reached >> corner & 1);
     }
-    tile_set_add_reached(&step->woken, group, reached);
-    uint64_t occupied = step->occupied.levels[0][group];
-    if ((occupied & members) != (members & ~empty)) {
-        tile_set_take(&step->occupied, group);
-        tile_set_add(&step->occupied, group, (occupied | members) & ~empty);
-    }
-    step->stepped += __builtin_popcountll(members);
-    step->growth.population += (int32_t)growth;
-    step->growth.changes += (int64_t)(growth - (uint64_t)(int32_t)growth) >> 32;
-    if (!masks)
-        step->signature += (signature + reached.middle) * (uint64_t)(2 * group + 1);
     return reached;
 }
 
-INLINE void step_groups(TileMethod method, TileStep *step, int64_t group, int64_t end)
+/* Overwrites the target, and leaves the population and the changes in the two halves of `counts`. */
+INLINE Differences store_tile(const Vec next[TILE_VECTORS], const uint64_t *source, uint64_t *target,
+                              uint64_t *counts)
 {
-    for (; (group = tile_set_next(&step->awake, group)) < end; group++) {
-        uint64_t members = tile_set_take(&step->awake, group);
-        Cell first = tile_set_place(&step->awake, group);
-        Region interior = step->interior;
-        int64_t top = first.row + __builtin_ctzll(members),
-                bottom = first.row + 63 - __builtin_clzll(members);
-        if (__builtin_expect(first.column < interior.column ||
-                                 first.column >= interior.column + interior.columns || top < interior.row ||
-                                 bottom >= interior.row + interior.rows,
-                             false) &&
-            !(members = step->step_border(step, group, members)))
+    TileCounter population = {0}, changes = {0};
+    Differences result;
+    Vec differs = {0};
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < TILE_VECTORS; i++) {
+        Vec earlier = vec_load(target + i * VEC_WORDS);
+        counter_add(&population, i, next[i]);
+        counter_add(&changes, i, next[i] ^ vec_load(source + i * VEC_WORDS));
+        vec_store(target + i * VEC_WORDS, next[i]);
+        if (i == 0)
+            result.top = (next[i] ^ earlier)[0];
+        if (i == TILE_VECTORS - 1)
+            result.bottom = (next[i] ^ earlier)[VEC_WORDS - 1];
+        differs =
+            i == 0 ? next[i] ^ earlier : GATE(differs, next[i], earlier, 0xF6, differs | (next[i] ^ earlier));
+    }
+    *counts = vec_sum(popcount_words(population.count) | popcount_words(changes.count) << 32);
+    result.any = vec_any(differs);
+    return result;
+}
+
+/* Steps the awake tiles from `*at` on, until one raises an alert, which may move the arrays. Returns the
+ * directions of that alert, or 0 at the end. Tiles that are left for later move down to `*kept`. */
+INLINE unsigned step_until_alert(bool is_conway, TileStep *step, TileKind last_kind, int64_t *at,
+                                 int64_t *kept)
+{
+    const int source = step->source;
+    TileArrays *arrays = step->arrays;
+    Tile *tiles = arrays->tiles;
+    const uint64_t *from = arrays->cells[source];
+    uint64_t *to = arrays->cells[!source], signature = 0;
+    uint8_t *sleeps_now = arrays->is_asleep[source], *sleeps_next = arrays->is_asleep[!source];
+    TileList woken = arrays->awake[!source];
+    TileId *awake = arrays->awake[source].ids, *each = awake + *at,
+           *end = awake + arrays->awake[source].count;
+    int64_t population = 0, changes = 0;
+    unsigned alert = 0;
+    for (; each < end; each++) {
+        size_t id = *each;
+        Tile *tile = tiles + id;
+        if (__builtin_expect(tile->kind > last_kind, false)) {
+            awake[(*kept)++] = (TileId)id;
             continue;
-        step_members(method, step, group, members, NULL);
+        }
+        Vec next[TILE_VECTORS];
+        Around around = {from, tile->around, TILE_ROWS};
+        if (is_conway)
+            apply_conway(around, next);
+        else
+            apply_circuit(step->program, around, next);
+        uint64_t both;
+        Differences differs = store_tile(next, cells_toward(around, HERE), to + id * TILE_ROWS, &both);
+        TileCounts *counts = &tile->counts[!source];
+        population += (int64_t)(uint32_t)both - counts->population;
+        changes += (int64_t)(both >> 32) - counts->changes;
+        counts->population = (uint16_t)both;
+        counts->changes = (uint16_t)(both >> 32);
+        sleeps_now[id] = 1;
+        unsigned reached = wake_reached(&woken, sleeps_next, tile->around, differs);
+        signature += signature_of(tile, differs.any + reached);
+        if (__builtin_expect((reached & tile->alerts) != 0, false)) {
+            alert = reached;
+            break;
+        }
+    }
+    *at = each - awake;
+    arrays->awake[!source].count = woken.count;
+    step->growth.population += population;
+    step->growth.changes += changes;
+    step->signature += signature;
+    return alert;
+}
+
+static void step_awake_tiles(TileStep *step, TileKind last_kind)
+{
+    TileList *awake = &step->arrays->awake[step->source];
+    int64_t at = 0, kept = 0;
+    for (unsigned alert; (alert = step->program ? step_until_alert(false, step, last_kind, &at, &kept)
+                                                : step_until_alert(true, step, last_kind, &at, &kept));)
+        step->alert(step, awake->ids[at++], alert);
+    awake->count = kept;
+}
+
+static void apply_rule_to_tile(const TileStep *step, TileId id, uint64_t words[TILE_ROWS])
+{
+    const TileArrays *arrays = step->arrays;
+    Around around = {arrays->cells[step->source], arrays->tiles[id].around, arrays->tile_words};
+    Vec next[TILE_VECTORS];
+    if (step->program)
+        apply_circuit(step->program, around, next);
+    else if (step->stencil->kind == STENCIL_LIFE)
+        apply_conway(around, next);
+    else
+        apply_offsets(step->stencil, around, next);
+    memcpy(words, next, sizeof next);
+}
+
+/* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
+ * Cells that are dying cannot be born. */
+INLINE void age_cells(const Stencil *stencil, const uint64_t *source, Vec planes[MAX_PLANES])
+{
+    Vec dying = {0}, expired = ~(Vec){0};
+    for (int64_t plane = 1; plane < stencil->planes; plane++) {
+        planes[plane] = vec_load(source + plane * TILE_ROWS);
+        dying |= planes[plane];
+        expired &= stencil->rule.dying_states >> (plane - 1) & 1 ? planes[plane] : ~planes[plane];
+    }
+    planes[0] &= ~dying;
+    Vec carry = dying | (vec_load(source) & ~planes[0]);
+    for (int plane = 1; plane < stencil->planes; plane++) {
+        Vec age = planes[plane];
+        planes[plane] = (age ^ carry) & ~expired;
+        carry &= age;
     }
 }
 
-static void step_awake_tiles(TileStep *step, int64_t first_group, int64_t end_group)
+/* `rows` has, in each word, the bit of the row that the word holds. */
+INLINE Vec cells_in(TileMask mask, Vec rows)
 {
-    if (step->stencil->kind == STENCIL_LIFE)
-        step_groups(BY_CONWAY, step, first_group, end_group);
-    else if (step->program)
-        step_groups(BY_PROGRAM, step, first_group, end_group);
-    else
-        step_groups(BY_OFFSETS, step, first_group, end_group);
+    return (Vec)((rows & mask.rows) != 0) & mask.columns;
 }
 
-static Reached step_border_tiles(TileStep *step, int64_t group, uint64_t members, const TileMask masks[2])
+static TileMask commit_tile(TileStep *step, TileId id, const uint64_t next[TILE_ROWS], TileMask updated,
+                            TileMask own)
 {
-    if (step->stencil->kind == STENCIL_LIFE)
-        return masks ? step_members(BY_CONWAY, step, group, members, masks)
-                     : step_members(BY_CONWAY, step, group, members, NULL);
-    return step->program ? step_members(BY_PROGRAM, step, group, members, masks)
-                         : step_members(BY_OFFSETS, step, group, members, masks);
+    const Stencil *stencil = step->stencil;
+    const TileArrays *arrays = step->arrays;
+    const uint64_t *source = arrays->cells[step->source] + id * arrays->tile_words;
+    uint64_t *target = arrays->cells[!step->source] + id * arrays->tile_words;
+    bool is_dealt = stencil->reach.rows == 1 && stencil->reach.columns == 1;
+    Vec rows = vec_splat(1) << vec_indices() * (uint64_t)(is_dealt ? TILE_VECTORS : 1);
+    Vec population = {0}, changes = {0}, dying = {0}, differing_rows = {0}, differing = {0},
+        own_differing = {0};
+    for (int64_t word = 0; word < TILE_ROWS; word += VEC_WORDS, rows <<= is_dealt ? 1 : VEC_WORDS) {
+        Vec planes[MAX_PLANES], stored = cells_in(updated, rows), counted = cells_in(own, rows);
+        Vec differs = {0}, aged = {0};
+        planes[0] = vec_load(next + word);
+        age_cells(stencil, source + word, planes);
+        population = popcount_add(population, planes[0] & counted);
+        changes = popcount_add(changes, vec_differences(planes[0], vec_load(source + word), counted));
+        for (int64_t plane = 0; plane < stencil->planes; plane++) {
+            uint64_t *cells = target + plane * TILE_ROWS + word;
+            Vec flips = vec_differences(planes[plane], vec_load(cells), stored);
+            vec_store(cells, vec_load(cells) ^ flips);
+            differs |= flips;
+            aged |= plane ? planes[plane] : (Vec){0};
+        }
+        dying = popcount_add(dying, aged & counted);
+        differing |= differs;
+        own_differing |= differs & counted;
+        differing_rows |= (Vec)(differs != 0) & rows;
+    }
+    uint64_t sums =
+        vec_sum(popcount_words(population) | popcount_words(changes) << 16 | popcount_words(dying) << 32);
+    Tile *tile = &arrays->tiles[id];
+    TileCounts before = tile->counts[!step->source],
+               after = {(uint16_t)sums, (uint16_t)(sums >> 16), (uint16_t)(sums >> 32)};
+    tile->counts[!step->source] = after;
+    step->growth.population += after.population - before.population;
+    step->growth.changes += after.changes - before.changes;
+    step->growth.dying += after.dying - before.dying;
+    step->signature += signature_of(tile, vec_any(own_differing));
+    return (TileMask){vec_any(differing_rows), vec_any(differing)};
 }
 
 static int64_t count_columns(const uint64_t *words, int64_t rows, uint64_t columns)
@@ -277,4 +381,4 @@ static int64_t count_columns(const uint64_t *words, int64_t rows, uint64_t colum
     return count;
 }
 
-static const TileKernel tile_kernel = {step_awake_tiles, step_border_tiles, count_columns};
+static const TileKernel tile_kernel = {step_awake_tiles, apply_rule_to_tile, commit_tile, count_columns};

@@ -1,9 +1,8 @@
-/* The inner loops of the tiled layout. A tile is 32 words, each holding 64 cells of one row. The tiles above
- * and below one adjoin it in memory, and those beside it are a stride away. */
+/* The inner loops of the tiled layout, and the tiles as they see them. A plane of a tile is 32 words, each
+ * holding 64 cells of one row. */
 #pragma once
 
 #include "backend/cpu/simd/kernel.h"
-#include "tile_set.h"
 
 enum { TILE_ROWS = 32, TILE_COLUMNS = 64 };
 
@@ -15,46 +14,82 @@ static inline int64_t tile_word_of_row(const Stencil *stencil, int64_t vector_wo
     return is_dealt ? row % vectors * vector_words + row / vectors : row;
 }
 
-/* Which cells of a tile are in play: those in one of the rows and one of the columns. */
+/* Some cells of a tile: those in one of the rows and one of the columns. */
 typedef struct {
     uint64_t rows, columns;
 } TileMask;
 
-/* A tile's live cells are the low half, and the cells that its step changed are the high half. */
-typedef uint64_t TileCounts;
+/* A tile's place in the arrays of a pool. Number 0 stands for every tile that has not been made, and is
+ * always empty. */
+typedef uint32_t TileId;
+
+/* From a tile to the 3 x 3 tiles around it, column by column. A set of directions has a bit for each. */
+enum { NORTH_WEST, WEST, SOUTH_WEST, NORTH, HERE, SOUTH, NORTH_EAST, EAST, SOUTH_EAST, DIRECTIONS };
+
+typedef enum {
+    TILE_INNER,   /* all its cells are the block's own, and it needs no ghosts from another block */
+    TILE_OUTER,   /* the same, but it does need those */
+    TILE_GENERAL, /* it needs masks, or the rule has more than two states or 3 x 3 cells */
+    TILE_GHOST    /* it is never stepped */
+} TileKind;
+
+/* Of the own cells. `changes` were made by the step that led to this phase. */
+typedef struct {
+    uint16_t population, changes, dying;
+} TileCounts;
+
+/* What a tile has besides its cells. It fills one cache line. */
+typedef struct {
+    TileId around[DIRECTIONS];
+    int32_t row, column;  /* in tiles, from the block's top-left one */
+    TileCounts counts[2]; /* for each phase; a sleeping tile's stay true */
+    uint32_t border_index;
+    uint16_t alerts; /* if a difference reaches in one of these directions, the layout has work to do */
+    uint8_t kind;
+    bool is_written;
+} Tile;
+
+typedef struct {
+    TileId *ids;
+    int64_t count;
+} TileList;
+
+/* Making a tile may move all of these arrays. */
+typedef struct {
+    Tile *tiles;
+    uint64_t *cells[2]; /* for each phase, `tile_words` for each tile */
+    int64_t tile_words;
+    TileList awake[2];     /* to be stepped when that phase is the source */
+    uint8_t *is_asleep[2]; /* 1 for a tile that can be stepped, and is not in that list */
+} TileArrays;
 
 /* One generation's work, which may be done in several calls. */
 typedef struct TileStep TileStep;
 struct TileStep {
     const Stencil *stencil;
     const RuleProgram *program; /* for a rule of reach 1 other than Conway's */
-    const uint64_t *source;
-    uint64_t *target;        /* it holds the generation before the source's, until it is overwritten */
-    TileCounts *tile_counts; /* the target's, in columns of `tile_rows` */
-    int64_t stride, tile_rows;
-    TileSet awake, woken; /* the tiles to step in this generation, and in the next */
-    TileSet occupied;     /* those with live cells in either generation */
-
-    /* Tiles outside `interior` need masks or touch an edge, so the layout steps them. This is called with the
-     * members of each group that has any, and returns those that are left to step. */
-    Region interior;
-    uint64_t (*step_border)(TileStep *step, int64_t group, uint64_t members);
+    TileArrays *arrays;
+    int source; /* the other phase holds the generation before, until it is overwritten */
+    void (*alert)(TileStep *step, TileId id, unsigned reached);
     void *cells;
-    int phase; /* the target's */
 
-    /* Sums over the tiles: their number, by how much their counts grew, and a hash of the differences. */
-    int64_t stepped;
+    /* Sums over the tiles: by how much their counts grew, and a hash of the differences. */
     Counts growth;
     uint64_t signature;
 };
 
 typedef struct TileKernel {
-    /* Takes a range of groups out of the awake set, and steps them. */
-    void (*step_awake)(TileStep *step, int64_t first_group, int64_t end_group);
+    /* Steps the awake tiles up to this kind, and wakes what they reach. The others stay in the list. */
+    void (*step_awake)(TileStep *step, TileKind last_kind);
 
-    /* Steps the given tiles. Those partly outside the block have two masks: the cells to update, and those to
-     * count. The other cells keep what the target had. For whole tiles, `masks` is NULL. */
-    Reached (*step_tiles)(TileStep *step, int64_t group, uint64_t members, const TileMask masks[2]);
+    /* A tile of the general kind takes two calls. The first finds which cells are born or survive, under a
+     * rule with offsets or of 3 x 3 cells. */
+    void (*apply_rule)(const TileStep *step, TileId id, uint64_t next[TILE_ROWS]);
+
+    /* The second stores that, and ages the dying cells. Those outside `updated` keep what the target had.
+     * It returns where the tile differs from two generations before. */
+    TileMask (*commit)(TileStep *step, TileId id, const uint64_t next[TILE_ROWS], TileMask updated,
+                       TileMask own);
 
     /* The live cells in some columns of consecutive words. */
     int64_t (*count_columns)(const uint64_t *words, int64_t rows, uint64_t columns);

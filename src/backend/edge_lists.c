@@ -1,0 +1,101 @@
+/* The edges of a vast block, which travel as lists. edges.h has the reason. */
+#include "edges.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void edges_note_loss(Edges *edges, const BlockPlan *plan, const Error *error)
+{
+    if (!edges->is_lost && plan->on_loss)
+        plan->on_loss(plan->owner, error);
+    edges->is_lost = true;
+}
+
+void edge_list_add(Edges *edges, const BlockPlan *plan, EdgeList *list, EdgeWord word)
+{
+    EdgeWord *words = memory_make_room(list->words, list->count, &list->room, sizeof word);
+    if (words) {
+        list->words = words;
+        list->words[list->count++] = word;
+        return;
+    }
+    Error error;
+    error_set(&error, STATUS_FAILED, "out of memory for the edges of a block; use more nodes");
+    edges_note_loss(edges, plan, &error);
+}
+
+void edges_free_lists(Edges *edges)
+{
+    for (int part = 0; part < FRAME_PARTS; part++) {
+        free(edges->own_lists[part].words);
+        free(edges->ghost_lists[part].words);
+    }
+}
+
+int frame_part_of(Piece piece)
+{
+    static const int parts[PIECE_COUNT] = {
+        [PIECE_NORTH] = SIDE_NORTH,
+        [PIECE_SOUTH] = SIDE_SOUTH,
+        [PIECE_WEST] = SIDE_WEST,
+        [PIECE_EAST] = SIDE_EAST,
+        [PIECE_NORTH_WEST] = SIDE_COUNT + CORNER_NORTH_WEST,
+        [PIECE_NORTH_EAST] = SIDE_COUNT + CORNER_NORTH_EAST,
+        [PIECE_SOUTH_WEST] = SIDE_COUNT + CORNER_SOUTH_WEST,
+        [PIECE_SOUTH_EAST] = SIDE_COUNT + CORNER_SOUTH_EAST,
+    };
+    return parts[piece];
+}
+
+/* The last word of a strip may have more bits than this, which hold no cells. */
+static int64_t bits_in(const Edges *edges, FramePart part)
+{
+    return edges->shape.planes * part.cells.rows * part.width;
+}
+
+static void list_frame(Edges *edges, const BlockPlan *plan, int index)
+{
+    FramePart part = edges_part(edges, &edges->own, index);
+    edges->own_lists[index].count = 0;
+    for (int64_t position = 0, end = bits_in(edges, part); position < end; position += 64) {
+        uint64_t bits = part.bits[position / 64];
+        if (bits && (bits &= low_bits(end - position)))
+            edge_list_add(edges, plan, &edges->own_lists[index], (EdgeWord){position, bits});
+    }
+}
+
+static void fill_frame(Edges *edges, int index)
+{
+    FramePart part = edges_part(edges, &edges->ghost, index);
+    const EdgeList *list = &edges->ghost_lists[index];
+    memset(part.bits, 0, (size_t)words_for(bits_in(edges, part)) * sizeof *part.bits);
+    for (const EdgeWord *word = list->words; word < list->words + list->count; word++) {
+        int64_t count = 64 - __builtin_clzll(word->bits);
+        bits_put(part.bits, word->position, count, bits_get(part.bits, word->position, count) | word->bits);
+    }
+}
+
+void edges_pack(Edges *edges, const BlockPlan *plan)
+{
+    for (int part = 0; part < FRAME_PARTS; part++) {
+        if (edges->pages.words)
+            list_frame(edges, plan, part);
+        const EdgeList *list = &edges->own_lists[part];
+        Packet *packet = &edges->own_packets[part];
+        packet->count = list->count;
+        for (int64_t i = 0; i < min64(list->count, PACKET_WORDS); i++)
+            packet->first[i] = list->words[i];
+        edges->ghost_lists[part].count = 0;
+    }
+}
+
+void edges_unpack(Edges *edges, const BlockPlan *plan)
+{
+    for (int part = 0; part < FRAME_PARTS; part++) {
+        const Packet *packet = &edges->ghost_packets[part];
+        for (int64_t i = 0; i < min64(packet->count, PACKET_WORDS); i++)
+            edge_list_add(edges, plan, &edges->ghost_lists[part], packet->first[i]);
+        if (edges->pages.words)
+            fill_frame(edges, part);
+    }
+}
