@@ -126,7 +126,7 @@ def test_chance_survives_restarts_copies_and_edits(tmp_path):
         other.advance(11)
         assert other.checksum == whole.checksum
     analysis("verify", run)
-    assert Simulation(pattern=tmp_path / "edited.h5", noise=0).universe.update_probability == 0.7
+    assert Simulation(pattern=tmp_path / "edited.h5", noise=0, seed=5).universe.update_probability == 0.7
 
 
 def test_a_drawn_seed_feeds_the_noise():

@@ -167,7 +167,8 @@ def test_a_ship_that_brushes_an_oscillator_on_every_lap(tmp_path, ranks):
 
 def test_a_slow_member_heeds_the_wall_time(tmp_path):
     life(tmp_path, "universe.size=8192", "universe.rule=R100,C0,M1,S10000..20000,B10000..15000,NC",
-         "study.start.seed=1..2", "run.generations=1e6", "run.walltime=1s", "output.checkpoint_every=never")
+         "study.start.seed=1..2", "run.generations=1e6", "run.walltime=1s", "output.checkpoint_every=never",
+         "run.skip_settled=no")
     ending = summary(tmp_path / "output")
     assert ending["stopped_by"] == "walltime" and ending["members_done"] == 0
     assert ending["cell_updates_per_second"] * ending["seconds"]["evolve"] < 63 * 8192**2
