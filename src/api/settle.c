@@ -4,6 +4,18 @@
 
 #include <inttypes.h>
 
+static bool settle_by_chance(LifeSimulation *simulation, int64_t limit, LifeCycle *cycle, Error *error)
+{
+    if (!chance_can_absorb(&simulation->plan.stencil.chance))
+        return refuse(error, "cannot settle: with universe.noise, any cell can always change");
+    simulation->absorption.ends_advance = true;
+    bool ok = life_advance(simulation, limit, NULL, error);
+    simulation->absorption.ends_advance = false;
+    if (ok && limit && simulation->absorption.is_reached)
+        *cycle = (LifeCycle){simulation->generation, 1};
+    return ok;
+}
+
 bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, LifeCycle *cycle,
                  LifeError *error)
 {
@@ -13,10 +25,9 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
                       MAX_PERIOD);
     if (limit < 0)
         return refuse(error, "limit = %" PRId64 ": give a number of generations, 0 or more", limit);
-    if (chance_matters(&simulation->settings.universe.chance))
-        return refuse(error, "cannot settle: with universe.update_probability or universe.noise, a state "
-                             "that recurs is no cycle");
     limit = min64(limit, MAX_GENERATION - simulation->generation);
+    if (chance_matters(&simulation->settings.universe.chance))
+        return settle_by_chance(simulation, limit, cycle, error);
     SearchPlan plan = {.max_period = max_period == LIFE_AUTO_PERIOD ? AUTOMATIC : max_period,
                        .last_generation = simulation->generation + limit};
     Search *search = simulation->search = search_create(&simulation->own, &plan, error);

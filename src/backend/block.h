@@ -204,6 +204,7 @@ void block_add_to_ghost(Block *block, Piece piece, const EdgeWord *words, int64_
 /* `changes` is births plus deaths, and `dying` counts the cells in the states above 1. */
 typedef struct {
     int64_t population, changes, dying;
+    bool is_restless; /* with chance, and whether counted or not: a cell or a ghost could have changed */
 } Counts;
 
 /* Several generations, between which no cell is read or changed. */

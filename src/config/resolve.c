@@ -107,10 +107,17 @@ static bool check_chance(const Settings *settings, Layers layers, Error *error)
     }
     if (!settings->run.stop_when_settled)
         return true;
-    error_set(
-        error, STATUS_BAD_INPUT,
-        "with %s, a state that recurs is no cycle; leave out run.stop_when_settled, and give run.generations",
-        cause->name);
+    if (universe->chance.noise > 0)
+        error_set(
+            error, STATUS_BAD_INPUT,
+            "with universe.noise, any cell can always change; leave out run.stop_when_settled, and give "
+            "run.generations");
+    else if (settings->run.generations == FOREVER)
+        error_set(error, STATUS_BAD_INPUT,
+                  "with %s, an active universe may never settle; give a number as run.generations",
+                  cause->name);
+    else
+        return true;
     return layers_blame(layers, SETTING(run.stop_when_settled), error);
 }
 

@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "base/clock.h"
 #include "base/heartbeat.h"
+#include "model/chance.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -82,6 +83,8 @@ static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries
                              counts.changes - births, counts.dying};
             due = next_row(series, due);
         }
+        if (counts.is_restless)
+            simulation->absorption.restless_until = pass->generation + i + 1;
         before = pass->counted >> i & 1 ? counts.population : -1;
     }
     simulation->population = before;
@@ -105,6 +108,40 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
         search_calls(simulation->search)->note(simulation->search, &pass);
 }
 
+/* The ranks compare how long they have been still, as a generation may be too large for a double. */
+static void look_for_absorption(LifeSimulation *simulation)
+{
+    Absorption *absorption = &simulation->absorption;
+    if (absorption->is_reached || !chance_can_absorb(&simulation->plan.stencil.chance))
+        return;
+    double ahead = (double)(absorption->restless_until - simulation->generation);
+    team_max(simulation->team, &ahead, 1);
+    absorption->restless_until = simulation->generation + (int64_t)ahead;
+    absorption->is_reached = ahead < 0;
+}
+
+/* An absorbing state is the same in every generation, so this goes forwards or back at no cost. */
+static void jump_to(LifeSimulation *simulation, int64_t target, LifeSeries *series)
+{
+    if (series && simulation->population < 0)
+        simulation->population = subdomain_population(&simulation->own);
+    for (int64_t due = series ? schedule_next(series->every, simulation->generation) : INT64_MAX;
+         due <= target; due = next_row(series, due))
+        series->rows[series->count++] = (LifeCounts){.generation = team_is_root(simulation->team) ? due : 0,
+                                                     .population = simulation->population};
+    if (series && target < simulation->generation)
+        series->count -= life_series_rows(series->every, target, simulation->generation - target);
+    simulation->polling.left -= max64(0, target - simulation->generation);
+    simulation->generation = simulation->own.generation = target;
+}
+
+static bool has_ended(const LifeSimulation *simulation)
+{
+    const Search *search = simulation->search;
+    return search ? search_calls(search)->is_finished(search)
+                  : simulation->absorption.is_reached && simulation->absorption.ends_advance;
+}
+
 static bool work_on_search(LifeSimulation *simulation, Error *error)
 {
     double began = clock_seconds() - simulation->own.halo_seconds;
@@ -120,17 +157,21 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
 {
     for (Search *search = simulation->search;;) {
         bool is_searching = search && search_calls(search)->is_busy(search);
-        if (!is_searching &&
-            (simulation->generation == target || (search && search_calls(search)->is_finished(search))))
+        bool polls = simulation->polling.left <= 0;
+        if (polls || simulation->team->size == 1)
+            look_for_absorption(simulation);
+        if (!is_searching && (simulation->generation == target || has_ended(simulation)))
             return true;
-        if (simulation->polling.left <= 0) {
+        if (polls) {
             double began = clock_seconds();
             bool goes_on = simulation_poll(simulation, error);
             simulation->advance_seconds -= clock_seconds() - began;
             if (!goes_on)
                 return false;
         }
-        if (!is_searching)
+        if (simulation->absorption.is_reached && simulation->plan.skips)
+            jump_to(simulation, target, series);
+        else if (!is_searching)
             take_pass(simulation, target, series);
         else if (!work_on_search(simulation, error))
             return false;
@@ -166,9 +207,12 @@ bool life_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *s
 {
     if (!check_request(simulation->generation, generations, series, error))
         return false;
-    int64_t first_row = series ? series->count : 0;
+    int64_t from = simulation->generation, first_row = series ? series->count : 0;
     double began = clock_seconds();
-    bool ok = run_until(simulation, simulation->generation + generations, series, error);
+    bool ok = run_until(simulation, from + generations, series, error);
+    look_for_absorption(simulation);
+    if (!simulation->search && has_ended(simulation))
+        jump_to(simulation, max64(from, simulation->absorption.restless_until), series);
     simulation->advance_seconds += clock_seconds() - began;
     if (series && series->count > first_row)
         team_sum(simulation->team, (uint64_t *)(series->rows + first_row),

@@ -190,13 +190,13 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                  bool is_check, const Log *log, Error *error)
 {
     const Universe *universe = &settings->universe;
+    bool searches = settings->run.stop_when_settled && !chance_matters(&universe->chance);
     *plan = (Plan){.ranks = ranks,
                    .cut.universe = {universe->rows, universe->columns},
                    .boundary = universe->boundary,
                    .skips = settings->run.skip_settled,
                    .starts_sparse = density < 1e-3,
-                   .max_period =
-                       settings->run.stop_when_settled ? max_period_in_place(settings->run.max_period) : 0};
+                   .max_period = searches ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
     TRY(choose_grid(plan, &settings->run, log, error));

@@ -46,6 +46,7 @@ Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation)
     assert(!simulation->search);
     simulation->generation = simulation->own.generation = generation;
     simulation->population = -1;
+    simulation->absorption = (Absorption){.restless_until = generation};
     simulation->polling.left = 0; /* the new cells may take far longer to step */
     return subdomain_to_change(&simulation->own);
 }

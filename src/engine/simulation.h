@@ -15,6 +15,14 @@ typedef struct {
     bool is_eager; /* other ranks wait for the poll function, so it comes ten times as often */
 } Polling;
 
+/* The look-out for an absorbing state (model/chance.h). Once no cell can change, none ever can again. So each
+ * rank only has to remember its last restless step, and the ranks compare those whenever they meet anyway. */
+typedef struct {
+    int64_t restless_until; /* the generation to which that step led */
+    bool is_reached;   /* then `restless_until` is the same on all ranks: the first absorbing generation */
+    bool ends_advance; /* life_advance then ends in that generation */
+} Absorption;
+
 struct LifeSimulation {
     Team *team;
     Plan plan;
@@ -22,6 +30,7 @@ struct LifeSimulation {
     int64_t generation; /* the present one */
     int64_t population; /* of this rank's cells in that generation, or -1 if it is not known */
     Search *search;     /* NULL unless a repeat is looked for */
+    Absorption absorption;
     Polling polling;
     double advance_seconds; /* in life_advance, with the halos and the search but without the poll function */
     int64_t search_steps;   /* that it has done of a search's work */

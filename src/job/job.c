@@ -36,7 +36,7 @@ bool job_start(Job *job, Error *error)
     TRY(make_simulation(job, 0, &block, error));
     TRY(start_fill(&job->simulation->own, &job->settings->start, job->pattern, error));
     simulation_cells(job->simulation);
-    return !job->plan->max_period || job_start_search(job, NULL, NULL, error);
+    return job_start_search(job, NULL, NULL, error);
 }
 
 static bool load_state(Job *job, const char *path, StateHeader *header, Error *error)
@@ -45,7 +45,7 @@ static bool load_state(Job *job, const char *path, StateHeader *header, Error *e
     TRY(make_simulation(job, header->generation, &block, error));
     TRY(state_load(job->team, path, header, &job->plan->cut, block, error));
     simulation_cells(job->simulation);
-    TRY(!job->plan->max_period || job_start_search(job, path, header, error));
+    TRY(job_start_search(job, path, header, error));
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
         TRY(!each->calls->restore || each->calls->restore(each->self, job, path, header, error));
     return true;
@@ -187,9 +187,9 @@ static bool advance_to_next_pause(Job *job, Error *error)
                      error) ||
         error->status == LIFE_INTERRUPTED);
     advance.has_moved = life_generation(simulation) > from;
-    if (simulation->search)
-        job->outcome.settled = search_result(simulation->search);
-    if (advance.has_moved || simulation->search_steps != searched)
+    int64_t period = job->outcome.settled.period;
+    job_note_settling(job);
+    if (advance.has_moved || simulation->search_steps != searched || job->outcome.settled.period != period)
         job->outcome.has_progressed = job->has_unsaved_work = true;
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
         TRY(!each->calls->note || each->calls->note(each->self, job, &advance, error));
@@ -200,10 +200,10 @@ static StopReason reason_to_finish(const Job *job)
 {
     const LifeSimulation *simulation = job->simulation;
     Settled settled = job->outcome.settled;
-    if (settled.period)
+    if (settled.period && job->settings->run.stop_when_settled)
         return settled.is_population_only ? STOP_STEADY : STOP_SETTLED;
     bool is_searching = simulation->search && search_is_busy(simulation->search);
-    bool has_arrived = life_generation(simulation) >= job->settings->run.generations;
+    bool has_arrived = life_generation(simulation) >= min64(job->settings->run.generations, MAX_GENERATION);
     return has_arrived && !is_searching ? STOP_GENERATIONS : STOP_NOT_YET;
 }
 

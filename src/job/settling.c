@@ -1,6 +1,8 @@
-/* Ties the search for a repeat to a run: to its checkpoint, and to its start. */
+/* Ties the search for a repeat, or the look-out for an absorbing state, to a run: to its checkpoint, and to
+ * its start. */
 #include "settling.h"
 
+#include "model/chance.h"
 #include "settle/search.h"
 
 static bool open_first_pattern(const Job *job, StartPattern *pattern, Error *error)
@@ -37,9 +39,42 @@ static bool make_start(void *context, Subdomain *own, bool *is_gone, Error *erro
     return ok || *is_gone;
 }
 
+/* A state that the library or an earlier release has saved does not say whether it was absorbing already. */
+static void resume_absorption(Job *job, Settled known)
+{
+    Absorption *absorption = &job->simulation->absorption;
+    absorption->ends_advance = job->settings->run.stop_when_settled;
+    absorption->is_reached = known.period;
+    if (known.period)
+        absorption->restless_until = known.generation;
+    job->outcome.settled = known;
+}
+
+void job_note_settling(Job *job)
+{
+    const LifeSimulation *simulation = job->simulation;
+    Absorption absorption = simulation->absorption;
+    Settled *settled = &job->outcome.settled;
+    int64_t generation = absorption.restless_until;
+    if (simulation->search)
+        *settled = search_result(simulation->search);
+    else if (settled->period || !chance_can_absorb(&job->settings->universe.chance))
+        return;
+    else if (absorption.is_reached)
+        *settled = (Settled){generation, 1, .count_period = 1,
+                             .is_upper_bound = generation == job->outcome.first_generation &&
+                                               generation > settled->generation};
+    else if (generation > job->outcome.first_generation)
+        settled->generation = generation;
+}
+
 bool job_start_search(Job *job, const char *path, StateHeader *header, Error *error)
 {
     const RunSettings *run = &job->settings->run;
+    if (chance_can_absorb(&job->settings->universe.chance))
+        resume_absorption(job, header ? header->settled : (Settled){0});
+    if (!job->plan->max_period)
+        return true;
     job->outcome.settled = header ? settled_to_stop_at(header->settled, run) : (Settled){0};
     if (job->outcome.settled.period)
         return true;

@@ -20,6 +20,18 @@ static inline uint64_t chance_threshold(double probability)
     return probability >= 1 ? CERTAIN : (uint64_t)(probability * 0x1p64);
 }
 
+/* Whether the universe can fall into an absorbing state: one in which no cell can change, whatever the draws.
+ * That is the only way in which a universe with chance settles. */
+static inline bool chance_can_absorb(const Chance *chance)
+{
+    return chance_matters(chance) && !(chance->noise > 0);
+}
+
+static inline bool chance_ever_updates(const Chance *chance)
+{
+    return chance_threshold(chance_update_probability(chance)) > 0;
+}
+
 /* What becomes of some cells in the step that starts from `generation`, if the rule would turn `before` into
  * `after`. The place's column is a multiple of 64, and its bits say which cells are meant. */
 uint64_t chance_apply(const Chance *chance, int64_t generation, CellWord place, uint64_t before,

@@ -3,7 +3,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* When the whole universe began to repeat itself. The period is 0 as long as that is not known. */
+/* When the whole universe began to repeat itself. The period is 0 as long as that is not known, and the
+ * generation is then 0 too, unless it is certain that no earlier one was an absorbing state. */
 typedef struct {
     int64_t generation, period;
     bool is_population_only; /* only the population is known to repeat */

@@ -134,7 +134,7 @@ static bool show_due_frame(void *self, Job *job, const Advance *advance, Error *
     (void)advance;
     Watch *watch = self;
     int64_t generation = life_generation(job->simulation);
-    if (job->outcome.settled.period)
+    if (settled_to_stop_at(job->outcome.settled, &job->settings->run).period)
         watch->next_frame = generation;
     while (generation == watch->next_frame && job_goes_on(job)) {
         TRY(job_poll(job, error));

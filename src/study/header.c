@@ -1,5 +1,5 @@
 /* Makes a study's header. At a restart, it also refuses whatever would change the members that the study has
- * already: only the lists may grow, and `forever` may get a limit. */
+ * already: only the lists and run.generations may grow, and `forever` may get a limit. */
 #include "parts.h"
 
 #include "config/moved.h"
@@ -14,7 +14,8 @@ static bool refuse_other_study(const Study *study, Error *error)
 {
     return error->status == STATUS_BAD_INPUT &&
            refuse(error,
-                  "%s has another study: %s. A restart can only make lists longer, or limit forever. Choose "
+                  "%s has another study: %s. A restart can only make lists longer, raise run.generations, or "
+                  "limit forever. Choose "
                   "another output.directory, or start again with --overwrite and no --restart",
                   study->path.text, error->message);
 }
@@ -113,20 +114,21 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
         return refuse_other_study(study, error);
     TRY(header->provenance.config = request_study_text(request, &header->lists, &survey->first, error));
     if (earlier &&
-        !(request_check_study(request, header->provenance.config, &study->decided.is_limited, error) &&
+        !(request_check_study(request, header->provenance.config, &study->decided.limit_change, error) &&
           check_patterns(header, earlier, error)))
         return refuse_other_study(study, error);
     TRY(roster_number(header, earlier, error));
 
     StudyHeader none = {.census_room = 1};
     earlier = earlier ? earlier : &none;
-    study->decided.earlier_members = earlier->members;
+    study->decided.earlier_members = study->decided.limit_change == LIMIT_RAISED ? 0 : earlier->members;
     int64_t added = header->members - earlier->members;
     header->points = max64(earlier->points, measures_points(header->every, survey->most_generations));
     if (survey->has_endless)
         header->points = max64(header->points, measures_points(header->every, FOREVER));
     header->census_room =
         earlier->census_room + (survey->first.study.census ? added * CENSUS_BYTES_PER_MEMBER : 0);
-    study->decided.needs_new_file |= added || study->decided.is_limited || earlier->needs_copy;
+    study->decided.needs_new_file |=
+        added || study->decided.limit_change != LIMIT_KEPT || earlier->needs_copy;
     return true;
 }

@@ -2,10 +2,12 @@
  * begins. One that looks for a repeat counts them all, as its search does anyway. Where it will end is then
  * not known ahead, so it keeps the latest generations in a ring, which holds one period of its counts.
  *
- *     numbers:  the sums | the series | the ring | the sample at run.generations | run.generations */
+ *     numbers:  the sums | the series | the ring | Extras */
 #include "measures.h"
 
+#include "base/bits.h"
 #include "base/memory.h"
+#include "config/values/number.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,12 @@
 static const int64_t LAST_SAMPLED_GENERATION = 1000000000;
 
 /* Checkpoints of release 1.1.0 end after the ring. */
-enum { NUMBERS_PER_SAMPLE = 2, NUMBERS_AFTER_RING = NUMBERS_PER_SAMPLE + 1 };
+typedef struct {
+    Sample last;        /* at run.generations */
+    int64_t squares[2]; /* of the changes, summed as /extra/changes_squares has them */
+} Extras;
+
+enum { NUMBERS_PER_SAMPLE = 2, NUMBERS_AFTER_RING = sizeof(Extras) / sizeof(int64_t), SQUARES_SHIFT = 62 };
 
 static Sample *sums_of(const Measures *measures)
 {
@@ -31,9 +38,9 @@ static Sample *recent_at(const Measures *measures, int64_t generation)
     return series_of(measures) + measures->points + generation % measures->recent;
 }
 
-static Sample *last_of(const Measures *measures)
+static Extras *extras_of(const Measures *measures)
 {
-    return series_of(measures) + measures->points + measures->recent;
+    return (Extras *)(series_of(measures) + measures->points + measures->recent);
 }
 
 static int64_t number_count(int64_t points, int64_t recent)
@@ -48,10 +55,9 @@ int64_t measures_points(int64_t every, int64_t generations)
 
 bool measures_create(Measures *measures, int64_t every, int64_t points, const RunSettings *run, Error *error)
 {
-    *measures = (Measures){.every = every,
-                           .recent = run->stop_when_settled ? max_period_in_place(run->max_period) : 0};
-    return (measures->numbers =
-                memory_allocate(number_count(points, measures->recent), sizeof(int64_t), error));
+    int64_t recent = run->stop_when_settled ? max_period_in_place(run->max_period) : 0;
+    *measures = (Measures){.every = every};
+    return (measures->numbers = memory_allocate(number_count(points, recent), sizeof(int64_t), error));
 }
 
 void measures_free(Measures *measures)
@@ -70,55 +76,106 @@ static int64_t tail_length(int64_t generations)
     return max64(1, generations / 10);
 }
 
+static void set_limit(Measures *measures, int64_t limit)
+{
+    measures->limit = limit;
+    measures->points = measures_points(measures->every, limit);
+    measures->tail_start = limit == FOREVER ? FOREVER : limit - tail_length(limit);
+    measures->count = number_count(measures->points, measures->recent);
+}
+
 static void reset(Measures *measures)
 {
     memset(measures->numbers, 0, (size_t)measures->count * sizeof(int64_t));
-    *last_of(measures) = (Sample){-1, -1};
-    measures->numbers[measures->count - 1] = measures->limit;
+    extras_of(measures)->last = (Sample){-1, -1};
 }
 
-static void add(Sample *sums, Sample sample)
+/* Squares that are unknown stay so. */
+static void add(Sample *sums, int64_t squares[2], Sample sample)
 {
     sums->population = saturating_add(sums->population, sample.population);
     sums->changes = saturating_add(sums->changes, sample.changes);
+    if (squares[0] < 0)
+        return;
+    Whole sum = squares[1] + (Whole)sample.changes * sample.changes;
+    squares[0] = saturating_add(squares[0], (int64_t)(sum >> SQUARES_SHIFT));
+    squares[1] = (int64_t)(sum & low_bits(SQUARES_SHIFT));
 }
 
-static void take_counts(Measures *measures, const LifeCounts *rows, int64_t count)
+/* The generations after an absorbing state are all alike, so they are not measured, but filled in at the end.
+ */
+static int64_t last_to_measure(const Measures *measures, Settled settled)
+{
+    return settled.period && !measures->recent ? settled.generation : FOREVER;
+}
+
+static void take_counts(Measures *measures, const LifeCounts *rows, int64_t count, int64_t last)
 {
     int64_t point = count ? schedule_count(measures->every, rows->generation - 1) : 0;
     int64_t due = schedule_at(measures->every, point);
-    for (const LifeCounts *row = rows; row < rows + count; row++) {
+    for (const LifeCounts *row = rows; row < rows + count && row->generation <= last; row++) {
         Sample sample = sample_of(row);
         if (row->generation == due && point < measures->points) {
             series_of(measures)[point++] = sample;
             due = schedule_at(measures->every, point);
         }
         if (row->generation > measures->tail_start)
-            add(sums_of(measures), sample);
+            add(sums_of(measures), extras_of(measures)->squares, sample);
         if (row->generation == measures->limit)
-            *last_of(measures) = sample;
+            extras_of(measures)->last = sample;
         if (measures->recent)
             *recent_at(measures, row->generation) = sample;
     }
 }
 
-/* On rank 0. Measures for another run.generations have summed the wrong generations. */
-static bool read_measures(Measures *measures, const char *path, Verdict *verdict, Error *error)
+static Verdict read_numbers(Measures *measures, const char *path, Error *error)
 {
-    *verdict = state_read_measures(path, measures->numbers, measures->count, error);
-    if (*verdict == FILE_GOOD && measures->numbers[measures->count - 1] == measures->limit)
-        return true;
-    if (*verdict != FILE_UNREADABLE) {
-        reset(measures);
-        *verdict = state_read_measures(path, measures->numbers, measures->count - NUMBERS_AFTER_RING, error);
+    Verdict verdict = state_read_measures(path, measures->numbers, measures->count, error);
+    if (verdict == FILE_GOOD || verdict == FILE_UNREADABLE)
+        return verdict;
+    memset(extras_of(measures), -1, sizeof(Extras));
+    return state_read_measures(path, measures->numbers, measures->count - NUMBERS_AFTER_RING, error);
+}
+
+/* Under another run.generations, the sums are of the wrong generations, and a search may have ended sooner.
+ */
+static bool take_over(Measures *measures, const Measures *saved, const StateHeader *header)
+{
+    if (saved->limit == measures->limit)
+        return memcpy(measures->numbers, saved->numbers, (size_t)saved->count * sizeof(int64_t));
+    reset(measures);
+    memcpy(series_of(measures), series_of(saved),
+           (size_t)min64(saved->points, measures->points) * sizeof(Sample));
+    memcpy(series_of(measures) + measures->points, series_of(saved) + saved->points,
+           (size_t)measures->recent * sizeof(Sample));
+    if (extras_of(saved)->squares[0] < 0)
+        memset(extras_of(measures)->squares, -1, sizeof extras_of(measures)->squares);
+    return header->generation <= measures->tail_start && !(measures->recent && header->settled.period);
+}
+
+/* On rank 0. */
+static bool read_measures(Measures *measures, const char *path, StateHeader *header, Error *error)
+{
+    Settings settings;
+    Measures saved = *measures;
+    header->verdict = FILE_UNREADABLE;
+    TRY(settings_from_text(&settings, header->provenance.config, path, error));
+    set_limit(&saved, settings.run.generations);
+    settings_free(&settings);
+    TRY(saved.numbers = memory_allocate(saved.count, sizeof(int64_t), error));
+    header->verdict = read_numbers(&saved, path, error);
+    if (header->verdict == FILE_GOOD && !take_over(measures, &saved, header)) {
+        error_set(error, STATUS_FAILED, "%s is too late for the new run.generations", path);
+        header->verdict = FILE_DAMAGED;
     }
-    return *verdict == FILE_GOOD;
+    free(saved.numbers);
+    return header->verdict == FILE_GOOD;
 }
 
 /* A checkpoint without its measures is of no use to a member, and so counts as damaged. */
 static bool restore_measures(void *self, Job *job, const char *path, StateHeader *header, Error *error)
 {
-    bool ok = team_root_does(job->team, read_measures(self, path, &header->verdict, error), error);
+    bool ok = team_root_does(job->team, read_measures(self, path, header, error), error);
     team_broadcast(job->team, &header->verdict, sizeof header->verdict);
     return ok;
 }
@@ -130,21 +187,24 @@ static bool begin_measures(void *self, Job *job, Error *error)
     LifeCounts first = {.population = life_population(job->simulation, error)};
     TRY(first.population >= 0);
     reset(self);
-    take_counts(self, &first, 1);
+    take_counts(self, &first, 1, FOREVER);
     return true;
 }
 
 static Due next_measure(void *self, const Job *job)
 {
     const Measures *measures = self;
+    if (last_to_measure(measures, job->outcome.settled) != FOREVER)
+        return (Due){FOREVER, NEVER};
     bool counts_all = measures->recent || life_generation(job->simulation) >= measures->tail_start;
     return counts_all ? (Due){FOREVER, 1} : (Due){measures->tail_start, measures->every};
 }
 
 static bool note_measures(void *self, Job *job, const Advance *advance, Error *error)
 {
-    (void)job, (void)error;
-    take_counts(self, advance->counts.rows, advance->counts.count);
+    (void)error;
+    take_counts(self, advance->counts.rows, advance->counts.count,
+                last_to_measure(self, job->outcome.settled));
     return true;
 }
 
@@ -166,10 +226,8 @@ void measures_observe(Measures *measures, Job *job)
                                         .next_due = next_measure,
                                         .note = note_measures,
                                         .save = save_measures};
-    int64_t limit = measures->limit = job->settings->run.generations;
-    measures->points = measures_points(measures->every, limit);
-    measures->tail_start = limit == FOREVER ? FOREVER : limit - tail_length(limit);
-    measures->count = number_count(measures->points, measures->recent);
+    measures->recent = job->plan->max_period;
+    set_limit(measures, job->settings->run.generations);
     job->added_bytes += measures->count * (int64_t)sizeof(int64_t);
     job_observe(job, &calls, measures);
 }
@@ -203,7 +261,7 @@ static bool count_cycle(Sample *cycle, int64_t period, LifeSimulation *copy, Err
 bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
 {
     int64_t period = period_of_counts(measures, job->outcome.settled);
-    if (period <= measures->recent)
+    if (!measures->recent || period <= measures->recent)
         return true;
     free(measures->long_cycle);
     measures->long_cycle = memory_allocate(period, sizeof(Sample), error);
@@ -220,37 +278,54 @@ bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
     return ok && job->poll_failure.status == STATUS_OK;
 }
 
-/* A generation beyond the member's end is taken from its cycle. */
-static Sample sample_at(const Measures *measures, int64_t generation, Sample measured, int64_t end,
-                        int64_t period)
+/* A generation beyond the last measured one is taken from the member's cycle. */
+static Sample sample_at(const Measures *measures, int64_t generation, Sample measured, const Outcome *outcome)
 {
+    int64_t period = period_of_counts(measures, outcome->settled), end = outcome->generation;
+    if (generation > last_to_measure(measures, outcome->settled))
+        return (Sample){outcome->population, 0};
     if (!period || generation <= end)
         return measured;
     return period > measures->recent ? measures->long_cycle[generation % period]
                                      : *recent_at(measures, end - wrap64(end - generation, period));
 }
 
-void measures_take(const Measures *measures, const Outcome *outcome, MemberRows *rows)
+static void take_sums(const Measures *measures, const Outcome *outcome, MemberResult *result,
+                      int64_t *squares)
 {
-    int64_t period = period_of_counts(measures, outcome->settled), end = outcome->generation,
-            index = rows->count - 1;
-    Sample sums = period ? (Sample){0} : *sums_of(measures);
-    for (int64_t ahead = 1; ahead <= period; ahead++)
-        add(&sums, sample_at(measures, end + ahead, sums, end, period));
-    MemberResult *result = member_result(rows, index);
-    result->samples = period ? period : tail_length(end);
+    int64_t end = outcome->generation;
+    Sample sums = *sums_of(measures);
+    memcpy(squares, extras_of(measures)->squares, sizeof extras_of(measures)->squares);
+    if (outcome->stop.reason == STOP_GENERATIONS) {
+        int64_t measured = clamp64(last_to_measure(measures, outcome->settled), measures->tail_start, end);
+        result->samples = tail_length(end);
+        add(&sums, squares, (Sample){saturating_multiply(outcome->population, end - measured), 0});
+    } else {
+        result->samples = period_of_counts(measures, outcome->settled);
+        sums = (Sample){0};
+        squares[0] = squares[1] = min64(0, squares[0]);
+        for (int64_t ahead = 1; ahead <= result->samples; ahead++)
+            add(&sums, squares, sample_at(measures, end + ahead, sums, outcome));
+    }
     result->population_sum = sums.population;
     result->changes_sum = sums.changes;
+}
+
+void measures_take(const Measures *measures, const Outcome *outcome, MemberRows *rows)
+{
+    int64_t index = rows->count - 1;
+    MemberResult *result = member_result(rows, index);
+    take_sums(measures, outcome, result, member_values(rows, index, MEMBER_CHANGES_SQUARES));
     result->points = measures->points;
     for (int64_t point = 0; point < measures->points; point++) {
-        int64_t generation = period ? schedule_at(measures->every, point) : 0;
-        Sample sample = sample_at(measures, generation, series_of(measures)[point], end, period);
+        int64_t generation = outcome->settled.period ? schedule_at(measures->every, point) : 0;
+        Sample sample = sample_at(measures, generation, series_of(measures)[point], outcome);
         member_values(rows, index, MEMBER_POPULATION)[point] = sample.population;
         member_values(rows, index, MEMBER_CHANGES)[point] = sample.changes;
     }
     if (measures->limit == FOREVER)
         return;
-    Sample last = sample_at(measures, measures->limit, *last_of(measures), end, period);
+    Sample last = sample_at(measures, measures->limit, extras_of(measures)->last, outcome);
     *member_values(rows, index, MEMBER_LAST_POPULATION) = last.population;
     *member_values(rows, index, MEMBER_LAST_CHANGES) = last.changes;
 }

@@ -163,9 +163,9 @@ static bool add_row(Group *group, const Outcome *outcome, const LifeCensus *cens
     result->generation = outcome->generation;
     result->population = outcome->population;
     result->checksum = strtoull(outcome->checksum.text, NULL, 16);
-    result->ending = !settled.period              ? ENDED_AT_LAST_GENERATION
-                     : settled.is_population_only ? ENDED_STEADY
-                                                  : ENDED_SETTLED;
+    result->ending = outcome->stop.reason == STOP_GENERATIONS ? ENDED_AT_LAST_GENERATION
+                     : settled.is_population_only             ? ENDED_STEADY
+                                                              : ENDED_SETTLED;
     result->settled_generation = settled.period ? settled.generation : -1;
     result->settled_period = settled.period;
     measures_take(&group->measures, outcome, rows);

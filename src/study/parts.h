@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     int64_t earlier_members;
     bool is_continued, needs_new_file, has_member_files;
-    bool is_limited; /* it was to run for ever, and now has a last generation */
+    LimitChange limit_change;
 } Decisions;
 
 typedef struct {

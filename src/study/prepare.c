@@ -96,13 +96,12 @@ static bool share_decisions(Study *study, Error *error)
 }
 
 /* A limit is the way out for members that never settle. It changes nothing for those that have ended before
- * it. The others start again, because their checkpoints have not summed the last tenth. In a checkpoint of
- * release 1.1.0, only the length of the series shows that, so the limit must make those shorter. */
+ * it. The others start again if their checkpoints are past the beginning of the last tenth. */
 static bool check_new_limit(const Study *study, Error *error)
 {
     static const int64_t HIGHEST = 100000000;
     int64_t limit = study->settings.run.generations, lowest = study->contents.last_generation + 1;
-    return !study->decided.is_limited || (limit >= lowest && limit <= HIGHEST) ||
+    return study->decided.limit_change != LIMIT_SET || (limit >= lowest && limit <= HIGHEST) ||
            refuse(error,
                   "%s has run.generations = forever. It can take a limit from %" PRId64 " to %" PRId64
                   ", which leaves its finished members as they are",
@@ -116,7 +115,7 @@ static bool find_work(Study *study, Error *error)
     StudyContents *contents = &study->contents;
     int64_t members = study->header.members;
     Summary summary = {0};
-    if (study->decided.is_continued)
+    if (study->decided.earlier_members)
         TRY(study_file_scan(team, study->path.text, &study->header, contents, error));
     else
         TRY(team_agree(team, (contents->is_done = memory_allocate(words_for(members), 8, error)), error));

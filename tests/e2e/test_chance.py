@@ -3,45 +3,9 @@ import numpy
 import pytest
 from harness import last_cells, life, size
 from life_analysis import Simulation
+from naive_chance import Model, threefry
 
-UPDATE, NOISE = 1, 2
 STILL, BLINKING = "B/S012345678", "B012345678/S"
-ROTATIONS = [(14, 16), (52, 57), (23, 40), (5, 37), (25, 33), (46, 12), (58, 22), (32, 32)]
-
-
-def threefry(counter, key):
-    """Threefry4x64-20, from Salmon and others (2011), on arrays of counters."""
-    key = [*key, 0x1BD11BDAA9FC1A22 ^ key[0] ^ key[1] ^ key[2] ^ key[3]]
-    x = [numpy.array(word, numpy.uint64, ndmin=1) for word in counter]
-    for injection in range(6):
-        x = [word + numpy.uint64((key[(injection + i) % 5] + injection * (i == 3)) % 2**64) for i, word in enumerate(x)]
-        for turn in range(4 * injection, min(20, 4 * injection + 4)):
-            for even, rotation in zip((0, 2), ROTATIONS[turn % 8]):
-                rotated = x[even + 1] << numpy.uint64(rotation) | x[even + 1] >> numpy.uint64(64 - rotation)
-                x[even] = x[even] + x[even + 1]
-                x[even + 1] = x[even] ^ rotated
-            x[1], x[3] = x[3], x[1]
-    return x
-
-
-def chosen(probability, seed, purpose, generation, shape):
-    """The formula of docs/rules.md, with all 64 digits of every number."""
-    row, column = numpy.indices(shape, numpy.uint64)
-    word, bit = numpy.divmod(column, numpy.uint64(64))
-    numbers = numpy.zeros(shape, numpy.uint64)
-    for group in range(16):
-        for digits in threefry((word, row, generation, group), (seed, purpose, 0, 0)):
-            numbers = numbers << numpy.uint64(1) | digits >> bit & numpy.uint64(1)
-    return numbers < numpy.uint64(int(probability * 2**64))
-
-
-def evolve(cells, generations, probability, noise, seed):
-    for generation in range(generations):
-        block = sum(numpy.roll(cells, (row, column), (0, 1)) for row in (-1, 0, 1) for column in (-1, 0, 1))
-        by_rule = (block == 3) | (block == 4) & (cells == 1)
-        cells = numpy.where(chosen(probability, seed, UPDATE, generation, cells.shape), by_rule, cells)
-        cells = cells ^ chosen(noise, seed, NOISE, generation, cells.shape)
-    return cells
 
 
 def test_this_threefry_gives_the_published_answer():
@@ -52,7 +16,7 @@ def test_this_threefry_gives_the_published_answer():
 def test_the_draws_follow_the_documented_formula_on_any_grid_and_across_a_restart(tmp_path):
     seed = 2**63 + 12345
     simulation = Simulation(rows=21, columns=150, seed=seed, update_probability=0.7, noise=0.02)
-    expected = evolve(simulation.cells, 9, 0.7, 0.02, seed)
+    expected = Model(seed, update_probability=0.7, noise=0.02).run(simulation.cells, 9).cells
     simulation.advance(9)
     assert numpy.array_equal(simulation.cells, expected)
     life(tmp_path, *size(21, 150), f"start.seed={seed}", "universe.update_probability=0.7", "universe.noise=0.02",

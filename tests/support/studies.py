@@ -35,8 +35,9 @@ def read_last_points(directory):
         extra = {name: values[:].tolist() for name, values in file["extra"].items()}
         checks = file["checks/extra"][:].tolist()
     for number, check in enumerate(checks):
-        total = sum((values[number] + 1) * (naive.mix(zlib.crc32(f"extra/{name}".encode()) << 32) | 1)
-                    for name, values in extra.items())
+        total = sum((value + 1) * (naive.mix((zlib.crc32(f"extra/{name}".encode()) << 32) + place) | 1)
+                    for name, values in extra.items()
+                    for place, value in enumerate(numpy.ravel(values[number]).tolist()))
         assert (total - 1 - check) % 2**64 == 0
     return list(zip(extra["last_population"], extra["last_changes"]))
 

@@ -243,6 +243,6 @@ void gpu_pass_finish(void *cells, Pass *pass)
     if (!gpu_await(block, block->stream) || !is_counted)
         return;
     for (int64_t i = 0; i < pass->generations; i++)
-        pass->counts[i] =
-            (Counts){(int64_t)block->host_staging[2 * i], (int64_t)block->host_staging[2 * i + 1], 0};
+        pass->counts[i] = (Counts){.population = (int64_t)block->host_staging[2 * i],
+                                   .changes = (int64_t)block->host_staging[2 * i + 1]};
 }

@@ -42,7 +42,7 @@ static void take_pass(Transcript *transcript, Block *block, const BlockPlan *pla
     block_pass_continue(block, &pass);
     block_pass_finish(block, &pass);
     for (int64_t i = 0; pass.counted && i < pass.generations; i++)
-        note(transcript, &pass.counts[i], sizeof(Counts) / sizeof(int64_t));
+        note(transcript, &pass.counts[i], offsetof(Counts, is_restless) / sizeof(int64_t));
     for (Piece piece = 0; piece < PIECE_COUNT; piece++)
         note(transcript, block_edge(block, piece).words, block_edge(block, piece).count);
     int64_t words = words_for(plan->size.columns);

@@ -156,13 +156,15 @@ static bool is_alive_after(const Stencil *stencil, const uint8_t *cell, int64_t 
     return *cell == 1 ? rule->survival[neighbours] : rule->birth[neighbours];
 }
 
-static int state_after(const Reference *block, int64_t generation, int64_t row, int64_t column)
+static int state_after(const Reference *block, int64_t generation, int64_t row, int64_t column,
+                       bool *is_restless)
 {
     const Stencil *stencil = block->plan->stencil;
     const uint8_t *cell = block->present + index_of(block, row, column);
     bool is_alive = *cell <= 1 && is_alive_after(stencil, cell, block->width);
     if (!chance_matters(&stencil->chance))
         return is_alive ? 1 : *cell ? (*cell + 1) % rule_states(&stencil->rule) : 0;
+    *is_restless |= is_alive != *cell && chance_ever_updates(&stencil->chance);
     /* A ghost draws what the cell that it stands for does. */
     Cell origin = block->plan->origin;
     column = wrap64(origin.column + column, stencil->universe.columns);
@@ -184,7 +186,8 @@ static Counts step(Reference *block, int64_t generation, int64_t rings)
     for (int64_t row = first.row; row < end.row; row++)
         for (int64_t column = first.column; column < end.column; column++) {
             int64_t index = index_of(block, row, column);
-            int before = block->present[index], after = state_after(block, generation, row, column);
+            int before = block->present[index],
+                after = state_after(block, generation, row, column, &counts.is_restless);
             block->next[index] = (uint8_t)after;
             if (row >= 0 && row < size.rows && column >= 0 && column < size.columns) {
                 counts.population += after == 1;

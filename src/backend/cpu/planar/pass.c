@@ -13,6 +13,7 @@ typedef struct {
     int64_t above_row;  /* of which the stage's `above` is a copy */
     int64_t summed_end; /* the band before which the sums have the right columns */
     Turnover turnover;
+    uint64_t restless; /* not 0 if any cell has changed, or would have but for chance */
 } PlanarStage;
 
 /* Ghosts beyond the seam lie across the universe's words, so they draw one piece at a time. */
@@ -159,6 +160,7 @@ static void step_band(Planar *planar, PlanarStage *stage, int64_t index)
         stage->changed[index] |= step_rows(planar, stage, row);
     }
     planar->changed_in_pass[index] |= stage->changed[index];
+    stage->restless |= stage->changed[index];
 }
 
 static Counts add_turnover(Planar *planar, Turnover turnover)
@@ -189,8 +191,10 @@ static void step_on_ghosts(Planar *planar, Pass *pass, int64_t first, int64_t en
         for (int64_t front = 0; front < planar->shape.bands + count - 1; front++)
             for (int64_t i = max64(0, front - planar->shape.bands + 1); i < min64(count, front + 1); i++)
                 step_band(planar, &stages[i], front - i);
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = 0; i < count; i++) {
             pass->counts[done + i] = add_turnover(planar, stages[i].turnover);
+            pass->counts[done + i].is_restless = stages[i].restless;
+        }
     }
 }
 

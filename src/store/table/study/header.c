@@ -21,6 +21,7 @@ TableFile study_layout(const StudyHeader *header)
         [MEMBER_EXTRA_CHECK] = {"checks/extra", .dimensions = 1},
         [MEMBER_LAST_POPULATION] = {"extra/last_population", .dimensions = 1},
         [MEMBER_LAST_CHANGES] = {"extra/last_changes", .dimensions = 1},
+        [MEMBER_CHANGES_SQUARES] = {"extra/changes_squares", 2, .row.rows = 2},
     };
     TableFile file = {.tables = {{.capacity = header->members}, {.capacity = header->census_room}}};
     for (MemberColumn i = 0; i < MEMBER_COLUMNS; i++) {

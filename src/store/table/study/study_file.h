@@ -46,6 +46,7 @@ typedef enum {
     MEMBER_EXTRA_CHECK, /* of the columns after it; the check in the result covers those before it */
     MEMBER_LAST_POPULATION,
     MEMBER_LAST_CHANGES,
+    MEMBER_CHANGES_SQUARES,
     MEMBER_COLUMNS
 } MemberColumn;
 

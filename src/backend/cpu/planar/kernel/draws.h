@@ -198,5 +198,6 @@ static uint64_t apply_chance(const PlanarBand *band, const Drawing *drawing)
 {
     double update = chance_update_probability(drawing->chance), noise = drawing->chance->noise;
     uint64_t segments = update < 1 ? draw_for(DRAW_UPDATE, update, band, drawing) : 0;
+    segments = chance_ever_updates(drawing->chance) ? segments : 0;
     return segments | (noise > 0 ? draw_for(DRAW_NOISE, noise, band, drawing) : 0);
 }
