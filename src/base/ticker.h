@@ -1,5 +1,4 @@
-/* A thread that calls a function again and again, with a pause before each call. It takes no signals, and the
- * function must not call MPI or HDF5. */
+/* Threads besides the main one. They take no signals, and must not call MPI or HDF5. */
 #pragma once
 
 #include "base/error.h"
@@ -7,7 +6,13 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-/* All zeros is a ticker that is not running. A running one must stay where it is. */
+bool thread_start(pthread_t *thread, void *(*work)(void *context), void *context, Error *error);
+
+/* False if it is still running after so long. */
+bool thread_join_within(pthread_t thread, double seconds);
+
+/* A thread that calls a function again and again, with a pause before each call. All zeros is a ticker that
+ * is not running. A running one must stay where it is. */
 typedef struct {
     double seconds;
     void (*tick)(void *context);

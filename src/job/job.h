@@ -86,8 +86,10 @@ struct Job {
     LifeSimulation *simulation;
     Provenance provenance; /* see job_describe */
     Outcome outcome;
+    struct States *states;     /* the observer that saves them, or NULL */
+    int64_t plane_bytes;       /* of a state on disk when that was last measured, or 0 */
     int64_t last_checkpoint;   /* its generation, or -1 */
-    bool has_unsaved_work;     /* since that checkpoint */
+    bool has_unsaved_work;     /* since that checkpoint, or the one on its way */
     bool lacks_room;           /* on disk, which is why an observer has failed or is about to */
     int64_t summed_generation; /* which the outcome's population and checksum are of, or -1 */
     bool polls_next;           /* before it computes anything more */

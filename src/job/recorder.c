@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "states.h"
 #include "store/table/statistics/map_writer.h"
 
 #include <math.h>
@@ -58,7 +59,13 @@ static void keep_room(Recorder *recorder, Job *job)
         return;
     write_batches(recorder);
     Error error;
-    if (statistics_grow(statistics, &job->lacks_room, &error))
+    /* Until a checkpoint is published, the oldest one takes room that may be needed here. */
+    Seconds *seconds = &job->outcome.seconds;
+    double before = seconds->checkpoint;
+    bool ok = states_await(job, &error);
+    seconds->statistics -= seconds->checkpoint - before;
+    int64_t kept_free = team_is_root(job->team) ? states_bytes(job, NAME_CHECKPOINT) : 0;
+    if (ok && statistics_grow(statistics, kept_free, &job->lacks_room, &error))
         return;
     recorder->failure = error;
     job->polls_next = true;

@@ -1,6 +1,7 @@
 #include "states.h"
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/memory.h"
 #include "lineage.h"
 #include "settle/search.h"
@@ -10,33 +11,68 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+
+/* A state that is being written behind the computing. One file may be both a snapshot and a checkpoint. */
+typedef struct {
+    StateWriter *writer; /* or NULL if there is none */
+    bool is_snapshot, is_checkpoint;
+    int64_t generation, population;
+    Settled settled;
+    double seconds; /* that the main thread has spent on it */
+} Pending;
 
 struct States {
     Directory *directory;    /* or NULL, and then */
     const char *only_path;   /* each checkpoint replaces the last under this name */
     bool has_first_snapshot; /* the directory has one of the job's first generation already */
+    Pending pending;
+    Pages copy; /* of this rank's cells; it is kept, since fresh memory costs more than the copying */
+    int64_t next_measure; /* the generation from which a mostly empty state may have outgrown its estimate */
     double last_checkpoint_time, slowest_write;
-    Error shortage; /* of room on disk, which ends the job at its next poll */
+    int64_t timed_bytes; /* the estimate of a checkpoint when a write was last timed */
+    Error shortage;      /* of room on disk, which ends the job at its next poll */
 };
 
 /* Until a write has been timed, assume a slow disk. */
 static const double SLOW_BYTES_PER_SECOND = 100e6, RANKS_PER_WRITER = 32, MOST_WRITERS = 10;
 
-int64_t snapshot_cell_bytes(const Job *job)
+/* A mostly empty state is taken to need twice its size and so much more. That lasts for a quarter more
+ * generations, as cells cannot spread faster than in proportion to time. */
+enum { SPARE_PLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 1024 };
+
+static int64_t whole_plane_bytes(const Job *job)
 {
-    const Universe *universe = &job->settings->universe;
-    return job->plan->stencil.planes * universe->rows * divide_up(universe->columns, 8);
+    return job->settings->universe.rows * divide_up(job->settings->universe.columns, 8);
+}
+
+static int64_t plane_bytes(const Job *job)
+{
+    bool may_be_sparse = job->plan->starts_sparse && job->settings->start.density == 0;
+    int64_t guess = job->plane_bytes ? 2 * job->plane_bytes : may_be_sparse ? 0 : whole_plane_bytes(job);
+    return min64(whole_plane_bytes(job), guess + SPARE_PLANE_BYTES);
+}
+
+bool states_are_sparse(const Job *job)
+{
+    return plane_bytes(job) < whole_plane_bytes(job);
+}
+
+int64_t states_cell_bytes(const Job *job, NameKind kind)
+{
+    int64_t layers = kind == NAME_CHECKPOINT && job->plan->max_period ? 1 + MOST_SEARCH_COPIES : 1;
+    return saturating_multiply(layers * job->plan->stencil.planes, plane_bytes(job));
 }
 
 int64_t states_bytes(const Job *job, NameKind kind)
 {
     if (kind == NAME_SNAPSHOT)
-        return snapshot_cell_bytes(job) + provenance_bytes(&job->provenance);
+        return states_cell_bytes(job, kind) + provenance_bytes(&job->provenance);
     if (!settings_write_checkpoints(job->settings))
         return 0;
     /* A search keeps the populations of a few periods. */
     int64_t search_bytes = 4 * job->plan->max_period * (int64_t)sizeof(int64_t);
-    return plan_checkpoint_bytes(job->plan) + search_bytes + job->added_bytes +
+    return states_cell_bytes(job, kind) + search_bytes + job->added_bytes +
            provenance_bytes(&job->provenance);
 }
 
@@ -86,7 +122,7 @@ static LiveState live_state(const Job *job, NameKind kind)
     LifeSimulation *simulation = job->simulation;
     LiveState state = {.team = job->team,
                        .provenance = &job->provenance,
-                       .cut = &job->plan->cut,
+                       .cut = &simulation->plan.cut,
                        .block = simulation_cells(simulation),
                        .generation = life_generation(simulation),
                        .settled = job->outcome.settled};
@@ -98,70 +134,212 @@ static LiveState live_state(const Job *job, NameKind kind)
     return state;
 }
 
-/* On rank 0. */
-static bool publish(States *states, const Job *job, NameKind kind, bool *has_pruned, Error *error)
+bool states_measure(Job *job, Error *error)
 {
-    int64_t generation = life_generation(job->simulation), keep = job->settings->output.checkpoint_keep;
-    if (!states->directory) {
-        bool ok = partial_publish(states->only_path, error);
-        if (!ok)
-            partial_discard(states->only_path);
-        return ok;
-    }
-    TRY(directory_publish(states->directory, kind, generation, error));
-    return kind != NAME_CHECKPOINT || keep == FOREVER ||
-           directory_prune(states->directory, generation, keep, has_pruned, error);
+    if (!settings_write_checkpoints(job->settings) && job->settings->output.snapshot_every == NEVER)
+        return true;
+    LiveState state = live_state(job, NAME_SNAPSHOT);
+    return state_measure(&state, &job->plane_bytes, error);
 }
 
-static bool write_state(States *states, Job *job, NameKind kind, bool *has_pruned, Error *error)
+/* ---- The state on its way ---- */
+
+static Path path_of(const States *states, const Job *job, NameKind kind)
+{
+    return states->directory ? state_path(job->settings->output.directory, kind, states->pending.generation)
+                             : path_with_suffix(states->only_path, "");
+}
+
+/* On rank 0. The snapshot goes before the checkpoint, so that no restart passes over one. */
+static bool publish(States *states, const Job *job, bool *has_pruned, Error *error)
+{
+    const Pending *pending = &states->pending;
+    int64_t keep = job->settings->output.checkpoint_keep;
+    if (!states->directory)
+        return partial_publish(states->only_path, error);
+    TRY(!pending->is_snapshot ||
+        directory_publish(states->directory, NAME_SNAPSHOT, pending->generation, error));
+    if (!pending->is_checkpoint)
+        return true;
+    TRY(directory_publish(states->directory, NAME_CHECKPOINT, pending->generation, error));
+    return keep == FOREVER ||
+           directory_prune(states->directory, pending->generation, keep, has_pruned, error);
+}
+
+/* Without room for another checkpoint, nothing that the job computes from here on could be saved. Pruning has
+ * made that room, unless the old file was smaller or lives on as a snapshot. */
+static void count_checkpoint(States *states, Job *job, bool has_pruned)
+{
+    job->last_checkpoint = states->pending.generation;
+    states->last_checkpoint_time = clock_seconds();
+    log_note(job->log, "Checkpoint at generation %" PRId64 ", population %" PRId64 ".", job->last_checkpoint,
+             states->pending.population);
+    bool has_made_room =
+        has_pruned && !states_are_sparse(job) && job->settings->output.snapshot_every == NEVER;
+    Error shortage;
+    if (states->directory && job_goes_on(job) && !team_any(job->team, has_made_room) &&
+        !has_room_for(job, NAME_CHECKPOINT, &shortage))
+        states->shortage = shortage;
+}
+
+static void discard_pending(States *states, Job *job)
+{
+    Pending *pending = &states->pending;
+    if (pending->is_snapshot && pending->is_checkpoint && team_is_root(job->team))
+        partial_discard(path_of(states, job, NAME_CHECKPOINT).text);
+    state_writer_free(pending->writer, true);
+    job->has_unsaved_work |= pending->is_checkpoint;
+    pending->writer = NULL;
+}
+
+/* Takes it as far as it can go, and publishes it once it is whole. It does not use the simulation. */
+static bool continue_pending(States *states, Job *job, bool waits, Error *error)
+{
+    Pending *pending = &states->pending;
+    if (!pending->writer)
+        return true;
+    double began = clock_seconds();
+    bool is_whole, has_pruned = false, ok = state_write_continue(pending->writer, waits, &is_whole, error);
+    double whole_since = clock_seconds();
+    ok = ok && (!is_whole || team_root_does(job->team, publish(states, job, &has_pruned, error), error));
+    if (!ok) {
+        discard_pending(states, job);
+    } else if (is_whole) {
+        double seconds =
+            pending->seconds + state_writer_busy_seconds(pending->writer) + clock_seconds() - whole_since;
+        states->slowest_write = fmax(states->slowest_write, seconds);
+        states->timed_bytes = states_cell_bytes(job, NAME_CHECKPOINT);
+        state_writer_free(pending->writer, false);
+        pending->writer = NULL;
+        if (pending->is_checkpoint)
+            count_checkpoint(states, job, has_pruned);
+    }
+    job->outcome.seconds.checkpoint += clock_seconds() - began;
+    /* A wait may be long enough for a reason to stop to come up. */
+    job->polls_next |= waits;
+    return ok;
+}
+
+bool states_await(Job *job, Error *error)
+{
+    return !job->states || continue_pending(job->states, job, true, error);
+}
+
+/* ---- Beginning one ---- */
+
+/* Half of what this rank's share of the memory leaves over. A small copy is part of its working memory. */
+static int64_t spare_memory(const Job *job)
+{
+    enum { SMALL_COPY_BYTES = 4 << 20 };
+    if (job->other_jobs || states_cell_bytes(job, NAME_CHECKPOINT) <= SMALL_COPY_BYTES)
+        return SMALL_COPY_BYTES;
+    double sharing = 1;
+    team_sum_on_node(job->team, &sharing, 1);
+    struct rusage usage = {0};
+    (void)getrusage(RUSAGE_SELF, &usage); /* the plan's figure will do without it */
+    int64_t used = max64(plan_bytes_per_rank(&job->simulation->plan), 1024 * usage.ru_maxrss);
+    int64_t allowed = min64(host_memory_limit().bytes / (int64_t)sharing, process_memory_limit().bytes);
+    return max64((allowed - used) / 2, SMALL_COPY_BYTES);
+}
+
+/* Ranks trade rows, so one may get somewhat more than its own block. Pages that stay untouched cost nothing.
+ */
+static void enlarge_copy(States *states, const Job *job)
+{
+    Extent block = decomposition_largest(&job->simulation->plan.cut);
+    int64_t bytes = states_cell_bytes(job, NAME_CHECKPOINT), own = block.rows * divide_up(block.columns, 8);
+    bytes = min64(bytes, saturating_multiply(bytes / plane_bytes(job), own + own / 8));
+    bytes = min64(bytes, spare_memory(job));
+    if (bytes <= states->copy.bytes)
+        return;
+    pages_free(&states->copy);
+    (void)pages_allocate(&states->copy, divide_up(bytes, 8), PAGES_FULLY_USED,
+                         &(Error){0}); /* it can do without */
+}
+
+/* A checkpoint that holds no more than the snapshot on its way becomes a second name for that. */
+static bool joins_snapshot(States *states, Job *job, const LiveState *state)
+{
+    const Pending *pending = &states->pending;
+    return pending->writer && !pending->is_checkpoint && pending->generation == state->generation &&
+           pending->settled.generation == state->settled.generation &&
+           pending->settled.period == state->settled.period && !state->search.numbers && !state->measures &&
+           team_any(job->team,
+                    team_is_root(job->team) && partial_link(path_of(states, job, NAME_SNAPSHOT).text,
+                                                            path_of(states, job, NAME_CHECKPOINT).text));
+}
+
+static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Error *error)
 {
     Team *team = job->team;
     TRY(team_agree(team, job_describe(job, error), error));
     TRY(!states->directory || team_root_does(team, directory_confirm(states->directory, error), error));
-    TRY(kind == NAME_CHECKPOINT || has_room_for(job, NAME_SNAPSHOT, error));
     LiveState state = live_state(job, kind);
+    if (kind == NAME_SNAPSHOT || states->pending.generation != state.generation)
+        TRY(states_await(job, error));
+    TRY(states_measure(job, error));
+    TRY(kind == NAME_CHECKPOINT || has_room_for(job, NAME_SNAPSHOT, error));
     TRY(job_prepare_state(job, &state, kind == NAME_CHECKPOINT, error));
+    if (joins_snapshot(states, job, &state))
+        return states->pending.is_checkpoint = true;
+    TRY(states_await(job, error));
     double began = clock_seconds();
-    Path path = states->directory ? state_path(job->settings->output.directory, kind, state.generation)
-                                  : path_with_suffix(states->only_path, "");
+    if (!is_last)
+        enlarge_copy(states, job);
+    Pending *pending = &states->pending;
+    *pending = (Pending){NULL, kind == NAME_SNAPSHOT, kind == NAME_CHECKPOINT, state.generation,
+                         .settled = state.settled};
     CellSum sum;
-    TRY(state_write_partial(path.text, &state, &sum, error));
-    TRY(team_root_does(team, publish(states, job, kind, has_pruned, error), error));
-    states->slowest_write = fmax(states->slowest_write, clock_seconds() - began);
+    TRY(pending->writer = state_write_begin(path_of(states, job, kind).text, &state,
+                                            is_last ? (Pages){0} : states->copy, &sum, error));
+    pending->population = (int64_t)sum.population;
+    pending->seconds = clock_seconds() - began;
     job_note_sum(job, sum);
     return true;
 }
 
-bool states_save(States *states, Job *job, NameKind kind, Error *error)
+/* With `is_last` the job will wait for it, so a copy would gain nothing. */
+static bool begin_state(States *states, Job *job, NameKind kind, bool is_last, Error *error)
 {
     Seconds *seconds = &job->outcome.seconds;
     /* The rows that the recorder writes on this occasion count as statistics. */
-    double began = clock_seconds() - seconds->statistics;
-    bool has_pruned = false;
-    TRY(write_state(states, job, kind, &has_pruned, error));
-    seconds->checkpoint += clock_seconds() - seconds->statistics - began;
-    /* A write takes long enough for a reason to stop to come up. */
+    double began = clock_seconds() - seconds->statistics - seconds->checkpoint;
+    is_last |= !states->directory || life_generation(job->simulation) >= job->settings->run.generations;
+    TRY(take_state(states, job, kind, is_last, error));
     job->polls_next = true;
-    if (kind != NAME_CHECKPOINT)
-        return true;
-    job->last_checkpoint = life_generation(job->simulation);
-    job->has_unsaved_work = false;
-    states->last_checkpoint_time = clock_seconds();
-    log_note(job->log, "Checkpoint at generation %" PRId64 ", population %" PRId64 ".", job->last_checkpoint,
-             job->outcome.population);
-    /* Without room for another checkpoint, nothing that the job computes from here on could be saved. */
-    Error shortage;
-    if (states->directory && job_goes_on(job) && !team_any(job->team, has_pruned) &&
-        !has_room_for(job, NAME_CHECKPOINT, &shortage))
-        states->shortage = shortage;
-    return true;
+    job->has_unsaved_work &= kind != NAME_CHECKPOINT;
+    /* The job computes on only while it has room to save that work too. */
+    bool must_wait = kind == NAME_CHECKPOINT &&
+                     (is_last || !states_check_room(job, NAME_CHECKPOINT, &(bool){0}, &(Error){0}));
+    seconds->checkpoint = clock_seconds() - seconds->statistics - began;
+    return !must_wait || states_await(job, error);
 }
 
-static bool save_unless_saved(void *self, Job *job, Error *error)
+bool states_save(States *states, Job *job, NameKind kind, Error *error)
+{
+    TRY(begin_state(states, job, kind, true, error));
+    return states_await(job, error);
+}
+
+static bool save_unless_saved(States *states, Job *job, Error *error)
+{
+    TRY(!states->pending.is_checkpoint || states_await(job, error));
+    return job_is_saved(job) || states_save(states, job, NAME_CHECKPOINT, error);
+}
+
+/* ---- The observer ---- */
+
+static bool checkpoint_is_pending(const States *states)
+{
+    return states->pending.writer && states->pending.is_checkpoint;
+}
+
+static bool save_by_clock(void *self, Job *job, Error *error)
 {
     States *states = self;
     states->last_checkpoint_time = clock_seconds();
-    return job_is_saved(job) || states_save(states, job, NAME_CHECKPOINT, error);
+    return job_is_saved(job) || checkpoint_is_pending(states) ||
+           begin_state(states, job, NAME_CHECKPOINT, !job_goes_on(job), error);
 }
 
 static bool snapshot_is_due(const States *states, const Job *job)
@@ -175,7 +353,7 @@ static bool begin_states(void *self, Job *job, Error *error)
     States *states = self;
     states->last_checkpoint_time = clock_seconds();
     return states->has_first_snapshot || !snapshot_is_due(states, job) ||
-           states_save(states, job, NAME_SNAPSHOT, error);
+           begin_state(states, job, NAME_SNAPSHOT, false, error);
 }
 
 static Due next_state(void *self, const Job *job)
@@ -187,46 +365,71 @@ static Due next_state(void *self, const Job *job)
     return (Due){min64(snapshot, schedule_next(output->checkpoint_every.generations, generation)), NEVER};
 }
 
-/* The snapshot goes before the checkpoint, so that no restart passes over one. */
+static bool follow_growth(States *states, Job *job, Error *error)
+{
+    int64_t generation = life_generation(job->simulation);
+    if (generation < states->next_measure || !states_are_sparse(job) ||
+        !settings_write_checkpoints(job->settings))
+        return true;
+    states->next_measure = generation + generation / 4 + SPARE_GENERATIONS;
+    TRY(states_measure(job, error));
+    return !states->directory || checkpoint_is_pending(states) || has_room_for(job, NAME_CHECKPOINT, error);
+}
+
 static bool save_due_states(void *self, Job *job, const Advance *advance, Error *error)
 {
     if (!advance->has_moved)
         return true;
-    TRY(!snapshot_is_due(self, job) || states_save(self, job, NAME_SNAPSHOT, error));
-    return !falls_due(life_generation(job->simulation), job->settings->output.checkpoint_every.generations) ||
-           states_save(self, job, NAME_CHECKPOINT, error);
+    TRY(!snapshot_is_due(self, job) || begin_state(self, job, NAME_SNAPSHOT, false, error));
+    TRY(!falls_due(life_generation(job->simulation), job->settings->output.checkpoint_every.generations) ||
+        begin_state(self, job, NAME_CHECKPOINT, false, error));
+    return follow_growth(self, job, error);
 }
 
 static double last_checkpoint_seconds(const States *states, const Job *job)
 {
     double jobs = (double)(1 + job->other_jobs), ranks = (double)job->plan->ranks;
-    double writers = fmin(MOST_WRITERS, ceil(jobs * ranks / RANKS_PER_WRITER));
-    double guess = jobs * (double)plan_checkpoint_bytes(job->plan) / (writers * SLOW_BYTES_PER_SECOND) +
-                   0.01 * sqrt(ranks);
+    double speed = fmin(MOST_WRITERS, ceil(jobs * ranks / RANKS_PER_WRITER)) * SLOW_BYTES_PER_SECOND / jobs;
+    int64_t bytes = states_cell_bytes(job, NAME_CHECKPOINT);
+    double guess = (double)bytes / speed + 0.01 * sqrt(ranks);
     if (!settings_write_checkpoints(job->settings))
         guess /= 10; /* only the checksum is taken */
     guess = fmin(guess, job->settings->run.walltime / 2);
+    double timed = 2 * states->slowest_write + (double)max64(bytes - states->timed_bytes, 0) / speed;
     /* A write of this job alone says little about one that all jobs make at once. */
-    return states->slowest_write > 0 ? fmax(2 * states->slowest_write, job->other_jobs ? guess : 0) : guess;
+    return states->slowest_write > 0 ? fmax(timed, job->other_jobs ? guess : 0) : guess;
+}
+
+/* The watchdog sees only the main thread. So that waits for a thread which has long been held up. */
+static bool must_wait_for_disk(const States *states, const Job *job)
+{
+    double limit = job->settings->run.stall_limit;
+    return states->pending.writer && limit != NEVER &&
+           team_any(job->team, state_writer_idle_seconds(states->pending.writer) > limit / 4);
 }
 
 static bool poll_states(void *self, Job *job, Vote *vote, Error *error)
 {
-    const States *states = self;
+    States *states = self;
+    TRY(continue_pending(states, job, must_wait_for_disk(states, job), error));
     double interval = job->settings->output.checkpoint_every.seconds;
-    vote->needs_attention = interval != NEVER && clock_seconds() - states->last_checkpoint_time >= interval;
-    vote->ending_seconds = last_checkpoint_seconds(states, job);
+    vote->needs_attention = interval != NEVER && !checkpoint_is_pending(states) &&
+                            clock_seconds() - states->last_checkpoint_time >= interval;
+    vote->ending_seconds = (states->pending.writer ? 2 : 1) * last_checkpoint_seconds(states, job);
     if (states->shortage.status != STATUS_OK)
         *error = states->shortage;
     return states->shortage.status == STATUS_OK;
 }
 
-/* If the job has only run out of room, the room for a checkpoint is still there. */
-static void save_if_out_of_room(void *self, Job *job, Error *failure)
+/* The state on its way is sound whatever has failed since. If the job has only run out of room, the room for
+ * a checkpoint is still there. */
+static void save_after_failure(void *self, Job *job, Error *failure)
 {
+    Error other;
+    if (failure)
+        (void)states_await(job, &other); /* the first failure is the one to report */
     if (!failure || !job->lacks_room || !settings_write_checkpoints(job->settings))
         return;
-    Error other;
     if (save_unless_saved(self, job, &other))
         error_set(failure, STATUS_FAILED,
                   "%s. The run is saved at generation %" PRId64 "; make room, and continue with --restart",
@@ -240,17 +443,27 @@ static bool save_last_checkpoint(void *self, Job *job, Error *error)
 {
     bool must_go_on = job->has_unsaved_work && !stop_is_complete(job->outcome.stop);
     bool is_wanted = ((States *)self)->directory || must_go_on;
-    return !is_wanted || !settings_write_checkpoints(job->settings) || save_unless_saved(self, job, error);
+    TRY(!is_wanted || !settings_write_checkpoints(job->settings) || save_unless_saved(self, job, error));
+    return states_await(job, error);
+}
+
+static void close_states(void *self)
+{
+    States *states = self;
+    if (states->pending.writer)
+        state_writer_free(states->pending.writer, true);
+    pages_free(&states->copy);
+    free(states);
 }
 
 static const ObserverCalls STATES_CALLS = {.begin = begin_states,
                                            .next_due = next_state,
                                            .note = save_due_states,
                                            .poll = poll_states,
-                                           .attend = save_unless_saved,
-                                           .end = save_if_out_of_room,
+                                           .attend = save_by_clock,
+                                           .end = save_after_failure,
                                            .finish = save_last_checkpoint,
-                                           .close = free};
+                                           .close = close_states};
 
 States *states_observe(Job *job, Directory *directory, bool has_first_snapshot, Error *error)
 {
@@ -262,7 +475,7 @@ States *states_observe(Job *job, Directory *directory, bool has_first_snapshot, 
     states->directory = directory;
     states->has_first_snapshot = has_first_snapshot;
     job_observe(job, &STATES_CALLS, states);
-    return states;
+    return job->states = states;
 }
 
 static bool check_is_own(const Job *job, const char *path, const StateHeader *header, Error *error)

@@ -2,7 +2,6 @@
 
 #include "api/create.h"
 #include "comm/mpi_team.h"
-#include "store/files.h"
 #include "store/state/state.h"
 
 LifeSimulation *life_mpi_create(MPI_Comm communicator, const char *const *settings, const LifeLog *log,
@@ -67,9 +66,5 @@ bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *erro
                        .cut = &simulation->plan.cut,
                        .block = simulation_cells(simulation),
                        .generation = simulation->generation};
-    TRY(state_write_partial(path, &state, &(CellSum){0}, error));
-    bool ok = team_root_does(team, partial_publish(path, error), error);
-    if (!ok && team_is_root(team))
-        partial_discard(path);
-    return ok;
+    return state_save(path, &state, error);
 }

@@ -107,6 +107,7 @@ bool run_begin(Run *run, Error *error)
         return true;
     if (origin->decided.is_own_checkpoint)
         job->last_checkpoint = origin->header.generation;
+    TRY(states_measure(job, error));
     TRY(origin_spare_checkpoints(origin, error));
     TRY(team_root_does(job->team, directory_take(&run->directory, error), error));
     StatisticsPlan plan = run_statistics_plan(origin);

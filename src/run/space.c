@@ -13,8 +13,8 @@ typedef struct {
 
 static int64_t bytes_of_states(const Job *job, int64_t checkpoints, int64_t snapshots)
 {
-    return saturating_add(saturating_multiply(checkpoints, plan_checkpoint_bytes(job->plan)),
-                          saturating_multiply(snapshots, snapshot_cell_bytes(job)));
+    return saturating_add(saturating_multiply(checkpoints, states_cell_bytes(job, NAME_CHECKPOINT)),
+                          saturating_multiply(snapshots, states_cell_bytes(job, NAME_SNAPSHOT)));
 }
 
 static Need need_of(const Origin *origin)
@@ -54,8 +54,11 @@ static int64_t bytes_behind(const Origin *origin)
 
 static void report_need(const Job *job, Need need, int64_t free_bytes)
 {
-    ShortText state = bytes_text(plan_checkpoint_bytes(job->plan));
-    if (need.bytes == INT64_MAX)
+    ShortText state = bytes_text(states_cell_bytes(job, NAME_CHECKPOINT));
+    if (states_are_sparse(job))
+        log_note(job->log, "disk      what the live cells take for each state, and at most %s",
+                 bytes_text(plan_checkpoint_bytes(job->plan)).text);
+    else if (need.bytes == INT64_MAX)
         log_note(job->log, "disk      %s for each state; the total grows as long as the run lasts",
                  state.text);
     else
@@ -78,7 +81,7 @@ static void note_large_statistics(const Origin *origin)
     if (is_endless)
         plan.last_generation = SAMPLE_GENERATIONS;
     int64_t bytes = statistics_bytes(&plan), maps = statistics_track_bytes(&plan, TRACK_MAP);
-    if (bytes < LARGE_BYTES || bytes / TIMES_A_STATE < snapshot_cell_bytes(job))
+    if (bytes < LARGE_BYTES || bytes / TIMES_A_STATE < states_cell_bytes(job, NAME_SNAPSHOT))
         return;
     bool is_logarithmic = maps > bytes / 2 && plan.every[TRACK_MAP] < 0;
     const char *span =
@@ -87,7 +90,7 @@ static void note_large_statistics(const Origin *origin)
         job->log,
         "Note: statistics.h5 will take %s%s, of which %s are maps, where a state takes %s. For less, %s.",
         bytes_text(bytes).text, is_endless ? span : "", bytes_text(maps).text,
-        bytes_text(snapshot_cell_bytes(job)).text,
+        bytes_text(states_cell_bytes(job, NAME_SNAPSHOT)).text,
         is_logarithmic     ? "ask output.map_every for fewer per decade, or lower output.map_size"
         : maps > bytes / 2 ? "raise output.map_every or lower output.map_size"
                            : "raise output.statistics_every");
@@ -121,7 +124,7 @@ bool space_check(const Origin *origin, bool is_check, Error *error)
         return is_check;
     }
     int64_t more = need.bytes - bytes_behind(origin);
-    if (need.bytes < INT64_MAX && more > free_bytes && !first.may_end_early)
+    if (need.bytes < INT64_MAX && more > free_bytes && !first.may_end_early && !states_are_sparse(job))
         log_warning(job->log,
                     "the run may need %s more on disk, and %s has %s free. It will stop when room runs out",
                     bytes_text(more).text, directory, bytes_text(free_bytes).text);

@@ -71,8 +71,9 @@ bool file_status(const char *path, FileStatus *status, Error *error)
     *status = (FileStatus){0};
     if (!watched(path, stat(path, &found) == 0))
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path);
-    *status = (FileStatus){true, S_ISDIR(found.st_mode), found.st_dev, found.st_ino,
-                           found.st_nlink == 1 ? 512 * (int64_t)found.st_blocks : 0};
+    *status = (FileStatus){
+        true, S_ISDIR(found.st_mode), found.st_dev, found.st_ino,
+        found.st_nlink <= 2 ? 512 * (int64_t)found.st_blocks / max64((int64_t)found.st_nlink, 1) : 0};
     return true;
 }
 
@@ -186,6 +187,33 @@ bool directory_has_room(const char *directory, int64_t bytes, int64_t other_byte
 bool descriptor_sync(int descriptor)
 {
     return fsync(descriptor) == 0 || errno == EINVAL;
+}
+
+static bool transfer_at(int descriptor, uint8_t *target, const uint8_t *source, int64_t count, int64_t offset)
+{
+    for (int64_t done = 0, moved; done < count; done += max64(moved, 0)) {
+        errno = EIO; /* for a file that ends too early */
+        moved = target ? pread(descriptor, target + done, (size_t)(count - done), offset + done)
+                       : pwrite(descriptor, source + done, (size_t)(count - done), offset + done);
+        if (moved <= 0 && errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool read_at(int descriptor, uint8_t *bytes, int64_t count, int64_t offset)
+{
+    return transfer_at(descriptor, bytes, NULL, count, offset);
+}
+
+bool write_at(int descriptor, const uint8_t *bytes, int64_t count, int64_t offset)
+{
+    return transfer_at(descriptor, NULL, bytes, count, offset);
+}
+
+bool partial_link(const char *other, const char *path)
+{
+    return watched(path, link(path_partial(other).text, path_partial(path).text) == 0);
 }
 
 static bool sync_path(const char *path, int flags)

@@ -30,7 +30,7 @@ bool errno_means_full(int number);
 typedef struct {
     bool exists, is_directory;
     uint64_t device, inode;
-    int64_t disk_bytes; /* that removing it would free */
+    int64_t disk_bytes; /* that removing it would free; a snapshot and a checkpoint may share theirs */
 } FileStatus;
 
 /* Fails only if the system cannot tell. A missing file is no failure. */
@@ -62,6 +62,13 @@ bool directory_free_bytes(const char *directory, int64_t *bytes, Error *error);
 
 /* False, with errno set, on failure. What the file system cannot sync at all counts as synced. */
 bool descriptor_sync(int descriptor);
+
+/* All of the bytes, or false with errno set. */
+bool read_at(int descriptor, uint8_t *bytes, int64_t count, int64_t offset);
+bool write_at(int descriptor, const uint8_t *bytes, int64_t count, int64_t offset);
+
+/* Makes the partial file of `path` a second name for that of `other`. Some file systems cannot. */
+bool partial_link(const char *other, const char *path);
 
 /* Syncs the partial file, renames it to `path`, and syncs the directory. */
 bool partial_publish(const char *path, Error *error);

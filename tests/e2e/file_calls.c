@@ -3,7 +3,10 @@
  *
  *     CALLS_LOG=PREFIX    appends a line for each call to PREFIX.RANK: kind, name, file, offset and bytes
  *     FAILING_READ=R:N    on rank R, read number N gives EIO; opens, stats and listings count as reads
- *     BLOCKED_WRITE=R:S   on rank R, a write to a file with S in its name never returns
+ *     BLOCKED_WRITE=R:S   on rank R, a write to a file with S in its name waits until there is a file
+ * "unblock" BLOCKED_CELLS=R:S   the same for the cells of a small state, and not its attributes
+ *     FAILING_WRITE=R:S   writing those cells gives EIO
+ *     FAILING_READ_BACK=R:S   reading them does
  *     SLOW_WRITE=R:S      there, each such write takes 0.1 s
  *     NO_FALLOCATE=1      the file system cannot reserve space
  *
@@ -20,7 +23,7 @@
 long syscall(long number, ...);
 int dirfd(void *directory);
 
-enum { PATH_BYTES = 4096, WRITE_ONLY = 1, IN_WORKING_DIRECTORY = -100 };
+enum { PATH_BYTES = 4096, CELLS_BEGIN = 8192, WRITE_ONLY = 1, IN_WORKING_DIRECTORY = -100 };
 
 static const char *rank(void)
 {
@@ -50,21 +53,34 @@ static bool names_file(const char *variable, const char *file)
            strstr(file, value + digits + 1);
 }
 
-static void delay_write(const char *file)
+static void delay_write(const char *file, long offset)
 {
-    for (bool waits = names_file("SLOW_WRITE", file); waits || names_file("BLOCKED_WRITE", file);
+    bool is_blocked =
+        names_file("BLOCKED_WRITE", file) || (offset >= CELLS_BEGIN && names_file("BLOCKED_CELLS", file));
+    for (bool waits = names_file("SLOW_WRITE", file);
+         waits || (is_blocked && syscall(SYS_faccessat, IN_WORKING_DIRECTORY, "unblock", 0) != 0);
          waits = false)
         (void)nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
 }
 
-/* Only the main thread counts, so that the same number is the same call in every run. */
+/* Only the main thread is logged and counted, so that the same number is the same call in every run. */
 static bool fails(const char *kind, const char *name, const char *path, int descriptor, long offset,
                   long bytes)
 {
     static int reads;
     int before = errno;
     char buffer[PATH_BYTES], text[PATH_BYTES];
-    const char *file = syscall(SYS_gettid) == syscall(SYS_getpid) ? watched(path, descriptor, buffer) : NULL;
+    const char *file = watched(path, descriptor, buffer);
+    if (file && bytes && strcmp(kind, "write") == 0)
+        delay_write(file, offset);
+    if (file && bytes && names_file(strcmp(kind, "write") ? "FAILING_READ_BACK" : "FAILING_WRITE", file) &&
+        offset >= CELLS_BEGIN) {
+        errno = EIO;
+        return true;
+    }
+    errno = before;
+    if (syscall(SYS_gettid) != syscall(SYS_getpid))
+        return false;
     const char *prefix = getenv("CALLS_LOG"), *failing = getenv("FAILING_READ");
     (void)snprintf(text, sizeof text, "%s.%s", prefix ? prefix : "", rank());
     FILE *log = file && prefix ? fopen(text, "a") : NULL;
@@ -72,8 +88,6 @@ static bool fails(const char *kind, const char *name, const char *path, int desc
         (void)fprintf(log, "%s\t%s\t%s\t%ld\t%ld\n", kind, name, file, offset, bytes);
         (void)fclose(log);
     }
-    if (file && bytes && strcmp(kind, "write") == 0)
-        delay_write(file);
     bool is_read = file && strcmp(kind, "read") == 0;
     (void)snprintf(text, sizeof text, "%s:%d", rank(), reads);
     reads += is_read;

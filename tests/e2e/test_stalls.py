@@ -80,7 +80,7 @@ def test_a_rank_that_is_blocked_in_a_write_ends_the_job(tmp_path, slow_disk, ran
 def test_a_write_that_outlasts_the_limit_is_no_stall(tmp_path, slow_disk, ranks, slow):
     """One rank writes 64 bands of 0.1 s. The others wait for it for longer than the limit and every delay after it."""
     blocks = ranks or 1
-    life(tmp_path, *slow_disk, *size(8192 * blocks, 65536), "start.pattern=glider", "run.generations=0",
+    life(tmp_path, *slow_disk, *size(8192 * blocks, 65536), "run.generations=0",
          "run.stall_limit=1.5s", f"run.grid={blocks}x1", program="env", ranks=ranks,
          env={"SLOW_WRITE": f"{slow}:checkpoint"})
     assert summary(tmp_path / "output")["seconds"]["checkpoint"] > 6

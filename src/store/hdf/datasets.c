@@ -12,6 +12,8 @@ static hid_t make_type(HdfType type, bool is_for_memory)
         return hdf_text_type((size_t)type);
     if (type == HDF_BYTE)
         return H5Tcopy(H5T_STD_U8LE);
+    if (type == HDF_DOUBLE)
+        return H5Tcopy(is_for_memory ? H5T_NATIVE_DOUBLE : H5T_IEEE_F64LE);
     if (type == HDF_UINT64)
         return H5Tcopy(is_for_memory ? H5T_NATIVE_UINT64 : H5T_STD_U64LE);
     return H5Tcopy(is_for_memory ? H5T_NATIVE_INT64 : H5T_STD_I64LE);
@@ -39,11 +41,11 @@ void hdf_create_group(HdfFile *file, const char *name)
     hdf_leave(before);
 }
 
-HdfDataset hdf_create_dataset(HdfFile *file, const char *name, HdfType type, int dimensions,
-                              const int64_t *shape, bool has_fill_value)
+static HdfDataset create_dataset(HdfFile *file, const char *name, HdfType type, int dimensions,
+                                 const int64_t *shape, bool is_allocated, const int64_t *chunk,
+                                 const int64_t *fill_value)
 {
-    static const int64_t unwritten = -1;
-    HdfDataset dataset = {H5I_INVALID_HID, type, dimensions, {0}, false};
+    HdfDataset dataset = {H5I_INVALID_HID, type, dimensions, {0}, chunk != NULL};
     for (int i = 0; i < dimensions; i++)
         dataset.shape[i] = shape[i];
     if (hdf_has_stopped(file))
@@ -52,19 +54,45 @@ HdfDataset hdf_create_dataset(HdfFile *file, const char *name, HdfType type, int
     hid_t stored_type = make_type(type, false), space = make_space(dimensions, shape);
     hid_t creation = H5Pcreate(H5P_DATASET_CREATE), link = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(link, true);
-    H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
-    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-    if (has_fill_value)
-        H5Pset_fill_value(creation, H5T_NATIVE_INT64, &unwritten);
+    if (is_allocated)
+        H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+    /* With a fill time of never, readers would get rubbish for a chunk that is left out. */
+    if (chunk)
+        H5Pset_chunk(creation, 2, (const hsize_t[]){chunk[0], chunk[1]});
+    else
+        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    if (fill_value)
+        H5Pset_fill_value(creation, H5T_NATIVE_INT64, fill_value);
     dataset.id = H5Dcreate2(file->id, name, stored_type, space, link, creation, H5P_DEFAULT);
     hdf_release(link);
     hdf_release(creation);
     hdf_release(space);
     hdf_release(stored_type);
     hdf_leave(before);
-    if (has_fill_value)
-        hdf_put_number_on(file, dataset.id, "_FillValue", unwritten);
+    if (fill_value)
+        hdf_put_number_on(file, dataset.id, "_FillValue", *fill_value);
     return dataset;
+}
+
+HdfDataset hdf_create_dataset(HdfFile *file, const char *name, HdfType type, int dimensions,
+                              const int64_t *shape, bool has_fill_value)
+{
+    return create_dataset(file, name, type, dimensions, shape, true, NULL,
+                          has_fill_value ? &(int64_t){-1} : NULL);
+}
+
+HdfDataset hdf_create_unallocated(HdfFile *file, const char *name, HdfType type, const int64_t *shape,
+                                  const int64_t *chunk)
+{
+    return create_dataset(file, name, type, 2, shape, false, chunk, NULL);
+}
+
+int64_t hdf_offset(HdfFile *file, const HdfDataset *dataset)
+{
+    HdfHandler before = hdf_enter(file);
+    haddr_t offset = hdf_ok(file) ? H5Dget_offset(dataset->id) : HADDR_UNDEF;
+    hdf_leave(before);
+    return (int64_t)offset;
 }
 
 bool hdf_has_dataset(HdfFile *file, const char *name)
@@ -94,7 +122,9 @@ HdfDataset hdf_open_dataset(HdfFile *file, const char *name, HdfType type, int d
     if (type == HDF_ANY_TEXT)
         dataset.type = (HdfType)clamp64(bytes, 1, INT32_MAX);
     hsize_t shape[3] = {0};
-    if (H5Tget_class(found) == (dataset.type > 0 ? H5T_STRING : H5T_INTEGER) &&
+    if (H5Tget_class(found) == (dataset.type > 0     ? H5T_STRING
+                                : type == HDF_DOUBLE ? H5T_FLOAT
+                                                     : H5T_INTEGER) &&
         H5Tis_variable_str(found) == 0 && bytes == item_bytes(dataset.type) &&
         H5Sget_simple_extent_ndims(space) == dimensions)
         H5Sget_simple_extent_dims(space, shape, NULL);
@@ -127,17 +157,13 @@ void hdf_attach_scale(HdfFile *file, const HdfDataset *dataset, int axis, const 
 }
 
 /* Reads into `target` if there is one, and else writes `source`. */
-static void transfer(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *target, const void *source,
-                     bool is_collective)
+static void transfer(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *target, const void *source)
 {
-    is_collective &= file->is_shared;
-    if (is_collective ? hdf_has_stopped(file) : !hdf_ok(file))
+    if (!hdf_ok(file))
         return;
     HdfHandler before = hdf_enter(file);
-    hid_t type = make_type(dataset->type, true), list = H5Pcreate(H5P_DATASET_XFER);
+    hid_t type = make_type(dataset->type, true);
     hid_t in_file = H5Dget_space(dataset->id), in_memory = make_space(dataset->dimensions, box.count);
-    if (is_collective)
-        H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE);
     if (H5Sget_simple_extent_npoints(in_memory) == 0) {
         H5Sselect_none(in_file);
         H5Sselect_none(in_memory);
@@ -147,15 +173,14 @@ static void transfer(HdfFile *file, const HdfDataset *dataset, HdfBox box, void 
                             (const hsize_t[]){box.count[0], box.count[1], box.count[2]}, NULL);
     }
     if (target)
-        H5Dread(dataset->id, type, in_memory, in_file, list, target);
+        H5Dread(dataset->id, type, in_memory, in_file, H5P_DEFAULT, target);
     else
-        H5Dwrite(dataset->id, type, in_memory, in_file, list, source);
+        H5Dwrite(dataset->id, type, in_memory, in_file, H5P_DEFAULT, source);
     /* Open MPI can swallow the failure of a read or a write, and then only errno shows it. */
     if (errno_is_from_storage(errno))
         hdf_fail_errno(file, errno);
     hdf_release(in_memory);
     hdf_release(in_file);
-    hdf_release(list);
     hdf_release(type);
     hdf_leave(before);
 }
@@ -163,22 +188,12 @@ static void transfer(HdfFile *file, const HdfDataset *dataset, HdfBox box, void 
 void hdf_read(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values)
 {
     if (values)
-        transfer(file, dataset, box, values, NULL, false);
+        transfer(file, dataset, box, values, NULL);
 }
 
 void hdf_write(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values)
 {
-    transfer(file, dataset, box, NULL, values, false);
-}
-
-void hdf_read_collectively(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values)
-{
-    transfer(file, dataset, box, values, NULL, true);
-}
-
-void hdf_write_collectively(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values)
-{
-    transfer(file, dataset, box, NULL, values, true);
+    transfer(file, dataset, box, NULL, values);
 }
 
 static HdfBox whole_of(const HdfDataset *dataset)

@@ -21,7 +21,7 @@
 /* All metadata fits in one block at the front of the file, where cutting the file short spares it. */
 enum { METADATA_BYTES = 8192, MOST_COMPACT_ATTRIBUTES = 32, CHUNK_CACHE_BYTES = 33 << 20 };
 
-static hid_t access_list(const HdfFile *file)
+static hid_t access_list(const HdfFile *file, int64_t metadata_bytes)
 {
     hid_t list = H5Pcreate(H5P_FILE_ACCESS);
     if (file->is_shared) {
@@ -39,7 +39,9 @@ static hid_t access_list(const HdfFile *file)
     if (hdf_is_writing(file)) {
         /* The 1.8 format has checksums on its metadata, and no "being written" mark for a kill to leave. */
         H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18);
-        H5Pset_meta_block_size(list, METADATA_BYTES);
+        H5Pset_meta_block_size(list, (hsize_t)metadata_bytes);
+        if (file->access == HDF_WRITE_PARTIAL)
+            H5Pset_small_data_block_size(list, 0); /* which would leave gaps between datasets */
     } else {
         H5Pset_cache(list, 0, 521, CHUNK_CACHE_BYTES, 1); /* a repacked file may be in compressed chunks */
     }
@@ -50,10 +52,10 @@ static hid_t access_list(const HdfFile *file)
     return list;
 }
 
-static void open_or_create(HdfFile *file, const char *name, bool creates)
+static void open_or_create(HdfFile *file, const char *name, bool creates, int64_t metadata_bytes)
 {
     HdfHandler before = hdf_enter(file);
-    hid_t access = access_list(file), creation = H5Pcreate(H5P_FILE_CREATE);
+    hid_t access = access_list(file, metadata_bytes), creation = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_attr_phase_change(creation, MOST_COMPACT_ATTRIBUTES, 0);
     if (hdf_ok(file))
         file->id = creates ? H5Fcreate(name, H5F_ACC_TRUNC, creation, access)
@@ -112,7 +114,7 @@ void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team)
         if (faccessat(AT_FDCWD, alias.text, F_OK, 0) == 0)
             name = path_with_suffix(alias.text, "");
     }
-    open_or_create(file, name.text, false);
+    open_or_create(file, name.text, false, METADATA_BYTES);
     /* Ranks on which a shared file did open cannot close it without the others. */
     if (!hdf_agree(file, &(Error){0}) && file->is_shared)
         file->id = H5I_INVALID_HID;
@@ -132,9 +134,30 @@ void hdf_create(HdfFile *file, const char *path, const char *format, const Prove
 {
     *file = unopened(path, HDF_WRITE_PARTIAL, NULL);
     reserve(file, provenance_bytes(provenance));
-    open_or_create(file, path_partial(file->path.text).text, true);
+    open_or_create(file, path_partial(file->path.text).text, true, METADATA_BYTES);
     reserve(file, saturating_add(provenance_bytes(provenance), data_bytes));
     hdf_put_provenance(file, format, provenance);
+}
+
+int64_t hdf_extend(HdfFile *file, int64_t metadata_bytes, int64_t data_bytes)
+{
+    hdf_close(file, &(Error){0});
+    open_or_create(file, path_partial(file->path.text).text, false, metadata_bytes);
+    haddr_t end = 0;
+    HdfHandler before = hdf_enter(file);
+    H5Fget_eoa(file->id, &end);
+    hdf_leave(before);
+    reserve(file, (int64_t)end + metadata_bytes + data_bytes);
+    return (int64_t)end;
+}
+
+void hdf_flush(HdfFile *file)
+{
+    if (hdf_has_stopped(file))
+        return;
+    HdfHandler before = hdf_enter(file);
+    H5Fflush(file->id, H5F_SCOPE_GLOBAL);
+    hdf_leave(before);
 }
 
 /* MPICH's drivers for NFS, Lustre and GPFS do not sync every time, or not on every rank. */
@@ -142,10 +165,11 @@ void hdf_sync(HdfFile *file)
 {
     if ((file->is_shared && !hdf_agree(file, &(Error){0})) || hdf_has_stopped(file))
         return;
-    HdfHandler before = hdf_enter(file);
-    if (H5Fflush(file->id, H5F_SCOPE_GLOBAL) >= 0 && !descriptor_sync(file->descriptor))
+    hdf_flush(file);
+    heartbeat_at_file(file->path.text);
+    if (hdf_ok(file) && !descriptor_sync(file->descriptor))
         hdf_fail_errno(file, errno);
-    hdf_leave(before);
+    heartbeat();
 }
 
 bool hdf_close(HdfFile *file, Error *error)

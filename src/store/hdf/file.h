@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/team.h"
+#include "model/geometry.h"
 #include "provenance.h"
 #include "store/files.h"
 
@@ -48,6 +49,11 @@ void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team);
 void hdf_create(HdfFile *file, const char *path, const char *format, const Provenance *provenance,
                 int64_t data_bytes);
 
+/* Opens such a file again, to add `data_bytes`. All metadata that is added from now on lies in the
+ * `metadata_bytes` at the returned offset, and the data follow those without gaps. Datasets must be opened
+ * anew. */
+int64_t hdf_extend(HdfFile *file, int64_t metadata_bytes, int64_t data_bytes);
+
 /* Whether all calls on this rank have succeeded so far. */
 static inline bool hdf_ok(const HdfFile *file)
 {
@@ -62,7 +68,9 @@ bool hdf_agree(HdfFile *file, Error *error);
  * file stays open after a failed write, because closing it could hang. */
 bool hdf_close(HdfFile *file, Error *error);
 
-/* Flushes the file to the disk, from every rank that has it open. */
+/* The first hands what HDF5 holds back to the system. The second also takes it to the disk, from every rank.
+ */
+void hdf_flush(HdfFile *file);
 void hdf_sync(HdfFile *file);
 
 /* Failures that the caller finds: unusable content, with a reason such as "its checksum is wrong", and an
@@ -92,14 +100,14 @@ int64_t hdf_get_number_on(HdfFile *file, hid_t dataset, const char *name);
 void hdf_get_provenance(HdfFile *file, const char *format, Provenance *provenance);
 
 /* What a dataset holds. A positive number stands for texts of that many bytes each. */
-typedef enum { HDF_INT64 = -1, HDF_UINT64 = -2, HDF_BYTE = -3, HDF_ANY_TEXT = 0 } HdfType;
+typedef enum { HDF_INT64 = -1, HDF_UINT64 = -2, HDF_BYTE = -3, HDF_DOUBLE = -4, HDF_ANY_TEXT = 0 } HdfType;
 
 typedef struct {
     hid_t id;
     HdfType type;
     int dimensions; /* up to 3 */
     int64_t shape[3];
-    bool is_chunked; /* as h5repack may leave it; then it cannot be shared or changed in place */
+    bool is_chunked; /* then it cannot be shared or changed in place */
 } HdfDataset;
 
 /* A box in a dataset. It may be empty. */
@@ -111,6 +119,20 @@ typedef struct {
  * `has_fill_value` it declares that -1 stands for no value, but the caller has to write those. */
 HdfDataset hdf_create_dataset(HdfFile *file, const char *name, HdfType type, int dimensions,
                               const int64_t *shape, bool has_fill_value);
+
+/* One of two dimensions that gets its place in the file as it is written. `chunk` is the shape of its chunks,
+ * or NULL. */
+HdfDataset hdf_create_unallocated(HdfFile *file, const char *name, HdfType type, const int64_t *shape,
+                                  const int64_t *chunk);
+
+/* Gives chunks of cells a place, in this order, but does not write them. Their index takes at most so many
+ * bytes. */
+void hdf_allocate_chunks(HdfFile *file, const HdfDataset *dataset, const Region *chunks, int64_t count,
+                         int64_t chunk_bytes);
+int64_t hdf_index_bytes(int64_t chunks);
+
+/* Where a contiguous dataset begins in the file, or -1. */
+int64_t hdf_offset(HdfFile *file, const HdfDataset *dataset);
 
 /* A dataset that is missing, or has another type or number of dimensions, is damage. */
 HdfDataset hdf_open_dataset(HdfFile *file, const char *name, HdfType type, int dimensions);
@@ -124,10 +146,6 @@ void hdf_attach_scale(HdfFile *file, const HdfDataset *dataset, int axis, const 
 /* These are independent: each rank makes as many as it likes. */
 void hdf_read(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values);
 void hdf_write(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values);
-
-/* All ranks of a shared file make these calls together, even one on which an earlier call has failed. */
-void hdf_read_collectively(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values);
-void hdf_write_collectively(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values);
 
 /* Creates a dataset and writes all its values. */
 HdfDataset hdf_put_array(HdfFile *file, const char *name, HdfType type, int dimensions, const int64_t *shape,

@@ -1,11 +1,10 @@
-/* Cells move a band at a time, so memory stays small, and no transfer comes near the 2 GiB at which MPI-IO
- * fails.
+/* Cells move a band or a chunk at a time, so memory stays small, and no transfer comes near the 2 GiB at
+ * which MPI-IO fails.
  *
- * Blocks that lie side by side share the rows of the file, and a file system is slow at many short pieces. A
- * collective transfer joins them up. But Open MPI gathers and sorts the list of all ranks' pieces on every
- * rank, which soon takes longer than the writing, and then more memory than there is. So with many pieces we
- * do two-phase I/O ourselves: a group of neighbours trades bands, until each has some of the rows at the
- * width of the whole group, and then each makes one independent transfer. */
+ * In a state that is stored whole, blocks that lie side by side share the rows of the file, and a file system
+ * is slow at many short pieces. So a group of neighbours trades bands, until each has some of the rows at the
+ * width of the whole group, and then each makes one transfer. That is two-phase I/O, which Open MPI's
+ * collective calls do at a cost that grows with the number of ranks. */
 #include "cells.h"
 
 #include "backend/band.h"
@@ -17,12 +16,9 @@
 
 enum { BAND_BYTES = 1 << 20 };
 
-/* A test's build lowers these, to reach with a few cells what otherwise takes terabytes. */
+/* A test's build lowers this, to reach with a few cells what otherwise takes terabytes. */
 #ifndef SHARED_BAND_BYTES
 #define SHARED_BAND_BYTES (4 << 20)
-#endif
-#ifndef MOST_COLLECTIVE_PIECES
-#define MOST_COLLECTIVE_PIECES (1 << 17)
 #endif
 
 typedef struct {
@@ -31,12 +27,12 @@ typedef struct {
 
 /* One rank's way through its block. */
 typedef struct {
-    HdfFile *file;
+    Team *team;
     const Decomposition *cut;
     Region block;
     Band band;
-    int64_t bands; /* the same on all ranks, so a smaller block ends with empty ones */
-    bool is_collective;
+    int64_t steps;
+    const Chunks *chunks; /* one for each step, or else NULL for bands of whole rows */
 
     /* For two-phase I/O. The group is consecutive ranks in one row of the grid, or else empty. */
     Range group, group_bytes;
@@ -51,36 +47,63 @@ static Range bytes_of_block(const Decomposition *cut, int64_t rank)
 }
 
 /* A group has no more ranks than a band has rows, so that each gets a share. */
-static void join_group(Transfer *transfer, int64_t rank, int64_t band_rows)
+static bool join_group(Transfer *transfer, int64_t band_rows, Error *error)
 {
     const Decomposition *cut = transfer->cut;
-    int64_t column = rank % cut->grid.columns, place = column % band_rows;
+    int64_t rank = transfer->team->rank, column = rank % cut->grid.columns, place = column % band_rows;
     Range group = transfer->group =
         (Range){rank - place, min64(band_rows, cut->grid.columns - (column - place))};
     Range first = bytes_of_block(cut, group.first), last = bytes_of_block(cut, group.first + group.count - 1);
     transfer->group_bytes = (Range){first.first, last.first + last.count - first.first};
     int64_t share = divide_up(band_rows, group.count);
-    transfer->wide_rows = hdf_allocate(transfer->file, share, transfer->group_bytes.count);
-    transfer->message = hdf_allocate(transfer->file, share, divide_up(decomposition_largest(cut).columns, 8));
+    TRY(transfer->wide_rows = memory_allocate(share * transfer->group_bytes.count + 8, 1, error));
+    return (transfer->message =
+                memory_allocate(share, divide_up(decomposition_largest(cut).columns, 8), error));
 }
 
-/* If the file has failed on any rank, there are no bands. */
-static Transfer transfer_begin(HdfFile *file, const Decomposition *cut, int planes)
+static bool prepare_bands(Transfer *transfer, int planes, bool trades, Error *error)
 {
-    Transfer transfer = {.file = file, .cut = cut, .block = decomposition_block(cut, file->team->rank)};
-    Extent largest = decomposition_largest(cut);
-    bool shares_rows = cut->grid.columns > 1;
-    int64_t bytes = shares_rows ? SHARED_BAND_BYTES : BAND_BYTES;
+    Extent largest = decomposition_largest(transfer->cut),
+           own = {transfer->block.rows, transfer->block.columns};
+    int64_t bytes = trades ? SHARED_BAND_BYTES : BAND_BYTES;
     int64_t rows = clamp64(bytes / 8 / planes / words_for(largest.columns), 1, largest.rows);
-    Error error;
-    if (!band_create(&transfer.band, (Extent){transfer.block.rows, transfer.block.columns}, planes, rows,
-                     &error))
-        hdf_fail_errno(file, ENOMEM);
-    transfer.is_collective = shares_rows && cut->universe.rows * cut->grid.columns <= MOST_COLLECTIVE_PIECES;
-    if (shares_rows && !transfer.is_collective && !region_is_empty(transfer.block))
-        join_group(&transfer, file->team->rank, rows);
-    transfer.bands = hdf_agree(file, &error) ? divide_up(largest.rows, rows) : 0;
-    return transfer;
+    transfer->steps = divide_up(own.rows, rows);
+    return band_create(&transfer->band, own, planes, rows, error) &&
+           (!trades || join_group(transfer, rows, error));
+}
+
+/* Not collective. Pass it to transfer_free after a failure too. Chunks are never traded. */
+static bool transfer_prepare(Transfer *transfer, const Chunks *chunks, bool goes_by_chunks, int planes,
+                             Error *error)
+{
+    transfer->block = decomposition_block(transfer->cut, transfer->team->rank);
+    if (region_is_empty(transfer->block))
+        return true;
+    if (!goes_by_chunks)
+        return prepare_bands(transfer, planes, !chunks->at && transfer->cut->grid.columns > 1, error);
+    transfer->chunks = chunks;
+    transfer->steps = chunks->count;
+    Extent largest = {LONGEST_CHUNK_SIDE, LONGEST_CHUNK_SIDE};
+    return band_create(&transfer->band, largest, planes, largest.rows, error);
+}
+
+static void transfer_free(Transfer *transfer)
+{
+    band_free(&transfer->band);
+    free(transfer->wide_rows);
+    free(transfer->message);
+}
+
+/* Moves the band on. False for a chunk that lies outside the block. */
+static bool take_step(Transfer *transfer, int64_t step)
+{
+    Region block = transfer->block;
+    if (transfer->chunks) {
+        transfer->band.area =
+            region_shifted(region_intersection(transfer->chunks->at[step], block), -block.row, -block.column);
+        transfer->band.region = (Region){0};
+    }
+    return !region_is_empty(transfer->band.area) && band_next(&transfer->band);
 }
 
 /* From each rank's part of the sum to the whole. A failure in MPI-IO may have left ranks behind, so that is
@@ -93,21 +116,6 @@ static CellSum add_up(HdfFile *file, CellSum own)
     return (CellSum){parts[0], parts[1]};
 }
 
-static CellSum transfer_end(Transfer *transfer, CellSum own)
-{
-    band_free(&transfer->band);
-    free(transfer->wide_rows);
-    free(transfer->message);
-    return add_up(transfer->file, own);
-}
-
-/* In the universe's coordinates. */
-static Region band_region(const Transfer *transfer)
-{
-    Region band = transfer->band.region;
-    return (Region){transfer->block.row + band.row, transfer->block.column, band.rows, band.columns};
-}
-
 /* The rows of the band that a rank of the group reads or writes. */
 static Range share_of(const Transfer *transfer, int64_t rank)
 {
@@ -116,18 +124,29 @@ static Range share_of(const Transfer *transfer, int64_t rank)
     return (Range){first, (place + 1) * rows / transfer->group.count - first};
 }
 
-static HdfBox box_of_wide_rows(const Transfer *transfer)
+/* What this rank reads or writes in the present step, in the universe's coordinates. */
+static Region file_region(const Transfer *transfer)
 {
-    Range own = share_of(transfer, transfer->file->team->rank), bytes = transfer->group_bytes;
-    return (HdfBox){{band_region(transfer).row + own.first, bytes.first}, {own.count, bytes.count}};
+    Region band = region_shifted(transfer->band.region, transfer->block.row, transfer->block.column);
+    if (!transfer->group.count)
+        return band;
+    Range own = share_of(transfer, transfer->team->rank), bytes = transfer->group_bytes;
+    return (Region){band.row + own.first, 8 * bytes.first, own.count, 8 * bytes.count};
+}
+
+static uint8_t *file_bytes(const Transfer *transfer)
+{
+    return transfer->group.count ? transfer->wide_rows : transfer->band.bytes;
 }
 
 /* Between the bands of the group and its wide rows. In each step a rank sends to one and receives from
  * another, round a ring. A rank whose file has failed still trades, or the others would wait for it. */
 static void trade_rows(const Transfer *transfer, bool is_writing)
 {
-    Team *team = transfer->file->team;
+    Team *team = transfer->team;
     Range group = transfer->group;
+    if (!group.count)
+        return;
     int64_t own_rows = share_of(transfer, team->rank).count, width = divide_up(transfer->block.columns, 8);
     for (int64_t step = 0, place = team->rank - group.first; step < group.count; step++) {
         int64_t sharer = group.first + (place + step) % group.count;
@@ -146,81 +165,94 @@ static void trade_rows(const Transfer *transfer, bool is_writing)
     }
 }
 
-static void write_plane(const Transfer *transfer, const HdfDataset *cells)
+static Parcel parcel_of(const Transfer *transfer, int64_t step, int64_t plane_offset)
 {
-    HdfBox box = box_of_region(band_region(transfer));
-    if (transfer->group.count) {
-        trade_rows(transfer, true);
-        hdf_write(transfer->file, cells, box_of_wide_rows(transfer), transfer->wide_rows);
-    } else if (transfer->is_collective) {
-        hdf_write_collectively(transfer->file, cells, box, transfer->band.bytes);
-    } else {
-        hdf_write(transfer->file, cells, box, transfer->band.bytes);
+    Region region = file_region(transfer), frame = {0};
+    int64_t pitch = divide_up(transfer->cut->universe.columns, 8);
+    if (transfer->chunks) {
+        frame = transfer->chunks->at[step];
+        pitch = transfer->chunks->shape.columns;
+        plane_offset += step * transfer->chunks->shape.rows * pitch;
     }
+    return (Parcel){.region = region,
+                    .offset =
+                        plane_offset + (region.row - frame.row) * pitch + (region.column - frame.column) / 8,
+                    .pitch = pitch,
+                    .bytes = file_bytes(transfer)};
 }
 
-static void read_plane(const Transfer *transfer, const HdfDataset *cells)
+bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *chunks,
+                 const PlaneOffsets offsets, Error *error)
 {
-    HdfBox box = box_of_region(band_region(transfer));
-    if (transfer->group.count) {
-        hdf_read(transfer->file, cells, box_of_wide_rows(transfer), transfer->wide_rows);
-        trade_rows(transfer, false);
-    } else if (transfer->is_collective) {
-        hdf_read_collectively(transfer->file, cells, box, transfer->band.bytes);
-    } else {
-        hdf_read(transfer->file, cells, box, transfer->band.bytes);
-    }
-}
-
-CellSum cells_write(HdfFile *file, const Layer *layer, const Decomposition *cut, const Block *block)
-{
-    Transfer transfer = transfer_begin(file, cut, layer->planes);
-    CellSum sum = {0};
-    for (int64_t i = 0; i < transfer.bands; i++) {
-        band_next(&transfer.band);
-        band_read(&transfer.band, block);
-        for (int plane = 0; plane < layer->planes; plane++) {
+    int planes = rule_planes(&state->provenance->universe.rule);
+    Transfer transfer = {.team = state->team, .cut = state->cut};
+    bool ok = team_agree(state->team, transfer_prepare(&transfer, chunks, chunks->at, planes, error), error);
+    for (int64_t step = 0; ok && step < transfer.steps; step++) {
+        if (!take_step(&transfer, step))
+            continue;
+        band_read(&transfer.band, state_layer(state, layer));
+        for (int plane = 0; plane < planes; plane++) {
             band_pack_plane(&transfer.band, plane);
-            checksum_add_plane(&sum, transfer.band.bytes, band_region(&transfer), plane);
-            write_plane(&transfer, &layer->datasets[plane]);
+            trade_rows(&transfer, true);
+            Parcel parcel = parcel_of(&transfer, step, offsets[plane]);
+            parcel.layer = layer;
+            parcel.plane = plane;
+            spool_put(spool, parcel);
         }
     }
-    return transfer_end(&transfer, sum);
+    transfer_free(&transfer);
+    return ok;
 }
 
-CellSum cells_read(HdfFile *file, const Layer *layer, const Decomposition *cut, Block *block)
+/* A block that keeps every cell is quickest to fill in whole rows, for which HDF5 makes up the missing
+ * chunks. */
+CellSum cells_read(HdfFile *file, const Layer *layer, const Chunks *chunks, const Decomposition *cut,
+                   Block *block)
 {
-    Transfer transfer = transfer_begin(file, cut, layer->planes);
+    Extent universe = cut->universe;
+    bool covers_all = layer->box.rows == universe.rows && layer->box.columns == universe.columns;
+    bool goes_by_chunks = chunks->at && block && (!covers_all || block_lists_occupied(block));
+    Transfer transfer = {.team = file->team, .cut = cut};
+    if (!transfer_prepare(&transfer, chunks, goes_by_chunks, layer->planes, &(Error){0}))
+        hdf_fail_errno(file, ENOMEM);
+    bool ok = hdf_agree(file, &(Error){0});
     CellSum sum = {0};
-    for (int64_t i = 0; i < transfer.bands; i++) {
-        band_next(&transfer.band);
+    for (int64_t step = 0; ok && step < transfer.steps; step++) {
+        if (!take_step(&transfer, step))
+            continue;
         for (int plane = 0; plane < layer->planes; plane++) {
-            read_plane(&transfer, &layer->datasets[plane]);
-            checksum_add_plane(&sum, transfer.band.bytes, band_region(&transfer), plane);
+            layer_read(file, layer, plane, file_region(&transfer), file_bytes(&transfer));
+            checksum_add_plane(&sum, file_bytes(&transfer), file_region(&transfer), plane);
+            trade_rows(&transfer, false);
             band_unpack_plane(&transfer.band, plane);
         }
         if (hdf_ok(file))
             band_write(&transfer.band, block);
     }
-    return transfer_end(&transfer, sum);
+    transfer_free(&transfer);
+    return add_up(file, sum);
 }
 
 /* Each rank reads one stretch of the file, so no cut is needed. */
-CellSum cells_sum(HdfFile *file, const Layer *layer, const Universe *universe)
+CellSum cells_sum(HdfFile *file, const Layer *layer, const Chunks *chunks)
 {
     const Team *team = file->team;
-    int64_t width = divide_up(universe->columns, 8), bytes = min64(width, BAND_BYTES),
+    int64_t width = divide_up(layer->box.columns, 8), bytes = min64(width, BAND_BYTES),
             rows = BAND_BYTES / bytes;
-    int64_t across = divide_up(width, bytes), pieces = across * divide_up(universe->rows, rows);
+    int64_t across = divide_up(width, bytes),
+            pieces = chunks->at ? chunks->count : across * divide_up(layer->box.rows, rows);
     int64_t share = divide_up(pieces, team->size), end = min64(pieces, share * (team->rank + 1));
-    uint8_t *buffer = hdf_allocate(file, min64(rows, universe->rows) * bytes + 8, 1);
+    uint8_t *buffer = hdf_allocate(file, min64(BAND_BYTES, region_bytes(layer->box)) + 8, 1);
     CellSum sum = {0};
     for (int64_t piece = share * team->rank; hdf_ok(file) && piece < end; piece++) {
-        Region region =
-            region_intersection((Region){piece / across * rows, piece % across * bytes * 8, rows, bytes * 8},
-                                (Region){0, 0, universe->rows, universe->columns});
+        Region region = chunks->at
+                            ? chunks->at[piece]
+                            : region_intersection((Region){layer->box.row + piece / across * rows,
+                                                           layer->box.column + piece % across * bytes * 8,
+                                                           rows, bytes * 8},
+                                                  layer->box);
         for (int plane = 0; plane < layer->planes; plane++) {
-            hdf_read(file, &layer->datasets[plane], box_of_region(region), buffer);
+            layer_read(file, layer, plane, region, buffer);
             checksum_add_plane(&sum, buffer, region, plane);
         }
     }

@@ -1,11 +1,17 @@
-/* Moves the cells of one layer between a file and the ranks of the file's team. Each call is collective, and
- * returns the sum of the whole layer. A rank with no part of the cut passes NULL as its block. */
+/* Moves the cells of one layer between a file and the ranks. Each call is collective. A rank with no part of
+ * the cut has NULL as its block. */
 #pragma once
 
-#include "layout.h"
+#include "chunks.h"
+#include "spool.h"
 
-CellSum cells_write(HdfFile *file, const Layer *layer, const Decomposition *cut, const Block *block);
-CellSum cells_read(HdfFile *file, const Layer *layer, const Decomposition *cut, Block *block);
+/* Where each plane of a layer begins in the file. */
+typedef int64_t PlaneOffsets[MAX_PLANES];
 
-/* Reads the cells without keeping them. */
-CellSum cells_sum(HdfFile *file, const Layer *layer, const Universe *universe);
+bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *chunks,
+                 const PlaneOffsets offsets, Error *error);
+
+/* These return the sum of the whole layer. The block's cells must all be dead. The second keeps no cells. */
+CellSum cells_read(HdfFile *file, const Layer *layer, const Chunks *chunks, const Decomposition *cut,
+                   Block *block);
+CellSum cells_sum(HdfFile *file, const Layer *layer, const Chunks *chunks);

@@ -1,5 +1,5 @@
 /* Reads and checks all of a state but its cells. */
-#include "layout.h"
+#include "chunks.h"
 
 #include "base/heartbeat.h"
 #include "base/words.h"
@@ -76,7 +76,7 @@ static void read_search_sizes(HdfFile *file, StateHeader *header)
     header->search_copies = hdf_get_number(file, "search_copies");
     header->search_checksum = hdf_get_number(file, "search_checksum");
     header->search_numbers = hdf_open_dataset(file, SEARCH_NUMBERS, HDF_INT64, 1).shape[0];
-    if (header->search_copies < 1 || header->search_copies > MOST_SEARCH_COPIES ||
+    if (header->search_copies < 0 || header->search_copies > MOST_SEARCH_COPIES ||
         header->search_numbers > MOST_SEARCH_NUMBERS)
         hdf_reject(file, "its /search has an impossible size");
 }
@@ -94,8 +94,13 @@ static void read_metadata(HdfFile *file, StateHeader *header)
     header->settled = settled_read(file);
     if (hdf_has_attribute(file, "search_copies"))
         read_search_sizes(file, header);
+    header->box = (Region){0, 0, header->provenance.universe.rows, header->provenance.universe.columns};
+    Chunks chunks = chunks_read(file, header->box);
+    chunks_check_index(file, &chunks, header->box);
+    header->is_chunked = chunks.at != NULL;
+    free(chunks.at);
     for (int64_t index = 0; hdf_ok(file) && index <= header->search_copies; index++) {
-        Layer layer = layer_open(file, index, &header->provenance.universe);
+        Layer layer = layer_open(file, index, &header->provenance.universe, header->box);
         for (int plane = 0; plane < layer.planes; plane++)
             header->is_chunked |= layer.datasets[plane].is_chunked;
     }

@@ -9,23 +9,37 @@ static ShortText dataset_name(int64_t layer, int plane)
     return plane ? short_text("%s_plane_%d", name.text, plane) : name;
 }
 
-void layer_create(HdfFile *file, int64_t index, const Universe *universe)
+Layer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk)
 {
-    int64_t shape[] = {universe->rows, divide_up(universe->columns, 8)};
-    for (int plane = 0; plane < rule_planes(&universe->rule); plane++)
-        hdf_create_dataset(file, dataset_name(index, plane).text, HDF_BYTE, 2, shape, false);
+    Layer layer = {.planes = rule_planes(&state->provenance->universe.rule), .box = state_box(state)};
+    int64_t shape[] = {layer.box.rows, divide_up(layer.box.columns, 8)};
+    for (int plane = 0; plane < layer.planes; plane++) {
+        ShortText name = dataset_name(index, plane);
+        layer.datasets[plane] = chunk.rows ? hdf_create_unallocated(file, name.text, HDF_BYTE, shape,
+                                                                    (int64_t[]){chunk.rows, chunk.columns})
+                                           : hdf_create_dataset(file, name.text, HDF_BYTE, 2, shape, false);
+    }
+    return layer;
 }
 
-Layer layer_open(HdfFile *file, int64_t index, const Universe *universe)
+Layer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box)
 {
-    Layer layer = {.planes = rule_planes(&universe->rule)};
+    Layer layer = {.planes = rule_planes(&universe->rule), .box = box};
     for (int plane = 0; plane < layer.planes; plane++) {
         ShortText name = dataset_name(index, plane);
         HdfDataset cells = layer.datasets[plane] = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
-        if (cells.shape[0] != universe->rows || cells.shape[1] != divide_up(universe->columns, 8))
+        if (cells.shape[0] != box.rows || cells.shape[1] != divide_up(box.columns, 8))
             hdf_reject(file, "/%s has the wrong shape", name.text);
     }
     return layer;
+}
+
+void layer_read(HdfFile *file, const Layer *layer, int plane, Region region, void *bytes)
+{
+    HdfBox part = {{region.row - layer->box.row, (region.column - layer->box.column) / 8},
+                   {region.rows, divide_up(region.columns, 8)}};
+    if (!region_is_empty(region))
+        hdf_read(file, &layer->datasets[plane], part, bytes);
 }
 
 int64_t search_checksum(const CellSum *sums, int64_t copies, const int64_t *numbers, int64_t count)
@@ -50,6 +64,8 @@ static ShortText settled_name(Settled settled, const char *what)
 
 void settled_write(HdfFile *file, Settled settled)
 {
+    if (!settled.period && settled.generation)
+        hdf_put_number(file, "unsettled_before", settled.generation);
     if (!settled.period)
         return;
     hdf_put_number(file, settled_name(settled, "generation").text, settled.generation);
@@ -62,6 +78,8 @@ void settled_write(HdfFile *file, Settled settled)
 Settled settled_read(HdfFile *file)
 {
     Settled settled = {.is_population_only = hdf_has_attribute(file, "steady_period")};
+    if (hdf_has_attribute(file, "unsettled_before"))
+        settled.generation = hdf_get_number(file, "unsettled_before");
     if (!hdf_has_attribute(file, settled_name(settled, "period").text))
         return settled;
     settled.generation = hdf_get_number(file, settled_name(settled, "generation").text);

@@ -14,18 +14,46 @@ enum { MOST_LAYERS = 1 + MOST_SEARCH_COPIES };
 typedef struct {
     int planes;
     HdfDataset datasets[MAX_PLANES];
+    Region box; /* the cells that they cover */
 } Layer;
 
-void layer_create(HdfFile *file, int64_t index, const Universe *universe);
-
-/* A dataset that does not have the universe's shape is damage. */
-Layer layer_open(HdfFile *file, int64_t index, const Universe *universe);
-
-/* The bytes of a plane that hold a region which starts on a byte. */
-static inline HdfBox box_of_region(Region region)
+static inline int state_layers(const LiveState *state)
 {
-    return (HdfBox){{region.row, region.column / 8}, {region.rows, divide_up(region.columns, 8)}};
+    return 1 + (int)state->search.copy_count;
 }
+
+static inline const Block *state_layer(const LiveState *state, int layer)
+{
+    return layer ? state->search.copies[layer - 1] : state->block;
+}
+
+static inline Region state_box(const LiveState *state)
+{
+    Extent universe = state->cut->universe;
+    return region_is_empty(state->box) ? (Region){0, 0, universe.rows, universe.columns} : state->box;
+}
+
+static inline Region region_shifted(Region region, int64_t rows, int64_t columns)
+{
+    return (Region){region.row + rows, region.column + columns, region.rows, region.columns};
+}
+
+static inline int64_t region_bytes(Region region)
+{
+    return region.rows * divide_up(region.columns, 8);
+}
+
+/* `chunk` is in rows and bytes, or 0 for contiguous datasets. */
+Layer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk);
+
+/* A dataset that does not have the box's shape is damage. */
+Layer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box);
+
+/* A region of the box, which starts on a byte. It comes as in model/packed.h. */
+void layer_read(HdfFile *file, const Layer *layer, int plane, Region region, void *bytes);
+
+/* Not collective: checks a file against the sums of its layers, without reading those. */
+bool state_check_sums(const char *path, const CellSum sums[MOST_LAYERS], Error *error);
 
 /* `sums` has one for each layer. */
 int64_t search_checksum(const CellSum *sums, int64_t copies, const int64_t *numbers, int64_t count);

@@ -14,6 +14,7 @@ typedef struct {
     const char *path;
     StateHeader *header;
     int64_t first_layer, last_layer;
+    bool reads_search;
 
     /* Where the layers and the search's numbers go. Without a cut they are only checked. */
     const Decomposition *cut;
@@ -37,8 +38,10 @@ static void read_search_numbers(HdfFile *file, const Reading *reading)
 {
     const StateHeader *header = reading->header;
     int64_t count = header->search_numbers;
+    if (count == 0 && header->search_copies == 0)
+        return;
     HdfDataset dataset = hdf_open_dataset(file, SEARCH_NUMBERS, HDF_INT64, 1);
-    if (!team_is_root(reading->team))
+    if (reading->team && !team_is_root(reading->team))
         return;
     int64_t *numbers = reading->numbers ? reading->numbers : hdf_allocate(file, count, sizeof *numbers);
     hdf_read(file, &dataset, (HdfBox){{0}, {count}}, numbers);
@@ -54,14 +57,18 @@ static Verdict read_once(Reading *reading, HdfAccess access, Error *error)
     const Universe *universe = &reading->header->provenance.universe;
     HdfFile file;
     hdf_open(&file, reading->path, access, reading->team);
+    Region box = reading->header->box;
+    Chunks chunks = reading->header->is_chunked ? chunks_read(&file, box) : (Chunks){0};
     for (int64_t index = reading->first_layer; index <= reading->last_layer; index++) {
-        Layer layer = layer_open(&file, index, universe);
-        reading->sums[index] = reading->cut ? cells_read(&file, &layer, reading->cut, reading->blocks[index])
-                                            : cells_sum(&file, &layer, universe);
+        Layer layer = layer_open(&file, index, universe, box);
+        reading->sums[index] = reading->cut
+                                   ? cells_read(&file, &layer, &chunks, reading->cut, reading->blocks[index])
+                                   : cells_sum(&file, &layer, &chunks);
     }
+    free(chunks.at);
     if (reading->first_layer == 0)
         check_cells(&file, reading->header, reading->sums[0]);
-    if (reading->last_layer > 0)
+    if (reading->reads_search)
         read_search_numbers(&file, reading);
     hdf_close(&file, error);
     return file.verdict;
@@ -75,7 +82,8 @@ static bool read_layers(Reading *reading, Error *error)
     header->verdict = read_once(reading, header->is_chunked ? HDF_READ_APART : HDF_READ_SHARED, error);
     if (header->verdict != FILE_DAMAGED)
         return header->verdict == FILE_GOOD;
-    Reading again = {reading->team, reading->path, header, .last_layer = header->search_copies};
+    Reading again = {reading->team, reading->path, header, .last_layer = header->search_copies,
+                     .reads_search = true};
     header->verdict = read_once(&again, HDF_READ_APART, error);
     if (header->verdict != FILE_GOOD)
         return false;
@@ -86,11 +94,22 @@ static bool read_layers(Reading *reading, Error *error)
 
 bool state_verify(Team *team, const char *path, StateHeader *header, CellSum *sum, Error *error)
 {
-    Reading reading = {team, path, header, .last_layer = header->search_copies};
+    Reading reading = {team, path, header, .last_layer = header->search_copies, .reads_search = true};
     bool ok = read_layers(&reading, error);
     if (sum)
         *sum = reading.sums[0];
     return ok;
+}
+
+bool state_check_sums(const char *path, const CellSum sums[MOST_LAYERS], Error *error)
+{
+    StateHeader header;
+    TRY(state_read_header(path, &header, error));
+    Reading reading = {.path = path, .header = &header, .last_layer = -1, .reads_search = true};
+    memcpy(reading.sums, sums, sizeof reading.sums);
+    Verdict verdict = read_once(&reading, HDF_READ_APART, error);
+    state_header_free(&header);
+    return verdict == FILE_GOOD;
 }
 
 bool state_load(Team *team, const char *path, StateHeader *header, const Decomposition *cut, Block *block,
@@ -102,7 +121,7 @@ bool state_load(Team *team, const char *path, StateHeader *header, const Decompo
 bool state_load_search(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
                        const SearchRecord *record, Error *error)
 {
-    Reading reading = {team, path, header, 1, header->search_copies, cut, .numbers = record->numbers};
+    Reading reading = {team, path, header, 1, header->search_copies, true, cut, .numbers = record->numbers};
     for (int64_t copy = 0; copy < header->search_copies; copy++)
         reading.blocks[1 + copy] = record->copies[copy];
     return read_layers(&reading, error);

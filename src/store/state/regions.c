@@ -1,36 +1,40 @@
 /* A state that stays open, so that any rank may read any region of it: a pattern, or the subject of a census.
  * No checksum covers those reads, so each rank makes them through HDF5's serial driver, which reports every
  * error. */
-#include "layout.h"
+#include "chunks.h"
 
 #include "base/bits.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     HdfFile file;
     Layer layer;
+    Chunks chunks;
 } OpenState;
 
 /* The file is read from the byte in which the region begins, and each row is then shifted into place. */
 static bool read_region(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error)
 {
     OpenState *state = context;
-    if (region_is_empty(region))
+    int64_t planes = state->layer.planes;
+    for (int64_t line = 0; !region_is_empty(region) && line < region.rows * planes; line++)
+        memset(cells + line * pitch, 0, (size_t)words_for(region.columns) * sizeof *cells);
+    Region part = region_intersection(region, state->layer.box);
+    if (region_is_empty(part))
         return true;
-    int64_t lead = region.column % 8;
-    Region aligned = {region.row, region.column - lead, region.rows, region.columns + lead};
-    int64_t words = words_for(aligned.columns), planes = state->layer.planes;
-    uint64_t *rows = hdf_allocate(&state->file, region.rows * words, sizeof *rows);
+    int64_t lead = part.column % 8;
+    Region aligned = {part.row, part.column - lead, part.rows, part.columns + lead};
+    int64_t words = words_for(aligned.columns);
+    uint64_t *rows = hdf_allocate(&state->file, part.rows * words, sizeof *rows);
     for (int plane = 0; rows && plane < planes; plane++) {
-        hdf_read(&state->file, &state->layer.datasets[plane], box_of_region(aligned), rows);
+        layer_read(&state->file, &state->layer, plane, aligned, rows);
         rows_from_bytes(rows, aligned);
-        for (int64_t row = 0; row < region.rows; row++) {
-            uint64_t *target = cells + (row * planes + plane) * pitch;
-            target[words_for(region.columns) - 1] = 0;
-            bits_copy(target, 0, rows + row * words, lead, region.columns);
-        }
+        for (int64_t row = 0; row < part.rows; row++)
+            bits_copy(cells + ((part.row - region.row + row) * planes + plane) * pitch,
+                      part.column - region.column, rows + row * words, lead, part.columns);
     }
     free(rows);
     return hdf_agree(&state->file, error);
@@ -39,8 +43,10 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
 static void close_saved(SavedState *saved)
 {
     OpenState *state = saved->reader.context;
-    if (state)
+    if (state) {
         hdf_close(&state->file, &(Error){0}); /* nothing was written, so nothing can be lost */
+        free(state->chunks.at);
+    }
     free(state);
     saved->reader.context = NULL;
 }
@@ -59,7 +65,8 @@ static bool open_state(Team *team, const char *path, bool verifies, SavedState *
     saved->reader = (RegionReader){read_region, state};
     if (state) {
         hdf_open(&state->file, path, HDF_READ_APART, NULL);
-        state->layer = layer_open(&state->file, 0, &saved->universe);
+        state->layer = layer_open(&state->file, 0, &saved->universe, header.box);
+        state->chunks = chunks_read(&state->file, header.box);
     }
     if (team_agree(team, state && hdf_agree(&state->file, error), error))
         return true;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backend/block.h"
+#include "base/memory.h"
 #include "engine/search_calls.h"
 #include "engine/start.h"
 #include "model/checksum.h"
@@ -13,12 +14,13 @@
 
 typedef struct {
     Provenance provenance;
+    Region box; /* the cells that the file covers; all others are dead */
     int64_t generation, population;
     ShortText checksum;
     Settled settled;
     int64_t search_copies, search_numbers, search_checksum; /* the first two are counts */
-    bool is_chunked;                                        /* as h5repack may leave its cells */
-    Verdict verdict;                                        /* the calls below set it even when they fail */
+    bool is_chunked; /* as a mostly empty state is, or a repacked one */
+    Verdict verdict; /* the calls below set it even when they fail */
 } StateHeader;
 
 void state_header_free(StateHeader *header);
@@ -60,12 +62,36 @@ typedef struct {
     const Provenance *provenance;
     const Decomposition *cut;
     const Block *block;
+    Region box; /* holds all the cells, and begins on a byte; empty for the whole universe */
     int64_t generation;
     Settled settled;
     SearchRecord search;
     int64_t *measures, measure_count; /* of a study's member; only rank 0's are saved */
 } LiveState;
 
-/* Writes the partial file of `path` and reads it back, leaving it for rank 0 to publish. A failure leaves
- * nothing. */
-bool state_write_partial(const char *path, const LiveState *state, CellSum *sum, Error *error);
+/* About what one plane of one generation would take on disk. */
+bool state_measure(const LiveState *state, int64_t *plane_bytes, Error *error);
+
+/* Writes a state, reads it back and publishes it. A failure leaves nothing. */
+bool state_save(const char *path, const LiveState *state, Error *error);
+
+/* A state on its way into the partial file of its path. */
+typedef struct StateWriter StateWriter;
+
+/* Takes all it needs of the state, which may then change. This rank's cells wait in `copy`, which must
+ * outlive the writer; those that do not fit there are written at once. NULL on failure, which leaves nothing.
+ */
+StateWriter *state_write_begin(const char *path, const LiveState *state, Pages copy, CellSum *sum,
+                               Error *error);
+
+/* Takes the steps that all ranks are ready for, or waits for them. A whole file has been synced and read
+ * back, and is rank 0's to publish. */
+bool state_write_continue(StateWriter *writer, bool waits, bool *is_whole, Error *error);
+
+/* Not collective: for how long this rank's thread has been held up by the disk, and how long it took for a
+ * whole state. */
+double state_writer_idle_seconds(const StateWriter *writer);
+double state_writer_busy_seconds(const StateWriter *writer);
+
+/* Not collective, but all ranks pass the same. */
+void state_writer_free(StateWriter *writer, bool discards);

@@ -314,9 +314,10 @@ static bool confirm_writes(Statistics *statistics, bool syncs, Error *error)
 }
 
 /* The ranks that copy the file must see what other hosts have written, so a shared one is synced first. */
-bool statistics_grow(Statistics *statistics, bool *lacks_room, Error *error)
+bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lacks_room, Error *error)
 {
     *lacks_room = false;
+    statistics->plan.checkpoint_bytes = checkpoint_bytes;
     TRY(confirm_writes(statistics, statistics->file.hdf.is_shared, error));
     TRY(statistics_draft(statistics, lacks_room, error));
     return statistics_publish(statistics, error);

@@ -42,8 +42,9 @@ bool statistics_publish(Statistics *statistics, Error *error);
 bool statistics_is_empty(const Statistics *statistics, Track track);
 int64_t statistics_room(const Statistics *statistics, Track track);
 
-/* Makes more room. If it fails and `lacks_room`, the file is as it was, and can still be synced. */
-bool statistics_grow(Statistics *statistics, bool *lacks_room, Error *error);
+/* Makes more room, and leaves that for a checkpoint, which may have grown. If it fails and `lacks_room`, the
+ * file is as it was, and can still be synced. */
+bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lacks_room, Error *error);
 
 /* All ranks pass the same rows, and rank 0 writes them. */
 void statistics_add_series(Statistics *statistics, const LifeCounts *rows, int64_t count);

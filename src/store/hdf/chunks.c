@@ -1,0 +1,55 @@
+/* Gives chosen chunks of a dataset a place in the file, for other ranks to fill.
+ *
+ * HDF5 has no call for that. Through MPI-IO it allocates every chunk, and the serial driver allocates one
+ * only by writing all of it. So one rank writes the chunks while the file's descriptor leads to /dev/null.
+ * HDF5 is told to keep its metadata in memory meanwhile, so nothing else gets lost there. */
+#include "call.h"
+
+#include "base/arithmetic.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A node of the 1.8 format's B-tree for two dimensions. It has room for 64 children, and keeps nine tenths of
+ * them when chunks are added in order. */
+enum { NODE_BYTES = 2616, LEAST_CHILDREN = 48, SPARE_NODES = 4 };
+
+int64_t hdf_index_bytes(int64_t chunks)
+{
+    return NODE_BYTES * (chunks / LEAST_CHILDREN + SPARE_NODES);
+}
+
+static void keep_metadata_in_memory(const HdfFile *file)
+{
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Fget_mdc_config(file->id, &cache);
+    cache.evictions_enabled = false;
+    cache.incr_mode = H5C_incr__off;
+    cache.flash_incr_mode = H5C_flash_incr__off;
+    cache.decr_mode = H5C_decr__off;
+    H5Fset_mdc_config(file->id, &cache);
+}
+
+void hdf_allocate_chunks(HdfFile *file, const HdfDataset *dataset, const Region *chunks, int64_t count,
+                         int64_t chunk_bytes)
+{
+    void *zeros = hdf_allocate(file, chunk_bytes, 1);
+    if (!zeros)
+        return;
+    HdfHandler before = hdf_enter(file);
+    keep_metadata_in_memory(file);
+    int real = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (real < 0 || nowhere < 0 || dup3(nowhere, file->descriptor, O_CLOEXEC) < 0)
+        hdf_fail_errno(file, errno);
+    for (const Region *chunk = chunks; hdf_ok(file) && chunk < chunks + count; chunk++)
+        H5Dwrite_chunk(dataset->id, H5P_DEFAULT, 0, (const hsize_t[]){chunk->row, chunk->column / 8},
+                       (size_t)chunk_bytes, zeros);
+    if (real >= 0 && dup3(real, file->descriptor, O_CLOEXEC) < 0)
+        hdf_fail_errno(file, errno);
+    (void)close(real);
+    (void)close(nowhere);
+    hdf_leave(before);
+    free(zeros);
+}

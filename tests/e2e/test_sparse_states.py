@@ -1,0 +1,105 @@
+"""States that are mostly empty, and so are stored in chunks."""
+import random
+import shutil
+import subprocess
+
+import h5py
+import naive
+import numpy
+import pytest
+from harness import (generations_of, last_cells, life, messages, on_disk, only_long, read_cells, refusal, size,
+                     state_path, summary)
+
+ROWS, COLUMNS, PATCH = 3001, 3203, 40
+
+
+def scatter(directory, seed, patches=12):
+    """Writes start.npy: soups at random places, of which one lies across the corners of the torus."""
+    choose, cells = random.Random(seed), numpy.zeros((ROWS, COLUMNS), numpy.uint8)
+    for number in range(patches):
+        cells[:PATCH, :PATCH] |= naive.soup(PATCH, PATCH, seed=seed + number)
+        shift = (choose.randrange(ROWS), choose.randrange(COLUMNS)) if number < patches - 1 else (-20, -20)
+        cells = numpy.roll(cells, shift, axis=(0, 1))
+    numpy.save(directory / "start.npy", cells)
+    return cells, (*size(ROWS, COLUMNS), "start.pattern=start.npy", "start.row=0", "start.column=0")
+
+
+def occupied_chunks(cells, side):
+    return sorted({(row // side * side, column // side * side) for row, column in zip(*cells.nonzero())})
+
+
+@pytest.mark.parametrize("seed, grids, settings, rule", [
+    (1, ["2x2", "1x3", "1x1"], [], {}),
+    *only_long((2, ["3x1", "1x1", "2x3"], ["universe.rule=23/3/5"], {"states": 5}),
+               (3, ["1x1", "1x5", "2x1"], ["run.stop_when_settled=yes"], {}),
+               (4, ["1x2", "3x2", "1x1"], ["run.skip_settled=no"], {}))])
+def test_only_chunks_with_cells_are_stored_on_any_grid(tmp_path, seed, grids, settings, rule):
+    cells, start = scatter(tmp_path, seed)
+    for job, grid in enumerate(grids):
+        life(tmp_path, *start, *settings, "--restart", f"run.generations={job + 1}", f"run.grid={grid}",
+             ranks=int(grid[0]) * int(grid[2]))
+        cells = naive.step(cells, **rule)
+        assert summary(tmp_path / "output")["first_generation"] == job
+        assert numpy.array_equal(last_cells(tmp_path / "output"), cells)
+    with h5py.File(state_path(tmp_path / "output", 3)) as state:
+        dataset = state["cells"]
+        stored = [dataset.id.get_chunk_info(i).chunk_offset for i in range(dataset.id.get_num_chunks())]
+        assert dataset.chunks == (128, 16) and [[row, 8 * byte] for row, byte in stored] == state["chunks"][:, :2].tolist()
+        assert "search" in state or [(row, 8 * byte) for row, byte in stored] == occupied_chunks(cells, 128)
+
+
+def test_a_large_patch_gets_larger_chunks_and_a_soup_none(tmp_path):
+    life(tmp_path, *size(4500, 4500), "run.generations=0", "output.directory=soup")
+    patch = state_path(tmp_path / "soup", 0)
+    life(tmp_path, *size(9000, 9000), f"start.pattern={patch}", "start.row=3", "start.column=5", "run.generations=0",
+         ranks=2)
+    with h5py.File(patch) as soup, h5py.File(state_path(tmp_path / "output", 0)) as state:
+        assert soup["cells"].chunks is None and state["cells"].chunks == (256, 32)
+    cells = last_cells(tmp_path / "output")
+    assert numpy.array_equal(cells[3:4503, 5:4505], read_cells(patch)) and cells.sum() == read_cells(patch).sum()
+
+
+def test_a_universe_that_has_died_has_no_chunks(tmp_path):
+    for last in 1, 2:
+        life(tmp_path, *size(ROWS, COLUMNS), "start.density=0", "start.flip=5,5", f"run.generations={last}", "--restart")
+    assert summary(tmp_path / "output")["first_generation"] == 1 and not last_cells(tmp_path / "output").any()
+    assert state_path(tmp_path / "output", 2).stat().st_size < 20_000
+
+
+@pytest.mark.parametrize("flips", [12, *only_long(400)])
+def test_a_flipped_bit_in_the_index_is_damage(tmp_path, flips):
+    """There are enough chunks for an index of two levels."""
+    life(tmp_path, *scatter(tmp_path, 5, patches=60)[1], "run.generations=0")
+    path, choose = state_path(tmp_path / "output", 0), random.Random(flips)
+    sound = path.read_bytes()
+    with h5py.File(path) as state:
+        begin, end, listed = (int(state.attrs[name]) for name in ("index_begin", "index_end", "chunks_offset"))
+    assert sound.count(b"TREE") == sound[begin:end].count(b"TREE") >= 3
+    used = [at for at in [*range(begin, end), *range(listed, len(sound))] if any(sound[at - 7:at + 1])]
+    for _ in range(flips):
+        damaged = bytearray(sound)
+        damaged[choose.choice(used)] ^= 1 << choose.randrange(8)
+        path.write_bytes(damaged)
+        assert "is damaged" in refusal(tmp_path, f"--restart={path}", "output.directory=branch", status=1)
+
+
+@pytest.mark.parametrize("options", [["-f", "GZIP=6"], *only_long(([],), (["-l", "CONTI"],))])
+def test_a_repacked_or_annotated_state_restarts(tmp_path, options):
+    if not shutil.which("h5repack"):
+        pytest.skip("there is no h5repack")
+    cells, start = scatter(tmp_path, 6)
+    life(tmp_path, *start, "run.generations=0")
+    path = state_path(tmp_path / "output", 0)
+    with h5py.File(path, "r+") as state:
+        state.attrs["remark"] = "a few soups"
+    subprocess.run(["h5repack", *options, path, tmp_path / "repacked.h5"], check=True)
+    for source in path, tmp_path / "repacked.h5":
+        life(tmp_path, f"--restart={source}", "output.directory=branch", "--overwrite", "run.generations=1")
+        assert numpy.array_equal(last_cells(tmp_path / "branch"), naive.step(cells))
+
+
+def test_the_disk_needs_room_only_for_the_cells(tmp_path):
+    done = on_disk(tmp_path, 4, '"$LIFE" universe.size=16384 start.pattern=gosper-gun run.generations=3000 '
+                                'output.checkpoint_every=1000 output.snapshot_every=500 output.map_every=never')
+    assert done.returncode == 0 and not messages(done, "warning"), done.stderr
+    assert generations_of(tmp_path / "kept") == [2000, 3000]
