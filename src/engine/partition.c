@@ -147,7 +147,7 @@ static double heaviest(const Sharing *sharing, const Decomposition *cut)
 static void place_cuts(const Sharing *sharing, Decomposition *cut, double by_area, int64_t least)
 {
     int64_t *at = cut->cuts[sharing->axis].at, count = sharing->groups - 1;
-    int64_t unit = sharing->axis == AXIS_COLUMNS ? COLUMN_UNIT : 1, step = unit, tried[GROUPS];
+    int64_t unit = sharing->axis == AXIS_COLUMNS ? COLUMN_UNIT : 1, step = unit, tried[GROUPS] = {0};
     uint64_t weights[GROUPS];
     while (2 * step < sharing->cells)
         step *= 2;

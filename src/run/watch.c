@@ -92,7 +92,7 @@ static bool draw(Watch *watch, Job *job, Viewport viewport, Error *error)
     TRY(population >= 0);
     Picture picture = {0};
     bool ok =
-        picture_take(&picture, job->team, viewport, &job->plan->cut, &job->settings->universe.rule,
+        picture_take(&picture, job->team, viewport, &job->simulation->plan.cut, &job->settings->universe.rule,
                      simulation_cells(job->simulation), error) &&
         team_root_does(job->team, viewer_draw(watch->viewer, &picture, generation, population, error), error);
     free(picture.live);

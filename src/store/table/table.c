@@ -23,7 +23,7 @@ static int64_t value_bytes(const Column *column)
 
 static HdfType value_type(const Column *column)
 {
-    return column->holds_bytes ? HDF_BYTE : HDF_INT64;
+    return column->holds_bytes ? HDF_BYTE : column->holds_reals ? HDF_DOUBLE : HDF_INT64;
 }
 
 int64_t table_row_bytes(const Table *table)

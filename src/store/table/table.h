@@ -1,4 +1,5 @@
-/* An HDF5 file of tables that survives a kill at any moment. statistics.h5 and study.h5 are such files.
+/* An HDF5 file of tables that survives a kill at any moment. statistics.h5, study.h5 and timings.h5 are such
+ * files.
  *
  * A dataset that grows does not survive SIGKILL. So each column is a dataset with its full size and its disk
  * space from the start, and the file's structure never changes. A row counts once its first column has been
@@ -12,7 +13,7 @@
 #include "model/geometry.h"
 #include "store/hdf/file.h"
 
-enum { MOST_TABLES = 2, MOST_COLUMNS = 16 };
+enum { MOST_TABLES = 2, MOST_COLUMNS = 17 };
 
 typedef struct {
     const char *name; /* of its dataset, or NULL for a column that does not apply to this file */
@@ -20,6 +21,7 @@ typedef struct {
     Extent row;       /* n x 1 for a vector; table_add makes it 1 x 1 for a number */
     int blank;        /* what an unwritten row holds: 0 or -1 */
     bool holds_bytes; /* in place of int64 */
+    bool holds_reals; /* likewise */
     bool may_widen;   /* an earlier file may have shorter vectors, and opening it sets `row` to those */
     bool is_optional; /* files of earlier releases lack it, and then it reads as blank */
     HdfDataset data;  /* has no dimensions while the file is closed, or lacks the column */
