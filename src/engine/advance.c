@@ -24,20 +24,43 @@ void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void
     simulation->polling.context = context;
 }
 
+/* A vast block stops while there is still room for it to grow until the next poll. A pattern that does not
+ * grow may go on, and so may one whose cells were just changed. Returns the most generations until that poll.
+ */
+static int64_t watch_memory(LifeSimulation *simulation, double fullness)
+{
+    const Subdomain *own = &simulation->own;
+    double growth = own->measured_pace ? fullness - simulation->polling.fullness : 0;
+    if (growth > 0 && fullness > FULL_SHARE) {
+        error_set(&simulation->outgrowth, STATUS_FAILED,
+                  "the pattern has outgrown the memory at generation %" PRId64
+                  ". Continue it with more nodes or memory",
+                  simulation->generation);
+        return 1;
+    }
+    simulation->polling.fullness = fullness;
+    /* A pattern that spreads in all directions grows ever faster. */
+    double rounds = growth > 0 ? ((1 + FULL_SHARE) / 2 - fullness) / growth / 4 : INFINITY;
+    return rounds < 4 ? max64(1, (int64_t)(rounds * (double)own->unmeasured)) : INT64_MAX;
+}
+
 bool simulation_poll(LifeSimulation *simulation, Error *error)
 {
     Polling *polling = &simulation->polling;
     Subdomain *own = &simulation->own;
-    enum { ELAPSED, INTERRUPTS, TOPICS };
+    enum { ELAPSED, INTERRUPTS, FULLNESS, TOPICS };
     double topics[TOPICS], began = clock_seconds();
     heartbeat();
     /* An idle rank runs ahead, and its wait would be counted twice. */
     topics[ELAPSED] = own->block ? began - polling->last_time : 0;
     topics[INTERRUPTS] = polling->poll && polling->poll(polling->context);
+    topics[FULLNESS] = (double)block_tile_bytes(own->block) / (double)max64(1, simulation->plan.most_bytes);
     team_max(simulation->team, topics, TOPICS);
+    simulation->outgrowth.status = STATUS_OK;
     double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));
     Extent reach = simulation->plan.stencil.reach;
-    int64_t most = MOST_GROWTH_BETWEEN_POLLS / max64(reach.rows, reach.columns);
+    int64_t most = min64(MOST_GROWTH_BETWEEN_POLLS / max64(reach.rows, reach.columns),
+                         watch_memory(simulation, topics[FULLNESS]));
     polling->left = own->measured_pace = clamp64((int64_t)((double)own->unmeasured * growth), 1, most);
     own->unmeasured = 0;
     polling->last_time = clock_seconds();
@@ -153,6 +176,15 @@ static bool work_on_search(LifeSimulation *simulation, Error *error)
     return ok;
 }
 
+static bool may_grow(LifeSimulation *simulation, Error *error)
+{
+    if (simulation->outgrowth.status == STATUS_OK)
+        return true;
+    simulation->polling.left = 0;
+    *error = simulation->outgrowth;
+    return false;
+}
+
 static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
     for (Search *search = simulation->search;;) {
@@ -166,8 +198,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
             double began = clock_seconds();
             bool goes_on = simulation_poll(simulation, error);
             simulation->advance_seconds -= clock_seconds() - began;
-            if (!goes_on)
-                return false;
+            TRY(goes_on && may_grow(simulation, error));
         }
         if (simulation->absorption.is_reached && simulation->plan.skips)
             jump_to(simulation, target, series);

@@ -7,14 +7,15 @@
 #include <limits.h>
 #include <math.h>
 
-/* A halo comes from the next block alone, in messages whose word count is an int. */
+/* A halo comes from the next block alone, and a frame goes in messages whose word count is an int. */
 int64_t plan_depth_limit(const Plan *plan)
 {
     Extent smallest = decomposition_smallest(&plan->cut), largest = decomposition_largest(&plan->cut);
     Extent reach = plan->stencil.reach;
     int64_t words = plan->stencil.planes *
                     max64(reach.rows * words_for(largest.columns), reach.columns * words_for(largest.rows));
-    return min64(min64(smallest.rows / reach.rows, smallest.columns / reach.columns), INT_MAX / words);
+    return min64(min64(smallest.rows / reach.rows, smallest.columns / reach.columns),
+                 INT_MAX / (plan->is_vast ? 1 : words));
 }
 
 int64_t plan_automatic_depth(const Plan *plan)
@@ -38,6 +39,8 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
                        .overlaps = decomposition_blocks(&plan->cut) > 1 && !plan->devices,
                        .may_skip = plan->skips,
                        .starts_sparse = plan->starts_sparse,
+                       .is_vast = plan->is_vast,
+                       .most_bytes = plan->most_bytes,
                        .stencil = &plan->stencil,
                        .rules = plan->rules,
                        .backend = plan->backend};
@@ -45,7 +48,7 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
     /* The rim is computed twice, and slowly, so it must be a small share. */
     enum { LEAST_SIDE_WITH_RIM = 512 };
     Extent size = decomposition_largest(&plan->cut);
-    block.has_rim = block.overlaps && size.rows * size.columns > MOST_CACHED_CELLS &&
+    block.has_rim = block.overlaps && !plan->is_vast && size.rows * size.columns > MOST_CACHED_CELLS &&
                     min64(size.rows, size.columns) >= LEAST_SIDE_WITH_RIM;
     return block;
 }
@@ -67,23 +70,43 @@ BlockPlan plan_largest_block(const Plan *plan)
     return largest;
 }
 
+/* Of the largest block at the start, or of the whole universe. */
+static int64_t first_tiles(const Plan *plan, Extent size)
+{
+    double cells = (double)size.rows * (double)size.columns;
+    if (plan->is_plane)
+        cells = fmin(cells, (double)plan->box.rows * (double)plan->box.columns);
+    return (int64_t)(plan->tiled_share * cells / CELLS_PER_TILE);
+}
+
+/* A copy has one generation in its tiles, where the block has two. */
+double plan_copies_factor(const Plan *plan)
+{
+    return 1 + (plan->max_period ? 0.6 * MOST_SEARCH_COPIES : 0);
+}
+
 int64_t plan_bytes_per_rank(const Plan *plan)
 {
-    Extent block = decomposition_largest(&plan->cut);
-    int64_t copies = backend_device(plan->backend) ? 0 : MOST_SEARCH_COPIES; /* a device keeps its own */
-    int64_t copy = saturating_multiply(plan->stencil.planes * block.rows, 8 * words_for(block.columns));
-    int64_t search = plan->max_period ? saturating_add(saturating_multiply(copies, copy),
-                                                       SEARCH_BYTES_PER_PERIOD * plan->max_period)
-                                      : 0;
     BlockPlan largest = plan_largest_block(plan);
-    return saturating_add(saturating_add(block_bytes(&largest), search), WORKING_BYTES);
+    Extent size = largest.size;
+    int64_t per_tile = block_bytes_per_tile(&largest), cells = block_bytes(&largest);
+    if (per_tile) {
+        double tiles = (double)first_tiles(plan, size) * (double)per_tile * plan_copies_factor(plan);
+        cells += (int64_t)(tiles / FULL_SHARE / TILES_SHARE);
+    } else if (plan->max_period && !backend_device(plan->backend)) { /* a device keeps its own copies */
+        int64_t copy = saturating_multiply(plan->stencil.planes * size.rows, 8 * words_for(size.columns));
+        cells = saturating_add(cells, saturating_multiply(MOST_SEARCH_COPIES, copy));
+    }
+    return saturating_add(cells, SEARCH_BYTES_PER_PERIOD * plan->max_period + WORKING_BYTES);
 }
 
 int64_t plan_checkpoint_bytes(const Plan *plan)
 {
+    Extent size = plan->cut.universe;
     int64_t layers = plan->max_period ? 1 + MOST_SEARCH_COPIES : 1;
-    return saturating_multiply(layers * plan->stencil.planes * plan->cut.universe.rows,
-                               divide_up(plan->cut.universe.columns, 8));
+    int64_t plane = plan->is_vast ? first_tiles(plan, size) * (CELLS_PER_TILE / 8)
+                                  : saturating_multiply(size.rows, divide_up(size.columns, 8));
+    return saturating_multiply(layers * plan->stencil.planes, plane);
 }
 
 /* Small jobs use little of their working memory, so it must not turn away many ranks on one laptop. */

@@ -12,6 +12,10 @@ enum { WORKING_BYTES = 24 << 20 };
 /* A block of up to so many cells stays in the cache from one pass to the next. */
 enum { MOST_CACHED_CELLS = 1 << 25 };
 
+/* A vast block and its copies may take the first share of a rank's memory. It stops growing at the second
+ * share of that, so that it never runs out between two polls. */
+static const double TILES_SHARE = 0.85, FULL_SHARE = 0.8;
+
 typedef struct {
     int64_t ranks;
     Decomposition cut;
@@ -28,6 +32,7 @@ typedef struct {
     bool balances;      /* the cuts may move */
     bool is_vast;       /* only the space that cells occupy can be afforded */
     int64_t most_bytes; /* that a vast block may then grow to */
+    double tiled_share; /* of its area, that has tiles at the start */
     int64_t max_period; /* 0 if no repeat is looked for */
 } Plan;
 
@@ -49,10 +54,14 @@ int64_t plan_depth_limit(const Plan *plan);
 /* How many generations take about a tenth of a second if no cell is skipped. The same on all ranks. */
 int64_t plan_estimated_pace(const Plan *plan);
 
-/* The most that any rank needs, beyond what MPI itself takes. */
+/* The most that any rank needs, beyond what MPI itself takes. A vast universe needs this at the start. */
 int64_t plan_bytes_per_rank(const Plan *plan);
 
-/* The most that the cells of a checkpoint take. */
+/* The memory of a vast block with the search's copies, over that of the block alone. */
+double plan_copies_factor(const Plan *plan);
+
+/* The most that the cells of a checkpoint take. In a vast universe it is about what they take at the start.
+ */
 int64_t plan_checkpoint_bytes(const Plan *plan);
 
 /* Whether a rank can do with so much memory. */

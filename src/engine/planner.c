@@ -69,7 +69,8 @@ static bool choose_depth(Plan *plan, Team *team, const Settings *settings, const
                  wanted, plan->depth);
     int64_t every = settings->output.statistics_every;
     bool is_counted = plan->max_period || every == 1 || every == 2;
-    return wanted != AUTOMATIC || plan->ranks != team->size || depth_measure(plan, team, is_counted, error);
+    return wanted != AUTOMATIC || plan->ranks != team->size || plan->is_vast ||
+           depth_measure(plan, team, is_counted, error);
 }
 
 /* A universe of about the same shape that fits, found by trial, as the need is not in proportion to the area.
@@ -115,7 +116,8 @@ static int search_copies(const Plan *plan)
     return plan->max_period ? MOST_SEARCH_COPIES : 0;
 }
 
-static bool fits_memory(const Plan *plan, Team *team, Error *error)
+/* It also finds how far a vast block may grow. */
+static bool fits_memory(Plan *plan, Team *team, Error *error)
 {
     bool has_block = team->rank < decomposition_blocks(&plan->cut);
     double sharing = has_block;
@@ -124,6 +126,9 @@ static bool fits_memory(const Plan *plan, Team *team, Error *error)
     /* The size that a refusal suggests must fit both limits. */
     MemoryLimit node = host_memory_limit(), own = process_memory_limit();
     bool node_is_tighter = (double)node.bytes / sharing <= (double)own.bytes;
+    double allowed = fmin((double)node.bytes / sharing, (double)own.bytes);
+    plan->most_bytes =
+        (int64_t)(TILES_SHARE * fmax(allowed - WORKING_BYTES, allowed / 5) / plan_copies_factor(plan));
     BlockPlan largest = plan_largest_block(plan);
     TRY(team_agree(
         team, !has_block || plan->lacks_device || block_fits_device(&largest, search_copies(plan), error),
@@ -146,7 +151,7 @@ static bool is_tiny(const Plan *plan)
 }
 
 /* Skipping keeps a second generation, and in a very thin block its tiles are mostly margin. */
-static bool skipping_is_affordable(const Plan *plan, Team *team)
+static bool skipping_is_affordable(Plan *plan, Team *team)
 {
     BlockPlan largest = plan_largest_block(plan);
     Error ignored;
@@ -154,16 +159,41 @@ static bool skipping_is_affordable(const Plan *plan, Team *team)
     return !team_any(team, (double)block_bytes(&largest) > most) && fits_memory(plan, team, &ignored);
 }
 
-/* It gives up skipping if that makes the job fit. */
+/* Under B0 or noise no space is empty, and other chance has no tiles. */
+static bool may_be_vast(const Plan *plan)
+{
+    return plan->skips && !plan->stencil.births_alone && !chance_matters(&plan->stencil.chance);
+}
+
+/* A soup has tiles wherever a cell is in them or next to them. A pattern's cells may fill theirs. */
+static void judge_vastness(Plan *plan, double density, bool is_soup)
+{
+    enum { LARGEST_PLAIN_AREA = 1 << 28 };
+    plan->tiled_share = is_soup ? -expm1(-1.1 * CELLS_PER_TILE * density) : density;
+    bool is_large =
+        saturating_multiply(plan->cut.universe.rows, plan->cut.universe.columns) > LARGEST_PLAIN_AREA;
+    plan->is_vast =
+        may_be_vast(plan) && (plan->is_plane || (is_large && plan->tiled_share < (is_soup ? 0.25 : 0.01)));
+}
+
+/* It gives up skipping if that makes the job fit. A pattern that still does not fit gets room as it grows. */
 static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error)
 {
+    if (plan->is_vast)
+        return fits_memory(plan, team, error);
     if (is_tiny(plan) || (plan->skips && skipping_is_affordable(plan, team)))
         return true;
+    Plan vast = *plan;
+    vast.is_vast = may_be_vast(plan) && plan->tiled_share < 0.25;
     bool would_skip = plan->skips;
     plan->skips = false;
-    TRY(fits_memory(plan, team, error));
-    if (would_skip)
+    if (!fits_memory(plan, team, error)) {
+        Error ignored;
+        TRY(vast.is_vast && fits_memory(&vast, team, &ignored));
+        *plan = vast;
+    } else if (would_skip) {
         log_note(log, "Note: run.skip_settled would take too much memory, so every cell is stepped.");
+    }
     return true;
 }
 
@@ -199,6 +229,7 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                    .max_period = searches ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
+    judge_vastness(plan, density, settings->start.density > 0);
     TRY(choose_grid(plan, &settings->run, log, error));
     TRY(choose_depth(plan, team, settings, log, error));
     return fit_into_memory(plan, team, log, error);

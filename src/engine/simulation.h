@@ -12,7 +12,8 @@ typedef struct {
     void *context;
     int64_t left; /* the generations until the next poll */
     double last_time;
-    bool is_eager; /* other ranks wait for the poll function, so it comes ten times as often */
+    double fullness; /* of the fullest vast block, as a share of what it may take */
+    bool is_eager;   /* other ranks wait for the poll function, so it comes ten times as often */
 } Polling;
 
 /* The look-out for an absorbing state (model/chance.h). Once no cell can change, none ever can again. So each
@@ -32,6 +33,8 @@ struct LifeSimulation {
     Search *search;     /* NULL unless a repeat is looked for */
     Absorption absorption;
     Polling polling;
+    Error
+        outgrowth; /* why the last poll found that the pattern cannot go on, if it did; the cells are sound */
     double advance_seconds; /* in life_advance, with the halos and the search but without the poll function */
     int64_t search_steps;   /* that it has done of a search's work */
     double search_seconds;  /* of those, in earlier and later generations, without the halos */

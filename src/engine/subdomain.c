@@ -49,7 +49,8 @@ bool subdomain_clear(Subdomain *own, Error *error)
 
 bool subdomain_is_sound(const Subdomain *own, Error *error)
 {
-    return own->plan->devices ? team_agree(own->team, true, error) : team_is_sound(own->team, error);
+    return own->plan->devices || own->plan->is_vast ? team_agree(own->team, true, error)
+                                                    : team_is_sound(own->team, error);
 }
 
 Block *subdomain_to_change(Subdomain *own)

@@ -91,7 +91,13 @@ bool report_opening(const Origin *origin, const Options *options, const char *bi
              plan->skips ? "skipping settled regions" : "stepping every cell");
     if (!options->check_ranks && !plan->lacks_device && starts_with(job->settings->run.kernel, "cuda"))
         report_devices(job);
-    log_note(job->log, "memory    up to %s per rank", bytes_text(plan_bytes_per_rank(plan)).text);
+    if (plan->is_vast && backend_can_skip(plan->backend))
+        log_note(job->log,
+                 "memory    about %s per rank at the start; it grows with the cells, which may take %s",
+                 bytes_text(plan_bytes_per_rank(plan)).text,
+                 bytes_text((int64_t)(FULL_SHARE * (double)plan->most_bytes)).text);
+    else
+        log_note(job->log, "memory    up to %s per rank", bytes_text(plan_bytes_per_rank(plan)).text);
     log_note(job->log, "output    %s", *directory ? directory : "none");
     if (options->check && !*directory)
         log_note(job->log, "disk      nothing is written");
