@@ -16,6 +16,10 @@ typedef struct {
 
 typedef struct {
     Counter population, changes;
+
+    /* With ternary gates, each change is one more gate on the way of the lowest digit. A second such digit
+     * halves that chain, which would hold up a CPU whose gates take two cycles. */
+    Vec more_changes;
 } Counters;
 
 /* Two bits of the same weight. */
@@ -72,11 +76,12 @@ INLINE Vec add_two_changes(Vec *digit, const Vec *before, const Vec *after)
 }
 #endif
 
-INLINE Two add_four_changes(Vec *digit, const Vec *before, const Vec *after)
+INLINE Two add_four_changes(Counters *counters, const Vec *before, const Vec *after)
 {
+    Vec *digit = &counters->changes.ones;
 #ifdef vec_ternary
     Vec first = add_two_changes(digit, before, after);
-    return (Two){first, add_two_changes(digit, before + 2, after + 2)};
+    return (Two){first, add_two_changes(&counters->more_changes, before + 2, after + 2)};
 #else
     return add_four_to(digit, two_of(before[0] ^ after[0], before[1] ^ after[1]),
                        two_of(before[2] ^ after[2], before[3] ^ after[3]));
@@ -99,7 +104,7 @@ INLINE Carries add_four_rows(Counters *counters, const uint64_t *old, const uint
         before[i] = mask ? vec_load(old + at) & vec_load(mask + at) : vec_load(old + at);
         after[i] = mask ? vec_load(fresh + at) & vec_load(mask + at) : vec_load_once(fresh + at);
     }
-    Two changes = add_four_changes(&counters->changes.ones, before, after);
+    Two changes = add_four_changes(counters, before, after);
     return (Carries){
         add_four_to(&counters->population.ones, two_of(after[0], after[1]), two_of(after[2], after[3])),
         changes};
@@ -165,12 +170,13 @@ INNER_LOOP void count_column(Counters *kept, const uint64_t *old, const uint64_t
     *kept = counters;
 }
 
-INLINE int64_t counter_value(const Counter *counter, Vec lanes)
+INLINE int64_t counter_value(const Counter *counter, Vec more_ones, Vec lanes)
 {
     Vec rest = popcount_add((Vec){0}, counter->eights & lanes);
     rest = popcount_add(2 * rest, counter->fours & lanes);
     rest = popcount_add(2 * rest, counter->twos & lanes);
     rest = popcount_add(2 * rest, counter->ones & lanes);
+    rest = popcount_add(rest, more_ones & lanes);
     return (int64_t)vec_sum(8 * counter->total + popcount_words(rest));
 }
 
@@ -178,12 +184,13 @@ INLINE void clear_counters(Counters *counters)
 {
     Vec zero = vec_pinned((Vec){0});
     counters->population = counters->changes = (Counter){zero, zero, zero, zero, zero};
+    counters->more_changes = zero;
 }
 
 INLINE void add_counters(Counts *counts, const Counters *counters, uint64_t own_lanes)
 {
-    counts->population += counter_value(&counters->population, vec_splat(own_lanes));
-    counts->changes += counter_value(&counters->changes, vec_splat(own_lanes));
+    counts->population += counter_value(&counters->population, (Vec){0}, vec_splat(own_lanes));
+    counts->changes += counter_value(&counters->changes, counters->more_changes, vec_splat(own_lanes));
 }
 
 /* Takes the first and the last word of a column off the counts. */
