@@ -26,11 +26,14 @@ typedef struct {
     bool is_whole_job; /* so its ranks have the numbers that a user knows */
 } MpiTeam;
 
+typedef struct {
+    Message message;
+    MPI_Request request;
+} Transfer;
+
 struct Exchange {
     int count;
-    int64_t sent_bytes;
-    int *ranks;             /* at the other end of each request */
-    MPI_Request requests[]; /* persistent, with the receives first */
+    Transfer transfers[]; /* with the receives first */
 };
 
 static MpiTeam *mpi(Team *team)
@@ -172,50 +175,43 @@ static bool agree(Team *team, bool ok, bool others_may_be_stuck, Error *error)
 
 static void exchange_free(Team *team, Exchange *exchange)
 {
-    for (int i = 0; i < exchange->count; i++)
-        (void)CHECKED(team, MPI_Request_free(&exchange->requests[i]));
-    free(exchange->ranks);
+    (void)team;
     free(exchange);
-}
-
-static void add_request(Team *team, Exchange *exchange, Message message)
-{
-    MpiTeam *all = mpi(team);
-    MPI_Request *request = &exchange->requests[exchange->count];
-    int count = (int)message.count, rank = (int)message.rank, tag = TAG_FIRST_CHANNEL + message.channel;
-    exchange->ranks[exchange->count] = rank;
-    exchange->sent_bytes += message.is_received ? 0 : 8 * message.count;
-    exchange->count +=
-        message.is_received
-            ? CHECKED(team, MPI_Recv_init(message.words, count, MPI_UINT64_T, rank, tag, all->ranks, request))
-            : CHECKED(team,
-                      MPI_Send_init(message.words, count, MPI_UINT64_T, rank, tag, all->ranks, request));
 }
 
 static Exchange *exchange_create(Team *team, const Message *messages, int count, Error *error)
 {
-    Exchange *exchange = memory_allocate(1, (int64_t)(sizeof *exchange + count * sizeof(MPI_Request)), error);
-    if (!exchange || !(exchange->ranks = memory_allocate(count, sizeof(int), error))) {
-        free(exchange);
-        return NULL;
-    }
-    for (int receives = 1; receives >= 0; receives--)
+    (void)team;
+    Exchange *exchange = memory_allocate(1, (int64_t)(sizeof *exchange + count * sizeof(Transfer)), error);
+    for (int receives = 1; exchange && receives >= 0; receives--)
         for (int i = 0; i < count; i++)
             if (messages[i].is_received == receives)
-                add_request(team, exchange, messages[i]);
+                exchange->transfers[exchange->count++] = (Transfer){messages[i], MPI_REQUEST_NULL};
     return exchange;
 }
 
+/* Persistent requests would be slower: Open MPI sends a small message at once only from MPI_Isend, and
+ * otherwise waits for the receiver to hand its buffer back. */
 static void exchange_start(Team *team, Exchange *exchange)
 {
-    team->sent_bytes += exchange->sent_bytes;
-    (void)CHECKED(team, MPI_Startall(exchange->count, exchange->requests));
+    MPI_Comm ranks = mpi(team)->ranks;
+    for (Transfer *transfer = exchange->transfers; transfer < exchange->transfers + exchange->count;
+         transfer++) {
+        Message message = transfer->message;
+        int count = (int)message.count, rank = (int)message.rank, tag = TAG_FIRST_CHANNEL + message.channel;
+        MPI_Request *request = &transfer->request;
+        team->sent_bytes += message.is_received ? 0 : 8 * message.count;
+        if (message.is_received)
+            (void)CHECKED(team, MPI_Irecv(message.words, count, MPI_UINT64_T, rank, tag, ranks, request));
+        else
+            (void)CHECKED(team, MPI_Isend(message.words, count, MPI_UINT64_T, rank, tag, ranks, request));
+    }
 }
 
 static void exchange_wait(Team *team, Exchange *exchange)
 {
     for (int i = 0; i < exchange->count; i++)
-        wait_for(team, &exchange->requests[i], exchange->ranks[i]);
+        wait_for(team, &exchange->transfers[i].request, exchange->transfers[i].message.rank);
 }
 
 static Team *duplicate(Team *team, Error *error)
