@@ -249,7 +249,9 @@ CellSum block_sum(Block *block)
 
 static Span piece_of(const Block *block, const Frame *frame, Packet *packets, Piece piece)
 {
-    if (block_is_lone(&block->plan) || (packets && piece < EARLY_PIECES))
+    bool is_row = piece == PIECE_NORTH || piece == PIECE_SOUTH;
+    if (block_is_lone(&block->plan) || (packets && piece < EARLY_PIECES) ||
+        (block->edges.shape.wraps_columns && !is_row))
         return (Span){block->band.words, 0};
     if (packets)
         return (Span){(uint64_t *)&packets[frame_part_of(piece)], sizeof *packets / sizeof(uint64_t)};
@@ -298,6 +300,8 @@ int64_t block_longest_pass(const Block *block)
 
 void block_step_rim(Block *block)
 {
+    edges_wrap_sides(&block->edges);
+    edges_wrap_corners(&block->edges);
     block->layout->step_rim(block->cells);
 }
 
@@ -311,6 +315,7 @@ void block_pass_begin(Block *block, Pass *pass)
 {
     assert(pass->generations >= 1 && pass->generations <= block_longest_pass(block));
     pass_clear_results(pass);
+    edges_wrap_sides(&block->edges);
     if (block->layout->pass_begin)
         block->layout->pass_begin(block->cells, pass);
 }
@@ -319,6 +324,7 @@ void block_pass_continue(Block *block, Pass *pass)
 {
     if (block->edges.own_packets)
         edges_unpack(&block->edges, &block->plan);
+    edges_wrap_corners(&block->edges);
     if (block->layout->pass_continue)
         block->layout->pass_continue(block->cells, pass);
 }

@@ -20,6 +20,7 @@ FrameShape frame_shape(const BlockPlan *plan)
         .planes = planes,
         .row_words = row_words,
         .split_row = overlaps ? round_up(size.rows / 2, 64) : 0,
+        .wraps_columns = plan->wraps_columns && !block_is_lone(plan) && !plan->is_vast,
         .side_words = {band_words, band_words, strip_words, strip_words},
         .corner_words = words_for(planes * halo.rows * halo.columns),
     };
@@ -94,16 +95,35 @@ FramePart edges_part(const Edges *edges, const Frame *frame, int part)
                        place.column ? halo.columns : 64 * edges->shape.row_words, cells};
 }
 
-void edges_fill_corners(Edges *edges)
+/* Ghost corners have the columns of the opposite side. */
+static void fill_corners(const FrameShape *shape, const Frame *frame, bool is_ghost)
 {
-    const FrameShape *shape = &edges->shape;
     int64_t width = shape->halo.columns;
     for (Corner corner = 0; corner < CORNER_COUNT; corner++) {
-        const uint64_t *rows = edges->own.sides[corner < CORNER_SOUTH_WEST ? SIDE_NORTH : SIDE_SOUTH];
-        int64_t column = corner % 2 ? shape->size.columns - width : 0;
+        const uint64_t *rows = frame->sides[corner < CORNER_SOUTH_WEST ? SIDE_NORTH : SIDE_SOUTH];
+        int64_t column = corner % 2 != is_ghost ? shape->size.columns - width : 0;
         for (int64_t row = 0; row < shape->planes * shape->halo.rows; row++)
-            bits_copy(edges->own.corners[corner], row * width, rows + row * shape->row_words, column, width);
+            bits_copy(frame->corners[corner], row * width, rows + row * shape->row_words, column, width);
     }
+}
+
+void edges_fill_corners(Edges *edges)
+{
+    if (!edges->shape.wraps_columns)
+        fill_corners(&edges->shape, &edges->own, false);
+}
+
+void edges_wrap_sides(Edges *edges)
+{
+    size_t bytes = (size_t)edges->shape.side_words[SIDE_WEST] * sizeof(uint64_t);
+    for (Side side = SIDE_WEST; edges->shape.wraps_columns && side <= SIDE_EAST; side++)
+        memcpy(edges->ghost.sides[side], edges->own.sides[side ^ 1], bytes);
+}
+
+void edges_wrap_corners(Edges *edges)
+{
+    if (edges->shape.wraps_columns)
+        fill_corners(&edges->shape, &edges->ghost, true);
 }
 
 /* Narrow strips have several rows in a word, which these two handle in one go. */

@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     Extent size, halo;
     int64_t planes, row_words;
-    int64_t split_row; /* rows above it travel early; 0 where the block is too small for that */
+    int64_t split_row;  /* rows above it travel early; 0 where the block is too small for that */
+    bool wraps_columns; /* only the rows travel, as the block is its own neighbour at the sides */
     int64_t side_words[SIDE_COUNT], corner_words;
 } FrameShape;
 
@@ -90,6 +91,11 @@ void edges_note_loss(Edges *edges, const BlockPlan *plan, const Error *error);
 
 /* Copies the own corners out of the own north and south rows. */
 void edges_fill_corners(Edges *edges);
+
+/* If the columns wrap, these fill the ghosts that do not travel: the sides from the own ones, and the corners
+ * from the ghost rows. */
+void edges_wrap_sides(Edges *edges);
+void edges_wrap_corners(Edges *edges);
 
 /* Columns `column` to `column + count`, at most 64, of some rows of a strip `width` bits wide. */
 typedef struct {

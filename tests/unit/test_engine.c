@@ -77,6 +77,23 @@ static void blocks_tall_enough_to_overlap_messages(void **unused)
     }
 }
 
+/* Such a block has no margins above and below, and takes its ghost rows at the ends of its columns. */
+static void rows_that_fill_the_vectors_exactly(void **unused)
+{
+    (void)unused;
+    for (int i = 0; backend->is_automatic && i < 36; i++) {
+        Extent grid = {1 + i % 3, 1 + i / 3 % 3};
+        int64_t rows = 16 * up_to(3) * grid.rows;
+        Trial trial = soup_trial(rows, grid.columns * (i % 4 ? 8 + up_to(300) : 64 * up_to(4)));
+        trial.grid = grid;
+        trial.depth = grid.rows == 1 ? trial.depth : 1;
+        trial.has_rim = trial.starts_sparse = false;
+        if (i % 5 == 4)
+            trial_set_rule(&trial, "B2/S1", "[[2,1],[-1,2],[-2,-2],[1,-1]]");
+        trial_run(&trial, 30);
+    }
+}
+
 /* Wide slabs go through a round in several batches of columns, and tall blocks have several slabs. */
 static void the_rim_goes_ahead_of_the_block(void **unused)
 {
@@ -308,6 +325,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(blocks_of_several_sheets),
         cmocka_unit_test(blocks_tall_enough_to_overlap_messages),
         cmocka_unit_test(the_rim_goes_ahead_of_the_block),
+        cmocka_unit_test(rows_that_fill_the_vectors_exactly),
         cmocka_unit_test(every_cell_changes),
         cmocka_unit_test(random_rules),
         cmocka_unit_test(random_offsets),

@@ -323,11 +323,6 @@ static void check_western_ghost(const Cluster *cluster, int64_t width)
     if (!lower.count || block_is_vast(cluster->blocks[0]) ||
         cluster->trial->universe.boundary == BOUNDARY_DEAD)
         return;
-    /* The CPU's planar layout closes such a block's rows by itself, and sends itself no sides. */
-    const Stencil *stencil = &cluster->stencil;
-    if (cluster->cut.grid.columns == 1 && cluster->trial->backend->is_automatic &&
-        (stencil->planes > 1 || stencil->shape.range || chance_matters(&stencil->chance)))
-        return;
     for (int64_t bit = 0, planes = cluster->stencil.planes; bit < region.rows * planes * width; bit++) {
         int64_t word = bit / 64, line = bit / width;
         uint64_t sent = word < upper.count ? cluster->in_flight[0][PIECE_UPPER_WEST][word]

@@ -170,8 +170,9 @@ static void change_layout(CpuBlock *block)
         move_cells(block, layout, cells);
     if (block->plan.is_vast && is_tiled(block))
         edges_free(block->edges);
-    /* Frames are not published again: they are right already, and some may be on their way. */
-    if (cells && block->plan.is_vast)
+    /* Frames are not published again: they are right already, and some may be on their way. But if the
+     * columns wrap, none is on its way just now, and the dense layout has not kept up the sides. */
+    if (cells && (block->plan.is_vast || block->edges->shape.wraps_columns))
         layout_start(layout, cells, &block->plan);
     else if (cells)
         layout->start(cells);

@@ -26,6 +26,7 @@ static PlacedSlab lay_out_slab(Arena *arena, const Dense *dense, int64_t index)
     PlacedSlab placed = {{.height = height,
                           .pitch = pitch_for(dense, height),
                           .own_rows = own_rows,
+                          .has_ghost_ends = !shape->margin.rows && !dense->plan->wraps_rows,
                           .whole_from = shape->margin.rows,
                           .whole_end = shape->margin.rows + rows - (shape->words - 1) * height},
                          first_row,

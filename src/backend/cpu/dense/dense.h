@@ -11,7 +11,8 @@
  *     | margin: the slab below       | t | t |     several generations on its own, while it is in cache.
  *     +------------------------------+---+---+
  *
- * A block that is its own neighbour along an axis, and fills the ring exactly, needs no margins there. */
+ * A block that is its own neighbour along an axis, and fills the ring exactly, needs no margins there.
+ * Nor does a single slab that its rows fill exactly, if it gets new ghost rows in every generation. */
 #pragma once
 
 #include "backend/cpu/dense/kernel/table.h"
@@ -72,7 +73,7 @@ static inline int64_t dense_slab_with(const Dense *dense, int64_t row)
 static inline int64_t dense_row_word(const Dense *dense, const PlacedSlab *placed, int64_t row)
 {
     int64_t vector = row - placed->first_row + dense->shape.margin.rows, word = 0;
-    for (; vector >= placed->slab.height; vector -= placed->slab.height)
+    for (; vector >= placed->slab.height && word < dense->shape.words - 1; vector -= placed->slab.height)
         word++;
     return vector * dense->shape.words + word;
 }
@@ -102,7 +103,8 @@ void dense_pass_finish(void *cells, Pass *pass);
  * vectors. */
 void dense_fold(const Dense *dense);
 
-/* These two leave the slabs folded. The second fills the northern or southern margin. */
+/* These two are for whole rows at the top or bottom, and need folded slabs. The second fills the northern or
+ * southern margin. */
 void dense_read_few_rows(const Dense *dense, Region region, uint64_t *plain, int64_t pitch);
 void dense_write_ghost(const Dense *dense, const Frame *ghosts, Side side);
 

@@ -106,13 +106,22 @@ static void run_lone_round(Dense *dense, Round round)
 }
 
 /* A block that is its own neighbour has these rows already, unless the rim has used their place. */
-static void load_ghost_rows(const Dense *dense, const PlacedSlab *placed, Side side)
+static void load_ghost_rows(Dense *dense, const PlacedSlab *placed, Side side)
 {
     if (dense->plan->is_wall[side] || (dense->plan->wraps_rows && !dense->rim))
         return;
     rim_prepare_rows(dense, placed, side);
     Frame ghosts = rim_ghosts(dense, 0);
     dense_write_ghost(dense, &ghosts, side);
+    /* The side margins bring the corners only to rows that are inside the slab. */
+    for (int east = 0; east < 2 && placed->slab.has_ghost_ends && dense->shape.margin.columns; east++) {
+        FramePart corner = edges_part(dense->edges, &dense->edges->ghost, SIDE_COUNT + 2 * (int)side + east);
+        for (int64_t row = 0; row < corner.cells.rows; row++)
+            dense_edit(dense,
+                       (CellWord){corner.cells.row + row, corner.cells.column,
+                                  bits_get(corner.bits, row * corner.width, corner.width)},
+                       CELLS_ADD);
+    }
 }
 
 static void step_among_others(Dense *dense, Pass *pass, int64_t index, bool joins_above, bool joins_below)
@@ -126,6 +135,9 @@ static void step_among_others(Dense *dense, Pass *pass, int64_t index, bool join
     dense_fill_sides(dense, &placed);
     sweep_slab(dense, &placed, (Round){pass->generations, pass->counted, pass->counts},
                (Waiting){joins_above ? &above : NULL, joins_below ? &below : NULL});
+    /* A block that wraps fills its side margins from its own columns, and only a rim needs them as ghosts. */
+    if (dense->edges->shape.wraps_columns && !(dense->rim && dense->shape.margin.columns))
+        return;
     Ring before = dense->ring;
     dense->ring = dense_ring_after(dense, pass->generations);
     dense_publish_sides(dense, &placed);

@@ -178,37 +178,6 @@ static void put_runs(uint64_t *plain, const SlabRows *band, const uint64_t runs[
     }
 }
 
-/* The same for a whole row that has no more than one run in each lane. */
-static void append_runs(uint64_t *plain, const uint64_t runs[64], int64_t rotation, int64_t width,
-                        int64_t columns)
-{
-    uint64_t pending = 0, *last = plain + (columns - 1) / 64;
-    for (int64_t lane = 0, used = 0; plain <= last; lane++) {
-        uint64_t run = runs[(lane + rotation) & 63];
-        *plain = pending |= run << used;
-        used += width;
-        pending = used >= 64 ? run >> 1 >> ((width - used - 1) & 63) : pending;
-        plain += used >> 6;
-        used &= 63;
-    }
-    *last &= low_bits((columns - 1) % 64 + 1);
-}
-
-/* A single row of such a slab, as the edges of a small block are. */
-static void read_short_row(const SlabRows *band, uint64_t *plain)
-{
-    const Ring *ring = &band->dense->ring;
-    const uint64_t *cells = band->slab.cells + band->words[0];
-    int64_t width = ring->width, unwrapped = width - ring->origin.column, pitch = band->slab.pitch;
-    uint64_t square[64] = {0};
-    for (int64_t home = 0; home < unwrapped; home++)
-        square[home] = cells[(ring->origin.column + home) * pitch];
-    for (int64_t home = unwrapped; home < width; home++)
-        square[home] = rotate_left(cells[(home - unwrapped) * pitch], -1);
-    band->dense->kernel->transpose(square, square);
-    append_runs(plain, square, ring->origin.lane, width, band->columns);
-}
-
 static void read_wide(const SlabRows *band, uint64_t *plain)
 {
     int64_t width = band->dense->ring.width, rows = band->rows;
@@ -274,8 +243,6 @@ static void read_rows(const Dense *dense, Region region, uint64_t *plain, int64_
     for (int64_t done = 0; done < region.rows; done += band.rows)
         if (find_band(&band, region.row + done, region.rows - done))
             read_narrow(&band, plain + done * pitch);
-        else if (band.rows == 1 && region.column == 0 && dense->ring.width <= 64)
-            read_short_row(&band, plain + done * pitch);
         else
             read_wide(&band, plain + done * pitch);
 }
@@ -302,9 +269,25 @@ void dense_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64
     write_rows(dense, (Region){first_row, 0, rows, dense->plan->size.columns}, plain, pitch, true);
 }
 
+/* The edges and ghosts of a small block are such rows, and they move in every generation. */
+static bool is_short_row(const Dense *dense, Region region)
+{
+    return region.rows == 1 && dense->ring.width <= 64;
+}
+
+static ShortRow short_row(const Dense *dense, Region row)
+{
+    const PlacedSlab *placed = row.row < dense->last.first_row ? &dense->first : &dense->last;
+    return (ShortRow){placed->slab.cells + dense_row_word(dense, placed, row.row), placed->slab.pitch,
+                      row.columns};
+}
+
 void dense_read_few_rows(const Dense *dense, Region region, uint64_t *plain, int64_t pitch)
 {
-    read_rows(dense, region, plain, pitch, false);
+    if (is_short_row(dense, region))
+        dense->kernel->read_row(&dense->ring, short_row(dense, region), plain);
+    else
+        read_rows(dense, region, plain, pitch, false);
 }
 
 void dense_write_ghost(const Dense *dense, const Frame *ghosts, Side side)
@@ -312,7 +295,10 @@ void dense_write_ghost(const Dense *dense, const Frame *ghosts, Side side)
     const FrameShape *shape = &dense->edges->shape;
     Region rows = {side == SIDE_NORTH ? -shape->halo.rows : shape->size.rows, 0, shape->halo.rows,
                    shape->size.columns};
-    write_rows(dense, rows, ghosts->sides[side], shape->row_words, false);
+    if (is_short_row(dense, rows))
+        dense->kernel->write_row(&dense->ring, short_row(dense, rows), ghosts->sides[side]);
+    else
+        write_rows(dense, rows, ghosts->sides[side], shape->row_words, false);
 }
 
 void dense_edit(void *cells, CellWord word, CellEdit edit)

@@ -14,7 +14,9 @@ enum {
     /* A core's share of the last cache. */
     SHARED_CACHE_BYTES = 4 << 20,
 
-    /* To overlap messages with work, each stage of a pass needs a slab. */
+    /* To overlap messages with work, each stage of a pass needs a slab, and the first has none of the outer
+       two. */
+    LEAST_OVERLAPPED_SLABS = 3,
     OVERLAPPED_SLABS = 5,
     LEAST_OVERLAPPED_ROWS = 256,
 
@@ -52,7 +54,7 @@ static void choose_slabs(DenseShape *shape, const BlockPlan *plan)
 {
     int64_t rows = plan->size.rows, reach = plan->stencil->reach.rows, margin = shape->round * reach;
     int64_t usual = SLAB_ROWS;
-    if (frame_shape(plan).split_row)
+    if (frame_shape(plan).split_row && rows >= (int64_t)LEAST_OVERLAPPED_SLABS * LEAST_OVERLAPPED_ROWS)
         while (usual > LEAST_OVERLAPPED_ROWS && (OVERLAPPED_SLABS - 1) * usual > rows)
             usual /= 2;
     while (usual < LEAST_MARGINS_IN_SLAB * margin)
@@ -65,8 +67,8 @@ static void choose_slabs(DenseShape *shape, const BlockPlan *plan)
         shape->slab_rows = rows;
         if (plan->is_wall[SIDE_NORTH] && plan->is_wall[SIDE_SOUTH])
             shape->margin.rows = reach;
-        if (block_is_lone(plan) && plan->wraps_rows && rows % (2 * shape->words) == 0 &&
-            rows / shape->words >= reach)
+        bool needs_none = plan->wraps_rows ? !shape->has_rim : !block_is_lone(plan) && shape->round == 1;
+        if (needs_none && rows % (2 * shape->words) == 0 && rows / shape->words >= reach)
             shape->margin.rows = 0;
     }
     shape->heights[0] = height_for(shape, shape->slab_rows, reach);

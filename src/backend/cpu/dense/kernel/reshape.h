@@ -34,6 +34,65 @@ static void transpose(uint64_t *target, const uint64_t *source)
         vec_store(target + i * VEC_WORDS, square[i]);
 }
 
+/* Transposing a row's words gives the run of cells in each lane. Where several runs fit in a word, the words
+ * go in once for each, moved down by a lane each time, and those runs come out joined. */
+enum { PADDED_SQUARE = 64 + VEC_WORDS };
+
+INLINE void clear_square(uint64_t *square)
+{
+#pragma GCC unroll 33
+    for (int64_t at = 0; at < PADDED_SQUARE; at += VEC_WORDS)
+        vec_store(square + at, vec_pinned((Vec){0}));
+}
+
+static void read_row(const Ring *ring, ShortRow row, uint64_t *plain)
+{
+    int64_t width = ring->width, joined = 64 / (uint32_t)width, bits = joined * width;
+    Place origin = ring->origin;
+    _Alignas(Vec) uint64_t square[PADDED_SQUARE], words[PADDED_SQUARE];
+    clear_square(square);
+    clear_square(words);
+    for (int64_t i = origin.column; i < width; i++)
+        words[i - origin.column] = rotate_left(row.cells[i * row.pitch], -origin.lane);
+    for (int64_t i = 0; i < origin.column; i++)
+        words[i - origin.column + width] = rotate_left(row.cells[i * row.pitch], -origin.lane - 1);
+    for (int64_t lane = 0; lane < joined; lane++)
+        for (int64_t i = 0; i < width; i += VEC_WORDS)
+            vec_store(square + lane * width + i, vec_load(words + i) >> lane);
+    transpose(square, square);
+    uint64_t pending = 0, *last = plain + (row.columns - 1) / 64;
+    for (int64_t lane = 0, used = 0; plain <= last; lane += joined) {
+        *plain = pending |= square[lane] << used;
+        used += bits;
+        pending = used >= 64 ? square[lane] >> 1 >> ((bits - used - 1) & 63) : pending;
+        plain += used >> 6;
+        used &= 63;
+    }
+    *last &= low_bits((row.columns - 1) % 64 + 1);
+}
+
+static void write_row(const Ring *ring, ShortRow row, const uint64_t *plain)
+{
+    int64_t width = ring->width, joined = 64 / (uint32_t)width;
+    Place origin = ring->origin;
+    _Alignas(Vec) uint64_t square[PADDED_SQUARE];
+    clear_square(square);
+    for (int64_t lane = 0; lane * width < row.columns; lane += joined)
+        square[lane] = bits_get(plain, lane * width, min64(64, row.columns - lane * width));
+    transpose(square, square);
+    _Alignas(Vec) uint64_t words[PADDED_SQUARE];
+    for (int64_t i = 0; i < width; i += VEC_WORDS) {
+        Vec all = {0};
+        for (int64_t lane = 0; lane < joined; lane++)
+            all |= vec_load(square + lane * width + i) << lane;
+        vec_store(words + i, all);
+    }
+    for (int64_t i = origin.column; i < width; i++)
+        row.cells[i * row.pitch] = rotate_left(words[i - origin.column], origin.lane);
+    for (int64_t i = 0; i < origin.column; i++)
+        row.cells[i * row.pitch] = rotate_left(words[i - origin.column + width], origin.lane + 1);
+}
+
 /* Up to 64 bits of a strip for each word of a vector: `count` columns of `rows` rows. */
 typedef struct {
     int64_t word_distance; /* in the strip, from the bits of one word to those of the next */

@@ -10,12 +10,19 @@
 #include "reshape.h"
 
 /* Continues a column past both its ends, where each patch meets the one above or below it. */
-INLINE void close_column(uint64_t *column, int64_t height, int64_t reach)
+INLINE void close_column(uint64_t *column, const Slab *slab, int64_t reach)
 {
+    int64_t height = slab->height;
     for (int64_t i = 0; i < reach; i++) {
         Vec top = vec_load(column + i * VEC_WORDS), bottom = vec_load(column + (height - 1 - i) * VEC_WORDS);
-        vec_store(column + (height + i) * VEC_WORDS, vec_one_after(top, top));
-        vec_store(column - (1 + i) * VEC_WORDS, vec_one_before(bottom, bottom));
+        uint64_t *below = column + (height + i) * VEC_WORDS, *above = column - (1 + i) * VEC_WORDS;
+        if (slab->has_ghost_ends) {
+            vec_store(below, vec_one_after(top, vec_splat(below[VEC_WORDS - 1])));
+            vec_store(above, vec_one_before(vec_splat(above[0]), bottom));
+        } else {
+            vec_store(below, vec_one_after(top, top));
+            vec_store(above, vec_one_before(bottom, bottom));
+        }
     }
 }
 
@@ -41,7 +48,7 @@ INLINE void wrap_columns(const Step *step, Extent reach)
     for (int64_t column = 0; column < 2 * reach.columns; column++) {
         uint64_t *source = old_column(step, column), *target = step->wrapped + column * pitch;
         if (column < step->ring.width)
-            close_column(source, height, reach.rows);
+            close_column(source, step->slab, reach.rows);
 #pragma GCC unroll 4
         for (int64_t at = -reach.rows * VEC_WORDS; at < (height + reach.rows) * VEC_WORDS;
              at += (int64_t)2 * VEC_WORDS) {
@@ -126,7 +133,7 @@ INLINE void step_with_reach(const Step *step, Extent reach, int64_t first, int64
         uint64_t *west = slab_column(slab, column), *self = old_column(step, column + reach.columns);
         uint64_t *east = old_column(step, column + 2 * reach.columns);
         if (column + 2 * reach.columns < step->ring.width) {
-            close_column(east, slab->height, reach.rows);
+            close_column(east, slab, reach.rows);
             prefetch_ends(east + slab->pitch, slab->height);
         }
         if (step->stencil->kind == STENCIL_LIFE)
@@ -165,6 +172,8 @@ static void step_columns(const Step *step, int64_t first, int64_t end, Counts *c
 static const DenseKernel dense_kernel = {
     .step_columns = step_columns,
     .transpose = transpose,
+    .read_row = read_row,
+    .write_row = write_row,
     .gather_strip = gather_strip,
     .scatter_strip = scatter_strip,
     .copy_lanes = copy_lanes,

@@ -51,6 +51,10 @@ typedef struct {
     const uint64_t *own_rows;
     int64_t whole_from, whole_end;
 
+    /* The slab is no torus from top to bottom, although it has no margins there. The rows beyond it are in
+     * the first word of the vectors before each column, and in the last word of those after it. */
+    bool has_ghost_ends;
+
     int wall_count;
     int32_t walls[2 * MAX_REACH]; /* the words of a column that stay dead */
 } Slab;
@@ -93,6 +97,12 @@ typedef struct {
     int64_t columns;
 } SlabStrip;
 
+/* A row of a slab that has at most 64 columns of vectors. */
+typedef struct {
+    uint64_t *cells; /* its word in the first column */
+    int64_t pitch, columns;
+} ShortRow;
+
 /* Some vectors of some columns, to be counted into a population map. */
 typedef struct {
     const uint64_t *cells;
@@ -133,6 +143,10 @@ typedef struct DenseKernel {
 
     /* Transposes 64 x 64 bits. The two may be the same. */
     void (*transpose)(uint64_t *target, const uint64_t *source);
+
+    /* To and from a plain row. */
+    void (*read_row)(const Ring *ring, ShortRow row, uint64_t *plain);
+    void (*write_row)(const Ring *ring, ShortRow row, const uint64_t *plain);
 
     /* From a slab to a strip, which must be zero, and back. */
     void (*gather_strip)(const Slab *slab, int64_t width, SlabStrip strip);
