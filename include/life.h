@@ -79,9 +79,14 @@ typedef struct {
     int64_t row, column, rows, columns;
 } LifeRegion;
 
-/* The whole universe, and the part of it that this rank holds, which may be empty. */
+/* The whole universe, and the part of it that this rank holds, which may be empty. With
+ * universe.boundary=open, the first is only the box of universe.rows x columns. Cells may then be in any row
+ * and column from -2^30 to 2^30, and the blocks share all of those. */
 LIFE_API LifeRegion life_universe(const LifeSimulation *simulation);
 LIFE_API LifeRegion life_block(const LifeSimulation *simulation);
+
+/* The least region that holds all cells that are not dead. It is all 0 if there are none. */
+LIFE_API bool life_bounds(LifeSimulation *simulation, LifeRegion *bounds, LifeError *error);
 
 LIFE_API int64_t life_generation(const LifeSimulation *simulation);
 
@@ -96,7 +101,7 @@ LIFE_API int64_t life_population(LifeSimulation *simulation, LifeError *error);
 LIFE_API bool life_checksum(LifeSimulation *simulation, char checksum[17], LifeError *error);
 
 /* Copies a region to `cells`. On a torus it may begin anywhere and wraps round, but cannot be larger than the
- * universe; otherwise it must lie inside. Each rank may ask for another region, or for an empty one. */
+ * universe; with dead edges it must lie inside. Each rank may ask for another region, or for an empty one. */
 LIFE_API bool life_read(LifeSimulation *simulation, LifeRegion region, uint8_t *cells, int64_t pitch,
                         LifeError *error);
 
@@ -143,7 +148,9 @@ LIFE_API bool life_advance(LifeSimulation *simulation, int64_t generations, Life
  * simulation. The library keeps `context`. */
 LIFE_API void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void *context);
 
-/* The first generation whose state recurs, and its least period. The period is 0 if none was found. */
+/* The first generation whose state recurs, and its least period. The period is 0 if none was found. On the
+ * plane they are those of the population, and the generation is LIFE_GROWING if that grows periodically. */
+#define LIFE_GROWING (-1)
 typedef struct {
     int64_t generation, period;
 } LifeCycle;
@@ -192,6 +199,9 @@ typedef struct {
      * first, and then those of each further plane. */
     const uint8_t *cells;
     int64_t planes; /* 1 under a rule with two states */
+    /* What `cells` covers. It is read only if the boundary is open, and then begins and ends on a multiple of
+     * 8 columns. */
+    LifeRegion region;
 } LifeState;
 
 /* Refuses a simulation that is spread over several ranks. Release the result with life_state_free. Once cells

@@ -1,10 +1,12 @@
 /* Reads and changes a simulation's cells, which callers have as one byte each. */
+#include "engine/bounds.h"
 #include "engine/gather.h"
 #include "engine/simulation.h"
 
 #include "base/bits.h"
 #include "base/memory.h"
 #include "model/planes.h"
+#include "model/spelling.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -102,13 +104,12 @@ typedef struct {
 static bool cut_region(const LifeSimulation *simulation, Region region, int64_t pitch,
                        Quarter quarters[QUARTERS], Error *error)
 {
-    Region universe = life_universe(simulation);
+    int64_t origin = universe_origin(&simulation->settings.universe);
+    Region universe = region_moved(universe_limits(&simulation->settings.universe), -origin, -origin);
     bool wraps = simulation->settings.universe.boundary == BOUNDARY_TORUS;
     Cell corner = wraps ? (Cell){wrap64(region.row, universe.rows), wrap64(region.column, universe.columns)}
                         : (Cell){region.row, region.column};
-    if (corner.row < 0 || corner.column < 0 || region.rows < 0 || region.columns < 0 ||
-        region.rows > universe.rows - (wraps ? 0 : corner.row) ||
-        region.columns > universe.columns - (wraps ? 0 : corner.column))
+    if (!region_holds(universe, wraps ? (Region){0, 0, region.rows, region.columns} : region))
         return refuse(error,
                       "%" PRId64 " x %" PRId64 " cells at row %" PRId64 ", column %" PRId64
                       " are not inside the universe of %" PRId64 " x %" PRId64,
@@ -118,10 +119,10 @@ static bool cut_region(const LifeSimulation *simulation, Region region, int64_t 
         Region moved = {corner.row - i / 2 * universe.rows, corner.column - i % 2 * universe.columns,
                         region.rows, region.columns};
         Region quarter = region_intersection(moved, universe);
-        quarters[i] =
-            region_is_empty(quarter)
-                ? (Quarter){0}
-                : (Quarter){quarter, (quarter.row - moved.row) * pitch + quarter.column - moved.column};
+        quarters[i] = region_is_empty(quarter)
+                          ? (Quarter){0}
+                          : (Quarter){region_moved(quarter, origin, origin),
+                                      (quarter.row - moved.row) * pitch + quarter.column - moved.column};
     }
     return true;
 }
@@ -136,10 +137,10 @@ static bool check_states(const LifeSimulation *simulation, Quarter quarter, cons
         for (int64_t column = part.column; column < part.column + part.columns; column++) {
             int state = cells[quarter.offset + (row - region.row) * pitch + column - region.column];
             if (state >= states)
-                return refuse(error,
-                              "the cell %" PRId64 ",%" PRId64
-                              " is given state %d; the rule has the states 0 to %d",
-                              row, column, state, states - 1);
+                return refuse(
+                    error,
+                    "the cell %" PRId64 ",%" PRId64 " is given state %d; the rule has the states 0 to %d",
+                    row - simulation->plan.box.row, column - simulation->plan.box.column, state, states - 1);
         }
     return true;
 }
@@ -204,14 +205,19 @@ bool life_write(LifeSimulation *simulation, LifeRegion region, const uint8_t *ce
 
 bool life_flip(LifeSimulation *simulation, int64_t row, int64_t column, LifeError *error)
 {
-    Region universe = life_universe(simulation), own = life_block(simulation);
-    if (row < 0 || row >= universe.rows || column < 0 || column >= universe.columns)
-        return refuse(error,
-                      "the cell %" PRId64 ",%" PRId64 " is outside the universe; rows go from 0 to %" PRId64
-                      " and columns from 0 to %" PRId64,
-                      row, column, universe.rows - 1, universe.columns - 1);
+    TRY(universe_check_cell(&simulation->settings.universe, (Cell){row, column}, error));
+    Region own = simulation->own.region, box = simulation->plan.box;
+    Region cell = {box.row + row, box.column + column, 1, 1};
     Block *block = cells_to_edit(simulation);
-    if (!region_is_empty(region_intersection(own, (Region){row, column, 1, 1})))
-        block_edit(block, (CellWord){row - own.row, column - own.column, 1}, CELLS_FLIP);
+    if (region_holds(own, cell))
+        block_edit(block, (CellWord){cell.row - own.row, cell.column - own.column, 1}, CELLS_FLIP);
     return team_is_sound(simulation->team, error);
+}
+
+bool life_bounds(LifeSimulation *simulation, LifeRegion *bounds, LifeError *error)
+{
+    simulation_cells(simulation);
+    Region box = simulation->plan.box;
+    *bounds = region_moved(subdomain_bounds(&simulation->own), -box.row, -box.column);
+    return subdomain_is_sound(&simulation->own, error);
 }

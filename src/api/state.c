@@ -2,6 +2,7 @@
 #include "create.h"
 
 #include "base/memory.h"
+#include "engine/bounds.h"
 #include "model/spelling.h"
 
 #include <inttypes.h>
@@ -27,22 +28,23 @@ LifeState *life_export(LifeSimulation *simulation, LifeError *error)
     if (!describe_start(simulation, error))
         return NULL;
     const Universe *universe = &simulation->settings.universe;
-    int64_t width = divide_up(universe->columns, 8), config_bytes = (int64_t)strlen(simulation->config) + 1;
+    const Block *block = simulation_cells(simulation);
+    Region saved = subdomain_saved_region(&simulation->own);
+    int64_t width = divide_up(saved.columns, 8), config_bytes = (int64_t)strlen(simulation->config) + 1;
     int planes = simulation->plan.stencil.planes;
-    int64_t plane_bytes = universe->rows * width;
+    int64_t plane_bytes = saved.rows * width;
     Exported *all = memory_allocate(1, (int64_t)sizeof *all + planes * plane_bytes + config_bytes, error);
     if (!all)
         return NULL;
-    const Block *block = simulation_cells(simulation);
     CellSum sum = {0};
-    for (Band band = block_bands(block); band_next_occupied(&band, block);)
+    for (Band band = block_bands_in(block, saved); band_next_occupied(&band, block);)
         for (int plane = 0; plane < planes; plane++) {
             band_pack_plane(&band, plane);
             checksum_add_plane(&sum, band.bytes, band.region, plane);
             int64_t length = divide_up(band.region.columns, 8);
             for (int64_t row = 0; row < band.region.rows; row++)
-                memcpy(all->bytes + plane * plane_bytes + (band.region.row + row) * width +
-                           band.region.column / 8,
+                memcpy(all->bytes + plane * plane_bytes + (band.region.row - saved.row + row) * width +
+                           (band.region.column - saved.column) / 8,
                        band.bytes + row * length, (size_t)length);
         }
     if (!subdomain_is_sound(&simulation->own, error)) {
@@ -67,6 +69,7 @@ LifeState *life_export(LifeSimulation *simulation, LifeError *error)
         .checksum = all->checksum.text,
         .cells = all->bytes,
         .planes = planes,
+        .region = region_moved(saved, -universe_origin(universe), -universe_origin(universe)),
     };
     return &all->state;
 }
@@ -79,19 +82,22 @@ void life_state_free(LifeState *state)
 static bool fill_from(LifeSimulation *simulation, const LifeState *state, Error *error)
 {
     Region universe = life_universe(simulation);
-    if (state->rows != universe.rows || state->columns != universe.columns ||
+    Region saved = simulation->plan.is_plane ? state->region : universe;
+    if (!region_holds((Region){-PLANE_ORIGIN, -PLANE_ORIGIN, 4 * PLANE_ORIGIN, 4 * PLANE_ORIGIN}, saved) ||
+        saved.column % 8 || state->rows != universe.rows || state->columns != universe.columns ||
         state->planes != simulation->plan.stencil.planes || state->generation < 0 ||
         state->generation > MAX_GENERATION)
         return fail(error, "the state is damaged: its size or its generation is wrong");
     Block *block = simulation_cells_to_fill(simulation, state->generation);
-    int64_t width = divide_up(state->columns, 8);
-    for (Band band = block_bands(block); band_next(&band);) {
+    int64_t width = divide_up(saved.columns, 8);
+    saved = region_moved(saved, simulation->plan.box.row, simulation->plan.box.column);
+    for (Band band = block_bands_in(block, saved); band_next(&band);) {
         for (int plane = 0; plane < state->planes; plane++) {
             int64_t length = divide_up(band.region.columns, 8);
             for (int64_t row = 0; row < band.region.rows; row++)
                 memcpy(band.bytes + row * length,
-                       state->cells + (plane * state->rows + band.region.row + row) * width +
-                           band.region.column / 8,
+                       state->cells + (plane * saved.rows + band.region.row - saved.row + row) * width +
+                           (band.region.column - saved.column) / 8,
                        (size_t)length);
             band_unpack_plane(&band, plane);
         }

@@ -98,3 +98,27 @@ void band_unpack_plane(const Band *band, int plane)
     if (band->planes > 1)
         rows_copy(band->words + plane * band->pitch, band->stride, packed, band->pitch, band->region);
 }
+
+/* The row's first cell is `lead` cells into the row of tiles. */
+static void count_row(int64_t *counts, const uint64_t *plain, int64_t words, int64_t lead, int64_t tile)
+{
+    int shift = __builtin_ctzll((uint64_t)tile);
+    for (int64_t word = 0; word < words; word++, lead += 64)
+        for (uint64_t bits = plain[word]; bits;) {
+            int64_t index = (lead + __builtin_ctzll(bits)) >> shift;
+            uint64_t inside = bits & low_bits(((index + 1) << shift) - lead);
+            counts[index] += __builtin_popcountll(inside);
+            bits ^= inside;
+        }
+}
+
+void block_count_map_in(const Block *block, Region area, const MapWindow *window)
+{
+    Cell origin = window->origin;
+    int64_t tile = window->tile;
+    area = region_intersection(area, (Region){-origin.row, area.column, window->rows * tile, area.columns});
+    for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
+        for (int64_t row = 0; row < band.region.rows; row++)
+            count_row(window->counts + (origin.row + band.region.row + row) / tile * window->pitch,
+                      band.words + row * band.stride, band.pitch, origin.column + band.region.column, tile);
+}

@@ -55,3 +55,6 @@ void band_write(const Band *band, Block *block);
 /* From `words` to `bytes`, and back. */
 void band_pack_plane(const Band *band, int plane);
 void band_unpack_plane(const Band *band, int plane);
+
+/* As block_count_map, for only this part of the block. It reads the cells, which takes longer. */
+void block_count_map_in(const Block *block, Region area, const MapWindow *window);

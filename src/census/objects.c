@@ -164,8 +164,10 @@ static bool take_apart(Objects *objects, const Window *window, CellList cells, S
 
 static bool add_ship(ShipCells *ships, const Window *window, const Object *ship, Error *error)
 {
-    Cell shift = {wrap64(ship->shift.row, window->universe->rows),
-                  wrap64(ship->shift.column, window->universe->columns)};
+    Cell shift = {ship->shift.row, ship->shift.column};
+    if (window->universe->boundary == BOUNDARY_TORUS)
+        shift = (Cell){wrap64(shift.row, window->universe->rows),
+                       wrap64(shift.column, window->universe->columns)};
     for (int64_t i = 0; i < ship->cells.count; i++) {
         ShipCell *larger = memory_make_room(ships->cells, ships->count, &ships->room, sizeof *larger);
         if (!larger)

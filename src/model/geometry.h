@@ -51,11 +51,13 @@ static inline Region region_union(Region a, Region b)
 typedef struct {
     bool (*read)(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error);
     void *context;
+    bool (*next_occupied)(void *context, int64_t *cursor, Region *region); /* may be NULL */
 } RegionReader;
 
-/* Square tiles of a power-of-two side, laid over the universe from its top-left corner. */
+/* Square tiles of a power-of-two side, laid over a box from its top-left corner. */
 typedef struct {
     int64_t tile, rows, columns;
+    Region box; /* the universe, or on the plane a part of it */
 } MapShape;
 
 /* The finest map with at most `most_tiles` along each side. */
@@ -64,5 +66,5 @@ static inline MapShape map_shape(int64_t rows, int64_t columns, int64_t most_til
     int64_t tile = 1;
     while (divide_up(max64(rows, columns), tile) > most_tiles)
         tile *= 2;
-    return (MapShape){tile, divide_up(rows, tile), divide_up(columns, tile)};
+    return (MapShape){tile, divide_up(rows, tile), divide_up(columns, tile), {0, 0, rows, columns}};
 }

@@ -14,6 +14,7 @@
  * the buffer goes through it in strips of whole rows of tiles. */
 #include "map_writer.h"
 
+#include "backend/band.h"
 #include "base/memory.h"
 #include "store/table/table.h"
 
@@ -37,7 +38,8 @@ struct MapWriter {
     Team *team;
     Statistics *statistics;
     MapShape map;
-    Region block;
+    Region block;          /* its part of the map's box, counted from the corner of that */
+    Region whole_block;    /* counted likewise */
     Region touched, owned; /* in tiles */
     Partners across, down;
     int64_t strip_rows, batch, waiting;
@@ -59,18 +61,23 @@ static Region tiles_of(Region cells, int64_t tile, bool only_owned)
                     divide_up(cells.column + cells.columns, tile) - column};
 }
 
+static int64_t owner_of(const MapWriter *writer, const Decomposition *cut, int64_t row, int64_t column)
+{
+    return decomposition_owner(cut, writer->map.box.row + row, writer->map.box.column + column);
+}
+
 static void find_partners(MapWriter *writer, const Decomposition *cut)
 {
     int64_t rank = writer->team->rank, tile = writer->map.tile;
     Region block = writer->block, touched = writer->touched, owned = writer->owned;
-    int64_t last_row = min64((touched.row + touched.rows) * tile, cut->universe.rows) - 1;
-    int64_t last_column = min64((touched.column + touched.columns) * tile, cut->universe.columns) - 1;
+    int64_t last_row = min64((touched.row + touched.rows) * tile, writer->map.box.rows) - 1;
+    int64_t last_column = min64((touched.column + touched.columns) * tile, writer->map.box.columns) - 1;
     writer->across = (Partners){
-        owned.column > touched.column ? decomposition_owner(cut, block.row, touched.column * tile) : NO_RANK,
-        owned.columns ? decomposition_owner(cut, block.row, last_column) - rank : 0, 1};
+        owned.column > touched.column ? owner_of(writer, cut, block.row, touched.column * tile) : NO_RANK,
+        owned.columns ? owner_of(writer, cut, block.row, last_column) - rank : 0, 1};
     writer->down = (Partners){
-        owned.row > touched.row ? decomposition_owner(cut, touched.row * tile, block.column) : NO_RANK,
-        owned.rows ? (decomposition_owner(cut, last_row, block.column) - rank) / cut->grid.columns : 0,
+        owned.row > touched.row ? owner_of(writer, cut, touched.row * tile, block.column) : NO_RANK,
+        owned.rows ? (owner_of(writer, cut, last_row, block.column) - rank) / cut->grid.columns : 0,
         cut->grid.columns};
 }
 
@@ -84,11 +91,14 @@ MapWriter *map_writer_create(Team *team, const Decomposition *cut, MapShape map,
     Extent largest = decomposition_largest(cut);
     int64_t rows = min64(map.rows, divide_up(largest.rows, map.tile) + 1);
     int64_t columns = min64(map.columns, divide_up(largest.columns, map.tile) + 1);
-    Region block = decomposition_block(cut, team->rank);
+    Region whole_block = region_moved(decomposition_block(cut, team->rank), -map.box.row, -map.box.column);
+    Region block = region_intersection(whole_block, (Region){0, 0, map.box.rows, map.box.columns});
+    block = region_is_empty(block) ? (Region){0} : block;
     *writer = (MapWriter){.team = team,
                           .statistics = statistics,
                           .map = map,
                           .block = block,
+                          .whole_block = whole_block,
                           .touched = tiles_of(block, map.tile, false),
                           .owned = tiles_of(block, map.tile, true),
                           .strip_rows = clamp64(MAP_BUFFER_COUNTS / columns, 1, rows),
@@ -154,9 +164,17 @@ static uint64_t weighted_sum(MapWriter *writer, Region strip, const int64_t *cou
 static void count_strip(MapWriter *writer, const Block *block, Region strip, int64_t map)
 {
     int64_t tile = writer->map.tile, *counts = count_at(writer, strip, map, strip.row, strip.column);
-    Cell origin = {writer->block.row - strip.row * tile, writer->block.column - strip.column * tile};
+    Region whole = writer->whole_block;
+    MapWindow window = {counts,
+                        strip.columns,
+                        tile,
+                        {whole.row - strip.row * tile, whole.column - strip.column * tile},
+                        strip.rows};
     memset(counts, 0, (size_t)(strip.rows * strip.columns) * sizeof *counts);
-    block_count_map(block, &(MapWindow){counts, strip.columns, tile, origin, strip.rows});
+    if (region_holds(writer->block, whole))
+        block_count_map(block, &window);
+    else
+        block_count_map_in(block, region_moved(writer->block, -whole.row, -whole.column), &window);
     writer->sums[map] += weighted_sum(writer, strip, counts);
 }
 
@@ -241,7 +259,7 @@ static void write_batch(MapWriter *writer, const Block *block)
 void map_writer_add(MapWriter *writer, const Block *block, int64_t generation)
 {
     writer->sums[writer->waiting] = 0;
-    if (block)
+    if (!region_is_empty(writer->block))
         count_strip(writer, block, strip_from(writer, writer->touched.row), writer->waiting);
     writer->generations[writer->waiting++] = generation;
     if (writer->waiting == writer->batch)

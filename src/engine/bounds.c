@@ -1,0 +1,46 @@
+#include "bounds.h"
+
+/* The four sides as numbers that grow outwards, so that a maximum joins two boxes. */
+enum { MINUS_TOP, MINUS_LEFT, BOTTOM, RIGHT, SIDES };
+
+static void widen(int64_t sides[SIDES], const Band *band, Cell first)
+{
+    for (int64_t line = 0; line < band->region.rows * band->planes; line++)
+        for (int64_t word = 0; word < band->pitch; word++) {
+            uint64_t bits = band->words[line * band->pitch + word];
+            if (!bits)
+                continue;
+            int64_t row = first.row + line / band->planes, column = first.column + 64 * word;
+            sides[MINUS_TOP] = max64(sides[MINUS_TOP], -row);
+            sides[MINUS_LEFT] = max64(sides[MINUS_LEFT], -column - __builtin_ctzll(bits));
+            sides[BOTTOM] = max64(sides[BOTTOM], row + 1);
+            sides[RIGHT] = max64(sides[RIGHT], column + 64 - __builtin_clzll(bits));
+        }
+}
+
+Region subdomain_bounds(Subdomain *own)
+{
+    const Block *block = subdomain_to_read(own);
+    int64_t sides[SIDES] = {-2 * PLANE_ORIGIN, -2 * PLANE_ORIGIN, 0, 0};
+    for (Band band = block_bands(block); band_next_occupied(&band, block);)
+        widen(sides, &band,
+              (Cell){own->region.row + band.region.row, own->region.column + band.region.column});
+    double all[SIDES];
+    for (int i = 0; i < SIDES; i++)
+        all[i] = (double)sides[i];
+    team_max(own->team, all, SIDES);
+    return all[BOTTOM] == 0
+               ? (Region){own->plan->box.row, own->plan->box.column, 0, 0}
+               : (Region){(int64_t)-all[MINUS_TOP], (int64_t)-all[MINUS_LEFT],
+                          (int64_t)(all[BOTTOM] + all[MINUS_TOP]), (int64_t)(all[RIGHT] + all[MINUS_LEFT])};
+}
+
+Region subdomain_saved_region(Subdomain *own)
+{
+    if (!own->plan->is_plane)
+        return own->plan->box;
+    Region bounds = subdomain_bounds(own);
+    int64_t lead = bounds.column % 8;
+    return (Region){bounds.row, bounds.column - lead, max64(bounds.rows, 1),
+                    round_up(lead + max64(bounds.columns, 1), 8)};
+}
