@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from .errors import AnalysisError
 
-NO_CHANCE = {"universe.update_probability": "1", "universe.noise": "0"}
+COUNT_KEYS = tuple(f"{kind}_{count}" for kind in ("birth", "survival") for count in range(9))
+NO_CHANCE = {"universe.update_probability": "1", "universe.noise": "0",
+             **{f"universe.{key}": "rule" for key in COUNT_KEYS}}
 # The stored spellings that give a number of states. A MAP rule has 6, 22 or 86 digits, of which / is one.
 MANY_STATES = re.compile(r"R[0-9]+,C([0-9]{1,3}),.*|(?:MAP(?:.{6}|.{22}|.{86})|(?!MAP)[^/]*/[^/]*)/([0-9]{1,3})")
 
@@ -37,7 +39,11 @@ RegionLike = tuple[int, int, int, int] | None
 
 @dataclass(frozen=True)
 class Universe:
-    """`seed` is that of the random draws, and None if chance plays no part. Comparisons leave it out."""
+    """`seed` is that of the random draws, and None if chance plays no part. Comparisons leave it out.
+
+    `chances` are those of the neighbour counts that the rule does not decide, as in (("birth_3", 0.9),).
+    `has_twin` says that start.damage has made a twin of the universe.
+    """
 
     rows: int
     columns: int
@@ -47,14 +53,20 @@ class Universe:
     update_probability: float = 1.0
     noise: float = 0.0
     seed: int | None = field(default=None, compare=False)
+    chances: tuple[tuple[str, float], ...] = ()
+    has_twin: bool = False
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, str]) -> "Universe":
         rows, columns, boundary, rule, neighbours = (
             settings[f"universe.{key}"] for key in ("rows", "columns", "boundary", "rule", "neighbours"))
-        probability, noise = (float(settings.get(key, default)) for key, default in NO_CHANCE.items())
-        seed = int(settings["start.seed"]) if probability < 1 or noise > 0 else None
-        return cls(int(rows), int(columns), boundary, rule, neighbours, probability, noise, seed)
+        probability, noise, *counts = (settings.get(key, default) for key, default in NO_CHANCE.items())
+        chances = tuple((key, float(text)) for key, text in zip(COUNT_KEYS, counts) if text != "rule")
+        seed = settings.get("start.chance_seed", "seed")
+        has_chance = float(probability) < 1 or float(noise) > 0 or chances
+        return cls(int(rows), int(columns), boundary, rule, neighbours, float(probability), float(noise),
+                   int(settings["start.seed"] if seed == "seed" else seed) if has_chance else None, chances,
+                   settings.get("start.damage", "none") != "none")
 
     @property
     def states(self) -> int:
@@ -69,11 +81,19 @@ class Universe:
 
     @property
     def has_chance(self) -> bool:
-        return self.update_probability < 1 or self.noise > 0
+        return self.update_probability < 1 or self.noise > 0 or bool(self.chances)
+
+    @property
+    def all_chances(self) -> dict[str, float]:
+        """By the keys of their settings, and empty if chance plays no part."""
+        found = {"update_probability": self.update_probability, "noise": self.noise, **dict(self.chances)}
+        return found if self.has_chance else {}
 
     @property
     def format_version(self) -> int:
         """The oldest format that can describe the universe, which is the one that its files have."""
+        if self.chances or self.has_twin:
+            return 3
         return 1 if re.fullmatch(r"B[0-9,-]*/S[0-9,-]*", self.rule) and not self.has_chance else 2
 
     @property

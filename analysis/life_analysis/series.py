@@ -36,11 +36,18 @@ QUANTITIES = {quantity.name: quantity for quantity in (
     Quantity("activity", ("births", "deaths"), "changes", True, "activity without the oscillators"),
 )}
 COUNTS = tuple(count for quantity in QUANTITIES.values() for count in quantity.counts)
+# The panels of `plot` that show a column of `table --series`, with their labels; and those for `table --mean`, with
+# their columns too.
+SERIES_PANELS = {**{name: name for name in QUANTITIES}, "surviving": "share surviving",
+                 "survivor-activity": "activity of the survivors", "damage": "damaged cells"}
+MEAN_PANELS = {**{name: (name, "") for name in QUANTITIES}, "settling": ("settled_generation", "settling time"),
+               "susceptibility": ("susceptibility", "susceptibility"), "moment-ratio": ("moment_ratio", "moment ratio"),
+               "damage": ("damage", "damaged cells")}
 
 
 def counts_of(universe: Universe) -> tuple[str, ...]:
     """The counts that a run in this universe records for each generation."""
-    return (*COUNTS, "dying") if universe.states > 2 else COUNTS
+    return *COUNTS, *["dying"] * (universe.states > 2), *["damage"] * universe.has_twin
 
 
 # pandas takes only a real dict for a table of columns, so a Series is one. The dict itself stays empty: Mapping
@@ -53,7 +60,8 @@ class Series(Mapping[str, NDArray[Any]], dict[str, NDArray[Any]]):  # type: igno
     has such a step too, which is not so at the start of a run.
 
     A Series also maps the names of its columns to their arrays, so `pandas.DataFrame(series)` makes a table.
-    `dying` counts the cells in states above 1. With two states it is None, and no column.
+    `dying` counts the cells in states above 1. With two states it is None, and no column. So is `damage`, which counts
+    the cells that differ from the twin's, without start.damage.
     """
 
     universe: Universe
@@ -63,10 +71,12 @@ class Series(Mapping[str, NDArray[Any]], dict[str, NDArray[Any]]):  # type: igno
     deaths: Counts
     follows_a_step: bool = field(default=False, repr=False)
     dying: Counts | None = None
+    damage: Counts | None = None
 
     @property
     def _columns(self) -> tuple[str, ...]:
-        return "generation", *COUNTS, *QUANTITIES, *(() if self.dying is None else ("dying",))
+        return "generation", *COUNTS, *QUANTITIES, *(
+            name for name in ("dying", "damage") if getattr(self, name) is not None)
 
     def total(self, quantity: Quantity) -> Counts:
         total: Counts = reduce(np.add, (getattr(self, count) for count in quantity.counts))

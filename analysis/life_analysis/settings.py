@@ -9,6 +9,7 @@ from pathlib import Path
 from .errors import AnalysisError, DamagedFile
 
 SEED, PATTERN, RULE, GENERATIONS = "start.seed", "start.pattern", "universe.rule", "run.generations"
+CHANCE_SEED, DAMAGE = "start.chance_seed", "start.damage"
 SIZE, SIDES = "universe.size", ("universe.rows", "universe.columns")
 LONGEST_VALUE_IN_LABEL = 40
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")

@@ -1,18 +1,21 @@
 """The command line."""
 
+import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from .. import __version__
 from ..geometry import Region
-from ..series import QUANTITIES
+from ..series import MEAN_PANELS, QUANTITIES, SERIES_PANELS
 from . import run_commands, state_commands, study_commands, table_command
 
 Command = Callable[[Namespace], int | None]
 AddCommand = Callable[[str, Command, str], ArgumentParser]
 FIGURE = "a .png, .svg or .pdf file"
-PANELS = (*QUANTITIES, *(f"excess-{name}" for name in QUANTITIES), "tail", "settling", "survival")
+PANELS = tuple(dict.fromkeys([*SERIES_PANELS, *(f"excess-{name}" for name in QUANTITIES), "tail", "survival",
+                              *MEAN_PANELS]))
 
 
 def build_parser() -> ArgumentParser:
@@ -106,6 +109,11 @@ def _add_study_commands(add: AddCommand) -> None:
     plot.add_argument("--show", metavar="PANEL,...", type=_panels, default=[],
                       help=f"any of {', '.join(PANELS)} (default: {','.join(QUANTITIES)})")
     plot.add_argument("--fit", action="store_true", help="draw the fitted relaxation and tail too")
+    for axis in "xy":
+        plot.add_argument(f"--scale-{axis}", metavar="NAME^EXPONENT", type=_named_number("^"), action="append",
+                          default=[], help=f"multiply {axis} by this power of a setting, or of the generation")
+    plot.add_argument("--critical", metavar="SETTING=VALUE", type=_named_number("="), action="append", default=[],
+                      help="count this setting from its critical value, on the axis and in the powers")
     _add_output(scaling, FIGURE)
     _add_output(report, "an .html file")
     _add_json(fit)
@@ -150,6 +158,18 @@ def _condition(text: str) -> tuple[str, list[str]]:
     if not equals:
         raise ArgumentTypeError(f"{text!r} is not a setting and a value, such as universe.size=256")
     return name, [value.strip() for value in values.split("|")]
+
+
+def _named_number(sign: str) -> Callable[[str], tuple[str, float]]:
+    def parse(text: str) -> tuple[str, float]:
+        name, _, number = text.partition(sign)
+        dividend, _, divisor = number.partition("/")
+        with suppress(ValueError, ZeroDivisionError):
+            if math.isfinite(value := float(dividend) / float(divisor or 1)):
+                return name.strip(), value
+        raise ArgumentTypeError(f"{text!r} is not a name and a number, such as size{sign}1.766 or size{sign}1/0.733")
+
+    return parse
 
 
 def _panels(text: str) -> list[str]:

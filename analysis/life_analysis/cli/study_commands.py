@@ -30,17 +30,22 @@ def _files(sources: Sequence[Source]) -> list[Path]:
 
 def plot(arguments: Namespace) -> None:
     from ..figures.style import write_figure
-    from ..figures.plots import against_figure, check_curves, series_figure
+    from ..figures.collapse import Collapse
+    from ..figures.plots import against_figure, check_curves, collapsed_figure, series_figure
 
-    if arguments.against and arguments.fit:
-        raise AnalysisError("--fit draws fits against time, and does not go with --against")
+    typed = Collapse(arguments.scale_x, arguments.scale_y, arguments.critical)
+    if (arguments.against or typed) and arguments.fit:
+        raise AnalysisError("--fit draws fits against time, and does not go with --against or with rescaled axes")
     sources = open_sources(arguments.runs)
 
     def draw() -> "Figure":
         study = study_of(sources, arguments.where)
+        collapse = typed.with_full_names(study)
         if arguments.against:
-            return against_figure(study, arguments.against, arguments.show)
+            return against_figure(study, arguments.against, arguments.show, collapse)
         check_curves(len(study.representatives()))
+        if collapse:
+            return collapsed_figure(list(study.combinations()), arguments.show or ["activity"], collapse)
         ensembles = [part.ensemble() for part in study.combinations()]
         fits = [fit_ensemble(ensemble) for ensemble in ensembles] if arguments.fit else []
         return series_figure(ensembles, fits, arguments.show or list(QUANTITIES))

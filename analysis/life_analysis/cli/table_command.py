@@ -6,9 +6,8 @@ from dataclasses import replace
 from itertools import repeat
 
 from ..estimates.averages import Table
-from ..estimates.study import RESULTS, Study, open_sources, study_of
+from ..estimates.study import Study, open_sources, study_of
 from ..series import QUANTITIES
-from ..settings import SEED
 from .printing import cells_of, print_cells, text_cell
 
 ROWS_AT_ONCE = 1 << 14
@@ -26,9 +25,9 @@ def table(arguments: Namespace) -> None:
                     lambda _, rows: [cells_of(column[rows]) for column in results.values()])
     else:
         study.warn_of_notes()
-        print(",".join([*study.parameters, *RESULTS]))
+        print(",".join([*study.parameters, *study.results]))
         _print_rows(study, study.parameters,
-                    lambda part, _: [cells_of(part[name], name not in QUANTITIES) for name in RESULTS])
+                    lambda part, _: [cells_of(part[name], name not in QUANTITIES) for name in study.results])
 
 
 def _print_rows(study: Study, parameters: list[str], results: Callable[[Study, slice], list[list[str]]]) -> None:
@@ -47,7 +46,7 @@ def _setting_cells(study: Study, name: str) -> Iterable[str]:
 
 def _print_combinations(study: Study, table_of: Callable[[Study], Table]) -> None:
     """Prints a table for each combination under one heading, with the combination's settings before each row."""
-    names = [name for name in study.parameters if name != SEED]
+    names = study.dimensions
     for number, part in enumerate(study.combinations()):
         found = table_of(part)
         if not number:

@@ -57,6 +57,20 @@ def grouped_means(samples: Reals, starts: NDArray[np.intp]) -> tuple[Reals, Real
         return least + means, np.sqrt(squares / (counts * (counts - 1)))
 
 
+def grouped_moments(first: Reals, second: Reals, starts: NDArray[np.intp],
+                    statistic: Callable[[Reals, Reals], Reals]) -> tuple[Reals, Reals]:
+    """For each stretch, a statistic of the means of `first` and `second`, which are NaN in the same places. Its error
+    is the jackknife's, which leaves out each sample in turn."""
+    if not len(starts):
+        return np.empty(0), np.empty(0)
+    counts, lengths = np.add.reduceat(~np.isnan(first), starts, dtype=np.int64), np.diff(starts, append=len(first))
+    means = [grouped_means(samples, starts)[0] for samples in (first, second)]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        without = (np.repeat(mean, lengths) + (np.repeat(mean, lengths) - samples) / np.repeat(counts - 1, lengths)
+                   for mean, samples in zip(means, (first, second)))
+        return statistic(*means), grouped_means(statistic(*without), starts)[1] * (counts - 1)
+
+
 class RunningMean:
     """The mean of arrays that are added a few at a time.
 
@@ -64,25 +78,27 @@ class RunningMean:
     """
 
     def __init__(self, length: int) -> None:
-        self._count = 0
-        self._first, self._sum, self._squares = np.zeros((3, length))
+        self._first: Reals | None = None
+        self._count, self._sum, self._squares = np.zeros((3, length))
 
-    def add(self, samples: Reals) -> None:
-        if not self._count:
+    def add(self, samples: Reals, counts: NDArray[np.bool_] | None = None) -> None:
+        """`counts` says which of the values do, if not all."""
+        if self._first is None:
             self._first = samples[0].copy()
-        differences = samples - self._first
-        self._count += len(samples)
+        differences = samples - self._first if counts is None else np.where(counts, samples - self._first, 0)
+        self._count += len(samples) if counts is None else counts.sum(axis=0)
         self._sum += differences.sum(axis=0)
         self._squares += np.einsum("ij,ij->j", differences, differences)
 
     @property
     def mean(self) -> Reals:
-        mean: Reals = self._first + self._sum / self._count
+        with np.errstate(invalid="ignore"):
+            mean: Reals = self._sum / self._count + (0 if self._first is None else self._first)
         return mean
 
     @property
     def error(self) -> Reals:
         """NaN with only one sample."""
-        scatter = np.maximum(self._squares - self._sum ** 2 / self._count, 0)
-        error: Reals = np.sqrt(scatter / (self._count * (self._count - 1) or math.nan))
+        count = np.where(self._count > 1, self._count, np.nan)
+        error: Reals = np.sqrt(np.maximum(self._squares - self._sum ** 2 / count, 0) / (count * (count - 1)))
         return error

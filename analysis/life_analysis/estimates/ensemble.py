@@ -21,7 +21,7 @@ from ..series import QUANTITIES, Counts, Reals
 from ..settings import settings_label
 from ..text import counted, progress
 from .averages import MOST_BATCHES, RunningMean, Table
-from .outcome import UNSETTLED
+from .outcome import UNSETTLED, knows_survival
 from .patches import patch_offsets
 from .trend import trend_of
 
@@ -35,10 +35,10 @@ Curves = dict[str, Reals]
 class Ensemble:
     """The members of one combination. `settings` set it apart from others, and `outcomes` has a record for each member.
 
-    `series` has the mean and the error of each quantity and of its excess. The members are dealt into batches, which a
-    fit leaves out in turn to find its errors. `batches` has their mean curves, `limits` their final densities and
+    `series` is what Study.series gives. The members are dealt into batches, which a fit leaves out in turn to find its
+    errors. `batches` has their mean curves, `limits` their final densities and
     `weights` their numbers of members. `runs` is empty if the members are a study's. `notes` say where a final density
-    rests on less than it should. `not_sought` counts the members that did not look for settling.
+    rests on less than it should.
     """
 
     settings: dict[str, str]
@@ -47,7 +47,6 @@ class Ensemble:
     limits: Reals
     weights: Reals
     outcomes: Records
-    not_sought: int
     runs: Sequence[Run]
     notes: Sequence[str]
 
@@ -59,6 +58,11 @@ class Ensemble:
             offsets, cells = patches
             return curves + offsets, self.limits + offsets[:, -1], cells
         return curves, self.limits, self.weights
+
+    @property
+    def not_sought(self) -> int:
+        """The members that did not look for settling."""
+        return int((~self.outcomes["looked"]).sum())
 
     @property
     def has_settled(self) -> bool:
@@ -86,15 +90,25 @@ class Ensemble:
 
 
 def average(settings: dict[str, str], outcomes: Records, generation: Counts | Reals,
-            parts: Iterable[Curves], not_sought: int, runs: Sequence[Run] = (), notes: Sequence[str] = ()) -> Ensemble:
+            parts: Iterable[Curves], runs: Sequence[Run] = (), notes: Sequence[str] = ()) -> Ensemble:
     """`parts` has the curves of a few members at a time, in the order of `outcomes`."""
-    means = {prefix + name: RunningMean(len(generation)) for prefix in ("", "excess_") for name in QUANTITIES}
+    means = {name: RunningMean(len(generation)) for name in (
+        *QUANTITIES, *(f"excess_{name}" for name in QUANTITIES), "surviving", "survivor_activity", "damage")}
+    ends = np.where(outcomes["ending"] == UNSETTLED, np.inf, outcomes["settled_generation"])
+    survival_is_known = knows_survival(outcomes).all()
     batch = np.arange(len(outcomes)) % MOST_BATCHES
     weights = np.bincount(batch).astype(float)
     batches, done = {name: np.zeros((len(weights), len(generation))) for name in QUANTITIES}, 0
     for curves in parts:
         members = slice(done, done + len(curves["density"]))
-        for name, values in curves.items():
+        if survival_is_known:
+            survives = generation < ends[members, None]
+            means["surviving"].add(survives.astype(float))
+            means["survivor_activity"].add(curves["activity"], survives)
+        if "damage" in curves:
+            means["damage"].add(curves["damage"])
+        for name in QUANTITIES:
+            values = curves[name]
             means[name].add(values)
             means[f"excess_{name}"].add(values - outcomes[name][members, None])
             for first, number in enumerate(batch[members][:MOST_BATCHES]):
@@ -104,7 +118,7 @@ def average(settings: dict[str, str], outcomes: Records, generation: Counts | Re
     for name, running in means.items():
         series |= {name: running.mean, f"{name}_error": running.error}
     ensemble = Ensemble(settings, series, batches, np.bincount(batch, outcomes["density"]) / weights, weights, outcomes,
-                        not_sought, runs, notes)
+                        runs, notes)
     if ensemble.trend:
         series.update({name: np.full(len(generation), np.nan) for name in series if name.startswith("excess_")})
     return ensemble
@@ -118,7 +132,8 @@ def run_curves(runs: list[Run], outcomes: Records) -> tuple[Reals, Iterable[Curv
     def curves(run: Run, outcome: np.void) -> Curves:
         series = run.series()
         rows = _rows_at(run, series.generation, grid)
-        return {name: _bin_means(np.append(series[name], outcome[name])[rows], starts)[None] for name in QUANTITIES}
+        return {name: _bin_means(np.append(series[name], outcome[name])[rows], starts)[None]
+                for name in (*QUANTITIES, "damage") if name in series}
 
     return _bin_means(grid.astype(float), starts), map(curves, progress(runs, len(runs), "runs"), outcomes)
 

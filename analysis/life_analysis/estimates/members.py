@@ -18,13 +18,15 @@ from ..errors import warn
 from ..files.run import Run
 from ..files.study_file import Records, StudyFile
 from ..geometry import NO_CHANCE
-from ..settings import GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE, number_of, sorted_values
+from ..settings import CHANCE_SEED, DAMAGE, GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE, number_of, sorted_values
 from ..text import counted, progress
-from .outcome import OUTCOME, member_outcomes, run_outcome
+from .outcome import OUTCOME, UNKNOWN, member_outcomes, run_outcome
 
 # The settings that can set members apart, in the order of a table's columns.
 PARAMETERS = (SIZE, *SIDES, "universe.boundary", "universe.rule", "universe.neighbours", *NO_CHANCE, "start.density",
-              PATTERN, "start.row", "start.column", "start.flip", GENERATIONS, SEED)
+              PATTERN, "start.row", "start.column", "start.flip", DAMAGE, GENERATIONS, CHANCE_SEED, SEED)
+# What a file means where it leaves these out.
+DEFAULTS = NO_CHANCE | {CHANCE_SEED: "seed", DAMAGE: "none"}
 
 Source = StudyFile | Run
 Indices = NDArray[np.intp]
@@ -63,12 +65,46 @@ class Members:
     outcomes: Records
     notes: Sequence[Sequence[str]] = ()
 
+    @property
+    def seed(self) -> str:
+        """The setting that means are taken over. Members that share a soup are no independent samples beside those
+        that do not, so start.chance_seed is that only while start.seed stays the same."""
+        return CHANCE_SEED if CHANCE_SEED in self.varying and SEED not in self.varying else SEED
+
+    @cached_property
+    def has_chance(self) -> NDArray[np.bool_]:
+        found = np.zeros(len(self.outcomes), bool)
+        for name, plain in NO_CHANCE.items():
+            parameter = self.parameters[name]
+            is_chance = ~np.isin(parameter.values, ["0", "1", plain] if plain == "rule" else [plain])
+            if is_chance.any():
+                found |= is_chance[parameter.index]
+        return found
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of release 1.1.0 lacks the newer settings and results."""
+        self.__dict__.update(state)
+        if self.outcomes.dtype != OUTCOME:
+            outcomes = np.zeros(len(self.outcomes), OUTCOME)
+            outcomes[list(state["outcomes"].dtype.names)] = self.outcomes
+            outcomes["activity_square"], outcomes["damage"] = np.nan, UNKNOWN
+            first = np.broadcast_to(np.intp(0), len(outcomes))
+            parameters = {name: Parameter([value], first) for name, value in DEFAULTS.items()} | self.parameters
+            self.__dict__.update(outcomes=outcomes, parameters=parameters)
+            self.note_who_looked()
+
+    def note_who_looked(self) -> None:
+        """Without run.stop_when_settled, only a universe with chance notices that it has settled."""
+        seeks = np.array([source.settings.get("run.stop_when_settled") != "no" for source in self.sources])
+        self.outcomes["looked"] = seeks[self.outcomes["source"]] | self.has_chance & ~np.isnan(
+            self.outcomes["activity_square"])
+
 
 def gather_members(sources: Sequence[Source]) -> Members:
     patterns = iter(pattern_names(sources))
     all_outcomes, all_parameters, notes = [], [], [list[str]() for _ in sources]
     for number, source in enumerate(progress(sources, len(sources), "runs")):
-        settings = NO_CHANCE | source.settings
+        settings = DEFAULTS | source.settings
         listed: dict[str, Parameter] = {}
         if isinstance(source, Run):
             outcomes, notes[number] = run_outcome(source)
@@ -93,8 +129,10 @@ def gather_members(sources: Sequence[Source]) -> Members:
     fixed = {name: found.values[0] for name, found in parameters.items() if len(found.values) == 1}
     shared = {name: value for name, value in sources[0].settings.items()
               if name not in parameters and all(source.settings.get(name) == value for source in sources)}
-    return Members(sources, fixed | shared, parameters, varying,
-                   all_outcomes[0] if len(sources) == 1 else np.concatenate(all_outcomes), notes)
+    outcomes = all_outcomes[0] if len(sources) == 1 else np.concatenate(all_outcomes)
+    members = Members(sources, fixed | shared, parameters, varying, outcomes, notes)
+    members.note_who_looked()
+    return members
 
 
 def pattern_names(sources: Sequence[Source]) -> list[str]:
@@ -129,7 +167,7 @@ def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
     count = 0
     for numbers, fields, chosen in study.finished():
         place = slice(count, count + len(numbers))
-        outcomes[place] = member_outcomes(fields)
+        outcomes[place] = member_outcomes(fields, *study.extras(numbers))
         outcomes["number"][place] = numbers
         choices[:, place] = chosen.T[:len(choices)]
         count = place.stop
@@ -149,11 +187,6 @@ def model_values(study: StudyFile) -> dict[str, list[str]]:
     if RULE in values:
         values[RULE] = [used or typed for used, typed in zip(values[RULE], cycle(rules))]
     return values
-
-
-def seeks_settling(source: Source) -> bool:
-    """Of a member that did not look for a repeat, it is unknown whether it settled."""
-    return source.settings.get("run.stop_when_settled") != "no"
 
 
 def _limit_matters(sources: Sequence[Source]) -> bool:

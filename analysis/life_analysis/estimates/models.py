@@ -1,11 +1,11 @@
-"""Completes the settings of a study of release 1.1.0 that lists rules or patterns.
+"""Makes members again with the engine, and so completes a study of release 1.1.0 that lists rules or patterns.
 
 A rule's suffix or a pattern's header may decide the size, the boundary and more, so such a study stored only the
 settings that were typed. The engine is asked what they come to, as it was when the members ran.
 """
 
 import warnings
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 
@@ -31,14 +31,24 @@ def with_models(study: StudyFile) -> StudyFile:
                                   for model in models])
 
 
+def simulation_at_start(settings: Mapping[str, str], pattern_checksum: str | None) -> Simulation:
+    """That of a run or a member with these settings, if its pattern is still the same."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", AnalysisWarning)  # The job has given them already.
+        simulation = Simulation(None, comm=None, **{name: value for name, value in settings.items()
+                                                    if value and name.startswith(("universe.", "start."))})
+    pattern = simulation.settings[PATTERN]
+    if pattern != "none" and pattern_checksum and (
+            simulation._export().attributes["pattern_checksum"] != pattern_checksum.encode()):
+        raise AnalysisError(f"{pattern} no longer has the cells that the job started from")
+    return simulation
+
+
 def _resolve(typed: dict[str, str], pattern_checksum: str) -> dict[str, str]:
     """The settings of [universe] and start.density as used; none if they cannot be had."""
-    with suppress(AnalysisError), warnings.catch_warnings():
-        warnings.simplefilter("ignore", AnalysisWarning)  # The study has given them already.
-        given = {name: value for name, value in typed.items() if value} | {"start.density": "0"}
-        simulation = Simulation(None, comm=None, **given)
-        has_pattern = simulation.settings[PATTERN] != "none"
-        if not has_pattern or simulation._export().attributes["pattern_checksum"] == pattern_checksum.encode():
-            return {name: value for name, value in simulation.settings.items() if name.startswith("universe.")} | {
-                "start.density": typed.get("start.density") or ("0" if has_pattern else "0.5")}
-    return {}
+    try:
+        used = simulation_at_start(typed | {"start.density": "0"}, pattern_checksum).settings
+    except AnalysisError:
+        return {}
+    return {name: value for name, value in used.items() if name.startswith("universe.")} | {
+        "start.density": typed.get("start.density") or ("0" if used[PATTERN] != "none" else "0.5")}

@@ -8,26 +8,29 @@ the two agree to the last bit.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.simulation import Simulation
 from ..errors import AnalysisError
 from ..files.run import Run
 from ..files.study_file import Records
-from ..series import QUANTITIES
+from ..series import QUANTITIES, Counts, Reals
 
 UNSETTLED, SETTLED, STEADY = range(3)
 UNKNOWN = -1
 # `source` and `number` say where the member is: which of the given studies and runs, and which row of its study.h5.
-# `points` is the length of its series.
+# `points` is the length of its series. `looked` says whether it would have noticed that it settled. `activity_square`
+# is the mean of the squared activity, and NaN in release 1.1.0, which did not notice a universe with chance freeze.
 OUTCOME = np.dtype([("source", "i4"), ("number", "i8"), ("generation", "i8"), ("population", "i8"), ("checksum", "u8"),
                     ("has_checksum", "?"), *((name, "f8") for name in QUANTITIES), ("ending", "i1"),
-                    ("settled_generation", "i8"), ("settled_period", "i8"), ("points", "i8")])
+                    ("settled_generation", "i8"), ("settled_period", "i8"), ("points", "i8"), ("looked", "?"),
+                    ("activity_square", "f8"), ("damage", "i8")])
 # Stepping through a cycle is kept to a few hundred MB and some seconds by these.
 MOST_CELLS, MOST_UPDATES, LONGEST_PERIOD = 1 << 26, 1 << 34, 1 << 20
 
 
-def member_outcomes(fields: Records) -> Records:
-    """From rows of a study's /members."""
+def member_outcomes(fields: Records, squares: Reals, damage: Counts) -> Records:
+    """From rows of a study's /members, and its extras."""
     outcomes = np.zeros(len(fields), OUTCOME)
     for name in ("generation", "population", "checksum", "ending", "settled_generation", "settled_period", "points"):
         outcomes[name] = fields[name]
@@ -37,7 +40,17 @@ def member_outcomes(fields: Records) -> Records:
         outcomes[name] = fields[f"{quantity.stored}_sum"] / (fields["samples"] * cells)
         if quantity.is_change:
             outcomes[name][fields["generation"] == 0] = np.nan
+    outcomes["activity_square"], outcomes["damage"] = squares / (fields["samples"] * cells ** 2), damage
+    # With chance, a member notes that it has frozen even if it then runs on to its last generation.
+    outcomes["ending"][(fields["ending"] == UNSETTLED) & (fields["settled_generation"] >= 0)] = SETTLED
+    is_still = (outcomes["ending"] == SETTLED) & (fields["settled_period"] == 1)
+    outcomes["density"][is_still], outcomes["activity"][is_still] = (fields["population"] / cells)[is_still], 0
     return outcomes
+
+
+def knows_survival(outcomes: Records) -> NDArray[np.bool_]:
+    known: NDArray[np.bool_] = outcomes["looked"] & ~np.isnan(outcomes["activity_square"])
+    return known
 
 
 def run_outcome(run: Run) -> tuple[Records, list[str]]:
@@ -48,10 +61,25 @@ def run_outcome(run: Run) -> tuple[Records, list[str]]:
     cycle = (repeat.generation, repeat.period) if repeat else (UNKNOWN, 0)
     points, notes = len(run.generations()) if run.has_statistics else 0, list[str]()
     means = _last_means(run, generation, population, notes) if points else dict.fromkeys(QUANTITIES, math.nan)
+    if run.settled and run.settled.period == 1:
+        means = {"density": population / run.universe.cells, "activity": 0}
     if points and not (repeat or run.summary and run.summary["complete"]):
         notes.append(f"{run.path} is unfinished, and counts with its values at generation {generation}")
     return np.array([(0, 0, generation, population, int(checksum or "0", 16), bool(checksum), *means.values(), ending,
-                      *cycle, points)], OUTCOME), notes
+                      *cycle, points, False, *_run_extras(run, generation))], OUTCOME), notes
+
+
+def _run_extras(run: Run, generation: int) -> tuple[float, int]:
+    """The mean squared activity over the recorded generations of the last tenth, and the last damage."""
+    squares, rows, damage = 0, 0, UNKNOWN
+    for part in run.series_batches() if run.has_statistics else ():
+        inside = (part.generation > generation - max(1, generation // 10)) & ~np.isnan(part.activity)
+        changes = (part.births + part.deaths)[inside].tolist()
+        squares, rows = squares + sum(count * count for count in changes), rows + len(changes)
+        damage = UNKNOWN if part.damage is None else int(part.damage[-1])
+    # Release 1.1.0 is told by a setting that it did not have.
+    samples = max(1, rows) if "run.stall_limit" in run.settings else math.nan
+    return squares / (samples * float(run.universe.cells) ** 2), damage
 
 
 def _last_means(run: Run, generation: int, population: int, notes: list[str]) -> dict[str, float]:
@@ -89,10 +117,8 @@ def _cycle_means(run: Run, means: dict[str, float], notes: list[str]) -> dict[st
     _, phase, visits = np.unique(series.generation[rows] % period, return_inverse=True, return_counts=True)
     if len(visits):
         means = {name: float((np.bincount(phase, series[name][rows]) / visits).mean()) for name in QUANTITIES}
-    if len(visits) == period:
+    if len(visits) == period or run.settled and repeat.period == 1:
         return means
-    if run.settled and repeat.period == 1:
-        return means | {name: 0.0 for name, quantity in QUANTITIES.items() if quantity.is_change}
     try:
         state, cells = run.state(), run.universe.cells
         if state.generation < repeat.generation:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 from ..files.run import Run
@@ -21,8 +20,9 @@ ENDINGS = {"generations": "reached its last generation", "settled": "settled", "
 
 def _universe_facts(run: Run) -> dict[str, Any]:
     """Chance is mentioned only where it plays a part."""
-    left_out = ("seed",) if run.universe.has_chance else ("seed", "update_probability", "noise")
-    return {name: value for name, value in asdict(run.universe).items() if name not in left_out}
+    universe = run.universe
+    return {name: getattr(universe, name) for name in ("rows", "columns", "boundary", "rule", "neighbours")} | (
+        universe.all_chances)
 
 
 def overview(run: Run) -> dict[str, Any]:
@@ -113,7 +113,7 @@ def model_facts(sources: Sequence[Source]) -> list[tuple[str, str]]:
 
     rule = [spelt_values(values[name]) for name in ("universe.rule", "universe.neighbours") if values[name]]
     chance = [text for name, plain in NO_CHANCE.items() for text in named([name], [plain])]
-    start = named([name for name in PARAMETERS if name.startswith("start.")], ("", "none", "centred"))
+    start = named([name for name in PARAMETERS if name.startswith("start.")], ("", "none", "centred", "seed"))
     return [("universe", ", ".join(filter(None, [size, spelt_values(values["universe.boundary"])]))),
             ("rule", ", ".join(rule + chance)), ("start", ", ".join(start))]
 

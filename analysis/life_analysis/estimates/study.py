@@ -1,5 +1,6 @@
 """A study in a notebook: its members as NumPy columns, and the means over the seeds of each combination of settings."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,20 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.simulation import Simulation
 from ..errors import AnalysisError, warn
 from ..files.run import CENSUS, Run, is_study, open_run
 from ..files.state import PathLike
 from ..files.study_file import Records, StudyFile, open_study_file
-from ..geometry import NO_CHANCE
-from ..series import QUANTITIES, Counts
-from ..settings import GENERATIONS, SEED, SIDES, SIZE, full_name, number_of, settings_label
+from ..series import QUANTITIES, Counts, Reals
+from ..settings import CHANCE_SEED, DAMAGE, GENERATIONS, SEED, SIDES, SIZE, full_name, number_of, settings_label
 from ..text import counted
-from .averages import Estimate, Table, grouped_means
+from .averages import Estimate, Table, grouped_means, grouped_moments
 from .census import has_census, run_census, sum_censuses
 from .ensemble import Curves, Ensemble, average, run_curves
-from .members import Indices, Members, Source, gather_members, seeks_settling
-from .models import with_models
-from .outcome import UNKNOWN, UNSETTLED
+from .members import Indices, Members, Source, gather_members
+from .models import simulation_at_start, with_models
+from .outcome import UNKNOWN, UNSETTLED, knows_survival
 
 RESULTS = ("generation", "population", "checksum", *QUANTITIES, "settled_generation", "settled_period")
 AVERAGED = (*QUANTITIES, "settled_generation")
@@ -70,10 +71,20 @@ class Study:
         """The full names of the settings that vary in the whole study."""
         return list(self.members.varying)
 
+    @property
+    def dimensions(self) -> list[str]:
+        """The parameters other than the seed. They set the combinations apart."""
+        return [name for name in self.parameters if name != self.members.seed]
+
+    @property
+    def results(self) -> list[str]:
+        """The columns of `table` that follow the parameters."""
+        return [*RESULTS, *["damage"] * (self.members.parameters[DAMAGE].values != ["none"])]
+
     @cached_property
     def choice(self) -> dict[str, str]:
         """Those of the parameters, other than the seed, that have one value in this part of the study."""
-        indices = {name: self.index(name) for name in self.parameters if name != SEED and len(self)}
+        indices = {name: self.index(name) for name in self.dimensions if len(self)}
         return {name: self.members.parameters[name].values[index[0]] for name, index in indices.items()
                 if (index == index[0]).all()}
 
@@ -93,14 +104,14 @@ class Study:
         return self.members.parameters[parameter].index[self.rows]
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        """A column of `table`, or a setting that does not vary. "density" is the result, and not start.density."""
+        """A column of `table`, or a setting that does not vary. "density" and "damage" are the results."""
         outcomes = self.members.outcomes
         if name == "checksum":
             digits = outcomes[name][self.rows].astype(">u8").tobytes().hex().encode()
             return np.where(outcomes["has_checksum"][self.rows], np.frombuffer(digits, "S16"), b"").astype(str)
         if name in ("settled_generation", "settled_period"):
             return np.where(outcomes["ending"][self.rows] == UNSETTLED, np.nan, outcomes[name][self.rows])
-        if name in RESULTS:
+        if name in (*RESULTS, "damage"):
             column: NDArray[Any] = outcomes[name][self.rows]
             return np.where(column == UNKNOWN, np.nan, column) if (column == UNKNOWN).any() else column
         parameter = self.parameter(name)
@@ -109,7 +120,7 @@ class Study:
     def table(self) -> Table:
         """A row for each member, as `life-analysis table` prints it. A setting is a number if all its values are."""
         self.warn_of_notes()
-        return {name: self[name] for name in (*self.parameters, *RESULTS)}
+        return {name: self[name] for name in (*self.parameters, *self.results)}
 
     def where(self, settings: Mapping[str, object] | None = None, **keys: object) -> "Study":
         """The members with these settings, as in where(size=256) or where({"start.density": [0.3, 0.4]})."""
@@ -141,15 +152,20 @@ class Study:
         """A row for each combination, as `life-analysis table --mean` prints it.
 
         `settled_generation` is the mean over the members that settled, and a warning says if that is not all.
+        `susceptibility` and `moment_ratio` are over those that did not.
         """
         self.warn_of_notes()
         first = self.representatives()
-        table = {name: first[name] for name in self.parameters if name != SEED}
+        table = {name: first[name] for name in self.dimensions}
         table["members"] = np.diff(self._starts, append=len(self))
         for name in AVERAGED:
             table[name], table[f"{name}_error"] = grouped_means(self[name], self._starts)
+        for name, (values, errors) in self._fluctuations().items():
+            table[name], table[f"{name}_error"] = values, errors
+        if "damage" in self.results:
+            table["damage"], table["damage_error"] = grouped_means(self["damage"].astype(float), self._starts)
         is_averaged = np.repeat(~np.isnan(table["settled_generation"]), table["members"])
-        sought = self._is_of_source(seeks_settling)
+        sought = self.members.outcomes["looked"][self.rows]
         if unknown := int((is_averaged & ~sought).sum()):
             warn(f"the mean settled_generation leaves out {counted(unknown, 'member')} that did not look for settling")
         if left_out := int((np.isnan(self["settled_generation"]) & is_averaged & sought).sum()):
@@ -157,11 +173,23 @@ class Study:
                  "is likely to be too low")
         return table
 
+    def _fluctuations(self) -> dict[str, tuple[Reals, Reals]]:
+        """A member's generations are correlated, so the errors come from the scatter of whole members."""
+        outcomes = self.members.outcomes[self.rows]
+        counts = knows_survival(outcomes) & (outcomes["ending"] == UNSETTLED) & ~np.isnan(outcomes["activity"])
+        first, second = (np.where(counts, outcomes[name], np.nan) for name in ("activity", "activity_square"))
+        cells = np.prod([np.array([*map(number_of, self.members.parameters[name].values)], float)[
+            self.index(name)[self._starts]] for name in SIDES], axis=0)
+        variance, error = grouped_moments(first, second, self._starts, lambda one, two: np.maximum(two - one ** 2, 0))
+        return {"susceptibility": (cells * variance, cells * error),
+                "moment_ratio": grouped_moments(first, second, self._starts,
+                                                lambda one, two: np.maximum(two / one ** 2, 1))}
+
     def mean(self, name: str) -> Estimate:
         """The mean of a column over the seeds of one combination, as far as its values are known."""
         self._require_one_combination()
         self.warn_of_notes()
-        (value,), (error,) = grouped_means(self[name].astype(float), self._starts)
+        (value,), (error,) = self._fluctuations().get(name) or grouped_means(self[name].astype(float), self._starts)
         return Estimate(float(value), None if np.isnan(error) else float(error))
 
     def series(self) -> Table:
@@ -170,11 +198,15 @@ class Study:
         The columns are `density`, `activity`, `excess_density` and `excess_activity`, each followed by its standard
         error, as in `density_error`. An excess is over each member's own final value, so that of the activity leaves
         out the oscillators. It is NaN while the density still falls or rises, since there is no final value then.
+
+        Then come `surviving`, the share of the members that have not settled; their `survivor_activity`; and `damage`,
+        if the study has twins.
         """
-        return self.ensemble().series
+        return {name: column for name, column in self.ensemble().series.items()
+                if "damage" in self.results or not name.startswith("damage")}
 
     def member_series(self) -> Table:
-        """`density` and `activity` by [member, point] for one combination, and the `generation` of each point.
+        """`density`, `activity` and any `damage` by [member, point] for one combination, and each point's `generation`.
 
         Unlike `series`, this takes memory for every member and point.
         """
@@ -184,7 +216,7 @@ class Study:
         grid, parts = self._member_curves()
         curves, order = list(parts), np.argsort(self._file_order())
         return {"generation": grid} | {name: np.concatenate([part[name] for part in curves])[order]
-                                       for name in QUANTITIES}
+                                       for name in curves[0]}
 
     def census(self) -> Table:
         """The objects of one combination, commonest first: `apgcode`, `name`, `period`, `count`, and then `share` and
@@ -216,11 +248,35 @@ class Study:
                 for path in ([source.path] if isinstance(source, Run) else source.kept_runs(numbers)))
         return [*map(open_run, islice(kept, most))]
 
+    def simulations(self) -> Iterator[Simulation]:
+        """Each member at its start, in the order of the rows. They pickle, so any executor can map over them."""
+        outcomes = self.members.outcomes[["source", "number"]][self.rows]
+        for members in np.split(outcomes, np.flatnonzero(np.diff(outcomes["source"])) + 1) if len(self) else ():
+            source = self.members.sources[members["source"][0]]
+            for settings, checksum in ([(source.settings, source.pattern_checksum)] if isinstance(source, Run)
+                                       else source.member_settings(members["number"])):
+                yield simulation_at_start(settings, checksum)
+
+    def to_xarray(self) -> Any:
+        """`table` as an xarray.Dataset, with a dimension for each parameter. A missing member is NaN."""
+        import xarray  # The package does not depend on it otherwise.
+
+        used = {name: np.unique(self.index(name), return_inverse=True) for name in self.parameters}
+        shape, arrays = [len(values) for values, _ in used.values()], {}
+        for name in self.results:
+            column = self[name]
+            array = np.empty(shape, column.dtype) if len(self) == math.prod(shape) else (
+                np.full(shape, "", column.dtype) if name == "checksum" else np.full(shape, np.nan))
+            array[tuple(places for _, places in used.values())] = column if used else column[0]
+            arrays[name] = self.parameters, array
+        return xarray.Dataset(arrays, {name: self.members.parameters[name].array[values]
+                                       for name, (values, _) in used.items()}, self.settings)
+
     def ensemble(self) -> Ensemble:
         """What the fits and the figures of one combination are made from."""
         self._require_one_combination()
         if not self.runs:
-            return average(self.choice, self._outcomes_in_file_order(), *self._member_curves(), self._not_sought())
+            return average(self.choice, self._outcomes_in_file_order(), *self._member_curves())
         if len(self.runs) < len(self):
             raise NoSeries(f"{self.runs[0].path} is an ordinary run, and its series can't be averaged with a study's; "
                            "give one or the other")
@@ -230,11 +286,7 @@ class Study:
         if len(recorded) < len(self):
             warn(f"plots and fits leave out {counted(len(self) - len(recorded), 'run')} with no statistics")
         outcomes = recorded._outcomes_in_file_order()
-        return average(self.choice, outcomes, *run_curves(recorded.runs, outcomes), recorded._not_sought(),
-                       recorded.runs, self._notes())
-
-    def _not_sought(self) -> int:
-        return int((~self._is_of_source(seeks_settling)).sum())
+        return average(self.choice, outcomes, *run_curves(recorded.runs, outcomes), recorded.runs, self._notes())
 
     def warn_of_notes(self) -> None:
         """Warns of ordinary runs whose last values rest on less than a member's would."""
@@ -254,11 +306,11 @@ class Study:
     @cached_property
     def _starts(self) -> Indices:
         """Where each combination starts."""
-        return np.flatnonzero(self._differs_from_previous(name for name in self.parameters if name != SEED))
+        return np.flatnonzero(self._differs_from_previous(self.dimensions))
 
     def _require_one_combination(self) -> None:
         if len(self._starts) != 1:
-            differing = ", ".join(name for name in self.parameters if name not in (SEED, *self.choice))
+            differing = ", ".join(name for name in self.dimensions if name not in self.choice)
             raise AnalysisError(f"these members differ in {differing}; choose with where(), or go through "
                                 "combinations()" if len(self) else "no member is finished")
 
@@ -318,8 +370,8 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
     # Of members with the same settings and seed, the one that says most comes first, and is the one that counts: one
     # that settled, got further, looked for settling, is a study's, or has more rows. The last key sorts first.
     outcomes = members.outcomes
-    ranks = np.array([2 * (not seeks_settling(source)) + isinstance(source, Run) for source in sources])
-    keys = [-outcomes["points"], ranks[outcomes["source"]], -outcomes["generation"], outcomes["ending"] == UNSETTLED,
+    is_run = np.array([isinstance(source, Run) for source in sources])[outcomes["source"]]
+    keys = [-outcomes["points"], is_run, ~outcomes["looked"], -outcomes["generation"], outcomes["ending"] == UNSETTLED,
             *(members.parameters[name].index for name in reversed(members.varying))]
     study = Study(members, np.lexsort(keys))
     is_new = study._differs_from_previous(study.parameters)
@@ -337,9 +389,14 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
 
 
 def _warn_if_seeds_change_nothing(study: Study) -> None:
-    is_copy = ~study._differs_from_previous(name for name in study.parameters if name != SEED)
-    for name, plain in {"start.density": ["0", "1"], **{name: [value] for name, value in NO_CHANCE.items()}}.items():
-        is_copy &= np.isin(study.members.parameters[name].values, plain)[study.index(name)]
+    def has(name: str, values: list[str]) -> NDArray[np.bool_]:
+        found: NDArray[np.bool_] = np.isin(study.members.parameters[name].values, values)[study.index(name)]
+        return found
+
+    is_soup_seed = study.members.seed == SEED
+    decides_soup = ~has("start.density", ["0", "1"]) & is_soup_seed
+    decides_draws = study.members.has_chance[study.rows] & (has(CHANCE_SEED, ["seed"]) | (not is_soup_seed))
+    is_copy = ~(study._differs_from_previous(study.dimensions) | decides_soup | decides_draws)
     if is_copy.any():
         warn(f"the seed changes nothing without a soup or chance, so {counted(int(is_copy.sum()), 'member')} only "
              "repeat others, and an error of 0 says nothing")

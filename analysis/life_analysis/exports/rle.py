@@ -59,8 +59,8 @@ def _header(state: State, area: Region) -> str:
     elif golly_inverts(universe):
         warn("the file holds the true cells; Golly inverts some generations of a B0 rule, and may differ")
     if universe.has_chance:
-        lines.append(f"#C update_probability = {universe.update_probability}, noise = {universe.noise}")
-        warn("RLE has no update_probability or noise, so whoever loads the file runs the rule without them")
+        lines.append("#C " + ", ".join(f"{key} = {chance}" for key, chance in universe.all_chances.items()))
+        warn(f"RLE has no {' or '.join(universe.all_chances)}, so whoever loads the file runs the rule without them")
     lines.append(f"x = {area.columns}, y = {area.rows}, rule = {rule or UNKNOWN_TO_GOLLY}{golly_grid(universe)}")
     return "\n".join(lines) + "\n"
 

@@ -1,7 +1,9 @@
 """The plots: means over seeds against time or a setting, correlations, and scaling."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -17,14 +19,17 @@ from ..estimates.fit import Fit
 from ..estimates.outcome import UNSETTLED
 from ..estimates.scaling import ScalingSeries
 from ..estimates.study import Study
-from ..series import QUANTITIES, Reals
-from ..settings import SEED, shortened
+from ..series import MEAN_PANELS, QUANTITIES, SERIES_PANELS, Reals
+from ..settings import shortened
 from ..text import counted
+from .collapse import GENERATION, Collapse
 from .style import Key, Style, axis_name, label_logarithms, legend_beside, literal, panels, plain_style
 
 MOST_CURVES = 256
 MOST_STEPS = 400
 MOST_MARKERS = 100
+# Up to so many names stand slanted under a plot. More stand upright, in strips of the second number each.
+MOST_SLANTED_NAMES, NAMES_IN_STRIP, MOST_STRIPS = 25, 60, 8
 EXCESS_PANELS = {f"excess-{name}": name for name in QUANTITIES} | {"tail": "density"}
 SETTLING_PANELS = {"settling": "probability density of settling", "survival": "share not yet settled"}
 # An excess below this is what rounding leaves of 0.
@@ -40,6 +45,8 @@ def check_curves(count: int) -> None:
 def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
                   shown: Sequence[str] = tuple(QUANTITIES)) -> Figure:
     """A panel against time for each of `shown`, with the standard error over seeds as a band."""
+    if wrong := [name for name in shown if name not in (*SERIES_PANELS, *EXCESS_PANELS, *SETTLING_PANELS)]:
+        raise AnalysisError(f"{wrong[0]} has one value for each combination; plot it with --against")
     figure, all_axes = panels(len(shown))
     if set(EXCESS_PANELS) & set(shown):
         for ensemble in ensembles:
@@ -50,8 +57,7 @@ def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
     if set(SETTLING_PANELS) & set(shown) and (unknown := sum(ensemble.not_sought for ensemble in ensembles)):
         warn(f"it is unknown whether {counted(unknown, ensembles[0].noun)} settled, since run.stop_when_settled was "
              "off; the settling panels leave them out")
-    key = Key([ensemble.settings for ensemble in ensembles],
-              [counted(len(ensemble.outcomes), ensemble.noun) for ensemble in ensembles])
+    key = _key_of(ensembles)
     for name, axes in zip(shown, all_axes):
         axes.set_xlabel("generation")
         draw = _draw_settling if name in SETTLING_PANELS else _draw_excess if name in EXCESS_PANELS else _draw_means
@@ -63,6 +69,36 @@ def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
     return figure
 
 
+def _key_of(ensembles: Sequence[Ensemble]) -> Key:
+    return Key([ensemble.settings for ensemble in ensembles],
+               [counted(len(ensemble.outcomes), ensemble.noun) for ensemble in ensembles])
+
+
+def collapsed_figure(parts: Sequence[Study], shown: Sequence[str], collapse: Collapse) -> Figure:
+    """Series against time on logarithmic axes, which are rescaled for each combination."""
+    if not set(shown) <= set(SERIES_PANELS):
+        raise AnalysisError(f"against time, only these can be rescaled: {', '.join(SERIES_PANELS)}")
+    ensembles = [part.ensemble() for part in parts]
+    key, (figure, all_axes) = _key_of(ensembles), panels(len(shown))
+    for name, axes in zip(shown, all_axes):
+        drawn = [np.empty(0)]
+        for part, ensemble, style in zip(parts, ensembles, key.styles):
+            values = collapse.values_of(part.representatives()) | {GENERATION: ensemble.generation}
+            x, factor = ensemble.generation * collapse.factor(collapse.x, values), collapse.factor(collapse.y, values)
+            mean, error = (ensemble.series[name.replace("-", "_") + end] * factor for end in ("", "_error"))
+            if (is_positive := (x > 0) & (mean > ROUNDING * factor)).any():
+                _draw_band(axes, x[is_positive], mean[is_positive], error[is_positive], style, ensemble.label)
+                drawn.append(mean[is_positive])
+        axes.set(xlabel=collapse.label(GENERATION, collapse.x), ylabel=collapse.label(SERIES_PANELS[name], collapse.y))
+        if axes.has_data():
+            axes.set_xscale("log")
+            _scale_logarithmically(axes, np.concatenate(drawn))
+        else:
+            _say_why_empty(axes, "no value above 0")
+    key.draw(figure, all_axes, "mean ± standard error")
+    return figure
+
+
 def _draw_band(axes: Axes, x: Reals, mean: Reals, error: Reals, style: Style, label: str) -> None:
     axes.plot(x, mean, label=literal(label), linewidth=1.2, marker="." if len(mean) < 20 else "", **style)
     if np.isfinite(error).any():
@@ -70,12 +106,15 @@ def _draw_band(axes: Axes, x: Reals, mean: Reals, error: Reals, style: Style, la
 
 
 def _draw_means(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
-    axes.set_ylabel(name)
+    axes.set_ylabel(SERIES_PANELS[name])
+    name = name.replace("-", "_")
     for ensemble, style in zip(ensembles, styles):
         _draw_band(axes, ensemble.generation, ensemble.series[name], ensemble.series[f"{name}_error"], style,
                    ensemble.label)
     means = np.concatenate([ensemble.series[name] for ensemble in ensembles])
-    means = means[np.isfinite(means)]
+    if not len(means := means[np.isfinite(means)]):
+        _say_why_empty(axes, "not recorded")
+        return
     # A curve that dies out doesn't keep the others off a logarithmic axis, as long as most values are above 0.
     positive = means[means > ROUNDING]
     if len(positive) > len(means) / 2 and 5 * positive.min() < positive.max():
@@ -171,35 +210,55 @@ def _draw_settling(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style
         axes.ticklabel_format(axis="y", scilimits=(-2, 3), useMathText=True)
 
 
-def against_figure(study: Study, setting: str, shown: Sequence[str] = ()) -> Figure:
+def against_figure(study: Study, setting: str, shown: Sequence[str] = (), collapse: Collapse = Collapse()) -> Figure:
     """The means over seeds against one setting, with a curve for each combination of the others."""
     parameter = study.parameter(setting)
     if not len(study):
         raise AnalysisError("no member is finished")
-    if parameter == SEED or parameter not in study.parameters:
-        varying = ", ".join(name for name in study.parameters if name != SEED) or "none does"
-        raise AnalysisError(f"--against needs a setting that varies, other than the seed: {varying}")
+    if parameter not in study.dimensions:
+        raise AnalysisError("--against needs a setting that varies, other than the seed: "
+                            + (", ".join(study.dimensions) or "none does"))
+    if not set(shown) <= set(MEAN_PANELS):
+        raise AnalysisError(f"against a setting, --show takes only {', '.join(MEAN_PANELS)}")
+    if GENERATION in dict([*collapse.x, *collapse.y]):
+        raise AnalysisError("against a setting, the generation cannot scale an axis; use run.generations")
     means, first = study.means(), study.representatives()
-    columns = {name: name for name in QUANTITIES} | {"settling": "settled_generation"}
-    if not set(shown) <= set(columns):
-        raise AnalysisError(f"against a setting, --show takes only {', '.join(columns)}")
-    shown = shown or [name for name, column in columns.items() if np.isfinite(means[column]).any()] or ["density"]
-    others = [name for name in study.parameters if name not in (parameter, SEED, *study.choice)]
+    columns = {name: means.get(column, np.full(len(first), np.nan)) for name, (column, _) in MEAN_PANELS.items()}
+    shown = shown or [name for name in (*QUANTITIES, "settling", "damage") if np.isfinite(columns[name]).any()] or [
+        "density"]
+    others = [name for name in study.dimensions if name not in (parameter, *study.choice)]
     _, starts, curve = np.unique(np.column_stack([np.zeros(len(first), int), *map(first.index, others)]), axis=0,
                                  return_index=True, return_inverse=True)
     check_curves(len(starts))
     choices = [{name: replace(first, rows=first.rows[[start]]).choice[name] for name in others} for start in starts]
     all_rows = [np.flatnonzero(curve.ravel() == number) for number in range(len(starts))]
     key = Key(choices, [_seeds(means["members"][rows]) for rows in all_rows], has_markers=True)
-    figure, all_axes = panels(len(shown), most_stacked=3)
-    for name, axes in zip(shown, all_axes):
-        x, is_number = _place_setting(axes, first, parameter)
+    found = first.members.parameters[parameter]
+    used, place = np.unique(first.index(parameter), return_inverse=True)
+    is_number = found.array.dtype != object and np.isfinite(found.array[used]).all()
+    if collapse and not is_number:
+        raise AnalysisError(f"{parameter} is not a number, so its axis cannot be rescaled")
+    x_factor, y_factor = (collapse.factor(powers, collapse.values_of(first)) for powers in (collapse.x, collapse.y))
+    if is_number:
+        figure, all_axes = panels(len(shown), most_stacked=3)
+        x = collapse.distance(parameter, found.array[used][place].astype(float)) * x_factor
+        for axes in all_axes:
+            axes.set_xlabel(collapse.label(parameter, collapse.x))
+            _scale_setting(axes, np.unique(x), [] if collapse else [found.values[index] for index in used])
+    else:
+        figure, all_axes = _named_panels(len(shown), parameter, [found.values[index] for index in used])
+        x = place.astype(float)
+    for name, axes in zip(cycle(shown), all_axes):
+        column, label = MEAN_PANELS[name]
+        mean, error = columns[name] * y_factor, means.get(f"{column}_error", columns[name]) * y_factor
         for rows, style in zip(all_rows, key.styles):
-            mean, error = means[columns[name]][rows], means[f"{columns[name]}_error"][rows]
-            axes.errorbar(x[rows], mean, error if np.isfinite(error).any() else None, linewidth=1,
-                          markersize=4 if len(rows) <= MOST_MARKERS else 1, capsize=2 * (len(rows) <= MOST_MARKERS),
+            is_few = len(rows) <= (MOST_MARKERS if is_number else NAMES_IN_STRIP * MOST_STRIPS)
+            axes.errorbar(x[rows], mean[rows], error[rows] if np.isfinite(error[rows]).any() else None, linewidth=1,
+                          markersize=4 if is_few else 1, capsize=2 * is_few,
                           **(style if is_number else style | {"linestyle": ""}))
-        axes.set_ylabel("settling time" if name == "settling" else last_label(study, name))
+        axes.set_ylabel(collapse.label(label or last_label(study, name), collapse.y))
+        if not np.isfinite(mean).any():
+            axes.text(0.5, 0.5, "unknown", horizontalalignment="center", transform=axes.transAxes)
     key.draw(figure, all_axes, "mean ± standard error" if (means["members"] > 1).any() else "")
     return figure
 
@@ -213,24 +272,37 @@ def _seeds(members: NDArray[Any]) -> str:
     return counted(int(members.min()), "seed") + (" or more" if members.max() > members.min() else "")
 
 
-def _place_setting(axes: Axes, first: Study, parameter: str) -> tuple[Reals, bool]:
-    """Sets up the x axis. Returns each combination's place on it, and whether the setting is a number."""
-    found = first.members.parameters[parameter]
-    used, place = np.unique(first.index(parameter), return_inverse=True)
-    axes.set_xlabel(axis_name(parameter))
-    if found.array.dtype == object or not np.isfinite(found.array[used]).all():
-        ticks = np.arange(0, len(used), len(used) // 25 + 1)
-        axes.set_xticks(ticks, [literal(shortened(found.values[index]) or "none") for index in used[ticks]],
-                        rotation=30, horizontalalignment="right")
-        axes.set_xlim(-0.5, len(used) - 0.5)
-        return place.astype(float), False
-    values = found.array[used].astype(float)
+def _scale_setting(axes: Axes, values: Reals, names: Sequence[str]) -> None:
     if _is_geometric(values):
         axes.set_xscale("log")
-        if len(used) <= 10:
-            axes.set_xticks(values, [found.values[index] for index in used])
+        if 0 < len(names) <= 10:
+            axes.set_xticks(values, names)
             axes.xaxis.set_minor_locator(NullLocator())
-    return values[place], True
+
+
+def _named_panels(count: int, parameter: str, values: Sequence[str]) -> tuple[Figure, list[Axes]]:
+    """So many panels over a setting that is no number. Many values are cut into strips, one below the other, each with
+    all the panels, so that every value keeps its name."""
+    names = [literal(shortened(value)) or "none" for value in values]
+    if len(names) <= MOST_SLANTED_NAMES:
+        figure, all_axes = panels(count, most_stacked=3)
+        for axes in all_axes:
+            axes.set_xticks(range(len(names)), names, rotation=30, horizontalalignment="right")
+            axes.set(xlabel=axis_name(parameter), xlim=(-0.5, len(names) - 0.5))
+        return figure, all_axes
+    strips = min(MOST_STRIPS, math.ceil(len(names) / NAMES_IN_STRIP))
+    width = math.ceil(len(names) / strips)
+    figure = Figure(figsize=(10, strips * (1.4 * count + 0.4 + 0.07 * max(map(len, names)))), layout="constrained")
+    all_axes = list(figure.subplots(strips * count, squeeze=False)[:, 0])
+    for number, axes in enumerate(all_axes):
+        start = number // count * width
+        ticks = range(start, min(start + width, len(names)), math.ceil(width / NAMES_IN_STRIP))
+        axes.set_xticks(ticks, [names[tick] if number % count == count - 1 else "" for tick in ticks], rotation=90,
+                        fontsize="small")
+        axes.set_xlim(start - 0.5, start + width - 0.5)
+        axes.grid(True, alpha=0.3)
+    all_axes[-1].set_xlabel(axis_name(parameter))
+    return figure, all_axes
 
 
 def _is_geometric(values: Reals) -> bool:

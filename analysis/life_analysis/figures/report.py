@@ -25,7 +25,7 @@ from ..files.run import Run
 from ..files.state import state_paths
 from ..files.study_file import StudyFile
 from ..series import QUANTITIES
-from ..settings import SEED, differing_keys
+from ..settings import differing_keys
 from ..text import counted, printable, with_error
 from .maps import MAP_TILES, run_map_figure, state_map_figure
 from .plots import EXCESS_PANELS, MOST_CURVES, against_figure, last_label, series_figure
@@ -88,6 +88,8 @@ def _series_figure(ensembles: list[Ensemble], fits: list[Fit]) -> Figure:
         shown += EXCESS_PANELS
     if any((ensemble.outcomes["ending"] != NOT_SETTLED).sum() > 1 for ensemble in ensembles):
         shown += ["survival", "settling"]
+    if any(np.isfinite(ensemble.series["damage"]).any() for ensemble in ensembles):
+        shown.append("damage")
     return series_figure(ensembles, fits, shown)
 
 
@@ -97,7 +99,7 @@ def _means(study: Study) -> dict[str, object] | None:
     if len(first) < 2:
         return None
     means = study.means()
-    names = [name for name in study.parameters if name not in (SEED, *study.choice)]
+    names = [name for name in study.dimensions if name not in study.choice]
     shown = range(min(len(first), MOST_ROWS_OF_MEANS))
     settings = [[study.members.parameters[name].values[index] for index in first.index(name)[shown]] for name in names]
     results = [["" if math.isnan(value) else with_error(value, None if math.isnan(error) else error)

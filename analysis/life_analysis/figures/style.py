@@ -22,13 +22,14 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..files.output import replacing, suffix_of
 from ..series import Reals
-from ..settings import SIDES, SIZE, number_of, settings_label
+from ..settings import SIDES, SIZE, number_of, settings_label, shortened, sorted_values
 from ..text import printable
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 LINE_STYLES = ("-", "--", "-.", ":", (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
 MARKERS = "os^Dv<>PX*"
 MOST_NAMED_CURVES = 8
+MOST_LISTED_NAMES = 30
 LEGEND_ROWS = 30
 # The palest end of the scale would be lost on white paper.
 PALEST = 0.85
@@ -102,6 +103,7 @@ class Key:
 
     The numeric setting with the most values gets the colour scale, and the others get line styles and markers. A few
     curves are named one by one, each with its remark. More get a colour bar, and a legend of the line styles.
+    A setting that is no number counts as one if it has too many values for a legend.
     """
 
     def __init__(self, choices: Sequence[dict[str, str]], remarks: Sequence[str], has_markers: bool = False) -> None:
@@ -110,8 +112,12 @@ class Key:
         labels = [", ".join([*settings_label(choice), remark]) for choice, remark in zip(choices, remarks)]
         numbers = {name: np.array([number_of(choice[name]) for choice in choices], float) for name in choices[0]}
         counts = {name: len(np.unique(values)) for name, values in numbers.items() if np.isfinite(values).all()}
+        names = {name: sorted_values(list({choice[name] for choice in choices})) for name in numbers}
+        for name, texts in names.items():
+            if name not in counts and len(texts) > MOST_LISTED_NAMES:
+                numbers[name], counts[name] = np.array([texts.index(choice[name]) for choice in choices]), len(texts)
         scaled = max((name for name in counts if counts[name] > 1), key=counts.__getitem__, default=None)
-        self._bar: tuple[str, Reals, Reals] | None = None
+        self._bar: tuple[str, list[str], Reals] | None = None
         if not scaled:
             self.styles = [plain_style(index) | ({"marker": MARKERS[index % len(MARKERS)]} if has_markers else {})
                            for index in range(len(choices))]
@@ -128,7 +134,7 @@ class Key:
         self.styles = [lines[rest] | {"color": tuple(colours[index])} for rest, index in zip(rests, place)]
         self._entries = list(zip(labels, self.styles))
         if len(choices) > MOST_NAMED_CURVES:
-            self._bar = axis_name(scaled), values, colours
+            self._bar = axis_name(scaled), [literal(shortened(text)) for text in names[scaled]], colours
             self._entries = [(rest, line | {"color": "0.3"}) for rest, line in lines.items() if rest]
 
     def draw(self, figure: Figure, all_axes: Sequence[Axes], title: str) -> None:
@@ -139,7 +145,7 @@ class Key:
             bar = figure.colorbar(ScalarMappable(Normalize(-0.5, len(values) - 0.5), ListedColormap(colours)),
                                   cax=axes.inset_axes([1.04, 0, 0.04, 1]), label=name)
             ticks = np.arange(0, len(values), math.ceil(len(values) / MOST_TICKS))
-            bar.set_ticks(ticks, labels=[f"{value:.10g}" for value in values[ticks]])
+            bar.set_ticks(ticks, labels=[values[tick] for tick in ticks])
         entries = [(literal(label), Line2D([], [], markersize=4, linewidth=1.2, **style))
                    for label, style in self._entries]
         if any(line.get_gid() == "fit" for panel in all_axes for line in panel.lines):

@@ -47,6 +47,7 @@ def finish_checksum(total: int, generation: int, universe: Universe) -> str:
         update, noise = (min(int(chance * MODULUS), MODULUS - 1)
                          for chance in (universe.update_probability, universe.noise))
         text += f" {update} {noise} {universe.seed}"
+        text += "".join(f" {key}={int(chance * MODULUS)}" for key, chance in universe.chances)
     return f"{_fold(total, text.encode(errors='surrogateescape')):016x}"
 
 

@@ -11,12 +11,12 @@ import h5py
 import numpy as np
 
 from ..errors import AnalysisError, DamagedFile
-from ..geometry import Universe
+from ..geometry import COUNT_KEYS, Universe
 
 STATE_FORMAT = "life-mpi state"
 STATISTICS_FORMAT = "life-mpi statistics"
 STUDY_FORMAT = "life-mpi study"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CHANCE_ATTRIBUTES = ("update_probability", "noise", "seed")
 
 # h5py has one lock for all calls. A child that is forked while another thread holds it would wait for it for ever, so
@@ -125,12 +125,14 @@ def read_header(file: h5py.File, wanted_format: str) -> Header:
     version = check_format(file, wanted_format)
     boundary, rule, neighbours = (text_attribute(file, name) for name in ("boundary", "rule", "neighbours"))
     universe = Universe(integer_attribute(file, "rows", 1), integer_attribute(file, "columns", 1),
-                        boundary, rule, neighbours)
+                        boundary, rule, neighbours, has_twin="has_twin" in file.attrs)
     if CHANCE_ATTRIBUTES[0] in file.attrs:
         probability, noise, seed = (text_attribute(file, name) for name in CHANCE_ATTRIBUTES)
-        if not (0 <= float(probability) <= 1 and 0 <= float(noise) <= 1):
-            raise damaged(file, "its update_probability or noise is no probability")
-        universe = replace(universe, update_probability=float(probability), noise=float(noise), seed=int(seed))
+        chances = tuple((key, float(text_attribute(file, key))) for key in COUNT_KEYS if key in file.attrs)
+        universe = replace(universe, update_probability=float(probability), noise=float(noise), seed=int(seed),
+                           chances=chances)
+        if not all(0 <= chance <= 1 for chance in (float(probability), float(noise), *dict(chances).values())):
+            raise damaged(file, "one of its chances is no probability")
     if version > universe.format_version:
         raise AnalysisError(f"{file.filename}: format version {version}, with something newer than this program "
                             "knows; update life-analysis")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import h5py
@@ -21,6 +22,7 @@ Cells = NDArray[np.uint8]
 
 # A multiple of 32, so that blocks start on the checksum's words.
 BLOCK_CELLS = 1 << 23
+TWIN = "twin/cells"
 STATE_NAME = re.compile(r"(checkpoint|snapshot)-([0-9]{12,})\.h5")
 
 
@@ -97,8 +99,19 @@ class State:
 
     def verify(self) -> None:
         """Raises DamagedFile unless the checksum, the population and the padding bits are right."""
-        for _ in self.blocks():
+        for _ in chain(self.blocks(), self.twin_blocks()):
             pass
+
+    def twin_blocks(self) -> Iterator[Block]:
+        """All cells of the twin, if start.damage has made one. Damage raises DamagedFile after the last block."""
+        if self.universe.has_twin:
+            total = 0
+            for block in self._read_blocks(self.universe.region(), 1, TWIN):
+                total += block.sum()
+                yield block
+            with hdf5.reading(self.path) as file:
+                if finish_checksum(total, self.generation, self.universe) != hdf5.text_attribute(file, "twin_checksum"):
+                    raise hdf5.damaged(file, "the twin does not match its checksum")
 
     def verify_search(self) -> None:
         """Raises DamagedFile unless /search, which a run that looks for a repeat adds, matches its checksum."""

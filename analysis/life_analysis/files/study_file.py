@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ..errors import DamagedFile
 from ..series import QUANTITIES, Counts, Reals
-from ..settings import parse_settings
+from ..settings import PATTERN, parse_settings
 from ..text import counted, progress
 from . import hdf5
 from .checksum import extra_sums
@@ -115,7 +115,7 @@ class StudyFile:
         return np.append(grid, int(last)) if has_last else grid
 
     def curves(self, numbers: Counts, generations: Counts) -> Iterator[dict[str, Reals]]:
-        """Each quantity by [member, generation], for a batch of the ascending `numbers` at a time."""
+        """Each quantity, and any damage, by [member, generation], for a batch of the ascending `numbers` at a time."""
         points = np.searchsorted(self.generation, generations).clip(max=len(self.generation) - 1)
         with hdf5.reading(self.path / STUDY) as file:
             for part in _batches(numbers):
@@ -127,7 +127,29 @@ class StudyFile:
                     curves[name] = counts / (fields["rows"] * fields["columns"])[:, None]
                     if quantity.is_change:
                         curves[name][:, 0] = np.nan
+                if "extra/damage" in file:
+                    counts = _read_extra(file, "damage", part)[:, points]
+                    if self.generation[points[-1]] != generations[-1]:
+                        counts[:, -1:] = _read_extra(file, "last_damage", part)
+                    curves["damage"] = np.where(counts < 0, np.nan, counts)
                 yield curves
+
+    def extras(self, numbers: Counts) -> tuple[Reals, Counts]:
+        """For one batch: the sums of the squared changes, or NaN in release 1.1.0; and the last damage, or -1."""
+        with hdf5.reading(self.path / STUDY) as file:
+            squares, damage = (_read_extra(file, name, numbers) for name in ("changes_squares", "last_damage"))
+        return np.where(squares[:, 0] < 0, np.nan, squares[:, 0] * 2.0 ** 62 + squares[:, -1]), damage[:, 0]
+
+    def member_settings(self, numbers: Counts) -> Iterator[tuple[dict[str, str], str]]:
+        """Each member's settings as they were typed, and the checksum of its pattern."""
+        for part in np.split(numbers, range(MEMBERS_AT_ONCE, len(numbers), MEMBERS_AT_ONCE)):
+            with hdf5.reading(self.path / STUDY) as file:
+                ascending, order = np.unique(part, return_inverse=True)
+                choices = _read_rows(file, "choices", ascending, None)[order]
+            for row in choices.tolist():
+                chosen = dict(zip(self.lists, row))
+                yield (self.settings | {name: self.lists[name][place] for name, place in chosen.items()},
+                       self.pattern_checksums[chosen.get(PATTERN, 0)])
 
     def censuses(self, numbers: Counts) -> Iterator[list[bytes]]:
         """Each member's lines of "apgcode,name,period,count", for a batch of the ascending `numbers` at a time."""
