@@ -27,7 +27,7 @@ LIBS := $(HDF5_LIBS) $(JSON_LIBS) $(SMALL_LIBS)
 
 sources_in = $(wildcard $(foreach folder,$(1),src/$(folder)/*.c src/$(folder)/*/*.c src/$(folder)/*/*/*.c))
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,$(1)))
-ENGINE_FOLDERS := base model rule pattern config backend engine census settle api
+ENGINE_FOLDERS := base model rule pattern config backend engine census settle soups api
 ENGINE_OBJECTS := $(call objects_in,$(ENGINE_FOLDERS))
 MPI_API_OBJECTS := $(BUILD)/src/comm/mpi_team.o $(call objects_in,store mpi_api)
 PROGRAM_OBJECTS := $(filter-out $(ENGINE_OBJECTS) $(call objects_in,cli),$(call objects_in,*))

@@ -108,7 +108,7 @@ static void spell(const Window *window, CellList cells, Region place, int orient
 unsigned apgcode_foreign_orientations(const Stencil *stencil)
 {
     unsigned foreign = 0;
-    for (int orientation = 0; orientation < ORIENTATIONS; orientation++)
+    for (int orientation = 0; stencil->kind == STENCIL_MAP && orientation < ORIENTATIONS; orientation++)
         for (int cells = 0; cells < NEIGHBOURHOODS; cells++) {
             int turned = 0;
             for (int place = 0; place < 9; place++) {

@@ -28,6 +28,11 @@ INLINE Vec vec_one_after(Vec first, Vec second)
                                    (__m256i)first, 8);
 }
 
+#define PICK_HALVES(vector, ...) \
+    ((Vec)_mm256_permutevar8x32_epi32((__m256i)(vector), _mm256_setr_epi32(__VA_ARGS__)))
+#define vec_half_before(vector) PICK_HALVES(vector, 7, 0, 1, 2, 3, 4, 5, 6)
+#define vec_half_after(vector) PICK_HALVES(vector, 1, 2, 3, 4, 5, 6, 7, 0)
+
 INLINE unsigned vec_nonzero_words(Vec vector)
 {
     return (unsigned)_mm256_movemask_pd((__m256d)(vector == 0)) ^ 15;

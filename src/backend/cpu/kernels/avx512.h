@@ -35,6 +35,12 @@ INLINE Vec vec_one_after(Vec first, Vec second)
     return (Vec)_mm512_alignr_epi64((__m512i)second, (__m512i)first, 1);
 }
 
+#define vec_half_before(vector) ((Vec)_mm512_alignr_epi32((__m512i)(vector), (__m512i)(vector), 15))
+#define vec_half_after(vector) ((Vec)_mm512_alignr_epi32((__m512i)(vector), (__m512i)(vector), 1))
+#define vec_store_halves(place, vector, where)                                                  \
+    _mm512_mask_storeu_epi32(place, _mm512_test_epi32_mask((__m512i)(where), (__m512i)(where)), \
+                             (__m512i)(vector))
+
 INLINE unsigned vec_nonzero_words(Vec vector)
 {
     return _mm512_test_epi64_mask((__m512i)vector, (__m512i)vector);

@@ -15,11 +15,13 @@
  * and, if it has them: vec_ternary(a, b, c, truth_table), vec_bit_select(condition, if_set, if_clear),
  * vec_rotate_left(v, bits), vec_rotate_right, and with VEC_HAS_FUNNEL vec_funnel_left and vec_funnel_right,
  * of which the last three move by one bit. With vec_pick_words(a, b, indices), which picks from a and b
- * joined, comes vec_funnel_right_by(a, b, counts).
+ * joined, comes vec_funnel_right_by(a, b, counts). vec_half_before(v) and vec_half_after(v) turn a vector by
+ * half a word, and vec_store_halves(place, v, where) stores the half words in which `where` is not 0.
  */
 #pragma once
 
 #include "backend/cpu/dense/kernel/step.h"
+#include "backend/cpu/field/step.h"
 #include "backend/cpu/planar/kernel/band.h"
 #include "backend/cpu/simd/peak.h"
 #include "backend/cpu/tiled/kernel/step.h"
@@ -31,6 +33,7 @@ const Kernel KERNEL = {
     .dense = &dense_kernel,
     .tiles = &tile_kernel,
     .planar = &planar_kernel,
+    .field = &field_kernel,
     .run_gates = run_gates,
     .life_gates = LIFE_GATES,
 };

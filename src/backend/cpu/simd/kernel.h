@@ -28,6 +28,7 @@ typedef struct {
     const struct DenseKernel *dense;
     const struct TileKernel *tiles;
     const struct PlanarKernel *planar;
+    const struct FieldKernel *field;
 
     /* Runs independent gates, `turns` times over. Returns how many bits went through a gate. */
     double (*run_gates)(int64_t turns);

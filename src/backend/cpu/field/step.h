@@ -1,0 +1,222 @@
+/* Steps the field's tiles. What comes into a window from beyond its edges is rubbish, which gets one cell
+ * further in each generation, and so has just filled the rim after a pass. */
+#pragma once
+
+#include "backend/cpu/simd/circuits.h"
+#include "backend/cpu/simd/interpreter.h"
+#include "table.h"
+
+enum { WINDOW_VECTORS = WINDOW_WORDS / VEC_WORDS, PLANE_ROWS = STRIP_ROWS / WINDOW_VECTORS };
+
+typedef uint32_t Rows __attribute__((vector_size(sizeof(Vec))));
+
+#ifndef vec_half_before
+#define vec_half_before(vector) ((vector) << 32 | vec_one_before(vector, vector) >> 32)
+#define vec_half_after(vector) ((vector) >> 32 | vec_one_after(vector, vector) << 32)
+#endif
+
+INLINE Vec rows_load(const uint32_t *rows)
+{
+    Vec vector;
+    memcpy(&vector, rows, sizeof vector);
+    return vector;
+}
+
+INLINE void rows_store(uint32_t *rows, Vec vector)
+{
+    memcpy(rows, &vector, sizeof vector);
+}
+
+INLINE void rows_store_own(uint32_t *rows, Vec cells, Vec own)
+{
+#ifdef vec_store_halves
+    vec_store_halves(rows, cells & own, own);
+#else
+    rows_store(rows, vec_select(own, cells, rows_load(rows)));
+#endif
+}
+
+/* The tile's own cells, in the window's vector of this index. */
+INLINE Vec own_cells(int index)
+{
+    Vec even = (vec_indices() * 2 * WINDOW_VECTORS) + (uint64_t)(index % WINDOW_VECTORS);
+    Rows rows = (Rows)(even | (even + WINDOW_VECTORS) << 32);
+    return (Vec)((Rows)(rows - FIELD_PASS < FIELD_TILE) & TILE_BITS);
+}
+
+INLINE CellTrio trio_in_rows(Vec cells)
+{
+    return trio_of(cells + cells, cells, cells >> 1);
+}
+
+#define TRIO_MOVED(move, trio)      \
+    ((CellTrio){move((trio).left),  \
+                move((trio).self),  \
+                move((trio).right), \
+                {move((trio).sum.low), move((trio).sum.high)}})
+
+INLINE void step_window(const RuleProgram *program, Vec window[WINDOW_VECTORS])
+{
+    CellTrio trios[WINDOW_VECTORS + 2];
+#pragma GCC unroll 8
+    for (int i = 0; i < WINDOW_VECTORS; i++)
+        trios[i + 1] = trio_in_rows(window[i]);
+    trios[0] = TRIO_MOVED(vec_half_before, trios[WINDOW_VECTORS]);
+    trios[WINDOW_VECTORS + 1] = TRIO_MOVED(vec_half_after, trios[1]);
+    if (!program) {
+#pragma GCC unroll 4
+        for (int i = 0; i < WINDOW_VECTORS; i += 2) {
+            window[i] = next_in_life(trios[i], trios[i + 1], trios[i + 2]);
+            window[i + 1] = next_in_life(trios[i + 3], trios[i + 2], trios[i + 1]);
+        }
+        return;
+    }
+    Vec west[WINDOW_VECTORS + 2], self[WINDOW_VECTORS + 2], east[WINDOW_VECTORS + 2];
+    for (int i = 0; i < WINDOW_VECTORS + 2; i++) {
+        west[i] = trios[i].left;
+        self[i] = trios[i].self;
+        east[i] = trios[i].right;
+    }
+    uint64_t *result = (uint64_t *)&west[1];
+    if (program->step) {
+        program->step(result, (uint64_t *)&self[1], (uint64_t *)&east[1], WINDOW_VECTORS, (char *)west, 0);
+        memcpy(window, result, WINDOW_VECTORS * sizeof(Vec));
+    } else {
+        interpret(program, (uint64_t *)window, result, (uint64_t *)&self[1], (uint64_t *)&east[1],
+                  WINDOW_VECTORS);
+    }
+}
+
+/* The tiles that a pass has woken so far. */
+typedef struct {
+    uint64_t *in_strip, strips, rows;
+} WokenTiles;
+
+/* The differences are those of all the window's vectors, laid over each other. With wide vectors, one word
+ * has just the tile's first four rows. With narrow ones it has more, which only wakes more tiles. */
+INLINE void wake_around(WokenTiles *woken, int64_t tile, Vec differences)
+{
+    enum { FIRST = FIELD_PASS / (2 * WINDOW_VECTORS), LAST = FIELD_TILE / (2 * WINDOW_VECTORS) };
+    const uint64_t west = 0xF0000000F0U, east = west << (FIELD_TILE - FIELD_PASS), ones = 0x40201;
+    /* Nine bits apart, for the strips to the west, here and to the east: first the words that differ, and
+     * then whether that reaches the row of tiles above, this one, and the one below. */
+    uint64_t words = vec_nonzero_words(differences & west) | vec_nonzero_words(differences) << 9 |
+                     vec_nonzero_words(differences & east) << 18;
+    uint64_t any = (words + 0xFF * ones) >> 8 & ones;
+    uint64_t reached = (words >> FIRST & ones) + 2 * any + 4 * (words >> LAST & ones);
+    int64_t strip = tile / FIELD_SIDE, above = tile % FIELD_SIDE - 1;
+    for (int64_t i = 0; i < 3; i++)
+        woken->in_strip[strip - 1 + i] |= (reached >> 9 * i & 7) << above;
+    woken->rows |= (reached >> 9 & 7) << above;
+    woken->strips |= (any * 0x10101 >> 16 & 7) << (strip - 1);
+}
+
+/* One tile's chain of gates leaves most of a wide CPU idle, so where registers suffice, two go together. */
+enum { TILES_AT_ONCE = WINDOW_VECTORS == 2 ? 2 : 1, GROUP_VECTORS = TILES_AT_ONCE * WINDOW_VECTORS };
+
+#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < GROUP_VECTORS; (i)++)
+
+INLINE int64_t place_in_field(const uint16_t *tiles, int index)
+{
+    int64_t tile = tiles[index / WINDOW_VECTORS];
+    return tile / FIELD_SIDE * STRIP_ROWS + tile % FIELD_SIDE * (FIELD_TILE / WINDOW_VECTORS) +
+           index % WINDOW_VECTORS * (int64_t)PLANE_ROWS;
+}
+
+INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program, bool records,
+                             const uint16_t *tiles, WokenTiles *woken)
+{
+    Vec first[GROUP_VECTORS], cells[GROUP_VECTORS], last[GROUP_VECTORS];
+    Vec differences[TILES_AT_ONCE] = {0};
+    VecCounts counts[TILES_AT_ONCE] = {0};
+    FOR_GROUP(i)
+    {
+        const uint32_t *rows = field->now + place_in_field(tiles, i);
+        first[i] = cells[i] = rows_load(rows) | (Vec)((Rows)rows_load(rows - STRIP_ROWS) >> FIELD_TILE) |
+                              (Vec)((Rows)rows_load(rows + STRIP_ROWS) << FIELD_TILE);
+    }
+#pragma GCC unroll 4
+    for (int generation = 0; generation < FIELD_PASS; generation++) {
+        FOR_GROUP(i)
+        {
+            last[i] = cells[i];
+            if ((i + 1) % WINDOW_VECTORS == 0)
+                step_window(program, cells + i + 1 - WINDOW_VECTORS);
+        }
+        FOR_GROUP(i)
+        {
+            Vec own = own_cells(i);
+            if (records && field->seen) {
+                uint32_t *seen = field->seen + place_in_field(tiles, i);
+                rows_store(seen, rows_load(seen) | (cells[i] & own));
+            } else if (!records || !field->counts) {
+                continue;
+            }
+            VecCounts *sums = &counts[i / WINDOW_VECTORS];
+            sums->population += popcount_words(popcount_add((Vec){0}, cells[i] & own)) << 16 * generation;
+            sums->changes += popcount_words(popcount_add((Vec){0}, vec_differences(cells[i], last[i], own)))
+                             << 16 * generation;
+        }
+    }
+    FOR_GROUP(i)
+    {
+        rows_store_own(field->before + place_in_field(tiles, i), cells[i], own_cells(i));
+        differences[i / WINDOW_VECTORS] |= vec_differences(cells[i], first[i], own_cells(i));
+    }
+    for (int i = 0; i < TILES_AT_ONCE; i++) {
+        if (records && field->counts)
+            field->counts[tiles[i]] = (PassCounts){vec_sum(counts[i].population), vec_sum(counts[i].changes)};
+        wake_around(woken, tiles[i], differences[i]);
+    }
+}
+
+/* Empties the set. It writes four entries at a time, wanted or not, to spare mispredicted branches. */
+INLINE int64_t list_tiles(FieldTiles *set, uint16_t *tiles)
+{
+    int64_t count = 0;
+    for (uint64_t strips = set->strips; strips; strips &= strips - 1) {
+        int strip = __builtin_ctzll(strips);
+        uint64_t rows = set->in_strip[strip];
+        uint16_t *entry = tiles + count;
+        count += __builtin_popcountll(rows);
+        set->in_strip[strip] = 0;
+        do {
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; i++, rows &= rows - 1)
+                *entry++ = (uint16_t)(strip * FIELD_SIDE + __builtin_ctzll(rows | UINT64_C(1) << 63));
+        } while (rows);
+    }
+    return count;
+}
+
+INLINE int64_t step_field_passes(FieldCells *shared, const RuleProgram *program, bool records, int64_t passes,
+                                 uint64_t strips, uint64_t rows)
+{
+    FieldCells field = *shared; /* a copy, which no store of cells can change */
+    FieldTiles *awake = &shared->awake;
+    uint16_t tiles[FIELD_SIDE * FIELD_SIDE];
+    int64_t done = 0;
+    do {
+        int64_t count = list_tiles(awake, tiles);
+        tiles[count] = tiles[count - 1]; /* Stepping a tile twice does no harm. */
+        WokenTiles woken = {.in_strip = awake->in_strip};
+        for (int64_t i = 0; i < count; i += TILES_AT_ONCE)
+            step_field_tiles(&field, program, records, tiles + i, &woken);
+        awake->strips = woken.strips;
+        awake->rows = woken.rows;
+        shared->now = field.before;
+        shared->before = field.before = field.now;
+        field.now = shared->now;
+    } while (++done < passes && awake->strips && !((awake->strips & ~strips) | (awake->rows & ~rows)));
+    return done;
+}
+
+INNER_LOOP int64_t step_field(FieldCells *field, int64_t passes, uint64_t strips, uint64_t rows)
+{
+    if (field->program)
+        return step_field_passes(field, field->program, true, passes, strips, rows);
+    return field->seen || field->counts ? step_field_passes(field, NULL, true, passes, strips, rows)
+                                        : step_field_passes(field, NULL, false, passes, strips, rows);
+}
+
+static const FieldKernel field_kernel = {step_field};

@@ -1,0 +1,77 @@
+/* What an island does when it is alone. A few hundred shapes make up nearly all that soups leave, so each is
+ * run and given to the census only when it is first met. */
+#pragma once
+
+#include "island.h"
+#include "rule/stencil.h"
+
+/* One phase of a still life, an oscillator or a ship, or of several. Places count from its first corner. */
+typedef struct KnownShape KnownShape;
+struct KnownShape {
+    KnownShape *same_hash;
+    int64_t period; /* 0 if it does not come back, and then it has only its cells */
+    int64_t shift[AXES];
+    Bounds envelope; /* of all phases, from this one on for a period */
+    KnownShape *next;
+    int64_t step[AXES];          /* to the corner of the next phase */
+    int64_t population, changes; /* the second on the way to the next phase */
+
+    LifeCensus *census; /* see shapes_take_census */
+    int64_t count;      /* for the caller, as is the seed */
+    uint64_t least_seed;
+
+    Bounds bounds;
+    uint64_t rows[];
+};
+
+static inline bool shape_moves(const KnownShape *shape)
+{
+    return shape->shift[0] || shape->shift[1];
+}
+
+enum { SHAPE_BUCKETS = 1 << 14 };
+
+/* Start it as {0}, with the stencil. */
+typedef struct {
+    const Stencil *stencil;
+    KnownShape *buckets[SHAPE_BUCKETS], **all;
+    int64_t count, room;
+    int64_t tallest_ship; /* in rows */
+} Shapes;
+
+/* Forgets all. */
+void shapes_clear(Shapes *shapes);
+
+/* NULL if it has not been learnt. */
+KnownShape *shapes_find(const Shapes *shapes, const Island *island);
+
+/* NULL on failure. */
+KnownShape *shapes_learn(Shapes *shapes, const Island *island, Error *error);
+
+/* Gives a shape with a period its census, if it has none yet. */
+bool shapes_take_census(const Shapes *shapes, KnownShape *shape, Error *error);
+
+/* A shape with a period, whose corner is at a cell in some generation. */
+typedef struct {
+    KnownShape *shape;
+    int64_t corner[AXES], generation;
+} Placed;
+
+static inline void placed_step(Placed *placed)
+{
+    for (int axis = 0; axis < AXES; axis++)
+        placed->corner[axis] += placed->shape->step[axis];
+    placed->shape = placed->shape->next;
+    placed->generation++;
+}
+
+/* The same in any other generation, if nothing disturbs it. */
+Placed placed_at(Placed placed, int64_t generation);
+
+static inline Bounds placed_bounds(Placed placed)
+{
+    return bounds_moved(placed.shape->bounds, placed.corner, 1);
+}
+
+/* False only if the two never share a neighbour from the first one's generation on. */
+bool placed_may_meet(Placed one, Placed other);

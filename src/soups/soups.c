@@ -1,0 +1,431 @@
+/* A soup runs on the field, where only what changes costs time. All its cells are in a box of tiles, but for
+ * the ships that have left:
+ *
+ *        +------------+---+
+ *        | ::  -   o  | > |        >       When the box grows, and its outer tiles hold only ships that fly
+ *        |   ####  :: |   |                away from it and never meet another, those are lifted off the
+ * field
+ *        +------------+---+   >            and followed by arithmetic. If the box catches up, they come back.
+ *
+ * So the soup has settled once all that is in the box repeats. That is certain when all tiles sleep. For
+ * other periods than 1, 2 and 4, a hash of the tiles suggests it. Either way, every cell that is alive in the
+ * next generations is marked, and the marks fall into islands. The proof is that each island's cells repeat
+ * when they are alone, and stay within the island. */
+#include "soups.h"
+
+#include "base/bits.h"
+#include "base/memory.h"
+#include "census/census.h"
+#include "field.h"
+#include "model/plane_end.h"
+#include "model/soup.h"
+#include "settle/ships/trail.h"
+#include "shapes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LARGEST_SOUP = 64,
+    HASH_EVERY = 240, /* generations; a multiple of the commonest periods */
+    MOST_SHIPS = 256,
+    MOST_ISLANDS = 4096,
+    MOST_SHAPES = 1 << 16,
+    SHIP_REACH = 3, /* takes in a ship's sparks */
+    LONGEST_RUN = 2 * EARLIEST_GROWTH,
+    /* A run ends at most half as late again as it settles, and a cycle is looked at twice over. */
+    COUNTED_GENERATIONS = 2 * LONGEST_RUN + 2 * AUTO_MAX_PERIOD
+};
+
+struct Soups {
+    const Settings *settings;
+    Field field;
+    Shapes shapes;
+    Error failure;
+
+    /* The present soup. */
+    uint64_t seed;
+    int64_t corner[AXES], generation;
+    int64_t cycle; /* once it has settled: a period of all its shapes */
+    int64_t ship_count, ash_count;
+    Placed ships[MOST_SHIPS], ash[MOST_ISLANDS];
+    int64_t counts_used;
+    LifeCounts counts[COUNTED_GENERATIONS]; /* if the field counts */
+};
+
+bool soups_take(const Settings *settings, const Plan *plan)
+{
+    const Universe *universe = &settings->universe;
+    return universe->boundary == BOUNDARY_OPEN &&
+           settings->run.stop_when_settled == STOP_WHEN_STATE_REPEATS && !settings->start.pattern &&
+           !settings->start.flip_count && max64(universe->rows, universe->columns) <= LARGEST_SOUP &&
+           census_takes(&plan->stencil) && plan->skips && plan->backend->layout == cpu_backends->layout;
+}
+
+Soups *soups_create(const Settings *settings, const Plan *plan, Error *error)
+{
+    Soups *soups = memory_allocate(1, sizeof *soups, error);
+    BlockPlan block = plan_block(plan, 0);
+    if (!soups || !field_create(&soups->field, &block, error)) {
+        soups_free(soups);
+        return NULL;
+    }
+    soups->settings = settings;
+    soups->shapes.stencil = &plan->stencil;
+    /* A soup of 16 x 16 begins in the middle of a tile. */
+    const int64_t middle = FIELD_SIDE / 2 * FIELD_TILE + FIELD_TILE / 2;
+    soups->corner[0] = middle - settings->universe.rows / 2;
+    soups->corner[1] = middle - settings->universe.columns / 2;
+    return soups;
+}
+
+void soups_free(Soups *soups)
+{
+    if (!soups)
+        return;
+    field_free(&soups->field);
+    shapes_clear(&soups->shapes);
+    free(soups);
+}
+
+/* For the generations after its own, up to the last. */
+static void add_counts(Soups *soups, Placed placed, int64_t last)
+{
+    const KnownShape *shape = placed.shape;
+    for (int64_t generation = placed.generation + 1; generation <= last; generation++) {
+        soups->counts[generation].births += shape->changes;
+        shape = shape->next;
+        soups->counts[generation].population += shape->population;
+    }
+}
+
+/* ---- Ships ---- */
+
+/* A side of the box: that of an axis's first line, or of its last. */
+typedef struct {
+    int axis;
+    bool is_high;
+} BoxSide;
+
+/* Whether a ship keeps at least so many empty lines between itself and that side of the tiles, for ever. */
+static bool is_beyond(Placed ship, Bounds tiles, BoxSide side, int64_t gap)
+{
+    Bounds cells = tiles_in_cells(tiles), envelope = bounds_moved(ship.shape->envelope, ship.corner, 1);
+    int axis = side.axis;
+    return side.is_high ? ship.shape->shift[axis] > 0 && envelope.low[axis] > cells.high[axis] + gap
+                        : ship.shape->shift[axis] < 0 && envelope.high[axis] < cells.low[axis] - gap;
+}
+
+/* Takes all islands with a cell within the bounds off the field, and adds them to the ships. It stops, and is
+ * false, at one that is not a ship that leaves by this side and misses the others. */
+static bool take_ships(Soups *soups, Bounds bounds, BoxSide side, bool learns)
+{
+    Field *field = &soups->field;
+    int64_t at[AXES] = {bounds.low[0], bounds.low[1]};
+    for (Island island; field_find(field, field->cells.now, bounds, at);) {
+        TRY(soups->ship_count < MOST_SHIPS &&
+            field_island(field, field->cells.now, at, SHIP_REACH,
+                         learns ? ISLAND_ROWS : soups->shapes.tallest_ship, &island));
+        Placed ship = {learns ? shapes_learn(&soups->shapes, &island, &soups->failure)
+                              : shapes_find(&soups->shapes, &island),
+                       {island.bounds.low[0], island.bounds.low[1]},
+                       soups->generation};
+        TRY(ship.shape && ship.shape->shift[side.axis] * (side.is_high ? 1 : -1) > 0);
+        for (int64_t i = 0; i < soups->ship_count; i++)
+            TRY(!placed_may_meet(ship, soups->ships[i]));
+        field_flip(field, field->cells.now, island.bounds, island.rows);
+        soups->ships[soups->ship_count++] = ship;
+    }
+    return true;
+}
+
+/* Takes lines of tiles off one side of the box, for as long as their windows have nothing but such ships. The
+ * box can end only where no ship is in the windows of the tiles that stay. */
+static void lift_ships(Soups *soups, BoxSide side, bool learns)
+{
+    Field *field = &soups->field;
+    int axis = side.axis;
+    int64_t lifted = soups->ship_count;
+    for (Bounds rest = field->box; bounds_length(rest, axis) > 0;) {
+        Bounds line = rest, outside = field->box;
+        line.low[axis] = line.high[axis] = side.is_high ? rest.high[axis]-- : rest.low[axis]++;
+        Bounds windows = tiles_in_cells(line);
+        windows.low[axis] -= FIELD_PASS;
+        windows.high[axis] += FIELD_PASS;
+        if (!take_ships(soups, windows, side, learns))
+            break;
+        int64_t clear = lifted;
+        while (clear < soups->ship_count && is_beyond(soups->ships[clear], rest, side, FIELD_PASS))
+            clear++;
+        if (clear < soups->ship_count)
+            continue;
+        *(side.is_high ? &outside.low[axis] : &outside.high[axis]) = line.low[axis];
+        field_clear(field, outside);
+        field->box = bounds_length(rest, axis) > 0 ? rest : NO_TILES;
+        lifted = clear;
+    }
+    while (soups->ship_count > lifted) {
+        Placed ship = soups->ships[--soups->ship_count];
+        field_flip(field, field->cells.now, placed_bounds(ship), ship.shape->rows);
+    }
+}
+
+/* Cells that have two empty lines between them share no neighbour. False if a ship is beyond the field. */
+static bool return_ships(Soups *soups)
+{
+    for (int64_t i = 0; i < soups->ship_count; i++) {
+        Placed ship = placed_at(soups->ships[i], soups->generation);
+        bool is_away = false;
+        for (int side = 0; side < 2 * AXES; side++)
+            is_away |= is_beyond(ship, soups->field.box, (BoxSide){side / 2, side % 2}, 2);
+        if (is_away)
+            continue;
+        TRY(field_add(&soups->field, placed_bounds(ship), ship.shape->rows));
+        if (soups->field.cells.counts)
+            add_counts(soups, soups->ships[i], soups->generation);
+        soups->ships[i] = soups->ships[--soups->ship_count];
+        i = -1; /* The box has grown again. */
+    }
+    return true;
+}
+
+static bool is_at_edge(Bounds box, BoxSide side)
+{
+    return side.is_high ? box.high[side.axis] > LAST_TILE : box.low[side.axis] < FIRST_TILE;
+}
+
+/* Steps to a generation, or until all tiles sleep. False if the soup outgrows the field. A new kind of ship
+ * is learnt only when it gets to the edge, since trying every island of a boiling soup would be slow. */
+static bool advance(Soups *soups, int64_t end)
+{
+    Field *field = &soups->field;
+    while (soups->generation < end && field->cells.awake.strips) {
+        Bounds old = field->box;
+        int64_t passes = field_step(field, field->cells.counts ? 1 : (end - soups->generation) / FIELD_PASS);
+        if (field->cells.counts)
+            field_add_counts(field, soups->counts + soups->generation + 1);
+        soups->generation += passes * FIELD_PASS;
+        Bounds grown = field->box;
+        if (memcmp(&old, &grown, sizeof old) == 0)
+            continue;
+        for (int i = 0; i < 2 * AXES; i++) {
+            BoxSide side = {i / 2, i % 2};
+            bool has_moved = side.is_high ? grown.high[side.axis] > old.high[side.axis]
+                                          : grown.low[side.axis] < old.low[side.axis];
+            if (has_moved && !field->cells.seen) /* The marks must stay inside the box. */
+                lift_ships(soups, side, is_at_edge(grown, side));
+            TRY(!is_at_edge(field->box, side));
+        }
+        TRY(return_ships(soups));
+    }
+    return true;
+}
+
+/* ---- Ash ---- */
+
+static bool stays_within(Placed placed, const Island *area)
+{
+    TRY(!shape_moves(placed.shape));
+    for (int64_t phase = 1; phase < placed.shape->period; phase++) {
+        placed_step(&placed);
+        Bounds bounds = bounds_moved(placed_bounds(placed), area->bounds.low, -1);
+        TRY(bounds.low[0] >= 0 && bounds.high[0] < bounds_length(area->bounds, 0));
+        TRY(bounds.low[1] >= 0 && bounds.high[1] < bounds_length(area->bounds, 1));
+        for (int64_t i = 0; i < bounds_length(bounds, 0); i++)
+            TRY(!(placed.shape->rows[i] << bounds.low[1] & ~area->rows[bounds.low[0] + i]));
+    }
+    return true;
+}
+
+static bool add_ash(Soups *soups, const Island *area, int reach)
+{
+    Island island;
+    TRY(soups->ash_count < MOST_ISLANDS && field_alive_in(&soups->field, area, &island));
+    Placed ash = {shapes_learn(&soups->shapes, &island, &soups->failure),
+                  {island.bounds.low[0], island.bounds.low[1]},
+                  soups->generation};
+    TRY(ash.shape && ash.shape->period && (reach > 1 || ash.shape->period <= 2) && stays_within(ash, area));
+    soups->ash[soups->ash_count++] = ash;
+    return true;
+}
+
+/* Marks the cells of so many generations, and lists the islands of the marks as ash. Islands with a reach of
+ * 2 share no neighbour. Those with a reach of 1 may, which is sound only if all tiles sleep; but there are
+ * far fewer kinds of them, and the census divides still lifes and blinkers in just that way. */
+static bool divide_ash(Soups *soups, int64_t generations, int reach)
+{
+    Field *field = &soups->field;
+    field_wake(field, field->box);
+    field->cells.seen = field->seen;
+    bool ok = advance(soups, soups->generation + generations);
+    field->cells.seen = NULL;
+    Bounds bounds = tiles_in_cells(field->box);
+    int64_t at[AXES] = {bounds.low[0], bounds.low[1]};
+    soups->ash_count = 0;
+    for (Island area; field_find(field, field->seen, bounds, at);) {
+        ok = ok && field_island(field, field->seen, at, reach, ISLAND_ROWS, &area) &&
+             add_ash(soups, &area, reach);
+        if (!ok) /* The marks still have to go. */
+            area = (Island){{{at[0], at[1]}, {at[0], at[1]}}, {1}};
+        field_flip(field, field->seen, area.bounds, area.rows);
+    }
+    return ok;
+}
+
+/* The ash, and then the ships. */
+static Placed *part_of(Soups *soups, int64_t index)
+{
+    return index < soups->ash_count ? &soups->ash[index] : &soups->ships[index - soups->ash_count];
+}
+
+/* The census must know all shapes, and the job must be able to find their period. */
+static bool check_shapes(Soups *soups)
+{
+    soups->cycle = 1;
+    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
+        KnownShape *shape = part_of(soups, i)->shape;
+        TRY(shapes_take_census(&soups->shapes, shape, &soups->failure));
+        for (int64_t j = 0; j < shape->census->count; j++)
+            TRY(shape->census->species[j].period);
+        if (shape->period > 1 && shape->period != soups->cycle)
+            soups->cycle = saturating_lcm(soups->cycle, shape->period);
+    }
+    return soups->cycle <= min64(AUTO_MAX_PERIOD, max_period_in_place(soups->settings->run.max_period));
+}
+
+/* ---- A soup ---- */
+
+static void start(Soups *soups, uint64_t seed, bool counts)
+{
+    const Settings *settings = soups->settings;
+    Field *field = &soups->field;
+    field_clear(field, field->box);
+    field->box = NO_TILES;
+    field->cells.counts = counts ? field->counts : NULL;
+    soups->seed = seed;
+    soups->generation = soups->ship_count = 0;
+    uint64_t rows[LARGEST_SOUP];
+    Extent size = {settings->universe.rows, settings->universe.columns};
+    soup_region(&(Soup){seed, settings->start.density, settings->start.symmetry, size},
+                (Region){0, 0, size.rows, size.columns}, rows, 1);
+    for (int64_t row = 0; counts && row < size.rows; row++)
+        soups->counts[0].population += __builtin_popcountll(rows[row]);
+    Bounds bounds = {.high = {size.rows - 1, size.columns - 1}};
+    field_add(field, bounds_moved(bounds, soups->corner, 1), rows);
+}
+
+static bool find_ash(Soups *soups, int64_t limit)
+{
+    uint64_t hashes[LONGEST_RUN / HASH_EVERY];
+    for (int64_t count = 0; count < COUNT_OF(hashes); count++) {
+        TRY(soups->generation < limit && advance(soups, (count + 1) * HASH_EVERY));
+        if (!soups->field.cells.awake.strips)
+            return divide_ash(soups, FIELD_PASS, 1) || divide_ash(soups, FIELD_PASS, 2);
+        hashes[count] = field_hash(&soups->field);
+        for (int64_t i = 0; i < count; i++)
+            if (hashes[i] == hashes[count])
+                return divide_ash(soups, LONGEST_PERIOD, 2);
+    }
+    return false;
+}
+
+/* False if the end cannot be proved, and after a failure. A job might have stopped before a late end. When
+ * the proof comes depends on the ships that have been learnt, so a soup that was in time once is not asked
+ * again. */
+static bool settle(Soups *soups, bool was_in_time)
+{
+    int64_t limit = was_in_time ? FOREVER : min64(soups->settings->run.generations, EARLIEST_GROWTH);
+    return find_ash(soups, limit) && check_shapes(soups) && soups->generation + soups->cycle <= limit;
+}
+
+static bool check_failure(const Soups *soups, Error *error)
+{
+    if (soups->failure.status != STATUS_OK)
+        *error = soups->failure;
+    return soups->failure.status == STATUS_OK;
+}
+
+bool soups_settle(Soups *soups, uint64_t seed, int64_t *latest, Error *error)
+{
+    start(soups, seed, false);
+    *latest = settle(soups, false) ? soups->generation : -1;
+    return check_failure(soups, error);
+}
+
+/* The least period of the counts in the cycle that follows the present generation. */
+static int64_t least_period(const Soups *soups, bool with_changes)
+{
+    const LifeCounts *cycle = soups->counts + soups->generation + 1;
+    for (int64_t period = 1;; period++) {
+        int64_t i = 0;
+        while (i < soups->cycle && cycle[i].population == cycle[i + period].population &&
+               (!with_changes || cycle[i].births == cycle[i + period].births))
+            i++;
+        if (i == soups->cycle)
+            return period;
+    }
+}
+
+static CellSum sum_cells(Soups *soups, int64_t generation)
+{
+    CellSum sum = {0};
+    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
+        Placed part = placed_at(*part_of(soups, i), generation);
+        for (int64_t row = 0; row < bounds_length(part.shape->bounds, 0); row++)
+            sum.population += (uint64_t)__builtin_popcountll(part.shape->rows[row]);
+    }
+    return sum;
+}
+
+bool soups_follow(Soups *soups, uint64_t seed, bool has_settled_before, SoupLife *life, Error *error)
+{
+    LifeCounts *counts = soups->counts;
+    memset(counts, 0, (size_t)soups->counts_used * sizeof *counts);
+    start(soups, seed, true);
+    *life = (SoupLife){.counts = counts};
+    bool has_settled = settle(soups, has_settled_before);
+    int64_t now = soups->generation;
+    /* The run ends before this, and the cycle comes twice. */
+    soups->counts_used =
+        1 + (has_settled ? plane_last_generation((Settled){now, .period = 1}) + 2 * soups->cycle : now);
+    if (!has_settled)
+        return check_failure(soups, error);
+    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++)
+        add_counts(soups, *part_of(soups, i), now + soups->cycle);
+    for (int64_t i = now + soups->cycle + 1; i < soups->counts_used; i++)
+        counts[i] = counts[i - soups->cycle];
+    for (int64_t i = 0; i < soups->counts_used; i++)
+        counts[i].generation = i;
+    Settled *settled = &life->settled;
+    *settled = (Settled){now, least_period(soups, false), .count_period = least_period(soups, true)};
+    for (const LifeCounts *row = counts + now;
+         row > counts && row[-1].population == row[settled->period - 1].population; row--)
+        settled->generation--;
+    life->generation = min64(plane_last_generation(*settled), soups->settings->run.generations);
+    life->last = sum_cells(soups, life->generation);
+    return true;
+}
+
+void soups_count(Soups *soups)
+{
+    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
+        KnownShape *shape = part_of(soups, i)->shape;
+        if (!shape->count++ || soups->seed < shape->least_seed)
+            shape->least_seed = soups->seed;
+    }
+}
+
+bool soups_report(Soups *soups, SpeciesReport report, void *context, Error *error)
+{
+    for (KnownShape **shape = soups->shapes.all; shape < soups->shapes.all + soups->shapes.count; shape++) {
+        for (int64_t i = 0; (*shape)->count && i < (*shape)->census->count; i++) {
+            LifeSpecies species = (*shape)->census->species[i];
+            species.count *= (*shape)->count;
+            TRY(report(context, species, (*shape)->least_seed, error));
+        }
+        (*shape)->count = 0;
+    }
+    if (soups->shapes.count > MOST_SHAPES)
+        shapes_clear(&soups->shapes);
+    return true;
+}
