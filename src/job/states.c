@@ -27,7 +27,8 @@ struct States {
     const char *only_path;   /* each checkpoint replaces the last under this name */
     bool has_first_snapshot; /* the directory has one of the job's first generation already */
     Pending pending;
-    Pages copy; /* of this rank's cells; it is kept, since fresh memory costs more than the copying */
+    Pages copy;           /* of this rank's cells */
+    bool keeps_copy;      /* for the next state, since fresh memory costs more than the copying */
     int64_t next_measure; /* the generation from which a mostly empty state may have outgrown its estimate */
     double last_checkpoint_time, slowest_write;
     int64_t timed_bytes; /* the estimate of a checkpoint when a write was last timed */
@@ -37,9 +38,9 @@ struct States {
 /* Until a write has been timed, assume a slow disk. */
 static const double SLOW_BYTES_PER_SECOND = 100e6, RANKS_PER_WRITER = 32, MOST_WRITERS = 10;
 
-/* A mostly empty state is taken to need twice its size and so much more. That lasts for a quarter more
- * generations, as cells cannot spread faster than in proportion to time. */
-enum { SPARE_PLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 1024 };
+/* A mostly empty state is taken to need twice its size and a little more. It is measured again after a
+ * quarter more generations, in which a pattern that grows in all directions gains just over half. */
+enum { SPARE_PLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 64 };
 
 static int64_t whole_plane_bytes(const Job *job)
 {
@@ -48,7 +49,10 @@ static int64_t whole_plane_bytes(const Job *job)
 
 static int64_t plane_bytes(const Job *job)
 {
-    bool may_be_sparse = job->plan->starts_sparse && job->settings->start.density == 0;
+    const Plan *plan = job->plan;
+    if (plan->stencil.births_alone || plan->stencil.chance.noise > 0) /* empty space may fill up at once */
+        return whole_plane_bytes(job);
+    bool may_be_sparse = plan->is_vast || (plan->starts_sparse && job->settings->start.density == 0);
     int64_t guess = job->plane_bytes ? 2 * job->plane_bytes : may_be_sparse ? 0 : whole_plane_bytes(job);
     return min64(whole_plane_bytes(job), guess + SPARE_PLANE_BYTES);
 }
@@ -211,6 +215,8 @@ static bool continue_pending(States *states, Job *job, bool waits, Error *error)
         states->timed_bytes = states_cell_bytes(job, NAME_CHECKPOINT);
         state_writer_free(pending->writer, false);
         pending->writer = NULL;
+        if (!states->keeps_copy)
+            pages_free(&states->copy);
         if (pending->is_checkpoint)
             count_checkpoint(states, job, has_pruned);
     }
@@ -242,19 +248,20 @@ static int64_t spare_memory(const Job *job)
     return max64((allowed - used) / 2, SMALL_COPY_BYTES);
 }
 
-/* Ranks trade rows, so one may get somewhat more than its own block. Pages that stay untouched cost nothing.
- */
+/* Ranks trade rows, so one may get somewhat more than its own block. Untouched pages cost nothing. */
 static void enlarge_copy(States *states, const Job *job)
 {
     Extent block = decomposition_largest(&job->simulation->plan.cut);
     int64_t bytes = states_cell_bytes(job, NAME_CHECKPOINT), own = block.rows * divide_up(block.columns, 8);
     bytes = min64(bytes, saturating_multiply(bytes / plane_bytes(job), own + own / 8));
-    bytes = min64(bytes, spare_memory(job));
+    int64_t spare = spare_memory(job);
+    states->keeps_copy = bytes <= spare / 4; /* or else a block that grows may need the memory */
+    bytes = min64(bytes, spare);
     if (bytes <= states->copy.bytes)
         return;
     pages_free(&states->copy);
-    (void)pages_allocate(&states->copy, divide_up(bytes, 8), PAGES_FULLY_USED,
-                         &(Error){0}); /* it can do without */
+    /* Without a copy, the cells are written at once. */
+    (void)pages_allocate(&states->copy, divide_up(bytes, 8), PAGES_FULLY_USED, &(Error){0});
 }
 
 /* A checkpoint that holds no more than the snapshot on its way becomes a second name for that. */
@@ -290,15 +297,15 @@ static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Er
     *pending = (Pending){NULL, kind == NAME_SNAPSHOT, kind == NAME_CHECKPOINT, state.generation,
                          .settled = state.settled};
     CellSum sum;
-    TRY(pending->writer = state_write_begin(path_of(states, job, kind).text, &state,
-                                            is_last ? (Pages){0} : states->copy, &sum, error));
+    TRY(pending->writer =
+            state_write_begin(path_of(states, job, kind).text, &state, states->copy, &sum, error));
     pending->population = (int64_t)sum.population;
     pending->seconds = clock_seconds() - began;
     job_note_sum(job, sum);
     return true;
 }
 
-/* With `is_last` the job will wait for it, so a copy would gain nothing. */
+/* With `is_last` the job will wait for it, so no memory is taken for a copy. */
 static bool begin_state(States *states, Job *job, NameKind kind, bool is_last, Error *error)
 {
     Seconds *seconds = &job->outcome.seconds;

@@ -100,7 +100,7 @@ static bool take_step(Transfer *transfer, int64_t step)
     Region block = transfer->block;
     if (transfer->chunks) {
         transfer->band.area =
-            region_shifted(region_intersection(transfer->chunks->at[step], block), -block.row, -block.column);
+            region_moved(region_intersection(transfer->chunks->at[step], block), -block.row, -block.column);
         transfer->band.region = (Region){0};
     }
     return !region_is_empty(transfer->band.area) && band_next(&transfer->band);
@@ -127,7 +127,7 @@ static Range share_of(const Transfer *transfer, int64_t rank)
 /* What this rank reads or writes in the present step, in the universe's coordinates. */
 static Region file_region(const Transfer *transfer)
 {
-    Region band = region_shifted(transfer->band.region, transfer->block.row, transfer->block.column);
+    Region band = region_moved(transfer->band.region, transfer->block.row, transfer->block.column);
     if (!transfer->group.count)
         return band;
     Range own = share_of(transfer, transfer->team->rank), bytes = transfer->group_bytes;

@@ -15,7 +15,7 @@ enum { LIST_COLUMNS = sizeof(Region) / sizeof(int64_t) };
 static void shift_chunks(Chunks *chunks, int64_t rows, int64_t columns)
 {
     for (int64_t i = 0; i < chunks->count; i++)
-        chunks->at[i] = region_shifted(chunks->at[i], rows, columns);
+        chunks->at[i] = region_moved(chunks->at[i], rows, columns);
 }
 
 static int64_t index_checksum(HdfFile *file, int64_t begin, int64_t end, const Chunks *chunks)

@@ -33,11 +33,6 @@ static inline Region state_box(const LiveState *state)
     return region_is_empty(state->box) ? (Region){0, 0, universe.rows, universe.columns} : state->box;
 }
 
-static inline Region region_shifted(Region region, int64_t rows, int64_t columns)
-{
-    return (Region){region.row + rows, region.column + columns, region.rows, region.columns};
-}
-
 static inline int64_t region_bytes(Region region)
 {
     return region.rows * divide_up(region.columns, 8);

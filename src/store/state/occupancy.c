@@ -127,7 +127,7 @@ static bool survey(const LiveState *state, ChunkSet *set, Chunks *chunks, Error 
     if (may_be_whole && (region_bytes(box) <= SMALL_PLANE_BYTES || looks_full(state, own)))
         return true;
     for (int layer = 0; layer < state_layers(state); layer++) {
-        add_block(set, state_layer(state, layer), region_shifted(own, -box.row, -box.column));
+        add_block(set, state_layer(state, layer), region_moved(own, -box.row, -box.column));
         tidy(set, set->side);
     }
     enlarge_chunks(state->team, set);

@@ -1,3 +1,6 @@
+/* Large parcels go from the copy straight to the disk and back, where the file system allows that. Through
+ * the system's cache they would take their memory a second time, and filling that costs more processor time
+ * than all the rest of a state. */
 #include "spool.h"
 
 #include "base/clock.h"
@@ -10,6 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Direct transfers are of whole pages, both in memory and in the file. */
+enum { PAGE_BYTES = 4096, LEAST_DIRECT_BYTES = 1 << 18 };
+
 static void note_result(Spool *spool, bool ok)
 {
     if (!ok && !spool->fault)
@@ -17,33 +23,73 @@ static void note_result(Spool *spool, bool ok)
     spool->last_progress = clock_seconds();
 }
 
-static void open_partial(Spool *spool, int flags)
+static void open_partial(Spool *spool, int flags, bool may_be_direct)
 {
-    spool->descriptor = open(path_partial(spool->path.text).text, flags | O_CLOEXEC | O_NOFOLLOW);
+    Path partial = path_partial(spool->path.text);
+    if (spool->descriptor < 0)
+        spool->descriptor = open(partial.text, flags | O_CLOEXEC | O_NOFOLLOW);
     note_result(spool, spool->descriptor >= 0);
+    if (may_be_direct && spool->copied_bytes >= LEAST_DIRECT_BYTES)
+        spool->direct = open(partial.text, flags | O_DIRECT | O_CLOEXEC | O_NOFOLLOW);
+}
+
+static void close_descriptor(Spool *spool, int *descriptor)
+{
+    note_result(spool, *descriptor < 0 || close(*descriptor) == 0);
+    *descriptor = -1;
 }
 
 static void close_partial(Spool *spool)
 {
-    note_result(spool, spool->descriptor < 0 || close(spool->descriptor) == 0);
-    spool->descriptor = -1;
+    close_descriptor(spool, &spool->direct);
+    close_descriptor(spool, &spool->descriptor);
 }
 
-void spool_open(Spool *spool)
+Spool spool_create(const char *path, Pages copy)
 {
-    heartbeat_at_file(spool->path.text);
-    open_partial(spool, O_WRONLY);
+    return (Spool){.path = path_with_suffix(path, ""), .copy = copy, .descriptor = -1, .direct = -1};
 }
 
-/* Reads into `target` if there is one, and else writes. Rows that touch in the file go in one call. */
+/* Reads into `target` if there is one, and else writes. `done` bytes of the parcel come before these. */
+static bool move_bytes(int descriptor, const Parcel *parcel, uint8_t *target, int64_t done, int64_t count,
+                       int64_t offset)
+{
+    return target ? read_at(descriptor, target + done, count, offset)
+                  : write_at(descriptor, parcel->bytes + done, count, offset);
+}
+
+static bool is_large_and_unbroken(const Parcel *parcel)
+{
+    return divide_up(parcel->region.columns, 8) == parcel->pitch &&
+           region_bytes(parcel->region) >= LEAST_DIRECT_BYTES;
+}
+
+/* Returns whether it has dealt with the parcel, whose memory must lie on a page as it does in the file. */
+static bool transfer_directly(Spool *spool, const Parcel *parcel, uint8_t *target)
+{
+    int64_t all = region_bytes(parcel->region), at = parcel->offset;
+    int64_t head = wrap64(-at, PAGE_BYTES), tail = (at + all) % PAGE_BYTES;
+    bool ok = move_bytes(spool->direct, parcel, target, head, all - head - tail, at + head);
+    if (!ok && errno == EINVAL) { /* this file system has other rules for them */
+        close_descriptor(spool, &spool->direct);
+        return false;
+    }
+    note_result(spool, ok && move_bytes(spool->descriptor, parcel, target, 0, head, at) &&
+                           move_bytes(spool->descriptor, parcel, target, all - tail, tail, at + all - tail));
+    return true;
+}
+
+/* Rows that touch in the file go in one call. */
 static void transfer(Spool *spool, const Parcel *parcel, uint8_t *target)
 {
+    if (spool->fault || (spool->direct >= 0 && parcel->bytes && is_large_and_unbroken(parcel) &&
+                         transfer_directly(spool, parcel, target)))
+        return;
     int64_t width = divide_up(parcel->region.columns, 8), all = region_bytes(parcel->region);
     int64_t length = width == parcel->pitch ? all : width;
     for (int64_t done = 0, at = parcel->offset; !spool->fault && done < all;
          done += length, at += parcel->pitch)
-        note_result(spool, target ? read_at(spool->descriptor, target + done, length, at)
-                                  : write_at(spool->descriptor, parcel->bytes + done, length, at));
+        note_result(spool, move_bytes(spool->descriptor, parcel, target, done, length, at));
 }
 
 void spool_put(Spool *spool, Parcel parcel)
@@ -56,13 +102,16 @@ void spool_put(Spool *spool, Parcel parcel)
         return;
     }
     checksum_add_plane(&spool->sums[parcel.layer], parcel.bytes, parcel.region, parcel.plane);
-    int64_t bytes = region_bytes(parcel.region);
-    if (spool->copied_bytes + bytes <= spool->copy.bytes) {
-        parcel.bytes =
-            memcpy((uint8_t *)spool->copy.words + spool->copied_bytes, parcel.bytes, (size_t)bytes);
-        spool->copied_bytes += bytes;
+    int64_t bytes = region_bytes(parcel.region), place = spool->copied_bytes;
+    if (is_large_and_unbroken(&parcel))
+        place += wrap64(parcel.offset - place, PAGE_BYTES);
+    if (place + bytes <= spool->copy.bytes) {
+        parcel.bytes = memcpy((uint8_t *)spool->copy.words + place, parcel.bytes, (size_t)bytes);
+        spool->copied_bytes = place + bytes;
     } else {
         heartbeat_at_file(spool->path.text);
+        if (spool->descriptor < 0)
+            open_partial(spool, O_WRONLY, false);
         transfer(spool, &parcel, NULL);
         parcel.bytes = NULL;
     }
@@ -81,6 +130,7 @@ static void *end_work(Spool *spool)
 static void *write_parcels(void *context)
 {
     Spool *spool = context;
+    open_partial(spool, O_WRONLY, true);
     for (const Parcel *parcel = spool->parcels; parcel != spool->parcels + spool->count; parcel++)
         if (parcel->bytes)
             transfer(spool, parcel, NULL);
@@ -95,16 +145,17 @@ static void *read_parcels(void *context)
     int64_t most_bytes = 0;
     for (int64_t i = 0; i < spool->count; i++)
         most_bytes = max64(most_bytes, region_bytes(spool->parcels[i].region));
-    uint8_t *bytes = malloc((size_t)most_bytes + 1);
-    note_result(spool, bytes != NULL);
-    open_partial(spool, O_RDONLY);
+    uint8_t *pages = aligned_alloc(PAGE_BYTES, (size_t)round_up(most_bytes + PAGE_BYTES, PAGE_BYTES));
+    note_result(spool, pages != NULL);
+    open_partial(spool, O_RDONLY, true);
     memset(spool->sums, 0, sizeof spool->sums);
-    for (int64_t i = 0; bytes && !spool->fault && i < spool->count; i++) {
+    for (int64_t i = 0; pages && !spool->fault && i < spool->count; i++) {
         const Parcel *parcel = &spool->parcels[i];
+        uint8_t *bytes = pages + parcel->offset % PAGE_BYTES;
         transfer(spool, parcel, bytes);
         checksum_add_plane(&spool->sums[parcel->layer], bytes, parcel->region, parcel->plane);
     }
-    free(bytes);
+    free(pages);
     return end_work(spool);
 }
 

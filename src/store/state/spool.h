@@ -17,12 +17,12 @@ typedef struct {
     const uint8_t *bytes;  /* as in model/packed.h */
 } Parcel;
 
-/* Start it with its path and copy, a descriptor of -1, and zeros. A busy one must stay where it is. */
+/* A busy one must stay where it is. */
 typedef struct {
     Path path; /* the state's final name */
     Pages copy;
-    int descriptor;
-    int fault; /* the errno of the first failure, after which nothing more is done */
+    int descriptor, direct; /* the second, if it is open, bypasses the system's cache */
+    int fault;              /* the errno of the first failure, after which nothing more is done */
     Parcel *parcels;
     int64_t count, room, copied_bytes;
     CellSum sums[MOST_LAYERS]; /* of what was put, and once it is read back, of what was found */
@@ -34,8 +34,8 @@ typedef struct {
     _Atomic double last_progress;
 } Spool;
 
-/* Opens the partial file, which exists. */
-void spool_open(Spool *spool);
+/* The partial file must exist before the first parcel comes. */
+Spool spool_create(const char *path, Pages copy);
 
 /* The parcel's bytes may be reused afterwards. */
 void spool_put(Spool *spool, Parcel parcel);

@@ -77,7 +77,6 @@ static bool take_cells(StateWriter *writer, HdfFile *file, const LiveState *stat
     TRY(team_root_does(team, create_skeleton(file, writer->spool.path.text, state, chunks, offsets, error),
                        error));
     team_broadcast(team, offsets, sizeof offsets);
-    spool_open(&writer->spool);
     for (int layer = 0; layer < state_layers(state); layer++)
         TRY(cells_write(&writer->spool, state, layer, chunks, offsets[layer], error));
     CellSum sums[MOST_LAYERS];
@@ -96,8 +95,7 @@ StateWriter *state_write_begin(const char *path, const LiveState *state, Pages c
         free(writer);
         return NULL;
     }
-    *writer = (StateWriter){
-        state->team, {.path = path_with_suffix(path, ""), .copy = copy, .descriptor = -1}, false};
+    *writer = (StateWriter){state->team, spool_create(path, copy), false};
     Chunks chunks;
     HdfFile file = {0};
     bool ok = chunks_find(&chunks, state, error) && take_cells(writer, &file, state, &chunks, sum, error);
