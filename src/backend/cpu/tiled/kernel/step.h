@@ -204,12 +204,16 @@ INLINE unsigned wake_reached(TileList *woken, uint8_t *is_asleep, const TileId *
     return reached;
 }
 
-/* Overwrites the target, and leaves the population and the changes in the two halves of `counts`. */
-INLINE Differences store_tile(const Vec next[TILE_VECTORS], const uint64_t *source, uint64_t *target,
-                              uint64_t *counts)
+/* `counts` has the population in its low half, and the changes in its high half. */
+typedef struct {
+    Differences differs;
+    uint64_t counts;
+} TileResult;
+
+INLINE TileResult store_tile(const Vec next[TILE_VECTORS], const uint64_t *source, uint64_t *target)
 {
     TileCounter population = {0}, changes = {0};
-    Differences result;
+    TileResult result;
     Vec differs = {0};
 #pragma GCC unroll 16
     for (int64_t i = 0; i < TILE_VECTORS; i++) {
@@ -218,76 +222,99 @@ INLINE Differences store_tile(const Vec next[TILE_VECTORS], const uint64_t *sour
         counter_add(&changes, i, next[i] ^ vec_load(source + i * VEC_WORDS));
         vec_store(target + i * VEC_WORDS, next[i]);
         if (i == 0)
-            result.top = (next[i] ^ earlier)[0];
+            result.differs.top = (next[i] ^ earlier)[0];
         if (i == TILE_VECTORS - 1)
-            result.bottom = (next[i] ^ earlier)[VEC_WORDS - 1];
+            result.differs.bottom = (next[i] ^ earlier)[VEC_WORDS - 1];
         differs =
             i == 0 ? next[i] ^ earlier : GATE(differs, next[i], earlier, 0xF6, differs | (next[i] ^ earlier));
     }
-    *counts = vec_sum(popcount_words(population.count) | popcount_words(changes.count) << 32);
-    result.any = vec_any(differs);
+    result.counts = vec_sum(popcount_words(population.count) | popcount_words(changes.count) << 32);
+    result.differs.any = vec_any(differs);
     return result;
 }
 
-/* Steps the awake tiles from `*at` on, until one raises an alert, which may move the arrays. Returns the
- * directions of that alert, or 0 at the end. Tiles that are left for later move down to `*kept`. */
-INLINE unsigned step_until_alert(bool is_conway, TileStep *step, TileKind last_kind, int64_t *at,
-                                 int64_t *kept)
+/* A tile's results come at the end of a long chain of vector instructions. So they are only stored at first,
+ * and looked at after a batch of tiles, which lets the processor work on several tiles at once. */
+enum { BATCH_TILES = 64 };
+typedef struct {
+    TileId ids[BATCH_TILES];
+    TileResult results[BATCH_TILES];
+    int64_t count;
+} TileBatch;
+
+INLINE void step_batch(bool is_conway, const TileStep *step, TileBatch *batch)
 {
-    const int source = step->source;
-    TileArrays *arrays = step->arrays;
-    Tile *tiles = arrays->tiles;
-    const uint64_t *from = arrays->cells[source];
-    uint64_t *to = arrays->cells[!source], signature = 0;
-    uint8_t *sleeps_now = arrays->is_asleep[source], *sleeps_next = arrays->is_asleep[!source];
-    TileList woken = arrays->awake[!source];
-    TileId *awake = arrays->awake[source].ids, *each = awake + *at,
-           *end = awake + arrays->awake[source].count;
-    int64_t population = 0, changes = 0;
-    unsigned alert = 0;
-    for (; each < end; each++) {
-        size_t id = *each;
-        Tile *tile = tiles + id;
-        if (__builtin_expect(tile->kind > last_kind, false)) {
-            awake[(*kept)++] = (TileId)id;
-            continue;
-        }
+    const Tile *tiles = step->arrays->tiles;
+    const uint64_t *from = step->arrays->cells[step->source];
+    uint64_t *to = step->arrays->cells[!step->source];
+    for (int64_t i = 0, count = batch->count; i < count; i++) {
+        size_t id = batch->ids[i];
         Vec next[TILE_VECTORS];
-        Around around = {from, tile->around, TILE_ROWS};
+        Around around = {from, tiles[id].around, TILE_ROWS};
         if (is_conway)
             apply_conway(around, next);
         else
             apply_circuit(step->program, around, next);
-        uint64_t both;
-        Differences differs = store_tile(next, cells_toward(around, HERE), to + id * TILE_ROWS, &both);
+        batch->results[i] = store_tile(next, from + id * TILE_ROWS, to + id * TILE_ROWS);
+    }
+}
+
+/* Leaves in the batch the tiles that raise an alert, with the directions in place of their counts. */
+INLINE void note_batch(TileStep *step, TileBatch *batch)
+{
+    const int source = step->source;
+    TileArrays *arrays = step->arrays;
+    Tile *tiles = arrays->tiles;
+    uint8_t *sleeps_now = arrays->is_asleep[source], *sleeps_next = arrays->is_asleep[!source];
+    TileList woken = arrays->awake[!source];
+    uint64_t growth = 0, signature = 0;
+    int64_t alerts = 0;
+    for (int64_t i = 0, count = batch->count; i < count; i++) {
+        TileId id = batch->ids[i];
+        TileResult result = batch->results[i];
+        Tile *tile = &tiles[id];
         TileCounts *counts = &tile->counts[!source];
-        population += (int64_t)(uint32_t)both - counts->population;
-        changes += (int64_t)(both >> 32) - counts->changes;
-        counts->population = (uint16_t)both;
-        counts->changes = (uint16_t)(both >> 32);
+        growth += result.counts - (counts->population | (uint64_t)counts->changes << 32);
+        counts->population = (uint16_t)result.counts;
+        counts->changes = (uint16_t)(result.counts >> 32);
         sleeps_now[id] = 1;
-        unsigned reached = wake_reached(&woken, sleeps_next, tile->around, differs);
-        signature += signature_of(tile, differs.any + reached);
+        unsigned reached = wake_reached(&woken, sleeps_next, tile->around, result.differs);
+        signature += signature_of(tile, result.differs.any + reached);
         if (__builtin_expect((reached & tile->alerts) != 0, false)) {
-            alert = reached;
-            break;
+            batch->ids[alerts] = id;
+            batch->results[alerts++].counts = reached;
         }
     }
-    *at = each - awake;
+    batch->count = alerts;
     arrays->awake[!source].count = woken.count;
-    step->growth.population += population;
-    step->growth.changes += changes;
+    step->growth.population += (int32_t)growth;
+    step->growth.changes += (int64_t)(growth - (uint64_t)(int32_t)growth) >> 32;
     step->signature += signature;
-    return alert;
 }
 
 static void step_awake_tiles(TileStep *step, TileKind last_kind)
 {
     TileList *awake = &step->arrays->awake[step->source];
-    int64_t at = 0, kept = 0;
-    for (unsigned alert; (alert = step->program ? step_until_alert(false, step, last_kind, &at, &kept)
-                                                : step_until_alert(true, step, last_kind, &at, &kept));)
-        step->alert(step, awake->ids[at++], alert);
+    int64_t kept = 0;
+    for (int64_t at = 0; at < awake->count;) {
+        TileBatch batch;
+        const Tile *tiles = step->arrays->tiles;
+        TileId *ids = awake->ids;
+        int64_t count = 0;
+        for (int64_t end = min64(at + BATCH_TILES, awake->count); at < end; at++)
+            if (__builtin_expect(tiles[ids[at]].kind <= last_kind, true))
+                batch.ids[count++] = ids[at];
+            else
+                ids[kept++] = ids[at];
+        batch.count = count;
+        if (step->program)
+            step_batch(false, step, &batch);
+        else
+            step_batch(true, step, &batch);
+        note_batch(step, &batch);
+        for (int64_t i = 0; i < batch.count; i++)
+            step->alert(step, batch.ids[i], (unsigned)batch.results[i].counts);
+    }
     awake->count = kept;
 }
 
