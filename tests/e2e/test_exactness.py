@@ -68,6 +68,25 @@ def test_random_layouts_with_a_restart_in_the_middle(tmp_path, seed):
                   map_every=map_every, map_size=map_size, boundary=boundary)
 
 
+@pytest.mark.parametrize("grid, boundary, depth, is_lopsided", [
+    ("2x1", "torus", 1, False), *only_long(("2x2", "torus", 1, False), ("2x2", "dead", 3, False), ("1x2", "torus", 1, True))])
+def test_blocks_large_enough_to_step_their_rims_ahead(tmp_path, grid, boundary, depth, is_lopsided):
+    """In the lopsided case one block skips its empty space, and so takes each generation by itself."""
+    down, across = map(int, grid.split("x"))
+    generations = 200 if is_lopsided else 45
+    run = [*size(5800 * down, 5803 * across), f"universe.boundary={boundary}", f"run.generations={generations}"]
+    if is_lopsided:
+        numpy.save(tmp_path / "soup.npy", naive.soup(5800, 5803))
+        run += ["start.pattern=soup.npy", "start.row=0", "start.column=0"]
+    life(tmp_path, *run, "output.directory=one", "output.checkpoint_every=never")
+    life(tmp_path, *run, "output.directory=several", "output.checkpoint_every=never", f"run.grid={grid}",
+         f"run.halo_depth={depth}", ranks=down * across)
+    one, several = summary(tmp_path / "one"), summary(tmp_path / "several")
+    assert several["checksum"] == one["checksum"]
+    assert read_statistics(tmp_path / "several") == read_statistics(tmp_path / "one")
+    assert several["halo_exchanges"] * depth >= generations
+
+
 def test_deep_halos_exchange_less(tmp_path):
     life(tmp_path, *size(128, 128), "run.halo_depth=10", "run.generations=200", ranks=4)
     assert (summary(tmp_path / "output")["halo_depth"], summary(tmp_path / "output")["halo_exchanges"]) == (10, 20)
