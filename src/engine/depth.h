@@ -3,6 +3,6 @@
 
 #include "plan.h"
 
-/* Collective: finds the fastest depth by trying them, which takes a fraction of a second. The plan has its
- * grid and its back end. `is_counted` says whether every generation will be counted. */
+/* Collective: chooses the depth, for small blocks by trying a few, which takes some milliseconds. The plan
+ * has its grid and its back end. `is_counted` says whether every generation will be counted. */
 bool depth_measure(Plan *plan, Team *team, bool is_counted, Error *error);
