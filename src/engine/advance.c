@@ -63,6 +63,7 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
                          watch_memory(simulation, topics[FULLNESS]));
     polling->left = own->measured_pace = clamp64((int64_t)((double)own->unmeasured * growth), 1, most);
     own->unmeasured = 0;
+    simulation->balance.unseen += topics[ELAPSED];
     polling->last_time = clock_seconds();
     TRY(subdomain_is_sound(own, error));
     if (topics[INTERRUPTS] > 0)
@@ -116,6 +117,8 @@ static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries
 static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *series)
 {
     Subdomain *own = &simulation->own;
+    if (simulation->balance.unseen > 0)
+        balance_consider(simulation);
     if (simulation->search)
         target = min64(target, search_calls(simulation->search)->next_look(simulation->search));
     if (series && simulation->population < 0 && falls_due(simulation->generation + 1, series->every))

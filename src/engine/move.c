@@ -36,19 +36,33 @@ static Parcel *make_room(Parcels *parcels, int64_t bytes)
     return (Parcel *)(parcels->data + parcels->bytes);
 }
 
-static void deliver(const Parcel *parcel, Block *target)
+/* One block's cells on their way to another. `own` still has the old region, and its plan the new cuts. */
+typedef struct {
+    const Subdomain *own;
+    const Block *source;
+    Block *target;
+    Parcels held, leaving;
+} Move;
+
+/* What a vast block takes shows only as it is filled. The old and the new one must fit together. */
+static bool deliver(const Move *move, const Parcel *parcel)
 {
-    block_write(target, parcel->region, (const uint64_t *)(parcel + 1), words_for(parcel->region.columns));
+    const Plan *plan = move->own->plan;
+    block_write(move->target, parcel->region, (const uint64_t *)(parcel + 1),
+                words_for(parcel->region.columns));
+    return !plan->is_vast ||
+           block_tile_bytes(move->source) + block_tile_bytes(move->target) + move->held.bytes <=
+               plan->most_bytes / 8 * 7;
 }
 
 /* Takes what a rank's new block has of the band, which lies at `placed` in the universe. */
-static bool pack(Parcels *parcels, const Subdomain *own, const Band *band, Region placed, int64_t rank,
-                 Block *target)
+static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
 {
+    const Subdomain *own = move->own;
     Region block = decomposition_block(&own->plan->cut, rank), part = region_intersection(placed, block);
     int64_t pitch = words_for(part.columns), lines = part.rows * band->planes;
     int64_t bytes = (int64_t)sizeof(Parcel) + 8 * lines * pitch;
-    Parcel *parcel = make_room(parcels, bytes);
+    Parcel *parcel = make_room(&move->held, bytes);
     TRY(parcel);
     *parcel =
         (Parcel){rank, bytes, {part.row - block.row, part.column - block.column, part.rows, part.columns}};
@@ -60,9 +74,8 @@ static bool pack(Parcels *parcels, const Subdomain *own, const Band *band, Regio
                   part.columns);
     }
     if (rank == own->team->rank)
-        deliver(parcel, target);
-    else
-        parcels->bytes += bytes;
+        return deliver(move, parcel);
+    move->held.bytes += bytes;
     return true;
 }
 
@@ -76,11 +89,12 @@ static bool next_to_pack(Band *band, const Block *source, const Plan *plan)
     return true;
 }
 
-static bool pack_block(Parcels *parcels, const Subdomain *own, const Block *source, Block *target)
+static bool pack_block(Move *move)
 {
+    const Subdomain *own = move->own;
     const Decomposition *cut = &own->plan->cut;
     int64_t across = cut->grid.columns;
-    for (Band band = block_bands(source); next_to_pack(&band, source, own->plan);) {
+    for (Band band = block_bands(move->source); next_to_pack(&band, move->source, own->plan);) {
         Region placed = band.region;
         placed.row += own->region.row;
         placed.column += own->region.column;
@@ -89,14 +103,16 @@ static bool pack_block(Parcels *parcels, const Subdomain *own, const Block *sour
             decomposition_owner(cut, placed.row + placed.rows - 1, placed.column + placed.columns - 1);
         for (int64_t row = first / across; row <= last / across; row++)
             for (int64_t column = first % across; column <= last % across; column++)
-                TRY(pack(parcels, own, &band, placed, row * across + column, target));
+                TRY(pack(move, &band, placed, row * across + column));
     }
     return true;
 }
 
 /* Delivers the parcels that have arrived, takes out those that leave in this round, and closes the gaps. */
-static bool sort_out(Parcels *held, Parcels *leaving, const Team *team, int64_t step, Block *target)
+static bool sort_out(Move *move, int64_t step)
 {
+    const Team *team = move->own->team;
+    Parcels *held = &move->held, *leaving = &move->leaving;
     int64_t end = held->bytes;
     held->bytes = leaving->bytes = 0;
     for (int64_t at = 0, bytes; at < end; at += bytes) {
@@ -104,7 +120,7 @@ static bool sort_out(Parcels *held, Parcels *leaving, const Team *team, int64_t 
         bytes = parcel->bytes;
         int64_t distance = wrap64(parcel->rank - team->rank, team->size);
         if (!distance) {
-            deliver(parcel, target);
+            TRY(deliver(move, parcel));
             continue;
         }
         Parcels *pile = distance & step ? leaving : held;
@@ -116,28 +132,27 @@ static bool sort_out(Parcels *held, Parcels *leaving, const Team *team, int64_t 
     return true;
 }
 
-/* `own` still has the old region, and its plan has the new cuts. */
 static bool move_cells(const Subdomain *own, const Block *source, Block *target)
 {
     Team *team = own->team;
-    Parcels held = {0}, leaving = {0};
-    bool ok = pack_block(&held, own, source, target);
+    Move move = {.own = own, .source = source, .target = target};
+    bool ok = pack_block(&move);
     for (int64_t step = 1; step < team->size; step *= 2) {
         int64_t to = (team->rank + step) % team->size, from = wrap64(team->rank - step, team->size),
                 bytes = 0;
-        ok = ok && sort_out(&held, &leaving, team, step, target);
-        team_trade(team, &leaving.bytes, sizeof bytes, to, &bytes, sizeof bytes, from);
-        Parcel *arriving = make_room(&held, bytes);
+        ok = ok && sort_out(&move, step);
+        team_trade(team, &move.leaving.bytes, sizeof bytes, to, &bytes, sizeof bytes, from);
+        Parcel *arriving = make_room(&move.held, bytes);
         ok = !team_any(team, !ok || !arriving);
         if (!ok)
             break;
-        team_trade(team, leaving.data, leaving.bytes, to, arriving, bytes, from);
-        held.bytes += bytes;
+        team_trade(team, move.leaving.data, move.leaving.bytes, to, arriving, bytes, from);
+        move.held.bytes += bytes;
     }
-    ok = ok && team_is_sound(team, &(Error){0}) && sort_out(&held, &leaving, team, 0, target);
-    free(held.data);
-    free(leaving.data);
-    return ok;
+    ok = ok && team_is_sound(team, &(Error){0}) && sort_out(&move, 0);
+    free(move.held.data);
+    free(move.leaving.data);
+    return !team_any(team, !ok);
 }
 
 /* A subdomain's blocks under the new cuts. */

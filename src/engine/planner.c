@@ -232,6 +232,7 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
     judge_vastness(plan, density, settings->start.density > 0);
     TRY(choose_grid(plan, &settings->run, log, error));
     TRY(choose_depth(plan, team, settings, log, error));
+    plan->balances = settings->run.balance && decomposition_blocks(&plan->cut) > 1;
     return fit_into_memory(plan, team, log, error);
 }
 

@@ -2,6 +2,7 @@
  * collective. */
 #pragma once
 
+#include "balance.h"
 #include "search_calls.h"
 #include "subdomain.h"
 
@@ -33,6 +34,7 @@ struct LifeSimulation {
     Search *search;     /* NULL unless a repeat is looked for */
     Absorption absorption;
     Polling polling;
+    Balance balance;
     Error
         outgrowth; /* why the last poll found that the pattern cannot go on, if it did; the cells are sound */
     double advance_seconds; /* in life_advance, with the halos and the search but without the poll function */

@@ -225,6 +225,8 @@ static bool run_generations(Job *job, Error *error)
 bool job_evolve(Job *job, Error *error)
 {
     Seconds *seconds = &job->outcome.seconds;
+    balance_consider(job->simulation);
+    job->simulation->balance.seconds = 0; /* that was part of the set-up */
     double began = job->last_poll = clock_seconds();
     seconds->setup = began - job->start_time;
     life_set_poll(job->simulation, must_pause, job);

@@ -19,6 +19,7 @@ typedef struct {
     StatisticsPlan plan;
     Statistics *statistics;
     MapWriter *maps;
+    int64_t moves; /* of the cuts, when that was made */
     Error failure; /* to grow, which all ranks know of */
     double last_flush;
     int64_t waiting;
@@ -38,10 +39,32 @@ static void add_row(Recorder *recorder, LifeCounts row)
         write_series(recorder);
 }
 
-static void add_map_if_due(Recorder *recorder, LifeSimulation *simulation)
+/* A map writer serves one set of cuts. */
+static bool follow_cuts(Recorder *recorder, const LifeSimulation *simulation, Error *error)
 {
-    if (falls_due(life_generation(simulation), recorder->plan.every[TRACK_MAP]))
-        map_writer_add(recorder->maps, simulation_cells(simulation), life_generation(simulation));
+    if (recorder->maps && recorder->moves == simulation->balance.moves)
+        return true;
+    MapWriter *maps = map_writer_create(simulation->team, &simulation->plan.cut, recorder->plan.map,
+                                        recorder->statistics, error);
+    if (!team_agree(simulation->team, maps != NULL, error)) {
+        map_writer_free(maps);
+        return false;
+    }
+    if (recorder->maps)
+        map_writer_flush(recorder->maps);
+    map_writer_free(recorder->maps);
+    recorder->maps = maps;
+    recorder->moves = simulation->balance.moves;
+    return true;
+}
+
+static bool add_map_if_due(Recorder *recorder, LifeSimulation *simulation, Error *error)
+{
+    if (!falls_due(life_generation(simulation), recorder->plan.every[TRACK_MAP]))
+        return true;
+    TRY(follow_cuts(recorder, simulation, error));
+    map_writer_add(recorder->maps, simulation_cells(simulation), life_generation(simulation));
+    return true;
 }
 
 static void write_batches(Recorder *recorder)
@@ -89,7 +112,7 @@ static bool record_first_generation(void *self, Job *job, Error *error)
                 (LifeCounts){.generation = generation, .population = population, .dying = (int64_t)dying});
     }
     if (statistics_is_empty(recorder->statistics, TRACK_MAP))
-        add_map_if_due(recorder, simulation);
+        TRY(add_map_if_due(recorder, simulation, error));
     keep_room(recorder, job);
     job->outcome.seconds.statistics += clock_seconds() - began;
     return true;
@@ -109,7 +132,6 @@ static Due next_record(void *self, const Job *job)
 
 static bool record(void *self, Job *job, const Advance *advance, Error *error)
 {
-    (void)error;
     if (!advance->has_moved)
         return true;
     Recorder *recorder = self;
@@ -119,7 +141,7 @@ static bool record(void *self, Job *job, const Advance *advance, Error *error)
     for (int64_t i = 0; i < counts->count; i++)
         if (counts->every == every || falls_due(counts->rows[i].generation, every))
             add_row(recorder, counts->rows[i]);
-    add_map_if_due(recorder, job->simulation);
+    TRY(add_map_if_due(recorder, job->simulation, error));
     keep_room(recorder, job);
     job->outcome.seconds.statistics += clock_seconds() - began;
     return true;
@@ -198,17 +220,13 @@ bool recorder_observe(Job *job, Statistics *statistics, const StatisticsPlan *pl
                                         .close = close_recorder};
     Team *team = job->simulation->team;
     Recorder *recorder = memory_allocate(1, sizeof *recorder, error);
-    MapWriter *maps =
-        recorder ? map_writer_create(team, &job->plan->cut, plan->map, statistics, error) : NULL;
-    if (!team_agree(team, maps != NULL, error)) {
+    if (!team_agree(team, recorder != NULL, error)) {
         statistics_close(statistics);
-        map_writer_free(maps);
         free(recorder);
         return false;
     }
     recorder->plan = *plan;
     recorder->statistics = statistics;
-    recorder->maps = maps;
     job_observe(job, &calls, recorder);
-    return true;
+    return follow_cuts(recorder, job->simulation, error);
 }

@@ -1,6 +1,6 @@
 """What the halo depth is worth on two real ranks and over slow links (needs root), and simulated scaling.
 
-usage: scale.py [depths] [network] [simulated]
+usage: scale.py [depths] [network] [simulated] [balancing]
 """
 import sys
 import tempfile
@@ -59,13 +59,30 @@ def simulated(work):
     print(f"SIMULATED, {universe}²: microseconds a generation")
     print("ranks    depth 1   depth 16   messages alone, depth 1")
     for ranks in 4, 16, 64, 256, 1024:
-        times = (simulated_cluster.simulate(work, ranks, universe, universe, generations, depth, computing)[1]
+        times = (simulated_cluster.simulate(work, ranks, generations, f"universe.size={universe}", "run.skip_settled=no",
+                                            f"run.halo_depth={depth}", computing=computing)["evolve"]
                  for depth, computing in ((1, True), (16, True), (1, False)))
         print(f"{ranks:5}", *(f"{1e6 * time / generations:10.1f}" for time in times), flush=True)
 
 
+def balancing(work):
+    simulated_cluster.build()
+    ranks, generations = 1024, 256
+    print(f"SIMULATED, 65536² for {generations} generations at depth 16: {ranks} ranks against one")
+    print("soup          balance   efficiency   moves   first move   evolving")
+    for name, corner in ("even", 0), ("16384² corner", 16384):
+        settings = "universe.size=65536", "run.halo_depth=16", f"start.density={0 if corner else 0.5}"
+        alone = simulated_cluster.simulate(work, 1, generations, *settings, corner=corner)
+        for balance in "no", "yes":
+            found = simulated_cluster.simulate(work, ranks, generations, *settings, f"run.balance={balance}",
+                                               corner=corner)
+            assert found["checksum"] == alone["checksum"]
+            print(f"{name:13} {balance:>7} {alone['evolve'] / ranks / found['evolve']:12.1%} {found['rebalances']:7}",
+                  *(f"{1e3 * found[part]:8.2f} ms" for part in ("first_move", "evolve")), flush=True)
+
+
 if __name__ == "__main__":
-    for part in depths, network, simulated:
+    for part in depths, network, simulated, balancing:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory() as directory:
                 part(Path(directory))

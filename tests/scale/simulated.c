@@ -1,107 +1,99 @@
-/* The real decomposition, blocks and halo exchange without the files, for SimGrid's SMPI, where HDF5 cannot
- * go. Prints the checksum, and the simulated seconds; computing takes time only if TIMED is 1.
- * usage: simulated ROWS COLUMNS GENERATIONS DEPTH TIMED */
-#include "base/bits.h"
-#include "base/memory.h"
-#include "charges.h"
+/* The real engine without the files, for SimGrid's SMPI, where HDF5 cannot go. The soup fills the universe,
+ * or with a CORNER above 0 only a square of that side. The first SLOW ranks run at their hosts' second speed.
+ * It prints what it has measured as JSON, in simulated seconds.
+ * usage: simulated GENERATIONS CORNER SLOW SETTING... */
+#include "api/create.h"
 #include "comm/mpi_team.h"
-#include "engine/halo.h"
-#include "model/checksum.h"
 #include "model/soup.h"
-#include "model/spelling.h"
-#include "rule/rule_parse.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const uint64_t ALL_COUNTED = ~UINT64_C(0);
+/* SimGrid's headers are on the path of smpicc alone. */
+void *sg_host_self(void);
+void sg_host_set_pstate(void *host, unsigned long speed);
 
-static double evolve(Team *team, Halo *halo, int64_t generations, int64_t depth)
+/* The linker's --wrap sends the engine's calls to these two. */
+double simulated_clock(void) __asm__("__wrap_clock_seconds");
+int reduce_at_once(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm,
+                   MPI_Request *) __asm__("__wrap_MPI_Iallreduce");
+
+double simulated_clock(void)
 {
-    halo_start(halo);
-    team_max(team, &(double){0}, 1);
-    double began = MPI_Wtime();
-    for (Pass pass = {.counted = ALL_COUNTED}; generations > 0; generations -= pass.generations) {
-        pass.generations = min64(depth, generations);
-        halo_run_pass(halo, &pass);
-    }
-    double seconds = MPI_Wtime() - began;
-    team_max(team, &seconds, 1);
-    return seconds;
+    return MPI_Wtime();
 }
 
-static CellSum sum_cells(Team *team, const Block *block, Region own, uint64_t *row)
+/* SMPI's non-blocking reduction sends a message between every two ranks, which no real MPI does. */
+int reduce_at_once(const void *sent, void *received, int count, MPI_Datatype type, MPI_Op operation,
+                   MPI_Comm ranks, MPI_Request *request)
 {
-    CellSum sum = {0};
-    for (int64_t i = 0; i < own.rows; i++) {
-        block_read(block, (Region){i, 0, 1, own.columns}, row, 0);
-        bits_mirror_bytes(row, words_for(own.columns));
-        checksum_add(&sum, (const uint8_t *)row, own.row + i, 1, own.column / 8, divide_up(own.columns, 8));
-    }
-    team_sum(team, &sum.sum, 1);
-    return sum;
+    *request = MPI_REQUEST_NULL;
+    return MPI_Allreduce(sent, received, count, type, operation, ranks);
 }
 
-static bool run(Team *team, Universe universe, int64_t generations, int64_t depth, bool is_timed,
-                Error *error)
+static void fill_corner(LifeSimulation *simulation, int64_t side)
 {
-    Stencil stencil;
-    if (!universe_from_spellings(&universe, "torus", "B3/S23", "moore", error))
-        return false;
-    stencil_compile(&stencil, &universe);
-    Extent size = {universe.rows, universe.columns};
-    Decomposition cut = {.universe = size,
-                         .grid = best_grid(size, finest_grid(size, stencil.reach), team->size)};
-    Extent smallest = decomposition_smallest(&cut);
-    if (decomposition_blocks(&cut) != team->size || depth < 1 ||
-        depth > min64(MAX_PASS_GENERATIONS, min64(smallest.rows, smallest.columns)))
-        return refuse(error, "the universe is too small for these ranks and this depth");
+    Block *block = simulation_cells_to_fill(simulation, 0);
+    Region own = life_block(simulation);
+    for (Band band = block_bands_in(block, (Region){-own.row, -own.column, side, side}); band_next(&band);) {
+        for (int64_t row = 0; row < band.region.rows; row++)
+            soup_row(1, 0.5, own.row + band.region.row + row, own.column + band.region.column,
+                     band.region.columns, band.words + row * band.stride);
+        band_write(&band, block);
+    }
+}
 
-    BlockPlan plan = {.depth = depth,
-                      .overlaps = team->size > 1,
-                      .stencil = &stencil,
-                      .backend = backend_choose("auto", &stencil, error)};
-    block_plan_place(&plan, &cut, universe.boundary, team->rank);
-    Region own = decomposition_block(&cut, team->rank);
-    uint64_t *row = memory_allocate(words_for(own.columns), sizeof *row, error);
-    Block *block = row ? block_create(&plan, error) : NULL;
-    Halo *halo = block ? halo_create(team, block, &cut, universe.boundary, error) : NULL;
-    /* No team_agree: SMPI's non-blocking reduction sends a message between every two ranks. */
-    if (!halo || (is_timed && !charges_measure(team, &plan,
-                                               &(Pass){.generations = depth, .counted = ALL_COUNTED}, error)))
+/* Once all ranks have come so far. */
+static double time_of_all(Team *team)
+{
+    double now = MPI_Wtime();
+    team_max(team, &now, 1);
+    return now;
+}
+
+static bool run(LifeSimulation *simulation, int64_t generations, Error *error)
+{
+    Team *team = simulation->team;
+    LifeCounts *rows = calloc((size_t)generations + 1, sizeof *rows);
+    if (!rows)
         abort();
-    for (int64_t i = 0; i < own.rows; i++) {
-        soup_row(1, 0.5, own.row + i, own.column, own.columns, row);
-        block_write_rows(block, i, 1, row, 0);
-    }
-    block_start(block);
-    double seconds = evolve(team, halo, generations, depth);
-    ShortText checksum = checksum_text(sum_cells(team, block, own, row), generations, &universe);
+    simulation_cells(simulation);
+    double began = time_of_all(team);
+    balance_consider(simulation);
+    double balanced = time_of_all(team);
+    bool ok = life_advance(simulation, generations, &(LifeSeries){rows, 0, generations, 1}, error);
+    double ended = time_of_all(team);
+    free(rows);
+    char checksum[17];
+    TRY(ok && life_checksum(simulation, checksum, error));
+    Region block = life_block(simulation);
     if (team_is_root(team))
-        printf("%s %.6e\n", checksum.text, seconds);
-    halo_free(halo);
-    block_free(block);
-    free(row);
+        printf("{\"checksum\": \"%s\", \"first_move\": %.6e, \"evolve\": %.6e, \"rebalances\": %" PRId64
+               ", \"first_block\": [%" PRId64 ", %" PRId64 "]}\n",
+               checksum, balanced - began, ended - balanced, simulation->balance.moves, block.rows,
+               block.columns);
     return true;
 }
 
 int main(int argc, char **argv)
 {
     Error error;
-    Team *team = MPI_Init(&argc, &argv) == MPI_SUCCESS
+    Team *team = MPI_Init(&argc, &argv) == MPI_SUCCESS && argc >= 4
                      ? mpi_team_create(MPI_COMM_WORLD, (TeamHooks){0}, &error)
                      : NULL;
     if (!team)
         abort();
-    int64_t numbers[5] = {0};
-    for (int i = 0; i < COUNT_OF(numbers) && i + 1 < argc; i++)
-        numbers[i] = strtoll(argv[i + 1], NULL, 10);
-    bool ok = numbers[0] > 0 && numbers[1] > 0
-                  ? run(team, (Universe){.rows = numbers[0], .columns = numbers[1]}, numbers[2], numbers[3],
-                        numbers[4], &error)
-                  : refuse(&error, "usage: simulated ROWS COLUMNS GENERATIONS DEPTH TIMED");
+    int64_t corner = strtoll(argv[2], NULL, 10);
+    sg_host_set_pstate(sg_host_self(), team->rank < strtoll(argv[3], NULL, 10));
+    LifeSimulation *simulation =
+        create_from_settings(team, (const char *const *)argv + 4, NULL, NULL, &error);
+    if (simulation && corner)
+        fill_corner(simulation, corner);
+    bool ok = simulation && run(simulation, strtoll(argv[1], NULL, 10), &error);
     if (!ok && team_is_root(team))
         (void)fprintf(stderr, "%s\n", error.message);
+    life_destroy(simulation);
     team_free(team);
     return MPI_Finalize() != MPI_SUCCESS || !ok;
 }

@@ -83,9 +83,36 @@ def test_slow_links_get_the_deepest_halo(tmp_path):
 @pytest.mark.parametrize("ranks, rows, columns, depth", [(1024, 8200, 8203, 1), (1031, 9000, 333, 5)])
 def test_a_thousand_simulated_ranks(tmp_path, ranks, rows, columns, depth):
     simulated_cluster.build()
-    checksum, _ = simulated_cluster.simulate(tmp_path, ranks, rows, columns, 12, depth)
+    found = simulated_cluster.simulate(tmp_path, ranks, 12, *size(rows, columns), f"run.halo_depth={depth}",
+                                       "run.balance=yes")
     life(tmp_path, *size(rows, columns), "run.generations=12")
-    assert checksum == summary(tmp_path / "output")["checksum"]
+    assert (found["checksum"], found["rebalances"]) == (summary(tmp_path / "output")["checksum"], 0)
+
+
+@pytest.mark.parametrize("ranks, grid, first_block", [(256, "16x16", [128, 128]), (150, "150x1", [13, 8192])])
+def test_simulated_ranks_share_a_soup_in_a_corner(tmp_path, ranks, grid, first_block):
+    simulated_cluster.build()
+    settings = "universe.size=8192", "start.density=0", "run.balance=yes", "run.halo_depth=4"
+    found = simulated_cluster.simulate(tmp_path, ranks, 12, *settings, f"run.grid={grid}", corner=2048)
+    alone = simulated_cluster.simulate(tmp_path, 1, 12, *settings, corner=2048)
+    assert (found["checksum"], found["rebalances"]) == (alone["checksum"], 1)
+    assert found["first_block"] == pytest.approx(first_block, rel=0.1)
+
+
+@pytest.mark.parametrize("slow_ranks", [0, 1, 4])
+def test_slow_simulated_ranks_get_smaller_blocks(tmp_path, slow_ranks):
+    """At a third of the others' speed, the first row of the grid should have a tenth of the rows."""
+    simulated_cluster.build()
+    settings = "universe.size=8192", "run.halo_depth=8", "run.skip_settled=no"
+    found = simulated_cluster.simulate(tmp_path, 16, 3000, *settings, "run.balance=yes", slowdown=200,
+                                       slow_ranks=slow_ranks)
+    life(tmp_path, *settings, "run.generations=3000")
+    assert found["checksum"] == summary(tmp_path / "output")["checksum"]
+    rows, columns = found["first_block"]
+    if slow_ranks:
+        assert 1 <= found["rebalances"] <= 6 and 0.3 < rows * columns / 2048**2 < 0.55
+    else:
+        assert found["rebalances"] == 0
 
 
 def test_the_last_rank_of_a_universe_of_side_ten_million(tmp_path):
