@@ -1,6 +1,7 @@
 #include "watch.h"
 
 #include "base/clock.h"
+#include "engine/bounds.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ bool watch_open(Watch *watch, const Job *job, Printer *printer, bool is_quiet, E
     return has_mode(job, "none") ||
            team_root_does(job->team,
                           watch->viewer =
-                              viewer_open(&job->settings->display, job->plan->cut.universe, printer, error),
+                              viewer_open(&job->settings->display, &job->settings->universe, printer, error),
                           error);
 }
 
@@ -104,7 +105,11 @@ static bool follow_cue(Watch *watch, Job *job, Error *error)
 {
     int64_t generation = life_generation(job->simulation);
     Cue cue = {0};
+    simulation_cells(job->simulation);
+    Region bounds = job->plan->is_plane ? subdomain_bounds(&job->simulation->own) : (Region){0};
     if (watch->viewer) {
+        if (job->plan->is_plane)
+            viewer_follow(watch->viewer, bounds);
         if (watch->known_checkpoint != job->last_checkpoint)
             viewer_announce(watch->viewer, "saved checkpoint %" PRId64, job->last_checkpoint);
         watch->known_checkpoint = job->last_checkpoint;

@@ -1,24 +1,16 @@
 #include "view/picture.h"
 
+#include "backend/band.h"
 #include "base/bits.h"
 #include "base/memory.h"
-#include "model/planes.h"
 #include "model/tree.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BAND_WORDS = 1 << 15 };
+enum { MOST_COUNTS = 1 << 15 };
 
-/* One block, and the tiles of the picture that hold its cells. */
-typedef struct {
-    const Block *block;
-    const Rule *rule;
-    Region region, tiles;
-    int64_t tile;
-    float *live;
-} PicturePart;
-
+/* Regions here count from the corner of the viewport's frame. */
 static Region cells_seen(Viewport viewport, Region region)
 {
     Region tiles = viewport.tiles;
@@ -38,92 +30,69 @@ static Region tiles_with(Viewport viewport, Region region)
                     divide_up(cells.column + cells.columns, viewport.tile) - column};
 }
 
-/* The block's own map has no left or right edge: its whole width is counted, and the middle kept. */
-static bool count_by_map(const PicturePart *part, Error *error)
+/* For tiles of one cell. `area` is the part of the block that they cover. */
+static void add_ages(float *live, const Block *block, Region area, const Rule *rule)
 {
-    Region tiles = part->tiles;
-    int64_t lead = part->region.column % part->tile;
-    int64_t pitch = divide_up(lead + part->region.columns, part->tile);
-    int64_t hidden = tiles.column - part->region.column / part->tile;
-    int64_t band_rows = clamp64(BAND_WORDS / pitch, 1, tiles.rows);
-    int64_t *counts = memory_allocate(band_rows * pitch, sizeof *counts, error);
-    if (!counts)
-        return false;
-    for (int64_t first = 0; first < tiles.rows; first += band_rows) {
-        int64_t rows = min64(band_rows, tiles.rows - first);
-        Cell origin = {part->region.row - (tiles.row + first) * part->tile, lead};
-        memset(counts, 0, (size_t)(rows * pitch) * sizeof *counts);
-        block_count_map(part->block, &(MapWindow){counts, pitch, part->tile, origin, rows});
-        for (int64_t row = 0; row < rows; row++)
-            for (int64_t column = 0; column < tiles.columns; column++)
-                part->live[(first + row) * tiles.columns + column] =
-                    (float)counts[row * pitch + hidden + column];
-    }
-    free(counts);
-    return true;
-}
-
-/* The row's first cell is `lead` cells into the first tile. */
-static void add_row(float *live, const uint64_t *plain, int64_t words, int64_t lead, int64_t tile)
-{
-    int shift = __builtin_ctzll((uint64_t)tile);
-    for (int64_t word = 0; word < words; word++, lead += 64)
-        for (uint64_t bits = plain[word]; bits;) {
-            int64_t index = (lead + __builtin_ctzll(bits)) >> shift;
-            uint64_t inside = bits & low_bits(((index + 1) << shift) - lead);
-            live[index] += (float)__builtin_popcountll(inside);
-            bits ^= inside;
+    for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
+        for (int64_t line = 0; line < band.region.rows * band.planes; line++) {
+            int plane = (int)(line % band.planes);
+            float *first = live + (band.region.row + line / band.planes - area.row) * area.columns +
+                           band.region.column - area.column;
+            for (int64_t column = 0; plane && column < band.region.columns; column++)
+                if (bits_get(band.words + line * band.pitch, column, 1))
+                    first[column] -= (float)(1 << (plane - 1)) / (float)rule->dying_states;
         }
 }
 
-/* For tiles of one cell. */
-static void add_ages(float *live, const uint64_t *plain, int64_t columns, const Rule *rule)
-{
-    for (int plane = 1; plane < rule_planes(rule); plane++)
-        for (int64_t column = 0; column < columns; column++)
-            if (bits_get(plain + plane * words_for(columns), column, 1))
-                live[column] -= (float)(1 << (plane - 1)) / (float)rule->dying_states;
-}
-
-static bool count_by_reading(const PicturePart *part, Region cells, Error *error)
-{
-    int64_t pitch = words_for(cells.columns), stride = pitch * rule_planes(part->rule);
-    int64_t band_rows = clamp64(BAND_WORDS / stride, 1, cells.rows);
-    uint64_t *plain = memory_allocate(band_rows * stride, sizeof *plain, error);
-    if (!plain)
-        return false;
-    for (int64_t first = cells.row, end = cells.row + cells.rows; first < end; first += band_rows) {
-        Region piece = {first - part->region.row, cells.column - part->region.column,
-                        min64(band_rows, end - first), cells.columns};
-        block_read(part->block, piece, plain, pitch);
-        for (int64_t row = 0; row < piece.rows; row++) {
-            float *live = part->live + ((first + row) / part->tile - part->tiles.row) * part->tiles.columns;
-            add_row(live, plain + row * stride, pitch, cells.column % part->tile, part->tile);
-            if (part->tile == 1)
-                add_ages(live, plain + row * stride, cells.columns, part->rule);
-        }
-    }
-    free(plain);
-    return true;
-}
-
-/* Counts the block that lies at `region` into its tiles, row by row. `live` starts as zeros. */
+/* Counts the block that lies at `region` into its tiles, row by row. `live` starts as zeros.
+ *
+ * The block's own map adds up a tile's rows before it looks at them, so it gains with the tile. But it has no
+ * left or right edge, so the block's whole width is counted, and the middle kept. */
 static bool count_block(const Block *block, const Rule *rule, Region region, Viewport viewport, float *live,
                         Error *error)
 {
-    Region cells = cells_seen(viewport, region);
+    Region cells = cells_seen(viewport, region), tiles = tiles_with(viewport, region);
     if (region_is_empty(cells))
         return true;
-    PicturePart part = {block, rule, region, tiles_with(viewport, region), viewport.tile, live};
-    /* The map adds up a tile's rows before it looks at them, so it gains with the tile, and loses with the
-     * width that is out of sight. */
-    bool map_is_faster = viewport.tile > 1 && region.columns / cells.columns <= viewport.tile / 2;
-    return map_is_faster ? count_by_map(&part, error) : count_by_reading(&part, cells, error);
+    Region area = region_moved(cells, -region.row, -region.column);
+    int64_t tile = viewport.tile;
+    bool uses_map = region.columns / cells.columns <= tile / 2 &&
+                    region_holds((Region){0, 0, viewport.frame.rows, viewport.frame.columns}, region);
+    int64_t first_tile = uses_map ? region.column / tile : tiles.column;
+    int64_t pitch = uses_map ? divide_up(region.column + region.columns, tile) - first_tile : tiles.columns;
+    int64_t most_rows = clamp64(MOST_COUNTS / pitch, 1, tiles.rows);
+    int64_t *counts = memory_allocate(most_rows * pitch, sizeof *counts, error);
+    TRY(counts);
+    for (int64_t first = 0; first < tiles.rows; first += most_rows) {
+        MapWindow window = {counts,
+                            pitch,
+                            tile,
+                            {region.row - (tiles.row + first) * tile, region.column - first_tile * tile},
+                            min64(most_rows, tiles.rows - first)};
+        memset(counts, 0, (size_t)(window.rows * pitch) * sizeof *counts);
+        if (uses_map)
+            block_count_map(block, &window);
+        else
+            block_count_map_in(block, area, &window);
+        for (int64_t row = 0; row < window.rows; row++)
+            for (int64_t column = 0; column < tiles.columns; column++)
+                live[(first + row) * tiles.columns + column] =
+                    (float)counts[row * pitch + tiles.column - first_tile + column];
+    }
+    free(counts);
+    if (tile == 1 && rule->dying_states)
+        add_ages(live, block, area, rule);
+    return true;
+}
+
+static Region in_frame(Viewport viewport, Region region)
+{
+    return region_moved(region, -viewport.frame.row, -viewport.frame.column);
 }
 
 static Region tiles_under(Viewport viewport, const Decomposition *cut, int64_t rank)
 {
-    return tiles_with(viewport, tree_region(cut, rank));
+    return tiles_with(viewport, in_frame(viewport, tree_region(cut, rank)));
 }
 
 static int64_t bytes_for(Region tiles)
@@ -145,8 +114,8 @@ bool picture_take(Picture *picture, Team *team, Viewport viewport, const Decompo
                   const Block *block, Error *error)
 {
     int64_t rank = team->rank, parent = tree_parent(cut, rank), child;
-    Region own = decomposition_block(cut, rank), tiles = tiles_under(viewport, cut, rank);
-    *picture = (Picture){viewport, cut->universe, memory_allocate(bytes_for(tiles), 1, error)};
+    Region own = in_frame(viewport, decomposition_block(cut, rank)), tiles = tiles_under(viewport, cut, rank);
+    *picture = (Picture){viewport, memory_allocate(bytes_for(tiles), 1, error)};
     float *values = picture->live ? memory_allocate(bytes_for(tiles), 1, error) : NULL;
     if (!team_agree(team, values && count_block(block, rule, own, viewport, values, error), error)) {
         free(values);

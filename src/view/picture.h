@@ -5,15 +5,15 @@
 #include "engine/team.h"
 #include "model/decomposition.h"
 
-/* Tiles are laid over the universe from its top-left corner. */
+/* Tiles are laid over the frame from its top-left corner. */
 typedef struct {
+    Region frame; /* the universe, or on the plane a box around all its cells */
     int64_t tile; /* cells along a side, a power of two */
-    Region tiles; /* those that are seen; each holds some of the universe */
+    Region tiles; /* those that are seen; each holds some of the frame */
 } Viewport;
 
 typedef struct {
     Viewport viewport;
-    Extent universe;
     /* Row by row, on rank 0; exact up to 2^24 cells, which is more than an eye tells apart. A tile that is a
      * single dying cell has minus its age, which goes up to 1 in the last state. */
     float *live;
@@ -30,8 +30,8 @@ static inline float picture_density(const Picture *picture, int64_t row, int64_t
 {
     int64_t tile = picture->viewport.tile;
     Region tiles = picture->viewport.tiles;
-    int64_t height = min64(tile, picture->universe.rows - (tiles.row + row) * tile);
-    int64_t width = min64(tile, picture->universe.columns - (tiles.column + column) * tile);
+    int64_t height = min64(tile, picture->viewport.frame.rows - (tiles.row + row) * tile);
+    int64_t width = min64(tile, picture->viewport.frame.columns - (tiles.column + column) * tile);
     float live = picture->live[row * tiles.columns + column];
     return live > 0 ? live / (float)(height * width) : 0;
 }

@@ -16,12 +16,16 @@ static const double LONGEST_WAIT = 0.02, MOST_LATENESS = 0.05, NOTICE_SECONDS = 
 /* Each step doubles the speed: below 0 frames last longer, above it they are more generations apart. */
 enum { SLOWEST = -6, FASTEST = 20 };
 
+enum { LEAST_WINDOW_CELLS = 128 };
+
 struct Viewer {
     Screen *screen;
-    Extent universe;
+    Region frame;   /* as in Viewport */
+    int64_t origin; /* universe_origin() */
     int zoom;
-    bool fits_screen;   /* the zoom follows the screen's size, until the user zooms */
-    double row, column; /* the top-left cell that is shown; a slow drag moves it by less than one */
+    bool fits_screen; /* the zoom follows the screen's size, until the user zooms */
+    double row,
+        column; /* the top-left cell that is shown, in the frame; a slow drag moves it by less than one */
     double fps;
     int speed;
     bool is_paused, is_stale;
@@ -41,19 +45,28 @@ bool viewer_check(const DisplaySettings *settings, Error *error)
     return !is_window(settings) || window_check(error);
 }
 
-Viewer *viewer_open(const DisplaySettings *settings, Extent universe, Printer *printer, Error *error)
+static int fitting_zoom(const Viewer *viewer)
 {
+    return screen_fitting_zoom(viewer->screen, (Extent){viewer->frame.rows, viewer->frame.columns});
+}
+
+Viewer *viewer_open(const DisplaySettings *settings, const Universe *universe, Printer *printer, Error *error)
+{
+    /* On the plane, a window leaves the pattern room to grow. */
+    int64_t least = universe->boundary == BOUNDARY_OPEN ? LEAST_WINDOW_CELLS : 0;
+    Extent size = {max64(universe->rows, least), max64(universe->columns, least)};
     Viewer *viewer = memory_allocate(1, sizeof *viewer, error);
     if (!viewer)
         return NULL;
-    viewer->screen = is_window(settings) ? window_open(settings, universe, error)
-                                         : terminal_open(settings, printer, error);
+    viewer->screen =
+        is_window(settings) ? window_open(settings, size, error) : terminal_open(settings, printer, error);
     if (!viewer->screen) {
         free(viewer);
         return NULL;
     }
-    viewer->universe = universe;
-    viewer->zoom = screen_fitting_zoom(viewer->screen, universe);
+    viewer->frame = universe_box(universe);
+    viewer->origin = universe_origin(universe);
+    viewer->zoom = fitting_zoom(viewer);
     viewer->fits_screen = true;
     viewer->fps = settings->fps != AUTOMATIC ? settings->fps : is_window(settings) ? 60 : 20;
     viewer->drawn_generation = -1;
@@ -81,7 +94,7 @@ static double kept_inside(double first, int64_t cells, int64_t room, int64_t til
 /* For a pan, a zoom, or a redraw after the screen has changed its size. */
 static void move_view(Viewer *viewer, Event event)
 {
-    int fitting = screen_fitting_zoom(viewer->screen, viewer->universe);
+    int fitting = fitting_zoom(viewer);
     if (event.kind == EVENT_PAN) {
         shift(viewer, event.down, event.across);
     } else if (event.kind == EVENT_REDRAW) {
@@ -95,8 +108,21 @@ static void move_view(Viewer *viewer, Event event)
         shift(viewer, -event.down, -event.across);
     }
     ZoomLevel level = level_of(viewer);
-    viewer->row = kept_inside(viewer->row, viewer->universe.rows, level.room.rows, level.tile);
-    viewer->column = kept_inside(viewer->column, viewer->universe.columns, level.room.columns, level.tile);
+    viewer->row = kept_inside(viewer->row, viewer->frame.rows, level.room.rows, level.tile);
+    viewer->column = kept_inside(viewer->column, viewer->frame.columns, level.room.columns, level.tile);
+}
+
+/* The frame grows with the pattern. It shrinks only when it is far too large, and not while the user has
+ * zoomed in, so that an oscillator does not shake the picture. */
+void viewer_follow(Viewer *viewer, Region bounds)
+{
+    enum { SLACK = 16 };
+    Region old = viewer->frame, frame = region_union(old, bounds);
+    bool is_too_large = frame.rows > 2 * bounds.rows + SLACK || frame.columns > 2 * bounds.columns + SLACK;
+    viewer->frame = viewer->fits_screen && is_too_large && !region_is_empty(bounds) ? bounds : frame;
+    viewer->row += (double)(old.row - viewer->frame.row);
+    viewer->column += (double)(old.column - viewer->frame.column);
+    move_view(viewer, (Event){.kind = EVENT_REDRAW});
 }
 
 static Viewport viewport_of(const Viewer *viewer)
@@ -105,9 +131,9 @@ static Viewport viewport_of(const Viewer *viewer)
     Region seen = {llround(viewer->row / (double)level.tile), llround(viewer->column / (double)level.tile),
                    level.room.rows + level.shows_partial_tiles,
                    level.room.columns + level.shows_partial_tiles};
-    Region all = {0, 0, divide_up(viewer->universe.rows, level.tile),
-                  divide_up(viewer->universe.columns, level.tile)};
-    return (Viewport){level.tile, region_intersection(seen, all)};
+    Region all = {0, 0, divide_up(viewer->frame.rows, level.tile),
+                  divide_up(viewer->frame.columns, level.tile)};
+    return (Viewport){viewer->frame, level.tile, region_intersection(seen, all)};
 }
 
 static double frame_end(const Viewer *viewer)
@@ -190,9 +216,10 @@ bool viewer_draw(Viewer *viewer, const Picture *picture, int64_t generation, int
         text_printf(&status, "  paused");
     if (viewer->speed != 0)
         text_printf(&status, "  speed %s%d", viewer->speed > 0 ? "x" : "1/", 1 << abs(viewer->speed));
-    if (!viewer->fits_screen)
-        text_printf(&status, "  from %" PRId64 ",%" PRId64, viewport.tiles.row * viewport.tile,
-                    viewport.tiles.column * viewport.tile);
+    if (!viewer->fits_screen || viewer->origin)
+        text_printf(&status, "  from %" PRId64 ",%" PRId64,
+                    viewport.frame.row - viewer->origin + viewport.tiles.row * viewport.tile,
+                    viewport.frame.column - viewer->origin + viewport.tiles.column * viewport.tile);
     if (*viewer->notice)
         text_printf(&status, "  %s", viewer->notice);
     char *text = text_finish(&status, error);

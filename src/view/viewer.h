@@ -19,7 +19,11 @@ typedef struct {
 bool viewer_check(const DisplaySettings *settings, Error *error);
 
 /* NULL on failure. */
-Viewer *viewer_open(const DisplaySettings *settings, Extent universe, Printer *printer, Error *error);
+Viewer *viewer_open(const DisplaySettings *settings, const Universe *universe, Printer *printer,
+                    Error *error);
+
+/* On the plane, before each cue: keeps the view on the cells, which have these bounds. */
+void viewer_follow(Viewer *viewer, Region bounds);
 
 /* Reads the keys. Never waits. */
 Cue viewer_cue(Viewer *viewer, int64_t generation);
