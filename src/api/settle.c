@@ -35,7 +35,7 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
     bool ok = life_advance(simulation, limit, NULL, error);
     if (ok) {
         Settled settled = search_result(search);
-        *cycle = (LifeCycle){settled.generation, settled.period};
+        *cycle = (LifeCycle){settled.growth_period ? LIFE_GROWING : settled.generation, settled.period};
     }
     search_return_to_present(search);
     search_free(search);

@@ -12,7 +12,8 @@ const char *stop_name(Stop stop)
     static const char *const names[] = {
         [STOP_WALLTIME] = "walltime", [STOP_SIGNAL] = "signal",           [STOP_FILE] = "stop_file",
         [STOP_VIEWER] = "viewer",     [STOP_GENERATIONS] = "generations", [STOP_STEADY] = "steady",
-        [STOP_SETTLED] = "settled",   [STOP_MEMBERS] = "members"};
+        [STOP_SETTLED] = "settled",   [STOP_GROWING] = "growing",         [STOP_OUTGROWN] = "outgrown",
+        [STOP_MEMBERS] = "members"};
     return names[stop.reason];
 }
 

@@ -10,9 +10,11 @@ typedef enum {
     STOP_NOT_YET,
     STOP_WALLTIME,
     STOP_SIGNAL,
+    STOP_OUTGROWN,
     STOP_FILE,
     STOP_VIEWER,
     STOP_GENERATIONS,
+    STOP_GROWING,
     STOP_STEADY,
     STOP_SETTLED,
     STOP_MEMBERS /* a study has the results of all */

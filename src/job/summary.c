@@ -54,6 +54,12 @@ static bool put_cycle(json_t *json, Settled settled)
                           "generation_is_upper_bound", settled.is_upper_bound ? json_true() : NULL)));
 }
 
+static bool put_growth(json_t *json, Settled settled)
+{
+    return !settled.growth_period ||
+           put(json, "growing", json_pack("{sI}", "period", (json_int_t)settled.growth_period));
+}
+
 static bool put_performance(json_t *json, const Outcome *outcome, const Plan *plan)
 {
     Seconds seconds = outcome->seconds;
@@ -92,7 +98,8 @@ bool summary_write(Directory *directory, const Outcome *outcome, const Plan *pla
     json_t *json = json_object();
     return write_object(directory, json,
                         put_stop(json, outcome) && put_state(json, outcome) &&
-                            put_cycle(json, outcome->settled) && put_performance(json, outcome, plan),
+                            put_cycle(json, outcome->settled) && put_growth(json, outcome->settled) &&
+                            put_performance(json, outcome, plan),
                         outcome->stop.reason == STOP_FILE, error);
 }
 

@@ -5,6 +5,9 @@
 #include "base/arithmetic.h"
 #include "model/settled.h"
 
+/* The default of run.generations for a run that stops when settled, as it may never do so. */
+enum { PLANE_GENERATIONS = 1000000 };
+
 /* No run ends as growing before this generation. */
 enum { EARLIEST_GROWTH = 12000 };
 

@@ -2,6 +2,7 @@
 
 #include "api/create.h"
 #include "comm/mpi_team.h"
+#include "engine/bounds.h"
 #include "store/state/state.h"
 
 LifeSimulation *life_mpi_create(MPI_Comm communicator, const char *const *settings, const LifeLog *log,
@@ -66,5 +67,6 @@ bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *erro
                        .cut = &simulation->plan.cut,
                        .block = simulation_cells(simulation),
                        .generation = simulation->generation};
+    state.box = subdomain_saved_region(&simulation->own);
     return state_save(path, &state, error);
 }

@@ -49,13 +49,13 @@ void cycle_return_to_present(Cycle *cycle)
         swap_with_spare(cycle);
 }
 
-static void resume(Cycle *cycle)
+void cycle_resume(Cycle *cycle)
 {
     if (!cycle->is_away)
         swap_with_spare(cycle);
 }
 
-static void end_seeking(Cycle *cycle, CycleStage stage)
+void cycle_end_seeking(Cycle *cycle, CycleStage stage)
 {
     copy_restore(&cycle->spare);
     cycle->is_away = false;
@@ -110,7 +110,7 @@ void cycle_seek_period(Cycle *cycle, int64_t longest)
 
 bool cycle_step_period(Cycle *cycle, int64_t *budget)
 {
-    resume(cycle);
+    cycle_resume(cycle);
     run_towards(cycle, cycle->own->generation + 1, budget);
     int64_t tried = cycle->own->generation - cycle->spare.generation;
     if (equals(cycle, &cycle->spare)) {
@@ -120,7 +120,7 @@ bool cycle_step_period(Cycle *cycle, int64_t *budget)
     if (tried < cycle->progress.period)
         return false;
     cycle->progress.period = 0;
-    end_seeking(cycle, CYCLE_UNKNOWN);
+    cycle_end_seeking(cycle, CYCLE_UNKNOWN);
     return true;
 }
 
@@ -144,10 +144,10 @@ void cycle_seek_forecast(Cycle *cycle, const int64_t *populations, int64_t popul
 
 bool cycle_step_forecast(Cycle *cycle, int64_t *budget, Error *error)
 {
-    resume(cycle);
+    cycle_resume(cycle);
     TRY(forecast_step(&cycle->forecast, budget, error));
     if (forecast_is_done(&cycle->forecast))
-        end_seeking(cycle, CYCLE_UNKNOWN);
+        cycle_end_seeking(cycle, CYCLE_UNKNOWN);
     return true;
 }
 
@@ -179,7 +179,7 @@ static void accept_entry(Cycle *cycle)
     CycleProgress *progress = &cycle->progress;
     bool is_forecast = progress->stage == CYCLE_SEEKING_ENTRY_BY_FORECAST;
     progress->count_period = is_forecast ? cycle->forecast.count_period : progress->period;
-    end_seeking(cycle, CYCLE_FOUND);
+    cycle_end_seeking(cycle, CYCLE_FOUND);
 }
 
 /* The search began when the universe had settled already, so the entry lies before the anchor. */
@@ -242,7 +242,7 @@ static bool jump_a_period(Cycle *cycle, int64_t *budget, Error *error)
 
 bool cycle_step_entry(Cycle *cycle, int64_t *budget, Error *error)
 {
-    resume(cycle);
+    cycle_resume(cycle);
     CycleProgress *progress = &cycle->progress;
     if (cycle->anchor.generation < progress->earliest) {
         if (run_towards(cycle, progress->earliest, budget)) {

@@ -83,3 +83,9 @@ bool cycle_step_entry(Cycle *cycle, int64_t *budget, Error *error);
 
 /* Puts the present back in the block. The next step goes on where the last one ended. */
 void cycle_return_to_present(Cycle *cycle);
+
+/* The reverse, with which each step begins. */
+void cycle_resume(Cycle *cycle);
+
+/* Drops the generation that the work has reached, and leaves the present in both the block and the spare. */
+void cycle_end_seeking(Cycle *cycle, CycleStage stage);

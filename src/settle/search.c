@@ -8,12 +8,13 @@
  *
  * The run ends with the first window that lies wholly on the cycle, or after the ships' first lap. That
  * depends on the cells alone, although the signatures, and with them the false alarms, depend on how the
- * blocks are kept. */
-#include "search.h"
+ * blocks are kept.
+ *
+ * On the unbounded plane, plane.c takes the looks. */
+#include "parts.h"
 
 #include "base/bits.h"
 #include "base/memory.h"
-#include "steadiness.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -31,37 +32,24 @@ enum { TAIL_NUMBERS = 12 };
  * and then says so, as it would seem stuck. */
 enum { LONG_WAIT = 100000 };
 
-struct Search {
-    const SearchCalls *calls;
-    SearchPlan plan;
-    Cycle cycle;
-    int64_t window;
-    bool has_had_last_look;
-    bool follows_ships; /* a state's period may be any time that its ships take round the torus */
-    int64_t collision;  /* before this generation, a new forecast would only find the last one's collision */
-    int64_t
-        confirmed_at; /* the generation in which a forecast found no collision to end a steady population */
-
-    PopulationHistory history; /* it ends with the present generation */
-    int64_t summed; /* its entries before this generation are the universe's, and the others this rank's */
-    int64_t *signatures; /* beside the history's entries, from the generation `signed_from` on */
-    int64_t signed_from;
-    Periods periods;
-    PopulationCycle steady;
-    Drift drift;
-    int64_t *numbers; /* a checkpoint's */
-};
-
 static int64_t window_for(int64_t max_period)
 {
     return max_period + max_period / 2;
 }
 
 /* The anchor is at most a spacing and two windows old. A periodic population is tracked over three windows.
- */
-static int64_t room_for(int64_t window)
+ * On the plane, a forecast adds the generations ahead. */
+static int64_t room_for(int64_t max_period, bool is_plane)
 {
-    return HEAD_NUMBERS + max64(window, LEAST_COPY_SPACING) + 3 * window + 1 + TAIL_NUMBERS;
+    int64_t window = window_for(max_period), ahead = max64(max_period, AUTO_MAX_PERIOD);
+    return HEAD_NUMBERS + 1 + TAIL_NUMBERS +
+           (is_plane ? plane_history_span(max_period) + PLANE_WINDOW + ahead
+                     : max64(window, LEAST_COPY_SPACING) + 3 * window);
+}
+
+static bool is_on_plane(const Search *search)
+{
+    return search->cycle.own->plan->is_plane;
 }
 
 static void begin_at_present(Search *search)
@@ -70,7 +58,8 @@ static void begin_at_present(Search *search)
     int64_t present = cycle->own->generation;
     cycle->progress = (CycleProgress){0};
     search->steady = (PopulationCycle){0};
-    copy_take(&cycle->anchor);
+    if (!is_on_plane(search))
+        copy_take(&cycle->anchor);
     cycle->anchor_is_proven = present == 0 || !cycle->make_start;
     search->history.first = search->history.last = search->summed = search->drift.since = present;
     search->history.values[0] = subdomain_population(cycle->own);
@@ -79,7 +68,8 @@ static void begin_at_present(Search *search)
 
 static bool has_result(const Search *search)
 {
-    return search_result(search).period != 0;
+    Settled result = search_result(search);
+    return result.period || result.growth_period;
 }
 
 static const SearchCalls calls = {search_next_look,         search_note, search_is_busy, search_work,
@@ -88,13 +78,13 @@ static const SearchCalls calls = {search_next_look,         search_note, search_
 Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
 {
     int64_t max_period = max_period_in_place(plan->max_period);
-    int64_t window = window_for(max_period), room = room_for(window);
+    int64_t room = room_for(max_period, own->plan->is_plane);
     Search *search = memory_allocate(1, sizeof *search, error);
     bool ok = search && cycle_create(&search->cycle, own, max_period, error) &&
               (search->history.values = memory_allocate(room, sizeof(int64_t), error)) &&
               (search->signatures = memory_allocate(room, sizeof(int64_t), error)) &&
               (search->numbers = memory_allocate(room, sizeof(int64_t), error)) &&
-              periods_create(&search->periods, max_period, 2 * window + 1, error);
+              periods_create(&search->periods, max_period, room, error);
     if (!team_agree(own->team, ok, error)) {
         search_free(search);
         return NULL;
@@ -102,7 +92,8 @@ Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
     search->calls = &calls;
     search->plan = *plan;
     search->plan.max_period = max_period;
-    search->window = window;
+    search->window = own->plan->is_plane ? PLANE_WINDOW : window_for(max_period);
+    search->room = room;
     search->follows_ships = plan->max_period == AUTOMATIC && !plan->population_will_do &&
                             own->plan->boundary == BOUNDARY_TORUS && census_takes(&own->plan->stencil);
     search->confirmed_at = NO_GENERATION;
@@ -150,7 +141,9 @@ static void forget_history_before(Search *search, int64_t generation)
 
 int64_t search_next_look(const Search *search)
 {
-    return round_up(search->history.last + 1, search->window);
+    int64_t end = round_up(search->history.last + 1, search->window);
+    int64_t due = is_on_plane(search) ? plane_due_look(search) : 0;
+    return due > search->history.last ? min64(due, end) : end;
 }
 
 static bool is_at_end_of_window(const Search *search)
@@ -255,9 +248,20 @@ static int64_t long_period_to_try(const Search *search)
     return is_due && waits_for_ships && search->plan.make_start ? present / 16 : 0;
 }
 
+static bool is_at_look(const Search *search)
+{
+    return is_at_end_of_window(search) ||
+           (is_on_plane(search) && search->history.last == plane_due_look(search));
+}
+
 static void look(Search *search)
 {
     sum_history(search);
+    if (is_on_plane(search)) {
+        forget_history_before(search, search->history.last - plane_history_span(search->plan.max_period));
+        plane_look(search);
+        return;
+    }
     track_population(search);
     int64_t longest = long_period_to_try(search);
     /* A short cycle is ruled out before any forecast. */
@@ -273,6 +277,10 @@ static void take_last_look(Search *search)
     Cycle *cycle = &search->cycle;
     search->has_had_last_look = true;
     sum_history(search);
+    if (is_on_plane(search)) {
+        plane_take_last_look(search);
+        return;
+    }
     PopulationHistory history = search->history;
     int64_t known = history.last - cycle->anchor.generation;
     int64_t longest = min64(search->plan.max_period, cycle->anchor_is_proven ? known : history.last);
@@ -300,8 +308,8 @@ void search_note(Search *search, const Pass *pass)
         history->values[index] = pass->counts[i].population;
         search->signatures[index] = i < pass->signed_from ? 0 : (int64_t)pass->signatures[i];
     }
-    assert(history_length(search) <= room_for(search->window) - HEAD_NUMBERS - TAIL_NUMBERS);
-    if (is_at_end_of_window(search))
+    assert(history_length(search) <= search->room - HEAD_NUMBERS - TAIL_NUMBERS);
+    if (is_at_look(search))
         look(search);
 }
 
@@ -309,7 +317,8 @@ bool search_is_busy(const Search *search)
 {
     int64_t stage = search->cycle.progress.stage;
     if (stage == CYCLE_UNKNOWN)
-        return search->history.last == search->plan.last_generation && !search->has_had_last_look;
+        return search->history.last == search->plan.last_generation && !search->has_had_last_look &&
+               !search->ending.period && !search->ending.growth_period;
     return stage != CYCLE_FOUND;
 }
 
@@ -406,6 +415,8 @@ static bool step_entry(Search *search, int64_t *budget, Error *error)
 bool search_work(Search *search, int64_t *budget, Error *error)
 {
     assert(search_is_busy(search) && *budget > 0);
+    if (is_on_plane(search) && search->cycle.progress.stage != CYCLE_UNKNOWN)
+        return plane_work(search, budget, error);
     switch (search->cycle.progress.stage) {
     case CYCLE_SEEKING_ENTRY:
     case CYCLE_SEEKING_ENTRY_BY_FORECAST:
@@ -436,7 +447,7 @@ static bool population_is_steady(const Search *search)
 bool search_is_unfinished(const Search *search)
 {
     if (search->cycle.progress.stage != CYCLE_FOUND)
-        return !search_result(search).period;
+        return !search_result(search).period || (is_on_plane(search) && search->has_had_last_look);
     /* Where it is quickly done, the ships go round once, so that the statistics have the whole cycle. */
     CycleProgress found = search->cycle.progress;
     int64_t lap = cycle_is_long(&search->cycle) && found.period <= LONG_WAIT ? found.period : 0;
@@ -448,6 +459,8 @@ Settled search_result(const Search *search)
 {
     CycleProgress found = search->cycle.progress;
     PopulationCycle steady = search->steady;
+    if (is_on_plane(search))
+        return search_is_busy(search) ? (Settled){0} : search->ending;
     if (found.stage == CYCLE_FOUND && repeats_in_time(search) &&
         (search->history.last == search->plan.last_generation || !search_is_unfinished(search)))
         return (Settled){found.earliest, found.period, false, found.is_upper_bound,
@@ -459,7 +472,7 @@ Settled search_result(const Search *search)
 
 SearchRecord search_room(Search *search, int64_t copy_count, int64_t number_count)
 {
-    if (number_count <= HEAD_NUMBERS || number_count > room_for(search->window))
+    if (number_count <= HEAD_NUMBERS || number_count > search->room)
         return (SearchRecord){0};
     return (SearchRecord){
         copy_count, number_count, {search->cycle.anchor.block, search->cycle.spare.block}, search->numbers};
@@ -499,7 +512,7 @@ SearchRecord search_record(Search *search)
         numbers[HEAD_NUMBERS + length + i] = *tail_field(search, i);
     bool has_tail = cycle->anchor.generation != search->history.first ||
                     cycle->progress.stage != CYCLE_UNKNOWN || search->steady.period;
-    return search_room(search, 1 + (cycle->spare.generation != NO_GENERATION),
+    return search_room(search, 1 + (cycle->spare.generation != NO_GENERATION && !is_on_plane(search)),
                        HEAD_NUMBERS + length + (has_tail ? TAIL_NUMBERS : 0));
 }
 
@@ -522,7 +535,7 @@ void search_resume(Search *search, const SearchRecord *record)
     cycle->anchor.generation = first;
     for (int i = 0; rest == TAIL_NUMBERS && i < TAIL_NUMBERS; i++)
         *tail_field(search, i) = numbers[HEAD_NUMBERS + length + i];
-    if (!search->plan.population_will_do)
+    if (!search->plan.population_will_do && !is_on_plane(search))
         search->steady = (PopulationCycle){0};
     /* What was ruled out for one max_period may hold for another, and a cycle with ships may not be wanted.
      */
@@ -537,7 +550,11 @@ void search_resume(Search *search, const SearchRecord *record)
     cycle->anchor_is_proven = numbers[HEAD_ANCHOR_IS_PROVEN];
     cycle->spare.generation = numbers[HEAD_SPARE_GENERATION];
     /* A forecast is not saved, so it begins again. */
-    if (cycle->progress.stage == CYCLE_FORECASTING) {
+    if (is_on_plane(search)) {
+        cycle->progress.stage = CYCLE_UNKNOWN;
+        if (is_at_look(search))
+            look(search);
+    } else if (cycle->progress.stage == CYCLE_FORECASTING) {
         cycle->progress.stage = CYCLE_UNKNOWN;
         copy_take(&cycle->spare);
         forecast_or_end_look(search);

@@ -232,10 +232,12 @@ void measures_observe(Measures *measures, Job *job)
     job_observe(job, &calls, measures);
 }
 
-/* A ship's way round the torus may be longer than the ring, but its counts mostly repeat much sooner. */
+/* A ship's way round the torus may be longer than the ring, but its counts mostly repeat much sooner. On
+ * the plane the period is the population's, and the changes may take longer. */
 static int64_t period_of_counts(const Measures *measures, Settled settled)
 {
-    return settled.period <= measures->recent ? settled.period : settled.count_period;
+    return settled.period <= measures->recent ? max64(settled.period, settled.count_period)
+                                              : settled.count_period;
 }
 
 static bool must_stop(void *context)

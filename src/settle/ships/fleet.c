@@ -48,13 +48,13 @@ static bool has_first_cells(const Trail *fleet, int64_t generation, int64_t peri
     return surplus == 0;
 }
 
-bool fleet_trace(Trail *fleet, const Stencil *stencil, bool *recurs, Error *error)
+bool fleet_trace(Trail *fleet, const Stencil *stencil, Extent torus, bool *recurs, Error *error)
 {
     Trail cells = *fleet;
     *fleet = (Trail){.motion = cells.motion};
     bool ok = true;
     for (int64_t i = 0; ok && i < cells.count; i++)
-        ok = add_around(fleet, 0, cells.prints[i].cell, stencil->universe, error);
+        ok = add_around(fleet, 0, cells.prints[i].cell, torus, error);
     free(cells.prints);
     TRY(ok);
     join_from(fleet, 0);
@@ -64,10 +64,10 @@ bool fleet_trace(Trail *fleet, const Stencil *stencil, bool *recurs, Error *erro
         int64_t end = fleet->count;
         for (; first < end; first++)
             if (stencil->next[fleet->prints[first].neighbourhood])
-                TRY(add_around(fleet, generation, fleet->prints[first].cell, stencil->universe, error));
+                TRY(add_around(fleet, generation, fleet->prints[first].cell, torus, error));
         join_from(fleet, end);
     }
-    *recurs = has_first_cells(fleet, fleet->motion.period, -1, stencil->universe);
+    *recurs = has_first_cells(fleet, fleet->motion.period, -1, torus);
     fleet->count = first;
     return true;
 }

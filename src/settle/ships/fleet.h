@@ -7,7 +7,7 @@
 /* The fleet comes in with its motion, and with its live cells as footprints of generation 0. It is stepped
  * through one period to get its whole trail, which is sorted. `recurs` says whether that brought it back to
  * its first shape, shifted. */
-bool fleet_trace(Trail *fleet, const Stencil *stencil, bool *recurs, Error *error);
+bool fleet_trace(Trail *fleet, const Stencil *stencil, Extent torus, bool *recurs, Error *error);
 
 static inline bool footprint_is_alive(const Footprint *print)
 {

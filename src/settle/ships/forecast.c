@@ -7,7 +7,9 @@
  *   4. Each fleet's trail is held against the other fleets, and against each phase of the ash (trail.h).
  *
  * Steps 1 and 2 only guess which cells are ships. The proof is that the fleets and the ash each repeat when
- * they are alone, and that no cell near two of them ever does anything else than it would near one. */
+ * they are alone, and that no cell near two of them ever does anything else than it would near one.
+ *
+ * On the plane, where that proves nothing, the whole pattern may still come back as one (whole.h). */
 #include "forecast.h"
 
 #include "base/memory.h"
@@ -16,9 +18,16 @@
 #include "model/schedule.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Every rank holds all the ships. This is room for 13,000 gliders, whose trails take about 100 MB. */
 enum { MOST_SHIP_CELLS = 1 << 16 };
+
+/* The plane is taken as a torus of this side. Ships of periods up to 64 that start within 2^31 cells meet
+ * before generation 2^43 if ever, and none gets round before 2^45. So meetings from the horizon on are none.
+ */
+#define PLANE_AS_TORUS (INT64_C(1) << 46)
+#define PLANE_HORIZON (INT64_C(1) << 44)
 
 void forecast_free(Forecast *forecast)
 {
@@ -36,6 +45,29 @@ void forecast_free(Forecast *forecast)
 static const Stencil *stencil_of(const Forecast *forecast)
 {
     return &forecast->present->own->plan->stencil;
+}
+
+static bool is_on_plane(const Forecast *forecast)
+{
+    return forecast->present->own->plan->is_plane;
+}
+
+static Extent torus_of(const Forecast *forecast)
+{
+    return is_on_plane(forecast) ? (Extent){PLANE_AS_TORUS, PLANE_AS_TORUS} : stencil_of(forecast)->universe;
+}
+
+static int64_t horizon_of(const Forecast *forecast)
+{
+    return is_on_plane(forecast) ? PLANE_HORIZON : NO_MEETING;
+}
+
+/* For a present that is not the ash and ships that the census sees. */
+static void give_up_on_fleets(Forecast *forecast)
+{
+    forecast->stage = is_on_plane(forecast) ? FORECAST_TIMING_WHOLE : FORECAST_UNKNOWN;
+    if (is_on_plane(forecast))
+        copy_restore(forecast->present);
 }
 
 /* How many generations the block is ahead of the present. */
@@ -63,14 +95,12 @@ static Region place_in_block(const Subdomain *own, Cell cell)
     return (Region){cell.row - own->region.row, cell.column - own->region.column, place.rows, place.columns};
 }
 
-/* Computes up to so many generations, and gives the whole universe's population in each. */
-static int64_t count_pass(Subdomain *own, int64_t generations, uint64_t *populations, int64_t *budget)
+int64_t forecast_count_pass(Subdomain *own, int64_t generations, Counts *counts, int64_t *budget)
 {
     Pass pass = {.generations = min64(generations, subdomain_longest_pass(own)), .counted = ~UINT64_C(0)};
     subdomain_pass(own, &pass);
-    for (int64_t i = 0; i < pass.generations; i++)
-        populations[i] = (uint64_t)pass.counts[i].population;
-    team_sum(own->team, populations, pass.generations);
+    memcpy(counts, pass.counts, (size_t)pass.generations * sizeof *counts);
+    team_sum(own->team, (uint64_t *)counts, pass.generations * (int64_t)(sizeof *counts / sizeof(uint64_t)));
     *budget -= pass.generations;
     return pass.generations;
 }
@@ -85,7 +115,7 @@ static void flip_ships(const Forecast *forecast, int64_t lead)
         for (const Footprint *print = fleet->prints; print < fleet->prints + fleet->count; print++) {
             if (print->generation != phase || !footprint_is_alive(print))
                 continue;
-            Cell cell = motion_carry(fleet->motion, print->cell, periods, stencil_of(forecast)->universe);
+            Cell cell = motion_carry(fleet->motion, print->cell, periods, torus_of(forecast));
             Region place = place_in_block(own, cell);
             if (!region_is_empty(place))
                 block_edit(block, (CellWord){place.row, place.column, 1}, CELLS_FLIP);
@@ -106,8 +136,10 @@ static bool find_ships(Forecast *forecast, Error *error)
     copy_restore(forecast->present);
     forecast->stage = FORECAST_LOOKING_AHEAD;
     forecast->collision = forecast->present->generation;
-    return census_find_ships(own->team, &universe, stencil_of(forecast), (RegionReader){read_region, own},
-                             MOST_SHIP_CELLS, &forecast->ships, error);
+    return !census_takes(stencil_of(forecast)) ||
+           census_find_ships(own->team, &universe, stencil_of(forecast),
+                             (RegionReader){.read = read_region, .context = own}, MOST_SHIP_CELLS,
+                             &forecast->ships, error);
 }
 
 /* Each ship is looked for at the end of the last of its periods that fits into max_period. Until the ranks
@@ -122,7 +154,7 @@ static void look_for_ships(Forecast *forecast)
         if (!ship->period || lead != forecast->max_period - forecast->max_period % ship->period)
             continue;
         Cell cell = motion_carry((Motion){ship->period, ship->shift}, ship->cell, lead / ship->period,
-                                 stencil_of(forecast)->universe);
+                                 torus_of(forecast));
         Region place = place_in_block(own, cell);
         uint64_t is_alive = 1;
         if (!region_is_empty(place))
@@ -184,7 +216,7 @@ static bool form_fleets(Forecast *forecast, bool *all_recur, Error *error)
     forecast->fleet_count = forecast->trail_count;
     *all_recur = true;
     for (int64_t i = 0; i < forecast->fleet_count && *all_recur; i++)
-        TRY(fleet_trace(&forecast->trails[i], stencil_of(forecast), all_recur, error));
+        TRY(fleet_trace(&forecast->trails[i], stencil_of(forecast), torus_of(forecast), all_recur, error));
     return true;
 }
 
@@ -192,18 +224,20 @@ static bool take_out_ships(Forecast *forecast, Error *error)
 {
     Subdomain *own = forecast->present->own;
     TRY(drop_lost_ships(own->team, &forecast->ships, error));
-    if (own->plan->boundary != BOUNDARY_TORUS && forecast->ships.count) {
+    if (own->plan->boundary != BOUNDARY_TORUS && !is_on_plane(forecast) && forecast->ships.count) {
         forecast->stage = FORECAST_COLLISION; /* In a box, every ship comes to an edge. */
         return true;
     }
     bool all_recur = false;
     TRY(team_agree(own->team, form_fleets(forecast, &all_recur, error), error));
-    forecast->stage = forecast->fleet_count && all_recur ? FORECAST_TIMING_ASH : FORECAST_UNKNOWN;
-    if (forecast->stage == FORECAST_TIMING_ASH) {
-        restore_ash(forecast);
-        forecast->ash_population = subdomain_population(own);
-        team_sum(own->team, (uint64_t *)&forecast->ash_population, 1);
+    if (!forecast->fleet_count || !all_recur) {
+        give_up_on_fleets(forecast);
+        return true;
     }
+    forecast->stage = FORECAST_TIMING_ASH;
+    restore_ash(forecast);
+    forecast->ash_population = subdomain_population(own);
+    team_sum(own->team, (uint64_t *)&forecast->ash_population, 1);
     return true;
 }
 
@@ -215,10 +249,14 @@ static bool look_ahead(Forecast *forecast, int64_t *budget, Error *error)
     if (lead == last + cycle)
         return take_out_ships(forecast, error);
     int64_t stop = lead >= last ? last + cycle : max64(lead + 1, last - LONGEST_PERIOD);
-    uint64_t populations[MAX_PASS_GENERATIONS];
-    int64_t done = count_pass(forecast->present->own, stop - lead, populations, budget);
+    Counts counts[MAX_PASS_GENERATIONS];
+    int64_t done = forecast_count_pass(forecast->present->own, stop - lead, counts, budget);
+    for (int64_t i = 0; forecast->coming_populations && i < done; i++) {
+        forecast->coming_populations[lead + i] = counts[i].population;
+        forecast->coming_changes[lead + i] = counts[i].changes;
+    }
     for (int64_t i = 0; cycle && i < done; i++)
-        if ((int64_t)populations[i] != forecast->populations[(lead + i) % cycle]) {
+        if (counts[i].population != forecast->populations[(lead + i) % cycle]) {
             forecast->stage = FORECAST_COLLISION;
             forecast->collision += lead + i + 1;
             return true;
@@ -234,7 +272,7 @@ static bool meet_fleet(Forecast *forecast, int64_t trail, int64_t fleet, Error *
     Trail *ships = &forecast->trails[fleet], *contacts = &forecast->trails[forecast->trail_count - 1];
     const Stencil *stencil = stencil_of(forecast);
     Timetable table;
-    bool ok = timetable_create(&table, &forecast->trails[trail], ships->motion, stencil->universe, error);
+    bool ok = timetable_create(&table, &forecast->trails[trail], ships->motion, torus_of(forecast), error);
     contacts->motion = table.joint;
     for (int64_t i = 0; ok && i < ships->count; i++)
         ok = timetable_look_up(&table, ships->prints[i], stencil, &forecast->collision, contacts, error);
@@ -253,8 +291,7 @@ static bool make_timetables(Forecast *forecast, Error *error)
     TRY(forecast->timetables = memory_allocate(forecast->trail_count, sizeof(Timetable), error));
     for (int64_t i = 0; i < forecast->trail_count; i++)
         TRY(timetable_create(&forecast->timetables[i], &forecast->trails[i],
-                             (Motion){.period = forecast->ash_period}, stencil_of(forecast)->universe,
-                             error));
+                             (Motion){.period = forecast->ash_period}, torus_of(forecast), error));
     return true;
 }
 
@@ -264,10 +301,10 @@ static bool find_periods(Forecast *forecast)
     const Stencil *stencil = stencil_of(forecast);
     int64_t laps = forecast->period = forecast->count_period = forecast->ash_period;
     for (const Trail *fleet = forecast->trails; fleet < forecast->trails + forecast->fleet_count; fleet++) {
-        laps = saturating_lcm(laps, motion_lap(fleet->motion, stencil->universe));
+        laps = saturating_lcm(laps, motion_lap(fleet->motion, torus_of(forecast)));
         if (laps > MAX_GENERATION)
             return false;
-        forecast->period = saturating_lcm(forecast->period, fleet_period(fleet, stencil->universe));
+        forecast->period = saturating_lcm(forecast->period, fleet_period(fleet, torus_of(forecast)));
         forecast->count_period = saturating_lcm(forecast->count_period, fleet_count_period(fleet, stencil));
     }
     return forecast->count_period <= forecast->max_period;
@@ -286,20 +323,21 @@ static bool ash_has_recurred(const Forecast *forecast)
 static bool time_ash(Forecast *forecast, int64_t *budget, Error *error)
 {
     Subdomain *own = forecast->present->own;
-    uint64_t population = 0;
-    count_pass(own, 1, &population, budget);
-    if ((int64_t)population != forecast->ash_population || !ash_has_recurred(forecast)) {
+    Counts counts;
+    forecast_count_pass(own, 1, &counts, budget);
+    if (counts.population != forecast->ash_population || !ash_has_recurred(forecast)) {
         if (lead_of(forecast) == forecast->max_period)
-            forecast->stage = FORECAST_UNKNOWN;
+            give_up_on_fleets(forecast);
         return true;
     }
     forecast->ash_period = lead_of(forecast);
     if (!find_periods(forecast)) {
-        forecast->stage = FORECAST_UNKNOWN;
+        give_up_on_fleets(forecast);
         return true;
     }
     forecast->stage = FORECAST_MEETING_ASH;
-    forecast->collision = NO_MEETING; /* In this stage it counts from the present, and is this rank's. */
+    forecast->collision =
+        horizon_of(forecast); /* In this stage it counts from the present, and is this rank's. */
     return team_agree(own->team, make_timetables(forecast, error), error);
 }
 
@@ -328,15 +366,29 @@ static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
 {
     Subdomain *own = forecast->present->own;
     Universe universe = outline_of(own);
-    TRY(census_visit_neighbourhoods(own->team, &universe, (RegionReader){read_region, own},
+    TRY(census_visit_neighbourhoods(own->team, &universe, (RegionReader){.read = read_region, .context = own},
                                     (NeighbourhoodVisitor){meet_ash_cell, forecast}, error));
     subdomain_pass(own, &(Pass){.generations = 1});
     *budget = 0; /* Reading the whole universe may have taken as long as thousands of generations. */
     if (lead_of(forecast) == 2 * forecast->ash_period) {
         int64_t first = team_least(own->team, forecast->collision);
-        forecast->stage = first == NO_MEETING ? FORECAST_CLEAR : FORECAST_COLLISION;
+        forecast->stage = first == horizon_of(forecast) ? FORECAST_CLEAR : FORECAST_COLLISION;
         forecast->collision = saturating_add(forecast->present->generation, first);
     }
+    return true;
+}
+
+static bool time_whole(Forecast *forecast, int64_t *budget, Error *error)
+{
+    Counts counts;
+    bool recurs = false;
+    if (lead_of(forecast) == 0)
+        forecast->whole = first_shape_of(forecast->present);
+    forecast_count_pass(forecast->present->own, 1, &counts, budget);
+    TRY(first_shape_recurs(&forecast->whole, counts, &recurs, &forecast->shift, error));
+    forecast->count_period = lead_of(forecast);
+    if (recurs || lead_of(forecast) == forecast->max_period)
+        forecast->stage = recurs ? FORECAST_CLEAR : FORECAST_UNKNOWN;
     return true;
 }
 
@@ -349,6 +401,8 @@ bool forecast_step(Forecast *forecast, int64_t *budget, Error *error)
         return look_ahead(forecast, budget, error);
     case FORECAST_TIMING_ASH:
         return time_ash(forecast, budget, error);
+    case FORECAST_TIMING_WHOLE:
+        return time_whole(forecast, budget, error);
     default:
         return meet_ash(forecast, budget, error);
     }

@@ -50,7 +50,7 @@ typedef enum {
     MEMBER_COLUMNS
 } MemberColumn;
 
-typedef enum { ENDED_AT_LAST_GENERATION, ENDED_SETTLED, ENDED_STEADY } MemberEnding;
+typedef enum { ENDED_AT_LAST_GENERATION, ENDED_SETTLED, ENDED_STEADY, ENDED_GROWING } MemberEnding;
 
 /* A row of /members, whose fields are fixed. The file fills in `check`, and moves `census_start`. */
 typedef struct {

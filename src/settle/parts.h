@@ -1,0 +1,41 @@
+/* What search.c shares with plane.c, which takes the looks on the unbounded plane. */
+#pragma once
+
+#include "search.h"
+#include "steadiness.h"
+
+struct Search {
+    const SearchCalls *calls;
+    SearchPlan plan;
+    Cycle cycle;
+    int64_t window, room; /* the generations between two looks, and the most numbers in a record */
+    bool has_had_last_look;
+    bool follows_ships; /* a state's period may be any time that its ships take round the torus */
+    int64_t collision;  /* before this generation, a new forecast would only find the last one's collision */
+    int64_t confirmed_at; /* where a forecast found no collision to end a steady population */
+
+    PopulationHistory history; /* it ends with the present generation */
+    int64_t summed; /* its entries before this generation are the universe's, and the others this rank's */
+    int64_t *signatures; /* beside the history's entries, from the generation `signed_from` on */
+    int64_t signed_from;
+    Periods periods;
+    PopulationCycle steady;
+    Drift drift;
+    int64_t *numbers; /* a checkpoint's */
+    Settled ending;   /* on the plane, once it is known */
+};
+
+enum { PLANE_WINDOW = 500 };
+
+/* How many generations before the present the history keeps there. */
+int64_t plane_history_span(int64_t max_period);
+
+/* Not collective: the generation of the next look between the ends of windows, if it lies ahead. */
+int64_t plane_due_look(const Search *search);
+
+/* Both need the history to be summed. */
+void plane_look(Search *search);
+void plane_take_last_look(Search *search);
+
+/* As search_work, after a look that has left some. */
+bool plane_work(Search *search, int64_t *budget, Error *error);
