@@ -42,9 +42,8 @@ static LifeSimulation *create_empty(Team *team, Settings *settings, int64_t popu
     return NULL;
 }
 
-/* Only rank 0 has the request. */
-static LifeSimulation *create_at_start(Team *team, const Request *request, StartPattern *pattern,
-                                       const Log *log, Error *error)
+LifeSimulation *create_at_start(Team *team, const Request *request, StartPattern *pattern, const Log *log,
+                                Error *error)
 {
     Settings resolved = {0};
     LifeSimulation *simulation = NULL;
@@ -94,7 +93,7 @@ LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *c
         SavedState state = {source->settings.universe,
                             source->generation,
                             simulation_sum(source),
-                            {read_source, &source->own}};
+                            {.read = read_source, .context = &source->own}};
         StartPattern start = {0};
         start_pattern_from_state(&start, &state);
         simulation = create_at_start(source->team, request, &start, log, error);

@@ -9,6 +9,10 @@
 LifeSimulation *create_from_settings(Team *team, const char *const *settings, const StateFormat *format,
                                      const Log *log, Error *error);
 
+/* The same for a request, which only rank 0 has, and its open pattern. */
+LifeSimulation *create_at_start(Team *team, const Request *request, StartPattern *pattern, const Log *log,
+                                Error *error);
+
 /* What a saved state says about its run. Only rank 0 has the config. */
 typedef struct {
     const char *name; /* for messages */

@@ -1,0 +1,56 @@
+#include "spell.h"
+
+#include "apgcode.h"
+#include "base/words.h"
+
+#include <stdlib.h>
+
+_Static_assert((int)APGCODE_SIZE <= (int)WHOLE_CODE_SIZE, "room for any code");
+
+typedef struct {
+    RegionReader reader;
+    Region area;
+    Object object;
+    char *code;
+} WholePattern;
+
+static bool read_area(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error)
+{
+    const WholePattern *whole = context;
+    return whole->reader.read(whole->reader.context,
+                              region_moved(region, whole->area.row, whole->area.column), cells, pitch, error);
+}
+
+static bool spell_window(void *context, const Window *window, Error *error)
+{
+    WholePattern *whole = context;
+    CellList *cells = &whole->object.cells;
+    CellIndex area = (CellIndex)window_area(window);
+    Isolation isolation;
+    bool ok = isolation_create(&isolation, area, error) && cell_list_create(cells, area, error);
+    for (CellIndex cell = 0; ok && (cell = bitmap_next(window->state, cell, area)) < area; cell++)
+        cells->at[cells->count++] = cell;
+    ok = ok && apgcode_of(&isolation, window, &whole->object, whole->code, error);
+    if (isolation.held_by_rows || isolation.held_by_columns || starts_with(whole->code, "ov_"))
+        *whole->code = '\0';
+    isolation_free(&isolation);
+    free(cells->at);
+    return ok;
+}
+
+/* The area is one window, with as much room as the pattern can use in a period. */
+bool census_spell(Team *team, const Stencil *stencil, RegionReader reader, Region bounds, int period,
+                  bool moves, char code[WHOLE_CODE_SIZE], Error *error)
+{
+    *code = '\0';
+    if (max64(bounds.rows, bounds.columns) > WIDEST_OBJECT)
+        return true;
+    int64_t margin = min64(period, (LONGEST_WHOLE_SIDE - WIDEST_OBJECT) / 2);
+    Region area = {bounds.row - margin, bounds.column - margin, bounds.rows + 2 * margin,
+                   bounds.columns + 2 * margin};
+    WholePattern whole = {reader, area, {.period = period, .shift.row = moves}, code};
+    Universe box = {.rows = area.rows, .columns = area.columns, .boundary = BOUNDARY_DEAD};
+    Window window = {&box, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil)};
+    return windows_visit(team, window, (RegionReader){.read = read_area, .context = &whole}, spell_window,
+                         &whole, error);
+}

@@ -1,0 +1,90 @@
+#include "identify.h"
+
+#include "census/spell.h"
+#include "engine/gather.h"
+#include "model/plane_end.h"
+#include "settle/search.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+/* What does not apply is NULL, empty, 0, or for the lifespan -1. */
+typedef struct {
+    const char *kind;
+    int64_t period, lifespan;
+    Cell shift;
+    char apgcode[WHOLE_CODE_SIZE];
+} Identity;
+
+static bool read_region(void *own, Region region, uint64_t *cells, int64_t pitch, Error *error)
+{
+    return subdomain_gather(own, region, cells, pitch, error);
+}
+
+/* Whether the pattern itself comes back. Generation 0 is in the block again afterwards. */
+static bool find_recurrence(const Copy *start, Identity *identity, Error *error)
+{
+    Subdomain *own = start->own;
+    Forecast forecast = {.present = start, .max_period = AUTO_MAX_PERIOD, .stage = FORECAST_TIMING_WHOLE};
+    for (int64_t budget = 0; !forecast_is_done(&forecast);)
+        TRY(forecast_step(&forecast, &budget, error));
+    copy_restore(start);
+    if (forecast.stage != FORECAST_CLEAR || region_is_empty(forecast.whole.bounds))
+        return true;
+    bool moves = forecast.shift.row || forecast.shift.column;
+    identity->kind = moves ? "spaceship" : forecast.count_period > 1 ? "oscillator" : "still life";
+    identity->period = forecast.count_period;
+    identity->shift = forecast.shift;
+    return !census_takes(&own->plan->stencil) ||
+           census_spell(own->team, &own->plan->stencil, (RegionReader){.read = read_region, .context = own},
+                        forecast.whole.bounds, (int)identity->period, moves, identity->apgcode, error);
+}
+
+static bool find_fate(LifeSimulation *simulation, Identity *identity, Error *error)
+{
+    SearchPlan plan = {.last_generation = PLANE_GENERATIONS};
+    TRY(simulation->search = search_create(&simulation->own, &plan, error));
+    TRY(life_advance(simulation, PLANE_GENERATIONS, NULL, error));
+    Settled end = search_result(simulation->search);
+    Region bounds;
+    TRY(life_bounds(simulation, &bounds, error));
+    bool dies = region_is_empty(bounds);
+    identity->kind = end.growth_period ? "growing" : !end.period ? NULL : dies ? "dies" : "settles";
+    identity->period = dies ? 0 : end.period + end.growth_period;
+    identity->lifespan = end.period ? end.generation : -1;
+    return true;
+}
+
+static bool write_identity(const Identity *identity, char **answer, Error *error)
+{
+    Cell shift = identity->shift;
+    json_t *json = json_pack("{ss? so so ss? so}", "kind", identity->kind, "period",
+                             identity->period ? json_integer(identity->period) : json_null(), "displacement",
+                             shift.row || shift.column
+                                 ? json_pack("[II]", (json_int_t)shift.row, (json_int_t)shift.column)
+                                 : json_null(),
+                             "apgcode", *identity->apgcode ? identity->apgcode : NULL, "lifespan",
+                             identity->lifespan < 0 ? json_null() : json_integer(identity->lifespan));
+    char *line = json_dumps(json, JSON_PRESERVE_ORDER);
+    json_decref(json);
+    if (!line)
+        return fail(error, "out of memory for the answer");
+    Text text = {0};
+    text_printf(&text, "%s\n", line);
+    free(line);
+    return (*answer = text_finish(&text, error)) != NULL;
+}
+
+bool identify(LifeSimulation *simulation, char **answer, Error *error)
+{
+    Identity identity = {.lifespan = -1};
+    Copy start;
+    bool ok = team_agree(simulation->team, copy_create(&start, &simulation->own, error), error);
+    if (ok)
+        copy_take(&start);
+    ok = ok && find_recurrence(&start, &identity, error);
+    copy_free(&start);
+    TRY(ok);
+    TRY(identity.kind || find_fate(simulation, &identity, error));
+    return team_root_does(simulation->team, write_identity(&identity, answer, error), error);
+}
