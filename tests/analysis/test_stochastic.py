@@ -10,6 +10,7 @@ import harness
 import naive
 import numpy as np
 import pytest
+import xarray
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from life_analysis import AnalysisError, open_study
@@ -122,6 +123,13 @@ def test_a_study_becomes_an_xarray_dataset_with_its_settings_as_dimensions(study
     assert data.checksum.sel({"universe.size": 14, P: 0.7, "start.seed": 5}) == whole.where(
         size=14, update_probability=0.7, seed=5)["checksum"][0]
     assert int(replace(whole, rows=whole.rows[1:]).to_xarray().population.isnull().sum()) == 1
+
+
+def test_xarray_finds_the_dimensions_in_the_file(study):
+    with xarray.open_dataset(study / "study.h5", engine="h5netcdf") as data:
+        assert data.population.dims == ("member", "generation") and data.members.dims == ("member", "field")
+        assert data.sizes["member"] == 48 and data.population.sel(generation=100).values.tolist() == (
+            open_study(study)["population"].tolist())
 
 
 def test_a_collapse_rescales_both_axes(study, analyse, tmp_path):

@@ -110,6 +110,15 @@ def test_damaged_members_are_computed_again(tmp_path, whole, harm):
     assert read_members(tmp_path / "output") == whole
 
 
+def test_a_study_with_many_lists_goes_on_after_it_was_cut_in_half(tmp_path):
+    life(tmp_path, "study.universe.size=8|9", "study.start.density=0.2|0.3", "study.universe.rule=B3/S23|B36/S23",
+         "study.universe.noise=0|0.1", "study.start.seed=1..20", "run.generations=100")
+    path, whole = tmp_path / "output" / "study.h5", read_members(tmp_path / "output")
+    os.truncate(path, path.stat().st_size // 2)
+    life(tmp_path, "--restart")
+    assert read_members(tmp_path / "output") == whole
+
+
 def test_damaged_lists_are_not_taken_for_others(tmp_path):
     life(tmp_path, "study.start.seed=1..3")
     with h5py.File(tmp_path / "output" / "study.h5", "r+") as file:

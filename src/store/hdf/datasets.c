@@ -156,6 +156,18 @@ void hdf_attach_scale(HdfFile *file, const HdfDataset *dataset, int axis, const 
     hdf_leave(before);
 }
 
+void hdf_name_axis(HdfFile *file, const HdfDataset *dataset, int axis, const char *name)
+{
+    bool is_new = !hdf_has_dataset(file, name);
+    HdfDataset scale =
+        is_new ? create_dataset(file, name, HDF_INT64, 1, &dataset->shape[axis], false, NULL, NULL)
+               : hdf_open_dataset(file, name, HDF_INT64, 1);
+    /* By these words, readers of netCDF know that the scale has no values. */
+    if (is_new)
+        hdf_make_scale(file, &scale, "This is a netCDF dimension but not a netCDF variable.");
+    hdf_attach_scale(file, dataset, axis, &scale);
+}
+
 /* Reads into `target` if there is one, and else writes `source`. */
 static void transfer(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *target, const void *source)
 {

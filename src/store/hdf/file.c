@@ -18,8 +18,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* All metadata fits in one block at the front of the file, where cutting the file short spares it. */
-enum { METADATA_BYTES = 8192, MOST_COMPACT_ATTRIBUTES = 32, CHUNK_CACHE_BYTES = 33 << 20 };
+/* All metadata fits in one block at the front of the file, where cutting the file short spares it. A study
+ * has many more datasets than the other files. */
+enum {
+    METADATA_BYTES = 8192,
+    STUDY_METADATA_BYTES = 24576,
+    MOST_COMPACT_ATTRIBUTES = 32,
+    CHUNK_CACHE_BYTES = 33 << 20
+};
 
 static hid_t access_list(const HdfFile *file, int64_t metadata_bytes)
 {
@@ -134,7 +140,8 @@ void hdf_create(HdfFile *file, const char *path, const char *format, const Prove
 {
     *file = unopened(path, HDF_WRITE_PARTIAL, NULL);
     reserve(file, provenance_bytes(provenance));
-    open_or_create(file, path_partial(file->path.text).text, true, METADATA_BYTES);
+    open_or_create(file, path_partial(file->path.text).text, true,
+                   strcmp(format, STUDY_FORMAT) == 0 ? STUDY_METADATA_BYTES : METADATA_BYTES);
     reserve(file, saturating_add(provenance_bytes(provenance), data_bytes));
     hdf_put_provenance(file, format, provenance);
 }

@@ -143,6 +143,10 @@ void hdf_create_group(HdfFile *file, const char *name);
 void hdf_make_scale(HdfFile *file, const HdfDataset *scale, const char *name);
 void hdf_attach_scale(HdfFile *file, const HdfDataset *dataset, int axis, const HdfDataset *scale);
 
+/* Labels an axis with the scale at the root that has this name. If there is none, it makes one that has no
+ * values and takes no room. */
+void hdf_name_axis(HdfFile *file, const HdfDataset *dataset, int axis, const char *name);
+
 /* These are independent: each rank makes as many as it likes. */
 void hdf_read(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values);
 void hdf_write(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values);

@@ -73,6 +73,12 @@ static ShortText list_path(const List *list)
     return short_text("lists/%s", list_setting(list)->name);
 }
 
+static void name_axes(HdfFile *file, const HdfDataset *dataset, const char *first, const char *second)
+{
+    for (int axis = 0; axis < dataset->dimensions; axis++)
+        hdf_name_axis(file, dataset, axis, axis ? second : first);
+}
+
 static void put_lists(HdfFile *file, const StudyHeader *header)
 {
     char names[MOST_LISTS * sizeof(ShortText)] = "", *end = names;
@@ -83,13 +89,17 @@ static void put_lists(HdfFile *file, const StudyHeader *header)
     }
     hdf_put_text(file, "lists", names);
     hdf_put_number(file, "lists_checksum", lists_checksum(header));
-    hdf_put_array(file, "growth", HDF_INT64, 2, (int64_t[]){header->steps, study_width(header)},
-                  header->growth);
+    HdfDataset growth = hdf_put_array(file, "growth", HDF_INT64, 2,
+                                      (int64_t[]){header->steps, study_width(header)}, header->growth);
+    name_axes(file, &growth, "step", "list");
     int64_t patterns = pattern_count(header);
-    hdf_put_array(file, "pattern_checksums", HDF_UINT64, 1, &patterns, header->pattern_digests);
+    HdfDataset digests =
+        hdf_put_array(file, "pattern_checksums", HDF_UINT64, 1, &patterns, header->pattern_digests);
+    name_axes(file, &digests, "pattern", NULL);
     const List *models = &header->models;
-    hdf_put_array(file, "models", (HdfType)models->width, 2, (int64_t[]){patterns, models->count / patterns},
-                  models->values);
+    HdfDataset texts = hdf_put_array(file, "models", (HdfType)models->width, 2,
+                                     (int64_t[]){patterns, models->count / patterns}, models->values);
+    name_axes(file, &texts, "pattern", "rule");
     hdf_put_number(file, "models_checksum", (int64_t)add_list_to_crc(0, models));
 }
 
@@ -98,7 +108,8 @@ static void put_generations(HdfFile *file, const StudyHeader *header)
     int64_t *generations = hdf_allocate(file, header->points, sizeof *generations);
     for (int64_t i = 0; generations && i < header->points; i++)
         generations[i] = schedule_at(header->every, i);
-    hdf_put_array(file, "generation", HDF_INT64, 1, &header->points, generations);
+    HdfDataset scale = hdf_put_array(file, "generation", HDF_INT64, 1, &header->points, generations);
+    hdf_make_scale(file, &scale, "generation");
     hdf_put_number(file, header->every < 0 ? "per_decade" : "every", llabs(header->every));
     free(generations);
 }
@@ -112,6 +123,12 @@ bool study_header_write(const char *path, const StudyHeader *header, Error *erro
     put_lists(&file.hdf, header);
     put_generations(&file.hdf, header);
     table_file_create(&file);
+    for (MemberColumn i = 0; i < MEMBER_COLUMNS; i++) {
+        const Column *column = &file.tables[TABLE_MEMBERS].columns[i];
+        const char *across = i == MEMBER_RESULT ? "field" : i == MEMBER_CHOICES ? "list" : "half";
+        name_axes(&file.hdf, &column->data, "member", column->may_widen ? "generation" : across);
+    }
+    name_axes(&file.hdf, &file.tables[TABLE_CENSUS].columns[0].data, "byte", NULL);
     if (hdf_close(&file.hdf, error))
         return true;
     partial_discard(path);
