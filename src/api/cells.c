@@ -171,6 +171,7 @@ bool life_read(LifeSimulation *simulation, LifeRegion region, uint8_t *cells, in
 static Block *cells_to_edit(LifeSimulation *simulation)
 {
     simulation->is_edited = true;
+    simulation->next_limit_check = 0;
     return simulation_cells_to_fill(simulation, simulation->generation);
 }
 

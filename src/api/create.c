@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/version.h"
+#include "engine/bounds.h"
 #include "engine/gather.h"
 
 #include <inttypes.h>
@@ -93,7 +94,8 @@ LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *c
         SavedState state = {source->settings.universe,
                             source->generation,
                             simulation_sum(source),
-                            {.read = read_source, .context = &source->own}};
+                            {.read = read_source, .context = &source->own},
+                            subdomain_saved_region(&source->own)};
         StartPattern start = {0};
         start_pattern_from_state(&start, &state);
         simulation = create_at_start(source->team, request, &start, log, error);

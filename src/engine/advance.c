@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "base/clock.h"
 #include "base/heartbeat.h"
+#include "bounds.h"
 #include "model/chance.h"
 
 #include <inttypes.h>
@@ -119,6 +120,8 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
     Subdomain *own = &simulation->own;
     if (simulation->balance.unseen > 0)
         balance_consider(simulation);
+    if (simulation->plan.is_plane)
+        target = min64(target, simulation->next_limit_check);
     if (simulation->search)
         target = min64(target, search_calls(simulation->search)->next_look(simulation->search));
     if (series && simulation->population < 0 && falls_due(simulation->generation + 1, series->every))
@@ -188,6 +191,22 @@ static bool may_grow(LifeSimulation *simulation, Error *error)
     return false;
 }
 
+static bool check_plane_limits(LifeSimulation *simulation, Error *error)
+{
+    if (!simulation->plan.is_plane || simulation->generation < simulation->next_limit_check)
+        return true;
+    int64_t clearance =
+        bounds_clearance(subdomain_bounds(&simulation->own), universe_limits(&simulation->settings.universe),
+                         simulation->plan.stencil.reach);
+    simulation->next_limit_check = simulation->generation + 1 + clearance;
+    if (clearance < 0)
+        error_set(&simulation->outgrowth, STATUS_FAILED,
+                  "the pattern has left the plane at generation %" PRId64
+                  ": rows and columns go from -2^30 to 2^30",
+                  simulation->generation);
+    return may_grow(simulation, error);
+}
+
 static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
     for (Search *search = simulation->search;;) {
@@ -203,6 +222,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
             simulation->advance_seconds -= clock_seconds() - began;
             TRY(goes_on && may_grow(simulation, error));
         }
+        TRY(is_searching || check_plane_limits(simulation, error));
         if (simulation->absorption.is_reached && simulation->plan.skips)
             jump_to(simulation, target, series);
         else if (!is_searching)

@@ -1,5 +1,7 @@
 #include "bounds.h"
 
+#include "model/schedule.h"
+
 /* The four sides as numbers that grow outwards, so that a maximum joins two boxes. */
 enum { MINUS_TOP, MINUS_LEFT, BOTTOM, RIGHT, SIDES };
 
@@ -43,4 +45,14 @@ Region subdomain_saved_region(Subdomain *own)
     int64_t lead = bounds.column % 8;
     return (Region){bounds.row, bounds.column - lead, max64(bounds.rows, 1),
                     round_up(lead + max64(bounds.columns, 1), 8)};
+}
+
+int64_t bounds_clearance(Region bounds, Region limits, Extent reach)
+{
+    if (region_is_empty(bounds))
+        return MAX_GENERATION;
+    int64_t rows = min64(bounds.row - limits.row, limits.row + limits.rows - bounds.row - bounds.rows);
+    int64_t columns =
+        min64(bounds.column - limits.column, limits.column + limits.columns - bounds.column - bounds.columns);
+    return min64(rows, columns) < 0 ? -1 : min64(rows / reach.rows, columns / reach.columns);
 }

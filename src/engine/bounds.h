@@ -9,3 +9,7 @@ Region subdomain_bounds(Subdomain *own);
 /* Collective. What a saved state covers: the universe, or on the plane the bounds, widened to whole bytes. It
  * is never empty. */
 Region subdomain_saved_region(Subdomain *own);
+
+/* For how many generations cells with these bounds are sure to stay inside the limits. It is below 0 if they
+ * are not inside now. */
+int64_t bounds_clearance(Region bounds, Region limits, Extent reach);

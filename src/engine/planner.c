@@ -58,6 +58,22 @@ static bool choose_grid(Plan *plan, const RunSettings *run, const Log *log, Erro
     return true;
 }
 
+/* On the plane, the ranks begin with equal shares of the box, and the outer ones have all that lies beyond.
+ */
+static void cut_through_box(Plan *plan, Axis axis)
+{
+    Cuts *cuts = &plan->cut.cuts[axis];
+    int64_t parts = extent_along(plan->cut.grid, axis),
+            length = extent_along((Extent){plan->box.rows, plan->box.columns}, axis);
+    int64_t step =
+        round_up(max64(divide_up(length, parts), MAX_HALO_DEPTH * extent_along(plan->stencil.reach, axis)),
+                 COLUMN_UNIT);
+    int64_t first = round_up(PLANE_ORIGIN + (length - parts * step) / 2, COLUMN_UNIT);
+    cuts->count = min64(parts - 1, MOST_CUTS);
+    for (int64_t i = 0; i < cuts->count; i++)
+        cuts->at[i] = first + step * decomposition_group_part(&plan->cut, axis, i + 1);
+}
+
 static bool choose_depth(Plan *plan, Team *team, const Settings *settings, const Log *log, Error *error)
 {
     int64_t wanted = settings->run.halo_depth;
@@ -98,6 +114,12 @@ static bool fits_limit(const Plan *plan, MemoryLimit limit, double sharing_ranks
     double allowed = (double)limit.bytes / sharing_ranks;
     if (plan_fits_in(plan, allowed))
         return true;
+    if (plan->is_plane)
+        return refuse(error,
+                      "not enough memory: the start, in a box of %" PRId64 " x %" PRId64
+                      ", needs %s per rank, and %s %s per rank",
+                      plan->box.rows, plan->box.columns, bytes_text(plan_bytes_per_rank(plan)).text,
+                      limit.source, bytes_text((int64_t)allowed).text);
     Extent universe = plan->cut.universe, smaller = size_that_fits(*plan, allowed);
     error_set(error, STATUS_BAD_INPUT,
               "not enough memory: universe.rows x columns = %" PRId64 " x %" PRId64
@@ -221,16 +243,26 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
 {
     const Universe *universe = &settings->universe;
     bool searches = settings->run.stop_when_settled && !chance_matters(&universe->chance);
+    bool is_plane = universe->boundary == BOUNDARY_OPEN;
     *plan = (Plan){.ranks = ranks,
-                   .cut.universe = {universe->rows, universe->columns},
-                   .boundary = universe->boundary,
-                   .skips = settings->run.skip_settled,
+                   .cut.universe = universe_extent(universe),
+                   .boundary = is_plane ? BOUNDARY_DEAD : universe->boundary,
+                   .is_plane = is_plane,
+                   .box = universe_box(universe),
+                   .skips = settings->run.skip_settled || is_plane,
                    .starts_sparse = density < 1e-3,
                    .max_period = searches ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
+    if (is_plane && (!plan->skips || plan->devices))
+        return refuse(error,
+                      "run.kernel = %s steps every cell, so it cannot run universe.boundary = open; use "
+                      "run.kernel = auto",
+                      settings->run.kernel);
     judge_vastness(plan, density, settings->start.density > 0);
     TRY(choose_grid(plan, &settings->run, log, error));
+    for (Axis axis = 0; is_plane && axis < AXES; axis++)
+        cut_through_box(plan, axis);
     TRY(choose_depth(plan, team, settings, log, error));
     plan->balances = settings->run.balance && decomposition_blocks(&plan->cut) > 1;
     return fit_into_memory(plan, team, log, error);

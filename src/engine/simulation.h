@@ -34,6 +34,7 @@ struct LifeSimulation {
     Search *search;     /* NULL unless a repeat is looked for */
     Absorption absorption;
     Polling polling;
+    int64_t next_limit_check; /* on the plane: no cell can be beyond its limits before this generation */
     Balance balance;
     Error
         outgrowth; /* why the last poll found that the pattern cannot go on, if it did; the cells are sound */

@@ -202,6 +202,8 @@ static StopReason reason_to_finish(const Job *job)
     Settled settled = job->outcome.settled;
     if (settled.period && job->settings->run.stop_when_settled)
         return settled.is_population_only ? STOP_STEADY : STOP_SETTLED;
+    if (settled.growth_period)
+        return STOP_GROWING;
     bool is_searching = simulation->search && search_is_busy(simulation->search);
     bool has_arrived = life_generation(simulation) >= min64(job->settings->run.generations, MAX_GENERATION);
     return has_arrived && !is_searching ? STOP_GENERATIONS : STOP_NOT_YET;

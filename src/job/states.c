@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/memory.h"
+#include "engine/bounds.h"
 #include "lineage.h"
 #include "settle/search.h"
 
@@ -44,7 +45,7 @@ enum { SPARE_PLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 64 };
 
 static int64_t whole_plane_bytes(const Job *job)
 {
-    return job->settings->universe.rows * divide_up(job->settings->universe.columns, 8);
+    return job->plan->cut.universe.rows * divide_up(job->plan->cut.universe.columns, 8);
 }
 
 static int64_t plane_bytes(const Job *job)
@@ -130,6 +131,7 @@ static LiveState live_state(const Job *job, NameKind kind)
                        .block = simulation_cells(simulation),
                        .generation = life_generation(simulation),
                        .settled = job->outcome.settled};
+    state.box = subdomain_saved_region(&simulation->own);
     if (simulation->search && search_is_unfinished(simulation->search)) {
         state.settled = (Settled){0};
         if (kind == NAME_CHECKPOINT)

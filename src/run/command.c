@@ -5,6 +5,7 @@
  */
 #include "command.h"
 
+#include "edge.h"
 #include "job/binding.h"
 #include "report.h"
 #include "run.h"
@@ -21,6 +22,7 @@ typedef struct {
     Job job;
     Run *run;
     Watch watch;
+    EdgeWatch edge;
 } Command;
 
 /* On rank 0. A run goes on without its pattern file, but one that is still there must be the same. */
@@ -156,6 +158,7 @@ static bool carry_out(Command *command, Error *error)
     TRY(watch_open(&command->watch, job, &command->program->printer, command->options.quiet, error));
     TRY(run_begin(run, error));
     start_pattern_close(&command->pattern);
+    edge_observe(&command->edge, job);
     watch_observe(&command->watch, job, run->states);
     TRY(job_evolve(job, error));
     TRY(job_finish(job, error));

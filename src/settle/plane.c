@@ -75,9 +75,9 @@ int64_t plane_due_look(const Search *search)
 {
     PopulationCycle steady = search->steady;
     int64_t unseen = steady.is_upper_bound ? steady.generation : 0;
-    return steady.period
-               ? unseen + plane_last_generation((Settled){steady.generation - unseen, steady.period})
-               : 0;
+    return steady.period ? unseen + plane_last_generation((Settled){.generation = steady.generation - unseen,
+                                                                    .period = steady.period})
+                         : 0;
 }
 
 /* The forecast appends the coming populations to the history. The signatures are of no use on the plane, so
@@ -187,7 +187,7 @@ static bool conclude(Search *search, Error *error)
     PopulationCycle found = cycle_of(search, ahead, period);
     if (period > search->plan.max_period || found.generation + count_period > present)
         return true;
-    search->ending = (Settled){found.generation, period, false, found.is_upper_bound, count_period};
+    search->ending = (Settled){found.generation, period, false, found.is_upper_bound, count_period, 0};
     return !found.is_upper_bound || !search->plan.make_start || begin_replay(search, error);
 }
 
@@ -205,6 +205,6 @@ bool plane_work(Search *search, int64_t *budget, Error *error)
     if (forecast->stage == FORECAST_UNKNOWN && search->plan.population_will_do &&
         !search->has_had_last_look && search->history.last - steady.generation >= EARLIEST_GROWTH)
         search->ending =
-            (Settled){steady.generation, steady.period, true, steady.is_upper_bound, steady.period};
+            (Settled){steady.generation, steady.period, true, steady.is_upper_bound, steady.period, 0};
     return forecast->stage != FORECAST_CLEAR || conclude(search, error);
 }

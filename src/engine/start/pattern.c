@@ -11,7 +11,9 @@ void start_pattern_from_state(StartPattern *pattern, const SavedState *state)
 {
     pattern->kind = PATTERN_STATE;
     pattern->state = *state;
-    Extent size = pattern->size = (Extent){state->universe.rows, state->universe.columns};
+    Extent size = {state->universe.rows, state->universe.columns};
+    pattern->size =
+        state->universe.boundary == BOUNDARY_OPEN ? (Extent){state->box.rows, state->box.columns} : size;
     pattern->digest = mix64(mix64(mix64(state->sum.sum) ^ (uint64_t)size.rows) ^ (uint64_t)size.columns);
 }
 
@@ -111,14 +113,19 @@ static Cell corner_in_box(const Settings *settings, Extent size, const Cell *own
         corner_on_axis(settings->start.column, own ? &own->column : NULL, universe->columns, size.columns)};
 }
 
-/* A pattern that has just the box's size fills the box, wherever its file would put it. */
+/* A pattern that has just the box's size fills the box, wherever its file would put it. A state of the plane
+ * stays where it is. */
 static bool place_on_plane(StartPattern *pattern, const Settings *settings, const Cell *own, Error *error)
 {
     const Universe *universe = &settings->universe;
     Extent size = pattern->size;
     if (size.rows == universe->rows && size.columns == universe->columns)
         own = NULL;
-    Cell corner = corner_in_box(settings, size, own);
+    Region saved = pattern->state.box;
+    Cell kept = {saved.row - PLANE_ORIGIN - universe->rows / 2,
+                 saved.column - PLANE_ORIGIN - universe->columns / 2};
+    Cell corner =
+        corner_in_box(settings, size, pattern->state.universe.boundary == BOUNDARY_OPEN ? &kept : own);
     pattern->corner = (Cell){PLANE_ORIGIN + corner.row, PLANE_ORIGIN + corner.column};
     return region_holds(universe_limits(universe),
                         (Region){pattern->corner.row, pattern->corner.column, size.rows, size.columns}) ||

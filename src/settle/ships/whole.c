@@ -12,7 +12,8 @@ FirstShape first_shape_of(const Copy *copy)
     Subdomain *own = copy->own;
     uint64_t counts[] = {(uint64_t)subdomain_population(own), (uint64_t)subdomain_dying(own)};
     team_sum(own->team, counts, COUNT_OF(counts));
-    return (FirstShape){copy, subdomain_bounds(own), {(int64_t)counts[0], 0, (int64_t)counts[1]}};
+    return (FirstShape){
+        copy, subdomain_bounds(own), {.population = (int64_t)counts[0], .dying = (int64_t)counts[1]}};
 }
 
 /* Each rank asks for the cells that its bands of the copy should have become, until one finds others. */

@@ -81,6 +81,20 @@ static void read_search_sizes(HdfFile *file, StateHeader *header)
         hdf_reject(file, "its /search has an impossible size");
 }
 
+static Region read_box(HdfFile *file, const Universe *universe)
+{
+    if (universe->boundary != BOUNDARY_OPEN)
+        return universe_box(universe);
+    HdfDataset cells = hdf_open_dataset(file, "cells", HDF_BYTE, 2);
+    Region box = {hdf_get_number(file, "origin_row"), hdf_get_number(file, "origin_column"), cells.shape[0],
+                  saturating_multiply(8, cells.shape[1])};
+    if (!region_is_empty(box) && box.column % 8 == 0 &&
+        region_holds((Region){-PLANE_ORIGIN, -PLANE_ORIGIN, 2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN}, box))
+        return region_moved(box, PLANE_ORIGIN, PLANE_ORIGIN);
+    hdf_reject(file, "its /cells does not lie on the plane");
+    return universe_box(universe);
+}
+
 static void read_metadata(HdfFile *file, StateHeader *header)
 {
     hdf_get_provenance(file, STATE_FORMAT, &header->provenance);
@@ -94,7 +108,7 @@ static void read_metadata(HdfFile *file, StateHeader *header)
     header->settled = settled_read(file);
     if (hdf_has_attribute(file, "search_copies"))
         read_search_sizes(file, header);
-    header->box = (Region){0, 0, header->provenance.universe.rows, header->provenance.universe.columns};
+    header->box = read_box(file, &header->provenance.universe);
     Chunks chunks = chunks_read(file, header->box);
     chunks_check_index(file, &chunks, header->box);
     header->is_chunked = chunks.at != NULL;

@@ -41,6 +41,10 @@ static bool create_skeleton(HdfFile *file, const char *path, const LiveState *st
                state_layers(state) * planes * plane_bytes +
                    8 * (search->number_count + state->measure_count));
     hdf_put_number(file, "generation", state->generation);
+    if (universe->boundary == BOUNDARY_OPEN) {
+        hdf_put_number(file, "origin_row", state->box.row - PLANE_ORIGIN);
+        hdf_put_number(file, "origin_column", state->box.column - PLANE_ORIGIN);
+    }
     put_sums(file, state, (CellSum[MOST_LAYERS]){0});
     settled_write(file, state->settled);
     if (search->copy_count || search->number_count) {
