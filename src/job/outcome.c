@@ -30,7 +30,7 @@ ShortText stop_text(Stop stop)
 
 double outcome_rate(const Outcome *outcome, const Plan *plan)
 {
-    double updates = (double)plan->cut.universe.rows * (double)plan->cut.universe.columns *
+    double updates = (double)plan->box.rows * (double)plan->box.columns *
                      (double)(outcome->generation - outcome->first_generation);
     return outcome->seconds.evolve > 0 ? updates / outcome->seconds.evolve : 0;
 }

@@ -44,8 +44,10 @@ static bool follow_cuts(Recorder *recorder, const LifeSimulation *simulation, Er
 {
     if (recorder->maps && recorder->moves == simulation->balance.moves)
         return true;
-    MapWriter *maps = map_writer_create(simulation->team, &simulation->plan.cut, recorder->plan.map,
-                                        recorder->statistics, error);
+    MapShape map = recorder->plan.map;
+    map.box = simulation->plan.box;
+    MapWriter *maps =
+        map_writer_create(simulation->team, &simulation->plan.cut, map, recorder->statistics, error);
     if (!team_agree(simulation->team, maps != NULL, error)) {
         map_writer_free(maps);
         return false;
