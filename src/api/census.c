@@ -19,12 +19,19 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
     return false;
 }
 
+static bool next_occupied(void *context, int64_t *cursor, Region *region)
+{
+    const PolledCells *source = context;
+    RegionReader own = subdomain_reader(&source->simulation->own);
+    return own.next_occupied(own.context, cursor, region);
+}
+
 LifeCensus *life_census(LifeSimulation *simulation, LifeError *error)
 {
     const Universe *universe = &simulation->settings.universe;
     PolledCells source = {.simulation = simulation};
     return census_check(universe, "the simulation", error)
                ? census_take(simulation->team, universe, &simulation->plan.stencil,
-                             (RegionReader){read_region, &source}, error)
+                             (RegionReader){read_region, &source, next_occupied}, error)
                : NULL;
 }

@@ -1,5 +1,7 @@
 #include "window.h"
 
+#include "number_set.h"
+
 #include "base/heartbeat.h"
 #include "base/memory.h"
 
@@ -166,18 +168,54 @@ static bool read_window(const Window *window, RegionReader reader, Error *error)
     return ok;
 }
 
-/* Windows are dealt out in turn, which spreads a busy region over the ranks. */
-bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
-                   Error *error)
+/* Goes through the parts of an axis whose windows show any of some lines. */
+typedef struct {
+    int64_t line, end, length;
+    bool is_cut;
+} PartsOver;
+
+static PartsOver parts_over(const Universe *universe, int64_t length, int64_t first, int64_t count)
 {
-    int64_t windows = window_count(window.universe);
+    PartsOver parts = {first - OVERLAP, first + count + OVERLAP, length, parts_along(universe, length) > 1};
+    if (universe->boundary != BOUNDARY_TORUS)
+        parts = (PartsOver){max64(parts.line, 0), min64(parts.end, length), length, parts.is_cut};
+    return parts;
+}
+
+static int64_t next_part(PartsOver *parts)
+{
+    int64_t line = wrap64(parts->line, parts->length), part = parts->is_cut ? line / WINDOW_STRIDE : 0;
+    parts->line =
+        parts->is_cut ? parts->line + min64((part + 1) * WINDOW_STRIDE, parts->length) - line : parts->end;
+    return part;
+}
+
+static bool list_own_windows(const Universe *universe, RegionReader reader, NumberSet *windows, Error *error)
+{
+    int64_t cursor = 0, across = parts_along(universe, universe->columns);
+    for (Region region; reader.next_occupied(reader.context, &cursor, &region);)
+        for (PartsOver rows = parts_over(universe, universe->rows, region.row, region.rows);
+             rows.line < rows.end;) {
+            int64_t first = next_part(&rows) * across;
+            PartsOver columns = parts_over(universe, universe->columns, region.column, region.columns);
+            while (columns.line < columns.end)
+                TRY(number_set_add(windows, first + next_part(&columns), error));
+        }
+    return true;
+}
+
+/* Windows are dealt out in turn, which spreads a busy region over the ranks. Without `numbers`, they are all
+ * that there are. */
+static bool visit_windows(Team *team, Window window, const int64_t *numbers, int64_t windows,
+                          RegionReader reader, WindowVisit visit, void *context, Error *error)
+{
     /* Several ranks must call the reader equally often, so only a lone one may call it in between. */
     window.poll = team->size == 1 ? &reader : NULL;
     bool ok = team->rank >= windows || bitmap_create(&window.state, window_largest(window.universe), error);
     for (int64_t number = team->rank; number - team->rank < windows; number += team->size) {
         bool has_work = ok && number < windows;
         if (has_work) {
-            move_window(&window, number);
+            move_window(&window, numbers ? numbers[number] : number);
             bitmap_clear(window.state, window_largest(window.universe));
         }
         Error later;
@@ -189,4 +227,18 @@ bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit v
     }
     bitmap_free(window.state, window_largest(window.universe));
     return team_agree(team, ok, error);
+}
+
+bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
+                   Error *error)
+{
+    int64_t all = window_count(window.universe);
+    if (!reader.next_occupied || all <= team->size)
+        return visit_windows(team, window, NULL, all, reader, visit, context, error);
+    NumberSet occupied = {0};
+    bool ok = team_agree(team, list_own_windows(window.universe, reader, &occupied, error), error) &&
+              number_set_unite(team, &occupied, error) &&
+              visit_windows(team, window, occupied.numbers, occupied.count, reader, visit, context, error);
+    free(occupied.numbers);
+    return ok;
 }

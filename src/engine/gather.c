@@ -72,3 +72,26 @@ bool subdomain_gather(Subdomain *own, Region region, uint64_t *cells, int64_t pi
     free(wanted);
     return ok;
 }
+
+static bool read_region(void *own, Region region, uint64_t *cells, int64_t pitch, Error *error)
+{
+    return subdomain_gather(own, region, cells, pitch, error);
+}
+
+static bool next_occupied(void *context, int64_t *cursor, Region *region)
+{
+    const Subdomain *own = context;
+    if (!own->block || !block_lists_occupied(own->block)) {
+        *region = own->region;
+        return own->block && ++*cursor == 1;
+    }
+    TRY(block_next_occupied(own->block, cursor, region));
+    region->row += own->region.row;
+    region->column += own->region.column;
+    return true;
+}
+
+RegionReader subdomain_reader(Subdomain *own)
+{
+    return (RegionReader){read_region, own, next_occupied};
+}

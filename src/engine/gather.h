@@ -6,3 +6,6 @@
 /* Collective. Each rank asks for a region of its own, inside the universe or empty, and gets it as plain rows
  * that are `pitch` words apart. */
 bool subdomain_gather(Subdomain *own, Region region, uint64_t *cells, int64_t pitch, Error *error);
+
+/* It reads by that call, and each rank lists the occupied regions of its own block. */
+RegionReader subdomain_reader(Subdomain *own);

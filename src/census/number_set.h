@@ -1,0 +1,14 @@
+/* A set of numbers to which all ranks add. Start it as {0}, and pass `numbers` to free(). */
+#pragma once
+
+#include "engine/team.h"
+
+typedef struct {
+    int64_t *numbers;
+    int64_t count, room;
+} NumberSet;
+
+bool number_set_add(NumberSet *set, int64_t number, Error *error);
+
+/* Collective. Afterwards every rank has all numbers, once each, in rising order. */
+bool number_set_unite(Team *team, NumberSet *set, Error *error);
