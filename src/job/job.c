@@ -265,6 +265,19 @@ void job_note_sum(Job *job, CellSum sum)
     job->outcome.checksum = checksum_text(sum, job->summed_generation, &job->settings->universe);
 }
 
+Seconds job_seconds(const Job *job)
+{
+    const LifeSimulation *simulation = job->simulation;
+    Seconds s = job->outcome.seconds;
+    s.search = simulation->search_seconds;
+    s.halo = simulation->own.halo_seconds;
+    s.balance = simulation->balance.seconds;
+    s.compute = simulation->advance_seconds - s.search - s.halo - s.balance;
+    s.total = clock_seconds() - job->start_time;
+    s.other = s.total - s.setup - simulation->advance_seconds - s.statistics - s.checkpoint;
+    return s;
+}
+
 void job_take_outcome(Job *job)
 {
     LifeSimulation *simulation = job->simulation;
@@ -274,11 +287,8 @@ void job_take_outcome(Job *job)
         job_note_sum(job, simulation_sum(simulation));
     outcome->has_checkpoint = job_is_saved(job);
     outcome->halo_exchanges = simulation->own.exchanges;
-    Seconds *seconds = &outcome->seconds;
-    seconds->search = simulation->search_seconds;
-    seconds->halo = simulation->own.halo_seconds;
-    seconds->compute = simulation->advance_seconds - seconds->search - seconds->halo;
-    seconds->total = clock_seconds() - job->start_time;
+    outcome->rebalances = simulation->balance.moves;
+    outcome->seconds = job_seconds(job);
 }
 
 bool job_finish(Job *job, Error *error)

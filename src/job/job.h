@@ -76,10 +76,10 @@ struct Job {
     double start_time;             /* from which run.walltime counts */
     const atomic_int *stop_signal; /* the first signal to stop that this process got, or 0 */
     const Settings *settings;      /* only rank 0 has the pattern and the flips */
-    const Plan *plan;
-    StartPattern *pattern; /* opened and placed */
-    int64_t added_bytes;   /* the most that observers add to a checkpoint */
-    int64_t other_jobs;    /* that may write a checkpoint at the same time as this one */
+    const Plan *plan;              /* with the first cuts; the simulation's has the present ones */
+    StartPattern *pattern;         /* opened and placed */
+    int64_t added_bytes;           /* the most that observers add to a checkpoint */
+    int64_t other_jobs;            /* that may write a checkpoint at the same time as this one */
 
     Observer observers[MOST_OBSERVERS];
     int observer_count;
@@ -133,6 +133,9 @@ bool job_prepare_state(Job *job, LiveState *state, bool is_checkpoint, Error *er
 
 /* Not collective: puts the sum of the present cells in the outcome. */
 void job_note_sum(Job *job, CellSum sum);
+
+/* Not collective, and not during a poll: where this rank's time has gone so far. */
+Seconds job_seconds(const Job *job);
 
 /* Brings the outcome up to the present. */
 void job_take_outcome(Job *job);

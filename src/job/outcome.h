@@ -36,7 +36,8 @@ ShortText stop_text(Stop stop);
 
 /* Where this rank's time went. */
 typedef struct {
-    double setup, compute, search, halo, statistics, checkpoint, total;
+    double setup, compute, search, halo, statistics, checkpoint, balance, total;
+    double other;  /* the rest: waiting for other ranks in polls, frames for a viewer, the last checksum */
     double evolve; /* from the first generation to the last but for the states, on the slowest rank */
 } Seconds;
 
@@ -45,10 +46,22 @@ typedef struct {
     Settled settled;
     bool has_progressed; /* it computed a generation, or got further with the search for a repeat */
     bool has_checkpoint; /* of the state in which it ended */
-    int64_t first_generation, generation, population, halo_exchanges;
+    int64_t first_generation, generation, population, halo_exchanges, rebalances;
     ShortText checksum;
     Seconds seconds;
+
+    /* Over the ranks that have blocks; see timings_sum_up. */
+    Spread computing; /* with the search */
+    struct {
+        double compute, halo, statistics;
+    } mean;
 } Outcome;
+
+/* The busiest rank's computing over the mean. */
+static inline double outcome_imbalance(const Outcome *outcome)
+{
+    return outcome->computing.mean > 0 ? outcome->computing.most / outcome->computing.mean : 1;
+}
 
 /* In cell updates per second. */
 double outcome_rate(const Outcome *outcome, const Plan *plan);

@@ -69,10 +69,13 @@ static bool put_performance(json_t *json, const Outcome *outcome, const Plan *pl
            put(json, "kernel", json_string(backend_name(plan->backend))) &&
            put(json, "halo_depth", json_integer(plan->depth)) &&
            put(json, "halo_exchanges", json_integer(outcome->halo_exchanges)) &&
+           put(json, "rebalances", json_integer(outcome->rebalances)) &&
+           put(json, "imbalance", json_real(outcome_imbalance(outcome))) &&
            put(json, "cell_updates_per_second", json_real(outcome_rate(outcome, plan))) &&
            put(json, "seconds",
-               json_pack("{sf sf sf sf}", "setup", seconds.setup, "evolve", seconds.evolve, "checkpoint",
-                         seconds.checkpoint, "total", seconds.total));
+               json_pack("{sf sf sf sf sf sf sf}", "setup", seconds.setup, "evolve", seconds.evolve,
+                         "compute", outcome->mean.compute, "halo", outcome->mean.halo, "statistics",
+                         outcome->mean.statistics, "checkpoint", seconds.checkpoint, "total", seconds.total));
 }
 
 /* Takes over the object. */

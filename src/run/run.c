@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "job/recorder.h"
 #include "job/summary.h"
+#include "job/timings.h"
 
 #include <stdlib.h>
 
@@ -34,6 +35,7 @@ static bool write_summary(void *self, Job *job, Error *error)
     if (!has_directory(job))
         return true;
     job_take_outcome(job);
+    timings_sum_up(job);
     return team_root_does(job->team, summary_write(&run->directory, &job->outcome, job->plan, error), error);
 }
 
@@ -113,6 +115,11 @@ bool run_begin(Run *run, Error *error)
     StatisticsPlan plan = run_statistics_plan(origin);
     Statistics *statistics = statistics_open(job->simulation->team, &plan, origin->decided.statistics, error);
     if (!statistics || !replace_files(run, statistics, error)) {
+        statistics_close(statistics);
+        return false;
+    }
+    bool continues = origin->decided.statistics == STATISTICS_CONTINUED;
+    if (!timings_observe(job, &run->directory, continues, error)) {
         statistics_close(statistics);
         return false;
     }

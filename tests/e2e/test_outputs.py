@@ -28,7 +28,8 @@ def finished(tmp_path_factory):
 def test_the_directory_holds_only_what_is_documented(finished):
     assert sorted(os.listdir(finished[0])) == [
         "checkpoint-000000000100.h5", "checkpoint-000000000105.h5", "snapshot-000000000000.h5",
-        "snapshot-000000000040.h5", "snapshot-000000000080.h5", "statistics.h5", "summary.json", "used.ini"]
+        "snapshot-000000000040.h5", "snapshot-000000000080.h5", "statistics.h5", "summary.json", "timings.h5",
+        "used.ini"]
 
 
 def test_a_state(finished):

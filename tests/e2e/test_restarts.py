@@ -45,7 +45,7 @@ def test_a_run_is_replaced_only_when_asked(run):
     life(run.parent, "run.generations=3", "--overwrite")
     assert sorted(os.listdir(run)) == [
         "checkpoint-000000000003.h5", "checkpoint-000000000020.h5.bak", "checkpoint-1.h5", "mine.partial", "notes.txt",
-        "statistics.h5", "summary.json", "used.ini"]
+        "statistics.h5", "summary.json", "timings.h5", "used.ini"]
 
 
 @pytest.mark.parametrize("generations", [100, 40])

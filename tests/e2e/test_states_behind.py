@@ -61,7 +61,7 @@ def test_a_state_that_fails_on_its_way_ends_the_job_and_harms_nothing(tmp_path, 
                 env={fault: f"{(ranks or 1) - 1}:-000000000020.h5"})
     (message,) = messages(done)
     assert "snapshot-000000000020.h5: Input/output error" in message and "Checkpoint at" not in done.stdout
-    assert sorted(os.listdir(run)) == [state_path("", 10).name, "statistics.h5", "used.ini"]
+    assert sorted(os.listdir(run)) == [state_path("", 10).name, "statistics.h5", "timings.h5", "used.ini"]
     life(tmp_path, "--restart", "run.generations=35")
     assert read_statistics(run)["births"] == naive.run(naive.soup(200, 300), 35)[1]["births"]
 

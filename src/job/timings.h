@@ -1,0 +1,12 @@
+/* The observer that keeps timings.h5: where each rank's time went, in each job of a run. */
+#pragma once
+
+#include "job.h"
+#include "store/directory/directory.h"
+
+/* Collective. With `continues`, the jobs that the directory's file has stay in it. The job owns the observer.
+ */
+bool timings_observe(Job *job, Directory *directory, bool continues, Error *error);
+
+/* Collective, and needs no observer. After job_take_outcome, it adds all ranks' times to the outcome. */
+void timings_sum_up(Job *job);
