@@ -75,7 +75,8 @@ char *request_help(Error *error)
         if (i == 0 || strcmp(setting->section, setting[-1].section) != 0)
             text_printf(&text, "\n");
         int room = NAME_WIDTH - (int)strlen(setting->name) - 1;
-        text_printf(&text, "  %s=%-*s  %s\n", setting->name, room, setting->fallback, setting->help);
+        if (setting->help)
+            text_printf(&text, "  %s=%-*s  %s\n", setting->name, room, setting->fallback, setting->help);
     }
     text_printf(&text,
                 "\nThe cuda kernel has not yet run on a real GPU, so auto never chooses it; see gpu.md.\n");

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/words.h"
+#include "model/chance.h"
 #include "model/spelling.h"
 #include "pattern/pattern.h"
 #include "rule/reversed.h"
@@ -34,6 +35,7 @@ static bool refuse_change(Layers layers, const Setting *setting, const Settings 
 static bool inherit_from_checkpoint(Draft *draft, Layers layers, const Settings *checkpoint, Error *error)
 {
     Layer layer = {.values.settings = *checkpoint};
+    rule_invert_cases(&layer.values.settings.universe.rule, checkpoint->overruled);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (!(setting->flags & OF_ONE_JOB))
             mark_given(&layer, setting);
@@ -41,6 +43,8 @@ static bool inherit_from_checkpoint(Draft *draft, Layers layers, const Settings 
     if (draft->random_seed)
         draft->settings.start.seed = checkpoint->start.seed;
     draft->random_seed = false;
+    if (draft->settings.start.chance_seed.kind == CHANCE_SEED_RANDOM)
+        draft->settings.start.chance_seed = checkpoint->start.chance_seed;
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (setting->flags & FIXED_FOR_RUN && !setting_agrees(setting, &draft->settings, checkpoint))
             return refuse_change(layers, setting, checkpoint, error);
@@ -67,8 +71,9 @@ static bool same_model(const Universe *a, const Universe *b)
            memcmp(&a->neighbours, &b->neighbours, sizeof a->neighbours) == 0;
 }
 
-/* The pattern's neighbours count as its rule's suffix, so a rule in the settings replaces both. Its size and
- * chance stand on their own. A pattern with 0 rows gives no size. */
+/* The pattern's neighbours count as its rule's suffix, so a rule in the settings replaces both, and its
+ * chances by count too. Its size and other chances stand on their own. A pattern with 0 rows gives no size.
+ */
 static bool merge_pattern(Draft *draft, Layers layers, const Universe *pattern, Error *error)
 {
     Layer layer = {.values = {.settings.universe = *pattern, .rule.neighbours = pattern->neighbours}};
@@ -76,6 +81,11 @@ static bool merge_pattern(Draft *draft, Layers layers, const Universe *pattern, 
     mark_given(&layer, SETTING(universe.boundary));
     mark_given(&layer, SETTING(universe.chance));
     mark_given(&layer, SETTING(universe.chance.noise));
+    for (int which = 0; which < CASES && !layers_winner(layers, SETTING(universe.rule)); which++)
+        if (chance_draws_case(&pattern->chance, which)) {
+            layer.values.settings.cases[which] = (CaseSetting){true, pattern->chance.of_case[which]};
+            mark_given(&layer, setting_of_case(which));
+        }
     if (pattern->rows) {
         mark_given(&layer, SETTING(universe.rows));
         mark_given(&layer, SETTING(universe.columns));
@@ -222,21 +232,23 @@ static bool is_left_over(Layers layers, const Setting *setting)
 static bool check_draws_are_new(const Draft *draft, Layers layers, const Chance *saved, Error *error)
 {
     const StartSettings *start = &draft->settings.start;
-    const Setting *seed = SETTING(start.seed);
-    if (!chance_matters(saved) || !chance_matters(&draft->settings.universe.chance) || draft->random_seed)
+    bool follows = start->chance_seed.kind == CHANCE_SEED_FOLLOWS;
+    const Setting *seed = follows ? SETTING(start.seed) : SETTING(start.chance_seed);
+    if (!chance_matters(saved) || !chance_matters(&draft->settings.universe.chance) ||
+        (follows ? draft->random_seed : start->chance_seed.kind == CHANCE_SEED_RANDOM))
         return true;
-    if (!layers_winner(layers, seed) || (start->seed == saved->seed && is_left_over(layers, seed)))
-        return refuse(
-            error,
-            "start.pattern %s was made by chance with the seed %" PRIu64 ", and a new run must not "
-            "repeat those draws. Give another start.seed, or start.seed=random; to continue that run "
-            "instead, give the file to --restart",
-            pattern_label(start->pattern).text, saved->seed);
-    if (start->seed == saved->seed)
+    if (!layers_winner(layers, seed) ||
+        (start_chance_seed(start) == saved->seed && is_left_over(layers, seed)))
+        return refuse(error,
+                      "start.pattern %s was made by chance with the seed %" PRIu64 ", and a new run must not "
+                      "repeat those draws. Give another %s, or %s=random; to continue that run "
+                      "instead, give the file to --restart",
+                      pattern_label(start->pattern).text, saved->seed, seed->name, seed->name);
+    if (start_chance_seed(start) == saved->seed)
         log_warning(layers.log,
-                    "start.seed = %" PRIu64 " repeats the draws that made %s, so the two runs are not "
+                    "%s = %" PRIu64 " repeats the draws that made %s, so the two runs are not "
                     "independent; if that is not meant, give another seed",
-                    start->seed, pattern_label(start->pattern).text);
+                    seed->name, saved->seed, pattern_label(start->pattern).text);
     return true;
 }
 
@@ -267,12 +279,14 @@ static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is
 bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Error *error)
 {
     if (inherited->checkpoint)
-        return inherit_from_checkpoint(draft, layers, inherited->checkpoint, error);
+        return inherit_from_checkpoint(draft, layers, inherited->checkpoint, error) &&
+               draft_apply_cases(draft, layers, error);
     const Universe *state = inherited->pattern_state;
     const PatternInfo *info = inherited->pattern;
     TRY(state                ? merge_pattern(draft, layers, state, error)
         : info && info->rule ? inherit_from_file(draft, layers, info, error)
                              : draft_merge(draft, NULL, layers, error));
+    TRY(draft_apply_cases(draft, layers, error));
     if (info)
         take_pattern_box(draft, layers, info);
     warn_of_leftovers(&draft->settings.start, layers, state != NULL);

@@ -28,12 +28,18 @@ typedef struct {
 
 static bool is_fraction(const Setting *setting)
 {
-    return setting->type == &fraction_type || setting->type == &update_probability_type;
+    return setting->type == &fraction_type || setting->type == &case_type ||
+           setting->type == &update_probability_type;
+}
+
+bool setting_is_seed(const Setting *setting)
+{
+    return setting->type == &seed_type || setting->type == &chance_seed_type;
 }
 
 bool setting_is_numeric(const Setting *setting)
 {
-    return is_fraction(setting) || setting->type == &whole_type || setting->type == &seed_type;
+    return is_fraction(setting) || setting->type == &whole_type || setting_is_seed(setting);
 }
 
 void list_add(List *list, Text *waiting, const char *value)
@@ -71,10 +77,10 @@ static char *spelling_of(const Parser *parser, const char *text, Error *error)
 {
     const Setting *setting = parser->setting;
     Draft draft = {0};
-    bool ok =
-        (*text || refuse(error, "a value is missing")) &&
-        setting->type->read(setting, (Value){text, parser->folder}, &draft, error) &&
-        (!draft.random_seed || refuse(error, "a study lists its seeds; write a range such as 1 .. 100"));
+    bool ok = (*text || refuse(error, "a value is missing")) &&
+              setting->type->read(setting, (Value){text, parser->folder}, &draft, error) &&
+              (!(draft.random_seed || draft.settings.start.chance_seed.kind == CHANCE_SEED_RANDOM) ||
+               refuse(error, "a study lists its seeds; write a range such as 1 .. 100"));
     char *spelling = ok ? setting_value_text(setting, &draft.settings, error) : NULL;
     if (spelling && setting->type == &rule_type && !is_whole_spelling(spelling, &draft.rule)) {
         free(spelling);
@@ -125,7 +131,7 @@ static bool scale_fractions(char *const texts[RANGE_NUMBERS], Whole numbers[RANG
 static bool read_wholes(const Setting *setting, char *const texts[RANGE_NUMBERS],
                         Whole numbers[RANGE_NUMBERS], Error *error)
 {
-    Whole high = setting->type == &seed_type ? (Whole)UINT64_MAX : setting->high;
+    Whole high = setting_is_seed(setting) ? (Whole)UINT64_MAX : setting->high;
     return whole_parse(texts[FIRST], setting->low, high, NULL, &numbers[FIRST], error) &&
            whole_parse(texts[LAST], setting->low, high, NULL, &numbers[LAST], error) &&
            whole_parse(texts[STEP], 1, UINT64_MAX, NULL, &numbers[STEP], error);

@@ -3,7 +3,7 @@
 
 #include "table.h"
 
-enum { MOST_LISTS = 16, MOST_VALUES = 10000000 };
+enum { MOST_LISTS = 40, MOST_VALUES = 10000000 };
 
 /* The values are all different, and spelt as used.ini spells them. Each takes `width` bytes, padded with
  * zeros, so that a million seeds are one small block to send or to store. */
@@ -40,6 +40,8 @@ bool list_finish(List *list, Text *waiting, Error *error);
 
 /* Whether the setting's values are numbers, so that it may have ranges. */
 bool setting_is_numeric(const Setting *setting);
+
+bool setting_is_seed(const Setting *setting);
 
 /* The error gives only the cause. Free the list's values after a failure too. */
 bool list_parse(List *list, const Setting *setting, Value value, Error *error);

@@ -82,7 +82,7 @@ Request *request_read(int argc, char **argv, const Log *log, Error *error)
 Request *request_from_settings(const char *const *settings, const Log *log, Error *error)
 {
     Request *request = request_create(log, error);
-    bool ok = request != NULL;
+    bool ok = request && request_set_default(request, "run.balance=no", error);
     for (; ok && settings && *settings; settings++)
         ok = arguments_read_setting(*settings, &request->layers[COMMAND_LINE], error);
     ok = ok &&
@@ -126,11 +126,11 @@ const Settings *request_preview(const Request *request)
     return &request->preview.settings;
 }
 
-static bool draw_seed(uint64_t *seed, const Log *log, Error *error)
+static bool draw_seed(const char *name, uint64_t *seed, const Log *log, Error *error)
 {
     if (getentropy(seed, sizeof *seed) != 0)
-        return fail_errno(error, "cannot draw a random seed; give start.seed a number");
-    log_note(log, "Drew the random seed %" PRIu64 "; start.seed=%" PRIu64 " repeats this run.", *seed, *seed);
+        return fail_errno(error, "cannot draw a random seed; give %s a number", name);
+    log_note(log, "Drew the random seed %" PRIu64 "; %s=%" PRIu64 " repeats this run.", *seed, name, *seed);
     return true;
 }
 
@@ -141,9 +141,14 @@ bool request_resolve(const Request *request, const Inheritance *inherited, Setti
     settings->start = (StartSettings){0};
     TRY(draft_inherit(&draft, layers, inherited ? inherited : &(Inheritance){0}, error));
     TRY(draft_check(&draft, layers, error));
-    TRY(!draft.random_seed || draw_seed(&draft.settings.start.seed, request->log, error));
+    StartSettings *start = &draft.settings.start;
+    TRY(!draft.random_seed || draw_seed("start.seed", &start->seed, request->log, error));
+    if (start->chance_seed.kind == CHANCE_SEED_RANDOM) {
+        start->chance_seed.kind = CHANCE_SEED_GIVEN;
+        TRY(draw_seed("start.chance_seed", &start->chance_seed.number, request->log, error));
+    }
     Chance *chance = &draft.settings.universe.chance;
-    chance->seed = chance_matters(chance) ? draft.settings.start.seed : 0;
+    chance->seed = chance_matters(chance) ? start_chance_seed(start) : 0;
     return settings_copy(settings, &draft.settings, error);
 }
 

@@ -1,9 +1,11 @@
 #include "resolve.h"
 
 #include "base/words.h"
+#include "model/chance.h"
 #include "model/spelling.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 const Layer *layers_winner(Layers layers, const Setting *setting)
@@ -92,13 +94,52 @@ bool layers_blame(Layers layers, const Setting *setting, Error *error)
     return layer && layer_blame(layer, setting, error);
 }
 
+static bool check_case(const Universe *universe, int which, Error *error)
+{
+    const Neighbourhood *neighbours = &universe->neighbours;
+    bool suits = universe->rule.kind == RULE_TOTALISTIC && !universe->rule.dying_states;
+    for (int i = 0; i < neighbours->count; i++)
+        suits &= abs(neighbours->offsets[i].row) <= 1 && abs(neighbours->offsets[i].column) <= 1;
+    if (!suits)
+        return refuse(
+            error, "a chance by count needs a rule with two states that counts neighbours among 3 x 3 cells");
+    return which % CASE_ALIVE <= neighbours->count ||
+           refuse(error, "a cell has only %d neighbours", neighbours->count);
+}
+
+bool draft_apply_cases(Draft *draft, Layers layers, Error *error)
+{
+    Settings *settings = &draft->settings;
+    Universe *universe = &settings->universe;
+    for (int which = 0; which < CASES; which++) {
+        CaseSetting given = settings->cases[which];
+        if (!given.is_given)
+            continue;
+        if (!check_case(universe, which, error))
+            return layers_blame(layers, setting_of_case(which), error);
+        uint64_t threshold = chance_threshold(given.chance);
+        bool by_rule =
+            (which < CASE_ALIVE ? universe->rule.birth : universe->rule.survival)[which % CASE_ALIVE];
+        if (threshold && threshold != CERTAIN) {
+            universe->chance.drawn_cases |= 1U << which;
+            universe->chance.of_case[which] = given.chance;
+        } else if (by_rule != (threshold == CERTAIN)) {
+            settings->overruled |= 1U << which;
+        }
+    }
+    rule_invert_cases(&universe->rule, settings->overruled);
+    return true;
+}
+
 static bool check_chance(const Settings *settings, Layers layers, Error *error)
 {
     const Universe *universe = &settings->universe;
     if (!chance_matters(&universe->chance))
         return true;
-    const Setting *cause =
-        universe->chance.is_asynchronous ? SETTING(universe.chance) : SETTING(universe.chance.noise);
+    const Setting *cause = universe->chance.drawn_cases
+                               ? setting_of_case(__builtin_ctz(universe->chance.drawn_cases))
+                           : universe->chance.is_asynchronous ? SETTING(universe.chance)
+                                                              : SETTING(universe.chance.noise);
     if (universe->rule.dying_states) {
         error_set(error, STATUS_BAD_INPUT, "%s is for rules with two states, and %s has %d; set it to %s",
                   cause->name, excerpt(rule_spelling(&universe->rule).text).text,

@@ -27,3 +27,6 @@ bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *err
 
 /* Checks what no value can show alone: the rule against the neighbours, the flips against the size. */
 bool draft_check(const Draft *draft, Layers layers, Error *error);
+
+/* After the merge, once: turns universe.birth_N and survival_N into the universe's chance and rule. */
+bool draft_apply_cases(Draft *draft, Layers layers, Error *error);

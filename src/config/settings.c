@@ -32,11 +32,23 @@ bool settings_copy(Settings *copy, const Settings *settings, Error *error)
     return true;
 }
 
+void rule_invert_cases(Rule *rule, uint32_t cases)
+{
+    for (int which = 0; which < CASES; which++)
+        (which < CASE_ALIVE ? rule->birth : rule->survival)[which % CASE_ALIVE] ^= cases >> which & 1;
+}
+
 char *setting_value_text(const Setting *setting, const Settings *settings, Error *error)
 {
     Text text = {0};
     setting->type->write(setting, settings, &text);
     return text_finish(&text, error);
+}
+
+bool setting_is_omitted(const Setting *setting, const Settings *settings)
+{
+    const char *field = field_in(setting, settings);
+    return setting->flags & OMITTED_IF_ZERO && !*field && memcmp(field, field + 1, setting->size - 1) == 0;
 }
 
 char *settings_text(const Settings *settings, Error *error)
@@ -46,7 +58,7 @@ char *settings_text(const Settings *settings, Error *error)
         const Setting *setting = &setting_table[i];
         if (i == 0 || strcmp(setting->section, setting[-1].section) != 0)
             text_printf(&text, "%s[%s]\n", i ? "\n" : "", setting->section);
-        if (setting->short_for)
+        if (setting->short_for || setting_is_omitted(setting, settings))
             continue;
         char *value = setting_value_text(setting, settings, error);
         if (!value) {

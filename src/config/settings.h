@@ -21,8 +21,20 @@ typedef enum { STOP_WHEN_NEVER, STOP_WHEN_STATE_REPEATS, STOP_WHEN_POPULATION_RE
 typedef enum { RESTART_NO, RESTART_LATEST, RESTART_FILE } RestartKind;
 
 typedef struct {
+    enum { CHANCE_SEED_FOLLOWS, CHANCE_SEED_GIVEN, CHANCE_SEED_RANDOM } kind;
+    uint64_t number;
+} ChanceSeed;
+
+/* universe.birth_N or universe.survival_N. */
+typedef struct {
+    bool is_given;
+    double chance;
+} CaseSetting;
+
+typedef struct {
     double density;
     uint64_t seed;
+    ChanceSeed chance_seed;
     Symmetry symmetry;
     char *pattern;       /* NULL, an inline pattern, or an absolute path */
     int64_t row, column; /* or CENTRED, which also lets a pattern file place itself */
@@ -72,6 +84,9 @@ typedef struct {
 /* Plain data but for start.pattern and start.flips, which settings_free releases. */
 typedef struct {
     Universe universe;
+    CaseSetting cases[CASES];
+    uint32_t
+        overruled; /* the cases whose chance of 0 or 1 has made universe.rule differ from the given one */
     StartSettings start;
     RunSettings run;
     OutputSettings output;
@@ -97,6 +112,14 @@ static inline bool settings_write_checkpoints(const Settings *settings)
     Interval every = settings->output.checkpoint_every;
     return every.generations != NEVER || every.seconds != NEVER;
 }
+
+static inline uint64_t start_chance_seed(const StartSettings *start)
+{
+    return start->chance_seed.kind == CHANCE_SEED_FOLLOWS ? start->seed : start->chance_seed.number;
+}
+
+/* Inverts what a totalistic rule says in a set of cases. */
+void rule_invert_cases(Rule *rule, uint32_t cases);
 
 void settings_free(Settings *settings);
 

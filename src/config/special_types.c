@@ -32,7 +32,9 @@ static bool read_rule(const Setting *setting, Value value, Draft *draft, Error *
 
 static void write_rule(const Setting *setting, const Settings *settings, Text *text)
 {
-    text_printf(text, "%s", rule_spelling(field_in(setting, settings)).text);
+    Rule given = *(const Rule *)field_in(setting, settings);
+    rule_invert_cases(&given, settings->overruled);
+    text_printf(text, "%s", rule_spelling(&given).text);
 }
 
 const ValueType rule_type = {read_rule, write_rule};
@@ -63,6 +65,44 @@ static void write_update_probability(const Setting *setting, const Settings *set
 }
 
 const ValueType update_probability_type = {read_update_probability, write_update_probability};
+
+static bool read_case(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    CaseSetting *field = field_of(setting, draft);
+    field->is_given = !same_word(value.text, setting->fallback);
+    return !field->is_given || fraction_parse(value.text, &field->chance, error);
+}
+
+static void write_case(const Setting *setting, const Settings *settings, Text *text)
+{
+    const CaseSetting *field = field_in(setting, settings);
+    text_printf(text, "%s", field->is_given ? decimal_text(field->chance).text : setting->fallback);
+}
+
+const ValueType case_type = {read_case, write_case};
+
+static bool read_chance_seed(const Setting *setting, Value value, Draft *draft, Error *error)
+{
+    ChanceSeed *seed = field_of(setting, draft);
+    Whole number = 0;
+    seed->kind = same_word(value.text, setting->fallback) ? CHANCE_SEED_FOLLOWS
+                 : same_word(value.text, "random")        ? CHANCE_SEED_RANDOM
+                                                          : CHANCE_SEED_GIVEN;
+    TRY(seed->kind != CHANCE_SEED_GIVEN || whole_parse(value.text, 0, UINT64_MAX, "random", &number, error));
+    seed->number = (uint64_t)number;
+    return true;
+}
+
+static void write_chance_seed(const Setting *setting, const Settings *settings, Text *text)
+{
+    const ChanceSeed *seed = field_in(setting, settings);
+    if (seed->kind == CHANCE_SEED_GIVEN)
+        text_printf(text, "%" PRIu64, seed->number);
+    else
+        text_printf(text, "%s", seed->kind == CHANCE_SEED_RANDOM ? "random" : setting->fallback);
+}
+
+const ValueType chance_seed_type = {read_chance_seed, write_chance_seed};
 
 static bool read_seed(const Setting *setting, Value value, Draft *draft, Error *error)
 {

@@ -40,10 +40,7 @@ bool request_continue_study(Request *request, const char *config, const char *na
     for (int i = 0; i < setting_count; i++)
         if (setting_table[i].flags & OF_ONE_JOB)
             given_free(&stored->given[i]);
-    const Setting *seed = SETTING(start.seed);
-    const Given *drawn = layer_given(stored, seed);
-    return (!request->preview.random_seed || !drawn || request_override(request, seed, drawn->text, error)) &&
-           request_refresh(request, error);
+    return request_keep_seeds(request, &stored->values.settings, error) && request_refresh(request, error);
 }
 
 static bool add_list(const Request *request, const Setting *setting, Lists *lists, Error *error)
@@ -85,11 +82,13 @@ static bool is_listed(const Lists *lists, const Setting *setting)
            (is_side(setting) && lists_find(lists, setting_named("universe", "size")) >= 0);
 }
 
-bool request_keep_seed(Request *request, const Settings *drawn, Error *error)
+bool request_keep_seeds(Request *request, const Settings *drawn, Error *error)
 {
-    return !request->preview.random_seed ||
-           request_override(request, SETTING(start.seed), short_text("%" PRIu64, drawn->start.seed).text,
-                            error);
+    ShortText seed = short_text("%" PRIu64, drawn->start.seed),
+              chance_seed = short_text("%" PRIu64, start_chance_seed(&drawn->start));
+    TRY(!request->preview.random_seed || request_override(request, SETTING(start.seed), seed.text, error));
+    return request->preview.settings.start.chance_seed.kind != CHANCE_SEED_RANDOM ||
+           request_override(request, SETTING(start.chance_seed), chance_seed.text, error);
 }
 
 static bool is_of_model(const Setting *setting)
@@ -101,7 +100,7 @@ char *model_text(const Lists *lists, const Settings *member, Error *error)
 {
     Text text = {0};
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
-        if (is_of_model(setting) && !setting->short_for &&
+        if (is_of_model(setting) && !setting->short_for && !setting_is_omitted(setting, member) &&
             (setting->type == &rule_type || !is_listed(lists, setting))) {
             text_printf(&text, "%s=", setting->name);
             setting->type->write(setting, member, &text);
@@ -167,7 +166,8 @@ static bool write_shared(const Request *request, const Lists *lists, const Setti
             write_line(text, setting->key, layer_given(layer, setting)->text);
         return true;
     }
-    if (may_follow_list(lists, setting) && !layer && !follows_from_rule(request, setting))
+    if (!layer && (setting_is_omitted(setting, first) ||
+                   (may_follow_list(lists, setting) && !follows_from_rule(request, setting))))
         return true;
     char *value = setting_value_text(setting, first, error);
     if (value)
@@ -220,8 +220,10 @@ static const char *shown(const Layer *layer, int row)
 static bool layers_agree(const Layer *a, const Layer *b, int row)
 {
     const Given *first = &a->given[row], *second = &b->given[row];
-    if (!a->listed[row].text != !b->listed[row].text || !first->text != !second->text)
+    if (!a->listed[row].text != !b->listed[row].text)
         return false;
+    if (!first->text != !second->text)
+        return setting_is_omitted(&setting_table[row], &(first->text ? a : b)->values.settings);
     return !first->text || setting_table[row].type == &pattern_type ||
            layers_give_same(a, b, &setting_table[row]);
 }

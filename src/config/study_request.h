@@ -14,7 +14,7 @@ bool request_lists(const Request *request, Lists *lists, Error *error);
 bool request_override(Request *request, const Setting *setting, const char *value, Error *error);
 
 /* If the request asks for a random seed, keeps the one that was drawn for these settings. */
-bool request_keep_seed(Request *request, const Settings *drawn, Error *error);
+bool request_keep_seeds(Request *request, const Settings *drawn, Error *error);
 
 /* A member's model: lines of "name=value" for the settings that a pattern or a rule can bring with it, as
  * used. Those with a list of their own are left out, except for the rule. For free(); NULL on failure. */

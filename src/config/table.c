@@ -11,6 +11,18 @@
 #define SCHEDULE(name) .type = &schedule_type, FIELD(name)
 #define OR_WORD(text, value) .word = (text), .word_value = (value)
 
+#define CASE_ROW(key, which, help)                                             \
+    {                                                                          \
+        NAMED("universe", key), "rule", help, &case_type, FIELD(cases[which]), \
+            .flags = FIXED_FOR_RUN | OMITTED_IF_ZERO                           \
+    }
+#define CASE_ROWS(key, first, help)                                                   \
+    CASE_ROW(key "_0", first, help), CASE_ROW(key "_1", (first) + 1, NULL),           \
+        CASE_ROW(key "_2", (first) + 2, NULL), CASE_ROW(key "_3", (first) + 3, NULL), \
+        CASE_ROW(key "_4", (first) + 4, NULL), CASE_ROW(key "_5", (first) + 5, NULL), \
+        CASE_ROW(key "_6", (first) + 6, NULL), CASE_ROW(key "_7", (first) + 7, NULL), \
+        CASE_ROW(key "_8", (first) + 8, NULL)
+
 static const char *const sides[] = {"rows", "columns", NULL};
 static const char *const kernels[] = {"auto",      "avx512", "avx2",     "neon", "portable",
                                       "reference", "cuda",   "cuda+cpu", NULL};
@@ -34,6 +46,8 @@ const Setting setting_table[] = {
     {NAMED("universe", "neighbours"), "moore",
      "moore, von-neumann, hexagonal, or [[column step,row step],...]", &neighbours_type,
      FIELD(universe.neighbours), .flags = FIXED_FOR_RUN | MULTI_LINE, .alias = "neighbors"},
+    CASE_ROWS("birth", 0, "to birth_8: chance that a dead cell with so many live neighbours is born"),
+    CASE_ROWS("survival", CASE_ALIVE, "to survival_8: chance that such a live cell survives"),
     {NAMED("universe", "update_probability"), "1", "chance that a cell obeys the rule in a generation",
      &update_probability_type, FIELDS(universe.chance.is_asynchronous, universe.chance.update_probability),
      .flags = FIXED_FOR_RUN},
@@ -44,8 +58,11 @@ const Setting setting_table[] = {
      &fraction_type, FIELD(start.density), .flags = FIXED_FOR_RUN},
     {NAMED("start", "seed"), "1", "of the soup and of chance: 0 to 2^64-1, or random", &seed_type,
      FIELD(start.seed), .flags = FIXED_FOR_RUN},
+    {NAMED("start", "chance_seed"), "seed",
+     "of all draws but the soup's: as for seed, which it is by default", &chance_seed_type,
+     FIELD(start.chance_seed), .flags = FIXED_FOR_RUN | OMITTED_IF_ZERO},
     {NAMED("start", "symmetry"), "none", "of the soup in its box: none, C2, C4, D2, D4 or D8", &symmetry_type,
-     FIELD(start.symmetry), .flags = FIXED_FOR_RUN},
+     FIELD(start.symmetry), .flags = FIXED_FOR_RUN | OMITTED_IF_ZERO},
     {NAMED("start", "pattern"), "none", "a built-in name, an apgcode, a file, or RLE text ending in !",
      &pattern_type, FIELD(start.pattern), .flags = FIXED_FOR_RUN | MULTI_LINE | HOLDS_PATH},
     {NAMED("start", "row"), "centred", "row of the pattern's top-left cell",

@@ -3,7 +3,7 @@
 
 #include "types.h"
 
-enum { MAX_SETTINGS = 64 };
+enum { MAX_SETTINGS = 72 };
 
 extern const Setting setting_table[];
 extern const int setting_count;
@@ -11,6 +11,11 @@ extern const int setting_count;
 /* The row of a field of Settings, as in SETTING(universe.rows). */
 #define SETTING(field) setting_at(offsetof(Settings, field))
 const Setting *setting_at(size_t offset);
+
+static inline const Setting *setting_of_case(int which)
+{
+    return setting_at(offsetof(Settings, cases) + (size_t)which * sizeof(CaseSetting));
+}
 
 /* NULL if there is none. */
 const Setting *setting_named(const char *section, const char *key);
@@ -30,6 +35,9 @@ bool section_check(const char *section, Error *error);
 
 /* The value as used.ini has it, before quoting; to be passed to free(). NULL on failure. */
 char *setting_value_text(const Setting *setting, const Settings *settings, Error *error);
+
+/* Whether used.ini leaves it out. */
+bool setting_is_omitted(const Setting *setting, const Settings *settings);
 
 /* Whether the setting has the same value in both. */
 bool setting_is_same(const Setting *setting, const Settings *a, const Settings *b);

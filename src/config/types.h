@@ -35,13 +35,14 @@ enum {
     IS_LIMIT = 1 << 5,        /* its word lifts a limit, and so does "unlimited" */
     OF_STUDY = 1 << 6,        /* it makes the job a study, and a run's used.ini leaves it out */
     FIXED_FOR_STUDY = 1 << 7, /* nor can a study's restart change it, beside all that it may list */
+    OMITTED_IF_ZERO = 1 << 8, /* its default is all zeros, and used.ini leaves that out, as older ones do */
 };
 
 struct Setting {
     const char *name; /* "section.key" */
     const char *section, *key;
     const char *fallback; /* the default, as a user would write it */
-    const char *help;
+    const char *help;     /* NULL where an earlier row's covers it */
     const ValueType *type;
     size_t offset, size; /* of its field in Settings, or of its adjacent fields */
     unsigned flags;
@@ -73,7 +74,10 @@ extern const ValueType schedule_type;
 /* For one setting each. */
 extern const ValueType boundary_type, rule_type, neighbours_type, seed_type, flips_type, grid_type;
 extern const ValueType pattern_type, restart_type, directory_type, rate_type, stop_when_type;
-extern const ValueType update_probability_type, symmetry_type;
+extern const ValueType update_probability_type, symmetry_type, chance_seed_type;
+
+/* For a CaseSetting. */
+extern const ValueType case_type;
 
 /* False if `text` is none of yes, true, on, 1 and their opposites. */
 bool switch_parse(const char *text, bool *on);

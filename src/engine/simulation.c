@@ -12,8 +12,10 @@ LifeSimulation *simulation_create(Team *team, const Settings *settings, const Pl
     if (team_agree(team, simulation != NULL, error) && (simulation->team = team_duplicate(team, error))) {
         simulation->plan = *plan;
         simulation->settings = *settings;
-        simulation->settings.start =
-            (StartSettings){.seed = settings->start.seed, .row = CENTRED, .column = CENTRED};
+        simulation->settings.start = (StartSettings){.seed = settings->start.seed,
+                                                     .chance_seed = settings->start.chance_seed,
+                                                     .row = CENTRED,
+                                                     .column = CENTRED};
         if (subdomain_create(&simulation->own, simulation->team, &simulation->plan, error))
             return simulation;
     }

@@ -3,11 +3,10 @@
 #include <Random123/threefry.h>
 
 /* Which of the candidates are chosen. */
-static uint64_t draw(const Chance *chance, Purpose purpose, int64_t generation, CellWord candidates)
+static uint64_t draw(const Chance *chance, Purpose purpose, double probability, int64_t generation,
+                     CellWord candidates)
 {
-    uint64_t threshold =
-        chance_threshold(purpose == DRAW_UPDATE ? chance_update_probability(chance) : chance->noise);
-    uint64_t chosen = 0, tied = candidates.bits;
+    uint64_t threshold = chance_threshold(probability), chosen = 0, tied = candidates.bits;
     if (threshold == CERTAIN)
         return tied;
     for (uint64_t group = 0; threshold && tied; group++) {
@@ -24,10 +23,20 @@ static uint64_t draw(const Chance *chance, Purpose purpose, int64_t generation, 
     return chosen;
 }
 
+ShortText case_name(int which)
+{
+    return short_text("%s_%d", which < CASE_ALIVE ? "birth" : "survival", which % CASE_ALIVE);
+}
+
+uint64_t chance_of_case(const Chance *chance, int which, int64_t generation, CellWord place)
+{
+    return draw(chance, DRAW_CASE, chance->of_case[which], generation, place);
+}
+
 uint64_t chance_apply(const Chance *chance, int64_t generation, CellWord place, uint64_t before,
                       uint64_t after)
 {
     CellWord changes = {place.row, place.column, place.bits & (before ^ after)};
-    return before ^ draw(chance, DRAW_UPDATE, generation, changes) ^
-           draw(chance, DRAW_NOISE, generation, place);
+    return before ^ draw(chance, DRAW_UPDATE, chance_update_probability(chance), generation, changes) ^
+           draw(chance, DRAW_NOISE, chance->noise, generation, place);
 }

@@ -1,4 +1,4 @@
-/* The random draws of asynchronous and noisy updating. The formula is in docs/rules.md, and never changes.
+/* The random draws of a universe with chance. The formula is in docs/rules.md, and never changes.
  *
  * Each cell has, in each generation, a random 64-bit number for each purpose, and is chosen if that number is
  * below a threshold. The numbers are never put together. One call of Threefry gives four binary digits of the
@@ -6,10 +6,11 @@
  * needs only additions, rotations and exclusive ors, which every vector unit has. */
 #pragma once
 
+#include "base/text.h"
 #include "model/universe.h"
 
 /* The second word of the key. */
-typedef enum { DRAW_UPDATE = 1, DRAW_NOISE = 2 } Purpose;
+typedef enum { DRAW_UPDATE = 1, DRAW_NOISE = 2, DRAW_CASE = 3 } Purpose;
 
 enum { THREEFRY_ROUNDS = 20 };
 
@@ -31,6 +32,17 @@ static inline bool chance_ever_updates(const Chance *chance)
 {
     return chance_threshold(chance_update_probability(chance)) > 0;
 }
+
+static inline bool chance_draws_case(const Chance *chance, int which)
+{
+    return chance->drawn_cases >> which & 1;
+}
+
+/* Such as "birth_3". */
+ShortText case_name(int which);
+
+/* Which of some cells, all of one drawn case, come to live. They are given as to chance_apply. */
+uint64_t chance_of_case(const Chance *chance, int which, int64_t generation, CellWord place);
 
 /* What becomes of some cells in the step that starts from `generation`, if the rule would turn `before` into
  * `after`. The place's column is a multiple of 64, and its bits say which cells are meant. */

@@ -92,5 +92,10 @@ ShortText checksum_text(CellSum total, int64_t generation, const Universe *unive
                        chance->seed);
         hash = hash_text(hash, description);
     }
+    for (int which = 0; which < CASES; which++)
+        if (chance_draws_case(chance, which))
+            hash = hash_text(hash, short_text(" %s=%" PRIu64, case_name(which).text,
+                                              chance_threshold(chance->of_case[which]))
+                                       .text);
     return short_text("%016" PRIx64, hash);
 }

@@ -88,12 +88,19 @@ typedef struct {
     Intervals births, survivals;
 } Rule;
 
-/* Asynchronous and noisy updating, for rules with two states. model/chance.h has the draws. */
+/* A cell's case, under a totalistic rule of 3 x 3 cells, is its number of live neighbours, plus CASE_ALIVE if
+ * it lives. So universe.birth_3 is the chance of case 3, and universe.survival_2 that of CASE_ALIVE + 2. */
+enum { MOST_COUNTED = 8, CASE_DIGITS = 5, CASE_ALIVE = 16, CASES = CASE_ALIVE + MOST_COUNTED + 1 };
+
+/* Chances by count, and asynchronous and noisy updating, for rules with two states. model/chance.h has the
+ * draws. */
 typedef struct {
     bool is_asynchronous;
     double update_probability; /* below 1, and used only if is_asynchronous */
     double noise;
-    uint64_t seed; /* start.seed; it matters only if chance_matters() */
+    uint64_t seed;         /* start.chance_seed; it matters only if chance_matters() */
+    uint32_t drawn_cases;  /* the set of those in which a draw takes the rule's place, */
+    double of_case[CASES]; /* and their chances of life, which are above 0 and below 1 */
 } Chance;
 
 typedef struct {
@@ -151,7 +158,7 @@ static inline bool rule_births_alone(const Rule *rule)
 
 static inline bool chance_matters(const Chance *chance)
 {
-    return chance->is_asynchronous || chance->noise > 0;
+    return chance->is_asynchronous || chance->noise > 0 || chance->drawn_cases;
 }
 
 static inline double chance_update_probability(const Chance *chance)
@@ -169,7 +176,7 @@ static inline void chance_set_update_probability(Chance *chance, double probabil
 static inline int universe_format_version(const Universe *universe)
 {
     const Rule *rule = &universe->rule;
-    if (universe->boundary == BOUNDARY_OPEN)
+    if (universe->boundary == BOUNDARY_OPEN || universe->chance.drawn_cases)
         return 3;
     return rule->kind == RULE_TOTALISTIC && !rule->dying_states && !chance_matters(&universe->chance) ? 1 : 2;
 }

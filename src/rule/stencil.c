@@ -70,14 +70,19 @@ static void tabulate(Stencil *stencil)
 
 void stencil_compile(Stencil *stencil, const Universe *universe)
 {
-    *stencil = (Stencil){.kind = kind_of(universe),
-                         .reach = {1, 1},
-                         .births_alone = rule_births_alone(&universe->rule),
-                         .planes = rule_planes(&universe->rule),
-                         .rule = universe->rule,
-                         .chance = universe->chance,
-                         .universe = universe_extent(universe),
-                         .shape = universe->rule.shape};
+    *stencil =
+        (Stencil){.kind = kind_of(universe),
+                  .reach = {1, 1},
+                  .births_alone = rule_births_alone(&universe->rule) || universe->chance.drawn_cases & 1,
+                  .planes = rule_planes(&universe->rule),
+                  .rule = universe->rule,
+                  .chance = universe->chance,
+                  .universe = universe_extent(universe),
+                  .shape = universe->rule.shape};
+    for (int i = 0; universe->chance.drawn_cases && i < universe->neighbours.count; i++) {
+        Offset offset = universe->neighbours.offsets[i];
+        stencil->counted |= 1U << (3 * (offset.row + 1) + offset.column + 1);
+    }
     if (stencil->kind == STENCIL_MAP) {
         memcpy(stencil->next, universe->rule.map, sizeof stencil->next);
         return;

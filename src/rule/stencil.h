@@ -33,6 +33,8 @@ typedef struct {
     int offset_count;
     Offset offsets[MAX_NEIGHBOURS];
     Chance chance;
+    unsigned
+        counted;     /* for its cases: which of 3 x 3 cells are neighbours, numbered as in model/universe.h */
     Extent universe; /* where the draws wrap */
 
     /* For STENCIL_LARGER, and for offsets that form a shape with a range of 2 or more. Otherwise its range is

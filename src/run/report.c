@@ -4,6 +4,7 @@
 #include "space.h"
 
 #include "base/version.h"
+#include "model/chance.h"
 #include "model/spelling.h"
 
 #include <inttypes.h>
@@ -30,6 +31,9 @@ static void report_rule(const Job *job)
     if (chance_matters(chance))
         log_note(job->log, "chance    update probability %g, noise %g, seed %" PRIu64,
                  chance_update_probability(chance), chance->noise, chance->seed);
+    for (int which = 0; which < CASES; which++)
+        if (chance_draws_case(chance, which))
+            log_note(job->log, "          %s = %g", case_name(which).text, chance->of_case[which]);
 }
 
 static void report_start(const Origin *origin)

@@ -102,17 +102,24 @@ static bool resolve_settings(Study *study, Error *error)
     return group->pattern.kind == PATTERN_ABSENT || check_model(study, error);
 }
 
-static void change_seed(Group *group, const Lists *lists)
+static void change_seeds(Group *group, const Lists *lists)
 {
-    int64_t place = lists_find(lists, SETTING(start.seed));
+    StartSettings *start = &group->settings.start;
+    for (int64_t i = 0; i < lists->count; i++) {
+        const char *value = list_value(&lists->items[i], group->choices.of[i]);
+        const ValueType *type = list_setting(&lists->items[i])->type;
+        if (type == &seed_type)
+            start->seed = strtoull(value, NULL, 10);
+        else if (type == &chance_seed_type)
+            start->chance_seed = (ChanceSeed){is_digit(*value) ? CHANCE_SEED_GIVEN : CHANCE_SEED_FOLLOWS,
+                                              strtoull(value, NULL, 10)};
+    }
     Chance *chance = &group->settings.universe.chance;
-    group->settings.start.seed =
-        strtoull(list_value(&lists->items[place], group->choices.of[place]), NULL, 10);
     if (chance_matters(chance))
-        chance->seed = group->plan.stencil.chance.seed = group->settings.start.seed;
+        chance->seed = group->plan.stencil.chance.seed = start_chance_seed(start);
 }
 
-/* Most members differ from the one before only by their seed, and take over its plan and compiled rule. */
+/* Most members differ from the one before only by their seeds, and take over its plan and compiled rule. */
 static bool set_up(Study *study, int64_t member, Error *error)
 {
     Group *group = &study->group;
@@ -121,7 +128,7 @@ static bool set_up(Study *study, int64_t member, Error *error)
     group->member = member;
     group->choices = roster_choices(&study->header, member);
     if (group->is_set_up && roster_differ_by_seed(lists, &last, &group->choices)) {
-        change_seed(group, lists);
+        change_seeds(group, lists);
         return true;
     }
     bool has_pattern = group->is_set_up && roster_choice(lists, &last, SETTING(start.pattern)) ==

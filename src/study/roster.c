@@ -98,7 +98,7 @@ bool roster_differ_by_seed(const Lists *lists, const Choices *first, const Choic
 {
     bool agree = true;
     for (int64_t i = 0; i < lists->count; i++)
-        agree &= first->of[i] == second->of[i] || list_setting(&lists->items[i])->type == &seed_type;
+        agree &= first->of[i] == second->of[i] || setting_is_seed(list_setting(&lists->items[i]));
     return agree;
 }
 

@@ -21,7 +21,8 @@ typedef struct {
     int64_t ranks, most_bytes;
     StartPattern pattern;
     Text models;
-    bool uses_seed; /* some member with this pattern does */
+    bool uses_seed;  /* some member with this pattern does */
+    bool has_chance; /* some member has */
     Survey *survey;
 } Surveyor;
 
@@ -31,11 +32,12 @@ typedef enum { NOT_VARIED, VARIED_ALONE, VARIED_TOGETHER } Variation;
 static Variation variation_of(const List *list)
 {
     const Setting *setting = list_setting(list);
-    if (setting == SETTING(start.seed) || setting == SETTING(start.density) ||
+    if (setting_is_seed(setting) || setting == SETTING(start.density) ||
         setting == SETTING(run.generations) || setting == SETTING(start.pattern) ||
         setting == SETTING(universe.rule))
         return NOT_VARIED;
-    bool is_chance = setting->type == &fraction_type || setting->type == &update_probability_type;
+    bool is_chance = setting->type == &fraction_type || setting->type == &case_type ||
+                     setting->type == &update_probability_type;
     return same_word(setting->section, "universe") && !is_chance ? VARIED_TOGETHER : VARIED_ALONE;
 }
 
@@ -98,7 +100,9 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     TRY(!settings->study.census || census_check(&settings->universe, "study.census: the member", error));
     TRY(study_plan(surveyor->study, &plan, surveyor->alone, settings, surveyor->ranks, NULL, error));
     TRY(!is_first_of_model || add_model(surveyor, settings, error));
-    surveyor->uses_seed |= chance_matters(&settings->universe.chance) ||
+    bool has_chance = chance_matters(&settings->universe.chance);
+    surveyor->has_chance |= has_chance;
+    surveyor->uses_seed |= (has_chance && settings->start.chance_seed.kind == CHANCE_SEED_FOLLOWS) ||
                            (settings->start.density > 0 && settings->start.density < 1);
     bool is_first = !surveyor->most_bytes;
     if (plan_bytes_per_rank(&plan) > surveyor->most_bytes) {
@@ -110,7 +114,7 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
         return true;
     survey->first = *settings;
     *settings = (Settings){0};
-    return request_keep_seed(surveyor->request, &survey->first, error);
+    return request_keep_seeds(surveyor->request, &survey->first, error);
 }
 
 /* Leaves the choices at the member that is refused. What there is to say about a pattern is said only once.
@@ -202,6 +206,10 @@ bool study_survey(Study *study, Request *request, int64_t ranks, Survey *survey,
     team_free(surveyor.alone);
     TRY(ok);
     note_generations(&study->header.lists, survey);
+    if (!surveyor.has_chance && lists_length(&study->header.lists, SETTING(start.chance_seed)) > 1)
+        log_warning(study->log, "start.chance_seed changes nothing, as no member has chance");
+    if (survey->has_endless && surveyor.has_chance)
+        return refuse(error, "with chance, a member may never settle; give only numbers as run.generations");
     return !survey->has_endless || survey->first.run.stop_when_settled ||
            refuse(error, "with run.generations = forever, a member would never end. Give a number of "
                          "generations, or run.stop_when_settled");

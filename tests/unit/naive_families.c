@@ -38,6 +38,15 @@ static int alive_around(const Tally *tally, int64_t row, int64_t column, int sid
     return total[side + 1] - total[-side];
 }
 
+static int count_neighbours(const Universe *universe, const Tally *tally, int64_t row, int64_t column)
+{
+    int count = 0;
+    for (const Offset *at = universe->neighbours.offsets;
+         at < universe->neighbours.offsets + universe->neighbours.count; at++)
+        count += alive_around(tally, row + at->row, column + at->column, 0);
+    return count;
+}
+
 static bool obeys_with_life(const Universe *universe, const Tally *tally, const int *sides, int64_t row,
                             int64_t column)
 {
@@ -53,9 +62,7 @@ static bool obeys_with_life(const Universe *universe, const Tally *tally, const 
             count += alive_around(tally, row + step, column, sides[abs(step)]);
         return intervals_hold(self ? &rule->survivals : &rule->births, count - (self && !rule->shape.middle));
     }
-    for (const Offset *at = universe->neighbours.offsets;
-         at < universe->neighbours.offsets + universe->neighbours.count; at++)
-        count += alive_around(tally, row + at->row, column + at->column, 0);
+    count = count_neighbours(universe, tally, row, column);
     return self ? rule->survival[count] : rule->birth[count];
 }
 
@@ -92,6 +99,12 @@ NaiveCounts naive_step_any(const Universe *universe, int64_t generation, uint8_t
             int before = *cells, after = before ? (before + 1) % rule_states(&universe->rule) : 0;
             if (before <= 1 && obeys_with_life(universe, &tally, sides, row, column))
                 after = 1;
+            int which = chance->drawn_cases
+                            ? CASE_ALIVE * before + count_neighbours(universe, &tally, row, column)
+                            : 0;
+            if (chance->drawn_cases >> which & 1)
+                after = is_chosen(chance->of_case[which], (threefry4x64_key_t){{chance->seed, 3}}, generation,
+                                  row, column);
             if (after != before &&
                 !is_chosen(chance_update_probability(chance), (threefry4x64_key_t){{chance->seed, 1}},
                            generation, row, column))

@@ -119,6 +119,32 @@ static void asynchronous_and_noisy_rules(void **unused)
     }
 }
 
+/* Few chances leave space empty, which is skipped. Those that share their first digits tie for long. */
+static void chances_by_count(void **unused)
+{
+    (void)unused;
+    static const char *const lists[] = {"moore", "moore", "von-neumann", "hexagonal",
+                                        "[[0,0],[1,1],[-1,0],[0,-1]]"};
+    static const double chances[] = {0.5, 0.95, 0.01, 0.3, 0.3001, 1e-7};
+    for (int i = 0; i < 30; i++) {
+        Trial trial =
+            i % 6 == 5 ? empty_trial(up_to(70), (int64_t)64 * up_to(20), "Life") : sized_trial(i, 1, "Life");
+        trial_set_rule(&trial, "B3/S23", lists[i % 5]);
+        Chance *chance = &trial.universe.chance;
+        if (i % 3 == 0)
+            draw_chance(chance);
+        for (int left = up_to(i % 2 ? 3 : 30); left > 0; left--) {
+            int which = (up_to(2) - 1) * CASE_ALIVE + up_to(trial.universe.neighbours.count + 1) - 1;
+            chance->drawn_cases |= 1U << which;
+            chance->of_case[which] = chances[up_to(COUNT_OF(chances)) - 1];
+        }
+        trial_sow(&trial,
+                  (Region){0, -5, i % 7 ? trial.universe.rows : 9, i % 7 ? trial.universe.columns : 9},
+                  20 + up_to(60));
+        trial_run(&trial, 10);
+    }
+}
+
 /* Where the width is a multiple of 64, the ghosts draw along with their row. */
 static void chance_on_whole_words(void **unused)
 {
@@ -223,6 +249,7 @@ int main(void)
         cmocka_unit_test(map_rules),
         cmocka_unit_test(generations_rules),
         cmocka_unit_test(asynchronous_and_noisy_rules),
+        cmocka_unit_test(chances_by_count),
         cmocka_unit_test(chance_on_whole_words),
         cmocka_unit_test(larger_than_life),
         cmocka_unit_test(larger_than_life_in_wide_rows),

@@ -143,6 +143,14 @@ static bool is_alive_by_shape(const Rule *rule, const uint8_t *cell, int64_t wid
     return intervals_hold(*cell == 1 ? &rule->survivals : &rule->births, neighbours);
 }
 
+static int count_neighbours(const Stencil *stencil, const uint8_t *cell, int64_t width)
+{
+    int neighbours = 0;
+    for (int i = 0; i < stencil->offset_count; i++)
+        neighbours += cell[stencil->offsets[i].row * width + stencil->offsets[i].column] == 1;
+    return neighbours;
+}
+
 /* Whether a cell that is not dying is born or survives. */
 static bool is_alive_after(const Stencil *stencil, const uint8_t *cell, int64_t width)
 {
@@ -150,10 +158,7 @@ static bool is_alive_after(const Stencil *stencil, const uint8_t *cell, int64_t 
     if (rule->kind != RULE_TOTALISTIC)
         return rule->kind == RULE_MAP ? is_alive_by_map(rule, cell, width)
                                       : is_alive_by_shape(rule, cell, width);
-    int neighbours = 0;
-    for (int i = 0; i < stencil->offset_count; i++)
-        neighbours += cell[stencil->offsets[i].row * width + stencil->offsets[i].column] == 1;
-    return *cell == 1 ? rule->survival[neighbours] : rule->birth[neighbours];
+    return (*cell == 1 ? rule->survival : rule->birth)[count_neighbours(stencil, cell, width)];
 }
 
 static int state_after(const Reference *block, int64_t generation, int64_t row, int64_t column,
@@ -164,12 +169,17 @@ static int state_after(const Reference *block, int64_t generation, int64_t row, 
     bool is_alive = *cell <= 1 && is_alive_after(stencil, cell, block->width);
     if (!chance_matters(&stencil->chance))
         return is_alive ? 1 : *cell ? (*cell + 1) % rule_states(&stencil->rule) : 0;
-    *is_restless |= is_alive != *cell && chance_ever_updates(&stencil->chance);
     /* A ghost draws what the cell that it stands for does. */
     Cell origin = block->plan->origin;
     column = wrap64(origin.column + column, stencil->universe.columns);
     uint64_t bit = UINT64_C(1) << column % 64;
     CellWord place = {wrap64(origin.row + row, stencil->universe.rows), column - column % 64, bit};
+    int which =
+        stencil->chance.drawn_cases ? CASE_ALIVE * *cell + count_neighbours(stencil, cell, block->width) : 0;
+    bool is_drawn = chance_draws_case(&stencil->chance, which);
+    *is_restless |= (is_drawn || is_alive != *cell) && chance_ever_updates(&stencil->chance);
+    if (is_drawn)
+        is_alive = chance_of_case(&stencil->chance, which, generation, place);
     return chance_apply(&stencil->chance, generation, place, *cell ? bit : 0, is_alive ? bit : 0) != 0;
 }
 

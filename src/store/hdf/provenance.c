@@ -2,6 +2,7 @@
 #include "base/version.h"
 #include "call.h"
 #include "config/values/number.h"
+#include "model/chance.h"
 #include "model/spelling.h"
 #include "rule/rule_parse.h"
 
@@ -51,6 +52,9 @@ static void put_universe(HdfFile *file, const Universe *universe)
         hdf_put_text(file, "noise", decimal_text(chance->noise).text);
         hdf_put_text(file, "seed", short_text("%" PRIu64, chance->seed).text);
     }
+    for (int which = 0; which < CASES; which++)
+        if (chance_draws_case(chance, which))
+            hdf_put_text(file, case_name(which).text, decimal_text(chance->of_case[which]).text);
     hdf_put_number(file, "rows", universe->rows);
     hdf_put_number(file, "columns", universe->columns);
     hdf_put_text(file, "boundary", boundary_name(universe->boundary));
@@ -71,21 +75,30 @@ void hdf_put_provenance(HdfFile *file, const char *format, const Provenance *pro
     hdf_put_text(file, "date", clock_date().text);
 }
 
+static double get_fraction(HdfFile *file, const char *name)
+{
+    char *text = hdf_get_text(file, name);
+    double fraction = 0;
+    if (hdf_ok(file) && !fraction_parse(text, &fraction, &(Error){0}))
+        hdf_reject(file, "its %s cannot be read", name);
+    free(text);
+    return fraction;
+}
+
 static void get_chance(HdfFile *file, Chance *chance)
 {
-    char *update = hdf_get_text(file, "update_probability"), *noise = hdf_get_text(file, "noise"),
-         *seed = hdf_get_text(file, "seed");
-    double probability = 1;
+    chance_set_update_probability(chance, get_fraction(file, "update_probability"));
+    chance->noise = get_fraction(file, "noise");
+    for (int which = 0; which < CASES; which++)
+        if (hdf_has_attribute(file, case_name(which).text)) {
+            chance->drawn_cases |= 1U << which;
+            chance->of_case[which] = get_fraction(file, case_name(which).text);
+        }
+    char *seed = hdf_get_text(file, "seed");
     Whole number = 0;
-    Error error;
-    if (hdf_ok(file) &&
-        !(fraction_parse(update, &probability, &error) && fraction_parse(noise, &chance->noise, &error) &&
-          whole_parse(seed, 0, UINT64_MAX, NULL, &number, &error)))
-        hdf_reject(file, "its update_probability, noise or seed cannot be read");
-    chance_set_update_probability(chance, probability);
+    if (hdf_ok(file) && !whole_parse(seed, 0, UINT64_MAX, NULL, &number, &(Error){0}))
+        hdf_reject(file, "its seed cannot be read");
     chance->seed = (uint64_t)number;
-    free(update);
-    free(noise);
     free(seed);
 }
 

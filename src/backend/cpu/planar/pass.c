@@ -16,6 +16,21 @@ typedef struct {
     uint64_t restless; /* not 0 if any cell has changed, or would have but for chance */
 } PlanarStage;
 
+/* Replaces in `after` the cells of the drawn cases. They are one word of a band's `cases`, shifted east. */
+static uint64_t draw_cases(const Drawing *drawing, CellWord place, const uint64_t *digits, int64_t pitch,
+                           int64_t shift, uint64_t after)
+{
+    for (uint32_t rest = drawing->chance->drawn_cases; rest; rest &= rest - 1) {
+        int which = __builtin_ctz(rest);
+        uint64_t same = ~UINT64_C(0);
+        for (int digit = 0; digit < CASE_DIGITS; digit++)
+            same &= which >> digit & 1 ? digits[digit * pitch] : ~digits[digit * pitch];
+        CellWord cells = {place.row, place.column, place.bits & (shift < 0 ? same >> -shift : same << shift)};
+        after = (after & ~cells.bits) | chance_of_case(drawing->chance, which, drawing->generation, cells);
+    }
+    return after;
+}
+
 /* Ghosts beyond the seam lie across the universe's words, so they draw one piece at a time. */
 static void draw_beyond_seam(const Planar *planar, const PlanarBand *band, const Drawing *drawing,
                              int64_t panel, int64_t first, int64_t end)
@@ -38,6 +53,12 @@ static void draw_beyond_seam(const Planar *planar, const PlanarBand *band, const
         for (int64_t i = 0; i < band->rows; i++, next += vector_words) {
             uint64_t before = bits_get(band->cells + i * band->row_pitch, at, count) << column % 64;
             uint64_t after = bits_get(next, at % 64, count) << column % 64;
+            if (band->cases)
+                after =
+                    draw_cases(drawing, place,
+                               band->cases + (segment * BAND_VECTORS + 1 + i) * vector_words * CASE_DIGITS +
+                                   word % vector_words,
+                               vector_words, column % 64 - at % 64, after);
             after = chance_apply(drawing->chance, drawing->generation, place, before, after);
             bits_put(next, at % 64, count, after >> column % 64);
             place.row = place.row + 1 == drawing->universe_rows ? 0 : place.row + 1;
@@ -110,9 +131,10 @@ static uint64_t step_rows(Planar *planar, PlanarStage *stage, int64_t row)
         sums_apply(planar->sums, band, row);
     } else {
         uint64_t *above = planar->above[stage->index];
-        planar->kernel->apply_program(band, planar->program,
-                                      stage->above_row == row - 1 ? above : planar_row(planar, row - 1),
-                                      planar->scratch);
+        const uint64_t *before = stage->above_row == row - 1 ? above : planar_row(planar, row - 1);
+        planar->kernel->apply_program(band, planar->program, before, planar->scratch);
+        if (band->cases)
+            planar->kernel->find_cases(band, planar->plan->stencil->counted, before);
         stage->above_row = row + band->rows - 1;
         memcpy(above, planar_row(planar, stage->above_row), (size_t)planar->shape.words * sizeof *above);
     }

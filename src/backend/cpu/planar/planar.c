@@ -18,6 +18,8 @@ static int64_t lay_out(Planar *planar)
     for (int stage = 0; stage < MOST_STAGES; stage++)
         planar->above[stage] = arena_take(&arena, shape->words);
     planar->band.next = arena_take(&arena, BAND_VECTORS * shape->words);
+    if (planar->plan->stencil->chance.drawn_cases)
+        planar->band.cases = arena_take(&arena, CASE_DIGITS * BAND_VECTORS * shape->words);
     for (int i = 0; i < 2; i++)
         planar->changed[i] = arena_take(&arena, shape->bands);
     planar->changed_in_pass = arena_take(&arena, shape->bands);
@@ -31,7 +33,7 @@ static int64_t planar_bytes(const BlockPlan *plan)
     int64_t most = 0;
     for (moved.origin.column = block_is_lone(plan) ? 0 : 63; moved.origin.column >= 0;
          moved.origin.column--) {
-        Planar planar = {.shape = planar_shape(&moved)};
+        Planar planar = {.plan = plan, .shape = planar_shape(&moved)};
         most = max64(most, saturating_add(lay_out(&planar), sums_words(plan->stencil, planar.shape.words)));
     }
     return saturating_multiply(most, sizeof(uint64_t));

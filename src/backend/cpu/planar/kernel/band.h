@@ -7,8 +7,15 @@
 #include "model/planes.h"
 #include "numbers.h"
 
-/* A program wants each cell's western and eastern neighbours at the cell's own bit. The outermost bits of a
- * row get theirs from the memory beside it, which does no harm, since they are never the block's own. */
+/* Each cell's western and eastern neighbours, at the cell's own bit. The outermost bits of a row get theirs
+ * from the memory beside it, which does no harm, since they are never the block's own. */
+INLINE CellTrio trio_around(const uint64_t *cells)
+{
+    Vec middle = vec_load(cells);
+    return trio_in_words(vec_one_before(vec_load(cells - VEC_WORDS), middle), middle,
+                         vec_one_after(middle, vec_load(cells + VEC_WORDS)));
+}
+
 static void apply_program(const PlanarBand *band, const RuleProgram *program, const uint64_t *above,
                           uint64_t *scratch)
 {
@@ -22,10 +29,8 @@ static void apply_program(const PlanarBand *band, const RuleProgram *program, co
         const uint64_t *cells = above + segment * VEC_WORDS, *below = band->cells + segment * VEC_WORDS;
         for (int64_t at = 0; at < (rows + 2) * VEC_WORDS;
              at += VEC_WORDS, cells = below, below += row_pitch) {
-            Vec middle = vec_load(cells);
             __builtin_prefetch(cells + (int64_t)2 * LINE_WORDS);
-            CellTrio trio = trio_in_words(vec_one_before(vec_load(cells - VEC_WORDS), middle), middle,
-                                          vec_one_after(middle, vec_load(cells + VEC_WORDS)));
+            CellTrio trio = trio_around(cells);
             vec_store(west + at, trio.left);
             vec_store(self + at, trio.self);
             vec_store(east + at, trio.right);
@@ -36,6 +41,40 @@ static void apply_program(const PlanarBand *band, const RuleProgram *program, co
         else
             interpret(program, next + VEC_WORDS, west + VEC_WORDS, self + VEC_WORDS, east + VEC_WORDS,
                       height);
+    }
+}
+
+/* Of the three cells around each in a row, how many of those in `counted` live. */
+INLINE Sum count_trio(CellTrio trio, unsigned counted)
+{
+    return add_three(trio.left & -(uint64_t)(counted & 1), trio.self & -(uint64_t)(counted >> 1 & 1),
+                     trio.right & -(uint64_t)(counted >> 2 & 1));
+}
+
+static void find_cases(const PlanarBand *whole, unsigned counted, const uint64_t *above)
+{
+    const PlanarBand band = *whole;
+    for (int64_t segment = 0; segment < band.segments; segment++) {
+        if (!(band.awake & segment_bit(&band, segment)))
+            continue;
+        const uint64_t *cells = band.cells + segment * VEC_WORDS;
+        uint64_t *digits = band.cases + (segment * BAND_VECTORS + 1) * VEC_WORDS * CASE_DIGITS;
+        CellTrio level = trio_around(cells);
+        Sum north = count_trio(trio_around(above + segment * VEC_WORDS), counted);
+        for (int64_t row = 0; row < band.rows; row++) {
+            CellTrio below = trio_around(cells += band.row_pitch);
+            Sum beside = count_trio(level, counted >> 3), south = count_trio(below, counted >> 6);
+            Sum ones = add_three(north.low, beside.low, south.low),
+                twos = add_three(north.high, beside.high, south.high);
+            Vec carry = ones.high & twos.low;
+            Vec found[CASE_DIGITS] = {ones.low, ones.high ^ twos.low, twos.high ^ carry, twos.high & carry,
+                                      level.self};
+#pragma GCC unroll 5
+            for (int digit = 0; digit < CASE_DIGITS; digit++, digits += VEC_WORDS)
+                vec_store(digits, found[digit]);
+            north = count_trio(level, counted);
+            level = below;
+        }
     }
 }
 
@@ -167,6 +206,7 @@ static void count_tiles(int64_t *counts, const MapWindow *window, const uint64_t
 
 static const PlanarKernel planar_kernel = {
     .apply_program = apply_program,
+    .find_cases = find_cases,
     .apply_limits = apply_limits,
     .apply_chance = apply_chance,
     .commit = commit_band,

@@ -21,7 +21,40 @@ typedef struct {
     _Alignas(Vec) uint64_t cells[LIST_ROOM]; /* those of the word whose digits so far equal the threshold's */
     uint64_t places[LIST_ROOM];              /* where it is in the universe, */
     uint64_t slots[LIST_ROOM];               /* and its index in the band's `next` */
+    uint64_t cases[CASE_DIGITS][LIST_ROOM];  /* only for DRAW_CASE */
 } Undecided;
+
+/* For each case and each of its digits: what that has to be inverted by, to be 1. */
+#define INVERTER(which)                                                                          \
+    {                                                                                            \
+        ((which)&1) - 1, ((which) >> 1 & 1) - 1, ((which) >> 2 & 1) - 1, ((which) >> 3 & 1) - 1, \
+            ((which) >> 4) - 1                                                                   \
+    }
+#define FOUR_INVERTERS(first) \
+    INVERTER(first), INVERTER((first) + 1), INVERTER((first) + 2), INVERTER((first) + 3)
+static const int64_t case_inverters[][CASE_DIGITS] = {
+    FOUR_INVERTERS(0),  FOUR_INVERTERS(4),  FOUR_INVERTERS(8), FOUR_INVERTERS(12),
+    FOUR_INVERTERS(16), FOUR_INVERTERS(20), INVERTER(24)};
+
+/* The cells that are of a case. Their own cases' digits are `pitch` words apart. */
+INLINE Vec cells_of_case(int which, const uint64_t *digits, int64_t pitch)
+{
+    Vec cells = ~(Vec){0};
+#pragma GCC unroll 5
+    for (int digit = 0; digit < CASE_DIGITS; digit++)
+        cells &= vec_load(digits + digit * pitch) ^ (uint64_t)case_inverters[which][digit];
+    return cells;
+}
+
+/* Goes before list_append, for the same cells. */
+INLINE void list_append_cases(Undecided *list, int64_t count, Vec cells, const uint64_t *digits,
+                              int64_t pitch)
+{
+    unsigned wanted = vec_nonzero_words(cells);
+#pragma GCC unroll 5
+    for (int digit = 0; digit < CASE_DIGITS; digit++)
+        vec_store(list->cases[digit] + count, vec_compress(vec_load(digits + digit * pitch), wanted));
+}
 
 /* Appends the words that have any cells to a list of `count`. Returns the new count. */
 INLINE int64_t list_append(Undecided *list, int64_t count, Vec cells, Vec places, Vec slots)
@@ -65,15 +98,43 @@ INLINE void threefry_lanes(int calls, Vec x[][4], uint64_t seed, uint64_t purpos
 /* What all words of one sweep over the list have in common. */
 typedef struct {
     uint64_t seed, purpose, generation, group;
-    uint64_t threshold; /* without the digits of earlier groups */
+    uint64_t threshold; /* without the digits of earlier groups; for cases, the OR of theirs */
     uint64_t *next;
+    const Chance *by_case;      /* NULL, unless each case has a threshold of its own, */
+    uint64_t (*case_limits)[8]; /* whose next digits are then here, each as a word of 0s or of 1s */
 } Sweep;
+
+INLINE void spread_case_digits(const Sweep *sweep)
+{
+    for (uint32_t rest = sweep->by_case->drawn_cases; rest; rest &= rest - 1) {
+        int which = __builtin_ctz(rest);
+        uint64_t threshold = chance_threshold(sweep->by_case->of_case[which]) << 4 * sweep->group;
+        for (int i = 0; i < 8; i++)
+            sweep->case_limits[which][i] = -(threshold << i >> 63);
+    }
+}
+
+/* The next digits of the threshold of each cell in a vector of the list. */
+INLINE void find_limits(bool by_case, int digits, Vec *limits, const Sweep *sweep, const Undecided *list,
+                        int64_t at)
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++)
+        limits[i] = vec_splat(by_case ? 0 : -(sweep->threshold << i >> 63));
+    for (uint32_t rest = by_case ? sweep->by_case->drawn_cases : 0; rest; rest &= rest - 1) {
+        Vec cells = cells_of_case(__builtin_ctz(rest), list->cases[0] + at, LIST_ROOM);
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            if (i < digits)
+                limits[i] |= cells & sweep->case_limits[__builtin_ctz(rest)][i];
+    }
+}
 
 /* Draws so many groups of digits for so many vectors of the list from `first` on. It inverts the chosen cells
  * in `next`, appends the words that are still undecided to the `kept` ones at the list's start, and returns
  * the new number of those. */
-INLINE int64_t draw_vectors(int vectors, int groups, const Sweep *sweep, Undecided *list, int64_t first,
-                            int64_t kept)
+INLINE int64_t draw_vectors(bool by_case, int vectors, int groups, const Sweep *sweep, Undecided *list,
+                            int64_t first, int64_t kept)
 {
     Vec digits[MOST_CALLS][4];
 #pragma GCC unroll 4
@@ -91,15 +152,15 @@ INLINE int64_t draw_vectors(int vectors, int groups, const Sweep *sweep, Undecid
         if (vector >= vectors)
             continue;
         int64_t at = first + vector * VEC_WORDS;
-        Vec tied = vec_load(list->cells + at), chosen = {0};
+        Vec tied = vec_load(list->cells + at), chosen = {0}, limits[8];
+        find_limits(by_case, 4 * groups, limits, sweep, list, at);
 #pragma GCC unroll 8
         for (int i = 0; i < 8; i++) {
             if (i >= 4 * groups)
                 continue;
-            Vec limit = vec_splat(-(sweep->threshold << i >> 63)),
-                digit = digits[vector * groups + i / 4][i % 4];
-            chosen |= tied & limit & ~digit;
-            tied &= ~(limit ^ digit);
+            Vec digit = digits[vector * groups + i / 4][i % 4];
+            chosen |= tied & limits[i] & ~digit;
+            tied &= ~(limits[i] ^ digit);
         }
         /* No digits are below the zeros with which a small threshold begins. */
         if (sweep->threshold >> (64 - 4 * groups)) {
@@ -110,6 +171,8 @@ INLINE int64_t draw_vectors(int vectors, int groups, const Sweep *sweep, Undecid
             for (int i = 0; i < VEC_WORDS; i++)
                 sweep->next[list->slots[at + i]] ^= flips[i];
         }
+        if (by_case)
+            list_append_cases(list, kept, tied, list->cases[0] + at, LIST_ROOM);
         kept = list_append(list, kept, tied, vec_load(list->places + at), vec_load(list->slots + at));
     }
     return kept;
@@ -117,28 +180,38 @@ INLINE int64_t draw_vectors(int vectors, int groups, const Sweep *sweep, Undecid
 
 /* Inverts in `next` those of the listed cells whose numbers are below the threshold. A very short list would
  * leave the core waiting for each instruction, so it draws two groups at once. */
-static void decide(Sweep sweep, Undecided *list, int64_t count)
+INLINE void decide_list(bool by_case, Sweep sweep, Undecided *list, int64_t count)
 {
     while (count && sweep.threshold) {
         int64_t at = 0, kept = 0, groups = count <= (int64_t)MOST_CALLS / 2 * VEC_WORDS ? 2 : 1;
+        if (by_case)
+            spread_case_digits(&sweep);
         vec_store(list->cells + count, (Vec){0});
         vec_store(list->slots + count, (Vec){0});
         for (; count - at > (int64_t)(MOST_CALLS - 1) * VEC_WORDS; at += (int64_t)MOST_CALLS * VEC_WORDS)
-            kept = draw_vectors(MOST_CALLS, 1, &sweep, list, at, kept);
+            kept = draw_vectors(by_case, MOST_CALLS, 1, &sweep, list, at, kept);
         if (MOST_CALLS > 3 && count - at > (int64_t)2 * VEC_WORDS)
-            kept = draw_vectors(3, 1, &sweep, list, at, kept);
+            kept = draw_vectors(by_case, 3, 1, &sweep, list, at, kept);
         else if (MOST_CALLS > 3 && count - at > VEC_WORDS && groups == 2)
-            kept = draw_vectors(2, 2, &sweep, list, at, kept);
+            kept = draw_vectors(by_case, 2, 2, &sweep, list, at, kept);
         else if (count - at > VEC_WORDS)
-            kept = draw_vectors(2, 1, &sweep, list, at, kept);
+            kept = draw_vectors(by_case, 2, 1, &sweep, list, at, kept);
         else if (groups == 2)
-            kept = draw_vectors(1, 2, &sweep, list, at, kept);
+            kept = draw_vectors(by_case, 1, 2, &sweep, list, at, kept);
         else if (at < count)
-            kept = draw_vectors(1, 1, &sweep, list, at, kept);
+            kept = draw_vectors(by_case, 1, 1, &sweep, list, at, kept);
         count = kept;
         sweep.group += (uint64_t)groups;
         sweep.threshold <<= 4 * groups;
     }
+}
+
+static void decide(Sweep sweep, Undecided *list, int64_t count)
+{
+    if (sweep.by_case)
+        decide_list(true, sweep, list, count);
+    else
+        decide_list(false, sweep, list, count);
 }
 
 INLINE Vec load_marks(Marks marks, int64_t segment)
@@ -156,12 +229,16 @@ INLINE Vec moved_down(Vec places, uint64_t rows, uint64_t around)
 /* Each purpose has its candidates. `next` is set to what they become if they are not chosen, and the chosen
  * ones are then inverted. Returns the segments that have candidates.
  *
- * Noise may hit any cell. Whether a cell is updated matters only if the rule would change it. */
-INLINE uint64_t draw_for(Purpose purpose, double probability, const PlanarBand *whole, const Drawing *drawing)
+ * Cells of the drawn cases are dead unless they are chosen. Noise may hit any cell. Whether a cell is updated
+ * matters only if the rule would change it. */
+INLINE uint64_t draw_for(Purpose purpose, uint64_t threshold, const PlanarBand *whole, const Drawing *drawing)
 {
     const PlanarBand band = *whole;
-    Sweep sweep = {drawing->chance->seed,         purpose,  (uint64_t)drawing->generation, 0,
-                   chance_threshold(probability), band.next};
+    const Chance *chance = drawing->chance;
+    uint64_t case_limits[CASES][8];
+    Sweep sweep = {chance->seed, purpose,   (uint64_t)drawing->generation,        0,
+                   threshold,    band.next, purpose == DRAW_CASE ? chance : NULL, case_limits};
+    bool is_certain = purpose != DRAW_CASE && threshold == CERTAIN;
     uint64_t around = place_of(drawing->universe_rows, 0), segments = 0;
     Undecided list;
     int64_t count = 0;
@@ -174,13 +251,20 @@ INLINE uint64_t draw_for(Purpose purpose, double probability, const PlanarBand *
         Vec slots = vec_indices() + (uint64_t)slot, any = {0};
         for (int64_t row = 0; row < band.rows; row++, slot += VEC_WORDS, slots += VEC_WORDS) {
             Vec next = vec_load(band.next + slot);
-            Vec candidates =
-                purpose == DRAW_UPDATE ? next ^ vec_load(band.cells + row * band.row_pitch + at) : columns;
+            Vec candidates = purpose == DRAW_UPDATE  ? next ^ vec_load(band.cells + row * band.row_pitch + at)
+                             : purpose == DRAW_NOISE ? columns
+                                                     : (Vec){0};
+            for (uint32_t rest = purpose == DRAW_CASE ? chance->drawn_cases : 0; rest; rest &= rest - 1)
+                candidates |= cells_of_case(__builtin_ctz(rest), band.cases + slot * CASE_DIGITS, VEC_WORDS);
             any |= candidates;
             candidates &= columns;
-            if (purpose == DRAW_UPDATE || sweep.threshold == CERTAIN)
+            if (purpose == DRAW_UPDATE || is_certain)
                 vec_store(band.next + slot, next ^ candidates);
-            if (sweep.threshold != CERTAIN)
+            if (purpose == DRAW_CASE) {
+                vec_store(band.next + slot, next & ~candidates);
+                list_append_cases(&list, count, candidates, band.cases + slot * CASE_DIGITS, VEC_WORDS);
+            }
+            if (!is_certain)
                 count = list_append(&list, count, candidates, places, slots);
             places = moved_down(places, place_of(1, 0), around);
         }
@@ -196,8 +280,13 @@ INLINE uint64_t draw_for(Purpose purpose, double probability, const PlanarBand *
 
 static uint64_t apply_chance(const PlanarBand *band, const Drawing *drawing)
 {
-    double update = chance_update_probability(drawing->chance), noise = drawing->chance->noise;
-    uint64_t segments = update < 1 ? draw_for(DRAW_UPDATE, update, band, drawing) : 0;
-    segments = chance_ever_updates(drawing->chance) ? segments : 0;
-    return segments | (noise > 0 ? draw_for(DRAW_NOISE, noise, band, drawing) : 0);
+    const Chance *chance = drawing->chance;
+    uint64_t update = chance_threshold(chance_update_probability(chance)), of_any_case = 0;
+    for (uint32_t rest = chance->drawn_cases; rest; rest &= rest - 1)
+        of_any_case |= chance_threshold(chance->of_case[__builtin_ctz(rest)]);
+    uint64_t segments = of_any_case ? draw_for(DRAW_CASE, of_any_case, band, drawing) : 0;
+    segments |= update != CERTAIN ? draw_for(DRAW_UPDATE, update, band, drawing) : 0;
+    segments = update ? segments : 0;
+    return segments |
+           (chance->noise > 0 ? draw_for(DRAW_NOISE, chance_threshold(chance->noise), band, drawing) : 0);
 }

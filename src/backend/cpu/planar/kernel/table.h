@@ -27,6 +27,9 @@ typedef struct {
     /* Which cells are born or survive. Each segment has BAND_VECTORS vectors here, from the row above on. */
     uint64_t *next;
 
+    /* With chances by count: each cell's case. For each vector of `next`, this has one for each digit. */
+    uint64_t *cases;
+
     /* Memory to prefetch on the way: so many bytes for each vector that is stored. */
     const char *upcoming;
     int64_t upcoming_stride;
@@ -103,11 +106,14 @@ typedef struct PlanarKernel {
     void (*apply_program)(const PlanarBand *band, const RuleProgram *program, const uint64_t *above,
                           uint64_t *scratch);
 
+    /* Fills `cases`. `counted` is as in a Stencil. */
+    void (*find_cases)(const PlanarBand *band, unsigned counted, const uint64_t *above);
+
     /* Fills one row of `next` by the counts of neighbours. */
     void (*apply_limits)(const PlanarBand *band, int64_t row, Numbers counts, RowSize size,
                          const Limits *limits, int64_t limit_count);
 
-    /* Changes `next` as the draws say. Returns the segments that the rule alone would have changed. */
+    /* Changes `next` as the draws say. Returns the segments in which a cell could have changed. */
     uint64_t (*apply_chance)(const PlanarBand *band, const Drawing *drawing);
 
     /* Makes `next` the present, and ages the dying cells. It adds up what happens to the own cells, and
