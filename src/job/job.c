@@ -185,7 +185,9 @@ static bool advance_to_next_pause(Job *job, Error *error)
     Advance advance = {.counts = {rows, 0, COUNTS_AT_ONCE, due.count_every}};
     TRY(life_advance(simulation, due.generation - from, due.count_every == NEVER ? NULL : &advance.counts,
                      error) ||
-        error->status == LIFE_INTERRUPTED);
+        error->status == LIFE_INTERRUPTED || simulation->outgrowth.status != STATUS_OK);
+    if (simulation->outgrowth.status != STATUS_OK)
+        job->outcome.stop = (Stop){STOP_OUTGROWN, 0};
     advance.has_moved = life_generation(simulation) > from;
     int64_t period = job->outcome.settled.period;
     job_note_settling(job);
@@ -297,7 +299,10 @@ bool job_finish(Job *job, Error *error)
         TRY(!job->observers[i].calls->finish ||
             job->observers[i].calls->finish(job->observers[i].self, job, error));
     job_take_outcome(job);
-    return team_agree(job->team, true, error);
+    TRY(team_agree(job->team, true, error));
+    return job->outcome.stop.reason != STOP_OUTGROWN ||
+           fail(error, "%s%s", job->simulation->outgrowth.message,
+                job->outcome.has_checkpoint ? ". A checkpoint of that generation was written" : "");
 }
 
 void job_close(Job *job)
