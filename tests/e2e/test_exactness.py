@@ -69,7 +69,8 @@ def test_random_layouts_with_a_restart_in_the_middle(tmp_path, seed):
 
 
 @pytest.mark.parametrize("grid, boundary, depth, is_lopsided", [
-    ("2x1", "torus", 1, False), *only_long(("2x2", "torus", 1, False), ("2x2", "dead", 3, False), ("1x2", "torus", 1, True))])
+    ("2x1", "torus", 1, False),
+    *only_long(("2x2", "torus", 1, False), ("2x2", "dead", 3, False), ("1x2", "torus", 1, True))])
 def test_blocks_large_enough_to_step_their_rims_ahead(tmp_path, grid, boundary, depth, is_lopsided):
     """In the lopsided case one block skips its empty space, and so takes each generation by itself."""
     down, across = map(int, grid.split("x"))
