@@ -33,7 +33,7 @@ typedef struct {
 
 struct Exchange {
     int count;
-    Transfer transfers[]; /* with the receives first */
+    Transfer transfers[]; /* with the sends first, so that they travel while the receives are posted */
 };
 
 static MpiTeam *mpi(Team *team)
@@ -183,7 +183,7 @@ static Exchange *exchange_create(Team *team, const Message *messages, int count,
 {
     (void)team;
     Exchange *exchange = memory_allocate(1, (int64_t)(sizeof *exchange + count * sizeof(Transfer)), error);
-    for (int receives = 1; exchange && receives >= 0; receives--)
+    for (int receives = 0; exchange && receives <= 1; receives++)
         for (int i = 0; i < count; i++)
             if (messages[i].is_received == receives)
                 exchange->transfers[exchange->count++] = (Transfer){messages[i], MPI_REQUEST_NULL};
