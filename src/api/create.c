@@ -76,11 +76,6 @@ LifeSimulation *create_from_settings(Team *team, const char *const *settings, co
     return simulation;
 }
 
-static bool read_source(void *source, Region region, uint64_t *cells, int64_t pitch, Error *error)
-{
-    return subdomain_gather(source, region, cells, pitch, error);
-}
-
 /* The state becomes a simulation for a moment, which checks it and can read any region of it. */
 LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *const *settings,
                                          const LifeLog *log, LifeError *error)
@@ -91,11 +86,8 @@ LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *c
                           refuse(error, "start.pattern must name the file that the state was read from"));
     LifeSimulation *source = ok ? life_import(pattern, NULL, NULL, error) : NULL, *simulation = NULL;
     if (source) {
-        SavedState state = {source->settings.universe,
-                            source->generation,
-                            simulation_sum(source),
-                            {.read = read_source, .context = &source->own},
-                            subdomain_saved_region(&source->own)};
+        SavedState state = {source->settings.universe, source->generation, simulation_sum(source),
+                            subdomain_reader(&source->own), subdomain_saved_region(&source->own)};
         StartPattern start = {0};
         start_pattern_from_state(&start, &state);
         simulation = create_at_start(source->team, request, &start, log, error);

@@ -232,6 +232,9 @@ static bool visit_windows(Team *team, Window window, const int64_t *numbers, int
 bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
                    Error *error)
 {
+    Extent size = universe_extent(window.universe);
+    window.universe =
+        &(Universe){.rows = size.rows, .columns = size.columns, .boundary = window.universe->boundary};
     int64_t all = window_count(window.universe);
     if (!reader.next_occupied || all <= team->size)
         return visit_windows(team, window, NULL, all, reader, visit, context, error);

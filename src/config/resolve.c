@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "model/chance.h"
+#include "model/plane_end.h"
 #include "model/spelling.h"
 
 #include <inttypes.h>
@@ -75,7 +76,8 @@ bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *err
     if (settings->start.pattern && is_default(SETTING(start.density), inherited, layers))
         settings->start.density = 0;
     if (settings->run.stop_when_settled && is_default(SETTING(run.generations), inherited, layers))
-        settings->run.generations = FOREVER;
+        settings->run.generations =
+            settings->universe.boundary == BOUNDARY_OPEN ? PLANE_GENERATIONS : FOREVER;
     const ParsedRule *rule = &draft->rule;
     if (rule->has_size) {
         TRY(apply_suffix(draft, layers, SETTING(universe.rows), &rule->rows, error));
@@ -162,6 +164,40 @@ static bool check_chance(const Settings *settings, Layers layers, Error *error)
     return layers_blame(layers, SETTING(run.stop_when_settled), error);
 }
 
+static bool check_plane(const Settings *settings, Layers layers, Error *error)
+{
+    const Universe *universe = &settings->universe;
+    if (universe->boundary != BOUNDARY_OPEN)
+        return true;
+    if (rule_births_alone(&universe->rule))
+        error_set(error, STATUS_BAD_INPUT,
+                  "the rule %s has B0, which would fill the unbounded plane; use a torus or dead edges",
+                  excerpt(rule_spelling(&universe->rule).text).text);
+    else if (chance_matters(&universe->chance))
+        error_set(error, STATUS_BAD_INPUT, "the unbounded plane takes no chance; use a torus or dead edges");
+    else if (max64(universe->rows, universe->columns) > PLANE_LIMIT)
+        error_set(error, STATUS_BAD_INPUT, "on the plane, universe.rows and .columns are at most 2^30");
+    else
+        return true;
+    return layers_blame(layers, SETTING(universe.boundary), error);
+}
+
+static bool check_start(const Settings *settings, Layers layers, Error *error)
+{
+    const Universe *universe = &settings->universe;
+    const StartSettings *start = &settings->start;
+    if (symmetry_needs_square(start->symmetry) && universe->rows != universe->columns) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "a quarter turn needs a square, not %" PRId64 " x %" PRId64 "; set universe.size",
+                  universe->rows, universe->columns);
+        return layers_blame(layers, SETTING(start.symmetry), error);
+    }
+    for (int64_t i = 0; i < start->flip_count; i++)
+        if (!universe_check_cell(universe, start->flips[i], error))
+            return layers_blame(layers, SETTING(start.flips), error);
+    return true;
+}
+
 bool draft_check(const Draft *draft, Layers layers, Error *error)
 {
     const Universe *universe = &draft->settings.universe;
@@ -172,14 +208,7 @@ bool draft_check(const Draft *draft, Layers layers, Error *error)
         error_prefix(error, "in the rule %s, ", excerpt(rule_spelling(&universe->rule).text).text);
         return layers_blame(layers, SETTING(universe.neighbours), error);
     }
-    const StartSettings *start = &draft->settings.start;
-    for (int64_t i = 0; i < start->flip_count; i++)
-        if (start->flips[i].row >= universe->rows || start->flips[i].column >= universe->columns) {
-            error_set(error, STATUS_BAD_INPUT,
-                      "the cell %" PRId64 ",%" PRId64 " is outside the universe; rows go from 0 to %" PRId64
-                      " and columns from 0 to %" PRId64,
-                      start->flips[i].row, start->flips[i].column, universe->rows - 1, universe->columns - 1);
-            return layers_blame(layers, SETTING(start.flips), error);
-        }
+    TRY(check_plane(&draft->settings, layers, error));
+    TRY(check_start(&draft->settings, layers, error));
     return check_chance(&draft->settings, layers, error);
 }

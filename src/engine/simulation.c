@@ -61,12 +61,16 @@ CellSum simulation_sum(LifeSimulation *simulation)
 
 LifeRegion life_universe(const LifeSimulation *simulation)
 {
-    return (Region){0, 0, simulation->plan.cut.universe.rows, simulation->plan.cut.universe.columns};
+    return (Region){0, 0, simulation->plan.box.rows, simulation->plan.box.columns};
 }
 
 LifeRegion life_block(const LifeSimulation *simulation)
 {
-    return simulation->own.region;
+    Region box = simulation->plan.box, own = simulation->own.region;
+    return region_is_empty(own)
+               ? own
+               : region_moved(region_intersection(own, universe_limits(&simulation->settings.universe)),
+                              -box.row, -box.column);
 }
 
 int64_t life_generation(const LifeSimulation *simulation)

@@ -16,11 +16,6 @@ typedef struct {
     char apgcode[WHOLE_CODE_SIZE];
 } Identity;
 
-static bool read_region(void *own, Region region, uint64_t *cells, int64_t pitch, Error *error)
-{
-    return subdomain_gather(own, region, cells, pitch, error);
-}
-
 /* Whether the pattern itself comes back. Generation 0 is in the block again afterwards. */
 static bool find_recurrence(const Copy *start, Identity *identity, Error *error)
 {
@@ -36,8 +31,8 @@ static bool find_recurrence(const Copy *start, Identity *identity, Error *error)
     identity->period = forecast.count_period;
     identity->shift = forecast.shift;
     return !census_takes(&own->plan->stencil) ||
-           census_spell(own->team, &own->plan->stencil, (RegionReader){.read = read_region, .context = own},
-                        forecast.whole.bounds, (int)identity->period, moves, identity->apgcode, error);
+           census_spell(own->team, &own->plan->stencil, subdomain_reader(own), forecast.whole.bounds,
+                        (int)identity->period, moves, identity->apgcode, error);
 }
 
 static bool find_fate(LifeSimulation *simulation, Identity *identity, Error *error)

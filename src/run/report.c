@@ -80,14 +80,15 @@ bool report_opening(const Origin *origin, const Options *options, const char *bi
     Extent block = decomposition_largest(&plan->cut);
     log_note(job->log, "life-mpi  %s", SOFTWARE_VERSION);
     log_note(job->log, "universe  %" PRId64 " x %" PRId64 ", %s", universe->rows, universe->columns,
-             universe->boundary == BOUNDARY_TORUS ? "torus" : "dead edges");
+             universe->boundary == BOUNDARY_TORUS ? "torus"
+             : plan->is_plane                     ? "a box on the unbounded plane"
+                                                  : "dead edges");
     report_rule(job);
     report_start(origin);
-    log_note(job->log,
-             "grid      %" PRId64 "x%" PRId64 " on %" PRId64 " rank%s, blocks of up to %" PRId64
-             " x %" PRId64,
-             plan->cut.grid.rows, plan->cut.grid.columns, plan->ranks, plural(plan->ranks), block.rows,
-             block.columns);
+    log_note(job->log, "grid      %" PRId64 "x%" PRId64 " on %" PRId64 " rank%s%s%s", plan->cut.grid.rows,
+             plan->cut.grid.columns, plan->ranks, plural(plan->ranks),
+             plan->is_plane ? "" : ", blocks of up to ",
+             plan->is_plane ? "" : short_text("%" PRId64 " x %" PRId64, block.rows, block.columns).text);
     /* A plan for another job says nothing about where that one's ranks will run. */
     if (!options->check_ranks)
         log_note(job->log, "binding   %s", binding);
@@ -131,6 +132,9 @@ void report_closing(const Job *job)
                  outcome->settled.is_population_only ? "The population became steady" : "Settled",
                  outcome->settled.is_upper_bound ? "by" : "at", outcome->settled.generation,
                  outcome->settled.period);
+    if (outcome->settled.growth_period)
+        log_note(job->log, "The population keeps growing, with period %" PRId64 ".",
+                 outcome->settled.growth_period);
     if (stop_is_complete(outcome->stop))
         log_note(job->log, "Finished at generation %" PRId64 ": population %" PRId64 ", checksum %s.",
                  outcome->generation, outcome->population, outcome->checksum.text);

@@ -76,11 +76,6 @@ static int64_t lead_of(const Forecast *forecast)
     return forecast->present->own->generation - forecast->present->generation;
 }
 
-static bool read_region(void *own, Region region, uint64_t *cells, int64_t pitch, Error *error)
-{
-    return subdomain_gather(own, region, cells, pitch, error);
-}
-
 /* As much of the universe as the census needs to cut it into windows. */
 static Universe outline_of(const Subdomain *own)
 {
@@ -137,9 +132,8 @@ static bool find_ships(Forecast *forecast, Error *error)
     forecast->stage = FORECAST_LOOKING_AHEAD;
     forecast->collision = forecast->present->generation;
     return !census_takes(stencil_of(forecast)) ||
-           census_find_ships(own->team, &universe, stencil_of(forecast),
-                             (RegionReader){.read = read_region, .context = own}, MOST_SHIP_CELLS,
-                             &forecast->ships, error);
+           census_find_ships(own->team, &universe, stencil_of(forecast), subdomain_reader(own),
+                             MOST_SHIP_CELLS, &forecast->ships, error);
 }
 
 /* Each ship is looked for at the end of the last of its periods that fits into max_period. Until the ranks
@@ -366,7 +360,7 @@ static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
 {
     Subdomain *own = forecast->present->own;
     Universe universe = outline_of(own);
-    TRY(census_visit_neighbourhoods(own->team, &universe, (RegionReader){.read = read_region, .context = own},
+    TRY(census_visit_neighbourhoods(own->team, &universe, subdomain_reader(own),
                                     (NeighbourhoodVisitor){meet_ash_cell, forecast}, error));
     subdomain_pass(own, &(Pass){.generations = 1});
     *budget = 0; /* Reading the whole universe may have taken as long as thousands of generations. */
