@@ -7,8 +7,9 @@ from pathlib import Path
 
 import h5py
 import numpy
+import plane
 import pytest
-from harness import last_cells, life, refusal, state_path
+from harness import last_cells, life, only_long, refusal, state_path
 from life_analysis import Simulation
 from life_analysis.cli.main import run_command
 
@@ -157,6 +158,25 @@ def test_golly_pattern(name, tmp_path, record_property):
         expected[2] %= 2
         expected = expected[:, expected[2] > 0]
     assert numpy.array_equal(from_corner(cells), from_corner(expected))
+
+
+def runs_on_the_plane(name):
+    text = text_of(COLLECTION / name)
+    return not reason_to_refuse(COLLECTION / name, text) and not re.search(r":|^b0", rule_of(text))
+
+
+QUICK = ["Life/Breeders/breeder.lif", "Life/Guns/golly-ticker.rle"]
+
+
+@pytest.mark.parametrize("name", [*QUICK, *only_long(*(
+    name for name in FILES if name.startswith("Life/") and name not in QUICK and runs_on_the_plane(name)))])
+def test_a_life_pattern_needs_no_size(name, tmp_path):
+    life(tmp_path, f"start.pattern={COLLECTION / name}", plane.OPEN, "run.generations=500")
+    expected = rle_cells(bgolly(COLLECTION / name, 500, tmp_path))
+    if rule_of(text_of(COLLECTION / name)).startswith("lifehistory"):
+        expected[2] %= 2
+    assert numpy.array_equal(from_corner(plane.read_state(state_path(tmp_path / "output", 500))),
+                             from_corner(expected[:, expected[2] > 0]))
 
 
 @pytest.mark.long

@@ -22,3 +22,10 @@ def evolve(directory, cells, generations, boundary="torus", rule="B3/S23"):
         if len(words) == 2 and all(word.isdigit() for word in words):
             result[int(words[1]), int(words[0])] = 1
     return result
+
+
+def populations(path, generations):
+    """Of a pattern file on the unbounded plane, from generation 0 on."""
+    output = subprocess.run(["bgolly", "-m", str(generations), "-i", "1", path], text=True, capture_output=True,
+                            check=True).stdout
+    return [int(line.split(": ")[1].replace(",", "")) for line in output.splitlines() if line[:1].isdigit()]
