@@ -7,7 +7,7 @@ import h5py
 import naive
 import numpy
 import pytest
-from harness import (generations_of, last_cells, life, messages, on_disk, only_long, read_cells, refusal, size,
+from harness import (BUILD, ROOT, generations_of, last_cells, life, messages, on_disk, only_long, read_cells, refusal, size,
                      state_path, summary)
 
 ROWS, COLUMNS, PATCH = 3001, 3203, 40
@@ -103,3 +103,25 @@ def test_the_disk_needs_room_only_for_the_cells(tmp_path):
                                 'output.checkpoint_every=1000 output.snapshot_every=500 output.map_every=never')
     assert done.returncode == 0 and not messages(done, "warning"), done.stderr
     assert generations_of(tmp_path / "kept") == [2000, 3000]
+
+
+@pytest.mark.parametrize("ranks", [None, *only_long(3)])
+def test_a_vast_state_restarts_starts_another_run_and_is_counted(tmp_path, ranks):
+    """Anything that went by the area would take hours."""
+    gun = "start.pattern=gosper-gun", "output.map_every=never"
+    life(tmp_path, *size(256, 256), *gun, "run.generations=300", "output.directory=small")
+    for last in 100, 200:
+        life(tmp_path, *size(10**7, 10**7), *gun, f"run.generations={last}", "--restart", ranks=ranks)
+    state = state_path(tmp_path / "output", 200)
+    assert state.stat().st_size < 100_000
+    life(tmp_path, f"start.pattern={state}", "run.generations=100", "output.directory=second", ranks=ranks)
+    assert summary(tmp_path / "second")["population"] == summary(tmp_path / "small")["population"]
+    small, vast = (life(tmp_path, run, program=BUILD / "bin" / "life-census", ranks=ranks) for run in ("small", "second"))
+    assert "glider" in small.stdout and vast.stdout == small.stdout
+
+
+def test_a_stored_chunked_state(tmp_path):
+    shutil.copytree(ROOT / "tests" / "formats" / "version-1-chunked", tmp_path / "output")
+    assert not life(tmp_path, "--restart", "run.generations=12").stderr
+    assert summary(tmp_path / "output")["first_generation"] == 8
+    assert numpy.array_equal(last_cells(tmp_path / "output"), naive.placed(ROWS, COLUMNS, ".o./..o/ooo", 127, 127))

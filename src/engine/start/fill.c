@@ -47,14 +47,15 @@ static void lay_state(const Subdomain *own, CellWord word, int state)
     lay_planes(own, (Cell){word.row, word.column}, bits, planes, 1);
 }
 
-/* Adds what this block has of the state, when that lies at `placed`. */
-static bool add_state_at(const Subdomain *own, const SavedState *state, Region placed, Error *error)
+/* Adds what this block has of a region of the state, when the whole state lies at `placed`. */
+static bool add_region(const Subdomain *own, const SavedState *state, Region region, Region placed,
+                       Error *error)
 {
     int planes = rule_planes(&state->universe.rule);
-    placed.row -= own->region.row;
-    placed.column -= own->region.column;
+    placed = region_moved(placed, -own->region.row, -own->region.column);
+    region = region_intersection(region_moved(region, placed.row, placed.column), placed);
     /* The band is only memory here: it takes rows of the state, which has planes of its own. */
-    for (Band band = block_bands_in(own->block, placed); band_next(&band);) {
+    for (Band band = block_bands_in(own->block, region); band_next(&band);) {
         Region part = band.region;
         Region source = {part.row - placed.row, part.column - placed.column, part.rows, part.columns};
         TRY(state->reader.read(state->reader.context, source, band.words, band.pitch, error));
@@ -63,6 +64,17 @@ static bool add_state_at(const Subdomain *own, const SavedState *state, Region p
                 lay_planes(own, (Cell){part.row + row, part.column + 64 * word},
                            band.words + row * planes * band.pitch + word, planes, band.pitch);
     }
+    return true;
+}
+
+static bool add_state_at(const Subdomain *own, const SavedState *state, Region placed, Error *error)
+{
+    RegionReader reader = state->reader;
+    Region region = {0, 0, placed.rows, placed.columns};
+    if (!reader.next_occupied)
+        return add_region(own, state, region, placed, error);
+    for (int64_t cursor = 0; reader.next_occupied(reader.context, &cursor, &region);)
+        TRY(add_region(own, state, region, placed, error));
     return true;
 }
 

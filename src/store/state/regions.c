@@ -40,6 +40,16 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
     return hdf_agree(&state->file, error);
 }
 
+/* Every rank lists all chunks. */
+static bool next_chunk(void *context, int64_t *cursor, Region *region)
+{
+    const Chunks *chunks = &((const OpenState *)context)->chunks;
+    if (*cursor == chunks->count)
+        return false;
+    *region = chunks->at[(*cursor)++];
+    return true;
+}
+
 static void close_saved(SavedState *saved)
 {
     OpenState *state = saved->reader.context;
@@ -62,11 +72,12 @@ static bool open_state(Team *team, const char *path, bool verifies, SavedState *
     OpenState *state = memory_allocate(1, sizeof *state, error);
     saved->universe = header.provenance.universe;
     saved->generation = header.generation;
-    saved->reader = (RegionReader){read_region, state};
+    saved->reader = (RegionReader){read_region, state, NULL};
     if (state) {
         hdf_open(&state->file, path, HDF_READ_APART, NULL);
         state->layer = layer_open(&state->file, 0, &saved->universe, header.box);
         state->chunks = chunks_read(&state->file, header.box);
+        saved->reader.next_occupied = state->chunks.at ? next_chunk : NULL;
     }
     if (team_agree(team, state && hdf_agree(&state->file, error), error))
         return true;
