@@ -12,7 +12,7 @@ static int compare_numbers(const void *a, const void *b)
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static void sort_and_merge(NumberSet *set)
+void number_set_sort(NumberSet *set)
 {
     if (set->count == 0)
         return;
@@ -26,6 +26,8 @@ static void sort_and_merge(NumberSet *set)
 
 bool number_set_add(NumberSet *set, int64_t number, Error *error)
 {
+    if (set->count > 0 && set->numbers[set->count - 1] == number)
+        return true;
     int64_t *larger = memory_make_room(set->numbers, set->count, &set->room, sizeof *larger);
     TRY(larger || fail(error, "out of memory while looking for the places with cells"));
     set->numbers = larger;
@@ -36,7 +38,7 @@ bool number_set_add(NumberSet *set, int64_t number, Error *error)
 static char *pack(void *context, Error *error)
 {
     NumberSet *set = context;
-    sort_and_merge(set);
+    number_set_sort(set);
     Text text = {0};
     for (int64_t i = 0; i < set->count; i++)
         text_printf(&text, " %" PRId64, set->numbers[i]);
@@ -54,6 +56,6 @@ static bool add_packed(void *set, char *text, Error *error)
 bool number_set_unite(Team *team, NumberSet *set, Error *error)
 {
     TRY(collect_texts(team, pack, add_packed, set, error));
-    sort_and_merge(set);
+    number_set_sort(set);
     return true;
 }

@@ -10,5 +10,8 @@ typedef struct {
 
 bool number_set_add(NumberSet *set, int64_t number, Error *error);
 
+/* Leaves each number once, in rising order. */
+void number_set_sort(NumberSet *set);
+
 /* Collective. Afterwards every rank has all numbers, once each, in rising order. */
 bool number_set_unite(Team *team, NumberSet *set, Error *error);

@@ -124,4 +124,4 @@ def test_a_stored_chunked_state(tmp_path):
     shutil.copytree(ROOT / "tests" / "formats" / "version-1-chunked", tmp_path / "output")
     assert not life(tmp_path, "--restart", "run.generations=12").stderr
     assert summary(tmp_path / "output")["first_generation"] == 8
-    assert numpy.array_equal(last_cells(tmp_path / "output"), naive.placed(ROWS, COLUMNS, ".o./..o/ooo", 127, 127))
+    assert numpy.array_equal(last_cells(tmp_path / "output"), naive.placed(ROWS, COLUMNS, "..o/o.o/.oo", 127, 127))

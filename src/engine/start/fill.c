@@ -47,17 +47,18 @@ static void lay_state(const Subdomain *own, CellWord word, int state)
     lay_planes(own, (Cell){word.row, word.column}, bits, planes, 1);
 }
 
-/* Adds what this block has of a region of the state, when the whole state lies at `placed`. */
+/* Adds what this block has of a region of the state, when the state's box lies at `placed`. */
 static bool add_region(const Subdomain *own, const SavedState *state, Region region, Region placed,
                        Error *error)
 {
     int planes = rule_planes(&state->universe.rule);
-    placed = region_moved(placed, -own->region.row, -own->region.column);
-    region = region_intersection(region_moved(region, placed.row, placed.column), placed);
+    Cell shift = {placed.row - own->region.row - state->box.row,
+                  placed.column - own->region.column - state->box.column};
+    region = region_moved(region_intersection(region, state->box), shift.row, shift.column);
     /* The band is only memory here: it takes rows of the state, which has planes of its own. */
     for (Band band = block_bands_in(own->block, region); band_next(&band);) {
         Region part = band.region;
-        Region source = {part.row - placed.row, part.column - placed.column, part.rows, part.columns};
+        Region source = region_moved(part, -shift.row, -shift.column);
         TRY(state->reader.read(state->reader.context, source, band.words, band.pitch, error));
         for (int64_t row = 0; row < part.rows; row++)
             for (int64_t word = 0; word < band.pitch; word++)
@@ -70,7 +71,7 @@ static bool add_region(const Subdomain *own, const SavedState *state, Region reg
 static bool add_state_at(const Subdomain *own, const SavedState *state, Region placed, Error *error)
 {
     RegionReader reader = state->reader;
-    Region region = {0, 0, placed.rows, placed.columns};
+    Region region = state->box;
     if (!reader.next_occupied)
         return add_region(own, state, region, placed, error);
     for (int64_t cursor = 0; reader.next_occupied(reader.context, &cursor, &region);)

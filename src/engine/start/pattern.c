@@ -12,8 +12,7 @@ void start_pattern_from_state(StartPattern *pattern, const SavedState *state)
     pattern->kind = PATTERN_STATE;
     pattern->state = *state;
     Extent size = {state->universe.rows, state->universe.columns};
-    pattern->size =
-        state->universe.boundary == BOUNDARY_OPEN ? (Extent){state->box.rows, state->box.columns} : size;
+    pattern->size = (Extent){state->box.rows, state->box.columns};
     pattern->digest = mix64(mix64(mix64(state->sum.sum) ^ (uint64_t)size.rows) ^ (uint64_t)size.columns);
 }
 

@@ -3,55 +3,31 @@
 
 #include "backend/band.h"
 #include "base/memory.h"
+#include "census/number_set.h"
 
 #include <stdlib.h>
 
 enum { SHORTEST_CHUNK_SIDE = 128, FEW_CHUNKS = 1024, SMALL_PLANE_BYTES = 1 << 20 };
 
-/* Some chunks, each as its first row in the state's box times 2^32 plus its first column. */
+/* Chunks are numbered by their place in the state's box: so many down times 2^32, plus so many across. */
 typedef struct {
-    uint64_t *keys;
-    int64_t count, room, side;
-    bool lacks_memory;
+    NumberSet numbers;
+    int64_t side;
 } ChunkSet;
 
-static int compare_keys(const void *a, const void *b)
+static bool add_chunk_at(ChunkSet *set, int64_t row, int64_t column, Error *error)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+    return number_set_add(&set->numbers, (row / set->side) << 32 | column / set->side, error);
 }
 
-static uint64_t key_in(uint64_t cell, int64_t side)
+static Region chunk_in(const ChunkSet *set, int64_t index)
 {
-    return cell & ~((uint64_t)(side - 1) * 0x100000001U);
-}
-
-/* Goes over to chunks of this side, which is no shorter, and leaves each once and in order. */
-static void tidy(ChunkSet *set, int64_t side)
-{
-    int64_t count = set->count;
-    for (int64_t i = 0; i < count; i++)
-        set->keys[i] = key_in(set->keys[i], side);
-    if (count)
-        qsort(set->keys, (size_t)count, sizeof *set->keys, compare_keys);
-    set->side = side;
-    set->count = 0;
-    for (int64_t i = 0; i < count; i++)
-        if (i == 0 || set->keys[i] != set->keys[i - 1])
-            set->keys[set->count++] = set->keys[i];
-}
-
-static void add_key(ChunkSet *set, uint64_t key)
-{
-    if (set->count && set->keys[set->count - 1] == key)
-        return;
-    uint64_t *keys = memory_make_room(set->keys, set->count, &set->room, sizeof key);
-    set->lacks_memory |= !keys;
-    if (keys)
-        (set->keys = keys)[set->count++] = key;
+    int64_t number = set->numbers.numbers[index];
+    return (Region){(number >> 32) * set->side, (number & UINT32_MAX) * set->side, set->side, set->side};
 }
 
 /* A word of cells touches two chunks at most: those of its first and its last live cell. */
-static void add_block(ChunkSet *set, const Block *block, Region own)
+static bool add_block(ChunkSet *set, const Block *block, Region own, Error *error)
 {
     for (Band band = block_bands(block); band_next_occupied(&band, block);)
         for (int64_t done = 0, rows; done < band.region.rows; done += rows) {
@@ -61,14 +37,12 @@ static void add_block(ChunkSet *set, const Block *block, Region own)
                 uint64_t cells = 0;
                 for (int64_t line = done * band.planes; line < (done + rows) * band.planes; line++)
                     cells |= band.words[line * band.pitch + word];
-                if (!cells)
-                    continue;
-                uint64_t first =
-                    ((uint64_t)row << 32) + (uint64_t)(own.column + band.region.column + 64 * word);
-                add_key(set, key_in(first + (uint64_t)__builtin_ctzll(cells), set->side));
-                add_key(set, key_in(first + 63 - (uint64_t)__builtin_clzll(cells), set->side));
+                int64_t column = own.column + band.region.column + 64 * word;
+                TRY(!cells || (add_chunk_at(set, row, column + __builtin_ctzll(cells), error) &&
+                               add_chunk_at(set, row, column + 63 - __builtin_clzll(cells), error)));
             }
         }
+    return true;
 }
 
 /* A few samples spare a soup the search through all its cells. */
@@ -90,33 +64,36 @@ static bool looks_full(const LiveState *state, Region own)
     return (int64_t)full_area > state->cut->universe.rows * state->cut->universe.columns / 4 * 3;
 }
 
-static int64_t count_over_ranks(Team *team, const ChunkSet *set)
+static int64_t count_over_ranks(Team *team, ChunkSet *set)
 {
-    uint64_t count = (uint64_t)set->count;
+    number_set_sort(&set->numbers);
+    uint64_t count = (uint64_t)set->numbers.count;
     team_sum(team, &count, 1);
     return (int64_t)count;
 }
 
 /* Rank 0 indexes every chunk, so many small ones give way to larger ones if those take little more room. */
-static void enlarge_chunks(Team *team, ChunkSet *set)
+static bool enlarge_chunks(Team *team, ChunkSet *set, Error *error)
 {
     for (int64_t count;
          set->side < LONGEST_CHUNK_SIDE && (count = count_over_ranks(team, set)) > FEW_CHUNKS;) {
-        ChunkSet larger = {.lacks_memory = set->lacks_memory};
-        for (int64_t i = 0; i < set->count; i++)
-            add_key(&larger, set->keys[i]);
-        tidy(&larger, 2 * set->side);
-        if (4 * count_over_ranks(team, &larger) > count + count / 2) {
-            free(larger.keys);
-            return;
+        ChunkSet larger = {.side = 2 * set->side};
+        bool ok = true;
+        for (int64_t i = 0; ok && i < set->numbers.count; i++)
+            ok = add_chunk_at(&larger, chunk_in(set, i).row, chunk_in(set, i).column, error);
+        ok = team_agree(team, ok, error);
+        if (!ok || 4 * count_over_ranks(team, &larger) > count + count / 2) {
+            free(larger.numbers.numbers);
+            return ok;
         }
-        free(set->keys);
+        free(set->numbers.numbers);
         *set = larger;
     }
+    return true;
 }
 
 /* This rank's chunks, and the number of all ranks', in which one that straddles blocks counts for each. The
- * shape stays 0 for a state that is better stored whole. Free the set's keys after a failure too. */
+ * shape stays 0 for a state that is better stored whole. Free the set's numbers after a failure too. */
 static bool survey(const LiveState *state, ChunkSet *set, Chunks *chunks, Error *error)
 {
     Extent universe = state->cut->universe;
@@ -126,13 +103,11 @@ static bool survey(const LiveState *state, ChunkSet *set, Chunks *chunks, Error 
     *chunks = (Chunks){0};
     if (may_be_whole && (region_bytes(box) <= SMALL_PLANE_BYTES || looks_full(state, own)))
         return true;
-    for (int layer = 0; layer < state_layers(state); layer++) {
-        add_block(set, state_layer(state, layer), region_moved(own, -box.row, -box.column));
-        tidy(set, set->side);
-    }
-    enlarge_chunks(state->team, set);
-    TRY(team_agree(state->team,
-                   !set->lacks_memory || fail(error, "out of memory while listing a state's chunks"), error));
+    bool ok = true;
+    for (int layer = 0; ok && layer < state_layers(state); layer++)
+        ok = add_block(set, state_layer(state, layer), region_moved(own, -box.row, -box.column), error);
+    TRY(team_agree(state->team, ok, error));
+    TRY(enlarge_chunks(state->team, set, error));
     Extent shape = {min64(set->side, box.rows), min64(set->side / 8, divide_up(box.columns, 8))};
     int64_t count = count_over_ranks(state->team, set);
     if (!may_be_whole || chunks_bytes(count, shape) < region_bytes(box) / 2)
@@ -145,52 +120,22 @@ bool state_measure(const LiveState *state, int64_t *plane_bytes, Error *error)
     ChunkSet set;
     Chunks chunks;
     bool ok = survey(state, &set, &chunks, error);
-    free(set.keys);
+    free(set.numbers.numbers);
     *plane_bytes =
         chunks.shape.rows ? chunks_bytes(chunks.count, chunks.shape) : region_bytes(state_box(state));
     return ok;
 }
 
-/* The keys go up a binary tree to rank 0, and back to all. Every set has room for them. */
-static void join_sets(Team *team, ChunkSet *set)
+static bool list_chunks(const LiveState *state, ChunkSet *set, Chunks *chunks, Error *error)
 {
-    int64_t step = 1;
-    for (; step < team->size && team->rank % (2 * step) == 0; step *= 2) {
-        int64_t count = 0;
-        if (team->rank + step < team->size) {
-            team_receive(team, &count, sizeof count, team->rank + step);
-            team_receive(team, set->keys + set->count, 8 * count, team->rank + step);
-        }
-        set->count += count;
-    }
-    tidy(set, set->side);
-    if (!team_is_root(team)) {
-        team_send(team, &set->count, sizeof set->count, team->rank - step);
-        team_send(team, set->keys, 8 * set->count, team->rank - step);
-    }
-    team_broadcast(team, &set->count, sizeof set->count);
-    team_broadcast(team, set->keys, 8 * set->count);
-}
-
-static bool list_chunks(const LiveState *state, const ChunkSet *own, Chunks *chunks, Error *error)
-{
-    ChunkSet all = {memory_allocate(chunks->count, sizeof *all.keys, error), own->count, .side = own->side};
+    TRY(number_set_unite(state->team, &set->numbers, error));
+    chunks->count = set->numbers.count;
     chunks->at = memory_allocate(chunks->count, sizeof *chunks->at, error);
-    bool ok = team_agree(state->team, all.keys && chunks->at, error);
-    for (int64_t i = 0; ok && i < own->count; i++)
-        all.keys[i] = own->keys[i];
-    if (ok)
-        join_sets(state->team, &all);
+    TRY(team_agree(state->team, chunks->at != NULL, error));
     Region box = state_box(state);
-    for (chunks->count = 0; ok && chunks->count < all.count; chunks->count++) {
-        uint64_t key = all.keys[chunks->count];
-        chunks->at[chunks->count] =
-            region_intersection((Region){box.row + (int64_t)(key >> 32),
-                                         box.column + (int64_t)(key & UINT32_MAX), all.side, all.side},
-                                box);
-    }
-    free(all.keys);
-    return ok;
+    for (int64_t i = 0; i < chunks->count; i++)
+        chunks->at[i] = region_intersection(region_moved(chunk_in(set, i), box.row, box.column), box);
+    return true;
 }
 
 bool chunks_find(Chunks *chunks, const LiveState *state, Error *error)
@@ -198,6 +143,6 @@ bool chunks_find(Chunks *chunks, const LiveState *state, Error *error)
     ChunkSet own;
     bool ok = survey(state, &own, chunks, error) &&
               (!chunks->shape.rows || list_chunks(state, &own, chunks, error));
-    free(own.keys);
+    free(own.numbers.numbers);
     return ok;
 }

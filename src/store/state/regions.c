@@ -71,6 +71,7 @@ static bool open_state(Team *team, const char *path, bool verifies, SavedState *
         TRY(state_verify(team, path, &header, &saved->sum, error));
     OpenState *state = memory_allocate(1, sizeof *state, error);
     saved->universe = header.provenance.universe;
+    saved->box = header.box;
     saved->generation = header.generation;
     saved->reader = (RegionReader){read_region, state, NULL};
     if (state) {
