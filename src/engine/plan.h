@@ -45,6 +45,9 @@ bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, 
 bool plan_check(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
                 const Log *log, Error *error);
 
+/* On the plane, gives the ranks equal shares of a box, and the outer ones all that lies beyond. */
+void plan_cut_through(Plan *plan, Region box);
+
 BlockPlan plan_block(const Plan *plan, int64_t rank);
 BlockPlan plan_largest_block(const Plan *plan);
 

@@ -58,20 +58,21 @@ static bool choose_grid(Plan *plan, const RunSettings *run, const Log *log, Erro
     return true;
 }
 
-/* On the plane, the ranks begin with equal shares of the box, and the outer ones have all that lies beyond.
- */
-static void cut_through_box(Plan *plan, Axis axis)
+void plan_cut_through(Plan *plan, Region box)
 {
-    Cuts *cuts = &plan->cut.cuts[axis];
-    int64_t parts = extent_along(plan->cut.grid, axis),
-            length = extent_along((Extent){plan->box.rows, plan->box.columns}, axis);
-    int64_t step =
-        round_up(max64(divide_up(length, parts), MAX_HALO_DEPTH * extent_along(plan->stencil.reach, axis)),
-                 COLUMN_UNIT);
-    int64_t first = round_up(PLANE_ORIGIN + (length - parts * step) / 2, COLUMN_UNIT);
-    cuts->count = min64(parts - 1, MOST_CUTS);
-    for (int64_t i = 0; i < cuts->count; i++)
-        cuts->at[i] = first + step * decomposition_group_part(&plan->cut, axis, i + 1);
+    for (Axis axis = 0; plan->is_plane && axis < AXES; axis++) {
+        Cuts *cuts = &plan->cut.cuts[axis];
+        int64_t parts = extent_along(plan->cut.grid, axis),
+                least = MAX_HALO_DEPTH * extent_along(plan->stencil.reach, axis);
+        int64_t start = axis == AXIS_ROWS ? box.row : box.column,
+                length = axis == AXIS_ROWS ? box.rows : box.columns;
+        int64_t step = round_up(max64(divide_up(length, parts), least), COLUMN_UNIT);
+        int64_t last_start = extent_along(plan->cut.universe, axis) - parts * step - COLUMN_UNIT;
+        int64_t first = round_up(clamp64(start + (length - parts * step) / 2, 0, last_start), COLUMN_UNIT);
+        cuts->count = min64(parts - 1, MOST_CUTS);
+        for (int64_t i = 0; i < cuts->count; i++)
+            cuts->at[i] = first + step * decomposition_group_part(&plan->cut, axis, i + 1);
+    }
 }
 
 static bool choose_depth(Plan *plan, Team *team, const Settings *settings, const Log *log, Error *error)
@@ -261,8 +262,7 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                       settings->run.kernel);
     judge_vastness(plan, density, settings->start.density > 0);
     TRY(choose_grid(plan, &settings->run, log, error));
-    for (Axis axis = 0; is_plane && axis < AXES; axis++)
-        cut_through_box(plan, axis);
+    plan_cut_through(plan, plan->box);
     TRY(choose_depth(plan, team, settings, log, error));
     plan->balances = settings->run.balance && decomposition_blocks(&plan->cut) > 1;
     return fit_into_memory(plan, team, log, error);

@@ -51,10 +51,11 @@ static void take_sample(Timings *timings, Job *job)
     }
     const LifeSimulation *simulation = job->simulation;
     Seconds s = job_seconds(job);
+    int64_t origin = simulation->plan.is_plane && simulation->own.block ? PLANE_ORIGIN : 0;
     timings->samples[++timings->count] =
         (TimeSample){simulation->generation,
                      simulation->own.halo_bytes,
-                     simulation->own.region,
+                     region_moved(simulation->own.region, -origin, -origin),
                      s.total,
                      {s.setup, s.compute, s.search, s.halo, s.statistics, s.checkpoint, s.balance, s.other}};
 }

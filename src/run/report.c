@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "job/print.h"
+#include "job/timings.h"
 #include "space.h"
 
 #include "base/version.h"
@@ -65,10 +66,13 @@ static bool would_gain_from_deeper_halos(const Job *job)
     return job->settings->run.halo_depth == 1 && plan_automatic_depth(job->plan) >= 4;
 }
 
+/* On a CPU, a block of two states takes several generations for each trip to memory at any depth. */
 static bool is_bound_by_memory(const Job *job)
 {
-    Extent block = decomposition_largest(&job->plan->cut);
-    return block.rows * block.columns > CACHED_BLOCK_CELLS && !job->plan->starts_sparse;
+    const Plan *plan = job->plan;
+    Extent block = decomposition_largest(&plan->cut);
+    return block.rows * block.columns > CACHED_BLOCK_CELLS && !plan->starts_sparse && !plan->is_vast &&
+           (plan->devices || (plan->stencil.planes > 1 && decomposition_blocks(&plan->cut) > 1));
 }
 
 bool report_opening(const Origin *origin, const Options *options, const char *binding, Error *error)
@@ -124,8 +128,26 @@ static Spread report_time(const Job *job, const char *name, double seconds)
     return spread;
 }
 
-void report_closing(const Job *job)
+/* Returns whether the ranks lost a good part of the time to waiting for the busiest. */
+static bool report_imbalance(const Job *job)
 {
+    static const double LEAST_LOST_SECONDS = 0.01;
+    const Outcome *outcome = &job->outcome;
+    double lost = outcome->computing.most - outcome->computing.mean;
+    if (lost < LEAST_LOST_SECONDS || lost < 0.1 * outcome->seconds.evolve)
+        return false;
+    log_note(job->log,
+             "Note: %.0f%% of the time went to imbalance: the busiest rank computed %.2f times as long as "
+             "the mean. %s",
+             100 * lost / outcome->seconds.evolve, outcome_imbalance(outcome),
+             job->settings->run.balance ? "life-analysis timeline shows where."
+                                        : "run.balance=yes moves the cuts, and gives the same result.");
+    return true;
+}
+
+void report_closing(Job *job)
+{
+    timings_sum_up(job);
     const Outcome *outcome = &job->outcome;
     if (outcome->settled.period)
         log_note(job->log, "%s %s generation %" PRId64 ", with period %" PRId64 ".",
@@ -157,13 +179,12 @@ void report_closing(const Job *job)
     Spread halo = report_time(job, "halo", times.halo);
     report_time(job, "statistics", times.statistics);
     report_time(job, "checkpoint", times.checkpoint);
-    /* The rest is waiting for other ranks in polls, frames for a viewer, and the final checksum. */
-    report_time(job, "other",
-                times.total - times.setup - times.compute - times.search - times.halo - times.statistics -
-                    times.checkpoint);
+    if (outcome->rebalances)
+        report_time(job, "balance", times.balance);
+    report_time(job, "other", times.other + (outcome->rebalances ? 0 : times.balance));
     report_time(job, "total", times.total);
-    if (would_gain_from_deeper_halos(job) && !is_bound_by_memory(job) && halo.least > 1 &&
-        halo.least > compute.most)
+    if (!report_imbalance(job) && would_gain_from_deeper_halos(job) && !is_bound_by_memory(job) &&
+        halo.least > 1 && halo.least > compute.most)
         log_note(job->log,
                  "Note: most of the time went to messages. run.halo_depth=auto sends far fewer, and gives "
                  "the same result.");

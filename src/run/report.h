@@ -9,4 +9,4 @@
 bool report_opening(const Origin *origin, const Options *options, const char *binding, Error *error);
 
 /* Collective: the result, the rate, and where the ranks' time went. */
-void report_closing(const Job *job);
+void report_closing(Job *job);

@@ -52,8 +52,9 @@ def test_random_runs_with_moving_cuts_equal_those_on_one_rank(tmp_path, seed):
     settles = seed % 3 == 2
     rows, columns = (choose.randint(40, 70), choose.randint(60, 90)) if settles else (
         choose.choice([choose.randint(40, 90), choose.randint(520, 700)]), choose.randint(100, 700))
+    boundary = choose.choice(["torus", "dead", "open" if seed * 2 // 3 % len(RULES) < 4 and not settles else "torus"])
     model = (*size(rows, columns), *(() if settles else RULES[seed * 2 // 3 % len(RULES)]), f"start.seed={seed}",
-             f"universe.boundary={choose.choice(['torus', 'dead'])}", f"start.density={choose.choice([0.125, 0.5])}",
+             f"universe.boundary={boundary}", f"start.density={choose.choice([0.125, 0.5])}",
              f"run.stop_when_settled={'yes' if settles else 'no'}", f"run.max_period={choose.choice([4, 30, 'auto'])}",
              f"output.statistics_every={choose.choice([1, 2, 17])}", f"output.map_every={choose.choice([7, 64])}",
              f"output.map_size={choose.choice([1, 5, 1000])}", f"output.snapshot_every={4000 if settles else 70}")
@@ -86,8 +87,19 @@ def test_a_soup_in_a_corner_is_shared_from_the_start_and_after_a_restart(tmp_pat
     assert numpy.array_equal(last_cells(tmp_path / "output"), numpy.roll(expected, (-25, -25), (0, 1)))
 
 
+def test_a_restart_on_the_plane_begins_with_cuts_through_the_pattern(tmp_path):
+    """The glider is far from where it began."""
+    settings = "universe.boundary=open", "start.pattern=glider", "run.stop_when_settled=no"
+    life(tmp_path, *settings, "run.generations=4000")
+    life(tmp_path, "--restart", "run.generations=4100", "run.grid=2x1", ranks=2)
+    life(tmp_path, *settings, "run.generations=4100", "output.directory=alone")
+    assert summary(tmp_path / "output")["checksum"] == summary(tmp_path / "alone")["checksum"]
+    with h5py.File(state_path(tmp_path / "output", 4000)) as state:
+        assert 0 <= blocks_of(tmp_path / "output", 0)[1][0] - state.attrs["origin_row"] < 16
+
+
 def test_without_balancing_the_cuts_stay_and_the_log_names_the_imbalance(tmp_path):
-    done = life(tmp_path, *corner(tmp_path, 1024, 4096), "run.balance=no", "run.generations=600", "run.halo_depth=16",
+    done = life(tmp_path, *corner(tmp_path, 1900, 4096), "run.balance=no", "run.generations=1200", "run.halo_depth=64",
                 "run.kernel=portable", "output.checkpoint_every=never", "output.map_every=never", ranks=2)
     found = summary(tmp_path / "output")
     assert found["rebalances"] == 0 and 1.3 < found["imbalance"] <= 2
