@@ -395,6 +395,48 @@ static void bad_calls_are_refused_and_change_nothing(void **state)
     free(model.cells);
 }
 
+static void assert_bounds(LifeSimulation *simulation, LifeRegion expected)
+{
+    LifeError error;
+    LifeRegion bounds;
+    assert_true(life_bounds(simulation, &bounds, &error));
+    assert_memory_equal(&bounds, &expected, sizeof bounds);
+}
+
+static void a_glider_flies_over_the_plane(void **state)
+{
+    (void)state;
+    const uint8_t glider[9] = {1, 1, 1, 1, 0, 0, 0, 1, 0}; /* It goes up and to the left. */
+    const int64_t limit = INT64_C(1) << 30;
+    uint8_t cells[9];
+    LifeError error;
+    LifeCycle cycle;
+    LifeSimulation *first = life_create(SETTINGS("universe.boundary=open", "start.density=0"), NULL, &error);
+    assert_bounds(first, (LifeRegion){0});
+    assert_true(life_write(first, (LifeRegion){5, -7, 3, 3}, glider, 3, &error));
+    assert_true(life_advance(first, 4000, NULL, &error));
+    LifeState *saved = life_export(first, &error);
+    LifeSimulation *second = life_import(saved, NULL, NULL, &error);
+    assert_bounds(second, (LifeRegion){-995, -1007, 3, 3});
+    assert_true(life_read(second, (LifeRegion){-995, -1007, 3, 3}, cells, 3, &error));
+    assert_memory_equal(cells, glider, sizeof cells);
+    assert_true(life_settle(second, LIFE_AUTO_PERIOD, 5000, &cycle, &error));
+    assert_true(cycle.generation == 4000 && cycle.period == 1);
+
+    assert_refused(life_flip(first, limit + 1, 0, &error), "outside the universe");
+    assert_true(life_write(first, (LifeRegion){-limit, limit - 2, 3, 3}, glider, 3, &error));
+    check_failure(life_advance(first, 100, NULL, &error), &error, LIFE_FAILED, "2^30");
+    assert_int_equal(life_generation(first), 4001);
+    LifeSimulation *gun =
+        life_create(SETTINGS("universe.boundary=open", "start.pattern=gosper-gun"), NULL, &error);
+    assert_true(life_settle(gun, LIFE_AUTO_PERIOD, 100000, &cycle, &error));
+    assert_true(cycle.generation == LIFE_GROWING && cycle.period == 0);
+    life_state_free(saved);
+    life_destroy(first);
+    life_destroy(second);
+    life_destroy(gun);
+}
+
 static void a_damaged_state_is_not_imported(void **state)
 {
     (void)state;
@@ -452,6 +494,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_slow_rule_is_polled_after_a_few_generations),
         cmocka_unit_test(bad_settings_are_refused),
         cmocka_unit_test(bad_calls_are_refused_and_change_nothing),
+        cmocka_unit_test(a_glider_flies_over_the_plane),
         cmocka_unit_test(a_damaged_state_is_not_imported),
         cmocka_unit_test(notes_and_warnings_go_to_the_log),
     };

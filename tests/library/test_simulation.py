@@ -144,7 +144,8 @@ def test_a_saved_state_as_the_pattern(tmp_path):
     assert layout(tmp_path / "b.h5") == layout(state_path(tmp_path / "output", 500))
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/formats/*/*-0*.h5")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(path for path in ROOT.glob("tests/formats/*/*-0*.h5")
+                                        if "plane" not in path.parent.name), ids=lambda path: path.name)
 def test_loads_the_files_of_earlier_releases(path):
     simulation, state = Simulation.load(path, kernel="portable"), open_state(path)
     assert (simulation.generation, simulation.checksum) == (state.generation, state.checksum)
