@@ -2,13 +2,14 @@
 import random
 import shutil
 import subprocess
+import time
 
 import h5py
 import naive
 import numpy
 import pytest
-from harness import (BUILD, ROOT, generations_of, last_cells, life, messages, on_disk, only_long, read_cells, refusal, size,
-                     state_path, summary)
+from harness import (BUILD, ROOT, generations_of, last_cells, life, messages, on_disk, only_long, read_cells,
+                     read_statistics, refusal, running, size, state_path, summary, wait_until)
 
 ROWS, COLUMNS, PATCH = 3001, 3203, 40
 
@@ -44,7 +45,8 @@ def test_only_chunks_with_cells_are_stored_on_any_grid(tmp_path, seed, grids, se
     with h5py.File(state_path(tmp_path / "output", 3)) as state:
         dataset = state["cells"]
         stored = [dataset.id.get_chunk_info(i).chunk_offset for i in range(dataset.id.get_num_chunks())]
-        assert dataset.chunks == (128, 16) and [[row, 8 * byte] for row, byte in stored] == state["chunks"][:, :2].tolist()
+        assert dataset.chunks == (128, 16)
+        assert [[row, 8 * byte] for row, byte in stored] == state["chunks"][:, :2].tolist()
         assert "search" in state or [(row, 8 * byte) for row, byte in stored] == occupied_chunks(cells, 128)
 
 
@@ -61,7 +63,8 @@ def test_a_large_patch_gets_larger_chunks_and_a_soup_none(tmp_path):
 
 def test_a_universe_that_has_died_has_no_chunks(tmp_path):
     for last in 1, 2:
-        life(tmp_path, *size(ROWS, COLUMNS), "start.density=0", "start.flip=5,5", f"run.generations={last}", "--restart")
+        life(tmp_path, *size(ROWS, COLUMNS), "start.density=0", "start.flip=5,5", f"run.generations={last}",
+             "--restart")
     assert summary(tmp_path / "output")["first_generation"] == 1 and not last_cells(tmp_path / "output").any()
     assert state_path(tmp_path / "output", 2).stat().st_size < 20_000
 
@@ -116,7 +119,8 @@ def test_a_vast_state_restarts_starts_another_run_and_is_counted(tmp_path, ranks
     assert state.stat().st_size < 100_000
     life(tmp_path, f"start.pattern={state}", "run.generations=100", "output.directory=second", ranks=ranks)
     assert summary(tmp_path / "second")["population"] == summary(tmp_path / "small")["population"]
-    small, vast = (life(tmp_path, run, program=BUILD / "bin" / "life-census", ranks=ranks) for run in ("small", "second"))
+    census = BUILD / "bin" / "life-census"
+    small, vast = (life(tmp_path, run, program=census, ranks=ranks) for run in ("small", "second"))
     assert "glider" in small.stdout and vast.stdout == small.stdout
 
 
@@ -125,3 +129,38 @@ def test_a_stored_chunked_state(tmp_path):
     assert not life(tmp_path, "--restart", "run.generations=12").stderr
     assert summary(tmp_path / "output")["first_generation"] == 8
     assert numpy.array_equal(last_cells(tmp_path / "output"), naive.placed(ROWS, COLUMNS, "..o/o.o/.oo", 127, 127))
+
+
+@pytest.mark.long
+def test_kills_at_random_moments_while_the_cuts_move(tmp_path):
+    choose, run, during_writes = random.Random(7), tmp_path / "output", 0
+    settings = (*scatter(tmp_path, 7)[1], "output.checkpoint_every=3", "output.snapshot_every=15", "--restart",
+                "output.map_size=8", "--quiet")
+    for _ in range(30):
+        stale = set(run.glob("*.partial"))
+        with running(tmp_path, *settings, "run.generations=forever", ranks=choose.choice([None, 2, 3, 4]),
+                     program=BUILD / "restless") as job:
+            wait_until(lambda: job.poll() is not None or set(run.glob("*0*.partial")) - stale, pause=0.0005)
+            time.sleep(choose.choice([0, choose.uniform(0, 0.01), choose.uniform(0, 0.1)]))
+            assert job.poll() is None, (tmp_path / "job.log").read_text()
+        during_writes += any(run.glob("*.partial"))
+    assert during_writes > 10 and "warning" not in (tmp_path / "job.log").read_text()
+    last = f"run.generations={generations_of(run)[-1] + 7}"
+    life(tmp_path, *settings, last, ranks=2)
+    life(tmp_path, *settings, last, "output.directory=whole")
+    assert generations_of(run, "snapshot") == generations_of(tmp_path / "whole", "snapshot")
+    for path in run.glob("*-0*.h5"):
+        assert numpy.array_equal(read_cells(path), read_cells(tmp_path / "whole" / path.name))
+    assert read_statistics(run) == read_statistics(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("settings", [
+    "output.snapshot_every=10", *only_long("output.checkpoint_every=10 output.checkpoint_keep=all")])
+def test_a_full_disk_ends_a_run_with_its_work_saved(tmp_path, settings):
+    gun = "universe.size=16384", "start.pattern=gosper-gun", "output.map_every=never"
+    done = on_disk(tmp_path, 3, f'"$LIFE" {" ".join(gun)} {settings} run.generations=5000')
+    (message,), saved = messages(done), generations_of(tmp_path / "kept")[-1]
+    assert done.returncode == 1 and "No space left" in message and f"saved at generation {saved};" in message
+    assert not life(tmp_path, "--restart", "output.directory=kept", f"run.generations={saved + 5}").stderr
+    life(tmp_path, *gun, f"run.generations={saved + 5}")
+    assert summary(tmp_path / "kept")["checksum"] == summary(tmp_path / "output")["checksum"]

@@ -233,3 +233,14 @@ def test_the_library_leaves_a_programs_hdf5_as_it_was(tmp_path):
     (tmp_path / "damaged.h5").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(1000))
     done = life(tmp_path, program=tmp_path / "program", ranks=2)
     assert "damaged.h5 is damaged" in done.stdout and "HDF5" not in done.stderr
+
+
+@pytest.mark.long
+def test_each_read_of_a_chunked_state_may_fail(tmp_path, shim):
+    life(tmp_path, *size(4096, 4096), "start.pattern=gosper-gun", "run.generations=600")
+    branch = f"--restart={state_path('output', 600)}", "output.directory=branch", "--overwrite"
+    reads = [call for call in calls_of(shim, tmp_path, *branch)[0] if call.kind == "read"]
+    assert sum(call.bytes == 128 * 16 for call in reads) > 1
+    for number in (number for number, call in enumerate(reads) if call.bytes):
+        done = shimmed(shim, tmp_path, *branch, status=1, env={"FAILING_READ": f"0:{number}"})
+        assert "Input/output error" in done.stderr and "damaged" not in done.stderr, (reads[number], done.stderr)
