@@ -202,11 +202,19 @@ typedef struct {
     /* What `cells` covers. It is read only if the boundary is open, and then begins and ends on a multiple of
      * 8 columns. */
     LifeRegion region;
+    /* These are read only if `cells` is NULL. All cells outside the pieces are then dead. `piece_cells` has
+     * one piece after the other, each laid out as `cells` would be. */
+    const LifeRegion *pieces;
+    int64_t piece_count;
+    const uint8_t *piece_cells;
 } LifeState;
 
 /* Refuses a simulation that is spread over several ranks. Release the result with life_state_free. Once cells
  * have been written or flipped, the [start] in its config is empty, as no start leads to them. */
 LIFE_API LifeState *life_export(LifeSimulation *simulation, LifeError *error);
+
+/* The same in pieces, so that empty space takes no memory. */
+LIFE_API LifeState *life_export_pieces(LifeSimulation *simulation, LifeError *error);
 
 /* It accepts NULL. */
 LIFE_API void life_state_free(LifeState *state);

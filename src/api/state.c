@@ -10,15 +10,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One allocation, which the state's pointers point into. The config follows the cells. */
+/* One allocation, which the state's pointers point into. The cells and the config follow the pieces. */
 typedef struct {
     LifeState state;
     Spelling rule, neighbours;
     ShortText pattern_checksum, checksum;
-    uint8_t bytes[];
+    Region pieces[];
 } Exported;
 
-LifeState *life_export(LifeSimulation *simulation, LifeError *error)
+static int64_t bytes_in(Region piece, int planes)
+{
+    return planes * piece.rows * divide_up(piece.columns, 8);
+}
+
+/* Where a row of a band's plane lies among the bytes of a piece. */
+static int64_t place_in(Region piece, const Band *band, int plane, int64_t row)
+{
+    return (plane * piece.rows + band->region.row - piece.row + row) * divide_up(piece.columns, 8) +
+           (band->region.column - piece.column) / 8;
+}
+
+static void export_band(const Band *band, Region piece, uint8_t *bytes, CellSum *sum)
+{
+    int64_t length = divide_up(band->region.columns, 8);
+    for (int plane = 0; plane < band->planes; plane++) {
+        band_pack_plane(band, plane);
+        checksum_add_plane(sum, band->bytes, band->region, plane);
+        for (int64_t row = 0; row < band->region.rows; row++)
+            memcpy(bytes + place_in(piece, band, plane, row), band->bytes + row * length, (size_t)length);
+    }
+}
+
+/* Each band that has cells becomes a piece. */
+static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error *error)
 {
     if (simulation->team->size > 1) {
         error_set(error, STATUS_BAD_INPUT,
@@ -30,23 +54,25 @@ LifeState *life_export(LifeSimulation *simulation, LifeError *error)
     const Universe *universe = &simulation->settings.universe;
     const Block *block = simulation_cells(simulation);
     Region saved = subdomain_saved_region(&simulation->own);
-    int64_t width = divide_up(saved.columns, 8), config_bytes = (int64_t)strlen(simulation->config) + 1;
     int planes = simulation->plan.stencil.planes;
-    int64_t plane_bytes = saved.rows * width;
-    Exported *all = memory_allocate(1, (int64_t)sizeof *all + planes * plane_bytes + config_bytes, error);
+    int64_t count = 0, cell_bytes = in_pieces ? 0 : bytes_in(saved, planes);
+    for (Band band = block_bands_in(block, saved); in_pieces && band_next_occupied(&band, block); count++)
+        cell_bytes += bytes_in(band.region, planes);
+    int64_t config_bytes = (int64_t)strlen(simulation->config) + 1, origin = universe_origin(universe);
+    Exported *all = memory_allocate(
+        1, (int64_t)sizeof *all + count * (int64_t)sizeof(Region) + cell_bytes + config_bytes, error);
     if (!all)
         return NULL;
+    uint8_t *cells = (uint8_t *)(all->pieces + count), *next = cells;
+    Region *piece = all->pieces;
     CellSum sum = {0};
-    for (Band band = block_bands_in(block, saved); band_next_occupied(&band, block);)
-        for (int plane = 0; plane < planes; plane++) {
-            band_pack_plane(&band, plane);
-            checksum_add_plane(&sum, band.bytes, band.region, plane);
-            int64_t length = divide_up(band.region.columns, 8);
-            for (int64_t row = 0; row < band.region.rows; row++)
-                memcpy(all->bytes + plane * plane_bytes + (band.region.row - saved.row + row) * width +
-                           (band.region.column - saved.column) / 8,
-                       band.bytes + row * length, (size_t)length);
+    for (Band band = block_bands_in(block, saved); band_next_occupied(&band, block);) {
+        export_band(&band, in_pieces ? band.region : saved, next, &sum);
+        if (in_pieces) {
+            *piece++ = region_moved(band.region, -origin, -origin);
+            next += bytes_in(band.region, planes);
         }
+    }
     if (!subdomain_is_sound(&simulation->own, error)) {
         free(all);
         return NULL;
@@ -64,14 +90,27 @@ LifeState *life_export(LifeSimulation *simulation, LifeError *error)
         .boundary = boundary_name(universe->boundary),
         .rule = all->rule.text,
         .neighbours = all->neighbours.text,
-        .config = memcpy(all->bytes + planes * plane_bytes, simulation->config, (size_t)config_bytes),
+        .config = memcpy(cells + cell_bytes, simulation->config, (size_t)config_bytes),
         .pattern_checksum = all->pattern_checksum.text,
         .checksum = all->checksum.text,
-        .cells = all->bytes,
+        .cells = in_pieces ? NULL : cells,
         .planes = planes,
-        .region = region_moved(saved, -universe_origin(universe), -universe_origin(universe)),
+        .region = region_moved(saved, -origin, -origin),
+        .pieces = all->pieces,
+        .piece_count = count,
+        .piece_cells = in_pieces ? cells : NULL,
     };
     return &all->state;
+}
+
+LifeState *life_export(LifeSimulation *simulation, LifeError *error)
+{
+    return export_state(simulation, false, error);
+}
+
+LifeState *life_export_pieces(LifeSimulation *simulation, LifeError *error)
+{
+    return export_state(simulation, true, error);
 }
 
 void life_state_free(LifeState *state)
@@ -79,29 +118,37 @@ void life_state_free(LifeState *state)
     free(state);
 }
 
-static bool fill_from(LifeSimulation *simulation, const LifeState *state, Error *error)
+static bool import_piece(const Plan *plan, Block *block, Region piece, const uint8_t *bytes, Error *error)
 {
-    Region universe = life_universe(simulation);
-    Region saved = simulation->plan.is_plane ? state->region : universe;
-    if (!region_holds((Region){-PLANE_ORIGIN, -PLANE_ORIGIN, 4 * PLANE_ORIGIN, 4 * PLANE_ORIGIN}, saved) ||
-        saved.column % 8 || state->rows != universe.rows || state->columns != universe.columns ||
-        state->planes != simulation->plan.stencil.planes || state->generation < 0 ||
-        state->generation > MAX_GENERATION)
-        return fail(error, "the state is damaged: its size or its generation is wrong");
-    Block *block = simulation_cells_to_fill(simulation, state->generation);
-    int64_t width = divide_up(saved.columns, 8);
-    saved = region_moved(saved, simulation->plan.box.row, simulation->plan.box.column);
-    for (Band band = block_bands_in(block, saved); band_next(&band);) {
-        for (int plane = 0; plane < state->planes; plane++) {
-            int64_t length = divide_up(band.region.columns, 8);
+    Region plane = {-PLANE_ORIGIN, -PLANE_ORIGIN, 4 * PLANE_ORIGIN, 4 * PLANE_ORIGIN};
+    if (!region_holds(plane, piece) || piece.column % 8)
+        return fail(error, "the state is damaged: the place of its cells is wrong");
+    piece = region_moved(piece, plan->box.row, plan->box.column);
+    for (Band band = block_bands_in(block, piece); band_next(&band);) {
+        int64_t length = divide_up(band.region.columns, 8);
+        for (int index = 0; index < band.planes; index++) {
             for (int64_t row = 0; row < band.region.rows; row++)
-                memcpy(band.bytes + row * length,
-                       state->cells + (plane * saved.rows + band.region.row - saved.row + row) * width +
-                           (band.region.column - saved.column) / 8,
-                       (size_t)length);
-            band_unpack_plane(&band, plane);
+                memcpy(band.bytes + row * length, bytes + place_in(piece, &band, index, row), (size_t)length);
+            band_unpack_plane(&band, index);
         }
         band_write(&band, block);
+    }
+    return true;
+}
+
+static bool fill_from(LifeSimulation *simulation, const LifeState *state, Error *error)
+{
+    const Plan *plan = &simulation->plan;
+    Region universe = life_universe(simulation);
+    if (state->rows != universe.rows || state->columns != universe.columns ||
+        state->planes != plan->stencil.planes || state->generation < 0 || state->generation > MAX_GENERATION)
+        return fail(error, "the state is damaged: its size or its generation is wrong");
+    Block *block = simulation_cells_to_fill(simulation, state->generation);
+    TRY(!state->cells ||
+        import_piece(plan, block, plan->is_plane ? state->region : universe, state->cells, error));
+    for (int64_t i = 0, at = 0; !state->cells && i < state->piece_count; i++) {
+        TRY(import_piece(plan, block, state->pieces[i], state->piece_cells + at, error));
+        at += bytes_in(state->pieces[i], plan->stencil.planes);
     }
     CellSum sum = simulation_sum(simulation);
     TRY(subdomain_is_sound(&simulation->own, error));
@@ -115,7 +162,8 @@ static bool fill_from(LifeSimulation *simulation, const LifeState *state, Error 
 LifeSimulation *life_import(const LifeState *state, const char *const *settings, const LifeLog *log,
                             LifeError *error)
 {
-    if (!state->config || !state->pattern_checksum || !state->checksum || !state->cells) {
+    if (!state->config || !state->pattern_checksum || !state->checksum ||
+        !(state->cells || state->piece_cells)) {
         error_set(error, STATUS_BAD_INPUT, "the state lacks its config, a checksum or its cells");
         return NULL;
     }

@@ -1,6 +1,10 @@
 """Vast universes, which cost what their cells cost. None of these would fit into memory or time by its area."""
 import copy
+import os
+import pickle
 import resource
+import subprocess
+import sys
 
 import naive
 import numpy
@@ -109,14 +113,43 @@ def test_a_pattern_settles_as_in_a_small_box(tmp_path, ranks):
         "generation": 173, "period": 2}
 
 
-def test_the_library_reads_writes_copies_and_counts():
+def test_the_library_reads_writes_copies_pickles_and_counts():
     simulation = Simulation(rows=ROWS, columns=COLUMNS, density=0)
     glider, block = naive.placed(3, 3, ".o./..o/ooo", 0, 0), numpy.ones((2, 2), numpy.uint8)
     simulation.write(glider, ROWS - 10, COLUMNS - 10)
     for place in 1407, 1_000_000, 2_999_000:
         simulation.write(block, place, place)
     simulation.advance(36)
-    for each in simulation, copy.copy(simulation):
+    for each in simulation, copy.copy(simulation), pickle.loads(pickle.dumps(simulation)):
         assert each.census() == {"xs4_33": 3, "xq4_153": 1}
         each.advance(364)
         assert numpy.array_equal(each.read((90, 90, 3, 3)), glider) and each.population == 17
+
+
+def test_a_pickle_keeps_dying_cells_and_an_empty_universe():
+    simulation = Simulation(rows=ROWS, columns=COLUMNS, density=0, rule="345/2/4")
+    assert pickle.loads(pickle.dumps(simulation)).population == 0
+    cells = numpy.random.default_rng(1).integers(0, 4, (50, 90), numpy.uint8)
+    simulation.write(cells, ROWS - 50, COLUMNS - 90)
+    pickled = pickle.dumps(simulation)
+    assert len(pickled) < 20_000
+    assert numpy.array_equal(pickle.loads(pickled).read((ROWS - 50, COLUMNS - 90, 50, 90)), cells)
+
+
+def test_the_library_can_go_on_after_a_pattern_has_outgrown_the_memory():
+    script = """
+import resource, numpy, pytest
+from life_analysis import AnalysisError, Simulation
+used = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmData:"))
+resource.setrlimit(resource.RLIMIT_DATA, (1024 * used + (40 << 20),) * 2)
+simulation = Simulation(rows=10**6, columns=10**6, density=0, rule="B1/S012345678")
+simulation.write(numpy.ones((1, 1), numpy.uint8), 500_000, 500_000)
+generations = set()
+for attempt in range(3):
+    with pytest.raises(AnalysisError, match="outgrown the memory"):
+        simulation.advance(10**6)
+    generations.add(simulation.generation)
+(generation,) = generations
+assert simulation.read((500_000 - generation - 1, 500_000 - generation - 1, 2, 2)).tolist() == [[0, 0], [0, 1]]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)})

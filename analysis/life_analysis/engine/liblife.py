@@ -56,7 +56,9 @@ class Census(Structure):
 
 class State(Structure):
     NUMBERS, TEXTS = "rows columns generation population", "boundary rule neighbours config pattern_checksum checksum"
-    _fields_ = _fields(c_int64, NUMBERS) + _fields(c_char_p, TEXTS) + [("cells", c_void_p), ("planes", c_int64)]
+    _fields_ = _fields(c_int64, NUMBERS) + _fields(c_char_p, TEXTS) + [
+        ("cells", c_void_p), ("planes", c_int64), ("region", Region),
+        ("pieces", c_void_p), ("piece_count", c_int64), ("piece_cells", c_void_p)]
 
 
 _ERROR = POINTER(Error)
@@ -84,6 +86,7 @@ _CALLS: dict[str, list[Any]] = {
     "life_census": [POINTER(Census), c_void_p, _ERROR],
     "life_census_free": [None, POINTER(Census)],
     "life_export": [POINTER(State), c_void_p, _ERROR],
+    "life_export_pieces": [POINTER(State), c_void_p, _ERROR],
     "life_state_free": [None, POINTER(State)],
 }
 _MPI_CALLS: dict[str, list[Any]] = {

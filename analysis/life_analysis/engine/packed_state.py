@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from ..files import hdf5
 from ..files.checksum import block_sum, finish_checksum
@@ -25,24 +26,39 @@ METADATA_BYTES = 1 << 14
 class PackedState:
     """`attributes` are the fields of a LifeState, which have the names of a file's attributes.
 
-    `cells` is indexed by [plane, row, byte].
+    `cells` is indexed by [plane, row, byte]. A vast state has `pieces` instead, with a region in each row, and then
+    `cells` is flat and has one such array after the other.
     """
 
     attributes: dict[str, int | bytes]
     cells: Cells
+    pieces: NDArray[np.int64] | None = None
 
     @classmethod
     def from_engine(cls, state: liblife.State) -> "PackedState":
-        cells = np.empty((state.planes, state.rows, ceiling_division(state.columns, 8)), np.uint8)
-        ctypes.memmove(cells.ctypes.data, state.cells, cells.nbytes)
-        return cls({name: getattr(state, name) for name in f"{state.NUMBERS} {state.TEXTS}".split()}, cells)
+        attributes = {name: getattr(state, name) for name in f"{state.NUMBERS} {state.TEXTS}".split()}
+        if state.cells:
+            cells = np.empty((state.planes, state.rows, ceiling_division(state.columns, 8)), np.uint8)
+            ctypes.memmove(cells.ctypes.data, state.cells, cells.nbytes)
+            return cls(attributes, cells)
+        pieces = np.empty((state.piece_count, 4), np.int64)
+        ctypes.memmove(pieces.ctypes.data, state.pieces, pieces.nbytes)
+        cells = np.empty(state.planes * _bytes_of_plane(pieces), np.uint8)
+        ctypes.memmove(cells.ctypes.data, state.piece_cells, cells.nbytes)
+        return cls(attributes, cells, pieces)
 
     def for_engine(self) -> liblife.State:
         """It points into this object, which must outlive it."""
         rows, columns = int(self.attributes["rows"]), int(self.attributes["columns"])
-        if self.cells.shape[1:] != (rows, ceiling_division(columns, 8)) or not self.cells.flags.c_contiguous:
-            raise ValueError("the cells of a pickled simulation do not have its size")
-        return liblife.State(**self.attributes, cells=self.cells.ctypes.data, planes=len(self.cells))
+        cells, pieces = self.cells, self.pieces
+        if pieces is None and cells.shape[1:] == (rows, ceiling_division(columns, 8)) and cells.flags.c_contiguous:
+            return liblife.State(**self.attributes, cells=cells.ctypes.data, planes=len(cells))
+        if pieces is not None and pieces.shape[1:] == (4,) and (pieces[:, 2:] > 0).all():
+            planes = Universe.from_settings(self._settings()).planes
+            if cells.nbytes == planes * _bytes_of_plane(pieces):
+                return liblife.State(**self.attributes, planes=planes, pieces=pieces.ctypes.data,
+                                     piece_count=len(pieces), piece_cells=cells.ctypes.data)
+        raise ValueError("the cells of a pickled simulation do not have its size")
 
     @classmethod
     def read(cls, state: State) -> "PackedState":
@@ -61,7 +77,9 @@ class PackedState:
                     **{name: text.encode(errors="surrogateescape") for name, text in texts.items()}}, cells)
 
     def is_sound(self) -> bool:
-        """Whether the cells match the checksum and the population."""
+        """Whether the cells match the checksum and the population. Pieces are left to the engine to judge."""
+        if self.pieces is not None:
+            return True
         total = sum(block_sum(cells, 0, 0, plane) for plane, cells in enumerate(self.cells))
         checksum = finish_checksum(total, int(self.attributes["generation"]), Universe.from_settings(self._settings()))
         return (checksum.encode(), count_bits(self.cells[0])) == (self.attributes["checksum"],
@@ -97,6 +115,10 @@ class PackedState:
                 file.flush()
                 for dataset, cells in zip(datasets, self.cells):
                     dataset[...] = cells
+
+
+def _bytes_of_plane(pieces: NDArray[np.int64]) -> int:
+    return int(pieces[:, 2] @ -(-pieces[:, 3] // 8))
 
 
 def _string_type(text: bytes) -> h5py.Datatype:

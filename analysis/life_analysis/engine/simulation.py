@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 # A series gets its memory in parts, so that advance(10**12) can run until it is interrupted.
 SERIES_PART = 1 << 20
+MOST_CELLS_IN_ONE_PIECE = 1 << 28
 DECADES = 18  # up to the last generation
 PICTURE_PIXELS = 512
 
@@ -279,8 +280,9 @@ class Simulation:
         else:
             self._export().write(_path(path), handle.library.life_version())
 
-    def _export(self) -> PackedState:
-        state = self._handle.call(self._handle.library.life_export)
+    def _export(self, in_pieces: bool = False) -> PackedState:
+        library = self._handle.library
+        state = self._handle.call(library.life_export_pieces if in_pieces else library.life_export)
         try:
             return PackedState.from_engine(state.contents)
         finally:
@@ -296,12 +298,13 @@ class Simulation:
 
     def __getstate__(self) -> dict[str, Any]:
         """Only plain data, so that later releases can read it. The kernel is chosen anew, as the CPU may differ."""
-        packed = self._export()
+        universe = self._universe
+        packed = self._export(universe.boundary == "open" or universe.rows * universe.columns > MOST_CELLS_IN_ONE_PIECE)
         extras = {name: value for name, value in self.__dict__.items() if name not in ("_handle", "_universe")}
-        return {"attributes": packed.attributes, "cells": packed.cells, "extras": extras}
+        return {"attributes": packed.attributes, "cells": packed.cells, "pieces": packed.pieces, "extras": extras}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        packed = PackedState(state["attributes"], state["cells"])
+        packed = PackedState(state["attributes"], state["cells"], state.get("pieces"))
         handle = Handle(has_mpi=False)
         try:
             handle.create("life_import", [packed.for_engine()], {})
