@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "base/clock.h"
 #include "base/heartbeat.h"
+#include "base/host.h"
 #include "bounds.h"
 #include "model/chance.h"
 
@@ -23,6 +24,19 @@ void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void
 {
     simulation->polling.poll = poll;
     simulation->polling.context = context;
+}
+
+/* The memory that was free at the start may have gone to others since, such as a study's other members or a
+ * library's caller. Asking the system takes a while, so a small block does not. */
+static double fullness_of(const Subdomain *own)
+{
+    enum { LEAST_BYTES_TO_ASK = 1 << 21 };
+    double used = (double)block_tile_bytes(own->block), most = fmax(1, (double)own->plan->most_bytes);
+    if (used > LEAST_BYTES_TO_ASK) {
+        double left = (double)min64(host_memory_limit().bytes, process_memory_limit().bytes);
+        most = fmin(most, used + TILES_SHARE * left / plan_copies_factor(own->plan));
+    }
+    return used / most;
 }
 
 /* A vast block stops while there is still room for it to grow until the next poll. A pattern that does not
@@ -55,7 +69,7 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
     /* An idle rank runs ahead, and its wait would be counted twice. */
     topics[ELAPSED] = own->block ? began - polling->last_time : 0;
     topics[INTERRUPTS] = polling->poll && polling->poll(polling->context);
-    topics[FULLNESS] = (double)block_tile_bytes(own->block) / (double)max64(1, simulation->plan.most_bytes);
+    topics[FULLNESS] = fullness_of(own);
     team_max(simulation->team, topics, TOPICS);
     simulation->outgrowth.status = STATUS_OK;
     double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));

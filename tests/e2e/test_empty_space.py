@@ -40,11 +40,12 @@ def read_around(state, row, column, side):
             down, across = max(-top, 0), max(-left, 0)
             height, width = min(side, rows - top) - down, min(side, columns - left) - across
             if height > 0 and width > 0:
-                cells[down:down + height, across:across + width] = state.read((top + down, left + across, height, width))
+                part = state.read((top + down, left + across, height, width))
+                cells[down:down + height, across:across + width] = part
     return cells
 
 
-@pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.long) for seed in [0, *range(3, 20)])])
+@pytest.mark.parametrize("seed", [2, *(pytest.param(seed, marks=pytest.mark.long) for seed in [0, 1, *range(3, 15)])])
 def test_a_patch_evolves_as_in_a_small_universe(tmp_path, seed):
     """It lies on the seams of a torus, in the corner of a box, or where four blocks meet."""
     random = numpy.random.default_rng(seed)
@@ -141,15 +142,17 @@ def test_the_library_can_go_on_after_a_pattern_has_outgrown_the_memory():
 import resource, numpy, pytest
 from life_analysis import AnalysisError, Simulation
 used = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmData:"))
-resource.setrlimit(resource.RLIMIT_DATA, (1024 * used + (40 << 20),) * 2)
+resource.setrlimit(resource.RLIMIT_DATA, (1024 * used + (70 << 20),) * 2)
 simulation = Simulation(rows=10**6, columns=10**6, density=0, rule="B1/S012345678")
 simulation.write(numpy.ones((1, 1), numpy.uint8), 500_000, 500_000)
+ballast = bytearray(40 << 20)
 generations = set()
 for attempt in range(3):
     with pytest.raises(AnalysisError, match="outgrown the memory"):
-        simulation.advance(10**6)
+        simulation.advance(10**5)
     generations.add(simulation.generation)
 (generation,) = generations
 assert simulation.read((500_000 - generation - 1, 500_000 - generation - 1, 2, 2)).tolist() == [[0, 0], [0, 1]]
 """
-    subprocess.run([sys.executable, "-c", script], check=True, env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)})
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment)

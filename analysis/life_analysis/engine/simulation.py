@@ -73,7 +73,10 @@ class Simulation:
             handle.create("life_create", [], spelt)
         self._adopt(handle)
         if array is not None:
-            self.cells = array
+            try:
+                self.cells = array
+            except MemoryError as shortage:
+                raise AnalysisError(f"not enough memory for the cells: {shortage}") from None
 
     @classmethod
     def load(cls, path: PathLike, *, comm: "Comm | None" = None, **settings: object) -> "Simulation":

@@ -141,10 +141,12 @@ static void enter(Tiled *tiled, TileId id)
     }
 }
 
+/* Room counts against `ulimit` even while it is unused, so a large pool grows in small steps. */
 static bool grow(Tiled *tiled, Error *error)
 {
+    enum { LEAST_GROWTH = 1024 };
     const BlockPlan *plan = tiled->plan;
-    int64_t room = tiled->pool.room + tiled->pool.room / 2;
+    int64_t room = tiled->pool.room + min64(tiled->pool.room, LEAST_GROWTH + tiled->pool.room / 8);
     if (plan->most_bytes)
         room = min64(room, plan->most_bytes / tiled_bytes_per_tile(plan));
     if (room > tiled->pool.room)
