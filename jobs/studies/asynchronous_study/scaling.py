@@ -1,90 +1,109 @@
-"""Fits the activity near the transition, at all probabilities p and generations t at once, to the scaling form
+"""Finds p_c by a scaling law. The mean activity at generation t, and the mean lifetime at size L, both obey
 
-    activity = t^-delta F(x),    x = (p - p_c) t^(1/nu),    ln F a parabola in x.
+    y = s^a F(x),    x = (p - p_c) s^(1/nu),
 
-At p_c the activity is then a pure power of t. The activity is the order parameter, and not the density, since still
-lifes are left where all has died down. The exponent nu only says how fast the curves part, and is given the value of
-directed percolation in two dimensions.
+with t or L as the scale s. At p_c, y is thus a pure power of s. Here ln F is a parabola in x, and a term in 1/s allows
+for a shift in the origin of time, or for the width of an object. The exponent nu only says how fast the curves part,
+and has the value of directed percolation. The exponent a is fitted once, and is once given its value there.
 
-The points of one curve are strongly correlated, so the errors come from leaving out each seed in turn.
+The points of one curve are strongly correlated, so the errors come from leaving out each batch of seeds in turn.
 """
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
-from life_analysis import AnalysisError, AnalysisWarning, Study
-from life_analysis.estimates.averages import jackknife
+from life_analysis import AnalysisError, Study
+from life_analysis.errors import warn
+from life_analysis.estimates.averages import MOST_BATCHES, jackknife
 from life_analysis.series import Reals
 
-PROBABILITY = "universe.update_probability"
-NU = 1.295
-# The fit starts at the first of these shares of the run. The others show how much that choice matters.
+from .plan import DELTA, NU_SPACE, NU_TIME, PROBABILITY, Z
+
+# The decay is fitted from the first of these shares of the run on. The others show how much that choice matters.
 STARTS = 1 / 30, 1 / 100, 1 / 10
-LEAST_POINTS = 5
 
 
 @dataclass(frozen=True)
 class Transition:
-    """Each of the three arrays has p_c and then delta."""
+    """Each array has p_c and then the exponent. `shifts` is the most that they move in the other fits."""
 
     values: Reals
     errors: Reals
     shifts: Reals
-    first: int
-    misfit: float
 
 
-def fit_curves(probabilities: Reals, generations: NDArray[np.int64], activity: Reals) -> Reals:
-    """p_c, delta and the r.m.s. misfit of the logarithm, for the mean activity by [probability, generation]."""
-    p, t = np.meshgrid(probabilities, generations / generations[-1], indexing="ij")
-    is_active = activity > 0
-    p, t, logarithm = p[is_active], t[is_active], np.log(activity[is_active])
-    if len(np.unique(p)) < 3 or len(np.unique(t)) < LEAST_POINTS:
-        raise AnalysisError("too little activity is left to fit; it takes three probabilities close to the transition, "
-                            "and larger universes")
-    # As active regions get fewer and larger, the relative scatter grows about as the root of the time.
-    weights = t ** -0.5
+@dataclass(frozen=True)
+class Curves:
+    """`batches` has the means by [batch of seeds, probability, scale]. `scatter` is the relative scatter of those at
+    each scale, up to a factor. `fits` has the least scale of each fit, the main one first."""
 
-    def solve(critical: float) -> tuple[Reals, Reals]:
-        x = (p - critical) * t ** (1 / NU) / np.ptp(probabilities)
-        terms = np.column_stack([-np.log(t), np.ones_like(t), x, x * x])
-        factors = np.linalg.lstsq(terms * weights[:, None], logarithm * weights, rcond=None)[0]
-        return factors, terms @ factors - logarithm
+    probabilities: Reals
+    scales: Reals
+    batches: Reals
+    scatter: Reals
+    exponent: float
+    nu: float
+    fits: Sequence[float]
 
-    def cost(critical: float) -> float:
-        return float(np.sum((solve(critical)[1] * weights) ** 2))
+    def transition(self, is_exponent_free: bool) -> Transition:
+        def fit(weights: Reals, least: float = self.fits[0]) -> Reals:
+            return self._fit(np.average(self.batches, 0, weights), least, is_exponent_free)
 
-    candidates = np.linspace(probabilities[0] - np.ptp(probabilities), probabilities[-1] + np.ptp(probabilities), 61)
-    best, step = min(candidates, key=cost), candidates[1] - candidates[0]
-    critical = minimize_scalar(cost, bounds=(best - step, best + step), method="bounded", options={"xatol": 1e-9}).x
-    factors, residuals = solve(critical)
-    return np.array([critical, factors[0], np.sqrt(np.mean(residuals ** 2))])
+        everything = np.ones(len(self.batches))
+        main, *others = (fit(everything, least) for least in self.fits)
+        if not self.probabilities[0] <= main[0] <= self.probabilities[-1]:
+            warn(f"the critical probability {main[0]:.4f} lies outside those that were run, so it is only a guess")
+        return Transition(main, jackknife(fit, everything), np.abs(np.array(others) - main).max(axis=0))
+
+    def _fit(self, means: Reals, least: float, is_exponent_free: bool) -> Reals:
+        rows, columns = np.nonzero((means > 0) & (self.scales >= least))
+        p, s, weights = self.probabilities[rows], self.scales[columns] / self.scales[-1], 1 / self.scatter[columns]
+        if len(set(rows)) < 3 or len(set(columns)) < 2:
+            raise AnalysisError("too little is left to fit; it takes three probabilities close to the transition, "
+                                "and larger universes")
+        logarithm, width = np.log(means[rows, columns] / s ** self.exponent), np.ptp(self.probabilities)
+        # A fitted exponent and the term in 1/s each need a further scale.
+        free = [np.log(s)] * is_exponent_free + [s.min() / s] * (len(set(columns)) > 2 + is_exponent_free)
+
+        def solve(critical: float) -> tuple[Reals, float]:
+            x = (p - critical) / width * s ** (1 / self.nu)
+            terms = np.column_stack([*free, np.ones_like(s), x, x * x]) * weights[:, None]
+            factors = np.linalg.lstsq(terms, logarithm * weights, rcond=None)[0]
+            return factors, float(np.sum((terms @ factors - logarithm * weights) ** 2))
+
+        candidates, step = np.linspace(p.min() - width, p.max() + width, 31, retstep=True)
+        best = min(candidates, key=lambda critical: solve(critical)[1])
+        critical = minimize_scalar(lambda critical: solve(critical)[1], bounds=(best - step, best + step),
+                                   method="bounded", options={"xatol": 1e-8}).x
+        return np.array([critical, abs(self.exponent + is_exponent_free * solve(critical)[0][0])])
 
 
-def fit_members(probabilities: Reals, generations: NDArray[np.int64], activity: Reals) -> Transition:
-    """The activity is by [probability, seed, generation]."""
-    def fit(weights: Reals, start: float) -> Reals:
-        is_late = generations >= max(1, start * generations[-1])
-        return fit_curves(probabilities, generations[is_late], np.average(activity[..., is_late], 1, weights))
-
-    seeds = np.ones(activity.shape[1])
-    main, *others = (fit(seeds, start) for start in STARTS)
-    if not probabilities[0] <= main[0] <= probabilities[-1]:
-        warnings.warn(f"the critical probability {main[0]:.4f} lies outside those that were run, so it is only a guess",
-                      AnalysisWarning)
-    return Transition(main[:2], jackknife(lambda weights: fit(weights, STARTS[0])[:2], seeds),
-                      np.abs(np.array(others) - main).max(axis=0)[:2],
-                      int(generations[generations >= max(1, STARTS[0] * generations[-1])][0]), float(main[2]))
+def batch_means(values: Reals, seeds: int) -> Reals:
+    """Deals the members, which lie along the first axis, into batches: one for each of `seeds`, up to a limit."""
+    count = min(seeds, MOST_BATCHES)
+    return np.array([values[batch::count].mean(axis=0) for batch in range(count)])
 
 
-def fit_transition(study: Study) -> Transition:
-    if [name for name in study.parameters if name != "start.seed"] != [PROBABILITY]:
+def decay_curves(probabilities: Reals, generations: Reals, batches: Reals) -> Curves:
+    """The mean is over patches as wide as the correlation length. That grows as t^(1/z), and so does the scatter."""
+    return Curves(probabilities, generations, batches, generations ** (1 / Z), -DELTA, NU_TIME,
+                  [start * generations[-1] for start in STARTS])
+
+
+def decay_of(study: Study, seeds: int) -> Curves:
+    if study.dimensions != [PROBABILITY]:
         raise AnalysisError(f"the fit needs a list of {PROBABILITY}, and no other")
-    parts = list(study.combinations())
-    series = [part.member_series() for part in parts]
-    return fit_members(np.array([float(part.choice[PROBABILITY]) for part in parts]), series[0]["generation"],
-                       np.array([each["activity"] for each in series]))
+    series = [part.member_series() for part in study.combinations()]
+    batches = np.stack([batch_means(each["activity"][:, 1:], seeds) for each in series], axis=1)
+    return decay_curves(np.unique(study[PROBABILITY]), series[0]["generation"][1:].astype(float), batches)
+
+
+def survival_of(studies: Sequence[Study], seeds: int) -> Curves:
+    """A member ends in the generation in which it freezes. The other fits leave out the one or two smallest sizes."""
+    batches = [[batch_means(part["generation"], seeds) for part in study.combinations()] for study in studies]
+    sizes = np.array([study["rows"][0] for study in studies], float)
+    return Curves(np.unique(studies[0][PROBABILITY]), sizes, np.transpose(batches),
+                  np.array([len(study) ** -0.5 for study in studies]), Z, NU_SPACE, sizes[:-1][:3].tolist())

@@ -1,0 +1,58 @@
+"""The studies that are run. Settings on the command line change `decay`, and the others follow from it."""
+
+from dataclasses import dataclass, replace
+
+from common.driver import Command
+
+from life_analysis import AnalysisError, Simulation, Study, open_study
+from life_analysis.settings import GENERATIONS, SIDES, SIZE
+
+PROBABILITY = "universe.update_probability"
+LIST, EVERY = f"study.{PROBABILITY}", "output.statistics_every"
+DECAY = {LIST: "0.91 .. 0.912 by 0.0005", SIZE: "2048", GENERATIONS: "50000", EVERY: "50 per decade"}
+STEADY_SIZES, STEADY_GENERATIONS = (32, 64, 128, 256, 512), 5000
+# The universes that run until they freeze are smaller than those of `decay` by the first factor, and more numerous by
+# the second. The small ones are cheap, and fix the constant that the large ones are compared with.
+SURVIVAL = {64: 200, 32: 200, 16: 60, 8: 20, 4: 1}
+LEAST_SIZE = 16
+# The exponents of directed percolation in two dimensions. The others follow from these.
+BETA, NU_TIME, Z = 0.5834, 1.295, 1.766
+DELTA, NU_SPACE = BETA / NU_TIME, NU_TIME / Z
+
+
+@dataclass(frozen=True)
+class Part:
+    """One study. `command` has its own number of soups."""
+
+    name: str
+    command: Command
+    settings: dict[str, str]
+
+    def open(self) -> Study:
+        return open_study(self.command.directory / self.name).where(seed=range(1, self.command.soups + 1))
+
+
+def parts_of(command: Command) -> list[Part]:
+    has_own_sides = any(side in command.settings for side in SIDES)
+    decay = {key: value for key, value in DECAY.items() if key != SIZE or not has_own_sides} | command.settings
+    universe = Simulation(None, comm=None, density=0, **{key: decay.get(key) for key in (SIZE, *SIDES)}).universe
+    size = min(universe.rows, universe.columns)
+    if size < 16 * LEAST_SIZE:
+        raise AnalysisError(f"finite-size scaling needs three smaller sizes; give {SIZE}={16 * LEAST_SIZE} or more")
+    kind = {key: value for key, value in command.settings.items()
+            if key.startswith(("universe.", "start.")) and key not in (SIZE, *SIDES)}
+
+    def part(name: str, soups: int, settings: dict[str, str]) -> Part:
+        return Part(name, replace(command, soups=soups), kind | {"run.stop_when_settled": "yes"} | settings)
+
+    sizes = " | ".join(str(each) for each in STEADY_SIZES if each <= size // 2)
+    return [
+        part("steady", 2 * command.soups, {LIST: "0.8 .. 0.9 by 0.01", f"study.{SIZE}": sizes,
+                                           GENERATIONS: str(STEADY_GENERATIONS), EVERY: "20"}),
+        part("close", max(2, command.soups // 4), {LIST: "0.89 | 0.895 | 0.9 .. 0.908 by 0.002", SIZE: str(size // 2),
+                                                   GENERATIONS: decay[GENERATIONS], EVERY: "200 per decade"}),
+        # The limit is about 30 mean lifetimes. It scales as they do, so even a member that reaches it causes no bias.
+        *(part(f"survival-{size // factor}", more * command.soups,
+               {LIST: decay[LIST], SIZE: str(size // factor), GENERATIONS: str(round(64 * (size // factor) ** Z))})
+          for factor, more in SURVIVAL.items() if size // factor >= LEAST_SIZE),
+        Part("decay", command, decay)]
