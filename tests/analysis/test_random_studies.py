@@ -5,7 +5,7 @@ import csv
 import json
 import random
 from collections import Counter, defaultdict
-from itertools import product
+from itertools import compress, product
 
 import harness
 import numpy as np
@@ -17,16 +17,22 @@ CHOICES = {"universe.size": ["12", "17", "24"], "universe.boundary": ["torus", "
            "universe.rule": ["B3/S23", "HighLife", "B2/S34H", "345/2/4", "B3/S2-i34q"],
            "start.density": ["0.2", "0.4"], "start.pattern": ["glider", "r-pentomino", "HEADER"],
            "universe.noise": ["0", "0.01"]}
+STOCHASTIC = {"universe.update_probability": ["1", "0.95", "0.7"], "universe.birth_3": ["rule", "0.9"],
+              "start.chance_seed": ["seed", "7"]}
+FIRST_STOCHASTIC_SEED = 24
 MODEL = ("universe.rows", "universe.columns", "universe.boundary", "universe.rule", "universe.neighbours",
-         "universe.noise", "start.density", "start.pattern")
+         "universe.noise", "start.density", "start.pattern", "universe.update_probability", "universe.birth_3",
+         "start.chance_seed")
+LEFT_OUT = {"universe.birth_3": "rule", "start.chance_seed": "seed"}
 
 
-def random_studies(rng, header):
+def random_studies(rng, header, is_stochastic):
     """Two studies with some seeds in common. The second types one value where the first may have a list."""
-    names = rng.sample(sorted(CHOICES), 3)
-    if {"universe.noise", "universe.rule"} <= set(names):
-        names.remove("universe.noise")  # Noise needs a rule with two states.
-    first = {name: rng.sample([value.replace("HEADER", str(header)) for value in CHOICES[name]],
+    names = rng.sample(sorted(STOCHASTIC), 2) + [rng.choice(sorted(CHOICES))] if is_stochastic else rng.sample(
+        sorted(CHOICES), 3)
+    if "universe.rule" in names:  # These need a totalistic rule with two states.
+        names = [name for name in names if name not in ("universe.noise", "universe.birth_3")]
+    first = {name: rng.sample([value.replace("HEADER", str(header)) for value in (CHOICES | STOCHASTIC)[name]],
                               rng.choice([1, 2]) if number else 2)
              for number, name in enumerate(names)}
     second = {name: values if rng.random() < 0.3 else [rng.choice(values)] for name, values in first.items()}
@@ -49,14 +55,16 @@ def lone_run(directory, settings):
     if ending["settled"]:
         harness.life(directory, *(word for word in words if "stop_when" not in word), "output.directory=whole")
         whole = directory / "whole"
-    model = {name: used.get(*name.split(".")) for name in MODEL}
+    model = {name: used.get(*name.split("."), fallback=LEFT_OUT.get(name)) for name in MODEL}
+    has_chance = [model[f"universe.{key}"] for key in ("noise", "update_probability", "birth_3")] != ["0", "1", "rule"]
     counts = {name: np.array(values) for name, values in harness.read_statistics(whole).items()}
     cells, end = int(model["universe.rows"]) * int(model["universe.columns"]), ending["generation"]
     curves = {"density": counts["population"] / cells, "activity": (counts["births"] + counts["deaths"]) / cells}
     samples = ending["settled"]["period"] if ending["settled"] else end // 10
-    return dict(ending, model=tuple(model.values()), seed=settings["start.seed"], curves=curves,
-                path=directory / "output", seeks=settings["run.stop_when_settled"] == "yes",
-                **{name: curve[end - samples + 1:end + 1].mean() for name, curve in curves.items()})
+    last = {name: curve[end - samples + 1:end + 1] for name, curve in curves.items()}
+    return dict(ending, model=tuple(model.values()), seed=settings["start.seed"], curves=curves, cells=cells, last=last,
+                path=directory / "output", seeks=settings["run.stop_when_settled"] == "yes" or has_chance,
+                density=last["density"].mean(), activity=last["activity"].mean() if samples > 1 else 0)
 
 
 def rows_of(result):
@@ -65,16 +73,31 @@ def rows_of(result):
 
 def assert_mean(row, name, samples):
     error = np.std(samples, ddof=1) / len(samples) ** 0.5 if len(samples) > 1 else np.nan
-    assert [float(row[name]), float(row[f"{name}_error"] or "nan")] == pytest.approx(
-        [np.mean(samples), error], nan_ok=True, abs=1e-9)
+    assert [float(row[name] or "nan"), float(row[f"{name}_error"] or "nan")] == pytest.approx(
+        [np.mean(samples) if samples else np.nan, error], nan_ok=True, abs=1e-9)
+
+
+def assert_survival(mean, rows, group):
+    for row in rows[1:]:
+        generation, is_known = int(row["generation"]), all(run["seeks"] for run in group)
+        survives = [not run["settled"] or generation < run["settled"]["generation"] for run in group] * is_known
+        assert_mean(row, "surviving", survives)
+        assert_mean(row, "survivor_activity",
+                    [run["curves"]["activity"][generation] for run in compress(group, survives)])
+    tenth = np.array([run["last"]["activity"] for run in group if run["seeks"] and not run["settled"]])
+    assert float(mean["susceptibility"] or "nan") == pytest.approx(
+        group[0]["cells"] * tenth.var() if len(tenth) else np.nan, nan_ok=True, abs=1e-9)
+    assert float(mean["moment_ratio"] or "nan") == pytest.approx(
+        (tenth ** 2).mean() / tenth.mean() ** 2 if tenth.any() else np.nan, nan_ok=True)
 
 
 @pytest.mark.filterwarnings("ignore::life_analysis.AnalysisWarning")
-@pytest.mark.parametrize("seed", [3, *harness.only_long(*range(4, 24))])
+@pytest.mark.parametrize("seed", [3, 24, *harness.only_long(*range(4, 24), *range(25, 40))])
 def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
     rng, studies, members, runs = random.Random(seed), [], {}, []
     (tmp_path / "header.rle").write_text("x = 3, y = 3, rule = B36/S23:P20,30\n3o$obo$obo!")
-    for name, (lists, limits, every) in zip("ab", random_studies(rng, tmp_path / "header.rle")):
+    for name, (lists, limits, every) in zip("ab", random_studies(rng, tmp_path / "header.rle",
+                                                                 seed >= FIRST_STOCHASTIC_SEED)):
         (tmp_path / name).mkdir()
         harness.life(tmp_path / name, *(f"{key}={value}" for key, value in limits.items()),
                      *(f"{'study.' * (len(values) > 1)}{key}={'|'.join(values)}" for key, values in lists.items()),
@@ -87,7 +110,7 @@ def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
             len(own), sum(bool(run["settled"]) for run in own))
         assert all(run["model"][3] in analyse("summary", studies[-1]).out for run in own[::len(own) - 1])
         runs += own
-    for run in sorted(runs, key=lambda run: run["seeks"]):
+    for run in sorted(runs, key=lambda run: (run["seeks"], run["generation"])):
         members[run["model"], run["seed"]] = run
     groups = defaultdict(list)
     for run in members.values():
@@ -124,14 +147,19 @@ def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
             assert_mean(mean, name, [run[name] for run in group])
             for row in rows[1:]:
                 assert_mean(row, name, [run["curves"][name][int(row["generation"])] for run in group])
+        assert_survival(mean, rows, group)
         assert fit["last_density"]["value"] == pytest.approx(float(mean["density"]))
         assert bool(fit["final_density"]) == bool(rows[-1]["excess_density"]) == ("no final value" not in notes)
         assert (fit["settling"] or {"runs": 0})["runs"] == sum(bool(run["settled"]) for run in group)
         assert ("did not settle" in notes) == any(run["seeks"] and not run["settled"] for run in group)
         assert ("unknown whether" in notes) == any(not run["seeks"] for run in group)
 
-    analyse("verify", *studies)
-    warnings = analyse("plot", *studies, "--show", "survival", "-o", tmp_path / "p.svg").err
+    pool = open_study(studies)
+    for simulation, generation, checksum in zip(pool.simulations(), pool["generation"], pool["checksum"], strict=True):
+        simulation.advance(generation)
+        assert simulation.checksum == checksum
+    analyse("verify", *studies, *(run["path"] for run in runs))
+    warnings = analyse("plot", *studies, "--show", "survival,surviving,survivor-activity", "-o", tmp_path / "p.svg").err
     assert ("unknown whether" in warnings) == any(not run["seeks"] for run in members.values())
     analyse("report", *studies, "-o", tmp_path / "r.html")
     assert (tmp_path / "r.html").read_text().count("<h3>") == len(groups)
