@@ -31,7 +31,7 @@ def random_studies(rng, header, is_stochastic):
     names = rng.sample(sorted(STOCHASTIC), 2) + [rng.choice(sorted(CHOICES))] if is_stochastic else rng.sample(
         sorted(CHOICES), 3)
     if "universe.rule" in names:  # These need a totalistic rule with two states.
-        names = [name for name in names if name not in ("universe.noise", "universe.birth_3")]
+        names = [name for name in names if name not in ("universe.noise", *list(STOCHASTIC)[:2])]
     first = {name: rng.sample([value.replace("HEADER", str(header)) for value in (CHOICES | STOCHASTIC)[name]],
                               rng.choice([1, 2]) if number else 2)
              for number, name in enumerate(names)}

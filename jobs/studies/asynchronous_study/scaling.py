@@ -2,9 +2,9 @@
 
     y = s^a F(x),    x = (p - p_c) s^(1/nu),
 
-with t or L as the scale s. At p_c, y is thus a pure power of s. Here ln F is a parabola in x, and a term in 1/s allows
-for a shift in the origin of time, or for the width of an object. The exponent nu only says how fast the curves part,
-and has the value of directed percolation. The exponent a is fitted once, and is once given its value there.
+with t or L as the scale s. At p_c, y is thus a pure power of s. Here ln F is a parabola in x. The exponent nu only says
+how fast the curves part, and has the value of directed percolation. In the main fit, so has a, and a term in 1/s allows
+for a shift in the origin of time or for the width of an object. A second fit has a free exponent in that term's place.
 
 The points of one curve are strongly correlated, so the errors come from leaving out each batch of seeds in turn.
 """
@@ -56,21 +56,20 @@ class Curves:
         main, *others = (fit(everything, least) for least in self.fits)
         if not self.probabilities[0] <= main[0] <= self.probabilities[-1]:
             warn(f"the critical probability {main[0]:.4f} lies outside those that were run, so it is only a guess")
-        return Transition(main, jackknife(fit, everything), np.abs(np.array(others) - main).max(axis=0))
+        return Transition(main, jackknife(fit, everything), np.abs(np.array([main, *others]) - main).max(axis=0))
 
     def _fit(self, means: Reals, least: float, is_exponent_free: bool) -> Reals:
         rows, columns = np.nonzero((means > 0) & (self.scales >= least))
         p, s, weights = self.probabilities[rows], self.scales[columns] / self.scales[-1], 1 / self.scatter[columns]
-        if len(set(rows)) < 3 or len(set(columns)) < 2:
+        if len(set(rows)) < 3 or len(set(columns)) < 3:
             raise AnalysisError("too little is left to fit; it takes three probabilities close to the transition, "
                                 "and larger universes")
         logarithm, width = np.log(means[rows, columns] / s ** self.exponent), np.ptp(self.probabilities)
-        # A fitted exponent and the term in 1/s each need a further scale.
-        free = [np.log(s)] * is_exponent_free + [s.min() / s] * (len(set(columns)) > 2 + is_exponent_free)
+        free = np.log(s) if is_exponent_free else s.min() / s
 
         def solve(critical: float) -> tuple[Reals, float]:
             x = (p - critical) / width * s ** (1 / self.nu)
-            terms = np.column_stack([*free, np.ones_like(s), x, x * x]) * weights[:, None]
+            terms = np.column_stack([free, np.ones_like(s), x, x * x]) * weights[:, None]
             factors = np.linalg.lstsq(terms, logarithm * weights, rcond=None)[0]
             return factors, float(np.sum((terms @ factors - logarithm * weights) ** 2))
 
@@ -106,4 +105,4 @@ def survival_of(studies: Sequence[Study], seeds: int) -> Curves:
     batches = [[batch_means(part["generation"], seeds) for part in study.combinations()] for study in studies]
     sizes = np.array([study["rows"][0] for study in studies], float)
     return Curves(np.unique(studies[0][PROBABILITY]), sizes, np.transpose(batches),
-                  np.array([len(study) ** -0.5 for study in studies]), Z, NU_SPACE, sizes[:-1][:3].tolist())
+                  np.array([len(study) ** -0.5 for study in studies]), Z, NU_SPACE, sizes[:-2].tolist())
