@@ -33,7 +33,24 @@ static int64_t exact_power(int64_t per_decade, int64_t k)
     return (int64_t)((times(mantissa, decade << 64) + (UINT64_C(1) << 63)) >> 64);
 }
 
-static int64_t power(int64_t per_decade, int64_t k)
+/* The members of a study ask the same few questions again and again, and for a tiny member, answering them
+ * would take longer than its generations. So each thread remembers its latest answers. */
+enum { MEMOS = 127 };
+
+typedef struct {
+    int64_t per_decade, argument, answer;
+} Memo;
+
+static int64_t recall(Memo memos[MEMOS], int64_t (*function)(int64_t, int64_t), int64_t per_decade,
+                      int64_t argument)
+{
+    Memo *memo = &memos[(uint64_t)argument % MEMOS];
+    if (memo->per_decade != per_decade || memo->argument != argument)
+        *memo = (Memo){per_decade, argument, function(per_decade, argument)};
+    return memo->answer;
+}
+
+static int64_t compute_power(int64_t per_decade, int64_t k)
 {
     if (k > 18 * per_decade)
         return INT64_MAX;
@@ -41,14 +58,26 @@ static int64_t power(int64_t per_decade, int64_t k)
     return fabs(value - nearest) + 1e-12 * value < 0.5 ? (int64_t)nearest : exact_power(per_decade, k);
 }
 
+static int64_t power(int64_t per_decade, int64_t k)
+{
+    static _Thread_local Memo memos[MEMOS];
+    return recall(memos, compute_power, per_decade, k);
+}
+
 /* The first k whose power lies beyond the generation. The logarithm only says where to start looking. */
-static int64_t first_beyond(int64_t per_decade, int64_t generation)
+static int64_t find_first_beyond(int64_t per_decade, int64_t generation)
 {
     generation = min64(generation, MAX_GENERATION);
     int64_t k = max64(0, (int64_t)((double)per_decade * log10((double)generation + 0.5)));
     while (power(per_decade, k) <= generation)
         k++;
     return k;
+}
+
+static int64_t first_beyond(int64_t per_decade, int64_t generation)
+{
+    static _Thread_local Memo memos[MEMOS];
+    return recall(memos, find_first_beyond, per_decade, generation);
 }
 
 /* N / ln 10: all generations up to this one are due. */
