@@ -86,12 +86,14 @@ bool pool_resize(Tiled *tiled, int64_t room, Error *error)
     TilePool *pool = &tiled->pool;
     TRY(room <= UINT32_MAX || fail(error, "a block cannot have so many tiles; use more ranks"));
     int bits = 65 - __builtin_clzll((uint64_t)room - 1);
-    Pages table;
-    TRY(pages_allocate(&table, (INT64_C(1) << bits) / 2, PAGES_FULLY_USED, error));
-    pages_free(&pool->table);
-    pool->table = table;
-    pool->table_bits = bits;
-    fill_table(pool);
+    if (bits != pool->table_bits) {
+        Pages table;
+        TRY(pages_allocate(&table, (INT64_C(1) << bits) / 2, PAGES_FULLY_USED, error));
+        pages_free(&pool->table);
+        pool->table = table;
+        pool->table_bits = bits;
+        fill_table(pool);
+    }
     return resize_arrays(tiled, room, error);
 }
 

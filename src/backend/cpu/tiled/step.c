@@ -141,8 +141,29 @@ static void step_group(Tiled *tiled, Cell first)
     heartbeat();
 }
 
+/* Tiles wake each other in no useful order. When they are too many for the cache, they are stepped in the
+ * order of their memory, which is mostly that of their places too. */
+static void sort_awake(TileArrays *arrays, int phase, int64_t tiles)
+{
+    enum { CACHED_TILES = 1024, SPARSEST = 256 };
+    TileList *awake = &arrays->awake[phase];
+    if (awake->count < CACHED_TILES || awake->count < tiles / SPARSEST)
+        return;
+    const uint64_t *flags = (const uint64_t *)arrays->is_asleep[phase];
+    int64_t count = 0;
+    for (int64_t first = 0; first < tiles; first += 64) {
+        uint64_t asleep = 0;
+        for (int64_t word = 0; word < 8 && first + 8 * word < tiles; word++)
+            asleep |= flags[first / 8 + word] * 0x0102040810204080U >> 56 << 8 * word;
+        for (uint64_t rest = ~asleep & bit_range(1 - first, tiles - first); rest; rest &= rest - 1)
+            awake->ids[count++] = (TileId)(first + __builtin_ctzll(rest));
+    }
+    awake->count = count;
+}
+
 static void begin_step(Tiled *tiled)
 {
+    sort_awake(&tiled->pool.arrays, tiled->now, tiled->pool.count);
     tiled->step = (TileStep){.stencil = tiled->plan->stencil,
                              .program = tiled->program,
                              .arrays = &tiled->pool.arrays,
@@ -168,6 +189,8 @@ static void finish_step(Tiled *tiled, Pass *pass, int64_t index)
     tiled->stepped += awake->count * tiled->groups.tiles.rows * tiled->groups.tiles.columns;
     for (int64_t i = 0; i < awake->count; i++) {
         TileId id = awake->ids[i];
+        if (arrays->tiles[id].kind == TILE_GHOST) /* sorting takes it for awake */
+            continue;
         arrays->is_asleep[tiled->now][id] = 1;
         if (tiled->groups.sums) {
             step_group(tiled, tile_place(tiled, id));
@@ -203,8 +226,9 @@ void tiled_pass_continue(void *cells, Pass *pass)
     pass->signed_from = !tiled->has_past;
     tiled->has_past = true;
     for (int64_t done = 0; done < pass->generations; done++) {
+        if (done)
+            begin_step(tiled);
         finish_step(tiled, pass, done);
-        begin_step(tiled);
     }
     tiled->work += tiled->stepped + pass->generations;
     pool_sweep(tiled);

@@ -235,7 +235,7 @@ INLINE TileResult store_tile(const Vec next[TILE_VECTORS], const uint64_t *sourc
 
 /* A tile's results come at the end of a long chain of vector instructions. So they are only stored at first,
  * and looked at after a batch of tiles, which lets the processor work on several tiles at once. */
-enum { BATCH_TILES = 64 };
+enum { BATCH_TILES = 128, PREFETCHED_TILES = 6 };
 typedef struct {
     TileId ids[BATCH_TILES];
     TileResult results[BATCH_TILES];
@@ -249,6 +249,11 @@ INLINE void step_batch(bool is_conway, const TileStep *step, TileBatch *batch)
     uint64_t *to = step->arrays->cells[!step->source];
     for (int64_t i = 0, count = batch->count; i < count; i++) {
         size_t id = batch->ids[i];
+        size_t upcoming = batch->ids[min64(i + PREFETCHED_TILES, count - 1)];
+        for (int64_t word = 0; word < TILE_ROWS; word += LINE_WORDS) {
+            __builtin_prefetch(from + upcoming * TILE_ROWS + word);
+            __builtin_prefetch(to + upcoming * TILE_ROWS + word);
+        }
         Vec next[TILE_VECTORS];
         Around around = {from, tiles[id].around, TILE_ROWS};
         if (is_conway)
