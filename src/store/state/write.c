@@ -35,7 +35,7 @@ static bool create_skeleton(HdfFile *file, const char *path, const LiveState *st
 {
     const Universe *universe = &state->provenance->universe;
     const SearchRecord *search = &state->search;
-    int planes = rule_planes(&universe->rule);
+    int64_t planes = rule_planes(&universe->rule);
     int64_t plane_bytes = chunks->at ? 0 : region_bytes(state_box(state));
     hdf_create(file, path, STATE_FORMAT, state->provenance,
                state_layers(state) * planes * plane_bytes +
