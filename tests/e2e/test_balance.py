@@ -115,9 +115,9 @@ def test_an_even_soup_on_crowded_cpus_keeps_its_cuts(tmp_path):
 
 @pytest.mark.long
 def test_the_cuts_follow_a_pattern_that_grows(tmp_path):
-    """Five cells that fill the plane are too few for a move at the start."""
-    settings = ("universe.size=8192", "universe.rule=B2/S", "start.pattern=r-pentomino", "start.row=2000",
-                "start.column=2000", "run.kernel=portable", "run.generations=2000", "run.halo_depth=8")
+    """The first cells are too few for a move at the start."""
+    settings = ("universe.size=8192", "universe.rule=B2/S", "start.pattern=2obo$bo2bo$3o!", "start.row=2000",
+                "start.column=2000", "run.kernel=portable", "run.generations=2000", "run.halo_depth=16")
     life(tmp_path, *settings, ranks=2)
     life(tmp_path, *settings, "output.directory=alone")
     assert summary(tmp_path / "output")["checksum"] == summary(tmp_path / "alone")["checksum"]

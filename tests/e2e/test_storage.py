@@ -67,7 +67,8 @@ def from_a_lone_state(run):
 
 
 def is_lasting(call):
-    return not call.file.endswith((".partial", ".claim", ".room", "/stop", "output"))
+    """A job goes on without its timings, so they have a test of their own."""
+    return not call.file.endswith((".partial", ".claim", ".room", "/stop", "output", "timings.h5"))
 
 
 @pytest.mark.parametrize("prepare, ranks, rank, sample", [
@@ -102,6 +103,23 @@ def test_each_read_of_a_restart_may_fail(tmp_path, shim, prepare, ranks, rank, s
     assert sorted(os.listdir(run)) == sorted(os.listdir(trial / "output"))
     assert read_statistics(run) == read_statistics(trial / "output")
     assert numpy.array_equal(last_cells(run), naive.evolve(naive.soup(45, 90), 160))
+
+
+@pytest.mark.parametrize("step", [9, *only_long(1)])
+def test_a_failed_read_of_the_timings_loses_no_earlier_job(tmp_path, shim, step):
+    life(tmp_path, *RUN, "run.generations=150", "output.directory=first")
+    shutil.copytree(tmp_path / "first", tmp_path / "output")
+    arguments = "--restart", "run.generations=160"
+    reads = [call for call in calls_of(shim, tmp_path, *arguments)[0] if call.kind == "read"]
+    numbers = [number for number, call in enumerate(reads) if call.file.endswith("timings.h5") and call.bytes]
+    assert numbers
+    for number in numbers[::step]:
+        shutil.rmtree(tmp_path / "output")
+        shutil.copytree(tmp_path / "first", tmp_path / "output")
+        done = shimmed(shim, tmp_path, *arguments, env={"FAILING_READ": f"0:{number}"})
+        assert "without timings" in messages(done, "warning")[0], number
+        assert (tmp_path / "output/timings.h5").read_bytes() == (tmp_path / "first/timings.h5").read_bytes()
+        assert sorted(os.listdir(tmp_path / "output"))[-3:] == ["summary.json", "timings.h5", "used.ini"]
 
 
 @pytest.mark.long

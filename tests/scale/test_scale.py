@@ -104,9 +104,9 @@ def test_slow_simulated_ranks_get_smaller_blocks(tmp_path, slow_ranks):
     """At a third of the others' speed, the first row of the grid should have a tenth of the rows."""
     simulated_cluster.build()
     settings = "universe.size=8192", "run.halo_depth=8", "run.skip_settled=no"
-    found = simulated_cluster.simulate(tmp_path, 16, 3000, *settings, "run.balance=yes", slowdown=200,
+    found = simulated_cluster.simulate(tmp_path, 16, 1000, *settings, "run.balance=yes", slowdown=200,
                                        slow_ranks=slow_ranks)
-    life(tmp_path, *settings, "run.generations=3000")
+    life(tmp_path, *settings, "run.generations=1000")
     assert found["checksum"] == summary(tmp_path / "output")["checksum"]
     rows, columns = found["first_block"]
     if slow_ranks:

@@ -24,9 +24,10 @@ def simulate(directory, ranks, generations, *settings, corner=0, computing=True,
            bw="{BYTES_PER_SECOND}Bps" lat="{LATENCY / 2}s" sharing_policy="SPLITDUPLEX"/>
 </platform>
 """)
-    # SMPI's default corrections of latency and bandwidth are those of one particular Ethernet.
+    # SMPI's default corrections of latency and bandwidth are those of one particular Ethernet. A reduction goes up
+    # a tree and down again, which takes twice as long as the best way, but has far fewer messages to simulate.
     options = ["smpi/host-speed:1Gf", "smpi/lat-factor:0:1", "smpi/bw-factor:0:1", "smpi/cpu-threshold:0",
-               "smpi/wtime:0", "smpi/allreduce:rdb", "network/crosstraffic:0",
+               "smpi/wtime:0", "smpi/allreduce:redbcast", "smpi/reduce:binomial", "network/crosstraffic:0",
                f"smpi/simulate-computation:{'yes' if computing else 'no'}"]
     done = subprocess.run(
         ["smpirun", "-np", str(ranks), "-platform", "cluster.xml", *(f"--cfg={option}" for option in options),
