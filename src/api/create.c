@@ -26,14 +26,14 @@ static bool record_config(LifeSimulation *simulation, const Settings *settings, 
     return team_broadcast_text(team, &simulation->config, error);
 }
 
-/* Rank 0 passes the settings, and the others receive them. */
-static LifeSimulation *create_empty(Team *team, Settings *settings, int64_t population, const Log *log,
-                                    Error *error)
+/* Rank 0 passes the settings, and the others receive them. Without a pattern, the population is known. */
+static LifeSimulation *create_empty(Team *team, Settings *settings, const StartPattern *pattern,
+                                    int64_t population, const Log *log, Error *error)
 {
     Plan plan;
     start_share_settings(team, settings);
     double cells = (double)settings->universe.rows * (double)settings->universe.columns;
-    double density = population < 0 ? settings->start.density : (double)population / cells;
+    double density = pattern ? start_density(pattern, settings) : (double)population / cells;
     if (!plan_make(&plan, team, settings, team->size, density, team_is_root(team) ? log : NULL, error))
         return NULL;
     LifeSimulation *simulation = simulation_create(team, settings, &plan, error);
@@ -49,7 +49,7 @@ LifeSimulation *create_at_start(Team *team, const Request *request, StartPattern
     Settings resolved = {0};
     LifeSimulation *simulation = NULL;
     bool ok = team_agree(team, !request || start_resolve(pattern, request, &resolved, error), error) &&
-              (simulation = create_empty(team, &resolved, -1, log, error));
+              (simulation = create_empty(team, &resolved, pattern, 0, log, error));
     if (ok) {
         simulation->pattern_digest = pattern->digest;
         simulation_cells_to_fill(simulation, 0);
@@ -116,7 +116,7 @@ LifeSimulation *create_continuation(Team *team, SavedRun run, const char *const 
     LifeSimulation *simulation = NULL;
     if (team_agree(team, !team_is_root(team) || resolve_continuation(run, settings, log, &resolved, error),
                    error))
-        simulation = create_empty(team, &resolved, max64(run.population, 0), log, error);
+        simulation = create_empty(team, &resolved, NULL, max64(run.population, 0), log, error);
     if (simulation)
         simulation->pattern_digest = run.pattern_digest;
     settings_free(&resolved);

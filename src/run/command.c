@@ -82,7 +82,8 @@ static bool make_plan(Command *command, Error *error)
     const Settings *settings = &command->settings;
     Team *team = command->job.team;
     double cells = (double)settings->universe.rows * (double)settings->universe.columns;
-    double density = origin->has_state ? (double)origin->header.population / cells : settings->start.density;
+    double density = origin->has_state ? (double)origin->header.population / cells
+                                       : start_density(&command->pattern, settings);
     int64_t ranks = command->options.check_ranks ? command->options.check_ranks : team->size;
     TRY((command->options.check ? plan_check : plan_make)(&command->plan, team, settings, ranks, density,
                                                           command->job.log, error));

@@ -92,6 +92,14 @@ def test_a_soup_that_cannot_fit_is_refused(tmp_path):
     assert "grows with the cells" in life(tmp_path, *GUN, "--check", preexec_fn=limited_to(300)).stdout
 
 
+@pytest.mark.long
+def test_a_state_that_fills_the_universe_is_planned_as_a_soup_is(tmp_path):
+    life(tmp_path, "universe.size=16400", "run.generations=0", "output.checkpoint_every=1", "output.directory=soup")
+    start = f"start.pattern={state_path(tmp_path / 'soup', 0)}", "--check"
+    assert "grows with the cells" not in life(tmp_path, *start, "universe.size=16400").stdout
+    assert "grows with the cells" in life(tmp_path, *start, "universe.size=1000000").stdout
+
+
 @pytest.mark.parametrize("ranks", [None, pytest.param(2, marks=pytest.mark.long)])
 def test_a_pattern_that_outgrows_the_memory_is_saved(tmp_path, ranks):
     """Under this rule a pattern spreads at the speed of light, and nothing dies."""

@@ -16,6 +16,15 @@ void start_pattern_from_state(StartPattern *pattern, const SavedState *state)
     pattern->digest = mix64(mix64(mix64(state->sum.sum) ^ (uint64_t)size.rows) ^ (uint64_t)size.columns);
 }
 
+double start_density(const StartPattern *pattern, const Settings *settings)
+{
+    double cells = (double)settings->universe.rows * (double)settings->universe.columns;
+    bool covers = pattern->kind == PATTERN_STATE &&
+                  2 * (double)pattern->size.rows * (double)pattern->size.columns > cells;
+    return settings->start.density > 0 || !covers ? settings->start.density
+                                                  : (double)pattern->state.sum.population / cells;
+}
+
 static bool open_state(StartPattern *pattern, Team *team, const char *value, const StateFormat *format,
                        Error *error)
 {
