@@ -24,7 +24,36 @@ typedef struct {
     const char *folder;
     List *list;
     Text found;
+    Spans *spans; /* or NULL */
 } Parser;
+
+const char *list_value_in(const List *list, int64_t index, ShortText *room)
+{
+    if (!list->spans)
+        return list->values + index * list->width;
+    const NumberSpan *span = list_spans(list).items;
+    for (; (uint64_t)index > span->last - span->first; span++)
+        index -= (int64_t)(span->last - span->first) + 1;
+    *room = short_text("%" PRIu64, span->first + (uint64_t)index);
+    return room->text;
+}
+
+static bool add_seeds(Parser *parser, Whole first, Whole last, Whole step, Error *error)
+{
+    for (; first <= last; first = step == 1 ? last + 1 : first + step) {
+        if (parser->spans->count == MOST_SPANS)
+            return refuse(error, "with keep_members = no, the seeds may have at most %d gaps",
+                          MOST_SPANS - 1);
+        TRY(spans_add(parser->spans, (NumberSpan){(uint64_t)first, (uint64_t)(step == 1 ? last : first)},
+                      error));
+    }
+    return true;
+}
+
+static void take_spans(List *list, Spans spans)
+{
+    *list = (List){list->setting, spans_total(&spans), 0, (char *)spans.items, spans.count};
+}
 
 static bool is_fraction(const Setting *setting)
 {
@@ -95,10 +124,12 @@ static char *spelling_of(const Parser *parser, const char *text, Error *error)
 static bool add_value(Parser *parser, const char *text, Error *error)
 {
     char *spelling = spelling_of(parser, text, error);
-    if (spelling)
+    TRY(spelling);
+    Whole seed = strtoull(spelling, NULL, 10);
+    if (!parser->spans)
         list_add(parser->list, &parser->found, spelling);
     free(spelling);
-    return spelling != NULL;
+    return !parser->spans || add_seeds(parser, seed, seed, 1, error);
 }
 
 enum { FIRST, LAST, STEP, RANGE_NUMBERS };
@@ -156,8 +187,11 @@ static bool add_range(Parser *parser, char *text, Error *error)
         return refuse(error, "it must go up, by a step above 0");
     if (!by && span > 0 && span < numbers[STEP])
         return refuse(error, "a step of 1 gives only its first value; add a step, such as `by 0.1`");
+    if (parser->spans)
+        return add_seeds(parser, numbers[FIRST], numbers[LAST], numbers[STEP], error);
     if (span / numbers[STEP] >= MOST_VALUES - parser->list->count)
-        return refuse(error, "a list may have at most %d values", MOST_VALUES);
+        return refuse(error, "a list may have at most %d values%s", MOST_VALUES,
+                      parser->setting->type == &seed_type ? ", unless study.keep_members = no" : "");
     for (Whole number = numbers[FIRST]; number <= numbers[LAST]; number += numbers[STEP])
         list_add(parser->list, &parser->found,
                  has_fractions ? decimal_text(unscaled(number, decimals)).text
@@ -209,7 +243,7 @@ static const char **sorted_values(const List *list, Error *error)
 {
     const char **sorted = memory_allocate(list->count, sizeof *sorted, error);
     for (int64_t i = 0; sorted && i < list->count; i++)
-        sorted[i] = list_value(list, i);
+        sorted[i] = list->values + i * list->width;
     if (sorted)
         qsort(sorted, (size_t)list->count, sizeof *sorted, compare_texts);
     return sorted;
@@ -227,18 +261,63 @@ static bool check_all_differ(const List *list, Error *error)
     return ok;
 }
 
-bool list_parse(List *list, const Setting *setting, Value value, Error *error)
+bool list_parse(List *list, const Setting *setting, Value value, bool as_spans, Error *error)
 {
+    Spans spans = {0};
+    uint64_t twice;
     *list = (List){.setting = setting - setting_table};
-    Parser parser = {.setting = setting, .folder = value.folder, .list = list};
+    Parser parser = {
+        .setting = setting, .folder = value.folder, .list = list, .spans = as_spans ? &spans : NULL};
     char *copy = memory_copy_text(value.text, error);
     bool ok = copy && add_items(&parser, copy, error);
     free(copy);
-    return list_finish(list, &parser.found, ok ? error : &(Error){0}) && ok && check_all_differ(list, error);
+    if (!as_spans)
+        return list_finish(list, &parser.found, ok ? error : &(Error){0}) && ok &&
+               check_all_differ(list, error);
+    ok = ok &&
+         (spans_sort(&spans, &twice) || refuse(error, "it has the value %" PRIu64 " twice; keep one", twice));
+    take_spans(list, spans);
+    return ok;
+}
+
+/* The list's own spans are sorted. */
+static bool order_spans(Spans own, Spans earlier, Spans *old, Spans *ordered, Error *error)
+{
+    NumberSpan gap;
+    for (const NumberSpan *span = earlier.items; span < earlier.items + earlier.count; span++) {
+        if (spans_next_gap(&own, span->first, &gap) && gap.first <= span->last)
+            return refuse(error, "it lacks the value %" PRIu64, gap.first);
+        TRY(spans_add(old, *span, error) && spans_add(ordered, *span, error));
+    }
+    TRY(spans_sort(old, &gap.first) || refuse(error, "it had a value twice"));
+    for (const NumberSpan *span = own.items; span < own.items + own.count; span++)
+        for (uint64_t from = span->first; spans_next_gap(old, from, &gap) && gap.first <= span->last;
+             from = gap.last + 1) {
+            TRY(spans_add(ordered, (NumberSpan){gap.first, gap.last < span->last ? gap.last : span->last},
+                          error));
+            if (gap.last >= span->last)
+                break;
+        }
+    return true;
+}
+
+static bool put_spans_first(List *list, const List *earlier, Error *error)
+{
+    Spans old = {0}, ordered = {0};
+    bool ok = order_spans(list_spans(list), list_spans(earlier), &old, &ordered, error);
+    free(old.items);
+    free(ok ? (void *)list->values : ordered.items);
+    if (ok)
+        take_spans(list, ordered);
+    return ok;
 }
 
 bool list_put_first(List *list, const List *earlier, Error *error)
 {
+    if (!list->spans != !earlier->spans)
+        return true; /* study.keep_members differs, which the caller will refuse */
+    if (list->spans)
+        return put_spans_first(list, earlier, error);
     const char **sorted = sorted_values(list, error);
     char *values = sorted ? memory_allocate(list->count, list->width, error) : NULL, *end = values;
     bool *is_taken = values ? memory_allocate(list->count, sizeof *is_taken, error) : NULL, ok = is_taken;

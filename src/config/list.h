@@ -1,9 +1,10 @@
 /* The values that a study gives one setting, such as `256 | 512` or `0.1 .. 0.5 by 0.1`. */
 #pragma once
 
+#include "base/spans.h"
 #include "table.h"
 
-enum { MOST_LISTS = 40, MOST_VALUES = 10000000 };
+enum { MOST_LISTS = 40, MOST_VALUES = 10000000, MOST_SPANS = 100000 };
 
 /* The values are all different, and spelt as used.ini spells them. Each takes `width` bytes, padded with
  * zeros, so that a million seeds are one small block to send or to store. */
@@ -11,6 +12,9 @@ typedef struct {
     int64_t setting; /* its row in the table */
     int64_t count, width;
     char *values;
+    /* A study that keeps no members may have any number of seeds. Its list has so many spans as its `values`,
+     * and no width. */
+    int64_t spans;
 } List;
 
 /* In the order of the table, but for start.seed, which is last. Start it as {0}. */
@@ -24,14 +28,18 @@ static inline const Setting *list_setting(const List *list)
     return &setting_table[list->setting];
 }
 
-static inline const char *list_value(const List *list, int64_t index)
+static inline Spans list_spans(const List *list)
 {
-    return list->values + index * list->width;
+    return (Spans){(NumberSpan *)list->values, list->spans, list->spans};
 }
+
+/* The text lasts as long as the list, or for a list of spans to the end of the caller's block. */
+#define list_value(list, index) list_value_in(list, index, &(ShortText){0})
+const char *list_value_in(const List *list, int64_t index, ShortText *room);
 
 static inline int64_t list_bytes(const List *list)
 {
-    return list->count * list->width;
+    return list->count * list->width + list->spans * (int64_t)sizeof(NumberSpan);
 }
 
 /* Builds a list. The values wait in `waiting` until the longest is known; list_finish empties that. */
@@ -44,7 +52,7 @@ bool setting_is_numeric(const Setting *setting);
 bool setting_is_seed(const Setting *setting);
 
 /* The error gives only the cause. Free the list's values after a failure too. */
-bool list_parse(List *list, const Setting *setting, Value value, Error *error);
+bool list_parse(List *list, const Setting *setting, Value value, bool as_spans, Error *error);
 
 /* Reorders the list so that it begins with the values of `earlier`. Refuses one that lacks any of those. */
 bool list_put_first(List *list, const List *earlier, Error *error);

@@ -78,6 +78,7 @@ typedef struct {
 
 typedef struct {
     bool census, keep_runs;
+    bool drops_members;       /* keep_members = no */
     int64_t ranks_per_member; /* or AUTOMATIC */
 } StudySettings;
 

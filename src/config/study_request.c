@@ -49,7 +49,9 @@ static bool add_list(const Request *request, const Setting *setting, Lists *list
     if (!layer)
         return true;
     const char *text = layer->listed[setting - setting_table].text;
-    bool ok = list_parse(&lists->items[lists->count++], setting, (Value){text, layer->folder}, error);
+    bool as_spans = setting == SETTING(start.seed) && request_preview(request)->study.drops_members;
+    bool ok =
+        list_parse(&lists->items[lists->count++], setting, (Value){text, layer->folder}, as_spans, error);
     for (const char *const *key = setting->short_for; ok && key && *key; key++) {
         const Setting *side = setting_named(setting->section, *key);
         const Layer *other = layers_winner(layers_of(request), side);

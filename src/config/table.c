@@ -127,6 +127,9 @@ const Setting setting_table[] = {
      FIELD(study.census), .flags = OF_STUDY | FIXED_FOR_STUDY},
     {NAMED("study", "ranks_per_member"), "auto", "auto is 1 where a member fits and there are enough members",
      WHOLE(study.ranks_per_member, 1, INT32_MAX), OR_WORD("auto", AUTOMATIC), .flags = OF_STUDY | OF_ONE_JOB},
+    {NAMED("study", "keep_members"), "yes", "no: keep only each combination's census and longest lives",
+     &opposite_switch_type, FIELD(study.drops_members),
+     .flags = OF_STUDY | FIXED_FOR_STUDY | OMITTED_IF_ZERO},
     {NAMED("study", "keep_runs"), "no", "also leave each member as an ordinary run, in member-000123/",
      &switch_type, FIELD(study.keep_runs), .flags = OF_STUDY | FIXED_FOR_STUDY},
 };

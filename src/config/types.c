@@ -117,15 +117,18 @@ bool switch_parse(const char *text, bool *on)
 
 static bool read_switch(const Setting *setting, Value value, Draft *draft, Error *error)
 {
-    return switch_parse(value.text, field_of(setting, draft)) || refuse(error, "write yes or no");
+    bool *field = field_of(setting, draft), ok = switch_parse(value.text, field);
+    *field ^= setting->type == &opposite_switch_type;
+    return ok || refuse(error, "write yes or no");
 }
 
 static void write_switch(const Setting *setting, const Settings *settings, Text *text)
 {
-    text_printf(text, "%s", *(const bool *)field_in(setting, settings) ? "yes" : "no");
+    bool is_opposite = setting->type == &opposite_switch_type;
+    text_printf(text, "%s", *(const bool *)field_in(setting, settings) != is_opposite ? "yes" : "no");
 }
 
-const ValueType switch_type = {read_switch, write_switch};
+const ValueType switch_type = {read_switch, write_switch}, opposite_switch_type = {read_switch, write_switch};
 
 static bool read_stop_when(const Setting *setting, Value value, Draft *draft, Error *error)
 {

@@ -71,6 +71,8 @@ extern const ValueType whole_type, switch_type, fraction_type, duration_type, ch
 /* For an int64_t that is an "every" of model/schedule.h. */
 extern const ValueType schedule_type;
 
+extern const ValueType opposite_switch_type; /* its field is true for no */
+
 /* For one setting each. */
 extern const ValueType boundary_type, rule_type, neighbours_type, seed_type, flips_type, grid_type;
 extern const ValueType pattern_type, restart_type, directory_type, rate_type, stop_when_type;

@@ -61,7 +61,8 @@ bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *erro
     Team *team = simulation->team;
     TRY(mpi_check_running(error));
     TRY(describe_start(simulation, error));
-    Provenance provenance = {simulation->settings.universe, simulation->pattern_digest, simulation->config};
+    Provenance provenance = {simulation->settings.universe, simulation->pattern_digest,
+                             .config = simulation->config};
     LiveState state = {.team = team,
                        .provenance = &provenance,
                        .cut = &simulation->plan.cut,

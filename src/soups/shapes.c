@@ -150,7 +150,8 @@ bool shapes_take_census(const Shapes *shapes, KnownShape *shape, Error *error)
                     .rule = shapes->stencil->rule};
     Team *alone = team_alone(error);
     if (alone)
-        shape->census = census_take(alone, &box, shapes->stencil, (RegionReader){read_shape, shape}, error);
+        shape->census =
+            census_take(alone, &box, shapes->stencil, (RegionReader){read_shape, .context = shape}, error);
     team_free(alone);
     return shape->census != NULL;
 }

@@ -59,7 +59,8 @@ bool soups_take(const Settings *settings, const Plan *plan)
     return universe->boundary == BOUNDARY_OPEN &&
            settings->run.stop_when_settled == STOP_WHEN_STATE_REPEATS && !settings->start.pattern &&
            !settings->start.flip_count && max64(universe->rows, universe->columns) <= LARGEST_SOUP &&
-           census_takes(&plan->stencil) && plan->skips && plan->backend->layout == cpu_backends->layout;
+           census_takes(&plan->stencil) && settings->run.skip_settled &&
+           plan->backend->layout == cpu_backends->layout;
 }
 
 Soups *soups_create(const Settings *settings, const Plan *plan, Error *error)
@@ -371,8 +372,14 @@ static CellSum sum_cells(Soups *soups, int64_t generation)
     CellSum sum = {0};
     for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
         Placed part = placed_at(*part_of(soups, i), generation);
-        for (int64_t row = 0; row < bounds_length(part.shape->bounds, 0); row++)
-            sum.population += (uint64_t)__builtin_popcountll(part.shape->rows[row]);
+        int64_t top = PLANE_ORIGIN + part.corner[0] - soups->corner[0];
+        int64_t left = PLANE_ORIGIN + part.corner[1] - soups->corner[1];
+        for (int64_t row = 0; row < bounds_length(part.shape->bounds, 0); row++) {
+            uint64_t words[2] = {0};
+            bits_put(words, left % 8, 64, part.shape->rows[row]);
+            bits_mirror_bytes(words, 2);
+            checksum_add(&sum, (const uint8_t *)words, top + row, 1, left / 8, sizeof words);
+        }
     }
     return sum;
 }

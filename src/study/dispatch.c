@@ -73,14 +73,16 @@ static DispatchMessage next_batch(Dispatch *dispatch, int64_t wanted)
         dispatch->finished_groups++;
         return (DispatchMessage){BATCH, {0, 0}};
     }
-    int64_t first = dispatch->first_left;
-    while (study_has_member(dispatch->contents, first))
-        first++;
-    int64_t end = first + 1, limit = first + dispatch->left / (4 * groups_working(dispatch->groups));
-    wanted -= roster_weight(dispatch->header, &dispatch->scales, first);
-    while (end < limit && !study_has_member(dispatch->contents, end) &&
-           (wanted -= roster_weight(dispatch->header, &dispatch->scales, end)) > 0)
-        end++;
+    NumberSpan gap;
+    spans_next_gap(&dispatch->contents->members, (uint64_t)dispatch->first_left, &gap);
+    int64_t first = (int64_t)gap.first, end = first;
+    int64_t limit = first + max64(1, dispatch->left / (4 * groups_working(dispatch->groups)));
+    limit = gap.last < (uint64_t)limit ? (int64_t)gap.last + 1 : limit;
+    for (int64_t more = 1; more && end < limit; end += more) {
+        int64_t weight = roster_weight(dispatch->header, &dispatch->scales, end);
+        more = clamp64(wanted / weight, end == first, min64(roster_run(dispatch->header, end), limit - end));
+        wanted -= more * weight;
+    }
     dispatch->first_left = end;
     dispatch->left -= end - first;
     return (DispatchMessage){BATCH, {first, end}};

@@ -106,7 +106,8 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
     StudyHeader *header = &study->header;
     const Groups *groups = &study->groups;
     TRY(request_lists(request, &header->lists, error));
-    TRY(roster_check_size(&header->lists, error));
+    header->provenance.has_tally = request_preview(request)->study.drops_members;
+    TRY(roster_check_size(&header->lists, !header->provenance.has_tally, error));
     TRY(!earlier || keep_earlier_values(study, &earlier->lists, error));
     TRY(study_survey(study, request, groups->ranks_per_member ? groups->ranks_per_member : groups->ranks,
                      survey, error));
@@ -127,8 +128,9 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
     if (survey->has_endless)
         header->points = max64(header->points, measures_points(header->every, FOREVER));
     header->census_room =
-        earlier->census_room + (survey->first.study.census ? added * CENSUS_BYTES_PER_MEMBER : 0);
-    study->decided.needs_new_file |=
-        added || study->decided.limit_change != LIMIT_KEPT || earlier->needs_copy;
+        earlier->census_room +
+        (survey->first.study.census && !header->provenance.has_tally ? added * CENSUS_BYTES_PER_MEMBER : 0);
+    study->decided.needs_new_file |= added || study->decided.limit_change != LIMIT_KEPT ||
+                                     earlier->needs_copy || header->provenance.has_tally;
     return true;
 }

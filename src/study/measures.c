@@ -219,6 +219,15 @@ static bool save_measures(void *self, Job *job, LiveState *state, bool is_checkp
     return true;
 }
 
+void measures_replay(Measures *measures, const Settings *settings, const Plan *plan, const LifeCounts *rows,
+                     int64_t count)
+{
+    measures->recent = plan->max_period;
+    set_limit(measures, settings->run.generations);
+    reset(measures);
+    take_counts(measures, rows, count, FOREVER);
+}
+
 void measures_observe(Measures *measures, Job *job)
 {
     static const ObserverCalls calls = {.restore = restore_measures,
@@ -303,11 +312,16 @@ static void take_sums(const Measures *measures, const Outcome *outcome, MemberRe
         result->samples = tail_length(end);
         add(&sums, squares, (Sample){saturating_multiply(outcome->population, end - measured), 0});
     } else {
-        result->samples = period_of_counts(measures, outcome->settled);
+        /* Of a member that grows, only the latest generations are known. */
+        bool grows = outcome->stop.reason == STOP_GROWING;
+        result->samples =
+            grows ? min64(tail_length(end), measures->recent) : period_of_counts(measures, outcome->settled);
         sums = (Sample){0};
         squares[0] = squares[1] = min64(0, squares[0]);
         for (int64_t ahead = 1; ahead <= result->samples; ahead++)
-            add(&sums, squares, sample_at(measures, end + ahead, sums, outcome));
+            add(&sums, squares,
+                grows ? *recent_at(measures, end + 1 - ahead)
+                      : sample_at(measures, end + ahead, sums, outcome));
     }
     result->population_sum = sums.population;
     result->changes_sum = sums.changes;
@@ -318,8 +332,10 @@ void measures_take(const Measures *measures, const Outcome *outcome, MemberRows 
     int64_t index = rows->count - 1;
     MemberResult *result = member_result(rows, index);
     take_sums(measures, outcome, result, member_values(rows, index, MEMBER_CHANGES_SQUARES));
-    result->points = measures->points;
-    for (int64_t point = 0; point < measures->points; point++) {
+    result->points = outcome->stop.reason == STOP_GROWING
+                         ? schedule_count(measures->every, outcome->generation)
+                         : measures->points;
+    for (int64_t point = 0; point < result->points; point++) {
         int64_t generation = outcome->settled.period ? schedule_at(measures->every, point) : 0;
         Sample sample = sample_at(measures, generation, series_of(measures)[point], outcome);
         member_values(rows, index, MEMBER_POPULATION)[point] = sample.population;

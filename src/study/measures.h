@@ -30,6 +30,10 @@ int64_t measures_points(int64_t every, int64_t generations);
 
 void measures_observe(Measures *measures, Job *job);
 
+/* In place of a job: takes the counts of a member's first generations. */
+void measures_replay(Measures *measures, const Settings *settings, const Plan *plan, const LifeCounts *rows,
+                     int64_t count);
+
 /* Collective, once the member has evolved to its end. A stop can leave the job incomplete after all. */
 bool measures_follow_cycle(Measures *measures, Job *job, Error *error);
 

@@ -78,41 +78,48 @@ static bool remove_checkpoints(const Study *study, int64_t members, Error *error
     return true;
 }
 
-static bool save_rows(Study *study, Error *error)
+static bool save_rows(Study *study, int64_t *members, Error *error)
 {
-    Group *group = &study->group;
-    MemberRows *rows = &group->rows;
+    MemberRows *rows = &study->group.rows;
     uint64_t sums[] = {rows->count, rows->census_bytes};
     team_sum(study->team, sums, COUNT_OF(sums));
-    int64_t members = (int64_t)sums[0], *census_end = &study->contents.census_end;
-    if (!members)
+    if (!(*members = (int64_t)sums[0]))
         return true;
+    int64_t *census_end = &study->contents.census_end;
     int64_t census_start = *census_end + mpi_team_sum_before(study->team, rows->census_bytes);
     *census_end += (int64_t)sums[1];
-    bool ok = make_census_room(study, *census_end, study->totals.done + members, error) &&
-              study_file_save(study->file, rows, census_start, error);
-    int64_t checkpoints = group->rows_have_checkpoints ? rows->count : 0;
-    rows->count = rows->census_bytes = 0;
+    if (make_census_room(study, *census_end, study->totals.done + *members, error) &&
+        study_file_save(study->file, rows, census_start, error))
+        return true;
+    study_file_close(study->file, &(Error){0});
+    study->file = NULL;
+    return false;
+}
+
+static bool save_members(Study *study, Error *error)
+{
+    Group *group = &study->group;
+    int64_t members = 0;
+    study->cannot_save =
+        !(study->header.provenance.has_tally ? totals_save : save_rows)(study, &members, error);
+    int64_t checkpoints = group->rows_have_checkpoints ? group->rows.count : 0;
+    group->rows.count = group->rows.census_bytes = 0;
     group->rows_have_checkpoints = false;
-    if (!ok) {
-        study_file_close(study->file, &(Error){0});
-        study->file = NULL;
-        return false;
-    }
+    TRY(!study->cannot_save);
     study->totals.done += members;
     study->totals.computed += members;
-    return team_agree(study->team, remove_checkpoints(study, checkpoints, error), error);
+    return !members || team_agree(study->team, remove_checkpoints(study, checkpoints, error), error);
 }
 
 /* A job that was suspended may have lost its claim, and must not touch the next one's files. */
 static void save_results(Study *study)
 {
     Error error;
-    if (!study->file || study->has_lost_claim)
+    if (study->cannot_save || study->has_lost_claim)
         return;
     study->has_lost_claim =
         !team_root_does(study->team, directory_confirm(&study->directory, &error), &error);
-    if (study->has_lost_claim || !save_rows(study, &error))
+    if (study->has_lost_claim || !save_members(study, &error))
         note_failure(study, &error);
 }
 

@@ -51,6 +51,8 @@ bool group_open(Study *study, Error *error)
 
 void group_close(Group *group)
 {
+    search_close(group);
+    tally_free(&group->tally);
     request_free(group->request);
     settings_free(&group->settings);
     start_pattern_close(&group->pattern);
@@ -127,6 +129,12 @@ static bool set_up(Study *study, int64_t member, Error *error)
     Choices last = group->choices;
     group->member = member;
     group->choices = roster_choices(&study->header, member);
+    Combination combination = roster_combination(lists, &group->choices);
+    if (strcmp(combination.text, group->combination.text) != 0) {
+        TRY(search_flush(group, error));
+        search_close(group);
+        group->combination = combination;
+    }
     if (group->is_set_up && roster_differ_by_seed(lists, &last, &group->choices)) {
         change_seeds(group, lists);
         return true;
@@ -147,23 +155,20 @@ static bool set_up(Study *study, int64_t member, Error *error)
 
 /* ---- Its results, on the group's first rank ---- */
 
-static bool add_census_row(Group *group, const LifeCensus *census, Error *error)
+static bool add_row(Group *group, const LifeCensus *census, Error *error)
 {
+    if (!census)
+        return member_rows_add(&group->rows, group->member, "", error);
     Text text = {0};
     census_write_rows(census, &text);
     char *lines = text_finish(&text, error);
     bool ok = lines && member_rows_add(&group->rows, group->member, lines, error);
     free(lines);
-    for (int64_t i = 0; i < census->count; i++)
-        group->objects += census->species[i].count;
     return ok;
 }
 
-static bool add_row(Group *group, const Outcome *outcome, const LifeCensus *census, Error *error)
+void group_describe_end(const Group *group, const Outcome *outcome, MemberResult *result)
 {
-    MemberRows *rows = &group->rows;
-    TRY(census ? add_census_row(group, census, error) : member_rows_add(rows, group->member, "", error));
-    MemberResult *result = member_result(rows, rows->count - 1);
     Settled settled = outcome->settled;
     result->rows = group->settings.universe.rows;
     result->columns = group->settings.universe.columns;
@@ -171,22 +176,37 @@ static bool add_row(Group *group, const Outcome *outcome, const LifeCensus *cens
     result->population = outcome->population;
     result->checksum = strtoull(outcome->checksum.text, NULL, 16);
     result->ending = outcome->stop.reason == STOP_GENERATIONS ? ENDED_AT_LAST_GENERATION
+                     : outcome->stop.reason == STOP_GROWING   ? ENDED_GROWING
                      : settled.is_population_only             ? ENDED_STEADY
                                                               : ENDED_SETTLED;
     result->settled_generation = settled.period ? settled.generation : -1;
     result->settled_period = settled.period;
+}
+
+bool group_add_member(Group *group, const Outcome *outcome, const LifeCensus *census, Error *error)
+{
+    MemberRows *rows = &group->rows;
+    bool is_dropped = group->settings.study.drops_members;
+    TRY(add_row(group, is_dropped ? NULL : census, error));
+    MemberResult *result = member_result(rows, rows->count - 1);
+    group_describe_end(group, outcome, result);
     measures_take(&group->measures, outcome, rows);
     memcpy(member_values(rows, rows->count - 1, MEMBER_CHOICES), group->choices.of,
            8 * (size_t)rows->widths[MEMBER_CHOICES]);
-    return true;
+    for (int64_t i = 0; census && i < census->count; i++)
+        group->objects += census->species[i].count;
+    if (!is_dropped)
+        return true;
+    rows->count -= !group->rows_have_checkpoints;
+    group->is_tally_torn = !group_tally_member(group, result, census, error);
+    return !group->is_tally_torn;
 }
 
 static bool note_outcome(Study *study, const Job *job, const LifeCensus *census, Error *error)
 {
     Group *group = &study->group;
     const Outcome *outcome = &job->outcome;
-    group->updates += (double)group->settings.universe.rows * (double)group->settings.universe.columns *
-                      (double)(outcome->generation - outcome->first_generation);
+    group->updates += group_updates(group, outcome->generation - outcome->first_generation);
     group->progressed += outcome->has_progressed;
     if (!stop_is_complete(outcome->stop)) {
         group->checkpointed += outcome->has_progressed && outcome->has_checkpoint;
@@ -197,7 +217,7 @@ static bool note_outcome(Study *study, const Job *job, const LifeCensus *census,
     group->rows_have_checkpoints |=
         !group->settings.study.keep_runs && (study->decided.has_member_files || job->last_checkpoint >= 0);
     group->weight += roster_weight(&study->header, &study->dispatch.scales, group->member);
-    return add_row(group, outcome, census, error);
+    return group_add_member(group, outcome, census, error);
 }
 
 /* ---- Its job ---- */
@@ -243,7 +263,10 @@ static bool run_job(Study *study, Job *job, const char *checkpoint, LifeCensus *
     bool had_warning = study->warning.status != STATUS_OK;
     TRY(job_evolve(job, error));
     TRY(measures_follow_cycle(&study->group.measures, job, error));
-    TRY(!settings->census || !stop_is_complete(job->outcome.stop) || job_take_census(job, census, error));
+    /* On the plane, the census has only members that have settled. */
+    bool is_counted = job->settings->universe.boundary != BOUNDARY_OPEN || job->outcome.settled.period;
+    TRY(!settings->census || !is_counted || !stop_is_complete(job->outcome.stop) ||
+        job_take_census(job, census, error));
     TRY(job_finish(job, error));
     /* Without a directory, a running member only ever warns that it may not settle, which no longer holds. */
     if (job->outcome.settled.period && !had_warning && !settings->keep_runs)
@@ -251,23 +274,35 @@ static bool run_job(Study *study, Job *job, const char *checkpoint, LifeCensus *
     return !team_is_root(job->team) || note_outcome(study, job, *census, error);
 }
 
-void study_run_member(Study *study, int64_t member)
+static bool run_as_job(Study *study, Error *error)
 {
     Group *group = &study->group;
     Job job = program_job(study->program, &group->settings, &group->plan, &group->pattern);
     job.team = group->team;
     job.log = &group->log;
     job.other_jobs = study_busy_groups(study) - 1;
-    Path checkpoint = member_checkpoint(study_directory(study), member);
+    Path checkpoint = member_checkpoint(study_directory(study), group->member);
     LifeCensus *census = NULL;
-    Error error;
     group->job = &job;
-    bool ok = set_up(study, member, &error) && run_job(study, &job, checkpoint.text, &census, &error);
+    bool ok = run_job(study, &job, checkpoint.text, &census, error);
     group->job = NULL;
     life_census_free(census);
     job_close(&job);
-    if (ok || study->failure.status != STATUS_OK)
-        return;
-    blame_member(study, &error);
-    study->failure = error;
+    return ok;
+}
+
+bool study_run_member(Study *study, int64_t member)
+{
+    Group *group = &study->group;
+    Error error;
+    bool is_done = false;
+    bool ok = set_up(study, member, &error) && search_run_member(group, &is_done, &error) &&
+              (is_done || run_as_job(study, &error));
+    if (is_done)
+        group->weight += roster_weight(&study->header, &study->dispatch.scales, member);
+    if (!ok && study->failure.status == STATUS_OK) {
+        blame_member(study, &error);
+        study->failure = error;
+    }
+    return is_done;
 }

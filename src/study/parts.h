@@ -5,7 +5,10 @@
 #include "job/program.h"
 #include "job/summary.h"
 #include "measures.h"
+#include "tally.h"
 #include "view/progress.h"
+
+typedef struct SoupSearch SoupSearch;
 
 /* The ranks that run a member together, and their present member. Its settings, pattern and plan stay for the
  * next one, as far as that has the same. */
@@ -15,6 +18,7 @@ typedef struct {
     Request *request; /* on its first rank */
     int64_t member;
     Choices choices;
+    Combination combination;
     bool is_set_up; /* for those choices */
     Settings settings;
     StartPattern pattern;
@@ -30,7 +34,18 @@ typedef struct {
     int64_t progressed;         /* members that got further, */
     int64_t checkpointed;       /* and unfinished ones that have a checkpoint of that */
     double updates;
+    SoupSearch *search; /* or NULL */
+
+    /* With keep_members = no, results wait here, and the rows have only members with a checkpoint. */
+    Tally tally;
+    bool is_tally_torn; /* by a failure */
 } Group;
+
+static inline double group_updates(const Group *group, int64_t generations)
+{
+    return (double)group->settings.universe.rows * (double)group->settings.universe.columns *
+           (double)generations;
+}
 
 /* What rank 0 decides about the file that the job finds, and tells the others. */
 typedef struct {
@@ -61,8 +76,8 @@ typedef struct {
 
     /* What the meetings have agreed on, which is the same on all ranks. */
     Dispatch dispatch;
-    StudyFile *file; /* NULL once it cannot be written */
-    bool has_ended, has_failed, has_lost_claim;
+    StudyFile *file; /* NULL with keep_members = no */
+    bool cannot_save, has_ended, has_failed, has_lost_claim;
     int64_t warnings;
     double slowest_meeting;
     Outcome outcome;
@@ -70,6 +85,7 @@ typedef struct {
 
     /* On rank 0. */
     Directory directory;
+    Tally tally;           /* with keep_members = no: all that the file has */
     bool must_clear_first; /* the new file fits only in place of what it replaces */
     int64_t member_bytes;  /* the most that the members' own checkpoints take */
     Progress *progress;
@@ -130,8 +146,34 @@ void study_report_closing(const Study *study);
 bool group_open(Study *study, Error *error);
 void group_close(Group *group);
 
-/* Collective in the group. It leaves the results in the rows, or a reason to stop, or a failure. */
-void study_run_member(Study *study, int64_t member);
+/* Collective in the group. It leaves the results with the group, or a reason to stop, or a failure. True if
+ * the member was a soup that needed no job, and so took only microseconds. */
+bool study_run_member(Study *study, int64_t member);
+
+/* On the group's first rank. The first fills in how a member ended. The second keeps all the results of the
+ * present one, whose census may be NULL; the third is its part for keep_members = no. */
+void group_describe_end(const Group *group, const Outcome *outcome, MemberResult *result);
+bool group_add_member(Group *group, const Outcome *outcome, const LifeCensus *census, Error *error);
+bool group_tally_member(Group *group, const MemberResult *result, const LifeCensus *census, Error *error);
+
+/* Runs the present member without a job, if it is a small soup whose end can be proved so. */
+bool search_run_member(Group *group, bool *is_done, Error *error);
+
+/* Brings the group's tally up to date with those soups. It must come before the combination changes, and then
+ * the search must be closed. */
+bool search_flush(Group *group, Error *error);
+void search_close(Group *group);
+
+/* On rank 0, with keep_members = no: adds the file's totals to a tally, and writes the partial file. */
+bool totals_read(const Study *study, Tally *tally, Error *error);
+bool totals_draft(Study *study, Error *error);
+
+/* Collective. Moves the groups' tallies to the file, and says how many members they had. */
+bool totals_save(Study *study, int64_t *members, Error *error);
+
+/* Collective. What the study's file holds. Free the contents after a failure too. With keep_members = no, the
+ * tally gets the totals on rank 0. */
+bool study_scan(const Study *study, Tally *tally, StudyContents *contents, Error *error);
 
 /* Collective in the group: reads its messages, and joins a meeting if one has been called. */
 void study_poll(Study *study);

@@ -1,8 +1,6 @@
 /* From the request to a checked list of missing members. Rank 0 reads and decides, and tells the others. */
 #include "parts.h"
 
-#include "base/bits.h"
-#include "base/memory.h"
 #include "job/binding.h"
 
 #include <errno.h>
@@ -108,6 +106,27 @@ static bool check_new_limit(const Study *study, Error *error)
                   study->path.text, lowest, HIGHEST);
 }
 
+static bool scan_totals(const Study *study, Tally *tally, StudyContents *contents, Error *error)
+{
+    TRY(totals_read(study, tally, error));
+    for (int64_t i = 0; i < tally->done.count; i++)
+        TRY(spans_add(&contents->members, tally->done.items[i], error));
+    return true;
+}
+
+bool study_scan(const Study *study, Tally *tally, StudyContents *contents, Error *error)
+{
+    if (!study->header.provenance.has_tally)
+        return study_file_scan(study->team, study->path.text, &study->header, contents, error);
+    *contents = (StudyContents){0};
+    TRY(team_root_does(study->team, scan_totals(study, tally, contents, error), error));
+    int64_t found[] = {spans_total(&contents->members), tally_latest(tally)};
+    team_broadcast(study->team, found, sizeof found);
+    contents->done = found[0];
+    contents->last_generation = found[1];
+    return true;
+}
+
 /* A study that has all its members may still lack its summary. */
 static bool find_work(Study *study, Error *error)
 {
@@ -115,10 +134,7 @@ static bool find_work(Study *study, Error *error)
     StudyContents *contents = &study->contents;
     int64_t members = study->header.members;
     Summary summary = {0};
-    if (study->decided.earlier_members)
-        TRY(study_file_scan(team, study->path.text, &study->header, contents, error));
-    else
-        TRY(team_agree(team, (contents->is_done = memory_allocate(words_for(members), 8, error)), error));
+    TRY(!study->decided.earlier_members || study_scan(study, &study->tally, contents, error));
     TRY(check_new_limit(study, error));
     TRY(team_root_does(
         team, contents->done < members || summary_read(study_directory(study), &summary, error), error));
@@ -140,7 +156,7 @@ static void mark_leftovers(Study *study)
         Name name = entry->name;
         entry->is_obsolete |= name.kind == NAME_SUMMARY ||
                               (name.kind == NAME_MEMBER_CHECKPOINT && name.number < study->header.members &&
-                               study_has_member(&study->contents, name.number));
+                               spans_have(&study->contents.members, (uint64_t)name.number));
     }
 }
 

@@ -15,6 +15,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,13 +28,13 @@ static int64_t product(const int64_t *lengths, int64_t count)
     return result;
 }
 
-bool roster_check_size(const Lists *lists, Error *error)
+bool roster_check_size(const Lists *lists, bool keeps_members, Error *error)
 {
-    int64_t members = 1;
+    int64_t members = 1, most = keeps_members ? 1000000000 : STUDY_WEIGHT;
     for (int64_t i = 0; i < lists->count; i++)
         members = saturating_multiply(members, lists->items[i].count);
-    return members <= MOST_MEMBERS ||
-           refuse(error, "the lists give more than %d members; make one of them shorter", MOST_MEMBERS);
+    return members <= most ||
+           refuse(error, "the lists give more than %" PRId64 " members; make one of them shorter", most);
 }
 
 bool roster_number(StudyHeader *header, const StudyHeader *earlier, Error *error)
@@ -72,6 +73,24 @@ Choices roster_choices(const StudyHeader *header, int64_t member)
         place /= lengths[i] - first;
     }
     return choices;
+}
+
+int64_t roster_run(const StudyHeader *header, int64_t member)
+{
+    int64_t count = header->lists.count, place = lists_find(&header->lists, SETTING(start.seed));
+    const int64_t *lengths = header->growth;
+    while (member >= product(lengths, count))
+        lengths += count;
+    return place < 0 ? 1 : lengths[place] - roster_choices(header, member).of[place];
+}
+
+Combination roster_combination(const Lists *lists, const Choices *choices)
+{
+    Combination combination = {0};
+    char *end = combination.text;
+    for (int64_t i = 0; i < lists->count && list_setting(&lists->items[i])->type != &seed_type; i++)
+        end = stpcpy(end, short_text("%s%" PRId64, i ? " " : "", choices->of[i]).text);
+    return combination;
 }
 
 int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting *setting)
@@ -143,8 +162,8 @@ Scales roster_scales(const Lists *lists)
         scales.powers[i] = same_word(key, "size") ? 2
                                                   : same_word(key, "rows") || same_word(key, "columns") ||
                                                         same_word(key, "generations");
-        double sum = 0;
-        for (int64_t index = 0; index < list->count; index++)
+        double sum = scales.powers[i] ? 0 : (double)list->count;
+        for (int64_t index = 0; scales.powers[i] && index < list->count; index++)
             sum += factor_of(list, index, scales.powers[i]);
         scales.scale /= sum;
     }
@@ -157,5 +176,5 @@ int64_t roster_weight(const StudyHeader *header, const Scales *scales, int64_t m
     double weight = scales->scale;
     for (int64_t i = 0; i < header->lists.count; i++)
         weight *= factor_of(&header->lists.items[i], choices.of[i], scales->powers[i]);
-    return (int64_t)weight;
+    return max64(1, (int64_t)weight);
 }

@@ -4,9 +4,7 @@
 #include "config/study_request.h"
 #include "store/table/study/study_file.h"
 
-enum { MOST_MEMBERS = 1000000000 };
-
-bool roster_check_size(const Lists *lists, Error *error);
+bool roster_check_size(const Lists *lists, bool keeps_members, Error *error);
 
 /* Numbers the members of the header's lists. With an `earlier` header, whose values its lists begin with, the
  * members that were there keep their numbers. */
@@ -18,6 +16,16 @@ typedef struct {
 } Choices;
 
 Choices roster_choices(const StudyHeader *header, int64_t member);
+
+/* How many members, from this one on, differ only in start.seed. */
+int64_t roster_run(const StudyHeader *header, int64_t member);
+
+/* The indices into all lists but that of start.seed, with spaces between them. */
+typedef struct {
+    char text[MOST_LISTS * 9];
+} Combination;
+
+Combination roster_combination(const Lists *lists, const Choices *choices);
 
 /* Of a setting's list, or 0 if it has none. */
 int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting *setting);

@@ -35,11 +35,14 @@ bool study_is_asked_for(const Program *program, const Request *request, bool *is
 /* On rank 0. */
 static bool open_progress(Study *study, Error *error)
 {
-    for (int64_t member = 0; study->contents.done && member < study->header.members; member++) {
-        if (study_has_member(&study->contents, member))
-            study->earlier_weight += roster_weight(&study->header, &study->dispatch.scales, member);
-        heartbeat();
-    }
+    const Spans *done = &study->contents.members;
+    for (int64_t i = 0; i < done->count; i++)
+        for (int64_t member = (int64_t)done->items[i].first, end = (int64_t)done->items[i].last + 1, run;
+             member < end; member += run) {
+            run = min64(roster_run(&study->header, member), end - member);
+            study->earlier_weight += run * roster_weight(&study->header, &study->dispatch.scales, member);
+            heartbeat();
+        }
     return study->program->options.quiet ||
            (study->progress =
                 progress_open(&study->program->printer, study->earlier_weight, STUDY_WEIGHT, 0, error));
@@ -59,13 +62,15 @@ static int64_t next_member(Study *study)
 /* A group that waits sleeps longer and longer, up to a hundredth of a second. */
 static void work(Study *study)
 {
+    enum { SOUPS_BETWEEN_POLLS = 16 };
     static const double FIRST_NAP = 2e-5, LONGEST_NAP = 1e-2;
     double nap = 0;
     for (study_poll(study); !study->has_ended; study_poll(study)) {
         int64_t member = next_member(study);
-        if (member >= 0)
-            study_run_member(study, member);
-        else if (nap > 0)
+        for (int64_t next = member, soups = 1;
+             next >= 0 && study_run_member(study, next) && soups < SOUPS_BETWEEN_POLLS; soups++)
+            next = next_member(study);
+        if (member < 0 && nap > 0)
             clock_sleep(nap);
         nap = member >= 0 ? 0 : fmin(fmax(1.25 * nap, FIRST_NAP), LONGEST_NAP);
     }
@@ -77,15 +82,17 @@ static void work(Study *study)
 static bool check_complete(Study *study, Error *error)
 {
     StudyContents found;
+    Tally tally = {0};
     int64_t members = study->header.members;
     bool ok =
-        study_file_scan(study->team, study->path.text, &study->header, &found, error) &&
+        study_scan(study, &tally, &found, error) &&
         (found.done == members ||
          fail(error,
               "%" PRId64 " members of %s did not read back as written; the disk may be full or failing. "
               "--restart computes them again",
               members - found.done, study->path.text));
-    free(found.is_done);
+    free(found.members.items);
+    tally_free(&tally);
     return ok;
 }
 
@@ -130,6 +137,8 @@ static bool open_file(Study *study, Error *error)
     Team *team = study->team;
     TRY(team_root_does(team, directory_take(&study->directory, error), error));
     TRY(team_agree(team, !study->must_clear_first || directory_clear(&study->directory, error), error));
+    if (study->header.provenance.has_tally)
+        return team_root_does(team, totals_draft(study, error) && replace_files(study, error), error);
     study->file = study->decided.needs_new_file
                       ? study_file_draft(team, study->path.text, &study->header,
                                          study->decided.earlier_members, study->contents.census_end, error)
@@ -170,7 +179,8 @@ bool study_run(Program *program, Request *request, Error *error)
     study_file_close(study->file, &(Error){0});
     group_close(&study->group);
     directory_close(&study->directory);
-    free(study->contents.is_done);
+    free(study->contents.members.items);
+    tally_free(&study->tally);
     study_header_free(&study->header);
     free(study);
     return ok;

@@ -187,8 +187,8 @@ static void note_generations(const Lists *lists, Survey *survey)
     int64_t place = lists_find(lists, SETTING(run.generations));
     for (int64_t i = 0; i < lists_length(lists, SETTING(run.generations)); i++) {
         int64_t generations = survey->first.run.generations;
-        if (place >= 0 &&
-            !take_digits(&(const char *){list_value(&lists->items[place], i)}, FOREVER, &generations))
+        const char *value = place >= 0 ? list_value(&lists->items[place], i) : NULL;
+        if (value && !take_digits(&value, FOREVER, &generations))
             generations = FOREVER;
         survey->has_endless |= generations == FOREVER;
         if (generations != FOREVER)

@@ -79,3 +79,53 @@ def assert_equals_run(member, run):
     assert_matches(member, {"checksum": ending["checksum"], **expected(
         read_statistics(run), cycle and (cycle["generation"], cycle["period"]),
         ["generations", "settled", "steady"].index(ending["stopped_by"]))})
+
+
+LIFE_FIELDS = ("rows columns generation population checksum ending settled_generation settled_period samples "
+               "population_sum changes_sum").split()
+
+
+def read_totals(directory):
+    """Of a study that keeps no members: for each kind of line, the sorted rest of those lines, with the
+    combination's settings in place of its indices. What depends on the members' numbers is left out."""
+    with h5py.File(Path(directory, "study.h5"), "r") as file:
+        text = file["tally"][:].tobytes()
+        assert zlib.crc32(text) == file.attrs["tally_checksum"] and file.attrs["format_version"] == 3
+        lists = {name: file["lists"][name][:] for name in file.attrs["lists"].decode().split() if name != "start.seed"}
+    totals = {}
+    for kind, indices, *rest in (line.split(",") for line in text.decode().splitlines()):
+        settings = tuple(f"{name}={lists[name][int(index)].decode()}" for name, index in zip(lists, indices.split()))
+        if kind not in ("done", "latest"):
+            totals.setdefault(kind, []).append((settings, *rest[kind == "longest":]))
+    return {kind: sorted(lines) for kind, lines in totals.items()}
+
+
+def totals_of(members):
+    """What read_totals should give for these members."""
+    combinations, totals = {}, {}
+    for member in members.values():
+        *settings, seed = member["settings"]
+        combinations.setdefault(tuple(settings), {})[int(seed.split("=")[1])] = member
+
+    def add(kind, settings, *rest):
+        totals.setdefault(kind, []).append((settings, *map(str, rest)))
+    for settings, by_seed in combinations.items():
+        add("members", settings, len(by_seed))
+        objects = {}
+        for seed in sorted(by_seed):
+            for *species, count in (line.split(",") for line in by_seed[seed]["census"].splitlines()):
+                objects.setdefault(tuple(species), [0, seed])[0] += int(count)
+        for species, numbers in objects.items():
+            add("object", settings, *species, *numbers)
+        lives = sorted((-member["settled_generation"], seed) for seed, member in by_seed.items()
+                       if member["ending"] in (1, 2))
+        for _, seed in lives[:100]:
+            member = {**by_seed[seed], "checksum": int(by_seed[seed]["checksum"], 16)}
+            add("longest", settings, seed, *(member[name] for name in LIFE_FIELDS))
+        for kind, ending in ("limit", 0), ("growing", 3):
+            seeds = sorted(seed for seed, member in by_seed.items() if member["ending"] == ending)
+            if seeds:
+                add(kind, settings, len(seeds))
+            for seed in seeds[:100]:
+                add(f"{kind}_seed", settings, seed)
+    return {kind: sorted(lines) for kind, lines in totals.items()}

@@ -38,9 +38,11 @@ static bool has_universe(const char *format)
 }
 
 /* Version 1 had no studies. */
-static int64_t version_for(const char *format, const Universe *universe)
+static int64_t version_for(const char *format, const Provenance *provenance)
 {
-    return has_universe(format) ? universe_format_version(universe) : 2;
+    return has_universe(format)    ? universe_format_version(&provenance->universe)
+           : provenance->has_tally ? 3
+                                   : 2;
 }
 
 static void put_universe(HdfFile *file, const Universe *universe)
@@ -65,7 +67,7 @@ static void put_universe(HdfFile *file, const Universe *universe)
 void hdf_put_provenance(HdfFile *file, const char *format, const Provenance *provenance)
 {
     hdf_put_text(file, "format", format);
-    hdf_put_number(file, "format_version", version_for(format, &provenance->universe));
+    hdf_put_number(file, "format_version", version_for(format, provenance));
     if (has_universe(format))
         put_universe(file, &provenance->universe);
     hdf_put_text(file, "config", provenance->config);
@@ -150,16 +152,17 @@ void hdf_get_provenance(HdfFile *file, const char *format, Provenance *provenanc
     int64_t version = check_format(file, format);
     if (has_universe(format))
         get_universe(file, &provenance->universe);
+    provenance->has_tally = hdf_has_attribute(file, "tally_checksum");
     provenance->config = hdf_get_text(file, "config");
     char *checksum = hdf_get_text(file, "config_checksum"), *digest = hdf_get_text(file, "pattern_checksum");
     if (hdf_ok(file)) {
         provenance->pattern_digest = strtoull(digest, NULL, 16);
         if (strcmp(config_checksum(provenance->config).text, checksum) != 0)
             hdf_reject(file, "its attribute 'config' does not match its checksum");
-        if (version < version_for(format, &provenance->universe))
+        if (version < version_for(format, provenance))
             hdf_reject(file, "its format_version cannot describe its universe");
         /* Whatever made such a file need its version is unknown here. */
-        if (version > version_for(format, &provenance->universe))
+        if (version > version_for(format, provenance))
             hdf_refuse(file, FILE_TOO_NEW,
                        "it has format_version %" PRId64
                        ", but nothing that this life-mpi knows of that version; use a newer life-mpi",

@@ -7,6 +7,7 @@ typedef struct {
     Universe universe;
     uint64_t pattern_digest; /* 0 without a pattern */
     char *config;            /* the text of used.ini; only rank 0 has it */
+    bool has_tally;          /* a study with keep_members = no */
 } Provenance;
 
 /* Releases the config. It may be called again. */

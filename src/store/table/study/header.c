@@ -65,7 +65,7 @@ int64_t study_file_bytes(const StudyHeader *header)
     for (int64_t i = 0; i < header->lists.count; i++)
         bytes += list_bytes(&header->lists.items[i]);
     TableFile layout = study_layout(header);
-    return saturating_add(bytes, table_file_bytes(&layout));
+    return header->provenance.has_tally ? bytes : saturating_add(bytes, table_file_bytes(&layout));
 }
 
 static ShortText list_path(const List *list)
@@ -84,7 +84,11 @@ static void put_lists(HdfFile *file, const StudyHeader *header)
     char names[MOST_LISTS * sizeof(ShortText)] = "", *end = names;
     hdf_create_group(file, "lists");
     for (const List *list = header->lists.items; list < header->lists.items + header->lists.count; list++) {
-        hdf_put_array(file, list_path(list).text, (HdfType)list->width, 1, &list->count, list->values);
+        if (list->spans)
+            hdf_put_array(file, list_path(list).text, HDF_UINT64, 2, (int64_t[]){list->spans, 2},
+                          list->values);
+        else
+            hdf_put_array(file, list_path(list).text, (HdfType)list->width, 1, &list->count, list->values);
         end = stpcpy(stpcpy(end, end > names ? " " : ""), list_setting(list)->name);
     }
     hdf_put_text(file, "lists", names);
@@ -101,6 +105,7 @@ static void put_lists(HdfFile *file, const StudyHeader *header)
                                      (int64_t[]){patterns, models->count / patterns}, models->values);
     name_axes(file, &texts, "pattern", "rule");
     hdf_put_number(file, "models_checksum", (int64_t)add_list_to_crc(0, models));
+    hdf_put_number(file, header->every < 0 ? "per_decade" : "every", llabs(header->every));
 }
 
 static void put_generations(HdfFile *file, const StudyHeader *header)
@@ -110,8 +115,15 @@ static void put_generations(HdfFile *file, const StudyHeader *header)
         generations[i] = schedule_at(header->every, i);
     HdfDataset scale = hdf_put_array(file, "generation", HDF_INT64, 1, &header->points, generations);
     hdf_make_scale(file, &scale, "generation");
-    hdf_put_number(file, header->every < 0 ? "per_decade" : "every", llabs(header->every));
     free(generations);
+}
+
+static bool close_draft(HdfFile *file, const char *path, Error *error)
+{
+    if (hdf_close(file, error))
+        return true;
+    partial_discard(path);
+    return false;
 }
 
 /* The tables come last, so that a file that is cut short still says what it holds. */
@@ -129,10 +141,31 @@ bool study_header_write(const char *path, const StudyHeader *header, Error *erro
         name_axes(&file.hdf, &column->data, "member", column->may_widen ? "generation" : across);
     }
     name_axes(&file.hdf, &file.tables[TABLE_CENSUS].columns[0].data, "byte", NULL);
-    if (hdf_close(&file.hdf, error))
-        return true;
-    partial_discard(path);
-    return false;
+    return close_draft(&file.hdf, path, error);
+}
+
+bool study_tally_write(const char *path, const StudyHeader *header, const char *tally, Error *error)
+{
+    HdfFile file;
+    int64_t bytes = (int64_t)strlen(tally);
+    hdf_create(&file, path, STUDY_FORMAT, &header->provenance, study_file_bytes(header) + bytes);
+    put_lists(&file, header);
+    hdf_put_number(&file, "tally_checksum", (int64_t)crc32_z(0, (const Bytef *)tally, (size_t)bytes));
+    hdf_put_array(&file, "tally", HDF_BYTE, 1, &bytes, tally);
+    return close_draft(&file, path, error);
+}
+
+bool study_tally_read(const char *path, char **tally, Error *error)
+{
+    HdfFile file;
+    hdf_open(&file, path, HDF_READ_APART, NULL);
+    HdfDataset dataset = hdf_open_dataset(&file, "tally", HDF_BYTE, 1);
+    int64_t bytes = dataset.shape[0], checksum = hdf_get_number(&file, "tally_checksum");
+    *tally = hdf_allocate(&file, saturating_add(bytes, 1), 1);
+    hdf_read(&file, &dataset, (HdfBox){.count = {bytes}}, *tally);
+    if (hdf_ok(&file) && checksum != (int64_t)crc32_z(0, (const Bytef *)*tally, (size_t)bytes))
+        hdf_reject(&file, "its totals do not match their checksum");
+    return hdf_close(&file, error);
 }
 
 static void get_texts(HdfFile *file, const char *name, int dimensions, List *list)
@@ -141,6 +174,17 @@ static void get_texts(HdfFile *file, const char *name, int dimensions, List *lis
     list->count = dataset.shape[0] * (dimensions > 1 ? dataset.shape[1] : 1);
     list->width = dataset.type;
     list->values = hdf_get_array(file, &dataset);
+}
+
+static void get_spans(HdfFile *file, List *list)
+{
+    HdfDataset dataset = hdf_open_dataset(file, list_path(list).text, HDF_UINT64, 2);
+    if (dataset.shape[0] < 1 || dataset.shape[1] != 2)
+        hdf_reject(file, "its seeds make no sense");
+    list->values = hdf_get_array(file, &dataset);
+    list->spans = hdf_ok(file) ? dataset.shape[0] : 0;
+    Spans spans = list_spans(list);
+    list->count = spans_total(&spans);
 }
 
 static void get_lists(HdfFile *file, StudyHeader *header)
@@ -153,7 +197,10 @@ static void get_lists(HdfFile *file, StudyHeader *header)
             break;
         List *list = &lists->items[lists->count++];
         list->setting = setting - setting_table;
-        get_texts(file, list_path(list).text, 1, list);
+        if (header->provenance.has_tally && setting == SETTING(start.seed))
+            get_spans(file, list);
+        else
+            get_texts(file, list_path(list).text, 1, list);
     }
     free(names);
     HdfDataset growth = hdf_open_dataset(file, "growth", HDF_INT64, 2);
@@ -193,11 +240,16 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error)
     get_lists(&file, header);
     header->every = hdf_has_attribute(&file, "every") ? hdf_get_number(&file, "every")
                                                       : -hdf_get_number(&file, "per_decade");
+    if (!header->steps || header->every == NEVER || !schedule_is_valid(header->every))
+        hdf_reject(&file, "its attributes make no sense");
+    header->members = 1;
+    for (int64_t i = 0; i < header->lists.count; i++)
+        header->members = saturating_multiply(header->members, header->lists.items[i].count);
+    if (header->provenance.has_tally)
+        return hdf_close(&file, error);
     header->points = hdf_open_dataset(&file, "generation", HDF_INT64, 1).shape[0];
     header->members = hdf_open_dataset(&file, "members", HDF_INT64, 2).shape[0];
     header->census_room = hdf_open_dataset(&file, "census", HDF_BYTE, 1).shape[0];
-    if (!header->steps || header->every == NEVER || !schedule_is_valid(header->every))
-        hdf_reject(&file, "its attributes make no sense");
     TRY(hdf_close(&file, error));
     header->needs_copy = !is_writable_in_place(path, header);
     return true;

@@ -198,8 +198,8 @@ static bool read_censuses(TableFile *store, MemberRows *rows, int64_t first, int
 }
 
 /* The rows are those of the members from `number` on. */
-static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, StudyContents *contents,
-                       Error *error)
+static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, uint64_t *is_done,
+                       StudyContents *contents, Error *error)
 {
     for (int64_t i = 0, end = 0, census_start = 0; i < rows->count; i++, number++) {
         const MemberResult *result = member_result(rows, i);
@@ -214,7 +214,7 @@ static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, Study
             contents->damaged += result->check != 0;
             continue;
         }
-        contents->is_done[number / 64] |= UINT64_C(1) << number % 64;
+        is_done[number / 64] |= UINT64_C(1) << number % 64;
         contents->done++;
         contents->last_generation = max64(contents->last_generation, result->generation);
         contents->census_end = max64(contents->census_end, result->census_start + result->census_bytes);
@@ -222,7 +222,8 @@ static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, Study
     return true;
 }
 
-static bool scan_range(TableFile *store, RowRange range, StudyContents *contents, Error *error)
+static bool scan_range(TableFile *store, RowRange range, uint64_t *is_done, StudyContents *contents,
+                       Error *error)
 {
     const Table *table = &store->tables[TABLE_MEMBERS];
     MemberRows rows;
@@ -232,22 +233,21 @@ static bool scan_range(TableFile *store, RowRange range, StudyContents *contents
         for (MemberColumn place = 0; place < MEMBER_COLUMNS; place++)
             column_read(store, &table->columns[place], column_rows(&table->columns[place], first, rows.count),
                         rows.values[place]);
-        ok = hdf_agree(&store->hdf, error) && check_rows(store, &rows, first, contents, error);
+        ok = hdf_agree(&store->hdf, error) && check_rows(store, &rows, first, is_done, contents, error);
     }
     member_rows_free(&rows);
     return ok;
 }
 
-static bool scan_own_rows(const Team *team, const char *path, const StudyHeader *header,
+static bool scan_own_rows(const Team *team, const char *path, const StudyHeader *header, uint64_t *is_done,
                           StudyContents *contents, Error *error)
 {
-    TRY(contents->is_done = memory_allocate(words_for(header->members), sizeof(uint64_t), error));
     TableFile store = study_layout(header);
     RowRange range = row_range_of(team, table_file_workers(&store, team), header->members);
     if (range.first == range.end)
         return true;
     table_file_open(&store, path, HDF_READ_CUT, NULL);
-    bool ok = scan_range(&store, range, contents, error);
+    bool ok = scan_range(&store, range, is_done, contents, error);
     return hdf_close(&store.hdf, error) && ok;
 }
 
@@ -255,13 +255,19 @@ bool study_file_scan(Team *team, const char *path, const StudyHeader *header, St
                      Error *error)
 {
     *contents = (StudyContents){0};
-    TRY(team_agree(team, scan_own_rows(team, path, header, contents, error), error));
+    uint64_t *is_done = memory_allocate(words_for(header->members), sizeof *is_done, error);
+    bool ok = team_agree(team, is_done && scan_own_rows(team, path, header, is_done, contents, error), error);
+    if (ok)
+        team_sum(team, is_done, words_for(header->members));
+    for (int64_t i = 0; ok && team_is_root(team) && i < header->members; i++)
+        ok = !(is_done[i / 64] >> i % 64 & 1) || spans_add(&contents->members, (NumberSpan){i, i}, error);
+    free(is_done);
+    TRY(team_agree(team, ok, error));
     uint64_t counts[] = {contents->done, contents->damaged};
     double most[] = {(double)contents->census_end, (double)contents->last_generation};
-    team_sum(team, contents->is_done, words_for(header->members));
     team_sum(team, counts, COUNT_OF(counts));
     team_max(team, most, COUNT_OF(most));
-    *contents = (StudyContents){contents->is_done, (int64_t)counts[0], (int64_t)counts[1], (int64_t)most[0],
+    *contents = (StudyContents){contents->members, (int64_t)counts[0], (int64_t)counts[1], (int64_t)most[0],
                                 (int64_t)most[1]};
     return team_is_sound(team, error);
 }

@@ -32,6 +32,11 @@ int64_t study_file_bytes(const StudyHeader *header);
 /* Not collective. Free it after a failure too. */
 bool study_header_read(const char *path, StudyHeader *header, Error *error);
 
+/* Not collective. With keep_members = no, the results are one text. The first writes the partial file of
+ * `path`. The second checks the text, which is to be passed to free(). */
+bool study_tally_write(const char *path, const StudyHeader *header, const char *tally, Error *error);
+bool study_tally_read(const char *path, char **tally, Error *error);
+
 /* Collective. Gives rank 0's header to the others, whose own is {0}. */
 bool study_header_share(Team *team, StudyHeader *header, Error *error);
 void study_header_free(StudyHeader *header);
@@ -90,15 +95,10 @@ static inline MemberResult *member_result(const MemberRows *rows, int64_t index)
 
 /* What a reading of the whole file found. Only members that match their checks count. */
 typedef struct {
-    uint64_t *is_done; /* a bit for each member, to be passed to free() */
+    Spans members; /* sorted; only rank 0 needs them */
     int64_t done, damaged, census_end;
     int64_t last_generation; /* the latest at which any has ended */
 } StudyContents;
-
-static inline bool study_has_member(const StudyContents *contents, int64_t member)
-{
-    return contents->is_done[member / 64] >> member % 64 & 1;
-}
 
 /* The calls below are collective, with the same result on all ranks. */
 

@@ -1,0 +1,207 @@
+#include "tally.h"
+
+#include "base/memory.h"
+#include "base/words.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    DONE,
+    LATEST,
+    MEMBERS,
+    OBJECT,
+    LONGEST,
+    GROWING,
+    GROWING_SEED,
+    LIMIT,
+    LIMIT_SEED,
+    KINDS
+} LineKind;
+
+/* The numbers of a longest life: its member, its seed, and the fields of its result from `rows` on. */
+#define LIFE_FIELD(name) (2 + (offsetof(MemberResult, name) - offsetof(MemberResult, rows)) / sizeof(int64_t))
+enum { LIFE_SEED = 1, LIFESPAN = LIFE_FIELD(settled_generation), LIFE_NUMBERS = LIFE_FIELD(points) };
+
+static const struct {
+    const char *name;
+    int numbers;
+    bool is_example; /* the first lines of each key are kept, where those of other kinds are added up */
+} LINE_KINDS[KINDS] = {
+    [DONE] = {"done", 2, false},
+    [LATEST] = {"latest", 1, false},
+    [MEMBERS] = {"members", 1, false},
+    [OBJECT] = {"object", 2, false},
+    [LONGEST] = {"longest", LIFE_NUMBERS, true},
+    [GROWING] = {"growing", 1, false},
+    [GROWING_SEED] = {"growing_seed", 1, true},
+    [LIMIT] = {"limit", 1, false},
+    [LIMIT_SEED] = {"limit_seed", 1, true},
+};
+
+struct TallyLine {
+    LineKind kind;
+    char *key; /* all that is between the kind and the numbers */
+    uint64_t numbers[LIFE_NUMBERS];
+};
+
+void tally_free(Tally *tally)
+{
+    for (int64_t i = 0; i < tally->count; i++)
+        free(tally->lines[i].key);
+    free(tally->lines);
+    free(tally->done.items);
+    *tally = (Tally){0};
+}
+
+static int compare_numbers(uint64_t one, uint64_t other)
+{
+    return (one > other) - (one < other);
+}
+
+static int compare_keys(const TallyLine *one, const TallyLine *other)
+{
+    return one->kind != other->kind ? compare_numbers(one->kind, other->kind) : strcmp(one->key, other->key);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    const TallyLine *one = a, *other = b;
+    int order = compare_keys(one, other), seed = one->kind == LONGEST ? LIFE_SEED : 0;
+    order = order ? order : compare_numbers(other->numbers[LIFESPAN], one->numbers[LIFESPAN]);
+    return order ? order : compare_numbers(one->numbers[seed], other->numbers[seed]);
+}
+
+static void merge_lines(Tally *tally)
+{
+    TallyLine *lines = tally->lines;
+    if (tally->count)
+        qsort(lines, (size_t)tally->count, sizeof *lines, compare_lines);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < tally->count; i++) {
+        TallyLine line = lines[i];
+        int64_t most = LINE_KINDS[line.kind].is_example ? TALLY_EXAMPLES : 1;
+        if (kept < most || compare_keys(&lines[kept - most], &line) != 0) {
+            lines[kept++] = line;
+            continue;
+        }
+        uint64_t *sums = lines[kept - 1].numbers;
+        if (most == 1) {
+            sums[0] = line.numbers[0] + (line.kind == LATEST ? 0 : sums[0]);
+            sums[1] = line.numbers[1] < sums[1] ? line.numbers[1] : sums[1];
+        }
+        free(line.key);
+    }
+    tally->count = tally->merged = kept;
+}
+
+static bool add_line(Tally *tally, LineKind kind, const char *key, const uint64_t *numbers, Error *error)
+{
+    if (tally->count >= 2 * tally->merged + 1024)
+        merge_lines(tally);
+    TallyLine *larger = memory_make_room(tally->lines, tally->count, &tally->room, sizeof *larger);
+    if (!larger)
+        return fail(error, "out of memory for the study's totals");
+    tally->lines = larger;
+    TallyLine *line = &larger[tally->count];
+    *line = (TallyLine){.kind = kind, .key = memory_copy_text(key, error)};
+    memcpy(line->numbers, numbers, (size_t)LINE_KINDS[kind].numbers * sizeof *numbers);
+    tally->count += line->key != NULL;
+    return line->key != NULL;
+}
+
+bool tally_add_members(Tally *tally, const char *combination, int64_t count, Error *error)
+{
+    return add_line(tally, MEMBERS, combination, &(uint64_t){count}, error);
+}
+
+bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies species, uint64_t least_seed,
+                       Error *error)
+{
+    Text text = {0};
+    text_printf(&text, "%s,%s,%s,%" PRId64, combination, species.apgcode, species.name, species.period);
+    char *key = text_finish(&text, error);
+    bool ok = key && add_line(tally, OBJECT, key, (uint64_t[]){species.count, least_seed}, error);
+    free(key);
+    return ok;
+}
+
+bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
+                      const MemberResult *result, Error *error)
+{
+    TRY(add_line(tally, LATEST, "", &(uint64_t){result->generation}, error));
+    if (result->ending == ENDED_SETTLED || result->ending == ENDED_STEADY) {
+        uint64_t numbers[LIFE_NUMBERS] = {member, seed};
+        memcpy(numbers + LIFE_FIELD(rows), (const char *)result + offsetof(MemberResult, rows),
+               sizeof numbers - LIFE_FIELD(rows) * sizeof *numbers);
+        return add_line(tally, LONGEST, combination, numbers, error);
+    }
+    bool is_limit = result->ending == ENDED_AT_LAST_GENERATION;
+    return add_line(tally, is_limit ? LIMIT : GROWING, combination, &(uint64_t){1}, error) &&
+           add_line(tally, is_limit ? LIMIT_SEED : GROWING_SEED, combination, &seed, error);
+}
+
+int64_t tally_latest(const Tally *tally)
+{
+    int64_t latest = 0;
+    for (int64_t i = 0; i < tally->count; i++)
+        if (tally->lines[i].kind == LATEST)
+            latest = max64(latest, (int64_t)tally->lines[i].numbers[0]);
+    return latest;
+}
+
+static bool sort_members(Tally *tally, Error *error)
+{
+    uint64_t twice;
+    return spans_sort(&tally->done, &twice) || fail(error, "member %" PRIu64 " is counted twice", twice);
+}
+
+char *tally_text(Tally *tally, Error *error)
+{
+    if (!sort_members(tally, error))
+        return NULL;
+    merge_lines(tally);
+    Text text = {0};
+    for (int64_t i = 0; i < tally->done.count; i++)
+        text_printf(&text, "done,,%" PRIu64 ",%" PRIu64 "\n", tally->done.items[i].first,
+                    tally->done.items[i].last + 1);
+    for (int64_t i = 0; i < tally->count; i++) {
+        const TallyLine *line = &tally->lines[i];
+        text_printf(&text, "%s,%s", LINE_KINDS[line->kind].name, line->key);
+        for (int j = 0; j < LINE_KINDS[line->kind].numbers; j++)
+            text_printf(&text, ",%" PRIu64, line->numbers[j]);
+        text_printf(&text, "\n");
+    }
+    return text_finish(&text, error);
+}
+
+/* The numbers are taken from the end, since a key may have commas. */
+static bool add_text_line(Tally *tally, char *line, Error *error)
+{
+    const char *name = strsep(&line, ",");
+    LineKind kind = 0;
+    while (kind < KINDS && strcmp(LINE_KINDS[kind].name, name) != 0)
+        kind++;
+    uint64_t numbers[LIFE_NUMBERS] = {0};
+    bool ok = line && kind < KINDS;
+    for (int i = ok ? LINE_KINDS[kind].numbers - 1 : -1; ok && i >= 0; i--) {
+        char *comma = strrchr(line, ','), *end = NULL;
+        if ((ok = comma && is_digit(comma[1]))) {
+            numbers[i] = strtoull(comma + 1, &end, 10);
+            ok = !*end;
+            *comma = '\0';
+        }
+    }
+    if (!ok || (kind == DONE && numbers[0] >= numbers[1]))
+        return fail(error, "a line of its totals, of the kind %s, makes no sense", excerpt(name).text);
+    return kind == DONE ? spans_add(&tally->done, (NumberSpan){numbers[0], numbers[1] - 1}, error)
+                        : add_line(tally, kind, line, numbers, error);
+}
+
+bool tally_add_text(Tally *tally, char *text, Error *error)
+{
+    while (text && *text)
+        TRY(add_text_line(tally, strsep(&text, "\n"), error));
+    return sort_members(tally, error);
+}

@@ -1,0 +1,39 @@
+/* All that a study with keep_members = no keeps of its members. The sum of two tallies does not depend on how
+ * the members were divided between them. As text, it travels between ranks and is stored in study.h5;
+ * docs/file-format.md has the lines. */
+#pragma once
+
+#include "base/spans.h"
+#include "store/table/study/study_file.h"
+
+/* So many of the longest lives are kept for each combination, and so many seeds of each other ending. */
+enum { TALLY_EXAMPLES = 100 };
+
+typedef struct TallyLine TallyLine;
+
+/* Start it as {0}. New lines are appended, and whenever they have doubled, they are sorted and added up. */
+typedef struct {
+    Spans done; /* the members' numbers */
+    TallyLine *lines;
+    int64_t count, room, merged;
+} Tally;
+
+void tally_free(Tally *tally);
+
+/* A combination is the text of its indices into the lists. */
+bool tally_add_members(Tally *tally, const char *combination, int64_t count, Error *error);
+bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies species, uint64_t least_seed,
+                       Error *error);
+
+/* Enters a member among the longest lives, or among those that grew or reached the limit. */
+bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
+                      const MemberResult *result, Error *error);
+
+/* The last generation of any ending that was entered. */
+int64_t tally_latest(const Tally *tally);
+
+/* To be passed to free(). It leaves `done` sorted. NULL on failure. */
+char *tally_text(Tally *tally, Error *error);
+
+/* It changes the text, and leaves `done` sorted. */
+bool tally_add_text(Tally *tally, char *text, Error *error);
