@@ -142,9 +142,9 @@ static void *cuda_create(const BlockPlan *plan, Edges *edges, Error *error)
 static bool cuda_can_step(const Stencil *stencil, Error *error)
 {
     if (chance_matters(&stencil->chance))
-        return refuse(error,
-                      "run.kernel = cuda cannot run universe.update_probability or universe.noise. Use "
-                      "run.kernel = auto");
+        return refuse(error, "run.kernel = cuda cannot run universe.update_probability, universe.noise or "
+                             "chances by count. Use "
+                             "run.kernel = auto");
     return (stencil->planes == 1 && stencil->reach.rows == 1 && stencil->reach.columns == 1 &&
             stencil->kind != STENCIL_LARGER) ||
            refuse(error, "run.kernel = cuda cannot run the rule %s, which %s. Use run.kernel = auto",
