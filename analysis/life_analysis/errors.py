@@ -23,6 +23,10 @@ class BadIndex(AnalysisError, IndexError):
     """An index that names no cells of a simulation."""
 
 
+class TooLarge(AnalysisError, MemoryError):
+    """An array that cannot fit in memory."""
+
+
 class AnalysisWarning(UserWarning):
     """The result stands, but is not all that was asked for."""
 

@@ -30,6 +30,19 @@ class Region(NamedTuple):
     def cells(self) -> int:
         return self.rows * self.columns
 
+    def overlap(self, other: "Region") -> "Region":
+        row, column = max(self.row, other.row), max(self.column, other.column)
+        return Region(row, column, max(0, min(self.row + self.rows, other.row + other.rows) - row),
+                      max(0, min(self.column + self.columns, other.column + other.columns) - column))
+
+    def joined(self, other: "Region") -> "Region":
+        """The least rectangle around both. An empty one has no place."""
+        if not self.cells or not other.cells:
+            return self if self.cells else other
+        row, column = min(self.row, other.row), min(self.column, other.column)
+        return Region(row, column, max(self.row + self.rows, other.row + other.rows) - row,
+                      max(self.column + self.columns, other.column + other.columns) - column)
+
     def __str__(self) -> str:
         return ",".join(map(str, self))
 
@@ -92,7 +105,7 @@ class Universe:
     @property
     def format_version(self) -> int:
         """The oldest format that can describe the universe, which is the one that its files have."""
-        if self.chances or self.has_twin:
+        if self.chances or self.has_twin or self.is_plane:
             return 3
         return 1 if re.fullmatch(r"B[0-9,-]*/S[0-9,-]*", self.rule) and not self.has_chance else 2
 
@@ -105,18 +118,28 @@ class Universe:
         return self.boundary == "torus"
 
     @property
+    def is_plane(self) -> bool:
+        """On the plane, the rows and columns are only the box that densities refer to."""
+        return self.boundary == "open"
+
+    @property
+    def origin(self) -> int:
+        """What the checksum adds to each row and column. No cell lies further than this from row or column 0."""
+        return (1 << 30) + (1 << 20) if self.is_plane else 0
+
+    @property
     def size(self) -> str:
         return f"{self.rows} x {self.columns}"
 
     def region(self, wanted: RegionLike = None) -> Region:
-        """Checks that (row, column, rows, columns) lies inside; None means the whole universe."""
+        """Checks that (row, column, rows, columns) lies inside; None means the whole universe, or the plane's box."""
         if wanted is None:
             return Region(0, 0, self.rows, self.columns)
         region = Region(*map(int, wanted))
         if region.rows < 1 or region.columns < 1:
             raise AnalysisError(f"the region {region} is empty; give ROW,COLUMN,ROWS,COLUMNS")
-        if not (0 <= region.row <= self.rows - region.rows
-                and 0 <= region.column <= self.columns - region.columns):
-            raise AnalysisError(f"the region {region} (ROW,COLUMN,ROWS,COLUMNS) does not lie inside the "
-                                f"universe of {self.size} cells")
+        whole = Region(-self.origin, -self.origin, 2 * self.origin, 2 * self.origin) if self.is_plane else self.region()
+        if region.overlap(whole) != region:
+            raise AnalysisError(f"the region {region} (ROW,COLUMN,ROWS,COLUMNS) does not lie inside the " + (
+                "plane, which reaches ±2^30" if self.is_plane else f"universe of {self.size} cells"))
         return region

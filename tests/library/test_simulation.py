@@ -46,7 +46,7 @@ def layout(path):
      "run.grid=1x1 run.kernel=portable"),
 ], ids=["soup", "everything"])
 def test_equals_the_program_down_to_the_file(tmp_path, keywords, arguments):
-    life(tmp_path, *arguments.split())
+    life(tmp_path, *arguments.split(), "run.balance=no")
     simulation = Simulation(**keywords)
     series = simulation.advance(500)
     ending, statistics = summary(tmp_path / "output"), read_statistics(tmp_path / "output")
@@ -138,7 +138,7 @@ def test_a_saved_state_as_the_pattern(tmp_path):
         simulation = Simulation(pattern=tmp_path / "a.h5", size=99, row=90, column=-5, density=0.1)
     assert caught[0].filename == __file__
     life(tmp_path, f"start.pattern={tmp_path / 'a.h5'}", "universe.size=99", "start.row=90", "start.column=-5",
-         "start.density=0.1")
+         "start.density=0.1", "run.balance=no")
     simulation.advance(500)
     simulation.save(tmp_path / "b.h5")
     assert layout(tmp_path / "b.h5") == layout(state_path(tmp_path / "output", 500))
@@ -289,7 +289,7 @@ def test_copies_are_independent(duplicate):
 
 
 def test_the_picture_for_a_notebook(monkeypatch):
-    monkeypatch.setattr("life_analysis.engine.simulation.BLOCK_CELLS", 300)
+    monkeypatch.setattr("life_analysis.files.state.BLOCK_CELLS", 300)
     picture = np.array(Image.open(io.BytesIO(Simulation(soup())._repr_png_())))
     assert np.array_equal(picture, np.kron(255 - 255 * soup(), np.ones((7, 7))))
     large = Simulation(pattern="block", size=2048, row=1024, column=8)

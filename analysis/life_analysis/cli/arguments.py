@@ -1,6 +1,7 @@
 """The command line."""
 
 import math
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +16,7 @@ Command = Callable[[Namespace], int | None]
 AddCommand = Callable[[str, Command, str], ArgumentParser]
 FIGURE = "a .png, .svg or .pdf file"
 PANELS = tuple(dict.fromkeys([*SERIES_PANELS, *(f"excess-{name}" for name in QUANTITIES), "tail", "survival",
-                              *MEAN_PANELS]))
+                              "population", *MEAN_PANELS]))
 
 
 def build_parser() -> ArgumentParser:
@@ -28,6 +29,8 @@ def build_parser() -> ArgumentParser:
 
     def add(name: str, command: Command, purpose: str) -> ArgumentParser:
         subparser = commands.add_parser(name, help=purpose, description=purpose)
+        # argparse would take the value of --region -5,-5,10,10 for an option.
+        setattr(subparser, "_negative_number_matcher", re.compile(r"-[0-9]"))
         subparser.set_defaults(command=command)
         return subparser
 
@@ -52,6 +55,12 @@ def _add_run_commands(add: AddCommand) -> None:
     _add_number(movie, "--fps", 10, 50, "frames a second")
     _add_number(movie, "--max-frames", 300, 100_000, "with more frames than this, take every n-th")
     movie.add_argument("--map", action="store_true", help="use the map even if there are snapshots")
+
+    timeline = add("timeline", run_commands.timeline, "where each rank's time went, and the ranks' blocks")
+    timeline.add_argument("run", metavar="RUN", type=_path)
+    _add_output(timeline, FIGURE)
+    timeline.add_argument("--job", metavar="N", type=whole_number(2 ** 63, 0), action="append", default=[],
+                          help="draw this job, counted from 0; may be repeated (default: the last six)")
 
 
 def _add_state_commands(add: AddCommand) -> None:
@@ -102,6 +111,9 @@ def _add_study_commands(add: AddCommand) -> None:
     kinds.add_argument("--mean", action="store_true", help="a row for all seeds of a combination, with standard errors")
     kinds.add_argument("--series", action="store_true", help="the mean series of each combination, against time")
     kinds.add_argument("--census", action="store_true", help="the objects of each combination, and their shares")
+    kinds.add_argument("--longest", action="store_true", help="the 100 members of each combination that settled last")
+    kinds.add_argument("--unsettled", action="store_true",
+                       help="how many members grew or reached the limit, and the 100 least seeds of each kind")
     scaling.add_argument("runs", metavar="RUN", type=_path, nargs="+",
                          help="a run, or a file with the output of life-mpi --benchmark")
     _add_output(plot, FIGURE)

@@ -31,6 +31,14 @@ def csv(arguments: Namespace) -> None:
         print(csv_lines(*(series[name] for name in names)), end="")
 
 
+def timeline(arguments: Namespace) -> None:
+    from ..figures.style import write_figure
+    from ..figures.timeline import timeline_figure
+
+    run = open_run(arguments.run)
+    write_figure(arguments.output, run.files(), lambda: timeline_figure(run, arguments.job))
+
+
 def movie(arguments: Namespace) -> None:
     from ..exports.movie import collect_frames, find_ffmpeg, write_gif, write_mp4
 

@@ -28,7 +28,8 @@ def image(arguments: Namespace) -> None:
     with replacing(arguments.output, [state.path]) as temporary:
         shading = shade(state, arguments.region, arguments.size or 1024)
         render(shading.density, shading.peak, arguments.size or 1024, shading.ages).save(temporary, "PNG")
-    print(f"{printable(arguments.output)}: generation {state.generation}. {shading.describe()}")
+    place = f", region {state.region(arguments.region)}" if state.universe.is_plane else ""
+    print(f"{printable(arguments.output)}: generation {state.generation}{place}. {shading.describe()}")
 
 
 def _map_image(arguments: Namespace) -> None:
@@ -94,7 +95,8 @@ def diff(arguments: Namespace) -> int:
 def _diff_states(arguments: Namespace) -> int:
     first, second = open_state(arguments.first), open_state(arguments.second)
     difference = compare(first, second)
-    print(f"{difference.cells} of {first.universe.cells} cells differ")
+    is_bounded = not (first.universe.is_plane or second.universe.is_plane)
+    print(f"{difference.cells}{f' of {first.universe.cells}' * is_bounded} cells differ")
     if difference.cells:
         box = difference.box
         print(f"they lie in {box.rows} x {box.columns} cells from row {box.row}, column {box.column}")

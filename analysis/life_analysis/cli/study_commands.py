@@ -69,7 +69,9 @@ def correlation_series(arguments: Namespace) -> None:
     from ..figures.plots import length_figure
 
     sources = open_sources(arguments.state)
-    parts = list(study_of(sources, arguments.where).combinations())
+    study = study_of(sources, arguments.where)
+    study.require_members()
+    parts = list(study.combinations())
     all_runs = [part.kept_runs(None if part.runs else MOST_CORRELATED_RUNS) for part in parts]
     if not all(all_runs):
         raise AnalysisError("the correlation length needs the members' snapshots or maps; run the study with "

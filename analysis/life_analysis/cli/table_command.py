@@ -15,8 +15,9 @@ ROWS_AT_ONCE = 1 << 14
 
 def table(arguments: Namespace) -> None:
     study = study_of(open_sources(arguments.runs), arguments.where)
-    if arguments.series or arguments.census:
-        _print_combinations(study, Study.series if arguments.series else Study.census)
+    if arguments.series or arguments.census or arguments.unsettled:
+        _print_combinations(study, Study.series if arguments.series else Study.census if arguments.census
+                            else Study.unsettled)
     elif arguments.mean:
         means = study.means()
         results = {name: column for name, column in means.items() if name not in study.parameters}
@@ -24,6 +25,8 @@ def table(arguments: Namespace) -> None:
         _print_rows(study.representatives(), [name for name in means if name not in results],
                     lambda _, rows: [cells_of(column[rows]) for column in results.values()])
     else:
+        study = study.longest() if arguments.longest else study
+        study.require_members()
         study.warn_of_notes()
         print(",".join([*study.parameters, *study.results]))
         _print_rows(study, study.parameters,

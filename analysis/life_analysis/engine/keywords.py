@@ -16,8 +16,8 @@ from ..geometry import Region, Universe
 from .liblife import MOST_GENERATIONS
 
 # Any other keyword is taken to belong to [universe], so the engine is the one that refuses a wrong name.
-SECTIONS = {**dict.fromkeys(("density", "seed", "pattern", "row", "column", "flip"), "start"),
-            **dict.fromkeys(("kernel", "skip_settled", "halo_depth", "grid"), "run")}
+SECTIONS = {**dict.fromkeys(("density", "symmetry", "seed", "pattern", "row", "column", "flip"), "start"),
+            **dict.fromkeys(("kernel", "skip_settled", "halo_depth", "grid", "balance"), "run")}
 SETTING_KEYS = *SECTIONS, "size", *(part.name for part in fields(Universe))
 
 
@@ -80,23 +80,28 @@ def indexed_region(index: object, universe: Universe) -> tuple[Region, tuple[Any
     parts = (*index, slice(None))[:max(2, len(index))] if isinstance(index, tuple) else (index, slice(None))
     if len(parts) != 2:
         raise BadIndex(f"the index {index!r:.80} is not a row and a column")
-    (row, rows), (column, columns) = (_span(part, length, universe.is_torus)
+    (row, rows), (column, columns) = (_span(part, length, universe)
                                       for part, length in zip(parts, (universe.rows, universe.columns)))
     return Region(row, column, rows, columns), tuple(slice(None) if isinstance(part, slice) else 0 for part in parts)
 
 
-def _span(part: object, length: int, wraps: bool) -> tuple[int, int]:
+def _span(part: object, length: int, universe: Universe) -> tuple[int, int]:
     """The first cell and the number of cells. Negative numbers count from the end, as in NumPy. An index that goes
-    over an edge, as -2:3 does, wraps round a torus, and is an error in a box."""
+    over an edge, as -2:3 does, wraps round a torus, and is an error in a box. On the plane, numbers are
+    the rows and columns themselves."""
+    if universe.is_plane and isinstance(part, slice) and (part.start is None or part.stop is None):
+        raise BadIndex("the plane has no edges, so give both ends of the rows and of the columns")
     if isinstance(part, slice) and part.step in (None, 1):
         start, stop = (default if end is None else whole(end, "index")
                        for end, default in ((part.start, 0), (part.stop, length)))
     elif isinstance(part, numbers.Integral) and not isinstance(part, bool):
-        start, stop = int(part), int(part) + 1 or length
+        start, stop = int(part), int(part) + 1 or length * (not universe.is_plane)
     else:
         raise BadIndex(f"the index {part!r:.80} is neither a whole number nor a slice without a step; index the array "
                        "that read() gives")
-    if wraps and 0 <= stop - start <= length:
+    if universe.is_plane:
+        return start, max(0, stop - start)
+    if universe.is_torus and 0 <= stop - start <= length:
         return start % length, stop - start
     first, end = (place + length * (place < 0) for place in (start, stop))
     if 0 <= first <= end <= length:

@@ -16,6 +16,7 @@ from ..errors import AnalysisError
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 3
 WARNING = 1
 AUTO_PERIOD = -1
+GROWING = -1
 MOST_GENERATIONS = 10 ** 18
 
 Poll = CFUNCTYPE(c_bool, c_void_p)
@@ -73,6 +74,7 @@ _CALLS: dict[str, list[Any]] = {
     "life_copy": [c_void_p, c_void_p, _ERROR],
     "life_destroy": [None, c_void_p],
     "life_block": [Region, c_void_p],
+    "life_bounds": [c_bool, c_void_p, POINTER(Region), _ERROR],
     "life_generation": [c_int64, c_void_p],
     "life_settings": [c_char_p, c_void_p, _ERROR],
     "life_population": [c_int64, c_void_p, _ERROR],

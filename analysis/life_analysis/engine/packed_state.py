@@ -2,24 +2,29 @@
 
 import ctypes
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 
 import h5py
 import numpy as np
-from numpy.typing import NDArray
 
 from ..files import hdf5
-from ..files.checksum import block_sum, finish_checksum
+from ..files.cells import Block, Cells, Regions, bounds_of, count_bits, index_checksum, plane_name, tiles_touched
+from ..files.checksum import finish_checksum
 from ..files.output import check_room, replacing
-from ..files.state import Cells, State, count_bits, plane_name
-from ..geometry import Universe, ceiling_division
+from ..files.state import State
+from ..geometry import Region, Universe, ceiling_division
 from ..settings import parse_settings
 from . import liblife
 
 # More than HDF5 needs for the file's structure and its short attributes.
 METADATA_BYTES = 1 << 14
+LIBVER = ("v108", "v108")
+CHUNK_SIDE = 256
+# More than a chunk takes in HDF5's index and in /chunks.
+INDEX_BYTES = 256
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class PackedState:
 
     attributes: dict[str, int | bytes]
     cells: Cells
-    pieces: NDArray[np.int64] | None = None
+    pieces: Regions | None = None
 
     @classmethod
     def from_engine(cls, state: liblife.State) -> "PackedState":
@@ -54,7 +59,7 @@ class PackedState:
         if pieces is None and cells.shape[1:] == (rows, ceiling_division(columns, 8)) and cells.flags.c_contiguous:
             return liblife.State(**self.attributes, cells=cells.ctypes.data, planes=len(cells))
         if pieces is not None and pieces.shape[1:] == (4,) and (pieces[:, 2:] > 0).all():
-            planes = Universe.from_settings(self._settings()).planes
+            planes = self._universe.planes
             if cells.nbytes == planes * _bytes_of_plane(pieces):
                 return liblife.State(**self.attributes, planes=planes, pieces=pieces.ctypes.data,
                                      piece_count=len(pieces), piece_cells=cells.ctypes.data)
@@ -63,27 +68,47 @@ class PackedState:
     @classmethod
     def read(cls, state: State) -> "PackedState":
         """Raises DamagedFile unless all of the file matches its checksums."""
-        universe = state.universe
-        cells = np.empty((universe.planes, universe.rows, ceiling_division(universe.columns, 8)), np.uint8)
-        for block in state.blocks():
-            rows, width = block.packed.shape
-            cells[:, block.row:block.row + rows, block.column // 8:block.column // 8 + width] = block.planes
+        universe, box, pieces = state.universe, state.box, None
+        if state.chunks is None and not universe.is_plane:
+            cells = np.empty((universe.planes, universe.rows, ceiling_division(universe.columns, 8)), np.uint8)
+            for block in state.blocks():
+                rows, width = block.packed.shape
+                cells[:, block.row:block.row + rows, block.column // 8:block.column // 8 + width] = block.planes
+        else:
+            blocks = list(state.occupied(box))
+            pieces = np.array([(box.row + block.row, box.column + block.column, len(block.packed), block.columns)
+                               for block in blocks], np.int64).reshape(-1, 4)
+            cells = np.concatenate([np.empty(0, np.uint8), *(np.ravel(block.planes) for block in blocks)])
         state.verify_search()
         texts = dict(boundary=universe.boundary, rule=universe.rule, neighbours=universe.neighbours,
                      config=state.header.config, pattern_checksum=state.header.pattern_checksum or "0",
                      checksum=state.checksum)
         return cls({"rows": universe.rows, "columns": universe.columns, "generation": state.generation,
                     "population": state.population,
-                    **{name: text.encode(errors="surrogateescape") for name, text in texts.items()}}, cells)
+                    **{name: text.encode(errors="surrogateescape") for name, text in texts.items()}},
+                   cells, pieces)
 
     def is_sound(self) -> bool:
-        """Whether the cells match the checksum and the population. Pieces are left to the engine to judge."""
-        if self.pieces is not None:
-            return True
-        total = sum(block_sum(cells, 0, 0, plane) for plane, cells in enumerate(self.cells))
-        checksum = finish_checksum(total, int(self.attributes["generation"]), Universe.from_settings(self._settings()))
-        return (checksum.encode(), count_bits(self.cells[0])) == (self.attributes["checksum"],
-                                                                  self.attributes["population"])
+        """Whether the cells match the checksum and the population."""
+        universe = self._universe
+        total = sum(block.sum(universe.origin, universe.origin) for block in self._blocks())
+        return (finish_checksum(total, int(self.attributes["generation"]), universe).encode(),
+                sum(count_bits(block.packed) for block in self._blocks())) == (
+                    self.attributes["checksum"], self.attributes["population"])
+
+    def _blocks(self) -> Iterator[Block]:
+        """They count from row 0 and column 0."""
+        universe, cells, done = self._universe, self.cells.ravel(), 0
+        planes = universe.planes
+        for row, column, rows, columns in [universe.region()] if self.pieces is None else self.pieces.tolist():
+            size = planes * rows * ceiling_division(columns, 8)
+            live, *dying = cells[done:done + size].reshape(planes, rows, -1)
+            done += size
+            yield Block(row, column, columns, live, tuple(dying))
+
+    @property
+    def _universe(self) -> Universe:
+        return Universe.from_settings(self._settings())
 
     def _settings(self) -> dict[str, str]:
         return parse_settings(self._config.decode(errors="surrogateescape"), Path("the state"))
@@ -101,23 +126,70 @@ class PackedState:
             "config_checksum": b"%08x" % zlib.crc32(config), "software_version": software_version,
             "date": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ").encode()}
         if universe.has_chance:
-            attributes |= {key: settings[f"{section}.{key}"].encode()
-                           for section, key in zip(("universe", "universe", "start"), hdf5.CHANCE_ATTRIBUTES)}
+            attributes |= {key: settings[f"universe.{key}"].encode() for key in universe.all_chances}
+            attributes["seed"] = b"%d" % (universe.seed or 0)
+        box, chunks = self._layout()
+        if universe.is_plane:
+            attributes |= {"origin_row": box.row, "origin_column": box.column}
+        if chunks is not None and len(chunks):
+            attributes |= dict.fromkeys(("index_begin", "index_end", "index_checksum", "chunks_offset"), 0)
+        shape = box.rows, ceiling_division(box.columns, 8)
+        chunk = None if chunks is None else (min(CHUNK_SIDE, shape[0]), min(CHUNK_SIDE // 8, shape[1]))
+        plane_bytes = shape[0] * shape[1] if chunks is None else len(chunks) * (CHUNK_SIDE ** 2 // 8 + INDEX_BYTES)
         with replacing(path, ()) as temporary:
             # HDF5 does not recover well from a failed write, so the room is made sure of first.
-            check_room(temporary, METADATA_BYTES + len(config) + self.cells.nbytes)
-            with h5py.File(temporary, "w", libver=("v108", "v108")) as file:
-                # The cells get their place when they are written. They come last, so a cut spares the rest.
-                datasets = [file.create_dataset(plane_name(plane), cells.shape, np.uint8, track_times=False)
-                            for plane, cells in enumerate(self.cells)]
+            check_room(temporary, METADATA_BYTES + len(config) + universe.planes * plane_bytes)
+            # The cells get their place when they are written. They come last, so a cut spares the rest.
+            with h5py.File(temporary, "w", libver=LIBVER) as file:
+                for plane in range(universe.planes):
+                    file.create_dataset(plane_name(plane), shape, np.uint8, chunks=chunk, track_times=False)
+                if chunks is not None:
+                    file.create_dataset("chunks", chunks.shape, "<i8", track_times=False)
                 for name, value in attributes.items():
                     file.attrs.create(name, value, dtype="<i8" if isinstance(value, int) else _string_type(value))
-                file.flush()
-                for dataset, cells in zip(datasets, self.cells):
-                    dataset[...] = cells
+            header_bytes = temporary.stat().st_size
+            self._write_cells(temporary, box, universe.planes)
+            if chunks is not None and len(chunks):
+                _write_chunks(temporary, header_bytes, chunks - (box.row, box.column, 0, 0))
+
+    def _layout(self) -> tuple[Region, Regions | None]:
+        """What the file covers, and its chunks if it is mostly empty."""
+        universe = self._universe
+        box = universe.region()
+        if self.pieces is None or not universe.is_plane and 8 * self.cells.nbytes > universe.planes * box.cells / 2:
+            return box, None
+        if universe.is_plane:
+            row, column, rows, columns = bounds_of(self._blocks(), box)
+            box = Region(row, column - column % 8, max(1, rows), 8 * max(1, ceiling_division(column % 8 + columns, 8)))
+        return box, np.array(tiles_touched(self.pieces, box, CHUNK_SIDE), np.int64).reshape(-1, 4)
+
+    def _write_cells(self, path: Path, box: Region, planes: int) -> None:
+        with h5py.File(path, "r+", libver=LIBVER) as file:
+            datasets = [file[plane_name(plane)] for plane in range(planes)]
+            for block in self._blocks():
+                part = Region(block.row, block.column, len(block.packed), block.columns).overlap(box)
+                for dataset, packed in zip(datasets, block.planes) if part.cells else ():
+                    dataset[_bytes_at(part, box.row, box.column)] = packed[_bytes_at(part, block.row, block.column)]
 
 
-def _bytes_of_plane(pieces: NDArray[np.int64]) -> int:
+def _bytes_at(part: Region, row: int, column: int) -> tuple[slice, slice]:
+    """The index of some cells in a packed array that begins at (row, column)."""
+    top, left = part.row - row, (part.column - column) // 8
+    return np.s_[top:top + part.rows, left:left + ceiling_division(part.columns, 8)]
+
+
+def _write_chunks(path: Path, begin: int, chunks: Regions) -> None:
+    """HDF5 has put its index among the chunks, so the range that gets a checksum holds both."""
+    end = path.stat().st_size
+    checksum = index_checksum(str(path), begin, end, chunks)
+    with h5py.File(path, "r+", libver=LIBVER) as file:
+        file["chunks"][...] = chunks
+        for name, value in {"index_begin": begin, "index_end": end, "index_checksum": checksum,
+                            "chunks_offset": file["chunks"].id.get_offset()}.items():
+            file.attrs.modify(name, value)
+
+
+def _bytes_of_plane(pieces: Regions) -> int:
     return int(pieces[:, 2] @ -(-pieces[:, 3] // 8))
 
 

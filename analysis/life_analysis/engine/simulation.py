@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import AnalysisError, DamagedFile, ReadOnly
-from ..files.state import BLOCK_CELLS, Block, Cells, PathLike, open_state, state_paths
+from ..files.cells import Block, Cells, parts_inside
+from ..files.state import PathLike, bands, dead_cells, open_state, state_paths
 from ..files.summary import Settled
 from ..files.verification import verify
 from ..geometry import Region, RegionLike, Universe
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 # A series gets its memory in parts, so that advance(10**12) can run until it is interrupted.
 SERIES_PART = 1 << 20
-MOST_CELLS_IN_ONE_PIECE = 1 << 28
+MOST_CELLS_IN_ONE_PIECE = 1 << 23
 DECADES = 18  # up to the last generation
 PICTURE_PIXELS = 512
 
@@ -53,6 +54,7 @@ class Simulation:
 
     _handle: Handle
     _universe: Universe
+    _stopped_by: str | None = None
 
     def __init__(self, cells: ArrayLike | None = None, *, comm: "Comm | None" = None, **settings: object) -> None:
         spelt = spell_settings(settings)
@@ -124,6 +126,18 @@ class Simulation:
         return Region(block.row, block.column, block.rows, block.columns)
 
     @property
+    def bounds(self) -> Region:
+        """The least rectangle around the cells that are not dead; all 0 if there are none."""
+        bounds = liblife.Region()
+        self._handle.call(self._handle.library.life_bounds, bounds)
+        return Region(bounds.row, bounds.column, bounds.rows, bounds.columns)
+
+    @property
+    def stopped_by(self) -> str | None:
+        """Why the latest settle() ended: "settled", "growing" or "generations"."""
+        return self._stopped_by
+
+    @property
     def generation(self) -> int:
         handle = self._handle
         with handle.lock:
@@ -143,24 +157,30 @@ class Simulation:
 
     @property
     def cells(self) -> Cells:
-        """All cells' states, read-only. To change them, assign an array of the same shape, or index the simulation."""
+        """All cells' states, read-only. To change them, assign an array of the same shape, or index the simulation.
+
+        On the plane they are those of the bounds.
+        """
         return read_only(self.read())
 
     @cells.setter
     def cells(self, cells: ArrayLike) -> None:
+        area = self._region(None)
+        area = area if area.cells else self._universe.region()
         with self._failing_together():
             array = as_array(cells)
-            if array.shape != (self._universe.rows, self._universe.columns):
-                raise AnalysisError(f"the array has {array.shape[0]} x {array.shape[1]} cells, and the universe "
-                                    f"{self._universe.size}")
-        self.write(array)
+            if array.shape != area[2:]:
+                raise AnalysisError(f"the array has {array.shape[0]} x {array.shape[1]} cells, and the "
+                                    f"{'pattern' if self._universe.is_plane else 'universe'} {area.rows} x "
+                                    f"{area.columns}")
+        self.write(array, area.row, area.column)
 
     def read(self, region: RegionLike = None) -> Cells:
         """A copy of the cells of (row, column, rows, columns), or of all. On a torus, the region may wrap round the
-        edges. Each rank may ask for another one."""
+        edges. Each rank may ask for another one, but on the plane either all or none must give one."""
         with self._failing_together():
             area = self._region(region)
-            cells = np.empty((area.rows, area.columns), np.uint8)
+            cells = dead_cells(area)
         self._handle.call(self._handle.library.life_read, liblife.Region(*area), cells.ctypes.data, area.columns)
         return cells
 
@@ -197,7 +217,7 @@ class Simulation:
     def _region(self, region: RegionLike) -> Region:
         """Unlike a state's region, this may be empty, as a rank's block may."""
         if region is None:
-            return self._universe.region()
+            return self.bounds if self._universe.is_plane else self._universe.region()
         if np.shape(np.asarray(region, object)) != (4,):
             raise AnalysisError(f"the region is {region!r:.80}; give (row, column, rows, columns)")
         area = Region(*map(whole, region, Region._fields))
@@ -253,12 +273,17 @@ class Simulation:
         The result has the first generation whose state recurs, from the present one on, and the least period.
         It is None if `limit` more generations came first. With max_period="auto", what stays in place may have a
         period of up to 1000, while a ship's way round the torus may take any time.
+
+        On the plane, the result is that of the population. It is None for a pattern that keeps growing too, which
+        `stopped_by` tells apart.
         """
         cycle = liblife.Cycle()
         longest = liblife.AUTO_PERIOD if str(max_period) == "auto" else whole(max_period, "max_period")
         if longest < 1 and str(max_period) != "auto":
             raise AnalysisError(f"max_period = {longest}: give 1 or more, or 'auto'")
         self._handle.call(self._handle.library.life_settle, longest, whole(limit, "limit"), cycle, polls=True)
+        self._stopped_by = ("settled" if cycle.period else "growing" if cycle.generation == liblife.GROWING
+                            else "generations")
         return Settled(cycle.generation, cycle.period) if cycle.period else None
 
     def census(self) -> dict[str, int]:
@@ -283,8 +308,9 @@ class Simulation:
         else:
             self._export().write(_path(path), handle.library.life_version())
 
-    def _export(self, in_pieces: bool = False) -> PackedState:
+    def _export(self) -> PackedState:
         library = self._handle.library
+        in_pieces = self._universe.is_plane or self._universe.cells > MOST_CELLS_IN_ONE_PIECE
         state = self._handle.call(library.life_export_pieces if in_pieces else library.life_export)
         try:
             return PackedState.from_engine(state.contents)
@@ -301,8 +327,7 @@ class Simulation:
 
     def __getstate__(self) -> dict[str, Any]:
         """Only plain data, so that later releases can read it. The kernel is chosen anew, as the CPU may differ."""
-        universe = self._universe
-        packed = self._export(universe.boundary == "open" or universe.rows * universe.columns > MOST_CELLS_IN_ONE_PIECE)
+        packed = self._export()
         extras = {name: value for name, value in self.__dict__.items() if name not in ("_handle", "_universe")}
         return {"attributes": packed.attributes, "cells": packed.cells, "pieces": packed.pieces, "extras": extras}
 
@@ -339,13 +364,21 @@ class _Drawn:
 
     def __init__(self, simulation: Simulation) -> None:
         self.universe, self._read = simulation.universe, simulation.read
+        self._area = simulation._region(None)
+        is_thin = self.universe.is_plane or simulation.population < self.universe.cells // 256
+        self.chunks = simulation._export().pieces if is_thin else None
 
-    def blocks(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]:
-        row, column, rows, columns = self.universe.region(region)
-        height = max(1, BLOCK_CELLS // columns) if row_step == 1 else 1
-        for top in range(0, rows, height * row_step):
-            cells = self._read((row + top, column, min(height, rows - top), columns))
-            yield Block.of(top, 0, cells, self.universe.planes)
+    def region(self, wanted: RegionLike = None) -> Region:
+        return self._area if self._area.cells else self.universe.region()
+
+    def occupied(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]:
+        area = self.region()
+        for row, column, rows, columns in (bands(area, row_step)[0] if self.chunks is None
+                                           else parts_inside(self.chunks, area)):
+            height = rows if row_step == 1 else 1
+            for top in range(row, row + rows, height * row_step):
+                yield Block.of(top - area.row, column - area.column, self._read((top, column, height, columns)),
+                               self.universe.planes)
 
 
 @contextmanager

@@ -11,19 +11,21 @@ import math
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.simulation import Simulation
 from ..errors import AnalysisError, DamagedFile, warn
 from ..files.run import CENSUS, SETTINGS, Run
 from ..files.state import state_paths
 from ..files.study_file import StudyFile
-from ..series import Reals
+from ..files.tally import Totals
+from ..series import Counts, Reals
 from .averages import Table
 from .outcome import MOST_CELLS
 
@@ -31,6 +33,7 @@ HEADER = ["apgcode", "name", "period", "count"]
 UNSETTLED = "unsettled"
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 STRIP_HEIGHT = 5
+LAST_SEED = np.uint64(2 ** 64 - 1)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def _is_current(run: Run) -> bool:
     # Copying a directory may reorder the files' times, so a census that seems too old is checked by counting again.
     with suppress(AnalysisError):
         if newest and run.universe.cells <= MOST_CELLS:
-            table = sum_censuses([[run_census(run)]])
+            table = sum_censuses([([run_census(run)], np.zeros(1, np.uint64))])
             return dict(zip(table["apgcode"], table["count"])) == Simulation.load(newest.path).census()
     return False
 
@@ -97,24 +100,38 @@ def run_census(run: Run) -> bytes:
     return lines.getvalue().encode(errors="surrogateescape")
 
 
-def sum_censuses(batchs: Iterable[list[bytes]]) -> Table:
+def sum_censuses(batches: Iterable[tuple[list[bytes], NDArray[np.uint64]]], tallies: Sequence[Totals] = (),
+                 tallied_members: int = 0) -> Table:
     """A row for each kind of object, commonest first and ties by apgcode. The unsettled groups come last.
 
-    Each batch has some seeds' censuses. With a single seed the errors are NaN.
+    Each batch has some members' censuses and their seeds. The errors are NaN with a single seed, and with a tally,
+    which does not keep the scatter.
     """
     kinds: dict[Species, int] = defaultdict(count().__next__)
+    tallied = [(kinds[Species(apgcode, name, period)], number, seed)
+               for tally in tallies for apgcode, name, period, number, seed in tally.objects]
+    kind, counted, examples = np.array(tallied, np.uint64).reshape(-1, 3).T
     # For each kind, the sums over the seeds of c, c * c and c * n. Then those of 1, n and n * n.
-    sums, totals = np.zeros((3, 0)), np.zeros(3)
-    for censuses in batchs:
-        kind, number, objects, all_objects = _parse_batch(censuses, kinds)
-        sums = np.pad(sums, ((0, 0), (0, len(kinds) - sums.shape[1])))
-        sums += [np.bincount(kind, terms, len(kinds)) for terms in (number, number * number, number * objects)]
-        totals += [(all_objects ** power).sum() for power in range(3)]
+    sums, totals = np.zeros((3, len(kinds))), np.array([tallied_members, 0, 0], float)
+    sums[0] = np.bincount(kind.astype(np.intp), counted, len(kinds))
+    totals[1] = sum(sums[0, place] for species, place in kinds.items() if species.apgcode != UNSETTLED)
+    least = np.full(len(kinds), LAST_SEED)
+    np.minimum.at(least, kind.astype(np.intp), examples)
+    for censuses, batch_seeds in batches:
+        kind, number, member, objects = _parse_batch(censuses, kinds)
+        sums = np.pad(sums, ((0, 0), (0, len(kinds) - len(least))))
+        sums += [np.bincount(kind, terms, len(kinds)) for terms in (number, number * number, number * objects[member])]
+        totals += [(objects ** power).sum() for power in range(3)]
+        least = np.append(least, np.full(len(kinds) - len(least), LAST_SEED))
+        is_less = batch_seeds[member] < least[kind]
+        np.minimum.at(least, kind[is_less], batch_seeds[member[is_less]])
     species = sorted(kinds, key=lambda kind: (kind.apgcode == UNSETTLED, -sums[0, kinds[kind]], kind.apgcode))
-    (number, squares, products), (seeds, total, total_squares) = sums[:, [kinds[kind] for kind in species]], totals
+    order = [kinds[kind] for kind in species]
+    (number, squares, products), (seeds, total, total_squares) = sums[:, order], totals
 
     def error(sum_of_squares: Reals) -> Reals:
-        found: Reals = np.sqrt(np.maximum(sum_of_squares, 0) / (seeds * (seeds - 1) or math.nan))
+        pairs = seeds * (seeds - 1) if seeds > 1 and not tallies else math.nan
+        found: Reals = np.sqrt(np.maximum(sum_of_squares, 0) / pairs)
         return found
 
     share = np.where([kind.apgcode == UNSETTLED for kind in species], math.nan, number / (total or math.nan))
@@ -123,11 +140,12 @@ def sum_censuses(batchs: Iterable[list[bytes]]) -> Table:
             "period": np.array([kind.period for kind in species], np.int64), "count": number.astype(np.int64),
             "share": share,
             "share_error": error(squares - 2 * share * products + share ** 2 * total_squares) * seeds / (total or 1),
-            "per_member": number / seeds, "per_member_error": error(squares - number ** 2 / seeds)}
+            "per_member": number / seeds, "per_member_error": error(squares - number ** 2 / seeds),
+            "example_seed": least[order]}
 
 
-def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Reals, Reals, Reals, Reals]:
-    """For each line its kind, its count and the objects of its seed; then the objects of each seed.
+def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Counts, Reals, Counts, Reals]:
+    """For each line its kind, its count and its seed's place in the batch; then the objects of each seed.
 
     A line such as that for seven blocks comes again and again, so each different line is parsed only once.
     """
@@ -141,7 +159,7 @@ def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Real
                                         for species, number in parsed], np.int64).reshape(-1, 3)[lines].T
     seed = np.repeat(np.arange(len(censuses)), [census.count(b"\n") for census in censuses])
     objects = np.bincount(seed, number * is_object, len(censuses)).astype(float)
-    return kind, number.astype(float), objects[seed], objects
+    return kind, number.astype(float), seed, objects
 
 
 def decode_apgcode(apgcode: str) -> list[tuple[int, int]]:

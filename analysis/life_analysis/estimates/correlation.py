@@ -7,20 +7,21 @@ import numpy as np
 from scipy import fft
 
 from ..errors import AnalysisError
-from ..files.state import Cells, State
+from ..files.cells import Cells, Layer, tiles_touched
+from ..files.state import State
 from ..geometry import Region, RegionLike
 from ..series import Counts
 from ..text import progress
 from .averages import Table
 
-TILE = 1024
+TILE, SPARSE_TILE = 1024, 128
 
 
 def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Table:
     """`live_pairs` counts the ordered pairs of live cells whose distance rounds to `radius`. Pairs cross the edges
-    only where the region is a whole torus."""
-    area = state.universe.region(region)
-    is_whole = area == state.universe.region()
+    only where the region is a whole torus. On the plane, the region is by default the bounds."""
+    area = state.region(region)
+    is_whole = area == state.box
     wraps = is_whole and state.universe.is_torus
     # Half way round a torus, a pair would be met from both sides.
     reach = min(max_radius, (min(area[2:]) - 1) // 2 if wraps else max(area[2:]) - 1)
@@ -28,7 +29,8 @@ def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Table
         raise AnalysisError(f"{area.rows} x {area.columns} cells are too few for a correlation")
     if is_whole:
         state.verify()
-    live = _live_pairs(state, area, reach, wraps)
+    with state.layer() as layer:
+        live = _live_pairs(layer, area, reach, wraps)
     density = int(live[reach, reach]) / area.cells
     if not density:
         raise AnalysisError(f"{state.path}: no live cell in the region {area}, so there is no correlation")
@@ -40,15 +42,15 @@ def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Table
             "live_pairs": found.astype(np.int64)}
 
 
-def _live_pairs(state: State, area: Region, reach: int, wraps: bool) -> Counts:
+def _live_pairs(layer: Layer, area: Region, reach: int, wraps: bool) -> Counts:
     """Counts pairs by [row step + reach, column step + reach], tile by tile to bound the memory."""
     side = 2 * reach + 1
     pairs = np.zeros((side, side), np.int64)
-    tops, lefts = range(0, area.rows, TILE), range(0, area.columns, TILE)
-    for top, left in progress(product(tops, lefts), len(tops) * len(lefts), "correlation"):
-        rows, columns = min(TILE, area.rows - top), min(TILE, area.columns - left)
-        window = Region(top - reach, left - reach, rows + 2 * reach, columns + 2 * reach)
-        around = _read_window(state, area, window, wraps)
+    pieces = tiles_touched(np.array([area]) if layer.chunks is None else layer.chunks, area,
+                           TILE if layer.chunks is None else max(SPARSE_TILE, 2 * reach))
+    for row, column, rows, columns in progress(pieces, len(pieces), "correlation"):
+        window = Region(row - area.row - reach, column - area.column - reach, rows + 2 * reach, columns + 2 * reach)
+        around = _read_window(layer, area, window, wraps)
         tile = around[reach:-reach, reach:-reach]
         if tile.any():
             shape = [fft.next_fast_len(length, real=True) for length in around.shape]
@@ -57,14 +59,14 @@ def _live_pairs(state: State, area: Region, reach: int, wraps: bool) -> Counts:
     return pairs
 
 
-def _read_window(state: State, area: Region, window: Region, wraps: bool) -> Cells:
+def _read_window(layer: Layer, area: Region, window: Region, wraps: bool) -> Cells:
     """Reads a window that may overhang the area, beyond which cells are dead unless it wraps."""
     cells = np.zeros((window.rows, window.columns), np.uint8)
     for (top, row, rows), (left, column, columns) in product(
             _pieces(window.row, window.rows, area.rows, wraps),
             _pieces(window.column, window.columns, area.columns, wraps)):
         piece = Region(area.row + row, area.column + column, rows, columns)
-        cells[top:top + rows, left:left + columns] = state.read(piece)
+        cells[top:top + rows, left:left + columns] = layer.read(piece)
     return cells
 
 

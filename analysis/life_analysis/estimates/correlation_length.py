@@ -75,10 +75,12 @@ class _Frames:
         state = self._state(generation)
         for region in regions:
             counts = np.zeros((region.rows, region.columns))
-            for block in state.blocks(Region(*(self.tile * part for part in region))):
+            for block in state.occupied(Region(*(self.tile * part for part in region))):
                 rows, columns = np.nonzero(np.unpackbits(block.packed, axis=1, count=block.columns))
                 places = (block.row + rows) // self.tile * region.columns + (block.column + columns) // self.tile
-                counts += np.bincount(places, minlength=counts.size).reshape(counts.shape)
+                if len(places):
+                    found = np.bincount(places - places.min())
+                    counts.ravel()[places.min():][:len(found)] += found
             yield counts / self.tile ** 2
 
     def _map(self, generation: int) -> Reals:
@@ -92,6 +94,8 @@ def correlation_lengths(runs: Sequence[Run], prefer_map: bool = False) -> Table:
 
     The length is NaN where it is shorter than the tiles can show, or where the correlation is lost in the scatter.
     """
+    if runs[0].universe.is_plane:
+        raise AnalysisError(f"{runs[0].path}: a pattern on the plane has no even density, and so no correlation length")
     is_map = prefer_map or any(len(run.snapshots()) < 2 for run in runs)
     all_frames = [_frames_of(run, is_map) for run in runs]
     tile = all_frames[0].tile

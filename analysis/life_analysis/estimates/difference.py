@@ -8,9 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import AnalysisError
+from ..files.cells import count_bits, tiles_touched
 from ..files.run import Run, open_run
-from ..files.state import PathLike, State, count_bits, open_state
-from ..geometry import Region, ceiling_division
+from ..files.state import PathLike, State, bands, open_state
+from ..geometry import Region
+from ..series import Counts
+
+TILE = 512
 
 
 @dataclass(frozen=True)
@@ -26,35 +30,41 @@ def compare(first: State | PathLike, second: State | PathLike) -> Difference:
     first = first if isinstance(first, State) else open_state(first)
     second = second if isinstance(second, State) else open_state(second)
     universe = first.universe
-    if universe.size != second.universe.size:
+    if universe.size != second.universe.size and not (universe.is_plane or second.universe.is_plane):
         raise AnalysisError(f"the sizes differ: {first.path} has {universe.size} cells, "
                             f"and {second.path} has {second.universe.size}")
     cells = 0
-    rows = np.zeros(universe.rows, np.bool_)
-    columns = np.zeros(ceiling_division(universe.columns, 8), np.uint8)
-    # zip would stop before the second state's checksum is checked.
-    for ours, theirs in zip_longest(first.blocks(), second.blocks()):
-        changed = ours.packed ^ theirs.packed
-        for one, other in zip_longest(ours.dying, theirs.dying, fillvalue=np.uint8(0)):
-            changed |= one ^ other
-        if changed.any():
-            cells += count_bits(changed)
-            rows[ours.row:ours.row + len(changed)] |= changed.any(axis=1)
-            columns[ours.column // 8:][:changed.shape[1]] |= np.bitwise_or.reduce(changed, axis=0)
+    # These mark the rows and the columns that differ. The key is where a block begins.
+    rows: dict[int, NDArray[np.bool_]] = {}
+    columns: dict[int, NDArray[np.bool_]] = {}
+    with first.layer() as one, second.layer() as other:
+        area = one.box.joined(other.box)
+        tiles = None if one.chunks is None and other.chunks is None else tiles_touched(
+            np.vstack([[layer.box] if layer.chunks is None else layer.chunks for layer in (one, other)]), area, TILE)
+        # zip would stop before the second state's checksum is checked.
+        for ours, theirs in zip_longest(*(
+                state.verified(layer.blocks(area, *(bands(area) if tiles is None else (tiles, len(tiles)))), area)
+                for state, layer in ((first, one), (second, other)))):
+            changed = np.bitwise_or.reduce([
+                plane ^ same for plane, same in zip_longest(ours.planes, theirs.planes, fillvalue=np.uint8(0))])
+            if changed.any():
+                cells += count_bits(changed)
+                rows[ours.row] = changed.any(axis=1) | rows.get(ours.row, False)
+                columns[ours.column] = (np.unpackbits(np.bitwise_or.reduce(changed, axis=0)).view(np.bool_)
+                                        | columns.get(ours.column, False))
+    if not cells:
+        return Difference(0, Region(0, 0, 0, 0))
     wraps = universe.is_torus and second.universe.is_torus
-    top, height = _span(rows, wraps)
-    left, width = _span(np.unpackbits(columns, count=universe.columns).view(np.bool_), wraps)
-    return Difference(cells, Region(top, left, height, width))
+    (top, height), (left, width) = _span(rows, area.rows, wraps), _span(columns, area.columns, wraps)
+    return Difference(cells, Region(area.row + top, area.column + left, height, width))
 
 
-def _span(marked: NDArray[np.bool_], wraps: bool) -> tuple[int, int]:
+def _span(marks: dict[int, NDArray[np.bool_]], side: int, wraps: bool) -> tuple[int, int]:
     """The start and length of the shortest interval that holds every mark. It leaves out the widest gap."""
-    places = np.flatnonzero(marked)
-    if not len(places):
-        return 0, 0
-    gaps = np.diff(places, prepend=places[-1] - len(marked))
+    places: Counts = np.concatenate([first + np.flatnonzero(marks[first]) for first in sorted(marks)])
+    gaps = np.diff(places, prepend=places[-1] - side)
     widest = int(gaps.argmax()) if wraps else 0
-    return int(places[widest]), len(marked) - int(gaps[widest]) + 1
+    return int(places[widest]), side - int(gaps[widest]) + 1
 
 
 def compare_runs(first: Run | PathLike, second: Run | PathLike) -> Iterator[tuple[int, Difference]]:

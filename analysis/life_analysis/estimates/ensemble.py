@@ -38,7 +38,7 @@ class Ensemble:
     `series` is what Study.series gives. The members are dealt into batches, which a fit leaves out in turn to find its
     errors. `batches` has their mean curves, `limits` their final densities and
     `weights` their numbers of members. `runs` is empty if the members are a study's. `notes` say where a final density
-    rests on less than it should.
+    rests on less than it should. `cells` is what a density refers to.
     """
 
     settings: dict[str, str]
@@ -49,6 +49,7 @@ class Ensemble:
     outcomes: Records
     runs: Sequence[Run]
     notes: Sequence[str]
+    cells: float
 
     @cached_property
     def samples(self) -> tuple[Reals, Reals, Reals]:
@@ -73,6 +74,8 @@ class Ensemble:
         """The word "falls" or "rises" if the density still does at the end, so that nothing is final; or else empty."""
         if self.has_settled:
             return ""
+        if self.outcomes["grows"].any():
+            return "rises"
         curves, _, weights = self.samples
         return trend_of(self.generation, curves, weights, int(self.outcomes["population"].sum()))
 
@@ -89,7 +92,7 @@ class Ensemble:
         return ", ".join([*settings_label(self.settings), counted(len(self.outcomes), self.noun)])
 
 
-def average(settings: dict[str, str], outcomes: Records, generation: Counts | Reals,
+def average(settings: dict[str, str], cells: float, outcomes: Records, generation: Counts | Reals,
             parts: Iterable[Curves], runs: Sequence[Run] = (), notes: Sequence[str] = ()) -> Ensemble:
     """`parts` has the curves of a few members at a time, in the order of `outcomes`."""
     means = {name: RunningMean(len(generation)) for name in (
@@ -118,7 +121,7 @@ def average(settings: dict[str, str], outcomes: Records, generation: Counts | Re
     for name, running in means.items():
         series |= {name: running.mean, f"{name}_error": running.error}
     ensemble = Ensemble(settings, series, batches, np.bincount(batch, outcomes["density"]) / weights, weights, outcomes,
-                        runs, notes)
+                        runs, notes, cells)
     if ensemble.trend:
         series.update({name: np.full(len(generation), np.nan) for name in series if name.startswith("excess_")})
     return ensemble

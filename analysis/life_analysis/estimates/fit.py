@@ -175,7 +175,8 @@ def _ending_notes(ensemble: Ensemble) -> list[str]:
     unsettled, settled, steady = (int((ensemble.outcomes["ending"] == ending).sum())
                                   for ending in (UNSETTLED, SETTLED, STEADY))
     noun, notes = ensemble.noun, []
-    unsettled -= ensemble.not_sought
+    growing = int(ensemble.outcomes["grows"].sum())
+    unsettled -= ensemble.not_sought + growing
     meaning = "the last density is then the mean over the last tenth of the generations"
     if unsettled:
         notes.append(f"{unsettled} of {counted(len(ensemble.outcomes) - ensemble.not_sought, noun)} did not settle: "
@@ -184,7 +185,10 @@ def _ending_notes(ensemble: Ensemble) -> list[str]:
         notes.append(f"it is unknown whether {counted(ensemble.not_sought, noun)} settled, since "
                      f"run.stop_when_settled was off: {meaning}")
     notes += ensemble.notes
-    if ensemble.trend:
+    if growing:
+        notes.append(f"{growing} of {counted(len(ensemble.outcomes), noun)} ended as growing, so there is no final "
+                     "density, and no settling time for those")
+    elif ensemble.trend:
         notes.append(f"the density still {ensemble.trend} at the end, so it has no final value yet; run for longer")
     if unsettled and (settled or steady):
         notes.append(f"the settling times leave out the unsettled {noun}s, and so are likely to be too short")

@@ -16,17 +16,18 @@ from numpy.typing import NDArray
 
 from ..errors import warn
 from ..files.run import Run
-from ..files.study_file import Records, StudyFile
+from ..files.study_file import Records, SearchFile, StudyFile
 from ..geometry import NO_CHANCE
 from ..settings import CHANCE_SEED, DAMAGE, GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE, number_of, sorted_values
 from ..text import counted, progress
 from .outcome import OUTCOME, UNKNOWN, member_outcomes, run_outcome
 
+SYMMETRY = "start.symmetry"
 # The settings that can set members apart, in the order of a table's columns.
 PARAMETERS = (SIZE, *SIDES, "universe.boundary", "universe.rule", "universe.neighbours", *NO_CHANCE, "start.density",
-              PATTERN, "start.row", "start.column", "start.flip", DAMAGE, GENERATIONS, CHANCE_SEED, SEED)
+              SYMMETRY, PATTERN, "start.row", "start.column", "start.flip", DAMAGE, GENERATIONS, CHANCE_SEED, SEED)
 # What a file means where it leaves these out.
-DEFAULTS = NO_CHANCE | {CHANCE_SEED: "seed", DAMAGE: "none"}
+DEFAULTS = NO_CHANCE | {CHANCE_SEED: "seed", DAMAGE: "none", SYMMETRY: "none"}
 
 Source = StudyFile | Run
 Indices = NDArray[np.intp]
@@ -110,8 +111,8 @@ def gather_members(sources: Sequence[Source]) -> Members:
             outcomes, notes[number] = run_outcome(source)
         else:
             outcomes, listed = read_members(source)
-            if len(outcomes) < source.members:
-                warn(f"{source.path}: only {len(outcomes)} of {counted(source.members, 'member')} are finished. Those "
+            if (done := source.done if isinstance(source, SearchFile) else len(outcomes)) < source.members:
+                warn(f"{source.path}: only {done} of {counted(source.members, 'member')} are finished. Those "
                      "that take longest may be missing, which would bias the means")
         outcomes["source"] = number
         first = np.broadcast_to(np.intp(0), len(outcomes))
@@ -123,8 +124,9 @@ def gather_members(sources: Sequence[Source]) -> Members:
     rows, columns = (parameters[name] for name in SIDES)
     if rows.values == columns.values and np.array_equal(rows.index, columns.index):
         parameters = {SIZE: rows} | parameters
+    is_search = any(isinstance(source, SearchFile) for source in sources)
     varying = [name for name, found in parameters.items()
-               if len(found.values) > 1 and not (name in SIDES and SIZE in parameters)
+               if (len(found.values) > 1 or name == SEED and is_search) and not (name in SIDES and SIZE in parameters)
                and (name != GENERATIONS or _limit_matters(sources))]
     fixed = {name: found.values[0] for name, found in parameters.items() if len(found.values) == 1}
     shared = {name: value for name, value in sources[0].settings.items()
@@ -163,7 +165,8 @@ def _patterns(source: Source) -> list[tuple[str, str | None]]:
 
 def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
     """The outcomes of the finished members, and their values of each listed setting."""
-    outcomes, choices = np.empty(study.members, OUTCOME), np.empty((len(study.lists), study.members), np.intp)
+    most = sum(len(each.examples) for each in study.tally.values()) if isinstance(study, SearchFile) else study.members
+    outcomes, choices = np.empty(most, OUTCOME), np.empty((len(study.lists), most), np.intp)
     count = 0
     for numbers, fields, chosen in study.finished():
         place = slice(count, count + len(numbers))

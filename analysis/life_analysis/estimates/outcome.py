@@ -16,15 +16,16 @@ from ..files.run import Run
 from ..files.study_file import Records
 from ..series import QUANTITIES, Counts, Reals
 
-UNSETTLED, SETTLED, STEADY = range(3)
+UNSETTLED, SETTLED, STEADY, GROWING = range(4)
 UNKNOWN = -1
 # `source` and `number` say where the member is: which of the given studies and runs, and which row of its study.h5.
 # `points` is the length of its series. `looked` says whether it would have noticed that it settled. `activity_square`
 # is the mean of the squared activity, and NaN in release 1.1.0, which did not notice a universe with chance freeze.
+# One that ended as GROWING has not settled, so its `ending` is UNSETTLED, and it `grows`.
 OUTCOME = np.dtype([("source", "i4"), ("number", "i8"), ("generation", "i8"), ("population", "i8"), ("checksum", "u8"),
                     ("has_checksum", "?"), *((name, "f8") for name in QUANTITIES), ("ending", "i1"),
                     ("settled_generation", "i8"), ("settled_period", "i8"), ("points", "i8"), ("looked", "?"),
-                    ("activity_square", "f8"), ("damage", "i8")])
+                    ("activity_square", "f8"), ("damage", "i8"), ("grows", "?")])
 # Stepping through a cycle is kept to a few hundred MB and some seconds by these.
 MOST_CELLS, MOST_UPDATES, LONGEST_PERIOD = 1 << 26, 1 << 34, 1 << 20
 
@@ -41,6 +42,8 @@ def member_outcomes(fields: Records, squares: Reals, damage: Counts) -> Records:
         if quantity.is_change:
             outcomes[name][fields["generation"] == 0] = np.nan
     outcomes["activity_square"], outcomes["damage"] = squares / (fields["samples"] * cells ** 2), damage
+    outcomes["grows"] = fields["ending"] == GROWING
+    outcomes["ending"][outcomes["grows"]] = UNSETTLED
     # With chance, a member notes that it has frozen even if it then runs on to its last generation.
     outcomes["ending"][(fields["ending"] == UNSETTLED) & (fields["settled_generation"] >= 0)] = SETTLED
     is_still = (outcomes["ending"] == SETTLED) & (fields["settled_period"] == 1)
@@ -66,7 +69,7 @@ def run_outcome(run: Run) -> tuple[Records, list[str]]:
     if points and not (repeat or run.summary and run.summary["complete"]):
         notes.append(f"{run.path} is unfinished, and counts with its values at generation {generation}")
     return np.array([(0, 0, generation, population, int(checksum or "0", 16), bool(checksum), *means.values(), ending,
-                      *cycle, points, False, *_run_extras(run, generation))], OUTCOME), notes
+                      *cycle, points, False, *_run_extras(run, generation), run.is_growing)], OUTCOME), notes
 
 
 def _run_extras(run: Run, generation: int) -> tuple[float, int]:

@@ -6,16 +6,17 @@ from typing import Any
 
 from ..files.run import Run
 from ..files.state import generation_in_name
-from ..files.study_file import StudyFile
+from ..files.study_file import SearchFile, StudyFile
 from ..geometry import NO_CHANCE
 from ..settings import SIDES, SIZE, shortened, sorted_values
 from ..text import counted
 from .members import PARAMETERS, Source, model_values, read_members
-from .outcome import SETTLED, STEADY, UNSETTLED
+from .outcome import GROWING, SETTLED, STEADY, UNSETTLED
 
 ENDINGS = {"generations": "reached its last generation", "settled": "settled", "members": "all members are done",
            "viewer": "closed by the viewer", "signal": "stopped by a signal",
-           "walltime": "stopped by its wall time", "stop_file": "stopped by the stop file"}
+           "walltime": "stopped by its wall time", "stop_file": "stopped by the stop file",
+           "growing": "keeps growing", "outgrown": "reached the end of the plane"}
 
 
 def _universe_facts(run: Run) -> dict[str, Any]:
@@ -52,6 +53,8 @@ def ending(source: Source) -> str:
         how = f"settled at{' or before' if is_bound else ''}" if source.settled else "the population is steady from"
         repeat = f"{how} generation {source.repeat.generation} with period {source.repeat.period}"
         text = repeat if summary["complete"] else f"{repeat}; {text}"
+    if isinstance(growth := summary.get("growing"), dict):
+        text += f", with period {growth.get('period')}"
     signal = f" ({summary['signal']})" if summary.get("signal") else ""
     return text + signal + ("" if summary["complete"] else "; --restart continues it")
 
@@ -61,7 +64,8 @@ def overview_facts(run: Run) -> list[tuple[str, str]]:
     facts = [("directory", str(run.path)), *model_facts([run]), ("ending", ending(run))]
     if data["generation"] is not None:
         facts += [("generation", str(data["generation"])),
-                  ("population", f"{data['population']} (density {data['density']:.4g})")]
+                  ("population", f"{data['population']} (density {data['density']:.4g}"
+                   + " in terms of the box" * run.universe.is_plane + ")")]
     if run.summary:
         facts += [("checksum", data["checksum"]),
                   ("ranks", f"{data['ranks']} ({'x'.join(map(str, data['grid']))}), kernel {data['kernel']}, "
@@ -82,7 +86,7 @@ def setting_values(sources: Sequence[Source]) -> dict[str, list[str]]:
     """The sorted values that each setting has among some studies and runs."""
     values: dict[str, dict[str, None]] = defaultdict(dict)
     for source in sources:
-        lists = source.lists | model_values(source) if isinstance(source, StudyFile) else {}
+        lists = source.given_lists | model_values(source) if isinstance(source, StudyFile) else {}
         for name, found in ({name: [value] for name, value in source.settings.items()} | lists).items():
             for key in SIDES if name == SIZE else (name,):
                 values[key].update(dict.fromkeys(found))
@@ -120,17 +124,30 @@ def model_facts(sources: Sequence[Source]) -> list[tuple[str, str]]:
 
 def study_overview(study: StudyFile) -> dict[str, Any]:
     """The keys of summary.json, and what study.h5 says."""
-    endings = read_members(study)[0]["ending"]
-    counts = {name: int((endings == ending).sum())
-              for name, ending in (("settled", SETTLED), ("steady", STEADY), ("generations", UNSETTLED))}
+    outcomes = read_members(study)[0]
+    settled, steady, growing = (int(found.sum()) for found in (
+        outcomes["ending"] == SETTLED, outcomes["ending"] == STEADY, outcomes["grows"]))
+    done, limited = len(outcomes), len(outcomes) - settled - steady - growing
+    counts = {"settled": settled, "steady": steady, "generations": limited}
+    if isinstance(study, SearchFile):
+        done = study.done
+        limited, growing = (sum(totals.unsettled.get(ending, 0) for totals in study.tally.values())
+                            for ending in (UNSETTLED, GROWING))
+        # The tally does not tell these two apart.
+        either = "steady" if study.settings.get("run.stop_when_settled") == "population" and steady else "settled"
+        counts = {"settled": 0, "steady": 0, "generations": limited, either: done - limited - growing}
+    if "open" in setting_values([study]).get("universe.boundary", ()):
+        counts["growing"] = growing
     return {"directory": str(study.path), "complete": False, "stopped_by": None, **(study.summary or {}),
-            "members": study.members, "members_done": len(endings), "endings": counts,
-            "lists": {name: sorted_values(values) for name, values in study.lists.items()}, "settings": study.settings}
+            "members": study.members, "members_done": done, "endings": counts,
+            "lists": {name: sorted_values(values) for name, values in study.given_lists.items()},
+            "settings": study.settings}
 
 
 def study_facts(study: StudyFile) -> list[tuple[str, str]]:
     data = study_overview(study)
-    words = {"settled": "settled", "steady": "with a steady population", "generations": "at the last generation"}
+    words = {"settled": "settled", "steady": "with a steady population", "generations": "at the last generation",
+             "growing": "growing"}
     endings = ", ".join(f"{count} {words[name]}" for name, count in data["endings"].items() if count)
     facts = [("directory", str(study.path)), *model_facts([study]),
              ("generations", spelt_values(setting_values([study]).get("run.generations", []))),

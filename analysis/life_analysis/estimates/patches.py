@@ -19,7 +19,7 @@ FORGOTTEN_SHARE = 0.3
 
 def _has_late_map(run: Run) -> bool:
     generations = run.map_generations()
-    is_soup = bool(run.settings.get("start.density", "").strip("0."))
+    is_soup = bool(run.settings.get("start.density", "").strip("0.")) and not run.universe.is_plane
     return is_soup and bool(len(generations)) and generations[-1] >= (run.latest() or (0, 0))[0] / 2
 
 

@@ -16,7 +16,8 @@ from ..engine.simulation import Simulation
 from ..errors import AnalysisError, warn
 from ..files.run import CENSUS, Run, is_study, open_run
 from ..files.state import PathLike
-from ..files.study_file import Records, StudyFile, open_study_file
+from ..files.study_file import Records, SearchFile, StudyFile, open_study_file
+from ..files.tally import Totals
 from ..series import QUANTITIES, Counts, Reals
 from ..settings import CHANCE_SEED, DAMAGE, GENERATIONS, SEED, SIDES, SIZE, full_name, number_of, settings_label
 from ..text import counted
@@ -25,10 +26,12 @@ from .census import has_census, run_census, sum_censuses
 from .ensemble import Curves, Ensemble, average, run_curves
 from .members import Indices, Members, Source, gather_members
 from .models import simulation_at_start, with_models
-from .outcome import UNKNOWN, UNSETTLED, knows_survival
+from .outcome import GROWING, UNKNOWN, UNSETTLED, knows_survival
 
 RESULTS = ("generation", "population", "checksum", *QUANTITIES, "settled_generation", "settled_period")
 AVERAGED = (*QUANTITIES, "settled_generation")
+EXAMPLES = 100
+BOUNDARY = "universe.boundary"
 
 # Settings, each with the values that a member may have.
 Conditions = Sequence[tuple[str, list[str]]]
@@ -51,13 +54,39 @@ class Study:
         part.mean("density"), part.series(), part.census()
 
     A table is a dict of arrays, which pandas.DataFrame takes. In it, what is unknown is NaN.
+
+    With study.keep_members=no, the `rows` are only examples, and each stands for its whole combination, unless they
+    `are_chosen` for their own sake.
     """
 
     members: Members = field(repr=False)
     rows: Indices = field(repr=False)
+    are_chosen: bool = field(default=False, repr=False)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        if not self.is_search:
+            return len(self.rows)
+        return len(self._kept().rows) + sum(totals.members for totals in self._tallies())
+
+    @cached_property
+    def is_search(self) -> bool:
+        """Whether some of these members are known only by their totals."""
+        return not self.are_chosen and any(isinstance(source, SearchFile) for source in self.members.sources) and bool(
+            self._is_of_source(lambda source: isinstance(source, SearchFile)).any())
+
+    def require_members(self) -> None:
+        if self.is_search:
+            raise AnalysisError("a study with study.keep_members=no has no results or series of each member. It gives "
+                                "summary, report, and table with --census, --longest or --unsettled")
+
+    def _kept(self) -> "Study":
+        """The members that are not in a tally."""
+        return replace(self, rows=self.rows[self._is_of_source(
+            lambda source: self.are_chosen or not isinstance(source, SearchFile))])
+
+    def _tallies(self) -> list[Totals]:
+        return [totals for source, numbers in (self._by_source() if self.is_search else ())
+                if isinstance(source, SearchFile) for totals in source.totals(numbers)]
 
     def __repr__(self) -> str:
         return f"<Study: {self.label}>"
@@ -79,12 +108,27 @@ class Study:
     @property
     def results(self) -> list[str]:
         """The columns of `table` that follow the parameters."""
-        return [*RESULTS, *["damage"] * (self.members.parameters[DAMAGE].values != ["none"])]
+        return [*RESULTS, *["damage"] * (self.members.parameters[DAMAGE].values != ["none"]),
+                *["growing"] * self.has_plane]
+
+    @property
+    def has_plane(self) -> bool:
+        return "open" in self.members.parameters[BOUNDARY].values
+
+    @property
+    def cells(self) -> float:
+        """What the densities of one combination refer to. It is NaN if that is unknown."""
+        return float(self._cells()[0])
+
+    def _cells(self) -> Reals:
+        cells: Reals = np.prod([np.array([*map(number_of, self.members.parameters[name].values)], float)[
+            self.index(name)[self._starts]] for name in SIDES], axis=0)
+        return cells
 
     @cached_property
     def choice(self) -> dict[str, str]:
         """Those of the parameters, other than the seed, that have one value in this part of the study."""
-        indices = {name: self.index(name) for name in self.dimensions if len(self)}
+        indices = {name: self.index(name) for name in self.dimensions if len(self.rows)}
         return {name: self.members.parameters[name].values[index[0]] for name, index in indices.items()
                 if (index == index[0]).all()}
 
@@ -106,6 +150,9 @@ class Study:
     def __getitem__(self, name: str) -> NDArray[Any]:
         """A column of `table`, or a setting that does not vary. "density" and "damage" are the results."""
         outcomes = self.members.outcomes
+        self.require_members()
+        if name == "growing":
+            return outcomes["grows"][self.rows].astype(np.int64)
         if name == "checksum":
             digits = outcomes[name][self.rows].astype(">u8").tobytes().hex().encode()
             return np.where(outcomes["has_checksum"][self.rows], np.frombuffer(digits, "S16"), b"").astype(str)
@@ -124,9 +171,11 @@ class Study:
 
     def where(self, settings: Mapping[str, object] | None = None, **keys: object) -> "Study":
         """The members with these settings, as in where(size=256) or where({"start.density": [0.3, 0.4]})."""
-        chosen = np.ones(len(self), bool)
+        chosen = np.ones(len(self.rows), bool)
         for name, given in {**(settings or {}), **keys}.items():
             parameter = self.parameter(name)
+            if parameter == SEED:
+                self.require_members()
             values = self.members.parameters[parameter].values
             places = {_comparable(value): place for place, value in enumerate(values)}
             wanted = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -139,14 +188,14 @@ class Study:
 
     def combinations(self) -> Iterator["Study"]:
         """A part for each combination of the settings other than the seed. Its `choice` says which."""
-        if not len(self):
+        if not len(self.rows):
             raise AnalysisError("no member is finished")
         for rows in np.split(self.rows, self._starts[1:]):
             yield replace(self, rows=rows)
 
     def representatives(self) -> "Study":
         """The first member of each combination."""
-        return replace(self, rows=self.rows[self._starts])
+        return replace(self, rows=self.rows[self._starts], are_chosen=True)
 
     def means(self) -> Table:
         """A row for each combination, as `life-analysis table --mean` prints it.
@@ -157,13 +206,15 @@ class Study:
         self.warn_of_notes()
         first = self.representatives()
         table = {name: first[name] for name in self.dimensions}
-        table["members"] = np.diff(self._starts, append=len(self))
+        table["members"] = np.diff(self._starts, append=len(self.rows))
         for name in AVERAGED:
             table[name], table[f"{name}_error"] = grouped_means(self[name], self._starts)
         for name, (values, errors) in self._fluctuations().items():
             table[name], table[f"{name}_error"] = values, errors
         if "damage" in self.results:
             table["damage"], table["damage_error"] = grouped_means(self["damage"].astype(float), self._starts)
+        if self.has_plane:
+            table["growing"], table["growing_error"] = grouped_means(self["growing"].astype(float), self._starts)
         is_averaged = np.repeat(~np.isnan(table["settled_generation"]), table["members"])
         sought = self.members.outcomes["looked"][self.rows]
         if unknown := int((is_averaged & ~sought).sum()):
@@ -178,8 +229,7 @@ class Study:
         outcomes = self.members.outcomes[self.rows]
         counts = knows_survival(outcomes) & (outcomes["ending"] == UNSETTLED) & ~np.isnan(outcomes["activity"])
         first, second = (np.where(counts, outcomes[name], np.nan) for name in ("activity", "activity_square"))
-        cells = np.prod([np.array([*map(number_of, self.members.parameters[name].values)], float)[
-            self.index(name)[self._starts]] for name in SIDES], axis=0)
+        cells = self._cells()
         variance, error = grouped_moments(first, second, self._starts, lambda one, two: np.maximum(two - one ** 2, 0))
         return {"susceptibility": (cells * variance, cells * error),
                 "moment_ratio": grouped_moments(first, second, self._starts,
@@ -188,6 +238,7 @@ class Study:
     def mean(self, name: str) -> Estimate:
         """The mean of a column over the seeds of one combination, as far as its values are known."""
         self._require_one_combination()
+        self.require_members()
         self.warn_of_notes()
         (value,), (error,) = self._fluctuations().get(name) or grouped_means(self[name].astype(float), self._starts)
         return Estimate(float(value), None if np.isnan(error) else float(error))
@@ -220,18 +271,72 @@ class Study:
 
     def census(self) -> Table:
         """The objects of one combination, commonest first: `apgcode`, `name`, `period`, `count`, and then `share` and
-        `per_member`, each followed by its standard error. A last row may count the unsettled groups, with no share.
+        `per_member`, each followed by its standard error, and `example_seed`. A last row may count the unsettled
+        groups, with no share. On the plane, members that grew or reached the limit stay out.
         """
         self._require_one_combination()
         known = self.with_census()
-        if not len(known):
+        if not len(known.rows):
             raise AnalysisError(f"there is no census; run a study with study.census=yes, or write a run's {CENSUS} "
                                 "with life-census")
         if len(known) < len(self):
             warn(f"the census is that of only {len(known)} of {counted(len(self), 'member')}")
-        return sum_censuses(batch for source, numbers in known._by_source()
-                            for batch in ([[run_census(source)]] if isinstance(source, Run)
-                                          else source.censuses(numbers)))
+        if self.are_chosen and any(isinstance(source, SearchFile) for source, _ in self._by_source()):
+            raise AnalysisError("a study with study.keep_members=no has no census of single members")
+        kept = known._counted()
+        return sum_censuses(kept._censuses(), known._tallies(), self.census_size() - len(kept.rows))
+
+    def census_size(self) -> int:
+        """How many members the census of one combination counts."""
+        known = self.with_census()
+        return len(known._counted().rows) + sum(
+            totals.members - self._is_on_plane() * sum(totals.unsettled.values()) for totals in known._tallies())
+
+    def _is_on_plane(self) -> bool:
+        return self.settings[BOUNDARY] == "open"
+
+    def _counted(self) -> "Study":
+        """Of members with a census, those whose own objects are on file."""
+        kept = self._kept()
+        is_counted = (self.members.outcomes["ending"][kept.rows] != UNSETTLED) | kept._is_of_source(
+            lambda source: isinstance(source, Run))
+        return replace(kept, rows=kept.rows[is_counted]) if self._is_on_plane() else kept
+
+    def _censuses(self) -> Iterator[tuple[list[bytes], NDArray[np.uint64]]]:
+        seeds, done = self._seeds()[self._file_order()], 0
+        for source, numbers in self._by_source():
+            for batch in [[run_census(source)]] if isinstance(source, Run) else source.censuses(numbers):
+                yield batch, seeds[done:done + len(batch)]
+                done += len(batch)
+
+    def _seeds(self) -> NDArray[np.uint64]:
+        seeds: NDArray[np.uint64] = self.members.parameters[SEED].array[self.index(SEED)].astype(np.uint64)
+        return seeds
+
+    def longest(self, count: int = EXAMPLES) -> "Study":
+        """The members of each combination that settled last, the latest first. A search keeps 100 of them."""
+        outcomes, parts = self.members.outcomes, []
+        for part in self.combinations():
+            rows = part.rows[outcomes["ending"][part.rows] != UNSETTLED]
+            parts.append(rows[np.argsort(-outcomes["settled_generation"][rows], kind="stable")[:count]])
+        if not outcomes["looked"][self.rows].all():
+            warn("the longest lives leave out the members for which run.stop_when_settled was off")
+        return replace(self, rows=np.concatenate(parts), are_chosen=True)
+
+    def unsettled(self) -> Table:
+        """For one combination, a row for the `ending` "growing" and one for "generations", which is the limit: how
+        many `members` ended so, and the 100 least of their `seeds`, as text with spaces between them."""
+        self._require_one_combination()
+        outcomes = self.members.outcomes[["ending", "grows"]][self.rows]
+        has_ended = self._is_of_source(lambda source: not isinstance(source, Run) or bool(
+            source.summary and source.summary["complete"]))
+        is_kept, counts, seeds = np.isin(self.rows, self._kept().rows), [], []
+        for ending in GROWING, UNSETTLED:
+            found = has_ended & (outcomes["ending"] == UNSETTLED) & (outcomes["grows"] == (ending == GROWING))
+            counts.append((found & is_kept).sum() + sum(each.unsettled.get(ending, 0) for each in self._tallies()))
+            seeds.append(" ".join(map(str, np.unique(self._seeds()[found])[:EXAMPLES])))
+        return {"ending": np.array(["growing", "generations"], object), "members": np.array(counts),
+                "seeds": np.array(seeds, object)}
 
     def with_census(self) -> "Study":
         """The members that have a census."""
@@ -250,8 +355,9 @@ class Study:
 
     def simulations(self) -> Iterator[Simulation]:
         """Each member at its start, in the order of the rows. They pickle, so any executor can map over them."""
+        self.require_members()
         outcomes = self.members.outcomes[["source", "number"]][self.rows]
-        for members in np.split(outcomes, np.flatnonzero(np.diff(outcomes["source"])) + 1) if len(self) else ():
+        for members in np.split(outcomes, np.flatnonzero(np.diff(outcomes["source"])) + 1) if len(self.rows) else ():
             source = self.members.sources[members["source"][0]]
             for settings, checksum in ([(source.settings, source.pattern_checksum)] if isinstance(source, Run)
                                        else source.member_settings(members["number"])):
@@ -265,7 +371,7 @@ class Study:
         shape, arrays = [len(values) for values, _ in used.values()], {}
         for name in self.results:
             column = self[name]
-            array = np.empty(shape, column.dtype) if len(self) == math.prod(shape) else (
+            array = np.empty(shape, column.dtype) if len(self.rows) == math.prod(shape) else (
                 np.full(shape, "", column.dtype) if name == "checksum" else np.full(shape, np.nan))
             array[tuple(places for _, places in used.values())] = column if used else column[0]
             arrays[name] = self.parameters, array
@@ -275,18 +381,20 @@ class Study:
     def ensemble(self) -> Ensemble:
         """What the fits and the figures of one combination are made from."""
         self._require_one_combination()
+        self.require_members()
         if not self.runs:
-            return average(self.choice, self._outcomes_in_file_order(), *self._member_curves())
-        if len(self.runs) < len(self):
+            return average(self.choice, self.cells, self._outcomes_in_file_order(), *self._member_curves())
+        if len(self.runs) < len(self.rows):
             raise NoSeries(f"{self.runs[0].path} is an ordinary run, and its series can't be averaged with a study's; "
                            "give one or the other")
         recorded = replace(self, rows=self.rows[self.members.outcomes["points"][self.rows] > 0])
         if not len(recorded):
             raise NoSeries(f"{self.runs[0].path}: no statistics have been recorded")
-        if len(recorded) < len(self):
-            warn(f"plots and fits leave out {counted(len(self) - len(recorded), 'run')} with no statistics")
+        if len(recorded) < len(self.rows):
+            warn(f"plots and fits leave out {counted(len(self.rows) - len(recorded), 'run')} with no statistics")
         outcomes = recorded._outcomes_in_file_order()
-        return average(self.choice, outcomes, *run_curves(recorded.runs, outcomes), recorded.runs, self._notes())
+        return average(self.choice, self.cells, outcomes, *run_curves(recorded.runs, outcomes), recorded.runs,
+                       self._notes())
 
     def warn_of_notes(self) -> None:
         """Warns of ordinary runs whose last values rest on less than a member's would."""
@@ -298,7 +406,7 @@ class Study:
         return [note for source in sources for note in self.members.notes[source]]
 
     def _differs_from_previous(self, parameters: Iterable[str]) -> NDArray[np.bool_]:
-        differs: NDArray[np.bool_] = np.arange(len(self)) == 0
+        differs: NDArray[np.bool_] = np.arange(len(self.rows)) == 0
         for name in parameters:
             differs[1:] |= np.diff(self.index(name)) != 0
         return differs
@@ -312,7 +420,7 @@ class Study:
         if len(self._starts) != 1:
             differing = ", ".join(name for name in self.dimensions if name not in self.choice)
             raise AnalysisError(f"these members differ in {differing}; choose with where(), or go through "
-                                "combinations()" if len(self) else "no member is finished")
+                                "combinations()" if len(self.rows) else "no member is finished")
 
     def _is_of_source(self, is_wanted: Callable[[Source], bool]) -> NDArray[np.bool_]:
         sources = self.members.outcomes["source"][self.rows]
@@ -336,6 +444,7 @@ class Study:
 
     def _member_curves(self) -> tuple[Counts, Iterator[Curves]]:
         """The generations that every member has, up to the first at which all have ended, and the curves at those."""
+        replace(self, are_chosen=False).require_members()
         outcomes, grids = self._outcomes_in_file_order(), []
         studies = [(source, numbers) for source, numbers in self._by_source() if isinstance(source, StudyFile)]
         for (study, numbers), source in zip(studies, np.unique(outcomes["source"])):
@@ -374,6 +483,8 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
     keys = [-outcomes["points"], is_run, ~outcomes["looked"], -outcomes["generation"], outcomes["ending"] == UNSETTLED,
             *(members.parameters[name].index for name in reversed(members.varying))]
     study = Study(members, np.lexsort(keys))
+    for part in study.combinations() if study.is_search and len(sources) > 1 else ():
+        _refuse_shared_seeds(part)
     is_new = study._differs_from_previous(study.parameters)
     if not is_new.all():
         example = sources[outcomes["source"][study.rows[~is_new][0]]].path
@@ -382,10 +493,24 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
     study = replace(study, rows=study.rows[is_new])
     for name, values in conditions:
         study = study.where({name: values})
-    if is_new.any() and not len(study):
+    if is_new.any() and not len(study.rows):
         raise AnalysisError("no finished member has all the values that --where asks for")
     _warn_if_seeds_change_nothing(study)
     return study
+
+
+def _refuse_shared_seeds(part: Study) -> None:
+    """A seed cannot be taken out of a tally, so one that another source has too would count twice."""
+    sources = {number: part.members.sources[number] for number in np.unique(part.members.outcomes["source"][part.rows])}
+    for number, search in sources.items():
+        if isinstance(search, SearchFile):
+            for other, source in sources.items():
+                seeds = part._seeds()[part.members.outcomes["source"][part.rows] == other]
+                spans = np.array(source.spans if isinstance(source, SearchFile) else np.c_[seeds, seeds], np.uint64).T
+                if other != number and any(((spans[0] <= last) & (first <= spans[1])).any()
+                                           for first, last in np.array(search.spans, np.uint64)):
+                    raise AnalysisError(f"{search.path} and {source.path} have seeds in common, which would count "
+                                        "twice, since study.keep_members=no keeps only totals; give one of them")
 
 
 def _warn_if_seeds_change_nothing(study: Study) -> None:

@@ -51,8 +51,8 @@ def golly_inverts(universe: Universe) -> bool:
 
 
 def golly_grid(universe: Universe) -> str:
-    """The suffix of a rule that gives the boundary and the size."""
-    return f":{'T' if universe.is_torus else 'P'}{universe.columns},{universe.rows}"
+    """The suffix of a rule that gives the boundary and the size. Without one, Golly's universe is the plane."""
+    return "" if universe.is_plane else f":{'T' if universe.is_torus else 'P'}{universe.columns},{universe.rows}"
 
 
 def offsets_of(text: str) -> Offsets:

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import zip_longest
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from PIL import Image, ImageDraw
 from ..errors import AnalysisError
 from ..files.run import Run
 from ..files.state import open_state
-from ..geometry import RegionLike, ceiling_division
+from ..geometry import Region, RegionLike, ceiling_division
 from ..text import progress
 from .picture import render, render_map, shade
 
@@ -46,6 +47,10 @@ def collect_frames(run: Run, region: RegionLike, size: int, most: int, prefer_ma
         states = [open_state(path) for path in snapshots[::ceiling_division(len(snapshots), most)]]
         if any(state.universe != run.universe for state in states):
             raise AnalysisError(f"{run.path}: holds snapshots of more than one universe")
+        if run.universe.is_plane and not region:
+            # All frames cover the same place, so that what moves is seen to move.
+            region = reduce(Region.joined, (state.bounds for state in states))
+            region = region if region.cells else run.universe.region()
         shadings = [shade(state, region, size) for state in progress(states, len(states), "frames")]
         return Frames("snapshots", len(snapshots), [state.generation for state in states],
                       [shading.density for shading in shadings], [shading.ages for shading in shadings],
@@ -55,6 +60,7 @@ def collect_frames(run: Run, region: RegionLike, size: int, most: int, prefer_ma
     if not maps:
         raise AnalysisError(f"{run.path}: has neither snapshots nor a map; run with output.snapshot_every "
                             "or output.map_every")
+    run.warn_if_map_is_partial()
     chosen = range(0, maps, ceiling_division(maps, most))
     coarse = (density for _, tiles in run.map_batches(chosen)
               for density in tiles.coarsened(size).density.astype(np.float32))

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import AnalysisError
+from ..files.cells import parts_inside
 from ..files.output import check_room
 from ..files.run import Run
 from ..files.state import State
@@ -26,12 +27,18 @@ from ..geometry import RegionLike
 # These are upper bounds on what a file holds besides the values: once, and for each frame.
 METADATA_BYTES = 1 << 16
 FRAME_BYTES = 1 << 10
+CHUNK_SIDE = 128
+# ParaView takes a byte of memory for each cell, dead or alive.
+MOST_CELLS_SHOWN = 1 << 36
 Piece = tuple[tuple[int, int, int], NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class Volume:
-    """A stack of frames, indexed by [frame, y, x]. `pieces` are boxes of it, each with its first index."""
+    """A stack of frames, indexed by [frame, y, x]. `pieces` are boxes of it, each with its first index.
+
+    If the pieces leave out empty space, `most_stored` bounds the values in the chunks that they touch.
+    """
 
     name: str
     dtype: type
@@ -41,6 +48,7 @@ class Volume:
     origin: tuple[float, float]
     spacing: int
     pieces: Iterator[Piece]
+    most_stored: int | None = None
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -48,17 +56,23 @@ class Volume:
 
 
 def cells_volume(state: State, region: RegionLike) -> Volume:
-    area = state.universe.region(region)
+    area, chunks = state.region(region), state.chunks
+    if chunks is not None and area.cells > MOST_CELLS_SHOWN:
+        raise AnalysisError(f"ParaView would need {area.cells / 2 ** 30:.0f} GiB for {area.rows} x {area.columns} "
+                            f"cells; choose some with --region. The live cells lie in {state.bounds}")
     pieces = (((0, area.rows - block.row - len(block.packed), block.column), block.unpack()[None, ::-1])
-              for block in state.blocks(area))
+              for block in state.occupied(area))
     origin = area.column + 0.5, 0.5 - area.row - area.rows
-    return Volume("alive", np.uint8, [state.generation], area.rows, area.columns, origin, 1, pieces)
+    stored = None if chunks is None else sum((part.rows + 2 * CHUNK_SIDE) * (part.columns + 2 * CHUNK_SIDE)
+                                             for part in parts_inside(chunks, area))
+    return Volume("alive", np.uint8, [state.generation], area.rows, area.columns, origin, 1, pieces, stored)
 
 
 def map_volume(run: Run) -> Volume:
     generations = run.map_generations().tolist()
     if not generations:
         raise AnalysisError(f"{run.path}: the map has no rows; run with output.map_every")
+    run.warn_if_map_is_partial()
     first = run.map(slice(1))
     _, rows, columns = first.population.shape
     origin = first.tile / 2, first.tile * (0.5 - rows)
@@ -86,13 +100,16 @@ def _file_with_values(path: Path, volume: Volume, name: str, shape: tuple[int, .
     Along an axis where `shape` has 2 and the volume has 1, the values are written twice.
     """
     # The process may crash at its exit after a write by HDF5 has failed, so a lack of room must be found before.
-    check_room(path, math.prod(shape) * np.dtype(volume.dtype).itemsize + FRAME_BYTES * shape[0] + METADATA_BYTES)
+    count, chunks = math.prod(shape), None
+    if volume.most_stored is not None and 2 * volume.most_stored < count:
+        count, chunks = shape[0] * volume.most_stored, (1, *(min(side, CHUNK_SIDE) for side in shape[1:]))
+    check_room(path, count * np.dtype(volume.dtype).itemsize + FRAME_BYTES * shape[0] + METADATA_BYTES)
     repeats = [stored // length for stored, length in zip(shape, volume.shape)]
     # From the format of HDF5 1.8 on, metadata has checksums, so damage gives ParaView an error and not a crash.
     # Given a Python file, HDF5 takes no lock, which some cluster file systems would refuse.
     with path.open("w+b") as raw, h5py.File(raw, "w", libver=("v108", "v110")) as file:
         file["generation"] = np.array(volume.generations, np.int64)
-        values = file.create_dataset(name, shape, volume.dtype)
+        values = file.create_dataset(name, shape, volume.dtype, chunks=chunks, fillvalue=0)
         for corner, piece in volume.pieces:
             piece = np.tile(piece, repeats)
             values[tuple(slice(start, start + length) for start, length in zip(corner, piece.shape))] = piece

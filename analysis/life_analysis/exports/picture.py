@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..files.state import Block
+from ..files.cells import Block, Regions
 from ..geometry import Region, RegionLike, Universe, ceiling_division
 from ..text import counted
 
@@ -30,7 +30,12 @@ class CellSource(Protocol):
     @property
     def universe(self) -> Universe: ...
 
-    def blocks(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]: ...
+    @property
+    def chunks(self) -> Regions | None: ...
+
+    def region(self, wanted: RegionLike = None) -> Region: ...
+
+    def occupied(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]: ...
 
 
 @dataclass(frozen=True)
@@ -59,16 +64,15 @@ class Shading:
 
 def shade(state: CellSource, region: RegionLike, size: int) -> Shading:
     """Reduces a region to at most `size` pixels a side."""
-    area = state.universe.region(region)
-    scale, row_step = _scale_and_row_step(area, size)
+    area = state.region(region)
+    scale, row_step = _scale_and_row_step(area, size, state.chunks is None)
     tops, lefts = np.arange(0, area.rows, scale), np.arange(0, area.columns, scale)
     counts = np.zeros((len(tops), len(lefts)), np.float32)
     dying_states = state.universe.states - 2
     ages = np.zeros_like(counts) if scale == 1 and dying_states else None
-    for block in state.blocks(area, row_step):
+    for block in state.occupied(area, row_step):
         if ages is not None:
-            place = np.s_[block.row:block.row + len(block.packed), block.column:block.column + block.columns]
-            ages[place] = (np.maximum(block.unpack(), 1) - 1) / dying_states
+            ages[block.place] = (np.maximum(block.unpack(), 1) - 1) / dying_states
         if not block.packed.any():
             continue
         cells = np.unpackbits(block.packed, axis=1, count=block.columns)
@@ -82,13 +86,13 @@ def shade(state: CellSource, region: RegionLike, size: int) -> Shading:
     return Shading(counts, scale, row_step, ages)
 
 
-def _scale_and_row_step(area: Region, size: int) -> tuple[int, int]:
+def _scale_and_row_step(area: Region, size: int, may_skip: bool) -> tuple[int, int]:
     """Gives the cells along a pixel's side, and the step between the rows that are read.
 
     The step divides the side, so that every row of pixels gets a sample.
     """
     scale = ceiling_division(max(area.rows, area.columns), size)
-    row_step = min(scale, ceiling_division(area.cells, MOST_CELLS_READ))
+    row_step = min(scale, ceiling_division(area.cells, MOST_CELLS_READ)) if may_skip else 1
     return ceiling_division(scale, row_step) * row_step, row_step
 
 

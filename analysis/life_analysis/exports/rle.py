@@ -10,13 +10,15 @@ back, and the header gives Golly an equivalent rule where there is one:
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from string import ascii_uppercase
 from typing import TextIO
 
 import numpy as np
 
 from ..errors import warn
-from ..files.state import Cells, State
+from ..files.cells import Block
+from ..files.state import State
 from ..geometry import Region, RegionLike
 from ..series import Counts
 from ..text import printable
@@ -36,7 +38,7 @@ def state_marks(states: int) -> list[str]:
 
 
 def write_rle(state: State, region: RegionLike, file: TextIO) -> None:
-    area = state.universe.region(region)
+    area = state.region(region)
     file.write(_header(state, area))
     unfinished = ""
     for text in _body(state, area):
@@ -48,8 +50,8 @@ def write_rle(state: State, region: RegionLike, file: TextIO) -> None:
 def _header(state: State, area: Region) -> str:
     universe = state.universe
     # Golly's origin is the middle of a bounded universe.
-    position = f"{area.column - universe.columns // 2},{area.row - universe.rows // 2}"
-    lines = [f"#CXRLE Pos={position} Gen={state.generation}"]
+    row, column = (0, 0) if universe.is_plane else (universe.rows // 2, universe.columns // 2)
+    lines = [f"#CXRLE Pos={area.column - column},{area.row - row} Gen={state.generation}"]
     if universe.neighbours not in SUFFIXES:
         lines.append(printable(f"#C {universe.rule} with neighbours {universe.neighbours}"))
     rule = golly_rule(universe)
@@ -77,20 +79,29 @@ def _body(state: State, area: Region) -> Iterator[str]:
     yield "!"
 
 
-def _runs(state: State, area: Region) -> Iterator[tuple[Counts, Counts, Counts, Cells]]:
-    """Yields the runs of cells that are not dead, in batches: for each run its row, its first column, the column
-    after it, and its state."""
-    for block in state.blocks(area):
-        padded = np.pad(block.unpack(), ((0, 0), (1, 1))).ravel()
-        edges = np.flatnonzero(padded[1:] != padded[:-1])
-        for first in range(0, len(edges), 2 * RUNS_AT_ONCE):
-            part = edges[first:first + 2 * RUNS_AT_ONCE + 1]
-            states = padded[part[:-1] + 1]
-            kept = np.flatnonzero(states)
-            if len(kept):
-                rows, columns = np.divmod(part[kept], block.columns + 2)
-                starts = columns + block.column
-                yield rows + block.row, starts, starts + part[kept + 1] - part[kept], states[kept]
+def _runs(state: State, area: Region) -> Iterator[Counts]:
+    """Yields the runs of cells that are not dead, in reading order and in batches. A batch has four arrays: each run's
+    row, its first column, the column after it, and its state."""
+    for _, blocks in groupby(state.occupied(area), lambda block: block.row):
+        runs, *others = map(_runs_in, blocks)
+        if others:
+            runs = np.hstack([runs, *others])
+            rows, starts, ends, states = runs = runs[:, np.argsort(runs[0], kind="stable")]
+            # A run that goes on in the next block becomes one.
+            goes_on = np.flatnonzero((np.diff(rows) == 0) & (np.diff(states) == 0) & (starts[1:] == ends[:-1]))
+            runs = np.delete(runs, goes_on + 1, axis=1)
+            runs[2] = np.delete(ends, goes_on)
+        for first in range(0, runs.shape[1], RUNS_AT_ONCE):
+            yield runs[:, first:first + RUNS_AT_ONCE]
+
+
+def _runs_in(block: Block) -> Counts:
+    padded = np.pad(block.unpack(), ((0, 0), (1, 1))).ravel()
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
+    kept = np.flatnonzero(padded[edges + 1])
+    rows, starts = np.divmod(edges[kept], block.columns + 2)
+    starts += block.column
+    return np.array([rows + block.row, starts, starts + edges[kept + 1] - edges[kept], padded[edges[kept] + 1]])
 
 
 def _spell(counts: Counts, kinds: Counts, marks: list[str]) -> str:

@@ -19,7 +19,7 @@ MAP_TILES = 64
 def state_map_figure(state: State, region: RegionLike, most_tiles: int) -> Figure:
     shading = shade(state, region, most_tiles)
     sample = f", one row in {shading.row_step}" if shading.row_step > 1 else ""
-    return _map_figure(shading.density, shading.scale, state.universe.region(region),
+    return _map_figure(shading.density, shading.scale, state.region(region),
                        f"{state.universe.rule}, generation {state.generation}{sample}")
 
 
@@ -28,6 +28,7 @@ def run_map_figure(run: Run, most_tiles: int) -> Figure:
     tiles = run.map(slice(-1, None))
     if not len(tiles.generation):
         raise AnalysisError(f"{run.path}: has no map; run with output.map_every")
+    run.warn_if_map_is_partial()
     tiles = tiles.coarsened(most_tiles)
     return _map_figure(tiles.density[0], tiles.tile, run.universe.region(),
                        f"{run.universe.rule}, generation {tiles.generation[0]}")

@@ -45,7 +45,8 @@ def check_curves(count: int) -> None:
 def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
                   shown: Sequence[str] = tuple(QUANTITIES)) -> Figure:
     """A panel against time for each of `shown`, with the standard error over seeds as a band."""
-    if wrong := [name for name in shown if name not in (*SERIES_PANELS, *EXCESS_PANELS, *SETTLING_PANELS)]:
+    known = "population", *SERIES_PANELS, *EXCESS_PANELS, *SETTLING_PANELS
+    if wrong := [name for name in shown if name not in known]:
         raise AnalysisError(f"{wrong[0]} has one value for each combination; plot it with --against")
     figure, all_axes = panels(len(shown))
     if set(EXCESS_PANELS) & set(shown):
@@ -60,7 +61,8 @@ def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
     key = _key_of(ensembles)
     for name, axes in zip(shown, all_axes):
         axes.set_xlabel("generation")
-        draw = _draw_settling if name in SETTLING_PANELS else _draw_excess if name in EXCESS_PANELS else _draw_means
+        draw = (_draw_settling if name in SETTLING_PANELS else _draw_excess if name in EXCESS_PANELS else
+                _draw_population if name == "population" else _draw_means)
         draw(axes, ensembles, key.styles, name)
         for fit in fits:
             _draw_fit(axes, fit, name)
@@ -128,6 +130,18 @@ def _draw_means(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], 
         # The axis is linear up to 1, so that generation 0 has a place on it.
         axes.set_xscale("symlog", linthresh=1, linscale=0.4, subs=range(2, 10))
         axes.set_xlim(0, max(generations.max(), 1) * 1.1)
+
+
+def _draw_population(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
+    """On plain axes. A single run shows each of its rows, since the late bins of a mean are wide."""
+    for ensemble, style in zip(ensembles, styles):
+        mean, error = (ensemble.series[column] * ensemble.cells for column in ("density", "density_error"))
+        time = ensemble.generation
+        if len(ensemble.runs) == 1:
+            series = ensemble.runs[0].series()
+            time, mean, error = series.generation.astype(float), series.population.astype(float), np.array([np.nan])
+        _draw_band(axes, time, mean, error, style, ensemble.label)
+    axes.set(ylabel=name, xlim=(0, None), ylim=(0, None))
 
 
 def _scale_logarithmically(axes: Axes, values: Reals) -> None:
@@ -212,6 +226,7 @@ def _draw_settling(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style
 
 def against_figure(study: Study, setting: str, shown: Sequence[str] = (), collapse: Collapse = Collapse()) -> Figure:
     """The means over seeds against one setting, with a curve for each combination of the others."""
+    study.require_members()
     parameter = study.parameter(setting)
     if not len(study):
         raise AnalysisError("no member is finished")

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import __version__
-from ..errors import AnalysisWarning, warn
+from ..errors import AnalysisWarning, DamagedFile, warn
 from ..estimates.census import UNSETTLED, decode_apgcode
 from ..estimates.ensemble import Ensemble
 from ..estimates.fit import Fit, fit_ensemble
@@ -21,20 +21,23 @@ from ..estimates.outcome import UNSETTLED as NOT_SETTLED
 from ..estimates.overview import ending, model_facts, overview, setting_values, spelt_values
 from ..estimates.study import AVERAGED, Conditions, NoSeries, Study, study_of
 from ..exports.picture import render, shade
-from ..files.run import Run
+from ..files.run import TIMINGS, Run
 from ..files.state import state_paths
 from ..files.study_file import StudyFile
 from ..series import QUANTITIES
 from ..settings import differing_keys
 from ..text import counted, printable, with_error
+from . import finds
 from .maps import MAP_TILES, run_map_figure, state_map_figure
 from .plots import EXCESS_PANELS, MOST_CURVES, against_figure, last_label, series_figure
 from .style import save_figure
+from .timeline import timeline_figure
 
 PICTURE_SIZE = 1024
 MOST_SPECIES = 200
 MOST_COMBINATIONS = 50
 MOST_ROWS_OF_MEANS = 1000
+MOST_TIMELINES = 4
 
 
 def report_html(sources: Sequence[Source], conditions: Conditions = ()) -> str:
@@ -47,9 +50,15 @@ def report_html(sources: Sequence[Source], conditions: Conditions = ()) -> str:
         warn(caution)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("life_analysis", "figures"), autoescape=True, undefined=jinja2.StrictUndefined,
-        trim_blocks=True, lstrip_blocks=True, finalize=printable)
+        trim_blocks=True, lstrip_blocks=True, finalize=_shown)
     return environment.get_template("report.html").render(
-        content, cautions=cautions, version=__version__, most_species=MOST_SPECIES, draw=_drawing)
+        content, cautions=cautions, version=__version__, most_species=MOST_SPECIES, draw=_drawing,
+        decode=decode_apgcode)
+
+
+def _shown(value: object) -> object:
+    """What a macro of the template gives is HTML already."""
+    return value if hasattr(value, "__html__") else printable(value)
 
 
 def _content(sources: Sequence[Source], conditions: Conditions) -> dict[str, object]:
@@ -58,7 +67,7 @@ def _content(sources: Sequence[Source], conditions: Conditions) -> dict[str, obj
         warn(f"the fits, series and censuses are those of the first {MOST_COMBINATIONS} of {combinations} "
              "combinations; choose others with --where")
     parts, ensembles = list(islice(study.combinations(), MOST_COMBINATIONS)), []
-    for part in parts:
+    for part in (part for part in parts if not part.is_search):
         try:
             ensembles.append(part.ensemble())
         except NoSeries as reason:
@@ -73,16 +82,18 @@ def _content(sources: Sequence[Source], conditions: Conditions) -> dict[str, obj
         + [("only", f"{name} = {spelt_values(values)}") for name, values in conditions],
         "means": _means(study),
         "results": [(ensemble.label, fit.facts()) for ensemble, fit in zip(ensembles, fits)],
-        "series_plot": _figure_png(_series_figure(ensembles, fits)) if fits else None,
+        "series_plot": _figure_png(_series_figure(ensembles, fits, study.has_plane)) if fits else None,
         "pictures": list(filter(None, (_picture(part.runs or part.kept_runs(1)) for part in parts))),
         "censuses": [_census_table(part) for part in parts if len(part.with_census())],
+        "finds": [_finds(part) for part in parts if part.is_search or study.has_plane and not part.runs],
+        "timelines": _timelines(runs),
         "runs": [(overview(run), ending(run)) for run in runs],
         "varying": [key for key in varying if key != "output.directory"],
         "settings": {name: values[0] for name, values in setting_values(sources).items() if len(values) == 1},
     }
 
 
-def _series_figure(ensembles: list[Ensemble], fits: list[Fit]) -> Figure:
+def _series_figure(ensembles: list[Ensemble], fits: list[Fit], has_plane: bool) -> Figure:
     shown = list(QUANTITIES)
     if any(fit.final_density and (fit.relaxation or fit.tail) for fit in fits):
         shown += EXCESS_PANELS
@@ -90,13 +101,15 @@ def _series_figure(ensembles: list[Ensemble], fits: list[Fit]) -> Figure:
         shown += ["survival", "settling"]
     if any(np.isfinite(ensemble.series["damage"]).any() for ensemble in ensembles):
         shown.append("damage")
+    if has_plane:
+        shown.insert(0, "population")
     return series_figure(ensembles, fits, shown)
 
 
 def _means(study: Study) -> dict[str, object] | None:
     """A table of the means, and their figure against the numeric setting that has the most values."""
     first = study.representatives()
-    if len(first) < 2:
+    if len(first) < 2 or study.is_search:
         return None
     means = study.means()
     names = [name for name in study.dimensions if name not in study.choice]
@@ -113,6 +126,23 @@ def _means(study: Study) -> dict[str, object] | None:
             "plot": _figure_png(against_figure(study, against)) if against and curves <= MOST_CURVES else None}
 
 
+def _finds(part: Study) -> dict[str, object]:
+    lives, figure = finds.longest(part)
+    return {"label": part.label, "unsettled": finds.unsettled(part), "lives": lives,
+            "plot": figure and _figure_png(figure), "rarest": finds.rarest(part) if len(part.with_census()) else []}
+
+
+def _timelines(runs: list[Run]) -> list[tuple[str, str]]:
+    """The timings are no result, so damage to them does not stop the report."""
+    timed, drawn = [run for run in runs if (run.path / TIMINGS).exists()], []
+    for run in timed[:MOST_TIMELINES]:
+        try:
+            drawn.append((_figure_png(timeline_figure(run)), str(run.path)))
+        except DamagedFile as damage:
+            warn(f"a timeline is left out: {damage}")
+    return drawn
+
+
 def _figure_png(figure: Figure) -> str:
     buffer = io.BytesIO()
     save_figure(figure, buffer, ".png", dpi=120)
@@ -125,7 +155,7 @@ def _picture(runs: list[Run]) -> tuple[str, str] | None:
     if run and state_paths(run.path):
         state = run.state()
         caption = f"{run.path}, generation {state.generation}."
-        if max(state.universe.rows, state.universe.columns) > PICTURE_SIZE:
+        if max(state.region()[2:]) > PICTURE_SIZE:
             return _figure_png(state_map_figure(state, None, 2 * MAP_TILES)), caption
         shading, buffer = shade(state, None, PICTURE_SIZE), io.BytesIO()
         render(shading.density, shading.peak, PICTURE_SIZE, shading.ages).save(buffer, "PNG")
@@ -136,23 +166,24 @@ def _picture(runs: list[Run]) -> tuple[str, str] | None:
 
 
 def _census_table(part: Study) -> dict[str, object]:
-    census, seeds = part.census(), len(part.with_census())
+    census, seeds = part.census(), part.census_size()
     is_object = census["apgcode"] != UNSETTLED
     objects = int(census["count"][is_object].sum())
     share = census["share"]
-    # One seed has no scatter. Counting statistics are all that is left, and the page says that they are a lower bound.
-    error = census["share_error"] if seeds > 1 else np.sqrt(share * (1 - share) / max(objects, 1))
+    # One seed has no scatter, nor has a tally. Counting statistics are left, which the page calls a lower bound.
+    has_scatter = seeds > 1 and not part.is_search
+    error = census["share_error"] if has_scatter else np.sqrt(share * (1 - share) / max(objects, 1))
     rows = [(census["apgcode"][row], census["name"][row], census["period"][row], census["count"][row],
-             with_error(100 * share[row], 100 * error[row]) if objects else "")
+             with_error(100 * share[row], 100 * error[row]) if objects else "", census["example_seed"][row])
             for row in np.flatnonzero(is_object)[:MOST_SPECIES]]
     return {"label": part.label, "counted": counted(seeds, "run" if part.runs else "member"), "objects": objects,
-            "kinds": is_object.sum(), "unsettled": census["count"][~is_object].sum(), "has_scatter": seeds > 1,
-            "rows": rows}
+            "kinds": is_object.sum(), "unsettled": census["count"][~is_object].sum(), "has_scatter": has_scatter,
+            "has_examples": not part.runs, "rows": rows}
 
 
-def _drawing(apgcode: str) -> dict[str, object] | None:
-    """An object as an SVG path, in a box with a margin of one cell."""
-    if not (cells := decode_apgcode(apgcode)):
+def _drawing(cells: list[tuple[int, int]]) -> dict[str, object] | None:
+    """Live cells as an SVG path, in a box with a margin of one cell."""
+    if not cells:
         return None
     rows, columns = zip(*cells)
     return {"path": "".join(f"M{column + 1} {row + 1}h.9v.9h-.9z" for row, column in cells),

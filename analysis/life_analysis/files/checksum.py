@@ -32,9 +32,9 @@ def _weights(first: int, count: int, parity: int) -> NDArray[np.uint64]:
 
 
 def block_sum(packed: NDArray[np.uint8], first_row: int, first_byte: int, plane: int = 0) -> int:
-    """What a rectangle of a plane adds to the checksum. The rectangle must start on a whole word."""
-    padding = -packed.shape[1] % WORD_BYTES
-    words = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, padding))) if padding else packed).view("<u4")
+    """What a rectangle of a plane adds to the checksum."""
+    padding = first_byte % WORD_BYTES, -(first_byte + packed.shape[1]) % WORD_BYTES
+    words = np.ascontiguousarray(np.pad(packed, ((0, 0), padding)) if any(padding) else packed).view("<u4")
     row_sums = words.astype(np.uint64) @ _weights(first_byte // WORD_BYTES, words.shape[1], 0)
     return int(row_sums @ _weights(first_row + (plane << 32), words.shape[0], 1))
 

@@ -16,6 +16,7 @@ from ..geometry import COUNT_KEYS, Universe
 STATE_FORMAT = "life-mpi state"
 STATISTICS_FORMAT = "life-mpi statistics"
 STUDY_FORMAT = "life-mpi study"
+TIMINGS_FORMAT = "life-mpi timings"
 FORMAT_VERSION = 3
 CHANCE_ATTRIBUTES = ("update_probability", "noise", "seed")
 
@@ -102,7 +103,7 @@ def dataset(file: h5py.File, name: str, dtype: type, shape: tuple[int | None, ..
 
 def format_of(file: h5py.File) -> str:
     name = text_attribute(file, "format") if "format" in file.attrs else None
-    if name not in (STATE_FORMAT, STATISTICS_FORMAT, STUDY_FORMAT):
+    if name not in (STATE_FORMAT, STATISTICS_FORMAT, STUDY_FORMAT, TIMINGS_FORMAT):
         raise AnalysisError(f"{file.filename}: an HDF5 file, but not one that life-mpi wrote")
     return str(name)
 

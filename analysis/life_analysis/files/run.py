@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import AnalysisError, DamagedFile
+from ..errors import AnalysisError, DamagedFile, warn
 from ..geometry import Universe
 from ..series import Counts, Series
 from ..settings import parse_settings
@@ -19,6 +19,7 @@ SETTINGS = "used.ini"
 SUMMARY = "summary.json"
 CENSUS = "census.csv"
 STUDY = "study.h5"
+TIMINGS = "timings.h5"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Run:
         return Steady(found["generation"], found["period"]) if found else None
 
     @property
+    def is_growing(self) -> bool:
+        """Whether it ended because its growth on the plane had become periodic."""
+        return bool(self.summary and self.summary["stopped_by"] == "growing")
+
+    @property
     def repeat(self) -> Settled | Steady | None:
         """When and how the population repeats, whether or not the cells do too."""
         return self.settled or self.steady
@@ -68,7 +74,7 @@ class Run:
         if self.summary:
             known.append((self.summary["generation"], self.summary["population"]))
         else:
-            if self.has_statistics:
+            if self.has_statistics and not self.universe.is_plane:
                 tiles = self.map(slice(-1, None))
                 known += [(int(generation), int(tiles.population.sum())) for generation in tiles.generation]
             if state_paths(self.path):
@@ -96,6 +102,10 @@ class Run:
     def map_batches(self, frames: range) -> Iterator[tuple[int, PopulationMap]]:
         return statistics.read_map_batches(self.path / STATISTICS, frames)
 
+    def warn_if_map_is_partial(self) -> None:
+        if self.universe.is_plane:
+            warn(f"the map covers only the box of {self.universe.size} cells; snapshots cover the whole pattern")
+
     def map_generations(self) -> Counts:
         return statistics.read_generations(self.path / STATISTICS, "map/")
 
@@ -116,7 +126,7 @@ class Run:
 
     def files(self) -> list[Path]:
         """Every file that belongs to the run, whether or not it exists yet."""
-        return state_paths(self.path) + [self.path / name for name in (STATISTICS, SETTINGS, SUMMARY, CENSUS)]
+        return state_paths(self.path) + [self.path / name for name in (STATISTICS, SETTINGS, SUMMARY, CENSUS, TIMINGS)]
 
 
 def is_study(path: Path) -> bool:
@@ -124,14 +134,14 @@ def is_study(path: Path) -> bool:
 
 
 def open_run(path: PathLike) -> Run:
-    """Opens an output directory; its statistics.h5 may stand for it."""
+    """Opens an output directory; its statistics.h5 or timings.h5 may stand for it."""
     path = Path(path)
     if not path.exists():
         raise AnalysisError(f"{path}: no such file or directory")
     if is_study(path):
         raise AnalysisError(f"{path}: a study, where one run is needed. With study.keep_runs, each member is a run "
                             "in a directory such as member-000000")
-    if path.name == STATISTICS and path.is_file():
+    if path.name in (STATISTICS, TIMINGS) and path.is_file():
         path = path.parent
     if not path.is_dir():
         raise AnalysisError(f"{path}: a file, where a run's output directory is needed")

@@ -2,67 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-import h5py
 import numpy as np
-from numpy.typing import NDArray
 
-from ..errors import AnalysisError, DamagedFile
-from ..geometry import Region, RegionLike, Universe, ceiling_division
-from ..text import progress
+from ..errors import AnalysisError, DamagedFile, TooLarge
+from ..geometry import Region, RegionLike, Universe
 from . import hdf5
-from .checksum import block_sum, finish_checksum, search_checksum
+from .cells import Block, Cells, Layer, Regions, bounds_of, count_bits, open_layer, parts_inside
+from .checksum import finish_checksum, search_checksum
 
 PathLike = str | os.PathLike[str]
-Cells = NDArray[np.uint8]
 
-# A multiple of 32, so that blocks start on the checksum's words.
+# A multiple of 8, so that blocks start on whole bytes.
 BLOCK_CELLS = 1 << 23
 TWIN = "twin/cells"
 STATE_NAME = re.compile(r"(checkpoint|snapshot)-([0-9]{12,})\.h5")
-
-
-@dataclass(frozen=True)
-class Block:
-    """Cells of a region, eight to a byte. `row` and `column` count from the region's corner.
-
-    `packed` has the live cells. The planes of `dying` have the binary digits of a dying cell's state less 1.
-    """
-
-    row: int
-    column: int
-    columns: int
-    packed: Cells
-    dying: tuple[Cells, ...] = ()
-
-    @classmethod
-    def of(cls, row: int, column: int, cells: Cells, planes: int) -> "Block":
-        ages = np.maximum(cells, 1) - np.uint8(1)
-        return cls(row, column, cells.shape[1], np.packbits(cells == 1, axis=1),
-                   tuple(np.packbits(ages >> digit & 1, axis=1) for digit in range(planes - 1)))
-
-    @property
-    def planes(self) -> tuple[Cells, ...]:
-        return self.packed, *self.dying
-
-    def unpack(self) -> Cells:
-        """Each cell's state."""
-        cells: Cells = np.unpackbits(self.packed, axis=1, count=self.columns)
-        if self.dying:
-            ages = np.zeros_like(cells)
-            for digit, plane in enumerate(self.dying):
-                ages |= np.unpackbits(plane, axis=1, count=self.columns) << np.uint8(digit)
-            cells += ages + (ages > 0)
-        return cells
-
-    def sum(self) -> int:
-        """What it adds to the checksum of a whole state."""
-        return sum(block_sum(packed, self.row, self.column // 8, plane)
-                   for plane, packed in enumerate(self.planes) if packed.any())
 
 
 @dataclass(frozen=True)
@@ -79,13 +39,38 @@ class State:
     def universe(self) -> Universe:
         return self.header.universe
 
+    @cached_property
+    def bounds(self) -> Region:
+        """The least rectangle around the cells that are not dead; all 0 if there are none."""
+        box = self.box
+        return bounds_of(self.verified(self._read(box), box), box)
+
+    @property
+    def box(self) -> Region:
+        """What the file covers: the universe, or on the plane a little more than the bounds."""
+        with self.layer() as layer:
+            return layer.box
+
+    @property
+    def chunks(self) -> Regions | None:
+        """For a mostly empty state, the rectangles outside which all cells are dead."""
+        with self.layer() as layer:
+            return layer.chunks
+
+    def region(self, wanted: RegionLike = None) -> Region:
+        """Checks a region. None means the universe, or on the plane the bounds, and one cell if those are empty."""
+        if wanted is None and self.universe.is_plane:
+            return self.bounds if self.bounds.cells else Region(0, 0, 1, 1)
+        return self.universe.region(wanted)
+
     def read(self, region: RegionLike = None) -> Cells:
         """The cells of (row, column, rows, columns), or all of them, as an array of states: 0 is dead, 1 alive."""
-        area = self.universe.region(region)
-        cells = np.empty((area.rows, area.columns), np.uint8)
-        for block in self.blocks(area):
-            rows = slice(block.row, block.row + len(block.packed))
-            cells[rows, block.column:block.column + block.columns] = block.unpack()
+        if region is None and self.universe.is_plane and not self.bounds.cells:
+            return dead_cells(self.bounds)
+        area = self.region(region)
+        cells = dead_cells(area)
+        for block in self.occupied(area):
+            cells[block.place] = block.unpack()
         return cells
 
     def blocks(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]:
@@ -93,21 +78,23 @@ class State:
 
         Where that is every cell of the state, damage raises DamagedFile after the last block.
         """
-        area = self.universe.region(region)
-        blocks = self._read_blocks(area, row_step)
-        return self._verified(blocks) if area == self.universe.region() and row_step == 1 else blocks
+        return self._blocks(self.region(region), row_step, False)
+
+    def occupied(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]:
+        """As `blocks`, but leaves out the empty space of a mostly empty state, unless rows are skipped."""
+        return self._blocks(self.region(region), row_step, row_step == 1)
 
     def verify(self) -> None:
         """Raises DamagedFile unless the checksum, the population and the padding bits are right."""
-        for _ in chain(self.blocks(), self.twin_blocks()):
+        for _ in chain(self.occupied(self.box), self.twin_blocks()):
             pass
 
     def twin_blocks(self) -> Iterator[Block]:
-        """All cells of the twin, if start.damage has made one. Damage raises DamagedFile after the last block."""
+        """The twin's occupied blocks, if start.damage has made one. Damage raises DamagedFile after the last."""
         if self.universe.has_twin:
-            total = 0
-            for block in self._read_blocks(self.universe.region(), 1, TWIN):
-                total += block.sum()
+            total, box = 0, self.box
+            for block in self._read(box, TWIN):
+                total += self._sum(block, box)
                 yield block
             with hdf5.reading(self.path) as file:
                 if finish_checksum(total, self.generation, self.universe) != hdf5.text_attribute(file, "twin_checksum"):
@@ -120,39 +107,38 @@ class State:
                 return
             copies, stored = (hdf5.integer_attribute(file, name) for name in ("search_copies", "search_checksum"))
             numbers = hdf5.dataset(file, "search/numbers", np.int64, (None,))[:].tolist()
-        totals = [sum(block.sum() for block in self._read_blocks(self.universe.region(), 1, f"search/cells_{copy}"))
+        box = self.box
+        totals = [sum(self._sum(block, box) for block in self._read(box, f"search/cells_{copy}"))
                   for copy in range(copies)]
         if search_checksum(totals, numbers) != stored:
             raise DamagedFile(f"{self.path}: damaged: /search does not match its checksum")
 
-    def _read_blocks(self, area: Region, row_step: int, name: str = "cells") -> Iterator[Block]:
-        width = min(area.columns, BLOCK_CELLS)
-        height = max(1, BLOCK_CELLS // max(width, 64)) * row_step
-        tops, lefts = range(0, area.rows, height), range(0, area.columns, width)
-        # itertools.product would store all the tops, of which a huge state has millions.
-        corners = ((top, left) for top in tops for left in lefts)
+    @contextmanager
+    def layer(self, name: str = "cells") -> Iterator[Layer]:
+        """Keeps the file open, for reading many rectangles."""
         with hdf5.reading(self.path) as file:
-            planes = _plane_datasets(file, self.universe, name)
-            for top, left in progress(corners, len(tops) * len(lefts), self.path.name):
-                rows = slice(area.row + top, area.row + min(top + height, area.rows), row_step)
-                columns = min(width, area.columns - left)
-                live, *dying = (self._read_packed(plane, rows, area.column + left, columns) for plane in planes)
-                yield Block(top, left, columns, live, tuple(dying))
+            yield open_layer(file, self.universe, name)
 
-    def _read_packed(self, cells: h5py.Dataset, rows: slice, column: int, columns: int) -> Cells:
-        end = column + columns
-        packed: Cells = cells[rows, column // 8:ceiling_division(end, 8)]
-        if end == self.universe.columns and end % 8 and (packed[:, -1] & (0xFF >> end % 8)).any():
-            raise DamagedFile(f"{self.path}: damaged: padding bits after the last column are set")
-        if column % 8:
-            return np.packbits(np.unpackbits(packed, axis=1)[:, column % 8:column % 8 + columns], axis=1)
-        packed[:, -1] &= (0xFF << -columns % 8) & 0xFF
-        return packed
+    def _blocks(self, area: Region, row_step: int, skips_empty: bool) -> Iterator[Block]:
+        blocks = self._read(area, "cells", row_step, skips_empty)
+        return self.verified(blocks, area) if area == self.box and row_step == 1 else blocks
 
-    def _verified(self, blocks: Iterator[Block]) -> Iterator[Block]:
+    def _read(self, area: Region, name: str = "cells", row_step: int = 1, skips_empty: bool = True) -> Iterator[Block]:
+        with self.layer(name) as layer:
+            if skips_empty and layer.chunks is not None:
+                pieces = parts_inside(layer.chunks, area)
+                yield from layer.blocks(area, pieces, len(pieces))
+            else:
+                yield from layer.blocks(area, *bands(area, row_step), row_step)
+
+    def _sum(self, block: Block, area: Region) -> int:
+        return block.sum(self.universe.origin + area.row, self.universe.origin + area.column)
+
+    def verified(self, blocks: Iterable[Block], area: Region) -> Iterator[Block]:
+        """Passes on blocks of an area that hold each live cell once, and raises DamagedFile after the last."""
         total = population = 0
         for block in blocks:
-            total += block.sum()
+            total += self._sum(block, area)
             if block.packed.any():
                 population += count_bits(block.packed)
             yield block
@@ -165,17 +151,21 @@ class State:
                               f"but the file says {self.population}")
 
 
-def count_bits(packed: Cells) -> int:
-    return int(np.count_nonzero(np.unpackbits(packed)))
+def bands(area: Region, row_step: int = 1) -> tuple[Iterator[Region], int]:
+    """Cuts an area into pieces of bounded size, in reading order, and also gives their number."""
+    width = min(area.columns, BLOCK_CELLS)
+    height = max(1, BLOCK_CELLS // max(width, 64)) * row_step
+    tops, lefts = range(0, area.rows, height), range(0, area.columns, width)
+    # itertools.product would store all the tops, of which a huge state has millions.
+    return (Region(area.row + top, area.column + left, height, width).overlap(area)
+            for top in tops for left in lefts), len(tops) * len(lefts)
 
 
-def plane_name(plane: int, name: str = "cells") -> str:
-    return f"{name}_plane_{plane}" if plane else name
-
-
-def _plane_datasets(file: h5py.File, universe: Universe, name: str = "cells") -> list[h5py.Dataset]:
-    shape = universe.rows, ceiling_division(universe.columns, 8)
-    return [hdf5.dataset(file, plane_name(plane, name), np.uint8, shape) for plane in range(universe.planes)]
+def dead_cells(area: Region) -> Cells:
+    if area.cells > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise TooLarge(f"an array of {area.rows} x {area.columns} cells would take {area.cells / 2 ** 30:.0f} GiB, "
+                       "which is more memory than this machine has; read a smaller region")
+    return np.zeros(area[2:], np.uint8)
 
 
 def generation_in_name(path: Path) -> int | None:
@@ -200,6 +190,6 @@ def open_state(path: PathLike) -> State:
         path = paths[-1]
     with hdf5.reading(path) as file:
         header = hdf5.read_header(file, hdf5.STATE_FORMAT)
-        _plane_datasets(file, header.universe)
+        open_layer(file, header.universe)
         return State(path, header, hdf5.integer_attribute(file, "generation"),
                      hdf5.integer_attribute(file, "population"), hdf5.text_attribute(file, "checksum"))

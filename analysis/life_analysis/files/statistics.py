@@ -78,7 +78,8 @@ def read_series_batches(path: Path) -> Iterator[Series]:
 
 def _read_rows(file: h5py.File, universe: Universe, first: int, generation: Counts) -> Series:
     rows, shape = slice(first, first + len(generation)), file["generation"].shape
-    counts = {name: _checked(file, hdf5.dataset(file, name, np.int64, shape)[rows], universe.cells)
+    most = (2 * universe.origin) ** 2 if universe.is_plane else universe.cells
+    counts = {name: _checked(file, hdf5.dataset(file, name, np.int64, shape)[rows], most)
               for name in counts_of(universe)}
     return Series(universe, generation, follows_a_step=first > 0, **counts)
 

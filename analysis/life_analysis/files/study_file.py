@@ -8,6 +8,7 @@ take gigabytes, and are only ever read a batch of members at a time.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -18,12 +19,13 @@ from numpy.typing import NDArray
 
 from ..errors import DamagedFile
 from ..series import QUANTITIES, Counts, Reals
-from ..settings import PATTERN, parse_settings
+from ..settings import PATTERN, SEED, parse_settings
 from ..text import counted, progress
 from . import hdf5
 from .checksum import extra_sums
 from .run import SETTINGS, STUDY, SUMMARY
 from .summary import REQUIRED_OF_STUDY, read_summary
+from .tally import Totals, read_tally
 
 FIELDS = ("check", "rows", "columns", "generation", "population", "checksum", "ending", "settled_generation",
           "settled_period", "samples", *(f"{quantity.stored}_sum" for quantity in QUANTITIES.values()), "points",
@@ -57,6 +59,10 @@ class StudyFile:
     @property
     def has_census(self) -> bool:
         return self.settings.get("study.census") == "yes"
+
+    @property
+    def given_lists(self) -> dict[str, list[str]]:
+        return self.lists
 
     @property
     def keeps_runs(self) -> bool:
@@ -97,6 +103,9 @@ class StudyFile:
             which = f"member {damaged[0]}" + (f" and {len(damaged) - 1} more do" if len(damaged) > 1 else " does")
             raise DamagedFile(f"{self.path / STUDY}: damaged: {which} not match the check value; --restart computes "
                               "them again")
+        self._check_count(count)
+
+    def _check_count(self, count: int) -> None:
         # A check value that is wiped out makes a member look unfinished, and only the summary can tell. A job that
         # began after the summary was read may have added members, so more than it counts are no fault.
         claimed = self.summary and self.summary.get("members" if self.summary["complete"] else "members_done")
@@ -143,13 +152,16 @@ class StudyFile:
     def member_settings(self, numbers: Counts) -> Iterator[tuple[dict[str, str], str]]:
         """Each member's settings as they were typed, and the checksum of its pattern."""
         for part in np.split(numbers, range(MEMBERS_AT_ONCE, len(numbers), MEMBERS_AT_ONCE)):
-            with hdf5.reading(self.path / STUDY) as file:
-                ascending, order = np.unique(part, return_inverse=True)
-                choices = _read_rows(file, "choices", ascending, None)[order]
-            for row in choices.tolist():
+            for row in self._choices(part).tolist():
                 chosen = dict(zip(self.lists, row))
                 yield (self.settings | {name: self.lists[name][place] for name, place in chosen.items()},
                        self.pattern_checksums[chosen.get(PATTERN, 0)])
+
+    def _choices(self, numbers: Counts) -> Counts:
+        with hdf5.reading(self.path / STUDY) as file:
+            ascending, order = np.unique(numbers, return_inverse=True)
+            choices: Counts = _read_rows(file, "choices", ascending, None)[order]
+        return choices
 
     def censuses(self, numbers: Counts) -> Iterator[list[bytes]]:
         """Each member's lines of "apgcode,name,period,count", for a batch of the ascending `numbers` at a time."""
@@ -172,27 +184,78 @@ class StudyFile:
         return is_sound
 
 
+@dataclass(frozen=True)
+class SearchFile(StudyFile):
+    """A study with study.keep_members=no. Its examples pass for its members, and are numbered in the tally's order.
+
+    So its list of seeds has only theirs. `spans` has the first and the last of each range of seeds that was given.
+    """
+
+    tally: dict[tuple[int, ...], Totals] = field(default_factory=dict, repr=False)
+    spans: Sequence[Sequence[int]] = ()
+
+    @property
+    def done(self) -> int:
+        return sum(totals.members for totals in self.tally.values())
+
+    @property
+    def given_lists(self) -> dict[str, list[str]]:
+        return self.lists | {SEED: [str(first) + f" .. {last}" * (last > first) for first, last in self.spans]}
+
+    def totals(self, numbers: Counts) -> list[Totals]:
+        """Those of each combination that one of these examples belongs to."""
+        return [self.tally[key] for key in dict.fromkeys(self._examples[number][0] for number in numbers)]
+
+    @cached_property
+    def _examples(self) -> list[tuple[tuple[int, ...], int]]:
+        return [(key, seed) for key, totals in self.tally.items() for seed in totals.examples]
+
+    def _choices(self, numbers: Counts) -> Counts:
+        places = {int(seed): place for place, seed in enumerate(self.lists[SEED])}
+        return np.array([(*key, places[seed]) for key, seed in map(self._examples.__getitem__, numbers)],
+                        np.int64).reshape(len(numbers), len(self.lists))
+
+    def finished(self, is_strict: bool = False) -> Iterator[tuple[Counts, Records, Counts]]:
+        self._check_count(self.done)
+        unknown = dict.fromkeys(FIELDS, 0) | {"rows": 1, "columns": 1, "samples": 1, "settled_generation": -1}
+        fields = [[value % 2 ** 64 for value in (unknown | self.tally[key].examples[seed]).values()]
+                  for key, seed in self._examples]
+        if len(numbers := np.arange(len(fields))):
+            yield (numbers, np.array(fields, "<u8").view([(name, "<i8") for name in FIELDS])[:, 0],
+                   self._choices(numbers))
+
+
 def open_study_file(path: Path) -> StudyFile:
     directory = path if path.is_dir() else path.parent
     # A job writes summary.json last. Read first, it can't claim more than the file then shows.
     summary = read_summary(directory / SUMMARY, REQUIRED_OF_STUDY)
     with hdf5.reading(directory / STUDY) as file:
         hdf5.check_format(file, hdf5.STUDY_FORMAT)
-        stored = {name: hdf5.dataset(file, f"lists/{name}", np.bytes_, (None,))[:]
+        is_search = "tally_checksum" in file.attrs or "tally" in file
+        stored = {name: (hdf5.dataset(file, f"lists/{name}", np.uint64, (None, 2)) if is_search and name == SEED else
+                         hdf5.dataset(file, f"lists/{name}", np.bytes_, (None,)))[:]
                   for name in hdf5.text_attribute(file, "lists").split()}
         patterns = hdf5.dataset(file, "pattern_checksums", np.uint64, (None,))[:]
-        arrays = hdf5.dataset(file, "growth", np.int64, (None, None))[:], patterns, *stored.values()
+        growth = hdf5.dataset(file, "growth", np.int64, (None, None))[:]
+        arrays = growth, patterns, *stored.values()
         if crc32(b"".join(array.tobytes() for array in arrays)) != hdf5.integer_attribute(file, "lists_checksum"):
             raise hdf5.damaged(file, "the lists do not match their checksum")
         lists = {name: [value.decode(errors="surrogateescape") for value in values.tolist()]
-                 for name, values in stored.items()}
+                 for name, values in stored.items() if values.ndim == 1}
+        settings = {key: value for key, value in parse_settings(hdf5.text_attribute(file, "config"), directory).items()
+                    if key.count(".") == 1}
+        rest = summary, [f"{checksum:016x}" for checksum in patterns.tolist()], _read_models(file)
+        if is_search:
+            tally = read_tally(file)
+            spans = stored[SEED].tolist() if SEED in stored else [[int(settings[SEED])] * 2]
+            lists[SEED] = [*map(str, sorted({seed for totals in tally.values() for seed in totals.examples}))]
+            return SearchFile(directory, settings, lists, math.prod(growth[-1].tolist()), np.zeros(1, np.int64), *rest,
+                              tally, spans)
         generation = hdf5.dataset(file, "generation", np.int64, (None,))[:]
         if not _is_grid(file, generation):
             raise hdf5.damaged(file, "/generation is not the grid that the attributes describe")
-        settings = parse_settings(hdf5.text_attribute(file, "config"), directory)
-        return StudyFile(directory, {key: value for key, value in settings.items() if key.count(".") == 1}, lists,
-                         len(hdf5.dataset(file, "members", np.int64, (None, None))), generation, summary,
-                         [f"{checksum:016x}" for checksum in patterns.tolist()], _read_models(file))
+        return StudyFile(directory, settings, lists, len(hdf5.dataset(file, "members", np.int64, (None, None))),
+                         generation, *rest)
 
 
 def _read_models(file: h5py.File) -> list[dict[str, str]]:

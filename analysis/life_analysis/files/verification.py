@@ -12,10 +12,11 @@ from ..geometry import Universe
 from ..series import Counts
 from ..text import counted
 from . import hdf5, statistics
-from .run import STATISTICS, STUDY, SUMMARY, is_study
+from .run import STATISTICS, STUDY, SUMMARY, TIMINGS, is_study
 from .state import State, generation_in_name, open_state, state_paths
-from .study_file import StudyFile, open_study_file
+from .study_file import SearchFile, StudyFile, open_study_file
 from .summary import read_summary
+from .timings import read_timings
 
 NOT_RECORDED = -1
 
@@ -50,6 +51,8 @@ def _check_file(path: Path) -> str:
         kind = hdf5.format_of(file)
     if kind == hdf5.STUDY_FORMAT:
         raise AnalysisError(f"{path}: a study's file is read only under the name {STUDY}")
+    if kind == hdf5.TIMINGS_FORMAT:
+        return counted(len(read_timings(path)), "job")
     return _check_state(open_state(path)) if kind == hdf5.STATE_FORMAT else _check_statistics(path)
 
 
@@ -75,7 +78,9 @@ def _check_statistics(path: Path) -> str:
     populations = _populations(path, generations)
     for first, tiles in statistics.read_map_batches(path, range(len(generations))):
         expected = populations[first:first + len(tiles.generation)]
-        wrong = (expected != NOT_RECORDED) & (expected != tiles.population.sum(axis=(1, 2)))
+        mapped = tiles.population.sum(axis=(1, 2))
+        # On the plane, cells may lie outside the map.
+        wrong = (expected != NOT_RECORDED) & (expected < mapped if tiles.universe.is_plane else expected != mapped)
         if wrong.any():
             raise DamagedFile(f"{path}: damaged: map and series differ at generation {tiles.generation[wrong][0]}")
     statistics.verify_rows(path)
@@ -108,6 +113,8 @@ def _verify_run(directory: Path) -> Iterator[Verdict]:
         # A checkpoint that a running job has removed in the meantime gets no verdict.
         if not verdict.status or path.exists() or path.is_symlink():
             yield verdict
+    if (directory / TIMINGS).exists():
+        yield _judge(directory / TIMINGS, partial(_check_file, directory / TIMINGS))
     if (directory / SUMMARY).exists():
         yield _judge(directory / SUMMARY, partial(_check_summary, directory))
 
@@ -167,7 +174,7 @@ def _check_study(study: StudyFile, kept: dict[Path, str]) -> str:
         if study.keeps_runs:
             kept |= {study.member_path(number): f"{checksum:016x}"
                      for number, checksum in zip(numbers, fields["checksum"].astype(np.uint64).tolist())}
-    return f"{done} of {counted(study.members, 'member')} finished"
+    return f"{study.done if isinstance(study, SearchFile) else done} of {counted(study.members, 'member')} finished"
 
 
 def _check_kept_run(directory: Path, checksum: str) -> str:

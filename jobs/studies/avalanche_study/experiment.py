@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from life_analysis import Simulation
-from life_analysis.files.state import Cells
+from life_analysis.files.cells import Cells
 
 DENSITY = 0.375
 STROBE = 6  # a multiple of the periods of blinkers and pulsars

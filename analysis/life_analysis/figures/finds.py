@@ -1,0 +1,52 @@
+"""For the report of a soup search: its rarest objects, its longest lives, and the members that did not settle."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..errors import AnalysisError, warn
+from ..estimates.census import UNSETTLED
+from ..estimates.study import Study
+from ..settings import SEED
+from .style import legend_beside, panels, plain_style
+
+RAREST, LONGEST, CURVES, SEEDS_NAMED, CURVE_POINTS = 24, 10, 5, 10, 2000
+# Larger soups are neither drawn nor run again.
+MOST_CELLS = 64 * 64
+
+
+def rarest(part: Study) -> list[dict[str, object]]:
+    census = part.census()
+    rows = np.flatnonzero(census["apgcode"] != UNSETTLED)
+    # Of equally rare objects, those that oscillate or move are the better finds, and then the larger.
+    order = sorted(rows, key=lambda row: (census["count"][row], -census["period"][row], -len(census["apgcode"][row])))
+    return [{name: column[row] for name, column in census.items()} for row in order[:RAREST]]
+
+
+def unsettled(part: Study) -> list[tuple[str, int, list[str]]]:
+    return [(ending, count, seeds.split()[:SEEDS_NAMED]) for ending, count, seeds in zip(*part.unsettled().values())
+            if count]
+
+
+def longest(part: Study) -> tuple[list[dict[str, object]], Figure | None]:
+    """The members that settled last, each with the live cells that it starts from; and some of their populations."""
+    members = part.longest(LONGEST)
+    names = {"seed": SEED, "lifespan": "settled_generation", "period": "settled_period", "population": "population"}
+    lives: list[dict[str, object]] = [dict(zip(names, map(int, values)), cells=[])
+                                      for values in zip(*map(members.__getitem__, names.values()))]
+    if not lives or members.cells > MOST_CELLS:
+        return lives, None
+    figure, (axes,) = panels(1)
+    figure.set_size_inches(8, 3.5)
+    try:
+        for number, (life, simulation, end) in enumerate(zip(lives, members.simulations(), members["generation"])):
+            life["cells"] = np.argwhere(simulation.read(simulation.universe.region()) == 1).tolist()
+            if number < CURVES:
+                series = simulation.advance(end, every=max(1, end // CURVE_POINTS))
+                axes.plot(series.generation, series.population, linewidth=1, label=f"seed {life['seed']}",
+                          **plain_style(number))
+    except AnalysisError as reason:
+        warn(f"the longest lives are not drawn: {reason}")
+        return lives, None
+    axes.set(xlabel="generation", ylabel="population", xlim=(0, None), ylim=(0, None))
+    legend_beside(axes)
+    return lives, figure

@@ -1,0 +1,118 @@
+"""Where the time went. Each job of a run has a row: a lane for each rank, and beside that the ranks' blocks."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from ..errors import AnalysisError, warn
+from ..files.run import TIMINGS, Run
+from ..files.state import state_paths
+from ..files.timings import KINDS, JobTimings, read_timings
+from ..geometry import Region
+from ..text import counted
+
+# The work is blue, and the colours of the rest differ also to those who confuse red with green.
+LOOKS = {"setup": ("set-up", "#999999"), "compute": ("computing", "#0072b2"),
+         "search": ("seeking a repeat", "#56b4e9"), "halo": ("halos, with waiting", "#f0c060"),
+         "statistics": ("statistics", "#009e73"), "checkpoint": ("writing states", "#d55e00"),
+         "balance": ("balancing", "#cc79a7"), "other": ("other", "#dddddd")}
+WORK = [KINDS.index("compute"), KINDS.index("search")]
+MOST_JOBS, MOST_NAMED_RANKS, LANE_PIXELS = 6, 32, 2400
+SHARE_COLOURS = ScalarMappable(Normalize(0, 1), "Blues")
+
+
+def timeline_figure(run: Run, chosen: Sequence[int] = ()) -> Figure:
+    """`chosen` are the numbers of the jobs to draw; by default they are the latest."""
+    recorded = {job.job: job for job in read_timings(run.path / TIMINGS)}
+    if missing := set(chosen) - set(recorded):
+        raise AnalysisError(f"{run.path}: has no job {min(missing)}; its jobs are {min(recorded)} to {max(recorded)}")
+    jobs = [recorded[number] for number in dict.fromkeys(chosen)] or list(recorded.values())[-MOST_JOBS:]
+    if not chosen and len(jobs) < len(recorded):
+        warn(f"the timeline has the last {len(jobs)} of {len(recorded)} jobs; `timeline --job` chooses others")
+    heights = [float(np.clip(1.8 + len(job.block) / 8, 2.8, 5)) for job in jobs]
+    figure = Figure(figsize=(13, sum(heights) + 0.3), layout="constrained")
+    rows = figure.subplots(len(jobs), 3, squeeze=False, gridspec_kw={"width_ratios": (3, 1, 1),
+                                                                     "height_ratios": heights})
+    for job, (lanes, first, last) in zip(jobs, rows):
+        _draw_lanes(lanes, job)
+        view = _view(run, job)
+        # An interval's blocks are those at its end, so the first cuts also did some of the work of interval 1.
+        intervals = np.arange(job.block.shape[1])
+        early, late = ((job.block == job.block[:, [end]]).all(axis=(0, 2)) for end in (0, -1))
+        _draw_blocks(first, job, 0, np.logical_and.accumulate(early | (intervals < 2)), view)
+        _draw_blocks(last, job, -1, np.logical_and.accumulate(late[::-1])[::-1], view)
+        bar = figure.colorbar(SHARE_COLOURS, cax=last.inset_axes([1.06, 0, 0.06, 1]), format=PercentFormatter(1))
+        bar.set_label("share of the time spent working", fontsize="small")
+        bar.ax.tick_params(labelsize="small")
+    return figure
+
+
+def _draw_lanes(axes: Axes, job: JobTimings) -> None:
+    """The lanes are an image, since a thousand ranks would take half a million rectangles."""
+    ranks, duration, seconds = len(job.block), float(job.end.max()) or 1, np.maximum(job.seconds, 0)
+    times = (np.arange(LANE_PIXELS) + 0.5) * duration / LANE_PIXELS
+    colours = (255 * to_rgba_array([*(LOOKS[kind][1] for kind in KINDS), "white"])).astype(np.uint8)
+    places = np.array([np.searchsorted(np.cumsum(lane), times - begin)
+                       for lane, begin in zip(seconds, job.begin[:, 0])])
+    is_few = ranks <= MOST_NAMED_RANKS
+    # Among many ranks, a single busy one might fall between two pixels. Blending keeps a trace of it.
+    axes.imshow(colours[np.where(places < seconds[0].size, places % len(KINDS), -1)], aspect="auto",
+                extent=(0, duration, ranks - 0.5, -0.5), interpolation="nearest" if ranks <= 256 else "hanning")
+    if is_few:
+        axes.hlines(np.arange(ranks - 1) + 0.5, 0, duration, "white", linewidth=min(3, 12 / ranks))
+    axes.yaxis.set_major_locator(MaxNLocator(16 if is_few else 8, steps=(1, 2, 4, 8), integer=True, min_n_ticks=1))
+    axes.set(ylabel="rank", xlabel="seconds since the job began; an interval's seconds are sorted by kind")
+    work = seconds[..., WORK].sum(axis=(1, 2))[job.block[..., 2].any(axis=1)]
+    imbalance = f"; the busiest works {work.max() / work.mean():.2f} times the mean" if ranks > 1 and work.any() else ""
+    axes.set_title(f"job {job.job}: generations {job.first_generation[0, 0]} to {job.generation[0, -1]} on "
+                   f"{counted(ranks, 'rank')}, {EngFormatter('B', 0)(job.halo_bytes.sum())} of halos{imbalance}",
+                   loc="left", fontsize="medium", pad=30)
+    shares = seconds.sum(axis=(0, 1)) / (seconds.sum() or 1)
+    axes.legend(handles=[Patch(color=LOOKS[kind][1], label=f"{LOOKS[kind][0]} {share * duration:.3g} s ({share:.0%})")
+                         for kind, share in zip(KINDS, shares) if share],
+                loc="lower left", bbox_to_anchor=(0, 1), ncol=4, frameon=False, fontsize="small", borderaxespad=0.1,
+                borderpad=0.1, labelspacing=0.2, columnspacing=1, handlelength=1).set_in_layout(False)
+
+
+def _view(run: Run, job: JobTimings) -> Region:
+    """The outer blocks of the plane have no end, so its picture is of the cuts and the pattern."""
+    view = run.universe.region()
+    if not run.universe.is_plane:
+        return view
+    corners = np.unique(job.block[job.block[..., 2] > 0][:, :2], axis=0)
+    cuts = np.where(corners > -run.universe.origin // 2, corners, 0).tolist()
+    view = reduce(Region.joined, (Region(row, column, 1, 1) for row, column in cuts), view)
+    view = view.joined(run.state().box) if state_paths(run.path) else view
+    margin = max(view[2:]) // 10 + 1
+    return Region(view.row - margin, view.column - margin, view.rows + 2 * margin, view.columns + 2 * margin)
+
+
+def _draw_blocks(axes: Axes, job: JobTimings, interval: int, held: NDArray[np.bool_], view: Region) -> None:
+    """The blocks at the end of an interval, shaded by the work in the intervals for which they `held`."""
+    seconds = job.seconds[:, held].sum(axis=1)
+    shares = seconds[:, WORK].sum(axis=1) / np.maximum(seconds[:, 1:].sum(axis=1), 1e-12)
+    blocks = {rank: block for rank, stored in enumerate(job.block[:, interval].tolist())
+              if (block := Region(*stored).overlap(view)).cells}
+    axes.add_collection(PolyCollection(
+        [[(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
+         for top, left, height, width in blocks.values()],
+        facecolors=SHARE_COLOURS.to_rgba(shares[list(blocks)]), edgecolors="0.25",
+        linewidths=min(1, 6 / len(shares) ** 0.5)))
+    for rank, (top, left, height, width) in blocks.items() if len(blocks) <= 2 * MOST_NAMED_RANKS else ():
+        if height > view.rows / 16 and width > view.columns / 12:
+            axes.text(left + width / 2, top + height / 2, str(rank), ha="center", va="center", fontsize="small",
+                      color="white" if shares[rank] > 0.55 else "black")
+    axes.set(xlim=(view.column, view.column + view.columns), ylim=(view.row + view.rows, view.row), xlabel="column",
+             ylabel="" if interval else "row", aspect="equal" if 1 / 2 <= view.rows / view.columns <= 2 else "auto")
+    axes.set_title(f"blocks at generation {job.generation[0, interval]}", fontsize="medium")
+    axes.locator_params(nbins=3, integer=True)
+    axes.tick_params(labelsize="small", labelleft=not interval)

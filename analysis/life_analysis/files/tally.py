@@ -1,0 +1,51 @@
+"""What a study with study.keep_members=no keeps: totals for each combination, and some members as examples."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from zlib import crc32
+
+import h5py
+import numpy as np
+
+from . import hdf5
+
+# The numbers on a line of the kind "longest", after the member's own and its seed.
+LONGEST_FIELDS = ("rows", "columns", "generation", "population", "checksum", "ending", "settled_generation",
+                  "settled_period", "samples", "population_sum", "changes_sum")
+# The kinds of line that count members which did not settle, and the `ending` of those.
+UNSETTLED_KINDS = {"limit": 0, "growing": 3}
+
+
+@dataclass
+class Totals:
+    """Those of one combination. `objects` has each kind's apgcode, name, period, count and example seed.
+
+    `unsettled` counts members by their ending. `examples` gives the results of the longest lives by their seeds, and
+    only the ending of the unsettled members with the least seeds.
+    """
+
+    members: int = 0
+    objects: list[tuple[str, str, int, int, int]] = field(default_factory=list)
+    unsettled: dict[int, int] = field(default_factory=dict)
+    examples: dict[int, dict[str, int]] = field(default_factory=dict)
+
+
+def read_tally(file: h5py.File) -> dict[tuple[int, ...], Totals]:
+    """The key is the combination's index into each list other than start.seed."""
+    text = hdf5.dataset(file, "tally", np.uint8, (None,))[:].tobytes()
+    if crc32(text) != hdf5.integer_attribute(file, "tally_checksum"):
+        raise hdf5.damaged(file, "/tally does not match its checksum")
+    tally: dict[str, Totals] = defaultdict(Totals)
+    for kind, combination, *values in (line.split(",") for line in text.decode().splitlines()):
+        if kind == "members":
+            tally[combination].members = int(values[0])
+        elif kind == "object":
+            apgcode, name, period, count, seed = values
+            tally[combination].objects.append((apgcode, name, int(period), int(count), int(seed)))
+        elif kind == "longest":
+            tally[combination].examples[int(values[1])] = dict(zip(LONGEST_FIELDS, map(int, values[2:])))
+        elif kind in UNSETTLED_KINDS:
+            tally[combination].unsettled[UNSETTLED_KINDS[kind]] = int(values[0])
+        elif (counted_kind := kind.removesuffix("_seed")) in UNSETTLED_KINDS:
+            tally[combination].examples.setdefault(int(values[0]), {"ending": UNSETTLED_KINDS[counted_kind]})
+    return {tuple(map(int, combination.split())): totals for combination, totals in tally.items()}
