@@ -116,7 +116,7 @@ def test_a_file_beyond_the_limit_is_refused_unread(tmp_path):
 
 @pytest.mark.long
 def test_gzip_beyond_the_limit_is_refused(tmp_path):
-    (tmp_path / "gz").write_bytes(gzip.compress(b"0 " * 2**24) * 257)
+    (tmp_path / "gz").write_bytes(gzip.compress((b"0 " * 1023 + b"0\n") * 2**14) * 257)
     assert "8.0 GiB" in refusal(tmp_path, "start.pattern=gz", preexec_fn=limit_memory)
 
 

@@ -24,7 +24,7 @@ class LifeMpi(MakefilePackage):
     depends_on("pkgconfig", type="build")
     depends_on("cuda", type="build", when="+cuda")
     depends_on("mpi")
-    depends_on("hdf5@1.10.2: +mpi +hl")
+    depends_on("hdf5@1.10.3: +mpi +hl")
     depends_on("jansson@2.11:")
     depends_on("zlib-api")
     # Only the headers of these two are compiled in, but Spack's compiler wrapper adds the include folders of link
