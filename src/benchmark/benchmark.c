@@ -50,6 +50,8 @@ static bool read_work(Request *request, Settings *work, Error *error)
     if (request_is_study(request))
         return refuse(error, "--benchmark runs one universe, and no study");
     TRY(request_resolve(request, NULL, work, error));
+    if (work->universe.boundary == BOUNDARY_OPEN)
+        return refuse(error, "--benchmark counts updates of a fixed area, so it needs a torus or dead edges");
     if (options->check || options->overwrite || work->run.restart != RESTART_NO ||
         work->run.stop_when_settled || work->run.generations == FOREVER || work->run.generations == 0 ||
         strcmp(work->display.mode, "none") != 0)

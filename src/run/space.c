@@ -55,7 +55,9 @@ static int64_t bytes_behind(const Origin *origin)
 static void report_need(const Job *job, Need need, int64_t free_bytes)
 {
     ShortText state = bytes_text(states_cell_bytes(job, NAME_CHECKPOINT));
-    if (states_are_sparse(job))
+    if (job->plan->is_plane)
+        log_note(job->log, "disk      what the live cells take for each state");
+    else if (states_are_sparse(job))
         log_note(job->log, "disk      what the live cells take for each state, and at most %s",
                  bytes_text(plan_checkpoint_bytes(job->plan)).text);
     else if (need.bytes == INT64_MAX)
