@@ -20,18 +20,22 @@ typedef struct {
 static bool find_recurrence(const Copy *start, Identity *identity, Error *error)
 {
     Subdomain *own = start->own;
-    Forecast forecast = {.present = start, .max_period = AUTO_MAX_PERIOD, .stage = FORECAST_TIMING_WHOLE};
-    for (int64_t budget = 0; !forecast_is_done(&forecast);)
-        TRY(forecast_step(&forecast, &budget, error));
+    Forecast forecast = {.present = start, .max_period = AUTO_MAX_PERIOD, .stage = FORECAST_TIMING_CLUSTERS};
+    bool ok = true;
+    for (int64_t budget = 0; ok && !forecast_is_done(&forecast) && forecast.clusters.count <= 1;)
+        ok = forecast_step(&forecast, &budget, error);
+    Cluster whole = ok && forecast.stage == FORECAST_CLEAR ? forecast.clusters.at[0] : (Cluster){0};
+    forecast_free(&forecast);
+    TRY(ok);
     copy_restore(start);
-    if (forecast.stage != FORECAST_CLEAR || region_is_empty(forecast.whole.bounds))
+    if (region_is_empty(whole.bounds))
         return true;
-    bool moves = forecast.shift.row || forecast.shift.column;
-    identity->kind = moves ? "spaceship" : forecast.count_period > 1 ? "oscillator" : "still life";
-    identity->period = forecast.count_period;
-    identity->shift = forecast.shift;
+    bool moves = whole.motion.shift.row || whole.motion.shift.column;
+    identity->kind = moves ? "spaceship" : whole.motion.period > 1 ? "oscillator" : "still life";
+    identity->period = whole.motion.period;
+    identity->shift = whole.motion.shift;
     return !census_takes(&own->plan->stencil) ||
-           census_spell(own->team, &own->plan->stencil, subdomain_reader(own), forecast.whole.bounds,
+           census_spell(own->team, &own->plan->stencil, subdomain_reader(own), whole.bounds,
                         (int)identity->period, moves, identity->apgcode, error);
 }
 

@@ -28,6 +28,12 @@ static inline Region region_moved(Region region, int64_t down, int64_t across)
     return (Region){region.row + down, region.column + across, region.rows, region.columns};
 }
 
+static inline Region region_widened(Region region, Extent by)
+{
+    return (Region){region.row - by.rows, region.column - by.columns, region.rows + 2 * by.rows,
+                    region.columns + 2 * by.columns};
+}
+
 /* For a `part` of any numbers, such as a caller's. It may be empty, but has no negative side. */
 static inline bool region_holds(Region whole, Region part)
 {

@@ -4,12 +4,6 @@
 
 #include <inttypes.h>
 
-static Region widened(Region region, int64_t rows, int64_t columns)
-{
-    return (Region){region.row - rows, region.column - columns, region.rows + 2 * rows,
-                    region.columns + 2 * columns};
-}
-
 /* The next look comes when the edge can first be reached, but looks thin out as the run goes on, so that a
  * pattern which stays close to the edge is not slowed down. Cells that have crossed a torus's edge in between
  * give themselves away by being further off than they could have gone. */
@@ -24,10 +18,11 @@ static bool look(void *self, Job *job, const Advance *advance, Error *error)
     Extent reach = job->plan->stencil.reach;
     Region bounds = subdomain_bounds(&job->simulation->own);
     int64_t elapsed = min64(generation - watch->last_look, MAX_SIDE);
-    int64_t clearance = bounds_clearance(bounds, widened(job->plan->box, -1, -1), reach);
+    int64_t clearance = bounds_clearance(bounds, region_widened(job->plan->box, (Extent){-1, -1}), reach);
     bool has_jumped =
         !region_is_empty(watch->bounds) && !region_is_empty(bounds) &&
-        !region_holds(widened(watch->bounds, elapsed * reach.rows, elapsed * reach.columns), bounds);
+        !region_holds(region_widened(watch->bounds, (Extent){elapsed * reach.rows, elapsed * reach.columns}),
+                      bounds);
     *watch = (EdgeWatch){generation + 1 + max64(clearance, generation / 64), generation, bounds};
     if (clearance >= 0 && !has_jumped)
         return true;

@@ -164,8 +164,11 @@ static void replay(Search *search, int64_t *budget)
     Counts counts[MAX_PASS_GENERATIONS];
     cycle_resume(cycle);
     int64_t from = own->generation;
-    if (from == 0)
-        compare_with_cycle(search, 0, first_shape_of(&cycle->spare).counts.population);
+    if (from == 0) {
+        uint64_t population = (uint64_t)subdomain_population(own);
+        team_sum(own->team, &population, 1);
+        compare_with_cycle(search, 0, (int64_t)population);
+    }
     int64_t done = forecast_count_pass(own, search->ending.generation - from, counts, budget);
     for (int64_t i = 0; i < done; i++)
         compare_with_cycle(search, from + i + 1, counts[i].population);

@@ -1,5 +1,6 @@
 """How a run on the plane ends: by proof, with bgolly's lifespan and population, or as growing."""
 import shutil
+from pathlib import Path
 
 import golly
 import naive
@@ -103,11 +104,26 @@ def test_a_search_that_begins_late_finds_the_exact_lifespan(tmp_path):
     assert lifespan(found) == (1103, 1)
 
 
-def test_ships_without_a_census(tmp_path):
-    """Under Brian's Brain, one ship is proved to fly on. Two that part are only seen to."""
-    rule, ship = "universe.rule=/2/3", "start.pattern=x = 2, y = 2, rule = /2/3\n2A$2B!"
-    assert lifespan(ending(tmp_path, *SETTLE, rule, ship)) == (0, 1)
-    pair = rule, "start.pattern=x = 2, y = 9, rule = /2/3\n2A$2B6$2B$2A!", "run.generations=20000", "--overwrite"
+@pytest.mark.parametrize("ranks", [None, *only_long(4)])
+@pytest.mark.parametrize("cells, expected, population", [
+    ("2A$2B", 0, 2), ("2A$2B6$2B$2A", 0, 4), ("2B$2A3000$90.2A$90.2B", 0, 4), ("2B$2A3000$2A$2B", 1501, 0)],
+    ids=["one", "parting", "passing", "meeting"])
+def test_ships_without_a_census(tmp_path, cells, expected, population, ranks):
+    """Those of Brian's Brain move a row in each generation. The last two touch at 1,500, and are then gone."""
+    found = ending(tmp_path, *SETTLE, f"start.pattern=x = 0, y = 0, rule = /2/3\n{cells}!", ranks=ranks)
+    assert (lifespan(found), found["population"]) == ((expected, 1), population)
+
+
+def test_a_ship_of_a_long_period_leaves_its_ash(tmp_path):
+    ship = Path("/usr/share/golly/Patterns/Life/Spaceships/Corder-lineship.rle")
+    blinker = "start.flip=900,900 900,901 900,902"
+    found = ending(tmp_path, *SETTLE, f"start.pattern={ship}", blinker)
+    assert lifespan(found) == plane.settling(golly.populations(ship, 3000))
+
+
+def test_what_cannot_be_proved_may_be_steady(tmp_path):
+    """Two ships of Brian's Brain, far apart, that fly towards each other."""
+    pair = "start.pattern=x = 0, y = 0, rule = /2/3\n2B$2A90000$2A$2B!", "run.generations=20000", "--overwrite"
     assert ending(tmp_path, *SETTLE, *pair)["stopped_by"] == "generations"
     assert ending(tmp_path, OPEN, "run.stop_when_settled=population", *pair)["steady"] == {"generation": 0, "period": 1}
 

@@ -9,7 +9,7 @@
  * Steps 1 and 2 only guess which cells are ships. The proof is that the fleets and the ash each repeat when
  * they are alone, and that no cell near two of them ever does anything else than it would near one.
  *
- * On the plane, where that proves nothing, the whole pattern may still come back as one (whole.h). */
+ * On the plane, where that proves nothing, clusters.h tries another way. */
 #include "forecast.h"
 
 #include "base/memory.h"
@@ -39,6 +39,7 @@ void forecast_free(Forecast *forecast)
     free(forecast->ships.cells);
     free(forecast->trails);
     free(forecast->timetables);
+    free(forecast->clusters.at);
     *forecast = (Forecast){0};
 }
 
@@ -65,7 +66,7 @@ static int64_t horizon_of(const Forecast *forecast)
 /* For a present that is not the ash and ships that the census sees. */
 static void give_up_on_fleets(Forecast *forecast)
 {
-    forecast->stage = is_on_plane(forecast) ? FORECAST_TIMING_WHOLE : FORECAST_UNKNOWN;
+    forecast->stage = is_on_plane(forecast) ? FORECAST_TIMING_CLUSTERS : FORECAST_UNKNOWN;
     if (is_on_plane(forecast))
         copy_restore(forecast->present);
 }
@@ -372,17 +373,16 @@ static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
     return true;
 }
 
-static bool time_whole(Forecast *forecast, int64_t *budget, Error *error)
+static bool time_clusters(Forecast *forecast, int64_t *budget, Error *error)
 {
+    Clusters *clusters = &forecast->clusters;
     Counts counts;
-    bool recurs = false;
-    if (lead_of(forecast) == 0)
-        forecast->whole = first_shape_of(forecast->present);
+    TRY(lead_of(forecast) > 0 || clusters_begin(clusters, forecast->present, error));
     forecast_count_pass(forecast->present->own, 1, &counts, budget);
-    TRY(first_shape_recurs(&forecast->whole, counts, &recurs, &forecast->shift, error));
-    forecast->count_period = lead_of(forecast);
-    if (recurs || lead_of(forecast) == forecast->max_period)
-        forecast->stage = recurs ? FORECAST_CLEAR : FORECAST_UNKNOWN;
+    TRY(clusters_note(clusters, forecast->present, counts, forecast->max_period, error));
+    forecast->count_period = clusters->period;
+    if (clusters->verdict != CLUSTERS_UNDECIDED)
+        forecast->stage = clusters->verdict == CLUSTERS_PROVED ? FORECAST_CLEAR : FORECAST_UNKNOWN;
     return true;
 }
 
@@ -395,8 +395,8 @@ bool forecast_step(Forecast *forecast, int64_t *budget, Error *error)
         return look_ahead(forecast, budget, error);
     case FORECAST_TIMING_ASH:
         return time_ash(forecast, budget, error);
-    case FORECAST_TIMING_WHOLE:
-        return time_whole(forecast, budget, error);
+    case FORECAST_TIMING_CLUSTERS:
+        return time_clusters(forecast, budget, error);
     default:
         return meet_ash(forecast, budget, error);
     }

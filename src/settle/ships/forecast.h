@@ -4,16 +4,16 @@
 #pragma once
 
 #include "census/census.h"
+#include "clusters.h"
 #include "engine/copy.h"
 #include "trail.h"
-#include "whole.h"
 
 typedef enum {
     FORECAST_UNSTARTED,
     FORECAST_LOOKING_AHEAD,
     FORECAST_TIMING_ASH,
     FORECAST_MEETING_ASH,
-    FORECAST_TIMING_WHOLE, /* a caller may begin here, to learn only whether the whole pattern recurs */
+    FORECAST_TIMING_CLUSTERS, /* a caller may begin here, to learn only whether the whole pattern recurs */
     /* The rest are results. */
     FORECAST_UNKNOWN,   /* there are no ships, or something else is left that is not ash */
     FORECAST_COLLISION, /* a ship will hit something */
@@ -31,14 +31,13 @@ typedef struct {
     ForecastStage stage;
     int64_t collision;            /* its generation, or the present one if that is not known */
     int64_t period, count_period; /* if all is clear: as in Settled, but on the plane only the second holds */
-    Cell shift;                   /* in a count_period, where the whole pattern has recurred */
 
     ShipCells ships;
     Trail *trails; /* the fleets, and then the places where several of them pass close by each other */
     int64_t fleet_count, trail_count, trail_room;
     Timetable *timetables; /* of each trail against the ash */
     int64_t ash_population, ash_period;
-    FirstShape whole;
+    Clusters clusters;
 } Forecast;
 
 /* Not collective. */
