@@ -164,7 +164,7 @@ static inline uint64_t read_row(const Field *field, const uint32_t *cells, int64
 
 /* Goes down the rows that have been found and those within reach of them, until a round adds nothing. */
 static inline __attribute__((always_inline)) bool flood(const Field *field, const uint32_t *cells,
-                                                        const int64_t at[AXES], int reach, int64_t most_rows,
+                                                        const int64_t at[AXES], int reach, int64_t longest,
                                                         Island *island)
 {
     enum { MIDDLE = ISLAND_ROWS + 9 };
@@ -172,7 +172,7 @@ static inline __attribute__((always_inline)) bool flood(const Field *field, cons
     uint64_t found[2 * MIDDLE + 1], columns = UINT64_C(1) << (at[1] - left);
     memset(found + MIDDLE - 2 * reach, 0, (size_t)(4 * reach + 1) * sizeof *found);
     found[MIDDLE] = columns;
-    for (uint64_t added = 1; added; columns |= added) {
+    for (uint64_t added = 1; added;) {
         added = 0;
         for (int64_t i = top - reach; i <= bottom + reach; i++) {
             uint64_t near = found[i];
@@ -184,12 +184,12 @@ static inline __attribute__((always_inline)) bool flood(const Field *field, cons
             near &= row;
             near |= (near << 1 | near >> 1) & row;
             added |= near ^ found[i];
-            found[i] = near;
+            columns |= found[i] = near;
             while (near && i < top)
                 found[--top - 2 * reach] = 0;
             while (near && i > bottom)
                 found[++bottom + 2 * reach] = 0;
-            if (bottom - top >= most_rows)
+            if (bottom - top >= min64(longest, ISLAND_ROWS) || columns >> __builtin_ctzll(columns) >> longest)
                 return false;
         }
     }
@@ -198,10 +198,12 @@ static inline __attribute__((always_inline)) bool flood(const Field *field, cons
 }
 
 bool field_island(const Field *field, const uint32_t *cells, const int64_t at[AXES], int reach,
-                  int64_t most_rows, Island *island)
+                  int64_t longest, Island *island)
 {
-    return reach == 1 ? flood(field, cells, at, 1, most_rows, island)
-                      : flood(field, cells, at, reach, most_rows, island);
+    /* A reach that the compiler knows makes the loops several times faster. */
+    return reach == 1   ? flood(field, cells, at, 1, longest, island)
+           : reach == 2 ? flood(field, cells, at, 2, longest, island)
+                        : flood(field, cells, at, 3, longest, island);
 }
 
 bool field_alive_in(const Field *field, const Island *area, Island *alive)

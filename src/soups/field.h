@@ -58,9 +58,9 @@ void field_flip(const Field *field, uint32_t *cells, Bounds bounds, const uint64
 bool field_find(const Field *field, const uint32_t *cells, Bounds bounds, int64_t at[AXES]);
 
 /* All cells that are connected to a live one by steps of up to `reach` cells, which is at most 3. False if
- * they are too many for an island, or take more than so many rows. */
+ * they are too many for an island, or have a side longer than `longest`. */
 bool field_island(const Field *field, const uint32_t *cells, const int64_t at[AXES], int reach,
-                  int64_t most_rows, Island *island);
+                  int64_t longest, Island *island);
 
 /* Those of an island's cells that are alive now. False if there are none. */
 bool field_alive_in(const Field *field, const Island *area, Island *alive);

@@ -114,8 +114,8 @@ KnownShape *shapes_learn(Shapes *shapes, const Island *island, Error *error)
                 shape->envelope.high[axis] = max64(shape->envelope.high[axis], later.high[axis] - corner);
             }
         }
-        if (shape_moves(shape))
-            shapes->tallest_ship = max64(shapes->tallest_ship, bounds_length(shape->bounds, 0));
+        for (int axis = 0; axis < AXES && shape_moves(shape); axis++)
+            shapes->longest_ship = max64(shapes->longest_ship, bounds_length(shape->bounds, axis));
     }
     return cycle[0];
 }

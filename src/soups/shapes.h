@@ -36,7 +36,7 @@ typedef struct {
     const Stencil *stencil;
     KnownShape *buckets[SHAPE_BUCKETS], **all;
     int64_t count, room;
-    int64_t tallest_ship; /* in rows */
+    int64_t longest_ship; /* the longest side of any */
 } Shapes;
 
 /* Forgets all. */

@@ -32,13 +32,17 @@ enum {
     MOST_ISLANDS = 4096,
     MOST_SHAPES = 1 << 16,
     SHIP_REACH = 3, /* takes in a ship's sparks */
-    LONGEST_RUN = 2 * EARLIEST_GROWTH,
+    /* When the proof comes depends on the ships that have been learnt, so a soup that is run again gets
+       longer. */
+    LONGEST_FIRST_RUN = 30000,
+    LONGEST_RUN = 40000,
     /* A run ends at most half as late again as it settles, and a cycle is looked at twice over. */
     COUNTED_GENERATIONS = 2 * LONGEST_RUN + 2 * AUTO_MAX_PERIOD
 };
 
 struct Soups {
     const Settings *settings;
+    int64_t limit; /* for the proof, in a soup's first run */
     Field field;
     Shapes shapes;
     Error failure;
@@ -72,6 +76,7 @@ Soups *soups_create(const Settings *settings, const Plan *plan, Error *error)
         return NULL;
     }
     soups->settings = settings;
+    soups->limit = min64(settings->run.generations, LONGEST_FIRST_RUN);
     soups->shapes.stencil = &plan->stencil;
     /* A soup of 16 x 16 begins in the middle of a tile. */
     const int64_t middle = FIELD_SIDE / 2 * FIELD_TILE + FIELD_TILE / 2;
@@ -126,7 +131,7 @@ static bool take_ships(Soups *soups, Bounds bounds, BoxSide side, bool learns)
     for (Island island; field_find(field, field->cells.now, bounds, at);) {
         TRY(soups->ship_count < MOST_SHIPS &&
             field_island(field, field->cells.now, at, SHIP_REACH,
-                         learns ? ISLAND_ROWS : soups->shapes.tallest_ship, &island));
+                         learns ? ISLAND_COLUMNS : soups->shapes.longest_ship, &island));
         Placed ship = {learns ? shapes_learn(&soups->shapes, &island, &soups->failure)
                               : shapes_find(&soups->shapes, &island),
                        {island.bounds.low[0], island.bounds.low[1]},
@@ -264,7 +269,7 @@ static bool divide_ash(Soups *soups, int64_t generations, int reach)
     int64_t at[AXES] = {bounds.low[0], bounds.low[1]};
     soups->ash_count = 0;
     for (Island area; field_find(field, field->seen, bounds, at);) {
-        ok = ok && field_island(field, field->seen, at, reach, ISLAND_ROWS, &area) &&
+        ok = ok && field_island(field, field->seen, at, reach, ISLAND_COLUMNS, &area) &&
              add_ash(soups, &area, reach);
         if (!ok) /* The marks still have to go. */
             area = (Island){{{at[0], at[1]}, {at[0], at[1]}}, {1}};
@@ -330,12 +335,9 @@ static bool find_ash(Soups *soups, int64_t limit)
     return false;
 }
 
-/* False if the end cannot be proved, and after a failure. A job might have stopped before a late end. When
- * the proof comes depends on the ships that have been learnt, so a soup that was in time once is not asked
- * again. */
-static bool settle(Soups *soups, bool was_in_time)
+/* False if the end cannot be proved within the limit, and after a failure. */
+static bool settle(Soups *soups, int64_t limit)
 {
-    int64_t limit = was_in_time ? FOREVER : min64(soups->settings->run.generations, EARLIEST_GROWTH);
     return find_ash(soups, limit) && check_shapes(soups) && soups->generation + soups->cycle <= limit;
 }
 
@@ -344,13 +346,6 @@ static bool check_failure(const Soups *soups, Error *error)
     if (soups->failure.status != STATUS_OK)
         *error = soups->failure;
     return soups->failure.status == STATUS_OK;
-}
-
-bool soups_settle(Soups *soups, uint64_t seed, int64_t *latest, Error *error)
-{
-    start(soups, seed, false);
-    *latest = settle(soups, false) ? soups->generation : -1;
-    return check_failure(soups, error);
 }
 
 /* The least period of the counts in the cycle that follows the present generation. */
@@ -384,13 +379,36 @@ static CellSum sum_cells(Soups *soups, int64_t generation)
     return sum;
 }
 
+/* Whether a job might have taken a soup for growing (settle/plane.c) before it settled. The gains in one
+ * period would then have changed evenly through the last half of its history, which has one of the places
+ * tried here. */
+static bool may_seem_to_grow(const Soups *soups)
+{
+    enum { HALF = EARLIEST_GROWTH / 2, TRIED = 16 };
+    if (soups->generation + soups->cycle <= EARLIEST_GROWTH)
+        return false;
+    if (soups->settings->run.max_period > HALF / 3)
+        return true;
+    for (int64_t first = HALF; first + TRIED <= soups->counts_used; first += HALF - TRIED)
+        for (int64_t period = 1; period <= HALF / 3; period++) {
+            const LifeCounts *row = soups->counts + first, *end = row + TRIED;
+            while (row < end && row->population > row[-period].population &&
+                   row->population - row[-3 * period].population ==
+                       3 * (row[-period].population - row[-2 * period].population))
+                row++;
+            if (row == end)
+                return true;
+        }
+    return false;
+}
+
 bool soups_follow(Soups *soups, uint64_t seed, bool has_settled_before, SoupLife *life, Error *error)
 {
     LifeCounts *counts = soups->counts;
     memset(counts, 0, (size_t)soups->counts_used * sizeof *counts);
     start(soups, seed, true);
     *life = (SoupLife){.counts = counts};
-    bool has_settled = settle(soups, has_settled_before);
+    bool has_settled = settle(soups, has_settled_before ? FOREVER : soups->limit);
     int64_t now = soups->generation;
     /* The run ends before this, and the cycle comes twice. */
     soups->counts_used =
@@ -403,6 +421,8 @@ bool soups_follow(Soups *soups, uint64_t seed, bool has_settled_before, SoupLife
         counts[i] = counts[i - soups->cycle];
     for (int64_t i = 0; i < soups->counts_used; i++)
         counts[i].generation = i;
+    if (!has_settled_before && may_seem_to_grow(soups))
+        return true;
     Settled *settled = &life->settled;
     *settled = (Settled){now, least_period(soups, false), .count_period = least_period(soups, true)};
     for (const LifeCounts *row = counts + now;
@@ -411,6 +431,19 @@ bool soups_follow(Soups *soups, uint64_t seed, bool has_settled_before, SoupLife
     life->generation = min64(plane_last_generation(*settled), soups->settings->run.generations);
     life->last = sum_cells(soups, life->generation);
     return true;
+}
+
+bool soups_settle(Soups *soups, uint64_t seed, int64_t *latest, Error *error)
+{
+    start(soups, seed, false);
+    bool has_settled = settle(soups, soups->limit);
+    if (has_settled && soups->generation + soups->cycle > EARLIEST_GROWTH) {
+        SoupLife life;
+        TRY(soups_follow(soups, seed, false, &life, error));
+        has_settled = life.settled.period;
+    }
+    *latest = has_settled ? soups->generation : -1;
+    return check_failure(soups, error);
 }
 
 void soups_count(Soups *soups)

@@ -204,6 +204,8 @@ static void what_grows_or_outlasts_the_limit_is_left_to_a_job(void **unused)
     SoupLife life;
     assert_true(soups_follow(searches[0], 1, false, &life, &error));
     settings.run.generations = life.settled.generation;
+    soups_free(searches[0]);
+    assert_non_null(searches[0] = soups_create(&settings, &plans[0], &error));
     assert_true(soups_settle(searches[0], 1, &latest, &error));
     assert_int_equal(latest, -1);
     close_searches();

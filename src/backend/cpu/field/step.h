@@ -114,7 +114,7 @@ INLINE void wake_around(WokenTiles *woken, int64_t tile, Vec differences)
 /* One tile's chain of gates leaves most of a wide CPU idle, so where registers suffice, two go together. */
 enum { TILES_AT_ONCE = WINDOW_VECTORS == 2 ? 2 : 1, GROUP_VECTORS = TILES_AT_ONCE * WINDOW_VECTORS };
 
-#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < GROUP_VECTORS; (i)++)
+#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < count * WINDOW_VECTORS; (i)++)
 
 INLINE int64_t place_in_field(const uint16_t *tiles, int index)
 {
@@ -124,7 +124,7 @@ INLINE int64_t place_in_field(const uint16_t *tiles, int index)
 }
 
 INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program, bool records,
-                             const uint16_t *tiles, WokenTiles *woken)
+                             const uint16_t *tiles, int count, WokenTiles *woken)
 {
     Vec first[GROUP_VECTORS], cells[GROUP_VECTORS], last[GROUP_VECTORS];
     Vec differences[TILES_AT_ONCE] = {0};
@@ -149,9 +149,9 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
             if (records && field->seen) {
                 uint32_t *seen = field->seen + place_in_field(tiles, i);
                 rows_store(seen, rows_load(seen) | (cells[i] & own));
-            } else if (!records || !field->counts) {
-                continue;
             }
+            if (!records || !field->counts)
+                continue;
             VecCounts *sums = &counts[i / WINDOW_VECTORS];
             sums->population += popcount_words(popcount_add((Vec){0}, cells[i] & own)) << 16 * generation;
             sums->changes += popcount_words(popcount_add((Vec){0}, vec_differences(cells[i], last[i], own)))
@@ -163,7 +163,7 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
         rows_store_own(field->before + place_in_field(tiles, i), cells[i], own_cells(i));
         differences[i / WINDOW_VECTORS] |= vec_differences(cells[i], first[i], own_cells(i));
     }
-    for (int i = 0; i < TILES_AT_ONCE; i++) {
+    for (int i = 0; i < count; i++) {
         if (records && field->counts)
             field->counts[tiles[i]] = (PassCounts){vec_sum(counts[i].population), vec_sum(counts[i].changes)};
         wake_around(woken, tiles[i], differences[i]);
@@ -181,9 +181,11 @@ INLINE int64_t list_tiles(FieldTiles *set, uint16_t *tiles)
         count += __builtin_popcountll(rows);
         set->in_strip[strip] = 0;
         do {
+            uint64_t four = (uint64_t)strip * FIELD_SIDE * 0x1000100010001U;
 #pragma GCC unroll 4
             for (int i = 0; i < 4; i++, rows &= rows - 1)
-                *entry++ = (uint16_t)(strip * FIELD_SIDE + __builtin_ctzll(rows | UINT64_C(1) << 63));
+                four += (uint64_t)__builtin_ctzll(rows | UINT64_C(1) << 63) << 16 * i;
+            entry = mempcpy(entry, &four, sizeof four);
         } while (rows);
     }
     return count;
@@ -198,10 +200,11 @@ INLINE int64_t step_field_passes(FieldCells *shared, const RuleProgram *program,
     int64_t done = 0;
     do {
         int64_t count = list_tiles(awake, tiles);
-        tiles[count] = tiles[count - 1]; /* Stepping a tile twice does no harm. */
         WokenTiles woken = {.in_strip = awake->in_strip};
-        for (int64_t i = 0; i < count; i += TILES_AT_ONCE)
-            step_field_tiles(&field, program, records, tiles + i, &woken);
+        if (count % TILES_AT_ONCE)
+            step_field_tiles(&field, program, records, tiles, 1, &woken);
+        for (int64_t i = count % TILES_AT_ONCE; i < count; i += TILES_AT_ONCE)
+            step_field_tiles(&field, program, records, tiles + i, TILES_AT_ONCE, &woken);
         awake->strips = woken.strips;
         awake->rows = woken.rows;
         shared->now = field.before;
