@@ -1,11 +1,13 @@
 """Studies that keep no members, and the path that small soups on the plane take instead of a job."""
+import shutil
 import subprocess
 import time
 
 import h5py
 import naive
 import pytest
-from harness import BUILD, TIMEOUT, contents, kill, life, messages, only_long, refusal, running, summary, wait_until
+from harness import (BUILD, ROOT, TIMEOUT, contents, kill, life, messages, only_long, refusal, running, summary,
+                     wait_until)
 from studies import read_last_points, read_members, read_totals, totals_of
 
 SOUPS = ("universe.size=16", "universe.boundary=open", "run.stop_when_settled=yes",
@@ -20,13 +22,15 @@ def members_done(directory):
 
 
 @pytest.mark.parametrize("seeds, lists", [
-    (40, "study.start.symmetry=none|D8"),
-    (12, "study.run.generations=0|300|1200 study.start.density=0|0.4"),
-    *only_long((1000, ""), (100, "study.start.symmetry=C2|C4|D2|D4"),
-               (40, "run.generations=20000 study.universe.rule=B36/S23|B368/S245|B3/S2-i34q"),
-               (30, "study.universe.size=1|5|64 run.max_period=3"))])
+    ("1..20", "study.start.symmetry=none|D8"),
+    ("1..6", "study.run.generations=0|300|1200 study.start.density=0|0.4"),
+    # One lives beyond the first look for growth, one is left to a job, and one leaves a switch engine.
+    ("31725|39847|97471", ""),
+    *only_long(("1..1000", ""), ("1..100", "study.start.symmetry=C2|C4|D2|D4"),
+               ("1..40", "run.generations=20000 study.universe.rule=B36/S23|B368/S245|B3/S2-i34q"),
+               ("1..30", "study.start.density=0.05|0.9|1 run.max_period=3"))])
 def test_a_soup_has_the_results_of_its_job(tmp_path, seeds, lists):
-    settings = f"study.start.seed=1..{seeds}", *lists.split()
+    settings = f"study.start.seed={seeds}", *lists.split()
     life(tmp_path, *SOUPS, *settings, AS_JOBS, "output.directory=jobs")
     life(tmp_path, *SOUPS, *settings, "output.directory=soups")
     life(tmp_path, *SEARCH, *settings, ranks=3)
@@ -45,7 +49,8 @@ def test_the_longest_lives_are_picked_from_all(tmp_path):
 
 def test_an_example_seed_makes_its_object_in_a_lone_run(tmp_path):
     life(tmp_path, *SEARCH, "study.start.seed=1..3000")
-    for _, code, _, _, count, seed in sorted(read_totals(tmp_path / "output")["object"], key=lambda line: int(line[4]))[:2]:
+    rarest_first = sorted(read_totals(tmp_path / "output")["object"], key=lambda line: int(line[4]))
+    for _, code, _, _, _, seed in rarest_first[:2]:
         life(tmp_path, *SOUPS[:-1], f"start.seed={seed}", "output.directory=lone", "--overwrite")
         assert f"\n{code}," in life(tmp_path, "lone", program=BUILD / "bin" / "life-census").stdout
 
@@ -66,16 +71,25 @@ def test_any_study_can_keep_only_its_totals(tmp_path, settings):
 def test_lists_may_grow_in_any_order(tmp_path):
     top = 2**64 - 1
     life(tmp_path, *SEARCH, f"study.start.seed=200..300|{top}|500..520 by 10", "study.start.density=0.5")
-    life(tmp_path, "--restart", f"study.start.seed=0..400|500..520|{top - 3}..{top}", "study.start.density=0.3|0.5", ranks=2)
+    longer = f"study.start.seed=0..400|500..520|{top - 3}..{top}", "study.start.density=0.3|0.5"
+    life(tmp_path, "--restart", *longer, ranks=2)
     assert summary(tmp_path / "output")["members_computed"] == 2 * 426 - 105
-    life(tmp_path, *SOUPS, f"study.start.seed=0..400|500..520|{top - 3}..{top}", "study.start.density=0.3|0.5",
-         "output.directory=all")
+    life(tmp_path, *SOUPS, *longer, "output.directory=all")
     assert read_totals(tmp_path / "output") == totals_of(read_members(tmp_path / "all"))
     before = contents(tmp_path / "output")
     assert "lacks the value 400" in refusal(tmp_path, "--restart", f"study.start.seed=0..399|500..520|{top - 3}..{top}")
     assert "keep_members" in refusal(tmp_path, "--restart", "study.keep_members=yes")
     assert "keep_members" in refusal(tmp_path, "--restart", "study.keep_members=no", "output.directory=all")
     assert contents(tmp_path / "output") == before
+
+
+def test_a_stored_search_goes_on(tmp_path):
+    shutil.copytree(ROOT / "tests" / "formats" / "version-3-search", tmp_path / "output")
+    lists = "study.start.seed=1..12|97471", "study.start.density=0.4|0.5"
+    life(tmp_path, "--restart", *lists)
+    life(tmp_path, *SEARCH, *lists, "run.generations=20000", "output.directory=fresh")
+    assert summary(tmp_path / "output")["members_computed"] == 4
+    assert read_totals(tmp_path / "output") == read_totals(tmp_path / "fresh")
 
 
 def test_a_higher_limit_gives_a_fresh_studys_totals(tmp_path):
