@@ -209,8 +209,8 @@ static double partition_axis(Decomposition *cut, const Subdomain *own, const Pro
                        groups,
                        extent_along(cut->grid, axis),
                        extent_along(cut->universe, axis)};
-    /* A light row will take over cells from heavier ones, so its own say little about the columns. */
-    *load /= fmax(most[group], mean);
+    /* A very light row will take over cells from heavier ones, so its own say little about the columns. */
+    *load /= fmax(most[group], mean / 2);
     int64_t least = plan->depth * extent_along(plan->stencil.reach, axis);
     if (groups == 1 || sharing.parts * (least + COLUMN_UNIT) > sharing.cells) {
         cut->cuts[axis] = plan->cut.cuts[axis];

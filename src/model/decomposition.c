@@ -1,5 +1,7 @@
 #include "model/decomposition.h"
 
+#include <assert.h>
+
 /* Returns the unit at which part i begins, when `units` are divided into `parts`. The last part is never
  * smaller than another. */
 static int64_t part_start(int64_t units, int64_t parts, int64_t i)
@@ -122,6 +124,7 @@ static int64_t part_with_cell(const Decomposition *cut, Axis axis, int64_t cell)
             low = middle + 1;
     }
     CutGroup group = group_at(cut, axis, low);
+    assert(group.units > 0);
     return group.first_part + part_with(group.units, group.parts, (cell - group.first_cell) / group.unit);
 }
 

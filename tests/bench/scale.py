@@ -59,8 +59,9 @@ def simulated(work):
     print(f"SIMULATED, {universe}²: microseconds a generation")
     print("ranks    depth 1   depth 16   messages alone, depth 1")
     for ranks in 4, 16, 64, 256, 1024:
-        times = (simulated_cluster.simulate(work, ranks, generations, f"universe.size={universe}", "run.skip_settled=no",
-                                            f"run.halo_depth={depth}", computing=computing)["evolve"]
+        times = (simulated_cluster.simulate(work, ranks, generations, f"universe.size={universe}",
+                                            "run.skip_settled=no", f"run.halo_depth={depth}",
+                                            computing=computing)["evolve"]
                  for depth, computing in ((1, True), (16, True), (1, False)))
         print(f"{ranks:5}", *(f"{1e6 * time / generations:10.1f}" for time in times), flush=True)
 

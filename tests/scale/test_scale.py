@@ -110,7 +110,7 @@ def test_slow_simulated_ranks_get_smaller_blocks(tmp_path, slow_ranks):
     assert found["checksum"] == summary(tmp_path / "output")["checksum"]
     rows, columns = found["first_block"]
     if slow_ranks:
-        assert 1 <= found["rebalances"] <= 6 and 0.3 < rows * columns / 2048**2 < 0.55
+        assert 1 <= found["rebalances"] <= 6 and 0.25 < rows * columns / 2048**2 < 0.55
     else:
         assert found["rebalances"] == 0
 
