@@ -69,6 +69,10 @@ LIFE_API LifeSimulation *life_create_from_cells(const uint8_t *cells, int64_t ro
 /* The copy has the same settings, cells, generation and ranks, and no poll function. */
 LIFE_API LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error);
 
+/* The same, followed by life_set. */
+LIFE_API LifeSimulation *life_copy_with(LifeSimulation *simulation, const char *const *settings,
+                                        const LifeLog *log, LifeError *error);
+
 /* It accepts NULL. */
 LIFE_API void life_destroy(LifeSimulation *simulation);
 
@@ -114,6 +118,21 @@ LIFE_API bool life_write(LifeSimulation *simulation, LifeRegion region, const ui
 /* A live cell becomes dead, and any other alive. */
 LIFE_API bool life_flip(LifeSimulation *simulation, int64_t row, int64_t column, LifeError *error);
 
+/* Changes universe.rule, universe.neighbours, the chances or start.chance_seed from now on. They are given as
+ * to life_create. The cells and the generation stay, and after a failure so does all else. It is quick if a
+ * simulation with chance only gets other chances. */
+LIFE_API bool life_set(LifeSimulation *simulation, const char *const *settings, const LifeLog *log,
+                       LifeError *error);
+
+/* The number of cells that differ between two simulations of the same size and on the same ranks, or -1 on
+ * failure. */
+LIFE_API int64_t life_distance(LifeSimulation *a, LifeSimulation *b, LifeError *error);
+
+/* start.damage gives a simulation a twin, which gets the same draws, writes, flips and settings. The damage
+ * is the distance between the two, or -1 on failure. */
+LIFE_API bool life_has_twin(const LifeSimulation *simulation);
+LIFE_API int64_t life_damage(LifeSimulation *simulation, LifeError *error);
+
 /* ---- Running it ---- */
 
 /* Births and deaths are those of the one step that led to the generation. */
@@ -142,6 +161,10 @@ LIFE_API int64_t life_series_rows(int64_t every, int64_t from, int64_t generatio
 LIFE_API bool life_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *series,
                            LifeError *error);
 
+/* The same, and `damage[i]` gets the damage in the generation of `series->rows[i]`. It may be NULL. */
+LIFE_API bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, LifeSeries *series,
+                                       int64_t *damage, LifeError *error);
+
 /* Sets a function that life_advance, life_settle and life_census call about ten times a second, or more
  * often. NULL sets none. If it returns true on any rank, the call ends with LIFE_INTERRUPTED. The simulation
  * is then whole, at life_generation(), and a series has its rows up to there. The function must not use the
@@ -161,8 +184,8 @@ typedef struct {
 /* Runs until the whole universe repeats itself with a period of at most `max_period`, but for no more than
  * `limit` generations. It reports a cycle only if its first repeat is within the limit, though it may prove
  * that and return long before. It looks from the present generation on, and leaves the simulation somewhere
- * on its cycle. Meanwhile it keeps two more copies of the cells. It is refused with update_probability or
- * noise. */
+ * on its cycle. Meanwhile it keeps two more copies of the cells. With chance, it ends in the first generation
+ * in which no cell can change, with period 1. It is refused with noise, or with a twin. */
 LIFE_API bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, LifeCycle *cycle,
                           LifeError *error);
 
@@ -192,7 +215,7 @@ LIFE_API void life_census_free(LifeCensus *census);
 
 /* All that a checkpoint holds, in memory. The fields are named and spelt as in the file format. For files,
  * see <life_mpi.h> and the Python package. */
-typedef struct {
+typedef struct LifeState {
     int64_t rows, columns, generation, population;
     const char *boundary, *rule, *neighbours, *config, *pattern_checksum, *checksum;
     /* Eight to a byte, the first in the top bit; each row begins on a new byte. All the rows of /cells come
@@ -207,6 +230,8 @@ typedef struct {
     const LifeRegion *pieces;
     int64_t piece_count;
     const uint8_t *piece_cells;
+    /* The twin's cells, population and checksum, or NULL. It is read only if the config has start.damage. */
+    const struct LifeState *twin;
 } LifeState;
 
 /* Refuses a simulation that is spread over several ranks. Release the result with life_state_free. Once cells

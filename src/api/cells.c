@@ -175,8 +175,8 @@ static Block *cells_to_edit(LifeSimulation *simulation)
     return simulation_cells_to_fill(simulation, simulation->generation);
 }
 
-static void write_quarter(const Subdomain *own, Block *block, Quarter quarter, const uint8_t *cells,
-                          int64_t pitch)
+static void write_quarter(const Subdomain *own, Block *block, Block *twin, Quarter quarter,
+                          const uint8_t *cells, int64_t pitch)
 {
     Region region = quarter.region;
     region.row -= own->region.row;
@@ -187,6 +187,8 @@ static void write_quarter(const Subdomain *own, Block *block, Quarter quarter, c
         for (int64_t row = 0; row < part.rows; row++)
             pack_states(&band, row, cells + first + row * pitch);
         band_write(&band, block);
+        if (twin)
+            band_write(&band, twin);
     }
 }
 
@@ -200,7 +202,7 @@ bool life_write(LifeSimulation *simulation, LifeRegion region, const uint8_t *ce
     TRY(team_agree(simulation->team, ok, error));
     Block *block = cells_to_edit(simulation);
     for (int i = 0; i < QUARTERS; i++)
-        write_quarter(&simulation->own, block, quarters[i], cells, pitch);
+        write_quarter(&simulation->own, block, simulation_twin_cells(simulation), quarters[i], cells, pitch);
     return subdomain_is_sound(&simulation->own, error);
 }
 
@@ -209,9 +211,9 @@ bool life_flip(LifeSimulation *simulation, int64_t row, int64_t column, LifeErro
     TRY(universe_check_cell(&simulation->settings.universe, (Cell){row, column}, error));
     Region own = simulation->own.region, box = simulation->plan.box;
     Region cell = {box.row + row, box.column + column, 1, 1};
-    Block *block = cells_to_edit(simulation);
-    if (region_holds(own, cell))
-        block_edit(block, (CellWord){cell.row - own.row, cell.column - own.column, 1}, CELLS_FLIP);
+    Block *blocks[] = {cells_to_edit(simulation), simulation_twin_cells(simulation)};
+    for (int i = 0; i < COUNT_OF(blocks) && blocks[i] && region_holds(own, cell); i++)
+        block_edit(blocks[i], (CellWord){cell.row - own.row, cell.column - own.column, 1}, CELLS_FLIP);
     return team_is_sound(simulation->team, error);
 }
 

@@ -1,4 +1,4 @@
-/* The ways to make a simulation: from settings, from cells, from a saved state, or from another one. */
+/* The ways to make a simulation: from settings, from cells, or from a saved state. */
 #include "create.h"
 
 #include "base/memory.h"
@@ -53,7 +53,8 @@ LifeSimulation *create_at_start(Team *team, const Request *request, StartPattern
     if (ok) {
         simulation->pattern_digest = pattern->digest;
         simulation_cells_to_fill(simulation, 0);
-        ok = start_fill(&simulation->own, &resolved.start, pattern, error);
+        ok = start_fill(&simulation->own, &resolved.start, pattern, error) &&
+             simulation_start_twin(simulation, error);
     }
     settings_free(&resolved);
     if (ok)
@@ -174,30 +175,9 @@ LifeSimulation *life_create_from_cells(const uint8_t *cells, int64_t rows, int64
     request_free(together);
     request_free(alone);
     free((void *)all);
-    if (simulation && life_write(simulation, (Region){0, 0, rows, columns}, cells, pitch, error))
+    if (simulation && life_write(simulation, (Region){0, 0, rows, columns}, cells, pitch, error) &&
+        simulation_start_twin(simulation, error))
         return simulation;
     life_destroy(simulation);
-    return NULL;
-}
-
-LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error)
-{
-    const Block *block = simulation_cells(simulation);
-    Plan plan = simulation->plan;
-    plan.starts_sparse = block && block_is_skipping(block);
-    LifeSimulation *copy = simulation_create(simulation->team, &simulation->settings, &plan, error);
-    if (!copy || !team_agree(copy->team, (copy->config = memory_copy_text(simulation->config, error)) != NULL,
-                             error)) {
-        life_destroy(copy);
-        return NULL;
-    }
-    copy->pattern_digest = simulation->pattern_digest;
-    copy->is_edited = simulation->is_edited;
-    Block *target = simulation_cells_to_fill(copy, simulation->generation);
-    for (Band band = block_bands(block); band_next_occupied(&band, block);)
-        band_write(&band, target);
-    if (subdomain_is_sound(&simulation->own, error) && subdomain_is_sound(&copy->own, error))
-        return copy;
-    life_destroy(copy);
     return NULL;
 }

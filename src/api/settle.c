@@ -25,6 +25,8 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
                       MAX_PERIOD);
     if (limit < 0)
         return refuse(error, "limit = %" PRId64 ": give a number of generations, 0 or more", limit);
+    if (simulation->twin)
+        return refuse(error, "cannot settle: the twin of start.damage need not settle with the universe");
     limit = min64(limit, MAX_GENERATION - simulation->generation);
     if (chance_matters(&simulation->settings.universe.chance))
         return settle_by_chance(simulation, limit, cycle, error);

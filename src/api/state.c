@@ -42,18 +42,11 @@ static void export_band(const Band *band, Region piece, uint8_t *bytes, CellSum 
 }
 
 /* Each band that has cells becomes a piece. */
-static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error *error)
+static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool in_pieces, Error *error)
 {
-    if (simulation->team->size > 1) {
-        error_set(error, STATUS_BAD_INPUT,
-                  "a simulation that is spread over several ranks can only be saved to a file");
-        return NULL;
-    }
-    if (!describe_start(simulation, error))
-        return NULL;
     const Universe *universe = &simulation->settings.universe;
-    const Block *block = simulation_cells(simulation);
-    Region saved = subdomain_saved_region(&simulation->own);
+    const Block *block = subdomain_to_read(own);
+    Region saved = subdomain_saved_region(own);
     int planes = simulation->plan.stencil.planes;
     int64_t count = 0, cell_bytes = in_pieces ? 0 : bytes_in(saved, planes);
     for (Band band = block_bands_in(block, saved); in_pieces && band_next_occupied(&band, block); count++)
@@ -73,7 +66,7 @@ static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error
             next += bytes_in(band.region, planes);
         }
     }
-    if (!subdomain_is_sound(&simulation->own, error)) {
+    if (!subdomain_is_sound(own, error)) {
         free(all);
         return NULL;
     }
@@ -103,6 +96,23 @@ static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error
     return &all->state;
 }
 
+static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error *error)
+{
+    if (simulation->team->size > 1) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "a simulation that is spread over several ranks can only be saved to a file");
+        return NULL;
+    }
+    if (!describe_start(simulation, error))
+        return NULL;
+    LifeState *state = export_cells(simulation, &simulation->own, in_pieces, error);
+    if (!state || !simulation->twin ||
+        (state->twin = export_cells(simulation, simulation->twin, in_pieces, error)))
+        return state;
+    free(state);
+    return NULL;
+}
+
 LifeState *life_export(LifeSimulation *simulation, LifeError *error)
 {
     return export_state(simulation, false, error);
@@ -115,6 +125,8 @@ LifeState *life_export_pieces(LifeSimulation *simulation, LifeError *error)
 
 void life_state_free(LifeState *state)
 {
+    if (state)
+        free((void *)state->twin);
     free(state);
 }
 
@@ -136,22 +148,25 @@ static bool import_piece(const Plan *plan, Block *block, Region piece, const uin
     return true;
 }
 
-static bool fill_from(LifeSimulation *simulation, const LifeState *state, Error *error)
+static bool fill_from(LifeSimulation *simulation, Subdomain *own, const LifeState *state, Error *error)
 {
+    if (!state || !state->checksum || !(state->cells || state->piece_cells))
+        return refuse(error, "the state lacks a checksum, its cells or its twin");
     const Plan *plan = &simulation->plan;
     Region universe = life_universe(simulation);
     if (state->rows != universe.rows || state->columns != universe.columns ||
         state->planes != plan->stencil.planes || state->generation < 0 || state->generation > MAX_GENERATION)
         return fail(error, "the state is damaged: its size or its generation is wrong");
-    Block *block = simulation_cells_to_fill(simulation, state->generation);
+    simulation_cells_to_fill(simulation, state->generation);
+    Block *block = own->block;
     TRY(!state->cells ||
         import_piece(plan, block, plan->is_plane ? state->region : universe, state->cells, error));
     for (int64_t i = 0, at = 0; !state->cells && i < state->piece_count; i++) {
         TRY(import_piece(plan, block, state->pieces[i], state->piece_cells + at, error));
         at += bytes_in(state->pieces[i], plan->stencil.planes);
     }
-    CellSum sum = simulation_sum(simulation);
-    TRY(subdomain_is_sound(&simulation->own, error));
+    CellSum sum = subdomain_sum(own);
+    TRY(subdomain_is_sound(own, error));
     if (strcmp(checksum_text(sum, state->generation, &simulation->settings.universe).text, state->checksum) !=
         0)
         return fail(error, "the state is damaged: its checksum does not match its content");
@@ -171,7 +186,8 @@ LifeSimulation *life_import(const LifeState *state, const char *const *settings,
     SavedRun run = {"the state's config", state->config, strtoull(state->pattern_checksum, NULL, 16),
                     state->population};
     LifeSimulation *simulation = create_continuation(&alone, run, settings, log, error);
-    if (simulation && fill_from(simulation, state, error))
+    if (simulation && (!simulation->twin || fill_from(simulation, simulation->twin, state->twin, error)) &&
+        fill_from(simulation, &simulation->own, state, error))
         return simulation;
     life_destroy(simulation);
     return NULL;

@@ -11,6 +11,13 @@ static inline int64_t words_for(int64_t bits)
     return divide_up(bits, 64);
 }
 
+/* The baseline x86-64 has no vector multiply or popcount to speak of, so hot loops get a second build. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define FOR_EACH_CPU __attribute__((target_clones("avx2", "default")))
+#else
+#define FOR_EACH_CPU
+#endif
+
 /* For a count of 0 to 64. */
 static inline uint64_t low_bits(int64_t count)
 {

@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/words.h"
 #include "model/chance.h"
+#include "model/shape.h"
 #include "model/spelling.h"
 #include "pattern/pattern.h"
 #include "rule/reversed.h"
@@ -32,14 +33,50 @@ static bool refuse_change(Layers layers, const Setting *setting, const Settings 
     return layers_blame(layers, setting, error);
 }
 
-static bool inherit_from_checkpoint(Draft *draft, Layers layers, const Settings *checkpoint, Error *error)
+static bool is_steerable(const Setting *setting)
 {
+    return setting == SETTING(start.chance_seed) ||
+           (same_word(setting->section, "universe") && setting->type != &whole_type &&
+            setting->type != &boundary_type);
+}
+
+static bool check_steering(const Draft *draft, Layers layers, const Settings *present, Error *error)
+{
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
+        const Layer *layer = layers_winner(layers, setting);
+        /* A rule's suffix may have given a size or a boundary. */
+        bool is_asked_for = (layer && !layer->is_from_program) || same_word(setting->section, "universe");
+        if (is_asked_for && !is_steerable(setting) && !setting_is_same(setting, &draft->settings, present))
+            return refuse(
+                error,
+                "%s cannot change; only the rule, its neighbours, the chances and start.chance_seed can",
+                setting->name);
+    }
+    return true;
+}
+
+static bool inherit_from_checkpoint(Draft *draft, Layers layers, const Inheritance *inherited, Error *error)
+{
+    const Settings *checkpoint = inherited->checkpoint;
     Layer layer = {.values.settings = *checkpoint};
     rule_invert_cases(&layer.values.settings.universe.rule, checkpoint->overruled);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
-        if (!(setting->flags & OF_ONE_JOB))
+        if (inherited->is_steered || !(setting->flags & OF_ONE_JOB))
             mark_given(&layer, setting);
+    /* A stored config no longer says whose the neighbours were, but a disc or the like is Larger than Life's.
+     */
+    Shape shape;
+    if (inherited->is_steered &&
+        (checkpoint->rule_has_neighbours ||
+         (shape_of_offsets(&checkpoint->universe.neighbours, &shape) && shape.range > 1))) {
+        layer.values.rule.neighbours = checkpoint->universe.neighbours;
+        layer.given[SETTING(universe.neighbours) - setting_table].written_as = NULL;
+    }
     TRY(draft_merge(draft, &layer, layers, error));
+    if (inherited->is_steered) {
+        draft->settings.run.balance = checkpoint->run.balance;
+        return check_steering(draft, layers, checkpoint, error);
+    }
     if (draft->random_seed)
         draft->settings.start.seed = checkpoint->start.seed;
     draft->random_seed = false;
@@ -279,7 +316,7 @@ static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is
 bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Error *error)
 {
     if (inherited->checkpoint)
-        return inherit_from_checkpoint(draft, layers, inherited->checkpoint, error) &&
+        return inherit_from_checkpoint(draft, layers, inherited, error) &&
                draft_apply_cases(draft, layers, error);
     const Universe *state = inherited->pattern_state;
     const PatternInfo *info = inherited->pattern;

@@ -147,6 +147,7 @@ bool request_resolve(const Request *request, const Inheritance *inherited, Setti
         start->chance_seed.kind = CHANCE_SEED_GIVEN;
         TRY(draw_seed("start.chance_seed", &start->chance_seed.number, request->log, error));
     }
+    draft.settings.universe.has_twin = start->damage_count > 0;
     Chance *chance = &draft.settings.universe.chance;
     chance->seed = chance_matters(chance) ? start_chance_seed(start) : 0;
     return settings_copy(settings, &draft.settings, error);

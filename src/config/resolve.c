@@ -84,6 +84,7 @@ bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *err
         TRY(apply_suffix(draft, layers, SETTING(universe.columns), &rule->columns, error));
         TRY(apply_suffix(draft, layers, SETTING(universe.boundary), &rule->boundary, error));
     }
+    settings->rule_has_neighbours = rule->has_own_neighbours || rule->neighbours.kind != NEIGHBOURS_MOORE;
     if (rule->has_own_neighbours)
         return apply_own_neighbours(draft, layers, error);
     return rule->neighbours.kind == NEIGHBOURS_MOORE ||
@@ -198,6 +199,18 @@ static bool check_start(const Settings *settings, Layers layers, Error *error)
     return true;
 }
 
+static bool check_damage(const Settings *settings, Error *error)
+{
+    const StartSettings *start = &settings->start;
+    if (start->damage_count && settings->universe.boundary == BOUNDARY_OPEN)
+        return refuse(error, "a twin needs a torus or a box; choose another universe.boundary");
+    if (start->damage_count && settings->run.stop_when_settled)
+        return refuse(error, "the twin need not settle with the universe; leave out run.stop_when_settled");
+    for (int64_t i = 0; i < start->damage_count; i++)
+        TRY(universe_check_cell(&settings->universe, start->damage[i], error));
+    return true;
+}
+
 bool draft_check(const Draft *draft, Layers layers, Error *error)
 {
     const Universe *universe = &draft->settings.universe;
@@ -210,5 +223,7 @@ bool draft_check(const Draft *draft, Layers layers, Error *error)
     }
     TRY(check_plane(&draft->settings, layers, error));
     TRY(check_start(&draft->settings, layers, error));
+    if (!check_damage(&draft->settings, error))
+        return layers_blame(layers, SETTING(start.damage), error);
     return check_chance(&draft->settings, layers, error);
 }

@@ -10,11 +10,19 @@
 
 void settings_free(Settings *settings)
 {
-    free(settings->start.pattern);
-    free(settings->start.flips);
-    settings->start.pattern = NULL;
-    settings->start.flips = NULL;
-    settings->start.flip_count = 0;
+    StartSettings *start = &settings->start;
+    free(start->pattern);
+    free(start->flips);
+    free(start->damage);
+    start->pattern = NULL;
+    start->flips = start->damage = NULL;
+    start->flip_count = start->damage_count = 0;
+}
+
+static Cell *copy_cells(const Cell *cells, int64_t count, Error *error)
+{
+    Cell *copy = cells ? memory_allocate(count, sizeof *copy, error) : NULL;
+    return copy ? memcpy(copy, cells, (size_t)count * sizeof *copy) : NULL;
 }
 
 bool settings_copy(Settings *copy, const Settings *settings, Error *error)
@@ -22,14 +30,13 @@ bool settings_copy(Settings *copy, const Settings *settings, Error *error)
     const StartSettings *start = &settings->start;
     *copy = *settings;
     copy->start.pattern = start->pattern ? memory_copy_text(start->pattern, error) : NULL;
-    copy->start.flips = start->flips ? memory_allocate(start->flip_count, sizeof(Cell), error) : NULL;
-    if (!copy->start.pattern != !start->pattern || !copy->start.flips != !start->flips) {
+    copy->start.flips = copy_cells(start->flips, start->flip_count, error);
+    copy->start.damage = copy_cells(start->damage, start->damage_count, error);
+    bool ok = !copy->start.pattern == !start->pattern && !copy->start.flips == !start->flips &&
+              !copy->start.damage == !start->damage;
+    if (!ok)
         settings_free(copy);
-        return false;
-    }
-    if (start->flips)
-        memcpy(copy->start.flips, start->flips, (size_t)start->flip_count * sizeof(Cell));
-    return true;
+    return ok;
 }
 
 void rule_invert_cases(Rule *rule, uint32_t cases)

@@ -40,6 +40,8 @@ typedef struct {
     int64_t row, column; /* or CENTRED, which also lets a pattern file place itself */
     Cell *flips;         /* inside the universe, and all different */
     int64_t flip_count;
+    Cell *damage; /* likewise */
+    int64_t damage_count;
 } StartSettings;
 
 typedef struct {
@@ -82,12 +84,13 @@ typedef struct {
     int64_t ranks_per_member; /* or AUTOMATIC */
 } StudySettings;
 
-/* Plain data but for start.pattern and start.flips, which settings_free releases. */
+/* Plain data but for start.pattern, start.flips and start.damage, which settings_free releases. */
 typedef struct {
     Universe universe;
     CaseSetting cases[CASES];
     uint32_t
         overruled; /* the cases whose chance of 0 or 1 has made universe.rule differ from the given one */
+    bool rule_has_neighbours; /* as it was given, so they go when life_set replaces it */
     StartSettings start;
     RunSettings run;
     OutputSettings output;
@@ -104,6 +107,7 @@ typedef struct {
 /* What settings come from besides the request. Each may be NULL. */
 typedef struct {
     const Settings *checkpoint;    /* of the run that is continued */
+    bool is_steered;               /* that run's rule and chances may change, as by life_set */
     const PatternInfo *pattern;    /* of any pattern but a state */
     const Universe *pattern_state; /* of a state that is given as the pattern */
 } Inheritance;
@@ -124,7 +128,7 @@ void rule_invert_cases(Rule *rule, uint32_t cases);
 
 void settings_free(Settings *settings);
 
-/* A copy with a pattern and flips of its own. */
+/* A copy with a pattern and lists of cells of its own. */
 bool settings_copy(Settings *copy, const Settings *settings, Error *error);
 
 /* The text of used.ini, to be passed to free(). NULL on failure. */

@@ -199,14 +199,17 @@ static void write_rate(const Setting *setting, const Settings *settings, Text *t
 
 const ValueType rate_type = {read_rate, write_rate};
 
+/* A list of cells is followed by its length. */
 static bool read_flips(const Setting *setting, Value value, Draft *draft, Error *error)
 {
-    return cell_list_parse(value.text, field_of(setting, draft), &draft->settings.start.flip_count, error);
+    Cell **cells = field_of(setting, draft);
+    return cell_list_parse(value.text, cells, (int64_t *)(cells + 1), error);
 }
 
 static void write_flips(const Setting *setting, const Settings *settings, Text *text)
 {
-    cell_list_write(*(Cell *const *)field_in(setting, settings), settings->start.flip_count, text);
+    Cell *const *cells = field_in(setting, settings);
+    cell_list_write(*cells, *(const int64_t *)(cells + 1), text);
 }
 
 const ValueType flips_type = {read_flips, write_flips};

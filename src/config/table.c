@@ -71,6 +71,9 @@ const Setting setting_table[] = {
      WHOLE(start.column, -MAX_SIDE, MAX_SIDE), OR_WORD("centred", CENTRED), .flags = FIXED_FOR_RUN},
     {NAMED("start", "flip"), "none", "cells to invert last: row,column pairs separated by spaces",
      &flips_type, FIELDS(start.flips, start.flip_count), .flags = FIXED_FOR_RUN | MULTI_LINE},
+    {NAMED("start", "damage"), "none", "cells, as for flip, to invert in a twin whose distance is recorded",
+     &flips_type, FIELDS(start.damage, start.damage_count),
+     .flags = FIXED_FOR_RUN | MULTI_LINE | OMITTED_IF_ZERO},
 
     {NAMED("run", "generations"), "500",
      "the generation to reach, counted from 0, or forever, as with stop_when_settled",

@@ -69,7 +69,7 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
     /* An idle rank runs ahead, and its wait would be counted twice. */
     topics[ELAPSED] = own->block ? began - polling->last_time : 0;
     topics[INTERRUPTS] = polling->poll && polling->poll(polling->context);
-    topics[FULLNESS] = fullness_of(own);
+    topics[FULLNESS] = fmax(fullness_of(own), simulation->twin ? fullness_of(simulation->twin) : 0);
     team_max(simulation->team, topics, TOPICS);
     simulation->outgrowth.status = STATUS_OK;
     double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));
@@ -122,11 +122,26 @@ static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries
                              counts.changes - births, counts.dying};
             due = next_row(series, due);
         }
-        if (counts.is_restless)
-            simulation->absorption.restless_until = pass->generation + i + 1;
         before = pass->counted >> i & 1 ? counts.population : -1;
     }
     simulation->population = before;
+}
+
+static void note_restlessness(Absorption *absorption, const Pass *pass)
+{
+    int64_t steps = pass->generations;
+    while (steps && !pass->counts[steps - 1].is_restless)
+        steps--;
+    if (steps)
+        absorption->restless_until = pass->generation + steps;
+}
+
+/* Gives the rows from `first` on this rank's share of the present distance from the twin. */
+static void note_damage(LifeSimulation *simulation, const LifeSeries *series, int64_t first)
+{
+    int64_t distance = first < series->count ? subdomain_differences(&simulation->own, simulation->twin) : 0;
+    for (int64_t row = first; row < series->count; row++)
+        simulation->damage[row] = distance;
 }
 
 static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *series)
@@ -138,6 +153,8 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
         target = min64(target, simulation->next_limit_check);
     if (simulation->search)
         target = min64(target, search_calls(simulation->search)->next_look(simulation->search));
+    if (series && simulation->damage)
+        target = min64(target, schedule_next(series->every, simulation->generation));
     if (series && simulation->population < 0 && falls_due(simulation->generation + 1, series->every))
         simulation->population = subdomain_population(own);
     Pass pass;
@@ -149,12 +166,20 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
     note_counts(simulation, &pass, series);
     if (simulation->search)
         search_calls(simulation->search)->note(simulation->search, &pass);
+    bool can_absorb = chance_can_absorb(&simulation->plan.stencil.chance);
+    if (can_absorb)
+        note_restlessness(&simulation->absorption, &pass);
+    if (!simulation->twin)
+        return;
+    pass.counted = 0;
+    subdomain_pass(simulation->twin, &pass);
+    if (can_absorb)
+        note_restlessness(&simulation->twin_absorption, &pass);
 }
 
 /* The ranks compare how long they have been still, as a generation may be too large for a double. */
-static void look_for_absorption(LifeSimulation *simulation)
+static void look_for_absorption(LifeSimulation *simulation, Absorption *absorption)
 {
-    Absorption *absorption = &simulation->absorption;
     if (absorption->is_reached || !chance_can_absorb(&simulation->plan.stencil.chance))
         return;
     double ahead = (double)(absorption->restless_until - simulation->generation);
@@ -176,6 +201,8 @@ static void jump_to(LifeSimulation *simulation, int64_t target, LifeSeries *seri
         series->count -= life_series_rows(series->every, target, simulation->generation - target);
     simulation->polling.left -= max64(0, target - simulation->generation);
     simulation->generation = simulation->own.generation = target;
+    if (simulation->twin)
+        simulation->twin->generation = target;
 }
 
 static bool has_ended(const LifeSimulation *simulation)
@@ -227,7 +254,9 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
         bool is_searching = search && search_calls(search)->is_busy(search);
         bool polls = simulation->polling.left <= 0;
         if (polls || simulation->team->size == 1)
-            look_for_absorption(simulation);
+            look_for_absorption(simulation, &simulation->absorption);
+        if (simulation->twin && (polls || simulation->team->size == 1))
+            look_for_absorption(simulation, &simulation->twin_absorption);
         if (!is_searching && (simulation->generation == target || has_ended(simulation)))
             return true;
         if (polls) {
@@ -237,12 +266,16 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
             TRY(goes_on && may_grow(simulation, error));
         }
         TRY(is_searching || check_plane_limits(simulation, error));
-        if (simulation->absorption.is_reached && simulation->plan.skips)
+        int64_t rows = series ? series->count : 0;
+        if (simulation->absorption.is_reached && simulation->plan.skips &&
+            (!simulation->twin || simulation->twin_absorption.is_reached))
             jump_to(simulation, target, series);
         else if (!is_searching)
             take_pass(simulation, target, series);
         else if (!work_on_search(simulation, error))
             return false;
+        if (series && simulation->damage)
+            note_damage(simulation, series, rows);
     }
 }
 
@@ -273,17 +306,30 @@ static bool check_request(int64_t from, int64_t generations, const LifeSeries *s
 
 bool life_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *series, LifeError *error)
 {
+    return life_advance_with_damage(simulation, generations, series, NULL, error);
+}
+
+bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, LifeSeries *series,
+                              int64_t *damage, LifeError *error)
+{
+    if (damage && !(simulation->twin && series))
+        return refuse(error, "the damage needs a series, and a twin from start.damage");
     if (!check_request(simulation->generation, generations, series, error))
         return false;
     int64_t from = simulation->generation, first_row = series ? series->count : 0;
     double began = clock_seconds();
+    simulation->damage = damage;
     bool ok = run_until(simulation, from + generations, series, error);
-    look_for_absorption(simulation);
+    simulation->damage = NULL;
+    look_for_absorption(simulation, &simulation->absorption);
     if (!simulation->search && has_ended(simulation))
         jump_to(simulation, max64(from, simulation->absorption.restless_until), series);
     simulation->advance_seconds += clock_seconds() - began;
     if (series && series->count > first_row)
         team_sum(simulation->team, (uint64_t *)(series->rows + first_row),
                  (series->count - first_row) * (int64_t)(sizeof(LifeCounts) / sizeof(uint64_t)));
+    if (damage)
+        team_sum(simulation->team, (uint64_t *)damage + first_row, series->count - first_row);
+    TRY(!simulation->twin || subdomain_is_sound(simulation->twin, error));
     return subdomain_is_sound(&simulation->own, error) && ok;
 }

@@ -29,8 +29,8 @@ static const double MOVE_SECONDS = 5e-3, MOVE_SECONDS_PER_WORD = 2e-8;
 
 bool balance_move(LifeSimulation *simulation, const Decomposition *cut)
 {
-    Subdomain *subdomains[] = {&simulation->own};
-    TRY(move_cuts(&simulation->plan, cut, subdomains, 1));
+    Subdomain *subdomains[] = {&simulation->own, simulation->twin};
+    TRY(move_cuts(&simulation->plan, cut, subdomains, simulation->twin ? 2 : 1));
     simulation->population = -1;
     simulation->polling.left = min64(simulation->polling.left, subdomain_pace(&simulation->own));
     simulation->balance.moves++;
@@ -55,6 +55,7 @@ static bool has_room(const Subdomain *own, const Decomposition *cut)
         for (const BlockPlan *block = blocks; block < blocks + COUNT_OF(blocks); block++)
             bytes += (double)block_bytes(block) +
                      plain_bits / 8 * (double)block->size.rows * (double)block->size.columns;
+        bytes *= 1 + next.has_twin;
         fits &= bytes <= (double)process_memory_limit().bytes &&
                 block_fits_device(&blocks[1], copies, &(Error){0});
     }

@@ -60,7 +60,7 @@ static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
 {
     const Subdomain *own = move->own;
     Region block = decomposition_block(&own->plan->cut, rank), part = region_intersection(placed, block);
-    int64_t pitch = words_for(part.columns), lines = part.rows * band->planes;
+    int64_t pitch = words_for(part.columns), planes = own->plan->stencil.planes, lines = part.rows * planes;
     int64_t bytes = (int64_t)sizeof(Parcel) + 8 * lines * pitch;
     Parcel *parcel = make_room(&move->held, bytes);
     TRY(parcel);
@@ -69,9 +69,11 @@ static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
     uint64_t *words = (uint64_t *)(parcel + 1);
     const uint64_t *source = band->words + (part.row - placed.row) * band->stride;
     for (int64_t line = 0; line < lines; line++) {
-        words[(line + 1) * pitch - 1] = 0;
-        bits_copy(words + line * pitch, 0, source + line * band->pitch, part.column - placed.column,
-                  part.columns);
+        memset(words + line * pitch, 0, (size_t)pitch * sizeof *words);
+        if (line % planes < band->planes)
+            bits_copy(words + line * pitch, 0,
+                      source + line / planes * band->stride + line % planes * band->pitch,
+                      part.column - placed.column, part.columns);
     }
     if (rank == own->team->rank)
         return deliver(move, parcel);
@@ -153,6 +155,16 @@ static bool move_cells(const Subdomain *own, const Block *source, Block *target)
     free(move.held.data);
     free(move.leaving.data);
     return !team_any(team, !ok);
+}
+
+bool subdomain_assign(Subdomain *target, Subdomain *source, Error *error)
+{
+    subdomain_to_read(source);
+    Subdomain leaving = *source;
+    leaving.plan = target->plan;
+    TRY(move_cells(&leaving, source->block, subdomain_to_change(target)) ||
+        fail(error, "out of memory for a copy of the cells"));
+    return subdomain_is_sound(source, error) && subdomain_is_sound(target, error);
 }
 
 /* A subdomain's blocks under the new cuts. */

@@ -82,7 +82,7 @@ static int64_t first_tiles(const Plan *plan, Extent size)
 /* A copy has one generation in its tiles, where the block has two. */
 double plan_copies_factor(const Plan *plan)
 {
-    return 1 + (plan->max_period ? 0.6 * MOST_SEARCH_COPIES : 0);
+    return 1 + plan->has_twin + (plan->max_period ? 0.6 * MOST_SEARCH_COPIES : 0);
 }
 
 int64_t plan_bytes_per_rank(const Plan *plan)
@@ -93,6 +93,8 @@ int64_t plan_bytes_per_rank(const Plan *plan)
     if (per_tile) {
         double tiles = (double)first_tiles(plan, size) * (double)per_tile * plan_copies_factor(plan);
         cells += (int64_t)(tiles / FULL_SHARE / TILES_SHARE);
+    } else if (plan->has_twin) {
+        cells = saturating_multiply(2, cells);
     } else if (plan->max_period && !backend_device(plan->backend)) { /* a device keeps its own copies */
         int64_t copy = saturating_multiply(plan->stencil.planes * size.rows, 8 * words_for(size.columns));
         cells = saturating_add(cells, saturating_multiply(MOST_SEARCH_COPIES, copy));
@@ -103,7 +105,7 @@ int64_t plan_bytes_per_rank(const Plan *plan)
 int64_t plan_checkpoint_bytes(const Plan *plan)
 {
     Extent size = plan->cut.universe;
-    int64_t layers = plan->max_period ? 1 + MOST_SEARCH_COPIES : 1;
+    int64_t layers = plan->max_period ? 1 + MOST_SEARCH_COPIES : 1 + plan->has_twin;
     int64_t plane = plan->is_vast ? first_tiles(plan, size) * (CELLS_PER_TILE / 8)
                                   : saturating_multiply(size.rows, divide_up(size.columns, 8));
     return saturating_multiply(layers * plan->stencil.planes, plane);

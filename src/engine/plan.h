@@ -20,7 +20,7 @@ typedef struct {
     int64_t ranks;
     Decomposition cut;
     Boundary boundary; /* the plane's is dead, far away */
-    bool is_plane;
+    bool is_plane, has_twin;
     Region box; /* universe_box() */
     Stencil stencil;
     RuleCache *rules;       /* NULL, unless a caller that runs many simulations sets it */
@@ -60,7 +60,7 @@ int64_t plan_estimated_pace(const Plan *plan);
 /* The most that any rank needs, beyond what MPI itself takes. A vast universe needs this at the start. */
 int64_t plan_bytes_per_rank(const Plan *plan);
 
-/* The memory of a vast block with the search's copies, over that of the block alone. */
+/* The memory of a vast block with the search's copies or its twin, over that of the block alone. */
 double plan_copies_factor(const Plan *plan);
 
 /* The most that the cells of a checkpoint take. In a vast universe it is about what they take at the start.

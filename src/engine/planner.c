@@ -134,9 +134,10 @@ static bool fits_limit(const Plan *plan, MemoryLimit limit, double sharing_ranks
                   error->message, smaller.rows, smaller.columns);
 }
 
+/* A twin takes about as much of a device as they do. */
 static int search_copies(const Plan *plan)
 {
-    return plan->max_period ? MOST_SEARCH_COPIES : 0;
+    return plan->max_period || plan->has_twin ? MOST_SEARCH_COPIES : 0;
 }
 
 /* It also finds how far a vast block may grow. */
@@ -252,6 +253,7 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                    .box = universe_box(universe),
                    .skips = settings->run.skip_settled || is_plane,
                    .starts_sparse = density < 1e-3,
+                   .has_twin = universe->has_twin,
                    .max_period = searches ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));

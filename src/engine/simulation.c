@@ -1,10 +1,25 @@
 #include "simulation.h"
 
 #include "base/memory.h"
+#include "move.h"
+#include "start.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The simulation keeps start.damage, since a config needs that even after the cells were changed. */
+static bool create_twin(LifeSimulation *simulation, const StartSettings *start, Error *error)
+{
+    Settings borrowed = simulation->settings;
+    borrowed.start.damage = start->damage;
+    borrowed.start.damage_count = start->damage_count;
+    bool ok = settings_copy(&simulation->settings, &borrowed, error) &&
+              (simulation->twin = memory_allocate(1, sizeof(Subdomain), error));
+    TRY(team_agree(simulation->team, ok, error));
+    Team *team = team_duplicate(simulation->team, error);
+    return team && subdomain_create(simulation->twin, team, &simulation->plan, error);
+}
 
 LifeSimulation *simulation_create(Team *team, const Settings *settings, const Plan *plan, Error *error)
 {
@@ -16,7 +31,8 @@ LifeSimulation *simulation_create(Team *team, const Settings *settings, const Pl
                                                      .chance_seed = settings->start.chance_seed,
                                                      .row = CENTRED,
                                                      .column = CENTRED};
-        if (subdomain_create(&simulation->own, simulation->team, &simulation->plan, error))
+        if (subdomain_create(&simulation->own, simulation->team, &simulation->plan, error) &&
+            (!plan->has_twin || create_twin(simulation, &settings->start, error)))
             return simulation;
     }
     life_destroy(simulation);
@@ -29,6 +45,12 @@ void life_destroy(LifeSimulation *simulation)
         return;
     if (simulation->search)
         search_calls(simulation->search)->free(simulation->search);
+    if (simulation->twin) {
+        subdomain_free(simulation->twin);
+        team_free(simulation->twin->team);
+    }
+    free(simulation->twin);
+    settings_free(&simulation->settings);
     subdomain_free(&simulation->own);
     team_free(simulation->team);
     free(simulation->config);
@@ -40,6 +62,8 @@ Block *simulation_cells(LifeSimulation *simulation)
     if (simulation->search)
         search_calls(simulation->search)->return_to_present(simulation->search);
     assert(simulation->own.generation == simulation->generation);
+    if (simulation->twin)
+        subdomain_to_read(simulation->twin);
     return subdomain_to_read(&simulation->own);
 }
 
@@ -48,9 +72,43 @@ Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation)
     assert(!simulation->search);
     simulation->generation = simulation->own.generation = generation;
     simulation->population = -1;
-    simulation->absorption = (Absorption){.restless_until = generation};
+    simulation->absorption = simulation->twin_absorption = (Absorption){.restless_until = generation};
     simulation->polling.left = 0; /* the new cells may take far longer to step */
+    if (simulation->twin) {
+        simulation->twin->generation = generation;
+        subdomain_to_change(simulation->twin);
+    }
     return subdomain_to_change(&simulation->own);
+}
+
+bool simulation_start_twin(LifeSimulation *simulation, Error *error)
+{
+    const StartSettings *start = &simulation->settings.start;
+    StartSettings flips = {.flips = start->damage, .flip_count = start->damage_count};
+    return !simulation->twin || (subdomain_assign(simulation->twin, &simulation->own, error) &&
+                                 start_fill(simulation->twin, &flips, &(StartPattern){0}, error));
+}
+
+bool simulation_assign(LifeSimulation *target, LifeSimulation *source, Error *error)
+{
+    simulation_cells(source);
+    simulation_cells_to_fill(target, source->generation);
+    TRY(subdomain_assign(&target->own, &source->own, error));
+    return !target->twin || subdomain_assign(target->twin, source->twin, error);
+}
+
+bool life_has_twin(const LifeSimulation *simulation)
+{
+    return simulation->twin != NULL;
+}
+
+int64_t life_damage(LifeSimulation *simulation, LifeError *error)
+{
+    if (!simulation->twin) {
+        error_set(error, STATUS_BAD_INPUT, "the simulation has no twin; start.damage gives it one");
+        return -1;
+    }
+    return subdomain_distance(&simulation->own, simulation->twin, error);
 }
 
 CellSum simulation_sum(LifeSimulation *simulation)

@@ -32,7 +32,9 @@ struct LifeSimulation {
     int64_t generation; /* the present one */
     int64_t population; /* of this rank's cells in that generation, or -1 if it is not known */
     Search *search;     /* NULL unless a repeat is looked for */
-    Absorption absorption;
+    Subdomain *twin;    /* NULL without start.damage. It shares the plan, and has a team of its own. */
+    Absorption absorption, twin_absorption;
+    int64_t *damage; /* during life_advance_with_damage: what that was given */
     Polling polling;
     int64_t next_limit_check; /* on the plane: no cell can be beyond its limits before this generation */
     Balance balance;
@@ -57,6 +59,18 @@ Block *simulation_cells(LifeSimulation *simulation);
 
 /* The block, to be filled with the cells of this generation. There must be no search. */
 Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation);
+
+/* Either of those two has also made the twin's ready. NULL without one. */
+static inline Block *simulation_twin_cells(const LifeSimulation *simulation)
+{
+    return simulation->twin ? simulation->twin->block : NULL;
+}
+
+/* Once the cells are filled in, gives them to any twin, with start.damage. */
+bool simulation_start_twin(LifeSimulation *simulation, Error *error);
+
+/* Fills a simulation whose cells are all dead with another's cells and generation, as subdomain_assign. */
+bool simulation_assign(LifeSimulation *target, LifeSimulation *source, Error *error);
 
 CellSum simulation_sum(LifeSimulation *simulation);
 

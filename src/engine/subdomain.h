@@ -61,5 +61,11 @@ int64_t subdomain_population(Subdomain *own);
 /* The number of its dying ones. */
 int64_t subdomain_dying(Subdomain *own);
 
+/* The number of this rank's cells that differ between two subdomains with the same plan. */
+int64_t subdomain_differences(Subdomain *a, Subdomain *b);
+
+/* The same over the whole universe, or -1 on failure. */
+int64_t subdomain_distance(Subdomain *a, Subdomain *b, Error *error);
+
 /* Over the whole universe. */
 CellSum subdomain_sum(Subdomain *own);

@@ -35,6 +35,7 @@ bool job_start(Job *job, Error *error)
     Block *block;
     TRY(make_simulation(job, job->plan, 0, &block, error));
     TRY(start_fill(&job->simulation->own, &job->settings->start, job->pattern, error));
+    TRY(simulation_start_twin(job->simulation, error));
     simulation_cells(job->simulation);
     return job_start_search(job, NULL, NULL, error);
 }
@@ -46,7 +47,7 @@ static bool load_state(Job *job, const char *path, StateHeader *header, Error *e
     Plan plan = *job->plan;
     plan_cut_through(&plan, header->box);
     TRY(make_simulation(job, &plan, header->generation, &block, error));
-    TRY(state_load(job->team, path, header, &plan.cut, block, error));
+    TRY(state_load(job->team, path, header, &plan.cut, block, simulation_twin_cells(job->simulation), error));
     simulation_cells(job->simulation);
     TRY(job_start_search(job, path, header, error));
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
@@ -185,9 +186,11 @@ static bool advance_to_next_pause(Job *job, Error *error)
     int64_t from = life_generation(simulation), searched = simulation->search_steps;
     Due due = next_due(job);
     LifeCounts rows[COUNTS_AT_ONCE];
-    Advance advance = {.counts = {rows, 0, COUNTS_AT_ONCE, due.count_every}};
-    TRY(life_advance(simulation, due.generation - from, due.count_every == NEVER ? NULL : &advance.counts,
-                     error) ||
+    int64_t damage[COUNTS_AT_ONCE];
+    Advance advance = {.counts = {rows, 0, COUNTS_AT_ONCE, due.count_every},
+                       .damage = simulation->twin && due.count_every != NEVER ? damage : NULL};
+    TRY(life_advance_with_damage(simulation, due.generation - from,
+                                 due.count_every == NEVER ? NULL : &advance.counts, advance.damage, error) ||
         error->status == LIFE_INTERRUPTED || simulation->outgrowth.status != STATUS_OK);
     if (simulation->outgrowth.status != STATUS_OK)
         job->outcome.stop = (Stop){STOP_OUTGROWN, 0};

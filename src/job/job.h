@@ -28,6 +28,7 @@ typedef struct {
 /* What was computed since the last pause. */
 typedef struct {
     LifeSeries counts; /* it has the generations that any observer asked for, so maybe more than this one's */
+    int64_t *damage;   /* beside those, or NULL without a twin */
     bool has_moved;    /* a search for a repeat can work without reaching a new generation */
 } Advance;
 

@@ -23,7 +23,7 @@ typedef struct {
     Error failure; /* to grow, which all ranks know of */
     double last_flush;
     int64_t waiting;
-    LifeCounts rows[BATCH_ROWS];
+    SeriesRow rows[BATCH_ROWS];
 } Recorder;
 
 static void write_series(Recorder *recorder)
@@ -32,9 +32,9 @@ static void write_series(Recorder *recorder)
     recorder->waiting = 0;
 }
 
-static void add_row(Recorder *recorder, LifeCounts row)
+static void add_row(Recorder *recorder, LifeCounts counts, int64_t damage)
 {
-    recorder->rows[recorder->waiting++] = row;
+    recorder->rows[recorder->waiting++] = (SeriesRow){counts, damage};
     if (recorder->waiting == BATCH_ROWS)
         write_series(recorder);
 }
@@ -107,11 +107,14 @@ static bool record_first_generation(void *self, Job *job, Error *error)
         falls_due(generation, recorder->plan.every[TRACK_SERIES])) {
         int64_t population = life_population(simulation, error);
         TRY(population >= 0);
+        int64_t damage = simulation->twin ? life_damage(simulation, error) : 0;
+        TRY(damage >= 0);
         uint64_t dying = (uint64_t)subdomain_dying(&simulation->own);
         if (simulation->plan.stencil.planes > 1)
             team_sum(simulation->team, &dying, 1);
         add_row(recorder,
-                (LifeCounts){.generation = generation, .population = population, .dying = (int64_t)dying});
+                (LifeCounts){.generation = generation, .population = population, .dying = (int64_t)dying},
+                damage);
     }
     if (statistics_is_empty(recorder->statistics, TRACK_MAP))
         TRY(add_map_if_due(recorder, simulation, error));
@@ -142,7 +145,7 @@ static bool record(void *self, Job *job, const Advance *advance, Error *error)
     const LifeSeries *counts = &advance->counts;
     for (int64_t i = 0; i < counts->count; i++)
         if (counts->every == every || falls_due(counts->rows[i].generation, every))
-            add_row(recorder, counts->rows[i]);
+            add_row(recorder, counts->rows[i], advance->damage ? advance->damage[i] : 0);
     TRY(add_map_if_due(recorder, job->simulation, error));
     keep_room(recorder, job);
     job->outcome.seconds.statistics += clock_seconds() - began;

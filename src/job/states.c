@@ -65,7 +65,8 @@ bool states_are_sparse(const Job *job)
 
 int64_t states_cell_bytes(const Job *job, NameKind kind)
 {
-    int64_t layers = kind == NAME_CHECKPOINT && job->plan->max_period ? 1 + MOST_SEARCH_COPIES : 1;
+    int64_t layers =
+        kind == NAME_CHECKPOINT && job->plan->max_period ? 1 + MOST_SEARCH_COPIES : 1 + job->plan->has_twin;
     return saturating_multiply(layers * job->plan->stencil.planes, plane_bytes(job));
 }
 
@@ -129,6 +130,7 @@ static LiveState live_state(const Job *job, NameKind kind)
                        .provenance = &job->provenance,
                        .cut = &simulation->plan.cut,
                        .block = simulation_cells(simulation),
+                       .twin = simulation_twin_cells(simulation),
                        .generation = life_generation(simulation),
                        .settled = job->outcome.settled};
     state.box = subdomain_saved_region(&simulation->own);

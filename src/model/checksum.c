@@ -1,6 +1,7 @@
 #include "model/checksum.h"
 
 #include "base/arithmetic.h"
+#include "base/bits.h"
 #include "model/chance.h"
 #include "model/spelling.h"
 
@@ -9,13 +10,6 @@
 #include <string.h>
 
 enum { WORD_BYTES = 4, BATCH_WORDS = 1024 };
-
-/* The baseline x86-64 has no vector multiply or popcount to speak of, which would halve checkpoint speed. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define FOR_EACH_CPU __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_CPU
-#endif
 
 FOR_EACH_CPU static CellSum sum_words(const uint8_t *bytes, const uint64_t *keys, int64_t count)
 {

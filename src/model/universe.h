@@ -109,6 +109,7 @@ typedef struct {
     Rule rule;
     Neighbourhood neighbours; /* Moore's, and unused, unless the rule is RULE_TOTALISTIC */
     Chance chance;
+    bool has_twin; /* start.damage gives it one, which runs beside it with the same draws */
 } Universe;
 
 /* What the engine adds to the user's rows and columns. */
@@ -176,7 +177,7 @@ static inline void chance_set_update_probability(Chance *chance, double probabil
 static inline int universe_format_version(const Universe *universe)
 {
     const Rule *rule = &universe->rule;
-    if (universe->boundary == BOUNDARY_OPEN || universe->chance.drawn_cases)
+    if (universe->boundary == BOUNDARY_OPEN || universe->chance.drawn_cases || universe->has_twin)
         return 3;
     return rule->kind == RULE_TOTALISTIC && !rule->dying_states && !chance_matters(&universe->chance) ? 1 : 2;
 }

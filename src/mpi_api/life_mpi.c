@@ -24,7 +24,8 @@ static LifeSimulation *load(Team *team, const char *path, const char *const *set
     SavedRun run = {path, header.provenance.config, header.provenance.pattern_digest, header.population};
     LifeSimulation *simulation = create_continuation(team, run, settings, log, error);
     bool ok = simulation && state_load(team, path, &header, &simulation->plan.cut,
-                                       simulation_cells_to_fill(simulation, header.generation), error);
+                                       simulation_cells_to_fill(simulation, header.generation),
+                                       simulation_twin_cells(simulation), error);
     state_header_free(&header);
     if (ok)
         return simulation;
@@ -67,6 +68,7 @@ bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *erro
                        .provenance = &provenance,
                        .cut = &simulation->plan.cut,
                        .block = simulation_cells(simulation),
+                       .twin = simulation_twin_cells(simulation),
                        .generation = simulation->generation};
     state.box = subdomain_saved_region(&simulation->own);
     return state_save(path, &state, error);

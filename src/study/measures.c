@@ -2,7 +2,8 @@
  * begins. One that looks for a repeat counts them all, as its search does anyway. Where it will end is then
  * not known ahead, so it keeps the latest generations in a ring, which holds one period of its counts.
  *
- *     numbers:  the sums | the series | the ring | Extras */
+ *     numbers:  the sums | the series | the ring | Extras | with a twin, its damage at each point and the
+ * last */
 #include "measures.h"
 
 #include "base/bits.h"
@@ -43,9 +44,14 @@ static Extras *extras_of(const Measures *measures)
     return (Extras *)(series_of(measures) + measures->points + measures->recent);
 }
 
-static int64_t number_count(int64_t points, int64_t recent)
+static int64_t *damage_of(const Measures *measures)
 {
-    return NUMBERS_PER_SAMPLE * (1 + points + recent) + NUMBERS_AFTER_RING;
+    return (int64_t *)(extras_of(measures) + 1);
+}
+
+static int64_t number_count(int64_t points, int64_t recent, bool has_twin)
+{
+    return NUMBERS_PER_SAMPLE * (1 + points + recent) + NUMBERS_AFTER_RING + (has_twin ? points + 1 : 0);
 }
 
 int64_t measures_points(int64_t every, int64_t generations)
@@ -57,7 +63,7 @@ bool measures_create(Measures *measures, int64_t every, int64_t points, const Ru
 {
     int64_t recent = run->stop_when_settled ? max_period_in_place(run->max_period) : 0;
     *measures = (Measures){.every = every};
-    return (measures->numbers = memory_allocate(number_count(points, recent), sizeof(int64_t), error));
+    return (measures->numbers = memory_allocate(number_count(points, recent, true), sizeof(int64_t), error));
 }
 
 void measures_free(Measures *measures)
@@ -81,7 +87,7 @@ static void set_limit(Measures *measures, int64_t limit)
     measures->limit = limit;
     measures->points = measures_points(measures->every, limit);
     measures->tail_start = limit == FOREVER ? FOREVER : limit - tail_length(limit);
-    measures->count = number_count(measures->points, measures->recent);
+    measures->count = number_count(measures->points, measures->recent, measures->has_twin);
 }
 
 static void reset(Measures *measures)
@@ -103,24 +109,30 @@ static void add(Sample *sums, int64_t squares[2], Sample sample)
 }
 
 /* The generations after an absorbing state are all alike, so they are not measured, but filled in at the end.
+ * A twin may go on, though.
  */
 static int64_t last_to_measure(const Measures *measures, Settled settled)
 {
-    return settled.period && !measures->recent ? settled.generation : FOREVER;
+    return settled.period && !measures->recent && !measures->has_twin ? settled.generation : FOREVER;
 }
 
-static void take_counts(Measures *measures, const LifeCounts *rows, int64_t count, int64_t last)
+static void take_counts(Measures *measures, const LifeCounts *rows, const int64_t *damage, int64_t count,
+                        int64_t last)
 {
     int64_t point = count ? schedule_count(measures->every, rows->generation - 1) : 0;
     int64_t due = schedule_at(measures->every, point);
     for (const LifeCounts *row = rows; row < rows + count && row->generation <= last; row++) {
         Sample sample = sample_of(row);
         if (row->generation == due && point < measures->points) {
+            if (damage)
+                damage_of(measures)[point] = damage[row - rows];
             series_of(measures)[point++] = sample;
             due = schedule_at(measures->every, point);
         }
         if (row->generation > measures->tail_start)
             add(sums_of(measures), extras_of(measures)->squares, sample);
+        if (damage)
+            damage_of(measures)[measures->points] = damage[row - rows];
         if (row->generation == measures->limit)
             extras_of(measures)->last = sample;
         if (measures->recent)
@@ -148,6 +160,9 @@ static bool take_over(Measures *measures, const Measures *saved, const StateHead
            (size_t)min64(saved->points, measures->points) * sizeof(Sample));
     memcpy(series_of(measures) + measures->points, series_of(saved) + saved->points,
            (size_t)measures->recent * sizeof(Sample));
+    if (measures->has_twin)
+        memcpy(damage_of(measures), damage_of(saved),
+               (size_t)min64(saved->points, measures->points) * sizeof(int64_t));
     if (extras_of(saved)->squares[0] < 0)
         memset(extras_of(measures)->squares, -1, sizeof extras_of(measures)->squares);
     return header->generation <= measures->tail_start && !(measures->recent && header->settled.period);
@@ -186,8 +201,10 @@ static bool begin_measures(void *self, Job *job, Error *error)
         return true;
     LifeCounts first = {.population = life_population(job->simulation, error)};
     TRY(first.population >= 0);
+    int64_t damage = job->plan->has_twin ? life_damage(job->simulation, error) : 0;
+    TRY(damage >= 0);
     reset(self);
-    take_counts(self, &first, 1, FOREVER);
+    take_counts(self, &first, job->plan->has_twin ? &damage : NULL, 1, FOREVER);
     return true;
 }
 
@@ -203,7 +220,7 @@ static Due next_measure(void *self, const Job *job)
 static bool note_measures(void *self, Job *job, const Advance *advance, Error *error)
 {
     (void)error;
-    take_counts(self, advance->counts.rows, advance->counts.count,
+    take_counts(self, advance->counts.rows, advance->damage, advance->counts.count,
                 last_to_measure(self, job->outcome.settled));
     return true;
 }
@@ -225,7 +242,7 @@ void measures_replay(Measures *measures, const Settings *settings, const Plan *p
     measures->recent = plan->max_period;
     set_limit(measures, settings->run.generations);
     reset(measures);
-    take_counts(measures, rows, count, FOREVER);
+    take_counts(measures, rows, NULL, count, FOREVER);
 }
 
 void measures_observe(Measures *measures, Job *job)
@@ -236,6 +253,7 @@ void measures_observe(Measures *measures, Job *job)
                                         .note = note_measures,
                                         .save = save_measures};
     measures->recent = job->plan->max_period;
+    measures->has_twin = job->plan->has_twin;
     set_limit(measures, job->settings->run.generations);
     job->added_bytes += measures->count * (int64_t)sizeof(int64_t);
     job_observe(job, &calls, measures);
@@ -340,6 +358,11 @@ void measures_take(const Measures *measures, const Outcome *outcome, MemberRows 
         Sample sample = sample_at(measures, generation, series_of(measures)[point], outcome);
         member_values(rows, index, MEMBER_POPULATION)[point] = sample.population;
         member_values(rows, index, MEMBER_CHANGES)[point] = sample.changes;
+    }
+    if (measures->has_twin) {
+        memcpy(member_values(rows, index, MEMBER_DAMAGE), damage_of(measures),
+               (size_t)measures->points * sizeof(int64_t));
+        *member_values(rows, index, MEMBER_LAST_DAMAGE) = damage_of(measures)[measures->points];
     }
     if (measures->limit == FOREVER)
         return;

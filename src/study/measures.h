@@ -15,6 +15,7 @@ typedef struct {
     int64_t limit;         /* its run.generations */
     int64_t tail_start;    /* the sums are of the generations after this one */
     int64_t recent;        /* so many of the latest generations are kept, as a cycle may end the run */
+    bool has_twin;
     /* All that has been measured, in one array, for a checkpoint to carry. */
     int64_t *numbers, count;
     Sample *long_cycle; /* or NULL: one period of counts that the latest generations could not hold */

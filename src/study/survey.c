@@ -102,6 +102,9 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     TRY(!is_first_of_model || add_model(surveyor, settings, error));
     bool has_chance = chance_matters(&settings->universe.chance);
     surveyor->has_chance |= has_chance;
+    surveyor->study->header.has_damage |= settings->universe.has_twin;
+    if (settings->universe.has_twin && settings->study.drops_members)
+        return refuse(error, "with study.keep_members = no, nothing would be kept of start.damage");
     surveyor->uses_seed |= (has_chance && settings->start.chance_seed.kind == CHANCE_SEED_FOLLOWS) ||
                            (settings->start.density > 0 && settings->start.density < 1);
     bool is_first = !surveyor->most_bytes;

@@ -484,12 +484,103 @@ static void notes_and_warnings_go_to_the_log(void **state)
     life_destroy(simulation);
 }
 
+/* ---- Steering ---- */
+
+enum { STEERED_ROWS = 37, STEERED_COLUMNS = 90 };
+
+static LifeSimulation *steered(const char *const *settings, const char *start)
+{
+    const char *all[12] = {"universe.rows=37", "universe.columns=90", start};
+    for (int i = 0; settings[i]; i++)
+        all[3 + i] = settings[i];
+    LifeError error;
+    LifeSimulation *simulation = life_create(all, NULL, &error);
+    assert_non_null(simulation);
+    return simulation;
+}
+
+static int64_t distance_by_arrays(LifeSimulation *a, LifeSimulation *b)
+{
+    static uint8_t cells[2][STEERED_ROWS * STEERED_COLUMNS];
+    LifeError error;
+    assert_true(life_read(a, life_universe(a), cells[0], STEERED_COLUMNS, &error));
+    assert_true(life_read(b, life_universe(b), cells[1], STEERED_COLUMNS, &error));
+    int64_t count = 0;
+    for (int64_t i = 0; i < COUNT(cells[0]); i++)
+        count += cells[0][i] != cells[1][i];
+    assert_int_equal(life_distance(a, b, &error), count);
+    return count;
+}
+
+/* A new simulation with those settings, at the other's generation and with its cells. */
+static LifeSimulation *rebuilt(LifeSimulation *simulation, const char *const *settings)
+{
+    static uint8_t cells[STEERED_ROWS * STEERED_COLUMNS];
+    LifeSimulation *fresh = steered(settings, "start.density=0");
+    LifeError error;
+    assert_true(life_read(simulation, life_universe(simulation), cells, STEERED_COLUMNS, &error));
+    assert_true(life_advance(fresh, life_generation(simulation), NULL, &error));
+    assert_true(life_write(fresh, life_universe(fresh), cells, STEERED_COLUMNS, &error));
+    return fresh;
+}
+
+#define STAGE(rule, birth_0, birth_6, update, noise, seed)                                    \
+    SETTINGS("universe.rule=" rule, "universe.birth_0=" birth_0, "universe.birth_6=" birth_6, \
+             "universe.update_probability=" update, "universe.noise=" noise, "start.chance_seed=" seed)
+
+static void a_simulation_and_its_twin_follow_new_settings(void **unused)
+{
+    (void)unused;
+    const char *const *stages[] = {STAGE("B3/S23", "rule", "rule", "0", "0", "1"),
+                                   STAGE("B3/S23", "rule", "rule", "0.5", "0", "1"),
+                                   STAGE("B3/S23", "rule", "rule", "0.9", "0.01", "2"),
+                                   STAGE("B3/S23", "rule", "1", "1", "0", "2"),
+                                   STAGE("B3/S23", "rule", "0.5", "1", "0", "3"),
+                                   STAGE("B3/S23", "0.1", "0.2", "1", "0", "3"),
+                                   STAGE("R2,C0,M1,S6..11,B7..9,NM", "rule", "rule", "1", "0", "3"),
+                                   STAGE("345/2/4", "rule", "rule", "1", "0", "3")};
+    LifeSimulation *simulation = steered(SETTINGS("start.damage=3,4 20,80"), "start.seed=1"),
+                   *twin = steered(SETTINGS("start.flip=3,4 20,80"), "start.seed=1");
+    LifeError error;
+    for (int64_t i = 0; i < COUNT(stages); i++) {
+        LifeSimulation *fresh = rebuilt(simulation, stages[i]),
+                       *copy = life_copy_with(simulation, stages[i], NULL, &error);
+        assert_int_equal(distance_by_arrays(copy, simulation), 0);
+        assert_true(life_set(simulation, stages[i], NULL, &error) && life_set(twin, stages[i], NULL, &error));
+        assert_true(life_flip(simulation, i, 7, &error) && life_flip(twin, i, 7, &error) &&
+                    life_flip(fresh, i, 7, &error));
+        LifeCounts row;
+        int64_t damage = -1;
+        assert_true(life_advance_with_damage(simulation, 6, &(LifeSeries){&row, 0, 1, 6}, &damage, &error));
+        assert_true(life_advance(fresh, 6, NULL, &error) && life_advance(twin, 6, NULL, &error));
+        assert_int_equal(distance_by_arrays(simulation, fresh), 0);
+        assert_int_equal(distance_by_arrays(simulation, twin), damage);
+        assert_true(damage > 0 && distance_by_arrays(copy, simulation) > 0);
+        LifeState *state = life_export(simulation, &error);
+        LifeSimulation *imported = life_import(state, NULL, NULL, &error);
+        assert_int_equal(life_damage(imported, &error), damage);
+        life_state_free(state);
+        life_destroy(imported);
+        life_destroy(copy);
+        life_destroy(fresh);
+    }
+    const char *refused[] = {"universe.rule=B3/S23", "universe.size=37", "start.seed=2", "universe.noise=0.1",
+                             "universe.rule=345/2/4:T8,8"};
+    for (int64_t i = 0; i < COUNT(refused); i++)
+        assert_true(!life_set(twin, SETTINGS(refused[i]), NULL, &error) && error.status == LIFE_BAD_INPUT);
+    assert_int_equal(life_damage(twin, &error), -1);
+    assert_int_equal(life_damage(simulation, &error), distance_by_arrays(simulation, twin));
+    life_destroy(simulation);
+    life_destroy(twin);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_sequence_of_calls_follows_the_model),
         cmocka_unit_test(simulations_in_threads_share_nothing),
         cmocka_unit_test(settling_agrees_with_brute_force),
+        cmocka_unit_test(a_simulation_and_its_twin_follow_new_settings),
         cmocka_unit_test(an_interrupted_call_leaves_it_whole),
         cmocka_unit_test(a_slow_rule_is_polled_after_a_few_generations),
         cmocka_unit_test(bad_settings_are_refused),

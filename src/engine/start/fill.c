@@ -14,7 +14,7 @@ void start_share_settings(Team *team, Settings *settings)
     team_broadcast(team, settings, sizeof *settings);
     if (!team_is_root(team)) {
         settings->start.pattern = NULL;
-        settings->start.flips = NULL;
+        settings->start.flips = settings->start.damage = NULL;
     }
 }
 

@@ -57,6 +57,8 @@ static void put_universe(HdfFile *file, const Universe *universe)
     for (int which = 0; which < CASES; which++)
         if (chance_draws_case(chance, which))
             hdf_put_text(file, case_name(which).text, decimal_text(chance->of_case[which]).text);
+    if (universe->has_twin)
+        hdf_put_number(file, "has_twin", 1);
     hdf_put_number(file, "rows", universe->rows);
     hdf_put_number(file, "columns", universe->columns);
     hdf_put_text(file, "boundary", boundary_name(universe->boundary));
@@ -124,6 +126,7 @@ static void get_universe(HdfFile *file, Universe *universe)
     free(boundary);
     free(rule);
     free(neighbours);
+    universe->has_twin = hdf_has_attribute(file, "has_twin");
     if (hdf_has_attribute(file, "update_probability"))
         get_chance(file, &universe->chance);
 }

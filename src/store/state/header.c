@@ -95,6 +95,14 @@ static Region read_box(HdfFile *file, const Universe *universe)
     return universe_box(universe);
 }
 
+static ShortText read_checksum(HdfFile *file, const char *name)
+{
+    char *text = hdf_get_text(file, name);
+    ShortText checksum = short_text("%s", text ? text : "");
+    free(text);
+    return checksum;
+}
+
 static void read_metadata(HdfFile *file, StateHeader *header)
 {
     hdf_get_provenance(file, STATE_FORMAT, &header->provenance);
@@ -102,9 +110,9 @@ static void read_metadata(HdfFile *file, StateHeader *header)
     if (header->generation < 0)
         hdf_reject(file, "its generation is negative");
     header->population = hdf_get_number(file, "population");
-    char *checksum = hdf_get_text(file, "checksum");
-    header->checksum = short_text("%s", checksum ? checksum : "");
-    free(checksum);
+    header->checksum = read_checksum(file, "checksum");
+    if (header->provenance.universe.has_twin)
+        header->twin_checksum = read_checksum(file, "twin_checksum");
     header->settled = settled_read(file);
     if (hdf_has_attribute(file, "search_copies"))
         read_search_sizes(file, header);
@@ -113,7 +121,7 @@ static void read_metadata(HdfFile *file, StateHeader *header)
     chunks_check_index(file, &chunks, header->box);
     header->is_chunked = chunks.at != NULL;
     free(chunks.at);
-    for (int64_t index = 0; hdf_ok(file) && index <= header->search_copies; index++) {
+    for (int64_t index = 0; hdf_ok(file) && index <= header_last_layer(header); index++) {
         Layer layer = layer_open(file, index, &header->provenance.universe, header->box);
         for (int plane = 0; plane < layer.planes; plane++)
             header->is_chunked |= layer.datasets[plane].is_chunked;

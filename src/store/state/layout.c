@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-static ShortText dataset_name(int64_t layer, int plane)
+static ShortText dataset_name(const Universe *universe, int64_t layer, int plane)
 {
-    ShortText name = layer ? short_text("search/cells_%" PRId64, layer - 1) : short_text("cells");
+    ShortText name = !layer               ? short_text("cells")
+                     : universe->has_twin ? short_text("twin/cells")
+                                          : short_text("search/cells_%" PRId64, layer - 1);
     return plane ? short_text("%s_plane_%d", name.text, plane) : name;
 }
 
@@ -14,7 +16,7 @@ Layer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent 
     Layer layer = {.planes = rule_planes(&state->provenance->universe.rule), .box = state_box(state)};
     int64_t shape[] = {layer.box.rows, divide_up(layer.box.columns, 8)};
     for (int plane = 0; plane < layer.planes; plane++) {
-        ShortText name = dataset_name(index, plane);
+        ShortText name = dataset_name(&state->provenance->universe, index, plane);
         layer.datasets[plane] = chunk.rows ? hdf_create_unallocated(file, name.text, HDF_BYTE, shape,
                                                                     (int64_t[]){chunk.rows, chunk.columns})
                                            : hdf_create_dataset(file, name.text, HDF_BYTE, 2, shape, false);
@@ -26,7 +28,7 @@ Layer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region 
 {
     Layer layer = {.planes = rule_planes(&universe->rule), .box = box};
     for (int plane = 0; plane < layer.planes; plane++) {
-        ShortText name = dataset_name(index, plane);
+        ShortText name = dataset_name(universe, index, plane);
         HdfDataset cells = layer.datasets[plane] = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
         if (cells.shape[0] != box.rows || cells.shape[1] != divide_up(box.columns, 8))
             hdf_reject(file, "/%s has the wrong shape", name.text);

@@ -8,7 +8,8 @@
 #define STATE_FORMAT "life-mpi state"
 #define SEARCH_NUMBERS "search/numbers"
 
-/* A layer is the cells of one generation. Layer 0 is the state's own, and the search's copies follow. */
+/* A layer is the cells of one generation. Layer 0 is the state's own, and the search's copies follow, or else
+ * its twin. */
 enum { MOST_LAYERS = 1 + MOST_SEARCH_COPIES };
 
 typedef struct {
@@ -19,12 +20,17 @@ typedef struct {
 
 static inline int state_layers(const LiveState *state)
 {
-    return 1 + (int)state->search.copy_count;
+    return 1 + (int)state->search.copy_count + state->provenance->universe.has_twin;
+}
+
+static inline int64_t header_last_layer(const StateHeader *header)
+{
+    return header->provenance.universe.has_twin ? 1 : header->search_copies;
 }
 
 static inline const Block *state_layer(const LiveState *state, int layer)
 {
-    return layer ? state->search.copies[layer - 1] : state->block;
+    return !layer ? state->block : state->twin ? state->twin : state->search.copies[layer - 1];
 }
 
 static inline Region state_box(const LiveState *state)

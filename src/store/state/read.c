@@ -24,12 +24,15 @@ typedef struct {
     CellSum sums[MOST_LAYERS];
 } Reading;
 
-static void check_cells(HdfFile *file, const StateHeader *header, CellSum sum)
+static void check_cells(HdfFile *file, const StateHeader *header, const CellSum *sums)
 {
-    ShortText checksum = checksum_text(sum, header->generation, &header->provenance.universe);
-    if (strcmp(checksum.text, header->checksum.text) != 0)
+    const Universe *universe = &header->provenance.universe;
+    if (universe->has_twin &&
+        strcmp(checksum_text(sums[1], header->generation, universe).text, header->twin_checksum.text) != 0)
+        hdf_reject(file, "its /twin does not match its checksum");
+    if (strcmp(checksum_text(*sums, header->generation, universe).text, header->checksum.text) != 0)
         hdf_reject(file, "its checksum does not match its content");
-    if ((int64_t)sum.population != header->population)
+    if ((int64_t)sums->population != header->population)
         hdf_reject(file, "its population does not match its cells");
 }
 
@@ -67,7 +70,7 @@ static Verdict read_once(Reading *reading, HdfAccess access, Error *error)
     }
     free(chunks.at);
     if (reading->first_layer == 0)
-        check_cells(&file, reading->header, reading->sums[0]);
+        check_cells(&file, reading->header, reading->sums);
     if (reading->reads_search)
         read_search_numbers(&file, reading);
     hdf_close(&file, error);
@@ -82,7 +85,7 @@ static bool read_layers(Reading *reading, Error *error)
     header->verdict = read_once(reading, header->is_chunked ? HDF_READ_APART : HDF_READ_SHARED, error);
     if (header->verdict != FILE_DAMAGED)
         return header->verdict == FILE_GOOD;
-    Reading again = {reading->team, reading->path, header, .last_layer = header->search_copies,
+    Reading again = {reading->team, reading->path, header, .last_layer = header_last_layer(header),
                      .reads_search = true};
     header->verdict = read_once(&again, HDF_READ_APART, error);
     if (header->verdict != FILE_GOOD)
@@ -94,7 +97,7 @@ static bool read_layers(Reading *reading, Error *error)
 
 bool state_verify(Team *team, const char *path, StateHeader *header, CellSum *sum, Error *error)
 {
-    Reading reading = {team, path, header, .last_layer = header->search_copies, .reads_search = true};
+    Reading reading = {team, path, header, .last_layer = header_last_layer(header), .reads_search = true};
     bool ok = read_layers(&reading, error);
     if (sum)
         *sum = reading.sums[0];
@@ -113,9 +116,11 @@ bool state_check_sums(const char *path, const CellSum sums[MOST_LAYERS], Error *
 }
 
 bool state_load(Team *team, const char *path, StateHeader *header, const Decomposition *cut, Block *block,
-                Error *error)
+                Block *twin, Error *error)
 {
-    return read_layers(&(Reading){team, path, header, .cut = cut, .blocks = {block}}, error);
+    return read_layers(&(Reading){team, path, header, .last_layer = header->provenance.universe.has_twin,
+                                  .cut = cut, .blocks = {block, twin}},
+                       error);
 }
 
 bool state_load_search(Team *team, const char *path, StateHeader *header, const Decomposition *cut,

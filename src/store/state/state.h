@@ -16,7 +16,7 @@ typedef struct {
     Provenance provenance;
     Region box; /* the cells that the file covers; all others are dead */
     int64_t generation, population;
-    ShortText checksum;
+    ShortText checksum, twin_checksum;
     Settled settled;
     int64_t search_copies, search_numbers, search_checksum; /* the first two are counts */
     bool is_chunked; /* as a mostly empty state is, or a repacked one */
@@ -38,9 +38,9 @@ bool state_share_header(Team *team, const char *path, StateHeader *header, Error
 /* Checks the cells against the header without keeping them. `sum` may be NULL. */
 bool state_verify(Team *team, const char *path, StateHeader *header, CellSum *sum, Error *error);
 
-/* Fills each rank's block, which is NULL on an idle rank, and checks the cells on the way. */
+/* Fills each rank's block and any twin's, which are NULL on an idle rank, and checks the cells on the way. */
 bool state_load(Team *team, const char *path, StateHeader *header, const Decomposition *cut, Block *block,
-                Error *error);
+                Block *twin, Error *error);
 
 /* The same for the search's copies and numbers. The record has room for as many as the header says. */
 bool state_load_search(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
@@ -61,8 +61,8 @@ typedef struct {
     Team *team;
     const Provenance *provenance;
     const Decomposition *cut;
-    const Block *block;
-    Region box; /* holds all the cells, and begins on a byte; empty for the whole universe */
+    const Block *block, *twin; /* the provenance says whether there is a twin */
+    Region box;                /* holds all the cells, and begins on a byte; empty for the whole universe */
     int64_t generation;
     Settled settled;
     SearchRecord search;

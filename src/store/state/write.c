@@ -24,6 +24,9 @@ static void put_sums(HdfFile *file, const LiveState *state, const CellSum *sums)
     hdf_put_number(file, "population", (int64_t)sums[0].population);
     hdf_put_text(file, "checksum",
                  checksum_text(sums[0], state->generation, &state->provenance->universe).text);
+    if (state->provenance->universe.has_twin)
+        hdf_put_text(file, "twin_checksum",
+                     checksum_text(sums[1], state->generation, &state->provenance->universe).text);
     if (search->copy_count || search->number_count)
         hdf_put_number(file, "search_checksum",
                        search_checksum(sums, search->copy_count, search->numbers, search->number_count));

@@ -26,19 +26,30 @@ static bool has_dying_cells(const Universe *universe)
     return universe->rule.dying_states > 0;
 }
 
-/* What the series records. A quantity's place in this list is its place in the check value, so a new one goes
- * last. It is optional if there are released files to which it applies, and which lack it. */
+static bool has_twin(const Universe *universe)
+{
+    return universe->has_twin;
+}
+
+/* What the series records. A quantity's place among those that apply is its place in the check value, so a
+ * new one goes last. It is optional if there are released files to which it applies, and which lack it. */
 static const struct {
     const char *name;
-    size_t offset;                     /* in LifeCounts */
+    size_t offset;                     /* in a SeriesRow */
     bool (*applies)(const Universe *); /* NULL if it always does */
     bool is_optional;
 } QUANTITIES[] = {
-    {.name = "population", offsetof(LifeCounts, population)},
-    {.name = "births", offsetof(LifeCounts, births)},
-    {.name = "deaths", offsetof(LifeCounts, deaths)},
-    {.name = "dying", offsetof(LifeCounts, dying), has_dying_cells},
+    {.name = "population", offsetof(SeriesRow, counts.population)},
+    {.name = "births", offsetof(SeriesRow, counts.births)},
+    {.name = "deaths", offsetof(SeriesRow, counts.deaths)},
+    {.name = "dying", offsetof(SeriesRow, counts.dying), has_dying_cells},
+    {.name = "damage", offsetof(SeriesRow, damage), has_twin},
 };
+
+static bool quantity_applies(int quantity, const StatisticsPlan *plan)
+{
+    return !QUANTITIES[quantity].applies || QUANTITIES[quantity].applies(&plan->provenance->universe);
+}
 
 /* A job whose file is no larger than SMALL_JOB_BYTES gets all its room at once, and never copies. Any other
  * starts with room for the FIRST_ amounts. */
@@ -70,11 +81,10 @@ static TableFile empty_layout(const StatisticsPlan *plan)
     Table *series = &file.tables[TRACK_SERIES], *maps = &file.tables[TRACK_MAP];
     table_add(series, (Column){"generation", 1, .blank = -1});
     table_add(series, (Column){"checks/series", 1, .blank = -1});
-    for (int i = 0; i < COUNT_OF(QUANTITIES); i++) {
-        bool applies = !QUANTITIES[i].applies || QUANTITIES[i].applies(&plan->provenance->universe);
-        table_add(series, (Column){applies ? QUANTITIES[i].name : NULL, 1, .blank = -1,
-                                   .is_optional = QUANTITIES[i].is_optional});
-    }
+    for (int i = 0; i < COUNT_OF(QUANTITIES); i++)
+        if (quantity_applies(i, plan))
+            table_add(series,
+                      (Column){QUANTITIES[i].name, 1, .blank = -1, .is_optional = QUANTITIES[i].is_optional});
     table_add(maps, (Column){"map/generation", 1, .blank = -1});
     table_add(maps, (Column){"checks/map", 1, .blank = -1});
     table_add(maps, (Column){"map/population", 3, {plan->map.rows, plan->map.columns}, .blank = -1});
@@ -341,25 +351,27 @@ static void validate_rows(Statistics *statistics, Track track, const int64_t *ge
     append(statistics, track, COLUMN_GENERATION, (HdfBox){{0}, {count}}, generations);
 }
 
-static void write_series(Statistics *statistics, const LifeCounts *rows, int64_t count)
+static void write_series(Statistics *statistics, const SeriesRow *rows, int64_t count)
 {
     int64_t *values = statistics->values;
     uint64_t *sums = memset(statistics->checks, 0, (size_t)count * sizeof *sums);
-    for (int quantity = 0; quantity < COUNT_OF(QUANTITIES); quantity++) {
-        const Column *column = &statistics->file.tables[TRACK_SERIES].columns[COLUMN_FIRST_COUNT + quantity];
-        uint64_t weight = check_weight((uint64_t)quantity);
-        for (int64_t i = 0; column->name && i < count; i++) {
+    for (int quantity = 0, place = 0; quantity < COUNT_OF(QUANTITIES); quantity++) {
+        if (!quantity_applies(quantity, &statistics->plan))
+            continue;
+        const Column *column = &statistics->file.tables[TRACK_SERIES].columns[COLUMN_FIRST_COUNT + place];
+        uint64_t weight = check_weight((uint64_t)place);
+        for (int64_t i = 0; i < count; i++) {
             memcpy(&values[i], (const char *)&rows[i] + QUANTITIES[quantity].offset, sizeof *values);
             sums[i] += check_term(column, weight, values[i]);
         }
-        append(statistics, TRACK_SERIES, COLUMN_FIRST_COUNT + quantity, (HdfBox){{0}, {count}}, values);
+        append(statistics, TRACK_SERIES, COLUMN_FIRST_COUNT + place++, (HdfBox){{0}, {count}}, values);
     }
     for (int64_t i = 0; i < count; i++)
-        values[i] = rows[i].generation;
+        values[i] = rows[i].counts.generation;
     validate_rows(statistics, TRACK_SERIES, values, count);
 }
 
-void statistics_add_series(Statistics *statistics, const LifeCounts *rows, int64_t count)
+void statistics_add_series(Statistics *statistics, const SeriesRow *rows, int64_t count)
 {
     for (int64_t done = 0, part; done < count; done += part) {
         part = min64(count - done, SERIES_AT_ONCE);

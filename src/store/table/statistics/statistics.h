@@ -46,8 +46,13 @@ int64_t statistics_room(const Statistics *statistics, Track track);
  * file is as it was, and can still be synced. */
 bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lacks_room, Error *error);
 
+typedef struct {
+    LifeCounts counts;
+    int64_t damage;
+} SeriesRow;
+
 /* All ranks pass the same rows, and rank 0 writes them. */
-void statistics_add_series(Statistics *statistics, const LifeCounts *rows, int64_t count);
+void statistics_add_series(Statistics *statistics, const SeriesRow *rows, int64_t count);
 
 /* Not collective: the same tiles of each of the next maps, one map after another without gaps. */
 void statistics_write_tiles(Statistics *statistics, Region tiles, int64_t maps, const int64_t *counts);

@@ -22,10 +22,13 @@ TableFile study_layout(const StudyHeader *header)
         [MEMBER_LAST_POPULATION] = {"extra/last_population", .dimensions = 1},
         [MEMBER_LAST_CHANGES] = {"extra/last_changes", .dimensions = 1},
         [MEMBER_CHANGES_SQUARES] = {"extra/changes_squares", 2, .row.rows = 2},
+        [MEMBER_DAMAGE] = {"extra/damage", 2, .row.rows = header->points, .may_widen = true},
+        [MEMBER_LAST_DAMAGE] = {"extra/last_damage", .dimensions = 1},
     };
     TableFile file = {.tables = {{.capacity = header->members}, {.capacity = header->census_room}}};
     for (MemberColumn i = 0; i < MEMBER_COLUMNS; i++) {
-        Column column = columns[i];
+        bool applies = header->has_damage || (i != MEMBER_DAMAGE && i != MEMBER_LAST_DAMAGE);
+        Column column = applies ? columns[i] : (Column){0};
         column.is_optional = i >= MEMBER_EXTRA_CHECK;
         column.blank = column.is_optional ? -1 : 0;
         table_add(&file.tables[TABLE_MEMBERS], column);
@@ -138,7 +141,8 @@ bool study_header_write(const char *path, const StudyHeader *header, Error *erro
     for (MemberColumn i = 0; i < MEMBER_COLUMNS; i++) {
         const Column *column = &file.tables[TABLE_MEMBERS].columns[i];
         const char *across = i == MEMBER_RESULT ? "field" : i == MEMBER_CHOICES ? "list" : "half";
-        name_axes(&file.hdf, &column->data, "member", column->may_widen ? "generation" : across);
+        if (column->name)
+            name_axes(&file.hdf, &column->data, "member", column->may_widen ? "generation" : across);
     }
     name_axes(&file.hdf, &file.tables[TABLE_CENSUS].columns[0].data, "byte", NULL);
     return close_draft(&file.hdf, path, error);
@@ -227,7 +231,8 @@ static bool is_writable_in_place(const char *path, const StudyHeader *header)
     bool is_writable = true;
     for (const Table *table = file.tables; table < file.tables + MOST_TABLES; table++)
         for (int i = 0; i < table->count; i++)
-            is_writable &= table->columns[i].data.dimensions && !table->columns[i].data.is_chunked;
+            is_writable &= !table->columns[i].name ||
+                           (table->columns[i].data.dimensions && !table->columns[i].data.is_chunked);
     return hdf_close(&file.hdf, &(Error){0}) && is_writable;
 }
 
@@ -249,6 +254,7 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error)
         return hdf_close(&file, error);
     header->points = hdf_open_dataset(&file, "generation", HDF_INT64, 1).shape[0];
     header->members = hdf_open_dataset(&file, "members", HDF_INT64, 2).shape[0];
+    header->has_damage = hdf_has_dataset(&file, "extra/damage");
     header->census_room = hdf_open_dataset(&file, "census", HDF_BYTE, 1).shape[0];
     TRY(hdf_close(&file, error));
     header->needs_copy = !is_writable_in_place(path, header);

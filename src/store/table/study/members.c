@@ -86,6 +86,8 @@ static int64_t extra_check_of(const Table *table, const MemberRows *rows, int64_
     uint64_t sum = UINT64_MAX;
     for (MemberColumn place = MEMBER_EXTRA_CHECK + 1; place < MEMBER_COLUMNS; place++) {
         const Column *column = &table->columns[place];
+        if (!column->name)
+            continue;
         uint64_t first = (uint64_t)crc32_z(0, (const Bytef *)column->name, strlen(column->name)) << 32;
         for (int64_t i = 0; i < rows->widths[place]; i++)
             sum +=

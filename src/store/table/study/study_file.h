@@ -18,6 +18,7 @@ typedef struct {
     int64_t members;
     int64_t every, points; /* the schedule of the series, and their length */
     int64_t census_room;   /* in bytes */
+    bool has_damage;       /* some member has a twin */
     bool needs_copy; /* its file is cut short, repacked or lacks a column, and cannot be written in place */
 } StudyHeader;
 
@@ -52,6 +53,8 @@ typedef enum {
     MEMBER_LAST_POPULATION,
     MEMBER_LAST_CHANGES,
     MEMBER_CHANGES_SQUARES,
+    MEMBER_DAMAGE, /* this and the next are in the file only if it `has_damage` */
+    MEMBER_LAST_DAMAGE,
     MEMBER_COLUMNS
 } MemberColumn;
 
