@@ -76,7 +76,8 @@ def test_pictures_and_exports(run, analyse, tmp_path, make):
         assert len({(tmp_path / name).read_text().split("\n", 2)[2] for name in ("dense.rle", "s.rle")}) == 1
     analyse("correlation", directory)
     analyse("export", directory, "-o", tmp_path / "all.rle")
-    assert Simulation(pattern=tmp_path / "all.rle", boundary=None if corner else "open").population == (cells == 1).sum()
+    again = Simulation(pattern=tmp_path / "all.rle", boundary=None if corner else "open")
+    assert again.population == (cells == 1).sum()
     wide = (bounds[0] - 20_000, bounds[1] - 30_000, 100_000, 100_000)
     analyse("export", directory, "-o", tmp_path / "s.xdmf", "--region", ",".join(map(str, wide)))
     assert (tmp_path / "s.xdmf.h5").stat().st_size < 1 << 20

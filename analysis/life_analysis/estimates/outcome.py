@@ -46,7 +46,10 @@ def member_outcomes(fields: Records, squares: Reals, damage: Counts) -> Records:
     outcomes["ending"][outcomes["grows"]] = UNSETTLED
     # With chance, a member notes that it has frozen even if it then runs on to its last generation.
     outcomes["ending"][(fields["ending"] == UNSETTLED) & (fields["settled_generation"] >= 0)] = SETTLED
-    is_still = (outcomes["ending"] == SETTLED) & (fields["settled_period"] == 1)
+    # Its sums are then not those of the cycle, nor are they if it stopped at once. On the plane, a period of 1 is only
+    # the population's, but there a member always runs on through the cycle.
+    is_still = (outcomes["ending"] == SETTLED) & (fields["settled_period"] == 1) & (
+        (fields["ending"] == UNSETTLED) | (fields["generation"] == fields["settled_generation"]))
     outcomes["density"][is_still], outcomes["activity"][is_still] = (fields["population"] / cells)[is_still], 0
     return outcomes
 
@@ -64,12 +67,16 @@ def run_outcome(run: Run) -> tuple[Records, list[str]]:
     cycle = (repeat.generation, repeat.period) if repeat else (UNKNOWN, 0)
     points, notes = len(run.generations()) if run.has_statistics else 0, list[str]()
     means = _last_means(run, generation, population, notes) if points else dict.fromkeys(QUANTITIES, math.nan)
-    if run.settled and run.settled.period == 1:
+    if _is_still(run):
         means = {"density": population / run.universe.cells, "activity": 0}
     if points and not (repeat or run.summary and run.summary["complete"]):
         notes.append(f"{run.path} is unfinished, and counts with its values at generation {generation}")
     return np.array([(0, 0, generation, population, int(checksum or "0", 16), bool(checksum), *means.values(), ending,
                       *cycle, points, False, *_run_extras(run, generation), run.is_growing)], OUTCOME), notes
+
+
+def _is_still(run: Run) -> bool:
+    return bool(run.settled and run.settled.period == 1 and not run.universe.is_plane)
 
 
 def _run_extras(run: Run, generation: int) -> tuple[float, int]:
@@ -120,7 +127,7 @@ def _cycle_means(run: Run, means: dict[str, float], notes: list[str]) -> dict[st
     _, phase, visits = np.unique(series.generation[rows] % period, return_inverse=True, return_counts=True)
     if len(visits):
         means = {name: float((np.bincount(phase, series[name][rows]) / visits).mean()) for name in QUANTITIES}
-    if len(visits) == period or run.settled and repeat.period == 1:
+    if len(visits) == period or _is_still(run):
         return means
     try:
         state, cells = run.state(), run.universe.cells

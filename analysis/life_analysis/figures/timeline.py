@@ -39,7 +39,7 @@ def timeline_figure(run: Run, chosen: Sequence[int] = ()) -> Figure:
     if not chosen and len(jobs) < len(recorded):
         warn(f"the timeline has the last {len(jobs)} of {len(recorded)} jobs; `timeline --job` chooses others")
     heights = [float(np.clip(1.8 + len(job.block) / 8, 2.8, 5)) for job in jobs]
-    figure = Figure(figsize=(13, sum(heights) + 0.3), layout="constrained")
+    figure = Figure(figsize=(13, sum(heights) + 0.3), constrained_layout={"h_pad": 0.12})
     rows = figure.subplots(len(jobs), 3, squeeze=False, gridspec_kw={"width_ratios": (3, 1, 1),
                                                                      "height_ratios": heights})
     for job, (lanes, first, last) in zip(jobs, rows):
@@ -51,24 +51,28 @@ def timeline_figure(run: Run, chosen: Sequence[int] = ()) -> Figure:
         _draw_blocks(first, job, 0, np.logical_and.accumulate(early | (intervals < 2)), view)
         _draw_blocks(last, job, -1, np.logical_and.accumulate(late[::-1])[::-1], view)
         bar = figure.colorbar(SHARE_COLOURS, cax=last.inset_axes([1.06, 0, 0.06, 1]), format=PercentFormatter(1))
-        bar.set_label("share of the time spent working", fontsize="small")
+        bar.set_label("work, against the busiest rank's", fontsize="small")
         bar.ax.tick_params(labelsize="small")
     return figure
 
 
 def _draw_lanes(axes: Axes, job: JobTimings) -> None:
     """The lanes are an image, since a thousand ranks would take half a million rectangles."""
-    ranks, duration, seconds = len(job.block), float(job.end.max()) or 1, np.maximum(job.seconds, 0)
+    # Each rank counts from the start of its own process, but they all end the set-up together.
+    delays = job.end[:, 0].max() - job.end[:, 0]
+    ranks, duration, seconds = len(job.block), float((job.end[:, -1] + delays).max()) or 1, np.maximum(job.seconds, 0)
     times = (np.arange(LANE_PIXELS) + 0.5) * duration / LANE_PIXELS
     colours = (255 * to_rgba_array([*(LOOKS[kind][1] for kind in KINDS), "white"])).astype(np.uint8)
-    places = np.array([np.searchsorted(np.cumsum(lane), times - begin)
-                       for lane, begin in zip(seconds, job.begin[:, 0])])
+    places = np.array([np.searchsorted(np.cumsum(lane), times - lag) for lane, lag in zip(seconds, delays)])
     is_few = ranks <= MOST_NAMED_RANKS
     # Among many ranks, a single busy one might fall between two pixels. Blending keeps a trace of it.
     axes.imshow(colours[np.where(places < seconds[0].size, places % len(KINDS), -1)], aspect="auto",
                 extent=(0, duration, ranks - 0.5, -0.5), interpolation="nearest" if ranks <= 256 else "hanning")
     if is_few:
         axes.hlines(np.arange(ranks - 1) + 0.5, 0, duration, "white", linewidth=min(3, 12 / ranks))
+    moves = job.end[0, 1:][(np.diff(job.block, axis=1) != 0).any(axis=(0, 2))] + delays[0]
+    marks = axes.plot(moves, np.zeros(len(moves)), "k^", markersize=5, clip_on=False, label="the cuts have moved",
+                      transform=axes.get_xaxis_transform()) if len(moves) else []
     axes.yaxis.set_major_locator(MaxNLocator(16 if is_few else 8, steps=(1, 2, 4, 8), integer=True, min_n_ticks=1))
     axes.set(ylabel="rank", xlabel="seconds since the job began; an interval's seconds are sorted by kind")
     work = seconds[..., WORK].sum(axis=(1, 2))[job.block[..., 2].any(axis=1)]
@@ -77,9 +81,9 @@ def _draw_lanes(axes: Axes, job: JobTimings) -> None:
                    f"{counted(ranks, 'rank')}, {EngFormatter('B', 0)(job.halo_bytes.sum())} of halos{imbalance}",
                    loc="left", fontsize="medium", pad=30)
     shares = seconds.sum(axis=(0, 1)) / (seconds.sum() or 1)
-    axes.legend(handles=[Patch(color=LOOKS[kind][1], label=f"{LOOKS[kind][0]} {share * duration:.3g} s ({share:.0%})")
-                         for kind, share in zip(KINDS, shares) if share],
-                loc="lower left", bbox_to_anchor=(0, 1), ncol=4, frameon=False, fontsize="small", borderaxespad=0.1,
+    axes.legend(handles=[*(Patch(color=LOOKS[kind][1], label=f"{LOOKS[kind][0]} {share:.1%}")
+                           for kind, share in zip(KINDS, shares) if share >= 0.0005), *marks],
+                loc="lower left", bbox_to_anchor=(0, 1), ncol=5, frameon=False, fontsize="small", borderaxespad=0.1,
                 borderpad=0.1, labelspacing=0.2, columnspacing=1, handlelength=1).set_in_layout(False)
 
 
@@ -98,15 +102,15 @@ def _view(run: Run, job: JobTimings) -> Region:
 
 def _draw_blocks(axes: Axes, job: JobTimings, interval: int, held: NDArray[np.bool_], view: Region) -> None:
     """The blocks at the end of an interval, shaded by the work in the intervals for which they `held`."""
-    seconds = job.seconds[:, held].sum(axis=1)
-    shares = seconds[:, WORK].sum(axis=1) / np.maximum(seconds[:, 1:].sum(axis=1), 1e-12)
+    work = job.seconds[:, held][..., WORK].sum(axis=(1, 2))
+    shares = work / (work.max() or 1)
     blocks = {rank: block for rank, stored in enumerate(job.block[:, interval].tolist())
               if (block := Region(*stored).overlap(view)).cells}
     axes.add_collection(PolyCollection(
         [[(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
          for top, left, height, width in blocks.values()],
-        facecolors=SHARE_COLOURS.to_rgba(shares[list(blocks)]), edgecolors="0.25",
-        linewidths=min(1, 6 / len(shares) ** 0.5)))
+        facecolors=SHARE_COLOURS.to_rgba(shares[list(blocks)]), edgecolors="#f0c060",
+        linewidths=min(1.5, 12 / len(shares) ** 0.5)))
     for rank, (top, left, height, width) in blocks.items() if len(blocks) <= 2 * MOST_NAMED_RANKS else ():
         if height > view.rows / 16 and width > view.columns / 12:
             axes.text(left + width / 2, top + height / 2, str(rank), ha="center", va="center", fontsize="small",
@@ -114,5 +118,5 @@ def _draw_blocks(axes: Axes, job: JobTimings, interval: int, held: NDArray[np.bo
     axes.set(xlim=(view.column, view.column + view.columns), ylim=(view.row + view.rows, view.row), xlabel="column",
              ylabel="" if interval else "row", aspect="equal" if 1 / 2 <= view.rows / view.columns <= 2 else "auto")
     axes.set_title(f"blocks at generation {job.generation[0, interval]}", fontsize="medium")
-    axes.locator_params(nbins=3, integer=True)
+    axes.locator_params(nbins=4, integer=True)
     axes.tick_params(labelsize="small", labelleft=not interval)
