@@ -18,8 +18,9 @@ from .errors import AnalysisError, AnalysisWarning, DamagedFile
 from .estimates.averages import Estimate
 from .estimates.difference import Difference, compare, compare_runs
 from .estimates.fit import Fit, Settling, fit_runs
+from .estimates.pool import open_study
 from .estimates.relaxation import Relaxation
-from .estimates.study import Study, open_study
+from .estimates.study import Study
 from .estimates.tail import Tail
 from .files.run import Run, open_run
 from .files.state import State, open_state

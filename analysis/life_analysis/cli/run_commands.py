@@ -4,7 +4,7 @@ from argparse import Namespace
 from itertools import chain, islice
 
 from ..estimates.overview import overview, overview_facts, study_facts, study_overview
-from ..estimates.study import open_sources
+from ..estimates.pool import open_sources
 from ..files.output import replacing, suffix_of
 from ..files.run import Run, open_run
 from ..series import counts_of

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from ..errors import AnalysisError
 from ..estimates.fit import fit_ensemble, in_given_order
 from ..estimates.members import Source
+from ..estimates.pool import open_sources, study_of
 from ..estimates.scaling import scaling_series
-from ..estimates.study import open_sources, study_of
 from ..files.output import replacing, suffix_of
 from ..files.run import STATISTICS, open_run
 from ..series import QUANTITIES

@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import repeat
 
 from ..estimates.averages import Table
-from ..estimates.study import Study, open_sources, study_of
+from ..estimates.pool import open_sources, study_of
+from ..estimates.study import Study
 from ..series import QUANTITIES
 from .printing import cells_of, print_cells, text_cell
 

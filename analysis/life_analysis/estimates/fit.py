@@ -21,8 +21,9 @@ from .averages import Estimate, mean_of
 from .ensemble import Ensemble
 from .outcome import SETTLED, STEADY, UNSETTLED
 from .patches import last_density_error
+from .pool import open_study
 from .relaxation import NoRelaxation, Relaxation, fit_relaxation
-from .study import Study, open_study
+from .study import Study
 from .tail import Tail, fit_tail, tail_start
 
 # Before this generation, a soup still remembers the density that it started with.

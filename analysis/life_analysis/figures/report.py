@@ -19,7 +19,8 @@ from ..estimates.fit import Fit, fit_ensemble
 from ..estimates.members import Source
 from ..estimates.outcome import UNSETTLED as NOT_SETTLED
 from ..estimates.overview import ending, model_facts, overview, setting_values, spelt_values
-from ..estimates.study import AVERAGED, Conditions, NoSeries, Study, study_of
+from ..estimates.pool import Conditions, study_of
+from ..estimates.study import AVERAGED, NoSeries, Study
 from ..exports.picture import render, shade
 from ..files.run import TIMINGS, Run
 from ..files.state import state_paths

@@ -8,7 +8,7 @@ import numpy as np
 from common.driver import Command, Unfinished, ending_of, run_steps, write_results
 
 from life_analysis import open_study
-from life_analysis.estimates.study import open_sources
+from life_analysis.estimates.pool import open_sources
 from life_analysis.figures.report import report_html
 from life_analysis.files.output import replacing
 
