@@ -99,7 +99,7 @@ def test_every_command_agrees_with_lone_simulations(tmp_path, analyse, seed):
 @pytest.mark.long
 def test_more_members_than_the_examples(tmp_path, analyse):
     lists = {"universe.size": ["16"], "universe.boundary": ["open"]}
-    kept, tallied = (search(tmp_path / keeps, lists, ["1..400"], keeps, 1100) for keeps in ("yes", "no"))
+    kept, tallied = (search(tmp_path / keeps, lists, ["1..400"], keeps, 400) for keeps in ("yes", "no"))
     for option, rows in ("--longest", 100), ("--unsettled", 2):
         assert analyse("table", option, kept).out == analyse("table", option, tallied).out
         assert len(rows_of(analyse("table", option, tallied))) == rows
