@@ -85,7 +85,8 @@ typedef struct {
 
 /* The whole universe, and the part of it that this rank holds, which may be empty. With
  * universe.boundary=open, the first is only the box of universe.rows x columns. Cells may then be in any row
- * and column from -2^30 to 2^30, and the blocks share all of those. */
+ * and column from -2^30 to 2^30, and the blocks share all of those. With run.balance=yes, life_advance may
+ * change that part. */
 LIFE_API LifeRegion life_universe(const LifeSimulation *simulation);
 LIFE_API LifeRegion life_block(const LifeSimulation *simulation);
 
