@@ -22,7 +22,8 @@ def test_random_chances_follow_the_formula_over_ranks_depths_and_a_restart(tmp_p
     draw = random.Random(seed)
     rows, columns = draw.randint(8, 40), draw.choice([64, draw.randint(20, 200)])
     model = Model(draw.getrandbits(64), draw.choice([1, 1, 0.6]), draw.choice([0, 0, 0.01]), {
-        case: draw.choice([0, 1, 0.5, draw.random(), draw.random()]) for case in draw.sample(CASES, draw.randint(3, 18))})
+        case: draw.choice([0, 1, 0.5, draw.random(), draw.random()])
+        for case in draw.sample(CASES, draw.randint(3, 18))})
     life(tmp_path, *size(rows, columns), f"start.seed={seed}", f"start.chance_seed={model.seed}", "run.generations=5",
          f"universe.update_probability={model.update_probability}", f"universe.noise={model.noise}",
          *(f"universe.{case}={chance}" for case, chance in model.by_count.items()),

@@ -48,7 +48,8 @@ def test_the_damage_is_the_distance_between_two_naive_runs(tmp_path, chances, ev
     (64, {"rule": "345/2/4"}), (40000, {"pattern": "r-pentomino", "row": 6, "column": 7, "boundary": "dead"}),
     *only_long((64, {"rule": "R2,C0,M1,S6..11,B7..9,NM"}), (3000, {"pattern": "acorn", "row": 6, "column": 7}))])
 def test_a_twin_under_any_rule_and_in_empty_space_is_a_run_with_flips(tmp_path, side, start):
-    settings = [f"{'universe' if key in ('rule', 'boundary') else 'start'}.{key}={value}" for key, value in start.items()]
+    settings = [f"{'universe' if key in ('rule', 'boundary') else 'start'}.{key}={value}"
+                for key, value in start.items()]
     life(tmp_path, f"universe.size={side}", *settings, f"start.damage={DAMAGE}", "run.generations=9")
     life(tmp_path, "--restart", "run.generations=20", ranks=2)
     pair = [Simulation(size=side, **start, flip=flip) for flip in ("none", DAMAGE)]
