@@ -1,3 +1,3 @@
 #pragma once
 
-#define SOFTWARE_VERSION "1.1.0"
+#define SOFTWARE_VERSION "1.2.0"
