@@ -31,8 +31,8 @@ typedef struct {
     void *(*create)(const BlockPlan *plan, Edges *edges, Error *error);
     void (*free)(void *cells);
 
-    /* The first writes any region. Where it is NULL or returns false, the second is given whole rows. */
-    bool (*write_part)(void *cells, Region region, const uint64_t *plain, int64_t pitch);
+    /* A layout has one of these two. The first writes any region, and the second whole rows. */
+    void (*write_part)(void *cells, Region region, const uint64_t *plain, int64_t pitch);
     void (*write_rows)(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
     void (*edit)(void *cells, CellWord word, CellEdit edit);
 
@@ -77,6 +77,14 @@ typedef struct {
 /* For vast blocks that make tiles there are the second, whose copies have the back end's own layout. */
 extern const WholeBlockCalls host_calls, vast_calls;
 
+/* What a back end with several layouts has seen of a block, to choose among them; see cpu/cpu.c. */
+typedef struct {
+    bool has_looked;
+    uint64_t *scratch;       /* some plain rows, and then a digest of each sampled tile */
+    int64_t age;             /* generations: dense, since the last look; tiled, of being too busy */
+    int64_t gap, widest_gap; /* between looks */
+} Activity;
+
 struct Block {
     BlockPlan plan;
     Edges edges;
@@ -85,11 +93,12 @@ struct Block {
     Band band;             /* see block_bands() */
     Band whole_rows;       /* for block_write(); none while a vast block keeps tiles */
     int64_t differing_row; /* where host_calls last found a difference from a copy */
+    Activity activity;
 };
 
 struct Backend {
     const char *name;
-    const Layout *layout;
+    const Layout *layout;               /* where it has several, the one that skips settled regions */
     const WholeBlockCalls *whole_block; /* NULL for host_calls */
     int64_t slowdown;                   /* about how many times slower than a CPU's kernels it is, or 0 */
     const void *variant;                /* tells apart the back ends that share a layout */
@@ -102,8 +111,14 @@ struct Backend {
     bool (*check)(const Backend *backend, const Stencil *stencil, Error *error);
 
     double (*logic_peak)(const Backend *backend, const Stencil *stencil); /* NULL if it is unknown */
-    bool (*is_skipping)(const void *cells);                               /* NULL if it never skips */
     const char *(*device)(void); /* its name; NULL if the cells are on the host */
+
+    /* NULL unless it has several layouts: the most memory that a block takes in any of them or during a
+     * change, and the layout that a new block gets. The third may give the block another layout and other
+     * cells. It is called after each pass, and with NULL after a start. */
+    int64_t (*bytes)(const BlockPlan *plan);
+    const Layout *(*first_layout)(Block *block);
+    void (*reconsider)(Block *block, const Pass *pass);
 };
 
 /* Each is a list that ends with an entry without a name, and has the fastest first. */

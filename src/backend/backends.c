@@ -1,6 +1,7 @@
 /* The list of back ends, and the choice among them. */
-#include "backend.h"
+#include "backends.h"
 
+#include "backend.h"
 #include "cuda/ptx.h"
 #include "model/chance.h"
 
@@ -79,7 +80,7 @@ const char *backend_device(const Backend *backend)
 
 bool backend_can_skip(const Backend *backend)
 {
-    return backend->is_skipping != NULL;
+    return backend->reconsider != NULL;
 }
 
 bool backend_has_gpu_code(void)

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/heartbeat.h"
 #include "base/memory.h"
+#include "model/packed.h"
 
 #include <stdlib.h>
 
@@ -27,7 +28,7 @@ void band_free(Band *band)
     *band = (Band){0};
 }
 
-static bool stand_on(Band *band, Region region)
+bool band_move_to(Band *band, Region region)
 {
     heartbeat();
     band->region = region_intersection(region, band->area);
@@ -47,40 +48,7 @@ bool band_next(Band *band)
     if (!last.rows || next.column == area.column + area.columns)
         next = (Cell){max64(last.row + last.rows, area.row), area.column};
     int64_t columns = band->most_columns - (area.columns > band->most_columns ? next.column % 64 : 0);
-    return stand_on(band, (Region){next.row, next.column, band->most_rows, columns});
-}
-
-static bool next_candidate(Band *band, const Block *block)
-{
-    if (!block || !block_lists_occupied(block))
-        return band_next(band);
-    for (Region region; block_next_occupied(block, &band->next_occupied, &region);)
-        if (stand_on(band, region))
-            return true;
-    return false;
-}
-
-bool band_next_occupied(Band *band, const Block *block)
-{
-    while (next_candidate(band, block)) {
-        band_read(band, block);
-        for (int64_t i = 0; i < band->region.rows * band->stride; i++)
-            if (band->words[i])
-                return true;
-    }
-    return false;
-}
-
-void band_read(const Band *band, const Block *block)
-{
-    if (band->region.rows)
-        block_read(block, band->region, band->words, band->pitch);
-}
-
-void band_write(const Band *band, Block *block)
-{
-    if (band->region.rows)
-        block_write(block, band->region, band->words, band->pitch);
+    return band_move_to(band, (Region){next.row, next.column, band->most_rows, columns});
 }
 
 void band_pack_plane(const Band *band, int plane)
@@ -97,28 +65,4 @@ void band_unpack_plane(const Band *band, int plane)
     rows_from_bytes(packed, band->region);
     if (band->planes > 1)
         rows_copy(band->words + plane * band->pitch, band->stride, packed, band->pitch, band->region);
-}
-
-/* The row's first cell is `lead` cells into the row of tiles. */
-static void count_row(int64_t *counts, const uint64_t *plain, int64_t words, int64_t lead, int64_t tile)
-{
-    int shift = __builtin_ctzll((uint64_t)tile);
-    for (int64_t word = 0; word < words; word++, lead += 64)
-        for (uint64_t bits = plain[word]; bits;) {
-            int64_t index = (lead + __builtin_ctzll(bits)) >> shift;
-            uint64_t inside = bits & low_bits(((index + 1) << shift) - lead);
-            counts[index] += __builtin_popcountll(inside);
-            bits ^= inside;
-        }
-}
-
-void block_count_map_in(const Block *block, Region area, const MapWindow *window)
-{
-    Cell origin = window->origin;
-    int64_t tile = window->tile;
-    area = region_intersection(area, (Region){-origin.row, area.column, window->rows * tile, area.columns});
-    for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
-        for (int64_t row = 0; row < band.region.rows; row++)
-            count_row(window->counts + (origin.row + band.region.row + row) / tile * window->pitch,
-                      band.words + row * band.stride, band.pitch, origin.column + band.region.column, tile);
 }

@@ -8,10 +8,10 @@
  *         fill the band, and band_write(&band, block);
  *
  * A band need not be as wide as its block, so always look at `region.column` too. An idle rank's block is
- * NULL, and has no bands. */
+ * NULL, and has no bands. The calls that take a block are in block.h. */
 #pragma once
 
-#include "backend/block.h"
+#include "model/geometry.h"
 
 typedef struct {
     Region region; /* the cells that it stands on, in the block's coordinates */
@@ -34,27 +34,12 @@ typedef struct {
 bool band_create(Band *band, Extent block, int planes, int64_t most_rows, Error *error);
 void band_free(Band *band);
 
-/* The same in memory that belongs to the block, so a block has only one of these in use at a time. */
-Band block_bands(const Block *block);
-
-/* It goes through only this part of the block, which may be empty. */
-Band block_bands_in(const Block *block, Region area);
-
 /* Moves on to the next cells, in reading order. After the last it returns false, and the region is empty. */
 bool band_next(Band *band);
 
-/* Moves on and reads, but passes over empty space, which in a sparse block costs nothing. The bands do not
- * overlap, and come in no particular order. Each begins on a multiple of 64 columns, or where the area does.
- * The block must not be changed or stepped on the way. */
-bool band_next_occupied(Band *band, const Block *block);
-
-/* Neither does anything with an empty band. */
-void band_read(const Band *band, const Block *block);
-void band_write(const Band *band, Block *block);
+/* Moves to the part of a region that lies in its area. False if there is none. */
+bool band_move_to(Band *band, Region region);
 
 /* From `words` to `bytes`, and back. */
 void band_pack_plane(const Band *band, int plane);
 void band_unpack_plane(const Band *band, int plane);
-
-/* As block_count_map, for only this part of the block. It reads the cells, which takes longer. */
-void block_count_map_in(const Block *block, Region area, const MapWindow *window);

@@ -1,5 +1,7 @@
 /* Passes the calls of block.h on to a block's back end, and owns what all have in common: edges and a band.
  */
+#include "block.h"
+
 #include "backend.h"
 
 #include <assert.h>
@@ -28,7 +30,8 @@ int64_t block_bytes(const BlockPlan *plan)
 {
     FrameShape frame = frame_shape(plan);
     int64_t edge_words = block_is_lone(plan) || starts_with_tiles(plan) ? 0 : 2 * frame_words(&frame);
-    return saturating_add(8 * edge_words, plan->backend->layout->bytes(plan));
+    const Backend *backend = plan->backend;
+    return saturating_add(8 * edge_words, (backend->bytes ? backend->bytes : backend->layout->bytes)(plan));
 }
 
 int64_t block_bytes_per_tile(const BlockPlan *plan)
@@ -43,7 +46,8 @@ bool block_is_vast(const Block *block)
 
 int64_t block_tile_bytes(const Block *block)
 {
-    return block && starts_with_tiles(&block->plan) ? block->layout->tile_bytes(block->cells) : 0;
+    return block && block->plan.is_vast && block_is_skipping(block) ? block->layout->tile_bytes(block->cells)
+                                                                    : 0;
 }
 
 int64_t block_device_bytes(const BlockPlan *plan, int copies)
@@ -86,13 +90,20 @@ static bool create_parts(Block *block, Error *error)
         edges->ghost_packets = edges->own_packets + FRAME_PARTS;
     }
     const Layout *for_copies = plan->is_copy ? whole_block_calls(plan)->copy_layout : NULL;
-    block->layout = for_copies ? for_copies : plan->backend->layout;
+    const Backend *backend = plan->backend;
+    block->layout = for_copies              ? for_copies
+                    : backend->first_layout ? backend->first_layout(block)
+                                            : backend->layout;
     return (block->cells = block->layout->create(plan, edges, error)) != NULL;
 }
 
-/* After a start or a pass, either of which may have changed the layout. */
-static void publish_vast(Block *block)
+/* After a pass, or with NULL after a start: the layout may change, and a vast block's edges are packed. */
+static void get_ready(Block *block, const Pass *pass)
 {
+    if (block->plan.backend->reconsider)
+        block->plan.backend->reconsider(block, pass);
+    if (!block->plan.is_vast)
+        return;
     Error error;
     if (!block->whole_rows.words && !block_is_skipping(block) && !create_wide_bands(block, &error))
         edges_note_loss(&block->edges, &block->plan, &error);
@@ -123,6 +134,7 @@ void block_free(Block *block)
     free(block->edges.own_packets);
     band_free(&block->band);
     band_free(&block->whole_rows);
+    free(block->activity.scratch);
     free(block);
 }
 
@@ -138,10 +150,45 @@ Band block_bands_in(const Block *block, Region area)
     return band;
 }
 
+static bool next_candidate(Band *band, const Block *block)
+{
+    if (!block || !block_lists_occupied(block))
+        return band_next(band);
+    for (Region region; block_next_occupied(block, &band->next_occupied, &region);)
+        if (band_move_to(band, region))
+            return true;
+    return false;
+}
+
+bool band_next_occupied(Band *band, const Block *block)
+{
+    while (next_candidate(band, block)) {
+        band_read(band, block);
+        for (int64_t i = 0; i < band->region.rows * band->stride; i++)
+            if (band->words[i])
+                return true;
+    }
+    return false;
+}
+
+void band_read(const Band *band, const Block *block)
+{
+    if (band->region.rows)
+        block_read(block, band->region, band->words, band->pitch);
+}
+
+void band_write(const Band *band, Block *block)
+{
+    if (band->region.rows)
+        block_write(block, band->region, band->words, band->pitch);
+}
+
 void block_write(Block *block, Region region, const uint64_t *cells, int64_t pitch)
 {
-    if (block->layout->write_part && block->layout->write_part(block->cells, region, cells, pitch))
+    if (block->layout->write_part) {
+        block->layout->write_part(block->cells, region, cells, pitch);
         return;
+    }
     if (region.columns == block->plan.size.columns) {
         block->layout->write_rows(block->cells, region.row, region.rows, cells, pitch);
         return;
@@ -183,8 +230,7 @@ void layout_start(const Layout *layout, void *cells, const BlockPlan *plan)
 void block_start(Block *block)
 {
     layout_start(block->layout, block->cells, &block->plan);
-    if (block->plan.is_vast)
-        publish_vast(block);
+    get_ready(block, NULL);
 }
 
 void block_read(const Block *block, Region region, uint64_t *cells, int64_t pitch)
@@ -208,6 +254,30 @@ void block_count_map(const Block *block, const MapWindow *window)
     int64_t end_row = min64(block->plan.size.rows, window->rows * window->tile - window->origin.row);
     if (first_row < end_row)
         block->layout->count_map(block->cells, window, first_row, end_row);
+}
+
+/* The row's first cell is `lead` cells into the row of tiles. */
+static void count_row(int64_t *counts, const uint64_t *plain, int64_t words, int64_t lead, int64_t tile)
+{
+    int shift = __builtin_ctzll((uint64_t)tile);
+    for (int64_t word = 0; word < words; word++, lead += 64)
+        for (uint64_t bits = plain[word]; bits;) {
+            int64_t index = (lead + __builtin_ctzll(bits)) >> shift;
+            uint64_t inside = bits & low_bits(((index + 1) << shift) - lead);
+            counts[index] += __builtin_popcountll(inside);
+            bits ^= inside;
+        }
+}
+
+void block_count_map_in(const Block *block, Region area, const MapWindow *window)
+{
+    Cell origin = window->origin;
+    int64_t tile = window->tile;
+    area = region_intersection(area, (Region){-origin.row, area.column, window->rows * tile, area.columns});
+    for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
+        for (int64_t row = 0; row < band.region.rows; row++)
+            count_row(window->counts + (origin.row + band.region.row + row) / tile * window->pitch,
+                      band.words + row * band.stride, band.pitch, origin.column + band.region.column, tile);
 }
 
 int64_t block_population(const Block *block)
@@ -333,12 +403,10 @@ void block_pass_finish(Block *block, Pass *pass)
 {
     if (block->layout->pass_finish)
         block->layout->pass_finish(block->cells, pass);
-    if (block->plan.is_vast)
-        publish_vast(block);
+    get_ready(block, pass);
 }
 
 bool block_is_skipping(const Block *block)
 {
-    const Backend *backend = block->plan.backend;
-    return backend->is_skipping && backend->is_skipping(block->cells);
+    return block->layout->tile_bytes != NULL;
 }

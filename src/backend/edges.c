@@ -87,10 +87,8 @@ FramePart edges_part(const Edges *edges, const Frame *frame, int part)
     Region cells = {place.row > 0 ? size.rows - halo.rows : 0,
                     place.column > 0 ? size.columns - halo.columns : 0, place.row ? halo.rows : size.rows,
                     place.column ? halo.columns : size.columns};
-    if (frame == &edges->ghost) {
-        cells.row += place.row * halo.rows;
-        cells.column += place.column * halo.columns;
-    }
+    if (frame == &edges->ghost)
+        cells = region_moved(cells, place.row * halo.rows, place.column * halo.columns);
     return (FramePart){part < SIDE_COUNT ? frame->sides[part] : frame->corners[part - SIDE_COUNT],
                        place.column ? halo.columns : 64 * edges->shape.row_words, cells};
 }

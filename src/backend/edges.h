@@ -1,7 +1,7 @@
 /* The cells along a block's sides, in the form in which they travel. */
 #pragma once
 
-#include "backend/block.h"
+#include "backend/types.h"
 #include "base/bits.h"
 #include "base/memory.h"
 

@@ -2,6 +2,7 @@
  * reading and writing bands. A copy is plain rows without gaps, or for a vast block tiles like its own. */
 #include "backend.h"
 
+#include "block.h"
 #include "model/soup.h"
 
 #include <stdlib.h>
@@ -124,9 +125,7 @@ static CellSum host_sum(Block *block)
 {
     CellSum sum = {0};
     for (Band band = block_bands(block); band_next_occupied(&band, block);) {
-        Region placed = band.region;
-        placed.row += block->plan.origin.row;
-        placed.column += block->plan.origin.column;
+        Region placed = region_moved(band.region, block->plan.origin.row, block->plan.origin.column);
         for (int plane = 0; plane < band.planes; plane++) {
             band_pack_plane(&band, plane);
             checksum_add_plane(&sum, band.bytes, placed, plane);

@@ -46,8 +46,7 @@ bool census_spell(Team *team, const Stencil *stencil, RegionReader reader, Regio
     if (max64(bounds.rows, bounds.columns) > WIDEST_OBJECT)
         return true;
     int64_t margin = min64(period, (LONGEST_WHOLE_SIDE - WIDEST_OBJECT) / 2);
-    Region area = {bounds.row - margin, bounds.column - margin, bounds.rows + 2 * margin,
-                   bounds.columns + 2 * margin};
+    Region area = region_widened(bounds, (Extent){margin, margin});
     WholePattern whole = {reader, area, {.period = period, .shift.row = moves}, code};
     Universe box = {.rows = area.rows, .columns = area.columns, .boundary = BOUNDARY_DEAD};
     Window window = {&box, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil)};

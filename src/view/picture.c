@@ -1,6 +1,5 @@
 #include "view/picture.h"
 
-#include "backend/band.h"
 #include "base/bits.h"
 #include "base/memory.h"
 #include "model/tree.h"

@@ -3,6 +3,7 @@
  * edges going through the host, as they do between ranks. Every way must end with the population that the
  * first one does. */
 #include "backend/backend.h"
+#include "backend/block.h"
 #include "backend/cuda/device.h"
 #include "base/clock.h"
 #include "rule/rule_parse.h"

@@ -1,5 +1,5 @@
 /* Vast blocks: their cost goes by their cells, and their copies are exact. trial.c checks their steps. */
-#include "backend/band.h"
+#include "backend/block.h"
 #include "rule/rule_parse.h"
 
 #include <setjmp.h>

@@ -7,8 +7,7 @@
  *
  * Rules that the dense layout cannot step use the planar one, which skips by itself and is never left. A vast
  * block begins with tiles under any rule, and keeps them unless another layout fits its memory. A change
- * copies the whole block, so each direction waits until it is likely to pay. To block.c, all this is one
- * layout. */
+ * copies the whole block, so each direction waits until it is likely to pay. */
 #include "base/clock.h"
 #include "base/heartbeat.h"
 #include "dense/dense.h"
@@ -26,17 +25,6 @@ static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7
 
 /* In generations: the gaps between the probe's looks, and how long tiles may be too busy before they go. */
 enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, LONGEST_BUSY = 64 };
-
-typedef struct {
-    BlockPlan plan;
-    Edges *edges;
-    const Layout *layout;
-    void *cells;
-    bool has_looked;
-    uint64_t *scratch;       /* TILE_ROWS plain rows, and then the probe's digest of each sampled tile */
-    int64_t age;             /* generations: dense, since the last look; tiled, of being too busy */
-    int64_t gap, widest_gap; /* between looks */
-} CpuBlock;
 
 static bool only_planar_can_step(const Stencil *stencil)
 {
@@ -91,64 +79,48 @@ static int64_t cpu_bytes(const BlockPlan *plan)
                                  : unskipped_layout(plan)->bytes(plan);
 }
 
-static void cpu_free(void *cells)
+static const Layout *first_layout(Block *block)
 {
-    CpuBlock *block = cells;
-    if (block->cells)
-        block->layout->free(block->cells);
-    free(block->scratch);
-    free(block);
+    const BlockPlan *plan = &block->plan;
+    block->activity = (Activity){.gap = FIRST_GAP, .widest_gap = USUAL_GAP};
+    return plan->is_vast || (may_use_tiles(plan) && plan->starts_sparse) ? &tiled_layout
+                                                                         : unskipped_layout(plan);
 }
 
-static void *cpu_create(const BlockPlan *plan, Edges *edges, Error *error)
+static bool is_tiled(const Block *block)
 {
-    CpuBlock *block = memory_allocate(1, sizeof *block, error);
-    if (!block)
-        return NULL;
-    *block = (CpuBlock){.plan = *plan, .edges = edges, .gap = FIRST_GAP, .widest_gap = USUAL_GAP};
-    bool has_tiles = plan->is_vast || (may_use_tiles(plan) && plan->starts_sparse);
-    block->layout = has_tiles ? &tiled_layout : unskipped_layout(plan);
-    if ((block->cells = block->layout->create(&block->plan, edges, error)))
-        return block;
-    cpu_free(block);
-    return NULL;
-}
-
-static bool is_tiled(const void *cells)
-{
-    const CpuBlock *block = cells;
     return block->layout == &tiled_layout;
 }
 
-static bool has_scratch(CpuBlock *block)
+static bool has_scratch(Block *block)
 {
     Error ignored;
-    return block->scratch ||
-           (block->scratch = memory_allocate(probe_words(&block->plan), sizeof(uint64_t), &ignored));
+    return block->activity.scratch ||
+           (block->activity.scratch = memory_allocate(probe_words(&block->plan), sizeof(uint64_t), &ignored));
 }
 
 /* A vast block needs frames for any layout but its tiles. */
-static bool may_leave_tiles(CpuBlock *block)
+static bool may_leave_tiles(Block *block)
 {
     const BlockPlan *plan = &block->plan;
     Error ignored;
     return !plan->is_vast ||
            (!plan->is_copy && (!plan->most_bytes || bytes_to_change(*plan) <= plan->most_bytes) &&
-            (block_is_lone(plan) || edges_create(block->edges, plan, &ignored)));
+            (block_is_lone(plan) || edges_create(&block->edges, plan, &ignored)));
 }
 
-static void move_cells(CpuBlock *block, const Layout *layout, void *cells)
+static void move_cells(Block *block, const Layout *layout, void *cells)
 {
     Extent size = block->plan.size;
     if (is_tiled(block))
         tiled_drop_past(block->cells);
     for (int64_t row = 0, pitch = words_for(size.columns); row < size.rows; row += TILE_ROWS) {
         Region rows = {row, 0, min64(TILE_ROWS, size.rows - row), size.columns};
-        block->layout->read(block->cells, rows, block->scratch, pitch);
+        block->layout->read(block->cells, rows, block->activity.scratch, pitch);
         if (layout->write_part)
-            layout->write_part(cells, rows, block->scratch, pitch);
+            layout->write_part(cells, rows, block->activity.scratch, pitch);
         else
-            layout->write_rows(cells, row, rows.rows, block->scratch, pitch);
+            layout->write_rows(cells, row, rows.rows, block->activity.scratch, pitch);
         heartbeat();
     }
     block->layout->free(block->cells);
@@ -157,22 +129,22 @@ static void move_cells(CpuBlock *block, const Layout *layout, void *cells)
 }
 
 /* If there is no memory for the other layout, the block keeps its own, which is only slower. */
-static void change_layout(CpuBlock *block)
+static void change_layout(Block *block)
 {
     const Layout *layout = is_tiled(block) ? unskipped_layout(&block->plan) : &tiled_layout;
     Error ignored;
     block->plan.starts_sparse = false;
-    block->age = 0;
-    block->has_looked = false;
+    block->activity.age = 0;
+    block->activity.has_looked = false;
     bool may_change = (!is_tiled(block) || may_leave_tiles(block)) && has_scratch(block);
-    void *cells = may_change ? layout->create(&block->plan, block->edges, &ignored) : NULL;
+    void *cells = may_change ? layout->create(&block->plan, &block->edges, &ignored) : NULL;
     if (cells)
         move_cells(block, layout, cells);
     if (block->plan.is_vast && is_tiled(block))
-        edges_free(block->edges);
+        edges_free(&block->edges);
     /* Frames are not published again: they are right already, and some may be on their way. But if the
      * columns wrap, none is on its way just now, and the dense layout has not kept up the sides. */
-    if (cells && (block->plan.is_vast || block->edges->shape.wraps_columns))
+    if (cells && (block->plan.is_vast || block->edges.shape.wraps_columns))
         layout_start(layout, cells, &block->plan);
     else if (cells)
         layout->start(cells);
@@ -186,165 +158,65 @@ static double threshold_for(const Pass *pass, double when_counted)
 
 /* The share of the sampled tiles that changed since the last look, or 1 at the first. A tile that is the same
  * after an even number of generations would most likely sleep in the tiled layout. */
-static double probe(CpuBlock *block)
+static double probe(Block *block)
 {
     Extent size = block->plan.size;
     int64_t rows = min64(size.rows, TILE_ROWS), bands = probed_bands(size), words = words_for(size.columns);
-    uint64_t *known = block->scratch + scratch_words(&block->plan);
+    uint64_t *known = block->activity.scratch + scratch_words(&block->plan);
     int64_t changed = 0;
     for (int64_t band = 0; band < bands; band++) {
         int64_t first_row = (size.rows - rows) * (2 * band + 1) / (2 * bands);
-        block->layout->read(block->cells, (Region){first_row, 0, rows, size.columns}, block->scratch, words);
+        block->layout->read(block->cells, (Region){first_row, 0, rows, size.columns}, block->activity.scratch,
+                            words);
         for (int64_t word = 0; word < words; word++, known++) {
             uint64_t digest = 0;
             for (int64_t row = 0; row < rows; row++)
-                digest = rotate_left(digest, 5) + block->scratch[row * words + word];
+                digest = rotate_left(digest, 5) + block->activity.scratch[row * words + word];
             changed += digest != *known;
             *known = digest;
         }
     }
-    double share = block->has_looked ? (double)changed / (double)(bands * words) : 1;
-    block->has_looked = true;
+    double share = block->activity.has_looked ? (double)changed / (double)(bands * words) : 1;
+    block->activity.has_looked = true;
     return share;
 }
 
-static void reconsider_dense(CpuBlock *block, const Pass *pass)
+static void reconsider_dense(Block *block, const Pass *pass)
 {
-    block->age += pass->generations;
-    if (block->age < block->gap || (block->age % 2 && block->age < 2 * block->gap) || !has_scratch(block))
+    block->activity.age += pass->generations;
+    if (block->activity.age < block->activity.gap ||
+        (block->activity.age % 2 && block->activity.age < 2 * block->activity.gap) || !has_scratch(block))
         return;
     double activity = probe(block);
-    block->age = 0;
-    block->gap = min64(2 * block->gap, block->widest_gap);
+    block->activity.age = 0;
+    block->activity.gap = min64(2 * block->activity.gap, block->activity.widest_gap);
     if (activity < threshold_for(pass, TILED_BELOW))
         change_layout(block);
 }
 
-static void reconsider_tiled(CpuBlock *block, const Pass *pass)
+static void reconsider_tiled(Block *block, const Pass *pass)
 {
     bool is_busy = tiled_activity(block->cells) > threshold_for(pass, DENSE_ABOVE);
-    block->age = max64(0, block->age + (is_busy ? pass->generations : -pass->generations));
-    if (block->age < LONGEST_BUSY)
+    block->activity.age = max64(0, block->activity.age + (is_busy ? pass->generations : -pass->generations));
+    if (block->activity.age < LONGEST_BUSY)
         return;
     /* An oscillator of period 4 looks still to the probe but keeps its tiles awake. To avoid going back and
      * forth, the probe looks half as often after each return. */
-    block->gap = block->widest_gap = min64(2 * block->widest_gap, LONGEST_GAP);
+    block->activity.gap = block->activity.widest_gap = min64(2 * block->activity.widest_gap, LONGEST_GAP);
     change_layout(block);
 }
 
-static void cpu_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch)
+static void reconsider(Block *block, const Pass *pass)
 {
-    CpuBlock *block = cells;
-    block->layout->write_rows(block->cells, first_row, rows, plain, pitch);
-}
-
-static bool cpu_write_part(void *cells, Region region, const uint64_t *plain, int64_t pitch)
-{
-    CpuBlock *block = cells;
-    return block->layout->write_part && block->layout->write_part(block->cells, region, plain, pitch);
-}
-
-static void cpu_edit(void *cells, CellWord word, CellEdit edit)
-{
-    CpuBlock *block = cells;
-    block->layout->edit(block->cells, word, edit);
-}
-
-/* Only block_start calls this, when no edges are on their way, so it can publish too. */
-static void cpu_start(void *cells)
-{
-    CpuBlock *block = cells;
-    layout_start(block->layout, block->cells, &block->plan);
-    if (is_tiled(block) && tiled_activity(block->cells) > DENSE_ABOVE)
-        change_layout(block);
-}
-
-static void cpu_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
-{
-    const CpuBlock *block = cells;
-    block->layout->read(block->cells, region, plain, pitch);
-}
-
-static bool cpu_lists_occupied(const void *cells)
-{
-    const CpuBlock *block = cells;
-    return is_tiled(block) && (block->plan.is_vast || tiled_is_mostly_empty(block->cells));
-}
-
-static bool cpu_next_occupied(const void *cells, int64_t *cursor, Region *region)
-{
-    const CpuBlock *block = cells;
-    return tiled_next_occupied(block->cells, cursor, region);
-}
-
-static int64_t cpu_tile_bytes(const void *cells)
-{
-    const CpuBlock *block = cells;
-    return is_tiled(block) ? tiled_bytes_in_use(block->cells) : 0;
-}
-
-static void cpu_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
-{
-    const CpuBlock *block = cells;
-    block->layout->count_map(block->cells, window, first_row, end_row);
-}
-
-static int64_t cpu_longest_pass(const void *cells)
-{
-    const CpuBlock *block = cells;
-    return block->layout->longest_pass ? block->layout->longest_pass(block->cells) : block->plan.depth;
-}
-
-static void cpu_step_rim(void *cells)
-{
-    CpuBlock *block = cells;
-    block->layout->step_rim(block->cells);
-}
-
-static void cpu_pass_begin(void *cells, Pass *pass)
-{
-    CpuBlock *block = cells;
-    if (block->layout->pass_begin)
-        block->layout->pass_begin(block->cells, pass);
-}
-
-static void cpu_pass_continue(void *cells, Pass *pass)
-{
-    CpuBlock *block = cells;
-    block->layout->pass_continue(block->cells, pass);
-}
-
-static void cpu_pass_finish(void *cells, Pass *pass)
-{
-    CpuBlock *block = cells;
-    if (block->layout->pass_finish)
-        block->layout->pass_finish(block->cells, pass);
-    if (is_tiled(block))
+    if (!pass) {
+        if (is_tiled(block) && tiled_activity(block->cells) > DENSE_ABOVE)
+            change_layout(block);
+    } else if (is_tiled(block)) {
         reconsider_tiled(block, pass);
-    else if (may_use_tiles(&block->plan) && !(block->plan.is_vast && block->layout == &planar_layout))
+    } else if (may_use_tiles(&block->plan) && !(block->plan.is_vast && block->layout == &planar_layout)) {
         reconsider_dense(block, pass);
+    }
 }
-
-static const Layout changing_layout = {
-    .bytes = cpu_bytes,
-    .bytes_per_tile = tiled_bytes_per_tile,
-    .tile_bytes = cpu_tile_bytes,
-    .create = cpu_create,
-    .free = cpu_free,
-    .write_rows = cpu_write_rows,
-    .write_part = cpu_write_part,
-    .edit = cpu_edit,
-    .start = cpu_start,
-    .read = cpu_read,
-    .lists_occupied = cpu_lists_occupied,
-    .next_occupied = cpu_next_occupied,
-    .count_map = cpu_count_map,
-    .longest_pass = cpu_longest_pass,
-    .step_rim = cpu_step_rim,
-    .pass_begin = cpu_pass_begin,
-    .pass_continue = cpu_pass_continue,
-    .pass_finish = cpu_pass_finish,
-};
 
 static bool cpu_runs_here(const Backend *backend)
 {
@@ -382,10 +254,11 @@ static double cpu_logic_peak(const Backend *backend, const Stencil *stencil)
     return best / gates;
 }
 
-#define CPU_BACKEND(known_as, kernel)                                                               \
-    {                                                                                               \
-        .name = (known_as), .layout = &changing_layout, .variant = &(kernel), .is_automatic = true, \
-        .runs_here = cpu_runs_here, .logic_peak = cpu_logic_peak, .is_skipping = is_tiled           \
+#define CPU_BACKEND(known_as, kernel)                                                            \
+    {                                                                                            \
+        .name = (known_as), .layout = &tiled_layout, .variant = &(kernel), .is_automatic = true, \
+        .runs_here = cpu_runs_here, .logic_peak = cpu_logic_peak, .bytes = cpu_bytes,            \
+        .first_layout = first_layout, .reconsider = reconsider                                   \
     }
 
 const Backend cpu_backends[] = {

@@ -14,6 +14,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/block.h"
 #include "backend/cuda/kernels/arguments.h"
 #include "device.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/block.h"
 
 /* Fails unless the back end gives what the reference gives, under this rule, on some small soups. */
 bool self_check(const Backend *backend, const Stencil *stencil, Error *error);

@@ -7,7 +7,6 @@
  * collective calls do at a cost that grows with the number of ranks. */
 #include "cells.h"
 
-#include "backend/band.h"
 #include "base/bits.h"
 
 #include <errno.h>

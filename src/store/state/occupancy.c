@@ -1,7 +1,6 @@
 /* Finds out whether a state is mostly empty, and if so which chunks hold its cells. */
 #include "chunks.h"
 
-#include "backend/band.h"
 #include "base/memory.h"
 #include "census/number_set.h"
 

@@ -7,6 +7,7 @@
  * A result replaces a western cell that the next row still needs, so it is stored one row late. That result,
  * in a register of its own, is all that one turn leaves to the next. */
 #include "machine.h"
+#include "program.h"
 
 #include <limits.h>
 #include <stdlib.h>

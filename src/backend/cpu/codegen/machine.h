@@ -1,7 +1,8 @@
 /* The few instructions that a rule's code needs, for each instruction set. */
 #pragma once
 
-#include "program.h"
+#include "base/error.h"
+#include "rule/circuit.h"
 
 /* Where the code goes. Without memory, its bytes are only counted. */
 typedef struct {

@@ -1,3 +1,5 @@
+#include "program.h"
+
 #include "machine.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "backend/block.h"
+#include "backend/types.h"
 #include "base/memory.h"
 #include "rule/circuit.h"
 

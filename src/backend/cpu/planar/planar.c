@@ -77,7 +77,7 @@ static void *planar_create(const BlockPlan *plan, Edges *edges, Error *error)
     return planar;
 }
 
-static bool planar_write_part(void *cells, Region region, const uint64_t *plain, int64_t pitch)
+static void planar_write_part(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     Planar *planar = cells;
     for (int64_t row = region.row; row < region.row + region.rows; row++) {
@@ -86,7 +86,6 @@ static bool planar_write_part(void *cells, Region region, const uint64_t *plain,
         for (int plane = 0; plane < planar->plan->stencil->planes; plane++, plain += pitch)
             planar_copy_bits(line + plane * planar->shape.words, at.column, plain, 0, region.columns);
     }
-    return true;
 }
 
 static void planar_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)

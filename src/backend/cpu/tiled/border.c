@@ -14,9 +14,7 @@ static void move_cells(Tiled *tiled, int phase, Region ghosts, Cell shift)
 {
     for (int plane = 0; plane < tiled->plan->stencil->planes; plane++) {
         uint64_t values[TILE_ROWS];
-        tiled_get(tiled, phase, plane,
-                  (Region){ghosts.row - shift.row, ghosts.column - shift.column, ghosts.rows, ghosts.columns},
-                  values);
+        tiled_get(tiled, phase, plane, region_moved(ghosts, -shift.row, -shift.column), values);
         for (int64_t done = 0, rows; done < ghosts.rows; done += rows) {
             rows = rows_in_tile(ghosts, ghosts.row + done);
             tiled_put(tiled, phase, plane, (Region){ghosts.row + done, ghosts.column, rows, ghosts.columns},
@@ -38,7 +36,7 @@ static void wrap_tile(Tiled *tiled, int phase, Cell place)
     for (int64_t down = first.row; down <= last.row; down++)
         for (int64_t across = first.column; across <= last.column; across++) {
             Cell shift = {down * size.rows, across * size.columns};
-            Region moved = {cells.row + shift.row, cells.column + shift.column, cells.rows, cells.columns};
+            Region moved = region_moved(cells, shift.row, shift.column);
             if (down || across)
                 move_cells(tiled, phase, region_intersection(moved, tiled->framed), shift);
         }
@@ -84,8 +82,10 @@ void tiled_border_changed(Tiled *tiled, int phase, Cell place)
 {
     Region cells = tile_region(place), interior = tiled->interior;
     const bool is_near[SIDE_COUNT] = {
-        cells.row<interior.row, cells.row + cells.rows> interior.row + interior.rows,
-        cells.column<interior.column, cells.column + cells.columns> interior.column + interior.columns};
+        [SIDE_NORTH] = (cells.row < interior.row),
+        [SIDE_SOUTH] = (cells.row + cells.rows > interior.row + interior.rows),
+        [SIDE_WEST] = (cells.column < interior.column),
+        [SIDE_EAST] = (cells.column + cells.columns > interior.column + interior.columns)};
     if (tiled->is_lone && (is_near[0] || is_near[1] || is_near[2] || is_near[3]))
         wrap_tile(tiled, phase, place);
     const Exchanged *exchanged = &tiled->exchanged[phase];

@@ -75,7 +75,7 @@ static Region piece_at(Region region, int64_t row, int64_t word)
                     min64(64, region.columns - 64 * word)};
 }
 
-bool tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitch)
+void tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     Tiled *tiled = cells;
     int planes = tiled->plan->stencil->planes;
@@ -88,7 +88,6 @@ bool tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitc
                     values[row] = plain[((done + row) * planes + plane) * pitch + word];
                 tiled_put(tiled, tiled->now, plane, piece, values);
             }
-    return true;
 }
 
 void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)

@@ -28,7 +28,7 @@ static int64_t tiled_bytes(const BlockPlan *plan)
                           8 * tiled_border_words(plan));
 }
 
-int64_t tiled_bytes_in_use(const void *cells)
+static int64_t tiled_bytes_in_use(const void *cells)
 {
     const Tiled *tiled = cells;
     return tiled_bytes_per_tile(tiled->plan) * tiled->pool.count;
@@ -55,10 +55,8 @@ static void find_regions(Tiled *tiled)
                        : side < SIDE_WEST  ? halo.rows - reach.rows
                                            : halo.columns - reach.columns;
     tiled->own = (Region){0, 0, size.rows, size.columns};
-    tiled->framed =
-        (Region){-halo.rows, -halo.columns, size.rows + 2 * halo.rows, size.columns + 2 * halo.columns};
-    tiled->interior =
-        (Region){halo.rows, halo.columns, size.rows - 2 * halo.rows, size.columns - 2 * halo.columns};
+    tiled->framed = region_widened(tiled->own, halo);
+    tiled->interior = region_widened(tiled->own, (Extent){-halo.rows, -halo.columns});
     tiled->updated =
         (Region){-beyond[SIDE_NORTH], -beyond[SIDE_WEST], size.rows + beyond[SIDE_NORTH] + beyond[SIDE_SOUTH],
                  size.columns + beyond[SIDE_WEST] + beyond[SIDE_EAST]};
@@ -120,14 +118,17 @@ double tiled_activity(const void *cells)
     return share_of_area(tiled, (double)tiled->stepped / (double)tiled->steps);
 }
 
-bool tiled_is_mostly_empty(const void *cells)
+/* With few tiles, going through them is faster than reading whole rows. */
+static bool tiled_lists_occupied(const void *cells)
 {
     const Tiled *tiled = cells;
-    return share_of_area(tiled, (double)tiled->pool.count) < 0.25;
+    return tiled->plan->is_vast || share_of_area(tiled, (double)tiled->pool.count) < 0.25;
 }
 
 const Layout tiled_layout = {
     .bytes = tiled_bytes,
+    .bytes_per_tile = tiled_bytes_per_tile,
+    .tile_bytes = tiled_bytes_in_use,
     .create = tiled_create,
     .free = tiled_free,
     .write_part = tiled_write,
@@ -135,6 +136,8 @@ const Layout tiled_layout = {
     .start = tiled_start,
     .publish = tiled_publish,
     .read = tiled_read,
+    .lists_occupied = tiled_lists_occupied,
+    .next_occupied = tiled_next_occupied,
     .count_map = tiled_count_map,
     .pass_begin = tiled_pass_begin,
     .pass_continue = tiled_pass_continue,

@@ -26,11 +26,7 @@ extern const Layout tiled_layout;
  * that was written with so many live cells that it is likely to stay awake. */
 double tiled_activity(const void *cells);
 
-/* Whether it has so few tiles that going through those is faster than reading whole rows. */
-bool tiled_is_mostly_empty(const void *cells);
-
 int64_t tiled_bytes_per_tile(const BlockPlan *plan);
-int64_t tiled_bytes_in_use(const void *cells);
 
 /* Gives back the memory of a tiled layout's earlier generation. After that it can only be read and freed. */
 void tiled_drop_past(void *cells);
@@ -174,7 +170,7 @@ void tiled_put(Tiled *tiled, int phase, int plane, Region region, const uint64_t
 /* Brings the counts and the edges of the written tiles up to date. Returns how many of them are crowded. */
 int64_t tiled_note_written(Tiled *tiled);
 
-bool tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitch);
+void tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitch);
 void tiled_edit(void *cells, CellWord word, CellEdit edit);
 void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region);

@@ -14,7 +14,6 @@
  * the buffer goes through it in strips of whole rows of tiles. */
 #include "map_writer.h"
 
-#include "backend/band.h"
 #include "base/memory.h"
 #include "store/table/table.h"
 
