@@ -11,7 +11,7 @@
  * NULL, and has no bands. The calls that take a block are in block.h. */
 #pragma once
 
-#include "model/geometry.h"
+#include "model/universe.h"
 
 typedef struct {
     Region region; /* the cells that it stands on, in the block's coordinates */

@@ -13,15 +13,9 @@ void edges_note_loss(Edges *edges, const BlockPlan *plan, const Error *error)
 
 void edge_list_add(Edges *edges, const BlockPlan *plan, EdgeList *list, EdgeWord word)
 {
-    EdgeWord *words = memory_make_room(list->words, list->count, &list->room, sizeof word);
-    if (words) {
-        list->words = words;
-        list->words[list->count++] = word;
-        return;
-    }
     Error error;
-    error_set(&error, STATUS_FAILED, "out of memory for the edges of a block; use more nodes");
-    edges_note_loss(edges, plan, &error);
+    if (!APPEND(&error, list->words, list->count, list->room, word))
+        edges_note_loss(edges, plan, &error);
 }
 
 void edges_free_lists(Edges *edges)

@@ -65,8 +65,7 @@ bool edges_create(Edges *edges, const BlockPlan *plan, Error *error)
 {
     edges->shape = frame_shape(plan);
     int64_t words = frame_words(&edges->shape);
-    if (!pages_allocate(&edges->pages, 2 * words, PAGES_SPARSELY_USED, error))
-        return false;
+    TRY(pages_allocate(&edges->pages, 2 * words, PAGES_SPARSELY_USED, error));
     edges->own = frame_at(&edges->shape, edges->pages.words);
     edges->ghost = frame_at(&edges->shape, edges->pages.words + words);
     return true;

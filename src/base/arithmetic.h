@@ -4,6 +4,9 @@
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+/* -1, 0 or 1, as qsort wants it, for numbers of any type. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 static inline int64_t min64(int64_t a, int64_t b)
 {
     return a < b ? a : b;

@@ -39,6 +39,7 @@ void error_set_errno(Error *error, const char *format, ...)
     va_end(arguments);
     append(error, ": ");
     append(error, strerror_l(cause, c_locale()));
+    errno = cause;
 }
 
 void error_prefix(Error *error, const char *format, ...)

@@ -16,7 +16,7 @@ enum { ERROR_MESSAGE_SIZE = sizeof((Error *)0)->message };
 
 PRINTF_LIKE(3) void error_set(Error *error, Status status, const char *format, ...);
 
-/* As error_set with STATUS_FAILED, followed by ": " and the meaning of errno. */
+/* As error_set with STATUS_FAILED, followed by ": " and the meaning of errno, which it keeps. */
 PRINTF_LIKE(2) void error_set_errno(Error *error, const char *format, ...);
 
 /* Puts context in front of the message that is there. */
@@ -27,6 +27,15 @@ PRINTF_LIKE(2) void error_prefix(Error *error, const char *format, ...);
 #define fail(error, ...) (error_set(error, STATUS_FAILED, __VA_ARGS__), false)
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
 #define refuse(error, ...) (error_set(error, STATUS_BAD_INPUT, __VA_ARGS__), false)
+
+/* For a failure that was kept to be reported later: true if there is none, and else the error becomes that.
+ */
+static inline bool error_check(const Error *kept, Error *error)
+{
+    if (kept->status != STATUS_OK)
+        *error = *kept;
+    return kept->status == STATUS_OK;
+}
 
 /* Returns false from the calling function if the step fails, so that steps read straight down. The step has
  * filled in the error. */

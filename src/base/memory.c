@@ -33,6 +33,26 @@ void *memory_make_room(void *items, int64_t count, int64_t *room, int64_t item_s
     return larger;
 }
 
+void *memory_grow(void *items, int64_t *room, int64_t needed, int64_t item_size, Error *error)
+{
+    if (needed <= *room)
+        return items;
+    int64_t more = max64(max64(2 * *room, 64), needed);
+    void *larger = realloc(items, (size_t)(more * item_size));
+    if (!larger) {
+        report_shortage(more * item_size, error);
+        return items;
+    }
+    *room = more;
+    return larger;
+}
+
+void sort_items(void *items, int64_t count, size_t item_size, int (*compare)(const void *, const void *))
+{
+    if (count > 0)
+        qsort(items, (size_t)count, item_size, compare);
+}
+
 char *memory_copy_text(const char *text, Error *error)
 {
     size_t size = strlen(text) + 1;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Zeroed memory for `count` items, to be passed to free(). NULL, with the error set, if there is none. */
@@ -10,6 +11,18 @@ void *memory_allocate(int64_t count, int64_t item_size, Error *error);
 /* Returns a growing array of `count` items, moved if need be, with room for one more. It starts as NULL with
  * no room. NULL if there is no memory, and then the array is as it was. */
 void *memory_make_room(void *items, int64_t count, int64_t *room, int64_t item_size);
+
+/* A growing array is a pointer and its room, which start as NULL and 0. RESERVE gives it room for so many
+ * items, and APPEND puts one more after the `count` that it has. Both are false, with the error set, if there
+ * is no memory, and then the array is as it was. */
+#define RESERVE(error, items, room, needed) \
+    ((items) = memory_grow(items, &(room), needed, sizeof(items)[0], error), (room) >= (needed))
+#define APPEND(error, items, count, room, ...) \
+    (RESERVE(error, items, room, (count) + 1) && ((items)[(count)++] = (__VA_ARGS__), true))
+void *memory_grow(void *items, int64_t *room, int64_t needed, int64_t item_size, Error *error);
+
+/* As qsort, but an empty array may be NULL. */
+void sort_items(void *items, int64_t count, size_t item_size, int (*compare)(const void *, const void *));
 
 /* A copy of `text`, to be passed to free(). */
 char *memory_copy_text(const char *text, Error *error);

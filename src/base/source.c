@@ -61,12 +61,11 @@ static bool refuse_size(const Source *source, Error *error)
  * system's failure, and the next try may succeed. */
 static bool explain_open_failure(Error *error)
 {
-    int cause = errno;
-    if (cause == ENOENT)
+    if (errno == ENOENT)
         return refuse(error, "there is no such file");
     error_set_errno(error, "cannot open it");
-    if (cause == ENOTDIR || cause == ENAMETOOLONG || cause == ELOOP || cause == EACCES || cause == EPERM ||
-        cause == ENXIO)
+    if (errno == ENOTDIR || errno == ENAMETOOLONG || errno == ELOOP || errno == EACCES || errno == EPERM ||
+        errno == ENXIO)
         error->status = STATUS_BAD_INPUT;
     return false;
 }
@@ -238,9 +237,7 @@ bool source_read_line(Source *source, char *line, size_t size)
 
 bool source_check(const Source *source, Error *error)
 {
-    if (source->failure.status != STATUS_OK)
-        *error = source->failure;
-    return source->failure.status == STATUS_OK;
+    return error_check(&source->failure, error);
 }
 
 bool source_finish(Source *source, Error *error)

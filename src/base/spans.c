@@ -11,18 +11,12 @@ bool spans_add(Spans *spans, NumberSpan span, Error *error)
         spans->items[spans->count - 1].last = span.last;
         return true;
     }
-    NumberSpan *larger = memory_make_room(spans->items, spans->count, &spans->room, sizeof *larger);
-    if (!larger)
-        return fail(error, "out of memory for a list of seeds or members");
-    spans->items = larger;
-    larger[spans->count++] = span;
-    return true;
+    return APPEND(error, spans->items, spans->count, spans->room, span);
 }
 
 static int by_first(const void *a, const void *b)
 {
-    uint64_t one = ((const NumberSpan *)a)->first, other = ((const NumberSpan *)b)->first;
-    return (one > other) - (one < other);
+    return COMPARE(((const NumberSpan *)a)->first, ((const NumberSpan *)b)->first);
 }
 
 bool spans_sort(Spans *spans, uint64_t *twice)

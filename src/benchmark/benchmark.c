@@ -6,7 +6,6 @@
 #include "base/version.h"
 #include "config/study_request.h"
 #include "job/binding.h"
-#include "job/print.h"
 #include "model/spelling.h"
 #include "run/run.h"
 #include "store/hdf/provenance.h"

@@ -27,7 +27,7 @@ typedef struct {
 static bool find_span(const Window *window, CellList cells, bool of_rows, BoundingBox box, AxisSpan *span,
                       Error *error)
 {
-    const Axis *axis = of_rows ? &window->down : &window->across;
+    const WindowAxis *axis = of_rows ? &window->down : &window->across;
     int32_t low = of_rows ? box.top : box.left, high = of_rows ? box.bottom : box.right;
     span->starts[0] = low;
     span->count = 1;
@@ -35,8 +35,7 @@ static bool find_span(const Window *window, CellList cells, bool of_rows, Boundi
     if (!axis->wraps || 2 * span->length <= axis->size)
         return true;
     bool *is_used = memory_allocate(axis->size, sizeof *is_used, error);
-    if (!is_used)
-        return false;
+    TRY(is_used);
     for (int64_t i = 0; i < cells.count; i++) {
         Offset at = window_place(window, cells.at[i]);
         is_used[of_rows ? at.row : at.column] = true;
@@ -151,9 +150,8 @@ bool apgcode_of(Isolation *isolation, const Window *window, const Object *object
             isolation_step(isolation);
         BoundingBox box = window_box(window, isolation->cells);
         AxisSpan rows, columns;
-        if (!find_span(window, isolation->cells, true, box, &rows, error) ||
-            !find_span(window, isolation->cells, false, box, &columns, error))
-            return false;
+        TRY(find_span(window, isolation->cells, true, box, &rows, error));
+        TRY(find_span(window, isolation->cells, false, box, &columns, error));
         if (!can_be_spelt(&rows) || !can_be_spelt(&columns)) {
             (void)snprintf(code, APGCODE_SIZE, "ov_%s%" PRId64, kind, number);
             return true;

@@ -131,7 +131,7 @@ static void take_out(Ash *ash, const Window *window, CellIndex cell)
 /* The lines that the window answers for, and so many more on each side. */
 static Region own_region(const Window *window, int32_t more)
 {
-    const Axis *down = &window->down, *across = &window->across;
+    const WindowAxis *down = &window->down, *across = &window->across;
     return region_intersection((Region){0, 0, down->size, across->size},
                                (Region){down->own_low - more, across->own_low - more,
                                         down->own_end - down->own_low + 2 * more,
@@ -203,12 +203,9 @@ static bool find_shape(Ash *ash, const Window *window, Isolation *isolation, Bou
         *number = i;
     if (i < ash->shape_count || i == MOST_SHAPES)
         return true;
-    AshShape *larger = memory_make_room(ash->shapes, ash->shape_count, &ash->shape_room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_CENSUS);
-    ash->shapes = larger;
-    larger[ash->shape_count++] = (AshShape){.phases = {phases[0], phases[1]}};
-    return examine(ash, window, isolation, &larger[i], error);
+    TRY(APPEND(error, ash->shapes, ash->shape_count, ash->shape_room,
+               (AshShape){.phases = {phases[0], phases[1]}}));
+    return examine(ash, window, isolation, &ash->shapes[i], error);
 }
 
 /* Notes the flooded piece as an object, or takes it out of the ash. */
@@ -229,14 +226,8 @@ static bool judge_piece(Ash *ash, const Window *window, Isolation *isolation, Er
         columns |= columns >> half;
     box.top += __builtin_ctzll(phase) / SHAPE_SIDE;
     box.left += __builtin_ctzll(columns);
-    if (!window_owns(window, box))
-        return true;
-    AshObject *larger = memory_make_room(ash->objects, ash->object_count, &ash->object_room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_CENSUS);
-    ash->objects = larger;
-    larger[ash->object_count++] = object;
-    return true;
+    return !window_owns(window, box) ||
+           APPEND(error, ash->objects, ash->object_count, ash->object_room, object);
 }
 
 bool ash_find(Ash *ash, const Window *window, Isolation *isolation, Error *error)

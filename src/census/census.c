@@ -129,28 +129,26 @@ LifeCensus *census_take(Team *team, const Universe *universe, const Stencil *ste
 /* Each rank puts its numbers at a place of its own among zeros, so a sum over the ranks joins the lists. */
 static bool share_ships(Team *team, int64_t most, ShipCells *ships, Error *error)
 {
-    uint64_t *counts = memory_allocate(team->size, sizeof *counts, error);
-    bool ok = team_agree(team, counts != NULL, error);
+    uint64_t *counts = team_allocate(team, team->size, sizeof *counts, error);
+    TRY(counts);
+    counts[team->rank] = (uint64_t)ships->count;
+    team_sum(team, counts, team->size);
     int64_t total = 0, before = 0;
-    if (ok) {
-        counts[team->rank] = (uint64_t)ships->count;
-        team_sum(team, counts, team->size);
-        for (int64_t rank = 0; rank < team->size; rank++) {
-            total += (int64_t)counts[rank];
-            before += rank < team->rank ? (int64_t)counts[rank] : 0;
-        }
+    for (int64_t rank = 0; rank < team->size; rank++) {
+        total += (int64_t)counts[rank];
+        before += rank < team->rank ? (int64_t)counts[rank] : 0;
     }
     free(counts);
-    if (!ok || total == 0 || total > most) {
+    if (total == 0 || total > most) {
         ships->count = 0;
-        return ok;
+        return true;
     }
-    ShipCell *all = memory_allocate(total, sizeof *all, error);
-    for (int64_t i = 0; all && i < ships->count; i++)
+    ShipCell *all = team_allocate(team, total, sizeof *all, error);
+    TRY(all);
+    for (int64_t i = 0; i < ships->count; i++)
         all[before + i] = ships->cells[i];
     free(ships->cells);
     *ships = (ShipCells){all, total, total};
-    TRY(team_agree(team, all != NULL, error));
     team_sum(team, (uint64_t *)all, total * (int64_t)(sizeof *all / sizeof(uint64_t)));
     return true;
 }

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "base/text.h"
-#include "engine/team.h"
-#include "model/geometry.h"
 #include "rule/stencil.h"
-
-/* The longest period of an object that the census recognises. */
-enum { LONGEST_PERIOD = 64 };
+#include "species.h"
 
 /* Whether a universe under this rule can be counted. */
 bool census_takes(const Stencil *stencil);
@@ -22,18 +18,6 @@ bool census_check(const Universe *universe, const char *subject, Error *error);
  * needs nothing asks for an empty region. */
 LifeCensus *census_take(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
                         Error *error);
-
-/* A live cell of a spaceship, which is `shift` further on after each period. The cells of one ship follow
- * each other in a list, and `population` says how many they are. */
-typedef struct {
-    Cell cell, shift;
-    int64_t period, population;
-} ShipCell;
-
-typedef struct {
-    ShipCell *cells;
-    int64_t count, room;
-} ShipCells;
 
 /* As census_take, but it lists the cells of the spaceships. Every rank gets all of them, or none if they are
  * more than `most`. Start the list as {0}, and pass its cells to free() after a failure too. */
@@ -53,3 +37,11 @@ bool census_visit_neighbourhoods(Team *team, const Universe *universe, RegionRea
 
 /* A line of apgcode,name,period,count for each species. */
 void census_write_rows(const LifeCensus *census, Text *text);
+
+enum { WHOLE_CODE_SIZE = 8192 };
+
+/* Collective, with a reader as above: the apgcode of a whole pattern on the plane, whatever objects it
+ * consists of. The pattern has these bounds, and comes back after `period` generations. Rank 0 gets the code,
+ * which is empty for a pattern that is too large to have one. */
+bool census_spell(Team *team, const Stencil *stencil, RegionReader reader, Region bounds, int period,
+                  bool moves, char code[WHOLE_CODE_SIZE], Error *error);

@@ -1,5 +1,6 @@
 #include "number_set.h"
 
+#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "engine/collect.h"
@@ -9,7 +10,7 @@
 
 static int compare_numbers(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 void number_set_sort(NumberSet *set)
@@ -26,13 +27,8 @@ void number_set_sort(NumberSet *set)
 
 bool number_set_add(NumberSet *set, int64_t number, Error *error)
 {
-    if (set->count > 0 && set->numbers[set->count - 1] == number)
-        return true;
-    int64_t *larger = memory_make_room(set->numbers, set->count, &set->room, sizeof *larger);
-    TRY(larger || fail(error, "out of memory while looking for the places with cells"));
-    set->numbers = larger;
-    larger[set->count++] = number;
-    return true;
+    return (set->count > 0 && set->numbers[set->count - 1] == number) ||
+           APPEND(error, set->numbers, set->count, set->room, number);
 }
 
 static char *pack(void *context, Error *error)

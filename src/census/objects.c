@@ -71,10 +71,7 @@ static bool claim(Objects *objects, Object object, Error *error)
     for (int64_t i = 0; i < cells.count; i += groups_piece_at(groups, cells.at[i])->population)
         if (claim_on(objects, groups_piece_at(groups, cells.at[i])) >= cells.count)
             return true;
-    Object *larger = memory_make_room(objects->found, objects->count, &objects->room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_CENSUS);
-    objects->found = larger;
+    TRY(RESERVE(error, objects->found, objects->room, objects->count + 1));
     TRY(object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error));
     memcpy(object.cells.at, cells.at, (size_t)cells.count * sizeof(CellIndex));
     objects->found[objects->count++] = object;
@@ -168,14 +165,10 @@ static bool add_ship(ShipCells *ships, const Window *window, const Object *ship,
     if (window->universe->boundary == BOUNDARY_TORUS)
         shift = (Cell){wrap64(shift.row, window->universe->rows),
                        wrap64(shift.column, window->universe->columns)};
-    for (int64_t i = 0; i < ship->cells.count; i++) {
-        ShipCell *larger = memory_make_room(ships->cells, ships->count, &ships->room, sizeof *larger);
-        if (!larger)
-            return fail(error, NO_MEMORY_FOR_CENSUS);
-        ships->cells = larger;
-        larger[ships->count++] =
-            (ShipCell){window_locate(window, ship->cells.at[i]), shift, ship->period, ship->cells.count};
-    }
+    for (int64_t i = 0; i < ship->cells.count; i++)
+        TRY(APPEND(
+            error, ships->cells, ships->count, ships->room,
+            (ShipCell){window_locate(window, ship->cells.at[i]), shift, ship->period, ship->cells.count}));
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "species.h"
 
 #include "names.h"
-#include "window.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -43,13 +42,10 @@ bool species_add(SpeciesList *list, const char *code, int64_t period, int64_t co
 {
     if (list->count >= 2 * list->merged + 64)
         sort_and_merge(list);
-    LifeSpecies *larger = memory_make_room(list->items, list->count, &list->room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_CENSUS);
-    list->items = larger;
+    TRY(RESERVE(error, list->items, list->room, list->count + 1));
     char *copy = memory_copy_text(code, error);
     if (copy)
-        larger[list->count++] = (LifeSpecies){copy, "", period, count};
+        list->items[list->count++] = (LifeSpecies){copy, "", period, count};
     return copy != NULL;
 }
 
@@ -98,8 +94,7 @@ LifeCensus *species_finish(SpeciesList *list, const Rule *rule, Error *error)
     sort_and_merge(list);
     for (int64_t i = 0; i < list->count; i++)
         list->items[i].name = list->items[i].period ? common_name(list->items[i].apgcode, rule) : UNSETTLED;
-    if (list->count > 0)
-        qsort(list->items, (size_t)list->count, sizeof *list->items, commonest_first);
+    sort_items(list->items, list->count, sizeof *list->items, commonest_first);
     *census = (LifeCensus){list->count, list->items};
     *list = (SpeciesList){0};
     return census;

@@ -1,5 +1,4 @@
-/* How many objects there are of each apgcode. New counts are appended, and whenever the list has doubled, it
- * is sorted and equal codes are merged. Start it as {0}. */
+/* What a census finds: how many objects there are of each apgcode, and where the ships are. */
 #pragma once
 
 #include "engine/team.h"
@@ -7,6 +6,23 @@
 
 #define UNSETTLED "unsettled"
 
+/* The longest period of an object that the census recognises. */
+enum { LONGEST_PERIOD = 64 };
+
+/* A live cell of a spaceship, which is `shift` further on after each period. The cells of one ship follow
+ * each other in a list, and `population` says how many they are. */
+typedef struct {
+    Cell cell, shift;
+    int64_t period, population;
+} ShipCell;
+
+typedef struct {
+    ShipCell *cells;
+    int64_t count, room;
+} ShipCells;
+
+/* New counts are appended, and whenever the list has doubled, it is sorted and equal codes are merged. Start
+ * it as {0}. */
 typedef struct {
     LifeSpecies *items;
     int64_t count, room;

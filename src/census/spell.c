@@ -1,4 +1,5 @@
-#include "spell.h"
+/* Spells a whole pattern as one object. */
+#include "census.h"
 
 #include "apgcode.h"
 #include "base/words.h"

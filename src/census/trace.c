@@ -92,17 +92,6 @@ static bool are_several(CellGroups *groups, GroupId near[AROUND])
     return any != all;
 }
 
-static bool add_junction(Tracer *tracer, const GroupId near[AROUND], Error *error)
-{
-    Junction *larger =
-        memory_make_room(tracer->junctions, tracer->junction_count, &tracer->junction_room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_CENSUS);
-    tracer->junctions = larger;
-    memcpy(larger[tracer->junction_count++].near, near, sizeof larger->near);
-    return true;
-}
-
 /* For a junction whose labels are roots. */
 static void judge(Tracer *tracer, Junction *junction)
 {
@@ -160,13 +149,14 @@ static bool update_cell(Tracer *tracer, CellIndex cell, Error *error)
         least = (uint32_t)near[i] - 1 < least ? (uint32_t)near[i] - 1 : least; /* 0 becomes the greatest */
     }
     bool will_live = tracer->window->stencil->next[neighbourhood];
-    if ((uint32_t)any == least + 1)
+    if ((uint32_t)any == least + 1) {
         root = groups_root(tracer->groups, any);
-    else if (will_live || near[CENTRE])
+    } else if (will_live || near[CENTRE]) {
         root = merge_all(tracer, near);
-    else if (tracer->prevents_birth[neighbourhood] && are_several(tracer->groups, near) &&
-             !add_junction(tracer, near, error))
-        return false;
+    } else if (tracer->prevents_birth[neighbourhood] && are_several(tracer->groups, near)) {
+        TRY(RESERVE(error, tracer->junctions, tracer->junction_room, tracer->junction_count + 1));
+        memcpy(tracer->junctions[tracer->junction_count++].near, near, sizeof near);
+    }
     GroupId *next = &tracer->labels[!parity][cell], label = root * will_live;
     tracer->changed.at[tracer->changed.count] = cell;
     tracer->changed.count += groups_root(tracer->groups, *next) != label;

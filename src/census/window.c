@@ -18,11 +18,11 @@ static int64_t parts_along(const Universe *universe, int64_t length)
     return all_fits || length <= LONGEST_WHOLE_SIDE ? 1 : divide_up(length, WINDOW_STRIDE);
 }
 
-static Axis axis_of(const Universe *universe, int64_t length, int64_t part)
+static WindowAxis axis_of(const Universe *universe, int64_t length, int64_t part)
 {
     bool is_torus = universe->boundary == BOUNDARY_TORUS, is_cut = parts_along(universe, length) > 1;
     if (is_torus && !is_cut)
-        return (Axis){.size = (int32_t)length, .own_end = (int32_t)length, .wraps = true};
+        return (WindowAxis){.size = (int32_t)length, .own_end = (int32_t)length, .wraps = true};
     int64_t own_low = part * WINDOW_STRIDE,
             own_end = is_cut ? min64(own_low + WINDOW_STRIDE, length) : length;
     int64_t low = own_low - OVERLAP, end = own_end + OVERLAP;
@@ -31,11 +31,11 @@ static Axis axis_of(const Universe *universe, int64_t length, int64_t part)
         end = min64(end, length);
     }
     int64_t origin = low - 1;
-    return (Axis){.origin = origin,
-                  .size = (int32_t)(end + 1 - origin),
-                  .own_low = (int32_t)(own_low - origin),
-                  .own_end = (int32_t)(own_end - origin),
-                  .is_cut = is_cut};
+    return (WindowAxis){.origin = origin,
+                        .size = (int32_t)(end + 1 - origin),
+                        .own_low = (int32_t)(own_low - origin),
+                        .own_end = (int32_t)(own_end - origin),
+                        .is_cut = is_cut};
 }
 
 static int64_t window_count(const Universe *universe)
@@ -99,7 +99,7 @@ Cell window_locate(const Window *window, CellIndex cell)
                   wrap64(window->across.origin + at.column, window->universe->columns)};
 }
 
-static int32_t shifted_line(const Axis *axis, int32_t line)
+static int32_t shifted_line(const WindowAxis *axis, int32_t line)
 {
     if (line >= 0 && line < axis->size)
         return line;
@@ -117,7 +117,7 @@ CellIndex window_shift(const Window *window, CellIndex cell, Offset shift)
 bool cell_list_create(CellList *list, int64_t most_cells, Error *error)
 {
     *list = (CellList){.at = malloc((size_t)(most_cells + 1) * sizeof(CellIndex))};
-    return list->at || fail(error, NO_MEMORY_FOR_CENSUS);
+    return list->at || fail(error, "out of memory while telling objects apart; put fewer ranks on a node");
 }
 
 int compare_cells(const void *a, const void *b)
@@ -131,7 +131,7 @@ typedef struct {
 } Stretch;
 
 /* The second is empty unless the window lies across the torus's seam. */
-static void find_stretches(const Axis *axis, int64_t length, Stretch stretches[2])
+static void find_stretches(const WindowAxis *axis, int64_t length, Stretch stretches[2])
 {
     int64_t frame = !axis->wraps, lines = axis->size - 2 * frame,
             first = wrap64(axis->origin + frame, length);

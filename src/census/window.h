@@ -8,12 +8,10 @@
 #pragma once
 
 #include "bitmap.h"
-#include "census.h"
+#include "species.h"
 
 #include "model/geometry.h"
 #include "rule/stencil.h"
-
-#define NO_MEMORY_FOR_CENSUS "out of memory while telling objects apart; put fewer ranks on a node"
 
 enum {
     WIDEST_OBJECT = 192,
@@ -32,13 +30,13 @@ typedef struct {
     int32_t size;             /* in lines, with the frame */
     int32_t own_low, own_end; /* the lines that this window answers for */
     bool wraps, is_cut;       /* an axis is cut if other windows have the rest of it */
-} Axis;
+} WindowAxis;
 
 typedef struct {
     const Universe *universe;
     const Stencil *stencil;
     unsigned foreign_orientations; /* see apgcode.h */
-    Axis down, across;
+    WindowAxis down, across;
     double rows_per_cell; /* the inverse of the width, since a division for each cell would be slow */
     Bitmap state;
     const RegionReader *poll; /* see window_poll; may be NULL */
@@ -101,7 +99,7 @@ static inline Offset window_place(const Window *window, CellIndex cell)
     return (Offset){.column = cell - row * window->across.size, .row = row};
 }
 
-static inline bool axis_is_frame(const Axis *axis, int32_t line)
+static inline bool axis_is_frame(const WindowAxis *axis, int32_t line)
 {
     return !axis->wraps && (line == 0 || line == axis->size - 1);
 }

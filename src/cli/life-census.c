@@ -4,7 +4,6 @@
 #include "base/version.h"
 #include "census/census.h"
 #include "job/identify.h"
-#include "job/print.h"
 #include "job/program.h"
 #include "rule/rule_parse.h"
 #include "store/directory/directory.h"

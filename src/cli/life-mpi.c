@@ -1,7 +1,6 @@
 #include "base/arithmetic.h"
 #include "base/version.h"
 #include "benchmark/benchmark.h"
-#include "job/print.h"
 #include "run/command.h"
 #include "study/study.h"
 

@@ -1,8 +1,8 @@
 /* life-status: says how the last job in an output directory ended, in a sentence for people and in the exit
  * status for job scripts. It reads only summary.json and never starts MPI, so it runs outside a launcher. */
 #include "base/version.h"
-#include "job/print.h"
 #include "job/summary.h"
+#include "view/printer.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -101,8 +101,8 @@ static bool check_directory(const char *directory, Error *error)
 static bool describe(const char *directory, Answer *answer, Error *error)
 {
     Summary summary;
-    if (!check_directory(directory, error) || !summary_read(directory, &summary, error))
-        return false;
+    TRY(check_directory(directory, error));
+    TRY(summary_read(directory, &summary, error));
     Explanation explanation = explain(&summary);
     *answer = explanation.answer;
     ShortText when = {""};

@@ -29,11 +29,11 @@ typedef struct {
 typedef struct {
     Message message;
     MPI_Request request;
-} Transfer;
+} PostedMessage;
 
 struct Exchange {
     int count;
-    Transfer transfers[]; /* with the sends first, so that they travel while the receives are posted */
+    PostedMessage transfers[]; /* with the sends first, so that they travel while the receives are posted */
 };
 
 static MpiTeam *mpi(Team *team)
@@ -182,11 +182,12 @@ static void exchange_free(Team *team, Exchange *exchange)
 static Exchange *exchange_create(Team *team, const Message *messages, int count, Error *error)
 {
     (void)team;
-    Exchange *exchange = memory_allocate(1, (int64_t)(sizeof *exchange + count * sizeof(Transfer)), error);
+    Exchange *exchange =
+        memory_allocate(1, (int64_t)(sizeof *exchange + count * sizeof(PostedMessage)), error);
     for (int receives = 0; exchange && receives <= 1; receives++)
         for (int i = 0; i < count; i++)
             if (messages[i].is_received == receives)
-                exchange->transfers[exchange->count++] = (Transfer){messages[i], MPI_REQUEST_NULL};
+                exchange->transfers[exchange->count++] = (PostedMessage){messages[i], MPI_REQUEST_NULL};
     return exchange;
 }
 
@@ -195,7 +196,7 @@ static Exchange *exchange_create(Team *team, const Message *messages, int count,
 static void exchange_start(Team *team, Exchange *exchange)
 {
     MPI_Comm ranks = mpi(team)->ranks;
-    for (Transfer *transfer = exchange->transfers; transfer < exchange->transfers + exchange->count;
+    for (PostedMessage *transfer = exchange->transfers; transfer < exchange->transfers + exchange->count;
          transfer++) {
         Message message = transfer->message;
         int count = (int)message.count, rank = (int)message.rank, tag = TAG_FIRST_CHANNEL + message.channel;

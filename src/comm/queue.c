@@ -24,8 +24,8 @@ struct MessageQueue {
 
 MessageQueue *queue_open(Team *team, int64_t message_bytes, Error *error)
 {
-    MessageQueue *queue = memory_allocate(1, (int64_t)sizeof *queue + message_bytes, error);
-    if (team_agree(team, queue != NULL, error) && (queue->team = team_duplicate(team, error))) {
+    MessageQueue *queue = team_allocate(team, 1, (int64_t)sizeof *queue + message_bytes, error);
+    if (queue && (queue->team = team_duplicate(team, error))) {
         queue->message_bytes = (int)message_bytes;
         return queue;
     }

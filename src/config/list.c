@@ -144,8 +144,7 @@ static bool scale_fractions(char *const texts[RANGE_NUMBERS], Whole numbers[RANG
 {
     double fractions[RANGE_NUMBERS];
     for (int i = 0; i < RANGE_NUMBERS; i++)
-        if (!fraction_parse(texts[i], &fractions[i], error))
-            return false;
+        TRY(fraction_parse(texts[i], &fractions[i], error));
     for (*decimals = 0; *decimals <= MOST_DECIMALS; ++*decimals) {
         bool is_exact = true;
         for (int i = 0; i < RANGE_NUMBERS; i++) {

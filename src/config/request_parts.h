@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ini_file.h"
-#include "request.h"
+
 #include "resolve.h"
 
 /* The last layer has what a study sets for one of its members. */
@@ -15,10 +15,10 @@ struct Request {
     Draft defaults, preview;
 };
 
-static inline Layers layers_of(const Request *request)
+static inline Layers layers_of(const struct Request *request)
 {
     return (Layers){request->layers, LAYER_COUNT, request->log};
 }
 
 /* With no settings in it. NULL on failure. */
-Request *request_create(const Log *log, Error *error);
+struct Request *request_create(const Log *log, Error *error);

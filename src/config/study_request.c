@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "config/values/quoting.h"
 #include "moved.h"
+#include "request.h"
 #include "request_parts.h"
 
 #include <inttypes.h>

@@ -42,7 +42,6 @@ static bool share_result(Team *team, TextPacker pack, TextMerger merge, void *co
 bool collect_texts(Team *team, TextPacker pack, TextMerger merge, void *context, Error *error)
 {
     for (int64_t distance = 1; distance < team->size; distance *= 2)
-        if (!merge_round(team, distance, pack, merge, context, error))
-            return false;
+        TRY(merge_round(team, distance, pack, merge, context, error));
     return team->size == 1 || share_result(team, pack, merge, context, error);
 }

@@ -3,18 +3,12 @@
 #include "gather.h"
 
 #include "base/bits.h"
-#include "base/memory.h"
 
 #include <stdlib.h>
 
 static int64_t words_in(const Subdomain *own, Region region)
 {
     return region_is_empty(region) ? 0 : own->plan->stencil.planes * region.rows * words_for(region.columns);
-}
-
-static Region within_block(const Subdomain *own, Region part)
-{
-    return (Region){part.row - own->region.row, part.column - own->region.column, part.rows, part.columns};
 }
 
 static void place_part(const Subdomain *own, Region region, uint64_t *cells, int64_t pitch, Region part,
@@ -34,23 +28,24 @@ static bool trade_parts(const Subdomain *own, const Region *wanted, uint64_t *ce
     int64_t most_sent = 0;
     for (int64_t rank = 0; rank < team->size; rank++)
         most_sent = max64(most_sent, words_in(own, region_intersection(wanted[rank], own->region)));
-    uint64_t *sent = memory_allocate(most_sent + words_in(own, region), sizeof *sent, error);
-    bool ok = team_agree(team, sent != NULL, error);
-    for (int64_t row = 0; ok && words_in(own, region) && row < own->plan->stencil.planes * region.rows; row++)
+    uint64_t *sent = team_allocate(team, most_sent + words_in(own, region), sizeof *sent, error);
+    TRY(sent);
+    for (int64_t row = 0; words_in(own, region) && row < own->plan->stencil.planes * region.rows; row++)
         cells[row * pitch + words_for(region.columns) - 1] = 0;
-    for (int64_t step = 0; ok && step < team->size; step++) {
+    for (int64_t step = 0; step < team->size; step++) {
         int64_t to = (team->rank + step) % team->size, from = (team->rank + team->size - step) % team->size;
         Region given = region_intersection(wanted[to], own->region);
         Region taken = region_intersection(region, decomposition_block(&own->plan->cut, from));
         uint64_t *received = step ? sent + most_sent : sent;
         if (words_in(own, given))
-            block_read(own->block, within_block(own, given), sent, words_for(given.columns));
+            block_read(own->block, region_moved(given, -own->region.row, -own->region.column), sent,
+                       words_for(given.columns));
         if (step && (words_in(own, given) || words_in(own, taken)))
             team_trade(team, sent, 8 * words_in(own, given), to, received, 8 * words_in(own, taken), from);
         place_part(own, region, cells, pitch, taken, received);
     }
     free(sent);
-    return ok && subdomain_is_sound(own, error);
+    return subdomain_is_sound(own, error);
 }
 
 bool subdomain_gather(Subdomain *own, Region region, uint64_t *cells, int64_t pitch, Error *error)
@@ -62,13 +57,11 @@ bool subdomain_gather(Subdomain *own, Region region, uint64_t *cells, int64_t pi
             block_read(block, region, cells, pitch);
         return subdomain_is_sound(own, error);
     }
-    Region *wanted = memory_allocate(team->size, sizeof *wanted, error);
-    bool ok = team_agree(team, wanted != NULL, error);
-    if (ok) {
-        wanted[team->rank] = region;
-        team_sum(team, (uint64_t *)wanted, team->size * (int64_t)(sizeof region / sizeof(uint64_t)));
-        ok = trade_parts(own, wanted, cells, pitch, error);
-    }
+    Region *wanted = team_allocate(team, team->size, sizeof *wanted, error);
+    TRY(wanted);
+    wanted[team->rank] = region;
+    team_sum(team, (uint64_t *)wanted, team->size * (int64_t)(sizeof region / sizeof(uint64_t)));
+    bool ok = trade_parts(own, wanted, cells, pitch, error);
     free(wanted);
     return ok;
 }
@@ -86,8 +79,7 @@ static bool next_occupied(void *context, int64_t *cursor, Region *region)
         return own->block && ++*cursor == 1;
     }
     TRY(block_next_occupied(own->block, cursor, region));
-    region->row += own->region.row;
-    region->column += own->region.column;
+    *region = region_moved(*region, own->region.row, own->region.column);
     return true;
 }
 

@@ -64,13 +64,19 @@ void team_note_loss(Team *team, const Error *error)
 
 bool team_all_ok(Team *team, bool ok, bool others_may_be_stuck, Error *error)
 {
-    if (team->loss.status != STATUS_OK) {
-        *error = team->loss;
-        ok = false;
-    }
+    ok &= error_check(&team->loss, error);
     if (has_company(team))
         ok = team->calls->agree(team, ok, others_may_be_stuck, error);
     return team_is_sound(team, error) && ok;
+}
+
+void *team_allocate(Team *team, int64_t count, int64_t item_size, Error *error)
+{
+    void *memory = memory_allocate(count, item_size, error);
+    if (team_agree(team, memory != NULL, error))
+        return memory;
+    free(memory);
+    return NULL;
 }
 
 void team_broadcast(Team *team, void *data, int64_t bytes)

@@ -69,9 +69,7 @@ static inline bool team_is_root(const Team *team)
 /* Fails if a call on this rank has failed. */
 static inline bool team_is_sound(const Team *team, Error *error)
 {
-    if (team->failure.status != STATUS_OK)
-        *error = team->failure;
-    return team->failure.status == STATUS_OK;
+    return error_check(&team->failure, error);
 }
 
 /* For a device that has failed. A program ends the job at once, so that nothing wrong is written. Under a
@@ -106,6 +104,9 @@ static inline bool team_agree(Team *team, bool ok, Error *error)
 
 /* Only rank 0 evaluates the step, and all ranks get its result and its error. */
 #define team_root_does(team, step, error) team_agree(team, !team_is_root(team) || (step), error)
+
+/* As memory_allocate, but if any rank has no memory, all get NULL. */
+void *team_allocate(Team *team, int64_t count, int64_t item_size, Error *error);
 
 /* From rank 0. */
 void team_broadcast(Team *team, void *data, int64_t bytes);

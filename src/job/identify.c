@@ -1,6 +1,6 @@
 #include "identify.h"
 
-#include "census/spell.h"
+#include "census/census.h"
 #include "engine/gather.h"
 #include "model/plane_end.h"
 #include "settle/search.h"

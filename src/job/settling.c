@@ -90,8 +90,7 @@ bool job_start_search(Job *job, const char *path, StateHeader *header, Error *er
     SearchRecord record = search_room(search, header->search_copies, header->search_numbers);
     if (!record.copy_count)
         return true;
-    if (!state_load_search(job->team, path, header, &job->simulation->plan.cut, &record, error))
-        return false;
+    TRY(state_load_search(job->team, path, header, &job->simulation->plan.cut, &record, error));
     search_resume(search, &record);
     return true;
 }

@@ -7,7 +7,6 @@
 #include "timings.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "states.h"
 #include "store/table/timings_file.h"
 
@@ -140,11 +139,8 @@ bool timings_observe(Job *job, Directory *directory, bool continues, Error *erro
                                         .end = end_evolving,
                                         .finish = write_ending,
                                         .close = free};
-    Timings *timings = memory_allocate(1, sizeof *timings, error);
-    if (!team_agree(job->team, timings != NULL, error)) {
-        free(timings);
-        return false;
-    }
+    Timings *timings = team_allocate(job->team, 1, sizeof *timings, error);
+    TRY(timings);
     timings->file = (TimingsFile){.path = path_join(job->settings->output.directory, TIMINGS_NAME),
                                   .directory = directory,
                                   .has_uncounted_jobs = continues};

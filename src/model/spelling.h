@@ -10,10 +10,10 @@ typedef struct {
     char text[4096];
 } Spelling;
 
-/* "torus" or "dead". */
 /* Refuses a cell, in the user's rows and columns, that the universe does not have. */
 bool universe_check_cell(const Universe *universe, Cell cell, Error *error);
 
+/* "torus", "dead" or "open". */
 const char *boundary_name(Boundary boundary);
 bool boundary_parse(const char *text, Boundary *boundary, Error *error);
 

@@ -12,14 +12,14 @@ bool cells_changed(Error *error)
 
 static bool measure(Cells *cells, int64_t row, int64_t column, int64_t length, uint64_t sum)
 {
-    Bounds run = {row, column, row + 1, column + length}, live = cells->any ? cells->live : run;
+    PatternBounds run = {row, column, row + 1, column + length}, live = cells->any ? cells->live : run;
     cells->any = true;
-    cells->live = (Bounds){min64(live.top, run.top), min64(live.left, run.left),
-                           max64(live.bottom, run.bottom), max64(live.right, run.right)};
+    cells->live = (PatternBounds){min64(live.top, run.top), min64(live.left, run.left),
+                                  max64(live.bottom, run.bottom), max64(live.right, run.right)};
     cells->sum =
         digest_add(cells->sum, digest_moved(cells->tables, sum, digest_row((uint64_t)row, cells->state),
                                             (uint64_t)column));
-    const Bounds *box = &cells->expected;
+    const PatternBounds *box = &cells->expected;
     return !cells->sink ||
            (row >= box->top && row < box->bottom && column >= box->left && run.right <= box->right) ||
            cells_changed(cells->error);

@@ -7,14 +7,14 @@
 /* `bottom` and `right` are one past the last. */
 typedef struct {
     int64_t top, left, bottom, right;
-} Bounds;
+} PatternBounds;
 
 enum { CELLS_BATCH = 4096 };
 
 typedef struct {
     CellWord open;            /* still being filled; bit 0 is set unless it is empty */
     int state, highest_state; /* of the cells that come next, and so far */
-    Bounds live;              /* around the live cells, if there are any */
+    PatternBounds live;       /* around the live cells, if there are any */
     bool any;
     uint64_t sum; /* see digest.h */
     const DigestTables *tables;
@@ -22,7 +22,7 @@ typedef struct {
 
     PatternSink sink; /* NULL in the first scan */
     void *context;
-    Bounds expected; /* from the first scan */
+    PatternBounds expected; /* from the first scan */
     int highest_expected;
     bool sink_failed;
     int batched;

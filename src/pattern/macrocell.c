@@ -148,8 +148,7 @@ static bool read_node(Macrocell *tree, PatternScan *scan)
 
 bool macrocell_read(Macrocell *tree, PatternScan *scan)
 {
-    if (!append(tree, &(Node){0}, scan->error))
-        return false;
+    TRY(append(tree, &(Node){0}, scan->error));
     for (int c; (c = skip_blanks(scan->source)) != EOF;)
         TRY(c == '#' ? read_comment(scan) : read_node(tree, scan));
     const Node *root = &tree->nodes[tree->count - 1];

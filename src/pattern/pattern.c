@@ -21,7 +21,7 @@
 /* What a scan finds. */
 typedef struct {
     PatternInfo info;
-    Bounds box;                /* in the reader's coordinates */
+    PatternBounds box;         /* in the reader's coordinates */
     uint64_t placeless_digest; /* the digest before keep_place_in_universe */
 } Outline;
 
@@ -85,7 +85,8 @@ static bool read_cells(Pattern *pattern, Format format)
 
 /* These formats give each cell's coordinates. On an endless plane those mean nothing, and the pattern is
  * centred. If the rule gives a size, they say how far it is from the edges. */
-static void keep_place_in_universe(const PatternScan *scan, Format format, Bounds box, PatternInfo *info)
+static void keep_place_in_universe(const PatternScan *scan, Format format, PatternBounds box,
+                                   PatternInfo *info)
 {
     ParsedRule rule;
     Error unsupported;
@@ -102,10 +103,10 @@ static void keep_place_in_universe(const PatternScan *scan, Format format, Bound
 static bool describe(PatternScan *scan, Format format, Outline *outline)
 {
     const Cells *cells = &scan->cells;
-    Bounds box =
-        format == FORMAT_LIFE || format == FORMAT_MCELL || format == FORMAT_APGCODE
-            ? cells->live
-            : (Bounds){0, 0, max64(scan->rows, cells->live.bottom), max64(scan->columns, cells->live.right)};
+    PatternBounds box = format == FORMAT_LIFE || format == FORMAT_MCELL || format == FORMAT_APGCODE
+                            ? cells->live
+                            : (PatternBounds){0, 0, max64(scan->rows, cells->live.bottom),
+                                              max64(scan->columns, cells->live.right)};
     PatternInfo info = {
         .rows = box.bottom - box.top, .columns = box.right - box.left, .highest_state = cells->highest_state};
     if (format == FORMAT_RLE && scan->has_position) {

@@ -51,7 +51,7 @@ static bool fits(const Synthesis *search, const Target *target, const int inputs
 }
 
 /* The cheapest gate on these inputs that meets the goal. Returns its cost, or INT_MAX. */
-static int fit_gate(const Synthesis *search, Goal goal, const int inputs[3], Node *node)
+static int fit_gate(const Synthesis *search, Goal goal, const int inputs[3], GateNode *node)
 {
     int ones, zeros, cheapest = INT_MAX;
     if (!fits(search, goal.target, inputs, &ones, &zeros))
@@ -62,7 +62,8 @@ static int fit_gate(const Synthesis *search, Goal goal, const int inputs[3], Nod
             int table = (opposite ? zeros : ones) | chosen;
             if (search->costs[table] < cheapest) {
                 cheapest = search->costs[table];
-                *node = (Node){(uint8_t)table, {(uint8_t)inputs[0], (uint8_t)inputs[1], (uint8_t)inputs[2]}};
+                *node =
+                    (GateNode){(uint8_t)table, {(uint8_t)inputs[0], (uint8_t)inputs[1], (uint8_t)inputs[2]}};
             }
         }
         chosen = (chosen - free) & free;
@@ -70,7 +71,7 @@ static int fit_gate(const Synthesis *search, Goal goal, const int inputs[3], Nod
     return cheapest;
 }
 
-static int add_gate(Synthesis *search, Node node, int cost, int limit)
+static int add_gate(Synthesis *search, GateNode node, int cost, int limit)
 {
     if (cost > limit - search->cost)
         return NONE;
@@ -108,7 +109,7 @@ static int build_one_gate(Synthesis *search, Goal goal)
     /* With fewer than three, some input must serve twice. */
     for (; count < 3; count++)
         candidates[count] = count ? candidates[0] : 0;
-    Node best = {0}, node;
+    GateNode best = {0}, node;
     for (int a = 0; a < count && cheapest > 1; a++)
         for (int b = a + 1; b < count; b++)
             for (int c = b + 1; c < count; c++) {
@@ -174,7 +175,7 @@ static int build_split(Synthesis *search, Goal goal, Split split)
     int rest = build(search, inner);
     if (rest == NONE)
         return NONE;
-    Node node = {0};
+    GateNode node = {0};
     int cost = fit_gate(search, goal, (int[]){split.variable, split.second, rest}, &node);
     return add_gate(search, node, cost, goal.limit);
 }

@@ -19,12 +19,12 @@ typedef struct {
 typedef struct {
     uint8_t table; /* gives bit 4a + 2b + c */
     uint8_t inputs[3];
-} Node;
+} GateNode;
 
 /* The first nodes stand for the variables, and the last is the result. */
 typedef struct {
     int count;
-    Node nodes[MAX_NODES];
+    GateNode nodes[MAX_NODES];
 } Network;
 
 /* `costs` gives the price of a gate with each table. */

@@ -1,8 +1,8 @@
 #include "report.h"
 
-#include "job/print.h"
 #include "job/timings.h"
 #include "space.h"
+#include "view/printer.h"
 
 #include "base/version.h"
 #include "model/chance.h"

@@ -1,7 +1,6 @@
 #include "run.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "job/recorder.h"
 #include "job/summary.h"
 #include "job/timings.h"
@@ -50,11 +49,9 @@ static void close_run(void *self)
 Run *run_observe(Job *job, bool overwrite, Error *error)
 {
     static const ObserverCalls calls = {.poll = poll_directory, .finish = write_summary, .close = close_run};
-    Run *run = memory_allocate(1, sizeof *run, error);
-    if (!team_agree(job->team, run != NULL, error)) {
-        free(run);
+    Run *run = team_allocate(job->team, 1, sizeof *run, error);
+    if (!run)
         return NULL;
-    }
     run->origin = (Origin){.job = job, .directory = &run->directory, .overwrite = overwrite};
     job_observe(job, &calls, run);
     return run;

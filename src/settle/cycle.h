@@ -3,6 +3,7 @@
  * present can be brought back, and all progress can be saved. Calls are collective. */
 #pragma once
 
+#include "base/log.h"
 #include "engine/copy.h"
 #include "model/settled.h"
 #include "ships/forecast.h"
@@ -32,6 +33,16 @@ typedef struct {
 /* Fills the subdomain with generation 0. If that can no longer be made, it says so in `is_gone` and succeeds.
  */
 typedef bool (*StartMaker)(void *context, Subdomain *own, bool *is_gone, Error *error);
+
+/* What a search for a repeat is asked for. */
+typedef struct {
+    int64_t max_period;      /* as run.max_period, so it may be AUTOMATIC */
+    int64_t last_generation; /* where the run ends if nothing repeats before */
+    bool population_will_do; /* stop too once the population is periodic */
+    StartMaker make_start;   /* NULL to look only from the present generation on */
+    void *context;
+    const Log *log;
+} SearchPlan;
 
 typedef struct {
     Subdomain *own;

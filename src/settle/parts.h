@@ -1,7 +1,8 @@
 /* What search.c shares with plane.c, which takes the looks on the unbounded plane. */
 #pragma once
 
-#include "search.h"
+#include "cycle.h"
+#include "engine/search_calls.h"
 #include "steadiness.h"
 
 struct Search {
@@ -37,5 +38,5 @@ int64_t plane_due_look(const Search *search);
 void plane_look(Search *search);
 void plane_take_last_look(Search *search);
 
-/* As search_work, after a look that has left some. */
+/* As SearchCalls.work, after a look that has left some. */
 bool plane_work(Search *search, int64_t *budget, Error *error);

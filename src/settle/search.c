@@ -11,10 +11,11 @@
  * blocks are kept.
  *
  * On the unbounded plane, plane.c takes the looks. */
-#include "parts.h"
+#include "search.h"
 
 #include "base/bits.h"
 #include "base/memory.h"
+#include "parts.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -66,55 +67,6 @@ static void begin_at_present(Search *search)
     search->signed_from = present + 1;
 }
 
-static bool has_result(const Search *search)
-{
-    Settled result = search_result(search);
-    return result.period || result.growth_period;
-}
-
-static const SearchCalls calls = {search_next_look,         search_note, search_is_busy, search_work,
-                                  search_return_to_present, has_result,  search_free};
-
-Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
-{
-    int64_t max_period = max_period_in_place(plan->max_period);
-    int64_t room = room_for(max_period, own->plan->is_plane);
-    Search *search = memory_allocate(1, sizeof *search, error);
-    bool ok = search && cycle_create(&search->cycle, own, max_period, error) &&
-              (search->history.values = memory_allocate(room, sizeof(int64_t), error)) &&
-              (search->signatures = memory_allocate(room, sizeof(int64_t), error)) &&
-              (search->numbers = memory_allocate(room, sizeof(int64_t), error)) &&
-              periods_create(&search->periods, max_period, room, error);
-    if (!team_agree(own->team, ok, error)) {
-        search_free(search);
-        return NULL;
-    }
-    search->calls = &calls;
-    search->plan = *plan;
-    search->plan.max_period = max_period;
-    search->window = own->plan->is_plane ? PLANE_WINDOW : window_for(max_period);
-    search->room = room;
-    search->follows_ships = plan->max_period == AUTOMATIC && !plan->population_will_do &&
-                            own->plan->boundary == BOUNDARY_TORUS && census_takes(&own->plan->stencil);
-    search->confirmed_at = NO_GENERATION;
-    search->cycle.make_start = plan->make_start;
-    search->cycle.context = plan->context;
-    begin_at_present(search);
-    return search;
-}
-
-void search_free(Search *search)
-{
-    if (!search)
-        return;
-    cycle_free(&search->cycle);
-    free(search->history.values);
-    free(search->signatures);
-    free(search->numbers);
-    periods_free(&search->periods);
-    free(search);
-}
-
 static int64_t history_length(const Search *search)
 {
     return search->history.last - search->history.first + 1;
@@ -139,7 +91,7 @@ static void forget_history_before(Search *search, int64_t generation)
     memmove(search->signatures, search->signatures + dropped, bytes);
 }
 
-int64_t search_next_look(const Search *search)
+static int64_t search_next_look(const Search *search)
 {
     int64_t end = round_up(search->history.last + 1, search->window);
     int64_t due = is_on_plane(search) ? plane_due_look(search) : 0;
@@ -292,7 +244,7 @@ static void take_last_look(Search *search)
         cycle_seek_period(cycle, min64(search->plan.max_period, history.last));
 }
 
-void search_note(Search *search, const Pass *pass)
+static void search_note(Search *search, const Pass *pass)
 {
     PopulationHistory *history = &search->history;
     /* Once the cycle is found, only the count of generations matters. */
@@ -412,7 +364,7 @@ static bool step_entry(Search *search, int64_t *budget, Error *error)
     return true;
 }
 
-bool search_work(Search *search, int64_t *budget, Error *error)
+static bool search_work(Search *search, int64_t *budget, Error *error)
 {
     assert(search_is_busy(search) && *budget > 0);
     if (is_on_plane(search) && search->cycle.progress.stage != CYCLE_UNKNOWN)
@@ -472,6 +424,55 @@ Settled search_result(const Search *search)
     if (found.stage == CYCLE_UNKNOWN && !search_is_busy(search) && population_is_steady(search))
         return (Settled){steady.generation, steady.period, true, steady.is_upper_bound, steady.period, 0};
     return (Settled){0};
+}
+
+static bool has_result(const Search *search)
+{
+    Settled result = search_result(search);
+    return result.period || result.growth_period;
+}
+
+static const SearchCalls calls = {search_next_look,         search_note, search_is_busy, search_work,
+                                  search_return_to_present, has_result,  search_free};
+
+Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
+{
+    int64_t max_period = max_period_in_place(plan->max_period);
+    int64_t room = room_for(max_period, own->plan->is_plane);
+    Search *search = memory_allocate(1, sizeof *search, error);
+    bool ok = search && cycle_create(&search->cycle, own, max_period, error) &&
+              (search->history.values = memory_allocate(room, sizeof(int64_t), error)) &&
+              (search->signatures = memory_allocate(room, sizeof(int64_t), error)) &&
+              (search->numbers = memory_allocate(room, sizeof(int64_t), error)) &&
+              periods_create(&search->periods, max_period, room, error);
+    if (!team_agree(own->team, ok, error)) {
+        search_free(search);
+        return NULL;
+    }
+    search->calls = &calls;
+    search->plan = *plan;
+    search->plan.max_period = max_period;
+    search->window = own->plan->is_plane ? PLANE_WINDOW : window_for(max_period);
+    search->room = room;
+    search->follows_ships = plan->max_period == AUTOMATIC && !plan->population_will_do &&
+                            own->plan->boundary == BOUNDARY_TORUS && census_takes(&own->plan->stencil);
+    search->confirmed_at = NO_GENERATION;
+    search->cycle.make_start = plan->make_start;
+    search->cycle.context = plan->context;
+    begin_at_present(search);
+    return search;
+}
+
+void search_free(Search *search)
+{
+    if (!search)
+        return;
+    cycle_free(&search->cycle);
+    free(search->history.values);
+    free(search->signatures);
+    free(search->numbers);
+    periods_free(&search->periods);
+    free(search);
 }
 
 SearchRecord search_room(Search *search, int64_t copy_count, int64_t number_count)

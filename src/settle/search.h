@@ -2,36 +2,17 @@
  * collective unless they say otherwise. */
 #pragma once
 
-#include "base/log.h"
 #include "cycle.h"
 #include "engine/search_calls.h"
-
-typedef struct {
-    int64_t max_period;      /* as run.max_period, so it may be AUTOMATIC */
-    int64_t last_generation; /* where the run ends if nothing repeats before */
-    bool population_will_do; /* stop too once the population is periodic */
-    StartMaker make_start;   /* NULL to look only from the present generation on */
-    void *context;
-    const Log *log;
-} SearchPlan;
 
 /* Begins at the subdomain's generation. That, the context and the log must outlive it. NULL on failure. */
 Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error);
 void search_free(Search *search);
 
-/* Not collective: the generation at which a pass has to end. */
-int64_t search_next_look(const Search *search);
-
-/* After a pass in which every generation was counted. It is collective only where the pass ends at a look. */
-void search_note(Search *search, const Pass *pass);
-
 /* Not collective: whether it has work to do before the run may go on. */
 bool search_is_busy(const Search *search);
 
-/* Does some of that work, and takes the generations that it computes off `budget`, which is above 0. */
-bool search_work(Search *search, int64_t *budget, Error *error);
-
-/* Puts the present back in the block, which that work may have left in another generation. */
+/* Puts the present back in the block, which the search's work may have left in another generation. */
 void search_return_to_present(Search *search);
 
 /* Not collective. The period is 0 until the run should end. */

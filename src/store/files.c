@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/heartbeat.h"
+#include "base/text.h"
 #include "base/write.h"
 
 #include <errno.h>
@@ -151,12 +152,8 @@ bool partial_reserve(const char *path, int64_t bytes, Error *error)
 {
     heartbeat_at_file(path);
     int descriptor = open(path_partial(path).text, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-    if (after_watching(close_after(descriptor, descriptor >= 0 && allocate(descriptor, bytes, 0))))
-        return true;
-    int cause = errno;
-    error_set_errno(error, "cannot write %s", path);
-    errno = cause;
-    return false;
+    return after_watching(close_after(descriptor, descriptor >= 0 && allocate(descriptor, bytes, 0))) ||
+           fail_errno(error, "cannot write %s", path);
 }
 
 /* A file without a name, so that its space comes back even after a kill. O_TMPFILE would do that in one step,
@@ -268,23 +265,17 @@ static bool read_text(const char *path, int64_t most_bytes, char **text, Error *
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path);
-    char *found = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&found, &length);
-    ssize_t count = stream ? 1 : -1;
+    Text found = {0};
     char chunk[4096];
-    for (int64_t total = 0; count > 0 && total < most_bytes; total += count)
-        if ((count = read(descriptor, chunk, sizeof chunk)) > 0 &&
-            fwrite(chunk, (size_t)count, 1, stream) != 1)
-            count = -1;
-    bool ok = close_after(descriptor, count >= 0) || fail_errno(error, "cannot read %s", path);
-    if (stream && (fclose(stream) != 0 || !found) && ok)
-        ok = fail_errno(error, "cannot read %s", path);
-    if (ok)
-        *text = found;
-    else
-        free(found);
-    return ok;
+    ssize_t count = 0;
+    for (int64_t total = 0; total < most_bytes && (count = read(descriptor, chunk, sizeof chunk)) > 0;
+         total += count)
+        text_append(&found, chunk, (size_t)count);
+    if (close_after(descriptor, count >= 0))
+        return (*text = text_finish(&found, error)) != NULL;
+    error_set_errno(error, "cannot read %s", path);
+    text_discard(&found);
+    return false;
 }
 
 bool file_read_text_if_any(const char *path, int64_t most_bytes, char **text, Error *error)
@@ -298,14 +289,9 @@ bool directory_make(const char *path, Error *error)
     for (char *slash = strchr(part.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         FileStatus status;
-        if (!file_status(part.text, &status, error))
-            return false;
-        if (!status.exists && mkdir(part.text, 0777) != 0 && errno != EEXIST) {
-            Status blame = errno_blames_path(errno) ? STATUS_BAD_INPUT : STATUS_FAILED;
-            error_set_errno(error, "cannot make the directory %s", part.text);
-            error->status = blame;
-            return false;
-        }
+        TRY(file_status(part.text, &status, error));
+        if (!status.exists && mkdir(part.text, 0777) != 0 && errno != EEXIST)
+            return fail_on_path(error, "cannot make the directory %s", part.text);
         *slash = '/';
     }
     return true;

@@ -24,6 +24,11 @@ bool errno_means_absent(int number);
 /* Whether it means that a path is wrong or forbidden, which trying again will not mend. */
 bool errno_blames_path(int number);
 
+/* As fail_errno, but such an errno makes it bad input. */
+#define fail_on_path(error, ...)          \
+    (error_set_errno(error, __VA_ARGS__), \
+     (error)->status = errno_blames_path(errno) ? STATUS_BAD_INPUT : STATUS_FAILED, false)
+
 /* Whether it means a full disk or an exhausted quota. */
 bool errno_means_full(int number);
 

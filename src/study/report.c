@@ -2,7 +2,6 @@
 #include "parts.h"
 
 #include "base/version.h"
-#include "job/print.h"
 
 #include <inttypes.h>
 

@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "base/heartbeat.h"
-#include "base/memory.h"
 #include "parts.h"
 
 #include <inttypes.h>
@@ -165,11 +164,8 @@ static bool compute(Study *study, Error *error)
 
 bool study_run(Program *program, Request *request, Error *error)
 {
-    Study *study = memory_allocate(1, sizeof *study, error);
-    if (!team_agree(program->launch.team, study != NULL, error)) {
-        free(study);
-        return false;
-    }
+    Study *study = team_allocate(program->launch.team, 1, sizeof *study, error);
+    TRY(study);
     study->program = program;
     study->team = program->launch.team;
     study->log = &program->printer.log;

@@ -55,29 +55,23 @@ void tally_free(Tally *tally)
     *tally = (Tally){0};
 }
 
-static int compare_numbers(uint64_t one, uint64_t other)
-{
-    return (one > other) - (one < other);
-}
-
 static int compare_keys(const TallyLine *one, const TallyLine *other)
 {
-    return one->kind != other->kind ? compare_numbers(one->kind, other->kind) : strcmp(one->key, other->key);
+    return one->kind != other->kind ? COMPARE(one->kind, other->kind) : strcmp(one->key, other->key);
 }
 
 static int compare_lines(const void *a, const void *b)
 {
     const TallyLine *one = a, *other = b;
     int order = compare_keys(one, other), seed = one->kind == LONGEST ? LIFE_SEED : 0;
-    order = order ? order : compare_numbers(other->numbers[LIFESPAN], one->numbers[LIFESPAN]);
-    return order ? order : compare_numbers(one->numbers[seed], other->numbers[seed]);
+    order = order ? order : COMPARE(other->numbers[LIFESPAN], one->numbers[LIFESPAN]);
+    return order ? order : COMPARE(one->numbers[seed], other->numbers[seed]);
 }
 
 static void merge_lines(Tally *tally)
 {
     TallyLine *lines = tally->lines;
-    if (tally->count)
-        qsort(lines, (size_t)tally->count, sizeof *lines, compare_lines);
+    sort_items(lines, tally->count, sizeof *lines, compare_lines);
     int64_t kept = 0;
     for (int64_t i = 0; i < tally->count; i++) {
         TallyLine line = lines[i];
@@ -100,11 +94,8 @@ static bool add_line(Tally *tally, LineKind kind, const char *key, const uint64_
 {
     if (tally->count >= 2 * tally->merged + 1024)
         merge_lines(tally);
-    TallyLine *larger = memory_make_room(tally->lines, tally->count, &tally->room, sizeof *larger);
-    if (!larger)
-        return fail(error, "out of memory for the study's totals");
-    tally->lines = larger;
-    TallyLine *line = &larger[tally->count];
+    TRY(RESERVE(error, tally->lines, tally->room, tally->count + 1));
+    TallyLine *line = &tally->lines[tally->count];
     *line = (TallyLine){.kind = kind, .key = memory_copy_text(key, error)};
     memcpy(line->numbers, numbers, (size_t)LINE_KINDS[kind].numbers * sizeof *numbers);
     tally->count += line->key != NULL;

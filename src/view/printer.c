@@ -47,3 +47,12 @@ void printer_error(void *context, const Error *error)
     const Printer *printer = context;
     print_line(printer, "error", printer->is_dated && error->status != STATUS_BAD_INPUT, error->message);
 }
+
+bool print_whole(Error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vprintf(format, arguments);
+    va_end(arguments);
+    return (length >= 0 && fflush(stdout) == 0) || fail_errno(error, "cannot write to standard output");
+}

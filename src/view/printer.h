@@ -22,5 +22,8 @@ typedef struct {
 /* It prints everything. The printer must stay where it is. */
 void printer_start(Printer *printer, const char *program);
 
+/* A program's answer on standard output. Unlike a note, it fails if it is cut short. */
+PRINTF_LIKE(2) bool print_whole(Error *error, const char *format, ...);
+
 /* At any verbosity. */
 void printer_error(void *printer, const Error *error);

@@ -157,9 +157,7 @@ static bool load_life(Gpu *gpu, Error *error)
     FIND_KERNEL(compare_cells);
     FIND_KERNEL(sum_cells);
 #undef FIND_KERNEL
-    if (calls.failure.status != STATUS_OK)
-        *error = calls.failure;
-    return calls.failure.status == STATUS_OK;
+    return error_check(&calls.failure, error);
 }
 
 /* Where each rank is shown one GPU alone, as with srun --gpus-per-task, all take their first. */

@@ -111,8 +111,7 @@ static bool transcribe(const Backend *backend, const Stencil *stencil, uint64_t 
                             .stencil = stencil,
                             .backend = backend};
     Transcript *transcript = memory_allocate(1, sizeof *transcript, error);
-    if (!transcript)
-        return false;
+    TRY(transcript);
     transcript->error = error;
     bool ok = run_block(transcript, torus, short_and_long, COUNT_OF(short_and_long)) &&
               run_block(transcript, under_wall, &counted, 1);

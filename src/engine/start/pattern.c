@@ -31,8 +31,7 @@ static bool open_state(StartPattern *pattern, Team *team, const char *value, con
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s", value ? value : "");
     team_broadcast(team, path, sizeof path);
-    if (!format->open(team, path, &pattern->state, error))
-        return false;
+    TRY(format->open(team, path, &pattern->state, error));
     pattern->format = format;
     start_pattern_from_state(pattern, &pattern->state);
     return true;

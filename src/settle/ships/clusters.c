@@ -25,12 +25,7 @@ static bool add_cluster(Clusters *clusters, Region bounds, Extent gap, Error *er
             clusters->at[i] = clusters->at[--clusters->count];
             i = clusters->count;
         }
-    Cluster *larger = memory_make_room(clusters->at, clusters->count, &clusters->room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_SHIPS);
-    clusters->at = larger;
-    larger[clusters->count++] = (Cluster){.bounds = bounds};
-    return true;
+    return APPEND(error, clusters->at, clusters->count, clusters->room, (Cluster){.bounds = bounds});
 }
 
 /* Each cell counts by itself, so that the squares do not depend on how the ranks keep them. */
@@ -101,9 +96,9 @@ static bool holds_shifted(const Copy *present, Region area, Cell shift, bool *ho
         Region there =
             region_moved(band.region, own->region.row + shift.row, own->region.column + shift.column);
         int64_t words = has_band ? band.region.rows * band.stride : 0;
-        uint64_t *cells = memory_allocate(words, sizeof *cells, error);
-        bool ok = team_agree(own->team, cells != NULL, error) &&
-                  subdomain_gather(own, has_band ? there : (Region){0}, cells, band.pitch, error);
+        uint64_t *cells = team_allocate(own->team, words, sizeof *cells, error);
+        TRY(cells);
+        bool ok = subdomain_gather(own, has_band ? there : (Region){0}, cells, band.pitch, error);
         bool differs = ok && words && memcmp(cells, band.words, (size_t)words * sizeof *cells) != 0;
         free(cells);
         TRY(ok);

@@ -160,33 +160,28 @@ static void look_for_ships(Forecast *forecast)
 
 static bool drop_lost_ships(Team *team, ShipCells *ships, Error *error)
 {
-    uint64_t *missing = memory_allocate(ships->count, sizeof *missing, error); /* at each ship's first cell */
-    bool ok = team_agree(team, missing != NULL, error);
-    if (ok) {
-        for (int64_t first = 0; first < ships->count; first += ships->cells[first].population)
-            for (int64_t i = 0; i < ships->cells[first].population; i++)
-                missing[first] += !ships->cells[first + i].period;
-        team_sum(team, missing, ships->count);
-        int64_t kept = 0;
-        for (int64_t first = 0, end; first < ships->count; first = end) {
-            end = first + ships->cells[first].population;
-            for (int64_t i = first; i < end && !missing[first]; i++)
-                ships->cells[kept++] = ships->cells[i];
-        }
-        ships->count = kept;
+    uint64_t *missing =
+        team_allocate(team, ships->count, sizeof *missing, error); /* at each ship's first cell */
+    TRY(missing);
+    for (int64_t first = 0; first < ships->count; first += ships->cells[first].population)
+        for (int64_t i = 0; i < ships->cells[first].population; i++)
+            missing[first] += !ships->cells[first + i].period;
+    team_sum(team, missing, ships->count);
+    int64_t kept = 0;
+    for (int64_t first = 0, end; first < ships->count; first = end) {
+        end = first + ships->cells[first].population;
+        for (int64_t i = first; i < end && !missing[first]; i++)
+            ships->cells[kept++] = ships->cells[i];
     }
+    ships->count = kept;
     free(missing);
-    return ok;
+    return true;
 }
 
 static bool add_trail(Forecast *forecast, Motion motion, Error *error)
 {
-    Trail *larger =
-        memory_make_room(forecast->trails, forecast->trail_count, &forecast->trail_room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_SHIPS);
-    forecast->trails = larger;
-    larger[forecast->trail_count++] = (Trail){.motion = motion};
+    TRY(APPEND(error, forecast->trails, forecast->trail_count, forecast->trail_room,
+               (Trail){.motion = motion}));
     return true;
 }
 

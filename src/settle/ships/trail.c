@@ -23,12 +23,7 @@ struct Passage {
 
 bool trail_add(Trail *trail, Footprint print, Error *error)
 {
-    Footprint *larger = memory_make_room(trail->prints, trail->count, &trail->room, sizeof *larger);
-    if (!larger)
-        return fail(error, NO_MEMORY_FOR_SHIPS);
-    trail->prints = larger;
-    larger[trail->count++] = print;
-    return true;
+    return APPEND(error, trail->prints, trail->count, trail->room, print);
 }
 
 int footprint_compare(const void *one, const void *other)

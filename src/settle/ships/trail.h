@@ -8,7 +8,6 @@
 #include "rule/stencil.h"
 
 #define NO_MEETING INT64_MAX
-#define NO_MEMORY_FOR_SHIPS "out of memory while working out where the ships go"
 
 /* Every `period` generations, the same shape is `shift` further on. Ash has no shift. */
 typedef struct {

@@ -101,8 +101,7 @@ static bool watch_for_silence(const Claim *claim, const char *directory, const R
     Record now = *seen;
     for (double end = clock_seconds() + SILENCE_SECONDS; now.exists && clock_seconds() < end;
          clock_sleep(0.1)) {
-        if (!read_record(claim->path.text, &now, error))
-            return false;
+        TRY(read_record(claim->path.text, &now, error));
         if (now.exists && strcmp(now.text, seen->text) != 0)
             return turn_away(directory, seen, error);
     }
@@ -113,8 +112,7 @@ static bool watch_for_silence(const Claim *claim, const char *directory, const R
 static bool take_over(Claim *claim, const char *directory, const struct stat *file, Error *error)
 {
     Record seen;
-    if (!read_record(claim->path.text, &seen, error))
-        return false;
+    TRY(read_record(claim->path.text, &seen, error));
     size_t first_line = strcspn(claim->owner.text, "\n") + 1;
     bool lock_is_proof =
         claim->is_locked && (!seen.text[0] || strncmp(seen.text, claim->owner.text, first_line) == 0);
@@ -143,12 +141,8 @@ static bool try_to_take(Claim *claim, const char *directory, Error *error)
         if (claim->descriptor < 0 && errno == ENOENT)
             return true;
     }
-    if (claim->descriptor < 0) {
-        Status blame = errno_blames_path(errno) ? STATUS_BAD_INPUT : STATUS_FAILED;
-        error_set_errno(error, "cannot write to output.directory %s", directory);
-        error->status = blame;
-        return false;
-    }
+    if (claim->descriptor < 0)
+        return fail_on_path(error, "cannot write to output.directory %s", directory);
     claim->is_locked = flock(claim->descriptor, LOCK_EX | LOCK_NB) == 0;
     if (!claim->is_locked && errno == EWOULDBLOCK) {
         Record owner;

@@ -20,26 +20,15 @@ static Path entry_path(const Directory *directory, const Entry *entry)
 
 static bool add_entry(Directory *directory, Name name, Error *error)
 {
-    Entry *larger = memory_make_room(directory->entries, directory->count, &directory->room, sizeof *larger);
-    if (!larger)
-        return fail(error, "out of memory while listing %s", directory->path.text);
-    directory->entries = larger;
-    larger[directory->count++] = (Entry){.name = name, .is_obsolete = name.is_partial};
-    return true;
+    return APPEND(error, directory->entries, directory->count, directory->room,
+                  (Entry){.name = name, .is_obsolete = name.is_partial});
 }
 
 static int compare_entries(const void *a, const void *b)
 {
     Name first = ((const Entry *)a)->name, second = ((const Entry *)b)->name;
-    if (first.kind != second.kind)
-        return first.kind < second.kind ? -1 : 1;
-    return (first.number < second.number) - (first.number > second.number);
-}
-
-static void sort_entries(Directory *directory)
-{
-    if (directory->count)
-        qsort(directory->entries, (size_t)directory->count, sizeof(Entry), compare_entries);
+    return first.kind != second.kind ? COMPARE(first.kind, second.kind)
+                                     : COMPARE(second.number, first.number);
 }
 
 static bool read_entries(Directory *directory, Error *error)
@@ -57,7 +46,7 @@ static bool read_entries(Directory *directory, Error *error)
         ok = fail_errno(error, "cannot read the directory %s", path);
     (void)closedir(stream);
     TRY(ok);
-    sort_entries(directory);
+    sort_items(directory->entries, directory->count, sizeof(Entry), compare_entries);
     TRY(!directory_has(directory, NAME_STUDY) || directory_holds_study(path, &directory->holds_study, error));
     directory->holds_run = directory->holds_study || directory_has(directory, NAME_SUMMARY);
     for (NameKind kind = NAME_CHECKPOINT; kind <= NAME_SETTINGS; kind++)
@@ -82,9 +71,8 @@ bool directory_check_writable(const char *path, Error *error)
                       nearest.text);
     if (access(nearest.text, W_OK | X_OK) == 0)
         return is_found;
-    bool is_wrong = errno_blames_path(errno);
     error_set_errno(error, "output.directory = %s: cannot write to %s", path, nearest.text);
-    return is_wrong && refuse(error, "%s. Choose another directory", error->message);
+    return errno_blames_path(errno) && refuse(error, "%s. Choose another directory", error->message);
 }
 
 bool directory_open(Directory *directory, const char *path, bool claims, const Log *log, Error *error)
@@ -294,7 +282,7 @@ bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *h
         known->is_spared = false;
     else
         TRY(add_entry(directory, (Name){NAME_CHECKPOINT, newest, false}, error));
-    sort_entries(directory);
+    sort_items(directory->entries, directory->count, sizeof(Entry), compare_entries);
     int64_t found = 0;
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->name.kind == NAME_CHECKPOINT && !entry->is_spared)

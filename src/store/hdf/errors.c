@@ -135,7 +135,5 @@ bool hdf_agree(HdfFile *file, Error *error)
             }
         }
     }
-    if (!hdf_ok(file))
-        *error = file->error;
-    return hdf_ok(file);
+    return error_check(&file->error, error);
 }

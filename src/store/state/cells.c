@@ -164,7 +164,7 @@ static void trade_rows(const Transfer *transfer, bool is_writing)
     }
 }
 
-static Parcel parcel_of(const Transfer *transfer, int64_t step, int64_t plane_offset)
+static FilePart part_of(const Transfer *transfer, int64_t step, int64_t plane_offset)
 {
     Region region = file_region(transfer), frame = {0};
     int64_t pitch = divide_up(transfer->cut->universe.columns, 8);
@@ -173,11 +173,11 @@ static Parcel parcel_of(const Transfer *transfer, int64_t step, int64_t plane_of
         pitch = transfer->chunks->shape.columns;
         plane_offset += step * transfer->chunks->shape.rows * pitch;
     }
-    return (Parcel){.region = region,
-                    .offset =
-                        plane_offset + (region.row - frame.row) * pitch + (region.column - frame.column) / 8,
-                    .pitch = pitch,
-                    .bytes = file_bytes(transfer)};
+    return (FilePart){.region = region,
+                      .offset = plane_offset + (region.row - frame.row) * pitch +
+                                (region.column - frame.column) / 8,
+                      .pitch = pitch,
+                      .bytes = file_bytes(transfer)};
 }
 
 bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *chunks,
@@ -193,10 +193,10 @@ bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *
         for (int plane = 0; plane < planes; plane++) {
             band_pack_plane(&transfer.band, plane);
             trade_rows(&transfer, true);
-            Parcel parcel = parcel_of(&transfer, step, offsets[plane]);
-            parcel.layer = layer;
-            parcel.plane = plane;
-            spool_put(spool, parcel);
+            FilePart part = part_of(&transfer, step, offsets[plane]);
+            part.layer = layer;
+            part.plane = plane;
+            spool_put(spool, part);
         }
     }
     transfer_free(&transfer);

@@ -1,7 +1,6 @@
 /* Finds out whether a state is mostly empty, and if so which chunks hold its cells. */
 #include "chunks.h"
 
-#include "base/memory.h"
 #include "census/number_set.h"
 
 #include <stdlib.h>
@@ -129,8 +128,8 @@ static bool list_chunks(const LiveState *state, ChunkSet *set, Chunks *chunks, E
 {
     TRY(number_set_unite(state->team, &set->numbers, error));
     chunks->count = set->numbers.count;
-    chunks->at = memory_allocate(chunks->count, sizeof *chunks->at, error);
-    TRY(team_agree(state->team, chunks->at != NULL, error));
+    chunks->at = team_allocate(state->team, chunks->count, sizeof *chunks->at, error);
+    TRY(chunks->at);
     Region box = state_box(state);
     for (int64_t i = 0; i < chunks->count; i++)
         chunks->at[i] = region_intersection(region_moved(chunk_in(set, i), box.row, box.column), box);

@@ -1,4 +1,4 @@
-/* Large parcels go from the copy straight to the disk and back, where the file system allows that. Through
+/* Large parts go from the copy straight to the disk and back, where the file system allows that. Through
  * the system's cache they would take their memory a second time, and filling that costs more processor time
  * than all the rest of a state. */
 #include "spool.h"
@@ -50,72 +50,70 @@ Spool spool_create(const char *path, Pages copy)
     return (Spool){.path = path_with_suffix(path, ""), .copy = copy, .descriptor = -1, .direct = -1};
 }
 
-/* Reads into `target` if there is one, and else writes. `done` bytes of the parcel come before these. */
-static bool move_bytes(int descriptor, const Parcel *parcel, uint8_t *target, int64_t done, int64_t count,
+/* Reads into `target` if there is one, and else writes. `done` bytes of the part come before these. */
+static bool move_bytes(int descriptor, const FilePart *part, uint8_t *target, int64_t done, int64_t count,
                        int64_t offset)
 {
     return target ? read_at(descriptor, target + done, count, offset)
-                  : write_at(descriptor, parcel->bytes + done, count, offset);
+                  : write_at(descriptor, part->bytes + done, count, offset);
 }
 
-static bool is_large_and_unbroken(const Parcel *parcel)
+static bool is_large_and_unbroken(const FilePart *part)
 {
-    return divide_up(parcel->region.columns, 8) == parcel->pitch &&
-           region_bytes(parcel->region) >= LEAST_DIRECT_BYTES;
+    return divide_up(part->region.columns, 8) == part->pitch &&
+           region_bytes(part->region) >= LEAST_DIRECT_BYTES;
 }
 
-/* Returns whether it has dealt with the parcel, whose memory must lie on a page as it does in the file. */
-static bool transfer_directly(Spool *spool, const Parcel *parcel, uint8_t *target)
+/* Returns whether it has dealt with the part, whose memory must lie on a page as it does in the file. */
+static bool transfer_directly(Spool *spool, const FilePart *part, uint8_t *target)
 {
-    int64_t all = region_bytes(parcel->region), at = parcel->offset;
+    int64_t all = region_bytes(part->region), at = part->offset;
     int64_t head = wrap64(-at, PAGE_BYTES), tail = (at + all) % PAGE_BYTES;
-    bool ok = move_bytes(spool->direct, parcel, target, head, all - head - tail, at + head);
+    bool ok = move_bytes(spool->direct, part, target, head, all - head - tail, at + head);
     if (!ok && errno == EINVAL) { /* this file system has other rules for them */
         close_descriptor(spool, &spool->direct);
         return false;
     }
-    note_result(spool, ok && move_bytes(spool->descriptor, parcel, target, 0, head, at) &&
-                           move_bytes(spool->descriptor, parcel, target, all - tail, tail, at + all - tail));
+    note_result(spool, ok && move_bytes(spool->descriptor, part, target, 0, head, at) &&
+                           move_bytes(spool->descriptor, part, target, all - tail, tail, at + all - tail));
     return true;
 }
 
 /* Rows that touch in the file go in one call. */
-static void transfer(Spool *spool, const Parcel *parcel, uint8_t *target)
+static void transfer(Spool *spool, const FilePart *part, uint8_t *target)
 {
-    if (spool->fault || (spool->direct >= 0 && parcel->bytes && is_large_and_unbroken(parcel) &&
-                         transfer_directly(spool, parcel, target)))
+    if (spool->fault || (spool->direct >= 0 && part->bytes && is_large_and_unbroken(part) &&
+                         transfer_directly(spool, part, target)))
         return;
-    int64_t width = divide_up(parcel->region.columns, 8), all = region_bytes(parcel->region);
-    int64_t length = width == parcel->pitch ? all : width;
-    for (int64_t done = 0, at = parcel->offset; !spool->fault && done < all;
-         done += length, at += parcel->pitch)
-        note_result(spool, move_bytes(spool->descriptor, parcel, target, done, length, at));
+    int64_t width = divide_up(part->region.columns, 8), all = region_bytes(part->region);
+    int64_t length = width == part->pitch ? all : width;
+    for (int64_t done = 0, at = part->offset; !spool->fault && done < all; done += length, at += part->pitch)
+        note_result(spool, move_bytes(spool->descriptor, part, target, done, length, at));
 }
 
-void spool_put(Spool *spool, Parcel parcel)
+void spool_put(Spool *spool, FilePart part)
 {
-    if (spool->fault || region_is_empty(parcel.region))
+    if (spool->fault || region_is_empty(part.region))
         return;
-    Parcel *parcels = memory_make_room(spool->parcels, spool->count, &spool->room, sizeof parcel);
-    if (!parcels) {
+    if (!RESERVE(&(Error){0}, spool->parts, spool->room, spool->count + 1)) {
         spool->fault = ENOMEM;
         return;
     }
-    checksum_add_plane(&spool->sums[parcel.layer], parcel.bytes, parcel.region, parcel.plane);
-    int64_t bytes = region_bytes(parcel.region), place = spool->copied_bytes;
-    if (is_large_and_unbroken(&parcel))
-        place += wrap64(parcel.offset - place, PAGE_BYTES);
+    checksum_add_plane(&spool->sums[part.layer], part.bytes, part.region, part.plane);
+    int64_t bytes = region_bytes(part.region), place = spool->copied_bytes;
+    if (is_large_and_unbroken(&part))
+        place += wrap64(part.offset - place, PAGE_BYTES);
     if (place + bytes <= spool->copy.bytes) {
-        parcel.bytes = memcpy((uint8_t *)spool->copy.words + place, parcel.bytes, (size_t)bytes);
+        part.bytes = memcpy((uint8_t *)spool->copy.words + place, part.bytes, (size_t)bytes);
         spool->copied_bytes = place + bytes;
     } else {
         heartbeat_at_file(spool->path.text);
         if (spool->descriptor < 0)
             open_partial(spool, O_WRONLY, false);
-        transfer(spool, &parcel, NULL);
-        parcel.bytes = NULL;
+        transfer(spool, &part, NULL);
+        part.bytes = NULL;
     }
-    (spool->parcels = parcels)[spool->count++] = parcel;
+    spool->parts[spool->count++] = part;
 }
 
 static void *end_work(Spool *spool)
@@ -127,33 +125,33 @@ static void *end_work(Spool *spool)
 }
 
 /* Every rank syncs, since one alone cannot sync what other hosts have cached. */
-static void *write_parcels(void *context)
+static void *write_parts(void *context)
 {
     Spool *spool = context;
     open_partial(spool, O_WRONLY, true);
-    for (const Parcel *parcel = spool->parcels; parcel != spool->parcels + spool->count; parcel++)
-        if (parcel->bytes)
-            transfer(spool, parcel, NULL);
+    for (const FilePart *part = spool->parts; part != spool->parts + spool->count; part++)
+        if (part->bytes)
+            transfer(spool, part, NULL);
     note_result(spool, spool->fault || descriptor_sync(spool->descriptor));
     return end_work(spool);
 }
 
 /* The file is opened anew, which makes NFS look at what other hosts have written. */
-static void *read_parcels(void *context)
+static void *read_parts(void *context)
 {
     Spool *spool = context;
     int64_t most_bytes = 0;
     for (int64_t i = 0; i < spool->count; i++)
-        most_bytes = max64(most_bytes, region_bytes(spool->parcels[i].region));
+        most_bytes = max64(most_bytes, region_bytes(spool->parts[i].region));
     uint8_t *pages = aligned_alloc(PAGE_BYTES, (size_t)round_up(most_bytes + PAGE_BYTES, PAGE_BYTES));
     note_result(spool, pages != NULL);
     open_partial(spool, O_RDONLY, true);
     memset(spool->sums, 0, sizeof spool->sums);
     for (int64_t i = 0; pages && !spool->fault && i < spool->count; i++) {
-        const Parcel *parcel = &spool->parcels[i];
-        uint8_t *bytes = pages + parcel->offset % PAGE_BYTES;
-        transfer(spool, parcel, bytes);
-        checksum_add_plane(&spool->sums[parcel->layer], bytes, parcel->region, parcel->plane);
+        const FilePart *part = &spool->parts[i];
+        uint8_t *bytes = pages + part->offset % PAGE_BYTES;
+        transfer(spool, part, bytes);
+        checksum_add_plane(&spool->sums[part->layer], bytes, part->region, part->plane);
     }
     free(pages);
     return end_work(spool);
@@ -172,12 +170,12 @@ static void start_work(Spool *spool, void *(*work)(void *spool))
 
 void spool_start_writing(Spool *spool)
 {
-    start_work(spool, write_parcels);
+    start_work(spool, write_parts);
 }
 
 void spool_start_reading(Spool *spool)
 {
-    start_work(spool, read_parcels);
+    start_work(spool, read_parts);
 }
 
 bool spool_wait(Spool *spool, Error *error)
@@ -198,5 +196,5 @@ void spool_close(Spool *spool)
 {
     (void)spool_wait(spool, &(Error){0});
     close_partial(spool);
-    free(spool->parcels);
+    free(spool->parts);
 }

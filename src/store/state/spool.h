@@ -15,7 +15,7 @@ typedef struct {
     int layer, plane;
     int64_t offset, pitch; /* of its first row, and from one row to the next */
     const uint8_t *bytes;  /* as in model/packed.h */
-} Parcel;
+} FilePart;
 
 /* A busy one must stay where it is. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     Pages copy;
     int descriptor, direct; /* the second, if it is open, bypasses the system's cache */
     int fault;              /* the errno of the first failure, after which nothing more is done */
-    Parcel *parcels;
+    FilePart *parts;
     int64_t count, room, copied_bytes;
     CellSum sums[MOST_LAYERS]; /* of what was put, and once it is read back, of what was found */
     double seconds;            /* for which the thread has worked */
@@ -34,11 +34,11 @@ typedef struct {
     _Atomic double last_progress;
 } Spool;
 
-/* The partial file must exist before the first parcel comes. */
+/* The partial file must exist before the first part comes. */
 Spool spool_create(const char *path, Pages copy);
 
-/* The parcel's bytes may be reused afterwards. */
-void spool_put(Spool *spool, Parcel parcel);
+/* The part's bytes may be reused afterwards. */
+void spool_put(Spool *spool, FilePart part);
 
 /* Each sets the thread going. The first writes what waits in the copy, and syncs and closes the file. */
 void spool_start_writing(Spool *spool);

@@ -3,8 +3,6 @@
  * ends the track. */
 #include "salvage.h"
 
-#include "base/memory.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -186,17 +184,15 @@ static bool find_ends(Salvage *salvage, Team *team, const char *path, const Log 
 bool salvage_rows(Team *team, const char *path, const StatisticsPlan *plan, TableFile *layout,
                   bool *is_damaged, Error *error)
 {
-    Salvage *salvage = memory_allocate(1, sizeof *salvage, error);
-    bool ok = team_agree(team, salvage != NULL, error);
-    if (ok) {
-        TrackEnd ends[TRACK_COUNT] = {0};
-        salvage->file = *layout;
-        salvage->limit = plan->first_generation;
-        ok = find_ends(salvage, team, path, plan->log, ends, is_damaged, error);
-        hdf_close(&salvage->file.hdf, &(Error){0});
-        for (Track track = 0; track < TRACK_COUNT; track++)
-            layout->tables[track].rows = ends[track].rows;
-    }
+    Salvage *salvage = team_allocate(team, 1, sizeof *salvage, error);
+    TRY(salvage);
+    TrackEnd ends[TRACK_COUNT] = {0};
+    salvage->file = *layout;
+    salvage->limit = plan->first_generation;
+    bool ok = find_ends(salvage, team, path, plan->log, ends, is_damaged, error);
+    hdf_close(&salvage->file.hdf, &(Error){0});
+    for (Track track = 0; track < TRACK_COUNT; track++)
+        layout->tables[track].rows = ends[track].rows;
     free(salvage);
     return ok;
 }
