@@ -99,11 +99,18 @@ static bool is_of_model(const Setting *setting)
     return same_word(setting->section, "universe") || same_word(setting->name, "start.density");
 }
 
+/* On the plane, the size may be the pattern's. */
+static bool follows_boundary(const Lists *lists, const Setting *setting)
+{
+    return is_side(setting) && lists_find(lists, SETTING(universe.boundary)) >= 0;
+}
+
 char *model_text(const Lists *lists, const Settings *member, Error *error)
 {
     Text text = {0};
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (is_of_model(setting) && !setting->short_for && !setting_is_omitted(setting, member) &&
+            !follows_boundary(lists, setting) &&
             (setting->type == &rule_type || !is_listed(lists, setting))) {
             text_printf(&text, "%s=", setting->name);
             setting->type->write(setting, member, &text);
@@ -137,8 +144,7 @@ bool model_check(const char *model, const char *recorded, Error *error)
 static bool may_follow_list(const Lists *lists, const Setting *setting)
 {
     return is_of_model(setting) &&
-           (lists_find(lists, SETTING(start.pattern)) >= 0 ||
-            (is_side(setting) && lists_find(lists, SETTING(universe.boundary)) >= 0) ||
+           (lists_find(lists, SETTING(start.pattern)) >= 0 || follows_boundary(lists, setting) ||
             (same_word(setting->section, "universe") && lists_find(lists, SETTING(universe.rule)) >= 0));
 }
 

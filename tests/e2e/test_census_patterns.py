@@ -35,7 +35,7 @@ def test_identify(tmp_path, arguments, expected):
     assert json.loads(answer(tmp_path, "--identify", *arguments)) == dict(zip(keys, expected))
 
 
-@pytest.mark.parametrize("code", ["xs7_2596", "xq4_27dee6", "xp15_4r4z4r4", "xp30_w33z8kqrqk8zzzx33"])
+@pytest.mark.parametrize("code", ["xs7_2596", "xp30_w33z8kqrqk8zzzx33", *only_long("xq4_27dee6", "xp15_4r4z4r4")])
 def test_an_apgcode_is_the_pattern_that_has_it(tmp_path, code):
     assert json.loads(answer(tmp_path, "--identify", code, ranks=2 if "xq" in code else None))["apgcode"] == code
 

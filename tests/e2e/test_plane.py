@@ -134,8 +134,8 @@ IMAGES = {
 
 
 @pytest.mark.parametrize("symmetry, rows, columns, ranks", [
-    ("C2", 9, 300, None), ("D2", 4, 131, None), ("D4", 7, 10, None), ("C4", 271, 271, 4), ("D8", 16, 16, None),
-    *only_long(("C4", 16, 16, None), ("D8", 301, 301, 3))])
+    ("C2", 9, 300, None), ("D2", 4, 131, None), ("D4", 7, 10, None), ("C4", 71, 71, None), ("D8", 16, 16, None),
+    *only_long(("C4", 271, 271, 4), ("D8", 301, 301, 3))])
 def test_a_symmetric_soup_copies_the_first_cell_of_each_orbit(tmp_path, symmetry, rows, columns, ranks):
     places = numpy.arange(rows * columns).reshape(rows, columns)
     expected = naive.soup(rows, columns, 0.375, 7).flat[numpy.min([places, *IMAGES[symmetry](places)], axis=0)]

@@ -7,7 +7,7 @@ import naive
 import numpy
 import plane
 import pytest
-from harness import BUILD, ROOT, life, only_long, state_path, summary
+from harness import BUILD, ROOT, life, only_long, read_statistics, state_path, summary
 from plane import OPEN
 from studies import read_members
 
@@ -135,3 +135,23 @@ def test_a_gun_is_growing_which_is_complete(tmp_path):
         "growing", True, None, {"period": 30}, 12000]
     assert "growth" in life(tmp_path, "output", program=BUILD / "bin" / "life-status").stdout
     assert ending(tmp_path, "--restart")["checksum"] == found["checksum"]
+
+
+def test_members_that_do_not_settle_stay_out_of_the_census(tmp_path):
+    life(tmp_path, *SETTLE, "study.start.pattern=gosper-gun|glider|acorn", "study.run.generations=2000|20000",
+         "study.census=yes")
+    found = {member["settings"]: (member["ending"], bool(member["census"]))
+             for member in read_members(tmp_path / "output").values()}
+    assert list(found.values()) == [(0, False), (3, False), (1, True), (1, True), (0, False), (1, True)]
+
+
+def test_a_growing_member_has_only_what_was_measured(tmp_path):
+    """On the torus beside it, the box is not the pattern's."""
+    life(tmp_path, "start.pattern=gosper-gun", "study.universe.boundary=torus|open", "run.stop_when_settled=yes",
+         "run.generations=20000")
+    torus, gun = read_members(tmp_path / "output").values()
+    life(tmp_path, OPEN, "start.pattern=gosper-gun", "run.generations=12000", "output.directory=lone")
+    populations = read_statistics(tmp_path / "lone")["population"]
+    assert (torus["rows"], gun["rows"], gun["samples"]) == (40, 9, 1000)
+    assert gun["population_sum"] == sum(populations[-1000:])
+    assert [sample[0] for sample in gun["series"].values()] == [populations[generation] for generation in gun["series"]]
