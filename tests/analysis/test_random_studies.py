@@ -7,6 +7,7 @@ import random
 from collections import Counter, defaultdict
 from itertools import compress, product
 
+import h5py
 import harness
 import numpy as np
 import pytest
@@ -18,12 +19,12 @@ CHOICES = {"universe.size": ["12", "17", "24"], "universe.boundary": ["torus", "
            "start.density": ["0.2", "0.4"], "start.pattern": ["glider", "r-pentomino", "HEADER"],
            "universe.noise": ["0", "0.01"]}
 STOCHASTIC = {"universe.update_probability": ["1", "0.95", "0.7"], "universe.birth_3": ["rule", "0.9"],
-              "start.chance_seed": ["seed", "7"]}
+              "start.chance_seed": ["seed", "7"], "start.damage": ["none", "5,6"]}
 FIRST_STOCHASTIC_SEED = 24
 MODEL = ("universe.rows", "universe.columns", "universe.boundary", "universe.rule", "universe.neighbours",
          "universe.noise", "start.density", "start.pattern", "universe.update_probability", "universe.birth_3",
-         "start.chance_seed")
-LEFT_OUT = {"universe.birth_3": "rule", "start.chance_seed": "seed"}
+         "start.chance_seed", "start.damage")
+LEFT_OUT = {"universe.birth_3": "rule", "start.chance_seed": "seed", "start.damage": "none"}
 
 
 def random_studies(rng, header, is_stochastic):
@@ -38,7 +39,7 @@ def random_studies(rng, header, is_stochastic):
     second = {name: values if rng.random() < 0.3 else [rng.choice(values)] for name, values in first.items()}
     generations = rng.choice([40, 100, 333])
     for lists, seeds in (first, ["1", "2"]), (second, ["2", "3"]):
-        seeks = "universe.noise" not in lists and rng.random() < 0.6
+        seeks = not {"universe.noise", "start.damage"} & set(lists) and rng.random() < 0.6
         yield lists | {"start.seed": seeds}, {
             "run.generations": generations, "run.stop_when_settled": "yes" if seeks else "no", "run.max_period": 6}, \
             rng.choice(["20 per decade", "10 per decade", "10"])
@@ -61,10 +62,13 @@ def lone_run(directory, settings):
     cells, end = int(model["universe.rows"]) * int(model["universe.columns"]), ending["generation"]
     curves = {"density": counts["population"] / cells, "activity": (counts["births"] + counts["deaths"]) / cells}
     samples = ending["settled"]["period"] if ending["settled"] else end // 10
+    with h5py.File(whole / "statistics.h5") as file:
+        damage = file["damage"][:] if "damage" in file else None
     last = {name: curve[end - samples + 1:end + 1] for name, curve in curves.items()}
     return dict(ending, model=tuple(model.values()), seed=settings["start.seed"], curves=curves, cells=cells, last=last,
                 path=directory / "output", seeks=settings["run.stop_when_settled"] == "yes" or has_chance,
-                density=last["density"].mean(), activity=last["activity"].mean() if samples > 1 else 0)
+                damage=damage, density=last["density"].mean(),
+                activity=last["activity"].mean() if samples > 1 else 0)
 
 
 def rows_of(result):
@@ -130,6 +134,7 @@ def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
         assert (row["checksum"], row["settled_generation"]) == (
             run["checksum"], str(run["settled"]["generation"]) if run["settled"] else "")
         assert [float(row["density"]), float(row["activity"])] == pytest.approx([run["density"], run["activity"]])
+        assert row.get("damage", "") == ("" if run["damage"] is None else str(run["damage"][-1]))
     for place, name in enumerate(MODEL):
         value = rng.choice(runs)["model"][place]
         assert len(rows_of(analyse("table", *studies, "--where", f"{name}={value}"))) == sum(
@@ -148,6 +153,9 @@ def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
             for row in rows[1:]:
                 assert_mean(row, name, [run["curves"][name][int(row["generation"])] for run in group])
         assert_survival(mean, rows, group)
+        for row in rows * ("damage" in mean):
+            assert_mean(row, "damage", [run["damage"][int(row["generation"])] for run in group
+                                        if run["damage"] is not None])
         assert fit["last_density"]["value"] == pytest.approx(float(mean["density"]))
         assert bool(fit["final_density"]) == bool(rows[-1]["excess_density"]) == ("no final value" not in notes)
         assert (fit["settling"] or {"runs": 0})["runs"] == sum(bool(run["settled"]) for run in group)

@@ -115,6 +115,38 @@ def test_members_come_as_simulations_that_an_executor_can_take(tmp_path):
         list(study.simulations())
 
 
+def test_damage_is_the_distance_to_a_flipped_copy(tmp_path, analyse):
+    settings = "universe.size=24", "universe.birth_3=0.95", "start.density=0.3"
+    study = run_study(tmp_path, *settings, "study.start.damage=none|3,4;5,5", "study.start.chance_seed=1..5")
+    distances = []
+    for simulation in open_study(study).where(damage="none").simulations():
+        twin = simulation.copy()
+        twin.flip(3, 4), twin.flip(5, 5)
+        distances.append((history(simulation) != history(twin)).sum(axis=(1, 2)))
+    distances, part = np.array(distances), open_study(study).where(damage="3,4 5,5")
+    assert part["damage"].tolist() == distances[:, -1].tolist() and distances[:, -1].std() > 0
+    series, means = part.series(), open_study(study).means()
+    assert np.column_stack([series["damage"], series["damage_error"]]) == pytest.approx(
+        np.array([mean_and_error(distances[:, generation]) for generation in series["generation"]]))
+    assert means["members"].tolist() == [5, 5] and [means["damage"][0], means["damage_error"][0]] == pytest.approx(
+        mean_and_error(distances[:, -1]))
+    rows = list(csv.DictReader(analyse("table", study).out.splitlines()))
+    assert [row["damage"] for row in rows] == [*map(str, distances[:, -1]), *[""] * 5]
+    lines = list(csv.reader(analyse("table", "--series", study).out.splitlines()))
+    assert lines[0][-2:] == ["damage", "damage_error"] and lines[-1][-2:] == ["", ""]
+    analyse("plot", study, "--show=damage", "-o", tmp_path / "p.svg")
+    analyse("plot", study, "--against=start.damage", "-o", tmp_path / "p.svg")
+
+    run = run_study(tmp_path / "run", *settings, "start.damage=3,4;5,5", "start.chance_seed=2")
+    assert columns_of(analyse("csv", run))["damage"].tolist() == distances[1].tolist()
+    assert all(words in analyse("summary", run).out for words in ("birth 3 0.95", "damage 3,4 5,5", "seed 2"))
+    assert "birth_3" in analyse("export", run, "-o", tmp_path / "cells.rle").err
+    assert "birth_3 = 0.95" in (tmp_path / "cells.rle").read_text()
+    analyse("verify", run, study)
+    analyse("diff", run, run)
+    analyse("report", run, "-o", tmp_path / "r.html")
+
+
 def test_a_study_becomes_an_xarray_dataset_with_its_settings_as_dimensions(study):
     whole = open_study(study)
     data = whole.to_xarray()

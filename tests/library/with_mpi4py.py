@@ -41,6 +41,11 @@ assert np.array_equal(torus[-5:35, -70:80], rolled)
 torus.write(rolled, 5, 70)
 assert np.array_equal(torus[comm.rank], np.roll(rolled, (5, 70), (0, 1))[comm.rank])
 
+steered = [Simulation(cells, damage=[(3, 4), (39, 149)], comm=ranks).copy(birth_3=0.9) for ranks in (comm, None)]
+assert steered[0].advance(20).damage.tolist() == steered[1].advance(20).damage.tolist()
+assert steered[0].distance(torus) == (steered[1].cells != torus.cells).sum()
+assert raises(AnalysisError, steered[0].distance, steered[1])
+
 # What goes wrong on one rank reaches the other.
 assert raises(AnalysisError, spread.read, "all" if comm.rank == 0 else None)
 assert raises(AnalysisError, spread.write, [[np.nan if comm.rank == 0 else 1]])

@@ -3,8 +3,8 @@
 import ctypes
 import os
 import threading
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 from weakref import WeakSet
 
@@ -42,6 +42,17 @@ def _polls(raised: list[BaseException]) -> Generator[bool, None, None]:
         yield True
 
 
+@contextmanager
+def passing(settings: Mapping[str, str], stacklevel: int) -> Iterator[tuple[object, liblife.Log]]:
+    """Gives the settings and the log for a call, and afterwards the call's warnings. `stacklevel` is as for warn."""
+    messages: list[tuple[int, bytes]] = []
+    texts = (ctypes.c_char_p * (len(settings) + 1))(*(encoded(f"{key}={value}") for key, value in settings.items()))
+    yield texts, liblife.Log(liblife.Write(lambda _, kind, text: messages.append((kind, text))))
+    for kind, text in messages:
+        if kind == liblife.WARNING:
+            warn(text.decode(errors="backslashreplace"), stacklevel=stacklevel + 2)
+
+
 def require_mpi() -> None:
     if not liblife.mpi_is_running():
         raise AnalysisError("MPI is not running: it has been finalized, or mpi4py uses another MPI than life-mpi "
@@ -76,17 +87,19 @@ class Handle:
         if self._lost_by_fork:
             raise AnalysisError(f"this simulation cannot be used: {self._lost_by_fork}")
 
+    def require_idle(self) -> None:
+        """Other threads wait for the lock, so only a signal handler can come here in the middle of a call."""
+        self.require_usable()
+        if self._is_in_call:
+            raise AnalysisError("a signal handler cannot use a simulation that is running; raise an exception there, "
+                                "and use the simulation where that is caught")
+
     def create(self, name: str, arguments: Sequence[object], settings: Mapping[str, str]) -> None:
         """Calls one of the functions that end in settings, a log and an error."""
         if self.has_mpi:
             require_mpi()
-        messages: list[tuple[int, bytes]] = []
-        log = liblife.Log(liblife.Write(lambda _, kind, text: messages.append((kind, text))))
-        texts = (ctypes.c_char_p * (len(settings) + 1))(*(encoded(f"{key}={value}") for key, value in settings.items()))
-        self.pointer = getattr(self.library, name)(*arguments, texts, log, self._error)
-        for kind, text in messages:
-            if kind == liblife.WARNING:
-                warn(text.decode(errors="backslashreplace"), stacklevel=3)
+        with passing(settings, stacklevel=3) as (texts, log):
+            self.pointer = getattr(self.library, name)(*arguments, texts, log, self._error)
         if not self.pointer:
             raise _exception(self._error)
 
@@ -98,11 +111,7 @@ class Handle:
     def call(self, function: Callable[..., Any], *arguments: object, polls: bool = False) -> Any:
         """Passes the simulation first and the error last. With `polls`, signal handlers run during the call."""
         with self.lock:
-            self.require_usable()
-            # Other threads wait for the lock, so only a signal handler can come here in the middle of a call.
-            if self._is_in_call:
-                raise AnalysisError("a signal handler cannot use a simulation that is running; raise an exception "
-                                    "there, and use the simulation where that is caught")
+            self.require_idle()
             if self.has_mpi:
                 require_mpi()
             # Only the main thread runs signal handlers. The others are spared the wait for the GIL.

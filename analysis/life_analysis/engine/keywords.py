@@ -4,7 +4,6 @@ import numbers
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -12,23 +11,32 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import AnalysisError, BadIndex
 from ..exports.rle import state_marks
-from ..geometry import Region, Universe
+from ..geometry import NO_CHANCE, Region, Universe
+from ..settings import CHANCE_SEED
 from .liblife import MOST_GENERATIONS
 
 # Any other keyword is taken to belong to [universe], so the engine is the one that refuses a wrong name.
-SECTIONS = {**dict.fromkeys(("density", "symmetry", "seed", "pattern", "row", "column", "flip"), "start"),
+SECTIONS = {**dict.fromkeys(("density", "symmetry", "seed", "pattern", "row", "column", "flip", "chance_seed",
+                             "damage"), "start"),
             **dict.fromkeys(("kernel", "skip_settled", "halo_depth", "grid", "balance"), "run")}
-SETTING_KEYS = *SECTIONS, "size", *(part.name for part in fields(Universe))
+# What Simulation.set can change, and the defaults that None stands for there.
+CHANGEABLE = {"universe.rule": "B3/S23", "universe.neighbours": "moore", **NO_CHANCE, CHANCE_SEED: "seed"}
+CHANGEABLE_KEYS = tuple(name.partition(".")[2] for name in CHANGEABLE)
+SETTING_KEYS = *SECTIONS, "size", "rows", "columns", "boundary", *CHANGEABLE_KEYS
 
 
-def spell_settings(keywords: Mapping[str, object], states: int = 2) -> dict[str, str]:
-    """The values as life-mpi reads them, by names such as "start.seed". None stands for the default.
+def spell_settings(keywords: Mapping[str, object], states: int = 2,
+                   defaults: Mapping[str, str] | None = None) -> dict[str, str]:
+    """The values as life-mpi reads them, by names such as "start.seed". None stands for the default, which
+    is left out unless `defaults` are given.
 
     `states` are those of the rule, which an array as start.pattern needs.
     """
     spelt: dict[str, str] = {}
     for key, value in keywords.items():
         name = key if "." in key else f"{SECTIONS.get(key, 'universe')}.{key}"
+        if value is None and defaults:
+            value = defaults.get(name, "")
         if value is not None:
             if name in spelt:
                 raise AnalysisError(f"{name} is given twice")

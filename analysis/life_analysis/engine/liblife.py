@@ -59,7 +59,7 @@ class State(Structure):
     NUMBERS, TEXTS = "rows columns generation population", "boundary rule neighbours config pattern_checksum checksum"
     _fields_ = _fields(c_int64, NUMBERS) + _fields(c_char_p, TEXTS) + [
         ("cells", c_void_p), ("planes", c_int64), ("region", Region),
-        ("pieces", c_void_p), ("piece_count", c_int64), ("piece_cells", c_void_p)]
+        ("pieces", c_void_p), ("piece_count", c_int64), ("piece_cells", c_void_p), ("twin", c_void_p)]
 
 
 _ERROR = POINTER(Error)
@@ -72,6 +72,9 @@ _CALLS: dict[str, list[Any]] = {
     "life_create_with_pattern": [c_void_p, POINTER(State), *_MAKING],
     "life_import": [c_void_p, POINTER(State), *_MAKING],
     "life_copy": [c_void_p, c_void_p, _ERROR],
+    "life_set": [c_bool, c_void_p, *_MAKING],
+    "life_distance": [c_int64, c_void_p, c_void_p, _ERROR],
+    "life_damage": [c_int64, c_void_p, _ERROR],
     "life_destroy": [None, c_void_p],
     "life_block": [Region, c_void_p],
     "life_bounds": [c_bool, c_void_p, POINTER(Region), _ERROR],
@@ -82,7 +85,7 @@ _CALLS: dict[str, list[Any]] = {
     "life_read": [c_bool, c_void_p, Region, c_void_p, c_int64, _ERROR],
     "life_write": [c_bool, c_void_p, Region, c_void_p, c_int64, _ERROR],
     "life_flip": [c_bool, c_void_p, c_int64, c_int64, _ERROR],
-    "life_advance": [c_bool, c_void_p, c_int64, POINTER(Series), _ERROR],
+    "life_advance_with_damage": [c_bool, c_void_p, c_int64, POINTER(Series), c_void_p, _ERROR],
     "life_set_poll": [None, c_void_p, Poll, c_void_p],
     "life_settle": [c_bool, c_void_p, c_int64, c_int64, POINTER(Cycle), _ERROR],
     "life_census": [POINTER(Census), c_void_p, _ERROR],

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from itertools import product
 from pathlib import Path
 
 import h5py
@@ -14,7 +15,7 @@ from ..files import hdf5
 from ..files.cells import Block, Cells, Regions, bounds_of, count_bits, index_checksum, plane_name, tiles_touched
 from ..files.checksum import finish_checksum
 from ..files.output import check_room, replacing
-from ..files.state import State
+from ..files.state import TWIN, State
 from ..geometry import Region, Universe, ceiling_division
 from ..settings import parse_settings
 from . import liblife
@@ -32,28 +33,38 @@ class PackedState:
     """`attributes` are the fields of a LifeState, which have the names of a file's attributes.
 
     `cells` is indexed by [plane, row, byte]. A vast state has `pieces` instead, with a region in each row, and then
-    `cells` is flat and has one such array after the other.
+    `cells` is flat and has one such array after the other. `twin` is the state that start.damage has made.
     """
 
     attributes: dict[str, int | bytes]
     cells: Cells
     pieces: Regions | None = None
+    twin: "PackedState | None" = None
 
     @classmethod
     def from_engine(cls, state: liblife.State) -> "PackedState":
         attributes = {name: getattr(state, name) for name in f"{state.NUMBERS} {state.TEXTS}".split()}
+        twin = cls.from_engine(liblife.State.from_address(state.twin)) if state.twin else None
         if state.cells:
             cells = np.empty((state.planes, state.rows, ceiling_division(state.columns, 8)), np.uint8)
             ctypes.memmove(cells.ctypes.data, state.cells, cells.nbytes)
-            return cls(attributes, cells)
+            return cls(attributes, cells, None, twin)
         pieces = np.empty((state.piece_count, 4), np.int64)
         ctypes.memmove(pieces.ctypes.data, state.pieces, pieces.nbytes)
         cells = np.empty(state.planes * _bytes_of_plane(pieces), np.uint8)
         ctypes.memmove(cells.ctypes.data, state.piece_cells, cells.nbytes)
-        return cls(attributes, cells, pieces)
+        return cls(attributes, cells, pieces, twin)
 
     def for_engine(self) -> liblife.State:
         """It points into this object, which must outlive it."""
+        state = self._for_engine_without_twin()
+        if self.twin:
+            # The structure has only the twin's address, so an attribute keeps the twin alive.
+            state.kept = self.twin.for_engine()
+            state.twin = ctypes.addressof(state.kept)
+        return state
+
+    def _for_engine_without_twin(self) -> liblife.State:
         rows, columns = int(self.attributes["rows"]), int(self.attributes["columns"])
         cells, pieces = self.cells, self.pieces
         if pieces is None and cells.shape[1:] == (rows, ceiling_division(columns, 8)) and cells.flags.c_contiguous:
@@ -83,18 +94,24 @@ class PackedState:
         texts = dict(boundary=universe.boundary, rule=universe.rule, neighbours=universe.neighbours,
                      config=state.header.config, pattern_checksum=state.header.pattern_checksum or "0",
                      checksum=state.checksum)
-        return cls({"rows": universe.rows, "columns": universe.columns, "generation": state.generation,
-                    "population": state.population,
-                    **{name: text.encode(errors="surrogateescape") for name, text in texts.items()}},
-                   cells, pieces)
+        twin = state.twin
+        packed = cls({"rows": universe.rows, "columns": universe.columns, "generation": state.generation,
+                      "population": state.population,
+                      **{name: text.encode(errors="surrogateescape") for name, text in texts.items()}},
+                     cells, pieces, cls.read(twin) if twin else None)
+        if state.dataset == TWIN:
+            packed.attributes["population"] = packed._population()
+        return packed
 
     def is_sound(self) -> bool:
         """Whether the cells match the checksum and the population."""
         universe = self._universe
         total = sum(block.sum(universe.origin, universe.origin) for block in self._blocks())
-        return (finish_checksum(total, int(self.attributes["generation"]), universe).encode(),
-                sum(count_bits(block.packed) for block in self._blocks())) == (
-                    self.attributes["checksum"], self.attributes["population"])
+        return (finish_checksum(total, int(self.attributes["generation"]), universe).encode(), self._population()) == (
+            self.attributes["checksum"], self.attributes["population"]) and (not self.twin or self.twin.is_sound())
+
+    def _population(self) -> int:
+        return sum(count_bits(block.packed) for block in self._blocks())
 
     def _blocks(self) -> Iterator[Block]:
         """They count from row 0 and column 0."""
@@ -128,6 +145,10 @@ class PackedState:
         if universe.has_chance:
             attributes |= {key: settings[f"universe.{key}"].encode() for key in universe.all_chances}
             attributes["seed"] = b"%d" % (universe.seed or 0)
+        layers = {"cells": self}
+        if self.twin:
+            layers[TWIN] = self.twin
+            attributes |= {"has_twin": 1, "twin_checksum": self.twin.attributes["checksum"]}
         box, chunks = self._layout()
         if universe.is_plane:
             attributes |= {"origin_row": box.row, "origin_column": box.column}
@@ -138,17 +159,18 @@ class PackedState:
         plane_bytes = shape[0] * shape[1] if chunks is None else len(chunks) * (CHUNK_SIDE ** 2 // 8 + INDEX_BYTES)
         with replacing(path, ()) as temporary:
             # HDF5 does not recover well from a failed write, so the room is made sure of first.
-            check_room(temporary, METADATA_BYTES + len(config) + universe.planes * plane_bytes)
+            check_room(temporary, METADATA_BYTES + len(config) + len(layers) * universe.planes * plane_bytes)
             # The cells get their place when they are written. They come last, so a cut spares the rest.
             with h5py.File(temporary, "w", libver=LIBVER) as file:
-                for plane in range(universe.planes):
-                    file.create_dataset(plane_name(plane), shape, np.uint8, chunks=chunk, track_times=False)
+                for name, plane in product(layers, range(universe.planes)):
+                    file.create_dataset(plane_name(plane, name), shape, np.uint8, chunks=chunk, track_times=False)
                 if chunks is not None:
                     file.create_dataset("chunks", chunks.shape, "<i8", track_times=False)
                 for name, value in attributes.items():
                     file.attrs.create(name, value, dtype="<i8" if isinstance(value, int) else _string_type(value))
             header_bytes = temporary.stat().st_size
-            self._write_cells(temporary, box, universe.planes)
+            for name, layer in layers.items():
+                layer._write_cells(temporary, box, name)
             if chunks is not None and len(chunks):
                 _write_chunks(temporary, header_bytes, chunks - (box.row, box.column, 0, 0))
 
@@ -161,11 +183,12 @@ class PackedState:
         if universe.is_plane:
             row, column, rows, columns = bounds_of(self._blocks(), box)
             box = Region(row, column - column % 8, max(1, rows), 8 * max(1, ceiling_division(column % 8 + columns, 8)))
-        return box, np.array(tiles_touched(self.pieces, box, CHUNK_SIDE), np.int64).reshape(-1, 4)
+        pieces = np.vstack([layer.pieces for layer in (self, self.twin) if layer and layer.pieces is not None])
+        return box, np.array(tiles_touched(pieces, box, CHUNK_SIDE), np.int64).reshape(-1, 4)
 
-    def _write_cells(self, path: Path, box: Region, planes: int) -> None:
+    def _write_cells(self, path: Path, box: Region, name: str) -> None:
         with h5py.File(path, "r+", libver=LIBVER) as file:
-            datasets = [file[plane_name(plane)] for plane in range(planes)]
+            datasets = [file[plane_name(plane, name)] for plane in range(self._universe.planes)]
             for block in self._blocks():
                 part = Region(block.row, block.column, len(block.packed), block.columns).overlap(box)
                 for dataset, packed in zip(datasets, block.planes) if part.cells else ():

@@ -21,10 +21,11 @@ from ..files.summary import Settled
 from ..files.verification import verify
 from ..geometry import Region, RegionLike, Universe
 from ..series import Counts, Series
-from ..settings import parse_settings
+from ..settings import DAMAGE, PATTERN, RULE, parse_settings
 from . import liblife
-from .handle import EngineFailed, Handle, encoded, require_mpi
-from .keywords import SETTING_KEYS, as_array, as_states, indexed_region, schedule, spell_settings, whole
+from .handle import EngineFailed, Handle, encoded, passing, require_mpi
+from .keywords import (CHANGEABLE, CHANGEABLE_KEYS, SETTING_KEYS, as_array, as_states, indexed_region, schedule,
+                       spell_settings, whole)
 from .packed_state import PackedState
 from .read_only import read_only
 
@@ -63,6 +64,8 @@ class Simulation:
         array = None if cells is None else as_array(cells)
         if array is not None:
             spelt = _settings_for_array(array.shape, spelt)
+            if DAMAGE in spelt:  # Cells that are written afterwards go to the twin too, which would undo the damage.
+                spelt |= spell_settings({PATTERN: array}, _states_of(spelt) if RULE in spelt else 2)
         handle = Handle(has_mpi=comm is not None)
         pattern = os.path.expanduser(spelt.get("start.pattern", ""))
         if comm is not None:
@@ -74,7 +77,7 @@ class Simulation:
         else:
             handle.create("life_create", [], spelt)
         self._adopt(handle)
-        if array is not None:
+        if array is not None and not (DAMAGE in spelt and array.shape == self._universe.region()[2:]):
             try:
                 self.cells = array
             except MemoryError as shortage:
@@ -99,19 +102,20 @@ class Simulation:
         return simulation
 
     def _adopt(self, handle: Handle) -> None:
-        self._handle, self._universe = handle, Universe.from_settings(_settings_of(handle))
+        self._handle, self._universe = handle, Universe.from_settings(_settings_of(handle, before="\n[run]"))
 
     def __setattr__(self, name: str, value: object) -> None:
         """A name of the user's own, such as `label`, is kept. One that seems meant to steer the engine is refused."""
         if name != "cells" and not name.startswith("_") and type(self) is Simulation:
             if meant := get_close_matches(name.lower(), [*SETTING_KEYS, *vars(Simulation)], 1, 0.8):
                 raise ReadOnly(f"assigning {name} would not change the simulation. " + (
+                    f"Call set({meant[0]}=...)" if meant[0] in CHANGEABLE_KEYS else
                     f"Make a new one with {meant[0]}=" if meant[0] in SETTING_KEYS else "Only cells can be assigned"))
         super().__setattr__(name, value)
 
     @property
     def universe(self) -> Universe:
-        """Its rows, columns, boundary, rule, neighbours, states, update_probability and noise."""
+        """Its rows, columns, boundary, rule, neighbours, states and chances."""
         return self._universe
 
     @property
@@ -147,6 +151,28 @@ class Simulation:
     @property
     def population(self) -> int:
         return int(self._handle.call(self._handle.library.life_population))
+
+    @property
+    def damage(self) -> int | None:
+        """The cells that differ from those of the twin; None without start.damage."""
+        return int(self._handle.call(self._handle.library.life_damage)) if self._universe.has_twin else None
+
+    def distance(self, other: "Simulation") -> int:
+        """The number of cells that differ. The other has the same size, and lies on the same ranks."""
+        if not isinstance(other, Simulation) or other._handle.has_mpi != self._handle.has_mpi:
+            raise AnalysisError("distance needs another Simulation, which has comm= only if this one has")
+        # Two threads that took the locks in opposite orders would wait for each other.
+        first, second = sorted((self._handle, other._handle), key=id)
+        with first.lock, second.lock:
+            other._handle.require_idle()
+            return int(self._handle.call(self._handle.library.life_distance, other._handle.pointer))
+
+    def set(self, **settings: object) -> None:
+        """Changes the rule, the neighbours, any chance or chance_seed from now on. Cells and generation stay."""
+        handle = self._handle
+        with handle.lock, passing(spell_settings(settings, defaults=CHANGEABLE), stacklevel=2) as (texts, log):
+            handle.call(handle.library.life_set, texts, log)
+            self._adopt(handle)
 
     @property
     def checksum(self) -> str:
@@ -250,20 +276,26 @@ class Simulation:
         fits = steps <= SERIES_PART or every < 0
         table = self._advance(steps, every) if fits else self._advance_in_parts(steps, every)
         return Series(self._universe, table[0], table[1], table[2], table[3], True,
-                      table[4] if self._universe.states > 2 else None)
+                      table[4] if self._universe.states > 2 else None, table[5] if len(table) > 5 else None)
 
     def _advance(self, steps: int, every: int) -> Counts:
-        """Gives the five columns. A loop of single steps spends much of its time here, so it does little."""
+        """Gives five columns, and any damage. A loop of single steps spends its time here, so it does little."""
         most = steps // every if every > 0 else min(steps, -every * DECADES)
         rows = np.empty((max(most, 0) + 1, 5), np.int64)
         series = liblife.Series(ctypes.addressof(ctypes.c_char.from_buffer(rows.data)), 0, len(rows), every)
-        self._handle.call(self._handle.library.life_advance, steps, series, polls=True)
-        return rows[:series.count].T
+        advance = self._handle.library.life_advance_with_damage
+        if not self._universe.has_twin:
+            self._handle.call(advance, steps, series, None, polls=True)
+            return rows[:series.count].T
+        damage = np.empty(len(rows), np.int64)
+        self._handle.call(advance, steps, series, damage.ctypes.data, polls=True)
+        return np.vstack([rows.T, damage])[:, :series.count]
 
     def _advance_in_parts(self, steps: int, every: int) -> Counts:
         with self._handle.lock:
             if steps > liblife.MOST_GENERATIONS - self.generation:
-                self._handle.call(self._handle.library.life_advance, steps, None)  # The engine says why it refuses.
+                # The engine says why it refuses.
+                self._handle.call(self._handle.library.life_advance_with_damage, steps, None, None)
             part = SERIES_PART * every
             return np.hstack([self._advance(min(part, steps - done), every) for done in range(0, steps, part)])
 
@@ -273,6 +305,8 @@ class Simulation:
         The result has the first generation whose state recurs, from the present one on, and the least period.
         It is None if `limit` more generations came first. With max_period="auto", what stays in place may have a
         period of up to 1000, while a ship's way round the torus may take any time.
+
+        With chance, it ends in the first generation in which no cell can change. Noise and a twin are refused.
 
         On the plane, the result is that of the population. It is None for a pattern that keeps growing too, which
         `stopped_by` tells apart.
@@ -294,10 +328,14 @@ class Simulation:
         finally:
             self._handle.library.life_census_free(census)
 
-    def copy(self) -> "Simulation":
-        """An independent simulation with the same settings, cells, generation and ranks."""
+    def copy(self, **settings: object) -> "Simulation":
+        """An independent simulation with the same cells, generation and ranks. It takes what `set` does, and makes
+        the same draws as this one unless it gets another chance_seed."""
         other = type(self).__new__(type(self))
-        other.__dict__.update(self.__dict__, _handle=self._handle.copy())
+        with self._handle.lock:
+            other.__dict__.update(self.__dict__, _handle=self._handle.copy())
+        if settings:
+            other.set(**settings)
         return other
 
     def save(self, path: PathLike) -> None:
@@ -329,10 +367,11 @@ class Simulation:
         """Only plain data, so that later releases can read it. The kernel is chosen anew, as the CPU may differ."""
         packed = self._export()
         extras = {name: value for name, value in self.__dict__.items() if name not in ("_handle", "_universe")}
-        return {"attributes": packed.attributes, "cells": packed.cells, "pieces": packed.pieces, "extras": extras}
+        return vars(packed) | {"twin": packed.twin and vars(packed.twin), "extras": extras}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        packed = PackedState(state["attributes"], state["cells"], state.get("pieces"))
+        packed = PackedState(state["attributes"], state["cells"], state.get("pieces"),
+                             PackedState(**state["twin"]) if state.get("twin") else None)
         handle = Handle(has_mpi=False)
         try:
             handle.create("life_import", [packed.for_engine()], {})
@@ -391,9 +430,10 @@ def _finding_damage(path: Path, comm: "Comm") -> Iterator[None]:
         raise DamagedFile(str(failure)) if comm.bcast(is_damaged) else failure from None
 
 
-def _settings_of(handle: Handle) -> dict[str, str]:
+def _settings_of(handle: Handle, before: str = "\0") -> dict[str, str]:
+    """Parsing takes longer than a small step does, so a caller that needs only the first sections says so."""
     text = handle.call(handle.library.life_settings).decode(errors="surrogateescape")
-    return parse_settings(text, Path("the simulation"))
+    return parse_settings(text.partition(before)[0], Path("the simulation"))
 
 
 def _is_array(value: object) -> bool:

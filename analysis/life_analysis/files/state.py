@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +33,7 @@ class State:
     generation: int
     population: int
     checksum: str
+    dataset: str = field(default="cells", repr=False)
 
     @property
     def universe(self) -> Universe:
@@ -86,19 +86,18 @@ class State:
 
     def verify(self) -> None:
         """Raises DamagedFile unless the checksum, the population and the padding bits are right."""
-        for _ in chain(self.occupied(self.box), self.twin_blocks()):
+        for _ in self.occupied(self.box):
             pass
+        if twin := self.twin:
+            twin.verify()
 
-    def twin_blocks(self) -> Iterator[Block]:
-        """The twin's occupied blocks, if start.damage has made one. Damage raises DamagedFile after the last."""
-        if self.universe.has_twin:
-            total, box = 0, self.box
-            for block in self._read(box, TWIN):
-                total += self._sum(block, box)
-                yield block
-            with hdf5.reading(self.path) as file:
-                if finish_checksum(total, self.generation, self.universe) != hdf5.text_attribute(file, "twin_checksum"):
-                    raise hdf5.damaged(file, "the twin does not match its checksum")
+    @property
+    def twin(self) -> "State | None":
+        """The twin that start.damage has made, if any. The file does not give its population."""
+        if not self.universe.has_twin or self.dataset == TWIN:
+            return None
+        with hdf5.reading(self.path) as file:
+            return replace(self, dataset=TWIN, population=-1, checksum=hdf5.text_attribute(file, "twin_checksum"))
 
     def verify_search(self) -> None:
         """Raises DamagedFile unless /search, which a run that looks for a repeat adds, matches its checksum."""
@@ -114,16 +113,16 @@ class State:
             raise DamagedFile(f"{self.path}: damaged: /search does not match its checksum")
 
     @contextmanager
-    def layer(self, name: str = "cells") -> Iterator[Layer]:
+    def layer(self, name: str = "") -> Iterator[Layer]:
         """Keeps the file open, for reading many rectangles."""
         with hdf5.reading(self.path) as file:
-            yield open_layer(file, self.universe, name)
+            yield open_layer(file, self.universe, name or self.dataset)
 
     def _blocks(self, area: Region, row_step: int, skips_empty: bool) -> Iterator[Block]:
-        blocks = self._read(area, "cells", row_step, skips_empty)
+        blocks = self._read(area, self.dataset, row_step, skips_empty)
         return self.verified(blocks, area) if area == self.box and row_step == 1 else blocks
 
-    def _read(self, area: Region, name: str = "cells", row_step: int = 1, skips_empty: bool = True) -> Iterator[Block]:
+    def _read(self, area: Region, name: str = "", row_step: int = 1, skips_empty: bool = True) -> Iterator[Block]:
         with self.layer(name) as layer:
             if skips_empty and layer.chunks is not None:
                 pieces = parts_inside(layer.chunks, area)
@@ -144,9 +143,10 @@ class State:
             yield block
         checksum = finish_checksum(total, self.generation, self.universe)
         if checksum != self.checksum:
-            raise DamagedFile(f"{self.path}: damaged: the checksum is {checksum}, "
+            whose = "twin's " if self.dataset == TWIN else ""
+            raise DamagedFile(f"{self.path}: damaged: the {whose}checksum is {checksum}, "
                               f"but the file says {self.checksum}")
-        if population != self.population:
+        if population != self.population and self.dataset != TWIN:
             raise DamagedFile(f"{self.path}: damaged: the population is {population}, "
                               f"but the file says {self.population}")
 
