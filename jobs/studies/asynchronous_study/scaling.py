@@ -101,8 +101,8 @@ def decay_of(study: Study, seeds: int) -> Curves:
 
 
 def survival_of(studies: Sequence[Study], seeds: int) -> Curves:
-    """A member ends in the generation in which it freezes. The other fits leave out the one or two smallest sizes."""
+    """A member ends in the generation in which it freezes. The other fit leaves out the smallest size."""
     batches = [[batch_means(part["generation"], seeds) for part in study.combinations()] for study in studies]
     sizes = np.array([study["rows"][0] for study in studies], float)
     return Curves(np.unique(studies[0][PROBABILITY]), sizes, np.transpose(batches),
-                  np.array([len(study) ** -0.5 for study in studies]), Z, NU_SPACE, sizes[:-2].tolist())
+                  np.array([len(study) ** -0.5 for study in studies]), Z, NU_SPACE, sizes[:1 + (len(sizes) > 3)].tolist())
