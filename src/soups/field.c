@@ -164,8 +164,8 @@ static inline uint64_t read_row(const Field *field, const uint32_t *cells, int64
 
 /* Goes down the rows that have been found and those within reach of them, until a round adds nothing. */
 static inline __attribute__((always_inline)) bool flood(const Field *field, const uint32_t *cells,
-                                                        const int64_t at[AXES], int reach, int64_t longest,
-                                                        Island *island)
+                                                        const int64_t at[AXES], int64_t reach,
+                                                        int64_t longest, Island *island)
 {
     enum { MIDDLE = ISLAND_ROWS + 9 };
     int64_t strip = at[1] / FIELD_TILE, left = strip * FIELD_TILE - SIDE_CELLS, top = MIDDLE, bottom = MIDDLE;
@@ -213,10 +213,11 @@ bool field_alive_in(const Field *field, const Island *area, Island *alive)
     if (bounds.low[1] < left || bounds.high[1] >= left + 64)
         return false;
     uint64_t rows[ISLAND_ROWS];
-    for (int64_t i = 0; i < bounds_length(bounds, 0); i++)
+    int64_t count = bounds_length(bounds, 0);
+    for (int64_t i = 0; i < count; i++)
         rows[i] = read_row(field, field->cells.now, strip, bounds.low[0] + i) >> (bounds.low[1] - left) &
                   area->rows[i];
-    return island_from_rows(alive, rows, bounds_length(bounds, 0), bounds.low[0], bounds.low[1]);
+    return island_from_rows(alive, rows, count, bounds.low[0], bounds.low[1]);
 }
 
 uint64_t field_hash(const Field *field)

@@ -14,6 +14,7 @@
 #include "soups.h"
 
 #include "base/bits.h"
+#include "base/heartbeat.h"
 #include "base/memory.h"
 #include "census/census.h"
 #include "field.h"
@@ -305,6 +306,7 @@ static void start(Soups *soups, uint64_t seed, bool counts)
 {
     const Settings *settings = soups->settings;
     Field *field = &soups->field;
+    heartbeat();
     field_clear(field, field->box);
     field->box = NO_TILES;
     field->cells.counts = counts ? field->counts : NULL;

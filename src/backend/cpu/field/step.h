@@ -27,21 +27,24 @@ INLINE void rows_store(uint32_t *rows, Vec vector)
     memcpy(rows, &vector, sizeof vector);
 }
 
-INLINE void rows_store_own(uint32_t *rows, Vec cells, Vec own)
-{
-#ifdef vec_store_halves
-    vec_store_halves(rows, cells & own, own);
-#else
-    rows_store(rows, vec_select(own, cells, rows_load(rows)));
-#endif
-}
-
 /* The tile's own cells, in the window's vector of this index. */
 INLINE Vec own_cells(int index)
 {
     Vec even = (vec_indices() * 2 * WINDOW_VECTORS) + (uint64_t)(index % WINDOW_VECTORS);
     Rows rows = (Rows)(even | (even + WINDOW_VECTORS) << 32);
     return (Vec)((Rows)(rows - FIELD_PASS < FIELD_TILE) & TILE_BITS);
+}
+
+/* Loading the other rows to store them back would wait for the tile above, which has just written there. */
+INLINE void store_own_cells(uint32_t *rows, Vec cells, int index)
+{
+    cells &= own_cells(index);
+#ifdef vec_store_halves
+    vec_store_halves(rows, cells, own_cells(index));
+#else
+    int first = (FIELD_PASS + WINDOW_VECTORS - 1 - index % WINDOW_VECTORS) / WINDOW_VECTORS;
+    memcpy(rows + first, (const uint32_t *)&cells + first, FIELD_TILE / WINDOW_VECTORS * sizeof *rows);
+#endif
 }
 
 INLINE CellTrio trio_in_rows(Vec cells)
@@ -160,7 +163,7 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
     }
     FOR_GROUP(i)
     {
-        rows_store_own(field->before + place_in_field(tiles, i), cells[i], own_cells(i));
+        store_own_cells(field->before + place_in_field(tiles, i), cells[i], i);
         differences[i / WINDOW_VECTORS] |= vec_differences(cells[i], first[i], own_cells(i));
     }
     for (int i = 0; i < count; i++) {
