@@ -48,12 +48,8 @@ static KnownShape *find_or_add(Shapes *shapes, const Island *island, Error *erro
     KnownShape *shape = shapes_find(shapes, island);
     if (shape)
         return shape;
-    KnownShape **larger = memory_make_room(shapes->all, shapes->count, &shapes->room, sizeof(KnownShape *));
-    if (!larger) {
-        error_set(error, STATUS_FAILED, "out of memory for the shapes that soups have left");
+    if (!RESERVE(error, shapes->all, shapes->room, shapes->count + 1))
         return NULL;
-    }
-    shapes->all = larger;
     int64_t bytes = 8 * bounds_length(island->bounds, 0);
     if (!(shape = memory_allocate(1, (int64_t)sizeof *shape + bytes, error)))
         return NULL;

@@ -2,10 +2,12 @@
  * the ships that have left:
  *
  *        +------------+---+
- *        | ::  -   o  | > |        >       When the box grows, and its outer tiles hold only ships that fly
- *        |   ####  :: |   |                away from it and never meet another, those are lifted off the
- * field
- *        +------------+---+   >            and followed by arithmetic. If the box catches up, they come back.
+ *        | ::  -   o  | > |        >
+ *        |   ####  :: |   |
+ *        +------------+---+   >
+ *
+ * When the box grows, and its outer tiles hold only ships that fly away from it and never meet another, those
+ * are lifted off the field and followed by arithmetic. If the box catches up, they come back.
  *
  * So the soup has settled once all that is in the box repeats. That is certain when all tiles sleep. For
  * other periods than 1, 2 and 4, a hash of the tiles suggests it. Either way, every cell that is alive in the
