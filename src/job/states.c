@@ -31,6 +31,7 @@ struct States {
     Pages copy;           /* of this rank's cells */
     bool keeps_copy;      /* for the next state, since fresh memory costs more than the copying */
     int64_t next_measure; /* the generation from which a mostly empty state may have outgrown its estimate */
+    int64_t measured_tile_bytes; /* of this rank's block, at the last measure */
     double last_checkpoint_time, slowest_write;
     int64_t timed_bytes; /* the estimate of a checkpoint when a write was last timed */
     Error shortage;      /* of room on disk, which ends the job at its next poll */
@@ -40,7 +41,8 @@ struct States {
 static const double SLOW_BYTES_PER_SECOND = 100e6, RANKS_PER_WRITER = 32, MOST_WRITERS = 10;
 
 /* A mostly empty state is taken to need twice its size and a little more. It is measured again after a
- * quarter more generations, in which a pattern that grows in all directions gains just over half. */
+ * quarter more generations, in which a pattern that grows in all directions gains just over half. After
+ * a late explosion that is too long, so it is also measured when a rank's tiles have grown by half. */
 enum { SPARE_PLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 64 };
 
 static int64_t whole_plane_bytes(const Job *job)
@@ -345,9 +347,39 @@ static bool checkpoint_is_pending(const States *states)
     return states->pending.writer && states->pending.is_checkpoint;
 }
 
-static bool save_by_clock(void *self, Job *job, Error *error)
+/* Not while a search for a repeat has gone back to earlier cells. */
+static bool needs_measure(const States *states, const Job *job)
+{
+    const Subdomain *own = &job->simulation->own;
+    return states_are_sparse(job) && settings_write_checkpoints(job->settings) &&
+           own->generation == life_generation(job->simulation) &&
+           (own->generation >= states->next_measure ||
+            block_tile_bytes(own->block) > states->measured_tile_bytes / 2 * 3 + SPARE_PLANE_BYTES / 4);
+}
+
+static bool follow_growth(States *states, Job *job, Error *error)
+{
+    int64_t generation = life_generation(job->simulation);
+    states->next_measure = generation + generation / 4 + SPARE_GENERATIONS;
+    TRY(states_measure(job, error));
+    states->measured_tile_bytes = block_tile_bytes(job->simulation->own.block);
+    return !states->directory || checkpoint_is_pending(states) || has_room_for(job, NAME_CHECKPOINT, error);
+}
+
+static bool is_due_by_clock(const States *states, const Job *job)
+{
+    double interval = job->settings->output.checkpoint_every.seconds;
+    return interval != NEVER && !checkpoint_is_pending(states) &&
+           clock_seconds() - states->last_checkpoint_time >= interval;
+}
+
+static bool attend_to_states(void *self, Job *job, Error *error)
 {
     States *states = self;
+    TRY(!job_goes_on(job) || !team_any(job->team, needs_measure(states, job)) ||
+        follow_growth(states, job, error));
+    if (!team_any(job->team, is_due_by_clock(states, job)))
+        return true;
     states->last_checkpoint_time = clock_seconds();
     return job_is_saved(job) || checkpoint_is_pending(states) ||
            begin_state(states, job, NAME_CHECKPOINT, !job_goes_on(job), error);
@@ -376,25 +408,13 @@ static Due next_state(void *self, const Job *job)
     return (Due){min64(snapshot, schedule_next(output->checkpoint_every.generations, generation)), NEVER};
 }
 
-static bool follow_growth(States *states, Job *job, Error *error)
-{
-    int64_t generation = life_generation(job->simulation);
-    if (generation < states->next_measure || !states_are_sparse(job) ||
-        !settings_write_checkpoints(job->settings))
-        return true;
-    states->next_measure = generation + generation / 4 + SPARE_GENERATIONS;
-    TRY(states_measure(job, error));
-    return !states->directory || checkpoint_is_pending(states) || has_room_for(job, NAME_CHECKPOINT, error);
-}
-
 static bool save_due_states(void *self, Job *job, const Advance *advance, Error *error)
 {
     if (!advance->has_moved)
         return true;
     TRY(!snapshot_is_due(self, job) || begin_state(self, job, NAME_SNAPSHOT, false, error));
-    TRY(!falls_due(life_generation(job->simulation), job->settings->output.checkpoint_every.generations) ||
-        begin_state(self, job, NAME_CHECKPOINT, false, error));
-    return follow_growth(self, job, error);
+    return !falls_due(life_generation(job->simulation), job->settings->output.checkpoint_every.generations) ||
+           begin_state(self, job, NAME_CHECKPOINT, false, error);
 }
 
 static double last_checkpoint_seconds(const States *states, const Job *job)
@@ -423,9 +443,7 @@ static bool poll_states(void *self, Job *job, Vote *vote, Error *error)
 {
     States *states = self;
     TRY(continue_pending(states, job, must_wait_for_disk(states, job), error));
-    double interval = job->settings->output.checkpoint_every.seconds;
-    vote->needs_attention = interval != NEVER && !checkpoint_is_pending(states) &&
-                            clock_seconds() - states->last_checkpoint_time >= interval;
+    vote->needs_attention = is_due_by_clock(states, job) || needs_measure(states, job);
     vote->ending_seconds = (states->pending.writer ? 2 : 1) * last_checkpoint_seconds(states, job);
     if (states->shortage.status != STATUS_OK)
         *error = states->shortage;
@@ -471,7 +489,7 @@ static const ObserverCalls STATES_CALLS = {.begin = begin_states,
                                            .next_due = next_state,
                                            .note = save_due_states,
                                            .poll = poll_states,
-                                           .attend = save_by_clock,
+                                           .attend = attend_to_states,
                                            .end = save_after_failure,
                                            .finish = save_last_checkpoint,
                                            .close = close_states};

@@ -164,3 +164,12 @@ def test_a_full_disk_ends_a_run_with_its_work_saved(tmp_path, settings):
     assert not life(tmp_path, "--restart", "output.directory=kept", f"run.generations={saved + 5}").stderr
     life(tmp_path, *gun, f"run.generations={saved + 5}")
     assert summary(tmp_path / "kept")["checksum"] == summary(tmp_path / "output")["checksum"]
+
+
+def test_a_late_explosion_is_saved_before_it_outgrows_the_disk(tmp_path):
+    """Two ships meet in generation 100,000, and the debris spreads at the speed of light."""
+    done = on_disk(tmp_path, 5, '"$LIFE" universe.size=1000000 universe.rule=B2/S run.generations=106000 '
+                                "'start.pattern=o2bo$b2o200000$2b2o$bo2bo!' output.statistics_every=1000 "
+                                "output.map_every=never")
+    (message,), (saved,) = messages(done), generations_of(tmp_path / "kept")
+    assert done.returncode == 1 and f"saved at generation {saved};" in message and saved > 100_000
