@@ -23,8 +23,9 @@ LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error)
     Plan plan = simulation->plan;
     plan.starts_sparse = block && block_is_skipping(block);
     LifeSimulation *copy = copy_into_plan(simulation, &simulation->settings, &plan, error);
-    if (!copy || !team_agree(copy->team, (copy->config = memory_copy_text(simulation->config, error)) != NULL,
-                             error)) {
+    const char *config = simulation->config; /* a job's simulation has none */
+    if (!copy ||
+        !team_agree(copy->team, !config || (copy->config = memory_copy_text(config, error)), error)) {
         life_destroy(copy);
         return NULL;
     }

@@ -295,8 +295,6 @@ bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
     free(measures->long_cycle);
     measures->long_cycle = memory_allocate(period, sizeof(Sample), error);
     TRY(team_agree(job->team, measures->long_cycle != NULL, error));
-    /* life_copy needs a text of the settings, which a job keeps elsewhere. This copy is never saved. */
-    TRY(team_agree(job->team, (job->simulation->config = memory_copy_text("", error)) != NULL, error));
     LifeSimulation *copy = life_copy(job->simulation, error);
     TRY(copy);
     life_set_poll(copy, must_stop, job);
