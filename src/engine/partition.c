@@ -143,8 +143,20 @@ static double heaviest(const Sharing *sharing, const Decomposition *cut)
     return most;
 }
 
-/* Each block must have at least `least` cells along the axis. */
-static void place_cuts(const Sharing *sharing, Decomposition *cut, double by_area, int64_t least)
+/* A block must be as large as the halo. False if the axis is too short to choose its cuts. */
+static bool keep_cuts_apart(Decomposition *cut, const Plan *plan, Axis axis)
+{
+    int64_t *at = cut->cuts[axis].at, unit = axis == AXIS_COLUMNS ? COLUMN_UNIT : 1;
+    int64_t parts = extent_along(cut->grid, axis), cells = extent_along(cut->universe, axis);
+    int64_t least = round_up(plan->depth * extent_along(plan->stencil.reach, axis), unit);
+    TRY(parts * least + unit <= cells);
+    for (int64_t i = 0; i < cut->cuts[axis].count; i++)
+        at[i] = clamp64(at[i], (i ? at[i - 1] : 0) + least * parts_in(cut, axis, i),
+                        cells / unit * unit - least * (parts - decomposition_group_part(cut, axis, i + 1)));
+    return true;
+}
+
+static void place_cuts(const Sharing *sharing, Decomposition *cut, double by_area)
 {
     int64_t *at = cut->cuts[sharing->axis].at, count = sharing->groups - 1;
     int64_t unit = sharing->axis == AXIS_COLUMNS ? COLUMN_UNIT : 1, step = unit, tried[GROUPS] = {0};
@@ -163,12 +175,6 @@ static void place_cuts(const Sharing *sharing, Decomposition *cut, double by_are
             if (share * (double)sharing->parts <= (double)decomposition_group_part(cut, sharing->axis, i + 1))
                 at[i] = tried[i];
         }
-    }
-    least = round_up(least, unit);
-    for (int64_t i = 0; i < count; i++) {
-        int64_t later = sharing->parts - decomposition_group_part(cut, sharing->axis, i + 1);
-        at[i] = clamp64(at[i], (i ? at[i - 1] : 0) + least * parts_in(cut, sharing->axis, i),
-                        sharing->cells / unit * unit - least * later);
     }
 }
 
@@ -211,14 +217,14 @@ static double partition_axis(Decomposition *cut, const Subdomain *own, const Pro
                        extent_along(cut->universe, axis)};
     /* A very light row will take over cells from heavier ones, so its own say little about the columns. */
     *load /= fmax(most[group], mean / 2);
-    int64_t least = plan->depth * extent_along(plan->stencil.reach, axis);
-    if (groups == 1 || sharing.parts * (least + COLUMN_UNIT) > sharing.cells) {
-        cut->cuts[axis] = plan->cut.cuts[axis];
-        return 1;
+    if (groups > 1) {
+        double before = heaviest(&sharing, cut);
+        place_cuts(&sharing, cut, by_area);
+        if (keep_cuts_apart(cut, plan, axis))
+            return before / heaviest(&sharing, cut);
     }
-    double before = heaviest(&sharing, cut);
-    place_cuts(&sharing, cut, by_area, least);
-    return before / heaviest(&sharing, cut);
+    cut->cuts[axis] = plan->cut.cuts[axis];
+    return 1;
 }
 
 double partition(Decomposition *cut, const Subdomain *own, const Profiles *profiles, double load,
@@ -231,4 +237,39 @@ double partition(Decomposition *cut, const Subdomain *own, const Profiles *profi
     load /= most;
     double gain = partition_axis(cut, own, profiles, AXIS_ROWS, &load, by_area);
     return gain * partition_axis(cut, own, profiles, AXIS_COLUMNS, &load, by_area);
+}
+
+/* Where so many of the places lie before, to within a byte. */
+static int64_t cut_after(const Cell *places, int64_t count, Axis axis, int64_t wanted)
+{
+    int64_t at = 0;
+    for (int64_t step = INT64_C(1) << 32; step >= COLUMN_UNIT; step /= 2) {
+        int64_t before = 0;
+        for (int64_t i = 0; i < count; i++)
+            before += (axis == AXIS_ROWS ? places[i].row : places[i].column) < at + step;
+        at += before <= wanted ? step : 0;
+    }
+    return at;
+}
+
+Decomposition partition_chunks(const Plan *plan, const Region *chunks, int64_t count)
+{
+    enum { SAMPLES = 4096 };
+    Decomposition result = plan->cut, *cut = &result;
+    Cell places[SAMPLES];
+    for (uint64_t i = 0; i < SAMPLES; i++) {
+        Region chunk = chunks[(i * (uint64_t)count + mix64(3 * i) % (uint64_t)count) / SAMPLES];
+        places[i] = (Cell){chunk.row + (int64_t)(mix64(3 * i + 1) % (uint64_t)chunk.rows),
+                           chunk.column + (int64_t)(mix64(3 * i + 2) % (uint64_t)chunk.columns)};
+    }
+    for (Axis axis = 0; axis < AXES; axis++) {
+        cut_everywhere(cut, &plan->cut, axis);
+        for (int64_t i = 0; i < cut->cuts[axis].count; i++)
+            cut->cuts[axis].at[i] = cut_after(places, SAMPLES, axis,
+                                              SAMPLES * decomposition_group_part(cut, axis, i + 1) /
+                                                  extent_along(cut->grid, axis));
+        if (!keep_cuts_apart(cut, plan, axis))
+            cut->cuts[axis] = plan->cut.cuts[axis];
+    }
+    return result;
 }

@@ -24,3 +24,6 @@ void profiles_free(Profiles *profiles);
  * times its even length. Returns how many times lighter the heaviest load is expected to become. */
 double partition(Decomposition *cut, const Subdomain *own, const Profiles *profiles, double load,
                  double by_area);
+
+/* Not collective. Cuts that give the ranks about equal shares of some regions of one size, at least one. */
+Decomposition partition_chunks(const Plan *plan, const Region *chunks, int64_t count);

@@ -20,20 +20,17 @@ void job_observe(Job *job, const ObserverCalls *calls, void *self)
 
 /* ---- Starting ---- */
 
-/* Returns the block to fill in `block`, which is NULL on an idle rank. */
-static bool make_simulation(Job *job, const Plan *plan, int64_t generation, Block **block, Error *error)
+static bool make_simulation(Job *job, const Plan *plan, int64_t generation, Error *error)
 {
     job->outcome = (Outcome){.first_generation = generation};
     job->last_checkpoint = job->summed_generation = -1;
-    TRY(job->simulation = simulation_create(job->team, job->settings, plan, error));
-    *block = simulation_cells_to_fill(job->simulation, generation);
-    return true;
+    return (job->simulation = simulation_create(job->team, job->settings, plan, error)) != NULL;
 }
 
 bool job_start(Job *job, Error *error)
 {
-    Block *block;
-    TRY(make_simulation(job, job->plan, 0, &block, error));
+    TRY(make_simulation(job, job->plan, 0, error));
+    simulation_cells_to_fill(job->simulation, 0);
     TRY(start_fill(&job->simulation->own, &job->settings->start, job->pattern, error));
     TRY(simulation_start_twin(job->simulation, error));
     simulation_cells(job->simulation);
@@ -42,12 +39,14 @@ bool job_start(Job *job, Error *error)
 
 static bool load_state(Job *job, const char *path, StateHeader *header, Error *error)
 {
-    Block *block;
-    /* The pattern may have outgrown any one rank's memory, and left its first box far behind. */
+    /* The pattern may have left its first box far behind. */
     Plan plan = *job->plan;
     plan_cut_through(&plan, header->box);
-    TRY(make_simulation(job, &plan, header->generation, &block, error));
-    TRY(state_load(job->team, path, header, &plan.cut, block, simulation_twin_cells(job->simulation), error));
+    TRY(make_simulation(job, &plan, header->generation, error));
+    TRY(state_spread_over_ranks(job->simulation, path, header, error));
+    Block *block = simulation_cells_to_fill(job->simulation, header->generation);
+    TRY(state_load(job->team, path, header, &job->simulation->plan.cut, block,
+                   simulation_twin_cells(job->simulation), error));
     simulation_cells(job->simulation);
     TRY(job_start_search(job, path, header, error));
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)

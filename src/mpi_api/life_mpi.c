@@ -23,9 +23,10 @@ static LifeSimulation *load(Team *team, const char *path, const char *const *set
         return NULL;
     SavedRun run = {path, header.provenance.config, header.provenance.pattern_digest, header.population};
     LifeSimulation *simulation = create_continuation(team, run, settings, log, error);
-    bool ok = simulation && state_load(team, path, &header, &simulation->plan.cut,
-                                       simulation_cells_to_fill(simulation, header.generation),
-                                       simulation_twin_cells(simulation), error);
+    bool ok = simulation && state_spread_over_ranks(simulation, path, &header, error) &&
+              state_load(team, path, &header, &simulation->plan.cut,
+                         simulation_cells_to_fill(simulation, header.generation),
+                         simulation_twin_cells(simulation), error);
     state_header_free(&header);
     if (ok)
         return simulation;

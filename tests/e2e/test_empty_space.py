@@ -112,6 +112,18 @@ def test_a_pattern_that_outgrows_the_memory_is_saved(tmp_path, ranks):
     life(tmp_path, "--restart", f"run.generations={generation + 1}")
 
 
+@pytest.mark.long
+def test_a_state_that_fits_only_when_it_is_shared_restarts(tmp_path):
+    """The cells take some 75 MB, and with even cuts they all lie in the first block."""
+    row = "2o62b" * 350
+    (tmp_path / "blocks.rle").write_text("x = 22400, y = 11200\n" + (row + "$" + row + "31$") * 350 + "!")
+    life(tmp_path, "universe.size=1000000", "start.pattern=blocks.rle", "start.row=8", "start.column=8",
+         "run.generations=1")
+    life(tmp_path, "--restart", "run.generations=2", ranks=3, preexec_fn=limited_to(100))
+    ending = summary(tmp_path / "output")
+    assert (ending["population"], ending["rebalances"]) == (4 * 350 * 350, 1)
+
+
 @pytest.mark.parametrize("ranks", [None, pytest.param(3, marks=pytest.mark.long)])
 def test_a_pattern_settles_as_in_a_small_box(tmp_path, ranks):
     """The pi-heptomino makes no gliders, and so never meets a wall."""

@@ -5,6 +5,8 @@
 
 #include "base/bits.h"
 #include "base/memory.h"
+#include "engine/partition.h"
+#include "engine/simulation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -89,6 +91,24 @@ static bool open_state(Team *team, const char *path, bool verifies, SavedState *
 bool state_open_unverified(Team *team, const char *path, SavedState *state, Error *error)
 {
     return open_state(team, path, false, state, error);
+}
+
+bool state_spread_over_ranks(LifeSimulation *simulation, const char *path, const StateHeader *header,
+                             Error *error)
+{
+    enum { FEW_CHUNKS = 256 };
+    const Plan *plan = &simulation->plan;
+    if (!plan->is_vast || !plan->balances || plan->devices || !header->is_chunked)
+        return true;
+    SavedState saved;
+    TRY(open_state(simulation->team, path, false, &saved, error));
+    const Chunks *chunks = &((const OpenState *)saved.reader.context)->chunks;
+    if (chunks->count > FEW_CHUNKS) {
+        Decomposition cut = partition_chunks(plan, chunks->at, chunks->count);
+        (void)balance_move(simulation, &cut); /* the old cuts may do as well */
+    }
+    close_saved(&saved);
+    return true;
 }
 
 static bool open_saved(Team *team, const char *path, SavedState *state, Error *error)

@@ -38,6 +38,11 @@ bool state_share_header(Team *team, const char *path, StateHeader *header, Error
 /* Checks the cells against the header without keeping them. `sum` may be NULL. */
 bool state_verify(Team *team, const char *path, StateHeader *header, CellSum *sum, Error *error);
 
+/* Before a state is loaded into an empty simulation, moves the cuts to where its cells are. A vast state may
+ * fit the ranks' memory only if they share it evenly. */
+bool state_spread_over_ranks(LifeSimulation *simulation, const char *path, const StateHeader *header,
+                             Error *error);
+
 /* Fills each rank's block and any twin's, which are NULL on an idle rank, and checks the cells on the way. */
 bool state_load(Team *team, const char *path, StateHeader *header, const Decomposition *cut, Block *block,
                 Block *twin, Error *error);
