@@ -178,9 +178,7 @@ static Block *cells_to_edit(LifeSimulation *simulation)
 static void write_quarter(const Subdomain *own, Block *block, Block *twin, Quarter quarter,
                           const uint8_t *cells, int64_t pitch)
 {
-    Region region = quarter.region;
-    region.row -= own->region.row;
-    region.column -= own->region.column;
+    Region region = region_moved(quarter.region, -own->region.row, -own->region.column);
     for (Band band = block_bands_in(block, region); band_next(&band);) {
         Region part = band.region;
         int64_t first = quarter.offset + (part.row - region.row) * pitch + part.column - region.column;

@@ -115,8 +115,7 @@ LifeSimulation *create_continuation(Team *team, SavedRun run, const char *const 
 {
     Settings resolved = {0};
     LifeSimulation *simulation = NULL;
-    if (team_agree(team, !team_is_root(team) || resolve_continuation(run, settings, log, &resolved, error),
-                   error))
+    if (team_root_does(team, resolve_continuation(run, settings, log, &resolved, error), error))
         simulation = create_empty(team, &resolved, NULL, max64(run.population, 0), log, error);
     if (simulation)
         simulation->pattern_digest = run.pattern_digest;
@@ -130,8 +129,7 @@ bool describe_start(LifeSimulation *simulation, Error *error)
 {
     if (!simulation->is_edited)
         return true;
-    if (!record_config(simulation, &simulation->settings, error))
-        return false;
+    TRY(record_config(simulation, &simulation->settings, error));
     simulation->pattern_digest =
         mix64(simulation_sum(simulation).sum ^ mix64((uint64_t)simulation->generation)) | 1;
     simulation->is_edited = false;

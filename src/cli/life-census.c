@@ -9,7 +9,6 @@
 #include "store/directory/directory.h"
 #include "store/state/state.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -143,11 +142,8 @@ static bool check_output(const char *path, Error *error)
 {
     TRY(check_replaceable(path, error));
     TRY(check_replaceable(path_partial(path).text, error));
-    if (partial_reserve(path, 0, error))
-        return file_remove(path_partial(path).text, error);
-    if (errno_blames_path(errno))
-        error->status = STATUS_BAD_INPUT;
-    return false;
+    TRY(partial_reserve(path, 0, error));
+    return file_remove(path_partial(path).text, error);
 }
 
 /* All that can be refused before the cells are verified, which takes a while in a huge state. */

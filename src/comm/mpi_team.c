@@ -173,12 +173,6 @@ static bool agree(Team *team, bool ok, bool others_may_be_stuck, Error *error)
     return *first_failed == team->size;
 }
 
-static void exchange_free(Team *team, Exchange *exchange)
-{
-    (void)team;
-    free(exchange);
-}
-
 static Exchange *exchange_create(Team *team, const Message *messages, int count, Error *error)
 {
     (void)team;
@@ -232,9 +226,8 @@ static void free_team(Team *team)
         free(team);
 }
 
-static const TeamCalls calls = {reduce,          broadcast,      trade,         agree,
-                                exchange_create, exchange_start, exchange_wait, exchange_free,
-                                duplicate,       free_team,      report};
+static const TeamCalls calls = {reduce,         broadcast,     trade,     agree,     exchange_create,
+                                exchange_start, exchange_wait, duplicate, free_team, report};
 
 bool mpi_check_running(Error *error)
 {

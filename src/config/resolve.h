@@ -1,7 +1,6 @@
 /* From layers to settings. Each setting takes its value from the last of these that gives one:
  *
- *     the table's default < a checkpoint or a pattern < the program's defaults < the config file < the
- * command line
+ *     table's default < checkpoint or pattern < program's defaults < config file < command line
  *
  * A rule's suffix counts as given in the layer of that rule, for as long as the rule itself holds. */
 #pragma once

@@ -314,8 +314,7 @@ bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, L
 {
     if (damage && !(simulation->twin && series))
         return refuse(error, "the damage needs a series, and a twin from start.damage");
-    if (!check_request(simulation->generation, generations, series, error))
-        return false;
+    TRY(check_request(simulation->generation, generations, series, error));
     int64_t from = simulation->generation, first_row = series ? series->count : 0;
     double began = clock_seconds();
     simulation->damage = damage;

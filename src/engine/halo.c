@@ -235,9 +235,7 @@ void halo_free(Halo *halo)
     if (!halo)
         return;
     halo_stop(halo);
-    if (halo->early.exchange)
-        halo->team->calls->exchange_free(halo->team, halo->early.exchange);
-    if (halo->late.exchange)
-        halo->team->calls->exchange_free(halo->team, halo->late.exchange);
+    free(halo->early.exchange);
+    free(halo->late.exchange);
     free(halo);
 }

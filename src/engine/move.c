@@ -27,13 +27,8 @@ typedef struct {
 /* Returns where so many more bytes can go, or NULL. */
 static Parcel *make_room(Parcels *parcels, int64_t bytes)
 {
-    while (!parcels->data || parcels->bytes + bytes > parcels->room) {
-        char *data = memory_make_room(parcels->data, parcels->room, &parcels->room, 1);
-        if (!data)
-            return NULL;
-        parcels->data = data;
-    }
-    return (Parcel *)(parcels->data + parcels->bytes);
+    bool has_room = RESERVE(&(Error){0}, parcels->data, parcels->room, max64(1, parcels->bytes + bytes));
+    return has_room ? (Parcel *)(parcels->data + parcels->bytes) : NULL;
 }
 
 /* One block's cells on their way to another. `own` still has the old region, and its plan the new cuts. */
@@ -64,8 +59,7 @@ static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
     int64_t bytes = (int64_t)sizeof(Parcel) + 8 * lines * pitch;
     Parcel *parcel = make_room(&move->held, bytes);
     TRY(parcel);
-    *parcel =
-        (Parcel){rank, bytes, {part.row - block.row, part.column - block.column, part.rows, part.columns}};
+    *parcel = (Parcel){rank, bytes, region_moved(part, -block.row, -block.column)};
     uint64_t *words = (uint64_t *)(parcel + 1);
     const uint64_t *source = band->words + (part.row - placed.row) * band->stride;
     for (int64_t line = 0; line < lines; line++) {
@@ -97,9 +91,7 @@ static bool pack_block(Move *move)
     const Decomposition *cut = &own->plan->cut;
     int64_t across = cut->grid.columns;
     for (Band band = block_bands(move->source); next_to_pack(&band, move->source, own->plan);) {
-        Region placed = band.region;
-        placed.row += own->region.row;
-        placed.column += own->region.column;
+        Region placed = region_moved(band.region, own->region.row, own->region.column);
         int64_t first = decomposition_owner(cut, placed.row, placed.column);
         int64_t last =
             decomposition_owner(cut, placed.row + placed.rows - 1, placed.column + placed.columns - 1);

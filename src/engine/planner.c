@@ -38,8 +38,7 @@ static bool choose_grid(Plan *plan, const RunSettings *run, const Log *log, Erro
     Extent universe = plan->cut.universe, finest = finest_grid(universe, plan->stencil.reach);
     Extent *grid = &plan->cut.grid;
     *grid = best_grid(universe, finest, plan->ranks);
-    if (!range_fits(plan, run, finest, error))
-        return false;
+    TRY(range_fits(plan, run, finest, error));
     if (run->grid_rows != AUTOMATIC) {
         int64_t needed = saturating_multiply(run->grid_rows, run->grid_columns);
         if (needed != plan->ranks)

@@ -23,8 +23,8 @@ static bool create_twin(LifeSimulation *simulation, const StartSettings *start, 
 
 LifeSimulation *simulation_create(Team *team, const Settings *settings, const Plan *plan, Error *error)
 {
-    LifeSimulation *simulation = memory_allocate(1, sizeof *simulation, error);
-    if (team_agree(team, simulation != NULL, error) && (simulation->team = team_duplicate(team, error))) {
+    LifeSimulation *simulation = team_allocate(team, 1, sizeof *simulation, error);
+    if (simulation && (simulation->team = team_duplicate(team, error))) {
         simulation->plan = *plan;
         simulation->settings = *settings;
         simulation->settings.start = (StartSettings){.seed = settings->start.seed,

@@ -36,11 +36,11 @@ typedef struct {
                   int64_t received_bytes, int64_t from);
     bool (*agree)(Team *team, bool ok, bool others_may_be_stuck, Error *error);
 
-    /* Not collective. Waiting for an exchange that is not under way returns at once. */
+    /* Not collective. An exchange is to be passed to free(). Waiting for one that is not under way returns at
+     * once. */
     Exchange *(*exchange_create)(Team *team, const Message *messages, int count, Error *error);
     void (*exchange_start)(Team *team, Exchange *exchange);
     void (*exchange_wait)(Team *team, Exchange *exchange);
-    void (*exchange_free)(Team *team, Exchange *exchange);
 
     Team *(*duplicate)(Team *team, Error *error);
     void (*free)(Team *team);

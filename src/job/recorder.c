@@ -4,7 +4,6 @@
 #include "recorder.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "states.h"
 #include "store/table/statistics/map_writer.h"
 
@@ -161,10 +160,7 @@ static bool poll_recorder(void *self, Job *job, Vote *vote, Error *error)
     vote->needs_attention = clock_seconds() - recorder->last_flush >= FLUSH_SECONDS;
     vote->ending_seconds =
         fmin((double)statistics_bytes(&so_far) / SLOW_BYTES_PER_SECOND, job->settings->run.walltime / 4);
-    if (recorder->failure.status == STATUS_OK)
-        return statistics_is_sound(recorder->statistics, error);
-    *error = recorder->failure;
-    return false;
+    return error_check(&recorder->failure, error) && statistics_is_sound(recorder->statistics, error);
 }
 
 /* A file that merely could not grow for lack of room is still whole. */
@@ -174,10 +170,7 @@ static bool flush(void *self, Job *job, Error *error)
     double began = recorder->last_flush = clock_seconds();
     write_batches(recorder);
     job->outcome.seconds.statistics += clock_seconds() - began;
-    if (recorder->failure.status == STATUS_OK || job->lacks_room)
-        return true;
-    *error = recorder->failure;
-    return false;
+    return job->lacks_room || error_check(&recorder->failure, error);
 }
 
 /* The statistics go to the disk first, so that they never end before a state. */
@@ -223,11 +216,9 @@ bool recorder_observe(Job *job, Statistics *statistics, const StatisticsPlan *pl
                                         .end = flush_last_rows,
                                         .finish = trim_file,
                                         .close = close_recorder};
-    Team *team = job->simulation->team;
-    Recorder *recorder = memory_allocate(1, sizeof *recorder, error);
-    if (!team_agree(team, recorder != NULL, error)) {
+    Recorder *recorder = team_allocate(job->simulation->team, 1, sizeof *recorder, error);
+    if (!recorder) {
         statistics_close(statistics);
-        free(recorder);
         return false;
     }
     recorder->plan = *plan;

@@ -8,12 +8,12 @@
 static bool open_first_pattern(const Job *job, StartPattern *pattern, Error *error)
 {
     const Settings *settings = job->settings;
-    return start_pattern_open(pattern, job->team, settings->start.pattern, &state_format, job->log, error) &&
-           team_agree(job->team,
-                      !team_is_root(job->team) || (start_pattern_adopt_digest(pattern, job->pattern->digest)
-                                                       ? start_pattern_place(pattern, settings, error)
-                                                       : refuse(error, "start.pattern has changed")),
-                      error);
+    TRY(start_pattern_open(pattern, job->team, settings->start.pattern, &state_format, job->log, error));
+    return team_root_does(job->team,
+                          start_pattern_adopt_digest(pattern, job->pattern->digest)
+                              ? start_pattern_place(pattern, settings, error)
+                              : refuse(error, "start.pattern has changed"),
+                          error);
 }
 
 /* A pattern that is gone or has changed costs the exact answer for good. One that cannot be read just now

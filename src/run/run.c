@@ -111,12 +111,9 @@ bool run_begin(Run *run, Error *error)
     TRY(team_root_does(job->team, directory_take(&run->directory, error), error));
     StatisticsPlan plan = run_statistics_plan(origin);
     Statistics *statistics = statistics_open(job->simulation->team, &plan, origin->decided.statistics, error);
-    if (!statistics || !replace_files(run, statistics, error)) {
-        statistics_close(statistics);
-        return false;
-    }
     bool continues = origin->decided.statistics == STATISTICS_CONTINUED;
-    if (!timings_observe(job, &run->directory, continues, error)) {
+    if (!statistics || !replace_files(run, statistics, error) ||
+        !timings_observe(job, &run->directory, continues, error)) {
         statistics_close(statistics);
         return false;
     }

@@ -153,7 +153,7 @@ bool partial_reserve(const char *path, int64_t bytes, Error *error)
     heartbeat_at_file(path);
     int descriptor = open(path_partial(path).text, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     return after_watching(close_after(descriptor, descriptor >= 0 && allocate(descriptor, bytes, 0))) ||
-           fail_errno(error, "cannot write %s", path);
+           fail_on_path(error, "cannot write %s", path);
 }
 
 /* A file without a name, so that its space comes back even after a kill. O_TMPFILE would do that in one step,

@@ -72,8 +72,7 @@ bool study_choose_groups(Study *study, const Survey *survey, Plan *plan, Error *
 {
     Team *team = study->team;
     Memory memory = find_memory(team);
-    bool ok =
-        team_agree(team, !team_is_root(team) || choose(study, &survey->largest, memory, plan, error), error);
+    bool ok = team_root_does(team, choose(study, &survey->largest, memory, plan, error), error);
     team_broadcast(team, &study->groups, sizeof study->groups);
     if (ok || study->groups.ranks_per_member != team->size)
         return ok;

@@ -35,7 +35,7 @@ static void an_oscillator_is_told_from_its_neighbour_in_every_phase(void **unuse
 {
     (void)unused;
     Universe universe = {.rows = SIDE, .columns = SIDE, .boundary = BOUNDARY_TORUS};
-    Stencil stencil = {.reach = {1, 1}};
+    Stencil stencil = {.kind = STENCIL_MAP, .reach = {1, 1}};
     for (int cells = 0; cells < NEIGHBOURHOODS; cells++)
         stencil.next[cells] = cells & SELF;
     stencil.next[NE | E] = stencil.next[N | NE | SE] = stencil.next[NW | N | NE] = true;

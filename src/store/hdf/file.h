@@ -40,8 +40,8 @@ typedef struct {
     bool all_know_of_failure;
 } HdfFile;
 
-/* With a team, this call, hdf_agree and hdf_close are collective. In a shared file, so are the calls that
- * open datasets or use attributes, and hdf_sync. With NULL, the file is this rank's alone. */
+/* With a team, this call, hdf_agree, hdf_confirm and hdf_close are collective. In a shared file, so are the
+ * calls that open datasets or use attributes. With NULL, the file is this rank's alone. */
 void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team);
 
 /* Starts the partial file of `path` on this rank alone, with disk space for `data_bytes` set aside, and with
@@ -68,10 +68,14 @@ bool hdf_agree(HdfFile *file, Error *error);
  * file stays open after a failed write, because closing it could hang. */
 bool hdf_close(HdfFile *file, Error *error);
 
-/* The first hands what HDF5 holds back to the system. The second also takes it to the disk, from every rank.
- */
+/* The same for a file of hdf_create, which is removed after a failure. */
+bool hdf_close_draft(HdfFile *file, Error *error);
+
+/* Hands what HDF5 holds back to the system. */
 void hdf_flush(HdfFile *file);
-void hdf_sync(HdfFile *file);
+
+/* As hdf_agree. With `syncs`, all that the ranks have written is also taken to the disk. */
+bool hdf_confirm(HdfFile *file, bool syncs, Error *error);
 
 /* Failures that the caller finds: unusable content, with a reason such as "its checksum is wrong", and an
  * error of the system. */

@@ -169,15 +169,17 @@ void hdf_flush(HdfFile *file)
 }
 
 /* MPICH's drivers for NFS, Lustre and GPFS do not sync every time, or not on every rank. */
-void hdf_sync(HdfFile *file)
+bool hdf_confirm(HdfFile *file, bool syncs, Error *error)
 {
-    if ((file->is_shared && !hdf_agree(file, &(Error){0})) || hdf_has_stopped(file))
-        return;
+    TRY(hdf_agree(file, error));
+    if (!syncs || hdf_has_stopped(file))
+        return true;
     hdf_flush(file);
     heartbeat_at_file(file->path.text);
     if (hdf_ok(file) && !descriptor_sync(file->descriptor))
         hdf_fail_errno(file, errno);
     heartbeat();
+    return hdf_agree(file, error);
 }
 
 bool hdf_close(HdfFile *file, Error *error)
@@ -199,6 +201,14 @@ bool hdf_close(HdfFile *file, Error *error)
     file->team = NULL;
     file->is_shared = false;
     return ok;
+}
+
+bool hdf_close_draft(HdfFile *file, Error *error)
+{
+    if (hdf_close(file, error))
+        return true;
+    partial_discard(file->path.text);
+    return false;
 }
 
 bool store_has_open_files(void)

@@ -1,7 +1,7 @@
 /* Writes a state in four steps, of which only the first holds up the computing:
  *
- *   1. Rank 0 makes the file with HDF5, and its disk space. Each rank hands its cells to its spool, and rank
- * 0 records their checksum.
+ *   1. Rank 0 makes the file with HDF5, and its disk space. Each rank hands its cells to its spool,
+ *      and rank 0 records their checksum.
  *   2. Each rank's thread writes them as plain bytes, at the place that HDF5 has given them, and syncs them.
  *   3. Once all have done that, each thread reads its cells back.
  *   4. Rank 0 checks what they found against what the file says. */
@@ -97,11 +97,9 @@ static bool take_cells(StateWriter *writer, HdfFile *file, const LiveState *stat
 StateWriter *state_write_begin(const char *path, const LiveState *state, Pages copy, CellSum *sum,
                                Error *error)
 {
-    StateWriter *writer = memory_allocate(1, sizeof *writer, error);
-    if (!team_agree(state->team, writer != NULL, error)) {
-        free(writer);
+    StateWriter *writer = team_allocate(state->team, 1, sizeof *writer, error);
+    if (!writer)
         return NULL;
-    }
     *writer = (StateWriter){state->team, spool_create(path, copy), false};
     Chunks chunks;
     HdfFile file = {0};

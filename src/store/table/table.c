@@ -190,9 +190,7 @@ static bool fill(TableFile *draft, const char *path, Team *team, bool syncs, Err
     TRY(hdf_agree(&draft->hdf, error));
     TRY(team_agree(team, has_read, error));
     /* In a shared file, the sync keeps one host's cached blanks from landing on another host's later rows. */
-    if (syncs || team->size > 1)
-        hdf_sync(&draft->hdf);
-    return hdf_agree(&draft->hdf, error);
+    return hdf_confirm(&draft->hdf, syncs || team->size > 1, error);
 }
 
 bool table_file_fill(TableFile *draft, const char *path, Team *team, bool syncs, Error *error)

@@ -35,7 +35,7 @@ typedef struct {
 } Table;
 
 /* Start it as {0}, and add the columns. */
-typedef struct {
+typedef struct TableFile {
     HdfFile hdf;
     Table tables[MOST_TABLES];
 } TableFile;

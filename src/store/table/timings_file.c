@@ -67,10 +67,7 @@ static bool create_draft(const TimingsFile *file, TableFile *draft, const Proven
         return fail_errno(error, "cannot write %s", file->path.text);
     hdf_create(&draft->hdf, file->path.text, "life-mpi timings", provenance, bytes);
     table_file_create(draft);
-    if (hdf_close(&draft->hdf, error))
-        return true;
-    partial_discard(file->path.text);
-    return false;
+    return hdf_close_draft(&draft->hdf, error);
 }
 
 static void write_own_rows(const TimingsFile *file, TableFile *draft, int64_t rank, const TimeSample *samples,
@@ -118,9 +115,7 @@ bool timings_file_replace(TimingsFile *file, Team *team, const Provenance *prove
     TRY(table_file_fill(&draft, file->path.text, team, false, error));
     write_own_rows(file, &draft, team->rank, samples, intervals);
     /* Rank 0 syncs its own host's part when it publishes the file. */
-    if (team->size > 1)
-        hdf_sync(&draft.hdf);
-    if (hdf_close(&draft.hdf, error))
+    if (hdf_confirm(&draft.hdf, team->size > 1, error) && hdf_close(&draft.hdf, error))
         return team_root_does(team, directory_publish(file->directory, NAME_TIMINGS, 0, error), error);
     table_file_discard(&draft, file->path.text, team);
     return false;

@@ -3,6 +3,8 @@
  * ends the track. */
 #include "salvage.h"
 
+#include "model/schedule.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -181,15 +183,15 @@ static bool find_ends(Salvage *salvage, Team *team, const char *path, const Log 
     return team_agree(team, hdf_agree(&file->hdf, error), error);
 }
 
-bool salvage_rows(Team *team, const char *path, const StatisticsPlan *plan, TableFile *layout,
+bool salvage_rows(Team *team, const char *path, int64_t limit, const Log *log, TableFile *layout,
                   bool *is_damaged, Error *error)
 {
     Salvage *salvage = team_allocate(team, 1, sizeof *salvage, error);
     TRY(salvage);
     TrackEnd ends[TRACK_COUNT] = {0};
     salvage->file = *layout;
-    salvage->limit = plan->first_generation;
-    bool ok = find_ends(salvage, team, path, plan->log, ends, is_damaged, error);
+    salvage->limit = limit;
+    bool ok = find_ends(salvage, team, path, log, ends, is_damaged, error);
     hdf_close(&salvage->file.hdf, &(Error){0});
     for (Track track = 0; track < TRACK_COUNT; track++)
         layout->tables[track].rows = ends[track].rows;

@@ -7,7 +7,6 @@
  * The file is replaced by a copy when it has to grow, when it is trimmed at the end, and at a restart. */
 #include "statistics.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "salvage.h"
 #include "store/directory/names.h"
@@ -123,7 +122,8 @@ static bool find_rows(Statistics *statistics, StatisticsStart start, Error *erro
     const char *path = statistics->path.text;
     bool goes_aside = start == STATISTICS_FOREIGN;
     if (start == STATISTICS_CONTINUED)
-        TRY(salvage_rows(statistics->team, path, plan, &statistics->file, &goes_aside, error));
+        TRY(salvage_rows(statistics->team, path, plan->first_generation, plan->log, &statistics->file,
+                         &goes_aside, error));
     for (Track track = 0; track < TRACK_COUNT; track++) {
         Table *table = &statistics->file.tables[track];
         table->capacity = table->rows;
@@ -139,15 +139,15 @@ static bool find_rows(Statistics *statistics, StatisticsStart start, Error *erro
 
 Statistics *statistics_open(Team *team, const StatisticsPlan *plan, StatisticsStart start, Error *error)
 {
-    Statistics *statistics = memory_allocate(1, sizeof *statistics, error);
-    if (team_agree(team, statistics != NULL, error)) {
-        statistics->team = team;
-        statistics->plan = *plan;
-        statistics->path = path_join(plan->directory, STATISTICS_NAME);
-        statistics->file = empty_layout(plan);
-        if (find_rows(statistics, start, error))
-            return statistics;
-    }
+    Statistics *statistics = team_allocate(team, 1, sizeof *statistics, error);
+    if (!statistics)
+        return NULL;
+    statistics->team = team;
+    statistics->plan = *plan;
+    statistics->path = path_join(plan->directory, STATISTICS_NAME);
+    statistics->file = empty_layout(plan);
+    if (find_rows(statistics, start, error))
+        return statistics;
     free(statistics);
     return NULL;
 }
@@ -241,10 +241,7 @@ static bool create_draft(Statistics *statistics, Error *error)
     hdf_put_number_on(hdf, maps->id, "tile", plan->map.tile);
     create_map_axis(hdf, maps, 1, plan->map.rows, plan->map.tile);
     create_map_axis(hdf, maps, 2, plan->map.columns, plan->map.tile);
-    if (hdf_close(hdf, error))
-        return true;
-    partial_discard(statistics->path.text);
-    return false;
+    return hdf_close_draft(hdf, error);
 }
 
 /* With the capacities that rank 0 has chosen. */
@@ -309,18 +306,7 @@ int64_t statistics_room(const Statistics *statistics, Track track)
 
 bool statistics_is_sound(const Statistics *statistics, Error *error)
 {
-    if (!hdf_ok(&statistics->file.hdf))
-        *error = statistics->file.hdf.error;
-    return hdf_ok(&statistics->file.hdf);
-}
-
-/* Agrees that every write has worked, and with `syncs` takes them to the disk. */
-static bool confirm_writes(Statistics *statistics, bool syncs, Error *error)
-{
-    TRY(hdf_agree(&statistics->file.hdf, error));
-    if (syncs)
-        hdf_sync(&statistics->file.hdf);
-    return hdf_agree(&statistics->file.hdf, error);
+    return error_check(&statistics->file.hdf.error, error);
 }
 
 /* The ranks that copy the file must see what other hosts have written, so a shared one is synced first. */
@@ -328,7 +314,7 @@ bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lac
 {
     *lacks_room = false;
     statistics->plan.checkpoint_bytes = checkpoint_bytes;
-    TRY(confirm_writes(statistics, statistics->file.hdf.is_shared, error));
+    TRY(hdf_confirm(&statistics->file.hdf, statistics->file.hdf.is_shared, error));
     TRY(statistics_draft(statistics, lacks_room, error));
     return statistics_publish(statistics, error);
 }
@@ -403,7 +389,7 @@ void statistics_add_maps(Statistics *statistics, const int64_t *generations, con
 bool statistics_sync(Statistics *statistics, Error *error)
 {
     statistics->has_synced_rows = true;
-    return confirm_writes(statistics, true, error);
+    return hdf_confirm(&statistics->file.hdf, true, error);
 }
 
 bool statistics_trim(Statistics *statistics, Error *error)
@@ -412,7 +398,7 @@ bool statistics_trim(Statistics *statistics, Error *error)
     if (table_file_bytes(&statistics->draft) == table_file_bytes(&statistics->file))
         return statistics_sync(statistics, error);
     statistics->has_synced_rows = true;
-    TRY(confirm_writes(statistics, statistics->file.hdf.is_shared, error));
+    TRY(hdf_confirm(&statistics->file.hdf, statistics->file.hdf.is_shared, error));
     TRY(write_draft(statistics, error));
     return statistics_publish(statistics, error);
 }

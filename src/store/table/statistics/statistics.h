@@ -9,8 +9,7 @@
 #include "model/geometry.h"
 #include "model/schedule.h"
 #include "store/hdf/provenance.h"
-
-typedef enum { TRACK_SERIES, TRACK_MAP, TRACK_COUNT } Track;
+#include "tracks.h"
 
 typedef struct {
     const char *directory;

@@ -121,14 +121,6 @@ static void put_generations(HdfFile *file, const StudyHeader *header)
     free(generations);
 }
 
-static bool close_draft(HdfFile *file, const char *path, Error *error)
-{
-    if (hdf_close(file, error))
-        return true;
-    partial_discard(path);
-    return false;
-}
-
 /* The tables come last, so that a file that is cut short still says what it holds. */
 bool study_header_write(const char *path, const StudyHeader *header, Error *error)
 {
@@ -145,7 +137,7 @@ bool study_header_write(const char *path, const StudyHeader *header, Error *erro
             name_axes(&file.hdf, &column->data, "member", column->may_widen ? "generation" : across);
     }
     name_axes(&file.hdf, &file.tables[TABLE_CENSUS].columns[0].data, "byte", NULL);
-    return close_draft(&file.hdf, path, error);
+    return hdf_close_draft(&file.hdf, error);
 }
 
 bool study_tally_write(const char *path, const StudyHeader *header, const char *tally, Error *error)
@@ -156,7 +148,7 @@ bool study_tally_write(const char *path, const StudyHeader *header, const char *
     put_lists(&file, header);
     hdf_put_number(&file, "tally_checksum", (int64_t)crc32_z(0, (const Bytef *)tally, (size_t)bytes));
     hdf_put_array(&file, "tally", HDF_BYTE, 1, &bytes, tally);
-    return close_draft(&file, path, error);
+    return hdf_close_draft(&file, error);
 }
 
 bool study_tally_read(const char *path, char **tally, Error *error)

@@ -13,19 +13,10 @@
 
 enum { ROWS_BYTES = 4 << 20 };
 
-struct StudyFile {
-    TableFile store;
-};
-
-/* Makes the census so many bytes long. */
+/* Makes the census so many bytes long. A spare byte keeps an empty one from being NULL. */
 static bool resize_census(MemberRows *rows, int64_t bytes, Error *error)
 {
-    while (rows->census_room <= bytes) {
-        char *larger = memory_make_room(rows->census, rows->census_room, &rows->census_room, 1);
-        if (!larger)
-            return fail(error, "out of memory for the members' censuses");
-        rows->census = larger;
-    }
+    TRY(RESERVE(error, rows->census, rows->census_room, bytes + 1));
     rows->census_bytes = bytes;
     return true;
 }
@@ -107,9 +98,9 @@ static void write_rows(TableFile *store, const MemberRows *rows, int64_t first, 
     }
 }
 
-bool study_file_save(StudyFile *file, MemberRows *rows, int64_t census_start, Error *error)
+bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, Error *error)
 {
-    TableFile *store = &file->store;
+
     for (int64_t i = 0; i < rows->count; i++) {
         MemberResult *result = member_result(rows, i);
         const char *census = rows->census + result->census_start;
@@ -124,19 +115,14 @@ bool study_file_save(StudyFile *file, MemberRows *rows, int64_t census_start, Er
             write_rows(store, rows, first, end - first);
             first = end;
         }
-    TRY(hdf_agree(&store->hdf, error));
-    hdf_sync(&store->hdf);
-    return hdf_agree(&store->hdf, error);
+    return hdf_confirm(&store->hdf, true, error);
 }
 
 static StudyFile *allocate_file(Team *team, const StudyHeader *header, Error *error)
 {
-    StudyFile *file = memory_allocate(1, sizeof *file, error);
-    if (!team_agree(team, file != NULL, error)) {
-        free(file);
-        return NULL;
-    }
-    file->store = study_layout(header);
+    StudyFile *file = team_allocate(team, 1, sizeof *file, error);
+    if (file)
+        *file = study_layout(header);
     return file;
 }
 
@@ -145,8 +131,8 @@ StudyFile *study_file_open(Team *team, const char *path, const StudyHeader *head
     StudyFile *file = allocate_file(team, header, error);
     if (!file)
         return NULL;
-    table_file_open(&file->store, path, HDF_WRITE_SHARED, team);
-    if (hdf_agree(&file->store.hdf, error))
+    table_file_open(file, path, HDF_WRITE_SHARED, team);
+    if (hdf_agree(&file->hdf, error))
         return file;
     study_file_close(file, &(Error){0});
     return NULL;
@@ -158,10 +144,10 @@ StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *hea
     StudyFile *file = allocate_file(team, header, error);
     if (!file)
         return NULL;
-    file->store.tables[TABLE_MEMBERS].rows = members;
-    file->store.tables[TABLE_CENSUS].rows = census_bytes;
+    file->tables[TABLE_MEMBERS].rows = members;
+    file->tables[TABLE_CENSUS].rows = census_bytes;
     if (team_root_does(team, study_header_write(path, header, error), error) &&
-        table_file_fill(&file->store, path, team, false, error))
+        table_file_fill(file, path, team, false, error))
         return file;
     free(file);
     return NULL;
@@ -169,7 +155,7 @@ StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *hea
 
 bool study_file_close(StudyFile *file, Error *error)
 {
-    bool ok = !file || hdf_close(&file->store.hdf, error);
+    bool ok = !file || hdf_close(&file->hdf, error);
     free(file);
     return ok;
 }

@@ -110,7 +110,7 @@ typedef struct {
 bool study_file_scan(Team *team, const char *path, const StudyHeader *header, StudyContents *contents,
                      Error *error);
 
-typedef struct StudyFile StudyFile;
+typedef struct TableFile StudyFile;
 
 /* Both give NULL on failure. The second makes the partial file of `path`, for rank 0 to publish while it is
  * open. That takes over so many members and bytes of census from the file that is there. */
@@ -120,7 +120,7 @@ StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *hea
 
 /* Each rank writes its own rows, which may be none, with their census from `census_start` on. They are on the
  * disk afterwards. */
-bool study_file_save(StudyFile *file, MemberRows *rows, int64_t census_start, Error *error);
+bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, Error *error);
 
 /* It accepts NULL. */
 bool study_file_close(StudyFile *file, Error *error);

@@ -1,3 +1,4 @@
+/* Writes and reads a file's provenance, as the attributes at its root. */
 #include "base/clock.h"
 #include "base/version.h"
 #include "call.h"
