@@ -23,6 +23,9 @@
  * looks, which in a soup is half as many again. Without counting, the dense layout alone gets faster. */
 static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7;
 
+/* Tiles with several planes or a long range cost some twenty times as much as planar rows. */
+static const double PLANAR_ABOVE = 0.05;
+
 /* In generations: the gaps between the probe's looks, and how long tiles may be too busy before they go. */
 enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, LONGEST_BUSY = 64 };
 
@@ -196,7 +199,8 @@ static void reconsider_dense(Block *block, const Pass *pass)
 
 static void reconsider_tiled(Block *block, const Pass *pass)
 {
-    bool is_busy = tiled_activity(block->cells) > threshold_for(pass, DENSE_ABOVE);
+    double most = only_planar_can_step(block->plan.stencil) ? PLANAR_ABOVE : threshold_for(pass, DENSE_ABOVE);
+    bool is_busy = tiled_activity(block->cells) > most;
     block->activity.age = max64(0, block->activity.age + (is_busy ? pass->generations : -pass->generations));
     if (block->activity.age < LONGEST_BUSY)
         return;
