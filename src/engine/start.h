@@ -28,6 +28,7 @@ typedef struct {
     const StateFormat *format;
     SavedState state;
     Extent size;
+    int64_t population;
     uint64_t digest;
     Cell corner; /* where its top-left cell goes */
 } StartPattern;
@@ -54,8 +55,9 @@ bool start_resolve(StartPattern *pattern, const Request *request, Settings *sett
 /* Gives the other ranks rank 0's settings, without the pattern and the flips. */
 void start_share_settings(Team *team, Settings *settings);
 
-/* Not collective. The density of generation 0, as far as it is known: the soup's, or else that of a saved
- * state which covers most of the universe. A smaller one leaves empty space, however full it is. */
+/* Not collective. The density of generation 0, as far as it is known: the soup's, or else that of a
+ * pattern which covers over a quarter of the universe. A smaller one leaves empty space, however full it is.
+ */
 double start_density(const StartPattern *pattern, const Settings *settings);
 
 /* Fills a subdomain whose cells are all dead. */

@@ -44,6 +44,7 @@ static bool queue(Cells *cells, int64_t row, int64_t column, uint64_t bits)
 
 bool cells_add_word(Cells *cells, CellWord word)
 {
+    cells->population += __builtin_popcountll(word.bits);
     return measure(cells, word.row, word.column, 64 - __builtin_clzll(word.bits),
                    digest_of_bits(cells->tables, word.bits)) &&
            (!cells->sink || queue(cells, word.row, word.column, word.bits));
@@ -63,6 +64,7 @@ bool cells_start_run(Cells *cells, int64_t row, int64_t column, int64_t length)
         cells->open = (CellWord){row, column, UINT64_MAX >> (64 - length)};
         return true;
     }
+    cells->population = saturating_add(cells->population, length);
     TRY(measure(cells, row, column, length, digest_of_run(cells->tables, length)));
     for (int64_t done = 0; cells->sink && done < length; done += 64)
         TRY(queue(cells, row, column + done, UINT64_MAX >> (64 - min64(length - done, 64))));

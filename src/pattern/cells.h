@@ -16,6 +16,7 @@ typedef struct {
     int state, highest_state; /* of the cells that come next, and so far */
     PatternBounds live;       /* around the live cells, if there are any */
     bool any;
+    int64_t population;
     uint64_t sum; /* see digest.h */
     const DigestTables *tables;
     Error *error;

@@ -7,6 +7,7 @@
 
 typedef struct {
     int64_t rows, columns;  /* the box, which holds every cell that is not dead */
+    int64_t population;     /* of those, a cell that is given twice counts twice */
     int highest_state;      /* at least 1 */
     bool has_position;      /* the file places its box: */
     Cell position;          /* the top-left cell, counted from the middle of the universe */

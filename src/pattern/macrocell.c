@@ -15,7 +15,7 @@ enum { MAX_LEVEL = 64, LEAF_LEVEL = 3, MAX_NODES = 1 << 26 };
 /* A square of side 2^level. Its coordinates need all 64 bits. */
 struct Node {
     int level;
-    bool is_leaf, any_live;
+    bool is_leaf;
     union {
         uint32_t quarters[4]; /* north-west, north-east, south-west, south-east */
         uint8_t states[4];    /* of a leaf of level 1, in the order of the quarters */
@@ -23,28 +23,29 @@ struct Node {
     };
     uint64_t top, left, last_row, last_column; /* of the live cells */
     uint64_t sum;
+    int64_t population;
 };
 
 /* Takes in the live cells of `part`, whose corner is at (row, column). */
 static void include(const PatternScan *scan, Node *node, const Node *part, uint64_t row, uint64_t column)
 {
-    if (!part->any_live)
+    if (!part->population)
         return;
-    if (!node->any_live || row + part->top < node->top)
+    if (!node->population || row + part->top < node->top)
         node->top = row + part->top;
-    if (!node->any_live || column + part->left < node->left)
+    if (!node->population || column + part->left < node->left)
         node->left = column + part->left;
     if (row + part->last_row > node->last_row)
         node->last_row = row + part->last_row;
     if (column + part->last_column > node->last_column)
         node->last_column = column + part->last_column;
-    node->any_live = true;
+    node->population = saturating_add(node->population, part->population);
     node->sum = digest_add(node->sum, digest_moved(scan->cells.tables, part->sum, row, column));
 }
 
 static void include_cell(const PatternScan *scan, Node *leaf, int row, int column, int state)
 {
-    Node cell = {.any_live = true, .sum = digest_moved(scan->cells.tables, 1, digest_row(0, state), 0)};
+    Node cell = {.population = 1, .sum = digest_moved(scan->cells.tables, 1, digest_row(0, state), 0)};
     include(scan, leaf, &cell, (uint64_t)row, (uint64_t)column);
 }
 
@@ -155,7 +156,7 @@ bool macrocell_read(Macrocell *tree, PatternScan *scan)
     /* The root comes last and stands above all others, so a file that is cut off usually shows it. */
     for (const Node *node = tree->nodes + 1; node < root; node++)
         scan->cut_short |= node->level >= root->level;
-    if (!root->any_live)
+    if (!root->population)
         return true;
     uint64_t height = root->last_row - root->top, width = root->last_column - root->left;
     if (height >= MAX_SIDE || width >= MAX_SIDE)
@@ -169,6 +170,7 @@ bool macrocell_read(Macrocell *tree, PatternScan *scan)
      */
     uint64_t half = UINT64_C(1) << (root->level - 1);
     scan->position = (Cell){(int64_t)(root->top - half + 1), (int64_t)(root->left - half)};
+    scan->cells.population = root->population;
     scan->cells.sum = digest_moved_back(scan->cells.tables, root->sum, root->top, root->left);
     return true;
 }
@@ -176,7 +178,7 @@ bool macrocell_read(Macrocell *tree, PatternScan *scan)
 /* The corner may lie before the box; unsigned arithmetic wraps back into it for every live cell. */
 static bool stream_node(const Macrocell *tree, const Node *node, uint64_t row, uint64_t column, Cells *cells)
 {
-    if (!node->any_live)
+    if (!node->population)
         return true;
     bool ok = true;
     for (int i = 0; node->level == 1 && i < 4 && ok; i++)

@@ -107,8 +107,10 @@ static bool describe(PatternScan *scan, Format format, Outline *outline)
                             ? cells->live
                             : (PatternBounds){0, 0, max64(scan->rows, cells->live.bottom),
                                               max64(scan->columns, cells->live.right)};
-    PatternInfo info = {
-        .rows = box.bottom - box.top, .columns = box.right - box.left, .highest_state = cells->highest_state};
+    PatternInfo info = {.rows = box.bottom - box.top,
+                        .columns = box.right - box.left,
+                        .population = cells->population,
+                        .highest_state = cells->highest_state};
     if (format == FORMAT_RLE && scan->has_position) {
         info.has_position = true;
         info.position = scan->position;

@@ -100,6 +100,16 @@ def test_a_state_that_fills_the_universe_is_planned_as_a_soup_is(tmp_path):
     assert "grows with the cells" in life(tmp_path, *start, "universe.size=1000000").stdout
 
 
+@pytest.mark.parametrize("text", [
+    "x = 32768, y = 32768\n" + "32768o8$" * 4096 + "!",
+    "[M2]\n********$\n" + "".join(f"{level}{f' {level - 3}' * 4}\n" for level in range(4, 16))], ids=["rle", "mc"])
+def test_a_text_that_fills_the_universe_is_planned_as_a_soup_is(tmp_path, text):
+    """Its cells take 128 MiB, and over twice as much in tiles."""
+    (tmp_path / "stripes").write_text(text)
+    start = "start.pattern=./stripes", "universe.size=32768", "--check"
+    assert "grows with the cells" not in life(tmp_path, *start, preexec_fn=limited_to(250)).stdout
+
+
 @pytest.mark.parametrize("ranks", [None, pytest.param(2, marks=pytest.mark.long)])
 def test_a_pattern_that_outgrows_the_memory_is_saved(tmp_path, ranks):
     """Under this rule a pattern spreads at the speed of light, and nothing dies."""

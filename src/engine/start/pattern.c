@@ -4,6 +4,7 @@
 #include "model/spelling.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -11,6 +12,7 @@ void start_pattern_from_state(StartPattern *pattern, const SavedState *state)
 {
     pattern->kind = PATTERN_STATE;
     pattern->state = *state;
+    pattern->population = (int64_t)state->sum.population;
     Extent size = {state->universe.rows, state->universe.columns};
     pattern->size = (Extent){state->box.rows, state->box.columns};
     pattern->digest = mix64(mix64(mix64(state->sum.sum) ^ (uint64_t)size.rows) ^ (uint64_t)size.columns);
@@ -19,10 +21,10 @@ void start_pattern_from_state(StartPattern *pattern, const SavedState *state)
 double start_density(const StartPattern *pattern, const Settings *settings)
 {
     double cells = (double)settings->universe.rows * (double)settings->universe.columns;
-    bool covers = pattern->kind == PATTERN_STATE &&
-                  2 * (double)pattern->size.rows * (double)pattern->size.columns > cells;
-    return settings->start.density > 0 || !covers ? settings->start.density
-                                                  : (double)pattern->state.sum.population / cells;
+    return settings->start.density > 0 ||
+                   4 * (double)pattern->size.rows * (double)pattern->size.columns <= cells
+               ? settings->start.density
+               : fmin(1, (double)pattern->population / cells);
 }
 
 static bool open_state(StartPattern *pattern, Team *team, const char *value, const StateFormat *format,
@@ -71,6 +73,7 @@ static bool open_text(StartPattern *pattern, const char *value, const StateForma
                explain_state(value, format, error);
     const PatternInfo *info = pattern_info(pattern->text);
     pattern->size = (Extent){info->rows, info->columns};
+    pattern->population = info->population;
     pattern->digest = info->digest;
     return true;
 }
@@ -85,7 +88,10 @@ bool start_pattern_open(StartPattern *pattern, Team *team, const char *value, co
     team_broadcast(team, &pattern->kind, sizeof pattern->kind);
     if (format && pattern->kind == PATTERN_STATE)
         return open_state(pattern, team, value, format, error);
-    return team_agree(team, !value || open_text(pattern, value, format, log, error), error);
+    TRY(team_agree(team, !value || open_text(pattern, value, format, log, error), error));
+    team_broadcast(team, &pattern->size, sizeof pattern->size);
+    team_broadcast(team, &pattern->population, sizeof pattern->population);
+    return true;
 }
 
 bool start_pattern_adopt_digest(StartPattern *pattern, uint64_t digest)
