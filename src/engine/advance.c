@@ -188,6 +188,13 @@ static void look_for_absorption(LifeSimulation *simulation, Absorption *absorpti
     absorption->is_reached = ahead < 0;
 }
 
+static void look_for_absorptions(LifeSimulation *simulation)
+{
+    look_for_absorption(simulation, &simulation->absorption);
+    if (simulation->twin)
+        look_for_absorption(simulation, &simulation->twin_absorption);
+}
+
 /* An absorbing state is the same in every generation, so this goes forwards or back at no cost. */
 static void jump_to(LifeSimulation *simulation, int64_t target, LifeSeries *series)
 {
@@ -209,7 +216,7 @@ static bool has_ended(const LifeSimulation *simulation)
 {
     const Search *search = simulation->search;
     return search ? search_calls(search)->is_finished(search)
-                  : simulation->absorption.is_reached && simulation->absorption.ends_advance;
+                  : simulation->absorption.ends_advance && simulation_is_absorbed(simulation);
 }
 
 static bool work_on_search(LifeSimulation *simulation, Error *error)
@@ -254,9 +261,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
         bool is_searching = search && search_calls(search)->is_busy(search);
         bool polls = simulation->polling.left <= 0;
         if (polls || simulation->team->size == 1)
-            look_for_absorption(simulation, &simulation->absorption);
-        if (simulation->twin && (polls || simulation->team->size == 1))
-            look_for_absorption(simulation, &simulation->twin_absorption);
+            look_for_absorptions(simulation);
         if (!is_searching && (simulation->generation == target || has_ended(simulation)))
             return true;
         if (polls) {
@@ -267,8 +272,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
         }
         TRY(is_searching || check_plane_limits(simulation, error));
         int64_t rows = series ? series->count : 0;
-        if (simulation->absorption.is_reached && simulation->plan.skips &&
-            (!simulation->twin || simulation->twin_absorption.is_reached))
+        if (simulation->plan.skips && simulation_is_absorbed(simulation))
             jump_to(simulation, target, series);
         else if (!is_searching)
             take_pass(simulation, target, series);
@@ -320,9 +324,10 @@ bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, L
     simulation->damage = damage;
     bool ok = run_until(simulation, from + generations, series, error);
     simulation->damage = NULL;
-    look_for_absorption(simulation, &simulation->absorption);
+    look_for_absorptions(simulation);
+    int64_t frozen = max64(simulation->absorption.restless_until, simulation->twin_absorption.restless_until);
     if (!simulation->search && has_ended(simulation))
-        jump_to(simulation, max64(from, simulation->absorption.restless_until), series);
+        jump_to(simulation, max64(from, frozen), series);
     simulation->advance_seconds += clock_seconds() - began;
     if (series && series->count > first_row)
         team_sum(simulation->team, (uint64_t *)(series->rows + first_row),

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     int64_t restless_until; /* the generation to which that step led */
     bool is_reached;   /* then `restless_until` is the same on all ranks: the first absorbing generation */
-    bool ends_advance; /* life_advance then ends in that generation */
+    bool ends_advance; /* life_advance then ends in that generation, or in a twin's later one */
 } Absorption;
 
 struct LifeSimulation {
@@ -64,6 +64,12 @@ Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation);
 static inline Block *simulation_twin_cells(const LifeSimulation *simulation)
 {
     return simulation->twin ? simulation->twin->block : NULL;
+}
+
+/* Whether neither its cells nor any twin's can ever change again. */
+static inline bool simulation_is_absorbed(const LifeSimulation *simulation)
+{
+    return simulation->absorption.is_reached && (!simulation->twin || simulation->twin_absorption.is_reached);
 }
 
 /* Once the cells are filled in, gives them to any twin, with start.damage. */

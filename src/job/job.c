@@ -209,6 +209,8 @@ static StopReason reason_to_finish(const Job *job)
     Settled settled = job->outcome.settled;
     if (settled.period && job->settings->run.stop_when_settled)
         return settled.is_population_only ? STOP_STEADY : STOP_SETTLED;
+    if (simulation->absorption.ends_advance && simulation_is_absorbed(simulation))
+        return STOP_SETTLED;
     if (settled.growth_period)
         return STOP_GROWING;
     bool is_searching = simulation->search && search_is_busy(simulation->search);

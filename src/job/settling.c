@@ -43,7 +43,9 @@ static bool make_start(void *context, Subdomain *own, bool *is_gone, Error *erro
 static void resume_absorption(Job *job, Settled known)
 {
     Absorption *absorption = &job->simulation->absorption;
-    absorption->ends_advance = job->settings->run.stop_when_settled;
+    /* Without a limit, a frozen run would only fill the disk with statistics. */
+    absorption->ends_advance =
+        job->settings->run.stop_when_settled || job->settings->run.generations == FOREVER;
     absorption->is_reached = known.period;
     if (known.period)
         absorption->restless_until = known.generation;

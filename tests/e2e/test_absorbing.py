@@ -64,6 +64,26 @@ def test_a_universe_that_is_never_updated_is_absorbed_from_the_start(tmp_path):
     assert summary(tmp_path / "output")["settled"] == {"generation": 0, "period": 1}
 
 
+@pytest.mark.parametrize("ranks", [None, *only_long(2)])
+@pytest.mark.parametrize("has_twin", [False, True])
+def test_a_run_without_a_limit_ends_once_it_and_any_twin_are_absorbed(tmp_path, ranks, has_twin):
+    def twin_history(seed):
+        soup = Simulation(rows=ROWS, columns=COLUMNS, seed=seed, flip=[(5, 5)]).cells
+        return Model(seed, PROBABILITY).run(soup, LIMIT)
+
+    seed = next(seed for seed in range(1, 100)
+                if (history(seed).absorbed or LIMIT) < (twin_history(seed).absorbed or 0))
+    last = (twin_history if has_twin else history)(seed).absorbed
+    life(tmp_path, *UNIVERSE, f"start.seed={seed}", "run.generations=forever", "run.walltime=10s",
+         *["start.damage=5,5"] * has_twin, ranks=ranks)
+    for _ in range(2):
+        ending = summary(tmp_path / "output")
+        assert (ending["generation"], ending["stopped_by"], ending["complete"]) == (last, "settled", True)
+        assert ending["settled"] == {"generation": history(seed).absorbed, "period": 1}
+        assert read_statistics(tmp_path / "output")["generation"] == list(range(last + 1))
+        life(tmp_path, "--restart", "run.walltime=10s")
+
+
 def test_a_stop_needs_a_limit_and_no_noise(tmp_path):
     assert "give a number as run.generations" in refusal(tmp_path, *UNIVERSE, STOP)
     assert "can always change" in refusal(tmp_path, "universe.noise=0.1", "run.generations=9", STOP)
