@@ -109,11 +109,10 @@ static void add(Sample *sums, int64_t squares[2], Sample sample)
 }
 
 /* The generations after an absorbing state are all alike, so they are not measured, but filled in at the end.
- * A twin may go on, though.
- */
+ * Only the distance from a twin may still change. */
 static int64_t last_to_measure(const Measures *measures, Settled settled)
 {
-    return settled.period && !measures->recent && !measures->has_twin ? settled.generation : FOREVER;
+    return settled.period && !measures->recent ? settled.generation : FOREVER;
 }
 
 static void take_counts(Measures *measures, const LifeCounts *rows, const int64_t *damage, int64_t count,
@@ -121,7 +120,7 @@ static void take_counts(Measures *measures, const LifeCounts *rows, const int64_
 {
     int64_t point = count ? schedule_count(measures->every, rows->generation - 1) : 0;
     int64_t due = schedule_at(measures->every, point);
-    for (const LifeCounts *row = rows; row < rows + count && row->generation <= last; row++) {
+    for (const LifeCounts *row = rows; row < rows + count; row++) {
         Sample sample = sample_of(row);
         if (row->generation == due && point < measures->points) {
             if (damage)
@@ -129,7 +128,7 @@ static void take_counts(Measures *measures, const LifeCounts *rows, const int64_
             series_of(measures)[point++] = sample;
             due = schedule_at(measures->every, point);
         }
-        if (row->generation > measures->tail_start)
+        if (row->generation > measures->tail_start && row->generation <= last)
             add(sums_of(measures), extras_of(measures)->squares, sample);
         if (damage)
             damage_of(measures)[measures->points] = damage[row - rows];
@@ -211,10 +210,12 @@ static bool begin_measures(void *self, Job *job, Error *error)
 static Due next_measure(void *self, const Job *job)
 {
     const Measures *measures = self;
-    if (last_to_measure(measures, job->outcome.settled) != FOREVER)
+    bool is_frozen = last_to_measure(measures, job->outcome.settled) != FOREVER;
+    if (is_frozen && !measures->has_twin)
         return (Due){FOREVER, NEVER};
-    bool counts_all = measures->recent || life_generation(job->simulation) >= measures->tail_start;
-    return counts_all ? (Due){FOREVER, 1} : (Due){measures->tail_start, measures->every};
+    int64_t all_from = is_frozen ? measures->limit - 1 : measures->tail_start;
+    bool counts_all = measures->recent || life_generation(job->simulation) >= all_from;
+    return counts_all ? (Due){FOREVER, 1} : (Due){all_from, measures->every};
 }
 
 static bool note_measures(void *self, Job *job, const Advance *advance, Error *error)

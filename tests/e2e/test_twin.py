@@ -93,6 +93,15 @@ def test_members_record_their_damage_even_after_one_of_the_pair_has_frozen(tmp_p
         assert (series[3 + seed], last[3 + seed]) == ([expected[point] for point in points], expected[-1])
 
 
+def test_a_frozen_pair_costs_a_study_nothing(tmp_path):
+    life(tmp_path, *size(12, 18), "universe.update_probability=0.95", f"start.damage={DAMAGE}", "study.start.seed=1..4",
+         "run.generations=1e15", "run.walltime=10s")
+    with h5py.File(tmp_path / "output/study.h5") as file:
+        series, last = file["extra/damage"][:, -1].tolist(), file["extra/last_damage"][:].tolist()
+    assert any(last) and series == last == [
+        distances(Model(seed, 0.95), Simulation(rows=12, columns=18, seed=seed).cells, 400)[-1] for seed in range(1, 5)]
+
+
 def test_a_stored_run_with_a_twin_and_a_chance_by_count_goes_on(tmp_path):
     shutil.copytree(ROOT / "tests/formats/version-3-twin", tmp_path / "output")
     life(tmp_path, "--restart", "run.generations=30")
