@@ -10,6 +10,8 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     enum {
@@ -22,6 +24,9 @@ typedef struct {
 } DispatchMessage;
 
 static const double BATCH_SECONDS = 0.5;
+
+/* For each group. A group that changes its combination forgets the objects that it knew. */
+enum { BATCHES_PER_TURN = 20 };
 
 /* A kill loses what was computed since the last meeting. They are as frequent as their cost allows. */
 static const double MEETING_SHARE = 0.01, LEAST_GAP_SECONDS = 1, MOST_GAP_SECONDS = 30;
@@ -36,6 +41,7 @@ bool dispatch_open(Dispatch *dispatch, Team *team, Groups groups, const StudyHea
                            .scales = roster_scales(&header->lists),
                            .has_run_out = team->rank / groups.ranks_per_member == groups_working(groups),
                            .contents = contents,
+                           .end_left = header->members,
                            .left = header->members - contents->done};
     dispatch_end_meeting(dispatch, 0);
     return dispatch->queue != NULL;
@@ -44,7 +50,8 @@ bool dispatch_open(Dispatch *dispatch, Team *team, Groups groups, const StudyHea
 void dispatch_close(Dispatch *dispatch)
 {
     queue_close(dispatch->queue);
-    dispatch->queue = NULL;
+    free(dispatch->postponed.items);
+    *dispatch = (Dispatch){0};
 }
 
 static void post(Dispatch *dispatch, int64_t to, DispatchMessage message)
@@ -67,16 +74,39 @@ int64_t dispatch_take(Dispatch *dispatch)
     return -1;
 }
 
+/* A search may have more seeds than it will ever finish, so its combinations take turns. Without the memory
+ * to note that, the present one just goes on. */
+static void end_turn(Dispatch *dispatch)
+{
+    int64_t rest = roster_run(dispatch->header, dispatch->first_left);
+    NumberSpan seeds = {(uint64_t)dispatch->first_left, (uint64_t)(dispatch->first_left + rest - 1)};
+    if (spans_add(&dispatch->postponed, seeds, &(Error){0}))
+        dispatch->first_left += rest;
+}
+
+/* Some member must be left. */
+static NumberSpan next_missing(Dispatch *dispatch)
+{
+    for (Spans *postponed = &dispatch->postponed;;) {
+        NumberSpan gap;
+        spans_next_gap(&dispatch->contents->members, (uint64_t)dispatch->first_left, &gap);
+        if (gap.first < (uint64_t)dispatch->end_left)
+            return gap;
+        dispatch->first_left = (int64_t)postponed->items->first;
+        dispatch->end_left = (int64_t)postponed->items->last + 1;
+        memmove(postponed->items, postponed->items + 1, (size_t)--postponed->count * sizeof(NumberSpan));
+    }
+}
+
 static DispatchMessage next_batch(Dispatch *dispatch, int64_t wanted)
 {
     if (!dispatch->left) {
         dispatch->finished_groups++;
         return (DispatchMessage){BATCH, {0, 0}};
     }
-    NumberSpan gap;
-    spans_next_gap(&dispatch->contents->members, (uint64_t)dispatch->first_left, &gap);
-    int64_t first = (int64_t)gap.first, end = first;
-    int64_t limit = first + max64(1, dispatch->left / (4 * groups_working(dispatch->groups)));
+    NumberSpan gap = next_missing(dispatch);
+    int64_t first = (int64_t)gap.first, end = first, groups = groups_working(dispatch->groups);
+    int64_t limit = min64(first + max64(1, dispatch->left / (4 * groups)), dispatch->end_left);
     limit = gap.last < (uint64_t)limit ? (int64_t)gap.last + 1 : limit;
     for (int64_t more = 1; more && end < limit; end += more) {
         int64_t weight = roster_weight(dispatch->header, &dispatch->scales, end);
@@ -85,6 +115,9 @@ static DispatchMessage next_batch(Dispatch *dispatch, int64_t wanted)
     }
     dispatch->first_left = end;
     dispatch->left -= end - first;
+    if (dispatch->header->provenance.has_tally && ++dispatch->batches % (BATCHES_PER_TURN * groups) == 0 &&
+        end < dispatch->end_left)
+        end_turn(dispatch);
     return (DispatchMessage){BATCH, {first, end}};
 }
 

@@ -30,7 +30,9 @@ typedef struct {
 
     /* On rank 0. */
     const StudyContents *contents; /* as the job found them */
-    int64_t first_left, left, finished_groups;
+    int64_t first_left, end_left;  /* the range from which the missing members are handed out at present */
+    Spans postponed;               /* the ranges that come after it, in their order */
+    int64_t left, batches, finished_groups;
     double next_meeting;
     bool is_calling;
 } Dispatch;

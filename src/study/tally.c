@@ -122,7 +122,7 @@ bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uin
                       const MemberResult *result, Error *error)
 {
     TRY(add_line(tally, LATEST, "", &(uint64_t){result->generation}, error));
-    if (result->ending == ENDED_SETTLED || result->ending == ENDED_STEADY) {
+    if (result->settled_period) {
         uint64_t numbers[LIFE_NUMBERS] = {member, seed};
         memcpy(numbers + LIFE_FIELD(rows), (const char *)result + offsetof(MemberResult, rows),
                sizeof numbers - LIFE_FIELD(rows) * sizeof *numbers);

@@ -8,6 +8,7 @@ import naive
 import pytest
 from harness import (BUILD, ROOT, TIMEOUT, contents, kill, life, messages, only_long, refusal, running, summary,
                      wait_until)
+from life_analysis import open_study
 from studies import read_last_points, read_members, read_totals, totals_of
 
 SOUPS = ("universe.size=16", "universe.boundary=open", "run.stop_when_settled=yes",
@@ -68,6 +69,18 @@ def test_any_study_can_keep_only_its_totals(tmp_path, settings):
     assert totals == totals_of(read_members(tmp_path / "all")) and totals.keys() & {"limit", "growing"}
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_member_that_froze_has_settled_even_if_it_ran_on(tmp_path):
+    study = "universe.size=12", "universe.update_probability=0.95", "run.generations=60", "study.start.seed=1..20"
+    life(tmp_path, *study, "output.directory=all")
+    life(tmp_path, *study, "study.keep_members=no")
+    kept, search = open_study(tmp_path / "all"), open_study(tmp_path / "output")
+    assert 0 < len(kept.longest()) < 20
+    for name, column in kept.longest().table().items():
+        assert search.longest().table()[name].tolist() == column.tolist(), name
+    assert search.unsettled()["seeds"].tolist() == kept.unsettled()["seeds"].tolist()
+
+
 def test_lists_may_grow_in_any_order(tmp_path):
     top = 2**64 - 1
     life(tmp_path, *SEARCH, f"study.start.seed=200..300|{top}|500..520 by 10", "study.start.density=0.5")
@@ -104,6 +117,12 @@ def test_a_trillion_seeds_take_no_room(tmp_path):
     ending = summary(tmp_path / "output")
     assert not ending["complete"] and ending["members"] == 10**12 and ending["members_done"] == members_done(tmp_path)
     assert (tmp_path / "output" / "study.h5").stat().st_size < 200_000
+
+
+@pytest.mark.long
+def test_the_combinations_of_an_endless_search_take_turns(tmp_path):
+    life(tmp_path, *SEARCH, "study.start.seed=1..1e12", "study.start.density=0.3|0.5", "run.walltime=20s")
+    assert len(read_totals(tmp_path / "output")["members"]) == 2
 
 
 @pytest.mark.parametrize("seeds, cause", [("1..10|10..20", "10 twice"), ("1..1e7 by 2", "gaps"), ("0..2e15", "members"),

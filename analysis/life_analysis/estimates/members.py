@@ -97,8 +97,9 @@ class Members:
     def note_who_looked(self) -> None:
         """Without run.stop_when_settled, only a universe with chance notices that it has settled."""
         seeks = np.array([source.settings.get("run.stop_when_settled") != "no" for source in self.sources])
-        self.outcomes["looked"] = seeks[self.outcomes["source"]] | self.has_chance & ~np.isnan(
-            self.outcomes["activity_square"])
+        is_search = np.array([isinstance(source, SearchFile) for source in self.sources])
+        notices_freezing = is_search[self.outcomes["source"]] | ~np.isnan(self.outcomes["activity_square"])
+        self.outcomes["looked"] = seeks[self.outcomes["source"]] | self.has_chance & notices_freezing
 
 
 def gather_members(sources: Sequence[Source]) -> Members:
