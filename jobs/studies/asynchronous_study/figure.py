@@ -24,7 +24,7 @@ def _draw_steady(axes: Axes, results: Results) -> None:
     for steady, colour in zip(all_steady, _colours(len(all_steady))):
         axes.plot(steady.probabilities, steady.means(), "s" if steady is results.close else "o", markersize=3,
                   color=colour, label=f"{steady.size}²")
-    for law, style in zip(results.ranges[1::len(results.ranges)] + results.ranges[-1:], ("k--", "C3-")):
+    for law, style in zip(results.ranges[2:3] + results.ranges[-1:], ("k--", "C3-")):
         p = np.linspace(law.first, law.values[0], 400)
         axes.plot(p, law.values[2] * (law.values[0] - p) ** law.values[1], style, linewidth=0.8,
                   label=f"fit, {law.first:g} to {law.last:g}")

@@ -11,7 +11,7 @@ from .results import results_of, results_text
 DESCRIPTION = ("Finds the update probability at which asynchronous Life stops dying down. It writes results.txt, "
                "asynchronous.png and asynchronous.pdf to DIRECTORY. Settings change the runs that decay at the "
                "transition; the others take their size, length and number of soups in proportion.")
-SOUPS = 20
+SOUPS = 12
 
 
 def check(command: Command) -> None:

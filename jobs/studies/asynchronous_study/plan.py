@@ -47,10 +47,11 @@ def parts_of(command: Command) -> list[Part]:
 
     sizes = " | ".join(str(each) for each in STEADY_SIZES if each <= size // 2)
     return [
-        part("steady", 2 * command.soups, {LIST: "0.8 .. 0.9 by 0.01", f"study.{SIZE}": sizes,
+        part("steady", 3 * command.soups, {LIST: "0.8 .. 0.9 by 0.01", f"study.{SIZE}": sizes,
                                            GENERATIONS: str(STEADY_GENERATIONS), EVERY: "20"}),
-        part("close", max(2, command.soups // 4), {LIST: "0.89 | 0.895 | 0.9 .. 0.908 by 0.002", SIZE: str(size // 2),
-                                                   GENERATIONS: decay[GENERATIONS], EVERY: "200 per decade"}),
+        part("close", max(2, round(0.4 * command.soups)),
+             {LIST: "0.89 | 0.895 | 0.9 .. 0.908 by 0.002", SIZE: str(size // 2), GENERATIONS: decay[GENERATIONS],
+              EVERY: "200 per decade"}),
         # The limit is about 30 mean lifetimes. It scales as they do, so even a member that reaches it causes no bias.
         *(part(f"survival-{size // factor}", more * command.soups,
                {LIST: decay[LIST], SIZE: str(size // factor), GENERATIONS: str(round(64 * (size // factor) ** Z))})

@@ -13,7 +13,7 @@ from .steady import PowerLaw, Steady, steady_of
 
 PUBLISHED, PUBLISHED_ERROR = 0.9060, 0.0004
 # The power law is fitted again over these ranges of p, at the largest size.
-RANGES = (0.8, 0.86), (0.8, 0.88), (0.8, 0.9), (0.83, 0.9), (0.86, 0.9)
+RANGES = (0.8, 0.86), (0.8, 0.88), (0.8, 0.89), (0.8, 0.9), (0.83, 0.9), (0.86, 0.9)
 
 
 @dataclass(frozen=True)

@@ -105,4 +105,5 @@ def survival_of(studies: Sequence[Study], seeds: int) -> Curves:
     batches = [[batch_means(part["generation"], seeds) for part in study.combinations()] for study in studies]
     sizes = np.array([study["rows"][0] for study in studies], float)
     return Curves(np.unique(studies[0][PROBABILITY]), sizes, np.transpose(batches),
-                  np.array([len(study) ** -0.5 for study in studies]), Z, NU_SPACE, sizes[:1 + (len(sizes) > 3)].tolist())
+                  np.array([len(study) ** -0.5 for study in studies]), Z, NU_SPACE,
+                  sizes[:1 + (len(sizes) > 3)].tolist())
