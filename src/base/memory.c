@@ -22,17 +22,6 @@ void *memory_allocate(int64_t count, int64_t item_size, Error *error)
     return memory;
 }
 
-void *memory_make_room(void *items, int64_t count, int64_t *room, int64_t item_size)
-{
-    if (count < *room)
-        return items;
-    int64_t more = max64(2 * *room, 64);
-    void *larger = realloc(items, (size_t)(more * item_size));
-    if (larger)
-        *room = more;
-    return larger;
-}
-
 void *memory_grow(void *items, int64_t *room, int64_t needed, int64_t item_size, Error *error)
 {
     if (needed <= *room)

@@ -8,10 +8,6 @@
 /* Zeroed memory for `count` items, to be passed to free(). NULL, with the error set, if there is none. */
 void *memory_allocate(int64_t count, int64_t item_size, Error *error);
 
-/* Returns a growing array of `count` items, moved if need be, with room for one more. It starts as NULL with
- * no room. NULL if there is no memory, and then the array is as it was. */
-void *memory_make_room(void *items, int64_t count, int64_t *room, int64_t item_size);
-
 /* A growing array is a pointer and its room, which start as NULL and 0. RESERVE gives it room for so many
  * items, and APPEND puts one more after the `count` that it has. Both are false, with the error set, if there
  * is no memory, and then the array is as it was. */

@@ -1,7 +1,6 @@
 /* A deeper halo spreads the messages of a pass over more generations, and adds cells that are computed twice.
  * For a small block, the balance depends on the network, the CPU and the rule. So a few depths are timed,
  * with the real kernel and the real neighbours, on a universe without cells. */
-#include "depth.h"
 
 #include "base/clock.h"
 #include "subdomain.h"

@@ -25,16 +25,10 @@ static Region occupied_bounds(const Subdomain *own)
     Region whole = {0, 0, own->region.rows, own->region.columns}, part;
     if (!block_lists_occupied(own->block))
         return whole;
-    Cell first = {whole.rows - 1, whole.columns - 1}, end = {0};
-    for (int64_t cursor = 0; block_next_occupied(own->block, &cursor, &part);) {
-        part = region_intersection(part, whole);
-        if (region_is_empty(part))
-            continue;
-        first = (Cell){min64(first.row, part.row), min64(first.column, part.column)};
-        end = (Cell){max64(end.row, part.row + part.rows), max64(end.column, part.column + part.columns)};
-    }
-    return (Region){first.row, first.column, max64(1, end.row - first.row),
-                    max64(1, end.column - first.column)};
+    Region bounds = {0};
+    for (int64_t cursor = 0; block_next_occupied(own->block, &cursor, &part);)
+        bounds = region_union(bounds, region_intersection(part, whole));
+    return region_is_empty(bounds) ? (Region){whole.rows - 1, whole.columns - 1, 1, 1} : bounds;
 }
 
 static bool profile_create(Profile *profile, int64_t first, int64_t cells, int64_t least_width, Error *error)

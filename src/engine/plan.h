@@ -72,3 +72,8 @@ bool plan_fits_in(const Plan *plan, double bytes);
 
 /* The depth that run.halo_depth = auto is likely to give, without measuring. */
 int64_t plan_automatic_depth(const Plan *plan);
+
+/* Collective: chooses the depth for run.halo_depth = auto, for small blocks by trying a few, which takes some
+ * milliseconds. The plan has its grid and its back end. `is_counted` says whether every generation will be
+ * counted. */
+bool depth_measure(Plan *plan, Team *team, bool is_counted, Error *error);

@@ -2,8 +2,8 @@
 #include "base/bits.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "depth.h"
 #include "model/settled.h"
+#include "plan.h"
 #include "search_calls.h"
 
 #include <inttypes.h>

@@ -445,9 +445,7 @@ static bool poll_states(void *self, Job *job, Vote *vote, Error *error)
     TRY(continue_pending(states, job, must_wait_for_disk(states, job), error));
     vote->needs_attention = is_due_by_clock(states, job) || needs_measure(states, job);
     vote->ending_seconds = (states->pending.writer ? 2 : 1) * last_checkpoint_seconds(states, job);
-    if (states->shortage.status != STATUS_OK)
-        *error = states->shortage;
-    return states->shortage.status == STATUS_OK;
+    return error_check(&states->shortage, error);
 }
 
 /* The state on its way is sound whatever has failed since. If the job has only run out of room, the room for
@@ -496,11 +494,9 @@ static const ObserverCalls STATES_CALLS = {.begin = begin_states,
 
 States *states_observe(Job *job, Directory *directory, bool has_first_snapshot, Error *error)
 {
-    States *states = memory_allocate(1, sizeof *states, error);
-    if (!team_agree(job->team, states != NULL, error)) {
-        free(states);
+    States *states = team_allocate(job->team, 1, sizeof *states, error);
+    if (!states)
         return NULL;
-    }
     states->directory = directory;
     states->has_first_snapshot = has_first_snapshot;
     job_observe(job, &STATES_CALLS, states);

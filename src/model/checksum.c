@@ -59,8 +59,8 @@ void checksum_add(CellSum *total, const uint8_t *bytes, int64_t row, int64_t row
 void checksum_add_plane(CellSum *total, const uint8_t *bytes, Region region, int plane)
 {
     CellSum part = {0};
-    region.row += (int64_t)plane << 32;
-    checksum_add_region(&part, bytes, region);
+    checksum_add(&part, bytes, region.row + ((int64_t)plane << 32), region.rows, region.column / 8,
+                 divide_up(region.columns, 8));
     total->sum += part.sum;
     total->population += plane ? 0 : part.population;
 }

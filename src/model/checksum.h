@@ -15,13 +15,8 @@ typedef struct {
 void checksum_add(CellSum *total, const uint8_t *bytes, int64_t row, int64_t rows, int64_t first_byte,
                   int64_t width);
 
-/* The same for a region that starts on a byte, and whose rows have no gaps between them. */
-static inline void checksum_add_region(CellSum *total, const uint8_t *bytes, Region region)
-{
-    checksum_add(total, bytes, region.row, region.rows, region.column / 8, divide_up(region.columns, 8));
-}
-
-/* The same for any plane of the region (model/planes.h). Only plane 0 adds to the population. */
+/* The same for any plane (model/planes.h) of a region that starts on a byte, and whose rows have no gaps
+ * between them. Only plane 0 adds to the population. */
 void checksum_add_plane(CellSum *total, const uint8_t *bytes, Region region, int plane);
 
 /* 16 hex digits. */

@@ -347,9 +347,7 @@ static bool settle(Soups *soups, int64_t limit)
 
 static bool check_failure(const Soups *soups, Error *error)
 {
-    if (soups->failure.status != STATUS_OK)
-        *error = soups->failure;
-    return soups->failure.status == STATUS_OK;
+    return error_check(&soups->failure, error);
 }
 
 /* The least period of the counts in the cycle that follows the present generation. */

@@ -67,7 +67,7 @@ def test_the_summary_and_the_log(finished):
     assert {"complete": True, "stopped_by": "generations", "generation": 105, "settled": None, "ranks": 4,
             "grid": [1, 4], "halo_depth": 1, "halo_exchanges": 105}.items() <= found.items()
     assert found["cell_updates_per_second"] == pytest.approx(50 * 141 * 105 / found["seconds"]["evolve"], rel=1e-3)
-    assert set(found["seconds"]) == {"setup", "evolve", "checkpoint", "total"}
+    assert set(found["seconds"]) == {"setup", "evolve", "compute", "halo", "statistics", "checkpoint", "total"}
     for text in "50 x 141", "B3/S23", "1x4", found["kernel"], "per rank", "cell updates per second", " mean ":
         assert finished[1].count(text) == 1
 

@@ -237,7 +237,7 @@ static void copies_and_sums_stay_on_the_device(void **unused)
         CellSum found = block_sum(block), expected = {0};
         block_read(host, all, cells, words_for(all.columns));
         rows_to_bytes(cells, region);
-        checksum_add_region(&expected, (const uint8_t *)cells, region);
+        checksum_add_plane(&expected, (const uint8_t *)cells, region, 0);
         assert_memory_equal(&found, &expected, sizeof found);
         block_free(block);
         block_free(host);

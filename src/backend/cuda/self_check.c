@@ -56,7 +56,7 @@ static bool reductions_are_right(Transcript *transcript, Block *block, const Blo
     Region region = {plan->origin.row, plan->origin.column, plan->size.rows, plan->size.columns};
     CellSum found = block_sum(block), expected = {0};
     rows_to_bytes(transcript->cells, region);
-    checksum_add_region(&expected, (const uint8_t *)transcript->cells, region);
+    checksum_add_plane(&expected, (const uint8_t *)transcript->cells, region, 0);
     Block *copy = block_create_copy(block, transcript->error);
     if (!copy) {
         transcript->is_lost = true;

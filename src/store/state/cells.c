@@ -205,7 +205,7 @@ bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *
 
 /* A block that keeps every cell is quickest to fill in whole rows, for which HDF5 makes up the missing
  * chunks. */
-CellSum cells_read(HdfFile *file, const Layer *layer, const Chunks *chunks, const Decomposition *cut,
+CellSum cells_read(HdfFile *file, const StoredLayer *layer, const Chunks *chunks, const Decomposition *cut,
                    Block *block)
 {
     Extent universe = cut->universe;
@@ -233,7 +233,7 @@ CellSum cells_read(HdfFile *file, const Layer *layer, const Chunks *chunks, cons
 }
 
 /* Each rank reads one stretch of the file, so no cut is needed. */
-CellSum cells_sum(HdfFile *file, const Layer *layer, const Chunks *chunks)
+CellSum cells_sum(HdfFile *file, const StoredLayer *layer, const Chunks *chunks)
 {
     const Team *team = file->team;
     int64_t width = divide_up(layer->box.columns, 8), bytes = min64(width, BAND_BYTES),

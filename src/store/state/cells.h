@@ -12,6 +12,6 @@ bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *
                  const PlaneOffsets offsets, Error *error);
 
 /* These return the sum of the whole layer. The block's cells must all be dead. The second keeps no cells. */
-CellSum cells_read(HdfFile *file, const Layer *layer, const Chunks *chunks, const Decomposition *cut,
+CellSum cells_read(HdfFile *file, const StoredLayer *layer, const Chunks *chunks, const Decomposition *cut,
                    Block *block);
-CellSum cells_sum(HdfFile *file, const Layer *layer, const Chunks *chunks);
+CellSum cells_sum(HdfFile *file, const StoredLayer *layer, const Chunks *chunks);

@@ -54,7 +54,7 @@ int64_t chunks_create(HdfFile *file, Chunks *chunks, const LiveState *state)
     int64_t index_bytes = datasets * hdf_index_bytes(chunks->count);
     int64_t begin = hdf_extend(file, index_bytes, datasets * chunks_bytes(chunks->count, chunks->shape));
     for (int64_t index = 0; index < layers; index++) {
-        Layer layer = layer_open(file, index, universe, box);
+        StoredLayer layer = layer_open(file, index, universe, box);
         for (int plane = 0; plane < layer.planes; plane++)
             hdf_allocate_chunks(file, &layer.datasets[plane], chunks->at, chunks->count, chunk_bytes);
     }

@@ -122,7 +122,7 @@ static void read_metadata(HdfFile *file, StateHeader *header)
     header->is_chunked = chunks.at != NULL;
     free(chunks.at);
     for (int64_t index = 0; hdf_ok(file) && index <= header_last_layer(header); index++) {
-        Layer layer = layer_open(file, index, &header->provenance.universe, header->box);
+        StoredLayer layer = layer_open(file, index, &header->provenance.universe, header->box);
         for (int plane = 0; plane < layer.planes; plane++)
             header->is_chunked |= layer.datasets[plane].is_chunked;
     }

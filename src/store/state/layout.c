@@ -11,9 +11,9 @@ static ShortText dataset_name(const Universe *universe, int64_t layer, int plane
     return plane ? short_text("%s_plane_%d", name.text, plane) : name;
 }
 
-Layer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk)
+StoredLayer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk)
 {
-    Layer layer = {.planes = rule_planes(&state->provenance->universe.rule), .box = state_box(state)};
+    StoredLayer layer = {.planes = rule_planes(&state->provenance->universe.rule), .box = state_box(state)};
     int64_t shape[] = {layer.box.rows, divide_up(layer.box.columns, 8)};
     for (int plane = 0; plane < layer.planes; plane++) {
         ShortText name = dataset_name(&state->provenance->universe, index, plane);
@@ -24,9 +24,9 @@ Layer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent 
     return layer;
 }
 
-Layer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box)
+StoredLayer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box)
 {
-    Layer layer = {.planes = rule_planes(&universe->rule), .box = box};
+    StoredLayer layer = {.planes = rule_planes(&universe->rule), .box = box};
     for (int plane = 0; plane < layer.planes; plane++) {
         ShortText name = dataset_name(universe, index, plane);
         HdfDataset cells = layer.datasets[plane] = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
@@ -36,7 +36,7 @@ Layer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region 
     return layer;
 }
 
-void layer_read(HdfFile *file, const Layer *layer, int plane, Region region, void *bytes)
+void layer_read(HdfFile *file, const StoredLayer *layer, int plane, Region region, void *bytes)
 {
     HdfBox part = {{region.row - layer->box.row, (region.column - layer->box.column) / 8},
                    {region.rows, divide_up(region.columns, 8)}};

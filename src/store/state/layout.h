@@ -16,7 +16,7 @@ typedef struct {
     int planes;
     HdfDataset datasets[MAX_PLANES];
     Region box; /* the cells that they cover */
-} Layer;
+} StoredLayer;
 
 static inline int state_layers(const LiveState *state)
 {
@@ -45,13 +45,13 @@ static inline int64_t region_bytes(Region region)
 }
 
 /* `chunk` is in rows and bytes, or 0 for contiguous datasets. */
-Layer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk);
+StoredLayer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk);
 
 /* A dataset that does not have the box's shape is damage. */
-Layer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box);
+StoredLayer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box);
 
 /* A region of the box, which starts on a byte. It comes as in model/packed.h. */
-void layer_read(HdfFile *file, const Layer *layer, int plane, Region region, void *bytes);
+void layer_read(HdfFile *file, const StoredLayer *layer, int plane, Region region, void *bytes);
 
 /* Not collective: checks a file against the sums of its layers, without reading those. */
 bool state_check_sums(const char *path, const CellSum sums[MOST_LAYERS], Error *error);

@@ -63,7 +63,7 @@ static Verdict read_once(Reading *reading, HdfAccess access, Error *error)
     Region box = reading->header->box;
     Chunks chunks = reading->header->is_chunked ? chunks_read(&file, box) : (Chunks){0};
     for (int64_t index = reading->first_layer; index <= reading->last_layer; index++) {
-        Layer layer = layer_open(&file, index, universe, box);
+        StoredLayer layer = layer_open(&file, index, universe, box);
         reading->sums[index] = reading->cut
                                    ? cells_read(&file, &layer, &chunks, reading->cut, reading->blocks[index])
                                    : cells_sum(&file, &layer, &chunks);

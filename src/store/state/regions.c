@@ -13,7 +13,7 @@
 
 typedef struct {
     HdfFile file;
-    Layer layer;
+    StoredLayer layer;
     Chunks chunks;
 } OpenState;
 

@@ -59,7 +59,7 @@ static bool create_skeleton(HdfFile *file, const char *path, const LiveState *st
         hdf_put_array(file, "measures", HDF_INT64, 1, &state->measure_count, state->measures);
     }
     for (int64_t index = 0; index < state_layers(state); index++) {
-        Layer layer = layer_create(file, index, state, chunks->shape);
+        StoredLayer layer = layer_create(file, index, state, chunks->shape);
         for (int plane = 0; !chunks->at && plane < planes; plane++)
             offsets[index][plane] = hdf_offset(file, &layer.datasets[plane]);
     }
