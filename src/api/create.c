@@ -7,7 +7,6 @@
 #include "engine/gather.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -150,9 +149,8 @@ LifeSimulation *life_create(const char *const *settings, const LifeLog *log, Lif
 LifeSimulation *life_create_from_cells(const uint8_t *cells, int64_t rows, int64_t columns, int64_t pitch,
                                        const char *const *settings, const LifeLog *log, LifeError *error)
 {
-    ShortText height, width;
-    (void)snprintf(height.text, sizeof height.text, "universe.rows=%" PRId64, rows);
-    (void)snprintf(width.text, sizeof width.text, "universe.columns=%" PRId64, columns);
+    ShortText height = short_text("universe.rows=%" PRId64, rows);
+    ShortText width = short_text("universe.columns=%" PRId64, columns);
     const char *const implied[] = {height.text, width.text, "start.density=0", "start.pattern=none",
                                    "start.flip=none"};
     int64_t count = 0;

@@ -6,7 +6,6 @@
 #include "model/spelling.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,8 +72,7 @@ static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool 
     all->checksum = checksum_text(sum, simulation->generation, universe);
     all->rule = rule_spelling(&universe->rule);
     all->neighbours = neighbourhood_spelling(&universe->neighbours);
-    (void)snprintf(all->pattern_checksum.text, sizeof all->pattern_checksum.text, "%016" PRIx64,
-                   simulation->pattern_digest);
+    all->pattern_checksum = short_text("%016" PRIx64, simulation->pattern_digest);
     all->state = (LifeState){
         .rows = universe->rows,
         .columns = universe->columns,

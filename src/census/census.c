@@ -39,10 +39,8 @@ bool census_check(const Universe *universe, const char *subject, Error *error)
     if (chance_matters(&universe->chance))
         return refuse(error,
                       "%s has universe.update_probability, universe.noise or chances by count, where objects "
-                      "do not repeat; to "
-                      "count what the rule alone "
-                      "makes of it, use it as the start.pattern of a run with the first two at 1 and 0, and "
-                      "with universe.rule given",
+                      "do not repeat; to count what the rule alone makes of it, use it as the start.pattern "
+                      "of a run with the first two at 1 and 0, and with universe.rule given",
                       subject);
     if (universe->neighbours.kind != NEIGHBOURS_MOORE)
         return refuse(error, "%s has universe.neighbours = %.200s; a census needs moore", subject,

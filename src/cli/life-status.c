@@ -105,9 +105,8 @@ static bool describe(const char *directory, Answer *answer, Error *error)
     TRY(summary_read(directory, &summary, error));
     Explanation explanation = explain(&summary);
     *answer = explanation.answer;
-    ShortText when = {""};
-    if (summary.generation >= 0)
-        (void)snprintf(when.text, sizeof when.text, " at generation %" PRId64, summary.generation);
+    ShortText when =
+        summary.generation < 0 ? (ShortText){""} : short_text(" at generation %" PRId64, summary.generation);
     return print_whole(error, "The run is %s: %s%s%s.\n", summary.is_complete ? "complete" : "not complete",
                        explanation.what, when.text, explanation.sequel);
 }

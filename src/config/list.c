@@ -55,7 +55,7 @@ static void take_spans(List *list, Spans spans)
     *list = (List){list->setting, spans_total(&spans), 0, (char *)spans.items, spans.count};
 }
 
-static bool is_fraction(const Setting *setting)
+bool setting_is_fraction(const Setting *setting)
 {
     return setting->type == &fraction_type || setting->type == &case_type ||
            setting->type == &update_probability_type;
@@ -68,7 +68,7 @@ bool setting_is_seed(const Setting *setting)
 
 bool setting_is_numeric(const Setting *setting)
 {
-    return is_fraction(setting) || setting->type == &whole_type || setting_is_seed(setting);
+    return setting_is_fraction(setting) || setting->type == &whole_type || setting_is_seed(setting);
 }
 
 void list_add(List *list, Text *waiting, const char *value)
@@ -177,10 +177,9 @@ static bool add_range(Parser *parser, char *text, Error *error)
     char one[] = "1", *texts[RANGE_NUMBERS] = {trim(text), trim(dots + 2), by ? trim(by + 2) : one};
     Whole numbers[RANGE_NUMBERS];
     int decimals = 0;
-    bool has_fractions = is_fraction(parser->setting);
-    if (!(has_fractions ? scale_fractions(texts, numbers, &decimals, error)
-                        : read_wholes(parser->setting, texts, numbers, error)))
-        return false;
+    bool has_fractions = setting_is_fraction(parser->setting);
+    TRY(has_fractions ? scale_fractions(texts, numbers, &decimals, error)
+                      : read_wholes(parser->setting, texts, numbers, error));
     Whole span = numbers[LAST] - numbers[FIRST];
     if (span < 0 || numbers[STEP] == 0)
         return refuse(error, "it must go up, by a step above 0");
@@ -222,7 +221,7 @@ static bool may_be_several(const char *text)
 static bool add_items(Parser *parser, char *text, Error *error)
 {
     bool is_numeric = setting_is_numeric(parser->setting);
-    bool ok = !is_numeric || is_fraction(parser->setting) || !may_be_several(text) ||
+    bool ok = !is_numeric || setting_is_fraction(parser->setting) || !may_be_several(text) ||
               refuse(error, "this is ambiguous; write a single number with no comma or space");
     for (char *item; ok && (item = strsep(&text, "|"));)
         ok = add_item(parser, trim(item), error);

@@ -49,6 +49,7 @@ bool list_finish(List *list, Text *waiting, Error *error);
 /* Whether the setting's values are numbers, so that it may have ranges. */
 bool setting_is_numeric(const Setting *setting);
 
+bool setting_is_fraction(const Setting *setting);
 bool setting_is_seed(const Setting *setting);
 
 /* The error gives only the cause. Free the list's values after a failure too. */

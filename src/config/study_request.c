@@ -69,8 +69,7 @@ bool request_lists(const Request *request, Lists *lists, Error *error)
 {
     const Setting *seed = SETTING(start.seed);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
-        if (setting != seed && !add_list(request, setting, lists, error))
-            return false;
+        TRY(setting == seed || add_list(request, setting, lists, error));
     return add_list(request, seed, lists, error);
 }
 
@@ -157,13 +156,6 @@ static bool follows_from_rule(const Request *request, const Setting *setting)
     return rule->has_size && (is_side(setting) || same_word(setting->key, "boundary"));
 }
 
-static void write_line(Text *text, const char *key, const char *value)
-{
-    text_printf(text, "%s = ", key);
-    value_quote(value, text);
-    text_printf(text, "\n");
-}
-
 static bool write_shared(const Request *request, const Lists *lists, const Setting *setting,
                          const Settings *first, Text *text, Error *error)
 {
@@ -172,7 +164,7 @@ static bool write_shared(const Request *request, const Lists *lists, const Setti
     const Layer *layer = layers_winner((Layers){request->layers, MEMBER, NULL}, setting);
     if (may_follow_list(lists, setting) && lists_find(lists, SETTING(universe.rule)) >= 0) {
         if (layer)
-            write_line(text, setting->key, layer_given(layer, setting)->text);
+            value_write_line(text, setting->key, layer_given(layer, setting)->text);
         return true;
     }
     if (!layer && (setting_is_omitted(setting, first) ||
@@ -180,7 +172,7 @@ static bool write_shared(const Request *request, const Lists *lists, const Setti
         return true;
     char *value = setting_value_text(setting, first, error);
     if (value)
-        write_line(text, setting->key, setting->flags & NOT_RECORDED ? setting->fallback : value);
+        value_write_line(text, setting->key, setting->flags & NOT_RECORDED ? setting->fallback : value);
     free(value);
     return value != NULL;
 }
@@ -190,7 +182,7 @@ static bool write_list(const Request *request, const List *list, Text *text, Err
 {
     const Setting *setting = list_setting(list);
     if (setting_is_numeric(setting)) {
-        write_line(text, setting->name, list_winner(request, setting)->listed[list->setting].text);
+        value_write_line(text, setting->name, list_winner(request, setting)->listed[list->setting].text);
         return true;
     }
     Text joined = {0};
@@ -198,7 +190,7 @@ static bool write_list(const Request *request, const List *list, Text *text, Err
         text_printf(&joined, "%s%s", i ? " | " : "", list_value(list, i));
     char *values = text_finish(&joined, error);
     if (values)
-        write_line(text, setting->name, values);
+        value_write_line(text, setting->name, values);
     free(values);
     return values != NULL;
 }

@@ -35,9 +35,7 @@ char *settings_text(const Settings *settings, Error *error)
             text_discard(&text);
             return NULL;
         }
-        text_printf(&text, "%s = ", setting->key);
-        value_quote(setting->flags & NOT_RECORDED ? setting->fallback : value, &text);
-        text_printf(&text, "\n");
+        value_write_line(&text, setting->key, setting->flags & NOT_RECORDED ? setting->fallback : value);
         free(value);
     }
     return text_finish(&text, error);

@@ -15,8 +15,8 @@ static bool refuse_other_study(const Study *study, Error *error)
     return error->status == STATUS_BAD_INPUT &&
            refuse(error,
                   "%s has another study: %s. A restart can only make lists longer, raise run.generations, or "
-                  "limit forever. Choose "
-                  "another output.directory, or start again with --overwrite and no --restart",
+                  "limit forever. Choose another output.directory, or start again with --overwrite and no "
+                  "--restart",
                   study->path.text, error->message);
 }
 

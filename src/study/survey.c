@@ -36,9 +36,9 @@ static Variation variation_of(const List *list)
         setting == SETTING(run.generations) || setting == SETTING(start.pattern) ||
         setting == SETTING(universe.rule))
         return NOT_VARIED;
-    bool is_chance = setting->type == &fraction_type || setting->type == &case_type ||
-                     setting->type == &update_probability_type;
-    return same_word(setting->section, "universe") && !is_chance ? VARIED_TOGETHER : VARIED_ALONE;
+
+    return same_word(setting->section, "universe") && !setting_is_fraction(setting) ? VARIED_TOGETHER
+                                                                                    : VARIED_ALONE;
 }
 
 /* Advances the lists of one kind from `first` on. False if all of them have come round to 0. */

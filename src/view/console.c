@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include "base/text.h"
 #include "base/words.h"
 
 #include <fcntl.h>
@@ -13,15 +14,9 @@
 
 static const Console NO_CONSOLE = {.descriptor = -1};
 
-typedef struct {
-    char text[64];
-} ProcessPath;
-
-static ProcessPath process_path(pid_t process, const char *name)
+static ShortText process_path(pid_t process, const char *name)
 {
-    ProcessPath path;
-    (void)snprintf(path.text, sizeof path.text, "/proc/%ld/%s", (long)process, name);
-    return path;
+    return short_text("/proc/%ld/%s", (long)process, name);
 }
 
 /* The nearest mpirun above this process, or 0: there is none where rank 0 runs on another machine. */
@@ -63,7 +58,7 @@ static Console own_console(void)
 static Console launcher_console(pid_t launcher)
 {
     struct stat output, input, own_input;
-    ProcessPath path = process_path(launcher, "fd/1");
+    ShortText path = process_path(launcher, "fd/1");
     if (stat(path.text, &output) != 0 || !S_ISCHR(output.st_mode))
         return NO_CONSOLE;
     Console console = {open(path.text, O_WRONLY | O_NOCTTY | O_CLOEXEC), .is_relayed = true,

@@ -65,18 +65,11 @@ bool progress_is_due(const Progress *progress)
 
 static ShortText duration_text(double seconds)
 {
-    ShortText result;
     int64_t whole = (int64_t)ceil(fmin(seconds, 1e15));
-    if (whole < 60)
-        (void)snprintf(result.text, sizeof result.text, "%" PRId64 "s", whole);
-    else if (whole < 3600)
-        (void)snprintf(result.text, sizeof result.text, "%" PRId64 "m%02ds", whole / 60, (int)(whole % 60));
-    else if (whole < 360000)
-        (void)snprintf(result.text, sizeof result.text, "%" PRId64 "h%02dm", whole / 3600,
-                       (int)(whole / 60 % 60));
-    else
-        (void)snprintf(result.text, sizeof result.text, "%" PRId64 "d", whole / 86400);
-    return result;
+    return whole < 60       ? short_text("%" PRId64 "s", whole)
+           : whole < 3600   ? short_text("%" PRId64 "m%02ds", whole / 60, (int)(whole % 60))
+           : whole < 360000 ? short_text("%" PRId64 "h%02dm", whole / 3600, (int)(whole / 60 % 60))
+                            : short_text("%" PRId64 "d", whole / 86400);
 }
 
 static double share_done(const Progress *progress, Milestone milestone)
@@ -123,8 +116,7 @@ static char *describe(const Progress *progress, Milestone milestone, bool is_ter
     if (milestone.searched >= 0)
         text_printf(&text, ", %s %" PRId64, is_terse ? "searching" : "searching for the repeat in generation",
                     milestone.searched);
-    Error ignored;
-    return text_finish(&text, &ignored);
+    return text_finish(&text, &(Error){0});
 }
 
 /* It stays short of the last column, since a line that wraps cannot be written over. */

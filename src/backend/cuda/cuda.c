@@ -57,12 +57,8 @@ static bool cuda_has_room(const BlockPlan *plan, int copies, Error *error)
     int64_t bytes = bytes_with_copies(plan, copies);
     GpuCalls calls = {.gpu = gpu_open(error)};
     size_t free_bytes = 0, all_bytes = 0;
-    if (!calls.gpu)
-        return false;
-    if (!GPU_CALL(&calls, cuMemGetInfo_v2, &free_bytes, &all_bytes)) {
-        *error = calls.failure;
-        return false;
-    }
+    TRY(calls.gpu);
+    TRY(GPU_CALL(&calls, cuMemGetInfo_v2, &free_bytes, &all_bytes) || error_check(&calls.failure, error));
     return (uint64_t)bytes <= free_bytes ||
            refuse(error,
                   "not enough device memory for run.kernel = cuda: a block of %" PRId64 " x %" PRId64
@@ -143,8 +139,7 @@ static bool cuda_can_step(const Stencil *stencil, Error *error)
 {
     if (chance_matters(&stencil->chance))
         return refuse(error, "run.kernel = cuda cannot run universe.update_probability, universe.noise or "
-                             "chances by count. Use "
-                             "run.kernel = auto");
+                             "chances by count. Use run.kernel = auto");
     return (stencil->planes == 1 && stencil->reach.rows == 1 && stencil->reach.columns == 1 &&
             stencil->kind != STENCIL_LARGER) ||
            refuse(error, "run.kernel = cuda cannot run the rule %s, which %s. Use run.kernel = auto",

@@ -144,3 +144,10 @@ void value_quote(const char *value, Text *text)
     else
         write_escaped(value, text);
 }
+
+void value_write_line(Text *text, const char *key, const char *value)
+{
+    text_printf(text, "%s = ", key);
+    value_quote(value, text);
+    text_printf(text, "\n");
+}

@@ -21,3 +21,6 @@ char *value_in_argument(char *text);
 
 /* Writes `value` so that value_in_file gives it back. */
 void value_quote(const char *value, Text *text);
+
+/* A whole line of "key = value", quoted so. */
+void value_write_line(Text *text, const char *key, const char *value);
