@@ -5,7 +5,6 @@
  * compare paces only after those. That comparison is all that an even load ever costs. Every look that finds
  * the load uneven makes the samples longer, whether or not the cuts then move, and every other one shortens
  * them a little. So cuts cannot go back and forth for long, and they still follow a pattern that grows. */
-#include "balance.h"
 
 #include "base/clock.h"
 #include "base/host.h"

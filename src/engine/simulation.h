@@ -2,7 +2,6 @@
  * collective. */
 #pragma once
 
-#include "balance.h"
 #include "search_calls.h"
 #include "subdomain.h"
 
@@ -24,6 +23,22 @@ typedef struct {
     bool is_reached;   /* then `restless_until` is the same on all ranks: the first absorbing generation */
     bool ends_advance; /* life_advance then ends in that generation, or in a twin's later one */
 } Absorption;
+
+/* What balance.c has seen of the ranks' loads. All is the same on all ranks, but for the three numbers of
+ * seconds at the end. */
+typedef struct {
+    int64_t moves;
+    bool has_seen_start;
+    int64_t samples;   /* since the last look at the ranks' paces */
+    double patience;   /* a sample takes 2 to this power times the shortest time */
+    double unseen;     /* the seconds that polls have counted since balance_consider, */
+    double sampled;    /* those of this sample so far, */
+    double since_move; /* and those since the cuts last moved */
+    int64_t stepped_before;
+    double busy_before; /* Subdomain.stepped and busy_seconds, when this sample began */
+    double best_pace;   /* the fewest seconds for a generation in any of the samples */
+    double seconds;     /* spent on balancing */
+} Balance;
 
 struct LifeSimulation {
     Team *team;
@@ -82,3 +97,10 @@ CellSum simulation_sum(LifeSimulation *simulation);
 
 /* Calls the poll function, and fails with LIFE_INTERRUPTED if it asks for that on any rank. */
 bool simulation_poll(LifeSimulation *simulation, Error *error);
+
+/* Decides whether to move the cuts between blocks. To be called at the start, and between a poll and the next
+ * pass. A move that fails is simply not made. */
+void balance_consider(LifeSimulation *simulation);
+
+/* Moves them. False if a rank lacks the memory, and then nothing has changed. No search may be busy. */
+bool balance_move(LifeSimulation *simulation, const Decomposition *cut);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "settle/search.h"
-#include "settling.h"
 
 #include <assert.h>
 #include <math.h>

@@ -141,6 +141,13 @@ Seconds job_seconds(const Job *job);
 /* Brings the outcome up to the present. */
 void job_take_outcome(Job *job);
 
+/* For job.c. Begins any search for a repeat, or goes on with the one in the state that the job resumes. The
+ * header is NULL at generation 0. */
+bool job_start_search(Job *job, const char *path, StateHeader *header, Error *error);
+
+/* Not collective. Puts in the outcome what the last advance has found. */
+void job_note_settling(Job *job);
+
 static inline bool job_goes_on(const Job *job)
 {
     return job->outcome.stop.reason == STOP_NOT_YET;

@@ -1,6 +1,6 @@
 /* Ties the search for a repeat, or the look-out for an absorbing state, to a run: to its checkpoint, and to
  * its start. */
-#include "settling.h"
+#include "job.h"
 
 #include "model/chance.h"
 #include "settle/search.h"

@@ -128,7 +128,7 @@ static void write_escaped(const char *value, Text *text)
     text_printf(text, "'");
 }
 
-void value_quote(const char *value, Text *text)
+static void value_quote(const char *value, Text *text)
 {
     bool printable = true, ends_in_space = false;
     for (const char *at = value; *at && printable; at += printable_length(at)) {

@@ -19,8 +19,5 @@ char *value_in_file(char *text, Error *error);
 /* Drops quotes that enclose all of `text`. */
 char *value_in_argument(char *text);
 
-/* Writes `value` so that value_in_file gives it back. */
-void value_quote(const char *value, Text *text);
-
-/* A whole line of "key = value", quoted so. */
+/* Writes "key = value", quoted so that value_in_file gives the value back. */
 void value_write_line(Text *text, const char *key, const char *value);
