@@ -48,6 +48,7 @@ static KnownShape *find_or_add(Shapes *shapes, const Island *island, Error *erro
     KnownShape *shape = shapes_find(shapes, island);
     if (shape)
         return shape;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
     if (!RESERVE(error, shapes->all, shapes->room, shapes->count + 1))
         return NULL;
     int64_t bytes = 8 * bounds_length(island->bounds, 0);
