@@ -188,15 +188,16 @@ static bool may_be_vast(const Plan *plan)
     return plan->skips && !plan->stencil.births_alone && !chance_matters(&plan->stencil.chance);
 }
 
-/* A soup has tiles wherever a cell is in them or next to them. A pattern's cells may fill theirs. */
-static void judge_vastness(Plan *plan, double density, bool is_soup)
+/* A soup has tiles wherever a cell is in them or next to them. A pattern's cells may fill theirs, and so may
+ * those that have grown from a soup. */
+static void judge_vastness(Plan *plan, double density, double soup_density)
 {
     enum { LARGEST_PLAIN_AREA = 1 << 28 };
-    plan->tiled_share = is_soup ? -expm1(-1.1 * CELLS_PER_TILE * density) : density;
+    plan->tiled_share = fmax(density, -expm1(-1.1 * CELLS_PER_TILE * fmin(density, soup_density)));
     bool is_large =
         saturating_multiply(plan->cut.universe.rows, plan->cut.universe.columns) > LARGEST_PLAIN_AREA;
     plan->is_vast =
-        may_be_vast(plan) && (plan->is_plane || (is_large && plan->tiled_share < (is_soup ? 0.25 : 0.01)));
+        may_be_vast(plan) && (plan->is_plane || (is_large && plan->tiled_share < 0.25 && density < 0.01));
 }
 
 /* It gives up skipping if that makes the job fit. A pattern that still does not fit gets room as it grows. */
@@ -218,6 +219,18 @@ static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error
         log_note(log, "Note: run.skip_settled would take too much memory, so every cell is stepped.");
     }
     return true;
+}
+
+/* However thin a soup is, each of its cells is drawn, and nothing can stop that. In a vast universe the
+ * memory puts no bound on it. */
+static bool soup_can_be_drawn(const Plan *plan, Error *error)
+{
+    int64_t most = max64(INT64_C(1) << 36, saturating_multiply(8, host_memory_limit().bytes));
+    return plan->box.rows * plan->box.columns / plan->ranks <= most ||
+           refuse(error,
+                  "a soup draws every cell, however low start.density is, and one rank draws at most %.2g. "
+                  "Use more ranks, a smaller universe, or a start.pattern without a soup",
+                  (double)most);
 }
 
 /* Each rank chooses for itself, but all must come to the same plan. */
@@ -261,12 +274,14 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                       "run.kernel = %s steps every cell, so it cannot run universe.boundary = open; use "
                       "run.kernel = auto",
                       settings->run.kernel);
-    judge_vastness(plan, density, settings->start.density > 0);
+    judge_vastness(plan, density, settings->start.density);
     TRY(choose_grid(plan, &settings->run, log, error));
     plan_cut_through(plan, plan->box);
     TRY(choose_depth(plan, team, settings, log, error));
     plan->balances = settings->run.balance && decomposition_blocks(&plan->cut) > 1;
-    return fit_into_memory(plan, team, log, error);
+    TRY(fit_into_memory(plan, team, log, error));
+    bool draws_soup = density > 0 && density == settings->start.density;
+    return !draws_soup || !plan->is_vast || team_agree(team, soup_can_be_drawn(plan, error), error);
 }
 
 bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,

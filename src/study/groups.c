@@ -30,16 +30,17 @@ static int64_t members_to_plan(const Study *study)
     return max64(1, study_missing_members(study));
 }
 
-static bool fits(const Study *study, const Settings *largest, Memory memory, Team *alone, Plan *plan,
+static bool fits(const Study *study, const Survey *survey, Memory memory, Team *alone, Plan *plan,
                  Error *error)
 {
+    const Settings *largest = &survey->largest;
     int64_t ranks = study->groups.ranks_per_member;
     /* Where another job's ranks will run is not known. */
     double sharing = study->program->options.check_ranks
                          ? 1
                          : fmin(memory.sharing, (double)(members_to_plan(study) * ranks));
     double allowed = fmin(memory.node_bytes / sharing, memory.process_bytes);
-    return study_plan(study, plan, alone, largest, ranks, NULL, error) &&
+    return study_plan(study, plan, alone, largest, ranks, survey->largest_density, NULL, error) &&
            (plan_fits_in(plan, allowed) ||
             refuse(error,
                    "not enough memory: with study.ranks_per_member = %" PRId64 ", a member of %" PRId64
@@ -49,20 +50,20 @@ static bool fits(const Study *study, const Settings *largest, Memory memory, Tea
 }
 
 /* On rank 0. */
-static bool choose(Study *study, const Settings *largest, Memory memory, Plan *plan, Error *error)
+static bool choose(Study *study, const Survey *survey, Memory memory, Plan *plan, Error *error)
 {
     Groups *groups = &study->groups;
     bool is_automatic = groups->ranks_per_member == AUTOMATIC;
-    double cells = (double)largest->universe.rows * (double)largest->universe.columns;
+    double cells = (double)survey->largest.universe.rows * (double)survey->largest.universe.columns;
     int64_t spare = groups->ranks / members_to_plan(study);
     if (is_automatic)
         groups->ranks_per_member = max64(1, (int64_t)fmin((double)spare, cells / LEAST_BLOCK_CELLS));
     Team *alone = team_alone(error);
-    bool ok = alone && fits(study, largest, memory, alone, plan, error);
+    bool ok = alone && fits(study, survey, memory, alone, plan, error);
     while (!ok && alone && is_automatic && groups->ranks_per_member < groups->ranks) {
         groups->ranks_per_member =
             max64(groups->ranks_per_member + 1, groups->ranks / max64(1, groups_working(*groups) * 3 / 4));
-        ok = fits(study, largest, memory, alone, plan, error);
+        ok = fits(study, survey, memory, alone, plan, error);
     }
     team_free(alone);
     return ok;
@@ -72,12 +73,14 @@ bool study_choose_groups(Study *study, const Survey *survey, Plan *plan, Error *
 {
     Team *team = study->team;
     Memory memory = find_memory(team);
-    bool ok = team_root_does(team, choose(study, &survey->largest, memory, plan, error), error);
+    bool ok = team_root_does(team, choose(study, survey, memory, plan, error), error);
     team_broadcast(team, &study->groups, sizeof study->groups);
     if (ok || study->groups.ranks_per_member != team->size)
         return ok;
     /* A member that has all ranks is planned as a run is, which can save memory by stepping every cell. */
     Settings largest = survey->largest;
     start_share_settings(team, &largest);
-    return study_plan(study, plan, team, &largest, team->size, study->log, error);
+    double density = survey->largest_density;
+    team_broadcast(team, &density, sizeof density);
+    return study_plan(study, plan, team, &largest, team->size, density, study->log, error);
 }

@@ -146,8 +146,8 @@ static bool set_up(Study *study, int64_t member, Error *error)
     TRY(has_pattern || open_pattern(group, error));
     TRY(team_root_does(group->team, resolve_settings(study, error), error));
     start_share_settings(group->team, &group->settings);
-    TRY(study_plan(study, &group->plan, group->team, &group->settings, group->team->size, &group->log,
-                   error));
+    TRY(study_plan(study, &group->plan, group->team, &group->settings, group->team->size,
+                   start_density(&group->pattern, &group->settings), &group->log, error));
     group->plan.rules = &group->rules;
     group->is_set_up = true;
     return true;

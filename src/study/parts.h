@@ -110,10 +110,10 @@ static inline int64_t study_busy_groups(const Study *study)
 
 /* As plan_make, for a member. */
 static inline bool study_plan(const Study *study, Plan *plan, Team *team, const Settings *member,
-                              int64_t ranks, const Log *log, Error *error)
+                              int64_t ranks, double density, const Log *log, Error *error)
 {
-    return (study->program->options.check ? plan_check : plan_make)(plan, team, member, ranks,
-                                                                    member->start.density, log, error);
+    return (study->program->options.check ? plan_check : plan_make)(plan, team, member, ranks, density, log,
+                                                                    error);
 }
 
 /* Collective. Reads and checks everything, and changes nothing. */
@@ -122,6 +122,7 @@ bool study_prepare(Study *study, Request *request, Error *error);
 /* What rank 0 finds by going through the members' settings. */
 typedef struct {
     Settings first, largest;
+    double largest_density;   /* start_density of the largest */
     int64_t most_generations; /* of any member that has a last one */
     bool has_endless;
 } Survey;

@@ -98,7 +98,8 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     Plan plan;
     TRY(start_resolve(&surveyor->pattern, surveyor->request, settings, error));
     TRY(!settings->study.census || census_check(&settings->universe, "study.census: the member", error));
-    TRY(study_plan(surveyor->study, &plan, surveyor->alone, settings, surveyor->ranks, NULL, error));
+    double density = start_density(&surveyor->pattern, settings);
+    TRY(study_plan(surveyor->study, &plan, surveyor->alone, settings, surveyor->ranks, density, NULL, error));
     TRY(!is_first_of_model || add_model(surveyor, settings, error));
     bool has_chance = chance_matters(&settings->universe.chance);
     surveyor->has_chance |= has_chance;
@@ -111,6 +112,7 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     if (plan_bytes_per_rank(&plan) > surveyor->most_bytes) {
         surveyor->most_bytes = plan_bytes_per_rank(&plan);
         survey->largest = *settings;
+        survey->largest_density = density;
         survey->largest.start = (StartSettings){.density = settings->start.density};
     }
     if (!is_first)

@@ -89,6 +89,7 @@ def test_a_soup_that_cannot_fit_is_refused(tmp_path):
         assert "not enough memory" in refusal(tmp_path, "universe.size=1000000", f"start.density={density}", "--check",
                                               preexec_fn=limited_to(1000))
     assert "not enough memory" in refusal(tmp_path, *GUN, "universe.rule=B03/S23", preexec_fn=limited_to(1000))
+    assert "draws every cell" in refusal(tmp_path, "universe.size=10000000", "start.density=1e-13", "--check")
     assert "grows with the cells" in life(tmp_path, *GUN, "--check", preexec_fn=limited_to(300)).stdout
 
 
@@ -100,6 +101,12 @@ def test_a_state_that_fills_the_universe_is_planned_as_a_soup_is(tmp_path):
     assert "grows with the cells" in life(tmp_path, *start, "universe.size=1000000").stdout
 
 
+def test_a_thin_soup_that_has_grown_into_a_few_patches_stays_vast(tmp_path):
+    life(tmp_path, "universe.size=16400", "start.density=1e-7", "universe.rule=B1/S012345678", "run.generations=100")
+    assert summary(tmp_path / "output")["population"] > 100_000
+    assert "grows with the cells" in life(tmp_path, "--restart", "run.generations=101", "--check").stdout
+
+
 @pytest.mark.parametrize("text", [
     "x = 32768, y = 32768\n" + "32768o8$" * 4096 + "!",
     "[M2]\n********$\n" + "".join(f"{level}{f' {level - 3}' * 4}\n" for level in range(4, 16))], ids=["rle", "mc"])
@@ -108,6 +115,8 @@ def test_a_text_that_fills_the_universe_is_planned_as_a_soup_is(tmp_path, text):
     (tmp_path / "stripes").write_text(text)
     start = "start.pattern=./stripes", "universe.size=32768", "--check"
     assert "grows with the cells" not in life(tmp_path, *start, preexec_fn=limited_to(250)).stdout
+    study = life(tmp_path, *start, "study.universe.rule=B3/S23|B36/S23", preexec_fn=limited_to(2000))
+    assert float(study.stdout.split("memory    up to ")[1].split(" MiB")[0]) > 128
 
 
 @pytest.mark.parametrize("ranks", [None, pytest.param(2, marks=pytest.mark.long)])
