@@ -19,7 +19,7 @@ static int64_t lay_out(Planar *planar)
         planar->above[stage] = arena_take(&arena, shape->words);
     planar->band.next = arena_take(&arena, BAND_VECTORS * shape->words);
     if (planar->plan->stencil->chance.drawn_cases)
-        planar->band.cases = arena_take(&arena, CASE_DIGITS * BAND_VECTORS * shape->words);
+        planar->band.cases = arena_take(&arena, shape->words * CASE_DIGITS * BAND_VECTORS);
     for (int i = 0; i < 2; i++)
         planar->changed[i] = arena_take(&arena, shape->bands);
     planar->changed_in_pass = arena_take(&arena, shape->bands);
