@@ -20,7 +20,8 @@ bool field_create(Field *field, const BlockPlan *plan, Error *error)
     TRY(pages_allocate(&field->memory, 3 * FIELD_WORDS + COUNT_WORDS, PAGES_SPARSELY_USED, error));
     uint64_t *words = field->memory.words;
     field->cells =
-        (FieldCells){(uint32_t *)words, (uint32_t *)(words + FIELD_WORDS), .program = field->program};
+        (FieldCells){(uint32_t *)words, (uint32_t *)(words + FIELD_WORDS), .awake = {field->tile_sets[0]},
+                     .spare = field->tile_sets[1], .program = field->program};
     field->seen = (uint32_t *)(words += 2 * (int64_t)FIELD_WORDS);
     field->counts = (PassCounts *)(words + FIELD_WORDS);
     return true;

@@ -18,6 +18,7 @@ typedef struct {
     RuleProgram *program;
     uint32_t *seen;
     PassCounts *counts;
+    uint64_t tile_sets[2][FIELD_SIDE];
 } Field;
 
 #define NO_TILES ((Bounds){{FIELD_SIDE, FIELD_SIDE}, {-1, -1}})

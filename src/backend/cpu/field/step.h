@@ -90,14 +90,13 @@ INLINE void step_window(const RuleProgram *program, Vec window[WINDOW_VECTORS])
     }
 }
 
-/* The tiles that a pass has woken so far. */
 typedef struct {
-    uint64_t *in_strip, strips, rows;
-} WokenTiles;
+    int64_t strip, row;
+} FieldTile;
 
 /* The differences are those of all the window's vectors, laid over each other. With wide vectors, one word
  * has just the tile's first four rows. With narrow ones it has more, which only wakes more tiles. */
-INLINE void wake_around(WokenTiles *woken, int64_t tile, Vec differences)
+INLINE void wake_around(FieldTiles *woken, FieldTile tile, Vec differences)
 {
     enum { FIRST = FIELD_PASS / (2 * WINDOW_VECTORS), LAST = FIELD_TILE / (2 * WINDOW_VECTORS) };
     const uint64_t west = 0xF0000000F0U, east = west << (FIELD_TILE - FIELD_PASS), ones = 0x40201;
@@ -107,7 +106,7 @@ INLINE void wake_around(WokenTiles *woken, int64_t tile, Vec differences)
                      vec_nonzero_words(differences & east) << 18;
     uint64_t any = (words + 0xFF * ones) >> 8 & ones;
     uint64_t reached = (words >> FIRST & ones) + 2 * any + 4 * (words >> LAST & ones);
-    int64_t strip = tile / FIELD_SIDE, above = tile % FIELD_SIDE - 1;
+    int64_t strip = tile.strip, above = tile.row - 1;
     for (int64_t i = 0; i < 3; i++)
         woken->in_strip[strip - 1 + i] |= (reached >> 9 * i & 7) << above;
     woken->rows |= (reached >> 9 & 7) << above;
@@ -119,15 +118,15 @@ enum { TILES_AT_ONCE = WINDOW_VECTORS == 2 ? 2 : 1, GROUP_VECTORS = TILES_AT_ONC
 
 #define FOR_GROUP(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < count * WINDOW_VECTORS; (i)++)
 
-INLINE int64_t place_in_field(const uint16_t *tiles, int index)
+INLINE int64_t place_in_field(const FieldTile *tiles, int index)
 {
-    int64_t tile = tiles[index / WINDOW_VECTORS];
-    return tile / FIELD_SIDE * STRIP_ROWS + tile % FIELD_SIDE * (FIELD_TILE / WINDOW_VECTORS) +
+    FieldTile tile = tiles[index / WINDOW_VECTORS];
+    return tile.strip * STRIP_ROWS + tile.row * (FIELD_TILE / WINDOW_VECTORS) +
            index % WINDOW_VECTORS * (int64_t)PLANE_ROWS;
 }
 
 INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program, bool records,
-                             const uint16_t *tiles, int count, WokenTiles *woken)
+                             const FieldTile *tiles, int count, FieldTiles *woken)
 {
     Vec first[GROUP_VECTORS], cells[GROUP_VECTORS], last[GROUP_VECTORS];
     Vec differences[TILES_AT_ONCE] = {0};
@@ -168,52 +167,46 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
     }
     for (int i = 0; i < count; i++) {
         if (records && field->counts)
-            field->counts[tiles[i]] = (PassCounts){vec_sum(counts[i].population), vec_sum(counts[i].changes)};
+            field->counts[tiles[i].strip * FIELD_SIDE + tiles[i].row] =
+                (PassCounts){vec_sum(counts[i].population), vec_sum(counts[i].changes)};
         wake_around(woken, tiles[i], differences[i]);
     }
 }
 
-/* Empties the set. It writes four entries at a time, wanted or not, to spare mispredicted branches. */
-INLINE int64_t list_tiles(FieldTiles *set, uint16_t *tiles)
+/* Takes the first tile out of a set. It has no branch, since the CPU could not predict one. */
+INLINE FieldTile take_tile(FieldTiles *set)
 {
-    int64_t count = 0;
-    for (uint64_t strips = set->strips; strips; strips &= strips - 1) {
-        int strip = __builtin_ctzll(strips);
-        uint64_t rows = set->in_strip[strip];
-        uint16_t *entry = tiles + count;
-        count += __builtin_popcountll(rows);
-        set->in_strip[strip] = 0;
-        do {
-            uint64_t four = (uint64_t)strip * FIELD_SIDE * 0x1000100010001U;
-#pragma GCC unroll 4
-            for (int i = 0; i < 4; i++, rows &= rows - 1)
-                four += (uint64_t)__builtin_ctzll(rows | UINT64_C(1) << 63) << 16 * i;
-            entry = mempcpy(entry, &four, sizeof four);
-        } while (rows);
-    }
-    return count;
+    int64_t strip = __builtin_ctzll(set->strips);
+    uint64_t rows = set->in_strip[strip];
+    set->in_strip[strip] = rows & (rows - 1);
+    set->strips &= set->strips - !set->in_strip[strip];
+    return (FieldTile){strip, __builtin_ctzll(rows)};
 }
 
 INLINE int64_t step_field_passes(FieldCells *shared, const RuleProgram *program, bool records, int64_t passes,
                                  uint64_t strips, uint64_t rows)
 {
     FieldCells field = *shared; /* a copy, which no store of cells can change */
-    FieldTiles *awake = &shared->awake;
-    uint16_t tiles[FIELD_SIDE * FIELD_SIDE];
     int64_t done = 0;
     do {
-        int64_t count = list_tiles(awake, tiles);
-        WokenTiles woken = {.in_strip = awake->in_strip};
-        if (count % TILES_AT_ONCE)
-            step_field_tiles(&field, program, records, tiles, 1, &woken);
-        for (int64_t i = count % TILES_AT_ONCE; i < count; i += TILES_AT_ONCE)
-            step_field_tiles(&field, program, records, tiles + i, TILES_AT_ONCE, &woken);
-        awake->strips = woken.strips;
-        awake->rows = woken.rows;
-        shared->now = field.before;
-        shared->before = field.before = field.now;
-        field.now = shared->now;
-    } while (++done < passes && awake->strips && !((awake->strips & ~strips) | (awake->rows & ~rows)));
+        FieldTiles woken = {.in_strip = field.spare};
+        do {
+            FieldTile tiles[2] = {take_tile(&field.awake)};
+            if (TILES_AT_ONCE == 2 && field.awake.strips) {
+                tiles[1] = take_tile(&field.awake);
+                step_field_tiles(&field, program, records, tiles, TILES_AT_ONCE, &woken);
+            } else {
+                step_field_tiles(&field, program, records, tiles, 1, &woken);
+            }
+        } while (field.awake.strips);
+        uint32_t *stepped = field.before;
+        field.before = field.now;
+        field.now = stepped;
+        field.spare = field.awake.in_strip;
+        field.awake = woken;
+    } while (++done < passes && field.awake.strips &&
+             !((field.awake.strips & ~strips) | (field.awake.rows & ~rows)));
+    *shared = field;
     return done;
 }
 

@@ -23,8 +23,7 @@ enum {
 
 /* A set of tiles: a word for each strip, and a bit for each strip and each row of tiles that has any. */
 typedef struct {
-    uint64_t in_strip[FIELD_SIDE];
-    uint64_t strips, rows;
+    uint64_t *in_strip, strips, rows;
 } FieldTiles;
 
 /* Sixteen bits for each generation of the tile's last pass. */
@@ -35,6 +34,7 @@ typedef struct {
 typedef struct {
     uint32_t *now, *before; /* the cells; a sleeping tile has the same in both */
     FieldTiles awake;
+    uint64_t *spare;            /* an empty word for each strip, where a pass notes the tiles that it wakes */
     const RuleProgram *program; /* NULL for Conway's rule */
 
     /* What a pass also records, unless it is NULL. */
