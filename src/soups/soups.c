@@ -35,17 +35,14 @@ enum {
     MOST_ISLANDS = 4096,
     MOST_SHAPES = 1 << 16,
     SHIP_REACH = 3, /* takes in a ship's sparks */
-    /* When the proof comes depends on the ships that have been learnt, so a soup that is run again gets
-       longer. */
-    LONGEST_FIRST_RUN = 30000,
-    LONGEST_RUN = 40000,
+    LONGEST_RUN = 30000,
     /* A run ends at most half as late again as it settles, and a cycle is looked at twice over. */
     COUNTED_GENERATIONS = 2 * LONGEST_RUN + 2 * AUTO_MAX_PERIOD
 };
 
 struct Soups {
     const Settings *settings;
-    int64_t limit; /* for the proof, in a soup's first run */
+    int64_t limit; /* for the proof */
     Field field;
     Shapes shapes;
     Error failure;
@@ -56,8 +53,8 @@ struct Soups {
     int64_t cycle; /* once it has settled: a period of all its shapes */
     int64_t ship_count, ash_count;
     Placed ships[MOST_SHIPS], ash[MOST_ISLANDS];
-    int64_t counts_used;
-    LifeCounts counts[COUNTED_GENERATIONS]; /* if the field counts */
+    int64_t counts_from, counts_end; /* the passes from the first of these on are counted */
+    LifeCounts counts[COUNTED_GENERATIONS];
 };
 
 bool soups_take(const Settings *settings, const Plan *plan)
@@ -79,7 +76,7 @@ Soups *soups_create(const Settings *settings, const Plan *plan, Error *error)
         return NULL;
     }
     soups->settings = settings;
-    soups->limit = min64(settings->run.generations, LONGEST_FIRST_RUN);
+    soups->limit = min64(settings->run.generations, LONGEST_RUN);
     soups->shapes.stencil = &plan->stencil;
     /* A soup of 16 x 16 begins in the middle of a tile. */
     const int64_t middle = FIELD_SIDE / 2 * FIELD_TILE + FIELD_TILE / 2;
@@ -97,9 +94,10 @@ void soups_free(Soups *soups)
     free(soups);
 }
 
-/* For the generations after its own, up to the last. */
+/* For the counted generations after its own, up to the last. */
 static void add_counts(Soups *soups, Placed placed, int64_t last)
 {
+    placed = placed_at(placed, max64(placed.generation, soups->counts_from));
     const KnownShape *shape = placed.shape;
     for (int64_t generation = placed.generation + 1; generation <= last; generation++) {
         soups->counts[generation].births += shape->changes;
@@ -190,8 +188,7 @@ static bool return_ships(Soups *soups)
         if (is_away)
             continue;
         TRY(field_add(&soups->field, placed_bounds(ship), ship.shape->rows));
-        if (soups->field.cells.counts)
-            add_counts(soups, soups->ships[i], soups->generation);
+        add_counts(soups, soups->ships[i], soups->generation);
         soups->ships[i] = soups->ships[--soups->ship_count];
         i = -1; /* The box has grown again. */
     }
@@ -209,8 +206,13 @@ static bool advance(Soups *soups, int64_t end)
 {
     Field *field = &soups->field;
     while (soups->generation < end && field->cells.awake.strips) {
+        if (soups->generation == soups->counts_from) {
+            field->cells.counts = field->counts;
+            field_wake(field, field->box); /* A tile gets its counts by being stepped. */
+        }
         Bounds old = field->box;
-        int64_t passes = field_step(field, field->cells.counts ? 1 : (end - soups->generation) / FIELD_PASS);
+        int64_t uncounted = min64(end, soups->counts_from) - soups->generation;
+        int64_t passes = field_step(field, max64(1, uncounted / FIELD_PASS));
         if (field->cells.counts)
             field_add_counts(field, soups->counts + soups->generation + 1);
         soups->generation += passes * FIELD_PASS;
@@ -304,31 +306,34 @@ static bool check_shapes(Soups *soups)
 
 /* ---- A soup ---- */
 
-static void start(Soups *soups, uint64_t seed, bool counts)
+static void start(Soups *soups, uint64_t seed, int64_t counts_from)
 {
     const Settings *settings = soups->settings;
     Field *field = &soups->field;
     heartbeat();
     field_clear(field, field->box);
     field->box = NO_TILES;
-    field->cells.counts = counts ? field->counts : NULL;
+    field->cells.counts = NULL;
+    memset(soups->counts + soups->counts_from, 0,
+           (size_t)(soups->counts_end - soups->counts_from) * sizeof(LifeCounts));
+    soups->counts_from = counts_from;
     soups->seed = seed;
     soups->generation = soups->ship_count = 0;
     uint64_t rows[LARGEST_SOUP];
     Extent size = {settings->universe.rows, settings->universe.columns};
     soup_region(&(Soup){seed, settings->start.density, settings->start.symmetry, size},
                 (Region){0, 0, size.rows, size.columns}, rows, 1);
-    for (int64_t row = 0; counts && row < size.rows; row++)
+    for (int64_t row = 0; !counts_from && row < size.rows; row++)
         soups->counts[0].population += __builtin_popcountll(rows[row]);
     Bounds bounds = {.high = {size.rows - 1, size.columns - 1}};
     field_add(field, bounds_moved(bounds, soups->corner, 1), rows);
 }
 
-static bool find_ash(Soups *soups, int64_t limit)
+static bool find_ash(Soups *soups)
 {
     uint64_t hashes[LONGEST_RUN / HASH_EVERY];
     for (int64_t count = 0; count < COUNT_OF(hashes); count++) {
-        TRY(soups->generation < limit && advance(soups, (count + 1) * HASH_EVERY));
+        TRY(soups->generation < soups->limit && advance(soups, (count + 1) * HASH_EVERY));
         if (!soups->field.cells.awake.strips)
             return divide_ash(soups, FIELD_PASS, 1) || divide_ash(soups, FIELD_PASS, 2);
         hashes[count] = field_hash(&soups->field);
@@ -340,14 +345,26 @@ static bool find_ash(Soups *soups, int64_t limit)
 }
 
 /* False if the end cannot be proved within the limit, and after a failure. */
-static bool settle(Soups *soups, int64_t limit)
+static bool settle(Soups *soups, uint64_t seed, int64_t counts_from)
 {
-    return find_ash(soups, limit) && check_shapes(soups) && soups->generation + soups->cycle <= limit;
+    start(soups, seed, counts_from);
+    bool has_settled =
+        find_ash(soups) && check_shapes(soups) && soups->generation + soups->cycle <= soups->limit;
+    soups->counts_end = 1 + max64(counts_from, soups->generation);
+    return has_settled;
 }
 
-static bool check_failure(const Soups *soups, Error *error)
+/* Completes the counts of a soup that has settled, to beyond its run's end and through two cycles. */
+static void continue_counts(Soups *soups)
 {
-    return error_check(&soups->failure, error);
+    int64_t now = soups->generation;
+    soups->counts_end = 1 + plane_last_generation((Settled){now, .period = 1}) + 2 * soups->cycle;
+    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++)
+        add_counts(soups, *part_of(soups, i), now + soups->cycle);
+    for (int64_t i = soups->counts_from; i < soups->counts_end; i++) {
+        soups->counts[i] = soups->counts[i > now + soups->cycle ? i - soups->cycle : i];
+        soups->counts[i].generation = i;
+    }
 }
 
 /* The least period of the counts in the cycle that follows the present generation. */
@@ -391,7 +408,7 @@ static bool may_seem_to_grow(const Soups *soups)
         return false;
     if (soups->settings->run.max_period > HALF / 3)
         return true;
-    for (int64_t first = HALF; first + TRIED <= soups->counts_used; first += HALF - TRIED)
+    for (int64_t first = HALF; first + TRIED <= soups->counts_end; first += HALF - TRIED)
         for (int64_t period = 1; period <= HALF / 3; period++) {
             const LifeCounts *row = soups->counts + first, *end = row + TRIED;
             while (row < end && row->population > row[-period].population &&
@@ -404,48 +421,32 @@ static bool may_seem_to_grow(const Soups *soups)
     return false;
 }
 
-bool soups_follow(Soups *soups, uint64_t seed, bool has_settled_before, SoupLife *life, Error *error)
+bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error)
 {
-    LifeCounts *counts = soups->counts;
-    memset(counts, 0, (size_t)soups->counts_used * sizeof *counts);
-    start(soups, seed, true);
-    *life = (SoupLife){.counts = counts};
-    bool has_settled = settle(soups, has_settled_before ? FOREVER : soups->limit);
+    /* To tell a life of just that length from a shorter one takes the count of the generation before. */
+    bool has_settled = settle(soups, seed, clamp64(shortest - 2, 0, LONGEST_RUN) / FIELD_PASS * FIELD_PASS);
+    if (has_settled && soups->counts_from && soups->generation + soups->cycle > EARLIEST_GROWTH)
+        has_settled = settle(soups, seed, 0); /* may_seem_to_grow needs all counts. */
     int64_t now = soups->generation;
-    /* The run ends before this, and the cycle comes twice. */
-    soups->counts_used =
-        1 + (has_settled ? plane_last_generation((Settled){now, .period = 1}) + 2 * soups->cycle : now);
-    if (!has_settled)
-        return check_failure(soups, error);
-    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++)
-        add_counts(soups, *part_of(soups, i), now + soups->cycle);
-    for (int64_t i = now + soups->cycle + 1; i < soups->counts_used; i++)
-        counts[i] = counts[i - soups->cycle];
-    for (int64_t i = 0; i < soups->counts_used; i++)
-        counts[i].generation = i;
-    if (!has_settled_before && may_seem_to_grow(soups))
+    *life = (SoupLife){.latest = has_settled ? now : -1, .counts = soups->counts};
+    if (!has_settled || now <= soups->counts_from)
+        return error_check(&soups->failure, error);
+    continue_counts(soups);
+    if (may_seem_to_grow(soups)) {
+        life->latest = -1;
         return true;
-    Settled *settled = &life->settled;
-    *settled = (Settled){now, least_period(soups, false), .count_period = least_period(soups, true)};
-    for (const LifeCounts *row = counts + now;
-         row > counts && row[-1].population == row[settled->period - 1].population; row--)
-        settled->generation--;
-    life->generation = min64(plane_last_generation(*settled), soups->settings->run.generations);
+    }
+    Settled settled = {now, least_period(soups, false), .count_period = least_period(soups, true)};
+    for (const LifeCounts *row = soups->counts + now;
+         row > soups->counts + soups->counts_from && row[-1].population == row[settled.period - 1].population;
+         row--)
+        settled.generation--;
+    if (settled.generation < shortest)
+        return true;
+    life->settled = settled;
+    life->generation = min64(plane_last_generation(settled), soups->settings->run.generations);
     life->last = sum_cells(soups, life->generation);
     return true;
-}
-
-bool soups_settle(Soups *soups, uint64_t seed, int64_t *latest, Error *error)
-{
-    start(soups, seed, false);
-    bool has_settled = settle(soups, soups->limit);
-    if (has_settled && soups->generation + soups->cycle > EARLIEST_GROWTH) {
-        SoupLife life;
-        TRY(soups_follow(soups, seed, false, &life, error));
-        has_settled = life.settled.period;
-    }
-    *latest = has_settled ? soups->generation : -1;
-    return check_failure(soups, error);
 }
 
 void soups_count(Soups *soups)

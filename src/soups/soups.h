@@ -16,19 +16,18 @@ bool soups_take(const Settings *settings, const Plan *plan);
 Soups *soups_create(const Settings *settings, const Plan *plan, Error *error);
 void soups_free(Soups *soups);
 
-/* Runs the soup of a seed. `latest` is a generation by which it has settled, or -1 if it is left to a job. */
-bool soups_settle(Soups *soups, uint64_t seed, int64_t *latest, Error *error);
-
 /* All that is to be known of a soup. */
 typedef struct {
-    Settled settled;          /* its period is 0 if the soup is left to a job */
-    int64_t generation;       /* at which its run ends */
-    const LifeCounts *counts; /* of each generation up to that, until the next call; all changes are births */
+    int64_t latest;     /* a generation by which it has settled, or -1 if it is left to a job */
+    Settled settled;    /* its period is 0, and the rest is unknown, if the life is too short to matter */
+    int64_t generation; /* at which its run ends */
+    const LifeCounts *counts; /* up to that, until the next call; all changes are births */
     CellSum last;
 } SoupLife;
 
-/* As soups_settle, at about half its speed. It may repeat a soup that has settled there. */
-bool soups_follow(Soups *soups, uint64_t seed, bool has_settled_before, SoupLife *life, Error *error);
+/* Runs the soup of a seed. Counting halves the speed, so the counts begin only at generation `shortest`, and
+ * a life that is shorter gets no more than its objects and `latest`. */
+bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error);
 
 /* Adds the objects of the soup that has just settled to those that wait to be reported. */
 void soups_count(Soups *soups);

@@ -1,31 +1,20 @@
 /* Members that are small soups on the plane take the soup search's path (src/soups), and need no job.
  *
  * A study that keeps no members needs only their objects, and the whole results of the few that live longest.
- * So a soup is first run without counting, which tells by when it has settled. Before a meeting, the latest
- * ones are run again, until the rest cannot be among the longest. */
+ * So a soup's cells are counted only once it is about to outlive the shortest of those. */
 #include "parts.h"
 
 #include "base/memory.h"
 #include "census/species.h"
 #include "soups/soups.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-enum { MOST_CANDIDATES = 1 << 16 };
-
-typedef struct {
-    int64_t latest, member;
-    uint64_t seed;
-} Candidate;
 
 /* It serves one combination. */
 struct SoupSearch {
     Soups *soups;
     int64_t members;                   /* since the last flush */
     int64_t lifespans[TALLY_EXAMPLES]; /* the longest that this group has entered, from the shortest up */
-    int64_t candidate_count;
-    Candidate candidates[MOST_CANDIDATES];
 };
 
 void search_close(Group *group)
@@ -57,8 +46,8 @@ static bool keep_soup(Group *group, bool *is_done, Error *error)
 {
     Soups *soups = group->search->soups;
     SoupLife life;
-    TRY(soups_follow(soups, group->settings.start.seed, false, &life, error));
-    if (!(*is_done = life.settled.period != 0))
+    TRY(soups_settle(soups, group->settings.start.seed, 0, &life, error));
+    if (!(*is_done = life.latest >= 0))
         return true;
     soups_count(soups);
     SpeciesList species = {0};
@@ -76,35 +65,23 @@ static bool keep_soup(Group *group, bool *is_done, Error *error)
 
 /* ---- With keep_members = no ---- */
 
-static bool enter_life(Group *group, Candidate candidate, Error *error)
+static bool enter_life(Group *group, const SoupLife *life, Error *error)
 {
     SoupSearch *search = group->search;
-    SoupLife life;
-    TRY(soups_follow(search->soups, candidate.seed, true, &life, error));
-    if (!life.settled.period)
-        return fail(error, "the soup of seed %" PRIu64 " did not settle when it was run again",
-                    candidate.seed);
-    if (life.settled.generation < search->lifespans[0])
-        return true;
     int64_t place = 0;
-    for (; place + 1 < TALLY_EXAMPLES && search->lifespans[place + 1] < life.settled.generation; place++)
+    for (; place + 1 < TALLY_EXAMPLES && search->lifespans[place + 1] < life->settled.generation; place++)
         search->lifespans[place] = search->lifespans[place + 1];
-    search->lifespans[place] = life.settled.generation;
+    search->lifespans[place] = life->settled.generation;
 
-    Outcome outcome = outcome_of(group, &life);
-    MemberResult result = {.samples = life.settled.count_period};
+    Outcome outcome = outcome_of(group, life);
+    MemberResult result = {.samples = life->settled.count_period};
     group_describe_end(group, &outcome, &result);
-    for (int64_t i = life.generation - result.samples + 1; i <= life.generation; i++) {
-        result.population_sum += life.counts[i].population;
-        result.changes_sum += life.counts[i].births;
+    for (int64_t i = life->generation - result.samples + 1; i <= life->generation; i++) {
+        result.population_sum += life->counts[i].population;
+        result.changes_sum += life->counts[i].births;
     }
-    return tally_add_ending(&group->tally, group->combination.text, candidate.member, candidate.seed, &result,
-                            error);
-}
-
-static int latest_first(const void *a, const void *b)
-{
-    return (int)(((const Candidate *)b)->latest - ((const Candidate *)a)->latest);
+    return tally_add_ending(&group->tally, group->combination.text, group->member, group->settings.start.seed,
+                            &result, error);
 }
 
 static bool enter_objects(void *context, LifeSpecies species, uint64_t seed, Error *error)
@@ -119,13 +96,9 @@ static bool enter_objects(void *context, LifeSpecies species, uint64_t seed, Err
 static bool flush(Group *group, Error *error)
 {
     SoupSearch *search = group->search;
-    qsort(search->candidates, (size_t)search->candidate_count, sizeof(Candidate), latest_first);
-    for (int64_t i = 0; i < search->candidate_count && search->candidates[i].latest >= search->lifespans[0];
-         i++)
-        TRY(enter_life(group, search->candidates[i], error));
     TRY(soups_report(search->soups, enter_objects, group, error));
     TRY(tally_add_members(&group->tally, group->combination.text, search->members, error));
-    search->members = search->candidate_count = 0;
+    search->members = 0;
     return true;
 }
 
@@ -139,17 +112,17 @@ bool search_flush(Group *group, Error *error)
 static bool tally_soup(Group *group, bool *is_done, Error *error)
 {
     SoupSearch *search = group->search;
-    Candidate soup = {.member = group->member, .seed = group->settings.start.seed};
-    TRY(soups_settle(search->soups, soup.seed, &soup.latest, error));
-    if (!(*is_done = soup.latest >= 0))
+    SoupLife life;
+    TRY(soups_settle(search->soups, group->settings.start.seed, search->lifespans[0], &life, error));
+    if (!(*is_done = life.latest >= 0))
         return true;
-    TRY(spans_add(&group->tally.done, (NumberSpan){soup.member, soup.member}, error));
+    TRY(spans_add(&group->tally.done, (NumberSpan){group->member, group->member}, error));
     soups_count(search->soups);
     search->members++;
-    group->updates += group_updates(group, soup.latest);
-    if (soup.latest >= search->lifespans[0])
-        search->candidates[search->candidate_count++] = soup;
-    return search->candidate_count < MOST_CANDIDATES || search_flush(group, error);
+    group->updates += group_updates(group, life.latest);
+    bool ok = !life.settled.period || enter_life(group, &life, error);
+    group->is_tally_torn |= !ok;
+    return ok;
 }
 
 bool search_run_member(Group *group, bool *is_done, Error *error)

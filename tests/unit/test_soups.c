@@ -111,11 +111,11 @@ static int64_t periodic_from(const LifeCounts *counts, int64_t last, int64_t per
     return first;
 }
 
-static void check_life(const SoupLife *life, const LifeCounts *counts, int64_t last)
+static void check_life(const SoupLife *life, const LifeCounts *counts, int64_t first, int64_t last)
 {
     assert_int_equal(life->generation, last);
     assert_int_equal(life->last.population, counts[last].population);
-    for (int64_t i = 0; i <= last; i++) {
+    for (int64_t i = first; i <= last; i++) {
         assert_int_equal(life->counts[i].generation, i);
         assert_int_equal(life->counts[i].population, counts[i].population);
         assert_int_equal(life->counts[i].births, counts[i].births + counts[i].deaths);
@@ -131,10 +131,10 @@ static void check_life(const SoupLife *life, const LifeCounts *counts, int64_t l
 static bool check_soup(const char *rule, uint64_t seed)
 {
     SoupLife life;
-    assert_true(soups_follow(searches[0], seed, false, &life, &error));
+    assert_true(soups_settle(searches[0], seed, 0, &life, &error));
     if (!life.settled.period)
         return false;
-    int64_t last = life.generation, latest;
+    int64_t last = life.generation, lifespan = life.settled.generation;
     LifeSimulation *run = start_in_box(rule, seed, last);
     LifeSeries series = {memory_allocate(last + 1, sizeof(LifeCounts), &error), 1, last + 1, 1};
     assert_non_null(series.rows);
@@ -143,12 +143,16 @@ static bool check_soup(const char *rule, uint64_t seed)
     LifeCensus *census = life_census(run, &error);
     assert_non_null(census);
     for (int i = 0; i < search_count; i++) {
-        assert_true(soups_follow(searches[i], seed, false, &life, &error));
-        check_life(&life, series.rows, last);
-        check_census(searches[i], seed, census);
-        assert_true(soups_settle(searches[i], seed, &latest, &error));
-        assert_true(latest >= life.settled.generation);
-        check_census(searches[i], seed, census);
+        const int64_t shortest[] = {0, lifespan / 2, lifespan, lifespan + 1, FOREVER};
+        for (int j = 0; j < COUNT_OF(shortest); j++) {
+            assert_true(soups_settle(searches[i], seed, shortest[j], &life, &error));
+            assert_true(life.latest >= lifespan);
+            if (shortest[j] <= lifespan)
+                check_life(&life, series.rows, shortest[j], last);
+            else
+                assert_int_equal(life.settled.period, 0);
+            check_census(searches[i], seed, census);
+        }
     }
     life_census_free(census);
     life_destroy(run);
@@ -196,18 +200,17 @@ static void so_do_other_rules(void **unused)
 static void what_grows_or_outlasts_the_limit_is_left_to_a_job(void **unused)
 {
     (void)unused;
-    int64_t latest;
-    open_searches("B2/S", (Extent){16, 16}, SYMMETRY_NONE);
-    assert_true(soups_settle(searches[0], 1, &latest, &error));
-    assert_int_equal(latest, -1);
-    open_searches("B3/S23", (Extent){16, 16}, SYMMETRY_NONE);
     SoupLife life;
-    assert_true(soups_follow(searches[0], 1, false, &life, &error));
+    open_searches("B2/S", (Extent){16, 16}, SYMMETRY_NONE);
+    assert_true(soups_settle(searches[0], 1, FOREVER, &life, &error));
+    assert_int_equal(life.latest, -1);
+    open_searches("B3/S23", (Extent){16, 16}, SYMMETRY_NONE);
+    assert_true(soups_settle(searches[0], 1, 0, &life, &error));
     settings.run.generations = life.settled.generation;
     soups_free(searches[0]);
     assert_non_null(searches[0] = soups_create(&settings, &plans[0], &error));
-    assert_true(soups_settle(searches[0], 1, &latest, &error));
-    assert_int_equal(latest, -1);
+    assert_true(soups_settle(searches[0], 1, FOREVER, &life, &error));
+    assert_int_equal(life.latest, -1);
     close_searches();
 }
 
