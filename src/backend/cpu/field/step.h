@@ -58,14 +58,24 @@ INLINE CellTrio trio_in_rows(Vec cells)
                 move((trio).right), \
                 {move((trio).sum.low), move((trio).sum.high)}})
 
+/* The moved sums take longest. Where registers are short, GCC would also send them through memory first. */
+INLINE CellTrio summed_now(CellTrio trio)
+{
+    if (WINDOW_VECTORS == 4)
+        trio.sum = (Sum){vec_now(trio.sum.low), vec_now(trio.sum.high)};
+    return trio;
+}
+
 INLINE void step_window(const RuleProgram *program, Vec window[WINDOW_VECTORS])
 {
     CellTrio trios[WINDOW_VECTORS + 2];
+    trios[WINDOW_VECTORS] = trio_in_rows(window[WINDOW_VECTORS - 1]);
+    trios[0] = summed_now(TRIO_MOVED(vec_half_before, trios[WINDOW_VECTORS]));
+    trios[1] = trio_in_rows(window[0]);
+    trios[WINDOW_VECTORS + 1] = summed_now(TRIO_MOVED(vec_half_after, trios[1]));
 #pragma GCC unroll 8
-    for (int i = 0; i < WINDOW_VECTORS; i++)
+    for (int i = 1; i < WINDOW_VECTORS - 1; i++)
         trios[i + 1] = trio_in_rows(window[i]);
-    trios[0] = TRIO_MOVED(vec_half_before, trios[WINDOW_VECTORS]);
-    trios[WINDOW_VECTORS + 1] = TRIO_MOVED(vec_half_after, trios[1]);
     if (!program) {
 #pragma GCC unroll 4
         for (int i = 0; i < WINDOW_VECTORS; i += 2) {
