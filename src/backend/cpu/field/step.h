@@ -126,6 +126,7 @@ INLINE void wake_around(FieldTiles *woken, FieldTile tile, Vec differences)
 /* One tile's chain of gates leaves most of a wide CPU idle, so where registers suffice, two go together. */
 enum { TILES_AT_ONCE = WINDOW_VECTORS == 2 ? 2 : 1, GROUP_VECTORS = TILES_AT_ONCE * WINDOW_VECTORS };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared. */
 #define FOR_GROUP(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < count * WINDOW_VECTORS; (i)++)
 
 INLINE int64_t place_in_field(const FieldTile *tiles, int index)
