@@ -137,11 +137,20 @@ INLINE void count_eights(Counter *counter, Two fours, Vec lanes)
 /* So that popcount_add is used no more than 31 times on one sum. */
 enum { MOST_SUMMED_ROWS = 31 * 16 };
 
+/* GCC would copy the whole with `rep movs`, which takes as long as counting a short column. */
+INLINE void copy_counters(Counters *to, const Counters *from)
+{
+    to->population = from->population;
+    to->changes = from->changes;
+    to->more_changes = from->more_changes;
+}
+
 /* The lanes must stay the same until the counters are emptied. */
 INNER_LOOP void count_column(Counters *kept, const uint64_t *old, const uint64_t *fresh, const Slab *slab,
                              uint64_t own_lanes)
 {
-    Counters counters = *kept;
+    Counters counters;
+    copy_counters(&counters, kept);
     Vec lanes = vec_splat(own_lanes);
     const uint64_t *mask = slab->own_rows;
     if (!mask)
@@ -167,7 +176,7 @@ INNER_LOOP void count_column(Counters *kept, const uint64_t *old, const uint64_t
         counters.population.total += 2 * popcount_words(population);
         counters.changes.total += 2 * popcount_words(changes);
     }
-    *kept = counters;
+    copy_counters(kept, &counters);
 }
 
 INLINE int64_t counter_value(const Counter *counter, Vec more_ones, Vec lanes)
