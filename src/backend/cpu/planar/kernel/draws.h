@@ -10,8 +10,9 @@
 
 #include <Random123/threefry.h>
 
-/* One call is a chain of dependent instructions, so several are interleaved, as far as the registers go. */
-enum { MOST_CALLS = VEC_WORDS == 8 ? 4 : 3 };
+/* One call is a chain of dependent instructions, so several are interleaved, as far as the registers go.
+ * With AVX2, a third call would send words through memory, and two already keep the core busy. */
+enum { MOST_CALLS = VEC_WORDS == 8 ? 4 : VEC_WORDS == 4 ? 2 : 3 };
 
 /* The list is worked off once it has this many words. Its last sweeps are short and slow, so a longer list
  * is faster, as long as it stays in the nearest cache. */
