@@ -143,12 +143,9 @@ static void step_group(Tiled *tiled, Cell first)
 
 /* Tiles wake each other in no useful order. When they are too many for the cache, they are stepped in the
  * order of their memory, which is mostly that of their places too. */
-static void sort_awake(TileArrays *arrays, int phase, int64_t tiles)
+static void list_in_order(TileArrays *arrays, int phase, int64_t tiles)
 {
-    enum { CACHED_TILES = 1024, SPARSEST = 256 };
     TileList *awake = &arrays->awake[phase];
-    if (awake->count < CACHED_TILES || awake->count < tiles / SPARSEST)
-        return;
     const uint64_t *flags = (const uint64_t *)arrays->is_asleep[phase];
     int64_t count = 0;
     for (int64_t first = 0; first < tiles; first += 64) {
@@ -163,11 +160,13 @@ static void sort_awake(TileArrays *arrays, int phase, int64_t tiles)
 
 static void begin_step(Tiled *tiled)
 {
-    sort_awake(&tiled->pool.arrays, tiled->now, tiled->pool.count);
+    enum { CACHED_TILES = 1024, SPARSEST = 256 };
+    int64_t awake = tiled->pool.arrays.awake[tiled->now].count;
     tiled->step = (TileStep){.stencil = tiled->plan->stencil,
                              .program = tiled->program,
                              .arrays = &tiled->pool.arrays,
                              .source = tiled->now,
+                             .is_crowded = awake >= max64(CACHED_TILES, tiled->pool.count / SPARSEST),
                              .alert = alert,
                              .cells = tiled};
 }
@@ -189,7 +188,7 @@ static void finish_step(Tiled *tiled, Pass *pass, int64_t index)
     tiled->stepped += awake->count * tiled->groups.tiles.rows * tiled->groups.tiles.columns;
     for (int64_t i = 0; i < awake->count; i++) {
         TileId id = awake->ids[i];
-        if (arrays->tiles[id].kind == TILE_GHOST) /* sorting takes it for awake */
+        if (arrays->tiles[id].kind == TILE_GHOST) /* list_in_order takes it for awake */
             continue;
         arrays->is_asleep[tiled->now][id] = 1;
         if (tiled->groups.sums) {
@@ -201,6 +200,8 @@ static void finish_step(Tiled *tiled, Pass *pass, int64_t index)
         }
     }
     awake->count = 0;
+    if (tiled->step.is_crowded)
+        list_in_order(arrays, !tiled->now, tiled->pool.count);
     Counts *total = &tiled->totals[tiled->now = !tiled->now];
     total->population += tiled->step.growth.population;
     total->changes += tiled->step.growth.changes;

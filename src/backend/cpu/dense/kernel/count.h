@@ -22,50 +22,6 @@ typedef struct {
     Vec more_changes;
 } Counters;
 
-/* Two bits of the same weight. */
-typedef struct {
-    Vec first, second;
-} Two;
-
-#if defined(vec_ternary) || defined(vec_bit_select)
-INLINE Two two_of(Vec a, Vec b)
-{
-    return (Two){a, b};
-}
-
-INLINE Vec add_two_to(Vec *digit, Two two)
-{
-    return carry_of(digit, two.first, two.second);
-}
-
-INLINE Two add_four_to(Vec *digit, Two x, Two y)
-{
-    Vec first = add_two_to(digit, x);
-    return (Two){first, add_two_to(digit, y)};
-}
-#else
-/* With two-input gates, `second` holds whether the two bits differ. Two full adders then take eight gates in
- * place of ten (Demenkov, Kojevnikov, Kulikov and Yaroslavtsev, 2010). */
-INLINE Two two_of(Vec a, Vec b)
-{
-    return (Two){a, a ^ b};
-}
-
-INLINE Vec add_two_to(Vec *digit, Two two)
-{
-    Vec mixed = two.second | (two.first ^ *digit);
-    *digit ^= two.second;
-    return mixed ^ *digit;
-}
-
-INLINE Two add_four_to(Vec *digit, Two x, Two y)
-{
-    Vec mixed = vec_pinned(x.second | (x.first ^ *digit)), half = vec_pinned(*digit ^ x.second);
-    *digit = vec_pinned(half ^ y.second);
-    return (Two){mixed ^ half, mixed ^ (~y.second & (y.first ^ half))};
-}
-#endif
-
 /* Adds the differences between two pairs of vectors. Three ternary gates do that without forming them. */
 #ifdef vec_ternary
 INLINE Vec add_two_changes(Vec *digit, const Vec *before, const Vec *after)

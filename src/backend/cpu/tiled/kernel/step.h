@@ -134,28 +134,24 @@ INLINE void apply_offsets(const Stencil *stencil, Around around, Vec next[TILE_V
     }
 }
 
-/* Counts the set bits of a tile's vectors as they come. Where counting a vector is dear and an adder is
- * cheap, three vectors are first added up into two. */
-typedef struct {
-    Vec count, waiting[2];
-} TileCounter;
-
-INLINE void counter_add(TileCounter *counter, int64_t index, Vec bits)
+/* The set bits of a tile, spread over the words. Where counting a vector is dear, adders first make two
+ * vectors of three, or three of seven. */
+INLINE Vec count_in_words(const Vec *bits)
 {
-#ifdef vec_ternary
-    if (!POPCOUNT_IS_CHEAP && index < 2) {
-        counter->waiting[index] = bits;
-        return;
+    Vec count = {0};
+    int first = POPCOUNT_IS_CHEAP ? 0 : TILE_VECTORS < 7 ? 3 : 7;
+    if (first) {
+        Vec ones = bits[0], twos = add_two_to(&ones, two_of(bits[1], bits[2]));
+        if (first == 7) {
+            Two carries = add_four_to(&ones, two_of(bits[3], bits[4]), two_of(bits[5], bits[6]));
+            count = popcount_add(count, add_two_to(&twos, carries));
+        }
+        count = popcount_add(2 * popcount_add(2 * count, twos), ones);
     }
-    if (!POPCOUNT_IS_CHEAP && index == 2) {
-        Sum sum = add_three(bits, counter->waiting[0], counter->waiting[1]);
-        counter->count = popcount_add((Vec){0}, sum.high);
-        counter->count += counter->count;
-        bits = sum.low;
-    }
-#endif
-    (void)index;
-    counter->count = popcount_add(counter->count, bits);
+#pragma GCC unroll 16
+    for (int i = first; i < TILE_VECTORS; i++)
+        count = popcount_add(count, bits[i]);
+    return popcount_words(count);
 }
 
 INLINE uint64_t signature_of(const Tile *tile, uint64_t differs)
@@ -175,9 +171,14 @@ INLINE unsigned three_reached(Differences differs, uint64_t columns)
            4 * (unsigned)((differs.bottom & columns) != 0);
 }
 
-/* Whether a tile is woken cannot be foreseen, so there is no branch. */
+/* Whether a tile is woken cannot be foreseen, so there is no branch. `woken` may be NULL. Tile 0 never counts
+ * as asleep. */
 INLINE void wake_if(TileList *woken, uint8_t *is_asleep, TileId id, unsigned wanted)
 {
+    if (!woken) {
+        is_asleep[id & -wanted] = 0;
+        return;
+    }
     unsigned wakes = is_asleep[id] & wanted;
     woken->ids[woken->count] = id;
     woken->count += wakes;
@@ -212,14 +213,12 @@ typedef struct {
 
 INLINE TileResult store_tile(const Vec next[TILE_VECTORS], const uint64_t *source, uint64_t *target)
 {
-    TileCounter population = {0}, changes = {0};
     TileResult result;
-    Vec differs = {0};
+    Vec differs = {0}, changes[TILE_VECTORS];
 #pragma GCC unroll 16
     for (int64_t i = 0; i < TILE_VECTORS; i++) {
         Vec earlier = vec_load(target + i * VEC_WORDS);
-        counter_add(&population, i, next[i]);
-        counter_add(&changes, i, next[i] ^ vec_load(source + i * VEC_WORDS));
+        changes[i] = next[i] ^ vec_load(source + i * VEC_WORDS);
         vec_store(target + i * VEC_WORDS, next[i]);
         if (i == 0)
             result.differs.top = (next[i] ^ earlier)[0];
@@ -228,31 +227,48 @@ INLINE TileResult store_tile(const Vec next[TILE_VECTORS], const uint64_t *sourc
         differs =
             i == 0 ? next[i] ^ earlier : GATE(differs, next[i], earlier, 0xF6, differs | (next[i] ^ earlier));
     }
-    result.counts = vec_sum(popcount_words(population.count) | popcount_words(changes.count) << 32);
+    result.counts = vec_sum(count_in_words(next) | count_in_words(changes) << 32);
     result.differs.any = vec_any(differs);
     return result;
 }
 
 /* A tile's results come at the end of a long chain of vector instructions. So they are only stored at first,
  * and looked at after a batch of tiles, which lets the processor work on several tiles at once. */
-enum { BATCH_TILES = 128, PREFETCHED_TILES = 6 };
+enum { BATCH_TILES = 128, PREFETCHED_TILES = 4 };
 typedef struct {
     TileId ids[BATCH_TILES];
     TileResult results[BATCH_TILES];
     int64_t count;
 } TileBatch;
 
-INLINE void step_batch(bool is_conway, const TileStep *step, TileBatch *batch)
+/* The tiles come row by row, so of their neighbours only the one below has not been read lately. */
+INLINE void prefetch_tile(const Tile *tiles, const uint64_t *from, const uint64_t *to, size_t id)
+{
+    for (int64_t word = 0; word < TILE_ROWS; word += LINE_WORDS) {
+        __builtin_prefetch(from + id * TILE_ROWS + word);
+        __builtin_prefetch(to + id * TILE_ROWS + word);
+    }
+    __builtin_prefetch(from + (size_t)tiles[id].around[SOUTH] * TILE_ROWS);
+}
+
+/* Takes the next awake tiles from `first` on. Those of a later kind go to the `kept` ones. */
+INLINE void step_batch(bool is_conway, const TileStep *step, TileKind last_kind, int64_t first,
+                       TileList *kept, TileBatch *batch)
 {
     const Tile *tiles = step->arrays->tiles;
     const uint64_t *from = step->arrays->cells[step->source];
     uint64_t *to = step->arrays->cells[!step->source];
-    for (int64_t i = 0, count = batch->count; i < count; i++) {
-        size_t id = batch->ids[i];
-        size_t upcoming = batch->ids[min64(i + PREFETCHED_TILES, count - 1)];
-        for (int64_t word = 0; word < TILE_ROWS; word += LINE_WORDS) {
-            __builtin_prefetch(from + upcoming * TILE_ROWS + word);
-            __builtin_prefetch(to + upcoming * TILE_ROWS + word);
+    const TileList awake = step->arrays->awake[step->source];
+    int64_t count = 0;
+    for (int64_t at = first, end = min64(first + BATCH_TILES, awake.count); at < end; at++) {
+        size_t id = awake.ids[at];
+        if (__builtin_expect(tiles[id].kind > last_kind, false)) {
+            kept->ids[kept->count++] = (TileId)id;
+            continue;
+        }
+        if (at + (int64_t)2 * PREFETCHED_TILES < awake.count) {
+            __builtin_prefetch(tiles + awake.ids[at + (int64_t)2 * PREFETCHED_TILES]);
+            prefetch_tile(tiles, from, to, awake.ids[at + PREFETCHED_TILES]);
         }
         Vec next[TILE_VECTORS];
         Around around = {from, tiles[id].around, TILE_ROWS};
@@ -260,12 +276,14 @@ INLINE void step_batch(bool is_conway, const TileStep *step, TileBatch *batch)
             apply_conway(around, next);
         else
             apply_circuit(step->program, around, next);
-        batch->results[i] = store_tile(next, from + id * TILE_ROWS, to + id * TILE_ROWS);
+        batch->ids[count] = (TileId)id;
+        batch->results[count++] = store_tile(next, from + id * TILE_ROWS, to + id * TILE_ROWS);
     }
+    batch->count = count;
 }
 
 /* Leaves in the batch the tiles that raise an alert, with the directions in place of their counts. */
-INLINE void note_batch(TileStep *step, TileBatch *batch)
+INLINE void note_batch(bool lists_woken, TileStep *step, TileBatch *batch)
 {
     const int source = step->source;
     TileArrays *arrays = step->arrays;
@@ -283,7 +301,8 @@ INLINE void note_batch(TileStep *step, TileBatch *batch)
         counts->population = (uint16_t)result.counts;
         counts->changes = (uint16_t)(result.counts >> 32);
         sleeps_now[id] = 1;
-        unsigned reached = wake_reached(&woken, sleeps_next, tile->around, result.differs);
+        unsigned reached =
+            wake_reached(lists_woken ? &woken : NULL, sleeps_next, tile->around, result.differs);
         signature += signature_of(tile, result.differs.any + reached);
         if (__builtin_expect((reached & tile->alerts) != 0, false)) {
             batch->ids[alerts] = id;
@@ -300,27 +319,22 @@ INLINE void note_batch(TileStep *step, TileBatch *batch)
 static void step_awake_tiles(TileStep *step, TileKind last_kind)
 {
     TileList *awake = &step->arrays->awake[step->source];
-    int64_t kept = 0;
-    for (int64_t at = 0; at < awake->count;) {
+    TileList kept = {0};
+    for (int64_t first = 0; first < awake->count; first += BATCH_TILES) {
         TileBatch batch;
-        const Tile *tiles = step->arrays->tiles;
-        TileId *ids = awake->ids;
-        int64_t count = 0;
-        for (int64_t end = min64(at + BATCH_TILES, awake->count); at < end; at++)
-            if (__builtin_expect(tiles[ids[at]].kind <= last_kind, true))
-                batch.ids[count++] = ids[at];
-            else
-                ids[kept++] = ids[at];
-        batch.count = count;
+        kept.ids = awake->ids; /* An alert may have moved the list. */
         if (step->program)
-            step_batch(false, step, &batch);
+            step_batch(false, step, last_kind, first, &kept, &batch);
         else
-            step_batch(true, step, &batch);
-        note_batch(step, &batch);
+            step_batch(true, step, last_kind, first, &kept, &batch);
+        if (step->is_crowded)
+            note_batch(false, step, &batch);
+        else
+            note_batch(true, step, &batch);
         for (int64_t i = 0; i < batch.count; i++)
             step->alert(step, batch.ids[i], (unsigned)batch.results[i].counts);
     }
-    awake->count = kept;
+    awake->count = kept.count;
 }
 
 static void apply_rule_to_tile(const TileStep *step, TileId id, uint64_t words[TILE_ROWS])

@@ -69,7 +69,8 @@ struct TileStep {
     const Stencil *stencil;
     const RuleProgram *program; /* for a rule of reach 1 other than Conway's */
     TileArrays *arrays;
-    int source; /* the other phase holds the generation before, until it is overwritten */
+    int source;      /* the other phase holds the generation before, until it is overwritten */
+    bool is_crowded; /* the woken tiles need only their flags, as their list will be made from those */
     void (*alert)(TileStep *step, TileId id, unsigned reached);
     void *cells;
 
