@@ -12,7 +12,7 @@ typedef uint64_t Vec __attribute__((vector_size(32)));
 
 INLINE Vec vec_swap(Vec vector, int distance)
 {
-    return (Vec)(distance == 2 ? _mm256_permute4x64_epi64((__m256i)vector, 0x4E)
+    return (Vec)(distance == 2 ? _mm256_permute2x128_si256((__m256i)vector, (__m256i)vector, 1)
                                : _mm256_shuffle_epi32((__m256i)vector, 0x4E));
 }
 

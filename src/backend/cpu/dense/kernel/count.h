@@ -93,11 +93,21 @@ INLINE void count_eights(Counter *counter, Two fours, Vec lanes)
 /* So that popcount_add is used no more than 31 times on one sum. */
 enum { MOST_SUMMED_ROWS = 31 * 16 };
 
-/* GCC would copy the whole with `rep movs`, which takes as long as counting a short column. */
+/* GCC would copy a struct in halves of vectors, or with `rep movs`. Either takes as long as counting a short
+ * column. */
+INLINE void copy_counter(Counter *to, const Counter *from)
+{
+    to->ones = from->ones;
+    to->twos = from->twos;
+    to->fours = from->fours;
+    to->eights = from->eights;
+    to->total = from->total;
+}
+
 INLINE void copy_counters(Counters *to, const Counters *from)
 {
-    to->population = from->population;
-    to->changes = from->changes;
+    copy_counter(&to->population, &from->population);
+    copy_counter(&to->changes, &from->changes);
     to->more_changes = from->more_changes;
 }
 
@@ -148,8 +158,7 @@ INLINE int64_t counter_value(const Counter *counter, Vec more_ones, Vec lanes)
 INLINE void clear_counters(Counters *counters)
 {
     Vec zero = vec_pinned((Vec){0});
-    counters->population = counters->changes = (Counter){zero, zero, zero, zero, zero};
-    counters->more_changes = zero;
+    copy_counters(counters, &(Counters){{zero, zero, zero, zero, zero}, {zero, zero, zero, zero, zero}, zero});
 }
 
 INLINE void add_counters(Counts *counts, const Counters *counters, uint64_t own_lanes)

@@ -11,6 +11,8 @@ enum { SQUARE_VECTORS = 64 / VEC_WORDS };
 static void transpose(uint64_t *target, const uint64_t *source)
 {
     Vec square[SQUARE_VECTORS];
+    /* As loops, GCC would make both copies with the slow `rep movs`. */
+#pragma GCC unroll 16
     for (int64_t i = 0; i < SQUARE_VECTORS; i++)
         square[i] = vec_load(source + i * VEC_WORDS);
 #pragma GCC unroll 6
@@ -30,6 +32,7 @@ static void transpose(uint64_t *target, const uint64_t *source)
                 square[i + apart] ^= moved;
             }
     }
+#pragma GCC unroll 16
     for (int64_t i = 0; i < SQUARE_VECTORS; i++)
         vec_store(target + i * VEC_WORDS, square[i]);
 }
