@@ -39,8 +39,10 @@ INLINE Vec own_cells(int index)
 INLINE void store_own_cells(uint32_t *rows, Vec cells, int index)
 {
     cells &= own_cells(index);
-#ifdef vec_store_halves
+#if defined(vec_store_halves)
     vec_store_halves(rows, cells, own_cells(index));
+#elif defined(vec_store_inner_halves)
+    vec_store_inner_halves(rows, cells);
 #else
     int first = (FIELD_PASS + WINDOW_VECTORS - 1 - index % WINDOW_VECTORS) / WINDOW_VECTORS;
     memcpy(rows + first, (const uint32_t *)&cells + first, FIELD_TILE / WINDOW_VECTORS * sizeof *rows);
@@ -58,21 +60,56 @@ INLINE CellTrio trio_in_rows(Vec cells)
                 move((trio).right), \
                 {move((trio).sum.low), move((trio).sum.high)}})
 
-/* The moved sums take longest. Where registers are short, GCC would also send them through memory first. */
-INLINE CellTrio summed_now(CellTrio trio)
+INLINE Sum sum_now(Sum sum)
 {
-    if (WINDOW_VECTORS == 4)
-        trio.sum = (Sum){vec_now(trio.sum.low), vec_now(trio.sum.high)};
-    return trio;
+    return (Sum){vec_now(sum.low), vec_now(sum.high)};
+}
+
+/* Sends all but the sum to memory. Of the left and right cells, the circuit needs only where both live. */
+INLINE void sum_and_set_aside(CellTrio *trio, Sum *sum, Vec cells)
+{
+    CellTrio whole = trio_in_rows(cells);
+    trio->left = whole.left & whole.right;
+    trio->self = cells;
+    __asm__ volatile("" : "+m"(trio->left), "+m"(trio->self));
+    *sum = sum_now(whole.sum);
+}
+
+/* Conway's rule in AVX2's 16 registers, which cannot hold a whole window's trios. GCC would spill just what
+ * the next gate waits for, so this says what goes to memory, and fixes the order. */
+INLINE void step_in_few_registers(Vec *window)
+{
+    CellTrio aside[4];
+    Sum sums[4];
+    sum_and_set_aside(&aside[1], &sums[1], window[1]);
+    sum_and_set_aside(&aside[0], &sums[0], window[0]);
+    sum_and_set_aside(&aside[3], &sums[3], window[3]);
+    Sum before = sum_now((Sum){vec_half_before(sums[3].low), vec_half_before(sums[3].high)});
+    aside[3].sum = sums[3];
+    __asm__ volatile("" : "+m"(aside[3].sum));
+    sum_and_set_aside(&aside[2], &sums[2], window[2]);
+#define TRIO(i) ((CellTrio){aside[i].left, aside[i].self, aside[i].left, sums[i]})
+    window[1] = vec_now(next_in_life(TRIO(2), TRIO(1), TRIO(0)));
+    Sum after = sum_now((Sum){vec_half_after(sums[0].low), vec_half_after(sums[0].high)});
+    window[0] = vec_now(next_in_life((CellTrio){.sum = before}, TRIO(0), TRIO(1)));
+    __asm__ volatile("" : "+m"(aside[3].sum));
+    sums[3] = aside[3].sum;
+    window[3] = vec_now(next_in_life((CellTrio){.sum = after}, TRIO(3), TRIO(2)));
+    window[2] = vec_now(next_in_life(TRIO(1), TRIO(2), TRIO(3)));
+#undef TRIO
 }
 
 INLINE void step_window(const RuleProgram *program, Vec window[WINDOW_VECTORS])
 {
+    if (WINDOW_VECTORS == 4 && !program) {
+        step_in_few_registers(window);
+        return;
+    }
     CellTrio trios[WINDOW_VECTORS + 2];
     trios[WINDOW_VECTORS] = trio_in_rows(window[WINDOW_VECTORS - 1]);
-    trios[0] = summed_now(TRIO_MOVED(vec_half_before, trios[WINDOW_VECTORS]));
+    trios[0] = TRIO_MOVED(vec_half_before, trios[WINDOW_VECTORS]);
     trios[1] = trio_in_rows(window[0]);
-    trios[WINDOW_VECTORS + 1] = summed_now(TRIO_MOVED(vec_half_after, trios[1]));
+    trios[WINDOW_VECTORS + 1] = TRIO_MOVED(vec_half_after, trios[1]);
 #pragma GCC unroll 8
     for (int i = 1; i < WINDOW_VECTORS - 1; i++)
         trios[i + 1] = trio_in_rows(window[i]);
@@ -158,17 +195,23 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
         }
         FOR_GROUP(i)
         {
-            Vec own = own_cells(i);
             if (records && field->seen) {
                 uint32_t *seen = field->seen + place_in_field(tiles, i);
-                rows_store(seen, rows_load(seen) | (cells[i] & own));
+                rows_store(seen, rows_load(seen) | (cells[i] & own_cells(i)));
             }
-            if (!records || !field->counts)
-                continue;
-            VecCounts *sums = &counts[i / WINDOW_VECTORS];
-            sums->population += popcount_words(popcount_add((Vec){0}, cells[i] & own)) << 16 * generation;
-            sums->changes += popcount_words(popcount_add((Vec){0}, vec_differences(cells[i], last[i], own)))
-                             << 16 * generation;
+        }
+        if (!records || !field->counts)
+            continue;
+#pragma GCC unroll 2
+        for (int tile = 0; tile < count; tile++) {
+            VecCounts bytes = {0};
+#pragma GCC unroll 8
+            for (int i = tile * WINDOW_VECTORS; i < (tile + 1) * WINDOW_VECTORS; i++) {
+                bytes.population = popcount_add(bytes.population, cells[i] & own_cells(i));
+                bytes.changes = popcount_add(bytes.changes, vec_differences(cells[i], last[i], own_cells(i)));
+            }
+            counts[tile].population += popcount_words(bytes.population) << 16 * generation;
+            counts[tile].changes += popcount_words(bytes.changes) << 16 * generation;
         }
     }
     FOR_GROUP(i)

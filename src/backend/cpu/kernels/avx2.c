@@ -28,10 +28,19 @@ INLINE Vec vec_one_after(Vec first, Vec second)
                                    (__m256i)first, 8);
 }
 
-#define PICK_HALVES(vector, ...) \
-    ((Vec)_mm256_permutevar8x32_epi32((__m256i)(vector), _mm256_setr_epi32(__VA_ARGS__)))
-#define vec_half_before(vector) PICK_HALVES(vector, 7, 0, 1, 2, 3, 4, 5, 6)
-#define vec_half_after(vector) PICK_HALVES(vector, 1, 2, 3, 4, 5, 6, 7, 0)
+/* One vpermd would do, but on AMD's cores it takes twice as long as these two instructions. */
+#define vec_half_before(vector) ((Vec)_mm256_alignr_epi8((__m256i)(vector), (__m256i)vec_swap(vector, 2), 12))
+#define vec_half_after(vector) ((Vec)_mm256_alignr_epi8((__m256i)vec_swap(vector, 2), (__m256i)(vector), 4))
+
+/* All halves but the first and the last. A masked store is very slow on AMD's cores. */
+INLINE void store_inner_halves(uint32_t *halves, Vec vector)
+{
+    __m128i low = _mm256_castsi256_si128((__m256i)vector),
+            high = _mm256_extracti128_si256((__m256i)vector, 1);
+    _mm_storeu_si128((__m128i *)(halves + 1), _mm_alignr_epi8(high, low, 4));
+    _mm_storeu_si128((__m128i *)(halves + 3), _mm_alignr_epi8(high, low, 12));
+}
+#define vec_store_inner_halves store_inner_halves
 
 INLINE unsigned vec_nonzero_words(Vec vector)
 {
