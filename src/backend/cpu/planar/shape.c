@@ -38,10 +38,11 @@ static PlanarShape in_panels(PlanarShape shape, int64_t rows, int64_t one_panel_
     return shape;
 }
 
-/* Roughly the time of a generation. Each row also has a fixed cost, of about half a cache line. */
+/* Roughly the time of a generation. Each row also has a fixed cost, of about half a cache line, and each loop
+ * down the rows one of about four rows. */
 static double cost_of(const PlanarShape *shape)
 {
-    return ((double)shape->words + LINE_WORDS / 2.0) * (double)(shape->panel_rows + 2 * shape->halo.rows);
+    return ((double)shape->words + LINE_WORDS / 2.0) * (double)(shape->panel_rows + 2 * shape->halo.rows + 4);
 }
 
 static PlanarShape with_best_panels(PlanarShape shape, const BlockPlan *plan, int64_t one_panel_bits)
