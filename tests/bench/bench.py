@@ -17,23 +17,24 @@ from typing import NamedTuple
 
 ROUNDS = 3
 MPIRUN = Path(__file__).resolve().parents[2] / "jobs" / "setup" / "mpirun-anywhere"
+MACHINE = Path("/usr/share/golly/Patterns/Life/Signal-Circuitry/Turing-Machine-3-state.rle")
 
 
 class Work(NamedTuple):
     title: str
-    side: int
+    side: int  # 0 on the plane
     generations: int
     settings: str = ""
     ranks: int = 1
     rule: str = "B3/S23"
     golly: str = ""  # bgolly's algorithm, if it is timed on the same soup
     golly_generations: int = 0  # if it gets fewer; its time is then scaled up
+    pattern: Path | None = None  # in place of a soup
 
 
 PARTS = {
     "kernels": [
         Work("4096² soup, 1,000 generations", 4096, 1000, golly="QuickLife"),
-        Work("the same with AVX2", 4096, 1000, "run.kernel=avx2"),
     ],
     "sizes": [
         Work("32768² soup, 64 generations", 32768, 64),
@@ -44,10 +45,15 @@ PARTS = {
     ],
     "rules": [
         Work("`B2-a/S12`, 2048²", 2048, 1000, rule="B2-a/S12", golly="QuickLife", golly_generations=100),
-        Work("`345/2/4`, 2048²", 2048, 1000, rule="345/2/4", golly="Generations", golly_generations=2),
+        Work("`345/2/4`, 2048²", 2048, 1000, rule="345/2/4", golly="Generations", golly_generations=3),
         Work("range 5, 2048²", 2048, 200, "run.skip_settled=no", rule="R5,C0,M1,S34..58,B34..45,NM",
              golly="Larger than Life", golly_generations=20),
         Work("`update_probability=0.9`, 2048²", 2048, 500, "universe.update_probability=0.9"),
+    ],
+    "plane": [
+        Work("Golly's Turing machine on the plane, 2¹⁷ generations", 0, 2**17, golly="HashLife", pattern=MACHINE),
+        Work("50,000 soups of 16², settled and counted", 0, 10**6, "universe.size=16 run.stop_when_settled=yes "
+             "study.start.seed=1..50000 study.census=yes study.keep_members=no"),
     ],
 }
 
@@ -69,29 +75,32 @@ def write_soup(path, work):
 
 
 def our_seconds(program, folder, work, *start):
-    seconds_of(MPIRUN, "-n", work.ranks, program, f"universe.size={work.side}", f"universe.rule={work.rule}",
+    universe = f"universe.size={work.side}" if work.side else "universe.boundary=open"
+    seconds_of(MPIRUN, "-n", work.ranks, program, universe, f"universe.rule={work.rule}",
                f"run.generations={work.generations}", "output.checkpoint_every=never",
                f"output.directory={folder / 'run'}", "--overwrite", *start, *work.settings.split())
     return json.loads((folder / "run" / "summary.json").read_text())["seconds"]["evolve"]
 
 
 def golly_seconds(pattern, work):
-    """In one step, so that it counts no populations on the way. Its time for loading is taken off."""
+    """In one step, so that it counts no populations on the way. Its time for loading and the first generation
+    is taken off. HashLife is many times slower for a step that is no power of two."""
     generations = work.golly_generations or work.generations
     loading, whole = (seconds_of("bgolly", "-q", "-q", "-a", work.golly, "-m", last, "-i", last, pattern)
-                      for last in (1, generations + 1))
-    return (whole - loading) * work.generations / generations
+                      for last in (1, generations))
+    return (whole - loading) * work.generations / (generations - 1)
 
 
 def row(program, folder, work):
-    pattern = folder / "soup.rle"
+    pattern = work.pattern or folder / "soup.rle"
     is_compared = work.golly and shutil.which("bgolly")
-    if is_compared:
+    if is_compared and not work.pattern:
         write_soup(pattern, work)
-    start = [f"start.pattern={pattern}"] if is_compared else []
+    start = [f"start.pattern={pattern}"] if is_compared or work.pattern else []
     ours = median(our_seconds(program, folder, work, *start) for _ in range(ROUNDS))
     theirs = f"{median(golly_seconds(pattern, work) for _ in range(ROUNDS)):.3g}, {work.golly}" if is_compared else ""
-    return f"| {work.title} | {work.side**2 * work.generations / ours / 1e9:,.0f} | {ours:.3g} | {theirs} |"
+    rate = f"{work.side**2 * work.generations / ours / 1e9:,.0f}" if work.side else ""
+    return f"| {work.title} | {rate} | {ours:.3g} | {theirs} |"
 
 
 def main():
@@ -101,11 +110,10 @@ def main():
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{processor[1] if processor else platform.machine()}; medians of {ROUNDS} runs\n")
     print("| work | 10⁹ cell updates a second | seconds | bgolly's seconds |\n|---|---|---|---|")
-    has_avx2 = "avx2" in subprocess.check_output([build / "bin" / "life-mpi", "--version"], text=True)
     with tempfile.TemporaryDirectory(dir=build) as folder:
         for part in sys.argv[2:] or PARTS:
             for work in PARTS[part]:
-                if has_avx2 or "avx2" not in work.settings:
+                if not work.pattern or work.pattern.exists():
                     print(row(build / "bin" / "life-mpi", Path(folder), work), flush=True)
 
 
