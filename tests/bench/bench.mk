@@ -1,6 +1,6 @@
 .PHONY: bench bench-scale
 
-# BENCH names the parts to run, such as BENCH="kernels rules". Like plain make, bench installs nothing.
+# BENCH names the parts to run, such as BENCH="soups rules". Like plain make, bench installs nothing.
 bench: all
 	@$(PYTHON) tests/bench/bench.py $(BUILD) $(BENCH)
 

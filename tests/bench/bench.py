@@ -33,14 +33,10 @@ class Work(NamedTuple):
 
 
 PARTS = {
-    "kernels": [
+    "soups": [
         Work("4096² soup, 1,000 generations", 4096, 1000, golly="QuickLife"),
-    ],
-    "sizes": [
         Work("32768² soup, 64 generations", 32768, 64),
         Work("the same on two ranks, a halo exchange each generation", 32768, 64, ranks=2),
-    ],
-    "skipping": [
         Work("4096² soup, 20,000 generations", 4096, 20000, golly="QuickLife"),
     ],
     "rules": [
