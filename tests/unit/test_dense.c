@@ -254,7 +254,11 @@ static void check_lone_block(Extent size, bool wraps, const Stencil *stencil, in
         block_pass_begin(blocks.blocks[i], &pass);
         block_pass_continue(blocks.blocks[i], &pass);
         block_pass_finish(blocks.blocks[i], &pass);
-        assert_memory_equal(pass.counts, expected, (size_t)generations * sizeof *expected);
+        for (int64_t generation = 0; generation < generations; generation++) {
+            assert_int_equal(pass.counts[generation].population, expected[generation].population);
+            assert_int_equal(pass.counts[generation].changes, expected[generation].changes);
+            assert_int_equal(pass.counts[generation].dying, expected[generation].dying);
+        }
     }
     check_region(blocks, &field, (Region){0, 0, size.rows, size.columns});
     for (int i = 0; i < 3; i++) {
