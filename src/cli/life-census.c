@@ -279,7 +279,8 @@ static bool run(Program *program, int argc, char **argv, Error *error)
     char *answer = NULL;
     bool ok =
         arguments.identifies
-            ? identify(simulation, &answer, error) && write_answer(launch, &arguments, answer, error)
+            ? identify(simulation, &program->printer.log, &answer, error) &&
+                  write_answer(launch, &arguments, answer, error)
             : census_check(&simulation->settings.universe, pattern_label(arguments.input.text).text, error) &&
                   write_census(launch, &arguments, life_census(simulation, error), NULL, error);
     free(answer);

@@ -5,6 +5,7 @@
 #include "model/plane_end.h"
 #include "settle/search.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
 
@@ -39,12 +40,39 @@ static bool find_recurrence(const Copy *start, Identity *identity, Error *error)
                         (int)identity->period, moves, identity->apgcode, error);
 }
 
-static bool find_fate(LifeSimulation *simulation, Identity *identity, Error *error)
+/* A pattern that explodes would run for days, or until the memory is full. So there is also a limit on the
+ * population, and on the sum of all births and deaths, which the time goes by. */
+static bool run_to_end(LifeSimulation *simulation, Settled *end, const Log *log, Error *error)
+{
+    enum { STRIDE = 250 };
+    _Static_assert(PLANE_GENERATIONS % STRIDE == 0, "the last stride ends at the limit");
+    static const int64_t MOST_CELLS = 100000000, MOST_CHANGES = 10000000000;
+    LifeCounts rows[STRIDE];
+    for (int64_t changes = 0, cells = 0;
+         changes < MOST_CHANGES && cells < MOST_CELLS && simulation->generation < PLANE_GENERATIONS;) {
+        LifeSeries series = {rows, 0, STRIDE, 1};
+        TRY(life_advance(simulation, STRIDE, &series, error));
+        *end = search_result(simulation->search);
+        if (end->period || end->growth_period)
+            return true;
+        for (const LifeCounts *row = rows; row < rows + series.count; row++) {
+            changes += row->births + row->deaths;
+            cells = row->population;
+        }
+    }
+    log_warning(log,
+                "the pattern has neither settled nor grown periodically by generation %" PRId64
+                ". To go further, run it with life-mpi and universe.boundary=open",
+                simulation->generation);
+    return true;
+}
+
+static bool find_fate(LifeSimulation *simulation, Identity *identity, const Log *log, Error *error)
 {
     SearchPlan plan = {.last_generation = PLANE_GENERATIONS};
+    Settled end = {0};
     TRY(simulation->search = search_create(&simulation->own, &plan, error));
-    TRY(life_advance(simulation, PLANE_GENERATIONS, NULL, error));
-    Settled end = search_result(simulation->search);
+    TRY(run_to_end(simulation, &end, log, error));
     Region bounds;
     TRY(life_bounds(simulation, &bounds, error));
     bool dies = region_is_empty(bounds);
@@ -74,7 +102,7 @@ static bool write_identity(const Identity *identity, char **answer, Error *error
     return (*answer = text_finish(&text, error)) != NULL;
 }
 
-bool identify(LifeSimulation *simulation, char **answer, Error *error)
+bool identify(LifeSimulation *simulation, const Log *log, char **answer, Error *error)
 {
     Identity identity = {.lifespan = -1};
     Copy start;
@@ -84,6 +112,6 @@ bool identify(LifeSimulation *simulation, char **answer, Error *error)
     ok = ok && find_recurrence(&start, &identity, error);
     copy_free(&start);
     TRY(ok);
-    TRY(identity.kind || find_fate(simulation, &identity, error));
+    TRY(identity.kind || find_fate(simulation, &identity, log, error));
     return team_root_does(simulation->team, write_identity(&identity, answer, error), error);
 }

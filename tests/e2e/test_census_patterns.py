@@ -29,6 +29,7 @@ def counts(directory, *arguments, **options):
     (["r-pentomino"], ("settles", 1, None, None, 1103)),
     (["diehard"], ("dies", None, None, None, 130)),
     (["block", "--rule", "B3/S"], ("dies", None, None, None, 1)),
+    *only_long((["2o$o!", "--rule", "B2/S"], (None,) * 5), (["r-pentomino", "--rule", "B3/S012345678"], (None,) * 5)),
     *only_long((["6bo$4bob2o$4bobo$4bo$2bo$obo!"], ("growing", 144, None, None, None)))])
 def test_identify(tmp_path, arguments, expected):
     keys = "kind", "period", "displacement", "apgcode", "lifespan"
