@@ -201,3 +201,9 @@ def test_each_of_300_rules_keeps_a_name_that_can_be_read(tmp_path):
     ensembles = [part.ensemble() for part in study.where(rule=rules[:40]).combinations()]
     axes, = series_figure(ensembles, (), ["density"]).axes
     assert axes.get_legend() is None and axes.child_axes[0].get_ylabel() == "rule"
+
+
+def test_a_plot_warns_of_unsettled_members_only_if_it_shows_settling(study, analyse, tmp_path):
+    for panel, warns in ("susceptibility", False), ("settling", True):
+        result = analyse("plot", study, "--against", P, "--show", panel, "-o", tmp_path / "p.png")
+        assert ("did not settle" in result.err) == warns

@@ -191,7 +191,7 @@ class Study:
         """The first member of each combination."""
         return replace(self, rows=self.rows[self._starts], are_chosen=True)
 
-    def means(self) -> Table:
+    def means(self, *, warns_of_unsettled: bool = True) -> Table:
         """A row for each combination, as `life-analysis table --mean` prints it.
 
         `settled_generation` is the mean over the members that settled, and a warning says if that is not all.
@@ -209,7 +209,7 @@ class Study:
             table["damage"], table["damage_error"] = grouped_means(self["damage"].astype(float), self._starts)
         if self.has_plane:
             table["growing"], table["growing_error"] = grouped_means(self["growing"].astype(float), self._starts)
-        is_averaged = np.repeat(~np.isnan(table["settled_generation"]), table["members"])
+        is_averaged = np.repeat(~np.isnan(table["settled_generation"]), table["members"]) & warns_of_unsettled
         sought = self.members.outcomes["looked"][self.rows]
         if unknown := int((is_averaged & ~sought).sum()):
             warn(f"the mean settled_generation leaves out {counted(unknown, 'member')} that did not look for settling")

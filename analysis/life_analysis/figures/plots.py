@@ -237,7 +237,7 @@ def against_figure(study: Study, setting: str, shown: Sequence[str] = (), collap
         raise AnalysisError(f"against a setting, --show takes only {', '.join(MEAN_PANELS)}")
     if GENERATION in dict([*collapse.x, *collapse.y]):
         raise AnalysisError("against a setting, the generation cannot scale an axis; use run.generations")
-    means, first = study.means(), study.representatives()
+    means, first = study.means(warns_of_unsettled=not shown or "settling" in shown), study.representatives()
     columns = {name: means.get(column, np.full(len(first), np.nan)) for name, (column, _) in MEAN_PANELS.items()}
     shown = shown or [name for name in (*QUANTITIES, "settling", "damage") if np.isfinite(columns[name]).any()] or [
         "density"]
