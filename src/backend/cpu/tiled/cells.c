@@ -51,7 +51,7 @@ static void put_in_tile(Tiled *tiled, int phase, int plane, Cell place, Region r
     }
     if (tiled->plan->is_copy)
         return;
-    tiled_wake_around(tiled, phase, place, (TileMask){low_bits(region.rows) << top, differs});
+    tiled_wake_around(tiled, phase, id, (TileMask){low_bits(region.rows) << top, differs});
     /* These cells don't follow from the other phase, so the step that overwrites them must not be skipped. A
      * lone block never steps its ghosts. */
     if (is_own || !tiled->is_lone)

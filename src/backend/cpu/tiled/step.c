@@ -4,7 +4,8 @@
 
 #include "base/heartbeat.h"
 
-void tiled_wake(Tiled *tiled, int phase, Region cells)
+/* `near` is a tile whose neighbours may be among them, which spares the search for those, or else 0. */
+static void wake_cells(Tiled *tiled, int phase, Region cells, TileId near)
 {
     cells = region_intersection(cells, tiled->updated);
     if (region_is_empty(cells))
@@ -16,24 +17,34 @@ void tiled_wake(Tiled *tiled, int phase, Region cells)
         first = (Cell){first.row - wrap64(first.row, group.rows),
                        first.column - wrap64(first.column, group.columns)};
     TileArrays *arrays = &tiled->pool.arrays;
+    Cell middle = tile_place(tiled, near);
     for (int64_t row = first.row; row <= last.row; row += group.rows)
         for (int64_t column = first.column; column <= last.column; column += group.columns) {
-            TileId id = pool_make(tiled, (Cell){row, column});
+            uint64_t down = (uint64_t)(row - middle.row + 1), across = (uint64_t)(column - middle.column + 1);
+            TileId id = down < 3 && across < 3 ? arrays->tiles[near].around[3 * across + down] : 0;
+            id = id ? id : pool_make(tiled, (Cell){row, column});
             if (arrays->is_asleep[phase][id])
                 arrays->awake[phase].ids[arrays->awake[phase].count++] = id;
             arrays->is_asleep[phase][id] = 0;
         }
 }
 
-void tiled_wake_around(Tiled *tiled, int phase, Cell place, TileMask differs)
+void tiled_wake(Tiled *tiled, int phase, Region cells)
+{
+    wake_cells(tiled, phase, cells, 0);
+}
+
+void tiled_wake_around(Tiled *tiled, int phase, TileId id, TileMask differs)
 {
     Extent reach = tiled->plan->stencil->reach;
+    Cell place = tile_place(tiled, id);
     int64_t top = __builtin_ctzll(differs.rows) - reach.rows,
             west = __builtin_ctzll(differs.columns) - reach.columns;
-    tiled_wake(tiled, phase,
+    wake_cells(tiled, phase,
                (Region){place.row * TILE_ROWS + top, place.column * TILE_COLUMNS + west,
                         64 - __builtin_clzll(differs.rows) + reach.rows - top,
-                        64 - __builtin_clzll(differs.columns) + reach.columns - west});
+                        64 - __builtin_clzll(differs.columns) + reach.columns - west},
+               id);
 }
 
 /* The kernel has woken the neighbours that there are. This makes the others, and passes changes on to the
@@ -68,7 +79,7 @@ static void commit(Tiled *tiled, TileId id, const uint64_t next[TILE_ROWS])
                                              tile_mask(place, tiled->own));
     if (!differs.rows)
         return;
-    tiled_wake_around(tiled, !tiled->now, place, differs);
+    tiled_wake_around(tiled, !tiled->now, id, differs);
     tiled_border_changed(tiled, !tiled->now, place);
 }
 

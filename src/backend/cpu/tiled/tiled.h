@@ -155,7 +155,7 @@ bool tiled_create_groups(Tiled *tiled, Error *error);
 void tiled_wake(Tiled *tiled, int phase, Region cells);
 
 /* Wakes those within reach of some differences in a tile. */
-void tiled_wake_around(Tiled *tiled, int phase, Cell place, TileMask differs);
+void tiled_wake_around(Tiled *tiled, int phase, TileId id, TileMask differs);
 
 void tiled_pass_begin(void *cells, Pass *pass);
 void tiled_pass_continue(void *cells, Pass *pass);

@@ -353,17 +353,17 @@ static void apply_rule_to_tile(const TileStep *step, TileId id, uint64_t words[T
 
 /* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
  * Cells that are dying cannot be born. */
-INLINE void age_cells(const Stencil *stencil, const uint64_t *source, Vec planes[MAX_PLANES])
+INLINE void age_cells(int plane_count, const Stencil *stencil, const uint64_t *source, Vec planes[MAX_PLANES])
 {
     Vec dying = {0}, expired = ~(Vec){0};
-    for (int64_t plane = 1; plane < stencil->planes; plane++) {
+    for (int64_t plane = 1; plane < plane_count; plane++) {
         planes[plane] = vec_load(source + plane * TILE_ROWS);
         dying |= planes[plane];
         expired &= stencil->rule.dying_states >> (plane - 1) & 1 ? planes[plane] : ~planes[plane];
     }
     planes[0] &= ~dying;
     Vec carry = dying | (vec_load(source) & ~planes[0]);
-    for (int plane = 1; plane < stencil->planes; plane++) {
+    for (int plane = 1; plane < plane_count; plane++) {
         Vec age = planes[plane];
         planes[plane] = (age ^ carry) & ~expired;
         carry &= age;
@@ -376,8 +376,8 @@ INLINE Vec cells_in(TileMask mask, Vec rows)
     return (Vec)((rows & mask.rows) != 0) & mask.columns;
 }
 
-static TileMask commit_tile(TileStep *step, TileId id, const uint64_t next[TILE_ROWS], TileMask updated,
-                            TileMask own)
+INLINE TileMask commit_with_planes(int plane_count, TileStep *step, TileId id, const uint64_t next[TILE_ROWS],
+                                   TileMask updated, TileMask own)
 {
     const Stencil *stencil = step->stencil;
     const TileArrays *arrays = step->arrays;
@@ -391,10 +391,10 @@ static TileMask commit_tile(TileStep *step, TileId id, const uint64_t next[TILE_
         Vec planes[MAX_PLANES], stored = cells_in(updated, rows), counted = cells_in(own, rows);
         Vec differs = {0}, aged = {0};
         planes[0] = vec_load(next + word);
-        age_cells(stencil, source + word, planes);
+        age_cells(plane_count, stencil, source + word, planes);
         population = popcount_add(population, planes[0] & counted);
         changes = popcount_add(changes, vec_differences(planes[0], vec_load(source + word), counted));
-        for (int64_t plane = 0; plane < stencil->planes; plane++) {
+        for (int64_t plane = 0; plane < plane_count; plane++) {
             uint64_t *cells = target + plane * TILE_ROWS + word;
             Vec flips = vec_differences(planes[plane], vec_load(cells), stored);
             vec_store(cells, vec_load(cells) ^ flips);
@@ -417,6 +417,17 @@ static TileMask commit_tile(TileStep *step, TileId id, const uint64_t next[TILE_
     step->growth.dying += after.dying - before.dying;
     step->signature += signature_of(tile, vec_any(own_differing));
     return (TileMask){vec_any(differing_rows), vec_any(differing)};
+}
+
+/* Few planes fit in registers, if their number is known to the compiler. */
+static TileMask commit_tile(TileStep *step, TileId id, const uint64_t next[TILE_ROWS], TileMask updated,
+                            TileMask own)
+{
+    int planes = step->stencil->planes;
+    return planes == 1   ? commit_with_planes(1, step, id, next, updated, own)
+           : planes == 2 ? commit_with_planes(2, step, id, next, updated, own)
+           : planes == 3 ? commit_with_planes(3, step, id, next, updated, own)
+                         : commit_with_planes(planes, step, id, next, updated, own);
 }
 
 static int64_t count_columns(const uint64_t *words, int64_t rows, uint64_t columns)
