@@ -96,7 +96,7 @@ def assert_survival(mean, rows, group):
 
 
 @pytest.mark.filterwarnings("ignore::life_analysis.AnalysisWarning")
-@pytest.mark.parametrize("seed", [3, 24, *harness.only_long(*range(4, 24), *range(25, 40))])
+@pytest.mark.parametrize("seed", [3, 4, 24, *harness.only_long(*range(5, 24), *range(25, 40))])
 def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
     rng, studies, members, runs = random.Random(seed), [], {}, []
     (tmp_path / "header.rle").write_text("x = 3, y = 3, rule = B36/S23:P20,30\n3o$obo$obo!")

@@ -272,3 +272,12 @@ def test_a_study_is_read_while_it_runs(tmp_path, analyse):
     late = {row["start.seed"]: row for row in rows_of(analyse("table", tmp_path / "output"))}
     assert all(late[row["start.seed"]] == row for row in early)
     assert "killed" in analyse("summary", tmp_path / "output").out
+
+
+@pytest.mark.parametrize("keeps", ["yes", "no"])
+def test_a_pattern_on_a_torus_and_on_the_plane_has_both_sizes(tmp_path, keeps):
+    harness.life(tmp_path, "start.pattern=diehard", "study.universe.boundary=torus|open", "run.stop_when_settled=yes",
+                 f"study.keep_members={keeps}")
+    study = open_study(tmp_path / "output").longest()
+    found = zip(study["universe.boundary"], study["universe.rows"], study["universe.columns"])
+    assert sorted(found) == [("open", 3, 8), ("torus", 40, 80)]

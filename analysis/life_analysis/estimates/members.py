@@ -168,14 +168,21 @@ def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
     """The outcomes of the finished members, and their values of each listed setting."""
     most = sum(len(each.examples) for each in study.tally.values()) if isinstance(study, SearchFile) else study.members
     outcomes, choices = np.empty(most, OUTCOME), np.empty((len(study.lists), most), np.intp)
+    # Beside a list of boundaries, a pattern's size depends on whether it is on the plane, so no model has it.
+    sides = {name: np.empty(most, np.int64) for name in SIDES if "universe.boundary" in study.lists}
     count = 0
     for numbers, fields, chosen in study.finished():
         place = slice(count, count + len(numbers))
         outcomes[place] = member_outcomes(fields, *study.extras(numbers))
         outcomes["number"][place] = numbers
         choices[:, place] = chosen.T[:len(choices)]
+        for name, side in sides.items():
+            side[place] = fields[name.removeprefix("universe.")]
         count = place.stop
     listed = {name: Parameter(values, index[:count]) for (name, values), index in zip(study.lists.items(), choices)}
+    for name in sides if count else ():
+        lengths, index = np.unique(sides[name][:count], return_inverse=True)
+        listed.setdefault(name, Parameter([*map(str, lengths)], index))
     model = np.zeros(count, np.intp)
     for name in PATTERN, RULE:
         model = model * len(listed[name].values) + listed[name].index if name in listed else model
