@@ -281,3 +281,11 @@ def test_a_pattern_on_a_torus_and_on_the_plane_has_both_sizes(tmp_path, keeps):
     study = open_study(tmp_path / "output").longest()
     found = zip(study["universe.boundary"], study["universe.rows"], study["universe.columns"])
     assert sorted(found) == [("open", 3, 8), ("torus", 40, 80)]
+
+
+def test_a_search_on_a_torus_and_on_the_plane_has_one_size_with_members_that_did_not_settle(tmp_path):
+    harness.life(tmp_path, "study.universe.boundary=torus|open", "run.stop_when_settled=yes", "study.keep_members=no",
+                 "start.density=0.08", "run.generations=30", "study.start.seed=1..20")
+    study = open_study(tmp_path / "output")
+    assert study.dimensions == ["universe.boundary"] and study.settings["universe.columns"] == "80"
+    assert all(0 < part.unsettled()["members"][1] < 20 for part in study.combinations())

@@ -169,7 +169,8 @@ def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
     most = sum(len(each.examples) for each in study.tally.values()) if isinstance(study, SearchFile) else study.members
     outcomes, choices = np.empty(most, OUTCOME), np.empty((len(study.lists), most), np.intp)
     # Beside a list of boundaries, a pattern's size depends on whether it is on the plane, so no model has it.
-    sides = {name: np.empty(most, np.int64) for name in SIDES if "universe.boundary" in study.lists}
+    sides = {name: np.empty(most, np.int64) for name in SIDES
+             if "universe.boundary" in study.lists and name not in study.settings | study.lists}
     count = 0
     for numbers, fields, chosen in study.finished():
         place = slice(count, count + len(numbers))
@@ -182,7 +183,7 @@ def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
     listed = {name: Parameter(values, index[:count]) for (name, values), index in zip(study.lists.items(), choices)}
     for name in sides if count else ():
         lengths, index = np.unique(sides[name][:count], return_inverse=True)
-        listed.setdefault(name, Parameter([*map(str, lengths)], index))
+        listed[name] = Parameter([str(length) if length > 0 else "" for length in lengths], index)
     model = np.zeros(count, np.intp)
     for name in PATTERN, RULE:
         model = model * len(listed[name].values) + listed[name].index if name in listed else model

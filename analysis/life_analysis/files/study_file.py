@@ -217,8 +217,11 @@ class SearchFile(StudyFile):
 
     def finished(self, is_strict: bool = False) -> Iterator[tuple[Counts, Records, Counts]]:
         self._check_count(self.done)
-        unknown = dict.fromkeys(FIELDS, 0) | {"rows": 1, "columns": 1, "samples": 1, "settled_generation": -1}
-        fields = [[value % 2 ** 64 for value in (unknown | self.tally[key].examples[seed]).values()]
+        unknown = dict.fromkeys(FIELDS, 0) | {"rows": -1, "columns": -1, "samples": 1, "settled_generation": -1}
+        # Only the examples that settled have a size, which is that of their whole combination.
+        sizes = {key: {side: example[side] for example in totals.examples.values() for side in ("rows", "columns")
+                       if side in example} for key, totals in self.tally.items()}
+        fields = [[value % 2 ** 64 for value in (unknown | sizes[key] | self.tally[key].examples[seed]).values()]
                   for key, seed in self._examples]
         if len(numbers := np.arange(len(fields))):
             yield (numbers, np.array(fields, "<u8").view([(name, "<i8") for name in FIELDS])[:, 0],
