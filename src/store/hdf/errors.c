@@ -66,27 +66,35 @@ bool errno_is_from_storage(int number)
            number == ESTALE || number == ESHUTDOWN || number == EREMOTEIO;
 }
 
-static herr_t find_innermost_reason(unsigned depth, const H5E_error2_t *entry, void *reason)
+static herr_t find_innermost(unsigned depth, const H5E_error2_t *entry, void *innermost)
 {
     if (depth == 0 && entry->desc)
-        *(const char **)reason = entry->desc;
+        *(H5E_error2_t *)innermost = *entry;
     return 0;
 }
 
+/* Whether HDF5 has got the file's bytes and found fault with them, going by where its failure began. */
+static bool blames_content(const H5E_error2_t *cause)
+{
+    hid_t part = cause->maj_num;
+    return part > 0 && part != H5E_IO && part != H5E_VFL && part != H5E_RESOURCE && part != H5E_PLUGIN &&
+           part != H5E_PLINE && cause->min_num != H5E_CANTOPENFILE && cause->min_num != H5E_BADFILE;
+}
+
 /* HDF5 calls this as soon as one of its calls has failed. errno was cleared before, so a value in it shows
- * that a system call failed. But MPI leaves harmless values there too. */
+ * that a system call failed. But MPI leaves harmless values there too. And after a failure HDF5 may look for
+ * other files, such as plug-ins or the time zone, so ENOENT for a file that exists hides the first value. */
 static herr_t on_failure(hid_t stack, void *context)
 {
     HdfFile *file = context;
     int number = errno;
-    const char *reason = "no reason";
-    (void)H5Ewalk2(stack, H5E_WALK_UPWARD, find_innermost_reason, &reason);
+    H5E_error2_t cause = {.desc = "no reason"};
+    (void)H5Ewalk2(stack, H5E_WALK_UPWARD, find_innermost, &cause);
     if (file->is_shared ? !errno_is_from_storage(number) && number != EACCES && number != ENOMEM : !number)
-        hdf_reject(file, "HDF5 says: %s", reason);
+        hdf_reject(file, "HDF5 says: %s", cause.desc);
     else if (number == ENOENT && (file->id > 0 || access(file->path.text, F_OK) == 0))
-        /* Some other file is missing: a filter's plug-in, or the time zone with which HDF5 dates its errors.
-         */
-        hdf_refuse(file, FILE_UNREADABLE, "HDF5 says: %s", reason);
+        hdf_refuse(file, blames_content(&cause) ? FILE_DAMAGED : FILE_UNREADABLE, "HDF5 says: %s",
+                   cause.desc);
     else
         hdf_fail_errno(file, number);
     return 0;
