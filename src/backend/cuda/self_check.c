@@ -127,6 +127,6 @@ bool self_check(const Backend *backend, const Stencil *stencil, Error *error)
            transcribe(reference_backends, stencil, &expected, error) &&
            (found == expected ||
             fail(error,
-                 "%s gave wrong results in its self-check, and is not used. RowRun make gpu-check there",
+                 "%s gave wrong results in its self-check, and is not used. Run make gpu-check there",
                  backend->device()));
 }
