@@ -58,7 +58,7 @@ def test_random_runs_with_moving_cuts_equal_those_on_one_rank(tmp_path, seed):
              f"run.stop_when_settled={'yes' if settles else 'no'}", f"run.max_period={choose.choice([4, 30, 'auto'])}",
              f"output.statistics_every={choose.choice([1, 2, 17])}", f"output.map_every={choose.choice([7, 64])}",
              f"output.map_size={choose.choice([1, 5, 1000])}", f"output.snapshot_every={4000 if settles else 70}")
-    stops = (choose.randint(100, 200), 20000) if settles else (choose.randint(50, 150), 200)
+    stops = (choose.randint(100, 200), 20000) if settles else (choose.randint(50, 150), 270)
     for generations in stops:
         life(tmp_path, *model, "--restart", f"run.generations={generations}", "output.directory=alone")
         down, across = choose.choice([(2, 1), (1, 2), (2, 2), (3, 1), (1, 4), (3, 2)])

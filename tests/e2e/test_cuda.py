@@ -117,9 +117,19 @@ def test_a_gpu_that_fails_ends_the_job_and_spoils_nothing(tmp_path):
     assert 0 < max(saved) < 12
 
 
-# The run makes 240 calls whose failure matters.
+RELEASES = range(167, 178)  # the calls that free the self-check's last blocks
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("call", RELEASES)
+def test_a_failure_to_free_the_self_check_spoils_nothing(tmp_path, call):
+    life(tmp_path, *FAILING_RUN, CUDA, env=gpu(failing_call=call))
+    assert_is_soup_after(tmp_path / "output", 40, 300, 12)
+
+
+# The other calls up to 240 are those whose failure matters.
 # Call 165 leaves a comparison queued in the self-check, whose copy is freed next.
-@pytest.mark.parametrize("call", [165, *only_long(*(n for n in range(140, 241) if n != 165))])
+@pytest.mark.parametrize("call", [165, *only_long(*(n for n in range(140, 241) if n not in (165, *RELEASES)))])
 def test_it_may_fail_in_any_call(tmp_path, call):
     fail_and_continue(tmp_path, gpu(failing_call=call), ranks=None)
 
