@@ -191,7 +191,8 @@ def test_romios_nfs_driver_writes_and_syncs(tmp_path, name):
          env={**toolchain.env, "ROMIO_FSTYPE_FORCE": "nfs:"})
     assert numpy.array_equal(last_cells(tmp_path / "output"), naive.evolve(naive.soup(40, 80), 30))
     traces = [path.read_text() for path in tmp_path.glob("trace.*")]
-    assert sum("checkpoint-000000000030.h5" in trace for trace in traces) == 4
+    # Each thread has a trace. Those are every rank's writer, and rank 0's own when it publishes the file.
+    assert sum("checkpoint-000000000030.h5" in trace for trace in traces) == 4 + 1
     assert max(trace.count("/statistics.h5>") for trace in traces) >= 10
 
 
