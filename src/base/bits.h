@@ -11,8 +11,9 @@ static inline int64_t words_for(int64_t bits)
     return divide_up(bits, 64);
 }
 
-/* The baseline x86-64 has no vector multiply or popcount to speak of, so hot loops get a second build. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+/* The baseline x86-64 has no vector multiply or popcount to speak of, so hot loops get a second build.
+ * The loader chooses among them before ThreadSanitizer has started, which would crash. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define FOR_EACH_CPU __attribute__((target_clones("avx2", "default")))
 #else
 #define FOR_EACH_CPU

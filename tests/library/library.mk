@@ -15,9 +15,7 @@ $(LIBRARY_TESTS)/groups: $(LIBRARY_TESTS)/groups.o $(BUILD)/lib/liblife-mpi.so
 test-programs: $(LIBRARY_TESTS)/test_api $(LIBRARY_TESTS)/groups
 test-unit: $(LIBRARY_TESTS)/test_api
 
-# The loader chooses among a function's clones before ThreadSanitizer has started, which crashes. So there are none.
 test-threads:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS="-O1 -g1 -fsanitize=thread" \
-	    FLAGS_checksum="'-Dtarget_clones(...)='" FLAGS_subdomain="'-Dtarget_clones(...)='" \
 	    $(BUILD)/threads/tests/library/test_api
 	$(BUILD)/threads/tests/library/test_api '*threads*'
