@@ -92,7 +92,7 @@ static herr_t on_failure(hid_t stack, void *context)
     (void)H5Ewalk2(stack, H5E_WALK_UPWARD, find_innermost, &cause);
     if (file->is_shared ? !errno_is_from_storage(number) && number != EACCES && number != ENOMEM : !number)
         hdf_reject(file, "HDF5 says: %s", cause.desc);
-    else if (number == ENOENT && (file->id > 0 || access(file->path.text, F_OK) == 0))
+    else if (number == ENOENT && (file->id > 0 || access(file->path.text, F_OK) == 0 || errno != ENOENT))
         hdf_refuse(file, blames_content(&cause) ? FILE_DAMAGED : FILE_UNREADABLE, "HDF5 says: %s",
                    cause.desc);
     else
