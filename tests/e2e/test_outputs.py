@@ -138,12 +138,12 @@ def peak_bytes(directory, *arguments):
 @pytest.mark.long
 @pytest.mark.parametrize("skipping, factor", [("no", 1.2), ("yes", 2.2)])
 def test_peak_memory(tmp_path, skipping, factor):
-    """So thin a soup settles at once, and the block changes its layout."""
+    """So thin a soup settles at once, and the block changes its layout. The restart may hold only its ash."""
     block = 32768**2 // 8
     peaks = [peak_bytes(tmp_path, *size(32768, 32768), "start.density=1/64", f"run.skip_settled={skipping}",
                         "run.halo_depth=auto", "run.generations=200"),
              peak_bytes(tmp_path, "--restart", "run.generations=300")]
-    assert block < min(peaks) and max(peaks) < factor * block + 64 * 2**20
+    assert block < peaks[0] and max(peaks) < factor * block + 64 * 2**20
 
 
 def test_files_of_format_version_1(tmp_path):
