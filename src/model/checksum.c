@@ -11,43 +11,50 @@
 
 enum { WORD_BYTES = 4, BATCH_WORDS = 1024 };
 
-FOR_EACH_CPU static CellSum sum_words(const uint8_t *bytes, const uint64_t *keys, int64_t count)
+typedef struct {
+    uint32_t lows[BATCH_WORDS], highs[BATCH_WORDS];
+} Keys;
+
+FOR_EACH_CPU static CellSum sum_words(const uint8_t *bytes, const Keys *keys, int64_t count)
 {
-    CellSum result = {0};
+    uint64_t lows = 0, population = 0;
+    uint32_t word = 0, highs = 0;
+    /* Vector units multiply only 32 bits by 32, so the keys go in halves. */
     for (int64_t k = 0; k < count; k++) {
-        uint32_t word;
         memcpy(&word, bytes + WORD_BYTES * k, sizeof word);
-        result.sum += word * keys[k];
+        lows += (uint64_t)word * keys->lows[k];
+        highs += word * keys->highs[k];
     }
-    for (int64_t k = 0; k < count; k += 2) {
-        uint64_t pair = 0;
-        if (k + 1 < count)
-            memcpy(&pair, bytes + WORD_BYTES * k, sizeof pair);
-        else
-            memcpy(&pair, bytes + WORD_BYTES * k, WORD_BYTES);
-        result.population += __builtin_popcountll(pair);
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < count / 2; k++) {
+        uint64_t pair;
+        memcpy(&pair, bytes + sizeof pair * k, sizeof pair);
+        population += __builtin_popcountll(pair);
     }
-    return result;
+    return (CellSum){lows + ((uint64_t)highs << 32), population + (count % 2 ? __builtin_popcount(word) : 0)};
 }
 
 void checksum_add(CellSum *total, const uint8_t *bytes, int64_t row, int64_t rows, int64_t first_byte,
                   int64_t width)
 {
-    uint64_t keys[BATCH_WORDS];
+    Keys keys;
     uint8_t padded[WORD_BYTES * BATCH_WORDS];
     for (int64_t done = 0; done < width;) {
         int64_t first_word = (first_byte + done) / WORD_BYTES, lead = (first_byte + done) % WORD_BYTES;
         int64_t length = min64(width - done, (int64_t)sizeof padded - lead);
         int64_t words = divide_up(lead + length, WORD_BYTES);
         bool whole_words = length == WORD_BYTES * words;
-        for (int64_t k = 0; k < words; k++)
-            keys[k] = mix64(2 * (uint64_t)(first_word + k)) | 1;
+        for (int64_t k = 0; k < words; k++) {
+            uint64_t key = mix64(2 * (uint64_t)(first_word + k)) | 1;
+            keys.lows[k] = (uint32_t)key;
+            keys.highs[k] = (uint32_t)(key >> 32);
+        }
         memset(padded, 0, (size_t)(WORD_BYTES * words));
         for (int64_t r = 0; r < rows; r++) {
             const uint8_t *source = bytes + r * width + done;
             if (!whole_words)
                 memcpy(padded + lead, source, (size_t)length);
-            CellSum part = sum_words(whole_words ? source : padded, keys, words);
+            CellSum part = sum_words(whole_words ? source : padded, &keys, words);
             total->sum += part.sum * (mix64(2 * (uint64_t)(row + r) + 1) | 1);
             total->population += part.population;
         }
