@@ -257,7 +257,8 @@ void block_count_map(const Block *block, const MapWindow *window)
 }
 
 /* The row's first cell is `lead` cells into the row of tiles. */
-FOR_EACH_CPU static void count_row(int64_t *counts, const uint64_t *plain, int64_t words, int64_t lead, int64_t tile)
+FOR_EACH_CPU static void count_row(int64_t *counts, const uint64_t *plain, int64_t words, int64_t lead,
+                                   int64_t tile)
 {
     int shift = __builtin_ctzll((uint64_t)tile);
     for (int64_t word = 0; word < words; word++, lead += 64)

@@ -126,7 +126,6 @@ bool self_check(const Backend *backend, const Stencil *stencil, Error *error)
     return transcribe(backend, stencil, &found, error) &&
            transcribe(reference_backends, stencil, &expected, error) &&
            (found == expected ||
-            fail(error,
-                 "%s gave wrong results in its self-check, and is not used. Run make gpu-check there",
+            fail(error, "%s gave wrong results in its self-check, and is not used. Run make gpu-check there",
                  backend->device()));
 }
