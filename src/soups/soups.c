@@ -31,6 +31,7 @@
 enum {
     LARGEST_SOUP = 64,
     HASH_EVERY = 240, /* generations; a multiple of the commonest periods */
+    FIRST_LIFT = 128, /* generations; before then, what makes the box grow is hardly ever a ship */
     MOST_SHIPS = 256,
     MOST_ISLANDS = 4096,
     MOST_SHAPES = 1 << 16,
@@ -223,7 +224,8 @@ static bool advance(Soups *soups, int64_t end)
             BoxSide side = {i / 2, i % 2};
             bool has_moved = side.is_high ? grown.high[side.axis] > old.high[side.axis]
                                           : grown.low[side.axis] < old.low[side.axis];
-            if (has_moved && !field->cells.seen) /* The marks must stay inside the box. */
+            /* The marks must stay inside the box. */
+            if (has_moved && !field->cells.seen && soups->generation >= FIRST_LIFT)
                 lift_ships(soups, side, is_at_edge(grown, side));
             TRY(!is_at_edge(field->box, side));
         }
