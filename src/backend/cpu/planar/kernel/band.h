@@ -12,6 +12,9 @@
 INLINE CellTrio trio_around(const uint64_t *cells)
 {
     Vec middle = vec_load(cells);
+    /* With AVX2, a load that straddles two vectors costs less than the two shuffles that would join them. */
+    if (VEC_WORDS == 4)
+        return trio_in_words(vec_load(cells - 1), middle, vec_load(cells + 1));
     return trio_in_words(vec_one_before(vec_load(cells - VEC_WORDS), middle), middle,
                          vec_one_after(middle, vec_load(cells + VEC_WORDS)));
 }
