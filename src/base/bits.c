@@ -26,7 +26,7 @@ void bits_copy(uint64_t *target, int64_t target_position, const uint64_t *source
                  bits_get(source, source_position + done, count - done));
 }
 
-FOR_EACH_CPU static void mirror_bytes(uint64_t *words, int64_t count)
+FOR_EACH_CPU void bits_mirror_bytes(uint64_t *words, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
         uint64_t word = words[i];
@@ -34,9 +34,4 @@ FOR_EACH_CPU static void mirror_bytes(uint64_t *words, int64_t count)
         word = (word & 0x3333333333333333U) << 2 | (word >> 2 & 0x3333333333333333U);
         words[i] = (word & 0x5555555555555555U) << 1 | (word >> 1 & 0x5555555555555555U);
     }
-}
-
-void bits_mirror_bytes(uint64_t *words, int64_t count)
-{
-    mirror_bytes(words, count);
 }

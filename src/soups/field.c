@@ -134,8 +134,22 @@ void field_flip(const Field *field, uint32_t *cells, Bounds bounds, const uint64
     }
 }
 
+enum { WORDS_AT_ONCE = 32 };
+
+/* The first of so many words that has any of these columns, or else their number. The compiler makes vector
+ * instructions of this loop, where a branch for each word would often be mispredicted. */
+static inline int64_t first_occupied(const uint32_t *words, uint32_t columns)
+{
+    int32_t left = 0;
+    for (int32_t i = 0; i < WORDS_AT_ONCE; i++) {
+        int32_t rest = -((words[i] & columns) != 0) & (WORDS_AT_ONCE - i);
+        left = rest > left ? rest : left;
+    }
+    return WORDS_AT_ONCE - left;
+}
+
 /* It goes through a strip plane by plane, where the rows lie side by side in memory. */
-bool field_find(const Field *field, const uint32_t *cells, Bounds bounds, int64_t at[AXES])
+FOR_EACH_CPU bool field_find(const Field *field, const uint32_t *cells, Bounds bounds, int64_t at[AXES])
 {
     int64_t planes = 1 << field->plane_bits, row = at[0];
     for (int64_t strip = at[1] / FIELD_TILE; strip * FIELD_TILE <= bounds.high[1]; strip++) {
@@ -143,13 +157,15 @@ bool field_find(const Field *field, const uint32_t *cells, Bounds bounds, int64_
         uint64_t columns = bit_range(bounds.low[1] - left, bounds.high[1] + 1 - left);
         for (int64_t plane = (row - bounds.low[0]) & (planes - 1); plane < planes;
              row = bounds.low[0] + ++plane)
-            for (const uint32_t *word = cells + place_of(field, strip, row); row <= bounds.high[0];
-                 row += planes, word++)
-                if (*word & columns) {
-                    at[0] = row;
-                    at[1] = left + __builtin_ctzll(*word & columns);
+            for (const uint32_t *words = cells + place_of(field, strip, row); row <= bounds.high[0];
+                 row += WORDS_AT_ONCE * planes, words += WORDS_AT_ONCE) {
+                int64_t first = first_occupied(words, (uint32_t)columns);
+                if (first < WORDS_AT_ONCE && row + first * planes <= bounds.high[0]) {
+                    at[0] = row + first * planes;
+                    at[1] = left + __builtin_ctzll(words[first] & columns);
                     return true;
                 }
+            }
         row = bounds.low[0];
     }
     return false;
@@ -198,8 +214,8 @@ static inline __attribute__((always_inline)) bool flood(const Field *field, cons
            island_from_rows(island, found + top, bottom - top + 1, at[0] + top - MIDDLE, left);
 }
 
-bool field_island(const Field *field, const uint32_t *cells, const int64_t at[AXES], int reach,
-                  int64_t longest, Island *island)
+FOR_EACH_CPU bool field_island(const Field *field, const uint32_t *cells, const int64_t at[AXES], int reach,
+                               int64_t longest, Island *island)
 {
     /* A reach that the compiler knows makes the loops several times faster. */
     return reach == 1   ? flood(field, cells, at, 1, longest, island)
@@ -221,7 +237,7 @@ bool field_alive_in(const Field *field, const Island *area, Island *alive)
     return island_from_rows(alive, rows, count, bounds.low[0], bounds.low[1]);
 }
 
-uint64_t field_hash(const Field *field)
+FOR_EACH_CPU uint64_t field_hash(const Field *field)
 {
     uint64_t hash = 0;
     for (int64_t strip = field->box.low[1]; strip <= field->box.high[1]; strip++)
