@@ -30,7 +30,7 @@ from .geometry import Region, Universe
 from .pickles import add_released_module_names
 from .series import Series
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 __all__ = ["AnalysisError", "AnalysisWarning", "DamagedFile", "Difference", "Estimate", "Fit", "PopulationMap",
            "Region", "Relaxation", "Run", "Series", "Settled", "Settling", "Simulation", "State", "Steady", "Study",
            "Tail", "Universe", "compare", "compare_runs", "fit_runs", "open_run", "open_state", "open_study"]

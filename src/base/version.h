@@ -1,3 +1,3 @@
 #pragma once
 
-#define SOFTWARE_VERSION "1.2.0"
+#define SOFTWARE_VERSION "1.3.0"
