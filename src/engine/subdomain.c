@@ -148,16 +148,19 @@ FOR_EACH_CPU static int64_t band_differences(const Band *band, const uint64_t *o
     return count;
 }
 
+/* Each block's cells are read into its own band. The two bands differ in size if only one of the blocks has
+ * left its tiles, so each step must fit both. */
 static int64_t block_differences(const Block *first, const Block *second, Words which)
 {
     int64_t count = 0;
-    uint64_t *other = block_bands(second).words;
-    for (Band band = block_bands(first);
-         which == ALL_WORDS ? band_next(&band) : band_next_occupied(&band, first);) {
+    Band band = block_bands(first), other = block_bands(second);
+    band.most_rows = min64(band.most_rows, other.most_rows);
+    band.most_columns = min64(band.most_columns, other.most_columns);
+    while (which == ALL_WORDS ? band_next(&band) : band_next_occupied(&band, first)) {
         if (which == ALL_WORDS)
             band_read(&band, first);
-        block_read(second, band.region, other, band.pitch);
-        count += band_differences(&band, other, which);
+        block_read(second, band.region, other.words, band.pitch);
+        count += band_differences(&band, other.words, which);
     }
     return count;
 }

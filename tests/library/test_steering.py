@@ -140,3 +140,14 @@ def test_with_chance_settle_ends_where_no_cell_can_change():
     for refused, limit in (simulation.copy(noise=0.1), 10), (simulation, float("inf")):
         with pytest.raises(AnalysisError):
             refused.settle(limit=limit)
+
+
+def test_the_distance_between_a_full_and_a_nearly_empty_universe_that_both_began_empty():
+    """Both begin in tiles, with narrow bands. The full one leaves its tiles, and then has wider bands."""
+    side = 16448
+    full, sparse = (Simulation(size=side, density=0, flip=flip) for flip in ("none", "5,5 9000,16447"))
+    rows = np.random.default_rng(1).integers(0, 2, (side // 16, side), np.uint8)
+    rows[5, 5], rows[9000 % len(rows), -1] = 1, 0
+    for row in range(0, side, len(rows)):
+        full.write(rows, row, 0)
+    assert full.distance(sparse) == sparse.distance(full) == 16 * int(rows.sum())
