@@ -35,3 +35,19 @@ FOR_EACH_CPU void bits_mirror_bytes(uint64_t *words, int64_t count)
         words[i] = (word & 0x5555555555555555U) << 1 | (word >> 1 & 0x5555555555555555U);
     }
 }
+
+/* It swaps the off-diagonal quarters of ever smaller squares. */
+FOR_EACH_CPU void bits_transpose(uint64_t square[64])
+{
+    uint64_t mask = UINT32_MAX;
+#pragma GCC unroll 6
+    for (int half = 32; half; half /= 2) {
+        for (int first = 0; first < 64; first += 2 * half)
+            for (int i = first; i < first + half; i++) {
+                uint64_t differs = (square[i] >> half ^ square[i + half]) & mask;
+                square[i] ^= differs << half;
+                square[i + half] ^= differs;
+            }
+        mask ^= mask << half / 2;
+    }
+}

@@ -58,3 +58,6 @@ void bits_copy(uint64_t *target, int64_t target_position, const uint64_t *source
 
 /* Reverses the bits within each byte: files have the first column in the top bit. */
 void bits_mirror_bytes(uint64_t *words, int64_t count);
+
+/* Swaps bit j of word i with bit i of word j, for all i and j. */
+void bits_transpose(uint64_t square[64]);

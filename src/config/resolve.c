@@ -189,7 +189,8 @@ static bool check_start(const Settings *settings, Layers layers, Error *error)
     const StartSettings *start = &settings->start;
     if (symmetry_needs_square(start->symmetry) && universe->rows != universe->columns) {
         error_set(error, STATUS_BAD_INPUT,
-                  "a quarter turn needs a square, not %" PRId64 " x %" PRId64 "; set universe.size",
+                  "a quarter turn or a diagonal mirror needs a square, not %" PRId64 " x %" PRId64
+                  "; set universe.size",
                   universe->rows, universe->columns);
         return layers_blame(layers, SETTING(start.symmetry), error);
     }

@@ -124,8 +124,9 @@ const ValueType seed_type = {read_seed, write_seed};
 static const struct {
     const char *name;
     Symmetry symmetry;
-} symmetries[] = {{"none", SYMMETRY_NONE}, {"C1", SYMMETRY_NONE}, {"C2", SYMMETRY_C2}, {"C4", SYMMETRY_C4},
-                  {"D2", SYMMETRY_D2},     {"D4", SYMMETRY_D4},   {"D8", SYMMETRY_D8}};
+} symmetries[] = {{"none", SYMMETRY_NONE}, {"C1", SYMMETRY_NONE},   {"C2", SYMMETRY_C2},
+                  {"C4", SYMMETRY_C4},     {"D2", SYMMETRY_D2},     {"D4", SYMMETRY_D4},
+                  {"D2_x", SYMMETRY_D2_X}, {"D4_x", SYMMETRY_D4_X}, {"D8", SYMMETRY_D8}};
 
 static bool read_symmetry(const Setting *setting, Value value, Draft *draft, Error *error)
 {
@@ -134,7 +135,7 @@ static bool read_symmetry(const Setting *setting, Value value, Draft *draft, Err
             *(Symmetry *)field_of(setting, draft) = symmetries[i].symmetry;
             return true;
         }
-    return refuse(error, "write none, C2, C4, D2, D4 or D8");
+    return refuse(error, "write none, C2, C4, D2, D4, D2_x, D4_x or D8");
 }
 
 static void write_symmetry(const Setting *setting, const Settings *settings, Text *text)

@@ -16,6 +16,8 @@ typedef enum {
     SYMMETRY_C4 = 1 << 3 | 1 << 5 | 1 << 6,
     SYMMETRY_D2 = 1 << 1,
     SYMMETRY_D4 = 1 << 1 | 1 << 2 | 1 << 3,
+    SYMMETRY_D2_X = 1 << 4,
+    SYMMETRY_D4_X = 1 << 3 | 1 << 4 | 1 << 7,
     SYMMETRY_D8 = 0xFE
 } Symmetry;
 

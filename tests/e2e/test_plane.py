@@ -96,7 +96,7 @@ def test_a_pattern_that_leaves_the_plane_is_saved_and_fails(tmp_path, ranks):
     (["universe.update_probability=0.9"], "chance"), (["run.kernel=reference"], "run.kernel"),
     (["start.pattern=glider", f"start.column={2**30}"], "2^30"), ([f"start.flip=0,{-2**30 - 1}"], "outside"),
     (["universe.size=2e9"], "2^30"), (["universe.size=1e7"], "memory"), (["start.symmetry=C4"], "square"),
-    (["start.symmetry=C3"], "D8")])
+    (["start.symmetry=D2_x"], "square"), (["start.symmetry=C3"], "D8")])
 def test_refusals(tmp_path, arguments, words):
     assert words in refusal(tmp_path, OPEN, *arguments)
     assert not (tmp_path / "output").exists()
@@ -130,12 +130,14 @@ def test_the_log_says_when_a_lone_pattern_has_reached_the_edge(tmp_path, boundar
 IMAGES = {
     "C2": lambda a: [a[::-1, ::-1]], "D2": lambda a: [a[:, ::-1]], "D4": lambda a: [a[::-1], a[:, ::-1], a[::-1, ::-1]],
     "C4": lambda a: [numpy.rot90(a, turns) for turns in (1, 2, 3)],
+    "D2_x": lambda a: [a.T], "D4_x": lambda a: [a.T, a[::-1, ::-1], a[::-1, ::-1].T],
     "D8": lambda a: [numpy.rot90(b, turns) for b in (a, a.T) for turns in range(4)]}
 
 
 @pytest.mark.parametrize("symmetry, rows, columns, ranks", [
     ("C2", 9, 300, None), ("D2", 4, 131, None), ("D4", 7, 10, None), ("C4", 71, 71, None), ("D8", 16, 16, None),
-    *only_long(("C4", 271, 271, 4), ("D8", 301, 301, 3))])
+    ("D2_x", 70, 70, None), ("D4_x", 267, 267, None),
+    *only_long(("C4", 271, 271, 4), ("D8", 301, 301, 3), ("D4_x", 600, 600, 4), ("C2", 513, 700, 2))])
 def test_a_symmetric_soup_copies_the_first_cell_of_each_orbit(tmp_path, symmetry, rows, columns, ranks):
     places = numpy.arange(rows * columns).reshape(rows, columns)
     expected = naive.soup(rows, columns, 0.375, 7).flat[numpy.min([places, *IMAGES[symmetry](places)], axis=0)]

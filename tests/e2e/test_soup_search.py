@@ -23,11 +23,11 @@ def members_done(directory):
 
 
 @pytest.mark.parametrize("seeds, lists", [
-    ("1..20", "study.start.symmetry=none|D8"),
+    ("1..20", "study.start.symmetry=none|D8|D2_x"),
     ("1..6", "study.run.generations=0|300|1200 study.start.density=0|0.4"),
     # One lives beyond the first look for growth, one is left to a job, and one leaves a switch engine.
     ("31725|39847|97471", ""),
-    *only_long(("1..1000", ""), ("1..100", "study.start.symmetry=C2|C4|D2|D4"),
+    *only_long(("1..1000", ""), ("1..100", "study.start.symmetry=C2|C4|D2|D4|D4_x"),
                ("1..40", "run.generations=20000 study.universe.rule=B36/S23|B368/S245|B3/S2-i34q"),
                ("1..30", "study.start.density=0.05|0.9|1 run.max_period=3"))])
 def test_a_soup_has_the_results_of_its_job(tmp_path, seeds, lists):
