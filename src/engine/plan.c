@@ -70,13 +70,12 @@ BlockPlan plan_largest_block(const Plan *plan)
     return largest;
 }
 
-/* Of the largest block at the start, or of the whole universe. */
-static int64_t first_tiles(const Plan *plan, Extent size)
+/* The tiles that a rank has at the start. The cuts go through the box on the plane, and a restart moves them
+ * to where the cells are, so each block gets an equal share. */
+static double first_tiles(const Plan *plan)
 {
-    double cells = (double)size.rows * (double)size.columns;
-    if (plan->is_plane)
-        cells = fmin(cells, (double)plan->box.rows * (double)plan->box.columns);
-    return (int64_t)(plan->tiled_share * cells / CELLS_PER_TILE);
+    double cells = (double)plan->box.rows * (double)plan->box.columns;
+    return plan->tiled_share * cells / CELLS_PER_TILE / (double)decomposition_blocks(&plan->cut);
 }
 
 /* A copy has one generation in its tiles, where the block has two. */
@@ -91,7 +90,7 @@ int64_t plan_bytes_per_rank(const Plan *plan)
     Extent size = largest.size;
     int64_t per_tile = block_bytes_per_tile(&largest), cells = block_bytes(&largest);
     if (per_tile) {
-        double tiles = (double)first_tiles(plan, size) * (double)per_tile * plan_copies_factor(plan);
+        double tiles = first_tiles(plan) * (double)per_tile * plan_copies_factor(plan);
         cells += (int64_t)(tiles / FULL_SHARE / TILES_SHARE);
     } else if (plan->has_twin) {
         cells = saturating_multiply(2, cells);
@@ -104,9 +103,11 @@ int64_t plan_bytes_per_rank(const Plan *plan)
 
 int64_t plan_checkpoint_bytes(const Plan *plan)
 {
+    enum { ROOM_TO_GROW = 1 << 20 };
     Extent size = plan->cut.universe;
     int64_t layers = plan->max_period ? 1 + MOST_SEARCH_COPIES : 1 + plan->has_twin;
-    int64_t plane = plan->is_vast ? first_tiles(plan, size) * (CELLS_PER_TILE / 8)
+    double tiles = first_tiles(plan) * (double)decomposition_blocks(&plan->cut);
+    int64_t plane = plan->is_vast ? (int64_t)tiles * (CELLS_PER_TILE / 8) + ROOM_TO_GROW
                                   : saturating_multiply(size.rows, divide_up(size.columns, 8));
     return saturating_multiply(layers * plan->stencil.planes, plane);
 }

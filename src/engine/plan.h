@@ -63,8 +63,8 @@ int64_t plan_bytes_per_rank(const Plan *plan);
 /* The memory of a vast block with the search's copies or its twin, over that of the block alone. */
 double plan_copies_factor(const Plan *plan);
 
-/* The most that the cells of a checkpoint take. In a vast universe it is about what they take at the start.
- */
+/* The most that the cells of a checkpoint take. In a vast universe it is about what they take at the start,
+ * with some room for a small pattern to grow. */
 int64_t plan_checkpoint_bytes(const Plan *plan);
 
 /* Whether a rank can do with so much memory. */

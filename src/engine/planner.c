@@ -139,7 +139,8 @@ static int search_copies(const Plan *plan)
     return plan->max_period || plan->has_twin ? MOST_SEARCH_COPIES : 0;
 }
 
-/* It also finds how far a vast block may grow. */
+/* Refuses a plan whose largest block does not fit a rank's share of the node's memory, its own limits, or its
+ * device. It also sets `most_bytes`, the size to which a vast block may grow within those limits. */
 static bool fits_memory(Plan *plan, Team *team, Error *error)
 {
     bool has_block = team->rank < decomposition_blocks(&plan->cut);
@@ -173,12 +174,14 @@ static bool is_tiny(const Plan *plan)
                MOST_BITS / plan->stencil.planes;
 }
 
-/* Skipping keeps a second generation, and in a very thin block its tiles are mostly margin. */
+/* Skipping keeps a second generation, so it may take 2.5 times the memory of stepping every cell. A very thin
+ * block would take far more, as its tiles are mostly margin. */
 static bool skipping_is_affordable(Plan *plan, Team *team)
 {
-    BlockPlan largest = plan_largest_block(plan);
+    BlockPlan largest = plan_largest_block(plan), unskipped = largest;
+    unskipped.may_skip = false;
     Error ignored;
-    double most = 2.5 * (double)largest.size.rows * (double)largest.size.columns / 8 + WORKING_BYTES;
+    double most = 2.5 * (double)block_bytes(&unskipped) + WORKING_BYTES;
     return !team_any(team, (double)block_bytes(&largest) > most) && fits_memory(plan, team, &ignored);
 }
 
@@ -221,8 +224,8 @@ static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error
     return true;
 }
 
-/* However thin a soup is, each of its cells is drawn, and nothing can stop that. In a vast universe the
- * memory puts no bound on it. */
+/* However thin a soup is, each of its cells is drawn. In a vast universe the memory puts no bound on their
+ * number, so the drawing could take days. */
 static bool soup_can_be_drawn(const Plan *plan, Error *error)
 {
     int64_t most = max64(INT64_C(1) << 36, saturating_multiply(8, host_memory_limit().bytes));
