@@ -4,15 +4,48 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
+
+/* Of the smallest chunks in which a mostly empty state is stored. */
+enum { CHUNK_SIDE = 128 };
 
 /* What the run has on disk at the most, from generation 0 on. INT64_MAX is beyond counting. */
 typedef struct {
     int64_t checkpoints, snapshots, statistics_bytes, bytes;
 } Need;
 
-static int64_t bytes_of_states(const Job *job, int64_t checkpoints, int64_t snapshots)
+/* About how many chunks of a box hold a live cell, if so many cells lie in it at random. */
+static double occupied_chunks(Extent box, double population)
 {
+    double chunks = (double)divide_up(box.rows, CHUNK_SIDE) * (double)divide_up(box.columns, CHUNK_SIDE);
+    return chunks > 0 ? chunks * -expm1(-population / chunks) : 0;
+}
+
+/* About what the cells of a mostly empty state take in the job's first generation. */
+static int64_t first_sparse_bytes(const Origin *origin)
+{
+    const Job *job = origin->job;
+    const Plan *plan = job->plan;
+    FileStatus state;
+    if (origin->has_state && file_status(origin->path.text, &state, &(Error){0}) && state.disk_bytes)
+        return state.disk_bytes;
+    const StartSettings *start = &job->settings->start;
+    Extent box = {plan->box.rows, plan->box.columns};
+    double in_soup = start->density * (double)box.rows * (double)box.columns;
+    double chunks = occupied_chunks(box, in_soup + (double)start->flip_count) +
+                    occupied_chunks(job->pattern->size, (double)job->pattern->population);
+    int64_t chunk_bytes = CHUNK_SIDE * CHUNK_SIDE / 8;
+    return saturating_multiply((int64_t)ceil(chunks),
+                               chunk_bytes * plan->stencil.planes * (1 + plan->has_twin));
+}
+
+/* Nobody knows how a mostly empty state will grow, so that is taken to keep its first size. */
+static int64_t bytes_of_states(const Origin *origin, int64_t checkpoints, int64_t snapshots)
+{
+    const Job *job = origin->job;
+    if (states_are_sparse(job))
+        return saturating_multiply(saturating_add(checkpoints, snapshots), first_sparse_bytes(origin));
     return saturating_add(saturating_multiply(checkpoints, states_cell_bytes(job, NAME_CHECKPOINT)),
                           saturating_multiply(snapshots, states_cell_bytes(job, NAME_SNAPSHOT)));
 }
@@ -30,7 +63,7 @@ static Need need_of(const Origin *origin)
         need.checkpoints =
             min64(need.checkpoints, max64(1, divide_up(last, output->checkpoint_every.generations)));
     need.bytes = last == FOREVER ? INT64_MAX
-                                 : saturating_add(bytes_of_states(job, need.checkpoints, need.snapshots),
+                                 : saturating_add(bytes_of_states(origin, need.checkpoints, need.snapshots),
                                                   saturating_multiply(2, need.statistics_bytes));
     return need;
 }
@@ -48,18 +81,26 @@ static int64_t bytes_behind(const Origin *origin)
          entry++)
         checkpoints += entry->name.kind == NAME_CHECKPOINT && !entry->is_obsolete;
     return saturating_add(
-        bytes_of_states(job, checkpoints, schedule_count(every, first) - schedule_count(every, 0)),
+        bytes_of_states(origin, checkpoints, schedule_count(every, first) - schedule_count(every, 0)),
         saturating_multiply(copies, statistics_bytes(&statistics)));
 }
 
-static void report_need(const Job *job, Need need, int64_t free_bytes)
+static void report_sparse_need(const Origin *origin, Need need)
 {
+    const Log *log = origin->job->log;
+    log_note(log, "disk      what the live cells take for each state, which is about %s at the start",
+             bytes_text(first_sparse_bytes(origin)).text);
+    if (need.bytes < INT64_MAX)
+        log_note(log, "          and %s of statistics, twice while they are copied",
+                 bytes_text(need.statistics_bytes).text);
+}
+
+static void report_need(const Origin *origin, Need need, int64_t free_bytes)
+{
+    const Job *job = origin->job;
     ShortText state = bytes_text(states_cell_bytes(job, NAME_CHECKPOINT));
-    if (job->plan->is_plane)
-        log_note(job->log, "disk      what the live cells take for each state");
-    else if (states_are_sparse(job))
-        log_note(job->log, "disk      what the live cells take for each state, and at most %s",
-                 bytes_text(plan_checkpoint_bytes(job->plan)).text);
+    if (states_are_sparse(job))
+        report_sparse_need(origin, need);
     else if (need.bytes == INT64_MAX)
         log_note(job->log, "disk      %s for each state; the total grows as long as the run lasts",
                  state.text);
@@ -83,7 +124,8 @@ static void note_large_statistics(const Origin *origin)
     if (is_endless)
         plan.last_generation = SAMPLE_GENERATIONS;
     int64_t bytes = statistics_bytes(&plan), maps = statistics_track_bytes(&plan, TRACK_MAP);
-    if (bytes < LARGE_BYTES || bytes / TIMES_A_STATE < states_cell_bytes(job, NAME_SNAPSHOT))
+    int64_t state_bytes = bytes_of_states(origin, 0, 1);
+    if (bytes < LARGE_BYTES || bytes / TIMES_A_STATE < state_bytes)
         return;
     bool is_logarithmic = maps > bytes / 2 && plan.every[TRACK_MAP] < 0;
     const char *span =
@@ -91,8 +133,7 @@ static void note_large_statistics(const Origin *origin)
     log_note(
         job->log,
         "Note: statistics.h5 will take %s%s, of which %s are maps, where a state takes %s. For less, %s.",
-        bytes_text(bytes).text, is_endless ? span : "", bytes_text(maps).text,
-        bytes_text(states_cell_bytes(job, NAME_SNAPSHOT)).text,
+        bytes_text(bytes).text, is_endless ? span : "", bytes_text(maps).text, bytes_text(state_bytes).text,
         is_logarithmic     ? "ask output.map_every for fewer per decade, or lower output.map_size"
         : maps > bytes / 2 ? "raise output.map_every or lower output.map_size"
                            : "raise output.statistics_every");
@@ -108,7 +149,7 @@ bool space_check(const Origin *origin, bool is_check, Error *error)
     free_bytes = saturating_add(free_bytes, obsolete_bytes);
     Need need = need_of(origin);
     if (is_check)
-        report_need(job, need, free_bytes);
+        report_need(origin, need, free_bytes);
     note_large_statistics(origin);
     if (origin->decided.is_finished)
         return true;
@@ -126,7 +167,7 @@ bool space_check(const Origin *origin, bool is_check, Error *error)
         return is_check;
     }
     int64_t more = need.bytes - bytes_behind(origin);
-    if (need.bytes < INT64_MAX && more > free_bytes && !first.may_end_early && !states_are_sparse(job))
+    if (need.bytes < INT64_MAX && more > free_bytes && !first.may_end_early)
         log_warning(job->log,
                     "the run may need %s more on disk, and %s has %s free. It will stop when room runs out",
                     bytes_text(more).text, directory, bytes_text(free_bytes).text);
