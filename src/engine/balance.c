@@ -1,5 +1,5 @@
 /* At the start, a rank's load is the number of words that hold its cells. Later it is the time that the rank
- * takes for a generation, which also tells of settled regions, slow nodes and GPUs.
+ * takes for a generation, which also tells of settled regions, slow nodes and GPUs. Both include any twin's.
  *
  * Clocks are noisy, but noise only adds time. So a rank's pace is its best of several samples, and the ranks
  * compare paces only after those. That comparison is all that an even load ever costs. Every look that finds
@@ -84,7 +84,8 @@ static void move_if_it_pays(LifeSimulation *simulation, const Profiles *profiles
 static void survey(LifeSimulation *simulation, double load, double horizon)
 {
     Profiles profiles;
-    if (!team_any(simulation->team, !profiles_take(&profiles, &simulation->own, &(Error){0})))
+    bool has_profiles = profiles_take(&profiles, &simulation->own, simulation->twin, &(Error){0});
+    if (!team_any(simulation->team, !has_profiles))
         move_if_it_pays(simulation, &profiles, load < 0 ? (double)profiles.words : load, horizon);
     profiles_free(&profiles);
 }
@@ -96,7 +97,8 @@ static void look_at_start(LifeSimulation *simulation)
     if (!own->plan->skips || own->plan->devices)
         return;
     simulation->population = subdomain_population(own);
-    Spread cells = team_spread(own->team, (double)simulation->population, own->block != NULL);
+    int64_t in_twin = simulation->twin ? subdomain_population(simulation->twin) : 0;
+    Spread cells = team_spread(own->team, (double)(simulation->population + in_twin), own->block != NULL);
     if (cells.most >= LEAST_WORDS && cells.most > LEAST_IMBALANCE * cells.mean)
         survey(simulation, -1, INFINITY);
 }
@@ -121,7 +123,8 @@ static void take_sample(LifeSimulation *simulation)
 {
     Balance *balance = &simulation->balance;
     const Subdomain *own = &simulation->own;
-    double busy = own->busy_seconds - balance->busy_before;
+    double busy_so_far = own->busy_seconds + (simulation->twin ? simulation->twin->busy_seconds : 0);
+    double busy = busy_so_far - balance->busy_before;
     double pace = busy / (double)(own->stepped - balance->stepped_before);
     balance->best_pace = balance->samples ? fmin(balance->best_pace, pace) : pace;
     balance->samples = (balance->samples + 1) % SAMPLES;
@@ -129,7 +132,7 @@ static void take_sample(LifeSimulation *simulation)
         bool is_uneven = look_at_paces(simulation, busy / balance->sampled);
         balance->patience = fmin(fmax(balance->patience + (is_uneven ? 0.5 : -0.125), 0), MOST_PATIENCE);
     }
-    balance->busy_before = own->busy_seconds;
+    balance->busy_before = busy_so_far;
     balance->stepped_before = own->stepped;
     balance->sampled = 0;
 }

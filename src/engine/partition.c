@@ -60,24 +60,34 @@ static void add_band(Profiles *profiles, const Band *band, Region block)
     }
 }
 
-bool profiles_take(Profiles *profiles, Subdomain *own, Error *error)
+static void add_block(Profiles *profiles, const Block *block, Region region)
+{
+    for (Band band = block_bands(block); band_next_occupied(&band, block);)
+        add_band(profiles, &band, region);
+}
+
+bool profiles_take(Profiles *profiles, Subdomain *own, Subdomain *twin, Error *error)
 {
     *profiles = (Profiles){0};
-    const Block *block = subdomain_to_read(own);
+    const Block *block = subdomain_to_read(own), *twin_block = twin ? subdomain_to_read(twin) : NULL;
     if (!block)
         return true;
     bool skips = own->plan->skips && backend_can_skip(own->plan->backend);
     Region region = own->region,
            bounds = skips ? occupied_bounds(own) : (Region){0, 0, region.rows, region.columns};
+    if (skips && twin)
+        bounds = region_union(bounds, occupied_bounds(twin));
     Profile *rows = &profiles->along[AXIS_ROWS], *columns = &profiles->along[AXIS_COLUMNS];
     TRY(profile_create(rows, region.row + bounds.row, bounds.rows, skips ? 1 : bounds.rows, error));
     TRY(profile_create(columns, region.column + bounds.column, bounds.columns, skips ? 64 : bounds.columns,
                        error));
-    if (!skips)
-        rows->sums[1] = columns->sums[1] =
-            (double)(profiles->words = region.rows * words_for(region.columns));
-    for (Band band = block_bands(block); skips && band_next_occupied(&band, block);)
-        add_band(profiles, &band, region);
+    if (skips) {
+        add_block(profiles, block, region);
+        add_block(profiles, twin_block, region);
+    } else {
+        profiles->words = region.rows * words_for(region.columns);
+        rows->sums[1] = columns->sums[1] = (double)profiles->words;
+    }
     for (Profile *profile = rows; profile <= columns && profiles->words; profile++)
         for (int64_t i = 1; i <= profile->bins; i++)
             profile->sums[i] = profile->sums[i - 1] + profile->sums[i] / (double)profiles->words;

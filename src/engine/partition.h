@@ -15,8 +15,9 @@ typedef struct {
     int64_t words; /* of 64 cells that the block has to step; 0 if it is empty */
 } Profiles;
 
-/* Not collective. Pass them to profiles_free after a failure too. */
-bool profiles_take(Profiles *profiles, Subdomain *own, Error *error);
+/* Not collective. They cover the subdomain and its twin, which may be NULL. Pass them to profiles_free after
+ * a failure too. */
+bool profiles_take(Profiles *profiles, Subdomain *own, Subdomain *twin, Error *error);
 void profiles_free(Profiles *profiles);
 
 /* Collective. Changes the cuts in `cut`, which begins as the plan's. `load` is this rank's, in any unit.

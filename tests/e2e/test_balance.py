@@ -177,3 +177,12 @@ def test_unusable_timings_do_not_stop_a_restart(tmp_path, content, aside):
     assert messages(life(tmp_path, "--restart", "run.generations=9"), "warning")
     assert read_timings(tmp_path / "output")["first_generation"][0] == 5
     assert [path.read_bytes() for path in (tmp_path / "output").glob("timings.h5.*")] == [content] * aside
+
+
+def test_the_cells_of_a_twin_count_as_load(tmp_path):
+    """The universe is empty, and its twin has a column of blocks in the upper half."""
+    damage = " ".join(f"{row + down},{column}" for row in range(10, 1000, 4) for down in (0, 1) for column in (5, 6))
+    life(tmp_path, *size(4000, 200), "start.density=0", f"start.damage={damage}", "run.generations=3", "run.grid=2x1",
+         ranks=2)
+    (_, _, upper_rows, _), _ = blocks_of(tmp_path / "output")
+    assert 400 < upper_rows < 600
