@@ -37,6 +37,31 @@ bool spans_sort(Spans *spans, uint64_t *twice)
     return true;
 }
 
+static bool add_what_is_left(Spans *left, NumberSpan span, const Spans *removed, Error *error)
+{
+    NumberSpan gap;
+    while (spans_next_gap(removed, span.first, &gap) && gap.first <= span.last) {
+        if (gap.last >= span.last)
+            return spans_add(left, (NumberSpan){gap.first, span.last}, error);
+        TRY(spans_add(left, gap, error));
+        span.first = gap.last + 1;
+    }
+    return true;
+}
+
+bool spans_remove(Spans *spans, const Spans *removed, Error *error)
+{
+    Spans left = {0};
+    for (int64_t i = 0; i < spans->count; i++)
+        if (!add_what_is_left(&left, spans->items[i], removed, error)) {
+            free(left.items);
+            return false;
+        }
+    free(spans->items);
+    *spans = left;
+    return true;
+}
+
 int64_t spans_total(const Spans *spans)
 {
     int64_t total = 0;

@@ -21,6 +21,9 @@ bool spans_add(Spans *spans, NumberSpan span, Error *error);
 /* Sorts them, and joins those that touch. False if a number was there twice, and `twice` is then one such. */
 bool spans_sort(Spans *spans, uint64_t *twice);
 
+/* Takes the numbers of `removed` out of the spans. Both must be sorted. */
+bool spans_remove(Spans *spans, const Spans *removed, Error *error);
+
 /* How many numbers they hold, or INT64_MAX if that is more. */
 int64_t spans_total(const Spans *spans);
 

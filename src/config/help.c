@@ -50,6 +50,7 @@ static const char ending[] =
     "  snapshot-N.h5     the same, but never removed\n"
     "  statistics.h5     population, births, deaths and the population map\n"
     "  study.h5          in place of those, the results of a study's members\n"
+    "  study-copy.h5     with study.keep_members=no, a second copy of it\n"
     "  used.ini          every setting as used; as a config file it repeats the run\n"
     "  summary.json      how the last job ended\n"
     "  stop              make this file to checkpoint and stop\n"

@@ -38,6 +38,18 @@ const char *list_value_in(const List *list, int64_t index, ShortText *room)
     return room->text;
 }
 
+int64_t list_find_seed(const List *list, uint64_t seed)
+{
+    Spans spans = list_spans(list);
+    int64_t index = 0;
+    for (const NumberSpan *span = spans.items; span < spans.items + spans.count; span++) {
+        if (span->first <= seed && seed <= span->last)
+            return index + (int64_t)(seed - span->first);
+        index += (int64_t)(span->last - span->first) + 1;
+    }
+    return -1;
+}
+
 static bool add_seeds(Parser *parser, Whole first, Whole last, Whole step, Error *error)
 {
     for (; first <= last; first = step == 1 ? last + 1 : first + step) {

@@ -37,6 +37,9 @@ static inline Spans list_spans(const List *list)
 #define list_value(list, index) list_value_in(list, index, &(ShortText){0})
 const char *list_value_in(const List *list, int64_t index, ShortText *room);
 
+/* The index of a seed in a list of spans, or -1. */
+int64_t list_find_seed(const List *list, uint64_t seed);
+
 static inline int64_t list_bytes(const List *list)
 {
     return list->count * list->width + list->spans * (int64_t)sizeof(NumberSpan);

@@ -229,7 +229,7 @@ static bool layers_agree(const Layer *a, const Layer *b, int row)
            layers_give_same(a, b, &setting_table[row]);
 }
 
-bool request_check_study(const Request *request, const char *config, LimitChange *change, Error *error)
+bool request_check_study(const Request *request, const char *config, int64_t *old_limit, Error *error)
 {
     const Layer *stored = &request->layers[STORED_STUDY];
     Layer wanted = {0};
@@ -239,11 +239,8 @@ bool request_check_study(const Request *request, const char *config, LimitChange
         bool is_fixed = setting_may_be_listed(setting) || setting->flags & FIXED_FOR_STUDY;
         if (!is_fixed || layers_agree(stored, &wanted, i))
             continue;
-        bool is_limit =
-            same_word(setting->key, "generations") && stored->given[i].text && wanted.given[i].text;
-        int64_t before = stored->values.settings.run.generations;
-        if (is_limit && (before == FOREVER || before < wanted.values.settings.run.generations))
-            *change = before == FOREVER ? LIMIT_SET : LIMIT_RAISED;
+        if (setting == SETTING(run.generations) && stored->given[i].text && wanted.given[i].text)
+            *old_limit = stored->values.settings.run.generations;
         else
             ok = refuse(error, "%s is %s there, and %s here", setting->name, excerpt(shown(stored, i)).text,
                         excerpt(shown(&wanted, i)).text);

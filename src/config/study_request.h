@@ -26,13 +26,10 @@ bool model_check(const char *model, const char *recorded, Error *error);
 /* The study's used.ini, to be passed to free(), given the settings of its first member. NULL on failure. */
 char *request_study_text(const Request *request, const Lists *lists, const Settings *first, Error *error);
 
-/* What a restart does to run.generations. It is set where it was `forever`. */
-typedef enum { LIMIT_KEPT, LIMIT_SET, LIMIT_RAISED } LimitChange;
-
 /* Refuses a used.ini that would give other members or results than the one that the request continues. The
- * content of pattern files and the values in the lists are for the caller to compare. So is a change of the
- * last generation that may be allowed. */
-bool request_check_study(const Request *request, const char *config, LimitChange *change, Error *error);
+ * content of pattern files and the values in the lists are for the caller to compare. So is a change of
+ * run.generations, whose earlier value is then put in `old_limit`. */
+bool request_check_study(const Request *request, const char *config, int64_t *old_limit, Error *error);
 
 /* A silent request for the settings in a study's used.ini, to be overridden for each member. */
 Request *request_for_members(const char *config, Error *error);

@@ -44,5 +44,6 @@ void program_exit(Program *program, const Error *error)
 {
     if (error && team_is_root(program->launch.team))
         printer_error(&program->printer, error);
+    store_silence_library();
     launch_exit(&program->launch, error ? (int)error->status : STATUS_OK, store_has_open_files());
 }

@@ -229,7 +229,7 @@ static bool mark_obsolete_after(const Origin *origin, int64_t generation, Error 
     const Directory *directory = origin->directory;
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++) {
         Name name = entry->name;
-        bool is_of_study = name_is_member(name) || name.kind == NAME_STUDY, is_origin = false;
+        bool is_of_study = name_is_member(name) || name_is_study(name), is_origin = false;
         bool goes =
             is_of_study ? directory->holds_study : name.kind == NAME_SUMMARY || name.number > generation;
         if (goes && origin->has_state && name_is_state(name))

@@ -1,5 +1,5 @@
 /* Makes a study's header. At a restart, it also refuses whatever would change the members that the study has
- * already: only the lists and run.generations may grow, and `forever` may get a limit. */
+ * already: only the lists may grow, and run.generations may change. */
 #include "parts.h"
 
 #include "config/moved.h"
@@ -70,6 +70,14 @@ static bool check_patterns(const StudyHeader *header, const StudyHeader *earlier
     return true;
 }
 
+/* The series of kept members would be too long for a lower limit. A search has none. */
+static bool check_limit(const Study *study, int64_t limit, Error *error)
+{
+    int64_t before = study->decided.old_limit;
+    return limit >= before || before == FOREVER || study->header.provenance.has_tally ||
+           refuse(error, "run.generations is %" PRId64 " there, and %" PRId64 " here", before, limit);
+}
+
 /* The schedule of the members' series. Every generation, which is a run's default, would be too much for most
  * studies, so it stands for the study's own default. */
 static bool choose_schedule(Study *study, const Request *request, const StudyHeader *earlier, Survey *survey,
@@ -114,15 +122,17 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
     if (!choose_schedule(study, request, earlier, survey, error))
         return refuse_other_study(study, error);
     TRY(header->provenance.config = request_study_text(request, &header->lists, &survey->first, error));
+    int64_t limit = survey->first.run.generations;
+    study->decided.old_limit = limit;
     if (earlier &&
-        !(request_check_study(request, header->provenance.config, &study->decided.limit_change, error) &&
-          check_patterns(header, earlier, error)))
+        !(request_check_study(request, header->provenance.config, &study->decided.old_limit, error) &&
+          check_limit(study, limit, error) && check_patterns(header, earlier, error)))
         return refuse_other_study(study, error);
     TRY(roster_number(header, earlier, error));
 
     StudyHeader none = {.census_room = 1};
     earlier = earlier ? earlier : &none;
-    study->decided.earlier_members = study->decided.limit_change == LIMIT_RAISED ? 0 : earlier->members;
+    study->decided.earlier_members = limit > study->decided.old_limit ? 0 : earlier->members;
     int64_t added = header->members - earlier->members;
     header->points = max64(earlier->points, measures_points(header->every, survey->most_generations));
     if (survey->has_endless)
@@ -130,7 +140,7 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
     header->census_room =
         earlier->census_room +
         (survey->first.study.census && !header->provenance.has_tally ? added * CENSUS_BYTES_PER_MEMBER : 0);
-    study->decided.needs_new_file |= added || study->decided.limit_change != LIMIT_KEPT ||
-                                     earlier->needs_copy || header->provenance.has_tally;
+    study->decided.needs_new_file |=
+        added || limit != study->decided.old_limit || earlier->needs_copy || header->provenance.has_tally;
     return true;
 }

@@ -53,6 +53,7 @@ void group_close(Group *group)
 {
     search_close(group);
     tally_free(&group->tally);
+    free(group->counted.items);
     request_free(group->request);
     settings_free(&group->settings);
     start_pattern_close(&group->pattern);

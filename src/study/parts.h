@@ -39,6 +39,7 @@ typedef struct {
     /* With keep_members = no, results wait here, and the rows have only members with a checkpoint. */
     Tally tally;
     bool is_tally_torn; /* by a failure */
+    Spans counted;      /* as in the totals when the job began; all ranks have it */
 } Group;
 
 static inline double group_updates(const Group *group, int64_t generations)
@@ -51,7 +52,8 @@ static inline double group_updates(const Group *group, int64_t generations)
 typedef struct {
     int64_t earlier_members;
     bool is_continued, needs_new_file, has_member_files;
-    LimitChange limit_change;
+    bool has_lost_totals; /* study.h5 is missing or damaged, and the search goes on from its copy */
+    int64_t old_limit;    /* the earlier run.generations, which may be the present one */
 } Decisions;
 
 typedef struct {
@@ -125,6 +127,7 @@ typedef struct {
     double largest_density;   /* start_density of the largest */
     int64_t most_generations; /* of any member that has a last one */
     bool has_endless;
+    bool has_edges; /* some member is not on the plane */
 } Survey;
 
 /* On rank 0. `earlier` is the header of the study that is continued, or NULL. Free the survey's first
@@ -165,16 +168,19 @@ bool search_run_member(Group *group, bool *is_done, Error *error);
 bool search_flush(Group *group, Error *error);
 void search_close(Group *group);
 
-/* On rank 0, with keep_members = no: adds the file's totals to a tally, and writes the partial file. */
-bool totals_read(const Study *study, Tally *tally, Error *error);
-bool totals_draft(Study *study, Error *error);
+/* On rank 0, with keep_members = no. Adds a file's totals to a tally. The study has so many members. */
+bool totals_read(const char *path, int64_t members, Tally *tally, Error *error);
+
+/* On rank 0. The first writes the partial file of study.h5 or of its copy. The second publishes it too. */
+bool totals_draft(Study *study, NameKind kind, Error *error);
+bool totals_publish(Study *study, NameKind kind, Error *error);
+
+/* Collective. Tells all ranks what the totals that rank 0 has read say about the members. Free the contents
+ * after a failure too. */
+bool totals_share(Study *study, Error *error);
 
 /* Collective. Moves the groups' tallies to the file, and says how many members they had. */
 bool totals_save(Study *study, int64_t *members, Error *error);
-
-/* Collective. What the study's file holds. Free the contents after a failure too. With keep_members = no, the
- * tally gets the totals on rank 0. */
-bool study_scan(const Study *study, Tally *tally, StudyContents *contents, Error *error);
 
 /* Collective in the group: reads its messages, and joins a meeting if one has been called. */
 void study_poll(Study *study);

@@ -34,7 +34,8 @@ static bool look_at_directory(Study *study, const Settings *preview, Error *erro
     if (decided->is_continued)
         return true;
     if (!study->program->options.overwrite &&
-        (directory->holds_run || has_members || directory_has(directory, NAME_STUDY)))
+        (directory->holds_run || has_members || directory_has(directory, NAME_STUDY) ||
+         directory_has(directory, NAME_STUDY_COPY)))
         return refuse(error, "%s already holds %s with --overwrite, or choose another output.directory",
                       preview->output.directory,
                       directory->holds_study ? "a study. Continue it with --restart, replace it"
@@ -44,12 +45,52 @@ static bool look_at_directory(Study *study, const Settings *preview, Error *erro
     return true;
 }
 
-static bool read_earlier(const Study *study, Request *request, StudyHeader *earlier, Error *error)
+/* Reads the header, and a search's totals. A failure leaves both empty. */
+static bool read_file(Study *study, const char *path, StudyHeader *earlier, Error *error)
 {
-    if (study_header_read(study->path.text, earlier, error))
-        return request_continue_study(request, earlier->provenance.config, study->path.text, error);
-    error_set(error, error->status, "%s. Nothing was changed", error->message);
+    if (study_header_read(path, earlier, error) &&
+        (!earlier->provenance.has_tally || totals_read(path, earlier->members, &study->tally, error)))
+        return true;
+    study_header_free(earlier);
+    tally_free(&study->tally);
     return false;
+}
+
+static bool read_earlier(Study *study, Request *request, StudyHeader *earlier, Error *error)
+{
+    Path copy = path_join(study->directory.path.text, STUDY_COPY_NAME);
+    if (!read_file(study, study->path.text, earlier, error)) {
+        if (!read_file(study, copy.text, earlier, &(Error){0})) {
+            error_set(error, error->status, "%s. Nothing was changed", error->message);
+            return false;
+        }
+        log_warning(study->log, "%s. The search goes on from %s", error->message, copy.text);
+        study->decided.has_lost_totals = true;
+    }
+    return request_continue_study(request, earlier->provenance.config, study->path.text, error);
+}
+
+static bool change_limit_of_totals(Study *study, const Survey *survey, Error *error)
+{
+    NewLimit limit = {.before = study->decided.old_limit,
+                      .after = study->settings.run.generations,
+                      .counts_unsettled = study->settings.study.census && survey->has_edges,
+                      .may_discard = study->program->options.overwrite};
+    int64_t done = spans_total(&study->tally.done);
+    if (limit.before != limit.after && !tally_change_limit(&study->tally, &study->header, limit, error)) {
+        error_prefix(error, "%s cannot keep its totals with this run.generations: ", study->path.text);
+        return error->status == STATUS_BAD_INPUT && refuse(error,
+                                                           "%s. Keep the limit, or add --overwrite to count "
+                                                           "those combinations again from their first seed",
+                                                           error->message);
+    }
+    int64_t redone = done - spans_total(&study->tally.done);
+    if (redone)
+        log_note(study->log,
+                 "Note: with the new run.generations, %" PRId64 " of the %" PRId64
+                 " counted members will be computed again.",
+                 redone, done);
+    return true;
 }
 
 /* Before the survey, for which a member has all the ranks that it may get. */
@@ -80,6 +121,7 @@ static bool decide(Study *study, Request *request, StudyHeader *earlier, Survey 
     TRY(study_make_header(study, request, decided->is_continued ? earlier : NULL, survey, error));
     study->settings = survey->first;
     study->settings.start = (StartSettings){0};
+    TRY(change_limit_of_totals(study, survey, error));
     return !decided->is_continued ||
            directory_check_new_members(&study->directory, earlier->members, study->header.members, error);
 }
@@ -99,32 +141,18 @@ static bool check_new_limit(const Study *study, Error *error)
 {
     static const int64_t HIGHEST = 100000000;
     int64_t limit = study->settings.run.generations, lowest = study->contents.last_generation + 1;
-    return study->decided.limit_change != LIMIT_SET || (limit >= lowest && limit <= HIGHEST) ||
+    return limit >= study->decided.old_limit || (limit >= lowest && limit <= HIGHEST) ||
            refuse(error,
                   "%s has run.generations = forever. It can take a limit from %" PRId64 " to %" PRId64
                   ", which leaves its finished members as they are",
                   study->path.text, lowest, HIGHEST);
 }
 
-static bool scan_totals(const Study *study, Tally *tally, StudyContents *contents, Error *error)
+static bool scan_members(Study *study, Error *error)
 {
-    TRY(totals_read(study, tally, error));
-    for (int64_t i = 0; i < tally->done.count; i++)
-        TRY(spans_add(&contents->members, tally->done.items[i], error));
-    return true;
-}
-
-bool study_scan(const Study *study, Tally *tally, StudyContents *contents, Error *error)
-{
-    if (!study->header.provenance.has_tally)
-        return study_file_scan(study->team, study->path.text, &study->header, contents, error);
-    *contents = (StudyContents){0};
-    TRY(team_root_does(study->team, scan_totals(study, tally, contents, error), error));
-    int64_t found[] = {spans_total(&contents->members), tally_latest(tally)};
-    team_broadcast(study->team, found, sizeof found);
-    contents->done = found[0];
-    contents->last_generation = found[1];
-    return true;
+    TRY(!study->decided.earlier_members ||
+        study_file_scan(study->team, study->path.text, &study->header, &study->contents, error));
+    return check_new_limit(study, error);
 }
 
 /* A study that has all its members may still lack its summary. */
@@ -134,10 +162,11 @@ static bool find_work(Study *study, Error *error)
     StudyContents *contents = &study->contents;
     int64_t members = study->header.members;
     Summary summary = {0};
-    TRY(!study->decided.earlier_members || study_scan(study, &study->tally, contents, error));
-    TRY(check_new_limit(study, error));
-    TRY(team_root_does(
-        team, contents->done < members || summary_read(study_directory(study), &summary, error), error));
+    bool is_search = study->header.provenance.has_tally;
+    TRY(is_search ? totals_share(study, error) : scan_members(study, error));
+    bool must_write = contents->done < members || study->decided.has_lost_totals ||
+                      (is_search && study->decided.old_limit != study->settings.run.generations);
+    TRY(team_root_does(team, must_write || summary_read(study_directory(study), &summary, error), error));
     team_broadcast(team, &summary, sizeof summary);
     study->has_work = !study->program->options.check && !summary.is_complete;
     if (contents->damaged)
@@ -172,6 +201,8 @@ static bool check_room(Study *study, const Plan *largest, Error *error)
     if (study->decided.needs_new_file)
         needed =
             saturating_add(study_file_bytes(&study->header), provenance_bytes(&study->header.provenance));
+    if (study->header.provenance.has_tally)
+        needed *= 2; /* for the copy */
     mark_leftovers(study);
     TRY(directory_room(&study->directory, &room, &obsolete, error));
     study->must_clear_first = needed > room;

@@ -75,6 +75,35 @@ Choices roster_choices(const StudyHeader *header, int64_t member)
     return choices;
 }
 
+bool roster_has(const Lists *lists, const Choices *choices)
+{
+    bool has = true;
+    for (int64_t i = 0; i < lists->count; i++)
+        has &= choices->of[i] >= 0 && choices->of[i] < lists->items[i].count;
+    return has;
+}
+
+static bool is_within(const Choices *choices, const int64_t *lengths, int64_t count)
+{
+    bool is_inside = true;
+    for (int64_t i = 0; i < count; i++)
+        is_inside &= choices->of[i] < lengths[i];
+    return is_inside;
+}
+
+int64_t roster_member(const StudyHeader *header, const Choices *choices)
+{
+    int64_t count = header->lists.count, place = 0;
+    const int64_t *lengths = header->growth, *before = NULL;
+    for (; !is_within(choices, lengths, count); lengths += count)
+        before = lengths;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t first = before && before[i] < lengths[i] ? before[i] : 0;
+        place = place * (lengths[i] - first) + choices->of[i] - first;
+    }
+    return before ? product(before, count) + place : place;
+}
+
 int64_t roster_run(const StudyHeader *header, int64_t member)
 {
     int64_t count = header->lists.count, place = lists_find(&header->lists, SETTING(start.seed));
@@ -91,6 +120,14 @@ Combination roster_combination(const Lists *lists, const Choices *choices)
     for (int64_t i = 0; i < lists->count && list_setting(&lists->items[i])->type != &seed_type; i++)
         end = stpcpy(end, short_text("%s%" PRId64, i ? " " : "", choices->of[i]).text);
     return combination;
+}
+
+Choices roster_parse_combination(const char *text)
+{
+    Choices choices = {0};
+    for (int64_t i = 0; i < MOST_LISTS && take_digits(&text, INT64_MAX, &choices.of[i]) && *text == ' '; i++)
+        text++;
+    return choices;
 }
 
 int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting *setting)

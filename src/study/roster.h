@@ -17,6 +17,12 @@ typedef struct {
 
 Choices roster_choices(const StudyHeader *header, int64_t member);
 
+/* Whether each index lies within its list. */
+bool roster_has(const Lists *lists, const Choices *choices);
+
+/* The reverse of roster_choices. */
+int64_t roster_member(const StudyHeader *header, const Choices *choices);
+
 /* How many members, from this one on, differ only in start.seed. */
 int64_t roster_run(const StudyHeader *header, int64_t member);
 
@@ -26,6 +32,9 @@ typedef struct {
 } Combination;
 
 Combination roster_combination(const Lists *lists, const Choices *choices);
+
+/* The reverse, with the first seed. It reads the text as far as that is a combination. */
+Choices roster_parse_combination(const char *text);
 
 /* Of a setting's list, or 0 if it has none. */
 int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting *setting);

@@ -129,7 +129,7 @@ bool search_run_member(Group *group, bool *is_done, Error *error)
 {
     *is_done = false;
     if (group->team->size > 1 || group->settings.study.keep_runs ||
-        !soups_take(&group->settings, &group->plan))
+        !soups_take(&group->settings, &group->plan) || spans_have(&group->counted, (uint64_t)group->member))
         return true;
     TRY(group->search || (group->search = memory_allocate(1, sizeof *group->search, error)));
     TRY(group->search->soups || (group->search->soups = soups_create(&group->settings, &group->plan, error)));

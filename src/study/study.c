@@ -77,22 +77,32 @@ static void work(Study *study)
     study_meet(study);
 }
 
-/* MPI-IO does not report every failure, so a study is complete only once it has been read back. */
-static bool check_complete(Study *study, Error *error)
+static bool count_saved_members(const Study *study, int64_t *saved, Error *error)
 {
-    StudyContents found;
     Tally tally = {0};
-    int64_t members = study->header.members;
-    bool ok =
-        study_scan(study, &tally, &found, error) &&
-        (found.done == members ||
-         fail(error,
-              "%" PRId64 " members of %s did not read back as written; the disk may be full or failing. "
-              "--restart computes them again",
-              members - found.done, study->path.text));
+    StudyContents found = {0};
+    const StudyHeader *header = &study->header;
+    bool ok = header->provenance.has_tally
+                  ? team_root_does(study->team, totals_read(study->path.text, header->members, &tally, error),
+                                   error)
+                  : study_file_scan(study->team, study->path.text, header, &found, error);
+    *saved = header->provenance.has_tally ? spans_total(&tally.done) : found.done;
+    team_broadcast(study->team, saved, sizeof *saved);
     free(found.members.items);
     tally_free(&tally);
     return ok;
+}
+
+/* MPI-IO does not report every failure, so a study is complete only once it has been read back. */
+static bool check_complete(const Study *study, Error *error)
+{
+    int64_t saved = 0, members = study->header.members;
+    TRY(count_saved_members(study, &saved, error));
+    return saved == members ||
+           fail(error,
+                "%" PRId64 " members of %s did not read back as written; the disk may be full or failing. "
+                "--restart computes them again",
+                members - saved, study->path.text);
 }
 
 static bool finish(Study *study, Error *error)
@@ -137,7 +147,10 @@ static bool open_file(Study *study, Error *error)
     TRY(team_root_does(team, directory_take(&study->directory, error), error));
     TRY(team_agree(team, !study->must_clear_first || directory_clear(&study->directory, error), error));
     if (study->header.provenance.has_tally)
-        return team_root_does(team, totals_draft(study, error) && replace_files(study, error), error);
+        return team_root_does(team,
+                              totals_draft(study, NAME_STUDY, error) && replace_files(study, error) &&
+                                  totals_publish(study, NAME_STUDY_COPY, error),
+                              error);
     study->file = study->decided.needs_new_file
                       ? study_file_draft(team, study->path.text, &study->header,
                                          study->decided.earlier_members, study->contents.census_end, error)

@@ -103,6 +103,7 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     TRY(!is_first_of_model || add_model(surveyor, settings, error));
     bool has_chance = chance_matters(&settings->universe.chance);
     surveyor->has_chance |= has_chance;
+    survey->has_edges |= settings->universe.boundary != BOUNDARY_OPEN;
     surveyor->study->header.has_damage |= settings->universe.has_twin;
     if (settings->universe.has_twin && settings->study.drops_members)
         return refuse(error, "with study.keep_members = no, nothing would be kept of start.damage");

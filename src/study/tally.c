@@ -1,4 +1,4 @@
-#include "tally.h"
+#include "tally_lines.h"
 
 #include "base/memory.h"
 #include "base/words.h"
@@ -7,43 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum {
-    DONE,
-    LATEST,
-    MEMBERS,
-    OBJECT,
-    LONGEST,
-    GROWING,
-    GROWING_SEED,
-    LIMIT,
-    LIMIT_SEED,
-    KINDS
-} LineKind;
-
-/* The numbers of a longest life: its member, its seed, and the fields of its result from `rows` on. */
-#define LIFE_FIELD(name) (2 + (offsetof(MemberResult, name) - offsetof(MemberResult, rows)) / sizeof(int64_t))
-enum { LIFE_SEED = 1, LIFESPAN = LIFE_FIELD(settled_generation), LIFE_NUMBERS = LIFE_FIELD(points) };
-
 static const struct {
     const char *name;
     int numbers;
     bool is_example; /* the first lines of each key are kept, where those of other kinds are added up */
 } LINE_KINDS[KINDS] = {
-    [DONE] = {"done", 2, false},
-    [LATEST] = {"latest", 1, false},
-    [MEMBERS] = {"members", 1, false},
-    [OBJECT] = {"object", 2, false},
-    [LONGEST] = {"longest", LIFE_NUMBERS, true},
-    [GROWING] = {"growing", 1, false},
-    [GROWING_SEED] = {"growing_seed", 1, true},
-    [LIMIT] = {"limit", 1, false},
-    [LIMIT_SEED] = {"limit_seed", 1, true},
-};
-
-struct TallyLine {
-    LineKind kind;
-    char *key; /* all that is between the kind and the numbers */
-    uint64_t numbers[LIFE_NUMBERS];
+    [DONE] = {"done", 2, false},       [COUNTED] = {"counted", 2, false},
+    [LATEST] = {"latest", 1, false},   [MEMBERS] = {"members", 1, false},
+    [OBJECT] = {"object", 2, false},   [LONGEST] = {"longest", LIFE_NUMBERS, true},
+    [GROWING] = {"growing", 1, false}, [GROWING_SEED] = {"growing_seed", 1, true},
+    [LIMIT] = {"limit", 1, false},     [LIMIT_SEED] = {"limit_seed", 1, true},
 };
 
 void tally_free(Tally *tally)
@@ -52,6 +25,7 @@ void tally_free(Tally *tally)
         free(tally->lines[i].key);
     free(tally->lines);
     free(tally->done.items);
+    free(tally->counted.items);
     *tally = (Tally){0};
 }
 
@@ -64,7 +38,8 @@ static int compare_lines(const void *a, const void *b)
 {
     const TallyLine *one = a, *other = b;
     int order = compare_keys(one, other), seed = one->kind == LONGEST ? LIFE_SEED : 0;
-    order = order ? order : COMPARE(other->numbers[LIFESPAN], one->numbers[LIFESPAN]);
+    order = order ? order
+                  : COMPARE(other->numbers[LIFE_SETTLED_GENERATION], one->numbers[LIFE_SETTLED_GENERATION]);
     return order ? order : COMPARE(one->numbers[seed], other->numbers[seed]);
 }
 
@@ -121,11 +96,24 @@ bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies specie
 bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
                       const MemberResult *result, Error *error)
 {
-    TRY(add_line(tally, LATEST, "", &(uint64_t){result->generation}, error));
+    /* A ship's way round a torus may end long after the run does, and a limit must leave time for it. */
+    uint64_t latest =
+        (uint64_t)max64(result->generation, result->settled_generation + result->settled_period);
+    TRY(add_line(tally, LATEST, "", &latest, error));
     if (result->settled_period) {
-        uint64_t numbers[LIFE_NUMBERS] = {member, seed};
-        memcpy(numbers + LIFE_FIELD(rows), (const char *)result + offsetof(MemberResult, rows),
-               sizeof numbers - LIFE_FIELD(rows) * sizeof *numbers);
+        uint64_t numbers[LIFE_NUMBERS] = {[LIFE_MEMBER] = member,
+                                          [LIFE_SEED] = seed,
+                                          [LIFE_ROWS] = result->rows,
+                                          [LIFE_COLUMNS] = result->columns,
+                                          [LIFE_GENERATION] = result->generation,
+                                          [LIFE_POPULATION] = result->population,
+                                          [LIFE_CHECKSUM] = result->checksum,
+                                          [LIFE_ENDING] = result->ending,
+                                          [LIFE_SETTLED_GENERATION] = result->settled_generation,
+                                          [LIFE_SETTLED_PERIOD] = result->settled_period,
+                                          [LIFE_SAMPLES] = result->samples,
+                                          [LIFE_POPULATION_SUM] = result->population_sum,
+                                          [LIFE_CHANGES_SUM] = result->changes_sum};
         return add_line(tally, LONGEST, combination, numbers, error);
     }
     bool is_limit = result->ending == ENDED_AT_LAST_GENERATION;
@@ -142,21 +130,29 @@ int64_t tally_latest(const Tally *tally)
     return latest;
 }
 
-static bool sort_members(Tally *tally, Error *error)
+bool tally_sort_members(Tally *tally, Error *error)
 {
     uint64_t twice;
-    return spans_sort(&tally->done, &twice) || fail(error, "member %" PRIu64 " is counted twice", twice);
+    if (!spans_sort(&tally->done, &twice) || !spans_sort(&tally->counted, &twice))
+        return fail(error, "member %" PRIu64 " is counted twice", twice);
+    return spans_remove(&tally->counted, &tally->done, error);
+}
+
+static void write_members(Text *text, LineKind kind, const Spans *members)
+{
+    for (int64_t i = 0; i < members->count; i++)
+        text_printf(text, "%s,,%" PRIu64 ",%" PRIu64 "\n", LINE_KINDS[kind].name, members->items[i].first,
+                    members->items[i].last + 1);
 }
 
 char *tally_text(Tally *tally, Error *error)
 {
-    if (!sort_members(tally, error))
+    if (!tally_sort_members(tally, error))
         return NULL;
     merge_lines(tally);
     Text text = {0};
-    for (int64_t i = 0; i < tally->done.count; i++)
-        text_printf(&text, "done,,%" PRIu64 ",%" PRIu64 "\n", tally->done.items[i].first,
-                    tally->done.items[i].last + 1);
+    write_members(&text, DONE, &tally->done);
+    write_members(&text, COUNTED, &tally->counted);
     for (int64_t i = 0; i < tally->count; i++) {
         const TallyLine *line = &tally->lines[i];
         text_printf(&text, "%s,%s", LINE_KINDS[line->kind].name, line->key);
@@ -184,15 +180,18 @@ static bool add_text_line(Tally *tally, char *line, Error *error)
             *comma = '\0';
         }
     }
-    if (!ok || (kind == DONE && numbers[0] >= numbers[1]))
+    bool has_members = kind == DONE || kind == COUNTED;
+    if (!ok || (has_members && numbers[0] >= numbers[1]))
         return fail(error, "a line of its totals, of the kind %s, makes no sense", excerpt(name).text);
-    return kind == DONE ? spans_add(&tally->done, (NumberSpan){numbers[0], numbers[1] - 1}, error)
-                        : add_line(tally, kind, line, numbers, error);
+    if (!has_members)
+        return add_line(tally, kind, line, numbers, error);
+    return spans_add(kind == DONE ? &tally->done : &tally->counted, (NumberSpan){numbers[0], numbers[1] - 1},
+                     error);
 }
 
 bool tally_add_text(Tally *tally, char *text, Error *error)
 {
     while (text && *text)
         TRY(add_text_line(tally, strsep(&text, "\n"), error));
-    return sort_members(tally, error);
+    return tally_sort_members(tally, error);
 }

@@ -14,6 +14,9 @@ typedef struct TallyLine TallyLine;
 /* Start it as {0}. New lines are appended, and whenever they have doubled, they are sorted and added up. */
 typedef struct {
     Spans done; /* the members' numbers */
+    /* Members that are not done, although they and their objects are counted: after a higher limit, their
+     * ends have to be found again. */
+    Spans counted;
     TallyLine *lines;
     int64_t count, room, merged;
 } Tally;
@@ -29,8 +32,21 @@ bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies specie
 bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
                       const MemberResult *result, Error *error);
 
-/* The last generation of any ending that was entered. */
+/* A limit above this generation would have changed no ending that was entered. */
 int64_t tally_latest(const Tally *tally);
+
+/* Sorts `done` and `counted`, and takes from the second what is in the first. */
+bool tally_sort_members(Tally *tally, Error *error);
+
+typedef struct {
+    int64_t before, after; /* run.generations */
+    bool counts_unsettled; /* the census has the objects of members that had not settled at the limit */
+    bool may_discard;      /* --overwrite was given */
+} NewLimit;
+
+/* Takes out the members that a new run.generations could end differently. If that cannot be done, it refuses,
+ * and the error gives only the cause. */
+bool tally_change_limit(Tally *tally, const StudyHeader *header, NewLimit limit, Error *error);
 
 /* To be passed to free(). It leaves `done` sorted. NULL on failure. */
 char *tally_text(Tally *tally, Error *error);

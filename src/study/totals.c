@@ -1,7 +1,9 @@
 /* A study with keep_members = no. Each group tallies its members, a meeting adds those tallies to rank 0's
- * totals, and rank 0 replaces study.h5. So the file always has whole members, and names them. */
+ * totals, and rank 0 replaces study.h5. So the file always has whole members, and names them. Damaged totals
+ * cannot be computed again in part, so rank 0 then replaces a copy of the file too. */
 #include "parts.h"
 
+#include "base/memory.h"
 #include "engine/collect.h"
 
 #include <inttypes.h>
@@ -12,33 +14,67 @@ bool group_tally_member(Group *group, const MemberResult *result, const LifeCens
     Tally *tally = &group->tally;
     const char *combination = group->combination.text;
     uint64_t seed = group->settings.start.seed;
-    for (int64_t i = 0; census && i < census->count; i++)
+    bool is_counted = spans_have(&group->counted, (uint64_t)group->member);
+    for (int64_t i = 0; !is_counted && census && i < census->count; i++)
         TRY(tally_add_objects(tally, combination, census->species[i], seed, error));
     TRY(tally_add_ending(tally, combination, group->member, seed, result, error));
-    TRY(tally_add_members(tally, combination, 1, error));
+    TRY(is_counted || tally_add_members(tally, combination, 1, error));
     return spans_add(&tally->done, (NumberSpan){group->member, group->member}, error);
 }
 
-bool totals_read(const Study *study, Tally *tally, Error *error)
+bool totals_read(const char *path, int64_t members, Tally *tally, Error *error)
 {
     char *text = NULL;
-    TRY(study_tally_read(study->path.text, &text, error));
-    bool ok = tally_add_text(tally, text, error);
+    bool ok = study_tally_read(path, &text, error);
+    if (ok && !(ok = tally_add_text(tally, text, error)))
+        error_prefix(error, "cannot use %s: ", path);
     free(text);
+    TRY(ok);
     const Spans *done = &tally->done;
-    if (ok && done->count && done->items[done->count - 1].last >= (uint64_t)study->header.members)
-        ok = fail(error, "its totals have members that its lists lack");
-    if (!ok)
-        error_prefix(error, "cannot use %s: ", study->path.text);
+    return !done->count || done->items[done->count - 1].last < (uint64_t)members ||
+           fail(error, "cannot use %s: its totals have members that its lists lack", path);
+}
+
+static bool copy_spans(Spans *copy, const Spans *spans, Error *error)
+{
+    for (int64_t i = 0; i < spans->count; i++)
+        TRY(spans_add(copy, spans->items[i], error));
+    return true;
+}
+
+bool totals_share(Study *study, Error *error)
+{
+    Team *team = study->team;
+    Spans *counted = &study->group.counted;
+    StudyContents *contents = &study->contents;
+    TRY(team_root_does(team,
+                       copy_spans(&contents->members, &study->tally.done, error) &&
+                           copy_spans(counted, &study->tally.counted, error),
+                       error));
+    contents->done = spans_total(&contents->members);
+    team_broadcast(team, &contents->done, sizeof contents->done);
+    team_broadcast(team, &counted->count, sizeof counted->count);
+    if (!counted->count)
+        return true;
+    TRY(team_agree(team, RESERVE(error, counted->items, counted->room, counted->count), error));
+    team_broadcast(team, counted->items, counted->count * (int64_t)sizeof(NumberSpan));
+    return true;
+}
+
+bool totals_draft(Study *study, NameKind kind, Error *error)
+{
+    char *text = tally_text(&study->tally, error);
+    StudyHeader header = study->header;
+    header.provenance.is_version_4 |= study->tally.counted.count > 0;
+    bool ok = text && study_tally_write(name_path(study_directory(study), (Name){.kind = kind}).text, &header,
+                                        text, error);
+    free(text);
     return ok;
 }
 
-bool totals_draft(Study *study, Error *error)
+bool totals_publish(Study *study, NameKind kind, Error *error)
 {
-    char *text = tally_text(&study->tally, error);
-    bool ok = text && study_tally_write(study->path.text, &study->header, text, error);
-    free(text);
-    return ok;
+    return totals_draft(study, kind, error) && directory_publish(&study->directory, kind, 0, error);
 }
 
 static char *pack_tally(void *tally, Error *error)
@@ -58,7 +94,7 @@ static bool add_to_file(Study *study, Error *error)
     char *text = tally_text(&study->group.tally, error);
     bool ok = text && tally_add_text(&study->tally, text, error);
     free(text);
-    return ok && totals_draft(study, error) && directory_publish(&study->directory, NAME_STUDY, 0, error);
+    return ok && totals_publish(study, NAME_STUDY, error) && totals_publish(study, NAME_STUDY_COPY, error);
 }
 
 /* A group that has failed may have entered a part of a member, so nothing of its tally counts. */

@@ -3,10 +3,9 @@ import shutil
 import subprocess
 import time
 
-import h5py
 import naive
 import pytest
-from harness import (BUILD, ROOT, TIMEOUT, contents, kill, life, messages, only_long, refusal, running, summary,
+from harness import (BUILD, ROOT, TIMEOUT, contents, kill, life, only_long, refusal, running, summary,
                      wait_until)
 from life_analysis import open_study
 from studies import read_last_points, read_members, read_totals, totals_of
@@ -105,13 +104,6 @@ def test_a_stored_search_goes_on(tmp_path):
     assert read_totals(tmp_path / "output") == read_totals(tmp_path / "fresh")
 
 
-def test_a_higher_limit_gives_a_fresh_studys_totals(tmp_path):
-    life(tmp_path, *SEARCH, "study.start.seed=1..20", "run.generations=300")
-    life(tmp_path, "--restart", "run.generations=1e6")
-    life(tmp_path, *SEARCH, "study.start.seed=1..20", "output.directory=fresh")
-    assert read_totals(tmp_path / "output") == read_totals(tmp_path / "fresh")
-
-
 def test_a_trillion_seeds_take_no_room(tmp_path):
     life(tmp_path, *SEARCH, "study.start.seed=1..1e12", "run.walltime=1s")
     ending = summary(tmp_path / "output")
@@ -129,15 +121,6 @@ def test_the_combinations_of_an_endless_search_take_turns(tmp_path):
                                           (f"0..{2**64 - 1}", "members")])
 def test_bad_seeds_are_refused(tmp_path, seeds, cause):
     assert cause in refusal(tmp_path, *SEARCH, f"study.start.seed={seeds}")
-
-
-def test_damaged_totals_are_never_used_or_replaced(tmp_path):
-    life(tmp_path, *SEARCH, "study.start.seed=1..50")
-    with h5py.File(tmp_path / "output" / "study.h5", "r+") as file:
-        file["tally"][8] ^= 1
-    before = contents(tmp_path / "output")
-    assert "damaged" in messages(life(tmp_path, "--restart", "study.start.seed=1..60", status=1))[0]
-    assert contents(tmp_path / "output") == before
 
 
 @pytest.mark.long

@@ -90,12 +90,12 @@ def read_totals(directory):
     combination's settings in place of its indices. What depends on the members' numbers is left out."""
     with h5py.File(Path(directory, "study.h5"), "r") as file:
         text = file["tally"][:].tobytes()
-        assert zlib.crc32(text) == file.attrs["tally_checksum"] and file.attrs["format_version"] == 3
+        assert zlib.crc32(text) == file.attrs["tally_checksum"] and file.attrs["format_version"] >= 3
         lists = {name: file["lists"][name][:] for name in file.attrs["lists"].decode().split() if name != "start.seed"}
     totals = {}
     for kind, indices, *rest in (line.split(",") for line in text.decode().splitlines()):
         settings = tuple(f"{name}={lists[name][int(index)].decode()}" for name, index in zip(lists, indices.split()))
-        if kind not in ("done", "latest"):
+        if kind not in ("done", "counted", "latest"):
             totals.setdefault(kind, []).append((settings, *rest[kind == "longest":]))
     return {kind: sorted(lines) for kind, lines in totals.items()}
 

@@ -17,7 +17,7 @@ STATE_FORMAT = "life-mpi state"
 STATISTICS_FORMAT = "life-mpi statistics"
 STUDY_FORMAT = "life-mpi study"
 TIMINGS_FORMAT = "life-mpi timings"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CHANCE_ATTRIBUTES = ("update_probability", "noise", "seed")
 
 # h5py has one lock for all calls. A child that is forked while another thread holds it would wait for it for ever, so

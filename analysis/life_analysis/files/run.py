@@ -19,6 +19,7 @@ SETTINGS = "used.ini"
 SUMMARY = "summary.json"
 CENSUS = "census.csv"
 STUDY = "study.h5"
+STUDY_COPY = "study-copy.h5"
 TIMINGS = "timings.h5"
 
 

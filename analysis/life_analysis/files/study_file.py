@@ -23,7 +23,7 @@ from ..settings import PATTERN, SEED, parse_settings
 from ..text import counted, progress
 from . import hdf5
 from .checksum import extra_sums
-from .run import SETTINGS, STUDY, SUMMARY
+from .run import SETTINGS, STUDY, STUDY_COPY, SUMMARY
 from .summary import REQUIRED_OF_STUDY, read_summary
 from .tally import Totals, read_tally
 
@@ -69,7 +69,7 @@ class StudyFile:
         return self.settings.get("study.keep_runs") == "yes"
 
     def files(self) -> list[Path]:
-        return [self.path / name for name in (STUDY, SETTINGS, SUMMARY)]
+        return [self.path / name for name in (STUDY, STUDY_COPY, SETTINGS, SUMMARY)]
 
     def member_path(self, number: int) -> Path:
         return self.path / f"member-{number:06}"
@@ -230,9 +230,18 @@ class SearchFile(StudyFile):
 
 def open_study_file(path: Path) -> StudyFile:
     directory = path if path.is_dir() else path.parent
+    try:
+        return read_study_file(directory, STUDY)
+    except DamagedFile as error:
+        if str(error).startswith(str(directory / STUDY)) and (directory / STUDY_COPY).exists():
+            raise DamagedFile(f"{error}; life-mpi --restart writes it again from {STUDY_COPY}") from error
+        raise
+
+
+def read_study_file(directory: Path, file_name: str) -> StudyFile:
     # A job writes summary.json last. Read first, it can't claim more than the file then shows.
     summary = read_summary(directory / SUMMARY, REQUIRED_OF_STUDY)
-    with hdf5.reading(directory / STUDY) as file:
+    with hdf5.reading(directory / file_name) as file:
         hdf5.check_format(file, hdf5.STUDY_FORMAT)
         is_search = "tally_checksum" in file.attrs or "tally" in file
         stored = {name: (hdf5.dataset(file, f"lists/{name}", np.uint64, (None, 2)) if is_search and name == SEED else

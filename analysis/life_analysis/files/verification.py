@@ -12,9 +12,9 @@ from ..geometry import Universe
 from ..series import Counts
 from ..text import counted
 from . import hdf5, statistics
-from .run import STATISTICS, STUDY, SUMMARY, TIMINGS, is_study
+from .run import STATISTICS, STUDY, STUDY_COPY, SUMMARY, TIMINGS, is_study
 from .state import State, generation_in_name, open_state, state_paths
-from .study_file import SearchFile, StudyFile, open_study_file
+from .study_file import SearchFile, StudyFile, open_study_file, read_study_file
 from .summary import read_summary
 from .timings import read_timings
 
@@ -151,6 +151,8 @@ def _verify_study(path: Path) -> Iterator[Verdict]:
     kept: dict[Path, str] = {}
     verdict = _judge(directory / STUDY, lambda: _check_study(open_study_file(path), kept))
     yield verdict
+    if (path.is_dir() or path.name == STUDY_COPY) and (directory / STUDY_COPY).exists():
+        yield _judge(directory / STUDY_COPY, lambda: _check_study(read_study_file(directory, STUDY_COPY), kept))
     if path.is_dir() and not verdict.status and (directory / SUMMARY).exists():
         # The verdict on study.h5 has covered it.
         yield Verdict(f"{directory / SUMMARY}: ok, counts no member that {STUDY} lacks", 0)

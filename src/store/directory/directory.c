@@ -47,7 +47,8 @@ static bool read_entries(Directory *directory, Error *error)
     (void)closedir(stream);
     TRY(ok);
     sort_items(directory->entries, directory->count, sizeof(Entry), compare_entries);
-    TRY(!directory_has(directory, NAME_STUDY) || directory_holds_study(path, &directory->holds_study, error));
+    if (directory_has(directory, NAME_STUDY) || directory_has(directory, NAME_STUDY_COPY))
+        TRY(directory_holds_study(path, &directory->holds_study, error));
     directory->holds_run = directory->holds_study || directory_has(directory, NAME_SUMMARY);
     for (NameKind kind = NAME_CHECKPOINT; kind <= NAME_SETTINGS; kind++)
         directory->holds_run |= directory_has(directory, kind);
@@ -199,7 +200,7 @@ static bool is_obsolete(const Entry *entry)
 /* The job is about to write its own draft under this name. */
 static bool is_old_draft(const Entry *entry)
 {
-    return entry->name.is_partial && (entry->name.kind == NAME_STATISTICS || entry->name.kind == NAME_STUDY);
+    return entry->name.is_partial && (entry->name.kind == NAME_STATISTICS || name_is_study(entry->name));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a member's run has no members, so this goes one level deep.
@@ -224,7 +225,7 @@ static bool remove_member_run(const Directory *study, const char *path, Error *e
     Directory run = {.log = study->log};
     bool ok = directory_list(&run, path, error);
     for (Entry *entry = run.entries; entry != directory_entries_end(&run); entry++)
-        entry->is_obsolete = !name_is_member(entry->name) && entry->name.kind != NAME_STUDY;
+        entry->is_obsolete = !name_is_member(entry->name) && !name_is_study(entry->name);
     ok = ok && set_strangers_aside(&run, error) && remove_entries(&run, is_obsolete, error) &&
          file_remove(path_join(path, CLAIM_NAME).text, error);
     directory_close(&run);

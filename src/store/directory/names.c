@@ -15,6 +15,7 @@ static const struct {
     [NAME_TIMINGS] = {TIMINGS_NAME, 0, ""},
     [NAME_MEMBER_CHECKPOINT] = {"member-", 6, ".h5"},
     [NAME_MEMBER_RUN] = {"member-", 6, ""},
+    [NAME_STUDY_COPY] = {STUDY_COPY_NAME, 0, ""},
     [NAME_STUDY] = {STUDY_NAME, 0, ""},
     [NAME_CHECKPOINT] = {"checkpoint-", 12, ".h5"},
     [NAME_SNAPSHOT] = {"snapshot-", 12, ".h5"},

@@ -9,6 +9,7 @@
 #define SUMMARY_NAME "summary.json"
 #define STOP_NAME "stop"
 #define STUDY_NAME "study.h5"
+#define STUDY_COPY_NAME "study-copy.h5"
 
 /* Files are removed in this order, so that a kill on the way leaves a run that a restart can make sense of.
  * A study's member has a directory if its run is kept, and otherwise a checkpoint while it is unfinished. */
@@ -17,6 +18,7 @@ typedef enum {
     NAME_TIMINGS,
     NAME_MEMBER_CHECKPOINT,
     NAME_MEMBER_RUN,
+    NAME_STUDY_COPY,
     NAME_STUDY,
     NAME_CHECKPOINT,
     NAME_SNAPSHOT,
@@ -40,6 +42,11 @@ Path name_path(const char *directory, Name name);
 static inline bool name_is_state(Name name)
 {
     return (name.kind == NAME_CHECKPOINT || name.kind == NAME_SNAPSHOT) && !name.is_partial;
+}
+
+static inline bool name_is_study(Name name)
+{
+    return name.kind == NAME_STUDY || name.kind == NAME_STUDY_COPY;
 }
 
 static inline bool name_is_member(Name name)

@@ -64,9 +64,9 @@ static bool study_settings_have(const char *directory, const char *part, bool *h
     return text_has(path_join(directory, SETTINGS_NAME).text, "[", "\n[study]\n", part, has, error);
 }
 
-bool directory_holds_study(const char *directory, bool *holds_study, Error *error)
+static bool holds_study_as(const char *directory, const char *name, bool *holds_study, Error *error)
 {
-    Path path = path_join(directory, STUDY_NAME);
+    Path path = path_join(directory, name);
     FileStatus status;
     Label label = {0};
     *holds_study = false;
@@ -77,6 +77,12 @@ bool directory_holds_study(const char *directory, bool *holds_study, Error *erro
     TRY(*holds_study || read_label(path.text, &label, error));
     *holds_study |= label.is_study;
     return true;
+}
+
+bool directory_holds_study(const char *directory, bool *holds_study, Error *error)
+{
+    TRY(holds_study_as(directory, STUDY_NAME, holds_study, error));
+    return *holds_study || holds_study_as(directory, STUDY_COPY_NAME, holds_study, error);
 }
 
 /* A member's run looks like any other. So it is another's if the study beside it keeps no runs, or has no
@@ -130,7 +136,7 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
     TRY(read_label(path.text, &label, error));
     /* Nobody else is likely to number a file as we do, but statistics.h5 could be anyone's. */
     if (label.is_damaged &&
-        (name.kind == NAME_STATISTICS || name.kind == NAME_STUDY || name.kind == NAME_TIMINGS))
+        (name.kind == NAME_STATISTICS || name_is_study(name) || name.kind == NAME_TIMINGS))
         return settings_are_ours(directory, is_ours, error);
     *is_ours = label.is_ours || label.is_damaged;
     return true;

@@ -128,6 +128,11 @@ void hdf_leave(HdfHandler before)
     heartbeat();
 }
 
+void store_silence_library(void)
+{
+    (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
 bool hdf_agree(HdfFile *file, Error *error)
 {
     if (file->team && !file->all_know_of_failure) {

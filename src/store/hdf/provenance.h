@@ -8,6 +8,7 @@ typedef struct {
     uint64_t pattern_digest; /* 0 without a pattern */
     char *config;            /* the text of used.ini; only rank 0 has it */
     bool has_tally;          /* a study with keep_members = no */
+    bool is_version_4;       /* a study with something that earlier format versions cannot describe */
 } Provenance;
 
 /* Releases the config. It may be called again. */
@@ -22,6 +23,10 @@ int64_t provenance_bytes(const Provenance *provenance);
 
 /* Such as "HDF5 1.10.8". Needs no MPI. */
 const char *store_library(void);
+
+/* For a program that is about to end. HDF5 leaks what it had read of a damaged header, and would otherwise
+ * print "infinite loop closing library" as it shuts down. */
+void store_silence_library(void);
 
 /* Whether a file is stuck open after a failure. Shutting MPI down in order could hang on it. */
 bool store_has_open_files(void);

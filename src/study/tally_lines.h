@@ -1,0 +1,42 @@
+/* The lines of a tally, for tally.c, which adds them up, and tally_limit.c, which takes some out again. */
+#pragma once
+
+#include "tally.h"
+
+typedef enum {
+    DONE,
+    COUNTED,
+    LATEST,
+    MEMBERS,
+    OBJECT,
+    LONGEST,
+    GROWING,
+    GROWING_SEED,
+    LIMIT,
+    LIMIT_SEED,
+    KINDS
+} LineKind;
+
+/* The numbers on a line of the kind LONGEST, in the order in which they are stored. */
+enum {
+    LIFE_MEMBER,
+    LIFE_SEED,
+    LIFE_ROWS,
+    LIFE_COLUMNS,
+    LIFE_GENERATION,
+    LIFE_POPULATION,
+    LIFE_CHECKSUM,
+    LIFE_ENDING,
+    LIFE_SETTLED_GENERATION,
+    LIFE_SETTLED_PERIOD,
+    LIFE_SAMPLES,
+    LIFE_POPULATION_SUM,
+    LIFE_CHANGES_SUM,
+    LIFE_NUMBERS
+};
+
+struct TallyLine {
+    LineKind kind;
+    char *key; /* all that is between the kind and the numbers; it begins with the combination */
+    uint64_t numbers[LIFE_NUMBERS];
+};
