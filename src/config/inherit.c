@@ -242,16 +242,34 @@ static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *in
     return true;
 }
 
-/* On the plane, a pattern's own box is the default size. */
+/* Where a pattern of this length begins on one axis of the plane, if no size is given. Without a position of
+ * its own it fills the box. If it is longer than any box, it fits the plane only when centred on 0. */
+static int64_t place_on_axis(int64_t length, bool has_position, int64_t position)
+{
+    return has_position ? position : length > PLANE_LIMIT ? -(length / 2) : CENTRED;
+}
+
+/* On the plane, a pattern's own box is the default size, and its own position is the default place. The place
+ * becomes a setting, since used.ini gives a size, and with a size the position counts from the box's middle.
+ */
 static void take_pattern_box(Draft *draft, Layers layers, const PatternInfo *info)
 {
     Universe *universe = &draft->settings.universe;
+    StartSettings *start = &draft->settings.start;
     if (universe->boundary != BOUNDARY_OPEN || draft->rule.has_size)
         return;
-    if (!layers_winner(layers, SETTING(universe.rows)))
-        universe->rows = max64(info->rows, 1);
-    if (!layers_winner(layers, SETTING(universe.columns)))
-        universe->columns = max64(info->columns, 1);
+    bool gives_rows = layers_winner(layers, SETTING(universe.rows)),
+         gives_columns = layers_winner(layers, SETTING(universe.columns));
+    if (!gives_rows)
+        universe->rows = clamp64(info->rows, 1, PLANE_LIMIT);
+    if (!gives_columns)
+        universe->columns = clamp64(info->columns, 1, PLANE_LIMIT);
+    if (gives_rows || gives_columns)
+        return;
+    if (!layers_winner(layers, SETTING(start.row)))
+        start->row = place_on_axis(info->rows, info->has_position, info->position.row);
+    if (!layers_winner(layers, SETTING(start.column)))
+        start->column = place_on_axis(info->columns, info->has_position, info->position.column);
 }
 
 /* Whether the setting comes from a config file, such as used.ini, to which a later layer adds the pattern. It

@@ -138,10 +138,14 @@ bool model_check(const char *model, const char *recorded, Error *error)
 }
 
 /* A pattern may bring its own rule, grid and chance, and a rule its neighbours and grid. On the plane,
- * the size may be the pattern's. With a list of any of those, the first member's say nothing about the
- * others'. */
+ * the size and the place may be the pattern's. With a list of any of those, the first member's say nothing
+ * about the others'. */
 static bool may_follow_list(const Lists *lists, const Setting *setting)
 {
+    if (setting == SETTING(start.row) || setting == SETTING(start.column))
+        return lists_find(lists, SETTING(start.pattern)) >= 0 ||
+               lists_find(lists, SETTING(universe.boundary)) >= 0 ||
+               lists_find(lists, SETTING(universe.rule)) >= 0;
     return is_of_model(setting) &&
            (lists_find(lists, SETTING(start.pattern)) >= 0 || follows_boundary(lists, setting) ||
             (same_word(setting->section, "universe") && lists_find(lists, SETTING(universe.rule)) >= 0));
