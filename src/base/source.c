@@ -7,6 +7,7 @@
 #include "base/source.h"
 
 #include "base/arithmetic.h"
+#include "base/cancel.h"
 #include "base/heartbeat.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -90,6 +91,7 @@ static bool copy_pipe(Source *source, int pipe, int copy, Error *error)
 {
     for (int64_t bytes = 0; bytes <= source->limit;) {
         heartbeat();
+        TRY(!work_is_cancelled() || fail(error, "the reading was stopped"));
         if (poll(&(struct pollfd){pipe, POLLIN, 0}, 1, 50) <= 0)
             continue;
         ssize_t count = read(pipe, source->piece, SOURCE_PIECE);
@@ -161,6 +163,8 @@ static size_t read_file_piece(Source *source, char *piece)
                   code == Z_BUF_ERROR ? "cut off" : "damaged");
     else if (source->bytes > source->limit)
         (void)refuse_size(source, &source->failure);
+    else if (work_is_cancelled())
+        error_set(&source->failure, STATUS_FAILED, "the reading was stopped");
     return count;
 }
 

@@ -60,5 +60,6 @@ void start_share_settings(Team *team, Settings *settings);
  */
 double start_density(const StartPattern *pattern, const Settings *settings);
 
-/* Fills a subdomain whose cells are all dead. */
+/* Fills a subdomain whose cells are all dead. This and start_pattern_open fail with LIFE_INTERRUPTED if the
+ * poll of start/stoppable.h stops them. */
 bool start_fill(Subdomain *own, const StartSettings *start, StartPattern *pattern, Error *error);

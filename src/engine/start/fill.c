@@ -5,6 +5,7 @@
 #include "base/heartbeat.h"
 #include "base/memory.h"
 #include "model/planes.h"
+#include "stoppable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,7 @@ static bool add_region(const Subdomain *own, const SavedState *state, Region reg
     region = region_moved(region_intersection(region, state->box), shift.row, shift.column);
     /* The band is only memory here: it takes rows of the state, which has planes of its own. */
     for (Band band = block_bands_in(own->block, region); band_next(&band);) {
+        TRY(!work_is_cancelled() || setup_was_stopped(error));
         Region part = band.region;
         Region source = region_moved(part, -shift.row, -shift.column);
         TRY(state->reader.read(state->reader.context, source, band.words, band.pitch, error));
@@ -93,12 +95,15 @@ static bool add_state(const Subdomain *own, const StartPattern *pattern, Error *
 }
 
 /* Rank 0 reads the cells of a pattern, and broadcasts them in batches. Each rank takes those in its block.
- * The last batch is the first that is not full. */
+ * Rank 0 also says what is to follow each batch, since only it knows when a poll is due. */
 enum { BATCH_WORDS = 1 << 14, FLIPPED = 0 };
+
+typedef enum { THEN_MORE, THEN_POLL, THEN_END } Sequel;
 
 typedef struct {
     const Subdomain *own;
     Cell corner;
+    bool is_stopped; /* by a poll; no batch follows that */
     int64_t count;
     CellWord words[BATCH_WORDS];
     uint8_t states[BATCH_WORDS]; /* that their cells get, or FLIPPED */
@@ -124,38 +129,57 @@ static void take_own_cells(Batch *batch, CellWord word, int state)
     }
 }
 
-/* Returns whether more batches follow. */
-static bool share_batch(Batch *batch)
+/* Only rank 0's sequel counts. Returns whether more batches follow. */
+static bool share_batch(Batch *batch, Sequel sequel)
 {
     Team *team = batch->own->team;
     heartbeat();
-    team_broadcast(team, &batch->count, sizeof batch->count);
+    struct {
+        int64_t count, sequel;
+    } head = {batch->count, sequel};
+    team_broadcast(team, &head, sizeof head);
+    batch->count = head.count;
     team_broadcast(team, batch->words, batch->count * (int64_t)sizeof(CellWord));
     team_broadcast(team, batch->states, batch->count);
     for (int64_t i = 0; i < batch->count; i++)
         take_own_cells(batch, batch->words[i], batch->states[i]);
-    bool is_full = batch->count == BATCH_WORDS;
     batch->count = 0;
-    return is_full;
+    batch->is_stopped = head.sequel == THEN_POLL && setup_poll(team);
+    return head.sequel != THEN_END && !batch->is_stopped;
+}
+
+static bool poll_after_batch(void *batch)
+{
+    return !share_batch(batch, THEN_POLL);
 }
 
 static bool add_to_batch(void *context, const CellWord *words, int64_t count, int state, Error *error)
 {
-    (void)error;
     Batch *batch = context;
+    TRY(!work_is_cancelled() || setup_was_stopped(error));
     for (int64_t i = 0; i < count; i++) {
         batch->states[batch->count] = (uint8_t)state;
         batch->words[batch->count++] = words[i];
         if (batch->count == BATCH_WORDS)
-            share_batch(batch);
+            share_batch(batch, THEN_MORE);
     }
     return true;
 }
 
 static void finish_batches(Batch *batch)
 {
-    while (share_batch(batch)) {
+    while (!batch->is_stopped && share_batch(batch, THEN_END)) {
     }
+}
+
+/* On rank 0. */
+static bool stream_text(Batch *batch, Pattern *text, Error *error)
+{
+    Cancellation cancellation;
+    cancellation_begin(&cancellation, poll_after_batch, batch);
+    bool ok = pattern_stream(text, add_to_batch, batch, error);
+    cancellation_end();
+    return ok;
 }
 
 /* Only rank 0 has the text and the flips. Where it fails, the others still get a last batch. */
@@ -167,13 +191,14 @@ static bool add_text_and_flips(const Subdomain *own, const StartSettings *start,
     if (ok) {
         batch->own = own;
         batch->corner = pattern->corner;
-        ok = !pattern->text || pattern_stream(pattern->text, add_to_batch, batch, error);
+        ok = !pattern->text || stream_text(batch, pattern->text, error);
         finish_batches(batch);
         batch->corner = (Cell){own->plan->box.row, own->plan->box.column};
-        for (int64_t i = 0; start->flips && i < start->flip_count; i++)
+        for (int64_t i = 0; start->flips && !batch->is_stopped && i < start->flip_count; i++)
             add_to_batch(batch, &(CellWord){start->flips[i].row, start->flips[i].column, 1}, 1, FLIPPED,
                          error);
         finish_batches(batch);
+        ok = batch->is_stopped ? setup_was_stopped(error) : ok;
     }
     free(batch);
     return team_agree(own->team, ok, error);
@@ -188,7 +213,7 @@ static void add_soup(const Subdomain *own, const StartSettings *start)
     }
     Region box = region_moved(own->plan->box, -own->region.row, -own->region.column);
     Soup soup = {start->seed, start->density, start->symmetry, {box.rows, box.columns}};
-    for (Band band = block_bands_in(own->block, box); band_next(&band);) {
+    for (Band band = block_bands_in(own->block, box); band_next(&band) && !work_is_cancelled();) {
         memset(band.words, 0, (size_t)(band.region.rows * band.stride) * sizeof *band.words);
         soup_region(&soup, region_moved(band.region, -box.row, -box.column), band.words, band.stride);
         band_write(&band, own->block);
@@ -197,11 +222,14 @@ static void add_soup(const Subdomain *own, const StartSettings *start)
 
 bool start_fill(Subdomain *own, const StartSettings *start, StartPattern *pattern, Error *error)
 {
-    if (subdomain_to_change(own) && start->density > 0)
+    bool has_block = subdomain_to_change(own) != NULL;
+    if (pattern->kind != PATTERN_ABSENT)
+        team_broadcast(own->team, &pattern->corner, sizeof pattern->corner);
+    Stoppable filling;
+    stoppable_begin(&filling, own->team);
+    if (has_block && start->density > 0)
         add_soup(own, start);
-    if (pattern->kind == PATTERN_ABSENT && start->flip_count == 0)
-        return true;
-    team_broadcast(own->team, &pattern->corner, sizeof pattern->corner);
-    TRY(team_agree(own->team, pattern->kind != PATTERN_STATE || add_state(own, pattern, error), error));
-    return add_text_and_flips(own, start, pattern, error);
+    TRY(stoppable_end(&filling, pattern->kind != PATTERN_STATE || add_state(own, pattern, error), error));
+    return (pattern->kind != PATTERN_TEXT && start->flip_count == 0) ||
+           add_text_and_flips(own, start, pattern, error);
 }

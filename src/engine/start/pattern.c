@@ -2,6 +2,7 @@
 #include "engine/start.h"
 
 #include "model/spelling.h"
+#include "stoppable.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -88,7 +89,9 @@ bool start_pattern_open(StartPattern *pattern, Team *team, const char *value, co
     team_broadcast(team, &pattern->kind, sizeof pattern->kind);
     if (format && pattern->kind == PATTERN_STATE)
         return open_state(pattern, team, value, format, error);
-    TRY(team_agree(team, !value || open_text(pattern, value, format, log, error), error));
+    Stoppable reading;
+    stoppable_begin(&reading, team);
+    TRY(stoppable_end(&reading, !value || open_text(pattern, value, format, log, error), error));
     team_broadcast(team, &pattern->size, sizeof pattern->size);
     team_broadcast(team, &pattern->population, sizeof pattern->population);
     return true;
