@@ -30,14 +30,48 @@ static void tighten(MemoryLimit *limit, int64_t bytes, const char *source)
         *limit = (MemoryLimit){bytes, source};
 }
 
+/* The files in which a version of cgroups keeps a group's limit and its use, and the lines of memory.stat
+ * that count what the kernel can take back by dropping caches. */
+typedef struct {
+    const char *mount, *limit, *usage, *caches[3];
+} CgroupFiles;
+
+static const CgroupFiles VERSION_1 = {"/sys/fs/cgroup/memory",
+                                      "memory.limit_in_bytes",
+                                      "memory.usage_in_bytes",
+                                      {"total_active_file ", "total_inactive_file "}};
+static const CgroupFiles VERSION_2 = {"/sys/fs/cgroup",
+                                      "memory.max",
+                                      "memory.current",
+                                      {"active_file ", "inactive_file ", "slab_reclaimable "}};
+
+static int64_t number_in_group(const CgroupFiles *files, const char *group, const char *name,
+                               const char *label)
+{
+    char path[2 * PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s%s/%s", files->mount, group, name);
+    return number_in_file(path, label);
+}
+
+/* The limit is a ceiling for all processes of the group together, so what they hold already is taken off. It
+ * returns -1 if the group has no limit. */
+static int64_t left_in_group(const CgroupFiles *files, const char *group)
+{
+    int64_t ceiling = number_in_group(files, group, files->limit, "");
+    if (ceiling < 0)
+        return -1;
+    int64_t held = number_in_group(files, group, files->usage, "");
+    for (int i = 0; i < COUNT_OF(files->caches) && files->caches[i]; i++)
+        held -= max64(0, number_in_group(files, group, "memory.stat", files->caches[i]));
+    return ceiling - clamp64(held, 0, ceiling);
+}
+
 /* Any of a group's ancestors may set the limit. */
-static void tighten_by_cgroup(MemoryLimit *limit, const char *mount, char *group, const char *file)
+static void tighten_by_cgroup(MemoryLimit *limit, const CgroupFiles *files, char *group)
 {
     for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
         *end = '\0';
-        char path[2 * PATH_MAX];
-        (void)snprintf(path, sizeof path, "%s%s/%s", mount, group, file);
-        tighten(limit, number_in_file(path, ""), "the job's cgroup allows");
+        tighten(limit, left_in_group(files, group), "the job's cgroup leaves");
     }
 }
 
@@ -50,10 +84,9 @@ MemoryLimit host_memory_limit(void)
         return limit;
     for (char line[PATH_MAX], *found; fgets(line, sizeof line, groups);)
         if (strncmp(line, "0::", 3) == 0)
-            tighten_by_cgroup(&limit, "/sys/fs/cgroup", line + 3, "memory.max");
+            tighten_by_cgroup(&limit, &VERSION_2, line + 3);
         else if ((found = strstr(line, ":memory:")))
-            tighten_by_cgroup(&limit, "/sys/fs/cgroup/memory", found + strlen(":memory:"),
-                              "memory.limit_in_bytes");
+            tighten_by_cgroup(&limit, &VERSION_1, found + strlen(":memory:"));
     (void)fclose(groups);
     return limit;
 }
@@ -73,4 +106,9 @@ MemoryLimit process_memory_limit(void)
     tighten_by_rlimit(&limit, RLIMIT_AS, "VmSize:", "ulimit -v leaves");
     tighten_by_rlimit(&limit, RLIMIT_DATA, "VmData:", "ulimit -d leaves");
     return limit;
+}
+
+int64_t process_resident_bytes(void)
+{
+    return 1024 * max64(0, number_in_file("/proc/self/status", "RssAnon:"));
 }
