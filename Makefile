@@ -38,7 +38,7 @@ LIBRARY := $(BUILD)/programs.a $(ENGINE)
 
 # Only comm, store and mpi_api see MPI, and only store sees HDF5: the compiler keeps the folders in order.
 # One object serves both the programs and the shared libraries, so all are position independent.
-MPI_TESTS := tests/scale tests/leaks tests/e2e
+MPI_TESTS := tests/testbed tests/scale tests/leaks tests/e2e
 compiler_for = $(if $(filter src/comm/% src/store/% src/mpi_api/% $(MPI_TESTS:%=%/%),$(1)),$(MPICC),$(CC))
 flags_for = $(PROJECT_FLAGS) $(FLAGS_$(basename $(notdir $(1)))) \
             $(if $(filter src/%,$(1)),-fPIC -fvisibility=hidden) \

@@ -48,7 +48,7 @@ endif
 test:
 	@$(call install_packages,run test)
 	@$(MAKE) $(IN_PARALLEL) --output-sync test-programs test-unit sanitized-quickly
-	$(PYTEST) -n $(TEST_WORKERS) -m "not long" tests
+	$(PYTEST) -n $(TEST_WORKERS) -m "not long and not cluster" tests
 
 test-long:
 	@$(call install_packages,run test long)
