@@ -73,7 +73,12 @@ LifeSimulation *create_from_settings(Team *team, const char *const *settings, co
     LifeSimulation *simulation = ok ? create_at_start(team, request, &pattern, log, error) : NULL;
     start_pattern_close(&pattern);
     request_free(request);
-    return simulation;
+    /* The simulation has a team of its own, so only this one knows if a part of the pattern could not be
+     * read. */
+    if (!simulation || team_agree(team, true, error))
+        return simulation;
+    life_destroy(simulation);
+    return NULL;
 }
 
 /* The state becomes a simulation for a moment, which checks it and can read any region of it. */

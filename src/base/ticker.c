@@ -25,29 +25,59 @@ bool thread_start(pthread_t *thread, void *(*work)(void *context), void *context
     return !failure || fail_errno(error, "cannot start a thread");
 }
 
-bool thread_join_within(pthread_t thread, double seconds)
+/* These calls fail only for arguments that are invalid. The monotonic clock keeps a change of the date from
+ * lengthening a wait. */
+void latch_create(Latch *latch)
+{
+    pthread_condattr_t attributes;
+    (void)pthread_condattr_init(&attributes);
+    (void)pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    (void)pthread_cond_init(&latch->change, &attributes);
+    (void)pthread_condattr_destroy(&attributes);
+    (void)pthread_mutex_init(&latch->lock, NULL);
+    latch->is_set = false;
+}
+
+void latch_destroy(Latch *latch)
+{
+    (void)pthread_cond_destroy(&latch->change);
+    (void)pthread_mutex_destroy(&latch->lock);
+}
+
+void latch_set(Latch *latch)
+{
+    (void)pthread_mutex_lock(&latch->lock);
+    latch->is_set = true;
+    (void)pthread_cond_signal(&latch->change);
+    (void)pthread_mutex_unlock(&latch->lock);
+}
+
+bool latch_wait(Latch *latch, double seconds)
 {
     struct timespec deadline = deadline_after(seconds);
-    return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
+    (void)pthread_mutex_lock(&latch->lock);
+    while (!latch->is_set && pthread_cond_timedwait(&latch->change, &latch->lock, &deadline) == 0) {
+    }
+    bool is_set = latch->is_set;
+    (void)pthread_mutex_unlock(&latch->lock);
+    return is_set;
 }
 
 static void *keep_ticking(void *argument)
 {
     Ticker *ticker = argument;
-    for (;;) {
-        struct timespec deadline = deadline_after(ticker->seconds);
-        if (sem_clockwait(&ticker->stop, CLOCK_MONOTONIC, &deadline) == 0)
-            return NULL;
+    while (!latch_wait(&ticker->stop, ticker->seconds))
         ticker->tick(ticker->context);
-    }
+    return NULL;
 }
 
 bool ticker_start(Ticker *ticker, double seconds, void (*tick)(void *context), void *context, Error *error)
 {
     *ticker = (Ticker){.seconds = seconds, .tick = tick, .context = context};
-    (void)sem_init(&ticker->stop, 0, 0); /* fails only for a value that is too large */
+    latch_create(&ticker->stop);
     if (thread_start(&ticker->thread, keep_ticking, ticker, error))
         return true;
+    latch_destroy(&ticker->stop);
     ticker->tick = NULL;
     return false;
 }
@@ -56,8 +86,8 @@ void ticker_stop(Ticker *ticker)
 {
     if (!ticker->tick)
         return;
-    (void)sem_post(&ticker->stop);
+    latch_set(&ticker->stop);
     (void)pthread_join(ticker->thread, NULL);
-    (void)sem_destroy(&ticker->stop);
+    latch_destroy(&ticker->stop);
     ticker->tick = NULL;
 }

@@ -4,12 +4,22 @@
 #include "base/error.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 
 bool thread_start(pthread_t *thread, void *(*work)(void *context), void *context, Error *error);
 
-/* False if it is still running after so long. */
-bool thread_join_within(pthread_t thread, double seconds);
+/* A flag that one thread sets once, and that another waits for. It must stay where it was created. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t change;
+    bool is_set;
+} Latch;
+
+void latch_create(Latch *latch);
+void latch_destroy(Latch *latch);
+void latch_set(Latch *latch);
+
+/* False if it is still not set after so long. */
+bool latch_wait(Latch *latch, double seconds);
 
 /* A thread that calls a function again and again, with a pause before each call. All zeros is a ticker that
  * is not running. A running one must stay where it is. */
@@ -18,7 +28,7 @@ typedef struct {
     void (*tick)(void *context);
     void *context;
     pthread_t thread;
-    sem_t stop;
+    Latch stop;
 } Ticker;
 
 bool ticker_start(Ticker *ticker, double seconds, void (*tick)(void *context), void *context, Error *error);

@@ -122,7 +122,7 @@ static bool choose_newest_if_directory(Path *path, Error *error)
 static bool is_named_as_state(const char *path)
 {
     const char *ending = strstr(basename(path), ".h5");
-    return ending && (!ending[3] || !strcmp(ending + 3, PARTIAL_SUFFIX));
+    return ending && (!ending[3] || draft_name_parse(ending, &(uint64_t){0}));
 }
 
 /* By name as well as by content, since a damaged state may yet be saved, and a missing one be written. */
@@ -141,9 +141,10 @@ static bool check_replaceable(const char *path, Error *error)
 static bool check_output(const char *path, Error *error)
 {
     TRY(check_replaceable(path, error));
-    TRY(check_replaceable(path_partial(path).text, error));
-    TRY(partial_reserve(path, 0, error));
-    return file_remove(path_partial(path).text, error);
+    FileDraft trial = draft_begin(path);
+    if (!file_reserve(draft_path(&trial).text, 0))
+        return fail_on_path(error, "cannot write %s", path);
+    return file_remove(draft_path(&trial).text, error);
 }
 
 /* All that can be refused before the cells are verified, which takes a while in a huge state. */

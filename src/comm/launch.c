@@ -34,8 +34,8 @@ static void suggest_for_files(void)
     if (OPEN_MPI_VERSION < 40107 || (OPEN_MPI_VERSION >= 50000 && OPEN_MPI_VERSION < 50002))
         suggest("OMPI_MCA_fs", "^lustre");
 
-    /* On NFS, HDF5 1.14 with MPICH would refuse independent writes, as other ranks may not see them at once.
-     * No rank here reads another's writes before the file is synced and opened anew. */
+    /* On NFS, HDF5 1.14 with MPICH would refuse independent transfers, as other ranks may not see writes at
+     * once. MPI-IO only ever reads finished files here. */
     suggest("HDF5_DO_MPI_FILE_SYNC", "0");
 }
 

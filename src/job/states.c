@@ -12,12 +12,12 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 /* A state that is being written behind the computing. One file may be both a snapshot and a checkpoint. */
 typedef struct {
     StateWriter *writer; /* or NULL if there is none */
     bool is_snapshot, is_checkpoint;
+    FileDraft snapshot, checkpoint;
     int64_t generation, population;
     Settled settled;
     double seconds; /* that the main thread has spent on it */
@@ -25,7 +25,8 @@ typedef struct {
 
 struct States {
     Directory *directory;    /* or NULL, and then */
-    const char *only_path;   /* each checkpoint replaces the last under this name */
+    const char *only_path;   /* each checkpoint replaces the last under this name, */
+    const ClaimMark *claim;  /* as long as this claim holds */
     bool has_first_snapshot; /* the directory has one of the job's first generation already */
     Pending pending;
     Pages copy;           /* of this rank's cells */
@@ -166,12 +167,11 @@ static bool publish(States *states, const Job *job, bool *has_pruned, Error *err
     const Pending *pending = &states->pending;
     int64_t keep = job->settings->output.checkpoint_keep;
     if (!states->directory)
-        return partial_publish(states->only_path, error);
-    TRY(!pending->is_snapshot ||
-        directory_publish(states->directory, NAME_SNAPSHOT, pending->generation, error));
+        return claim_mark_confirm(states->claim, error) && draft_publish(&pending->checkpoint, error);
+    TRY(!pending->is_snapshot || directory_publish(states->directory, &pending->snapshot, error));
     if (!pending->is_checkpoint)
         return true;
-    TRY(directory_publish(states->directory, NAME_CHECKPOINT, pending->generation, error));
+    TRY(directory_publish(states->directory, &pending->checkpoint, error));
     return keep == FOREVER ||
            directory_prune(states->directory, pending->generation, keep, has_pruned, error);
 }
@@ -196,7 +196,7 @@ static void discard_pending(States *states, Job *job)
 {
     Pending *pending = &states->pending;
     if (pending->is_snapshot && pending->is_checkpoint && team_is_root(job->team))
-        partial_discard(path_of(states, job, NAME_CHECKPOINT).text);
+        draft_discard(&pending->checkpoint);
     state_writer_free(pending->writer, true);
     job->has_unsaved_work |= pending->is_checkpoint;
     pending->writer = NULL;
@@ -247,11 +247,10 @@ static int64_t spare_memory(const Job *job)
         return SMALL_COPY_BYTES;
     double sharing = 1;
     team_sum_on_node(job->team, &sharing, 1);
-    struct rusage usage = {0};
-    (void)getrusage(RUSAGE_SELF, &usage); /* the plan's figure will do without it */
-    int64_t used = max64(plan_bytes_per_rank(&job->simulation->plan), 1024 * usage.ru_maxrss);
-    int64_t allowed = min64(host_memory_limit().bytes / (int64_t)sharing, process_memory_limit().bytes);
-    return max64((allowed - used) / 2, SMALL_COPY_BYTES);
+    /* Memory that the plan counts on may not have been touched yet, and then the system takes it for free. */
+    int64_t untouched = max64(0, plan_bytes_per_rank(&job->simulation->plan) - process_resident_bytes());
+    int64_t left = min64(host_memory_limit().bytes / (int64_t)sharing, process_memory_limit().bytes);
+    return max64((left - untouched) / 2, SMALL_COPY_BYTES);
 }
 
 /* Ranks trade rows, so one may get somewhat more than its own block. Untouched pages cost nothing. */
@@ -273,13 +272,17 @@ static void enlarge_copy(States *states, const Job *job)
 /* A checkpoint that holds no more than the snapshot on its way becomes a second name for that. */
 static bool joins_snapshot(States *states, Job *job, const LiveState *state)
 {
-    const Pending *pending = &states->pending;
-    return pending->writer && !pending->is_checkpoint && pending->generation == state->generation &&
-           pending->settled.generation == state->settled.generation &&
-           pending->settled.period == state->settled.period && !state->search.numbers && !state->measures &&
-           team_any(job->team,
-                    team_is_root(job->team) && partial_link(path_of(states, job, NAME_SNAPSHOT).text,
-                                                            path_of(states, job, NAME_CHECKPOINT).text));
+    Pending *pending = &states->pending;
+    bool is_same = pending->writer && !pending->is_checkpoint && pending->generation == state->generation &&
+                   pending->settled.generation == state->settled.generation &&
+                   pending->settled.period == state->settled.period && !state->search.numbers &&
+                   !state->measures;
+    if (!is_same)
+        return false;
+    pending->checkpoint = draft_begin(path_of(states, job, NAME_CHECKPOINT).text);
+    pending->is_checkpoint =
+        team_any(job->team, team_is_root(job->team) && draft_link(&pending->snapshot, &pending->checkpoint));
+    return pending->is_checkpoint;
 }
 
 static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Error *error)
@@ -294,17 +297,20 @@ static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Er
     TRY(kind == NAME_CHECKPOINT || has_room_for(job, NAME_SNAPSHOT, error));
     TRY(job_prepare_state(job, &state, kind == NAME_CHECKPOINT, error));
     if (joins_snapshot(states, job, &state))
-        return states->pending.is_checkpoint = true;
+        return true;
     TRY(states_await(job, error));
     double began = clock_seconds();
     if (!is_last)
         enlarge_copy(states, job);
     Pending *pending = &states->pending;
-    *pending = (Pending){NULL, kind == NAME_SNAPSHOT, kind == NAME_CHECKPOINT, state.generation,
+    *pending = (Pending){.is_snapshot = kind == NAME_SNAPSHOT,
+                         .is_checkpoint = kind == NAME_CHECKPOINT,
+                         .generation = state.generation,
                          .settled = state.settled};
+    FileDraft *draft = pending->is_snapshot ? &pending->snapshot : &pending->checkpoint;
+    *draft = draft_begin_together(team, path_of(states, job, kind).text);
     CellSum sum;
-    TRY(pending->writer =
-            state_write_begin(path_of(states, job, kind).text, &state, states->copy, &sum, error));
+    TRY(pending->writer = state_write_begin(draft, &state, states->copy, &sum, error));
     pending->population = (int64_t)sum.population;
     pending->seconds = clock_seconds() - began;
     job_note_sum(job, sum);
@@ -510,12 +516,14 @@ static bool check_is_own(const Job *job, const char *path, const StateHeader *he
     return lineage == LINEAGE_SAME_RUN || refuse(error, "%s belongs to another run. Move it away", path);
 }
 
-bool job_start_with_checkpoint(Job *job, const char *path, bool may_resume, Error *error)
+bool job_start_with_checkpoint(Job *job, const char *path, const ClaimMark *claim, bool may_resume,
+                               Error *error)
 {
     Team *team = job->team;
     States *states = states_observe(job, NULL, false, error);
     TRY(states);
     states->only_path = path;
+    states->claim = claim;
     FileStatus status = {0};
     TRY(!may_resume || team_root_does(team, file_status(path, &status, error), error));
     if (!may_resume || !team_any(team, status.exists))

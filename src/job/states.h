@@ -16,9 +16,11 @@ typedef struct States States;
 /* Adds the observer, which the job owns. The directory must outlive it. NULL on failure. */
 States *states_observe(Job *job, Directory *directory, bool has_first_snapshot, Error *error);
 
-/* Starts a job that has no directory. It keeps one checkpoint in `path`, which must outlive it, and only so
- * that it can go on. With `may_resume` it goes on from that file, unless that is missing or damaged. */
-bool job_start_with_checkpoint(Job *job, const char *path, bool may_resume, Error *error);
+/* Starts a job that has no directory. It keeps one checkpoint in `path`, only so that it can go on, and only
+ * while the claim holds. Both must outlive it. With `may_resume` it goes on from that file, unless that is
+ * missing or damaged. */
+bool job_start_with_checkpoint(Job *job, const char *path, const ClaimMark *claim, bool may_resume,
+                               Error *error);
 
 /* Saves the present generation, and waits until that is published. */
 bool states_save(States *states, Job *job, NameKind kind, Error *error);

@@ -63,6 +63,7 @@ StatisticsPlan run_statistics_plan(const Origin *origin)
     const Settings *settings = job->settings;
     return (StatisticsPlan){
         .directory = settings->output.directory,
+        .owner = origin->directory,
         .log = job->log,
         .provenance = &job->provenance,
         .map = map_shape(settings->universe.rows, settings->universe.columns, settings->output.map_size),

@@ -1,8 +1,10 @@
-/* Replacing files so that a crash leaves the old one or the new one, whole. Not collective. */
+/* Paths, and the plain system calls on files that the store needs. Nothing here is collective. */
 #pragma once
 
 #include "base/error.h"
+#include "base/heartbeat.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdint.h>
 
@@ -13,10 +15,15 @@ typedef struct {
 
 Path path_join(const char *directory, const char *name);
 Path path_with_suffix(const char *path, const char *suffix);
+Path path_parent(const char *path);
 
-/* The name under which a file is written until it is whole. */
-#define PARTIAL_SUFFIX ".partial"
-Path path_partial(const char *path);
+/* Makes calls that may block on a file, so that the watchdog can name it. It keeps their result and errno. */
+#define watched(path, calls) (heartbeat_at_file(path), after_watching(calls))
+bool after_watching(bool result);
+
+/* Closes the descriptor in any case, and returns whether both the earlier step and the closing succeeded. If
+ * not, errno tells why the first one failed. */
+bool close_after(int descriptor, bool ok);
 
 /* Whether an errno means that there is no such file, and not that the system could not tell. */
 bool errno_means_absent(int number);
@@ -32,31 +39,11 @@ bool errno_blames_path(int number);
 /* Whether it means a full disk or an exhausted quota. */
 bool errno_means_full(int number);
 
-typedef struct {
-    bool exists, is_directory;
-    uint64_t device, inode;
-    int64_t disk_bytes; /* that removing it would free; a snapshot and a checkpoint may share theirs */
-} FileStatus;
-
-/* Fails only if the system cannot tell. A missing file is no failure. */
-bool file_status(const char *path, FileStatus *status, Error *error);
-
-/* The path itself if it exists, or else the nearest directory above it that does. */
-bool path_nearest_existing(const char *path, Path *nearest, FileStatus *status, Error *error);
-
-static inline bool file_status_is_same(FileStatus a, FileStatus b)
-{
-    return a.exists && b.exists && a.device == b.device && a.inode == b.inode;
-}
-
-bool files_compare(const char *a, const char *b, bool *are_same, Error *error);
-
 /* A missing file is no failure. */
 bool file_remove(const char *path, Error *error);
 
-/* Sets aside disk space for a partial file, which is made if missing. A failure sets errno too, and its
- * message names the final `path`. */
-bool partial_reserve(const char *path, int64_t bytes, Error *error);
+/* Sets aside disk space for a file, which is made if missing. False, with errno set, on failure. */
+bool file_reserve(const char *path, int64_t bytes);
 
 /* Whether a directory has room for two more files of these sizes, which it tries out, since only that shows a
  * quota. False, with errno set, if not. */
@@ -71,23 +58,3 @@ bool descriptor_sync(int descriptor);
 /* All of the bytes, or false with errno set. */
 bool read_at(int descriptor, uint8_t *bytes, int64_t count, int64_t offset);
 bool write_at(int descriptor, const uint8_t *bytes, int64_t count, int64_t offset);
-
-/* Makes the partial file of `path` a second name for that of `other`. Some file systems cannot. */
-bool partial_link(const char *other, const char *path);
-
-/* Syncs the partial file, renames it to `path`, and syncs the directory. */
-bool partial_publish(const char *path, Error *error);
-
-/* The same without the syncs, for a file that holds nothing yet. */
-bool partial_rename(const char *path, Error *error);
-
-/* After a failure, when a second one would add nothing. */
-void partial_discard(const char *path);
-
-bool file_write_text(const char *path, const char *text, Error *error);
-
-/* At most `most_bytes` of it, to be passed to free(). A missing file is no failure, and gives NULL. */
-bool file_read_text_if_any(const char *path, int64_t most_bytes, char **text, Error *error);
-
-/* With its parents. */
-bool directory_make(const char *path, Error *error);

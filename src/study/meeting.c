@@ -59,18 +59,18 @@ static bool make_census_room(Study *study, int64_t needed, int64_t members, Erro
         return true;
     double guess = 1.25 * (double)needed * (double)header->members / (double)members;
     header->census_room = max64((int64_t)guess, needed + needed / 2);
+    FileDraft draft = draft_begin_together(study->team, study->path.text);
     bool is_closed = study_file_close(study->file, error);
-    study->file = is_closed
-                      ? study_file_draft(study->team, study->path.text, header, header->members, room, error)
-                      : NULL;
+    study->file =
+        is_closed ? study_file_draft(study->team, &draft, header, header->members, room, error) : NULL;
     TRY(study->file);
-    return team_root_does(study->team, directory_publish(&study->directory, NAME_STUDY, 0, error), error);
+    return team_root_does(study->team, directory_publish(&study->directory, &draft, error), error);
 }
 
 static bool remove_checkpoints(const Study *study, int64_t members, Error *error)
 {
     for (int64_t i = 0; i < members; i++) {
-        Name name = {NAME_MEMBER_CHECKPOINT, study->group.rows.numbers[i], false};
+        Name name = {NAME_MEMBER_CHECKPOINT, .number = study->group.rows.numbers[i]};
         bool is_ours;
         TRY(file_is_ours(study_directory(study), name, &is_ours, error));
         TRY(!is_ours || file_remove(name_path(study_directory(study), name).text, error));

@@ -86,6 +86,7 @@ typedef struct {
     StudyOutcome totals;
 
     /* On rank 0. */
+    ClaimMark claim; /* lets any rank confirm that the directory is still this job's */
     Directory directory;
     Tally tally;           /* with keep_members = no: all that the file has */
     bool must_clear_first; /* the new file fits only in place of what it replaces */
@@ -171,8 +172,8 @@ void search_close(Group *group);
 /* On rank 0, with keep_members = no. Adds a file's totals to a tally. The study has so many members. */
 bool totals_read(const char *path, int64_t members, Tally *tally, Error *error);
 
-/* On rank 0. The first writes the partial file of study.h5 or of its copy. The second publishes it too. */
-bool totals_draft(Study *study, NameKind kind, Error *error);
+/* On rank 0. The first writes a draft of study.h5 or of its copy. The second publishes it too. */
+bool totals_draft(Study *study, const FileDraft *draft, Error *error);
 bool totals_publish(Study *study, NameKind kind, Error *error);
 
 /* Collective. Tells all ranks what the totals that rank 0 has read say about the members. Free the contents

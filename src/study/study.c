@@ -93,7 +93,7 @@ static bool count_saved_members(const Study *study, int64_t *saved, Error *error
     return ok;
 }
 
-/* MPI-IO does not report every failure, so a study is complete only once it has been read back. */
+/* A study is complete only once it has been read back. */
 static bool check_complete(const Study *study, Error *error)
 {
     int64_t saved = 0, members = study->header.members;
@@ -133,10 +133,10 @@ static bool finish(Study *study, Error *error)
 }
 
 /* On rank 0. used.ini comes last, since a directory that has only that holds no study to restart. */
-static bool replace_files(Study *study, Error *error)
+static bool replace_files(Study *study, const FileDraft *draft, Error *error)
 {
     TRY(directory_clear(&study->directory, error));
-    TRY(!study->decided.needs_new_file || directory_publish(&study->directory, NAME_STUDY, 0, error));
+    TRY(!study->decided.needs_new_file || directory_publish(&study->directory, draft, error));
     return directory_begin(&study->directory, study->header.provenance.config, error);
 }
 
@@ -145,18 +145,22 @@ static bool open_file(Study *study, Error *error)
 {
     Team *team = study->team;
     TRY(team_root_does(team, directory_take(&study->directory, error), error));
+    if (team_is_root(team))
+        study->claim = claim_mark(study->directory.claim);
+    team_broadcast(team, &study->claim, sizeof study->claim);
+    FileDraft draft = draft_begin_together(team, study->path.text);
     TRY(team_agree(team, !study->must_clear_first || directory_clear(&study->directory, error), error));
     if (study->header.provenance.has_tally)
         return team_root_does(team,
-                              totals_draft(study, NAME_STUDY, error) && replace_files(study, error) &&
+                              totals_draft(study, &draft, error) && replace_files(study, &draft, error) &&
                                   totals_publish(study, NAME_STUDY_COPY, error),
                               error);
     study->file = study->decided.needs_new_file
-                      ? study_file_draft(team, study->path.text, &study->header,
-                                         study->decided.earlier_members, study->contents.census_end, error)
+                      ? study_file_draft(team, &draft, &study->header, study->decided.earlier_members,
+                                         study->contents.census_end, error)
                       : study_file_open(team, study->path.text, &study->header, error);
     TRY(study->file);
-    return team_root_does(team, replace_files(study, error), error);
+    return team_root_does(team, replace_files(study, &draft, error), error);
 }
 
 static bool compute(Study *study, Error *error)

@@ -61,20 +61,20 @@ bool totals_share(Study *study, Error *error)
     return true;
 }
 
-bool totals_draft(Study *study, NameKind kind, Error *error)
+bool totals_draft(Study *study, const FileDraft *draft, Error *error)
 {
     char *text = tally_text(&study->tally, error);
     StudyHeader header = study->header;
     header.provenance.is_version_4 |= study->tally.counted.count > 0;
-    bool ok = text && study_tally_write(name_path(study_directory(study), (Name){.kind = kind}).text, &header,
-                                        text, error);
+    bool ok = text && study_tally_write(draft, &header, text, error);
     free(text);
     return ok;
 }
 
 bool totals_publish(Study *study, NameKind kind, Error *error)
 {
-    return totals_draft(study, kind, error) && directory_publish(&study->directory, kind, 0, error);
+    FileDraft draft = draft_begin(name_path(study_directory(study), (Name){.kind = kind}).text);
+    return totals_draft(study, &draft, error) && directory_publish(&study->directory, &draft, error);
 }
 
 static char *pack_tally(void *tally, Error *error)

@@ -2,6 +2,7 @@
 import itertools
 import os
 import re
+import shutil
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -172,28 +173,47 @@ def test_starts_under_slurm(tmp_path, name, start):
 
 
 @pytest.mark.parametrize("name", ["gcc", "mpich", "openmpi5"])
-def test_romio_takes_hints_from_a_file(tmp_path, name):
+def test_romio_reads_a_state_and_takes_hints_from_a_file(tmp_path, name):
     toolchain = built(name)
-    (tmp_path / "hints").write_text("cb_buffer_size 1234560\nromio_cb_write enable\n")
+    (tmp_path / "hints").write_text("cb_buffer_size 1234560\nromio_cb_read enable\n")
     env = {"OMPI_MCA_io": "^ompio", "ROMIO_HINTS": str(tmp_path / "hints"), "ROMIO_PRINT_HINTS": "1"}
-    done = life(tmp_path, "run.generations=9", "run.grid=1x2", ranks=2, program=toolchain.program,
+    life(tmp_path, "run.generations=5")
+    done = life(tmp_path, "--restart", "run.generations=9", "run.grid=1x2", ranks=2, program=toolchain.program,
                 env={**toolchain.env, **env})
     assert "1234560" in done.stdout
     assert numpy.array_equal(last_cells(tmp_path / "output"), naive.evolve(naive.soup(40, 80), 9))
 
 
 @pytest.mark.parametrize("name", ["mpich", "mpich5"])
-def test_romios_nfs_driver_writes_and_syncs(tmp_path, name):
+def test_romios_nfs_driver_reads_a_state_and_every_rank_syncs(tmp_path, name):
     require("strace")
     toolchain = built(name)
-    life(tmp_path, "-ff", "-y", "-e", "trace=fsync", "-o", "trace", toolchain.program, "run.generations=30",
-         "output.checkpoint_every=3", "run.grid=2x2", program="strace", ranks=4,
-         env={**toolchain.env, "ROMIO_FSTYPE_FORCE": "nfs:"})
+    life(tmp_path, "run.generations=27")
+    life(tmp_path, "-ff", "-y", "-e", "trace=fsync", "-o", "trace", toolchain.program, "--restart", "run.generations=30",
+         "run.grid=2x2", program="strace", ranks=4, env={**toolchain.env, "ROMIO_FSTYPE_FORCE": "nfs:"})
+    assert summary(tmp_path / "output")["first_generation"] == 27
     assert numpy.array_equal(last_cells(tmp_path / "output"), naive.evolve(naive.soup(40, 80), 30))
     traces = [path.read_text() for path in tmp_path.glob("trace.*")]
-    # Each thread has a trace. Those are every rank's writer, and rank 0's own when it publishes the file.
-    assert sum("checkpoint-000000000030.h5" in trace for trace in traces) == 4 + 1
-    assert max(trace.count("/statistics.h5>") for trace in traces) >= 10
+    # Each thread has a trace. Every rank has one that writes and one that reads back, and rank 0 publishes the file.
+    assert sum("checkpoint-000000000030.h5" in trace for trace in traces) == 2 * 4 + 1
+    assert sum("/statistics.h5>" in trace for trace in traces) == 4
+
+
+def test_builds_and_runs_with_the_glibc_of_rhel_8(tmp_path):
+    """conda-forge's compiler links against glibc 2.28 alone, and so do its MPI and HDF5."""
+    prefix = from_conda_forge("rhel8", "gcc_linux-64=12", "sysroot_linux-64=2.28", "openmpi=5",
+                              "hdf5=1.14.*=mpi_openmpi_*", "zlib", "jansson")
+    compiler, build = prefix / "bin" / "x86_64-conda-linux-gnu-gcc", HOME / "build-rhel8"
+    env = {**found_on_path(prefix), "OMPI_CC": str(compiler), "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}
+    (HOME / "headers").mkdir(exist_ok=True)
+    shutil.copytree("/usr/include/Random123", HOME / "headers" / "Random123", dirs_exist_ok=True)
+    make(f"BUILD={os.path.relpath(build, ROOT)}", f"CC={compiler}", "NVCC=", "SDL2=no",
+         "CFLAGS=-O1 -Werror=implicit-function-declaration", f"CPPFLAGS=-isystem {HOME / 'headers'}",
+         f"LDFLAGS=-Wl,-rpath,{prefix / 'lib'}", env=env)
+    for product in [*(build / "bin").glob("life-[mcs]*"), *(build / "lib").glob("*.so")]:
+        assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", tool("readelf", "--version-info", product).stdout))) <= 28
+    life(tmp_path, "run.generations=9", "output.checkpoint_every=3", ranks=2, program=build / "bin" / "life-mpi", env=env)
+    assert numpy.array_equal(last_cells(tmp_path / "output"), naive.evolve(naive.soup(40, 80), 9))
 
 
 def test_ranks_open_a_file_by_the_same_name(tmp_path):
@@ -201,8 +221,9 @@ def test_ranks_open_a_file_by_the_same_name(tmp_path):
     require("strace")
 
     def traced(output):
-        return "-e", "trace=openat", "-o", output, PROGRAM, "run.generations=3"
+        return "-e", "trace=openat", "-o", output, PROGRAM, "--restart", "run.generations=3"
 
+    life(tmp_path, "run.generations=1")
     crowded = "bash", "-c", 'for _ in {1..40}; do exec {spare}</dev/null; done; exec "$@"', "bash"
     life(tmp_path, *traced("first"), ":", "-n", 1, *crowded, "strace", *traced("second"), program="strace", ranks=1)
     first, second = (set(re.findall(r"/proc/self/fd/\d+", (tmp_path / name).read_text()))

@@ -8,7 +8,8 @@
  *     FAILING_WRITE=R:S   writing those cells gives EIO
  *     FAILING_READ_BACK=R:S   reading them does
  *     SLOW_WRITE=R:S      there, each such write takes 0.1 s
- *     NO_FALLOCATE=1      the file system cannot reserve space
+ *     FULL_AT_RENAME=N    rank 0 gets ENOSPC from the N-th rename to statistics.h5, and all its later writes
+ * of that NO_FALLOCATE=1      the file system cannot reserve space
  *
  * It includes no header that declares these calls, so that one macro can define them all. */
 #include <dlfcn.h>
@@ -63,6 +64,17 @@ static void delay_write(const char *file, long offset)
         (void)nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
 }
 
+static bool is_full_for(const char *call, const char *file)
+{
+    static long renames;
+    const char *first = getenv("FULL_AT_RENAME");
+    if (!first || strcmp(rank(), "0") != 0 || !strstr(file, "statistics.h5"))
+        return false;
+    bool is_rename = strcmp(call, "rename") == 0;
+    renames += is_rename;
+    return renames >= strtol(first, NULL, 10) && (is_rename || strstr(call, "write"));
+}
+
 /* Only the main thread is logged and counted, so that the same number is the same call in every run. */
 static bool fails(const char *kind, const char *name, const char *path, int descriptor, long offset,
                   long bytes)
@@ -76,6 +88,10 @@ static bool fails(const char *kind, const char *name, const char *path, int desc
     if (file && bytes && names_file(strcmp(kind, "write") ? "FAILING_READ_BACK" : "FAILING_WRITE", file) &&
         offset >= CELLS_BEGIN) {
         errno = EIO;
+        return true;
+    }
+    if (file && is_full_for(name, file)) {
+        errno = ENOSPC;
         return true;
     }
     errno = before;

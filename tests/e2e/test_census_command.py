@@ -51,11 +51,10 @@ def test_output_replaces_an_older_census(here, option, ranks):
 
 @pytest.mark.parametrize("target", [
     NEWEST, "output/snapshot-000000000000.h5", "output/statistics.h5", "new.h5", "output/used.ini",
-    "output/summary.json", "renamed", "link", "hard", "other", "output", "pipe", "missing/census.csv",
+    "output/summary.json", "renamed", "link", "hard", "output", "pipe", "missing/census.csv",
 ])
 def test_output_never_replaces_a_state(here, target):
     shutil.copy(here / NEWEST, here / "renamed")
-    shutil.copy(here / NEWEST, here / "other.partial")
     (here / "link").symlink_to(NEWEST)
     os.link(here / NEWEST, here / "hard")
     os.mkfifo(here / "pipe")

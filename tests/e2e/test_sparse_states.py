@@ -61,12 +61,59 @@ def test_a_large_patch_gets_larger_chunks_and_a_soup_none(tmp_path):
     assert numpy.array_equal(cells[3:4503, 5:4505], read_cells(patch)) and cells.sum() == read_cells(patch).sum()
 
 
-def test_a_universe_that_has_died_has_no_chunks(tmp_path):
+def repacked(path, *options):
+    if not shutil.which("h5repack"):
+        pytest.skip("there is no h5repack")
+    subprocess.run(["h5repack", *options, path, path.with_name("repacked.h5")], check=True)
+    return path.with_name("repacked.h5")
+
+
+def test_a_universe_that_has_died_takes_little_room_and_can_be_repacked(tmp_path):
     for last in 1, 2:
         life(tmp_path, *size(ROWS, COLUMNS), "start.density=0", "start.flip=5,5", f"run.generations={last}",
              "--restart")
     assert summary(tmp_path / "output")["first_generation"] == 1 and not last_cells(tmp_path / "output").any()
-    assert state_path(tmp_path / "output", 2).stat().st_size < 20_000
+    path = state_path(tmp_path / "output", 2)
+    assert path.stat().st_size < 40_000
+    life(tmp_path, f"--restart={repacked(path, '-f', 'GZIP=6')}", "output.directory=branch", "run.generations=3")
+    assert summary(tmp_path / "branch")["population"] == 0
+
+
+@pytest.mark.parametrize("attributes", [(), ("chunks_offset", "index_end")], ids=["alone", "with attributes"])
+def test_a_state_that_has_lost_its_list_of_chunks_is_refused(tmp_path, attributes):
+    life(tmp_path, *size(10**7, 10**7), "start.pattern=glider", "run.generations=0", "output.map_every=never")
+    path = state_path(tmp_path / "output", 0)
+    with h5py.File(path, "r+") as state:
+        del state["chunks"]
+        for name in attributes:
+            del state.attrs[name]
+    assert "/chunks" in refusal(tmp_path, f"--restart={path}", "output.directory=branch", status=1)
+    assert "/chunks" in refusal(tmp_path, f"start.pattern={path}", "output.directory=branch", status=1)
+    assert "/chunks" in refusal(tmp_path, path, program=BUILD / "bin" / "life-census", status=1)
+    for command in ["verify"], ["image", "-o", "picture.png"], ["export", "-o", "pattern.rle"]:
+        done = life(tmp_path, command[0], path, *command[1:], program=BUILD / "bin" / "life-analysis", status=1)
+        assert "/chunks" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("count, rule", [(9000, "B3/S23"), *only_long((30000, "23/3/4"))])
+def test_a_list_of_chunks_that_goes_in_batches(tmp_path, count, rule):
+    """The blocks lie on a coarse lattice, and each of them straddles two chunks."""
+    choose, side = random.Random(count), 1 << 20
+    corners = sorted({(choose.randrange(side // 512) * 512 + 9, choose.randrange(side // 512) * 512 + 127)
+                      for _ in range(count // 2)})
+    cells = sorted((row + down, column + across) for row, column in corners for down in (0, 1) for across in (0, 1))
+    (tmp_path / "blocks.lif").write_text("#Life 1.06\n" + "".join(f"{column} {row}\n" for row, column in cells))
+    start = "start.pattern=blocks.lif", f"start.row={cells[0][0]}", f"start.column={min(cell[1] for cell in cells)}"
+    for last, ranks in (1, 3), (2, 4):
+        life(tmp_path, *size(side, side), f"universe.rule={rule}", *start, f"run.generations={last}", "--restart",
+             "output.map_every=never", ranks=ranks)
+    assert summary(tmp_path / "output")["first_generation"] == 1
+    with h5py.File(state_path(tmp_path / "output", 2)) as state:
+        listed, dataset = state["chunks"][:, :2].tolist(), state["cells"]
+        assert listed == sorted(map(list, {(row // 128 * 128, column // 128 * 128) for row, column in cells}))
+        assert state.attrs["population"] == len(cells) and dataset.id.get_num_chunks() == len(listed)
+        for row, column in choose.sample(corners, 300):
+            assert dataset[row:row + 2, column // 8:column // 8 + 2].tolist() == [[1, 128]] * 2
 
 
 @pytest.mark.parametrize("flips", [12, *only_long(400)])
@@ -88,15 +135,12 @@ def test_a_flipped_bit_in_the_index_is_damage(tmp_path, flips):
 
 @pytest.mark.parametrize("options", [["-f", "GZIP=6"], *only_long(([],), (["-l", "CONTI"],))])
 def test_a_repacked_or_annotated_state_restarts(tmp_path, options):
-    if not shutil.which("h5repack"):
-        pytest.skip("there is no h5repack")
     cells, start = scatter(tmp_path, 6)
     life(tmp_path, *start, "run.generations=0")
     path = state_path(tmp_path / "output", 0)
     with h5py.File(path, "r+") as state:
         state.attrs["remark"] = "a few soups"
-    subprocess.run(["h5repack", *options, path, tmp_path / "repacked.h5"], check=True)
-    for source in path, tmp_path / "repacked.h5":
+    for source in path, repacked(path, *options):
         life(tmp_path, f"--restart={source}", "output.directory=branch", "--overwrite", "run.generations=1")
         assert numpy.array_equal(last_cells(tmp_path / "branch"), naive.step(cells))
 

@@ -2,6 +2,7 @@
 import os
 import resource
 import signal
+import time
 from pathlib import Path
 
 import h5py
@@ -64,6 +65,34 @@ def test_a_state_that_fails_on_its_way_ends_the_job_and_harms_nothing(tmp_path, 
     assert sorted(os.listdir(run)) == [state_path("", 10).name, "statistics.h5", "timings.h5", "used.ini"]
     life(tmp_path, "--restart", "run.generations=35")
     assert read_statistics(run)["births"] == naive.run(naive.soup(200, 300), 35)[1]["births"]
+
+
+@pytest.mark.parametrize("blocked, settings", [
+    ("checkpoint-", ["output.checkpoint_every=5"]),
+    ("member-", ["output.checkpoint_every=0.1s", "study.start.seed=1"]),
+    ("statistics.h5.", ["output.map_every=1", "output.map_size=256", "output.checkpoint_every=never"])])
+def test_a_job_that_has_lost_its_claim_touches_nothing(tmp_path, shimmed, blocked, settings):
+    """While the job is held up in writing a draft, a successor takes the directory and begins the same file."""
+    run, unblock = tmp_path / "output", tmp_path / "unblock"
+    unblock.touch()
+    with running(tmp_path, *shimmed, *size(200, 300), "run.generations=1e9", *settings, program="env",
+                 env={"BLOCKED_CELLS": f"0:{blocked}"}) as job:
+        wait_until(lambda: any(run.glob("st*.h5")) and (run / "used.ini").exists())
+        unblock.unlink()
+
+        def held_draft():
+            drafts = set(run.glob(f"{blocked}*partial"))
+            time.sleep(0.3)
+            return drafts & set(run.glob("*.partial"))
+        (draft,) = wait_until(held_draft)
+        name = draft.name.split(".")[0] + ".h5"
+        theirs = {".life-mpi.claim": b"node17 some-boot unlocked\n", name: b"theirs", f"{name}.partial": b"their draft"}
+        for each, content in theirs.items():
+            (run / each).unlink(missing_ok=True)
+            (run / each).write_bytes(content)
+        unblock.touch()
+        assert job.wait(TIMEOUT) == 1
+    assert {each: (run / each).read_bytes() for each in theirs} == theirs and not draft.exists()
 
 
 @pytest.mark.long

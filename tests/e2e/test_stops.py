@@ -119,6 +119,8 @@ def foreign_claim(directory, beat):
     (directory / "output").mkdir(exist_ok=True)
     with open(os.open(directory / "output" / CLAIM, os.O_WRONLY | os.O_CREAT), "w") as claim:
         claim.write(f"node17 some-boot unlocked\nprocess 1 since then\n{beat:020}\n")
+    # The file's time says nothing, since the clock of a file server may be far off.
+    os.utime(directory / "output" / CLAIM, (0, 0))
 
 
 def test_a_live_job_on_another_host_keeps_its_claim(tmp_path):
@@ -139,12 +141,10 @@ def test_a_live_job_on_another_host_keeps_its_claim(tmp_path):
         heart.join()
 
 
-@pytest.mark.parametrize("age", [pytest.param(0, marks=pytest.mark.long), 3600])
-def test_a_dead_job_on_another_host_loses_its_claim(tmp_path, age):
+@pytest.mark.long
+def test_a_dead_job_on_another_host_loses_its_claim(tmp_path):
     foreign_claim(tmp_path, 7)
-    modified = (tmp_path / "output" / CLAIM).stat().st_mtime - age
-    os.utime(tmp_path / "output" / CLAIM, (modified, modified))
-    assert ("watching" in life(tmp_path, "--restart").stdout) == (age == 0)
+    assert "watching" in life(tmp_path, "--restart").stdout
     assert summary(tmp_path / "output")["complete"]
 
 

@@ -192,6 +192,13 @@ def test_a_job_that_runs_out_of_room_saves_its_work(tmp_path, shim, settings, cu
     assert generations_of(tmp_path / "kept", "snapshot") == generations_of(tmp_path / "output", "snapshot")
 
 
+def test_statistics_that_cannot_be_replaced_end_the_job_at_once(tmp_path, shim):
+    done = shimmed(shim, tmp_path, *size(512, 512), "output.map_size=256", "output.map_every=1", "run.stall_limit=20s",
+                   "run.generations=forever", ranks=2, status=1, env={"FULL_AT_RENAME": "2"})
+    (message,) = messages(done)
+    assert "statistics.h5: No space left on device" in message and not list((tmp_path / "output").glob("*.partial"))
+
+
 def test_too_small_a_disk_is_found_before_computing(tmp_path):
     done = on_disk(tmp_path, 1, 'set -- universe.rows=4096 universe.columns=4096 run.generations=forever; '
                                 '"$LIFE" "$@" --check && "$LIFE" "$@"')

@@ -23,7 +23,7 @@ def always_two_phase():
     """With bands of six words, so that a row of the grid has several groups. Maps go in strips, and all ranks share
     the copying of the statistics."""
     build = BUILD / "two-phase"
-    limits = "-DMOST_COLLECTIVE_PIECES=0 -DSHARED_BAND_BYTES=48 -DMAP_BUFFER_COUNTS=6 -DLEAST_STRETCH_BYTES=16"
+    limits = "-DSHARED_BAND_BYTES=48 -DMAP_BUFFER_COUNTS=6 -DLEAST_STRETCH_BYTES=16"
     make(f"BUILD={os.path.relpath(build, ROOT)}", f"CPPFLAGS={limits}",
          "CFLAGS=-O1 -fsanitize=address,undefined -fno-sanitize-recover=all")
     return {"program": build / "bin" / "life-mpi"}

@@ -19,6 +19,8 @@ Regions = NDArray[np.int64]
 
 LONGEST_CHUNK_SIDE = 2048
 BYTES_AT_ONCE = 1 << 20
+# A whole state may have been repacked, but gzip makes it at most about 1,000 times smaller.
+MOST_COMPRESSION = 4096
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,12 @@ def open_layer(file: h5py.File, universe: Universe, name: str = "cells") -> Laye
             raise hdf5.damaged(file, "/cells has no possible place on the plane")
     shape = box.rows, ceiling_division(box.columns, 8)
     planes = [hdf5.dataset(file, plane_name(plane, name), np.uint8, shape) for plane in range(universe.planes)]
-    return Layer(planes, box, _read_chunks(file, box) if "chunks" in file or "index_end" in file.attrs else None)
+    return Layer(planes, box, _read_chunks(file, box) if "chunks" in file or _needs_chunks(file, box) else None)
+
+
+def _needs_chunks(file: h5py.File, box: Region) -> bool:
+    """Whether the state is mostly empty, and so must have a list. Reading all of its box could take years."""
+    return "index_end" in file.attrs or box.cells // 8 > MOST_COMPRESSION * int(file.id.get_filesize())
 
 
 def _read_chunks(file: h5py.File, box: Region) -> Regions:

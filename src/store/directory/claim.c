@@ -1,13 +1,17 @@
-/* A claim is a file that names its owner, who locks it and keeps changing it. A held lock proves life. A free
- * one proves death only on the owner's own host, since a cluster's locks may be local to each node, or
- * missing. Anywhere else, the owner is dead if the file stops changing. */
+/* A claim is a file that names its owner, who locks it and keeps changing it.
+ *
+ * The lock tells whether the owner lives only on the owner's own host. A cluster's locks may be local to each
+ * node, or missing, and an NFS server keeps the lock of a node that has died. Anywhere else, the owner is
+ * dead if the file stops changing. The next job then makes a new file, so whatever the old owner still writes
+ * goes nowhere. */
 #include "claim.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/ticker.h"
-#include "store/files.h"
+#include "store/lookup.h"
+#include "store/shared_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,39 +21,40 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { RENEWAL_SECONDS = 1, SILENCE_SECONDS = 12, LONG_DEAD_SECONDS = 600, RECORD_BYTES = 512 };
+enum {
+    RENEWAL_SECONDS = 1,
+    SILENCE_SECONDS = 12,
+    LOOKS_PER_SECOND = 10,
+};
 
 /* Three lines: "HOST BOOT-ID locked|unlocked", "process PID since TIME", and the number of the renewal. */
 typedef struct {
     bool exists;
-    char text[RECORD_BYTES];
+    char text[CLAIM_RECORD_BYTES];
 } Record;
 
 struct Claim {
-    Path path;
+    ClaimMark mark; /* its owner is the first two lines */
     const Log *log;
     int descriptor;
-    bool is_locked;
-    Record owner; /* the first two lines */
+    bool has_removed_another; /* the claim of a dead job */
     uint64_t renewals;
     Ticker renewer;
 };
 
-/* The file is opened anew each time, which is what makes NFS show another host's writes. */
 static bool read_record(const char *path, Record *record, Error *error)
 {
     char *text;
-    bool ok = file_read_text_if_any(path, RECORD_BYTES, &text, error);
+    bool ok = file_read_text_if_any(path, CLAIM_RECORD_BYTES, &text, error);
     record->exists = text != NULL;
     (void)snprintf(record->text, sizeof record->text, "%s", text ? text : "");
     free(text);
     return ok;
 }
 
-static void describe_owner(Claim *claim)
+static void describe_owner(char owner[CLAIM_RECORD_BYTES], bool is_locked)
 {
     char host[256] = "";
     (void)gethostname(host, sizeof host - 1);
@@ -57,22 +62,22 @@ static void describe_owner(Claim *claim)
     Record boot;
     Error ignored;
     (void)read_record("/proc/sys/kernel/random/boot_id", &boot, &ignored);
-    (void)snprintf(claim->owner.text, sizeof claim->owner.text, "%s %.36s %s\nprocess %ld since %s\n", host,
-                   boot.text, claim->is_locked ? "locked" : "unlocked", (long)getpid(), clock_date().text);
+    (void)snprintf(owner, CLAIM_RECORD_BYTES, "%s %.36s %s\nprocess %ld since %s\n", host, boot.text,
+                   is_locked ? "locked" : "unlocked", (long)getpid(), clock_date().text);
 }
 
 static bool renew(Claim *claim)
 {
-    char text[2 * RECORD_BYTES];
-    int length = snprintf(text, sizeof text, "%s%020" PRIu64 "\n", claim->owner.text, claim->renewals++);
+    char text[2 * CLAIM_RECORD_BYTES];
+    int length = snprintf(text, sizeof text, "%s%020" PRIu64 "\n", claim->mark.owner, claim->renewals++);
     return pwrite(claim->descriptor, text, (size_t)length, 0) == length;
 }
 
 /* On a full disk the record may never have been written, so an empty one counts. */
-static bool is_ours(const Claim *claim, const Record *record)
+static bool is_ours(const ClaimMark *mark, const Record *record)
 {
     return record->exists &&
-           (!record->text[0] || strncmp(record->text, claim->owner.text, strlen(claim->owner.text)) == 0);
+           (!record->text[0] || strncmp(record->text, mark->owner, strlen(mark->owner)) == 0);
 }
 
 /* On a thread of its own, because one write of a large checkpoint can outlast the silence that means death.
@@ -99,76 +104,102 @@ static bool watch_for_silence(const Claim *claim, const char *directory, const R
     log_note(claim->log, "%s was claimed by a job on %.*s; watching for up to %d s whether it is alive.",
              directory, (int)strcspn(seen->text, " \n"), seen->text, SILENCE_SECONDS);
     Record now = *seen;
-    for (double end = clock_seconds() + SILENCE_SECONDS; now.exists && clock_seconds() < end;
-         clock_sleep(0.1)) {
-        TRY(read_record(claim->path.text, &now, error));
+    /* Looks are counted in place of seconds, since an outage of the file server holds up the owner too. */
+    for (int looks = 0; now.exists && looks < SILENCE_SECONDS * LOOKS_PER_SECOND; looks++) {
+        clock_sleep(1.0 / LOOKS_PER_SECOND);
+        TRY(read_record(claim->mark.path.text, &now, error));
         if (now.exists && strcmp(now.text, seen->text) != 0)
             return turn_away(directory, seen, error);
     }
     return true;
 }
 
-/* From an earlier owner, once this job has the lock or has found that the file system has none. */
-static bool take_over(Claim *claim, const char *directory, const struct stat *file, Error *error)
+/* Whether the lock tells if the owner lives. That needs an owner on this host that did take the lock. An
+ * empty record gives nothing else to go by. */
+static bool lock_is_proof(const Record *seen)
 {
-    Record seen;
-    TRY(read_record(claim->path.text, &seen, error));
-    size_t first_line = strcspn(claim->owner.text, "\n") + 1;
-    bool lock_is_proof =
-        claim->is_locked && (!seen.text[0] || strncmp(seen.text, claim->owner.text, first_line) == 0);
-    if (!lock_is_proof && difftime(time(NULL), file->st_mtime) < LONG_DEAD_SECONDS &&
-        !watch_for_silence(claim, directory, &seen, error))
-        return false;
-    if (ftruncate(claim->descriptor, 0) != 0)
-        return fail_errno(error, "cannot write %s", claim->path.text);
-    if (lock_is_proof)
-        return true;
-    /* Of several jobs that found the owner dead, the last to write wins. */
-    if (renew(claim))
-        (void)fdatasync(claim->descriptor);
-    clock_sleep(RENEWAL_SECONDS);
-    return read_record(claim->path.text, &seen, error) &&
-           (!seen.exists || is_ours(claim, &seen) || turn_away(directory, &seen, error));
+    Record local;
+    describe_owner(local.text, true);
+    return !seen->text[0] || strncmp(seen->text, local.text, strcspn(local.text, "\n") + 1) == 0;
 }
 
-/* Succeeds without a descriptor if the file went away meanwhile, as it does when its owner ends. */
+static void let_go(Claim *claim)
+{
+    if (claim->descriptor >= 0)
+        (void)close(claim->descriptor);
+    claim->descriptor = -1;
+}
+
+/* For a file that was there already. `lock_fault` is the errno of the attempt to lock it, or 0. If the owner
+ * is dead, this job either keeps the file, or removes it and lets it go. */
+static bool take_over(Claim *claim, const char *directory, int lock_fault, Error *error)
+{
+    Record seen;
+    TRY(read_record(claim->mark.path.text, &seen, error));
+    if (lock_is_proof(&seen) && lock_fault == EWOULDBLOCK)
+        return turn_away(directory, &seen, error);
+    if (lock_is_proof(&seen) && !lock_fault)
+        return ftruncate(claim->descriptor, 0) == 0 ||
+               fail_errno(error, "cannot write %s", claim->mark.path.text);
+    let_go(claim);
+    TRY(watch_for_silence(claim, directory, &seen, error));
+    claim->has_removed_another = true;
+    return file_remove(claim->mark.path.text, error);
+}
+
+/* The file may have been removed by its owner between the opening and the locking. */
+static bool let_go_if_removed(Claim *claim, Error *error)
+{
+    struct stat opened;
+    FileStatus named;
+    TRY(file_status(claim->mark.path.text, &named, error));
+    if (named.exists && fstat(claim->descriptor, &opened) != 0)
+        return fail_errno(error, "cannot read %s", claim->mark.path.text);
+    if (!named.exists || named.inode != opened.st_ino)
+        let_go(claim);
+    return true;
+}
+
+/* Succeeds without a descriptor if the file has gone meanwhile, so that the caller tries again. */
 static bool try_to_take(Claim *claim, const char *directory, Error *error)
 {
-    claim->descriptor = open(claim->path.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    path_refresh(claim->mark.path.text);
+    claim->descriptor = open(claim->mark.path.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     bool is_new = claim->descriptor >= 0;
     if (!is_new && errno == EEXIST) {
-        claim->descriptor = open(claim->path.text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+        claim->descriptor = open(claim->mark.path.text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
         if (claim->descriptor < 0 && errno == ENOENT)
             return true;
     }
     if (claim->descriptor < 0)
         return fail_on_path(error, "cannot write to output.directory %s", directory);
-    claim->is_locked = flock(claim->descriptor, LOCK_EX | LOCK_NB) == 0;
-    if (!claim->is_locked && errno == EWOULDBLOCK) {
-        Record owner;
-        return read_record(claim->path.text, &owner, error) && turn_away(directory, &owner, error);
-    }
-    describe_owner(claim);
-    struct stat opened;
-    FileStatus named;
-    if (!(fstat(claim->descriptor, &opened) == 0 || fail_errno(error, "cannot read %s", claim->path.text)) ||
-        !(is_new || take_over(claim, directory, &opened, error)) ||
-        !file_status(claim->path.text, &named, error)) {
-        if (is_new)
-            (void)unlink(claim->path.text);
-        return false;
-    }
-    if (!named.exists || named.inode != opened.st_ino) {
-        (void)close(claim->descriptor);
-        claim->descriptor = -1;
-    }
-    return true;
+    int lock_fault = flock(claim->descriptor, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+    describe_owner(claim->mark.owner, !lock_fault);
+    if (!is_new || lock_fault == EWOULDBLOCK)
+        TRY(take_over(claim, directory, lock_fault, error));
+    if (claim->descriptor < 0 || let_go_if_removed(claim, error))
+        return true;
+    if (is_new)
+        (void)unlink(claim->mark.path.text);
+    return false;
+}
+
+/* Several jobs may have found the same owner dead, and removed each other's new files. The last one wins. */
+static bool outlast_rivals(Claim *claim, const char *directory, Error *error)
+{
+    Record seen;
+    if (renew(claim))
+        (void)fdatasync(claim->descriptor);
+    clock_sleep(RENEWAL_SECONDS);
+    TRY(read_record(claim->mark.path.text, &seen, error));
+    return is_ours(&claim->mark, &seen) || turn_away(directory, &seen, error);
 }
 
 static bool start_renewing(Claim *claim, Error *error)
 {
     /* A full disk must not keep --overwrite from freeing it, so the first renewal may fail. */
-    (void)renew(claim);
+    if (renew(claim) && !path_is_coherent(claim->mark.path.text))
+        (void)fdatasync(claim->descriptor);
     return ticker_start(&claim->renewer, RENEWAL_SECONDS, renew_if_ours, claim, error);
 }
 
@@ -177,25 +208,35 @@ Claim *claim_take(const char *directory, const Log *log, Error *error)
     Claim *claim = memory_allocate(1, sizeof *claim, error);
     if (!claim)
         return NULL;
-    *claim = (Claim){.path = path_join(directory, CLAIM_NAME), .log = log, .descriptor = -1};
+    *claim = (Claim){.mark.path = path_join(directory, CLAIM_NAME), .log = log, .descriptor = -1};
     bool ok = true;
     while (ok && claim->descriptor < 0)
         ok = try_to_take(claim, directory, error);
-    if (ok && start_renewing(claim, error))
+    if (ok && (!claim->has_removed_another || outlast_rivals(claim, directory, error)) &&
+        start_renewing(claim, error))
         return claim;
-    if (claim->descriptor >= 0)
-        (void)close(claim->descriptor);
+    let_go(claim);
     free(claim);
     return NULL;
 }
 
-bool claim_confirm(Claim *claim, Error *error)
+ClaimMark claim_mark(const Claim *claim)
+{
+    return claim->mark;
+}
+
+bool claim_mark_confirm(const ClaimMark *mark, Error *error)
 {
     Record record;
-    return read_record(claim->path.text, &record, error) &&
-           (is_ours(claim, &record) ||
-            fail(error, "%s is gone or belongs to another job now, so this one writes no more",
-                 claim->path.text));
+    TRY(read_record(mark->path.text, &record, error));
+    return is_ours(mark, &record) ||
+           fail(error, "%s is gone or belongs to another job now, so this one writes no more",
+                mark->path.text);
+}
+
+bool claim_confirm(Claim *claim, Error *error)
+{
+    return claim_mark_confirm(&claim->mark, error);
 }
 
 void claim_release(Claim *claim)
@@ -206,7 +247,7 @@ void claim_release(Claim *claim)
     /* If it stays behind, the next job takes it over. */
     Error ignored;
     if (claim_confirm(claim, &ignored))
-        (void)unlink(claim->path.text);
+        (void)unlink(claim->mark.path.text);
     (void)close(claim->descriptor);
     free(claim);
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "store/shared_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -35,6 +36,7 @@ static bool read_entries(Directory *directory, Error *error)
 {
     const char *path = directory->path.text;
     directory->count = 0;
+    path_refresh(path);
     DIR *stream = opendir(path);
     if (!stream)
         return errno == ENOENT || fail_errno(error, "cannot read the directory %s", path);
@@ -192,23 +194,12 @@ static bool claim_new_directory(Directory *directory, Error *error)
 
 static bool remove_member_run(const Directory *study, const char *path, Error *error);
 
-static bool is_obsolete(const Entry *entry)
-{
-    return entry->is_obsolete;
-}
-
-/* The job is about to write its own draft under this name. */
-static bool is_old_draft(const Entry *entry)
-{
-    return entry->name.is_partial && (entry->name.kind == NAME_STATISTICS || name_is_study(entry->name));
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): a member's run has no members, so this goes one level deep.
-static bool remove_entries(Directory *directory, bool (*goes)(const Entry *), Error *error)
+bool directory_clear(Directory *directory, Error *error)
 {
     int64_t kept = 0;
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++) {
-        if (!goes(entry))
+        if (!entry->is_obsolete)
             directory->entries[kept++] = *entry;
         else if (entry->name.kind == NAME_MEMBER_RUN)
             TRY(remove_member_run(directory, entry_path(directory, entry).text, error));
@@ -226,7 +217,7 @@ static bool remove_member_run(const Directory *study, const char *path, Error *e
     bool ok = directory_list(&run, path, error);
     for (Entry *entry = run.entries; entry != directory_entries_end(&run); entry++)
         entry->is_obsolete = !name_is_member(entry->name) && !name_is_study(entry->name);
-    ok = ok && set_strangers_aside(&run, error) && remove_entries(&run, is_obsolete, error) &&
+    ok = ok && set_strangers_aside(&run, error) && directory_clear(&run, error) &&
          file_remove(path_join(path, CLAIM_NAME).text, error);
     directory_close(&run);
     /* This fails, as it should, if the user has files of their own there. */
@@ -243,12 +234,7 @@ bool directory_take(Directory *directory, Error *error)
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->is_spared)
             TRY(file_is_ours(directory->path.text, entry->name, &entry->is_ours, error));
-    return remove_entries(directory, is_old_draft, error);
-}
-
-bool directory_clear(Directory *directory, Error *error)
-{
-    return remove_entries(directory, is_obsolete, error);
+    return true;
 }
 
 bool directory_begin(Directory *directory, const char *config, Error *error)
@@ -263,15 +249,16 @@ bool directory_confirm(Directory *directory, Error *error)
     return claim_confirm(directory->claim, error);
 }
 
-bool directory_publish(Directory *directory, NameKind kind, int64_t number, Error *error)
+bool directory_publish(Directory *directory, const FileDraft *draft, Error *error)
 {
-    Name name = {kind, number, false};
-    Path path = name_path(directory->path.text, name);
-    const Entry *old = directory_find(directory, kind, number);
-    if (directory_confirm(directory, error) && ((old && old->is_ours) || make_way(directory, name, error)) &&
-        partial_publish(path.text, error))
+    Name name;
+    bool has_our_name = name_parse(basename(draft->path.text), &name);
+    const Entry *old = has_our_name ? directory_find(directory, name.kind, name.number) : NULL;
+    bool is_free = !has_our_name || (old && old->is_ours);
+    if (directory_confirm(directory, error) && (is_free || make_way(directory, name, error)) &&
+        draft_publish(draft, error))
         return true;
-    partial_discard(path.text);
+    draft_discard(draft);
     return false;
 }
 
@@ -282,7 +269,7 @@ bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *h
     if (known)
         known->is_spared = false;
     else
-        TRY(add_entry(directory, (Name){NAME_CHECKPOINT, newest, false}, error));
+        TRY(add_entry(directory, (Name){NAME_CHECKPOINT, .number = newest}, error));
     sort_items(directory->entries, directory->count, sizeof(Entry), compare_entries);
     int64_t found = 0;
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)

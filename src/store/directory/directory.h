@@ -87,8 +87,8 @@ bool directory_begin(Directory *directory, const char *config, Error *error);
 /* Fails if the claim is lost. A job that was suspended must not touch the next one's files. */
 bool directory_confirm(Directory *directory, Error *error);
 
-/* Gives a partial file its name, if the claim still holds. A failure discards it. */
-bool directory_publish(Directory *directory, NameKind kind, int64_t number, Error *error);
+/* Publishes a draft in this directory, if the claim still holds. A failure discards it. */
+bool directory_publish(Directory *directory, const FileDraft *draft, Error *error);
 
 /* Once the checkpoint of generation `newest` is published: removes all but the `keep` newest. */
 bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *has_pruned, Error *error);

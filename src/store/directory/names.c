@@ -24,14 +24,14 @@ static const struct {
     [NAME_STOP] = {STOP_NAME, 0, ""},
 };
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 96 };
 
 /* A precision of 0 prints nothing for the number 0. */
 static void spell(Name name, char text[LONGEST_NAME])
 {
     (void)snprintf(text, LONGEST_NAME, "%s%.*" PRId64 "%s%s", SPELLINGS[name.kind].start,
                    SPELLINGS[name.kind].digits, name.number, SPELLINGS[name.kind].end,
-                   name.is_partial ? PARTIAL_SUFFIX : "");
+                   name.is_partial ? draft_suffix(name.token).text : "");
 }
 
 Path name_path(const char *directory, Name name)
@@ -45,10 +45,11 @@ bool name_parse(const char *text, Name *name)
 {
     const char *dash = strchr(text, '-');
     int64_t number = dash ? strtoll(dash + 1, NULL, 10) : 0;
+    uint64_t token;
+    bool is_draft = draft_name_parse(text, &token);
     for (NameKind kind = 0; number >= 0 && kind < NAME_KINDS; kind++) {
         bool is_written_by_us = kind != NAME_MEMBER_RUN && kind != NAME_STOP;
-        *name = (Name){kind, SPELLINGS[kind].digits ? number : 0,
-                       is_written_by_us && strstr(text, PARTIAL_SUFFIX)};
+        *name = (Name){kind, SPELLINGS[kind].digits ? number : 0, is_written_by_us && is_draft, token};
         char ours[LONGEST_NAME];
         spell(*name, ours);
         if (strcmp(text, ours) == 0)

@@ -1,7 +1,8 @@
 /* The names that life-mpi gives to files in an output directory. */
 #pragma once
 
-#include "store/files.h"
+#include "store/draft.h"
+#include "store/lookup.h"
 
 #define STATISTICS_NAME "statistics.h5"
 #define TIMINGS_NAME "timings.h5"
@@ -30,8 +31,9 @@ typedef enum {
 
 typedef struct {
     NameKind kind;
-    int64_t number; /* a state's generation, a member's number, or 0 */
-    bool is_partial;
+    int64_t number;  /* a state's generation, a member's number, or 0 */
+    bool is_partial; /* it is the name of a draft of that file */
+    uint64_t token;  /* of that draft */
 } Name;
 
 /* False unless the text is exactly a name that we would give. */
@@ -56,15 +58,15 @@ static inline bool name_is_member(Name name)
 
 static inline Path state_path(const char *directory, NameKind kind, int64_t generation)
 {
-    return name_path(directory, (Name){kind, generation, false});
+    return name_path(directory, (Name){kind, .number = generation});
 }
 
 static inline Path member_directory(const char *directory, int64_t member)
 {
-    return name_path(directory, (Name){NAME_MEMBER_RUN, member, false});
+    return name_path(directory, (Name){NAME_MEMBER_RUN, .number = member});
 }
 
 static inline Path member_checkpoint(const char *directory, int64_t member)
 {
-    return name_path(directory, (Name){NAME_MEMBER_CHECKPOINT, member, false});
+    return name_path(directory, (Name){NAME_MEMBER_CHECKPOINT, .number = member});
 }

@@ -25,7 +25,7 @@ static inline bool hdf_has_stopped(const HdfFile *file)
 
 static inline bool hdf_is_writing(const HdfFile *file)
 {
-    return file->access == HDF_WRITE_SHARED || file->access == HDF_WRITE_PARTIAL;
+    return file->access == HDF_WRITE;
 }
 
 /* Closes an identifier of any kind, if it is valid. */

@@ -8,24 +8,24 @@
 #include "engine/team.h"
 #include "model/geometry.h"
 #include "provenance.h"
-#include "store/files.h"
+#include "store/draft.h"
 
 #include <hdf5.h>
 
 #define STUDY_FORMAT "life-mpi study"
 
 typedef enum {
-    HDF_READ_SHARED,   /* the ranks of a team share the file through MPI-IO, and rank 0 reads its metadata */
-    HDF_READ_APART,    /* each rank opens it for itself, through the driver that reports every error */
-    HDF_READ_CUT,      /* as HDF_READ_APART, but the file may have been cut short; the rest reads as zeros */
-    HDF_WRITE_SHARED,  /* changes the file in place */
-    HDF_WRITE_PARTIAL, /* as HDF_WRITE_SHARED, for the partial file that hdf_create made for this path */
+    HDF_READ_SHARED, /* the ranks of a team share the file through MPI-IO, and rank 0 reads its metadata */
+    HDF_READ_APART,  /* each rank opens it for itself, through the driver that reports every error */
+    HDF_READ_CUT,    /* as HDF_READ_APART, but the file may have been cut short; the rest reads as zeros */
+    HDF_WRITE, /* not for hdf_open: one rank writes a draft, and others write only plain bytes into it */
 } HdfAccess;
 
 /* All zeros is a closed file. */
 typedef struct {
     hid_t id;
     Path path;
+    uint64_t token; /* of the draft of that path, if this is one */
     HdfAccess access;
     Team *team;
     int descriptor;
@@ -40,18 +40,24 @@ typedef struct {
     bool all_know_of_failure;
 } HdfFile;
 
-/* With a team, this call, hdf_agree, hdf_confirm and hdf_close are collective. In a shared file, so are the
+/* With a team, this call, hdf_agree and hdf_close are collective. In a shared file, so are the
  * calls that open datasets or use attributes. With NULL, the file is this rank's alone. */
 void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team);
 
-/* Starts the partial file of `path` on this rank alone, with disk space for `data_bytes` set aside, and with
+/* A handle without an open file. It collects the failures of a team that writes plain bytes to `path`. */
+HdfFile hdf_unopened(const char *path, HdfAccess access, Team *team);
+
+/* Starts a draft on this rank alone, with disk space for `data_bytes` set aside, and with
  * the attributes that every file has. */
-void hdf_create(HdfFile *file, const char *path, const char *format, const Provenance *provenance,
+void hdf_create(HdfFile *file, const FileDraft *draft, const char *format, const Provenance *provenance,
                 int64_t data_bytes);
 
-/* Opens such a file again, to add `data_bytes`. All metadata that is added from now on lies in the
- * `metadata_bytes` at the returned offset, and the data follow those without gaps. Datasets must be opened
- * anew. */
+/* Opens a draft again, to change its attributes. No other rank may be writing to it meanwhile. */
+void hdf_reopen(HdfFile *file, const FileDraft *draft);
+
+/* Closes and opens a file of hdf_create, to add `data_bytes`. All metadata that is added from now on lies in
+ * the `metadata_bytes` at the returned offset, and the data follow those without gaps. Datasets must be
+ * opened anew. */
 int64_t hdf_extend(HdfFile *file, int64_t metadata_bytes, int64_t data_bytes);
 
 /* Whether all calls on this rank have succeeded so far. */
@@ -64,8 +70,9 @@ static inline bool hdf_ok(const HdfFile *file)
  * that could not read overrules one that found damage. */
 bool hdf_agree(HdfFile *file, Error *error);
 
-/* Closes the file and all its datasets, and returns what hdf_agree does. It may be called again. A shared
- * file stays open after a failed write, because closing it could hang. */
+/* Closes the file and all its datasets, and returns what hdf_agree does. It may be called again. Other nodes
+ * can see all of a draft afterwards. A shared file stays open if MPI has failed, because closing it could
+ * hang. */
 bool hdf_close(HdfFile *file, Error *error);
 
 /* The same for a file of hdf_create, which is removed after a failure. */
@@ -73,9 +80,6 @@ bool hdf_close_draft(HdfFile *file, Error *error);
 
 /* Hands what HDF5 holds back to the system. */
 void hdf_flush(HdfFile *file);
-
-/* As hdf_agree. With `syncs`, all that the ranks have written is also taken to the disk. */
-bool hdf_confirm(HdfFile *file, bool syncs, Error *error);
 
 /* Failures that the caller finds: unusable content, with a reason such as "its checksum is wrong", and an
  * error of the system. */
@@ -129,10 +133,10 @@ HdfDataset hdf_create_dataset(HdfFile *file, const char *name, HdfType type, int
 HdfDataset hdf_create_unallocated(HdfFile *file, const char *name, HdfType type, const int64_t *shape,
                                   const int64_t *chunk);
 
-/* Gives chunks of cells a place, in this order, but does not write them. Their index takes at most so many
- * bytes. */
+/* Gives chunks of cells a place, in this order, which then read as zeros. A long list comes in batches.
+ * The index takes at most so many bytes. */
 void hdf_allocate_chunks(HdfFile *file, const HdfDataset *dataset, const Region *chunks, int64_t count,
-                         int64_t chunk_bytes);
+                         int64_t chunk_bytes, bool more_follow);
 int64_t hdf_index_bytes(int64_t chunks);
 
 /* Where a contiguous dataset begins in the file, or -1. */

@@ -1,7 +1,7 @@
 /* Opens and closes HDF5 files.
  *
- * A file that several ranks share goes through MPI-IO, and rank 0 reads its metadata for all. A file that one
- * rank has to itself goes through HDF5's serial driver, which opens faster and reports every failed read.
+ * A state that several ranks read goes through MPI-IO, and rank 0 reads its metadata for all. Any other file
+ * goes through HDF5's serial driver, which opens faster and reports every failed read.
  *
  * MPI-IO is never given a file's own name, but /proc/self/fd/N of a descriptor for it. With the real one,
  * Open MPI overflows a buffer on long paths and leaves lock files beside ours, and ROMIO takes whatever is
@@ -12,6 +12,7 @@
 #include "base/heartbeat.h"
 #include "base/text.h"
 #include "comm/mpi_team.h"
+#include "store/shared_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,8 +48,7 @@ static hid_t access_list(const HdfFile *file, int64_t metadata_bytes)
         /* The 1.8 format has checksums on its metadata, and no "being written" mark for a kill to leave. */
         H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18);
         H5Pset_meta_block_size(list, (hsize_t)metadata_bytes);
-        if (file->access == HDF_WRITE_PARTIAL)
-            H5Pset_small_data_block_size(list, 0); /* which would leave gaps between datasets */
+        H5Pset_small_data_block_size(list, 0); /* which would leave gaps between datasets */
     } else {
         H5Pset_cache(list, 0, 521, CHUNK_CACHE_BYTES, 1); /* a repacked file may be in compressed chunks */
     }
@@ -82,7 +82,7 @@ static void open_or_create(HdfFile *file, const char *name, bool creates, int64_
 static void open_same_descriptor(HdfFile *file, const char *path)
 {
     heartbeat_at_file(file->path.text);
-    int descriptor = open(path, (hdf_is_writing(file) ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     for (int fault = descriptor < 0 ? errno : 0;;) {
         double most[] = {fault, descriptor, -descriptor};
         team_max(file->team, most, COUNT_OF(most));
@@ -100,21 +100,23 @@ static void open_same_descriptor(HdfFile *file, const char *path)
     file->descriptor = descriptor;
 }
 
-static HdfFile unopened(const char *path, HdfAccess access, Team *team)
+HdfFile hdf_unopened(const char *path, HdfAccess access, Team *team)
 {
     return (HdfFile){.path = path_with_suffix(path, ""),
                      .access = access,
                      .team = team,
                      .descriptor = -1,
-                     .is_shared =
-                         team && team->size > 1 && access != HDF_READ_APART && access != HDF_READ_CUT,
+                     .is_shared = team && team->size > 1 && access == HDF_READ_SHARED,
                      .verdict = FILE_GOOD};
 }
 
 void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team)
 {
-    Path name = access == HDF_WRITE_PARTIAL ? path_partial(path) : path_with_suffix(path, "");
-    *file = unopened(path, access, team);
+    Path name = path_with_suffix(path, "");
+    *file = hdf_unopened(path, access, team);
+    path_refresh(path);
+    if (team && !path_await_agreement(team, path, &file->error))
+        file->verdict = FILE_UNREADABLE;
     if (file->is_shared) {
         open_same_descriptor(file, name.text);
         ShortText alias = short_text("/proc/self/fd/%d", file->descriptor);
@@ -127,30 +129,54 @@ void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team)
         file->id = H5I_INVALID_HID;
 }
 
+static FileDraft draft_of(const HdfFile *file)
+{
+    return (FileDraft){file->path, file->token};
+}
+
+static Path name_on_disk(const HdfFile *file)
+{
+    FileDraft draft = draft_of(file);
+    return draft_path(&draft);
+}
+
 static void reserve(HdfFile *file, int64_t bytes)
 {
-    if (hdf_ok(file) && !partial_reserve(file->path.text, bytes, &(Error){0}))
+    if (hdf_ok(file) && !watched(file->path.text, file_reserve(name_on_disk(file).text, bytes)))
         hdf_fail_errno(file, errno);
 }
 
-/* On a full disk, MPI-IO may leave zeros and report success, so the space is set aside here. The first
- * reservation keeps HDF5 from starting a file that it could not close. Creating empties the file, so it takes
- * a second one. */
-void hdf_create(HdfFile *file, const char *path, const char *format, const Provenance *provenance,
+static HdfFile unopened_draft(const FileDraft *draft)
+{
+    HdfFile file = hdf_unopened(draft->path.text, HDF_WRITE, NULL);
+    file.token = draft->token;
+    return file;
+}
+
+/* The space is set aside here, so that a full disk shows before any rank writes. The first reservation keeps
+ * HDF5 from starting a file that it could not close. Creating empties the file, so it takes a second one. */
+void hdf_create(HdfFile *file, const FileDraft *draft, const char *format, const Provenance *provenance,
                 int64_t data_bytes)
 {
-    *file = unopened(path, HDF_WRITE_PARTIAL, NULL);
+    *file = unopened_draft(draft);
     reserve(file, provenance_bytes(provenance));
-    open_or_create(file, path_partial(file->path.text).text, true,
+    open_or_create(file, name_on_disk(file).text, true,
                    strcmp(format, STUDY_FORMAT) == 0 ? STUDY_METADATA_BYTES : METADATA_BYTES);
     reserve(file, saturating_add(provenance_bytes(provenance), data_bytes));
     hdf_put_provenance(file, format, provenance);
 }
 
+void hdf_reopen(HdfFile *file, const FileDraft *draft)
+{
+    *file = unopened_draft(draft);
+    path_refresh(name_on_disk(file).text);
+    open_or_create(file, name_on_disk(file).text, false, METADATA_BYTES);
+}
+
 int64_t hdf_extend(HdfFile *file, int64_t metadata_bytes, int64_t data_bytes)
 {
     hdf_close(file, &(Error){0});
-    open_or_create(file, path_partial(file->path.text).text, false, metadata_bytes);
+    open_or_create(file, name_on_disk(file).text, false, metadata_bytes);
     haddr_t end = 0;
     HdfHandler before = hdf_enter(file);
     H5Fget_eoa(file->id, &end);
@@ -168,24 +194,9 @@ void hdf_flush(HdfFile *file)
     hdf_leave(before);
 }
 
-/* MPICH's drivers for NFS, Lustre and GPFS do not sync every time, or not on every rank. */
-bool hdf_confirm(HdfFile *file, bool syncs, Error *error)
-{
-    TRY(hdf_agree(file, error));
-    if (!syncs || hdf_has_stopped(file))
-        return true;
-    hdf_flush(file);
-    heartbeat_at_file(file->path.text);
-    if (hdf_ok(file) && !descriptor_sync(file->descriptor))
-        hdf_fail_errno(file, errno);
-    heartbeat();
-    return hdf_agree(file, error);
-}
-
 bool hdf_close(HdfFile *file, Error *error)
 {
-    bool could_hang = file->is_shared && !hdf_agree(file, error) &&
-                      (hdf_is_writing(file) || file->team->failure.status != STATUS_OK);
+    bool could_hang = file->is_shared && !hdf_agree(file, error) && file->team->failure.status != STATUS_OK;
     if (file->id > 0 && !could_hang) {
         HdfHandler before = hdf_enter(file);
         for (hid_t dataset; H5Fget_obj_ids(file->id, H5F_OBJ_DATASET | H5F_OBJ_LOCAL, 1, &dataset) > 0;)
@@ -193,6 +204,9 @@ bool hdf_close(HdfFile *file, Error *error)
                 break;
         H5Fclose(file->id);
         hdf_leave(before);
+        if (hdf_is_writing(file) && hdf_ok(file) &&
+            !watched(file->path.text, path_hand_over(name_on_disk(file).text)))
+            hdf_fail_errno(file, errno);
     }
     if (file->is_shared && file->descriptor >= 0)
         (void)close(file->descriptor);
@@ -207,7 +221,8 @@ bool hdf_close_draft(HdfFile *file, Error *error)
 {
     if (hdf_close(file, error))
         return true;
-    partial_discard(file->path.text);
+    FileDraft draft = draft_of(file);
+    draft_discard(&draft);
     return false;
 }
 

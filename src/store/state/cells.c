@@ -31,7 +31,7 @@ typedef struct {
     Region block;
     Band band;
     int64_t steps;
-    const Chunks *chunks; /* one for each step, or else NULL for bands of whole rows */
+    bool goes_by_chunks; /* one for each step, and not by bands of whole rows */
 
     /* For two-phase I/O. The group is consecutive ranks in one row of the grid, or else empty. */
     Range group, group_bytes;
@@ -71,17 +71,15 @@ static bool prepare_bands(Transfer *transfer, int planes, bool trades, Error *er
            (!trades || join_group(transfer, rows, error));
 }
 
-/* Not collective. Pass it to transfer_free after a failure too. Chunks are never traded. */
-static bool transfer_prepare(Transfer *transfer, const Chunks *chunks, bool goes_by_chunks, int planes,
-                             Error *error)
+/* Not collective. Pass it to transfer_free after a failure too. The rows of a chunked state are never traded.
+ */
+static bool transfer_prepare(Transfer *transfer, bool is_chunked, int planes, Error *error)
 {
     transfer->block = decomposition_block(transfer->cut, transfer->team->rank);
     if (region_is_empty(transfer->block))
         return true;
-    if (!goes_by_chunks)
-        return prepare_bands(transfer, planes, !chunks->at && transfer->cut->grid.columns > 1, error);
-    transfer->chunks = chunks;
-    transfer->steps = chunks->count;
+    if (!transfer->goes_by_chunks)
+        return prepare_bands(transfer, planes, !is_chunked && transfer->cut->grid.columns > 1, error);
     Extent largest = {LONGEST_CHUNK_SIDE, LONGEST_CHUNK_SIDE};
     return band_create(&transfer->band, largest, planes, largest.rows, error);
 }
@@ -94,12 +92,11 @@ static void transfer_free(Transfer *transfer)
 }
 
 /* Moves the band on. False for a chunk that lies outside the block. */
-static bool take_step(Transfer *transfer, int64_t step)
+static bool take_step(Transfer *transfer, Region chunk)
 {
     Region block = transfer->block;
-    if (transfer->chunks) {
-        transfer->band.area =
-            region_moved(region_intersection(transfer->chunks->at[step], block), -block.row, -block.column);
+    if (transfer->goes_by_chunks) {
+        transfer->band.area = region_moved(region_intersection(chunk, block), -block.row, -block.column);
         transfer->band.region = (Region){0};
     }
     return !region_is_empty(transfer->band.area) && band_next(&transfer->band);
@@ -164,14 +161,14 @@ static void trade_rows(const Transfer *transfer, bool is_writing)
     }
 }
 
-static FilePart part_of(const Transfer *transfer, int64_t step, int64_t plane_offset)
+static FilePart part_of(const Transfer *transfer, const OwnChunks *chunks, int64_t step, int64_t plane_offset)
 {
     Region region = file_region(transfer), frame = {0};
     int64_t pitch = divide_up(transfer->cut->universe.columns, 8);
-    if (transfer->chunks) {
-        frame = transfer->chunks->at[step];
-        pitch = transfer->chunks->shape.columns;
-        plane_offset += step * transfer->chunks->shape.rows * pitch;
+    if (transfer->goes_by_chunks) {
+        frame = chunk_region(chunks, chunks->numbers[step]);
+        pitch = chunks->shape.columns;
+        plane_offset += chunks->places[step] * chunks->shape.rows * pitch;
     }
     return (FilePart){.region = region,
                       .offset = plane_offset + (region.row - frame.row) * pitch +
@@ -180,20 +177,23 @@ static FilePart part_of(const Transfer *transfer, int64_t step, int64_t plane_of
                       .bytes = file_bytes(transfer)};
 }
 
-bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *chunks,
+bool cells_write(Spool *spool, const LiveState *state, int layer, const OwnChunks *chunks,
                  const PlaneOffsets offsets, Error *error)
 {
     int planes = rule_planes(&state->provenance->universe.rule);
-    Transfer transfer = {.team = state->team, .cut = state->cut};
-    bool ok = team_agree(state->team, transfer_prepare(&transfer, chunks, chunks->at, planes, error), error);
+    bool is_chunked = chunks->shape.rows;
+    Transfer transfer = {.team = state->team, .cut = state->cut, .goes_by_chunks = is_chunked};
+    bool ok = team_agree(state->team, transfer_prepare(&transfer, is_chunked, planes, error), error);
+    if (is_chunked && !region_is_empty(transfer.block))
+        transfer.steps = chunks->count;
     for (int64_t step = 0; ok && step < transfer.steps; step++) {
-        if (!take_step(&transfer, step))
+        if (!take_step(&transfer, is_chunked ? chunk_region(chunks, chunks->numbers[step]) : (Region){0}))
             continue;
         band_read(&transfer.band, state_layer(state, layer));
         for (int plane = 0; plane < planes; plane++) {
             band_pack_plane(&transfer.band, plane);
             trade_rows(&transfer, true);
-            FilePart part = part_of(&transfer, step, offsets[plane]);
+            FilePart part = part_of(&transfer, chunks, step, offsets[plane]);
             part.layer = layer;
             part.plane = plane;
             spool_put(spool, part);
@@ -205,19 +205,24 @@ bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *
 
 /* A block that keeps every cell is quickest to fill in whole rows, for which HDF5 makes up the missing
  * chunks. */
-CellSum cells_read(HdfFile *file, const StoredLayer *layer, const Chunks *chunks, const Decomposition *cut,
+CellSum cells_read(HdfFile *file, const StoredLayer *layer, ChunkList *chunks, const Decomposition *cut,
                    Block *block)
 {
     Extent universe = cut->universe;
     bool covers_all = layer->box.rows == universe.rows && layer->box.columns == universe.columns;
-    bool goes_by_chunks = chunks->at && block && (!covers_all || block_lists_occupied(block));
-    Transfer transfer = {.team = file->team, .cut = cut};
-    if (!transfer_prepare(&transfer, chunks, goes_by_chunks, layer->planes, &(Error){0}))
+    bool goes_by_chunks = chunks && block && (!covers_all || block_lists_occupied(block));
+    Transfer transfer = {.team = file->team, .cut = cut, .goes_by_chunks = goes_by_chunks};
+    if (!transfer_prepare(&transfer, chunks != NULL, layer->planes, &(Error){0}))
         hdf_fail_errno(file, ENOMEM);
+    /* The list is in reading order, so the chunks that share rows with the block are one stretch of it. */
+    Region own = transfer.block;
+    int64_t first = goes_by_chunks ? chunk_list_count_above(chunks, own.row - LONGEST_CHUNK_SIDE + 1) : 0;
+    if (goes_by_chunks)
+        transfer.steps = chunk_list_count_above(chunks, own.row + own.rows) - first;
     bool ok = hdf_agree(file, &(Error){0});
     CellSum sum = {0};
     for (int64_t step = 0; ok && step < transfer.steps; step++) {
-        if (!take_step(&transfer, step))
+        if (!take_step(&transfer, goes_by_chunks ? chunk_list_at(chunks, first + step) : (Region){0}))
             continue;
         for (int plane = 0; plane < layer->planes; plane++) {
             layer_read(file, layer, plane, file_region(&transfer), file_bytes(&transfer));
@@ -233,23 +238,22 @@ CellSum cells_read(HdfFile *file, const StoredLayer *layer, const Chunks *chunks
 }
 
 /* Each rank reads one stretch of the file, so no cut is needed. */
-CellSum cells_sum(HdfFile *file, const StoredLayer *layer, const Chunks *chunks)
+CellSum cells_sum(HdfFile *file, const StoredLayer *layer, ChunkList *chunks)
 {
     const Team *team = file->team;
     int64_t width = divide_up(layer->box.columns, 8), bytes = min64(width, BAND_BYTES),
             rows = BAND_BYTES / bytes;
     int64_t across = divide_up(width, bytes),
-            pieces = chunks->at ? chunks->count : across * divide_up(layer->box.rows, rows);
+            pieces = chunks ? chunks->count : across * divide_up(layer->box.rows, rows);
     int64_t share = divide_up(pieces, team->size), end = min64(pieces, share * (team->rank + 1));
     uint8_t *buffer = hdf_allocate(file, min64(BAND_BYTES, region_bytes(layer->box)) + 8, 1);
     CellSum sum = {0};
     for (int64_t piece = share * team->rank; hdf_ok(file) && piece < end; piece++) {
-        Region region = chunks->at
-                            ? chunks->at[piece]
-                            : region_intersection((Region){layer->box.row + piece / across * rows,
-                                                           layer->box.column + piece % across * bytes * 8,
-                                                           rows, bytes * 8},
-                                                  layer->box);
+        Region region = chunks ? chunk_list_at(chunks, piece)
+                               : region_intersection((Region){layer->box.row + piece / across * rows,
+                                                              layer->box.column + piece % across * bytes * 8,
+                                                              rows, bytes * 8},
+                                                     layer->box);
         for (int plane = 0; plane < layer->planes; plane++) {
             layer_read(file, layer, plane, region, buffer);
             checksum_add_plane(&sum, buffer, region, plane);

@@ -8,10 +8,11 @@
 /* Where each plane of a layer begins in the file. */
 typedef int64_t PlaneOffsets[MAX_PLANES];
 
-bool cells_write(Spool *spool, const LiveState *state, int layer, const Chunks *chunks,
+bool cells_write(Spool *spool, const LiveState *state, int layer, const OwnChunks *chunks,
                  const PlaneOffsets offsets, Error *error);
 
-/* These return the sum of the whole layer. The block's cells must all be dead. The second keeps no cells. */
-CellSum cells_read(HdfFile *file, const StoredLayer *layer, const Chunks *chunks, const Decomposition *cut,
+/* These return the sum of the whole layer. The block's cells must all be dead. The second keeps no cells. The
+ * list is NULL for a state that has none. */
+CellSum cells_read(HdfFile *file, const StoredLayer *layer, ChunkList *chunks, const Decomposition *cut,
                    Block *block);
-CellSum cells_sum(HdfFile *file, const StoredLayer *layer, const Chunks *chunks);
+CellSum cells_sum(HdfFile *file, const StoredLayer *layer, ChunkList *chunks);

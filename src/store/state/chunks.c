@@ -2,107 +2,212 @@
  *
  *     attributes and headers | HDF5's index | the chunks | /chunks
  *
- * The index has no checksum in HDF5's 1.8 format. It is kept apart so that we can give it one. */
+ * The index has no checksum in HDF5's 1.8 format. It is kept apart so that we can give it one. In the file,
+ * chunks count from the corner of the state's box, and in memory from that of the universe. */
 #include "chunks.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 enum { LIST_COLUMNS = sizeof(Region) / sizeof(int64_t) };
 
-/* In the file, chunks count from the corner of the box, and in memory from that of the universe. */
-static void shift_chunks(Chunks *chunks, int64_t rows, int64_t columns)
+static uLong add_file_bytes(HdfFile *file, uLong checksum, int64_t begin, int64_t end)
 {
-    for (int64_t i = 0; i < chunks->count; i++)
-        chunks->at[i] = region_moved(chunks->at[i], rows, columns);
-}
-
-static int64_t index_checksum(HdfFile *file, int64_t begin, int64_t end, const Chunks *chunks)
-{
-    uLong checksum = 0;
     uint8_t bytes[1 << 16];
     for (int64_t at = begin; hdf_ok(file) && at < end; at += sizeof bytes) {
         int64_t length = min64(end - at, sizeof bytes);
-        if (read_at(file->descriptor, bytes, length, at))
+        if (watched(file->path.text, read_at(file->descriptor, bytes, length, at)))
             checksum = crc32_z(checksum, bytes, (size_t)length);
         else
             hdf_fail_errno(file, errno);
     }
-    return (int64_t)crc32_z(checksum, (const Bytef *)chunks->at, (size_t)chunks->count * sizeof(Region));
+    return checksum;
 }
 
-static void put_index_attributes(HdfFile *file, int64_t begin, int64_t end, int64_t checksum, int64_t offset)
+/* Where the index and the list lie in the file. */
+typedef struct {
+    int64_t index_begin, index_end, list_begin;
+} Places;
+
+static int64_t index_checksum(HdfFile *file, Places places, int64_t count)
 {
-    hdf_put_number(file, "index_begin", begin);
-    hdf_put_number(file, "index_end", end);
+    uLong checksum = add_file_bytes(file, 0, places.index_begin, places.index_end);
+    int64_t list_end = places.list_begin + count * (int64_t)sizeof(Region);
+    return (int64_t)add_file_bytes(file, checksum, places.list_begin, list_end);
+}
+
+static void put_index_attributes(HdfFile *file, Places places, int64_t checksum)
+{
+    hdf_put_number(file, "index_begin", places.index_begin);
+    hdf_put_number(file, "index_end", places.index_end);
     hdf_put_number(file, "index_checksum", checksum);
-    hdf_put_number(file, "chunks_offset", offset);
+    hdf_put_number(file, "chunks_offset", places.list_begin);
 }
 
-int64_t chunks_create(HdfFile *file, Chunks *chunks, const LiveState *state)
+/* The batch as the file lists it. */
+static void spell_batch(const ChunkWalk *walk, Region *rows)
 {
+    Region box = walk->own->box;
+    for (int64_t i = 0; i < walk->count; i++)
+        rows[i] = region_moved(chunk_region(walk->own, walk->numbers[i]), -box.row, -box.column);
+}
+
+/* `rows` has room for a batch on rank 0. It is NULL on the others, which only take part in the walk. */
+static void allocate_plane(HdfFile *file, const HdfDataset *dataset, const OwnChunks *chunks, Team *team,
+                           Region *rows)
+{
+    for (ChunkWalk walk = {team, .own = chunks}; chunk_walk_next(&walk);)
+        if (rows) {
+            spell_batch(&walk, rows);
+            hdf_allocate_chunks(file, dataset, rows, walk.count, chunks->shape.rows * chunks->shape.columns,
+                                walk.first + walk.count < chunks->total);
+        }
+}
+
+/* Each rank learns on the way where its own chunks are in the list. */
+static void write_list(HdfFile *file, const HdfDataset *list, OwnChunks *chunks, Team *team, Region *rows)
+{
+    int64_t placed = 0;
+    for (ChunkWalk walk = {team, .own = chunks}; chunk_walk_next(&walk);) {
+        for (int64_t i = 0; i < walk.count && placed < chunks->count; i++)
+            if (walk.numbers[i] == chunks->numbers[placed])
+                chunks->places[placed++] = walk.first + i;
+        if (rows) {
+            spell_batch(&walk, rows);
+            hdf_write(file, list, (HdfBox){{walk.first}, {walk.count, LIST_COLUMNS}}, rows);
+        }
+    }
+}
+
+/* On rank 0. The attributes are made now, so that giving them their values later moves nothing. */
+static Places make_room(HdfFile *file, const OwnChunks *chunks, int64_t datasets)
+{
+    hdf_create_unallocated(file, "chunks", HDF_INT64, (int64_t[]){chunks->total, LIST_COLUMNS}, NULL);
+    put_index_attributes(file, (Places){0}, 0);
+    int64_t index_bytes = datasets * hdf_index_bytes(chunks->total);
+    int64_t begin = hdf_extend(file, index_bytes, datasets * chunks_bytes(chunks->total, chunks->shape));
+    int64_t cell_bytes = datasets * chunks->total * chunks->shape.rows * chunks->shape.columns;
+    return (Places){begin, begin + index_bytes, begin + index_bytes + cell_bytes};
+}
+
+int64_t chunks_create(HdfFile *file, OwnChunks *chunks, const LiveState *state)
+{
+    Team *team = state->team;
     const Universe *universe = &state->provenance->universe;
-    int64_t layers = state_layers(state), datasets = layers * rule_planes(&universe->rule);
-    int64_t shape[] = {chunks->count, LIST_COLUMNS}, chunk_bytes = chunks->shape.rows * chunks->shape.columns;
-    hdf_create_unallocated(file, "chunks", HDF_INT64, shape, NULL);
-    if (chunks->count == 0)
-        return 0;
-    put_index_attributes(file, 0, 0, 0, 0);
-    Region box = state_box(state);
-    shift_chunks(chunks, -box.row, -box.column);
-    int64_t index_bytes = datasets * hdf_index_bytes(chunks->count);
-    int64_t begin = hdf_extend(file, index_bytes, datasets * chunks_bytes(chunks->count, chunks->shape));
-    for (int64_t index = 0; index < layers; index++) {
-        StoredLayer layer = layer_open(file, index, universe, box);
-        for (int plane = 0; plane < layer.planes; plane++)
-            hdf_allocate_chunks(file, &layer.datasets[plane], chunks->at, chunks->count, chunk_bytes);
+    int planes = rule_planes(&universe->rule), layers = state_layers(state);
+    Places places = team_is_root(team) ? make_room(file, chunks, (int64_t)layers * planes) : (Places){0};
+    Region *rows = team_is_root(team) ? hdf_allocate(file, CHUNK_BATCH, sizeof *rows) : NULL;
+    for (int index = 0; index < layers; index++) {
+        StoredLayer layer = rows ? layer_open(file, index, universe, chunks->box) : (StoredLayer){0};
+        for (int plane = 0; plane < planes; plane++)
+            allocate_plane(file, &layer.datasets[plane], chunks, team, rows);
     }
     hdf_flush(file);
     HdfDataset list = hdf_open_dataset(file, "chunks", HDF_INT64, 2);
-    hdf_write(file, &list, (HdfBox){{0}, {chunks->count, LIST_COLUMNS}}, chunks->at);
-    int64_t end = begin + index_bytes, offset = end + datasets * chunks->count * chunk_bytes;
-    if (hdf_offset(file, &list) != offset)
+    write_list(file, &list, chunks, team, rows);
+    if (rows && hdf_offset(file, &list) != places.list_begin)
         hdf_reject(file, "HDF5 did not put the chunks where they were expected");
-    put_index_attributes(file, begin, end, index_checksum(file, begin, end, chunks), offset);
-    shift_chunks(chunks, box.row, box.column);
-    return end;
+    if (rows)
+        put_index_attributes(file, places, index_checksum(file, places, chunks->total));
+    free(rows);
+    return places.index_end;
 }
 
-static bool is_chunk_after(Region chunk, Region last, Region box)
+ChunkList *chunk_list_open(HdfFile *file, Region box)
 {
-    bool is_in_order = chunk.row == last.row ? chunk.column >= last.column + last.columns
-                                             : chunk.row >= last.row + last.rows;
-    return is_in_order && chunk.column >= 0 && chunk.column % 8 == 0 && !region_is_empty(chunk) &&
+    if (!hdf_has_dataset(file, "chunks"))
+        return NULL;
+    HdfDataset dataset = hdf_open_dataset(file, "chunks", HDF_INT64, 2);
+    if (dataset.shape[1] != LIST_COLUMNS)
+        hdf_reject(file, "its /chunks is no list of chunks");
+    ChunkList *list =
+        hdf_allocate(file, 1, sizeof *list + min64(dataset.shape[0], CHUNK_BATCH) * sizeof(Region));
+    if (list)
+        *list = (ChunkList){file, dataset, box, dataset.shape[0], .batch = (Region *)(list + 1)};
+    return list;
+}
+
+static bool is_chunk_of(Region chunk, Region box)
+{
+    return chunk.row >= 0 && chunk.column >= 0 && chunk.column % 8 == 0 && !region_is_empty(chunk) &&
            chunk.rows <= min64(LONGEST_CHUNK_SIDE, box.rows - chunk.row) &&
            chunk.columns <= min64(LONGEST_CHUNK_SIDE, box.columns - chunk.column);
 }
 
-Chunks chunks_read(HdfFile *file, Region box)
+Region chunk_list_at(ChunkList *list, int64_t index)
 {
-    if (!hdf_has_dataset(file, "chunks"))
-        return (Chunks){0};
-    HdfDataset list = hdf_open_dataset(file, "chunks", HDF_INT64, 2);
-    Chunks chunks = {.at = hdf_get_array(file, &list)};
-    for (Region last = {0}; hdf_ok(file) && chunks.count < list.shape[0];)
-        if (list.shape[1] == LIST_COLUMNS && is_chunk_after(chunks.at[chunks.count], last, box))
-            last = chunks.at[chunks.count++];
-        else
-            hdf_reject(file, "its /chunks is no list of chunks");
-    shift_chunks(&chunks, box.row, box.column);
-    return chunks;
+    if (index < list->first || index >= list->first + list->loaded) {
+        list->first = index - index % CHUNK_BATCH;
+        list->loaded = min64(CHUNK_BATCH, list->count - list->first);
+        hdf_read(list->file, &list->dataset, (HdfBox){{list->first}, {list->loaded, LIST_COLUMNS}},
+                 list->batch);
+    }
+    Region chunk = list->batch[index - list->first];
+    if (hdf_ok(list->file) && !is_chunk_of(chunk, list->box))
+        hdf_reject(list->file, "its /chunks is no list of chunks");
+    return hdf_ok(list->file) ? region_moved(chunk, list->box.row, list->box.column) : (Region){0};
 }
 
-/* A tool such as h5repack builds another index, and then the list lies elsewhere too. */
-void chunks_check_index(HdfFile *file, Chunks *chunks, Region box)
+int64_t chunk_list_count_above(ChunkList *list, int64_t row)
 {
-    if (chunks->count == 0)
+    int64_t low = 0, high = list->count;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (chunk_list_at(list, middle).row < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void check_order(ChunkList *list)
+{
+    Region last = {0};
+    for (int64_t i = 0; hdf_ok(list->file) && i < list->count; i++) {
+        Region chunk = chunk_list_at(list, i);
+        if (chunk.row == last.row ? chunk.column < last.column + last.columns
+                                  : chunk.row < last.row + last.rows)
+            hdf_reject(list->file, "its /chunks is no list of chunks");
+        last = chunk;
+    }
+}
+
+/* A tool such as h5repack builds another index, and then the list lies elsewhere too. Release 1.2.0 wrote no
+ * index for an empty list. */
+static void check_index(HdfFile *file, const ChunkList *list)
+{
+    if (list->count == 0 || hdf_offset(file, &list->dataset) != hdf_get_number(file, "chunks_offset"))
         return;
-    HdfDataset list = hdf_open_dataset(file, "chunks", HDF_INT64, 2);
-    if (hdf_offset(file, &list) != hdf_get_number(file, "chunks_offset"))
-        return;
-    shift_chunks(chunks, -box.row, -box.column);
-    int64_t begin = hdf_get_number(file, "index_begin"), end = hdf_get_number(file, "index_end");
-    if (index_checksum(file, begin, end, chunks) != hdf_get_number(file, "index_checksum"))
+    Places places = {hdf_get_number(file, "index_begin"), hdf_get_number(file, "index_end"),
+                     hdf_get_number(file, "chunks_offset")};
+    if (index_checksum(file, places, list->count) != hdf_get_number(file, "index_checksum"))
         hdf_reject(file, "its index of chunks does not match its checksum");
+}
+
+/* Without the list, all of the box has to be read. That is right for a whole state that has been compressed,
+ * which gzip does at most about 1,000 times. A mostly empty state that has lost its list could take years. */
+static void check_needs_no_list(HdfFile *file, Region box)
+{
+    enum { MOST_COMPRESSION = 4096 };
+    struct stat status = {0};
+    if (hdf_ok(file) && fstat(file->descriptor, &status) != 0)
+        hdf_fail_errno(file, errno);
+    if (hdf_has_attribute(file, "chunks_offset") || region_bytes(box) / MOST_COMPRESSION > status.st_size)
+        hdf_reject(file, "it is stored in chunks, and its list of them, /chunks, is missing");
+}
+
+bool chunks_check(HdfFile *file, Region box)
+{
+    ChunkList *list = chunk_list_open(file, box);
+    if (!list) {
+        check_needs_no_list(file, box);
+        return false;
+    }
+    check_order(list);
+    check_index(file, list);
+    free(list);
+    return true;
 }

@@ -1,34 +1,85 @@
 /* A mostly empty state is cut into square chunks, and only those with cells are stored. All its layers and
- * planes have the same ones. docs/file-format.md defines how they are listed and checked. */
+ * planes have the same ones. docs/file-format.md defines how they are listed and checked.
+ *
+ * The list can have tens of millions of rows, so no rank ever holds all of it. */
 #pragma once
 
 #include "layout.h"
 
 enum { LONGEST_CHUNK_SIDE = 2048 };
 
-/* All zeros stands for a state that is stored whole. */
+/* The list is handled in batches of so many rows. */
+enum { CHUNK_BATCH = 4096 };
+
+/* ---- Writing ---- */
+
+/* The chunks in which this rank has cells. A chunk's number is its place in the state's box: so many down
+ * times 2^32, plus so many across. */
 typedef struct {
-    Region *at; /* in reading order, and cut to the state's box, at whose corner they begin; for free() */
-    int64_t count;
-    Extent shape; /* of each one in the file, in rows and bytes; known only to a writer */
-} Chunks;
+    Extent shape; /* of each one in the file, in rows and bytes; 0 for a state that is stored whole */
+    Region box;
+    int64_t side;
+    int64_t *numbers, count, room; /* rising */
+    int64_t *places;               /* of each of those in the file's list, once chunks_create has run */
+    int64_t total;                 /* the length of that list */
+} OwnChunks;
 
-/* Collective. Every rank gets the whole list. */
-bool chunks_find(Chunks *chunks, const LiveState *state, Error *error);
+/* Collective. Free them after a failure too. */
+bool own_chunks_find(OwnChunks *chunks, const LiveState *state, Error *error);
+void own_chunks_free(OwnChunks *chunks);
 
-/* On rank 0, as the last thing that is added to a new file: the list, the index, and room for the cells. It
- * returns where those begin. They follow each other without gaps: layers, then planes, then chunks. */
-int64_t chunks_create(HdfFile *file, Chunks *chunks, const LiveState *state);
+/* The cells of the chunk with this number. */
+static inline Region chunk_region(const OwnChunks *chunks, int64_t number)
+{
+    Region square = {(number >> 32) * chunks->side, (number & UINT32_MAX) * chunks->side, chunks->side,
+                     chunks->side};
+    return region_intersection(region_moved(square, chunks->box.row, chunks->box.column), chunks->box);
+}
 
-/* The file must not be shared. */
-Chunks chunks_read(HdfFile *file, Region box);
+/* Goes through the chunks of all ranks in reading order, each once. Start it with the first two fields. */
+typedef struct {
+    Team *team;
+    const OwnChunks *own;
+    int64_t own_done;     /* this rank's chunks in earlier batches */
+    int64_t first, count; /* the batch's place in the list, and its length */
+    int64_t numbers[CHUNK_BATCH];
+} ChunkWalk;
 
-/* HDF5 may crash or hang on a damaged index, so this comes before any cell is read. The list is of no use
- * afterwards. */
-void chunks_check_index(HdfFile *file, Chunks *chunks, Region box);
+/* Collective. Gives all ranks the next batch, or false if there is none. */
+bool chunk_walk_next(ChunkWalk *walk);
+
+/* Collective, as the last thing that is added to a new file, which only rank 0 has open. It adds the list,
+ * the index, and room for the cells. On rank 0 it returns where those begin. They follow each other without
+ * gaps: layers, then planes, then chunks. */
+int64_t chunks_create(HdfFile *file, OwnChunks *chunks, const LiveState *state);
 
 /* What one plane takes on disk in so many chunks, with its part of the index and the list. */
 static inline int64_t chunks_bytes(int64_t count, Extent shape)
 {
     return count * (shape.rows * shape.columns + (int64_t)sizeof(Region)) + hdf_index_bytes(count);
 }
+
+/* ---- Reading ---- */
+
+/* The list in an open file, which must not be shared. */
+typedef struct {
+    HdfFile *file;
+    HdfDataset dataset;
+    Region box;
+    int64_t count;
+    int64_t first, loaded; /* the rows that are in memory */
+    Region *batch;
+} ChunkList;
+
+/* NULL for a state that has no list, or after a failure of the file. It is to be passed to free(). */
+ChunkList *chunk_list_open(HdfFile *file, Region box);
+
+/* The cells of a chunk. The region is empty once the file has failed. */
+Region chunk_list_at(ChunkList *list, int64_t index);
+
+/* How many chunks begin above this row of cells. */
+int64_t chunk_list_count_above(ChunkList *list, int64_t row);
+
+/* Checks the whole list and HDF5's index, and returns whether there is a list. HDF5 may crash or hang on a
+ * damaged index, so this comes before any cell is read. */
+bool chunks_check(HdfFile *file, Region box);

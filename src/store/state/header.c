@@ -3,6 +3,7 @@
 
 #include "base/heartbeat.h"
 #include "base/words.h"
+#include "store/shared_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +24,7 @@ static int read_signature(const char *path, struct stat *status, bool *matches)
 {
     char start[8];
     *matches = false;
+    path_refresh(path);
     heartbeat_at_file(path);
     if (stat(path, status) != 0)
         return errno;
@@ -117,10 +119,7 @@ static void read_metadata(HdfFile *file, StateHeader *header)
     if (hdf_has_attribute(file, "search_copies"))
         read_search_sizes(file, header);
     header->box = read_box(file, &header->provenance.universe);
-    Chunks chunks = chunks_read(file, header->box);
-    chunks_check_index(file, &chunks, header->box);
-    header->is_chunked = chunks.at != NULL;
-    free(chunks.at);
+    header->is_chunked = chunks_check(file, header->box);
     for (int64_t index = 0; hdf_ok(file) && index <= header_last_layer(header); index++) {
         StoredLayer layer = layer_open(file, index, &header->provenance.universe, header->box);
         for (int plane = 0; plane < layer.planes; plane++)

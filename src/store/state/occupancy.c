@@ -1,31 +1,36 @@
 /* Finds out whether a state is mostly empty, and if so which chunks hold its cells. */
 #include "chunks.h"
 
-#include "census/number_set.h"
-
 #include <stdlib.h>
+#include <string.h>
 
 enum { SHORTEST_CHUNK_SIDE = 128, FEW_CHUNKS = 1024, SMALL_PLANE_BYTES = 1 << 20 };
 
-/* Chunks are numbered by their place in the state's box: so many down times 2^32, plus so many across. */
-typedef struct {
-    NumberSet numbers;
-    int64_t side;
-} ChunkSet;
-
-static bool add_chunk_at(ChunkSet *set, int64_t row, int64_t column, Error *error)
+static bool add_chunk_at(OwnChunks *set, int64_t row, int64_t column, Error *error)
 {
-    return number_set_add(&set->numbers, (row / set->side) << 32 | column / set->side, error);
+    int64_t number = (row / set->side) << 32 | column / set->side;
+    return (set->count > 0 && set->numbers[set->count - 1] == number) ||
+           APPEND(error, set->numbers, set->count, set->room, number);
 }
 
-static Region chunk_in(const ChunkSet *set, int64_t index)
+static int compare_numbers(const void *a, const void *b)
 {
-    int64_t number = set->numbers.numbers[index];
-    return (Region){(number >> 32) * set->side, (number & UINT32_MAX) * set->side, set->side, set->side};
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Leaves each number once, in rising order, and returns how many that is. */
+static int64_t sort_uniquely(int64_t *numbers, int64_t count)
+{
+    sort_items(numbers, count, sizeof *numbers, compare_numbers);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (kept == 0 || numbers[i] != numbers[kept - 1])
+            numbers[kept++] = numbers[i];
+    return kept;
 }
 
 /* A word of cells touches two chunks at most: those of its first and its last live cell. */
-static bool add_block(ChunkSet *set, const Block *block, Region own, Error *error)
+static bool add_block(OwnChunks *set, const Block *block, Region own, Error *error)
 {
     for (Band band = block_bands(block); band_next_occupied(&band, block);)
         for (int64_t done = 0, rows; done < band.region.rows; done += rows) {
@@ -62,43 +67,44 @@ static bool looks_full(const LiveState *state, Region own)
     return (int64_t)full_area > state->cut->universe.rows * state->cut->universe.columns / 4 * 3;
 }
 
-static int64_t count_over_ranks(Team *team, ChunkSet *set)
+/* A chunk that straddles blocks counts for each of them. */
+static int64_t count_over_ranks(Team *team, OwnChunks *set)
 {
-    number_set_sort(&set->numbers);
-    uint64_t count = (uint64_t)set->numbers.count;
+    set->count = sort_uniquely(set->numbers, set->count);
+    uint64_t count = (uint64_t)set->count;
     team_sum(team, &count, 1);
     return (int64_t)count;
 }
 
 /* Rank 0 indexes every chunk, so many small ones give way to larger ones if those take little more room. */
-static bool enlarge_chunks(Team *team, ChunkSet *set, Error *error)
+static bool enlarge_chunks(Team *team, OwnChunks *set, Error *error)
 {
     for (int64_t count;
          set->side < LONGEST_CHUNK_SIDE && (count = count_over_ranks(team, set)) > FEW_CHUNKS;) {
-        ChunkSet larger = {.side = 2 * set->side};
+        OwnChunks larger = {.box = set->box, .side = 2 * set->side};
         bool ok = true;
-        for (int64_t i = 0; ok && i < set->numbers.count; i++)
-            ok = add_chunk_at(&larger, chunk_in(set, i).row, chunk_in(set, i).column, error);
+        for (int64_t i = 0; ok && i < set->count; i++) {
+            Region chunk = chunk_region(set, set->numbers[i]);
+            ok = add_chunk_at(&larger, chunk.row - set->box.row, chunk.column - set->box.column, error);
+        }
         ok = team_agree(team, ok, error);
         if (!ok || 4 * count_over_ranks(team, &larger) > count + count / 2) {
-            free(larger.numbers.numbers);
+            own_chunks_free(&larger);
             return ok;
         }
-        free(set->numbers.numbers);
+        own_chunks_free(set);
         *set = larger;
     }
     return true;
 }
 
-/* This rank's chunks, and the number of all ranks', in which one that straddles blocks counts for each. The
- * shape stays 0 for a state that is better stored whole. Free the set's numbers after a failure too. */
-static bool survey(const LiveState *state, ChunkSet *set, Chunks *chunks, Error *error)
+/* Finds this rank's chunks and their shape. Their `total` is only an upper bound so far. */
+static bool survey(const LiveState *state, OwnChunks *set, Error *error)
 {
     Extent universe = state->cut->universe;
     Region box = state_box(state), own = decomposition_block(state->cut, state->team->rank);
     bool may_be_whole = box.rows == universe.rows && box.columns == universe.columns;
-    *set = (ChunkSet){.side = SHORTEST_CHUNK_SIDE};
-    *chunks = (Chunks){0};
+    *set = (OwnChunks){.box = box, .side = SHORTEST_CHUNK_SIDE};
     if (may_be_whole && (region_bytes(box) <= SMALL_PLANE_BYTES || looks_full(state, own)))
         return true;
     bool ok = true;
@@ -107,40 +113,71 @@ static bool survey(const LiveState *state, ChunkSet *set, Chunks *chunks, Error 
     TRY(team_agree(state->team, ok, error));
     TRY(enlarge_chunks(state->team, set, error));
     Extent shape = {min64(set->side, box.rows), min64(set->side / 8, divide_up(box.columns, 8))};
-    int64_t count = count_over_ranks(state->team, set);
-    if (!may_be_whole || chunks_bytes(count, shape) < region_bytes(box) / 2)
-        *chunks = (Chunks){.count = count, .shape = shape};
+    set->total = count_over_ranks(state->team, set);
+    if (!may_be_whole || chunks_bytes(set->total, shape) < region_bytes(box) / 2)
+        set->shape = shape;
     return true;
 }
 
 bool state_measure(const LiveState *state, int64_t *plane_bytes, Error *error)
 {
-    ChunkSet set;
-    Chunks chunks;
-    bool ok = survey(state, &set, &chunks, error);
-    free(set.numbers.numbers);
-    *plane_bytes =
-        chunks.shape.rows ? chunks_bytes(chunks.count, chunks.shape) : region_bytes(state_box(state));
+    OwnChunks chunks;
+    bool ok = survey(state, &chunks, error);
+    *plane_bytes = chunks.shape.rows ? chunks_bytes(chunks.total, chunks.shape) : region_bytes(chunks.box);
+    own_chunks_free(&chunks);
     return ok;
 }
 
-static bool list_chunks(const LiveState *state, ChunkSet *set, Chunks *chunks, Error *error)
+bool own_chunks_find(OwnChunks *chunks, const LiveState *state, Error *error)
 {
-    TRY(number_set_unite(state->team, &set->numbers, error));
-    chunks->count = set->numbers.count;
-    chunks->at = team_allocate(state->team, chunks->count, sizeof *chunks->at, error);
-    TRY(chunks->at);
-    Region box = state_box(state);
-    for (int64_t i = 0; i < chunks->count; i++)
-        chunks->at[i] = region_intersection(region_moved(chunk_in(set, i), box.row, box.column), box);
-    return true;
+    TRY(survey(state, chunks, error));
+    if (!chunks->shape.rows)
+        return true;
+    /* A dead universe gets one empty chunk, because h5repack fails on a dataset that has no rows. */
+    if (chunks->total == 0)
+        TRY(team_root_does(state->team, add_chunk_at(chunks, 0, 0, error), error));
+    chunks->total = 0;
+    for (ChunkWalk walk = {state->team, .own = chunks}; chunk_walk_next(&walk);)
+        chunks->total += walk.count;
+    chunks->places = team_allocate(state->team, chunks->count, sizeof *chunks->places, error);
+    return chunks->places != NULL;
 }
 
-bool chunks_find(Chunks *chunks, const LiveState *state, Error *error)
+void own_chunks_free(OwnChunks *chunks)
 {
-    ChunkSet own;
-    bool ok = survey(state, &own, chunks, error) &&
-              (!chunks->shape.rows || list_chunks(state, &own, chunks, error));
-    free(own.numbers.numbers);
-    return ok;
+    free(chunks->numbers);
+    free(chunks->places);
+}
+
+/* Each rank offers its next batch. The offers go up a binomial tree, and at each step only the least numbers
+ * are kept, so rank 0 ends with the least of all. */
+bool chunk_walk_next(ChunkWalk *walk)
+{
+    Team *team = walk->team;
+    const OwnChunks *own = walk->own;
+    if (walk->count > 0 && walk->count < CHUNK_BATCH)
+        return false;
+    int64_t offers[2 * CHUNK_BATCH], count = min64(own->count - walk->own_done, CHUNK_BATCH);
+    for (int64_t i = 0; i < count; i++)
+        offers[i] = own->numbers[walk->own_done + i];
+    int64_t step = 1;
+    for (; step < team->size && !(team->rank & step); step *= 2)
+        if (team->rank + step < team->size) {
+            int64_t more = 0;
+            team_receive(team, &more, sizeof more, team->rank + step);
+            team_receive(team, offers + count, 8 * more, team->rank + step);
+            count = min64(sort_uniquely(offers, count + more), CHUNK_BATCH);
+        }
+    if (!team_is_root(team)) {
+        team_send(team, &count, sizeof count, team->rank - step);
+        team_send(team, offers, 8 * count, team->rank - step);
+    }
+    team_broadcast(team, &count, sizeof count);
+    team_broadcast(team, offers, 8 * count);
+    memcpy(walk->numbers, offers, 8 * (size_t)count);
+    walk->first += walk->count;
+    walk->count = count;
+    while (count > 0 && walk->own_done < own->count && own->numbers[walk->own_done] <= offers[count - 1])
+        walk->own_done++;
+    return count > 0;
 }

@@ -61,14 +61,14 @@ static Verdict read_once(Reading *reading, HdfAccess access, Error *error)
     HdfFile file;
     hdf_open(&file, reading->path, access, reading->team);
     Region box = reading->header->box;
-    Chunks chunks = reading->header->is_chunked ? chunks_read(&file, box) : (Chunks){0};
+    ChunkList *chunks = reading->header->is_chunked ? chunk_list_open(&file, box) : NULL;
     for (int64_t index = reading->first_layer; index <= reading->last_layer; index++) {
         StoredLayer layer = layer_open(&file, index, universe, box);
         reading->sums[index] = reading->cut
-                                   ? cells_read(&file, &layer, &chunks, reading->cut, reading->blocks[index])
-                                   : cells_sum(&file, &layer, &chunks);
+                                   ? cells_read(&file, &layer, chunks, reading->cut, reading->blocks[index])
+                                   : cells_sum(&file, &layer, chunks);
     }
-    free(chunks.at);
+    free(chunks);
     if (reading->first_layer == 0)
         check_cells(&file, reading->header, reading->sums);
     if (reading->reads_search)

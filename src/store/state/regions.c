@@ -7,14 +7,16 @@
 #include "base/memory.h"
 #include "engine/partition.h"
 #include "engine/simulation.h"
+#include "store/shared_file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
+    Team *team;
     HdfFile file;
     StoredLayer layer;
-    Chunks chunks;
+    ChunkList *chunks;
 } OpenState;
 
 /* The file is read from the byte in which the region begins, and each row is then shifted into place. */
@@ -42,14 +44,17 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
     return hdf_agree(&state->file, error);
 }
 
-/* Every rank lists all chunks. */
+/* Every rank goes through all chunks. The caller would take a failed read for the end of the list, and lose
+ * the other cells, so the team is told of it. */
 static bool next_chunk(void *context, int64_t *cursor, Region *region)
 {
-    const Chunks *chunks = &((const OpenState *)context)->chunks;
-    if (*cursor == chunks->count)
+    OpenState *state = context;
+    if (*cursor == state->chunks->count)
         return false;
-    *region = chunks->at[(*cursor)++];
-    return true;
+    *region = chunk_list_at(state->chunks, (*cursor)++);
+    if (!hdf_ok(&state->file))
+        team_note_loss(state->team, &state->file.error);
+    return hdf_ok(&state->file);
 }
 
 static void close_saved(SavedState *saved)
@@ -57,7 +62,7 @@ static void close_saved(SavedState *saved)
     OpenState *state = saved->reader.context;
     if (state) {
         hdf_close(&state->file, &(Error){0}); /* nothing was written, so nothing can be lost */
-        free(state->chunks.at);
+        free(state->chunks);
     }
     free(state);
     saved->reader.context = NULL;
@@ -71,16 +76,19 @@ static bool open_state(Team *team, const char *path, bool verifies, SavedState *
     state_header_free(&header);
     if (verifies)
         TRY(state_verify(team, path, &header, &saved->sum, error));
+    else
+        TRY(path_await_agreement(team, path, error));
     OpenState *state = memory_allocate(1, sizeof *state, error);
     saved->universe = header.provenance.universe;
     saved->box = header.box;
     saved->generation = header.generation;
     saved->reader = (RegionReader){read_region, state, NULL};
     if (state) {
+        state->team = team;
         hdf_open(&state->file, path, HDF_READ_APART, NULL);
         state->layer = layer_open(&state->file, 0, &saved->universe, header.box);
-        state->chunks = chunks_read(&state->file, header.box);
-        saved->reader.next_occupied = state->chunks.at ? next_chunk : NULL;
+        state->chunks = chunk_list_open(&state->file, header.box);
+        saved->reader.next_occupied = state->chunks ? next_chunk : NULL;
     }
     if (team_agree(team, state && hdf_agree(&state->file, error), error))
         return true;
@@ -96,19 +104,27 @@ bool state_open_unverified(Team *team, const char *path, SavedState *state, Erro
 bool state_spread_over_ranks(LifeSimulation *simulation, const char *path, const StateHeader *header,
                              Error *error)
 {
-    enum { FEW_CHUNKS = 256 };
+    enum { FEW_CHUNKS = 256, SAMPLES = 4096 };
     const Plan *plan = &simulation->plan;
     if (!plan->is_vast || !plan->balances || plan->devices || !header->is_chunked)
         return true;
     SavedState saved;
     TRY(open_state(simulation->team, path, false, &saved, error));
-    const Chunks *chunks = &((const OpenState *)saved.reader.context)->chunks;
-    if (chunks->count > FEW_CHUNKS) {
-        Decomposition cut = partition_chunks(plan, chunks->at, chunks->count);
+    OpenState *state = saved.reader.context;
+    Region samples[SAMPLES];
+    int64_t count = state->chunks ? state->chunks->count : 0, taken = min64(count, SAMPLES);
+    for (int64_t i = 0; team_is_root(simulation->team) && i < taken; i++)
+        samples[i] = chunk_list_at(
+            state->chunks,
+            (i * count + (int64_t)(mix64((uint64_t)i) % (uint64_t)(count - taken + 1))) / taken);
+    bool ok = team_agree(simulation->team, hdf_agree(&state->file, error), error);
+    close_saved(&saved);
+    if (ok && count > FEW_CHUNKS) {
+        team_broadcast(simulation->team, samples, taken * (int64_t)sizeof *samples);
+        Decomposition cut = partition_chunks(plan, samples, taken);
         (void)balance_move(simulation, &cut); /* the old cuts may do as well */
     }
-    close_saved(&saved);
-    return true;
+    return ok;
 }
 
 static bool open_saved(Team *team, const char *path, SavedState *state, Error *error)

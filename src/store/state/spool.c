@@ -1,20 +1,10 @@
-/* Large parts go from the copy straight to the disk and back, where the file system allows that. Through
- * the system's cache they would take their memory a second time, and filling that costs more processor time
- * than all the rest of a state. */
 #include "spool.h"
 
 #include "base/clock.h"
-#include "base/heartbeat.h"
-#include "base/ticker.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-/* Direct transfers are of whole pages, both in memory and in the file. */
-enum { PAGE_BYTES = 4096, LEAST_DIRECT_BYTES = 1 << 18 };
 
 static void note_result(Spool *spool, bool ok)
 {
@@ -23,39 +13,16 @@ static void note_result(Spool *spool, bool ok)
     spool->last_progress = clock_seconds();
 }
 
-static void open_partial(Spool *spool, int flags, bool may_be_direct)
+static void open_draft(Spool *spool)
 {
-    Path partial = path_partial(spool->path.text);
-    if (spool->descriptor < 0)
-        spool->descriptor = open(partial.text, flags | O_CLOEXEC | O_NOFOLLOW);
-    note_result(spool, spool->descriptor >= 0);
-    if (may_be_direct && spool->copied_bytes >= LEAST_DIRECT_BYTES)
-        spool->direct = open(partial.text, flags | O_DIRECT | O_CLOEXEC | O_NOFOLLOW);
+    if (!spool->file.is_open && !spool->fault)
+        note_result(spool,
+                    shared_file_open(&spool->file, draft_path(&spool->draft).text, spool->has_company));
 }
 
-static void close_descriptor(Spool *spool, int *descriptor)
+Spool spool_create(const FileDraft *draft, bool has_company, Pages copy)
 {
-    note_result(spool, *descriptor < 0 || close(*descriptor) == 0);
-    *descriptor = -1;
-}
-
-static void close_partial(Spool *spool)
-{
-    close_descriptor(spool, &spool->direct);
-    close_descriptor(spool, &spool->descriptor);
-}
-
-Spool spool_create(const char *path, Pages copy)
-{
-    return (Spool){.path = path_with_suffix(path, ""), .copy = copy, .descriptor = -1, .direct = -1};
-}
-
-/* Reads into `target` if there is one, and else writes. `done` bytes of the part come before these. */
-static bool move_bytes(int descriptor, const FilePart *part, uint8_t *target, int64_t done, int64_t count,
-                       int64_t offset)
-{
-    return target ? read_at(descriptor, target + done, count, offset)
-                  : write_at(descriptor, part->bytes + done, count, offset);
+    return (Spool){.draft = *draft, .has_company = has_company, .copy = copy};
 }
 
 static bool is_large_and_unbroken(const FilePart *part)
@@ -64,31 +31,47 @@ static bool is_large_and_unbroken(const FilePart *part)
            region_bytes(part->region) >= LEAST_DIRECT_BYTES;
 }
 
-/* Returns whether it has dealt with the part, whose memory must lie on a page as it does in the file. */
-static bool transfer_directly(Spool *spool, const FilePart *part, uint8_t *target)
+static void write_bytes(Spool *spool, const uint8_t *bytes, int64_t count, int64_t offset)
 {
-    int64_t all = region_bytes(part->region), at = part->offset;
-    int64_t head = wrap64(-at, PAGE_BYTES), tail = (at + all) % PAGE_BYTES;
-    bool ok = move_bytes(spool->direct, part, target, head, all - head - tail, at + head);
-    if (!ok && errno == EINVAL) { /* this file system has other rules for them */
-        close_descriptor(spool, &spool->direct);
-        return false;
-    }
-    note_result(spool, ok && move_bytes(spool->descriptor, part, target, 0, head, at) &&
-                           move_bytes(spool->descriptor, part, target, all - tail, tail, at + all - tail));
-    return true;
+    if (!spool->fault && count)
+        note_result(spool, shared_file_write(&spool->file, bytes, count, offset));
 }
 
-/* Rows that touch in the file go in one call. */
+static void write_gathered(Spool *spool, Gathered *gathered)
+{
+    write_bytes(spool, gathered->bytes, gathered->count, gathered->offset);
+    gathered->count = 0;
+}
+
+/* Short pieces that follow each other in the file are written together, since on NFS each write waits for the
+ * server's disk. */
+static void write_piece(Spool *spool, int plane, const uint8_t *bytes, int64_t count, int64_t offset)
+{
+    enum { GATHERED_BYTES = LEAST_DIRECT_BYTES / 2 };
+    Gathered *gathered = &spool->gathered[plane];
+    if (offset != gathered->offset + gathered->count || gathered->count + count > GATHERED_BYTES)
+        write_gathered(spool, gathered);
+    if (count < GATHERED_BYTES && !gathered->bytes)
+        gathered->bytes = malloc(GATHERED_BYTES);
+    if (count >= GATHERED_BYTES || !gathered->bytes) {
+        write_bytes(spool, bytes, count, offset);
+        return;
+    }
+    gathered->offset = offset - gathered->count;
+    memcpy(gathered->bytes + gathered->count, bytes, (size_t)count);
+    gathered->count += count;
+}
+
+/* Reads into `target` if there is one, and else writes. Rows that touch in the file go in one piece. */
 static void transfer(Spool *spool, const FilePart *part, uint8_t *target)
 {
-    if (spool->fault || (spool->direct >= 0 && part->bytes && is_large_and_unbroken(part) &&
-                         transfer_directly(spool, part, target)))
-        return;
     int64_t width = divide_up(part->region.columns, 8), all = region_bytes(part->region);
     int64_t length = width == part->pitch ? all : width;
     for (int64_t done = 0, at = part->offset; !spool->fault && done < all; done += length, at += part->pitch)
-        note_result(spool, move_bytes(spool->descriptor, part, target, done, length, at));
+        if (target)
+            note_result(spool, shared_file_read(&spool->file, target + done, length, at));
+        else
+            write_piece(spool, part->plane, part->bytes + done, length, at);
 }
 
 void spool_put(Spool *spool, FilePart part)
@@ -101,15 +84,14 @@ void spool_put(Spool *spool, FilePart part)
     }
     checksum_add_plane(&spool->sums[part.layer], part.bytes, part.region, part.plane);
     int64_t bytes = region_bytes(part.region), place = spool->copied_bytes;
-    if (is_large_and_unbroken(&part))
-        place += wrap64(part.offset - place, PAGE_BYTES);
+    if (is_large_and_unbroken(&part)) /* so that it can bypass the system's cache */
+        place += wrap64(part.offset - place, DIRECT_PAGE_BYTES);
     if (place + bytes <= spool->copy.bytes) {
         part.bytes = memcpy((uint8_t *)spool->copy.words + place, part.bytes, (size_t)bytes);
         spool->copied_bytes = place + bytes;
     } else {
-        heartbeat_at_file(spool->path.text);
-        if (spool->descriptor < 0)
-            open_partial(spool, O_WRONLY, false);
+        heartbeat_at_file(spool->draft.path.text);
+        open_draft(spool);
         transfer(spool, &part, NULL);
         part.bytes = NULL;
     }
@@ -118,38 +100,41 @@ void spool_put(Spool *spool, FilePart part)
 
 static void *end_work(Spool *spool)
 {
-    close_partial(spool);
+    note_result(spool, shared_file_close(&spool->file));
     spool->seconds += clock_seconds();
     spool->is_busy = false;
+    latch_set(&spool->has_ended);
     return NULL;
 }
 
-/* Every rank syncs, since one alone cannot sync what other hosts have cached. */
 static void *write_parts(void *context)
 {
     Spool *spool = context;
-    open_partial(spool, O_WRONLY, true);
+    open_draft(spool);
     for (const FilePart *part = spool->parts; part != spool->parts + spool->count; part++)
         if (part->bytes)
             transfer(spool, part, NULL);
-    note_result(spool, spool->fault || descriptor_sync(spool->descriptor));
+    for (int plane = 0; plane < MAX_PLANES; plane++)
+        write_gathered(spool, &spool->gathered[plane]);
+    note_result(spool, spool->fault || shared_file_sync(&spool->file));
     return end_work(spool);
 }
 
-/* The file is opened anew, which makes NFS look at what other hosts have written. */
 static void *read_parts(void *context)
 {
     Spool *spool = context;
     int64_t most_bytes = 0;
     for (int64_t i = 0; i < spool->count; i++)
         most_bytes = max64(most_bytes, region_bytes(spool->parts[i].region));
-    uint8_t *pages = aligned_alloc(PAGE_BYTES, (size_t)round_up(most_bytes + PAGE_BYTES, PAGE_BYTES));
+    uint8_t *pages =
+        aligned_alloc(DIRECT_PAGE_BYTES, (size_t)round_up(most_bytes + DIRECT_PAGE_BYTES, DIRECT_PAGE_BYTES));
     note_result(spool, pages != NULL);
-    open_partial(spool, O_RDONLY, true);
+    open_draft(spool);
+    note_result(spool, spool->fault || path_sync_and_uncache(spool->file.path.text));
     memset(spool->sums, 0, sizeof spool->sums);
     for (int64_t i = 0; pages && !spool->fault && i < spool->count; i++) {
         const FilePart *part = &spool->parts[i];
-        uint8_t *bytes = pages + part->offset % PAGE_BYTES;
+        uint8_t *bytes = pages + part->offset % DIRECT_PAGE_BYTES;
         transfer(spool, part, bytes);
         checksum_add_plane(&spool->sums[part->layer], bytes, part->region, part->plane);
     }
@@ -163,9 +148,12 @@ static void start_work(Spool *spool, void *(*work)(void *spool))
     spool->last_progress = clock_seconds();
     spool->seconds -= spool->last_progress;
     spool->is_busy = true;
+    latch_create(&spool->has_ended);
     spool->has_thread = thread_start(&spool->thread, work, spool, &(Error){0});
-    if (!spool->has_thread)
-        work(spool);
+    if (spool->has_thread)
+        return;
+    work(spool);
+    latch_destroy(&spool->has_ended);
 }
 
 void spool_start_writing(Spool *spool)
@@ -178,23 +166,34 @@ void spool_start_reading(Spool *spool)
     start_work(spool, read_parts);
 }
 
-bool spool_wait(Spool *spool, Error *error)
+static void join_thread(Spool *spool)
 {
-    for (double seen = -1; spool->has_thread;) {
+    double seen = -1;
+    do {
         if (seen != spool->last_progress) {
             seen = spool->last_progress;
-            heartbeat_at_file(spool->path.text);
+            heartbeat_at_file(spool->draft.path.text);
         }
-        spool->has_thread = !thread_join_within(spool->thread, 0.01);
-    }
+    } while (!latch_wait(&spool->has_ended, 0.01));
+    (void)pthread_join(spool->thread, NULL); /* fails only for a thread that does not exist */
+    latch_destroy(&spool->has_ended);
+    spool->has_thread = false;
+}
+
+bool spool_wait(Spool *spool, Error *error)
+{
+    if (spool->has_thread)
+        join_thread(spool);
     heartbeat();
     errno = spool->fault;
-    return !spool->fault || fail_errno(error, "cannot write %s", spool->path.text);
+    return !spool->fault || fail_errno(error, "cannot write %s", spool->draft.path.text);
 }
 
 void spool_close(Spool *spool)
 {
     (void)spool_wait(spool, &(Error){0});
-    close_partial(spool);
+    (void)shared_file_close(&spool->file); /* it is still open only if the state has been given up */
+    for (int plane = 0; plane < MAX_PLANES; plane++)
+        free(spool->gathered[plane].bytes);
     free(spool->parts);
 }

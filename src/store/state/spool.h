@@ -4,9 +4,10 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/ticker.h"
 #include "layout.h"
+#include "store/shared_file.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 /* A region of one plane, and where it lies in the file. */
@@ -17,12 +18,20 @@ typedef struct {
     const uint8_t *bytes;  /* as in model/packed.h */
 } FilePart;
 
+/* Short pieces that wait to be written together. */
+typedef struct {
+    uint8_t *bytes;
+    int64_t count, offset;
+} Gathered;
+
 /* A busy one must stay where it is. */
 typedef struct {
-    Path path; /* the state's final name */
+    FileDraft draft;
+    bool has_company; /* other ranks write to it too */
     Pages copy;
-    int descriptor, direct; /* the second, if it is open, bypasses the system's cache */
-    int fault;              /* the errno of the first failure, after which nothing more is done */
+    SharedFile file;
+    Gathered gathered[MAX_PLANES];
+    int fault; /* the errno of the first failure, after which nothing more is done */
     FilePart *parts;
     int64_t count, room, copied_bytes;
     CellSum sums[MOST_LAYERS]; /* of what was put, and once it is read back, of what was found */
@@ -30,12 +39,13 @@ typedef struct {
 
     pthread_t thread;
     bool has_thread;
+    Latch has_ended;
     atomic_bool is_busy;
     _Atomic double last_progress;
 } Spool;
 
-/* The partial file must exist before the first part comes. */
-Spool spool_create(const char *path, Pages copy);
+/* The draft must exist, and be closed in HDF5, before the first part comes. */
+Spool spool_create(const FileDraft *draft, bool has_company, Pages copy);
 
 /* The part's bytes may be reused afterwards. */
 void spool_put(Spool *spool, FilePart part);

@@ -10,6 +10,7 @@
 #include "model/checksum.h"
 #include "model/decomposition.h"
 #include "model/settled.h"
+#include "store/draft.h"
 #include "store/hdf/provenance.h"
 
 typedef struct {
@@ -80,13 +81,13 @@ bool state_measure(const LiveState *state, int64_t *plane_bytes, Error *error);
 /* Writes a state, reads it back and publishes it. A failure leaves nothing. */
 bool state_save(const char *path, const LiveState *state, Error *error);
 
-/* A state on its way into the partial file of its path. */
+/* A state on its way into a draft. */
 typedef struct StateWriter StateWriter;
 
 /* Takes all it needs of the state, which may then change. This rank's cells wait in `copy`, which must
  * outlive the writer; those that do not fit there are written at once. NULL on failure, which leaves nothing.
  */
-StateWriter *state_write_begin(const char *path, const LiveState *state, Pages copy, CellSum *sum,
+StateWriter *state_write_begin(const FileDraft *draft, const LiveState *state, Pages copy, CellSum *sum,
                                Error *error);
 
 /* Takes the steps that all ranks are ready for, or waits for them. A whole file has been synced and read

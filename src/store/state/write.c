@@ -1,10 +1,11 @@
-/* Writes a state in four steps, of which only the first holds up the computing:
+/* Writes a state in five steps, of which only the first holds up the computing for long:
  *
- *   1. Rank 0 makes the file with HDF5, and its disk space. Each rank hands its cells to its spool,
- *      and rank 0 records their checksum.
+ *   1. Rank 0 makes the file with HDF5, and its disk space. Each rank hands its cells to its spool.
  *   2. Each rank's thread writes them as plain bytes, at the place that HDF5 has given them, and syncs them.
- *   3. Once all have done that, each thread reads its cells back.
- *   4. Rank 0 checks what they found against what the file says. */
+ *   3. Once all have done that, rank 0 records the checksums. HDF5 may rewrite whole pages, so this must not
+ *      overlap the writing of cells.
+ *   4. Each thread reads its cells back from the disk.
+ *   5. Rank 0 checks what they found against what the file says. */
 #include "cells.h"
 
 #include "base/clock.h"
@@ -12,35 +13,52 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The attributes that follow from the cells. */
+typedef struct {
+    int64_t population, search_checksum;
+    ShortText checksum, twin_checksum;
+    bool has_twin, has_search;
+} Seal;
+
 struct StateWriter {
     Team *team;
     Spool spool;
+    Seal seal; /* on rank 0 */
     bool is_reading;
 };
 
-static void put_sums(HdfFile *file, const LiveState *state, const CellSum *sums)
+static Seal seal_of(const LiveState *state, const CellSum *sums)
 {
+    const Universe *universe = &state->provenance->universe;
     const SearchRecord *search = &state->search;
-    hdf_put_number(file, "population", (int64_t)sums[0].population);
-    hdf_put_text(file, "checksum",
-                 checksum_text(sums[0], state->generation, &state->provenance->universe).text);
-    if (state->provenance->universe.has_twin)
-        hdf_put_text(file, "twin_checksum",
-                     checksum_text(sums[1], state->generation, &state->provenance->universe).text);
-    if (search->copy_count || search->number_count)
-        hdf_put_number(file, "search_checksum",
-                       search_checksum(sums, search->copy_count, search->numbers, search->number_count));
+    return (Seal){.population = (int64_t)sums[0].population,
+                  .search_checksum =
+                      search_checksum(sums, search->copy_count, search->numbers, search->number_count),
+                  .checksum = checksum_text(sums[0], state->generation, universe),
+                  .twin_checksum = checksum_text(sums[1], state->generation, universe),
+                  .has_twin = universe->has_twin,
+                  .has_search = search->copy_count || search->number_count};
 }
 
-/* On rank 0: all of the file but the cells. The checksums get their values later. */
-static bool create_skeleton(HdfFile *file, const char *path, const LiveState *state, Chunks *chunks,
-                            PlaneOffsets offsets[MOST_LAYERS], Error *error)
+static void put_seal(HdfFile *file, Seal seal)
+{
+    hdf_put_number(file, "population", seal.population);
+    hdf_put_text(file, "checksum", seal.checksum.text);
+    if (seal.has_twin)
+        hdf_put_text(file, "twin_checksum", seal.twin_checksum.text);
+    if (seal.has_search)
+        hdf_put_number(file, "search_checksum", seal.search_checksum);
+}
+
+/* On rank 0: all of the file but the cells and any chunks. The checksums get their values later. */
+static void create_skeleton(HdfFile *file, const FileDraft *draft, const LiveState *state, Extent chunk,
+                            PlaneOffsets offsets[MOST_LAYERS])
 {
     const Universe *universe = &state->provenance->universe;
     const SearchRecord *search = &state->search;
     int64_t planes = rule_planes(&universe->rule);
-    int64_t plane_bytes = chunks->at ? 0 : region_bytes(state_box(state));
-    hdf_create(file, path, STATE_FORMAT, state->provenance,
+    int64_t plane_bytes = chunk.rows ? 0 : region_bytes(state_box(state));
+    hdf_create(file, draft, STATE_FORMAT, state->provenance,
                state_layers(state) * planes * plane_bytes +
                    8 * (search->number_count + state->measure_count));
     hdf_put_number(file, "generation", state->generation);
@@ -48,7 +66,7 @@ static bool create_skeleton(HdfFile *file, const char *path, const LiveState *st
         hdf_put_number(file, "origin_row", state->box.row - PLANE_ORIGIN);
         hdf_put_number(file, "origin_column", state->box.column - PLANE_ORIGIN);
     }
-    put_sums(file, state, (CellSum[MOST_LAYERS]){0});
+    put_seal(file, seal_of(state, (CellSum[MOST_LAYERS]){0}));
     settled_write(file, state->settled);
     if (search->copy_count || search->number_count) {
         hdf_put_number(file, "search_copies", search->copy_count);
@@ -59,15 +77,30 @@ static bool create_skeleton(HdfFile *file, const char *path, const LiveState *st
         hdf_put_array(file, "measures", HDF_INT64, 1, &state->measure_count, state->measures);
     }
     for (int64_t index = 0; index < state_layers(state); index++) {
-        StoredLayer layer = layer_create(file, index, state, chunks->shape);
-        for (int plane = 0; !chunks->at && plane < planes; plane++)
+        StoredLayer layer = layer_create(file, index, state, chunk);
+        for (int plane = 0; !chunk.rows && plane < planes; plane++)
             offsets[index][plane] = hdf_offset(file, &layer.datasets[plane]);
     }
-    int64_t first = chunks->at ? chunks_create(file, chunks, state) : 0;
-    for (int64_t i = 0; chunks->at && i < state_layers(state) * planes; i++)
-        offsets[i / planes][i % planes] =
-            first + i * chunks->count * chunks->shape.rows * chunks->shape.columns;
-    return hdf_agree(file, error);
+}
+
+/* Gives all ranks the places of the planes. */
+static bool create_file(const FileDraft *draft, const LiveState *state, OwnChunks *chunks,
+                        PlaneOffsets offsets[MOST_LAYERS], Error *error)
+{
+    Team *team = state->team;
+    HdfFile file = {0};
+    if (team_is_root(team))
+        create_skeleton(&file, draft, state, chunks->shape, offsets);
+    if (chunks->shape.rows) {
+        int64_t planes = rule_planes(&state->provenance->universe.rule);
+        int64_t first = chunks_create(&file, chunks, state);
+        for (int64_t i = 0; i < state_layers(state) * planes; i++)
+            offsets[i / planes][i % planes] =
+                first + i * chunks->total * chunks->shape.rows * chunks->shape.columns;
+    }
+    TRY(team_root_does(team, hdf_close(&file, error), error));
+    team_broadcast(team, offsets, MOST_LAYERS * sizeof *offsets);
+    return true;
 }
 
 static void add_up(const StateWriter *writer, CellSum sums[MOST_LAYERS])
@@ -76,36 +109,31 @@ static void add_up(const StateWriter *writer, CellSum sums[MOST_LAYERS])
     team_sum(writer->team, (uint64_t *)sums, MOST_LAYERS * (sizeof *sums / sizeof(uint64_t)));
 }
 
-static bool take_cells(StateWriter *writer, HdfFile *file, const LiveState *state, Chunks *chunks,
-                       CellSum *sum, Error *error)
+static bool take_cells(StateWriter *writer, const LiveState *state, OwnChunks *chunks, CellSum *sum,
+                       Error *error)
 {
-    Team *team = state->team;
     PlaneOffsets offsets[MOST_LAYERS] = {0};
-    TRY(team_root_does(team, create_skeleton(file, writer->spool.path.text, state, chunks, offsets, error),
-                       error));
-    team_broadcast(team, offsets, sizeof offsets);
+    TRY(create_file(&writer->spool.draft, state, chunks, offsets, error));
     for (int layer = 0; layer < state_layers(state); layer++)
         TRY(cells_write(&writer->spool, state, layer, chunks, offsets[layer], error));
     CellSum sums[MOST_LAYERS];
     add_up(writer, sums);
     *sum = sums[0];
-    if (team_is_root(team))
-        put_sums(file, state, sums);
-    return team_agree(team, hdf_close(file, error) && spool_wait(&writer->spool, error), error);
+    if (team_is_root(state->team))
+        writer->seal = seal_of(state, sums);
+    return team_agree(state->team, spool_wait(&writer->spool, error), error);
 }
 
-StateWriter *state_write_begin(const char *path, const LiveState *state, Pages copy, CellSum *sum,
+StateWriter *state_write_begin(const FileDraft *draft, const LiveState *state, Pages copy, CellSum *sum,
                                Error *error)
 {
     StateWriter *writer = team_allocate(state->team, 1, sizeof *writer, error);
     if (!writer)
         return NULL;
-    *writer = (StateWriter){state->team, spool_create(path, copy), false};
-    Chunks chunks;
-    HdfFile file = {0};
-    bool ok = chunks_find(&chunks, state, error) && take_cells(writer, &file, state, &chunks, sum, error);
-    hdf_close(&file, &(Error){0});
-    free(chunks.at);
+    *writer = (StateWriter){state->team, .spool = spool_create(draft, state->team->size > 1, copy)};
+    OwnChunks chunks;
+    bool ok = own_chunks_find(&chunks, state, error) && take_cells(writer, state, &chunks, sum, error);
+    own_chunks_free(&chunks);
     if (!ok) {
         state_writer_free(writer, true);
         return NULL;
@@ -114,28 +142,39 @@ StateWriter *state_write_begin(const char *path, const LiveState *state, Pages c
     return writer;
 }
 
+/* On rank 0. */
+static bool seal_file(const StateWriter *writer, Error *error)
+{
+    HdfFile file;
+    hdf_reopen(&file, &writer->spool.draft);
+    put_seal(&file, writer->seal);
+    return hdf_close(&file, error);
+}
+
 static bool check_what_was_read(const StateWriter *writer, Error *error)
 {
-    const char *path = writer->spool.path.text;
+    const FileDraft *draft = &writer->spool.draft;
     CellSum sums[MOST_LAYERS];
     add_up(writer, sums);
-    return team_root_does(writer->team, state_check_sums(path_partial(path).text, sums, error), error) ||
+    return team_root_does(writer->team, state_check_sums(draft_path(draft).text, sums, error), error) ||
            fail(error,
                 "cannot write %s: it did not read back as written; the disk may be full or failing (%s)",
-                path, error->message);
+                draft->path.text, error->message);
 }
 
 bool state_write_continue(StateWriter *writer, bool waits, bool *is_whole, Error *error)
 {
     *is_whole = false;
-    while (!*is_whole && (waits || !team_any(writer->team, writer->spool.is_busy))) {
+    while (waits || !team_any(writer->team, writer->spool.is_busy)) {
         TRY(team_agree(writer->team, spool_wait(&writer->spool, error), error));
         *is_whole = writer->is_reading;
+        if (*is_whole)
+            return check_what_was_read(writer, error);
+        TRY(team_root_does(writer->team, seal_file(writer, error), error));
         writer->is_reading = true;
-        if (!*is_whole)
-            spool_start_reading(&writer->spool);
+        spool_start_reading(&writer->spool);
     }
-    return !*is_whole || check_what_was_read(writer, error);
+    return true;
 }
 
 double state_writer_idle_seconds(const StateWriter *writer)
@@ -152,16 +191,17 @@ void state_writer_free(StateWriter *writer, bool discards)
 {
     spool_close(&writer->spool);
     if (discards && team_is_root(writer->team))
-        partial_discard(writer->spool.path.text);
+        draft_discard(&writer->spool.draft);
     free(writer);
 }
 
 bool state_save(const char *path, const LiveState *state, Error *error)
 {
-    StateWriter *writer = state_write_begin(path, state, (Pages){0}, &(CellSum){0}, error);
+    FileDraft draft = draft_begin_together(state->team, path);
+    StateWriter *writer = state_write_begin(&draft, state, (Pages){0}, &(CellSum){0}, error);
     TRY(writer);
     bool ok = state_write_continue(writer, true, &(bool){0}, error) &&
-              team_root_does(state->team, partial_publish(path, error), error);
+              team_root_does(state->team, draft_publish(&draft, error), error);
     state_writer_free(writer, !ok);
     return ok;
 }

@@ -1,8 +1,11 @@
 #include "table.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are written as they lie in memory");
 
 /* A test's build lowers this. */
 #ifndef LEAST_STRETCH_BYTES
@@ -65,21 +68,77 @@ static void open_column(HdfFile *hdf, Column *column)
 
 void table_file_open(TableFile *file, const char *path, HdfAccess access, Team *team)
 {
-    bool writes = access == HDF_WRITE_SHARED || access == HDF_WRITE_PARTIAL;
     hdf_open(&file->hdf, path, access, team);
     for (Table *table = file->tables; table < file->tables + MOST_TABLES; table++)
         for (int i = 0; i < table->count; i++) {
             Column *column = &table->columns[i];
             column->data = (HdfDataset){0};
-            /* HDF5 1.10.6 cannot open an empty dataset for writing through MPI-IO. */
-            if (!column->name || (writes && !table->capacity) ||
-                (!writes && column->is_optional && !hdf_has_dataset(&file->hdf, column->name)))
+            if (!column->name || (column->is_optional && !hdf_has_dataset(&file->hdf, column->name)))
                 continue;
             open_column(&file->hdf, column);
-            if (!writes)
-                table->capacity =
-                    i == 0 ? column->data.shape[0] : min64(table->capacity, column->data.shape[0]);
+            table->capacity = i == 0 ? column->data.shape[0] : min64(table->capacity, column->data.shape[0]);
         }
+}
+
+typedef int64_t ColumnOffsets[MOST_TABLES][MOST_COLUMNS];
+
+/* On rank 0. Nothing else would keep plain bytes within their datasets, so the shapes must be those expected.
+ */
+static bool find_offsets(const TableFile *file, const char *name, ColumnOffsets offsets, Error *error)
+{
+    HdfFile hdf;
+    hdf_open(&hdf, name, HDF_READ_APART, NULL);
+    for (int index = 0; index < MOST_TABLES; index++) {
+        const Table *table = &file->tables[index];
+        for (int i = 0; table->capacity && i < table->count; i++) {
+            Column column = table->columns[i];
+            if (!column.name)
+                continue;
+            column.may_widen = false;
+            open_column(&hdf, &column);
+            offsets[index][i] = hdf_offset(&hdf, &column.data);
+            if (offsets[index][i] < 0 || column.data.shape[0] < table->capacity)
+                hdf_reject(&hdf, "/%s cannot be written in place", column.name);
+        }
+    }
+    return hdf_close(&hdf, error);
+}
+
+/* Messages speak of `path`, and `name` is what the file is called at present. */
+static bool open_for_writing(TableFile *file, const char *path, const char *name, Team *team, Error *error)
+{
+    ColumnOffsets offsets = {0};
+    file->hdf = hdf_unopened(path, HDF_WRITE, team);
+    TRY(team_root_does(team, find_offsets(file, name, offsets, error), error));
+    team_broadcast(team, offsets, sizeof offsets);
+    for (int index = 0; index < MOST_TABLES; index++)
+        for (int i = 0; i < file->tables[index].count; i++)
+            file->tables[index].columns[i].offset = offsets[index][i];
+    /* A table always has company: people read it from other nodes while the job runs. */
+    if (!watched(path, shared_file_open(&file->shared, name, true)))
+        hdf_fail_errno(&file->hdf, errno);
+    return hdf_agree(&file->hdf, error);
+}
+
+bool table_file_open_in_place(TableFile *file, const char *path, Team *team, Error *error)
+{
+    TRY(path_await_agreement(team, path, error));
+    return open_for_writing(file, path, path, team, error);
+}
+
+bool table_file_confirm(TableFile *file, bool syncs, Error *error)
+{
+    if (syncs && file->shared.is_open && hdf_ok(&file->hdf) &&
+        !watched(file->hdf.path.text, shared_file_sync(&file->shared)))
+        hdf_fail_errno(&file->hdf, errno);
+    return hdf_agree(&file->hdf, error);
+}
+
+bool table_file_close(TableFile *file, Error *error)
+{
+    if (!watched(file->hdf.path.text, shared_file_close(&file->shared)))
+        hdf_fail_errno(&file->hdf, errno);
+    return hdf_close(&file->hdf, error);
 }
 
 static void blank_values(const Column *column, HdfBox box, void *values)
@@ -95,10 +154,24 @@ void column_read(TableFile *file, const Column *column, HdfBox box, void *values
         blank_values(column, box, values);
 }
 
+/* The values that lie next to each other in the file go in one write: all of the box if it has whole rows,
+ * and otherwise each of its rows, or each line of those. */
 void column_write(TableFile *file, const Column *column, HdfBox box, const void *values)
 {
-    if (column->name && box.count[0])
-        hdf_write(&file->hdf, &column->data, box, values);
+    if (!column->name || !hdf_ok(&file->hdf))
+        return;
+    int64_t lines = column->dimensions > 1 ? box.count[1] : 1,
+            width = column->dimensions > 2 ? box.count[2] : 1;
+    int64_t run = width < column->row.columns ? 1 : lines < column->row.rows ? lines : box.count[0] * lines;
+    int64_t size = value_bytes(column);
+    for (int64_t done = 0; done < box.count[0] * lines && hdf_ok(&file->hdf); done += run) {
+        int64_t line = (box.start[0] + done / lines) * column->row.rows + box.start[1] + done % lines;
+        int64_t offset = column->offset + (line * column->row.columns + box.start[2]) * size;
+        const uint8_t *bytes = (const uint8_t *)values + done * width * size;
+        if (!watched(file->hdf.path.text,
+                     shared_file_write(&file->shared, bytes, run * width * size, offset)))
+            hdf_fail_errno(&file->hdf, errno);
+    }
 }
 
 int64_t table_file_workers(const TableFile *file, const Team *team)
@@ -182,28 +255,28 @@ static bool fill_own_rows(TableFile *draft, const char *path, const Team *team, 
     return hdf_close(&old.hdf, error);
 }
 
-static bool fill(TableFile *draft, const char *path, Team *team, bool syncs, Error *error)
+static bool fill(TableFile *file, const FileDraft *draft, Team *team, bool syncs, Error *error)
 {
-    table_file_open(draft, path, HDF_WRITE_PARTIAL, team);
-    TRY(hdf_agree(&draft->hdf, error));
-    bool has_read = fill_own_rows(draft, path, team, error);
-    TRY(hdf_agree(&draft->hdf, error));
+    const char *path = draft->path.text;
+    TRY(open_for_writing(file, path, draft_path(draft).text, team, error));
+    TRY(path_await_agreement(team, path, error));
+    bool has_read = fill_own_rows(file, path, team, error);
+    TRY(hdf_agree(&file->hdf, error));
     TRY(team_agree(team, has_read, error));
-    /* In a shared file, the sync keeps one host's cached blanks from landing on another host's later rows. */
-    return hdf_confirm(&draft->hdf, syncs || team->size > 1, error);
+    return table_file_confirm(file, syncs || team->size > 1 || !file->shared.is_coherent, error);
 }
 
-bool table_file_fill(TableFile *draft, const char *path, Team *team, bool syncs, Error *error)
+bool table_file_fill(TableFile *file, const FileDraft *draft, Team *team, bool syncs, Error *error)
 {
-    if (fill(draft, path, team, syncs, error))
+    if (fill(file, draft, team, syncs, error))
         return true;
-    table_file_discard(draft, path, team);
+    table_file_discard(file, draft, team);
     return false;
 }
 
-void table_file_discard(TableFile *draft, const char *path, Team *team)
+void table_file_discard(TableFile *file, const FileDraft *draft, Team *team)
 {
-    hdf_close(&draft->hdf, &(Error){0});
+    table_file_close(file, &(Error){0});
     if (team_is_root(team))
-        partial_discard(path);
+        draft_discard(draft);
 }

@@ -6,12 +6,16 @@
  * written, which happens last, and only if its check value fits. For more room, the ranks copy the rows to a
  * draft, which then replaces the file.
  *
+ * Rank 0 makes that structure with HDF5. After that, all ranks write the values as plain bytes at the places
+ * that HDF5 has given them, by the rules in store/shared_file.h.
+ *
  * Failures stay in the file's HdfFile. Calls are not collective unless they say so. */
 #pragma once
 
 #include "base/arithmetic.h"
 #include "model/geometry.h"
 #include "store/hdf/file.h"
+#include "store/shared_file.h"
 
 enum { MOST_TABLES = 2, MOST_COLUMNS = 17 };
 
@@ -25,6 +29,7 @@ typedef struct {
     bool may_widen;   /* an earlier file may have shorter vectors, and opening it sets `row` to those */
     bool is_optional; /* files of earlier releases lack it, and then it reads as blank */
     HdfDataset data;  /* has no dimensions while the file is closed, or lacks the column */
+    int64_t offset;   /* of its first value in a file that is open for writing */
 } Column;
 
 typedef struct {
@@ -37,6 +42,7 @@ typedef struct {
 /* Start it as {0}, and add the columns. */
 typedef struct TableFile {
     HdfFile hdf;
+    SharedFile shared; /* while it is open for writing */
     Table tables[MOST_TABLES];
 } TableFile;
 
@@ -53,15 +59,24 @@ int64_t table_file_bytes(const TableFile *file);
 /* Creates the columns in a file that hdf_create has begun. */
 void table_file_create(TableFile *file);
 
-/* As hdf_open. Reading sets the tables' capacities to those in the file. */
+/* As hdf_open, for reading. It sets the tables' capacities to those in the file. */
 void table_file_open(TableFile *file, const char *path, HdfAccess access, Team *team);
 
-/* Collective. Opens the draft that has been created for `path`, copies the rows in use from the file at
- * `path`, and blanks the others. After a failure, the draft is closed and removed. */
-bool table_file_fill(TableFile *draft, const char *path, Team *team, bool syncs, Error *error);
+/* The next five calls are collective, and have the same result on all ranks. */
 
-/* Collective. Closes and removes a draft that is not needed after all. */
-void table_file_discard(TableFile *draft, const char *path, Team *team);
+/* Opens a published file for writing in place. Close it after a failure too. */
+bool table_file_open_in_place(TableFile *file, const char *path, Team *team, Error *error);
+
+/* Opens a draft that rank 0 has created, copies the rows in use from the file that it is to replace, and
+ * blanks the others. After a failure, the draft is closed and removed. */
+bool table_file_fill(TableFile *file, const FileDraft *draft, Team *team, bool syncs, Error *error);
+
+/* Whether all writes of all ranks have succeeded. With `syncs`, they are also taken to the disk. */
+bool table_file_confirm(TableFile *file, bool syncs, Error *error);
+
+/* It may be called again. The second also removes a draft that is not needed after all. */
+bool table_file_close(TableFile *file, Error *error);
+void table_file_discard(TableFile *file, const FileDraft *draft, Team *team);
 
 static inline HdfBox column_rows(const Column *column, int64_t first, int64_t count)
 {

@@ -58,14 +58,14 @@ static bool count_earlier_jobs(TimingsFile *file, Error *error)
 }
 
 /* On rank 0. */
-static bool create_draft(const TimingsFile *file, TableFile *draft, const Provenance *provenance,
-                         int64_t reserved_bytes, Error *error)
+static bool create_draft(const TimingsFile *file, TableFile *draft, const FileDraft *name,
+                         const Provenance *provenance, int64_t reserved_bytes, Error *error)
 {
     int64_t bytes = table_file_bytes(draft);
     TRY(directory_confirm(file->directory, error));
     if (!directory_has_room(file->directory->path.text, bytes + provenance_bytes(provenance), reserved_bytes))
         return fail_errno(error, "cannot write %s", file->path.text);
-    hdf_create(&draft->hdf, file->path.text, "life-mpi timings", provenance, bytes);
+    hdf_create(&draft->hdf, name, "life-mpi timings", provenance, bytes);
     table_file_create(draft);
     return hdf_close_draft(&draft->hdf, error);
 }
@@ -111,12 +111,13 @@ bool timings_file_replace(TimingsFile *file, Team *team, const Provenance *prove
     TableFile draft = empty_layout();
     draft.tables->rows = file->earlier_rows;
     draft.tables->capacity = file->earlier_rows + team->size * intervals;
-    TRY(team_root_does(team, create_draft(file, &draft, provenance, reserved_bytes, error), error));
-    TRY(table_file_fill(&draft, file->path.text, team, false, error));
+    FileDraft name = draft_begin_together(team, file->path.text);
+    TRY(team_root_does(team, create_draft(file, &draft, &name, provenance, reserved_bytes, error), error));
+    TRY(table_file_fill(&draft, &name, team, false, error));
     write_own_rows(file, &draft, team->rank, samples, intervals);
     /* Rank 0 syncs its own host's part when it publishes the file. */
-    if (hdf_confirm(&draft.hdf, team->size > 1, error) && hdf_close(&draft.hdf, error))
-        return team_root_does(team, directory_publish(file->directory, NAME_TIMINGS, 0, error), error);
-    table_file_discard(&draft, file->path.text, team);
+    if (table_file_confirm(&draft, team->size > 1, error) && table_file_close(&draft, error))
+        return team_root_does(team, directory_publish(file->directory, &name, error), error);
+    table_file_discard(&draft, &name, team);
     return false;
 }

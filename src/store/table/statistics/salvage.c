@@ -4,6 +4,7 @@
 #include "salvage.h"
 
 #include "model/schedule.h"
+#include "store/lookup.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -169,6 +170,7 @@ static bool find_ends(Salvage *salvage, Team *team, const char *path, const Log 
         return true;
     for (Track track = 0; track < TRACK_COUNT; track++)
         team_broadcast(team, &file->tables[track].capacity, sizeof(int64_t));
+    TRY(path_await_agreement(team, path, error));
     int64_t workers = table_file_workers(file, team);
     if (!team_is_root(team) && team->rank < workers)
         table_file_open(file, path, HDF_READ_CUT, NULL);

@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "salvage.h"
-#include "store/directory/names.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -67,6 +66,7 @@ struct Statistics {
     Path path;
     Path aside; /* on rank 0: the name that the old file gets when it is replaced, or empty */
     TableFile file, draft;
+    FileDraft draft_name;
     bool has_draft;
     bool has_synced_rows;               /* so a new file must be on the disk before it replaces this one */
     int64_t recorded_from[TRACK_COUNT]; /* from this generation on, each that falls due gets a row */
@@ -191,7 +191,6 @@ static bool fit_draft_to_disk(Statistics *statistics, Error *error)
     enum { MOST_DIVISOR = 16 };
     const StatisticsPlan *plan = &statistics->plan;
     int64_t bytes = 0;
-    partial_discard(statistics->path.text);
     for (int64_t divisor = 1; divisor <= MOST_DIVISOR; divisor *= 4) {
         size_draft(statistics, divisor);
         bytes = saturating_add(draft_data_bytes(statistics), provenance_bytes(plan->provenance));
@@ -225,7 +224,8 @@ static bool create_draft(Statistics *statistics, Error *error)
     const StatisticsPlan *plan = &statistics->plan;
     TableFile *draft = &statistics->draft;
     HdfFile *hdf = &draft->hdf;
-    hdf_create(hdf, statistics->path.text, STATISTICS_FORMAT, plan->provenance, draft_data_bytes(statistics));
+    hdf_create(hdf, &statistics->draft_name, STATISTICS_FORMAT, plan->provenance,
+               draft_data_bytes(statistics));
     table_file_create(draft);
     for (Track track = 0; track < TRACK_COUNT; track++) {
         const Column *columns = draft->tables[track].columns;
@@ -250,8 +250,10 @@ static bool write_draft(Statistics *statistics, Error *error)
     Team *team = statistics->team;
     for (Track track = 0; track < TRACK_COUNT; track++)
         team_broadcast(team, &statistics->draft.tables[track].capacity, sizeof(int64_t));
+    statistics->draft_name = draft_begin_together(team, statistics->path.text);
     TRY(team_root_does(team, create_draft(statistics, error), error));
-    TRY(table_file_fill(&statistics->draft, statistics->path.text, team, statistics->has_synced_rows, error));
+    TRY(table_file_fill(&statistics->draft, &statistics->draft_name, team, statistics->has_synced_rows,
+                        error));
     statistics->has_draft = true;
     return true;
 }
@@ -274,19 +276,20 @@ static bool replace_file(Statistics *statistics, Error *error)
 {
     const char *path = statistics->path.text;
     char *aside = statistics->aside.text;
+    TRY(directory_confirm(statistics->plan.owner, error));
     if (*aside) {
         if (link(path, aside) != 0 && rename(path, aside) != 0)
             return fail_errno(error, "cannot set %s aside", path);
         log_note(statistics->plan.log, "The old statistics are in %s.", aside);
         *aside = '\0';
     }
-    return statistics->has_synced_rows ? partial_publish(path, error) : partial_rename(path, error);
+    return (statistics->has_synced_rows ? draft_publish : draft_rename)(&statistics->draft_name, error);
 }
 
 /* The draft stays open while it changes its name. */
 bool statistics_publish(Statistics *statistics, Error *error)
 {
-    TRY(hdf_close(&statistics->file.hdf, error));
+    TRY(table_file_close(&statistics->file, error));
     TRY(team_root_does(statistics->team, replace_file(statistics, error), error));
     statistics->file = statistics->draft;
     statistics->has_draft = false;
@@ -314,7 +317,7 @@ bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lac
 {
     *lacks_room = false;
     statistics->plan.checkpoint_bytes = checkpoint_bytes;
-    TRY(hdf_confirm(&statistics->file.hdf, statistics->file.hdf.is_shared, error));
+    TRY(table_file_confirm(&statistics->file, statistics->team->size > 1, error));
     TRY(statistics_draft(statistics, lacks_room, error));
     return statistics_publish(statistics, error);
 }
@@ -389,7 +392,7 @@ void statistics_add_maps(Statistics *statistics, const int64_t *generations, con
 bool statistics_sync(Statistics *statistics, Error *error)
 {
     statistics->has_synced_rows = true;
-    return hdf_confirm(&statistics->file.hdf, true, error);
+    return table_file_confirm(&statistics->file, true, error);
 }
 
 bool statistics_trim(Statistics *statistics, Error *error)
@@ -398,7 +401,7 @@ bool statistics_trim(Statistics *statistics, Error *error)
     if (table_file_bytes(&statistics->draft) == table_file_bytes(&statistics->file))
         return statistics_sync(statistics, error);
     statistics->has_synced_rows = true;
-    TRY(hdf_confirm(&statistics->file.hdf, statistics->file.hdf.is_shared, error));
+    TRY(table_file_confirm(&statistics->file, statistics->team->size > 1, error));
     TRY(write_draft(statistics, error));
     return statistics_publish(statistics, error);
 }
@@ -409,8 +412,8 @@ void statistics_close(Statistics *statistics)
     if (!statistics)
         return;
     if (statistics->has_draft)
-        table_file_discard(&statistics->draft, statistics->path.text, statistics->team);
-    hdf_close(&statistics->file.hdf, &(Error){0});
+        table_file_discard(&statistics->draft, &statistics->draft_name, statistics->team);
+    table_file_close(&statistics->file, &(Error){0});
     free(statistics);
 }
 

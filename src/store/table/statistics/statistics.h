@@ -8,11 +8,13 @@
 #include "engine/team.h"
 #include "model/geometry.h"
 #include "model/schedule.h"
+#include "store/directory/directory.h"
 #include "store/hdf/provenance.h"
 #include "tracks.h"
 
 typedef struct {
     const char *directory;
+    Directory *owner; /* of that directory; only rank 0 uses it */
     const Log *log;
     const Provenance *provenance;
     MapShape map;

@@ -122,10 +122,10 @@ static void put_generations(HdfFile *file, const StudyHeader *header)
 }
 
 /* The tables come last, so that a file that is cut short still says what it holds. */
-bool study_header_write(const char *path, const StudyHeader *header, Error *error)
+bool study_header_write(const FileDraft *draft, const StudyHeader *header, Error *error)
 {
     TableFile file = study_layout(header);
-    hdf_create(&file.hdf, path, STUDY_FORMAT, &header->provenance, study_file_bytes(header));
+    hdf_create(&file.hdf, draft, STUDY_FORMAT, &header->provenance, study_file_bytes(header));
     hdf_put_text(&file.hdf, "fields", FIELD_NAMES);
     put_lists(&file.hdf, header);
     put_generations(&file.hdf, header);
@@ -140,11 +140,11 @@ bool study_header_write(const char *path, const StudyHeader *header, Error *erro
     return hdf_close_draft(&file.hdf, error);
 }
 
-bool study_tally_write(const char *path, const StudyHeader *header, const char *tally, Error *error)
+bool study_tally_write(const FileDraft *draft, const StudyHeader *header, const char *tally, Error *error)
 {
     HdfFile file;
     int64_t bytes = (int64_t)strlen(tally);
-    hdf_create(&file, path, STUDY_FORMAT, &header->provenance, study_file_bytes(header) + bytes);
+    hdf_create(&file, draft, STUDY_FORMAT, &header->provenance, study_file_bytes(header) + bytes);
     put_lists(&file, header);
     hdf_put_number(&file, "tally_checksum", (int64_t)crc32_z(0, (const Bytef *)tally, (size_t)bytes));
     hdf_put_array(&file, "tally", HDF_BYTE, 1, &bytes, tally);

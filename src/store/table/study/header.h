@@ -10,5 +10,5 @@ enum { TABLE_MEMBERS, TABLE_CENSUS };
 
 TableFile study_layout(const StudyHeader *header);
 
-/* On this rank alone: the partial file of `path`, with room for all members and none in it. */
-bool study_header_write(const char *path, const StudyHeader *header, Error *error);
+/* On this rank alone: writes a draft with room for all members and none in it. */
+bool study_header_write(const FileDraft *draft, const StudyHeader *header, Error *error);

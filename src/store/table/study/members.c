@@ -100,7 +100,6 @@ static void write_rows(TableFile *store, const MemberRows *rows, int64_t first, 
 
 bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, Error *error)
 {
-
     for (int64_t i = 0; i < rows->count; i++) {
         MemberResult *result = member_result(rows, i);
         const char *census = rows->census + result->census_start;
@@ -115,7 +114,7 @@ bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, E
             write_rows(store, rows, first, end - first);
             first = end;
         }
-    return hdf_confirm(&store->hdf, true, error);
+    return table_file_confirm(store, true, error);
 }
 
 static StudyFile *allocate_file(Team *team, const StudyHeader *header, Error *error)
@@ -131,14 +130,13 @@ StudyFile *study_file_open(Team *team, const char *path, const StudyHeader *head
     StudyFile *file = allocate_file(team, header, error);
     if (!file)
         return NULL;
-    table_file_open(file, path, HDF_WRITE_SHARED, team);
-    if (hdf_agree(&file->hdf, error))
+    if (table_file_open_in_place(file, path, team, error))
         return file;
     study_file_close(file, &(Error){0});
     return NULL;
 }
 
-StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *header, int64_t members,
+StudyFile *study_file_draft(Team *team, const FileDraft *draft, const StudyHeader *header, int64_t members,
                             int64_t census_bytes, Error *error)
 {
     StudyFile *file = allocate_file(team, header, error);
@@ -146,8 +144,8 @@ StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *hea
         return NULL;
     file->tables[TABLE_MEMBERS].rows = members;
     file->tables[TABLE_CENSUS].rows = census_bytes;
-    if (team_root_does(team, study_header_write(path, header, error), error) &&
-        table_file_fill(file, path, team, false, error))
+    if (team_root_does(team, study_header_write(draft, header, error), error) &&
+        table_file_fill(file, draft, team, false, error))
         return file;
     free(file);
     return NULL;
@@ -155,7 +153,7 @@ StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *hea
 
 bool study_file_close(StudyFile *file, Error *error)
 {
-    bool ok = !file || hdf_close(&file->hdf, error);
+    bool ok = !file || table_file_close(file, error);
     free(file);
     return ok;
 }
@@ -243,6 +241,7 @@ bool study_file_scan(Team *team, const char *path, const StudyHeader *header, St
                      Error *error)
 {
     *contents = (StudyContents){0};
+    TRY(path_await_agreement(team, path, error));
     uint64_t *is_done = memory_allocate(words_for(header->members), sizeof *is_done, error);
     bool ok = team_agree(team, is_done && scan_own_rows(team, path, header, is_done, contents, error), error);
     if (ok)

@@ -4,6 +4,7 @@
 
 #include "config/list.h"
 #include "engine/team.h"
+#include "store/draft.h"
 #include "store/hdf/provenance.h"
 
 /* All of the file but the results. */
@@ -33,9 +34,9 @@ int64_t study_file_bytes(const StudyHeader *header);
 /* Not collective. Free it after a failure too. */
 bool study_header_read(const char *path, StudyHeader *header, Error *error);
 
-/* Not collective. With keep_members = no, the results are one text. The first writes the partial file of
- * `path`. The second checks the text, which is to be passed to free(). */
-bool study_tally_write(const char *path, const StudyHeader *header, const char *tally, Error *error);
+/* Not collective. With keep_members = no, the results are one text. The first writes a draft. The second
+ * checks the text, which is to be passed to free(). */
+bool study_tally_write(const FileDraft *draft, const StudyHeader *header, const char *tally, Error *error);
 bool study_tally_read(const char *path, char **tally, Error *error);
 
 /* Collective. Gives rank 0's header to the others, whose own is {0}. */
@@ -112,10 +113,10 @@ bool study_file_scan(Team *team, const char *path, const StudyHeader *header, St
 
 typedef struct TableFile StudyFile;
 
-/* Both give NULL on failure. The second makes the partial file of `path`, for rank 0 to publish while it is
+/* Both give NULL on failure. The second writes a draft, for rank 0 to publish while it is
  * open. That takes over so many members and bytes of census from the file that is there. */
 StudyFile *study_file_open(Team *team, const char *path, const StudyHeader *header, Error *error);
-StudyFile *study_file_draft(Team *team, const char *path, const StudyHeader *header, int64_t members,
+StudyFile *study_file_draft(Team *team, const FileDraft *draft, const StudyHeader *header, int64_t members,
                             int64_t census_bytes, Error *error);
 
 /* Each rank writes its own rows, which may be none, with their census from `census_start` on. They are on the
