@@ -19,7 +19,7 @@ typedef struct {
     /* The most host memory that the cells take. */
     int64_t (*bytes)(const BlockPlan *plan);
 
-    /* See block_tile_bytes(). Both are NULL in a layout that makes no tiles. */
+    /* See block_tile_bytes(). Both are NULL in a layout that steps empty space. */
     int64_t (*bytes_per_tile)(const BlockPlan *plan);
     int64_t (*tile_bytes)(const void *cells);
 
@@ -49,10 +49,12 @@ typedef struct {
     bool (*lists_occupied)(const void *cells);
     bool (*next_occupied)(const void *cells, int64_t *cursor, Region *region);
 
-    /* The rows from `first_row` to `end_row` are those that fall in the window. */
+    /* A layout has one of these two. The first counts any part of the block, and the second whole rows. They
+     * are given only cells that fall in the window. */
+    void (*count_part)(const void *cells, const MapWindow *window, Region part);
     void (*count_map)(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
 
-    /* Both are NULL in a layout that never has a rim. */
+    /* The first is NULL if the answer is always block_depth(), and the second if there is never a rim. */
     int64_t (*longest_pass)(const void *cells);
     void (*step_rim)(void *cells);
 
@@ -77,12 +79,20 @@ typedef struct {
 /* For vast blocks that make tiles there are the second, whose copies have the back end's own layout. */
 extern const WholeBlockCalls host_calls, vast_calls;
 
+/* The band of a vast block, which is also the largest region that `next_occupied` may give. */
+enum { NARROW_BAND_ROWS = 32, NARROW_BAND_COLUMNS = 4096 };
+
 /* What a back end with several layouts has seen of a block, to choose among them; see cpu/cpu.c. */
 typedef struct {
     bool has_looked;
     uint64_t *scratch;       /* some plain rows, and then a digest of each sampled tile */
-    int64_t age;             /* generations: dense, since the last look; tiled, of being too busy */
+    int64_t age;             /* generations: since the last look or change; if tiled, of being too busy */
     int64_t gap, widest_gap; /* between looks */
+    double busy_tiles;       /* the area that was last seen to change, in tiles */
+
+    /* For a cropped block. Its empty tiles are made beforehand, so that going back to them cannot fail. */
+    void *spare_tiles;
+    RuleCache rules; /* if the plan has none, so that a new crop need not compile the rule again */
 } Activity;
 
 struct Block {
@@ -90,8 +100,9 @@ struct Block {
     Edges edges;
     const Layout *layout;
     void *cells;
+    Region crop;           /* empty, or else the layout keeps only this part; see cpu/cropped/cropped.h */
     Band band;             /* see block_bands() */
-    Band whole_rows;       /* for block_write(); none while a vast block keeps tiles */
+    Band whole_rows;       /* for block_write(); a vast block with tiles has none */
     int64_t differing_row; /* where host_calls last found a difference from a copy */
     Activity activity;
 };
@@ -119,6 +130,11 @@ struct Backend {
     int64_t (*bytes)(const BlockPlan *plan);
     const Layout *(*first_layout)(Block *block);
     void (*reconsider)(Block *block, const Pass *pass);
+
+    /* For a block that has a crop. The first gives it a layout in which every cell can be written. The second
+     * is called in a pass once the ghosts are there, and may change the layout to make room for them. */
+    void (*uncrop)(Block *block);
+    void (*admit_ghosts)(Block *block, Pass *pass);
 };
 
 /* Each is a list that ends with an entry without a name, and has the fastest first. */

@@ -11,9 +11,6 @@
 /* A band stays in the second-level cache. */
 enum { MOST_BAND_WORDS = 1 << 17, MOST_BAND_ROWS = 256 };
 
-/* The band of a block that keeps tiles. */
-static const Extent NARROW_BAND = {32, 4096};
-
 static bool starts_with_tiles(const BlockPlan *plan)
 {
     return plan->is_vast && backend_can_skip(plan->backend);
@@ -67,8 +64,7 @@ static bool create_wide_bands(Block *block, Error *error)
     Extent size = block->plan.size;
     int planes = block->plan.stencil->planes;
     int64_t rows = min64(MOST_BAND_WORDS / (planes * words_for(size.columns)), size.rows);
-    rows = block->plan.is_vast ? max64(rows, NARROW_BAND.rows) : clamp64(rows, 1, MOST_BAND_ROWS);
-    band_free(&block->band);
+    rows = block->plan.is_vast ? max64(rows, NARROW_BAND_ROWS) : clamp64(rows, 1, MOST_BAND_ROWS);
     TRY(band_create(&block->band, size, planes, rows, error));
     return band_create(&block->whole_rows, size, planes, rows, error);
 }
@@ -79,7 +75,8 @@ static bool create_parts(Block *block, Error *error)
     Edges *edges = &block->edges;
     edges->shape = frame_shape(plan);
     if (starts_with_tiles(plan)) {
-        TRY(band_create(&block->band, NARROW_BAND, plan->stencil->planes, NARROW_BAND.rows, error));
+        TRY(band_create(&block->band, (Extent){NARROW_BAND_ROWS, NARROW_BAND_COLUMNS}, plan->stencil->planes,
+                        NARROW_BAND_ROWS, error));
         block->band.area = (Region){0, 0, plan->size.rows, plan->size.columns};
     } else {
         TRY(create_wide_bands(block, error));
@@ -102,11 +99,6 @@ static void get_ready(Block *block, const Pass *pass)
 {
     if (block->plan.backend->reconsider)
         block->plan.backend->reconsider(block, pass);
-    if (!block->plan.is_vast)
-        return;
-    Error error;
-    if (!block->whole_rows.words && !block_is_skipping(block) && !create_wide_bands(block, &error))
-        edges_note_loss(&block->edges, &block->plan, &error);
     if (block->edges.own_packets)
         edges_pack(&block->edges, &block->plan);
 }
@@ -135,6 +127,9 @@ void block_free(Block *block)
     band_free(&block->band);
     band_free(&block->whole_rows);
     free(block->activity.scratch);
+    if (block->activity.spare_tiles)
+        block->plan.backend->layout->free(block->activity.spare_tiles);
+    rule_cache_clear(&block->activity.rules);
     free(block);
 }
 
@@ -183,8 +178,21 @@ void band_write(const Band *band, Block *block)
         block_write(block, band->region, band->words, band->pitch);
 }
 
+static void uncrop(Block *block)
+{
+    if (block_is_cropped(block))
+        block->plan.backend->uncrop(block);
+}
+
+static void make_room_to_write(Block *block, Region region)
+{
+    if (!region_holds(block->crop, region))
+        uncrop(block);
+}
+
 void block_write(Block *block, Region region, const uint64_t *cells, int64_t pitch)
 {
+    make_room_to_write(block, region);
     if (block->layout->write_part) {
         block->layout->write_part(block->cells, region, cells, pitch);
         return;
@@ -211,6 +219,9 @@ void block_write_rows(Block *block, int64_t first_row, int64_t rows, const uint6
 
 void block_edit(Block *block, CellWord word, CellEdit edit)
 {
+    if (!word.bits)
+        return;
+    make_room_to_write(block, (Region){word.row, word.column, 1, 64 - __builtin_clzll(word.bits)});
     block->layout->edit(block->cells, word, edit);
 }
 
@@ -250,10 +261,7 @@ bool block_next_occupied(const Block *block, int64_t *cursor, Region *region)
 
 void block_count_map(const Block *block, const MapWindow *window)
 {
-    int64_t first_row = max64(0, -window->origin.row);
-    int64_t end_row = min64(block->plan.size.rows, window->rows * window->tile - window->origin.row);
-    if (first_row < end_row)
-        block->layout->count_map(block->cells, window, first_row, end_row);
+    block_count_map_in(block, block->band.area, window);
 }
 
 /* The row's first cell is `lead` cells into the row of tiles. */
@@ -275,6 +283,17 @@ void block_count_map_in(const Block *block, Region area, const MapWindow *window
     Cell origin = window->origin;
     int64_t tile = window->tile;
     area = region_intersection(area, (Region){-origin.row, area.column, window->rows * tile, area.columns});
+    area = region_intersection(area, block->band.area);
+    if (region_is_empty(area))
+        return;
+    if (block->layout->count_part) {
+        block->layout->count_part(block->cells, window, area);
+        return;
+    }
+    if (area.columns == block->plan.size.columns) {
+        block->layout->count_map(block->cells, window, area.row, area.row + area.rows);
+        return;
+    }
     for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
         for (int64_t row = 0; row < band.region.rows; row++)
             count_row(window->counts + (origin.row + band.region.row + row) / tile * window->pitch,
@@ -294,17 +313,20 @@ Block *block_create_copy(const Block *block, Error *error)
     BlockPlan plan = block->plan;
     plan.is_copy = plan.wraps_rows = plan.wraps_columns = true;
     plan.depth = 1;
+    plan.rules = NULL;
     return block_create(&plan, error);
 }
 
 void block_assign(Block *block, Block *source)
 {
     assert(block->plan.is_copy != source->plan.is_copy);
+    uncrop(block);
     whole_block_calls(&block->plan)->assign(block, source);
 }
 
 void block_swap(Block *block, Block *copy)
 {
+    uncrop(block);
     whole_block_calls(&block->plan)->swap(block, copy);
 }
 
@@ -365,8 +387,7 @@ int64_t block_depth(const Block *block)
 
 int64_t block_longest_pass(const Block *block)
 {
-    bool may_have_rim = block->plan.has_rim && block->layout->longest_pass && !block_is_lone(&block->plan);
-    return may_have_rim ? block->layout->longest_pass(block->cells) : block_depth(block);
+    return block->layout->longest_pass ? block->layout->longest_pass(block->cells) : block_depth(block);
 }
 
 void block_step_rim(Block *block)
@@ -396,6 +417,8 @@ void block_pass_continue(Block *block, Pass *pass)
     if (block->edges.own_packets)
         edges_unpack(&block->edges, &block->plan);
     edges_wrap_corners(&block->edges);
+    if (block_is_cropped(block) && !block_is_lone(&block->plan))
+        block->plan.backend->admit_ghosts(block, pass);
     if (block->layout->pass_continue)
         block->layout->pass_continue(block->cells, pass);
 }
@@ -410,4 +433,9 @@ void block_pass_finish(Block *block, Pass *pass)
 bool block_is_skipping(const Block *block)
 {
     return block->layout->tile_bytes != NULL;
+}
+
+bool block_is_cropped(const Block *block)
+{
+    return !region_is_empty(block->crop);
 }

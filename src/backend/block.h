@@ -64,7 +64,7 @@ void band_write(const Band *band, Block *block);
 /* Adds the live cells that fall in the window. */
 void block_count_map(const Block *block, const MapWindow *window);
 
-/* As block_count_map, for only this part of the block. It reads the cells, which takes longer. */
+/* As block_count_map, for only this part of the block. */
 void block_count_map_in(const Block *block, Region area, const MapWindow *window);
 
 int64_t block_population(const Block *block);
@@ -98,7 +98,8 @@ void pass_clear_results(Pass *pass);
  */
 int64_t block_depth(const Block *block);
 
-/* The most generations in the next pass: that, or a multiple of it if the block has a rim just now. */
+/* The most generations in the next pass. It is the depth, or a multiple of it if the block has a rim just
+ * now. A lone block may allow fewer. */
 int64_t block_longest_pass(const Block *block);
 
 /* Takes only the cells near the sides through the plan's depth of generations, with all the ghosts, and fills
@@ -112,5 +113,7 @@ void block_pass_begin(Block *block, Pass *pass);
 void block_pass_continue(Block *block, Pass *pass);
 void block_pass_finish(Block *block, Pass *pass);
 
-/* Whether settled regions are being passed over just now. */
+/* Whether empty space is being passed over just now, and whether that is done by stepping only one rectangle.
+ */
 bool block_is_skipping(const Block *block);
+bool block_is_cropped(const Block *block);

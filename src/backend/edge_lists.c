@@ -47,32 +47,73 @@ static int64_t bits_in(const Edges *edges, FramePart part)
     return edges->shape.planes * part.cells.rows * part.width;
 }
 
+static bool has_frames(const Edges *edges)
+{
+    return edges->pages.words != NULL;
+}
+
+/* A word is moved down to its first live cell, which lies in the part although bit 0 may not. */
+bool edges_next_word(const Edges *edges, const FramePart *part, int64_t *cursor, EdgeWord *word)
+{
+    *word = (EdgeWord){0};
+    if (!has_frames(edges)) {
+        const EdgeList *list = &(part->is_ghost ? edges->ghost_lists : edges->own_lists)[part->index];
+        TRY(*cursor < list->count);
+        *word = list->words[(*cursor)++];
+    }
+    for (int64_t end = bits_in(edges, *part); !word->bits; *cursor += 64) {
+        TRY(*cursor < end);
+        *word = (EdgeWord){*cursor, part->bits[*cursor / 64] & low_bits(end - *cursor)};
+    }
+    int skipped = __builtin_ctzll(word->bits);
+    *word = (EdgeWord){word->position + skipped, word->bits >> skipped};
+    return true;
+}
+
+static EdgeList *list_of(Edges *edges, const FramePart *part)
+{
+    return &(part->is_ghost ? edges->ghost_lists : edges->own_lists)[part->index];
+}
+
+void edges_clear_part(Edges *edges, FramePart part)
+{
+    if (!has_frames(edges))
+        list_of(edges, &part)->count = 0;
+    else
+        memset(part.bits, 0, (size_t)words_for(bits_in(edges, part)) * sizeof *part.bits);
+}
+
+void edges_add_word(Edges *edges, const BlockPlan *plan, const FramePart *part, EdgeWord word)
+{
+    int64_t count = 64 - __builtin_clzll(word.bits);
+    if (!has_frames(edges))
+        edge_list_add(edges, plan, list_of(edges, part), word);
+    else
+        bits_put(part->bits, word.position, count, bits_get(part->bits, word.position, count) | word.bits);
+}
+
 static void list_frame(Edges *edges, const BlockPlan *plan, int index)
 {
     FramePart part = edges_part(edges, &edges->own, index);
+    EdgeWord word;
     edges->own_lists[index].count = 0;
-    for (int64_t position = 0, end = bits_in(edges, part); position < end; position += 64) {
-        uint64_t bits = part.bits[position / 64];
-        if (bits && (bits &= low_bits(end - position)))
-            edge_list_add(edges, plan, &edges->own_lists[index], (EdgeWord){position, bits});
-    }
+    for (int64_t cursor = 0; edges_next_word(edges, &part, &cursor, &word);)
+        edge_list_add(edges, plan, &edges->own_lists[index], word);
 }
 
-static void fill_frame(Edges *edges, int index)
+static void fill_frame(Edges *edges, const BlockPlan *plan, int index)
 {
     FramePart part = edges_part(edges, &edges->ghost, index);
     const EdgeList *list = &edges->ghost_lists[index];
-    memset(part.bits, 0, (size_t)words_for(bits_in(edges, part)) * sizeof *part.bits);
-    for (const EdgeWord *word = list->words; word < list->words + list->count; word++) {
-        int64_t count = 64 - __builtin_clzll(word->bits);
-        bits_put(part.bits, word->position, count, bits_get(part.bits, word->position, count) | word->bits);
-    }
+    edges_clear_part(edges, part);
+    for (int64_t i = 0; i < list->count; i++)
+        edges_add_word(edges, plan, &part, list->words[i]);
 }
 
 void edges_pack(Edges *edges, const BlockPlan *plan)
 {
     for (int part = 0; part < FRAME_PARTS; part++) {
-        if (edges->pages.words)
+        if (has_frames(edges))
             list_frame(edges, plan, part);
         const EdgeList *list = &edges->own_lists[part];
         Packet *packet = &edges->own_packets[part];
@@ -89,7 +130,7 @@ void edges_unpack(Edges *edges, const BlockPlan *plan)
         const Packet *packet = &edges->ghost_packets[part];
         for (int64_t i = 0; i < min64(packet->count, PACKET_WORDS); i++)
             edge_list_add(edges, plan, &edges->ghost_lists[part], packet->first[i]);
-        if (edges->pages.words)
-            fill_frame(edges, part);
+        if (has_frames(edges))
+            fill_frame(edges, plan, part);
     }
 }

@@ -89,7 +89,8 @@ FramePart edges_part(const Edges *edges, const Frame *frame, int part)
     if (frame == &edges->ghost)
         cells = region_moved(cells, place.row * halo.rows, place.column * halo.columns);
     return (FramePart){part < SIDE_COUNT ? frame->sides[part] : frame->corners[part - SIDE_COUNT],
-                       place.column ? halo.columns : 64 * edges->shape.row_words, cells};
+                       place.column ? halo.columns : 64 * edges->shape.row_words, cells, part,
+                       frame == &edges->ghost};
 }
 
 /* Ghost corners have the columns of the opposite side. */

@@ -45,7 +45,7 @@ typedef struct {
     EdgeWord first[PACKET_WORDS];
 } Packet;
 
-/* A lone block has only the shape. A vast one has frames only while its layout needs them. */
+/* A lone block has only the shape. A vast one has frames only if its back end has no tiles. */
 typedef struct {
     FrameShape shape;
     Frame own, ghost;
@@ -71,6 +71,8 @@ typedef struct {
     uint64_t *bits;
     int64_t width; /* in bits, from one row to the next */
     Region cells;  /* a ghost's lie outside the block */
+    int index;
+    bool is_ghost;
 } FramePart;
 
 /* A part of the own or the ghost frame. */
@@ -78,6 +80,12 @@ FramePart edges_part(const Edges *edges, const Frame *frame, int part);
 
 /* The part that travels as this piece, which is not an early one. */
 int frame_part_of(Piece piece);
+
+/* These three reach a part's words whether the block has frames or lists. The first gives those that are not
+ * zero, one by one, and its `cursor` starts at 0. */
+bool edges_next_word(const Edges *edges, const FramePart *part, int64_t *cursor, EdgeWord *word);
+void edges_clear_part(Edges *edges, FramePart part);
+void edges_add_word(Edges *edges, const BlockPlan *plan, const FramePart *part, EdgeWord word);
 
 /* For a vast block: from the own frame, if there is one, to the lists and on to the packets; and the other
  * way for the ghosts. Packing empties the lists of ghosts. */

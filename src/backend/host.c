@@ -138,8 +138,7 @@ const WholeBlockCalls host_calls = {&plain_layout, host_fill_soup, host_assign,
                                     host_swap,     host_differs,   host_sum};
 
 /* Goes through the places where a vast block or its copy has cells, with the same cells of both at hand. A
- * place may come twice. A block that has left its tiles is slow to write in parts, so it goes by whole rows.
- */
+ * place may come twice. */
 typedef struct {
     Block *blocks[2]; /* the second is the copy */
     Band bands[2];
@@ -148,26 +147,30 @@ typedef struct {
 
 static BandPair band_pair(Block *block, Block *copy)
 {
-    return (BandPair){{block, copy},
-                      {block_bands(block), block->whole_rows.words ? block->whole_rows : block_bands(copy)},
-                      0};
+    return (BandPair){.blocks = {block, copy}, .bands = {block_bands(block), block_bands(copy)}};
+}
+
+/* The block leads through all of its crop, so the copy need not lead there again. That matters, because a
+ * crop is slow to read in the order of the copy's tiles. */
+static bool next_place(BandPair *pair)
+{
+    const Block *block = pair->blocks[0];
+    Band *band = &pair->bands[pair->leader];
+    for (Region region; block_next_occupied(pair->blocks[pair->leader], &band->next_occupied, &region);)
+        if (!(pair->leader && block_is_cropped(block) && region_holds(block->crop, region)))
+            return band_move_to(band, region);
+    return false;
 }
 
 static bool next_pair(BandPair *pair)
 {
-    if (!block_lists_occupied(pair->blocks[0])) {
-        TRY(band_next(&pair->bands[0]));
-        band_read(&pair->bands[0], pair->blocks[0]);
-    } else {
-        while (!band_next_occupied(&pair->bands[pair->leader], pair->blocks[pair->leader])) {
-            TRY(pair->leader++ == 0);
-            pair->bands[1].region = (Region){0};
-        }
-    }
+    while (!next_place(pair))
+        TRY(pair->leader++ == 0);
     Band *leader = &pair->bands[pair->leader], *follower = &pair->bands[!pair->leader];
     follower->region = leader->region;
     follower->pitch = leader->pitch;
     follower->stride = leader->stride;
+    band_read(leader, pair->blocks[pair->leader]);
     band_read(follower, pair->blocks[!pair->leader]);
     return true;
 }
@@ -194,7 +197,7 @@ static void vast_assign(Block *block, Block *source)
 static void flip_by_other(Block *block, Block *copy, int target)
 {
     BandPair pair = band_pair(block, copy);
-    pair.leader = block_lists_occupied(block) ? !target : 0;
+    pair.leader = !target;
     for (int leader = pair.leader; next_pair(&pair) && pair.leader == leader;) {
         Band *band = &pair.bands[target];
         for (int64_t i = 0; i < band->region.rows * band->stride; i++)

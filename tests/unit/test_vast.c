@@ -122,7 +122,7 @@ static void copies_are_assigned_swapped_and_compared(void **unused)
               *copy = block_create_copy(block, &error);
         sow(block, size, i, is_crowded ? 20000 : 100);
         advance(block, 1);
-        assert_int_equal(block_is_skipping(block), !is_crowded);
+        assert_int_equal(block_is_cropped(block), is_crowded);
         assert_true(block_differs(block, copy));
         uint64_t first = block_sum(block).sum;
         block_assign(copy, block);

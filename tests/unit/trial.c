@@ -190,11 +190,19 @@ static void move_rest_of_pieces(const Cluster *cluster)
         }
 }
 
+static bool is_tiled(const Block *block)
+{
+    return block_is_skipping(block) && !block_is_cropped(block);
+}
+
 static void run_pass(const Cluster *cluster, Pass *passes)
 {
-    bool was_skipping[MOST_TRIAL_BLOCKS] = {0};
-    for (int64_t rank = 0; rank < cluster->count; rank++)
-        was_skipping[rank] = block_is_skipping(cluster->blocks[rank]);
+    bool was_tiled[MOST_TRIAL_BLOCKS] = {0};
+    Region crops[MOST_TRIAL_BLOCKS] = {0};
+    for (int64_t rank = 0; rank < cluster->count; rank++) {
+        was_tiled[rank] = is_tiled(cluster->blocks[rank]);
+        crops[rank] = cluster->blocks[rank]->crop;
+    }
     for (int64_t left = passes[0].generations; (left -= block_depth(cluster->blocks[0])) > 0;) {
         move_pieces(cluster, 0, PIECE_COUNT, true);
         for (int64_t rank = 0; rank < cluster->count; rank++)
@@ -212,8 +220,12 @@ static void run_pass(const Cluster *cluster, Pass *passes)
     move_pieces(cluster, 0, EARLY_PIECES, false);
     for (int64_t rank = 0; rank < cluster->count; rank++) {
         block_pass_finish(cluster->blocks[rank], &passes[rank]);
-        cluster->trial->skipping_passes += was_skipping[rank];
-        cluster->trial->layout_changes += was_skipping[rank] != block_is_skipping(cluster->blocks[rank]);
+        cluster->trial->skipping_passes += was_tiled[rank];
+        cluster->trial->layout_changes += was_tiled[rank] != is_tiled(cluster->blocks[rank]);
+        bool was_cropped = !region_is_empty(crops[rank]);
+        cluster->trial->cropped_passes += was_cropped;
+        cluster->trial->crop_changes +=
+            was_cropped && !region_holds(crops[rank], cluster->blocks[rank]->crop);
     }
     move_pieces(cluster, EARLY_PIECES, PIECE_COUNT, false);
 }
@@ -286,7 +298,8 @@ static void check_row(const Cluster *cluster, int64_t rank, int64_t row)
                             (size_t)words_for(region.columns) * sizeof(uint64_t));
 }
 
-/* The map is counted in two windows, as the recorder counts it in strips. */
+/* The map is counted in two windows, as the recorder counts it in strips. The lower one is counted in a
+ * western and an eastern part, as on the plane, where the map covers only a part of a block. */
 static void check_cells_and_map(const Cluster *cluster)
 {
     Trial *trial = cluster->trial;
@@ -299,7 +312,9 @@ static void check_cells_and_map(const Cluster *cluster)
         window.counts += upper * map.columns;
         window.origin.row -= upper * map.tile;
         window.rows = map.rows - upper;
-        block_count_map(cluster->blocks[rank], &window);
+        int64_t west = trial_draw(trial, 0, region.columns);
+        block_count_map_in(cluster->blocks[rank], (Region){0, 0, region.rows, west}, &window);
+        block_count_map_in(cluster->blocks[rank], (Region){0, west, region.rows, region.columns}, &window);
         for (int64_t row = 0; row < region.rows; row++) {
             check_row(cluster, rank, row);
             const uint8_t *cells = cell_at(trial, region.row + row, region.column);

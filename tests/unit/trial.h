@@ -24,7 +24,7 @@ typedef struct {
     int64_t most_updates;       /* of cells, after which it ends early */
 
     /* Results, over all blocks. */
-    int64_t rim_steps, skipping_passes, layout_changes;
+    int64_t rim_steps, skipping_passes, layout_changes, cropped_passes, crop_changes;
     int64_t repeated_signatures, distinct_signatures; /* pairs of generations */
 } Trial;
 

@@ -134,7 +134,7 @@ static void *dense_create(const BlockPlan *plan, Edges *edges, Error *error)
 static int64_t dense_longest_pass(const void *cells)
 {
     const Dense *dense = cells;
-    return dense->shape.round;
+    return block_is_lone(dense->plan) ? MAX_PASS_GENERATIONS : dense->shape.round;
 }
 
 const Layout dense_layout = {
@@ -146,7 +146,7 @@ const Layout dense_layout = {
     .start = dense_start,
     .publish = dense_publish,
     .read = dense_read,
-    .count_map = dense_count_map,
+    .count_part = dense_count_part,
     .longest_pass = dense_longest_pass,
     .step_rim = dense_step_rim,
     .pass_begin = dense_pass_begin,

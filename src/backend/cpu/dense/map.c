@@ -5,9 +5,10 @@
 
 enum { MOST_COLUMNS = 256 };
 
-/* Marks where the tiles end, for the columns from `home` on as they are when the origin is 0. */
-static void mark_cuts(uint64_t *cuts, const Dense *dense, const MapWindow *window, int64_t home,
-                      int64_t columns)
+/* Marks where the tiles end, and where the counted columns begin and end, for the columns from `home` on as
+ * they are when the origin is 0. */
+static void mark_cuts(uint64_t *cuts, const Dense *dense, const MapWindow *window, Region counted,
+                      int64_t home, int64_t columns)
 {
     memset(cuts, 0, (size_t)columns * sizeof *cuts);
     for (int64_t lane = 0, first = home; first < dense->plan->size.columns;
@@ -15,6 +16,10 @@ static void mark_cuts(uint64_t *cuts, const Dense *dense, const MapWindow *windo
         int64_t end = min64(columns, dense->plan->size.columns - first);
         for (int64_t i = ~(window->origin.column + first) & (window->tile - 1); i < end; i += window->tile)
             cuts[i] |= UINT64_C(1) << lane;
+        const int64_t limits[] = {counted.column - first, counted.column + counted.columns - first};
+        for (int i = 0; i < COUNT_OF(limits); i++)
+            if (limits[i] > 0 && limits[i] < end)
+                cuts[limits[i] - 1] |= UINT64_C(1) << lane;
         cuts[end - 1] |= UINT64_C(1) << lane;
     }
 }
@@ -42,14 +47,18 @@ static void count_slab(const Dense *dense, const PlacedSlab *placed, const MapWi
 {
     uint64_t cuts[MOST_COLUMNS];
     int64_t width = dense->ring.width;
-    MapPart part = {
-        .pitch = placed->slab.pitch, .cuts = cuts, .width = width, .shift = __builtin_ctzll(window->tile)};
+    MapPart part = {.pitch = placed->slab.pitch,
+                    .cuts = cuts,
+                    .width = width,
+                    .shift = __builtin_ctzll(window->tile),
+                    .first = window->origin.column + counted.column,
+                    .end = window->origin.column + counted.column + counted.columns};
     for (int64_t home = 0; home < width; home += part.columns) {
         Place place = ring_place(&dense->ring, (Place){home, 0});
         part.columns = min64(MOST_COLUMNS, width - max64(home, place.column));
         part.rotation = place.lane;
         part.lead = window->origin.column + home;
-        mark_cuts(cuts, dense, window, home, part.columns);
+        mark_cuts(cuts, dense, window, counted, home, part.columns);
         for (int64_t vector = 0; vector < placed->slab.height; vector += part.rows) {
             part.rows = find_map_rows(&part, dense, placed, window, counted, vector);
             part.cells = slab_column(&placed->slab, place.column) + vector * dense->shape.words;
@@ -59,15 +68,15 @@ static void count_slab(const Dense *dense, const PlacedSlab *placed, const MapWi
     }
 }
 
-void dense_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
+void dense_count_part(const void *cells, const MapWindow *window, Region part)
 {
     const Dense *dense = cells;
     dense_fold(dense);
-    for (int64_t index = dense_slab_with(dense, first_row); index <= dense_slab_with(dense, end_row - 1);
-         index++) {
+    for (int64_t index = dense_slab_with(dense, part.row);
+         index <= dense_slab_with(dense, part.row + part.rows - 1); index++) {
         PlacedSlab placed = dense_slab(dense, index);
-        int64_t row = max64(first_row, placed.first_row);
-        count_slab(dense, &placed, window,
-                   (Region){.row = row, .rows = min64(end_row, placed.first_row + placed.rows) - row});
+        count_slab(
+            dense, &placed, window,
+            region_intersection(part, (Region){placed.first_row, 0, placed.rows, dense->plan->size.columns}));
     }
 }

@@ -114,17 +114,19 @@ static void planar_edit(void *cells, CellWord word, CellEdit edit)
 }
 
 /* Takes together the rows that lie in one panel and in one row of the map. */
-static void planar_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
+static void planar_count_part(const void *cells, const MapWindow *window, Region part)
 {
     const Planar *planar = cells;
-    for (int64_t row = first_row, rows; row < end_row; row += rows) {
-        Cell at = planar_locate(planar, row, 0);
+    MapWindow moved = *window;
+    moved.origin.column += part.column;
+    for (int64_t row = part.row, end_row = part.row + part.rows, rows; row < end_row; row += rows) {
+        Cell at = planar_locate(planar, row, part.column);
         int64_t in_map = window->origin.row + row;
         rows = min64(min64(end_row - row, planar->shape.panel_rows - at.row),
                      window->tile - in_map % window->tile);
-        planar->kernel->count_tiles(window->counts + in_map / window->tile * window->pitch, window,
+        planar->kernel->count_tiles(window->counts + in_map / window->tile * window->pitch, &moved,
                                     planar->cells, planar->shape.row_pitch,
-                                    (Region){at.row, at.column, rows, planar->plan->size.columns});
+                                    (Region){at.row, at.column, rows, part.columns});
     }
 }
 
@@ -180,6 +182,6 @@ const Layout planar_layout = {
     .start = planar_start,
     .publish = planar_publish,
     .read = planar_read,
-    .count_map = planar_count_map,
+    .count_part = planar_count_part,
     .pass_continue = planar_pass,
 };

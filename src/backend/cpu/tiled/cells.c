@@ -108,8 +108,6 @@ void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch
 void tiled_edit(void *cells, CellWord word, CellEdit edit)
 {
     Tiled *tiled = cells;
-    if (!word.bits)
-        return;
     int64_t skipped = __builtin_ctzll(word.bits);
     uint64_t bits = word.bits >> skipped, value;
     Region region = {word.row, word.column + skipped, 1, 64 - __builtin_clzll(bits)};
@@ -171,13 +169,14 @@ int64_t tiled_note_written(Tiled *tiled)
 }
 
 /* Adds the cells of a tile that lie in `part` to the squares of the map that they fall in. */
-static void count_tile(const Tiled *tiled, const MapWindow *window, const Tile *tile, Region part)
+static void count_tile(const Tiled *tiled, const MapWindow *window, const Tile *tile, Region part,
+                       bool is_whole)
 {
     int shift = __builtin_ctzll((uint64_t)window->tile);
     Cell origin = window->origin, from = {origin.row + part.row, origin.column + part.column};
     Cell first = {from.row >> shift, from.column >> shift};
     Cell last = {(from.row + part.rows - 1) >> shift, (from.column + part.columns - 1) >> shift};
-    if (part.rows == TILE_ROWS && first.row == last.row && first.column == last.column) {
+    if (is_whole && first.row == last.row && first.column == last.column) {
         window->counts[first.row * window->pitch + first.column] += tile->counts[tiled->now].population;
         return;
     }
@@ -194,18 +193,18 @@ static void count_tile(const Tiled *tiled, const MapWindow *window, const Tile *
         }
 }
 
-void tiled_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
+void tiled_count_part(const void *cells, const MapWindow *window, Region wanted)
 {
     const Tiled *tiled = cells;
-    if (window->tile > MAX_SIDE && end_row - first_row == tiled->own.rows) {
+    if (window->tile > MAX_SIDE && region_holds(wanted, tiled->own)) {
         window->counts[0] += tiled->totals[tiled->now].population;
         return;
     }
-    Region wanted = {first_row, 0, end_row - first_row, tiled->own.columns};
     for (TileId id = 1; id < tiled->pool.count; id++) {
         const Tile *tile = &tiled->pool.arrays.tiles[id];
-        Region part = region_intersection(tile_region(tile_place(tiled, id)), wanted);
+        Region own = region_intersection(tile_region(tile_place(tiled, id)), tiled->own);
+        Region part = region_intersection(own, wanted);
         if (tile->counts[tiled->now].population && !region_is_empty(part))
-            count_tile(tiled, window, tile, part);
+            count_tile(tiled, window, tile, part, region_holds(wanted, own));
     }
 }

@@ -106,23 +106,23 @@ static void tiled_start(void *cells)
     pool_sweep(tiled);
 }
 
-static double share_of_area(const Tiled *tiled, double tiles)
-{
-    return tiles /
-           (double)(divide_up(tiled->own.rows, TILE_ROWS) * divide_up(tiled->own.columns, TILE_COLUMNS));
-}
-
-double tiled_activity(const void *cells)
+double tiled_awake_tiles(const void *cells)
 {
     const Tiled *tiled = cells;
-    return share_of_area(tiled, (double)tiled->stepped / (double)tiled->steps);
+    return (double)tiled->stepped / (double)tiled->steps;
+}
+
+int64_t tiled_made_tiles(const void *cells)
+{
+    const Tiled *tiled = cells;
+    return tiled->pool.count - 1;
 }
 
 /* With few tiles, going through them is faster than reading whole rows. */
 static bool tiled_lists_occupied(const void *cells)
 {
     const Tiled *tiled = cells;
-    return tiled->plan->is_vast || share_of_area(tiled, (double)tiled->pool.count) < 0.25;
+    return tiled->plan->is_vast || 4 * tiled->pool.count < tiles_in(tiled->own);
 }
 
 const Layout tiled_layout = {
@@ -138,7 +138,7 @@ const Layout tiled_layout = {
     .read = tiled_read,
     .lists_occupied = tiled_lists_occupied,
     .next_occupied = tiled_next_occupied,
-    .count_map = tiled_count_map,
+    .count_part = tiled_count_part,
     .pass_begin = tiled_pass_begin,
     .pass_continue = tiled_pass_continue,
 };

@@ -22,9 +22,12 @@
 
 extern const Layout tiled_layout;
 
-/* The share of the block's area that a tiled layout stepped in the last pass. After a start, it is the share
- * that was written with so many live cells that it is likely to stay awake. */
-double tiled_activity(const void *cells);
+/* The tiles that a tiled layout stepped in each generation of the last pass. After a start, it is those that
+ * were written with so many live cells that they are likely to stay awake. */
+double tiled_awake_tiles(const void *cells);
+
+/* The tiles that it has made, some of which may be empty. */
+int64_t tiled_made_tiles(const void *cells);
 
 int64_t tiled_bytes_per_tile(const BlockPlan *plan);
 
@@ -102,6 +105,12 @@ static inline Region tile_region(Cell place)
     return (Region){place.row * TILE_ROWS, place.column * TILE_COLUMNS, TILE_ROWS, TILE_COLUMNS};
 }
 
+/* For a region that begins at a tile's corner. */
+static inline int64_t tiles_in(Region region)
+{
+    return divide_up(region.rows, TILE_ROWS) * divide_up(region.columns, TILE_COLUMNS);
+}
+
 static inline Cell tile_place(const Tiled *tiled, TileId id)
 {
     return (Cell){tiled->pool.arrays.tiles[id].row, tiled->pool.arrays.tiles[id].column};
@@ -174,7 +183,7 @@ void tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitc
 void tiled_edit(void *cells, CellWord word, CellEdit edit);
 void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region);
-void tiled_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
+void tiled_count_part(const void *cells, const MapWindow *window, Region wanted);
 
 /* border.c */
 

@@ -60,7 +60,9 @@ static void count_map(const MapPart *part)
         uint64_t cuts = part->cuts[column];
         for (uint64_t left = cuts; left; left &= left - 1) {
             int64_t lane = __builtin_ctzll(left), rotated = (lane + part->rotation) & 63;
-            int64_t tile = (part->lead + lane * part->width + column) >> part->shift;
+            int64_t in_map = part->lead + lane * part->width + column, tile = in_map >> part->shift;
+            if (in_map < part->first || in_map >= part->end)
+                continue;
             Vec counts = {0};
             for (int digit = part->digits - 1; digit >= 0; digit--)
                 counts = 2 * counts + (digits[digit] >> rotated & 1);

@@ -113,6 +113,7 @@ typedef struct {
 
     /* Lane i of the first column is `lead + i * width` cells into the map, whose tiles are 2^shift wide. */
     int64_t lead, width, shift;
+    int64_t first, end;   /* the map's columns of cells that are counted */
     int64_t *map_rows[8]; /* for each word of a vector; NULL leaves it out */
 } MapPart;
 

@@ -1,0 +1,404 @@
+/* Keeps a block in whichever layout is faster for what is going on in it.
+ *
+ *                     few tiles still change
+ *     dense or     ---------------------------->   tiled
+ *     cropped      <----------------------------
+ *                   many tiles start crowded, or
+ *                      stay awake for a while
+ *
+ * A busy block is cropped if its cells lie in a small part of it. A vast block is never dense as a whole: it
+ * is tiled or cropped, under any rule. In any other block, a rule that the dense layout cannot step uses the
+ * planar one, which skips by itself and is never left. A change copies all cells, so it waits until it is
+ * likely to pay. */
+#include "layouts.h"
+
+#include "base/heartbeat.h"
+#include "cropped/cropped.h"
+#include "dense/dense.h"
+#include "planar/planar.h"
+#include "tiled/tiled.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Stepping a tile costs nearly four times as much as its cells do when dense, so the layouts break even with
+ * about a quarter of the tiles awake. The probe finds the tiles that were awake at any time between two
+ * looks, which in a soup is half as many again. Without counting, the dense layout alone gets faster. */
+static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7;
+
+/* Tiles with several planes or a long range cost some twenty times as much as planar rows. */
+static const double PLANAR_ABOVE = 0.05;
+
+/* A crop is kept until it is this much less busy than it had to be at first, so that it does not come and go.
+ */
+static const double CROP_KEPT_ABOVE = 0.85;
+
+/* With a larger crop than this share, a block is better kept whole, as it can then overlap its messages with
+ * its work. With fewer awake tiles than this, they take less time than making and surveying a crop does. */
+static const double LARGEST_CROP = 0.7, LEAST_CROPPED_TILES = 24;
+
+/* A vast block's crop may need this share of its memory. The rest lets it grow on in tiles, until the engine
+ * notices that the memory is nearly full. */
+static const double CROP_MEMORY = 0.75;
+
+/* In generations: the gaps between the probe's looks, and how long tiles may be too busy before they go. */
+enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, LONGEST_BUSY = 64 };
+
+bool only_planar_can_step(const Stencil *stencil)
+{
+    return stencil->planes > 1 || chance_matters(&stencil->chance) || stencil->kind == STENCIL_LARGER;
+}
+
+/* Tiles add up a shape's offsets one by one, which pays only while a pattern stays sparse. */
+static bool may_use_tiles(const BlockPlan *plan)
+{
+    const Stencil *stencil = plan->stencil;
+    return plan->is_vast || (plan->may_skip && !only_planar_can_step(stencil) &&
+                             (!stencil->shape.range || plan->starts_sparse));
+}
+
+static const Layout *unskipped_layout(const BlockPlan *plan)
+{
+    return only_planar_can_step(plan->stencil) || plan->stencil->shape.range ? &planar_layout : &dense_layout;
+}
+
+/* The plain rows of one row of tiles. */
+static int64_t scratch_words(const BlockPlan *plan)
+{
+    return plan->stencil->planes * min64(plan->size.rows, TILE_ROWS) * words_for(plan->size.columns);
+}
+
+/* The probe samples so many rows of tiles. */
+static int64_t probed_bands(Extent size)
+{
+    enum { ROWS_PER_BAND = 512, MOST_BANDS = 16 };
+    return clamp64(size.rows / ROWS_PER_BAND, 1, MOST_BANDS);
+}
+
+static int64_t probe_words(const BlockPlan *plan)
+{
+    return scratch_words(plan) + probed_bands(plan->size) * words_for(plan->size.columns);
+}
+
+/* While the layout changes, the other cells and all but one phase of the tiles are both in use. */
+static int64_t bytes_to_change(BlockPlan plan)
+{
+    plan.is_vast = false;
+    int64_t tiled = tiled_layout.bytes(&plan);
+    int64_t phase = saturating_multiply(plan.stencil->planes * plan.size.rows, plan.size.columns / 8);
+    int64_t both = saturating_add(unskipped_layout(&plan)->bytes(&plan), max64(0, tiled - phase));
+    return saturating_add(max64(tiled, both), probe_words(&plan) * (int64_t)sizeof(uint64_t));
+}
+
+int64_t layouts_bytes(const BlockPlan *plan)
+{
+    return plan->is_vast         ? tiled_layout.bytes(plan)
+           : may_use_tiles(plan) ? bytes_to_change(*plan)
+                                 : unskipped_layout(plan)->bytes(plan);
+}
+
+const Layout *layouts_first(Block *block)
+{
+    const BlockPlan *plan = &block->plan;
+    block->activity = (Activity){.gap = FIRST_GAP, .widest_gap = USUAL_GAP};
+    return plan->is_vast || (may_use_tiles(plan) && plan->starts_sparse) ? &tiled_layout
+                                                                         : unskipped_layout(plan);
+}
+
+static bool is_tiled(const Block *block)
+{
+    return block->layout == &tiled_layout;
+}
+
+static bool has_scratch(Block *block)
+{
+    Error ignored;
+    return block->activity.scratch ||
+           (block->activity.scratch = memory_allocate(probe_words(&block->plan), sizeof(uint64_t), &ignored));
+}
+
+static Region whole_of(const Block *block)
+{
+    return (Region){0, 0, block->plan.size.rows, block->plan.size.columns};
+}
+
+static bool is_planar_when_busy(const Block *block)
+{
+    return unskipped_layout(&block->plan) == &planar_layout;
+}
+
+/* Gives the block cells in another layout, which have been written but not started. */
+static void replace_cells(Block *block, const Layout *layout, void *cells, Region crop)
+{
+    block->layout->free(block->cells);
+    block->layout = layout;
+    block->cells = cells;
+    block->crop = crop;
+    block->activity.has_looked = false;
+}
+
+/* Frames are not published again: they are right already, and some may be on their way. But if the columns
+ * wrap, none is on its way just now, and the dense layout has not kept up the sides. */
+static void start_new_layout(Block *block)
+{
+    if (block->plan.is_vast || block->edges.shape.wraps_columns)
+        layout_start(block->layout, block->cells, &block->plan);
+    else
+        block->layout->start(block->cells);
+}
+
+/* For a layout of the whole block. It returns false if there is no memory for that. The block then keeps its
+ * layout, which is only slower. */
+static bool change_layout(Block *block, const Layout *layout)
+{
+    Extent size = block->plan.size;
+    Error ignored;
+    block->plan.starts_sparse = false;
+    block->activity.age = 0;
+    void *cells = has_scratch(block) ? layout->create(&block->plan, &block->edges, &ignored) : NULL;
+    TRY(cells);
+    if (is_tiled(block))
+        tiled_drop_past(block->cells);
+    for (int64_t row = 0, pitch = words_for(size.columns); row < size.rows; row += TILE_ROWS) {
+        Region rows = {row, 0, min64(TILE_ROWS, size.rows - row), size.columns};
+        block->layout->read(block->cells, rows, block->activity.scratch, pitch);
+        if (layout->write_part)
+            layout->write_part(cells, rows, block->activity.scratch, pitch);
+        else
+            layout->write_rows(cells, row, rows.rows, block->activity.scratch, pitch);
+        heartbeat();
+    }
+    replace_cells(block, layout, cells, (Region){0});
+    start_new_layout(block);
+    return true;
+}
+
+static bool crop_fits_memory(const Block *block, Region crop)
+{
+    const BlockPlan *plan = &block->plan;
+    return !plan->is_vast || !plan->most_bytes ||
+           (double)bytes_to_change(crop_plan(plan, crop, is_planar_when_busy(block))) <=
+               CROP_MEMORY * (double)plan->most_bytes;
+}
+
+/* The same for a crop that holds all the block's cells. */
+static bool change_crop(Block *block, Region crop)
+{
+    BlockPlan *plan = &block->plan;
+    Activity *activity = &block->activity;
+    Error ignored;
+    TRY(crop_fits_memory(block, crop));
+    plan->rules = plan->rules ? plan->rules : &activity->rules;
+    TRY(activity->spare_tiles ||
+        (activity->spare_tiles = tiled_layout.create(plan, &block->edges, &ignored)));
+    Cropped *cropped = cropped_create(plan, &block->edges, crop, is_planar_when_busy(block), &ignored);
+    TRY(cropped);
+    if (is_tiled(block))
+        tiled_drop_past(block->cells);
+    cropped_take(cropped, block->layout, block->cells);
+    replace_cells(block, &cropped_layout, cropped, crop);
+    start_new_layout(block);
+    (void)cropped_allow_for(cropped, cropped_survey(cropped).bounds);
+    return true;
+}
+
+void layouts_uncrop(Block *block)
+{
+    void *tiles = block->activity.spare_tiles;
+    cropped_give(block->cells, &tiled_layout, tiles);
+    replace_cells(block, &tiled_layout, tiles, (Region){0});
+    block->activity.spare_tiles = NULL;
+    block->activity.age = 0;
+}
+
+static bool is_worth_cropping(const Block *block, Region crop)
+{
+    return block->plan.is_vast || (double)tiles_in(crop) < LARGEST_CROP * (double)tiles_in(whole_of(block));
+}
+
+/* Has the block step every cell of a region, which holds all its cells. It does so only if more than the
+ * share `least_busy` of the stepped cells are busy, and returns whether it did. */
+static bool step_all_of(Block *block, Region crop, double least_busy)
+{
+    bool is_cropped = is_worth_cropping(block, crop);
+    TRY(block->activity.busy_tiles > least_busy * (double)tiles_in(is_cropped ? crop : whole_of(block)));
+    return is_cropped ? change_crop(block, crop) : change_layout(block, unskipped_layout(&block->plan));
+}
+
+static double threshold_for(const Pass *pass, double when_counted)
+{
+    int64_t counted = __builtin_popcountll(pass->counted & low_bits(pass->generations));
+    return 2 * counted > pass->generations ? when_counted : WHEN_UNCOUNTED * when_counted;
+}
+
+/* The share of awake tiles above which another layout is faster. There is no pass after a start. */
+static double most_awake(const Block *block, const Pass *pass)
+{
+    if (only_planar_can_step(block->plan.stencil))
+        return PLANAR_ABOVE;
+    return pass ? threshold_for(pass, DENSE_ABOVE) : DENSE_ABOVE;
+}
+
+/* Shares of the sampled tiles: those that changed since the last look, which at the first are all, and those
+ * that have live cells. */
+typedef struct {
+    double changed, occupied;
+} Probe;
+
+/* A tile that is the same after an even number of generations would most likely sleep in the tiled layout. */
+static Probe probe(Block *block)
+{
+    Extent size = block->plan.size;
+    int64_t rows = min64(size.rows, TILE_ROWS), bands = probed_bands(size), words = words_for(size.columns);
+    uint64_t *known = block->activity.scratch + scratch_words(&block->plan);
+    int64_t changed = 0, occupied = 0;
+    for (int64_t band = 0; band < bands; band++) {
+        int64_t first_row = (size.rows - rows) * (2 * band + 1) / (2 * bands);
+        block->layout->read(block->cells, (Region){first_row, 0, rows, size.columns}, block->activity.scratch,
+                            words);
+        for (int64_t word = 0; word < words; word++, known++) {
+            uint64_t digest = 0;
+            for (int64_t row = 0; row < rows; row++)
+                digest = rotate_left(digest, 5) + block->activity.scratch[row * words + word];
+            changed += digest != *known;
+            occupied += digest != 0;
+            *known = digest;
+        }
+    }
+    double sampled = (double)(bands * words);
+    Probe shares = {.changed = block->activity.has_looked ? (double)changed / sampled : 1,
+                    .occupied = (double)occupied / sampled};
+    block->activity.has_looked = true;
+    return shares;
+}
+
+/* Under B0, empty space does not stay empty. */
+static bool may_crop(const Block *block)
+{
+    return block->activity.busy_tiles >= LEAST_CROPPED_TILES && !block->plan.stencil->births_alone;
+}
+
+/* Returns whether it has cropped a dense block. */
+static bool crop_dense(Block *block, const Pass *pass)
+{
+    Survey survey;
+    Error ignored;
+    bool ok = survey_create(&survey, block->plan.size, &ignored);
+    Region bounds = ok ? survey_take(&survey, block).bounds : (Region){0};
+    survey_free(&survey);
+    Region crop = crop_around(&block->plan, bounds);
+    return ok && is_worth_cropping(block, crop) && step_all_of(block, crop, threshold_for(pass, TILED_BELOW));
+}
+
+static void reconsider_dense(Block *block, const Pass *pass)
+{
+    Activity *activity = &block->activity;
+    activity->age += pass->generations;
+    if (activity->age < activity->gap || (activity->age % 2 && activity->age < 2 * activity->gap) ||
+        !has_scratch(block))
+        return;
+    Probe shares = probe(block);
+    activity->age = 0;
+    activity->gap = min64(2 * activity->gap, activity->widest_gap);
+    activity->busy_tiles = fmin(shares.changed, shares.occupied) * (double)tiles_in(whole_of(block));
+    if (shares.occupied < LARGEST_CROP && may_crop(block) && crop_dense(block, pass))
+        return;
+    if (shares.changed < threshold_for(pass, TILED_BELOW))
+        (void)change_layout(block, &tiled_layout);
+}
+
+/* Whether enough tiles are awake that leaving them would pay, if they lay together. */
+static bool tiles_are_busy(Block *block, const Pass *pass)
+{
+    block->activity.busy_tiles = tiled_awake_tiles(block->cells);
+    int64_t tiles = tiles_in(whole_of(block));
+    if (may_crop(block))
+        tiles = min64(tiles, tiled_made_tiles(block->cells));
+    return block->activity.busy_tiles > most_awake(block, pass) * (double)tiles;
+}
+
+/* Returns whether it did. */
+static bool leave_tiles(Block *block, const Pass *pass)
+{
+    Region bounds = {0}, tile;
+    for (int64_t cursor = 0; tiled_next_occupied(block->cells, &cursor, &tile);)
+        bounds = region_union(bounds, tile);
+    block->activity.age = 0;
+    Region crop = may_crop(block) ? crop_around(&block->plan, bounds) : whole_of(block);
+    return step_all_of(block, crop, most_awake(block, pass));
+}
+
+static void reconsider_tiled(Block *block, const Pass *pass)
+{
+    Activity *activity = &block->activity;
+    bool is_busy = !block->plan.is_copy && tiles_are_busy(block, pass);
+    if (!pass) {
+        if (is_busy)
+            (void)leave_tiles(block, pass);
+        return;
+    }
+    activity->age = max64(0, activity->age + (is_busy ? pass->generations : -pass->generations));
+    /* An oscillator of period 4 looks still to the probe but keeps its tiles awake. To avoid going back and
+     * forth, the probe looks half as often after each return. */
+    if (activity->age >= LONGEST_BUSY && leave_tiles(block, pass))
+        activity->gap = activity->widest_gap = min64(2 * activity->widest_gap, LONGEST_GAP);
+}
+
+static void go_back_to_tiles(Block *block)
+{
+    layouts_uncrop(block);
+    start_new_layout(block);
+}
+
+/* A crop only grows, because a survey does not see dying cells. One that has become too large for its cells
+ * goes back to tiles, and from there may get a smaller one. */
+static Region crop_that_adds(const Block *block, Region bounds)
+{
+    return region_union(block->crop, crop_around(&block->plan, bounds));
+}
+
+static void reconsider_cropped(Block *block, const Pass *pass)
+{
+    Activity *activity = &block->activity;
+    activity->age += pass ? pass->generations : 0;
+    if (!cropped_needs_survey(block->cells))
+        return;
+    Findings findings = cropped_survey(block->cells);
+    if (findings.busy_cells >= 0)
+        activity->busy_tiles = (double)findings.busy_cells / CELLS_PER_TILE;
+    double least_busy = CROP_KEPT_ABOVE * most_awake(block, pass);
+    bool stays;
+    if (cropped_allow_for(block->cells, findings.bounds))
+        stays = activity->age < activity->gap ||
+                activity->busy_tiles > least_busy * (double)tiles_in(block->crop);
+    else
+        stays = step_all_of(block, crop_that_adds(block, findings.bounds), least_busy);
+    if (!stays)
+        go_back_to_tiles(block);
+}
+
+void layouts_reconsider(Block *block, const Pass *pass)
+{
+    if (is_tiled(block))
+        reconsider_tiled(block, pass);
+    else if (block_is_cropped(block))
+        reconsider_cropped(block, pass);
+    else if (pass && may_use_tiles(&block->plan))
+        reconsider_dense(block, pass);
+}
+
+/* The cropped layout has done nothing in this pass so far, so tiles can still take it from its beginning. */
+void layouts_admit_ghosts(Block *block, Pass *pass)
+{
+    Region ghosts = cropped_ghost_bounds(block->cells);
+    if (cropped_allow_for(block->cells, ghosts))
+        return;
+    Region crop = crop_that_adds(block, ghosts);
+    double least_busy = CROP_KEPT_ABOVE * most_awake(block, pass);
+    if (block->activity.busy_tiles > least_busy * (double)tiles_in(crop) && change_crop(block, crop)) {
+        (void)cropped_allow_for(block->cells, ghosts);
+        return;
+    }
+    go_back_to_tiles(block);
+    tiled_pass_begin(block->cells, pass);
+}
