@@ -1,7 +1,6 @@
 #include "watch.h"
 
 #include "base/clock.h"
-#include "engine/bounds.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,7 +13,8 @@ static bool has_mode(const Job *job, const char *mode)
 
 bool watch_open(Watch *watch, const Job *job, Printer *printer, bool is_quiet, Error *error)
 {
-    *watch = (Watch){.printer = printer, .is_quiet = is_quiet, .next_frame = FOREVER};
+    *watch =
+        (Watch){.printer = printer, .is_quiet = is_quiet, .next_frame = FOREVER, .focused_generation = -1};
     return has_mode(job, "none") ||
            team_root_does(job->team,
                           watch->viewer =
@@ -100,16 +100,28 @@ static bool draw(Watch *watch, Job *job, Viewport viewport, Error *error)
     return ok;
 }
 
+static bool follow_cells(Watch *watch, Job *job, Error *error)
+{
+    LifeSimulation *simulation = job->simulation;
+    if (!job->plan->is_plane || watch->focused_generation == life_generation(simulation))
+        return true;
+    watch->focused_generation = life_generation(simulation);
+    int64_t population = life_population(simulation, error);
+    TRY(population >= 0);
+    Focus focus = focus_find(&simulation->own, population);
+    if (watch->viewer)
+        viewer_follow(watch->viewer, focus);
+    return true;
+}
+
 /* Obeys the keys, draws, and waits a moment. It moves `next_frame` on once the frame is over. */
 static bool follow_cue(Watch *watch, Job *job, Error *error)
 {
     int64_t generation = life_generation(job->simulation);
     Cue cue = {0};
     simulation_cells(job->simulation);
-    Region bounds = job->plan->is_plane ? subdomain_bounds(&job->simulation->own) : (Region){0};
+    TRY(follow_cells(watch, job, error));
     if (watch->viewer) {
-        if (job->plan->is_plane)
-            viewer_follow(watch->viewer, bounds);
         if (watch->known_checkpoint != job->last_checkpoint)
             viewer_announce(watch->viewer, "saved checkpoint %" PRId64, job->last_checkpoint);
         watch->known_checkpoint = job->last_checkpoint;

@@ -13,6 +13,7 @@ typedef struct {
     Progress *progress; /* on rank 0, without one */
     int64_t next_frame; /* a generation, or FOREVER without a display */
     int64_t known_checkpoint;
+    int64_t focused_generation; /* on the plane, the last whose focus the viewer was told, or -1 */
     bool viewer_has_quit;
 } Watch;
 

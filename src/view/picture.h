@@ -7,7 +7,7 @@
 
 /* Tiles are laid over the frame from its top-left corner. */
 typedef struct {
-    Region frame; /* the universe, or on the plane a box around all its cells */
+    Region frame; /* the universe, or on the plane a box around its cells or most of them */
     int64_t tile; /* cells along a side, a power of two */
     Region tiles; /* those that are seen; each holds some of the frame */
 } Viewport;

@@ -22,8 +22,10 @@ struct Viewer {
     Screen *screen;
     Region frame;   /* as in Viewport */
     int64_t origin; /* universe_origin() */
+    Focus focus;    /* off the plane, both of its regions are the universe */
     int zoom;
-    bool fits_screen; /* the zoom follows the screen's size, until the user zooms */
+    bool fits_screen; /* the zoom follows the screen's size and the focus, until the user zooms */
+    bool has_panned;  /* since it last did; until then, the view keeps the focus's median in sight */
     double row,
         column; /* the top-left cell that is shown, in the frame; a slow drag moves it by less than one */
     double fps;
@@ -45,9 +47,9 @@ bool viewer_check(const DisplaySettings *settings, Error *error)
     return !is_window(settings) || window_check(error);
 }
 
-static int fitting_zoom(const Viewer *viewer)
+static int zoom_to_show(const Viewer *viewer, Region region)
 {
-    return screen_fitting_zoom(viewer->screen, (Extent){viewer->frame.rows, viewer->frame.columns});
+    return screen_fitting_zoom(viewer->screen, (Extent){region.rows, region.columns});
 }
 
 Viewer *viewer_open(const DisplaySettings *settings, const Universe *universe, Printer *printer, Error *error)
@@ -64,9 +66,9 @@ Viewer *viewer_open(const DisplaySettings *settings, const Universe *universe, P
         free(viewer);
         return NULL;
     }
-    viewer->frame = universe_box(universe);
+    viewer->frame = viewer->focus.bounds = viewer->focus.bulk = universe_box(universe);
     viewer->origin = universe_origin(universe);
-    viewer->zoom = fitting_zoom(viewer);
+    viewer->zoom = zoom_to_show(viewer, viewer->frame);
     viewer->fits_screen = true;
     viewer->fps = settings->fps != AUTOMATIC ? settings->fps : is_window(settings) ? 60 : 20;
     viewer->drawn_generation = -1;
@@ -91,37 +93,80 @@ static double kept_inside(double first, int64_t cells, int64_t room, int64_t til
     return fmax(0, fmin(first, (double)((divide_up(cells, tile) - room) * tile)));
 }
 
-/* For a pan, a zoom, or a redraw after the screen has changed its size. */
+/* The same cells stay on the screen. */
+static void set_frame(Viewer *viewer, Region frame)
+{
+    viewer->row += (double)(viewer->frame.row - frame.row);
+    viewer->column += (double)(viewer->frame.column - frame.column);
+    viewer->frame = frame;
+}
+
+/* On the plane, puts the median cell in the middle of the screen, unless it is in sight and `is_forced` is
+ * not set. */
+static void centre_on_median(Viewer *viewer, bool is_forced)
+{
+    ZoomLevel level = level_of(viewer);
+    double height = (double)(level.room.rows * level.tile), width = (double)(level.room.columns * level.tile);
+    double down = (double)(viewer->focus.median.row - viewer->frame.row) - height / 2 - viewer->row;
+    double across = (double)(viewer->focus.median.column - viewer->frame.column) - width / 2 - viewer->column;
+    if (is_forced || fabs(down) > height / 2 || fabs(across) > width / 2) {
+        viewer->row += down;
+        viewer->column += across;
+    }
+}
+
+/* Once the user zooms, the frame takes in the far cells too, so that these can be reached. It lets go of them
+ * when the zoom is again the one that fits the bulk. */
+static void change_zoom(Viewer *viewer, Event event)
+{
+    Region whole = region_union(viewer->frame, viewer->focus.bounds);
+    int zoom = (int)clamp64(viewer->zoom + (event.kind == EVENT_ZOOM_IN ? -1 : 1),
+                            viewer->screen->nearest_zoom, zoom_to_show(viewer, whole));
+    if (zoom == viewer->zoom)
+        return;
+    shift(viewer, event.down, event.across);
+    viewer->zoom = zoom;
+    shift(viewer, -event.down, -event.across);
+    viewer->fits_screen = !viewer->fits_screen && zoom == zoom_to_show(viewer, viewer->focus.bulk);
+    set_frame(viewer, viewer->fits_screen ? viewer->focus.bulk : whole);
+}
+
+/* For a pan, a zoom, or a redraw after the screen or the frame has changed its size. */
 static void move_view(Viewer *viewer, Event event)
 {
-    int fitting = fitting_zoom(viewer);
-    if (event.kind == EVENT_PAN) {
+    int fitting = zoom_to_show(viewer, viewer->frame);
+    if (event.kind == EVENT_PAN)
         shift(viewer, event.down, event.across);
-    } else if (event.kind == EVENT_REDRAW) {
-        if (viewer->fits_screen || viewer->zoom > fitting)
-            viewer->zoom = fitting;
-    } else {
-        shift(viewer, event.down, event.across);
-        viewer->zoom = (int)clamp64(viewer->zoom + (event.kind == EVENT_ZOOM_IN ? -1 : 1),
-                                    viewer->screen->nearest_zoom, fitting);
-        viewer->fits_screen = viewer->zoom == fitting;
-        shift(viewer, -event.down, -event.across);
-    }
+    else if (event.kind != EVENT_REDRAW)
+        change_zoom(viewer, event);
+    else if (viewer->fits_screen || viewer->zoom > fitting)
+        viewer->zoom = fitting;
+    /* A key zooms about the screen's middle, and the wheel about a point that the user has chosen. */
+    bool chooses_place =
+        event.kind == EVENT_PAN || (event.kind != EVENT_REDRAW && (event.down != 0.5 || event.across != 0.5));
+    viewer->has_panned = !viewer->fits_screen && (viewer->has_panned || chooses_place);
+    if (viewer->origin && !viewer->has_panned)
+        centre_on_median(viewer, event.kind != EVENT_REDRAW);
     ZoomLevel level = level_of(viewer);
     viewer->row = kept_inside(viewer->row, viewer->frame.rows, level.room.rows, level.tile);
     viewer->column = kept_inside(viewer->column, viewer->frame.columns, level.room.columns, level.tile);
 }
 
 /* The frame grows with the pattern. It shrinks only when it is far too large, and not while the user has
- * zoomed in, so that an oscillator does not shake the picture. */
-void viewer_follow(Viewer *viewer, Region bounds)
+ * zoomed, so that an oscillator does not shake the picture. */
+void viewer_follow(Viewer *viewer, Focus focus)
 {
     enum { SLACK = 16 };
-    Region old = viewer->frame, frame = region_union(old, bounds);
-    bool is_too_large = frame.rows > 2 * bounds.rows + SLACK || frame.columns > 2 * bounds.columns + SLACK;
-    viewer->frame = viewer->fits_screen && is_too_large && !region_is_empty(bounds) ? bounds : frame;
-    viewer->row += (double)(old.row - viewer->frame.row);
-    viewer->column += (double)(old.column - viewer->frame.column);
+    if (region_is_empty(focus.bounds))
+        return;
+    /* Far cells are left out only where that gives a closer view of the others. */
+    if (zoom_to_show(viewer, focus.bounds) == zoom_to_show(viewer, focus.bulk))
+        focus.bulk = focus.bounds;
+    viewer->focus = focus;
+    Region wanted = viewer->fits_screen ? focus.bulk : focus.bounds,
+           frame = region_union(viewer->frame, wanted);
+    bool is_too_large = frame.rows > 2 * wanted.rows + SLACK || frame.columns > 2 * wanted.columns + SLACK;
+    set_frame(viewer, viewer->fits_screen && is_too_large ? wanted : frame);
     move_view(viewer, (Event){.kind = EVENT_REDRAW});
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "view/focus.h"
 #include "view/picture.h"
 #include "view/printer.h"
 
@@ -22,8 +23,8 @@ bool viewer_check(const DisplaySettings *settings, Error *error);
 Viewer *viewer_open(const DisplaySettings *settings, const Universe *universe, Printer *printer,
                     Error *error);
 
-/* On the plane, before each cue: keeps the view on the cells, which have these bounds. */
-void viewer_follow(Viewer *viewer, Region bounds);
+/* On the plane, before each cue: keeps the view to where most cells are. */
+void viewer_follow(Viewer *viewer, Focus focus);
 
 /* Reads the keys. Never waits. */
 Cue viewer_cue(Viewer *viewer, int64_t generation);
