@@ -2,6 +2,7 @@
  * reading and writing bands. A copy is plain rows without gaps, or for a vast block tiles like its own. */
 #include "backend.h"
 
+#include "base/cancel.h"
 #include "block.h"
 #include "model/soup.h"
 
@@ -71,7 +72,7 @@ static void host_fill_soup(Block *block, uint64_t seed, double density)
 {
     Cell origin = block->plan.origin;
     Band band = block_bands(block);
-    while (band_next(&band)) {
+    while (band_next(&band) && !work_is_cancelled()) {
         if (band.planes > 1)
             memset(band.words, 0, (size_t)(band.region.rows * band.stride) * sizeof *band.words);
         for (int64_t row = 0; row < band.region.rows; row++)

@@ -67,9 +67,8 @@ static bool compute(Job *job, JobResult *result, Error *error)
     TRY(start_pattern_open(job->pattern, team, settings->start.pattern, &state_format, job->log, error));
     TRY(team_root_does(team, start_pattern_place(job->pattern, settings, error), error));
     TRY(plan_make(&result->plan, team, settings, team->size, settings->start.density, job->log, error));
-    TRY(job_start_in_directory(job, error));
-    TRY(job_evolve(job, error));
-    TRY(job_finish(job, error));
+    bool has_run = job_start_in_directory(job, error) && job_evolve(job, error) && job_finish(job, error);
+    TRY(has_run || error->status == LIFE_INTERRUPTED);
     if (!stop_is_complete(job->outcome.stop))
         return fail(error, "the benchmark was stopped by %s", stop_name(job->outcome.stop));
     result->outcome = job->outcome;

@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "base/clock.h"
+#include "engine/start/stoppable.h"
 #include "settle/search.h"
 
 #include <assert.h>
@@ -24,16 +25,6 @@ static bool make_simulation(Job *job, const Plan *plan, int64_t generation, Erro
     job->outcome = (Outcome){.first_generation = generation};
     job->last_checkpoint = job->summed_generation = -1;
     return (job->simulation = simulation_create(job->team, job->settings, plan, error)) != NULL;
-}
-
-bool job_start(Job *job, Error *error)
-{
-    TRY(make_simulation(job, job->plan, 0, error));
-    simulation_cells_to_fill(job->simulation, 0);
-    TRY(start_fill(&job->simulation->own, &job->settings->start, job->pattern, error));
-    TRY(simulation_start_twin(job->simulation, error));
-    simulation_cells(job->simulation);
-    return job_start_search(job, NULL, NULL, error);
 }
 
 static bool load_state(Job *job, const char *path, StateHeader *header, Error *error)
@@ -157,6 +148,44 @@ bool job_poll(Job *job, Error *error)
     return act_on_poll(job, error);
 }
 
+/* ---- Making generation 0, with polls on the way ---- */
+
+static void begin_setup_polls(Job *job)
+{
+    job->last_poll = clock_seconds();
+    setup_set_poll(hold_vote, job);
+}
+
+/* A poll that has failed stops the set-up too, and then its error is the one to report. */
+static bool end_setup_polls(Job *job, bool ok, Error *error)
+{
+    setup_set_poll(NULL, NULL);
+    return polls_are_sound(job, error) && ok;
+}
+
+bool job_open_pattern(Job *job, const char *value, Error *error)
+{
+    begin_setup_polls(job);
+    bool ok = start_pattern_open(job->pattern, job->team, value, &state_format, job->log, error);
+    if (end_setup_polls(job, ok, error))
+        return true;
+    return error->status == LIFE_INTERRUPTED &&
+           fail(error, "stopped by %s while reading start.pattern. Nothing was changed",
+                stop_text(job->outcome.stop).text);
+}
+
+bool job_start(Job *job, Error *error)
+{
+    TRY(make_simulation(job, job->plan, 0, error));
+    simulation_cells_to_fill(job->simulation, 0);
+    begin_setup_polls(job);
+    bool ok = start_fill(&job->simulation->own, &job->settings->start, job->pattern, error);
+    TRY(end_setup_polls(job, ok, error));
+    TRY(simulation_start_twin(job->simulation, error));
+    simulation_cells(job->simulation);
+    return job_start_search(job, NULL, NULL, error);
+}
+
 /* ---- Evolving ---- */
 
 /* Where observers want different generations counted, all are. */
@@ -278,7 +307,7 @@ Seconds job_seconds(const Job *job)
     const LifeSimulation *simulation = job->simulation;
     Seconds s = job->outcome.seconds;
     s.search = simulation->search_seconds;
-    s.halo = simulation->own.halo_seconds;
+    s.halo = simulation->own.halo_seconds + (simulation->twin ? simulation->twin->halo_seconds : 0);
     s.balance = simulation->balance.seconds;
     s.compute = simulation->advance_seconds - s.search - s.halo - s.balance;
     s.total = clock_seconds() - job->start_time;

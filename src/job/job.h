@@ -101,7 +101,12 @@ struct Job {
 /* Not collective, but all ranks add the same observers. */
 void job_observe(Job *job, const ObserverCalls *calls, void *self);
 
-/* Makes the simulation at generation 0. */
+/* Opens the job's pattern, as start_pattern_open does. A stop on the way is a failure, since the job has no
+ * settings yet that it could record. */
+bool job_open_pattern(Job *job, const char *value, Error *error);
+
+/* Makes the simulation at generation 0. If the job is stopped before that is done, it fails with
+ * LIFE_INTERRUPTED. The outcome then says why, and the job can only be closed. */
 bool job_start(Job *job, Error *error);
 
 /* Makes it from a state, whose header has been shared. After a failure, header->verdict says whether the

@@ -79,8 +79,8 @@ bool summary_write(Directory *directory, const Outcome *outcome, const Plan *pla
     const JsonField fields[] = {
         {"first_generation", json_integer(outcome->first_generation)},
         {"generation", json_integer(outcome->generation)},
-        {"population", json_integer(outcome->population)},
-        {"checksum", json_string(outcome->checksum.text)},
+        {"population", outcome->population < 0 ? json_null() : json_integer(outcome->population)},
+        {"checksum", *outcome->checksum.text ? json_string(outcome->checksum.text) : json_null()},
         {"settled", settled.period && !settled.is_population_only ? cycle_json(settled) : json_null()},
         {settled.period && settled.is_population_only ? "steady" : NULL, cycle_json(settled)},
         {settled.growth_period ? "growing" : NULL,

@@ -113,7 +113,7 @@ static bool try_newest_state(Command *command, Error *error)
     TRY(origin_find(origin, error));
     TRY(team_root_does(team, choose_pattern(command, &pattern, error), error));
     if (command->pattern.kind == PATTERN_ABSENT)
-        TRY(start_pattern_open(&command->pattern, team, pattern, &state_format, job->log, error));
+        TRY(job_open_pattern(job, pattern, error));
     TRY(team_root_does(
         team, origin->has_state ? resolve_continued(command, error) : resolve_new(command, error), error));
     start_share_settings(team, &command->settings);
@@ -157,7 +157,12 @@ static bool carry_out(Command *command, Error *error)
     if (command->options.check)
         return true;
     TRY(watch_open(&command->watch, job, &command->program->printer, command->options.quiet, error));
-    TRY(run_begin(run, error));
+    if (!run_begin(run, error)) {
+        TRY(error->status == LIFE_INTERRUPTED);
+        log_note(job->log, "Stopped by %s during the set-up, before generation 0 was made.",
+                 stop_text(job->outcome.stop).text);
+        return true;
+    }
     start_pattern_close(&command->pattern);
     edge_observe(&command->edge, job);
     watch_observe(&command->watch, job, run->states);

@@ -200,14 +200,16 @@ bool origin_take_last_goal(const Origin *origin, Settings *stored, Error *error)
 /* ---- Deciding, on rank 0 ---- */
 
 /* Without a checkpoint nothing supplies the settings, so a bare --restart would put the defaults in the run's
- * place. The seed may differ, as `random` draws anew. */
+ * place. The seed may differ, as `random` draws anew. A job that was stopped in its set-up leaves no
+ * statistics, but it leaves used.ini. */
 static bool check_starts_same_run(const Origin *origin, Error *error)
 {
-    Provenance statistics;
+    Provenance earlier;
     Settings recorded;
     bool is_known;
-    TRY(read_statistics(origin, false, &statistics, error));
-    TRY(settings_of(statistics, &recorded, &is_known, error));
+    TRY(directory_has(origin->directory, NAME_STATISTICS) ? read_statistics(origin, false, &earlier, error)
+                                                          : read_used(origin, &earlier, error));
+    TRY(settings_of(earlier, &recorded, &is_known, error));
     if (!is_known)
         return true;
     recorded.start.seed = origin->job->settings->start.seed;

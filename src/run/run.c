@@ -17,12 +17,14 @@ static bool has_directory(const Job *job)
 static bool poll_directory(void *self, Job *job, Vote *vote, Error *error)
 {
     Run *run = self;
-    if (!team_is_root(job->team) || !has_directory(job))
+    /* A stop file is left for the time when the job can record the stop, and remove the file. */
+    if (!team_is_root(job->team) || !has_directory(job) || !job->simulation)
         return true;
     bool has_stop_file;
     TRY(directory_poll_stop(&run->directory, &has_stop_file, error));
     vote->stop.reason = has_stop_file ? STOP_FILE : STOP_NOT_YET;
-    if (clock_seconds() - run->last_claim_check < SECONDS_BETWEEN_CLAIM_CHECKS)
+    /* A directory that did not exist is claimed only after the set-up. */
+    if (!run->directory.claim || clock_seconds() - run->last_claim_check < SECONDS_BETWEEN_CLAIM_CHECKS)
         return true;
     run->last_claim_check = clock_seconds();
     return directory_confirm(&run->directory, error);
@@ -98,11 +100,35 @@ static bool replace_files(Run *run, Statistics *statistics, Error *error)
     return statistics_publish(statistics, error);
 }
 
+/* On rank 0. The directory becomes that of a run which has its settings and a summary, but no cells yet. */
+static bool record_stopped_setup(Run *run, Error *error)
+{
+    Job *job = run->origin.job;
+    Outcome *outcome = &job->outcome;
+    outcome->population = -1;
+    outcome->seconds.setup = outcome->seconds.total = clock_seconds() - job->start_time;
+    TRY(directory_take(&run->directory, error));
+    TRY(directory_begin(&run->directory, job->provenance.config, error));
+    return summary_write(&run->directory, outcome, job->plan, error);
+}
+
+static bool start_from_nothing(Run *run, Error *error)
+{
+    Job *job = run->origin.job;
+    if (job_start(job, error))
+        return true;
+    Error failure;
+    if (error->status == LIFE_INTERRUPTED && has_directory(job) &&
+        !team_root_does(job->team, record_stopped_setup(run, &failure), &failure))
+        *error = failure;
+    return false;
+}
+
 bool run_begin(Run *run, Error *error)
 {
     Origin *origin = &run->origin;
     Job *job = origin->job;
-    TRY(job->simulation || job_start(job, error));
+    TRY(job->simulation || start_from_nothing(run, error));
     if (!has_directory(job))
         return true;
     if (origin->decided.is_own_checkpoint)

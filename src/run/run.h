@@ -21,7 +21,8 @@ typedef struct {
 /* Adds the observer that heeds the stop file and writes the summary. The job owns it. NULL on failure. */
 Run *run_observe(Job *job, bool overwrite, Error *error);
 
-/* After origin_decide, and job_resume if there is a state. This is the first step that changes anything. */
+/* After origin_decide, and job_resume if there is a state. This is the first step that changes anything. If
+ * the job is stopped while it makes generation 0, this records the stop, and fails with LIFE_INTERRUPTED. */
 bool run_begin(Run *run, Error *error);
 
 /* Not collective. */

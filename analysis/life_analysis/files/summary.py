@@ -37,7 +37,8 @@ class Steady:
 
 
 def read_summary(path: Path, required: dict[str, tuple[type, ...]] = REQUIRED_KEYS) -> dict[str, Any] | None:
-    """The file's content with its types checked; None while a job runs, or after it was killed."""
+    """The file's content with its types checked; None while a job runs, after it was killed, or if it was stopped
+    before it had any cells."""
     try:
         summary = json.loads(path.read_bytes().decode(errors="surrogateescape"))
     except FileNotFoundError:
@@ -46,6 +47,8 @@ def read_summary(path: Path, required: dict[str, tuple[type, ...]] = REQUIRED_KE
         raise DamagedFile(f"{path}: damaged: {error}") from error
     if not isinstance(summary, dict):
         raise DamagedFile(f"{path}: damaged: not a JSON object")
+    if summary.get("population", 0) is None and summary.get("progressed") is False:
+        return None
     check_keys(path, summary, required)
     if summary.get("steady") is not None:
         check_keys(path, summary, {"steady": (dict,)})
