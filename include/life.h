@@ -214,6 +214,16 @@ LIFE_API void life_census_free(LifeCensus *census);
 
 /* ---- Saving it ---- */
 
+/* Cells on the plane as a quadtree. A leaf is a square of 32 x 32 cells in 128 bytes, laid out as the `cells`
+ * below. A node is five numbers: its level n, which makes its side 2^n, and its quarters in reading order.
+ * Those are leaves if n is 6, and otherwise earlier nodes. Leaves and nodes are each numbered from 1, and 0
+ * is empty space. The last node is the root, and its top-left cell is at `row` and `column`. */
+typedef struct {
+    int64_t row, column, leaf_count, node_count;
+    uint8_t *leaves;
+    int64_t *nodes;
+} LifeTree;
+
 /* All that a checkpoint holds, in memory. The fields are named and spelt as in the file format. For files,
  * see <life_mpi.h> and the Python package. */
 typedef struct LifeState {

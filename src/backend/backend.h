@@ -4,6 +4,7 @@
  *     engine --> block.h --> Backend --> Layout --> cells, wherever the back end keeps them
  *                              |
  *                              +-- cpu/        one for each instruction set
+ *                              +-- hashlife/   the plane as a quadtree, which leaps
  *                              +-- reference/  a cell at a time
  *                              +-- cuda/       on a GPU
  *
@@ -63,6 +64,11 @@ typedef struct {
     void (*pass_begin)(void *cells, Pass *pass);
     void (*pass_continue)(void *cells, Pass *pass);
     void (*pass_finish)(void *cells, Pass *pass);
+
+    /* Both are NULL but in a layout that leaps. That has the whole plane in one block, and takes no passes.
+     */
+    void (*leap)(void *cells, Leap *leap);
+    Quadtree *(*quadtree)(void *cells);
 } Layout;
 
 /* Work on all of a block's cells at once, with the meanings in block.h. A device has its own, so that the
@@ -138,7 +144,10 @@ struct Backend {
 };
 
 /* Each is a list that ends with an entry without a name, and has the fastest first. */
-extern const Backend cpu_backends[], reference_backends[], cuda_backends[];
+extern const Backend cpu_backends[], reference_backends[], cuda_backends[], hashlife_backends[];
+
+/* Whether this CPU can run the kernel that is the back end's variant. */
+bool cpu_runs_here(const Backend *backend);
 
 /* Whether a GPU can run the rule, and the node has one that no earlier rank of the job takes. */
 bool cuda_is_left_for(const Stencil *stencil);

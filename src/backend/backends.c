@@ -10,7 +10,7 @@
 
 static const Backend *listed(int index)
 {
-    const Backend *const families[] = {cpu_backends, reference_backends, cuda_backends};
+    const Backend *const families[] = {cpu_backends, reference_backends, cuda_backends, hashlife_backends};
     for (int family = 0; family < COUNT_OF(families); family++)
         for (const Backend *backend = families[family]; backend->name; backend++)
             if (index-- == 0)
@@ -80,7 +80,12 @@ const char *backend_device(const Backend *backend)
 
 bool backend_can_skip(const Backend *backend)
 {
-    return backend->reconsider != NULL;
+    return backend->reconsider || backend_leaps(backend);
+}
+
+bool backend_leaps(const Backend *backend)
+{
+    return backend->layout->leap != NULL;
 }
 
 bool backend_has_gpu_code(void)

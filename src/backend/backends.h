@@ -18,6 +18,7 @@ bool backend_check(const Backend *backend, const Stencil *stencil, Error *error)
 const char *backend_name(const Backend *backend);
 const char *backend_device(const Backend *backend); /* its name, or NULL if the cells are on the host */
 bool backend_can_skip(const Backend *backend);
+bool backend_leaps(const Backend *backend); /* see block_leap() */
 bool backend_has_gpu_code(void);
 
 /* All that this machine can run, from index 0 on, and then NULL. Several may have the same name. */

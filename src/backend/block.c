@@ -43,8 +43,8 @@ bool block_is_vast(const Block *block)
 
 int64_t block_tile_bytes(const Block *block)
 {
-    return block && block->plan.is_vast && block_is_skipping(block) ? block->layout->tile_bytes(block->cells)
-                                                                    : 0;
+    return block && block->plan.is_vast && block->layout->tile_bytes ? block->layout->tile_bytes(block->cells)
+                                                                     : 0;
 }
 
 int64_t block_device_bytes(const BlockPlan *plan, int copies)
@@ -405,7 +405,7 @@ void pass_clear_results(Pass *pass)
 
 void block_pass_begin(Block *block, Pass *pass)
 {
-    assert(pass->generations >= 1 && pass->generations <= block_longest_pass(block));
+    assert(pass->generations >= 1 && pass->generations <= block_longest_pass(block) && !block->layout->leap);
     pass_clear_results(pass);
     edges_wrap_sides(&block->edges);
     if (block->layout->pass_begin)
@@ -430,9 +430,19 @@ void block_pass_finish(Block *block, Pass *pass)
     get_ready(block, pass);
 }
 
+void block_leap(Block *block, Leap *leap)
+{
+    block->layout->leap(block->cells, leap);
+}
+
+Quadtree *block_quadtree(const Block *block)
+{
+    return block && block->layout->quadtree ? block->layout->quadtree(block->cells) : NULL;
+}
+
 bool block_is_skipping(const Block *block)
 {
-    return block->layout->tile_bytes != NULL;
+    return block->layout->tile_bytes || block->layout->leap;
 }
 
 bool block_is_cropped(const Block *block)

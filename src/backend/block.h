@@ -113,6 +113,12 @@ void block_pass_begin(Block *block, Pass *pass);
 void block_pass_continue(Block *block, Pass *pass);
 void block_pass_finish(Block *block, Pass *pass);
 
+/* If the back end leaps, the block takes these in place of passes. */
+void block_leap(Block *block, Leap *leap);
+
+/* The cells of such a block. NULL for any other, and for an idle rank's. */
+Quadtree *block_quadtree(const Block *block);
+
 /* Whether empty space is being passed over just now, and whether that is done by stepping only one rectangle.
  */
 bool block_is_skipping(const Block *block);

@@ -121,3 +121,16 @@ typedef struct {
     int64_t signed_from;
     uint64_t signatures[MAX_PASS_GENERATIONS];
 } Pass;
+
+/* Any number of generations at once, of which only the last can be counted. A back end that leaps takes as
+ * many of them as suits it, and perhaps none, if it reaches the deadline first. */
+typedef struct {
+    int64_t generations;      /* the most that are wanted, and afterwards those that were taken */
+    int64_t safe_generations; /* after more, a pattern that does not repeat might have left the plane */
+    double deadline;          /* by clock_seconds() */
+    bool is_counted;          /* only for a single generation */
+    Counts counts;
+    bool is_out_of_memory; /* not even one generation fits; the cells are as they were */
+} Leap;
+
+typedef struct Quadtree Quadtree;

@@ -77,6 +77,9 @@ static bool inherit_from_checkpoint(Draft *draft, Layers layers, const Inheritan
         draft->settings.run.balance = checkpoint->run.balance;
         return check_steering(draft, layers, checkpoint, error);
     }
+    RunSettings *run = &draft->settings.run;
+    if (settings_use_hashlife(checkpoint) && strcmp(run->kernel, "auto") == 0 && !run->stop_when_settled)
+        memcpy(run->kernel, checkpoint->run.kernel, sizeof run->kernel);
     if (draft->random_seed)
         draft->settings.start.seed = checkpoint->start.seed;
     draft->random_seed = false;

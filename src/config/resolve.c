@@ -78,6 +78,10 @@ bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *err
     if (settings->run.stop_when_settled && is_default(SETTING(run.generations), inherited, layers))
         settings->run.generations =
             settings->universe.boundary == BOUNDARY_OPEN ? PLANE_GENERATIONS : FOREVER;
+    if (settings_use_hashlife(settings) && is_default(SETTING(output.statistics_every), inherited, layers))
+        settings->output.statistics_every = LIFE_PER_DECADE(1);
+    if (settings_use_hashlife(settings) && is_default(SETTING(output.map_every), inherited, layers))
+        settings->output.map_every = NEVER;
     const ParsedRule *rule = &draft->rule;
     if (rule->has_size) {
         TRY(apply_suffix(draft, layers, SETTING(universe.rows), &rule->rows, error));
@@ -183,6 +187,20 @@ static bool check_plane(const Settings *settings, Layers layers, Error *error)
     return layers_blame(layers, SETTING(universe.boundary), error);
 }
 
+/* The back end itself refuses the rules that it cannot take. */
+static bool check_hashlife(const Settings *settings, Error *error)
+{
+    if (!settings_use_hashlife(settings))
+        return true;
+    if (settings->universe.boundary != BOUNDARY_OPEN)
+        return refuse(error,
+                      "HashLife runs only on the plane, not with universe.boundary = %s; set it to open",
+                      boundary_name(settings->universe.boundary));
+    return !settings->run.stop_when_settled ||
+           refuse(error, "HashLife leaps over generations, and run.stop_when_settled needs every one; use "
+                         "another run.kernel for that");
+}
+
 static bool check_start(const Settings *settings, Layers layers, Error *error)
 {
     const Universe *universe = &settings->universe;
@@ -223,6 +241,8 @@ bool draft_check(const Draft *draft, Layers layers, Error *error)
         return layers_blame(layers, SETTING(universe.neighbours), error);
     }
     TRY(check_plane(&draft->settings, layers, error));
+    if (!check_hashlife(&draft->settings, error))
+        return layers_blame(layers, SETTING(run.kernel), error);
     TRY(check_start(&draft->settings, layers, error));
     if (!check_damage(&draft->settings, error))
         return layers_blame(layers, SETTING(start.damage), error);

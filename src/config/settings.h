@@ -8,6 +8,7 @@
 #include "pattern/info.h"
 
 #include <limits.h>
+#include <string.h>
 
 #define FOREVER INT64_MAX /* run.generations, and checkpoint_keep = all */
 #define AUTOMATIC 0       /* run.grid, run.halo_depth and display.fps */
@@ -116,6 +117,11 @@ static inline bool settings_write_checkpoints(const Settings *settings)
 {
     Interval every = settings->output.checkpoint_every;
     return every.generations != NEVER || every.seconds != NEVER;
+}
+
+static inline bool settings_use_hashlife(const Settings *settings)
+{
+    return strcmp(settings->run.kernel, "hashlife") == 0;
 }
 
 static inline uint64_t start_chance_seed(const StartSettings *start)

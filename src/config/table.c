@@ -24,8 +24,8 @@
         CASE_ROW(key "_8", (first) + 8, NULL)
 
 static const char *const sides[] = {"rows", "columns", NULL};
-static const char *const kernels[] = {"auto",      "avx512", "avx2",     "neon", "portable",
-                                      "reference", "cuda",   "cuda+cpu", NULL};
+static const char *const kernels[] = {"auto",      "avx512", "avx2",     "neon",     "portable",
+                                      "reference", "cuda",   "cuda+cpu", "hashlife", NULL};
 static const char *const display_modes[] = {"none", "terminal", "window", NULL};
 static const char *const display_styles[] = {"auto", "ascii", "blocks", "braille", NULL};
 
@@ -97,8 +97,9 @@ const Setting setting_table[] = {
      FIELD(run.skip_settled)},
     {NAMED("run", "balance"), "yes", "move the cuts between blocks, so that ranks have equal work",
      &switch_type, FIELD(run.balance)},
-    {NAMED("run", "kernel"), "auto", "auto, avx512, avx2, neon, portable, reference, cuda or cuda+cpu",
-     &choice_type, FIELD(run.kernel), .choices = kernels, .flags = OF_ONE_JOB},
+    {NAMED("run", "kernel"), "auto",
+     "auto, avx512, avx2, neon, portable, reference, cuda, cuda+cpu or hashlife", &choice_type,
+     FIELD(run.kernel), .choices = kernels, .flags = OF_ONE_JOB},
 
     {NAMED("output", "directory"), "output", "made if missing; none writes nothing", &directory_type,
      FIELD(output.directory), .flags = OF_ONE_JOB | HOLDS_PATH},

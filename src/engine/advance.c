@@ -1,7 +1,8 @@
 /* The generation loop, which the programs, the C library and the Python package all run.
  *
  * Time goes in passes of up to `halo_depth` generations, with one halo exchange for each. A pass needs no
- * collective call. The ranks only meet for a poll, and once at the end to add up their counts. */
+ * collective call. The ranks only meet for a poll, and once at the end to add up their counts.
+ * HashLife takes leaps in place of passes. */
 #include "simulation.h"
 
 #include "base/bits.h"
@@ -39,6 +40,14 @@ static double fullness_of(const Subdomain *own)
     return used / most;
 }
 
+static void note_full_memory(LifeSimulation *simulation)
+{
+    error_set(&simulation->outgrowth, STATUS_FAILED,
+              "the pattern has outgrown the memory at generation %" PRId64 ". Continue it with %s",
+              simulation->generation,
+              simulation->plan.leaps ? "more memory, or with another run.kernel" : "more nodes or memory");
+}
+
 /* A vast block stops while there is still room for it to grow until the next poll. A pattern that does not
  * grow may go on, and so may one whose cells were just changed. Returns the most generations until that poll.
  */
@@ -47,10 +56,7 @@ static int64_t watch_memory(LifeSimulation *simulation, double fullness)
     const Subdomain *own = &simulation->own;
     double growth = own->measured_pace ? fullness - simulation->polling.fullness : 0;
     if (growth > 0 && fullness > FULL_SHARE) {
-        error_set(&simulation->outgrowth, STATUS_FAILED,
-                  "the pattern has outgrown the memory at generation %" PRId64
-                  ". Continue it with more nodes or memory",
-                  simulation->generation);
+        note_full_memory(simulation);
         return 1;
     }
     simulation->polling.fullness = fullness;
@@ -108,7 +114,17 @@ static uint64_t generations_to_count(const LifeSimulation *simulation, const Lif
     return wanted;
 }
 
-/* The rows hold this rank's share until they are added up, so only rank 0 fills in the generation. */
+/* The rows hold this rank's share until they are added up, so only rank 0 fills in the generation. `before`
+ * is the population one generation earlier. */
+static void add_row(const LifeSimulation *simulation, LifeSeries *series, int64_t generation, Counts counts,
+                    int64_t before)
+{
+    int64_t births = (counts.changes + counts.population - before) / 2;
+    series->rows[series->count++] =
+        (LifeCounts){team_is_root(simulation->team) ? generation : 0, counts.population, births,
+                     counts.changes - births, counts.dying};
+}
+
 static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries *series)
 {
     int64_t due = series ? schedule_next(series->every, pass->generation) : INT64_MAX;
@@ -116,10 +132,7 @@ static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries
     for (int64_t i = 0; i < pass->generations; i++) {
         Counts counts = pass->counts[i];
         if (series && pass->generation + i + 1 == due) {
-            int64_t births = (counts.changes + counts.population - before) / 2;
-            series->rows[series->count++] =
-                (LifeCounts){team_is_root(simulation->team) ? due : 0, counts.population, births,
-                             counts.changes - births, counts.dying};
+            add_row(simulation, series, due, counts, before);
             due = next_row(series, due);
         }
         before = pass->counted >> i & 1 ? counts.population : -1;
@@ -255,6 +268,33 @@ static bool check_plane_limits(LifeSimulation *simulation, Error *error)
     return may_grow(simulation, error);
 }
 
+/* Leaps towards the generation before the next row, or counts the step to that row. A leap cannot tell how
+ * long it will take, so it ends by the clock, and a poll follows. */
+static bool take_leap(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
+{
+    int64_t from = simulation->generation, due = series ? schedule_next(series->every, from) : INT64_MAX;
+    Leap leap = {.generations = min64(target, max64(due - 1, from + 1)) - from,
+                 .safe_generations = simulation->next_limit_check - from,
+                 .deadline = simulation->polling.last_time + POLL_SECONDS,
+                 .is_counted = due == from + 1};
+    if (leap.is_counted && simulation->population < 0)
+        simulation->population = subdomain_population(&simulation->own);
+    bool is_late = subdomain_leap(&simulation->own, &leap);
+    simulation->polling.left = is_late ? 0 : 1;
+    if (leap.generations) {
+        if (leap.is_counted)
+            add_row(simulation, series, due, leap.counts, simulation->population);
+        simulation->generation = simulation->own.generation;
+        simulation->population = leap.is_counted ? leap.counts.population : -1;
+    }
+    /* A fresh look at the bounds lets the next leap be as long as possible. */
+    if (simulation->next_limit_check < min64(target, due))
+        simulation->next_limit_check = 0;
+    if (leap.is_out_of_memory)
+        note_full_memory(simulation);
+    return may_grow(simulation, error);
+}
+
 static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
     for (Search *search = simulation->search;;) {
@@ -274,6 +314,8 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
         int64_t rows = series ? series->count : 0;
         if (simulation->plan.skips && simulation_is_absorbed(simulation))
             jump_to(simulation, target, series);
+        else if (simulation->plan.leaps)
+            TRY(take_leap(simulation, target, series, error));
         else if (!is_searching)
             take_pass(simulation, target, series);
         else if (!work_on_search(simulation, error))

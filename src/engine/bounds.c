@@ -1,5 +1,6 @@
 #include "bounds.h"
 
+#include "backend/hashlife/quadtree.h"
 #include "model/schedule.h"
 
 /* The four sides as numbers that grow outwards, so that a maximum joins two boxes. */
@@ -20,13 +21,25 @@ static void widen(int64_t sides[SIDES], const Band *band, Cell first)
         }
 }
 
+static void find_sides(int64_t sides[SIDES], const Block *block, Region own)
+{
+    if (!block_quadtree(block)) {
+        for (Band band = block_bands(block); band_next_occupied(&band, block);)
+            widen(sides, &band, (Cell){own.row + band.region.row, own.column + band.region.column});
+        return;
+    }
+    Region bounds = quadtree_bounds(block_quadtree(block));
+    sides[MINUS_TOP] = -bounds.row;
+    sides[MINUS_LEFT] = -bounds.column;
+    sides[BOTTOM] = bounds.row + bounds.rows;
+    sides[RIGHT] = bounds.column + bounds.columns;
+}
+
 Region subdomain_bounds(Subdomain *own)
 {
     const Block *block = subdomain_to_read(own);
     int64_t sides[SIDES] = {-2 * PLANE_ORIGIN, -2 * PLANE_ORIGIN, 0, 0};
-    for (Band band = block_bands(block); band_next_occupied(&band, block);)
-        widen(sides, &band,
-              (Cell){own->region.row + band.region.row, own->region.column + band.region.column});
+    find_sides(sides, block, own->region);
     double all[SIDES];
     for (int i = 0; i < SIDES; i++)
         all[i] = (double)sides[i];

@@ -29,6 +29,7 @@ typedef struct {
     bool lacks_device;      /* on any rank, which only plan_check allows */
     int64_t depth;
     bool skips, starts_sparse;
+    bool leaps;         /* by HashLife, and then rank 0 has the only block */
     bool balances;      /* the cuts may move */
     bool is_vast;       /* only the space that cells occupy can be afforded */
     int64_t most_bytes; /* that a vast block may then grow to */

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* A halo comes from the next block alone. Short lists of offsets fit any universe, and leave ranks idle where
  * the grid is too fine; a long range that does not fit is more likely a mistake. */
@@ -39,6 +40,15 @@ static bool choose_grid(Plan *plan, const RunSettings *run, const Log *log, Erro
     Extent *grid = &plan->cut.grid;
     *grid = best_grid(universe, finest, plan->ranks);
     TRY(range_fits(plan, run, finest, error));
+    if (plan->leaps) {
+        *grid = (Extent){1, 1};
+        if (plan->ranks > 1)
+            log_note(log,
+                     "Note: HashLife runs on one rank, so the rest of the %" PRId64
+                     " stay idle. Another run.kernel, such as %.*s, uses them all.",
+                     plan->ranks, (int)strcspn(backend_names().text, " "), backend_names().text);
+        return true;
+    }
     if (run->grid_rows != AUTOMATIC) {
         int64_t needed = saturating_multiply(run->grid_rows, run->grid_columns);
         if (needed != plan->ranks)
@@ -249,6 +259,7 @@ static bool choose_backend(Plan *plan, Team *team, const char *kernel, bool is_c
                         [ABSENT] = is_absent,
                         [SKIPPING] = backend_can_skip(plan->backend)};
     team_sum(team, ranks, COUNT_OF(ranks));
+    plan->leaps = backend_leaps(plan->backend);
     plan->devices = (int64_t)ranks[DEVICES];
     plan->lacks_device = ranks[ABSENT] > 0;
     plan->skips &= ranks[SKIPPING] > 0;
@@ -277,7 +288,9 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                       "run.kernel = %s steps every cell, so it cannot run universe.boundary = open; use "
                       "run.kernel = auto",
                       settings->run.kernel);
-    judge_vastness(plan, density, settings->start.density);
+    /* Only a soup's cells tell how much memory a quadtree needs. */
+    judge_vastness(plan, plan->leaps ? fmin(density, settings->start.density) : density,
+                   settings->start.density);
     TRY(choose_grid(plan, &settings->run, log, error));
     plan_cut_through(plan, plan->box);
     TRY(choose_depth(plan, team, settings, log, error));

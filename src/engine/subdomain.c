@@ -109,6 +109,19 @@ void subdomain_pass(Subdomain *own, Pass *pass)
     own->halo_bytes += own->team->sent_bytes - sent;
 }
 
+bool subdomain_leap(Subdomain *own, Leap *leap)
+{
+    heartbeat();
+    if (subdomain_to_read(own))
+        block_leap(own->block, leap);
+    int64_t outcome[] = {leap->generations, leap->is_out_of_memory, clock_seconds() >= leap->deadline};
+    team_broadcast(own->team, outcome, sizeof outcome);
+    leap->generations = outcome[0];
+    leap->is_out_of_memory = outcome[1];
+    own->generation += leap->generations;
+    return outcome[2];
+}
+
 int64_t subdomain_population(Subdomain *own)
 {
     return subdomain_to_read(own) ? block_population(own->block) : 0;

@@ -55,6 +55,10 @@ int64_t subdomain_longest_pass(const Subdomain *own);
 /* One pass. The counts are this rank's. */
 void subdomain_pass(Subdomain *own, Pass *pass);
 
+/* One leap, if the plan leaps. All ranks learn its outcome, and whether it has reached rank 0's deadline,
+ * which it returns. The counts are this rank's. */
+bool subdomain_leap(Subdomain *own, Leap *leap);
+
 /* The number of this rank's live cells. */
 int64_t subdomain_population(Subdomain *own);
 

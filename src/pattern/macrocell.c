@@ -4,6 +4,7 @@
 #include "macrocell.h"
 
 #include "base/arithmetic.h"
+#include "base/memory.h"
 #include "digest.h"
 
 #include <inttypes.h>
@@ -203,6 +204,90 @@ bool macrocell_stream(const Macrocell *tree, Cells *cells)
 {
     const Node *root = &tree->nodes[tree->count - 1];
     return stream_node(tree, root, -root->top, -root->left, cells);
+}
+
+/* ---- As a packed tree, whose leaves are larger ---- */
+
+/* Draws a node into the rows of a packed leaf. */
+static void draw_node(const Macrocell *tree, const Node *node, int row, int column, uint8_t *leaf)
+{
+    enum { ROW_BYTES = 4 };
+    int side = 1 << node->level;
+    for (int i = 0; node->population && !node->is_leaf && i < 4; i++)
+        draw_node(tree, &tree->nodes[node->quarters[i]], row + i / 2 * side / 2, column + i % 2 * side / 2,
+                  leaf);
+    for (int down = 0; node->is_leaf && down < side; down++) {
+        unsigned bits =
+            node->level > 1 ? node->rows[down] : node->states[2 * down] | node->states[2 * down + 1] << 1;
+        for (; bits; bits &= bits - 1) {
+            int across = column + __builtin_ctz(bits);
+            leaf[(row + down) * ROW_BYTES + across / 8] |= (uint8_t)(0x80 >> across % 8);
+        }
+    }
+}
+
+/* Replaces the quarters of a square by the 2 x 2 of its 4 x 4 grandchildren that begin with the one which
+ * holds `first`, as far as possible. That cell then counts from the new square's corner. */
+static void close_in(const Macrocell *tree, uint32_t quarters[4], int level, uint64_t first[2])
+{
+    uint64_t skipped[2];
+    for (int axis = 0; axis < 2; axis++) {
+        skipped[axis] = (uint64_t)min64((int64_t)(first[axis] >> (level - 2)), 2);
+        first[axis] -= skipped[axis] << (level - 2);
+    }
+    uint32_t inner[4];
+    for (int i = 0; i < 4; i++) {
+        uint64_t row = skipped[0] + i / 2, column = skipped[1] + i % 2;
+        inner[i] = tree->nodes[quarters[row / 2 * 2 + column / 2]].quarters[row % 2 * 2 + column % 2];
+    }
+    memcpy(quarters, inner, sizeof inner);
+}
+
+static void pack_node(PackedTree *packed, int64_t number, int level, const uint32_t quarters[4],
+                      const uint32_t *numbers)
+{
+    int64_t *fields = packed_node(packed, number);
+    fields[PACKED_LEVEL] = level;
+    for (int i = 0; i < 4; i++)
+        fields[PACKED_QUARTERS + i] = numbers[quarters[i]];
+}
+
+bool macrocell_is_packable(const Macrocell *tree)
+{
+    return tree->nodes && tree->nodes[tree->count - 1].level > PACKED_LEAF_LEVEL;
+}
+
+bool macrocell_pack(const Macrocell *tree, PackedTree *packed, Error *error)
+{
+    /* No pattern is wider than a quarter of this level, so 2 x 2 of those can hold any. */
+    enum { WIDEST_LEVEL = 32 };
+    const Node *root = &tree->nodes[tree->count - 1];
+    uint32_t quarters[4];
+    memcpy(quarters, root->quarters, sizeof quarters);
+    uint64_t first[] = {root->top, root->left};
+    int level = root->level;
+    for (; level > WIDEST_LEVEL; level--)
+        close_in(tree, quarters, level, first);
+    *packed = (PackedTree){.row = -(int64_t)first[0], .column = -(int64_t)first[1]};
+    uint32_t *numbers = memory_allocate(tree->count, sizeof *numbers, error);
+    TRY(numbers);
+    for (int64_t i = 1; i < tree->count; i++)
+        if (tree->nodes[i].level >= PACKED_LEAF_LEVEL && tree->nodes[i].level < level)
+            numbers[i] = (uint32_t)(tree->nodes[i].level == PACKED_LEAF_LEVEL ? ++packed->leaf_count
+                                                                              : ++packed->node_count);
+    packed->node_count++;
+    bool ok = packed_tree_allocate(packed, error);
+    for (int64_t i = 1; ok && i < tree->count; i++) {
+        const Node *node = &tree->nodes[i];
+        if (node->level == PACKED_LEAF_LEVEL)
+            draw_node(tree, node, 0, 0, packed_leaf(packed, numbers[i]));
+        else if (numbers[i])
+            pack_node(packed, numbers[i], node->level, node->quarters, numbers);
+    }
+    if (ok)
+        pack_node(packed, packed->node_count, level, quarters, numbers);
+    free(numbers);
+    return ok;
 }
 
 void macrocell_free(Macrocell *tree)

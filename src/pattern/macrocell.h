@@ -2,6 +2,7 @@
  * size and digest cost no more than reading it, however many cells it stands for. */
 #pragma once
 
+#include "model/packed_tree.h"
 #include "scan.h"
 
 typedef struct Node Node;
@@ -17,5 +18,9 @@ typedef struct {
 bool macrocell_read(Macrocell *tree, PatternScan *scan);
 
 bool macrocell_stream(const Macrocell *tree, Cells *cells);
+
+/* See pattern_pack(). A tree that is smaller than a packed node can only be streamed. */
+bool macrocell_is_packable(const Macrocell *tree);
+bool macrocell_pack(const Macrocell *tree, PackedTree *packed, Error *error);
 
 void macrocell_free(Macrocell *tree);

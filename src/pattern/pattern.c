@@ -255,6 +255,16 @@ bool pattern_stream(Pattern *pattern, PatternSink sink, void *context, Error *er
     return false;
 }
 
+bool pattern_is_tree(const Pattern *pattern)
+{
+    return macrocell_is_packable(&pattern->tree);
+}
+
+bool pattern_pack(const Pattern *pattern, PackedTree *packed, Error *error)
+{
+    return macrocell_pack(&pattern->tree, packed, error);
+}
+
 void pattern_close(Pattern *pattern)
 {
     if (!pattern)

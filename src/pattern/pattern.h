@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/words.h"
+#include "model/packed_tree.h"
 #include "pattern/info.h"
 
 typedef struct Pattern Pattern;
@@ -30,5 +31,10 @@ bool pattern_adopt_digest(Pattern *pattern, uint64_t digest);
 
 /* Reads the pattern again, in memory that does not grow with the number of cells. */
 bool pattern_stream(Pattern *pattern, PatternSink sink, void *context, Error *error);
+
+/* Whether the pattern is a quadtree already. If so, and it has two states, the second call gives it as one,
+ * with its box at row 0 and column 0. Pass that to packed_tree_free after a failure too. */
+bool pattern_is_tree(const Pattern *pattern);
+bool pattern_pack(const Pattern *pattern, PackedTree *packed, Error *error);
 
 void pattern_close(Pattern *pattern);

@@ -96,11 +96,17 @@ bool report_opening(const Origin *origin, const Options *options, const char *bi
     /* A plan for another job says nothing about where that one's ranks will run. */
     if (!options->check_ranks)
         log_note(job->log, "binding   %s", binding);
-    log_note(job->log, "kernel    %s, halo depth %" PRId64 ", %s", backend_name(plan->backend), plan->depth,
-             plan->skips ? "skipping settled regions" : "stepping every cell");
+    if (plan->leaps)
+        log_note(job->log, "kernel    hashlife, leaping over the generations that nothing records");
+    else
+        log_note(job->log, "kernel    %s, halo depth %" PRId64 ", %s", backend_name(plan->backend),
+                 plan->depth, plan->skips ? "skipping settled regions" : "stepping every cell");
     if (!options->check_ranks && !plan->lacks_device && starts_with(job->settings->run.kernel, "cuda"))
         report_devices(job);
-    if (plan->is_vast && backend_can_skip(plan->backend))
+    if (plan->leaps)
+        log_note(job->log, "memory    up to %s, within which garbage is collected",
+                 bytes_text(plan->most_bytes).text);
+    else if (plan->is_vast && backend_can_skip(plan->backend))
         log_note(job->log,
                  "memory    about %s per rank at the start; it grows with the cells, which may take %s",
                  bytes_text(plan_bytes_per_rank(plan)).text,

@@ -11,6 +11,9 @@ static bool check_suits_study(const Settings *preview, Error *error)
 {
     if (!*preview->output.directory)
         return refuse(error, "a study's results are its files; give an output.directory other than none");
+    if (settings_use_hashlife(preview))
+        return refuse(error, "run.kernel = hashlife leaps over generations, and a study needs every one; use "
+                             "run.kernel = auto");
     if (strcmp(preview->display.mode, "none") != 0)
         return refuse(error,
                       "a study cannot be watched; leave out display.mode, or run one member by itself");

@@ -205,7 +205,7 @@ static void ships_and_oscillators_among_sleepers(void **unused)
         trial_plant(&trial, glider, rows - 9, columns - 9, 0);
         trial_plant(&trial, glider, 70, 70, 3);
         trial_run(&trial, 400);
-        assert_int_equal(trial.skipping_passes > 0, backend_can_skip(backend));
+        assert_int_equal(trial.skipping_passes > 0, backend->is_automatic);
     }
 }
 
@@ -222,7 +222,7 @@ static void layouts_change_with_the_activity(void **unused)
         trial_set_rule(&trial, i % 2 ? "B2/S" : "B3/S012345678", "moore");
         trial_sow(&trial, i % 2 ? (Region){60, 90, 12, 12} : (Region){0, 0, 130, 200}, 30);
         trial_run(&trial, 330);
-        assert_int_equal(trial.layout_changes > 0, backend_can_skip(backend));
+        assert_int_equal(trial.layout_changes > 0, backend->is_automatic);
     }
 }
 
@@ -231,7 +231,7 @@ static void layouts_change_with_the_activity(void **unused)
 static void many_tiles_awake_among_more_asleep(void **unused)
 {
     (void)unused;
-    for (int i = 0; backend_can_skip(backend) && i < 4; i++) {
+    for (int i = 0; backend->is_automatic && i < 4; i++) {
         int64_t rows = i == 0 ? 2048 : 700 + up_to(40), columns = i == 0 ? 1024 : 3072 + i % 2;
         Trial trial = trial_create(next_seed++, backend, rows, columns);
         trial.universe.boundary = BOUNDARY_TORUS;
@@ -254,7 +254,7 @@ static void many_tiles_awake_among_more_asleep(void **unused)
 static void a_crowded_start_is_dense_at_once(void **unused)
 {
     (void)unused;
-    for (int i = 0; backend_can_skip(backend) && i < 8; i++) {
+    for (int i = 0; backend->is_automatic && i < 8; i++) {
         Trial trial = trial_create(next_seed++, backend, 200, 400);
         trial.may_skip = trial.starts_sparse = true;
         trial.edit_percent = 0;
@@ -286,7 +286,7 @@ static void cells_change_between_passes(void **unused)
 static void signatures_tell_ships_from_oscillators(void **unused)
 {
     (void)unused;
-    for (int i = 0; backend_can_skip(backend) && i < 4; i++) {
+    for (int i = 0; backend->is_automatic && i < 4; i++) {
         Trial trial = trial_create(next_seed++, backend, 320, 512);
         trial.may_skip = trial.starts_sparse = true;
         trial.grid = (Extent){1, 1 + i / 2};

@@ -6,6 +6,7 @@
 #include "model/spelling.h"
 #include "rule/rule_parse.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -17,7 +18,10 @@
 /* The reference and the emulated GPU are slow, so their trials end after about this many cell updates. */
 static int64_t most_updates(const Backend *backend)
 {
-    return backend->is_automatic || GPU_IS_REAL ? INT64_MAX : backend->device ? 1000 : 30000;
+    return backend->is_automatic || GPU_IS_REAL ? INT64_MAX
+           : backend->device                    ? 1000
+           : backend_leaps(backend)             ? 100000
+                                                : 30000;
 }
 
 /* The signatures of so many generations are compared with each other. */
@@ -195,8 +199,27 @@ static bool is_tiled(const Block *block)
     return block_is_skipping(block) && !block_is_cropped(block);
 }
 
+/* A leap counts only a single generation, so a pass becomes leaps from one counted generation to the next. */
+static void leap_through(Block *block, Pass *pass)
+{
+    pass_clear_results(pass);
+    for (int64_t done = 0; done < pass->generations;) {
+        uint64_t counted = pass->counted >> done;
+        int64_t uncounted = min64(counted ? __builtin_ctzll(counted) : 64, pass->generations - done);
+        Leap leap = {max64(uncounted, 1), MAX_PASS_GENERATIONS, INFINITY, .is_counted = !uncounted};
+        block_leap(block, &leap);
+        assert_true(leap.generations > 0);
+        done += leap.generations;
+        pass->counts[done - 1] = leap.counts;
+    }
+}
+
 static void run_pass(const Cluster *cluster, Pass *passes)
 {
+    if (backend_leaps(cluster->trial->backend)) {
+        leap_through(cluster->blocks[0], passes);
+        return;
+    }
     bool was_tiled[MOST_TRIAL_BLOCKS] = {0};
     Region crops[MOST_TRIAL_BLOCKS] = {0};
     for (int64_t rank = 0; rank < cluster->count; rank++) {
@@ -350,7 +373,8 @@ static void check_western_ghost(const Cluster *cluster, int64_t width)
 /* Edges and corners are where a stale copy would hide, so they are drawn often. */
 static int64_t draw_place(Trial *trial, int64_t size)
 {
-    return clamp64(trial_draw(trial, -size / 4, size - 1 + size / 4), 0, size - 1);
+    return clamp64(trial_draw(trial, -size / 4, size - 1 + size / 4), trial->margin,
+                   size - 1 - trial->margin);
 }
 
 static void edit_block(const Cluster *cluster, int64_t rank)
@@ -359,7 +383,7 @@ static void edit_block(const Cluster *cluster, int64_t rank)
     Region region = decomposition_block(&cluster->cut, rank);
     CellWord word = {draw_place(trial, region.rows), draw_place(trial, region.columns), 1};
     if (trial_draw(trial, 0, 1))
-        word.bits = mix64(trial->random) & low_bits(region.columns - word.column);
+        word.bits = mix64(trial->random) & low_bits(region.columns - trial->margin - word.column);
     enum { FLIP, ADD, WRITE, CLEAR } how = trial_draw(trial, FLIP, CLEAR);
     uint8_t *cells = cell_at(trial, region.row + word.row, region.column);
     if (how == CLEAR)
@@ -439,7 +463,7 @@ static void free_cluster(Cluster *cluster)
     free(cluster->past[1]);
 }
 
-/* No back end may refuse a rule of two states and 3 x 3 cells. */
+/* No back end may refuse a rule of two states and 3 x 3 cells, except one with B0 on the plane. */
 static bool is_refused(const Trial *trial)
 {
     Stencil stencil;
@@ -448,19 +472,42 @@ static bool is_refused(const Trial *trial)
     if (!trial->backend->can_step || trial->backend->can_step(&stencil, &error))
         return false;
     assert_true(stencil.planes > 1 || chance_matters(&stencil.chance) || stencil.reach.rows > 1 ||
-                stencil.reach.columns > 1);
+                stencil.reach.columns > 1 || stencil.kind == STENCIL_LARGER ||
+                (stencil.births_alone && backend_leaps(trial->backend)));
     return true;
+}
+
+/* A back end that leaps has one block and no edges. So the trial gets a margin that its cells cannot cross.
+ */
+static void move_to_plane(Trial *trial, int64_t generations)
+{
+    Universe *universe = &trial->universe;
+    Trial before = *trial;
+    trial->margin = generations;
+    universe->rows += 2 * generations;
+    universe->columns += 2 * generations;
+    universe->boundary = BOUNDARY_DEAD;
+    trial->grid = (Extent){1, 1};
+    trial->is_vast = trial->may_skip = true;
+    trial->cells = zeroed(universe->rows * universe->columns, 1);
+    for (int64_t row = 0; row < before.universe.rows; row++)
+        memcpy(cell_at(trial, generations + row, generations), cell_at(&before, row, 0),
+               (size_t)before.universe.columns);
+    free(before.cells);
 }
 
 void trial_run(Trial *trial, int64_t generations)
 {
+    int64_t area = trial->universe.rows * trial->universe.columns;
+    generations = min64(generations - 2, trial->most_updates / area) + 2;
+    if (backend_leaps(trial->backend))
+        move_to_plane(trial, generations);
     if (is_refused(trial)) {
         free(trial->cells);
         return;
     }
     Cluster cluster;
     int64_t depth = create_cluster(&cluster, trial);
-    generations = min64(generations - 2, trial->most_updates / cluster.area) + 2;
     for (int64_t done = 0; done < generations;) {
         int64_t longest = trial->longest_pass;
         for (int64_t rank = 0; rank < cluster.count; rank++)

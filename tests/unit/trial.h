@@ -19,6 +19,7 @@ typedef struct {
     int64_t depth, longest_pass;
     bool has_rim, may_skip, starts_sparse, is_vast, is_uncounted;
     int edit_percent; /* the chance that cells are changed after a pass */
+    int64_t margin;   /* at each side, in which none are changed */
     const Backend *backend;
     const Backend *odd_backend; /* for every other block, or NULL */
     int64_t most_updates;       /* of cells, after which it ends early */

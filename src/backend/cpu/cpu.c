@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static bool cpu_runs_here(const Backend *backend)
+bool cpu_runs_here(const Backend *backend)
 {
     const Kernel *kernels[MAX_KERNELS];
     for (int i = kernels_available(kernels); i-- > 0;)

@@ -1,6 +1,7 @@
 /* Puts the soup, the pattern and the flips into a block. */
 #include "engine/start.h"
 
+#include "backend/hashlife/quadtree.h"
 #include "base/bits.h"
 #include "base/heartbeat.h"
 #include "base/memory.h"
@@ -182,6 +183,33 @@ static bool stream_text(Batch *batch, Pattern *text, Error *error)
     return ok;
 }
 
+/* Whether the block keeps a quadtree that is still empty, so that a pattern's tree can become its own. */
+static bool adopts_trees(const Subdomain *own, const StartSettings *start)
+{
+    return block_quadtree(own->block) && start->density == 0;
+}
+
+/* The tree's cells move down and across by so much. */
+static bool adopt_tree(const Subdomain *own, PackedTree tree, int64_t down, int64_t across, Error *error)
+{
+    tree.row += down;
+    tree.column += across;
+    return quadtree_unpack(block_quadtree(own->block), &tree, error);
+}
+
+/* On rank 0. */
+static bool add_text(Batch *batch, const StartSettings *start, Pattern *text, Error *error)
+{
+    if (!adopts_trees(batch->own, start) || !pattern_is_tree(text))
+        return stream_text(batch, text, error);
+    PackedTree tree;
+    bool ok =
+        pattern_pack(text, &tree, error) && adopt_tree(batch->own, tree, batch->corner.row - PLANE_ORIGIN,
+                                                       batch->corner.column - PLANE_ORIGIN, error);
+    packed_tree_free(&tree);
+    return ok;
+}
+
 /* Only rank 0 has the text and the flips. Where it fails, the others still get a last batch. */
 static bool add_text_and_flips(const Subdomain *own, const StartSettings *start, const StartPattern *pattern,
                                Error *error)
@@ -191,7 +219,7 @@ static bool add_text_and_flips(const Subdomain *own, const StartSettings *start,
     if (ok) {
         batch->own = own;
         batch->corner = pattern->corner;
-        ok = !pattern->text || stream_text(batch, pattern->text, error);
+        ok = !pattern->text || add_text(batch, start, pattern->text, error);
         finish_batches(batch);
         batch->corner = (Cell){own->plan->box.row, own->plan->box.column};
         for (int64_t i = 0; start->flips && !batch->is_stopped && i < start->flip_count; i++)

@@ -25,6 +25,7 @@
 #include "backend/cpu/planar/kernel/band.h"
 #include "backend/cpu/simd/peak.h"
 #include "backend/cpu/tiled/kernel/step.h"
+#include "backend/hashlife/kernel.h"
 
 const Kernel KERNEL = {
     .name = KERNEL_NAME,
@@ -34,6 +35,7 @@ const Kernel KERNEL = {
     .tiles = &tile_kernel,
     .planar = &planar_kernel,
     .field = &field_kernel,
+    .step_leaves = step_leaves,
     .run_gates = run_gates,
     .life_gates = LIFE_GATES,
 };

@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/codegen/program.h"
+#include "backend/hashlife/leaf.h"
 
 enum { LINE_WORDS = 8 }; /* a cache line, and the widest vector */
 
@@ -29,6 +30,7 @@ typedef struct {
     const struct TileKernel *tiles;
     const struct PlanarKernel *planar;
     const struct FieldKernel *field;
+    LeafStep *step_leaves;
 
     /* Runs independent gates, `turns` times over. Returns how many bits went through a gate. */
     double (*run_gates)(int64_t turns);

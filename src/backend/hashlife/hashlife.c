@@ -1,0 +1,243 @@
+/* The HashLife back end. Its block is the whole plane, kept as a quadtree, and it leaps in place of passes.
+ * This file chooses the length of each step, and joins the quadtree to the calls of backend.h. */
+#include "backend/cpu/kernels/builds.h"
+#include "base/bits.h"
+#include "base/clock.h"
+#include "quadtree.h"
+#include "step.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    Quadtree tree;
+    Stepper stepper;
+    RuleProgram *program;
+    const BlockPlan *plan;
+    Edges *edges;
+
+    int64_t age;          /* the generations stepped since the cells were last written */
+    int64_t longest_step; /* that is expected to take little enough time and memory */
+    double step_seconds;  /* spent on the step that is under way, */
+    double total_seconds; /* and on all steps */
+
+    /* The root is compared with the forest's landmark after each step. That moves up to the present after 1,
+     * 2, 4, ... steps, which finds any cycle (Brent's method). */
+    int64_t steps, landmark_age;
+    int64_t cycle; /* a multiple of the universe's period, or 0 if none is known */
+} HashLife;
+
+/* A step that is under way is lost if the job stops, and it shows no progress. But longer steps can be far
+ * cheaper for each generation. So a step may take a share of the time so far, within these limits. */
+static const double STEP_SHARE = 0.125, LEAST_STEP_SECONDS = 0.5, MOST_STEP_SECONDS = 60;
+
+/* A step of 2^k generations starts at an age that 2^k divides. So each level always sees a periodic pattern
+ * in the same phases, whose results are known, wherever the caller pauses. */
+static int64_t choose_step(const HashLife *life, const Leap *leap)
+{
+    int64_t most = min64(leap->generations, life->longest_step);
+    if (!life->cycle)
+        most = min64(most, leap->safe_generations);
+    if (most < LEAF_STEP || life->age % LEAF_STEP)
+        return min64(most, LEAF_STEP - life->age % LEAF_STEP);
+    int64_t step = LEAF_STEP;
+    while (2 * step <= most && life->age % (2 * step) == 0)
+        step *= 2;
+    return step;
+}
+
+static void end_step(HashLife *life)
+{
+    step_abandon(&life->stepper);
+    life->step_seconds = 0;
+}
+
+/* What a step found before it was given up serves the shorter ones too. */
+static void adjust_longest_step(HashLife *life, int64_t step, WorkEnd end)
+{
+    double allowed = fmin(fmax(STEP_SHARE * life->total_seconds, LEAST_STEP_SECONDS), MOST_STEP_SECONDS);
+    bool gives_up = end == WORK_OUT_OF_MEMORY || (end == WORK_OUT_OF_TIME && life->step_seconds > allowed);
+    if (gives_up && step > 1)
+        life->longest_step = max64(step / 16, 1);
+    if (end == WORK_DONE && 2 * step > life->longest_step && life->step_seconds < allowed / 2)
+        life->longest_step = min64(2 * life->longest_step, LONGEST_STEP);
+    if (end == WORK_DONE || (gives_up && step > 1))
+        end_step(life);
+}
+
+static void look_for_cycle(HashLife *life)
+{
+    Forest *forest = &life->tree.forest;
+    if (forest->root.id == forest->landmark && !life->cycle)
+        life->cycle = life->age - life->landmark_age;
+    life->steps++;
+    if ((life->steps & (life->steps - 1)) == 0) {
+        forest->landmark = forest->root.id;
+        life->landmark_age = life->age;
+    }
+}
+
+static void hashlife_leap(void *cells, Leap *leap)
+{
+    HashLife *life = cells;
+    Forest *forest = &life->tree.forest;
+    if (life->cycle && leap->generations >= life->cycle && !leap->is_counted) {
+        leap->generations -= leap->generations % life->cycle;
+        return;
+    }
+    int64_t step = choose_step(life, leap);
+    Square before, after;
+    double began = clock_seconds();
+    life->stepper.deadline = leap->deadline;
+    WorkEnd end = step_root(&life->stepper, step, &before, &after);
+    double seconds = clock_seconds() - began;
+    life->step_seconds += seconds;
+    life->total_seconds += seconds;
+    adjust_longest_step(life, step, end);
+    leap->generations = end == WORK_DONE ? step : 0;
+    leap->is_out_of_memory = end == WORK_OUT_OF_MEMORY && step == 1;
+    if (end != WORK_DONE)
+        return;
+    forest->root = forest_trimmed(forest, after);
+    life->age += step;
+    look_for_cycle(life);
+    if (leap->is_counted)
+        leap->counts =
+            (Counts){.population = quadtree_population(&life->tree),
+                     .changes = quadtree_differences(&life->tree, before.id, after.id, after.level)};
+}
+
+static void hashlife_start(void *cells)
+{
+    HashLife *life = cells;
+    quadtree_finish_writing(&life->tree);
+    end_step(life);
+    life->tree.forest.landmark = NO_RESULT;
+    life->age = life->steps = life->cycle = 0;
+}
+
+static void hashlife_free(void *cells)
+{
+    HashLife *life = cells;
+    quadtree_free(&life->tree);
+    program_free(life->program);
+    free(life);
+}
+
+static void *hashlife_create(const BlockPlan *plan, Edges *edges, Error *error)
+{
+    HashLife *life = memory_allocate(1, sizeof *life, error);
+    if (!life)
+        return NULL;
+    *life = (HashLife){.plan = plan, .edges = edges, .longest_step = LONGEST_STEP};
+    if (!quadtree_create(&life->tree, plan->most_bytes, error) ||
+        (needs_program(plan->stencil) && !(life->program = program_for(plan, error)))) {
+        hashlife_free(life);
+        return NULL;
+    }
+    life->stepper = (Stepper){
+        .forest = &life->tree.forest, .step_leaves = cpu_kernel(plan)->step_leaves, .program = life->program};
+    return life;
+}
+
+static Quadtree *hashlife_quadtree(void *cells)
+{
+    return &((HashLife *)cells)->tree;
+}
+
+static const Quadtree *tree_of(const void *cells)
+{
+    return &((const HashLife *)cells)->tree;
+}
+
+static void hashlife_write(void *cells, Region region, const uint64_t *plain, int64_t pitch)
+{
+    HashLife *life = cells;
+    Error error;
+    if (!life->edges->is_lost && !quadtree_write(&life->tree, region, plain, pitch, &error))
+        edges_note_loss(life->edges, life->plan, &error);
+}
+
+static void hashlife_edit(void *cells, CellWord word, CellEdit edit)
+{
+    Region region = {word.row, word.column, 1, 64 - __builtin_clzll(word.bits)};
+    uint64_t bits;
+    quadtree_read(tree_of(cells), region, &bits, 1);
+    bits = edit == CELLS_FLIP ? bits ^ word.bits : bits | word.bits;
+    hashlife_write(cells, region, &bits, 1);
+}
+
+static void hashlife_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
+{
+    quadtree_read(tree_of(cells), region, plain, pitch);
+}
+
+static bool hashlife_lists_occupied(const void *cells)
+{
+    (void)cells;
+    return true;
+}
+
+static bool hashlife_next_occupied(const void *cells, int64_t *cursor, Region *region)
+{
+    return quadtree_next_occupied(tree_of(cells), cursor, region);
+}
+
+static void hashlife_count_part(const void *cells, const MapWindow *window, Region part)
+{
+    quadtree_count_map(tree_of(cells), part, window);
+}
+
+static int64_t hashlife_bytes(const BlockPlan *plan)
+{
+    (void)plan;
+    return sizeof(HashLife);
+}
+
+/* A tile of a soup is two leaves and their share of the nodes. A step needs some three generations of those,
+ * and the forest has half of the memory. */
+static int64_t hashlife_bytes_per_tile(const BlockPlan *plan)
+{
+    (void)plan;
+    return 2 * 3 * (2 * sizeof(Leaf) + 3 * sizeof(QuadNode));
+}
+
+static const Layout hashlife_layout = {.bytes = hashlife_bytes,
+                                       .bytes_per_tile = hashlife_bytes_per_tile,
+                                       .create = hashlife_create,
+                                       .free = hashlife_free,
+                                       .write_part = hashlife_write,
+                                       .edit = hashlife_edit,
+                                       .start = hashlife_start,
+                                       .read = hashlife_read,
+                                       .lists_occupied = hashlife_lists_occupied,
+                                       .next_occupied = hashlife_next_occupied,
+                                       .count_part = hashlife_count_part,
+                                       .leap = hashlife_leap,
+                                       .quadtree = hashlife_quadtree};
+
+static bool hashlife_can_step(const Stencil *stencil, Error *error)
+{
+    bool is_near = stencil->kind != STENCIL_LARGER && stencil->reach.rows == 1 && stencil->reach.columns == 1;
+    return (is_near && stencil->planes == 1 && !stencil->births_alone && !chance_matters(&stencil->chance)) ||
+           refuse(
+               error,
+               "run.kernel = hashlife takes only rules of 3 x 3 cells with two states, no B0 and no chance");
+}
+
+#define HASHLIFE_BACKEND(kernel)                                                                          \
+    {                                                                                                     \
+        .name = "hashlife", .layout = &hashlife_layout, .variant = &(kernel), .runs_here = cpu_runs_here, \
+        .can_step = hashlife_can_step                                                                     \
+    }
+
+const Backend hashlife_backends[] = {
+#if defined(__x86_64__)
+    HASHLIFE_BACKEND(kernel_avx512),
+    HASHLIFE_BACKEND(kernel_avx2),
+#elif defined(__aarch64__)
+    HASHLIFE_BACKEND(kernel_neon),
+#endif
+    HASHLIFE_BACKEND(kernel_portable),
+    {0},
+};

@@ -1,0 +1,31 @@
+/* Remembers what has been counted in the squares of a tree, so that a square that occurs in many places is
+ * looked at once. If it runs out of memory it forgets, which only costs time. */
+#pragma once
+
+#include "base/memory.h"
+
+/* A question about a square. The first word is never 0. */
+typedef struct {
+    uint64_t words[3];
+} Question;
+
+typedef struct {
+    Question question;
+    int64_t answer;
+} MemoEntry;
+
+/* Start it as {0}, but for `most_bytes`. */
+typedef struct {
+    MemoEntry *entries; /* an open-addressed hash table */
+    int64_t count, room, most_bytes;
+    int64_t collections; /* of the forest, when the answers were found */
+} Memo;
+
+/* The answer, or -1 if it is not known. */
+int64_t memo_recall(const Memo *memo, Question question);
+
+/* Returns the answer, which is not negative. */
+int64_t memo_note(Memo *memo, Question question, int64_t answer);
+
+/* Forgets everything, and gives its memory back. */
+void memo_clear(Memo *memo);

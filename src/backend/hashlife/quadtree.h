@@ -1,0 +1,55 @@
+/* The cells of the plane as one tree of a forest. Rows and columns are the engine's. Nothing here takes time
+ * by the number of cells: it goes by the distinct squares, or by the region that is asked for. */
+#pragma once
+
+#include "backend/types.h"
+#include "forest.h"
+#include "memo.h"
+#include "model/packed_tree.h"
+
+struct Quadtree {
+    Forest forest; /* which has the root */
+    bool has_drafts;
+    Memo *memo; /* of counts */
+};
+
+/* All cells are dead. It may take so many bytes, or any number for 0. Pass it to quadtree_free after a
+ * failure too. */
+bool quadtree_create(Quadtree *tree, int64_t most_bytes, Error *error);
+void quadtree_free(Quadtree *tree);
+
+/* ---- cells.c. These mean what the calls in backend/block.h mean ---- */
+
+void quadtree_read(const Quadtree *tree, Region region, uint64_t *cells, int64_t pitch);
+bool quadtree_next_occupied(const Quadtree *tree, int64_t *cursor, Region *region);
+
+/* It fails if the memory is full. Until quadtree_finish_writing, the tree can only be read and written. */
+bool quadtree_write(Quadtree *tree, Region region, const uint64_t *cells, int64_t pitch, Error *error);
+void quadtree_finish_writing(Quadtree *tree);
+
+/* As forest_make_room, without a deadline, and with a message. */
+bool quadtree_make_room(Quadtree *tree, int64_t leaves, int64_t nodes, Error *error);
+
+/* ---- counts.c ---- */
+
+int64_t quadtree_population(const Quadtree *tree);
+
+/* The leaves that have cells. One that occurs in several places counts for each. */
+int64_t quadtree_occupied_leaves(const Quadtree *tree);
+
+/* The least region that holds all live cells. It is empty if there are none. */
+Region quadtree_bounds(const Quadtree *tree);
+
+/* Adds the live cells of the area, which must lie in the window. */
+void quadtree_count_map(const Quadtree *tree, Region area, const MapWindow *window);
+
+/* The number of cells that differ between two of its forest's nodes of the same level. */
+int64_t quadtree_differences(const Quadtree *tree, SquareId a, SquareId b, int level);
+
+/* ---- packing.c ---- */
+
+/* Release the result with packed_tree_free, after a failure too. */
+bool quadtree_pack(const Quadtree *tree, PackedTree *packed, Error *error);
+
+/* Replaces all cells with those of a tree that packed_tree_check has passed. */
+bool quadtree_unpack(Quadtree *tree, const PackedTree *packed, Error *error);
