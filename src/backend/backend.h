@@ -55,6 +55,10 @@ typedef struct {
     void (*count_part)(const void *cells, const MapWindow *window, Region part);
     void (*count_map)(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
 
+    /* For two blocks of one back end that both have this layout. It returns -1 if they keep their cells too
+     * differently, and may be NULL. */
+    int64_t (*differences)(const void *cells, const void *other);
+
     /* The first is NULL if the answer is always block_depth(), and the second if there is never a rim. */
     int64_t (*longest_pass)(const void *cells);
     void (*step_rim)(void *cells);

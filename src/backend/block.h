@@ -69,6 +69,9 @@ void block_count_map_in(const Block *block, Region area, const MapWindow *window
 
 int64_t block_population(const Block *block);
 
+/* The number of cells that differ between two started blocks of the same size and planes. */
+int64_t block_differences(const Block *first, const Block *second);
+
 /* The block must begin on a byte of the universe's rows. */
 CellSum block_sum(Block *block);
 

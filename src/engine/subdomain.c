@@ -142,51 +142,10 @@ int64_t subdomain_dying(Subdomain *own)
     return dying;
 }
 
-typedef enum { ALL_WORDS, OCCUPIED_IN_FIRST, EMPTY_IN_SECOND } Words;
-
-FOR_EACH_CPU static int64_t band_differences(const Band *band, const uint64_t *other, Words which)
-{
-    int64_t count = 0;
-    for (int64_t row = 0; row < band->region.rows * band->stride; row += band->stride)
-        for (int64_t word = row; word < row + band->pitch; word++) {
-            uint64_t first = band->words[word], second = other[word], differing = first ^ second;
-            for (int64_t at = word + band->pitch; at < row + band->stride; at += band->pitch) {
-                first |= band->words[at];
-                second |= other[at];
-                differing |= band->words[at] ^ other[at];
-            }
-            if (which == ALL_WORDS || (which == OCCUPIED_IN_FIRST ? first : !second))
-                count += __builtin_popcountll(differing);
-        }
-    return count;
-}
-
-/* Each block's cells are read into its own band. The two bands differ in size if only one of the blocks has
- * left its tiles, so each step must fit both. */
-static int64_t block_differences(const Block *first, const Block *second, Words which)
-{
-    int64_t count = 0;
-    Band band = block_bands(first), other = block_bands(second);
-    band.most_rows = min64(band.most_rows, other.most_rows);
-    band.most_columns = min64(band.most_columns, other.most_columns);
-    while (which == ALL_WORDS ? band_next(&band) : band_next_occupied(&band, first)) {
-        if (which == ALL_WORDS)
-            band_read(&band, first);
-        block_read(second, band.region, other.words, band.pitch);
-        count += band_differences(&band, other.words, which);
-    }
-    return count;
-}
-
-/* In mostly empty blocks, it goes through the words that are occupied in one, and then through those that are
- * occupied only in the other. */
 int64_t subdomain_differences(Subdomain *a, Subdomain *b)
 {
     const Block *first = subdomain_to_read(a), *second = subdomain_to_read(b);
-    if (first && (a->plan->is_vast || (a->plan->starts_sparse && block_is_skipping(first))))
-        return block_differences(first, second, OCCUPIED_IN_FIRST) +
-               block_differences(second, first, EMPTY_IN_SECOND);
-    return block_differences(first, second, ALL_WORDS);
+    return first ? block_differences(first, second) : 0;
 }
 
 int64_t subdomain_distance(Subdomain *a, Subdomain *b, Error *error)

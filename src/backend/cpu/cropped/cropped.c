@@ -162,6 +162,12 @@ static void cropped_count_part(const void *cells, const MapWindow *window, Regio
     block_count_map_in(cropped->inner, in_crop(cropped, part), &moved);
 }
 
+static int64_t cropped_differences(const void *cells, const void *other)
+{
+    const Cropped *a = cells, *b = other;
+    return memcmp(&a->crop, &b->crop, sizeof a->crop) == 0 ? block_differences(a->inner, b->inner) : -1;
+}
+
 /* The block must be able to go back to tiles at any time, so it counts as if it had them all over its crop.
  */
 static int64_t cropped_tile_bytes(const void *cells)
@@ -205,6 +211,7 @@ const Layout cropped_layout = {
     .lists_occupied = cropped_lists_occupied,
     .next_occupied = cropped_next_occupied,
     .count_part = cropped_count_part,
+    .differences = cropped_differences,
     .longest_pass = cropped_longest_pass,
     .pass_continue = cropped_pass,
 };

@@ -147,6 +147,7 @@ const Layout dense_layout = {
     .publish = dense_publish,
     .read = dense_read,
     .count_part = dense_count_part,
+    .differences = dense_differences,
     .longest_pass = dense_longest_pass,
     .step_rim = dense_step_rim,
     .pass_begin = dense_pass_begin,

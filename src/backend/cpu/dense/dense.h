@@ -92,6 +92,7 @@ void dense_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64
 void dense_edit(void *cells, CellWord word, CellEdit edit);
 void dense_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 void dense_count_part(const void *cells, const MapWindow *window, Region part);
+int64_t dense_differences(const void *cells, const void *other);
 void dense_start(void *cells);
 void dense_publish(void *cells);
 void dense_step_rim(void *cells);

@@ -23,6 +23,7 @@
 #include "backend/cpu/dense/kernel/step.h"
 #include "backend/cpu/field/step.h"
 #include "backend/cpu/planar/kernel/band.h"
+#include "backend/cpu/simd/differences.h"
 #include "backend/cpu/simd/peak.h"
 #include "backend/cpu/tiled/kernel/step.h"
 #include "backend/hashlife/kernel.h"
@@ -36,6 +37,7 @@ const Kernel KERNEL = {
     .planar = &planar_kernel,
     .field = &field_kernel,
     .step_leaves = step_leaves,
+    .count_differences = count_differences,
     .run_gates = run_gates,
     .life_gates = LIFE_GATES,
 };

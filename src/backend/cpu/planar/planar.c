@@ -173,6 +173,29 @@ static void planar_start(void *cells)
     wake_occupied(planar);
 }
 
+static int64_t planar_differences(const void *cells, const void *other)
+{
+    const Planar *a = cells, *b = other;
+    const PlanarShape *shape = &a->shape;
+    if (memcmp(shape, &b->shape, sizeof *shape) != 0)
+        return -1;
+    uint64_t *own = a->above[0];
+    Comparison line = {.mask = own,
+                       .lanes = ~UINT64_C(0),
+                       .words = shape->words,
+                       .planes = a->plan->stencil->planes,
+                       .plane_pitch = shape->words};
+    int64_t count = 0;
+    for (int64_t row = 0; row < shape->panel_rows; row++) {
+        for (int64_t word = 0; (row == 0 || row == shape->last_rows) && word < shape->words; word++)
+            own[word] = planar_mask(a, MASK_OWN_COLUMNS)[word] & planar_own_panels(a, row)[word];
+        line.first = planar_row(a, row);
+        line.second = planar_row(b, row);
+        count += cpu_kernel(a->plan)->count_differences(&line);
+    }
+    return count;
+}
+
 const Layout planar_layout = {
     .bytes = planar_bytes,
     .create = planar_create,
@@ -183,5 +206,6 @@ const Layout planar_layout = {
     .publish = planar_publish,
     .read = planar_read,
     .count_part = planar_count_part,
+    .differences = planar_differences,
     .pass_continue = planar_pass,
 };

@@ -21,6 +21,19 @@ static inline uint64_t *arena_take(Arena *arena, int64_t words)
     return start;
 }
 
+/* Two runs of whole vectors, which hold the same cells of two blocks. */
+typedef struct {
+    const uint64_t *first, *second;
+    int64_t words;
+    int64_t rotation; /* each word of the second is rotated left by so many bits, to match the first */
+    int planes;
+    int64_t plane_pitch; /* in words */
+
+    /* Only the bits count that are set both in their word of `mask` and in `lanes`. */
+    const uint64_t *mask;
+    uint64_t lanes;
+} Comparison;
+
 typedef struct {
     const char *name;
     int64_t words; /* in a vector */
@@ -31,6 +44,9 @@ typedef struct {
     const struct PlanarKernel *planar;
     const struct FieldKernel *field;
     LeafStep *step_leaves;
+
+    /* The cells that differ in any plane. */
+    int64_t (*count_differences)(const Comparison *runs);
 
     /* Runs independent gates, `turns` times over. Returns how many bits went through a gate. */
     double (*run_gates)(int64_t turns);

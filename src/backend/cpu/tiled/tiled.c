@@ -139,6 +139,7 @@ const Layout tiled_layout = {
     .lists_occupied = tiled_lists_occupied,
     .next_occupied = tiled_next_occupied,
     .count_part = tiled_count_part,
+    .differences = tiled_differences,
     .pass_begin = tiled_pass_begin,
     .pass_continue = tiled_pass_continue,
 };

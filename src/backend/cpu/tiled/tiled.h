@@ -185,6 +185,10 @@ void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch
 bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region);
 void tiled_count_part(const void *cells, const MapWindow *window, Region wanted);
 
+/* differences.c */
+
+int64_t tiled_differences(const void *cells, const void *other);
+
 /* border.c */
 
 int64_t tiled_border_words(const BlockPlan *plan);
