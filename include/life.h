@@ -186,7 +186,8 @@ typedef struct {
  * `limit` generations. It reports a cycle only if its first repeat is within the limit, though it may prove
  * that and return long before. It looks from the present generation on, and leaves the simulation somewhere
  * on its cycle. Meanwhile it keeps two more copies of the cells. With chance, it ends in the first generation
- * in which no cell can change, with period 1. It is refused with noise, or with a twin. */
+ * in which no cell can change, with period 1. With chances by count alone, it also ends in the first
+ * generation of a cycle in which no cell needs a draw. It is refused with noise, or with a twin. */
 LIFE_API bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, LifeCycle *cycle,
                           LifeError *error);
 

@@ -4,15 +4,25 @@
 
 #include <inttypes.h>
 
-static bool settle_by_chance(LifeSimulation *simulation, int64_t limit, LifeCycle *cycle, Error *error)
+static bool settle_by_chance(LifeSimulation *simulation, int64_t max_period, int64_t limit, LifeCycle *cycle,
+                             Error *error)
 {
-    if (!chance_can_absorb(&simulation->plan.stencil.chance))
+    const Chance *chance = &simulation->plan.stencil.chance;
+    if (!chance_can_absorb(chance))
         return refuse(error, "cannot settle: with universe.noise, any cell can always change");
+    if (chance_is_by_count_alone(chance))
+        TRY(simulation->scout = scout_create(&simulation->own, NULL, max_period_in_place(max_period), error));
     simulation->absorption.ends_advance = true;
     bool ok = life_advance(simulation, limit, NULL, error);
     simulation->absorption.ends_advance = false;
     if (ok && limit && simulation->absorption.is_reached)
         *cycle = (LifeCycle){simulation->generation, 1};
+    else if (ok)
+        *cycle = simulation->chance_cycle;
+    /* The caller may change the chances next. */
+    simulation->chance_cycle = (LifeCycle){0};
+    scout_free(simulation->scout);
+    simulation->scout = NULL;
     return ok;
 }
 
@@ -28,10 +38,10 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
     if (simulation->twin)
         return refuse(error, "cannot settle: the twin of start.damage need not settle with the universe");
     limit = min64(limit, MAX_GENERATION - simulation->generation);
+    max_period = max_period == LIFE_AUTO_PERIOD ? AUTOMATIC : max_period;
     if (chance_matters(&simulation->settings.universe.chance))
-        return settle_by_chance(simulation, limit, cycle, error);
-    SearchPlan plan = {.max_period = max_period == LIFE_AUTO_PERIOD ? AUTOMATIC : max_period,
-                       .last_generation = simulation->generation + limit};
+        return settle_by_chance(simulation, max_period, limit, cycle, error);
+    SearchPlan plan = {.max_period = max_period, .last_generation = simulation->generation + limit};
     Search *search = simulation->search = search_create(&simulation->own, &plan, error);
     TRY(search);
     bool ok = life_advance(simulation, limit, NULL, error);

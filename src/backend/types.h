@@ -107,6 +107,7 @@ typedef struct {
 typedef struct {
     int64_t population, changes, dying;
     bool is_restless; /* with chance, and whether counted or not: a cell or a ghost could have changed */
+    bool has_draws;   /* likewise, with chances by count alone: the fate of one depended on a draw */
 } Counts;
 
 /* Several generations, between which no cell is read or changed. */

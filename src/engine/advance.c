@@ -146,7 +146,7 @@ static void note_restlessness(Absorption *absorption, const Pass *pass)
     while (steps && !pass->counts[steps - 1].is_restless)
         steps--;
     if (steps)
-        absorption->restless_until = pass->generation + steps;
+        absorption->restless_until = max64(absorption->restless_until, pass->generation + steps);
 }
 
 /* Gives the rows from `first` on this rank's share of the present distance from the twin. */
@@ -166,6 +166,8 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
         target = min64(target, simulation->next_limit_check);
     if (simulation->search)
         target = min64(target, search_calls(simulation->search)->next_look(simulation->search));
+    if (simulation->scout && !simulation->absorption.is_reached)
+        target = min64(target, scout_begin_pass(simulation->scout));
     if (series && simulation->damage)
         target = min64(target, schedule_next(series->every, simulation->generation));
     if (series && simulation->population < 0 && falls_due(simulation->generation + 1, series->every))
@@ -179,6 +181,8 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
     note_counts(simulation, &pass, series);
     if (simulation->search)
         search_calls(simulation->search)->note(simulation->search, &pass);
+    if (simulation->scout)
+        scout_note_pass(simulation->scout, &pass);
     bool can_absorb = chance_can_absorb(&simulation->plan.stencil.chance);
     if (can_absorb)
         note_restlessness(&simulation->absorption, &pass);
@@ -208,28 +212,73 @@ static void look_for_absorptions(LifeSimulation *simulation)
         look_for_absorption(simulation, &simulation->twin_absorption);
 }
 
-/* An absorbing state is the same in every generation, so this goes forwards or back at no cost. */
+static void drop_rows_after(const LifeSimulation *simulation, int64_t generation, LifeSeries *series)
+{
+    if (series && generation < simulation->generation)
+        series->count -= life_series_rows(series->every, generation, simulation->generation - generation);
+}
+
+/* An absorbing state is the same in every generation, so this goes forwards or back at no cost. Without a
+ * series, it also serves to skip whole periods of a cycle. */
 static void jump_to(LifeSimulation *simulation, int64_t target, LifeSeries *series)
 {
     if (series && simulation->population < 0)
         simulation->population = subdomain_population(&simulation->own);
     for (int64_t due = series ? schedule_next(series->every, simulation->generation) : INT64_MAX;
-         due <= target; due = next_row(series, due))
+         series && due <= target; due = next_row(series, due))
         series->rows[series->count++] = (LifeCounts){.generation = team_is_root(simulation->team) ? due : 0,
                                                      .population = simulation->population};
-    if (series && target < simulation->generation)
-        series->count -= life_series_rows(series->every, target, simulation->generation - target);
+    drop_rows_after(simulation, target, series);
     simulation->polling.left -= max64(0, target - simulation->generation);
     simulation->generation = simulation->own.generation = target;
     if (simulation->twin)
         simulation->twin->generation = target;
 }
 
+/* The stretch must end before anybody outside sees its generations, since the run may go back. */
+static void end_stretch_if_due(LifeSimulation *simulation, bool may_return, LifeSeries *series)
+{
+    Scout *scout = simulation->scout;
+    if (!scout || scout->stretch_end == NO_GENERATION ||
+        (!may_return && simulation->generation < scout->stretch_end))
+        return;
+    look_for_absorptions(simulation);
+    if (simulation->absorption.is_reached)
+        return;
+    scout_end_stretch(scout);
+    if (!scout_is_seeking(scout))
+        return;
+    drop_rows_after(simulation, scout->earliest, series);
+    simulation->generation = scout->earliest;
+    simulation->population = -1;
+}
+
+/* A cycle counts once a step from its first generation is due, just as an absorbing state does. One of period
+ * 1 is such a state, and is noticed as one. Returns whether the run has just come to a longer one. */
+static bool arrive_at_cycle(LifeSimulation *simulation)
+{
+    const Scout *scout = simulation->scout;
+    if (!scout || scout->stage != SCOUT_FOUND || scout->period == 1 ||
+        simulation->generation != scout->earliest || simulation->chance_cycle.period)
+        return false;
+    simulation->chance_cycle = (LifeCycle){scout->earliest, scout->period};
+    return true;
+}
+
+/* The generations of whole periods up to the target, if they need not be computed. */
+static int64_t generations_to_skip(const LifeSimulation *simulation, int64_t target, const LifeSeries *series)
+{
+    int64_t period = simulation->chance_cycle.period;
+    bool may_skip = period && simulation->plan.skips && !series && !simulation->twin;
+    return may_skip ? (target - simulation->generation) / period * period : 0;
+}
+
 static bool has_ended(const LifeSimulation *simulation)
 {
     const Search *search = simulation->search;
     return search ? search_calls(search)->is_finished(search)
-                  : simulation->absorption.ends_advance && simulation_is_absorbed(simulation);
+                  : simulation->absorption.ends_advance &&
+                        (simulation_is_absorbed(simulation) || simulation->chance_cycle.period);
 }
 
 static bool work_on_search(LifeSimulation *simulation, Error *error)
@@ -302,6 +351,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
         bool polls = simulation->polling.left <= 0;
         if (polls || simulation->team->size == 1)
             look_for_absorptions(simulation);
+        end_stretch_if_due(simulation, polls || simulation->generation == target, series);
         if (!is_searching && (simulation->generation == target || has_ended(simulation)))
             return true;
         if (polls) {
@@ -312,10 +362,17 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
         }
         TRY(is_searching || check_plane_limits(simulation, error));
         int64_t rows = series ? series->count : 0;
+        if (arrive_at_cycle(simulation))
+            continue;
+        int64_t skipped = generations_to_skip(simulation, target, series);
         if (simulation->plan.skips && simulation_is_absorbed(simulation))
             jump_to(simulation, target, series);
         else if (simulation->plan.leaps)
             TRY(take_leap(simulation, target, series, error));
+        else if (skipped)
+            jump_to(simulation, simulation->generation + skipped, NULL);
+        else if (simulation->scout && scout_is_seeking(simulation->scout))
+            scout_seek(simulation->scout, &simulation->polling.left);
         else if (!is_searching)
             take_pass(simulation, target, series);
         else if (!work_on_search(simulation, error))
@@ -366,9 +423,11 @@ bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, L
     simulation->damage = damage;
     bool ok = run_until(simulation, from + generations, series, error);
     simulation->damage = NULL;
+    if (simulation->scout)
+        scout_pause(simulation->scout);
     look_for_absorptions(simulation);
     int64_t frozen = max64(simulation->absorption.restless_until, simulation->twin_absorption.restless_until);
-    if (!simulation->search && has_ended(simulation))
+    if (simulation->absorption.ends_advance && simulation_is_absorbed(simulation))
         jump_to(simulation, max64(from, frozen), series);
     simulation->advance_seconds += clock_seconds() - began;
     if (series && series->count > first_row)

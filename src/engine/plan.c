@@ -2,6 +2,7 @@
 #include "plan.h"
 
 #include "base/bits.h"
+#include "scout.h"
 #include "search_calls.h"
 
 #include <limits.h>
@@ -92,11 +93,14 @@ int64_t plan_bytes_per_rank(const Plan *plan)
     if (per_tile) {
         double tiles = first_tiles(plan) * (double)per_tile * plan_copies_factor(plan);
         cells += (int64_t)(tiles / FULL_SHARE / TILES_SHARE);
-    } else if (plan->has_twin) {
-        cells = saturating_multiply(2, cells);
-    } else if (plan->max_period && !backend_device(plan->backend)) { /* a device keeps its own copies */
+    } else {
+        /* A device keeps its own copies. */
+        int64_t copies = plan->has_scout                                      ? SCOUT_COPIES + plan->has_twin
+                         : plan->max_period && !backend_device(plan->backend) ? MOST_SEARCH_COPIES
+                                                                              : 0;
         int64_t copy = saturating_multiply(plan->stencil.planes * size.rows, 8 * words_for(size.columns));
-        cells = saturating_add(cells, saturating_multiply(MOST_SEARCH_COPIES, copy));
+        cells =
+            saturating_add(saturating_multiply(1 + plan->has_twin, cells), saturating_multiply(copies, copy));
     }
     return saturating_add(cells, SEARCH_BYTES_PER_PERIOD * plan->max_period + WORKING_BYTES);
 }

@@ -34,6 +34,7 @@ typedef struct {
     bool is_vast;       /* only the space that cells occupy can be afforded */
     int64_t most_bytes; /* that a vast block may then grow to */
     double tiled_share; /* of its area, that has tiles at the start */
+    bool has_scout;     /* a cycle under chance is looked for */
     int64_t max_period; /* 0 if no repeat is looked for */
 } Plan;
 

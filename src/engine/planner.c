@@ -2,6 +2,7 @@
 #include "base/bits.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "model/chance.h"
 #include "model/settled.h"
 #include "plan.h"
 #include "search_calls.h"
@@ -272,15 +273,17 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
     const Universe *universe = &settings->universe;
     bool searches = settings->run.stop_when_settled && !chance_matters(&universe->chance);
     bool is_plane = universe->boundary == BOUNDARY_OPEN;
-    *plan = (Plan){.ranks = ranks,
-                   .cut.universe = universe_extent(universe),
-                   .boundary = is_plane ? BOUNDARY_DEAD : universe->boundary,
-                   .is_plane = is_plane,
-                   .box = universe_box(universe),
-                   .skips = settings->run.skip_settled || is_plane,
-                   .starts_sparse = density < 1e-3,
-                   .has_twin = universe->has_twin,
-                   .max_period = searches ? max_period_in_place(settings->run.max_period) : 0};
+    *plan =
+        (Plan){.ranks = ranks,
+               .cut.universe = universe_extent(universe),
+               .boundary = is_plane ? BOUNDARY_DEAD : universe->boundary,
+               .is_plane = is_plane,
+               .box = universe_box(universe),
+               .skips = settings->run.skip_settled || is_plane,
+               .starts_sparse = density < 1e-3,
+               .has_twin = universe->has_twin,
+               .has_scout = chance_is_by_count_alone(&universe->chance) && settings->run.stop_when_settled,
+               .max_period = searches ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
     if (is_plane && (!plan->skips || plan->devices))

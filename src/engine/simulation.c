@@ -45,6 +45,7 @@ void life_destroy(LifeSimulation *simulation)
         return;
     if (simulation->search)
         search_calls(simulation->search)->free(simulation->search);
+    scout_free(simulation->scout);
     if (simulation->twin) {
         subdomain_free(simulation->twin);
         team_free(simulation->twin->team);
@@ -69,7 +70,8 @@ Block *simulation_cells(LifeSimulation *simulation)
 
 Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation)
 {
-    assert(!simulation->search);
+    assert(!simulation->search && !simulation->scout);
+    simulation->chance_cycle = (LifeCycle){0};
     simulation->generation = simulation->own.generation = generation;
     simulation->population = -1;
     simulation->absorption = simulation->twin_absorption = (Absorption){.restless_until = generation};

@@ -2,6 +2,7 @@
  * collective. */
 #pragma once
 
+#include "scout.h"
 #include "search_calls.h"
 #include "subdomain.h"
 
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct {
     int64_t restless_until; /* the generation to which that step led */
     bool is_reached;   /* then `restless_until` is the same on all ranks: the first absorbing generation */
-    bool ends_advance; /* life_advance then ends in that generation, or in a twin's later one */
+    bool ends_advance; /* life_advance then ends in that generation, in a twin's later one, or on a cycle */
 } Absorption;
 
 /* What balance.c has seen of the ranks' loads. All is the same on all ranks, but for the three numbers of
@@ -49,7 +50,9 @@ struct LifeSimulation {
     Search *search;     /* NULL unless a repeat is looked for */
     Subdomain *twin;    /* NULL without start.damage. It shares the plan, and has a team of its own. */
     Absorption absorption, twin_absorption;
-    int64_t *damage; /* during life_advance_with_damage: what that was given */
+    Scout *scout;           /* NULL unless a cycle under chance is looked for */
+    LifeCycle chance_cycle; /* such a cycle, with a period above 1, once the run has come to it; or else 0 */
+    int64_t *damage;        /* during life_advance_with_damage: what that was given */
     Polling polling;
     int64_t next_limit_check; /* on the plane: no cell can be beyond its limits before this generation */
     Balance balance;
@@ -84,7 +87,10 @@ static inline Block *simulation_twin_cells(const LifeSimulation *simulation)
 /* Whether neither its cells nor any twin's can ever change again. */
 static inline bool simulation_is_absorbed(const LifeSimulation *simulation)
 {
-    return simulation->absorption.is_reached && (!simulation->twin || simulation->twin_absorption.is_reached);
+    /* A scout may have taken the twin back to before it froze. */
+    Absorption twin = simulation->twin_absorption;
+    return simulation->absorption.is_reached &&
+           (!simulation->twin || (twin.is_reached && twin.restless_until <= simulation->generation));
 }
 
 /* Once the cells are filled in, gives them to any twin, with start.damage. */

@@ -1,5 +1,5 @@
-/* Ties the search for a repeat, or the look-out for an absorbing state, to a run: to its checkpoint, and to
- * its start. */
+/* Ties the search for a repeat, or the look-out for a settled state under chance, to a run: to its
+ * checkpoint, and to its start. */
 #include "job.h"
 
 #include "model/chance.h"
@@ -40,41 +40,59 @@ static bool make_start(void *context, Subdomain *own, bool *is_gone, Error *erro
 }
 
 /* A state that the library or an earlier release has saved does not say whether it was absorbing already. */
-static void resume_absorption(Job *job, Settled known)
+static bool resume_under_chance(Job *job, Settled known, Error *error)
 {
-    Absorption *absorption = &job->simulation->absorption;
+    LifeSimulation *simulation = job->simulation;
+    Absorption *absorption = &simulation->absorption;
     /* Without a limit, a frozen run would only fill the disk with statistics. */
     absorption->ends_advance =
         job->settings->run.stop_when_settled || job->settings->run.generations == FOREVER;
-    absorption->is_reached = known.period;
-    if (known.period)
+    absorption->is_reached = known.period == 1;
+    if (known.period == 1)
         absorption->restless_until = known.generation;
+    if (known.period > 1 && job->plan->has_scout)
+        simulation->chance_cycle = (LifeCycle){known.generation, known.period};
     job->outcome.settled = known;
+    if (known.period || !job->plan->has_scout)
+        return true;
+    simulation->scout = scout_create(&simulation->own, simulation->twin,
+                                     max_period_in_place(job->settings->run.max_period), error);
+    return simulation->scout != NULL;
+}
+
+/* The job may have begun in a state that says nothing of the generations before it. */
+static void note_settling_under_chance(Job *job)
+{
+    const LifeSimulation *simulation = job->simulation;
+    Settled *settled = &job->outcome.settled;
+    LifeCycle cycle = simulation->chance_cycle;
+    int64_t first = job->outcome.first_generation, restless_until = simulation->absorption.restless_until;
+    if (cycle.period) {
+        *settled =
+            (Settled){cycle.generation, cycle.period, .count_period = cycle.period,
+                      .is_upper_bound = cycle.generation == first && first > 0 && !settled->follows_no_cycle};
+    } else if (simulation->absorption.is_reached) {
+        *settled = (Settled){restless_until, 1, .count_period = 1,
+                             .is_upper_bound = restless_until == first && first > settled->generation};
+    } else if (simulation->generation > first) {
+        settled->generation = restless_until > first ? restless_until : settled->generation;
+        settled->follows_no_cycle = simulation->scout != NULL;
+    }
 }
 
 void job_note_settling(Job *job)
 {
-    const LifeSimulation *simulation = job->simulation;
-    Absorption absorption = simulation->absorption;
-    Settled *settled = &job->outcome.settled;
-    int64_t generation = absorption.restless_until;
-    if (simulation->search)
-        *settled = search_result(simulation->search);
-    else if (settled->period || !chance_can_absorb(&job->settings->universe.chance))
-        return;
-    else if (absorption.is_reached)
-        *settled = (Settled){generation, 1, .count_period = 1,
-                             .is_upper_bound = generation == job->outcome.first_generation &&
-                                               generation > settled->generation};
-    else if (generation > job->outcome.first_generation)
-        settled->generation = generation;
+    if (job->simulation->search)
+        job->outcome.settled = search_result(job->simulation->search);
+    else if (!job->outcome.settled.period && chance_can_absorb(&job->settings->universe.chance))
+        note_settling_under_chance(job);
 }
 
 bool job_start_search(Job *job, const char *path, StateHeader *header, Error *error)
 {
     const RunSettings *run = &job->settings->run;
     if (chance_can_absorb(&job->settings->universe.chance))
-        resume_absorption(job, header ? header->settled : (Settled){0});
+        return resume_under_chance(job, header ? header->settled : (Settled){0}, error);
     if (!job->plan->max_period)
         return true;
     job->outcome.settled = header ? settled_to_stop_at(header->settled, run) : (Settled){0};

@@ -22,10 +22,16 @@ static inline uint64_t chance_threshold(double probability)
 }
 
 /* Whether the universe can fall into an absorbing state: one in which no cell can change, whatever the draws.
- * That is the only way in which a universe with chance settles. */
+ */
 static inline bool chance_can_absorb(const Chance *chance)
 {
     return chance_matters(chance) && !(chance->noise > 0);
+}
+
+/* Only then can a universe with chance also settle on a longer cycle, in which no cell needs a draw. */
+static inline bool chance_is_by_count_alone(const Chance *chance)
+{
+    return chance->drawn_cases && !chance->is_asynchronous && !(chance->noise > 0);
 }
 
 static inline bool chance_ever_updates(const Chance *chance)

@@ -11,6 +11,7 @@ typedef struct {
     bool is_upper_bound;     /* it may have begun earlier, but the start of the run can no longer be made */
     int64_t count_period;    /* of the population, births and deaths: the period, or less where ships fly */
     int64_t growth_period;   /* on the plane, of a population that grows; all else is then 0 */
+    bool follows_no_cycle;   /* without a period: no earlier generation was on a cycle that needs no draws */
 } Settled;
 
 enum { AUTO_MAX_PERIOD = 1000 };

@@ -190,7 +190,10 @@ static bool conclude(Search *search, Error *error)
     PopulationCycle found = cycle_of(search, ahead, period);
     if (period > search->plan.max_period || found.generation + count_period > present)
         return true;
-    search->ending = (Settled){found.generation, period, false, found.is_upper_bound, count_period, 0};
+    search->ending = (Settled){.generation = found.generation,
+                               .period = period,
+                               .is_upper_bound = found.is_upper_bound,
+                               .count_period = count_period};
     return !found.is_upper_bound || !search->plan.make_start || begin_replay(search, error);
 }
 
@@ -207,7 +210,10 @@ bool plane_work(Search *search, int64_t *budget, Error *error)
         search->collision = forecast->collision;
     if (forecast->stage == FORECAST_UNKNOWN && search->plan.population_will_do &&
         !search->has_had_last_look && search->history.last - steady.generation >= EARLIEST_GROWTH)
-        search->ending =
-            (Settled){steady.generation, steady.period, true, steady.is_upper_bound, steady.period, 0};
+        search->ending = (Settled){.generation = steady.generation,
+                                   .period = steady.period,
+                                   .is_population_only = true,
+                                   .is_upper_bound = steady.is_upper_bound,
+                                   .count_period = steady.period};
     return forecast->stage != FORECAST_CLEAR || conclude(search, error);
 }

@@ -415,14 +415,16 @@ Settled search_result(const Search *search)
         return search_is_busy(search) ? (Settled){0} : search->ending;
     if (found.stage == CYCLE_FOUND && repeats_in_time(search) &&
         (search->history.last == search->plan.last_generation || !search_is_unfinished(search)))
-        return (Settled){found.earliest,
-                         found.period,
-                         false,
-                         found.is_upper_bound,
-                         cycle_is_long(&search->cycle) ? found.count_period : found.period,
-                         0};
+        return (Settled){.generation = found.earliest,
+                         .period = found.period,
+                         .is_upper_bound = found.is_upper_bound,
+                         .count_period = cycle_is_long(&search->cycle) ? found.count_period : found.period};
     if (found.stage == CYCLE_UNKNOWN && !search_is_busy(search) && population_is_steady(search))
-        return (Settled){steady.generation, steady.period, true, steady.is_upper_bound, steady.period, 0};
+        return (Settled){.generation = steady.generation,
+                         .period = steady.period,
+                         .is_population_only = true,
+                         .is_upper_bound = steady.is_upper_bound,
+                         .count_period = steady.period};
     return (Settled){0};
 }
 

@@ -140,7 +140,9 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
     header->census_room =
         earlier->census_room +
         (survey->first.study.census && !header->provenance.has_tally ? added * CENSUS_BYTES_PER_MEMBER : 0);
-    study->decided.needs_new_file |=
-        added || limit != study->decided.old_limit || earlier->needs_copy || header->provenance.has_tally;
+    header->has_old_definitions = earlier->has_old_definitions;
+    study->decided.needs_new_file |= earlier->has_old_definitions || added ||
+                                     limit != study->decided.old_limit || earlier->needs_copy ||
+                                     header->provenance.has_tally;
     return true;
 }

@@ -108,8 +108,8 @@ static void add(Sample *sums, int64_t squares[2], Sample sample)
     squares[1] = (int64_t)(sum & low_bits(SQUARES_SHIFT));
 }
 
-/* The generations after an absorbing state are all alike, so they are not measured, but filled in at the end.
- * Only the distance from a twin may still change. */
+/* Once a member with chance has settled, its generations are not measured, but filled in from its cycle at
+ * the end. Only the distance from a twin may still change. */
 static int64_t last_to_measure(const Measures *measures, Settled settled)
 {
     return settled.period && !measures->recent ? settled.generation : FOREVER;
@@ -189,6 +189,11 @@ static bool read_measures(Measures *measures, const char *path, StateHeader *hea
 /* A checkpoint without its measures is of no use to a member, and so counts as damaged. */
 static bool restore_measures(void *self, Job *job, const char *path, StateHeader *header, Error *error)
 {
+    if (job->plan->has_scout && header->generation > 0 && !header->settled.period &&
+        !header->settled.follows_no_cycle) {
+        header->verdict = FILE_DAMAGED;
+        return fail(error, "%s is from a job that did not look for cycles under chance", path);
+    }
     bool ok = team_root_does(job->team, read_measures(self, path, header, error), error);
     team_broadcast(job->team, &header->verdict, sizeof header->verdict);
     return ok;
@@ -287,11 +292,12 @@ static bool count_cycle(Sample *cycle, int64_t period, LifeSimulation *copy, Err
 }
 
 /* The counts take a ship's whole way round to repeat if it brushes an oscillator on the way. A copy of the
- * member then goes round once more, which is short beside the search that found the cycle. */
+ * member then goes round once more, which is short beside the search that found the cycle. So does one with
+ * chance, which keeps no latest generations. */
 bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
 {
     int64_t period = period_of_counts(measures, job->outcome.settled);
-    if (!measures->recent || period <= measures->recent)
+    if (period <= max64(1, measures->recent))
         return true;
     free(measures->long_cycle);
     measures->long_cycle = memory_allocate(period, sizeof(Sample), error);
@@ -311,7 +317,7 @@ static Sample sample_at(const Measures *measures, int64_t generation, Sample mea
 {
     int64_t period = period_of_counts(measures, outcome->settled), end = outcome->generation;
     if (generation > last_to_measure(measures, outcome->settled))
-        return (Sample){outcome->population, 0};
+        return period > 1 ? measures->long_cycle[generation % period] : (Sample){outcome->population, 0};
     if (!period || generation <= end)
         return measured;
     return period > measures->recent ? measures->long_cycle[generation % period]
@@ -324,7 +330,7 @@ static void take_sums(const Measures *measures, const Outcome *outcome, MemberRe
     int64_t end = outcome->generation;
     Sample sums = *sums_of(measures);
     memcpy(squares, extras_of(measures)->squares, sizeof extras_of(measures)->squares);
-    if (outcome->stop.reason == STOP_GENERATIONS) {
+    if (outcome->stop.reason == STOP_GENERATIONS && outcome->settled.period <= 1) {
         int64_t measured = clamp64(last_to_measure(measures, outcome->settled), measures->tail_start, end);
         result->samples = tail_length(end);
         add(&sums, squares, (Sample){saturating_multiply(outcome->population, end - measured), 0});

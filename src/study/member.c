@@ -6,6 +6,7 @@
 #include "census/census.h"
 #include "comm/parts.h"
 #include "job/states.h"
+#include "model/chance.h"
 #include "run/run.h"
 
 #include <inttypes.h>
@@ -64,6 +65,17 @@ void group_close(Group *group)
 }
 
 /* ---- The member's settings ---- */
+
+/* A member looks for a cycle under chance as a run that is to stop there does, even if it then goes on. */
+bool study_plan(const Study *study, Plan *plan, Team *team, const Settings *member, int64_t ranks,
+                double density, const Log *log, Error *error)
+{
+    Settings planned = *member;
+    if (chance_is_by_count_alone(&member->universe.chance))
+        planned.run.stop_when_settled = STOP_WHEN_STATE_REPEATS;
+    return (study->program->options.check ? plan_check : plan_make)(plan, team, &planned, ranks, density, log,
+                                                                    error);
+}
 
 static bool open_pattern(Group *group, Error *error)
 {

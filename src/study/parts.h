@@ -112,12 +112,8 @@ static inline int64_t study_busy_groups(const Study *study)
 }
 
 /* As plan_make, for a member. */
-static inline bool study_plan(const Study *study, Plan *plan, Team *team, const Settings *member,
-                              int64_t ranks, double density, const Log *log, Error *error)
-{
-    return (study->program->options.check ? plan_check : plan_make)(plan, team, member, ranks, density, log,
-                                                                    error);
-}
+bool study_plan(const Study *study, Plan *plan, Team *team, const Settings *member, int64_t ranks,
+                double density, const Log *log, Error *error);
 
 /* Collective. Reads and checks everything, and changes nothing. */
 bool study_prepare(Study *study, Request *request, Error *error);

@@ -175,6 +175,11 @@ static bool find_work(Study *study, Error *error)
     if (contents->damaged)
         log_warning(study->log, "%s has %" PRId64 " damaged member%s, which will be computed again",
                     study->path.text, contents->damaged, plural(contents->damaged));
+    if (contents->outdated)
+        log_note(study->log,
+                 "Note: %" PRId64 " member%s of an earlier release will be computed again, since this one "
+                                  "may find other endings or objects.",
+                 contents->outdated, plural(contents->outdated));
     if (summary.is_complete)
         log_note(study->log, "The study in %s has all its %" PRId64 " members: nothing is left to compute.",
                  study_directory(study), members);

@@ -160,6 +160,10 @@ static bool open_file(Study *study, Error *error)
                                          study->contents.census_end, error)
                       : study_file_open(team, study->path.text, &study->header, error);
     TRY(study->file);
+    if (study->contents.outdated)
+        TRY(study_file_keep_only(study->file, team_is_root(team) ? &study->contents.members : NULL,
+                                 study->decided.earlier_members, error));
+    study->header.has_old_definitions = false;
     return team_root_does(team, replace_files(study, &draft, error), error);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     Text models;
     bool uses_seed;  /* some member with this pattern does */
     bool has_chance; /* some member has */
+    bool has_plane, has_drawn_cases, has_certain_updates, has_no_noise; /* likewise */
     Survey *survey;
 } Surveyor;
 
@@ -102,7 +103,12 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     TRY(study_plan(surveyor->study, &plan, surveyor->alone, settings, surveyor->ranks, density, NULL, error));
     TRY(!is_first_of_model || add_model(surveyor, settings, error));
     bool has_chance = chance_matters(&settings->universe.chance);
+    const Chance *chance = &settings->universe.chance;
     surveyor->has_chance |= has_chance;
+    surveyor->has_plane |= settings->universe.boundary == BOUNDARY_OPEN;
+    surveyor->has_drawn_cases |= chance->drawn_cases != 0;
+    surveyor->has_certain_updates |= !chance->is_asynchronous;
+    surveyor->has_no_noise |= !(chance->noise > 0);
     survey->has_edges |= settings->universe.boundary != BOUNDARY_OPEN;
     surveyor->study->header.has_damage |= settings->universe.has_twin;
     if (settings->universe.has_twin && settings->study.drops_members)
@@ -212,6 +218,11 @@ bool study_survey(Study *study, Request *request, int64_t ranks, Survey *survey,
     team_free(surveyor.alone);
     TRY(ok);
     note_generations(&study->header.lists, survey);
+    /* The chances were varied one at a time, so these three may have been seen in different members. */
+    bool may_cycle_under_chance =
+        surveyor.has_drawn_cases && surveyor.has_certain_updates && surveyor.has_no_noise;
+    study->header.doubts_unsettled =
+        may_cycle_under_chance || (surveyor.has_plane && survey->first.run.stop_when_settled);
     if (!surveyor.has_chance && lists_length(&study->header.lists, SETTING(start.chance_seed)) > 1)
         log_warning(study->log, "start.chance_seed changes nothing, as no member has chance");
     if (survey->has_endless && surveyor.has_chance)

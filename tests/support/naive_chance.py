@@ -65,6 +65,21 @@ class Model:
         block = sum(numpy.roll(cells, (row, column), (0, 1)) for row in (-1, 0, 1) for column in (-1, 0, 1))
         return table[cells, block - cells]
 
+    def cycle(self, cells, limit):
+        """The first generation and the period of a cycle in which no cell needs a draw, if that begins before the
+        limit. The cycle may end after it."""
+        seen, generation = {}, 0
+        while generation < limit + 1000 and min(seen.values(), default=generation) < limit:
+            if (key := cells.tobytes()) in seen:
+                return (seen[key], generation - seen[key]) if seen[key] < limit else None
+            chances = self.chances_of_life(cells)
+            seen[key] = generation
+            if (chances % 1).any():
+                seen.clear()
+            cells = chosen(chances, self.seed, COUNT, generation, cells.shape).astype(numpy.uint8)
+            generation += 1
+        return None
+
     def run(self, cells, generations, first=0):
         states, absorbed = [numpy.array(cells, numpy.uint8)], None
         for generation in range(first, first + generations):

@@ -306,7 +306,8 @@ class Simulation:
         It is None if `limit` more generations came first. With max_period="auto", what stays in place may have a
         period of up to 1000, while a ship's way round the torus may take any time.
 
-        With chance, it ends in the first generation in which no cell can change. Noise and a twin are refused.
+        With chance, it ends in the first generation in which no cell can change. With chances by count alone, it also
+        ends in the first generation of a cycle in which no cell needs a draw. Noise and a twin are refused.
 
         On the plane, the result is that of the population. It is None for a pattern that keeps growing too, which
         `stopped_by` tells apart.

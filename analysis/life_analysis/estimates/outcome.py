@@ -106,8 +106,9 @@ def _last_means(run: Run, generation: int, population: int, notes: list[str]) ->
         totals["density"] += population
         rows["density"] += 1
     means = {name: totals[name] / (float(rows[name] or math.nan) * run.universe.cells) for name in QUANTITIES}
-    if run.repeat and min(rows.values()) < samples:
-        return _cycle_means(run, means, notes) if generation else means
+    # With chance, a run stops in the first generation of its cycle, and so has no rows of it.
+    if run.repeat and (min(rows.values()) < samples or generation - samples < run.repeat.generation):
+        return _cycle_means(run, means, notes) if generation or run.repeat.period > 1 else means
     if rows["density"] < samples:
         notes.append(f"{run.path} has statistics for only {rows['density']} of its last {samples} generations, which "
                      f"end at generation {generation}; the means over those may miss phases of the oscillators")

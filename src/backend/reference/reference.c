@@ -162,7 +162,7 @@ static bool is_alive_after(const Stencil *stencil, const uint8_t *cell, int64_t 
 }
 
 static int state_after(const Reference *block, int64_t generation, int64_t row, int64_t column,
-                       bool *is_restless)
+                       Counts *counts)
 {
     const Stencil *stencil = block->plan->stencil;
     const uint8_t *cell = block->present + index_of(block, row, column);
@@ -177,7 +177,8 @@ static int state_after(const Reference *block, int64_t generation, int64_t row, 
     int which =
         stencil->chance.drawn_cases ? CASE_ALIVE * *cell + count_neighbours(stencil, cell, block->width) : 0;
     bool is_drawn = chance_draws_case(&stencil->chance, which);
-    *is_restless |= (is_drawn || is_alive != *cell) && chance_ever_updates(&stencil->chance);
+    counts->has_draws |= is_drawn;
+    counts->is_restless |= (is_drawn || is_alive != *cell) && chance_ever_updates(&stencil->chance);
     if (is_drawn)
         is_alive = chance_of_case(&stencil->chance, which, generation, place);
     return chance_apply(&stencil->chance, generation, place, *cell ? bit : 0, is_alive ? bit : 0) != 0;
@@ -196,8 +197,7 @@ static Counts step(Reference *block, int64_t generation, int64_t rings)
     for (int64_t row = first.row; row < end.row; row++)
         for (int64_t column = first.column; column < end.column; column++) {
             int64_t index = index_of(block, row, column);
-            int before = block->present[index],
-                after = state_after(block, generation, row, column, &counts.is_restless);
+            int before = block->present[index], after = state_after(block, generation, row, column, &counts);
             block->next[index] = (uint8_t)after;
             if (row >= 0 && row < size.rows && column >= 0 && column < size.columns) {
                 counts.population += after == 1;

@@ -68,6 +68,8 @@ void settled_write(HdfFile *file, Settled settled)
 {
     if (!settled.period && settled.generation)
         hdf_put_number(file, "unsettled_before", settled.generation);
+    if (!settled.period && settled.follows_no_cycle)
+        hdf_put_number(file, "follows_no_cycle", 1);
     if (!settled.period)
         return;
     hdf_put_number(file, settled_name(settled, "generation").text, settled.generation);
@@ -80,6 +82,7 @@ void settled_write(HdfFile *file, Settled settled)
 Settled settled_read(HdfFile *file)
 {
     Settled settled = {.is_population_only = hdf_has_attribute(file, "steady_period")};
+    settled.follows_no_cycle = hdf_has_attribute(file, "follows_no_cycle");
     if (hdf_has_attribute(file, "unsettled_before"))
         settled.generation = hdf_get_number(file, "unsettled_before");
     if (!hdf_has_attribute(file, settled_name(settled, "period").text))

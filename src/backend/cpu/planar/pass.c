@@ -14,6 +14,7 @@ typedef struct {
     int64_t summed_end; /* the band before which the sums have the right columns */
     Turnover turnover;
     uint64_t restless; /* not 0 if any cell has changed, or would have but for chance */
+    uint64_t drawn;    /* not 0 if a draw was made for any cell */
 } PlanarStage;
 
 /* Replaces in `after` the cells of the drawn cases. They are one word of a band's `cases`, shifted east. */
@@ -140,6 +141,7 @@ static uint64_t step_rows(Planar *planar, PlanarStage *stage, int64_t row)
     }
     uint64_t changed =
         chance_matters(&planar->plan->stencil->chance) ? draw_band(planar, stage, band, row) : 0;
+    stage->drawn |= changed;
     return changed | planar->kernel->commit(band, &stage->turnover);
 }
 
@@ -216,6 +218,7 @@ static void step_on_ghosts(Planar *planar, Pass *pass, int64_t first, int64_t en
         for (int64_t i = 0; i < count; i++) {
             pass->counts[done + i] = add_turnover(planar, stages[i].turnover);
             pass->counts[done + i].is_restless = stages[i].restless;
+            pass->counts[done + i].has_draws = stages[i].drawn;
         }
     }
 }

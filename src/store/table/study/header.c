@@ -11,6 +11,9 @@ static const char FIELD_NAMES[] =
     "check rows columns generation population checksum ending settled_generation "
     "settled_period samples population_sum changes_sum points census_start census_bytes";
 
+/* Release 1.2.0 had the first definitions of a member's results, and did not write the number. */
+enum { DEFINITIONS = 2 };
+
 TableFile study_layout(const StudyHeader *header)
 {
     const Column columns[MEMBER_COLUMNS] = {
@@ -127,6 +130,7 @@ bool study_header_write(const FileDraft *draft, const StudyHeader *header, Error
     TableFile file = study_layout(header);
     hdf_create(&file.hdf, draft, STUDY_FORMAT, &header->provenance, study_file_bytes(header));
     hdf_put_text(&file.hdf, "fields", FIELD_NAMES);
+    hdf_put_number(&file.hdf, "definitions", DEFINITIONS);
     put_lists(&file.hdf, header);
     put_generations(&file.hdf, header);
     table_file_create(&file);
@@ -246,6 +250,7 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error)
         return hdf_close(&file, error);
     header->points = hdf_open_dataset(&file, "generation", HDF_INT64, 1).shape[0];
     header->members = hdf_open_dataset(&file, "members", HDF_INT64, 2).shape[0];
+    header->has_old_definitions = !hdf_has_attribute(&file, "definitions");
     header->has_damage = hdf_has_dataset(&file, "extra/damage");
     header->census_room = hdf_open_dataset(&file, "census", HDF_BYTE, 1).shape[0];
     TRY(hdf_close(&file, error));

@@ -117,6 +117,21 @@ bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, E
     return table_file_confirm(store, true, error);
 }
 
+bool study_file_keep_only(StudyFile *store, const Spans *kept, int64_t end, Error *error)
+{
+    enum { ROWS_AT_ONCE = 256 };
+    static const MemberResult missing[ROWS_AT_ONCE];
+    const Column *results = &store->tables[TABLE_MEMBERS].columns[MEMBER_RESULT];
+    NumberSpan gap;
+    for (uint64_t next = 0; kept && spans_next_gap(kept, next, &gap) && gap.first < (uint64_t)end;) {
+        int64_t first = (int64_t)gap.first, gap_end = gap.last < (uint64_t)end ? (int64_t)gap.last + 1 : end;
+        int64_t count = min64(ROWS_AT_ONCE, gap_end - first);
+        column_write(store, results, column_rows(results, first, count), missing);
+        next = (uint64_t)(first + count);
+    }
+    return table_file_confirm(store, true, error);
+}
+
 static StudyFile *allocate_file(Team *team, const StudyHeader *header, Error *error)
 {
     StudyFile *file = team_allocate(team, 1, sizeof *file, error);
@@ -183,9 +198,17 @@ static bool read_censuses(TableFile *store, MemberRows *rows, int64_t first, int
     return true;
 }
 
+static bool is_outdated(const StudyHeader *header, const MemberResult *result, const char *census)
+{
+    static const char UNSETTLED_OBJECTS[] = "unsettled,";
+    return header->has_old_definitions &&
+           (result->ending == ENDED_GROWING || (header->doubts_unsettled && !result->settled_period) ||
+            memmem(census, (size_t)result->census_bytes, UNSETTLED_OBJECTS, strlen(UNSETTLED_OBJECTS)));
+}
+
 /* The rows are those of the members from `number` on. */
-static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, uint64_t *is_done,
-                       StudyContents *contents, Error *error)
+static bool check_rows(TableFile *store, const StudyHeader *header, MemberRows *rows, int64_t number,
+                       uint64_t *is_done, StudyContents *contents, Error *error)
 {
     for (int64_t i = 0, end = 0, census_start = 0; i < rows->count; i++, number++) {
         const MemberResult *result = member_result(rows, i);
@@ -200,6 +223,10 @@ static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, uint6
             contents->damaged += result->check != 0;
             continue;
         }
+        if (is_outdated(header, result, rows->census + result->census_start - census_start)) {
+            contents->outdated++;
+            continue;
+        }
         is_done[number / 64] |= UINT64_C(1) << number % 64;
         contents->done++;
         contents->last_generation = max64(contents->last_generation, result->generation);
@@ -208,8 +235,8 @@ static bool check_rows(TableFile *store, MemberRows *rows, int64_t number, uint6
     return true;
 }
 
-static bool scan_range(TableFile *store, RowRange range, uint64_t *is_done, StudyContents *contents,
-                       Error *error)
+static bool scan_range(TableFile *store, const StudyHeader *header, RowRange range, uint64_t *is_done,
+                       StudyContents *contents, Error *error)
 {
     const Table *table = &store->tables[TABLE_MEMBERS];
     MemberRows rows;
@@ -219,7 +246,8 @@ static bool scan_range(TableFile *store, RowRange range, uint64_t *is_done, Stud
         for (MemberColumn place = 0; place < MEMBER_COLUMNS; place++)
             column_read(store, &table->columns[place], column_rows(&table->columns[place], first, rows.count),
                         rows.values[place]);
-        ok = hdf_agree(&store->hdf, error) && check_rows(store, &rows, first, is_done, contents, error);
+        ok = hdf_agree(&store->hdf, error) &&
+             check_rows(store, header, &rows, first, is_done, contents, error);
     }
     member_rows_free(&rows);
     return ok;
@@ -233,7 +261,7 @@ static bool scan_own_rows(const Team *team, const char *path, const StudyHeader 
     if (range.first == range.end)
         return true;
     table_file_open(&store, path, HDF_READ_CUT, NULL);
-    bool ok = scan_range(&store, range, is_done, contents, error);
+    bool ok = scan_range(&store, header, range, is_done, contents, error);
     return hdf_close(&store.hdf, error) && ok;
 }
 
@@ -250,11 +278,15 @@ bool study_file_scan(Team *team, const char *path, const StudyHeader *header, St
         ok = !(is_done[i / 64] >> i % 64 & 1) || spans_add(&contents->members, (NumberSpan){i, i}, error);
     free(is_done);
     TRY(team_agree(team, ok, error));
-    uint64_t counts[] = {contents->done, contents->damaged};
+    uint64_t counts[] = {contents->done, contents->damaged, contents->outdated};
     double most[] = {(double)contents->census_end, (double)contents->last_generation};
     team_sum(team, counts, COUNT_OF(counts));
     team_max(team, most, COUNT_OF(most));
-    *contents = (StudyContents){contents->members, (int64_t)counts[0], (int64_t)counts[1], (int64_t)most[0],
-                                (int64_t)most[1]};
+    *contents = (StudyContents){.members = contents->members,
+                                .done = (int64_t)counts[0],
+                                .damaged = (int64_t)counts[1],
+                                .outdated = (int64_t)counts[2],
+                                .census_end = (int64_t)most[0],
+                                .last_generation = (int64_t)most[1]};
     return team_is_sound(team, error);
 }

@@ -21,6 +21,10 @@ typedef struct {
     int64_t census_room;   /* in bytes */
     bool has_damage;       /* some member has a twin */
     bool needs_copy; /* its file is cut short, repacked or lacks a column, and cannot be written in place */
+    /* Its file is of release 1.2.0 or earlier, whose growth, unsettled objects and settling under chance were
+     * defined otherwise. Members that have any of those count as missing, and so do those that did not settle
+     * if `doubts_unsettled`. A new file always has the present definitions. */
+    bool has_old_definitions, doubts_unsettled;
 } StudyHeader;
 
 /* The numbers in a row of `growth`, and in a member's choices. */
@@ -100,7 +104,7 @@ static inline MemberResult *member_result(const MemberRows *rows, int64_t index)
 /* What a reading of the whole file found. Only members that match their checks count. */
 typedef struct {
     Spans members; /* sorted; only rank 0 needs them */
-    int64_t done, damaged, census_end;
+    int64_t done, damaged, outdated, census_end;
     int64_t last_generation; /* the latest at which any has ended */
 } StudyContents;
 
@@ -118,6 +122,9 @@ typedef struct TableFile StudyFile;
 StudyFile *study_file_open(Team *team, const char *path, const StudyHeader *header, Error *error);
 StudyFile *study_file_draft(Team *team, const FileDraft *draft, const StudyHeader *header, int64_t members,
                             int64_t census_bytes, Error *error);
+
+/* Marks the members below `end` as missing, but for those in `kept`, which is NULL on all ranks but one. */
+bool study_file_keep_only(StudyFile *store, const Spans *kept, int64_t end, Error *error);
 
 /* Each rank writes its own rows, which may be none, with their census from `census_start` on. They are on the
  * disk afterwards. */
