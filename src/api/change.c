@@ -4,6 +4,7 @@
 #include "engine/move.h"
 #include "engine/simulation.h"
 #include "engine/start.h"
+#include "engine/trees.h"
 
 #include <string.h>
 
@@ -61,7 +62,8 @@ int64_t life_distance(LifeSimulation *a, LifeSimulation *b, LifeError *error)
         b = a;
         a = richer;
     }
-    if (!check_comparable(a, b, error))
+    if (!check_comparable(a, b, error) || !subdomain_check_cells_fit(&a->own, "a distance", error) ||
+        !subdomain_check_cells_fit(&b->own, "a distance", error))
         return -1;
     if (!team_any(a->team, memcmp(&a->own.region, &b->own.region, sizeof(Region)) != 0 ||
                                a->plan.stencil.planes != b->plan.stencil.planes ||

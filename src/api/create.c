@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "engine/bounds.h"
 #include "engine/gather.h"
+#include "engine/trees.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -81,6 +82,23 @@ LifeSimulation *create_from_settings(Team *team, const char *const *settings, co
     return NULL;
 }
 
+/* The sum that a saved state's checksum is made from: that of its cells, or that of a large tree. */
+static bool sum_as_saved(LifeSimulation *simulation, CellSum *sum, Error *error)
+{
+    if (!subdomain_is_large_tree(&simulation->own)) {
+        *sum = simulation_sum(simulation);
+        return true;
+    }
+    const Quadtree *tree = block_quadtree(simulation->own.block);
+    PackedTree packed = {0};
+    bool ok = team_root_does(simulation->team, quadtree_pack(tree, &packed, error), error);
+    *sum =
+        ok && tree ? (CellSum){packed_tree_sum(&packed), (uint64_t)quadtree_population(tree)} : (CellSum){0};
+    packed_tree_free(&packed);
+    team_broadcast(simulation->team, sum, sizeof *sum);
+    return ok;
+}
+
 /* The state becomes a simulation for a moment, which checks it and can read any region of it. */
 LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *const *settings,
                                          const LifeLog *log, LifeError *error)
@@ -90,9 +108,14 @@ LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *c
     bool ok = request && ((name && !pattern_is_inline(name)) ||
                           refuse(error, "start.pattern must name the file that the state was read from"));
     LifeSimulation *source = ok ? life_import(pattern, NULL, NULL, error) : NULL, *simulation = NULL;
-    if (source) {
-        SavedState state = {source->settings.universe, source->generation, simulation_sum(source),
-                            subdomain_reader(&source->own), subdomain_saved_region(&source->own)};
+    CellSum sum;
+    if (source && sum_as_saved(source, &sum, error)) {
+        SavedState state = {.universe = source->settings.universe,
+                            .generation = source->generation,
+                            .sum = sum,
+                            .reader = subdomain_reader(&source->own),
+                            .box = subdomain_saved_region(&source->own),
+                            .tree = block_quadtree(source->own.block)};
         StartPattern start = {0};
         start_pattern_from_state(&start, &state);
         simulation = create_at_start(source->team, request, &start, log, error);
@@ -134,8 +157,9 @@ bool describe_start(LifeSimulation *simulation, Error *error)
     if (!simulation->is_edited)
         return true;
     TRY(record_config(simulation, &simulation->settings, error));
-    simulation->pattern_digest =
-        mix64(simulation_sum(simulation).sum ^ mix64((uint64_t)simulation->generation)) | 1;
+    CellSum sum;
+    TRY(sum_as_saved(simulation, &sum, error));
+    simulation->pattern_digest = mix64(sum.sum ^ mix64((uint64_t)simulation->generation)) | 1;
     simulation->is_edited = false;
     return true;
 }

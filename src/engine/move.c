@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "base/memory.h"
+#include "trees.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -152,6 +153,11 @@ static bool move_cells(const Subdomain *own, const Block *source, Block *target)
 bool subdomain_assign(Subdomain *target, Subdomain *source, Error *error)
 {
     subdomain_to_read(source);
+    if (source->plan->leaps && target->plan->leaps) {
+        Quadtree *tree = block_quadtree(subdomain_to_change(target));
+        return team_root_does(target->team, tree_copy(tree, block_quadtree(source->block), 0, 0, error),
+                              error);
+    }
     Subdomain leaving = *source;
     leaving.plan = target->plan;
     TRY(move_cells(&leaving, source->block, subdomain_to_change(target)) ||

@@ -11,7 +11,8 @@ typedef struct {
     int64_t generation;
     CellSum sum;
     RegionReader reader;
-    Region box; /* that its cells cover, which on the plane is not the whole of the reader's universe */
+    Region box;     /* that its cells cover, which on the plane is not the whole of the reader's universe */
+    Quadtree *tree; /* that the reader reads, or NULL if the state has plain cells */
 } SavedState;
 
 /* How to read saved states. The engine knows no HDF5, so whoever does passes this in. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "engine/start/stoppable.h"
+#include "engine/trees.h"
 #include "settle/search.h"
 
 #include <assert.h>
@@ -299,7 +300,9 @@ void job_note_sum(Job *job, CellSum sum)
 {
     job->summed_generation = life_generation(job->simulation);
     job->outcome.population = (int64_t)sum.population;
-    job->outcome.checksum = checksum_text(sum, job->summed_generation, &job->settings->universe);
+    bool is_tree = job->plan->leaps && sum.population > MOST_CELLS_WITHOUT_TREE;
+    job->outcome.checksum =
+        is_tree ? (ShortText){""} : checksum_text(sum, job->summed_generation, &job->settings->universe);
 }
 
 Seconds job_seconds(const Job *job)
@@ -320,8 +323,11 @@ void job_take_outcome(Job *job)
     LifeSimulation *simulation = job->simulation;
     Outcome *outcome = &job->outcome;
     outcome->generation = life_generation(simulation);
+    /* A failure to count comes out when the ranks next agree. */
     if (job->summed_generation != outcome->generation)
-        job_note_sum(job, simulation_sum(simulation));
+        job_note_sum(job, subdomain_is_large_tree(&simulation->own)
+                              ? (CellSum){.population = (uint64_t)life_population(simulation, &(Error){0})}
+                              : simulation_sum(simulation));
     outcome->has_checkpoint = job_is_saved(job);
     outcome->halo_exchanges = simulation->own.exchanges;
     outcome->rebalances = simulation->balance.moves;

@@ -47,7 +47,7 @@ typedef struct {
     bool has_progressed; /* it computed a generation, or got further with the search for a repeat */
     bool has_checkpoint; /* of the state in which it ended */
     int64_t first_generation, generation, population, halo_exchanges, rebalances;
-    ShortText checksum;
+    ShortText checksum; /* empty for a large tree */
     Seconds seconds;
 
     /* Over the ranks that have blocks; see timings_sum_up. */

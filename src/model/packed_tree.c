@@ -64,3 +64,8 @@ uint64_t packed_tree_sum(const PackedTree *tree)
                     (size_t)tree->node_count * PACKED_NODE_FIELDS * sizeof *tree->nodes);
     return (uint64_t)nodes << 32 | crc32_z(0, tree->leaves, (size_t)tree->leaf_count * PACKED_LEAF_BYTES);
 }
+
+ShortText packed_tree_checksum(const PackedTree *tree, int64_t generation, const Universe *universe)
+{
+    return checksum_text((CellSum){.sum = packed_tree_sum(tree)}, generation, universe);
+}

@@ -2,7 +2,7 @@
  * public LifeTree says what the arrays mean, and docs/file-format.md how they are stored. */
 #pragma once
 
-#include "model/universe.h"
+#include "model/checksum.h"
 
 typedef LifeTree PackedTree;
 
@@ -38,5 +38,6 @@ void packed_tree_free(PackedTree *tree);
  * node 7 has no valid level". */
 bool packed_tree_check(const PackedTree *tree, Error *error);
 
-/* Takes the place of the cells' sum (model/checksum.h) in the check of a tree. */
+/* A tree's checksum is made as a state's is, with this sum in place of that of the cells. */
 uint64_t packed_tree_sum(const PackedTree *tree);
+ShortText packed_tree_checksum(const PackedTree *tree, int64_t generation, const Universe *universe);

@@ -5,6 +5,7 @@
  */
 #include "command.h"
 
+#include "advice.h"
 #include "edge.h"
 #include "job/binding.h"
 #include "report.h"
@@ -23,6 +24,7 @@ typedef struct {
     Run *run;
     Watch watch;
     EdgeWatch edge;
+    Advice advice;
 } Command;
 
 /* On rank 0. A run goes on without its pattern file, but one that is still there must be the same. */
@@ -165,6 +167,7 @@ static bool carry_out(Command *command, Error *error)
     }
     start_pattern_close(&command->pattern);
     edge_observe(&command->edge, job);
+    advice_observe(&command->advice, &run->origin);
     watch_observe(&command->watch, job, run->states);
     TRY(job_evolve(job, error));
     TRY(job_finish(job, error));

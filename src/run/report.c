@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "advice.h"
 #include "job/timings.h"
 #include "space.h"
 #include "view/printer.h"
@@ -121,6 +122,7 @@ bool report_opening(const Origin *origin, const Options *options, const char *bi
         log_note(
             job->log,
             "Note: blocks this large run much faster with run.halo_depth=auto, and give the same result.");
+    advice_give(origin);
     if (!options->check || options->quiet)
         return true;
     log_note(job->log, "The settings are valid. Nothing was written.");
@@ -163,13 +165,14 @@ void report_closing(Job *job)
     if (outcome->settled.growth_period)
         log_note(job->log, "The population keeps growing, with period %" PRId64 ".",
                  outcome->settled.growth_period);
+    ShortText checksum =
+        short_text("%s%s", *outcome->checksum.text ? ", checksum " : "", outcome->checksum.text);
     if (stop_is_complete(outcome->stop))
-        log_note(job->log, "Finished at generation %" PRId64 ": population %" PRId64 ", checksum %s.",
-                 outcome->generation, outcome->population, outcome->checksum.text);
+        log_note(job->log, "Finished at generation %" PRId64 ": population %" PRId64 "%s.",
+                 outcome->generation, outcome->population, checksum.text);
     else
-        log_note(job->log, "Stopped by %s at generation %" PRId64 ": population %" PRId64 ", checksum %s.%s",
-                 stop_text(outcome->stop).text, outcome->generation, outcome->population,
-                 outcome->checksum.text,
+        log_note(job->log, "Stopped by %s at generation %" PRId64 ": population %" PRId64 "%s.%s",
+                 stop_text(outcome->stop).text, outcome->generation, outcome->population, checksum.text,
                  *job->settings->output.directory && settings_write_checkpoints(job->settings)
                      ? " Continue with --restart."
                      : "");

@@ -31,6 +31,12 @@ static int64_t first_sparse_bytes(const Origin *origin)
     if (origin->has_state && file_status(origin->path.text, &state, &(Error){0}) && state.disk_bytes)
         return state.disk_bytes;
     const StartSettings *start = &job->settings->start;
+    /* A tree grows with its distinct squares, for which the pattern's file is a better guide than its cells.
+     */
+    bool starts_as_tree =
+        plan->leaps && !origin->has_state && job->pattern->population > MOST_CELLS_WITHOUT_TREE;
+    if (starts_as_tree && file_status(start->pattern, &state, &(Error){0}) && state.disk_bytes)
+        return state.disk_bytes;
     Extent box = {plan->box.rows, plan->box.columns};
     double in_soup = start->density * (double)box.rows * (double)box.columns;
     double chunks = occupied_chunks(box, in_soup + (double)start->flip_count) +

@@ -13,22 +13,29 @@
 
 /* The forest gets half of the memory. The rest is for the memo, for a hash table that is being rebuilt, and
  * for the packed copy that a checkpoint needs. */
-bool quadtree_create(Quadtree *tree, int64_t most_bytes, Error *error)
+Quadtree *quadtree_create(int64_t most_bytes, Error *error)
 {
     most_bytes = most_bytes ? most_bytes : INT64_MAX;
-    *tree =
-        (Quadtree){.forest.root = {0, LEAF_LEVEL + 1, PLANE_ORIGIN - LEAF_SIDE, PLANE_ORIGIN - LEAF_SIDE}};
-    TRY(tree->memo = memory_allocate(1, sizeof *tree->memo, error));
+    Quadtree *tree = memory_allocate(1, sizeof *tree, error);
+    if (!tree || !(tree->memo = memory_allocate(1, sizeof *tree->memo, error)) ||
+        !forest_create(&tree->forest, most_bytes / 2, error)) {
+        quadtree_free(tree);
+        return NULL;
+    }
     tree->memo->most_bytes = most_bytes / 8;
-    return forest_create(&tree->forest, most_bytes / 2, error);
+    tree->forest.root = (Square){0, LEAF_LEVEL + 1, PLANE_ORIGIN - LEAF_SIDE, PLANE_ORIGIN - LEAF_SIDE};
+    return tree;
 }
 
 void quadtree_free(Quadtree *tree)
 {
+    if (!tree)
+        return;
     if (tree->memo)
         memo_clear(tree->memo);
     free(tree->memo);
     forest_free(&tree->forest);
+    free(tree);
 }
 
 static void read_square(const Forest *forest, Square square, Region region, uint64_t *cells, int64_t pitch)

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    Quadtree tree;
+    Quadtree *tree;
     Stepper stepper;
     RuleProgram *program;
     const BlockPlan *plan;
@@ -67,7 +67,7 @@ static void adjust_longest_step(HashLife *life, int64_t step, WorkEnd end)
 
 static void look_for_cycle(HashLife *life)
 {
-    Forest *forest = &life->tree.forest;
+    Forest *forest = &life->tree->forest;
     if (forest->root.id == forest->landmark && !life->cycle)
         life->cycle = life->age - life->landmark_age;
     life->steps++;
@@ -80,7 +80,7 @@ static void look_for_cycle(HashLife *life)
 static void hashlife_leap(void *cells, Leap *leap)
 {
     HashLife *life = cells;
-    Forest *forest = &life->tree.forest;
+    Forest *forest = &life->tree->forest;
     if (life->cycle && leap->generations >= life->cycle && !leap->is_counted) {
         leap->generations -= leap->generations % life->cycle;
         return;
@@ -103,23 +103,23 @@ static void hashlife_leap(void *cells, Leap *leap)
     look_for_cycle(life);
     if (leap->is_counted)
         leap->counts =
-            (Counts){.population = quadtree_population(&life->tree),
-                     .changes = quadtree_differences(&life->tree, before.id, after.id, after.level)};
+            (Counts){.population = quadtree_population(life->tree),
+                     .changes = quadtree_differences(life->tree, before.id, after.id, after.level)};
 }
 
 static void hashlife_start(void *cells)
 {
     HashLife *life = cells;
-    quadtree_finish_writing(&life->tree);
+    quadtree_finish_writing(life->tree);
     end_step(life);
-    life->tree.forest.landmark = NO_RESULT;
+    life->tree->forest.landmark = NO_RESULT;
     life->age = life->steps = life->cycle = 0;
 }
 
 static void hashlife_free(void *cells)
 {
     HashLife *life = cells;
-    quadtree_free(&life->tree);
+    quadtree_free(life->tree);
     program_free(life->program);
     free(life);
 }
@@ -130,31 +130,32 @@ static void *hashlife_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (!life)
         return NULL;
     *life = (HashLife){.plan = plan, .edges = edges, .longest_step = LONGEST_STEP};
-    if (!quadtree_create(&life->tree, plan->most_bytes, error) ||
+    if (!(life->tree = quadtree_create(plan->most_bytes, error)) ||
         (needs_program(plan->stencil) && !(life->program = program_for(plan, error)))) {
         hashlife_free(life);
         return NULL;
     }
-    life->stepper = (Stepper){
-        .forest = &life->tree.forest, .step_leaves = cpu_kernel(plan)->step_leaves, .program = life->program};
+    life->stepper = (Stepper){.forest = &life->tree->forest,
+                              .step_leaves = cpu_kernel(plan)->step_leaves,
+                              .program = life->program};
     return life;
 }
 
 static Quadtree *hashlife_quadtree(void *cells)
 {
-    return &((HashLife *)cells)->tree;
+    return ((HashLife *)cells)->tree;
 }
 
 static const Quadtree *tree_of(const void *cells)
 {
-    return &((const HashLife *)cells)->tree;
+    return ((const HashLife *)cells)->tree;
 }
 
 static void hashlife_write(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     HashLife *life = cells;
     Error error;
-    if (!life->edges->is_lost && !quadtree_write(&life->tree, region, plain, pitch, &error))
+    if (!life->edges->is_lost && !quadtree_write(life->tree, region, plain, pitch, &error))
         edges_note_loss(life->edges, life->plan, &error);
 }
 

@@ -82,16 +82,30 @@ static bool pack_numbered(const Forest *forest, Numbers numbers, PackedTree *pac
     return true;
 }
 
-bool quadtree_pack(const Quadtree *tree, PackedTree *packed, Error *error)
+/* Gives the packed tree its corner and its counts. Free the numbers' leaves after a failure too. */
+static bool number_squares(const Forest *forest, Numbers *numbers, PackedTree *packed, Error *error)
 {
-    const Forest *forest = &tree->forest;
     *packed =
         (PackedTree){.row = forest->root.row - PLANE_ORIGIN, .column = forest->root.column - PLANE_ORIGIN};
-    Numbers numbers;
-    TRY(numbers_create(&numbers, forest->leaves.capacity, forest->nodes.capacity, error));
+    TRY(numbers_create(numbers, forest->leaves.capacity, forest->nodes.capacity, error));
     if (forest->root.id)
-        number_node(forest, forest->root.id, numbers, packed);
-    bool ok = pack_numbered(forest, numbers, packed, error);
+        number_node(forest, forest->root.id, *numbers, packed);
+    return true;
+}
+
+bool quadtree_pack(const Quadtree *tree, PackedTree *packed, Error *error)
+{
+    Numbers numbers;
+    bool ok = number_squares(&tree->forest, &numbers, packed, error) &&
+              pack_numbered(&tree->forest, numbers, packed, error);
+    free(numbers.leaves);
+    return ok;
+}
+
+bool quadtree_count_squares(const Quadtree *tree, PackedTree *counts, Error *error)
+{
+    Numbers numbers;
+    bool ok = number_squares(&tree->forest, &numbers, counts, error);
     free(numbers.leaves);
     return ok;
 }

@@ -13,9 +13,8 @@ struct Quadtree {
     Memo *memo; /* of counts */
 };
 
-/* All cells are dead. It may take so many bytes, or any number for 0. Pass it to quadtree_free after a
- * failure too. */
-bool quadtree_create(Quadtree *tree, int64_t most_bytes, Error *error);
+/* All cells are dead. It may take so many bytes, or any number for 0. NULL on failure. */
+Quadtree *quadtree_create(int64_t most_bytes, Error *error);
 void quadtree_free(Quadtree *tree);
 
 /* ---- cells.c. These mean what the calls in backend/block.h mean ---- */
@@ -50,6 +49,9 @@ int64_t quadtree_differences(const Quadtree *tree, SquareId a, SquareId b, int l
 
 /* Release the result with packed_tree_free, after a failure too. */
 bool quadtree_pack(const Quadtree *tree, PackedTree *packed, Error *error);
+
+/* Gives only the counts that packing would. */
+bool quadtree_count_squares(const Quadtree *tree, PackedTree *counts, Error *error);
 
 /* Replaces all cells with those of a tree that packed_tree_check has passed. */
 bool quadtree_unpack(Quadtree *tree, const PackedTree *packed, Error *error);

@@ -1,10 +1,10 @@
 /* Puts the soup, the pattern and the flips into a block. */
 #include "engine/start.h"
 
-#include "backend/hashlife/quadtree.h"
 #include "base/bits.h"
 #include "base/heartbeat.h"
 #include "base/memory.h"
+#include "engine/trees.h"
 #include "model/planes.h"
 #include "stoppable.h"
 
@@ -82,15 +82,29 @@ static bool add_state_at(const Subdomain *own, const SavedState *state, Region p
     return true;
 }
 
-/* What sticks out past the bottom or the right comes in again at the top or the left. */
-static bool add_state(const Subdomain *own, const StartPattern *pattern, Error *error)
+/* Whether the block keeps a quadtree that is still empty, so that a pattern's tree can become its own. */
+static bool adopts_trees(const Subdomain *own, const StartSettings *start)
 {
+    return block_quadtree(own->block) && start->density == 0;
+}
+
+/* What sticks out past the bottom or the right comes in again at the top or the left. */
+static bool add_state(const Subdomain *own, const StartSettings *start, const StartPattern *pattern,
+                      Error *error)
+{
+    const SavedState *state = &pattern->state;
+    if (!own->block)
+        return true;
+    if (state->tree && adopts_trees(own, start))
+        return tree_copy(block_quadtree(own->block), state->tree, pattern->corner.row - state->box.row,
+                         pattern->corner.column - state->box.column, error);
+    TRY(tree_check_cells_fit(state->tree, own->plan->ranks, "this start", error));
     Extent universe = own->plan->cut.universe;
     for (int wraps = 0; wraps < 4; wraps++) {
         Region placed = {pattern->corner.row - wraps / 2 * universe.rows,
                          pattern->corner.column - wraps % 2 * universe.columns, pattern->size.rows,
                          pattern->size.columns};
-        TRY(add_state_at(own, &pattern->state, placed, error));
+        TRY(add_state_at(own, state, placed, error));
     }
     return true;
 }
@@ -183,29 +197,16 @@ static bool stream_text(Batch *batch, Pattern *text, Error *error)
     return ok;
 }
 
-/* Whether the block keeps a quadtree that is still empty, so that a pattern's tree can become its own. */
-static bool adopts_trees(const Subdomain *own, const StartSettings *start)
-{
-    return block_quadtree(own->block) && start->density == 0;
-}
-
-/* The tree's cells move down and across by so much. */
-static bool adopt_tree(const Subdomain *own, PackedTree tree, int64_t down, int64_t across, Error *error)
-{
-    tree.row += down;
-    tree.column += across;
-    return quadtree_unpack(block_quadtree(own->block), &tree, error);
-}
-
 /* On rank 0. */
 static bool add_text(Batch *batch, const StartSettings *start, Pattern *text, Error *error)
 {
     if (!adopts_trees(batch->own, start) || !pattern_is_tree(text))
         return stream_text(batch, text, error);
     PackedTree tree;
-    bool ok =
-        pattern_pack(text, &tree, error) && adopt_tree(batch->own, tree, batch->corner.row - PLANE_ORIGIN,
-                                                       batch->corner.column - PLANE_ORIGIN, error);
+    bool ok = pattern_pack(text, &tree, error);
+    tree.row += batch->corner.row - PLANE_ORIGIN;
+    tree.column += batch->corner.column - PLANE_ORIGIN;
+    ok = ok && quadtree_unpack(block_quadtree(batch->own->block), &tree, error);
     packed_tree_free(&tree);
     return ok;
 }
@@ -257,7 +258,8 @@ bool start_fill(Subdomain *own, const StartSettings *start, StartPattern *patter
     stoppable_begin(&filling, own->team);
     if (has_block && start->density > 0)
         add_soup(own, start);
-    TRY(stoppable_end(&filling, pattern->kind != PATTERN_STATE || add_state(own, pattern, error), error));
+    TRY(stoppable_end(&filling, pattern->kind != PATTERN_STATE || add_state(own, start, pattern, error),
+                      error));
     return (pattern->kind != PATTERN_TEXT && start->flip_count == 0) ||
            add_text_and_flips(own, start, pattern, error);
 }

@@ -8,7 +8,7 @@ typedef struct {
     uint64_t pattern_digest; /* 0 without a pattern */
     char *config;            /* the text of used.ini; only rank 0 has it */
     bool has_tally;          /* a study with keep_members = no */
-    bool is_version_4;       /* a study with something that earlier format versions cannot describe */
+    bool is_version_4;       /* a tree, or a study that earlier format versions cannot describe */
 } Provenance;
 
 /* Releases the config. It may be called again. */

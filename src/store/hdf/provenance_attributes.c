@@ -41,10 +41,10 @@ static bool has_universe(const char *format)
 /* Version 1 had no studies. */
 static int64_t version_for(const char *format, const Provenance *provenance)
 {
-    return has_universe(format)       ? universe_format_version(&provenance->universe)
-           : provenance->is_version_4 ? 4
-           : provenance->has_tally    ? 3
-                                      : 2;
+    return provenance->is_version_4 ? 4
+           : has_universe(format)   ? universe_format_version(&provenance->universe)
+           : provenance->has_tally  ? 3
+                                    : 2;
 }
 
 static void put_universe(HdfFile *file, const Universe *universe)
@@ -158,7 +158,7 @@ void hdf_get_provenance(HdfFile *file, const char *format, Provenance *provenanc
     if (has_universe(format))
         get_universe(file, &provenance->universe);
     provenance->has_tally = hdf_has_attribute(file, "tally_checksum");
-    provenance->is_version_4 = !has_universe(format) && version == 4;
+    provenance->is_version_4 = has_universe(format) ? hdf_has_attribute(file, "tree_checksum") : version == 4;
     provenance->config = hdf_get_text(file, "config");
     char *checksum = hdf_get_text(file, "config_checksum"), *digest = hdf_get_text(file, "pattern_checksum");
     if (hdf_ok(file)) {

@@ -4,6 +4,7 @@
 #include "base/heartbeat.h"
 #include "base/words.h"
 #include "store/shared_file.h"
+#include "tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -112,7 +113,12 @@ static void read_metadata(HdfFile *file, StateHeader *header)
     if (header->generation < 0)
         hdf_reject(file, "its generation is negative");
     header->population = hdf_get_number(file, "population");
-    header->checksum = read_checksum(file, "checksum");
+    header->is_tree = header->provenance.is_version_4;
+    header->checksum = read_checksum(file, header->is_tree ? TREE_CHECKSUM : "checksum");
+    if (header->is_tree) {
+        tree_state_read_header(file, header);
+        return;
+    }
     if (header->provenance.universe.has_twin)
         header->twin_checksum = read_checksum(file, "twin_checksum");
     header->settled = settled_read(file);

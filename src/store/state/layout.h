@@ -6,6 +6,7 @@
 #include "store/hdf/file.h"
 
 #define STATE_FORMAT "life-mpi state"
+#define TREE_CHECKSUM "tree_checksum"
 #define SEARCH_NUMBERS "search/numbers"
 
 /* A layer is the cells of one generation. Layer 0 is the state's own, and the search's copies follow, or else
@@ -55,6 +56,14 @@ void layer_read(HdfFile *file, const StoredLayer *layer, int plane, Region regio
 
 /* Not collective: checks a file against the sums of its layers, without reading those. */
 bool state_check_sums(const char *path, const CellSum sums[MOST_LAYERS], Error *error);
+
+/* Turns the error of reading a draft back into that of writing it. Always false. */
+static inline bool explain_wrong_read_back(const FileDraft *draft, Error *error)
+{
+    return fail(error,
+                "cannot write %s: it did not read back as written; the disk may be full or failing (%s)",
+                draft->path.text, error->message);
+}
 
 /* `sums` has one for each layer. */
 int64_t search_checksum(const CellSum *sums, int64_t copies, const int64_t *numbers, int64_t count);

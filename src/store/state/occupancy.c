@@ -1,5 +1,6 @@
 /* Finds out whether a state is mostly empty, and if so which chunks hold its cells. */
 #include "chunks.h"
+#include "tree.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -121,6 +122,8 @@ static bool survey(const LiveState *state, OwnChunks *set, Error *error)
 
 bool state_measure(const LiveState *state, int64_t *plane_bytes, Error *error)
 {
+    if (tree_state_is_wanted(state))
+        return tree_state_measure(state, plane_bytes, error);
     OwnChunks chunks;
     bool ok = survey(state, &chunks, error);
     *plane_bytes = chunks.shape.rows ? chunks_bytes(chunks.total, chunks.shape) : region_bytes(chunks.box);

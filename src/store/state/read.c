@@ -5,6 +5,7 @@
  * HDF5's serial driver, which reports every error. The file is damaged only if that reading has no error and
  * fails the check too. */
 #include "cells.h"
+#include "tree.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +82,9 @@ static Verdict read_once(Reading *reading, HdfAccess access, Error *error)
 static bool read_layers(Reading *reading, Error *error)
 {
     StateHeader *header = reading->header;
+    if (header->is_tree)
+        return tree_state_load(reading->team, reading->path, header, reading->cut, reading->blocks[0],
+                               reading->sums, error);
     /* In a chunked file each rank looks up its own chunks, so rank 0 cannot read the metadata for all. */
     header->verdict = read_once(reading, header->is_chunked ? HDF_READ_APART : HDF_READ_SHARED, error);
     if (header->verdict != FILE_DAMAGED)

@@ -7,7 +7,9 @@
 #include "base/memory.h"
 #include "engine/partition.h"
 #include "engine/simulation.h"
+#include "engine/trees.h"
 #include "store/shared_file.h"
+#include "tree.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +61,9 @@ static bool next_chunk(void *context, int64_t *cursor, Region *region)
 
 static void close_saved(SavedState *saved)
 {
-    OpenState *state = saved->reader.context;
+    OpenState *state = saved->tree ? NULL : saved->reader.context;
+    quadtree_free(saved->tree);
+    saved->tree = NULL;
     if (state) {
         hdf_close(&state->file, &(Error){0}); /* nothing was written, so nothing can be lost */
         free(state->chunks);
@@ -74,14 +78,20 @@ static bool open_state(Team *team, const char *path, bool verifies, SavedState *
     *saved = (SavedState){0};
     TRY(state_share_header(team, path, &header, error));
     state_header_free(&header);
+    saved->universe = header.provenance.universe;
+    saved->box = header.box;
+    saved->generation = header.generation;
+    if (header.is_tree) {
+        bool ok = tree_state_open(team, path, &header, saved, error);
+        if (!ok)
+            close_saved(saved);
+        return ok;
+    }
     if (verifies)
         TRY(state_verify(team, path, &header, &saved->sum, error));
     else
         TRY(path_await_agreement(team, path, error));
     OpenState *state = memory_allocate(1, sizeof *state, error);
-    saved->universe = header.provenance.universe;
-    saved->box = header.box;
-    saved->generation = header.generation;
     saved->reader = (RegionReader){read_region, state, NULL};
     if (state) {
         state->team = team;

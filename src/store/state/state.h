@@ -21,6 +21,7 @@ typedef struct {
     Settled settled;
     int64_t search_copies, search_numbers, search_checksum; /* the first two are counts */
     bool is_chunked; /* as a mostly empty state is, or a repacked one */
+    bool is_tree;    /* see tree.h; the checksum is then the tree's */
     Verdict verdict; /* the calls below set it even when they fail */
 } StateHeader;
 

@@ -9,6 +9,7 @@
 #include "cells.h"
 
 #include "base/clock.h"
+#include "tree.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ struct StateWriter {
     Spool spool;
     Seal seal; /* on rank 0 */
     bool is_reading;
+    bool is_tree; /* which is whole from the start, and needs no spool */
 };
 
 static Seal seal_of(const LiveState *state, const CellSum *sums)
@@ -131,14 +133,18 @@ StateWriter *state_write_begin(const FileDraft *draft, const LiveState *state, P
     if (!writer)
         return NULL;
     *writer = (StateWriter){state->team, .spool = spool_create(draft, state->team->size > 1, copy)};
-    OwnChunks chunks;
-    bool ok = own_chunks_find(&chunks, state, error) && take_cells(writer, state, &chunks, sum, error);
+    writer->is_tree = tree_state_is_wanted(state);
+    OwnChunks chunks = {0};
+    bool ok = writer->is_tree
+                  ? tree_state_write(draft, state, sum, error)
+                  : own_chunks_find(&chunks, state, error) && take_cells(writer, state, &chunks, sum, error);
     own_chunks_free(&chunks);
     if (!ok) {
         state_writer_free(writer, true);
         return NULL;
     }
-    spool_start_writing(&writer->spool);
+    if (!writer->is_tree)
+        spool_start_writing(&writer->spool);
     return writer;
 }
 
@@ -157,15 +163,13 @@ static bool check_what_was_read(const StateWriter *writer, Error *error)
     CellSum sums[MOST_LAYERS];
     add_up(writer, sums);
     return team_root_does(writer->team, state_check_sums(draft_path(draft).text, sums, error), error) ||
-           fail(error,
-                "cannot write %s: it did not read back as written; the disk may be full or failing (%s)",
-                draft->path.text, error->message);
+           explain_wrong_read_back(draft, error);
 }
 
 bool state_write_continue(StateWriter *writer, bool waits, bool *is_whole, Error *error)
 {
-    *is_whole = false;
-    while (waits || !team_any(writer->team, writer->spool.is_busy)) {
+    *is_whole = writer->is_tree;
+    while (!writer->is_tree && (waits || !team_any(writer->team, writer->spool.is_busy))) {
         TRY(team_agree(writer->team, spool_wait(&writer->spool, error), error));
         *is_whole = writer->is_reading;
         if (*is_whole)
