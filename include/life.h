@@ -210,6 +210,9 @@ typedef struct {
  * life_census_free. */
 LIFE_API LifeCensus *life_census(LifeSimulation *simulation, LifeError *error);
 
+/* The same for periods of up to `max_period`, which is 1000 above and with LIFE_AUTO_PERIOD. */
+LIFE_API LifeCensus *life_census_up_to(LifeSimulation *simulation, int64_t max_period, LifeError *error);
+
 /* Releases the census and its strings. It accepts NULL. */
 LIFE_API void life_census_free(LifeCensus *census);
 

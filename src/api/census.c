@@ -1,7 +1,9 @@
 /* The census of a simulation, whose cells are in memory and not in a file. */
 #include "census/census.h"
+#include "checks.h"
 #include "engine/gather.h"
 #include "engine/simulation.h"
+#include "model/settled.h"
 
 typedef struct {
     LifeSimulation *simulation;
@@ -26,12 +28,20 @@ static bool next_occupied(void *context, int64_t *cursor, Region *region)
     return own.next_occupied(own.context, cursor, region);
 }
 
-LifeCensus *life_census(LifeSimulation *simulation, LifeError *error)
+LifeCensus *life_census_up_to(LifeSimulation *simulation, int64_t max_period, LifeError *error)
 {
     const Universe *universe = &simulation->settings.universe;
+    if (!census_check(universe, "the simulation", error) || !check_max_period(max_period, error))
+        return NULL;
     PolledCells source = {.simulation = simulation};
-    return census_check(universe, "the simulation", error)
-               ? census_take(simulation->team, universe, &simulation->plan.stencil,
-                             (RegionReader){read_region, &source, next_occupied}, error)
-               : NULL;
+    CensusSubject subject = {universe,
+                             &simulation->plan.stencil,
+                             {read_region, &source, next_occupied},
+                             max_period == LIFE_AUTO_PERIOD ? AUTO_MAX_PERIOD : max_period};
+    return census_take(simulation->team, &subject, error);
+}
+
+LifeCensus *life_census(LifeSimulation *simulation, LifeError *error)
+{
+    return life_census_up_to(simulation, LIFE_AUTO_PERIOD, error);
 }

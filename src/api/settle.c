@@ -1,3 +1,4 @@
+#include "checks.h"
 #include "engine/simulation.h"
 #include "model/chance.h"
 #include "settle/search.h"
@@ -30,9 +31,7 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
                  LifeError *error)
 {
     *cycle = (LifeCycle){0};
-    if (max_period != LIFE_AUTO_PERIOD && (max_period < 1 || max_period > MAX_PERIOD))
-        return refuse(error, "max_period = %" PRId64 ": give a whole number from 1 to %d", max_period,
-                      MAX_PERIOD);
+    TRY(check_max_period(max_period, error));
     if (limit < 0)
         return refuse(error, "limit = %" PRId64 ": give a number of generations, 0 or more", limit);
     if (simulation->twin)

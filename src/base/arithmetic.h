@@ -53,6 +53,18 @@ static inline int64_t saturating_multiply(int64_t a, int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
+/* The least common multiple of two positive numbers. */
+static inline int64_t saturating_lcm(int64_t a, int64_t b)
+{
+    int64_t divisor = a;
+    for (int64_t rest = b; rest;) {
+        int64_t remainder = divisor % rest;
+        divisor = rest;
+        rest = remainder;
+    }
+    return saturating_multiply(a, b / divisor);
+}
+
 /* One step of SplitMix64: a bijection that spreads every input bit over the whole word. */
 static inline uint64_t mix64(uint64_t value)
 {

@@ -8,6 +8,7 @@
 #include "apgcode.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -138,12 +139,18 @@ static bool can_be_spelt(const AxisSpan *span)
     return span->length <= WIDEST_OBJECT && span->count <= MOST_STARTS;
 }
 
+/* The part of a code that follows its "x" or "ov_", such as "s4" or "q4". */
+static ShortText kind_text(bool moves, int64_t period, int64_t population)
+{
+    const char *letter = moves ? "q" : period > 1 ? "p" : "s";
+    return short_text("%s%" PRId64, letter, *letter == 's' ? population : period);
+}
+
 bool apgcode_of(Isolation *isolation, const Window *window, const Object *object, char code[APGCODE_SIZE],
                 Error *error)
 {
-    const char *kind = object_moves(object) ? "q" : object->period > 1 ? "p" : "s";
-    int64_t number = *kind == 's' ? object->cells.count : object->period;
-    char *best = code + snprintf(code, APGCODE_SIZE, "x%s%" PRId64 "_", kind, number);
+    ShortText kind = kind_text(object_moves(object), object->period, object->cells.count);
+    char *best = code + snprintf(code, APGCODE_SIZE, "x%s_", kind.text);
     isolation_run(isolation, window, object->cells, 0);
     for (int phase = 0; phase < object->period; phase++) {
         if (phase > 0)
@@ -153,7 +160,7 @@ bool apgcode_of(Isolation *isolation, const Window *window, const Object *object
         TRY(find_span(window, isolation->cells, true, box, &rows, error));
         TRY(find_span(window, isolation->cells, false, box, &columns, error));
         if (!can_be_spelt(&rows) || !can_be_spelt(&columns)) {
-            (void)snprintf(code, APGCODE_SIZE, "ov_%s%" PRId64, kind, number);
+            (void)snprintf(code, APGCODE_SIZE, "ov_%s", kind.text);
             return true;
         }
         for (int i = 0; i < rows.count; i++)
@@ -163,4 +170,20 @@ bool apgcode_of(Isolation *isolation, const Window *window, const Object *object
                                    best);
     }
     return true;
+}
+
+void apgcode_of_shape(const KnownShape *shape, unsigned foreign_orientations, char code[APGCODE_SIZE])
+{
+    const Window window = {.foreign_orientations = foreign_orientations,
+                           .down.size = ISLAND_ROWS,
+                           .across.size = ISLAND_COLUMNS,
+                           .rows_per_cell = 1.0 / ISLAND_COLUMNS};
+    ShortText kind = kind_text(shape_moves(shape), shape->period, shape->population);
+    char *best = code + snprintf(code, APGCODE_SIZE, "x%s_", kind.text);
+    for (int64_t phase = 0; phase < shape->period; phase++, shape = shape->next) {
+        CellIndex room[ISLAND_CELLS];
+        Region place = {0, 0, bounds_length(shape->bounds, 0), bounds_length(shape->bounds, 1)};
+        keep_best_spelling(&window, (CellList){room, shape_list_cells(shape, 0, ISLAND_COLUMNS, room)}, place,
+                           best);
+    }
 }

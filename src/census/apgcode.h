@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isolation.h"
+#include "shapes.h"
 
 enum { STRIP_HEIGHT = 5, MOST_STRIPS = WIDEST_OBJECT / STRIP_HEIGHT + 1 };
 enum { APGCODE_SIZE = MOST_STRIPS * (WIDEST_OBJECT + 1) + 32 };
@@ -26,3 +27,6 @@ unsigned apgcode_foreign_orientations(const Stencil *stencil);
 /* The isolation is used to run the object through its phases. */
 bool apgcode_of(Isolation *isolation, const Window *window, const Object *object, char code[APGCODE_SIZE],
                 Error *error);
+
+/* The code of a known shape that has a period, taken as one object. */
+void apgcode_of_shape(const KnownShape *shape, unsigned foreign_orientations, char code[APGCODE_SIZE]);

@@ -14,33 +14,17 @@ typedef int32_t CellIndex;
 
 typedef uint8_t *Bitmap;
 
-/* These five take the size of the largest window that the bitmap is for. */
-static inline int64_t bitmap_padding(Extent size)
-{
-    return 8 * (words_for(2 * size.columns) + 2);
-}
+/* Zeroed memory for something that each cell of a window has, to be passed to pages_free. For a large window
+ * it costs nothing where it is not used. */
+bool window_pages_allocate(Pages *memory, int64_t bytes, Error *error);
 
-static inline int64_t bitmap_bytes(Extent size)
-{
-    return 8 * words_for(size.rows * size.columns) + bitmap_padding(size);
-}
+/* Makes so many empty bitmaps in such memory, for windows of up to this size. */
+bool bitmaps_create(Pages *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error);
 
-static inline bool bitmap_create(Bitmap *bitmap, Extent size, Error *error)
+/* A word is 64 cells. */
+static inline uint64_t *bitmap_words(Bitmap bitmap)
 {
-    uint8_t *memory = memory_allocate(bitmap_padding(size) + bitmap_bytes(size), 1, error);
-    *bitmap = memory ? memory + bitmap_padding(size) : NULL;
-    return memory != NULL;
-}
-
-static inline void bitmap_free(Bitmap bitmap, Extent size)
-{
-    if (bitmap)
-        free(bitmap - bitmap_padding(size));
-}
-
-static inline void bitmap_clear(Bitmap bitmap, Extent size)
-{
-    memset(bitmap, 0, (size_t)bitmap_bytes(size));
+    return (uint64_t *)bitmap;
 }
 
 enum { PEEKED_CELLS = 57 };
@@ -58,6 +42,11 @@ static inline bool bitmap_has(const uint8_t *bitmap, CellIndex cell)
     return bitmap[cell >> 3] >> (cell & 7) & 1;
 }
 
+static inline void bitmap_add(Bitmap bitmap, CellIndex cell)
+{
+    bitmap[cell >> 3] |= (uint8_t)(1 << (cell & 7));
+}
+
 static inline void bitmap_remove(Bitmap bitmap, CellIndex cell)
 {
     bitmap[cell >> 3] &= (uint8_t) ~(1 << (cell & 7));
@@ -73,3 +62,12 @@ static inline CellIndex bitmap_next(const uint8_t *bitmap, CellIndex cell, CellI
     }
     return end;
 }
+
+/* Goes through the bits that are set in the words that hold the first `end` bits. `break` does not leave it.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
+#define FOR_EACH_SET(index, bitmap, end)                                                    \
+    for (CellIndex first_ = 0, index, end_ = (CellIndex)(end); first_ < end_; first_ += 64) \
+        for (uint64_t set_ = bitmap_words(bitmap)[first_ >> 6];                             \
+             set_ && (index = first_ + __builtin_ctzll(set_), true); set_ &= set_ - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -1,22 +1,24 @@
 /* An object is a group of cells that evolves alone as it does in the universe, and comes back to its first
- * shape. The census finds them one window at a time (window.h), in five stages:
+ * shape. The ranks share the universe out in windows (window.h). Within one, the work goes by the clusters of
+ * live cells, in these stages:
  *
- *   1. ash.c         Nearly all of a settled soup is small still lifes and blinkers that stand apart. They
- *                    are recognised on bitmaps, and left out of the later stages.
+ *   1. known.c       Nearly all of a settled soup is small still lifes, blinkers and gliders that stand
+ * apart. They are looked up in the table of shapes, and left out of the later stages.
  *   2. trace.c       The other cells begin as connected pieces, and run for 64 generations. Groups of pieces
- *                    merge when they interact, which builds a forest (groups.h). If they come near the ash,
- *                    this stage starts again with less left out.
+ *                    merge when they interact, which builds a forest (groups.h).
  *   3. recurrence.c  Each group is run alone, to see whether it comes back, by itself or together with the
  *                    other groups that it hands cells to, such as sparks or the gliders in a loop.
  *   4. objects.c     Where the objects so found overlap, the largest counts. What is left over is unsettled.
- *   5. apgcode.c     Each object gets a code, which is the same for all its phases and orientations.
+ *   5. returns.c     Whatever is not ash runs on for up to max_period generations. If that shows more
+ *                    objects, they are counted and taken out, and the rest goes through stages 1 to 4 again.
+ *   6. apgcode.c     Each object gets a code, which is the same for all its phases and orientations.
  *
  * At the end, the ranks add up their lists of species. Every stage knows the rule only as the stencil's table
  * of 3 x 3 neighbourhoods. */
 #include "census/census.h"
 
-#include "ash.h"
-#include "objects.h"
+#include "known.h"
+#include "returns.h"
 
 #include "model/spelling.h"
 
@@ -52,133 +54,229 @@ bool census_check(const Universe *universe, const char *subject, Error *error)
                subject, rule_spelling(&universe->rule).text);
 }
 
-/* Lists the state's live cells in rising order. `left_out` may be NULL. */
-static void list_cells(const Window *window, const uint8_t *left_out, CellList *live)
+/* What a rank has found, and its working memory. Each part of that is allocated when it is first needed. */
+typedef struct {
+    Finds finds;
+    unsigned foreign_orientations;
+    Evolution evolution;
+    Known known;
+    Objects objects;
+    Returns *returns;
+} CensusWork;
+
+static bool prepare_tracing(CensusWork *work, const Window *window, Error *error)
 {
-    live->count = 0;
-    for (CellIndex first = 0; first < window_area(window); first += 64) {
-        uint64_t word = bitmap_peek(window->state, first) & ~(left_out ? bitmap_peek(left_out, first) : 0);
-        for (; word; word &= word - 1)
-            live->at[live->count++] = first + __builtin_ctzll(word);
-    }
+    return work->objects.tracer ||
+           objects_create(&work->objects, window->stencil, 64 * window->most_words, error);
 }
 
-/* What a rank has counted, and its working memory, which is allocated at its first window with live cells. */
-typedef struct {
-    SpeciesList *species;
-    ShipCells *ships; /* or NULL */
-    Ash ash;
-    Objects objects;
-} CensusWork;
+/* Lists the live cells that are not known, or else all, in rising order. */
+static bool list_cells(CensusWork *work, const Window *window, bool lists_all, Error *error)
+{
+    CellList *live = &work->objects.groups.live;
+    live->count = 0;
+    FOR_EACH_SET (word, window->occupied, window_words(window)) {
+        uint64_t cells =
+            lists_all ? bitmap_words(window->state)[word] : known_others(&work->known, window, word);
+        TRY(!cells || prepare_tracing(work, window, error));
+        for (; cells; cells &= cells - 1)
+            live->at[live->count++] = 64 * word + __builtin_ctzll(cells);
+    }
+    return true;
+}
+
+/* Stages 1 to 4. If known objects turn out to be parts of a traced one, all cells are traced. */
+static bool find_objects(CensusWork *work, const Window *window, bool *all_are_traced, Error *error)
+{
+    Objects *objects = &work->objects;
+    *all_are_traced = false;
+    TRY(known_find(&work->known, window, &work->evolution, error));
+    TRY(list_cells(work, window, false, error));
+    if (!objects->groups.live.count)
+        return true;
+    TRY(objects_find(objects, window, true, error));
+    if (!objects->groups.needs_left_out)
+        return true;
+    *all_are_traced = true;
+    TRY(list_cells(work, window, true, error));
+    return objects_find(objects, window, false, error);
+}
+
+/* A known object is only counted with its shape, so that the shape is spelt once. */
+static bool add_known(void *context, const Window *window, Placed placed, Error *error)
+{
+    CensusWork *work = context;
+    KnownShape *shape = placed.shape;
+    shape->count++;
+    if (!finds_need_cells(&work->finds, shape_moves(shape)))
+        return true;
+    TRY(!work->finds.sightings || prepare_tracing(work, window, error));
+    CellIndex room[ISLAND_CELLS];
+    int64_t width = window->across.size;
+    Object object = {
+        .cells = {room, shape_list_cells(shape, placed.corner[0] * width + placed.corner[1], width, room)},
+        .period = (int)shape->period,
+        .shift = {.column = (int)shape->shift[1], .row = (int)shape->shift[0]}};
+    return finds_place_object(&work->finds, &work->objects.isolation, window, &object, error);
+}
+
+/* Moves the counts of the known shapes to the species, and empties the table. */
+static bool flush_shapes(CensusWork *work, Error *error)
+{
+    Shapes *shapes = &work->known.shapes;
+    for (int64_t i = 0; i < shapes->count; i++) {
+        const KnownShape *shape = shapes->all[i];
+        if (!shape->count)
+            continue;
+        char code[APGCODE_SIZE];
+        apgcode_of_shape(shape, work->foreign_orientations, code);
+        TRY(species_add(&work->finds.species, code, shape->period, shape->count, error));
+    }
+    shapes_clear(shapes);
+    return true;
+}
 
 static bool count_window(void *context, const Window *window, Error *error)
 {
     CensusWork *work = context;
-    Ash *ash = &work->ash;
     Objects *objects = &work->objects;
-    if (!ash->cells) {
-        Extent largest = window_largest(window->universe);
-        TRY(ash_create(ash, largest, error));
-        TRY(objects_create(objects, window->stencil, largest.rows * largest.columns, error));
+    if (!work->evolution.seen) {
+        TRY(evolution_create(&work->evolution, window, error));
+        TRY(known_create(&work->known, window, error));
     }
-    TRY(ash_find(ash, window, &objects->isolation, error));
-    /* The first try leaves out all the ash, the second only what is far from activity, and the third none. */
-    for (int attempt = 1;; attempt++) {
-        const uint8_t *left_out = attempt < 3 ? ash->cells : NULL;
-        if (attempt == 2)
-            ash_retreat(ash, window);
-        list_cells(window, left_out, &objects->groups.live);
-        TRY(objects_find(objects, window, left_out, error));
-        if (left_out && objects->groups.needs_left_out)
-            continue;
-        if (left_out)
-            TRY(ash_count(ash, work->species, error));
-        return objects_count(objects, window, work->species, work->ships, error);
+    bool all_are_traced = false, has_found_more = false;
+    TRY(find_objects(work, window, &all_are_traced, error));
+    if (objects->groups.live.count && returns_are_possible(window, objects)) {
+        TRY(work->returns || (work->returns = returns_create(window, error)));
+        TRY(returns_find(work->returns, &work->evolution, objects, &work->finds, &has_found_more, error));
     }
+    TRY(!has_found_more || find_objects(work, window, &all_are_traced, error));
+    TRY(!objects->groups.live.count || objects_count(objects, window, &work->finds, error));
+    TRY(all_are_traced || known_visit(&work->known, window, add_known, work, error));
+    return work->known.shapes.count <= MOST_SHAPES || flush_shapes(work, error);
 }
 
-static bool count_own_windows(Team *team, const Universe *universe, const Stencil *stencil,
-                              RegionReader reader, SpeciesList *species, ShipCells *ships, Error *error)
+/* Collective. Adds what is in this rank's windows to the finds, whose species are to be freed after a failure
+ * too. */
+static bool count_own_windows(Team *team, const CensusSubject *subject, Finds *finds, Error *error)
 {
+    const Stencil *stencil = subject->stencil;
     assert(stencil->reach.rows == 1 && stencil->reach.columns == 1 && !stencil->next[0]);
-    CensusWork work = {.species = species, .ships = ships};
-    Window window = {universe, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil)};
-    bool ok = windows_visit(team, window, reader, count_window, &work, error);
-    ash_free(&work.ash);
+    CensusWork work = {.finds = *finds, .foreign_orientations = apgcode_foreign_orientations(stencil)};
+    Window window = {subject->universe, stencil, subject->max_period,
+                     .foreign_orientations = work.foreign_orientations};
+    bool ok = windows_visit(team, window, subject->reader, count_window, &work, error) &&
+              team_agree(team, flush_shapes(&work, error), error);
+    *finds = work.finds;
+    evolution_free(&work.evolution);
+    known_free(&work.known);
     objects_free(&work.objects);
+    returns_free(work.returns);
     return ok;
 }
 
-LifeCensus *census_take(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
-                        Error *error)
+LifeCensus *census_take(Team *team, const CensusSubject *subject, Error *error)
 {
-    SpeciesList species = {0};
+    Finds finds = {0};
     LifeCensus *census = NULL;
-    if (count_own_windows(team, universe, stencil, reader, &species, NULL, error) &&
-        species_sum(team, &species, error))
-        census = species_finish(&species, &universe->rule, error);
-    species_free(&species);
+    if (count_own_windows(team, subject, &finds, error) && species_sum(team, &finds.species, error))
+        census = species_finish(&finds.species, &subject->universe->rule, error);
+    species_free(&finds.species);
     if (team_agree(team, census != NULL, error))
         return census;
     life_census_free(census);
     return NULL;
 }
 
-/* Each rank puts its numbers at a place of its own among zeros, so a sum over the ranks joins the lists. */
-static bool share_ships(Team *team, int64_t most, ShipCells *ships, Error *error)
+/* A list whose items are whole numbers of 64 bits. */
+typedef struct {
+    void *items;
+    int64_t count, item_size;
+} SharedList;
+
+/* Collective. Replaces each rank's list by all of them, or by an empty one if they have more than `most`
+ * items. `total` gets their number in either case. Each rank puts its items at a place of its own among
+ * zeros, so a sum over the ranks joins the lists. */
+static bool share_list(Team *team, SharedList *list, int64_t most, int64_t *total, Error *error)
 {
     uint64_t *counts = team_allocate(team, team->size, sizeof *counts, error);
     TRY(counts);
-    counts[team->rank] = (uint64_t)ships->count;
+    counts[team->rank] = (uint64_t)list->count;
     team_sum(team, counts, team->size);
-    int64_t total = 0, before = 0;
+    int64_t before = *total = 0;
     for (int64_t rank = 0; rank < team->size; rank++) {
-        total += (int64_t)counts[rank];
+        *total += (int64_t)counts[rank];
         before += rank < team->rank ? (int64_t)counts[rank] : 0;
     }
     free(counts);
-    if (total == 0 || total > most) {
-        ships->count = 0;
+    if (*total == 0 || *total > most) {
+        list->count = 0;
         return true;
     }
-    ShipCell *all = team_allocate(team, total, sizeof *all, error);
+    char *all = team_allocate(team, *total, list->item_size, error);
     TRY(all);
-    for (int64_t i = 0; i < ships->count; i++)
-        all[before + i] = ships->cells[i];
-    free(ships->cells);
-    *ships = (ShipCells){all, total, total};
-    team_sum(team, (uint64_t *)all, total * (int64_t)(sizeof *all / sizeof(uint64_t)));
+    if (list->count)
+        memcpy(all + before * list->item_size, list->items, (size_t)(list->count * list->item_size));
+    free(list->items);
+    list->items = all;
+    list->count = *total;
+    team_sum(team, (uint64_t *)all, *total * list->item_size / 8);
     return true;
 }
 
-bool census_find_ships(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
-                       int64_t most, ShipCells *ships, Error *error)
+bool census_find_ships(Team *team, const CensusSubject *subject, int64_t most, ShipCells *ships, Error *error)
 {
-    SpeciesList species = {0};
-    bool ok = count_own_windows(team, universe, stencil, reader, &species, ships, error);
-    species_free(&species);
-    return ok && share_ships(team, most, ships, error);
+    assert(subject->max_period <= TRACED_GENERATIONS);
+    Finds finds = {.ships = ships};
+    bool ok = count_own_windows(team, subject, &finds, error);
+    species_free(&finds.species);
+    SharedList list = {ships->cells, ships->count, sizeof(ShipCell)};
+    int64_t total = 0;
+    ok = ok && share_list(team, &list, most, &total, error);
+    *ships = (ShipCells){list.items, list.count, list.count};
+    return ok;
+}
+
+bool census_sight(Team *team, const CensusSubject *subject, Sightings *sightings, Error *error)
+{
+    Finds finds = {.sightings = sightings};
+    bool ok = count_own_windows(team, subject, &finds, error);
+    species_free(&finds.species);
+    SharedList list = {sightings->at, sightings->count, sizeof(Sighting)};
+    int64_t total = 0;
+    ok = ok && share_list(team, &list, sightings->most, &total, error);
+    sightings->at = list.items;
+    sightings->count = sightings->room = list.count;
+    sightings->are_too_many = total > sightings->most;
+    if (ok && sightings->generations)
+        team_sum(team, (uint64_t *)sightings->swings, sightings->generations);
+    return ok;
 }
 
 /* A cell is visited from the first live one among its 3 x 3, which it sees at the opposite place. */
-static bool visit_window(void *context, const Window *window, Error *error)
+static bool visit_around(const NeighbourhoodVisitor *visitor, const Window *window, CellIndex live,
+                         Error *error)
 {
-    const NeighbourhoodVisitor *visitor = context;
-    CellIndex area = (CellIndex)window_area(window), near[AROUND], around[AROUND];
-    for (CellIndex live = 0; (live = bitmap_next(window->state, live, area)) < area; live++) {
-        window_around(window, live, near);
-        for (int place = 0; place < AROUND; place++) {
-            if (!window_owns(window, window_box(window, (CellList){&near[place], 1})))
-                continue;
-            int neighbourhood = 0;
-            window_around(window, near[place], around);
-            for (int i = 0; i < AROUND; i++)
-                neighbourhood |= bitmap_has(window->state, around[i]) << i;
-            if (__builtin_ctz(neighbourhood) == AROUND - 1 - place)
-                TRY(visitor->visit(visitor->context, window_locate(window, near[place]), neighbourhood,
-                                   error));
-        }
+    CellIndex near[AROUND], around[AROUND];
+    window_around(window, live, near);
+    for (int place = 0; place < AROUND; place++) {
+        if (!window_owns(window, window_cell_box(window, near[place])))
+            continue;
+        int neighbourhood = 0;
+        window_around(window, near[place], around);
+        for (int i = 0; i < AROUND; i++)
+            neighbourhood |= bitmap_has(window->state, around[i]) << i;
+        if (__builtin_ctz(neighbourhood) == AROUND - 1 - place)
+            TRY(visitor->visit(visitor->context, window_locate(window, near[place]), neighbourhood, error));
     }
+    return true;
+}
+
+static bool visit_window(void *visitor, const Window *window, Error *error)
+{
+    FOR_EACH_SET (word, window->occupied, window_words(window))
+        for (uint64_t cells = bitmap_words(window->state)[word]; cells; cells &= cells - 1)
+            TRY(visit_around(visitor, window, 64 * word + __builtin_ctzll(cells), error));
     return true;
 }
 

@@ -11,18 +11,28 @@ bool census_takes(const Stencil *stencil);
 /* Refuses one that cannot, and says why. The message begins with `subject`, such as a file's name. */
 bool census_check(const Universe *universe, const char *subject, Error *error);
 
-/* Collective. The stencil is the universe's compiled rule. Every rank gets the whole census, to be passed to
- * life_census_free. NULL on failure.
- *
- * All ranks call the reader equally often, also after a failure, so that it may be collective. A rank that
- * needs nothing asks for an empty region. */
-LifeCensus *census_take(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
-                        Error *error);
+/* What a census counts. All ranks call the reader equally often, also after a failure, so that it may be
+ * collective. A rank that needs nothing asks for an empty region. */
+typedef struct {
+    const Universe *universe;
+    const Stencil *stencil; /* the universe's compiled rule */
+    RegionReader reader;
+    int64_t max_period; /* what has a longer one is unsettled */
+} CensusSubject;
 
-/* As census_take, but it lists the cells of the spaceships. Every rank gets all of them, or none if they are
- * more than `most`. Start the list as {0}, and pass its cells to free() after a failure too. */
-bool census_find_ships(Team *team, const Universe *universe, const Stencil *stencil, RegionReader reader,
-                       int64_t most, ShipCells *ships, Error *error);
+/* Collective. Every rank gets the whole census, to be passed to life_census_free. NULL on failure. */
+LifeCensus *census_take(Team *team, const CensusSubject *subject, Error *error);
+
+/* As census_take, but it lists the cells of the spaceships. The max_period must not be above
+ * TRACED_GENERATIONS. Every rank gets all of them, or none if they are more than `most`. Start the list as
+ * {0}, and pass its cells to free() after a failure too. */
+bool census_find_ships(Team *team, const CensusSubject *subject, int64_t most, ShipCells *ships,
+                       Error *error);
+
+/* As census_take, but every rank gets a sighting of everything on the plane, in no particular order. Start
+ * the list with `most`, and with `swings` as zeros if they are wanted. Pass `at` to free() after a failure
+ * too. */
+bool census_sight(Team *team, const CensusSubject *subject, Sightings *sightings, Error *error);
 
 /* The neighbourhood is an index of Stencil.next. */
 typedef struct {
@@ -30,8 +40,8 @@ typedef struct {
     void *context;
 } NeighbourhoodVisitor;
 
-/* Collective, with a reader as above. Each cell that has a live one among its 3 x 3 is visited once, by one
- * of the ranks. */
+/* Collective, with a reader as in CensusSubject. Each cell that has a live one among its 3 x 3 is visited
+ * once, by one of the ranks. */
 bool census_visit_neighbourhoods(Team *team, const Universe *universe, RegionReader reader,
                                  NeighbourhoodVisitor visitor, Error *error);
 

@@ -25,6 +25,13 @@ void groups_free(CellGroups *groups)
     free(groups->arranged.at);
 }
 
+void groups_set_live(CellGroups *groups, CellList cells)
+{
+    groups->live.count = cells.count;
+    memcpy(groups->live.at, cells.at, (size_t)cells.count * sizeof(CellIndex));
+    qsort(groups->live.at, (size_t)cells.count, sizeof(CellIndex), compare_cells);
+}
+
 /* A 2 x 2 square holds cells of one piece at most, and n pieces make fewer than 2n groups. */
 static bool make_room(CellGroups *groups, const Window *window, Error *error)
 {
@@ -43,7 +50,7 @@ static bool make_room(CellGroups *groups, const Window *window, Error *error)
 static GroupId add_group(CellGroups *groups, CellGroup group)
 {
     GroupId id = ++groups->last;
-    group.until = LONGEST_PERIOD;
+    group.until = TRACED_GENERATIONS;
     groups->all[id] = group;
     return groups->towards_root[id] = groups->group_of_root[id] = id;
 }
@@ -114,7 +121,7 @@ void groups_arrange(CellGroups *groups)
     int32_t taken = 0;
     for (GroupId id = groups->last; id > 0; id--) {
         CellGroup *group = &groups->all[id];
-        if (group->until == LONGEST_PERIOD) {
+        if (group->until == TRACED_GENERATIONS) {
             group->first = taken;
             taken += group->population;
         }

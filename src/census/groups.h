@@ -19,7 +19,10 @@ typedef struct {
     /* A birth was prevented between three or more groups, so all were merged. Two of them may be parts of one
      * oscillator that had not met yet, and that do not need the third. */
     bool may_be_several;
-    bool has_unclaimed, is_counted;
+    bool has_unclaimed; /* some of its cells belong to no object */
+    bool is_active; /* of a last group: at the end of the trace, it still did not repeat every two steps */
+    bool is_counted;
+    int32_t next_try; /* see returns.c */
 } CellGroup;
 
 typedef struct {
@@ -37,6 +40,9 @@ typedef struct {
 
 bool groups_create(CellGroups *groups, int64_t most_cells, Error *error);
 void groups_free(CellGroups *groups);
+
+/* Makes these cells, in any order, the live ones. */
+void groups_set_live(CellGroups *groups, CellList cells);
 
 /* Starts afresh from `groups->live`. `labels` comes in as zeros, and gets each live cell's piece. */
 bool groups_find_pieces(CellGroups *groups, const Window *window, GroupId *labels, Error *error);

@@ -12,14 +12,16 @@ bool isolation_create(Isolation *isolation, int64_t most_cells, Error *error)
     *isolation = (Isolation){0};
     TRY(cell_list_create(&isolation->cells, most_cells, error));
     TRY(cell_list_create(&isolation->reached, most_cells, error));
-    return (isolation->marks = memory_allocate(most_cells, sizeof *isolation->marks, error));
+    TRY(window_pages_allocate(&isolation->memory, most_cells * (int64_t)sizeof *isolation->marks, error));
+    isolation->marks = (uint16_t *)isolation->memory.words;
+    return true;
 }
 
 void isolation_free(Isolation *isolation)
 {
     free(isolation->cells.at);
     free(isolation->reached.at);
-    free(isolation->marks);
+    pages_free(&isolation->memory);
 }
 
 static void add_cell(Isolation *isolation, CellIndex cell)

@@ -6,9 +6,10 @@
 
 typedef struct {
     const Window *window;
-    CellList cells;                     /* those that are alive now */
-    CellList reached;                   /* during a step, those with a live cell around them */
-    uint16_t *marks;                    /* for each cell of the window */
+    CellList cells;   /* those that are alive now */
+    CellList reached; /* during a step, those with a live cell around them */
+    uint16_t *marks;  /* for each cell of the window */
+    Pages memory;
     bool held_by_rows, held_by_columns; /* the frame has prevented a birth, above or below, or at a side */
 } Isolation;
 

@@ -41,26 +41,11 @@ static bool is_piece(const CellGroup *group)
     return group->parts[0] == 0;
 }
 
-/* Whether it could be part of an object that has cells in the lines that this window answers for. */
-static bool is_near(const Window *window, BoundingBox box)
-{
-    return box.bottom >= window->down.own_low - WIDEST_OBJECT &&
-           box.top < window->down.own_end + WIDEST_OBJECT &&
-           box.right >= window->across.own_low - WIDEST_OBJECT &&
-           box.left < window->across.own_end + WIDEST_OBJECT;
-}
-
 static bool is_worth_running(const Window *window, const CellGroup *group)
 {
-    return group_lasted(group) && group->until > 0 && is_near(window, group->box) &&
+    return group_lasted(group) && group->until > 0 && window_is_near(window, group->box, WIDEST_OBJECT) &&
            !window_is_outgrown(window, group->box) &&
-           (group->population <= LARGEST_CROWD || group->until == LONGEST_PERIOD || is_piece(group));
-}
-
-/* The population of the object that has claimed a piece, or 0 if there is none. */
-static int64_t claim_on(const Objects *objects, const CellGroup *piece)
-{
-    return piece->object ? objects->found[piece->object - 1].cells.count : 0;
+           (group->population <= LARGEST_CROWD || group->until == TRACED_GENERATIONS || is_piece(group));
 }
 
 /* Where objects overlap, the largest counts: a loop takes the gliders in it. The others lose their cells. */
@@ -69,7 +54,7 @@ static bool claim(Objects *objects, Object object, Error *error)
     const CellGroups *groups = &objects->groups;
     CellList cells = object.cells;
     for (int64_t i = 0; i < cells.count; i += groups_piece_at(groups, cells.at[i])->population)
-        if (claim_on(objects, groups_piece_at(groups, cells.at[i])) >= cells.count)
+        if (objects_claim_on(objects, groups_piece_at(groups, cells.at[i])) >= cells.count)
             return true;
     TRY(RESERVE(error, objects->found, objects->room, objects->count + 1));
     TRY(object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error));
@@ -85,17 +70,26 @@ static bool claim(Objects *objects, Object object, Error *error)
     return true;
 }
 
+static void mark_unclaimed(Objects *objects)
+{
+    CellGroup *all = objects->groups.all;
+    for (CellGroup *group = all + 1; group <= all + objects->groups.last; group++)
+        group->has_unclaimed = is_piece(group)
+                                   ? !objects_claim_on(objects, group)
+                                   : all[group->parts[0]].has_unclaimed || all[group->parts[1]].has_unclaimed;
+}
+
 /* Unions come before their parts, so that the blocks of a queen bee shuttle need not be run at all. */
-static bool find_more(Objects *objects, const Window *window, const uint8_t *left_out, TraceMode mode,
+static bool find_more(Objects *objects, const Window *window, bool some_are_left_out, TraceMode mode,
                       Error *error)
 {
     CellGroups *groups = &objects->groups;
-    TRY(tracer_run(objects->tracer, window, left_out, mode, groups, error));
-    for (GroupId id = groups->last; id > 0 && !(left_out && groups->needs_left_out); id--) {
+    TRY(tracer_run(objects->tracer, window, mode, groups, error));
+    for (GroupId id = groups->last; id > 0 && !(some_are_left_out && groups->needs_left_out); id--) {
         CellGroup *group = &groups->all[id];
         if (id % GROUPS_BETWEEN_POLLS == 0 && !window_poll(window, error))
             return false;
-        if (claim_on(objects, &groups->all[group->first_piece]) >= group->population ||
+        if (objects_claim_on(objects, &groups->all[group->first_piece]) >= group->population ||
             !is_worth_running(window, group))
             continue;
         CellIndex room[LARGEST_ASSEMBLY];
@@ -103,13 +97,14 @@ static bool find_more(Objects *objects, const Window *window, const uint8_t *lef
         if (object.period && !claim(objects, object, error))
             return false;
     }
+    mark_unclaimed(objects);
     return true;
 }
 
-bool objects_find(Objects *objects, const Window *window, const uint8_t *left_out, Error *error)
+bool objects_find(Objects *objects, const Window *window, bool some_are_left_out, Error *error)
 {
     forget_found(objects);
-    return find_more(objects, window, left_out, TRACE_EVERY_STAGE, error);
+    return find_more(objects, window, some_are_left_out, TRACE_EVERY_STAGE, error);
 }
 
 /* No window sees all of an outgrown piece, so each that answers for a cell of it counts it. */
@@ -119,76 +114,50 @@ static bool counts_here(const Window *window, const CellGroups *groups, const Ce
         return window_owns(window, group->box);
     CellList cells = groups_cells(groups, group);
     for (int64_t i = 0; i < cells.count; i++)
-        if (window_owns(window, window_box(window, (CellList){cells.at + i, 1})))
+        if (window_owns(window, window_cell_box(window, cells.at[i])))
             return true;
     return false;
 }
 
 /* Counts the largest groups, up to a crowd, with cells that belong to no object. */
-static bool count_unsettled(Objects *objects, const Window *window, SpeciesList *species, Error *error)
+static bool count_unsettled(Objects *objects, const Window *window, Finds *finds, Error *error)
 {
     CellGroups *groups = &objects->groups;
     CellGroup *all = groups->all;
-    for (CellGroup *group = all + 1; group <= all + groups->last; group++)
-        group->has_unclaimed = is_piece(group)
-                                   ? !claim_on(objects, group)
-                                   : all[group->parts[0]].has_unclaimed || all[group->parts[1]].has_unclaimed;
-    int64_t count = 0;
     for (CellGroup *group = all + groups->last; group > all; group--) {
         bool is_unit = is_piece(group) || (group_lasted(group) && group->population <= LARGEST_CROWD &&
                                            !window_is_outgrown(window, group->box));
         if (is_unit && group->has_unclaimed && !group->is_counted) {
             group->is_counted = true;
-            count += counts_here(window, groups, group);
+            if (counts_here(window, groups, group))
+                TRY(finds_add_unsettled(finds, window, groups_cells(groups, group), error));
         }
         if (group->is_counted && !is_piece(group))
             all[group->parts[0]].is_counted = all[group->parts[1]].is_counted = true;
     }
-    return count == 0 || species_add(species, UNSETTLED, 0, count, error);
-}
-
-/* Adds the objects that this one consists of to those found. */
-static bool take_apart(Objects *objects, const Window *window, CellList cells, SpeciesList *species,
-                       Error *error)
-{
-    CellList *live = &objects->groups.live;
-    live->count = cells.count;
-    memcpy(live->at, cells.at, (size_t)cells.count * sizeof(CellIndex));
-    qsort(live->at, (size_t)live->count, sizeof(CellIndex), compare_cells);
-    TRY(find_more(objects, window, NULL, TRACE_LAST_STAGE, error));
-    return count_unsettled(objects, window, species, error);
-}
-
-static bool add_ship(ShipCells *ships, const Window *window, const Object *ship, Error *error)
-{
-    Cell shift = {ship->shift.row, ship->shift.column};
-    if (window->universe->boundary == BOUNDARY_TORUS)
-        shift = (Cell){wrap64(shift.row, window->universe->rows),
-                       wrap64(shift.column, window->universe->columns)};
-    for (int64_t i = 0; i < ship->cells.count; i++)
-        TRY(APPEND(
-            error, ships->cells, ships->count, ships->room,
-            (ShipCell){window_locate(window, ship->cells.at[i]), shift, ship->period, ship->cells.count}));
     return true;
 }
 
-bool objects_count(Objects *objects, const Window *window, SpeciesList *species, ShipCells *ships,
-                   Error *error)
+/* Adds the objects that this one consists of to those found. */
+static bool take_apart(Objects *objects, const Window *window, CellList cells, Finds *finds, Error *error)
 {
-    TRY(count_unsettled(objects, window, species, error));
+    groups_set_live(&objects->groups, cells);
+    TRY(find_more(objects, window, false, TRACE_LAST_STAGE, error));
+    return count_unsettled(objects, window, finds, error);
+}
+
+bool objects_count(Objects *objects, const Window *window, Finds *finds, Error *error)
+{
+    TRY(count_unsettled(objects, window, finds, error));
     /* Taking an object apart adds its parts to the end of the list. */
     for (int64_t i = 0; i < objects->count; i++) {
         Object object = objects->found[i];
         if (object.cells.count == 0)
             continue;
         if (object.may_be_several && (object.period > 1 || object_moves(&object))) {
-            TRY(take_apart(objects, window, object.cells, species, error));
+            TRY(take_apart(objects, window, object.cells, finds, error));
         } else if (window_owns(window, window_box(window, object.cells))) {
-            char code[APGCODE_SIZE];
-            TRY(apgcode_of(&objects->isolation, window, &object, code, error));
-            TRY(species_add(species, code, object.period, 1, error));
-            if (ships && object_moves(&object))
-                TRY(add_ship(ships, window, &object, error));
+            TRY(finds_add_object(finds, &objects->isolation, window, &object, error));
         }
     }
     return true;

@@ -1,8 +1,7 @@
 /* Picks the objects out of a window's forest of groups, and counts what is left over. */
 #pragma once
 
-#include "apgcode.h"
-#include "species.h"
+#include "finds.h"
 #include "trace.h"
 
 typedef struct {
@@ -17,11 +16,15 @@ typedef struct {
 bool objects_create(Objects *objects, const Stencil *stencil, int64_t most_cells, Error *error);
 void objects_free(Objects *objects);
 
-/* Finds the objects among `groups.live`, which has the state's cells but for those in `left_out`. If that is
- * not NULL, it may give up and set `groups.needs_left_out`. */
-bool objects_find(Objects *objects, const Window *window, const uint8_t *left_out, Error *error);
+/* Finds the objects among `groups.live`, and marks the groups that have unclaimed cells. If some
+ * of the state's cells are left out of that list, it may give up and set `groups.needs_left_out`. */
+bool objects_find(Objects *objects, const Window *window, bool some_are_left_out, Error *error);
 
-/* Adds the objects and the unsettled groups that the window owns to the species, and
- * the cells of its spaceships to `ships`, unless that is NULL. */
-bool objects_count(Objects *objects, const Window *window, SpeciesList *species, ShipCells *ships,
-                   Error *error);
+/* The population of the object that has claimed a piece, or 0 if there is none. */
+static inline int64_t objects_claim_on(const Objects *objects, const CellGroup *piece)
+{
+    return piece->object ? objects->found[piece->object - 1].cells.count : 0;
+}
+
+/* Adds the objects and the unsettled groups that the window owns to the finds. */
+bool objects_count(Objects *objects, const Window *window, Finds *finds, Error *error);

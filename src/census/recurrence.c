@@ -195,6 +195,7 @@ static Object first_return(Assembly *assembly, CellList cells, const CellGroup *
     const CellList *now = &assembly->isolation->cells;
     Offset from = window_place(assembly->window, cells.at[0]);
     Object object;
+    generations = (int)min64(generations, assembly->window->max_period);
     isolation_run(assembly->isolation, assembly->window, cells, 0);
     for (assembly->period = 1; assembly->period <= generations && now->count > 0; assembly->period++) {
         isolation_step(assembly->isolation);
@@ -224,4 +225,9 @@ Object recurrence_find(Isolation *isolation, const Window *window, CellGroups *g
     assert(soonest.period > 0);
     soonest.may_be_several = found.may_be_several;
     return soonest;
+}
+
+Object recurrence_alone(Isolation *isolation, const Window *window, CellList cells, int generations)
+{
+    return first_return(&(Assembly){.isolation = isolation, .window = window}, cells, NULL, generations);
 }

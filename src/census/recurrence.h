@@ -12,3 +12,7 @@ enum { LARGEST_ASSEMBLY = 4096 };
  * the groups' own memory or in `room`. */
 Object recurrence_find(Isolation *isolation, const Window *window, CellGroups *groups, const CellGroup *group,
                        CellIndex room[LARGEST_ASSEMBLY]);
+
+/* The object that just these cells of the state are, if they come back within so many generations. Otherwise
+ * its period is 0. */
+Object recurrence_alone(Isolation *isolation, const Window *window, CellList cells, int generations);

@@ -83,6 +83,7 @@ static bool add_packed(void *list, char *text, Error *error)
 
 bool species_sum(Team *team, SpeciesList *list, Error *error)
 {
+    TRY(team_agree(team, !list->unsettled || species_add(list, UNSETTLED, 0, list->unsettled, error), error));
     return collect_texts(team, pack, add_packed, list, error);
 }
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "engine/team.h"
+#include "model/geometry.h"
 #include "model/universe.h"
 
 #define UNSETTLED "unsettled"
 
-/* The longest period of an object that the census recognises. */
-enum { LONGEST_PERIOD = 64 };
+/* For so many generations the census follows every cell that it does not know. That is also the longest
+ * period of a ship whose cells it lists. */
+enum { TRACED_GENERATIONS = 64 };
 
 /* A live cell of a spaceship, which is `shift` further on after each period. The cells of one ship follow
  * each other in a list, and `population` says how many they are. */
@@ -21,12 +23,31 @@ typedef struct {
     int64_t count, room;
 } ShipCells;
 
+/* Where an object or an unsettled group is on the plane. */
+typedef struct {
+    Region bounds;  /* of all its phases, from the present one on for a period */
+    uint64_t shape; /* a hash of its cells. That of an oscillator is the same in all phases. */
+    int64_t period; /* 0 for an unsettled group */
+    Cell shift;     /* in one period */
+} Sighting;
+
+typedef struct {
+    Sighting *at;
+    int64_t count, room;
+    int64_t most;      /* that are worth keeping */
+    bool are_too_many; /* and so none are kept */
+    /* For each of so many generations up to the present one: by how much the population of all objects then
+     * exceeded its present value, if each has always been in its cycle. */
+    int64_t *swings, generations;
+} Sightings;
+
 /* New counts are appended, and whenever the list has doubled, it is sorted and equal codes are merged. Start
  * it as {0}. */
 typedef struct {
     LifeSpecies *items;
     int64_t count, room;
-    int64_t merged; /* the count after the last merge */
+    int64_t merged;    /* the count after the last merge */
+    int64_t unsettled; /* groups that are not among the items until species_sum */
 } SpeciesList;
 
 bool species_add(SpeciesList *list, const char *code, int64_t period, int64_t count, Error *error);

@@ -19,6 +19,8 @@ typedef struct {
     bool joins;
 } Junction;
 
+typedef enum { NEVER_DUE, WAS_DUE, IS_DUE } CellStatus;
+
 struct Tracer {
     const Window *window;
     CellGroups *groups;
@@ -29,7 +31,8 @@ struct Tracer {
     CellList changed;                    /* since two generations ago */
     CellList due;                        /* for an update in this step */
     CellList visited;                    /* due in any step, and so to be cleared for the next run */
-    uint8_t *last_due;                   /* for each cell, the step's number from 1 */
+    uint8_t *statuses;                   /* for each cell, a CellStatus */
+    Pages memory;                        /* of the labels and the statuses */
     Junction *junctions;
     int64_t junction_count, junction_room;
 };
@@ -37,15 +40,17 @@ struct Tracer {
 Tracer *tracer_create(const Stencil *stencil, int64_t most_cells, Error *error)
 {
     Tracer *tracer = memory_allocate(1, sizeof *tracer, error);
-    if (!tracer || !(tracer->last_due = memory_allocate(most_cells, 1, error)) ||
-        !(tracer->labels[0] = memory_allocate(2 * most_cells, sizeof(GroupId), error)) ||
+    if (!tracer ||
+        !window_pages_allocate(&tracer->memory, most_cells * (int64_t)(2 * sizeof(GroupId) + 1), error) ||
         !cell_list_create(&tracer->changed, most_cells, error) ||
         !cell_list_create(&tracer->due, most_cells, error) ||
         !cell_list_create(&tracer->visited, most_cells, error)) {
         tracer_free(tracer);
         return NULL;
     }
+    tracer->labels[0] = (GroupId *)tracer->memory.words;
     tracer->labels[1] = tracer->labels[0] + most_cells;
+    tracer->statuses = (uint8_t *)(tracer->labels[1] + most_cells);
     for (int cells = 0; cells < NEIGHBOURHOODS; cells++)
         for (int rest = cells; rest; rest &= rest - 1) {
             int fewer = cells ^ (rest & -rest);
@@ -58,11 +63,10 @@ void tracer_free(Tracer *tracer)
 {
     if (!tracer)
         return;
-    free(tracer->labels[0]);
+    pages_free(&tracer->memory);
     free(tracer->changed.at);
     free(tracer->due.at);
     free(tracer->visited.at);
-    free(tracer->last_due);
     free(tracer->junctions);
     free(tracer);
 }
@@ -166,58 +170,48 @@ static bool update_cell(Tracer *tracer, CellIndex cell, Error *error)
 
 static void add_due_around(Tracer *tracer, CellList cells)
 {
-    uint8_t stamp = (uint8_t)(tracer->generation + 1), *last_due = tracer->last_due;
+    uint8_t *statuses = tracer->statuses;
     CellList due = tracer->due, visited = tracer->visited;
     for (int64_t i = 0; i < cells.count; i++) {
         CellIndex around[AROUND];
         window_around(tracer->window, cells.at[i], around);
         for (int j = 0; j < AROUND; j++) {
-            uint8_t last = last_due[around[j]];
+            uint8_t status = statuses[around[j]];
             due.at[due.count] = around[j];
-            due.count += last != stamp;
-            if (last == 0)
+            due.count += status != IS_DUE;
+            if (status == NEVER_DUE)
                 visited.at[visited.count++] = around[j];
-            last_due[around[j]] = stamp;
+            statuses[around[j]] = IS_DUE;
         }
     }
     tracer->due = due;
     tracer->visited = visited;
 }
 
-/* Whether a cell from this place in the list of visited ones on has a neighbour that was left out. */
-static bool meets_left_out(const Tracer *tracer, const uint8_t *left_out, int64_t first)
+static bool step(Tracer *tracer, Error *error)
 {
-    int64_t width = tracer->window->across.size;
-    uint64_t near = 0;
-    for (int64_t i = first; left_out && i < tracer->visited.count; i++)
-        for (int64_t row = -1; row <= 1; row++)
-            near |= bitmap_peek(left_out, tracer->visited.at[i] + row * width - 1);
-    return near & 7;
-}
-
-static bool step(Tracer *tracer, const uint8_t *left_out, Error *error)
-{
-    int64_t visited_before = tracer->visited.count;
     tracer->due.count = 0;
     /* The state has no past, so in the first two steps all of it is new. */
     if (tracer->generation < 2)
         add_due_around(tracer, tracer->groups->live);
     add_due_around(tracer, tracer->changed);
-    tracer->groups->needs_left_out = meets_left_out(tracer, left_out, visited_before);
     tracer->changed.count = 0;
-    for (int64_t i = 0; i < tracer->due.count; i++)
+    for (int64_t i = 0; i < tracer->due.count; i++) {
+        tracer->statuses[tracer->due.at[i]] = WAS_DUE;
         TRY(update_cell(tracer, tracer->due.at[i], error));
-    if (tracer->mode == TRACE_EVERY_STAGE || tracer->generation == LONGEST_PERIOD - 1)
+    }
+    if (tracer->mode == TRACE_EVERY_STAGE)
         merge_at_junctions(tracer);
     return tracer->due.count < CELLS_WORTH_A_POLL || window_poll(tracer->window, error);
 }
 
-bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, TraceMode mode,
-                CellGroups *groups, Error *error)
+static bool trace(Tracer *tracer, const Window *window, TraceMode mode, int generations, CellGroups *groups,
+                  Error *error)
 {
     while (tracer->visited.count > 0) {
         CellIndex cell = tracer->visited.at[--tracer->visited.count];
-        tracer->labels[0][cell] = tracer->labels[1][cell] = tracer->last_due[cell] = 0;
+        tracer->labels[0][cell] = tracer->labels[1][cell] = 0;
+        tracer->statuses[cell] = NEVER_DUE;
     }
     tracer->window = window;
     tracer->groups = groups;
@@ -225,9 +219,37 @@ bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, T
     tracer->junction_count = tracer->changed.count = 0;
     groups->needs_left_out = false;
     TRY(groups_find_pieces(groups, window, tracer->labels[0], error));
-    for (tracer->generation = 0; tracer->generation < LONGEST_PERIOD && !groups->needs_left_out;
-         tracer->generation++)
-        TRY(step(tracer, left_out, error));
+    for (tracer->generation = 0; tracer->generation < generations; tracer->generation++)
+        TRY(step(tracer, error));
+    return true;
+}
+
+bool tracer_run(Tracer *tracer, const Window *window, TraceMode mode, CellGroups *groups, Error *error)
+{
+    TRY(trace(tracer, window, mode, TRACED_GENERATIONS, groups, error));
+    if (mode == TRACE_LAST_STAGE)
+        merge_at_junctions(tracer);
+    for (int64_t i = 0; i < tracer->changed.count; i++) {
+        CellIndex around[AROUND];
+        window_around(window, tracer->changed.at[i], around);
+        for (int j = 0; j < AROUND; j++)
+            for (int parity = 0; parity < 2; parity++)
+                groups_of_root(groups, groups_root(groups, tracer->labels[parity][around[j]]))->is_active =
+                    true;
+    }
+    groups_arrange(groups);
+    return true;
+}
+
+bool tracer_run_cycle(Tracer *tracer, const Window *window, int period, Offset shift, CellGroups *groups,
+                      Error *error)
+{
+    TRY(trace(tracer, window, TRACE_LAST_STAGE, period, groups, error));
+    for (int64_t i = 0; i < groups->live.count; i++) {
+        GroupId heir = tracer->labels[period & 1][window_shift(window, groups->live.at[i], shift)];
+        merge_all(tracer, (GroupId[AROUND]){groups->piece_of[i], heir});
+    }
+    merge_at_junctions(tracer);
     groups_arrange(groups);
     return true;
 }

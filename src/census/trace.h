@@ -1,4 +1,4 @@
-/* Runs a window for LONGEST_PERIOD generations, and merges groups as they touch or change each other's
+/* Runs a window for TRACED_GENERATIONS generations, and merges groups as they touch or change each other's
  * course. */
 #pragma once
 
@@ -17,7 +17,10 @@ typedef enum {
 Tracer *tracer_create(const Stencil *stencil, int64_t most_cells, Error *error);
 void tracer_free(Tracer *tracer);
 
-/* Builds the whole forest from `groups->live`. If these cells come near any in `left_out`, which may be NULL,
- * it gives up and sets `groups->needs_left_out`. */
-bool tracer_run(Tracer *tracer, const Window *window, const uint8_t *left_out, TraceMode mode,
-                CellGroups *groups, Error *error);
+/* Builds the whole forest from `groups->live`. The state's other cells must never come near these. */
+bool tracer_run(Tracer *tracer, const Window *window, TraceMode mode, CellGroups *groups, Error *error);
+
+/* As TRACE_LAST_STAGE, for cells that come back, shifted, after a period of any length. A group also merges
+ * with those in whose place its descendants then stand, so each of the last groups comes back alone. */
+bool tracer_run_cycle(Tracer *tracer, const Window *window, int period, Offset shift, CellGroups *groups,
+                      Error *error);

@@ -125,19 +125,55 @@ int compare_cells(const void *a, const void *b)
     return *(const CellIndex *)a - *(const CellIndex *)b;
 }
 
+/* A number that names a window, and the part of it that has to be read. Each axis of the window is divided
+ * into 32 sections. The first and the last section to read along each axis take the low bits. */
+typedef int64_t Assignment;
+
+enum { SECTION_BITS = 5, SECTIONS = 1 << SECTION_BITS, PART_BITS = 4 * SECTION_BITS };
+
+typedef struct {
+    int64_t first, last;
+} Sections;
+
+static Assignment assignment_of(int64_t window, Sections rows, Sections columns)
+{
+    return (((window * SECTIONS + rows.first) * SECTIONS + rows.last) * SECTIONS + columns.first) * SECTIONS +
+           columns.last;
+}
+
+static Sections sections_of(Assignment assignment, bool of_rows)
+{
+    int64_t bits = assignment >> (of_rows ? 2 * SECTION_BITS : 0);
+    return (Sections){bits / SECTIONS % SECTIONS, bits % SECTIONS};
+}
+
+static Sections sections_joined(Sections a, Sections b)
+{
+    return (Sections){min64(a.first, b.first), max64(a.last, b.last)};
+}
+
 /* Lines that follow each other in both the window and the universe. */
 typedef struct {
     int64_t in_window, in_universe, count;
 } Stretch;
 
-/* The second is empty unless the window lies across the torus's seam. */
-static void find_stretches(const WindowAxis *axis, int64_t length, Stretch stretches[2])
+/* The second is empty unless the sections lie across the torus's seam. */
+static void find_stretches(const WindowAxis *axis, Sections sections, int64_t length, Stretch stretches[2])
 {
-    int64_t frame = !axis->wraps, lines = axis->size - 2 * frame,
-            first = wrap64(axis->origin + frame, length);
-    int64_t before_seam = min64(lines, length - first);
-    stretches[0] = (Stretch){frame, first, before_seam};
-    stretches[1] = (Stretch){frame + before_seam, 0, lines - before_seam};
+    int64_t frame = !axis->wraps, section = divide_up(axis->size, SECTIONS);
+    int64_t low = max64(sections.first * section, frame);
+    int64_t lines = max64(0, min64((sections.last + 1) * section, axis->size - frame) - low);
+    int64_t first = wrap64(axis->origin + low, length), before_seam = min64(lines, length - first);
+    stretches[0] = (Stretch){low, first, before_seam};
+    stretches[1] = (Stretch){low + before_seam, 0, lines - before_seam};
+}
+
+static void add_to_state(const Window *window, int64_t word, uint64_t cells)
+{
+    if (!cells)
+        return;
+    bitmap_words(window->state)[word] |= cells;
+    bitmap_add(window->occupied, (CellIndex)word);
 }
 
 static bool read_part(const Window *window, RegionReader reader, Stretch rows, Stretch columns, Error *error)
@@ -146,21 +182,30 @@ static bool read_part(const Window *window, RegionReader reader, Stretch rows, S
     uint64_t *words = memory_allocate(rows.count * pitch, sizeof *words, error);
     Region region = {rows.in_universe, columns.in_universe, words ? rows.count : 0, columns.count};
     bool ok = reader.read(reader.context, region, words, pitch, error) && words;
-    for (int64_t row = 0; ok && window && pitch > 0 && row < rows.count; row++)
-        bits_copy((uint64_t *)window->state, (rows.in_window + row) * window->across.size + columns.in_window,
-                  words + row * pitch, 0, columns.count);
+    for (int64_t row = 0; ok && window && row < rows.count; row++)
+        for (int64_t i = 0; i < pitch; i++) {
+            uint64_t cells = words[row * pitch + i];
+            if (!cells)
+                continue;
+            int64_t first = (rows.in_window + row) * window->across.size + columns.in_window + 64 * i;
+            add_to_state(window, first / 64, cells << first % 64);
+            add_to_state(window, first / 64 + 1, cells >> 1 >> (63 - first % 64));
+        }
     free(words);
     return ok;
 }
 
 /* Fills the window's state. A window across the seams of a torus has four parts, so the reader is called four
  * times whatever happens, also for a NULL window, which has no cells. */
-static bool read_window(const Window *window, RegionReader reader, Error *error)
+static bool read_window(const Window *window, Assignment assignment, RegionReader reader, Error *error)
 {
     Stretch rows[2] = {0}, columns[2] = {0};
     if (window) {
-        find_stretches(&window->down, window->universe->rows, rows);
-        find_stretches(&window->across, window->universe->columns, columns);
+        FOR_EACH_SET (word, window->occupied, window->most_words)
+            bitmap_words(window->state)[word] = 0;
+        memset(window->occupied, 0, (size_t)divide_up(window->most_words, 8));
+        find_stretches(&window->down, sections_of(assignment, true), window->universe->rows, rows);
+        find_stretches(&window->across, sections_of(assignment, false), window->universe->columns, columns);
     }
     bool ok = true;
     for (int i = 0; i < 4; i++)
@@ -190,42 +235,103 @@ static int64_t next_part(PartsOver *parts)
     return part;
 }
 
-static bool list_own_windows(const Universe *universe, RegionReader reader, NumberSet *windows, Error *error)
+/* The sections of a part's axis that show any of some lines. On a torus they may lie beyond a seam. */
+static Sections sections_over(const Universe *universe, int64_t length, int64_t part, int64_t first,
+                              int64_t count)
 {
-    int64_t cursor = 0, across = parts_along(universe, universe->columns);
-    for (Region region; reader.next_occupied(reader.context, &cursor, &region);)
-        for (PartsOver rows = parts_over(universe, universe->rows, region.row, region.rows);
-             rows.line < rows.end;) {
-            int64_t first = next_part(&rows) * across;
-            PartsOver columns = parts_over(universe, universe->columns, region.column, region.columns);
-            while (columns.line < columns.end)
-                TRY(number_set_add(windows, first + next_part(&columns), error));
+    WindowAxis axis = axis_of(universe, length, part);
+    int64_t section = divide_up(axis.size, SECTIONS), laps = universe->boundary == BOUNDARY_TORUS;
+    Sections sections = {SECTIONS - 1, 0};
+    for (int64_t lap = -laps; lap <= laps; lap++) {
+        int64_t low = first + lap * length - axis.origin, high = min64(low + count, axis.size) - 1;
+        if (max64(low, 0) <= high)
+            sections = sections_joined(sections, (Sections){max64(low, 0) / section, high / section});
+    }
+    return sections;
+}
+
+/* Leaves one assignment for each window. */
+static void join_assignments(NumberSet *set)
+{
+    number_set_sort(set);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < set->count; i++) {
+        Assignment next = set->numbers[i], last = kept ? set->numbers[kept - 1] : -1;
+        if (next >> PART_BITS != last >> PART_BITS)
+            set->numbers[kept++] = next;
+        else
+            set->numbers[kept - 1] = assignment_of(
+                next >> PART_BITS, sections_joined(sections_of(next, true), sections_of(last, true)),
+                sections_joined(sections_of(next, false), sections_of(last, false)));
+    }
+    set->count = kept;
+}
+
+static bool add_assignments(const Universe *universe, Region region, NumberSet *set, Error *error)
+{
+    int64_t across = parts_along(universe, universe->columns);
+    for (PartsOver rows = parts_over(universe, universe->rows, region.row, region.rows);
+         rows.line < rows.end;) {
+        int64_t row = next_part(&rows);
+        Sections down = sections_over(universe, universe->rows, row, region.row, region.rows);
+        PartsOver columns = parts_over(universe, universe->columns, region.column, region.columns);
+        while (columns.line < columns.end) {
+            int64_t column = next_part(&columns);
+            Sections along =
+                sections_over(universe, universe->columns, column, region.column, region.columns);
+            TRY(number_set_add(set, assignment_of(row * across + column, down, along), error));
         }
+    }
     return true;
 }
 
-/* Windows are dealt out in turn, which spreads a busy region over the ranks. Without `numbers`, they are all
- * that there are. */
-static bool visit_windows(Team *team, Window window, const int64_t *numbers, int64_t windows,
+/* Collective. Every rank gets an assignment for each window that may have a live cell. */
+static bool list_assignments(Team *team, const Universe *universe, RegionReader reader, NumberSet *set,
+                             Error *error)
+{
+    bool ok = true;
+    int64_t cursor = 0, joined = 0;
+    for (Region region; ok && reader.next_occupied(reader.context, &cursor, &region);) {
+        ok = add_assignments(universe, region, set, error);
+        if (set->count < 2 * joined + 4096)
+            continue;
+        join_assignments(set);
+        joined = set->count;
+    }
+    join_assignments(set);
+    TRY(team_agree(team, ok, error));
+    TRY(number_set_unite(team, set, error));
+    join_assignments(set);
+    return true;
+}
+
+/* Windows are dealt out in turn, which spreads a busy region over the ranks. Without `assignments`, they are
+ * all that there are, and are read whole. */
+static bool visit_windows(Team *team, Window window, const Assignment *assignments, int64_t windows,
                           RegionReader reader, WindowVisit visit, void *context, Error *error)
 {
+    const Sections all = {0, SECTIONS - 1};
     /* Several ranks must call the reader equally often, so only a lone one may call it in between. */
     window.poll = team->size == 1 ? &reader : NULL;
-    bool ok = team->rank >= windows || bitmap_create(&window.state, window_largest(window.universe), error);
+    Extent largest = window_largest(window.universe);
+    window.most_words = words_for(largest.rows * largest.columns);
+    Pages memory = {0};
+    bool ok = team->rank >= windows ||
+              bitmaps_create(&memory, (Bitmap *[]){&window.state, &window.occupied}, 2, largest, error);
     for (int64_t number = team->rank; number - team->rank < windows; number += team->size) {
         bool has_work = ok && number < windows;
-        if (has_work) {
-            move_window(&window, numbers ? numbers[number] : number);
-            bitmap_clear(window.state, window_largest(window.universe));
-        }
+        Assignment assignment =
+            has_work && assignments ? assignments[number] : assignment_of(number, all, all);
+        if (has_work)
+            move_window(&window, assignment >> PART_BITS);
         Error later;
-        ok &= read_window(has_work ? &window : NULL, reader, ok ? error : &later);
-        CellIndex area = (CellIndex)window_area(&window);
-        if (ok && has_work && bitmap_next(window.state, 0, area) < area)
+        ok &= read_window(has_work ? &window : NULL, assignment, reader, ok ? error : &later);
+        CellIndex words = (CellIndex)window_words(&window);
+        if (ok && has_work && bitmap_next(window.occupied, 0, words) < words)
             ok = visit(context, &window, error);
         heartbeat();
     }
-    bitmap_free(window.state, window_largest(window.universe));
+    pages_free(&memory);
     return team_agree(team, ok, error);
 }
 
@@ -235,12 +341,11 @@ bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit v
     Extent size = universe_extent(window.universe);
     window.universe =
         &(Universe){.rows = size.rows, .columns = size.columns, .boundary = window.universe->boundary};
-    int64_t all = window_count(window.universe);
-    if (!reader.next_occupied || all <= team->size)
-        return visit_windows(team, window, NULL, all, reader, visit, context, error);
+    if (!reader.next_occupied)
+        return visit_windows(team, window, NULL, window_count(window.universe), reader, visit, context,
+                             error);
     NumberSet occupied = {0};
-    bool ok = team_agree(team, list_own_windows(window.universe, reader, &occupied, error), error) &&
-              number_set_unite(team, &occupied, error) &&
+    bool ok = list_assignments(team, window.universe, reader, &occupied, error) &&
               visit_windows(team, window, occupied.numbers, occupied.count, reader, visit, context, error);
     free(occupied.numbers);
     return ok;

@@ -1,6 +1,7 @@
 /* The census looks at a universe through overlapping windows of bounded size. Each window answers for the
  * lines in its middle, and its margin shows enough of the surroundings to judge the objects that begin there.
- * The windows depend on the universe alone, so the counts cannot depend on which rank takes which.
+ * The windows depend on the universe alone, so the counts cannot depend on which rank takes which. They only
+ * share out the work: empty space in a window is neither read nor looked at.
  *
  *     frame  fringe  margin       own lines       margin  fringe  frame
  *       |....|::::::::::::|#####################|::::::::::::|....|
@@ -15,9 +16,11 @@
 
 enum {
     WIDEST_OBJECT = 192,
+    /* Cells that are further apart share no neighbour. A cluster is connected by steps of up to this. */
+    CLUSTER_REACH = 2,
     /* The margin has room for an object, for its travel, and for the false signals that come in from where
      * the window ends. */
-    WINDOW_MARGIN = WIDEST_OBJECT + 2 * LONGEST_PERIOD,
+    WINDOW_MARGIN = WIDEST_OBJECT + 2 * TRACED_GENERATIONS,
     /* The window's end cuts objects in two. The fringe keeps the small ones among them out of the margin. */
     WINDOW_FRINGE = 16,
     LONGEST_WHOLE_SIDE = 2048,
@@ -35,10 +38,13 @@ typedef struct {
 typedef struct {
     const Universe *universe;
     const Stencil *stencil;
+    int64_t max_period;            /* of the objects that are sought */
     unsigned foreign_orientations; /* see apgcode.h */
     WindowAxis down, across;
     double rows_per_cell; /* the inverse of the width, since a division for each cell would be slow */
     Bitmap state;
+    Bitmap occupied;          /* a bit for each word of the state that may have a live cell */
+    int64_t most_words;       /* in the state of any window of the universe */
     const RegionReader *poll; /* see window_poll; may be NULL */
 } Window;
 
@@ -92,6 +98,11 @@ static inline int64_t window_area(const Window *window)
     return (int64_t)window->down.size * window->across.size;
 }
 
+static inline int64_t window_words(const Window *window)
+{
+    return (window_area(window) + 63) >> 6;
+}
+
 /* The half keeps the product far from any whole number, so that rounding cannot change the row. */
 static inline Offset window_place(const Window *window, CellIndex cell)
 {
@@ -102,6 +113,58 @@ static inline Offset window_place(const Window *window, CellIndex cell)
 static inline bool axis_is_frame(const WindowAxis *axis, int32_t line)
 {
     return !axis->wraps && (line == 0 || line == axis->size - 1);
+}
+
+/* Whether the universe goes on beyond the window's first or last line, without a seam. */
+static inline bool axis_goes_on(const WindowAxis *axis, bool at_last_line)
+{
+    return (at_last_line ? axis->size - axis->own_end : axis->own_low) > WINDOW_MARGIN + WINDOW_FRINGE;
+}
+
+static inline BoundingBox box_widened(BoundingBox box, int32_t lines)
+{
+    return (BoundingBox){box.top - lines, box.left - lines, box.bottom + lines, box.right + lines};
+}
+
+static inline bool boxes_overlap(BoundingBox a, BoundingBox b)
+{
+    return a.top <= b.bottom && b.top <= a.bottom && a.left <= b.right && b.left <= a.right;
+}
+
+static inline BoundingBox window_cell_box(const Window *window, CellIndex cell)
+{
+    Offset at = window_place(window, cell);
+    return (BoundingBox){at.row, at.column, at.row, at.column};
+}
+
+/* Whether a box comes within so many lines of those that the window answers for. */
+static inline bool window_is_near(const Window *window, BoundingBox box, int32_t lines)
+{
+    BoundingBox own = {window->down.own_low, window->across.own_low, window->down.own_end - 1,
+                       window->across.own_end - 1};
+    return boxes_overlap(box, box_widened(own, lines));
+}
+
+/* Whether so many cells from `first` on all lie outside the window's first and last so many rows and columns.
+ */
+static inline bool window_is_inside(const Window *window, int64_t first, int64_t count, int64_t lines)
+{
+    Offset at = window_place(window, (CellIndex)first);
+    return at.row >= lines && at.row < window->down.size - lines && at.column >= lines &&
+           at.column + count <= window->across.size - lines;
+}
+
+/* The cells of a word that lie in those rows or columns, or beyond the window's end. */
+static inline uint64_t window_edge_cells(const Window *window, int64_t word, int64_t lines)
+{
+    if (window_is_inside(window, 64 * word, 64, lines))
+        return 0;
+    Offset at = window_place(window, (CellIndex)(64 * word));
+    int64_t rows = window->down.size, width = window->across.size;
+    uint64_t inner = 0;
+    for (int64_t row = at.row, first = -at.column; first < 64; row++, first += width)
+        inner |= row >= lines && row < rows - lines ? bit_range(first + lines, first + width - lines) : 0;
+    return ~inner;
 }
 
 enum { AROUND = 9, CENTRE = 4 };

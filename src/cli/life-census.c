@@ -2,6 +2,7 @@
  * arguments and writes the answer. */
 #include "api/create.h"
 #include "base/version.h"
+#include "base/words.h"
 #include "census/census.h"
 #include "job/identify.h"
 #include "job/program.h"
@@ -28,7 +29,7 @@ static const char HELP[] =
     "An object is a group of cells that evolves alone as it does in the universe, so a traffic\n"
     "light is four blinkers, and a beacon is one object. It has the same code in every phase, and\n"
     "an empty name if it has no known one. The row `unsettled` counts the groups that do not repeat\n"
-    "within 64 generations.\n"
+    "within the longest period.\n"
     "\n"
     "The rule may be non-totalistic. It must have two states, Moore neighbours, no B0 and\n"
     "no chance.\n"
@@ -40,6 +41,7 @@ static const char HELP[] =
     "      --identify     run the pattern on the plane, under any rule without B0, and print JSON with\n"
     "                     its kind, period, displacement, apgcode and lifespan\n"
     "      --rule RULE    the rule of a pattern, in place of its own or of B3/S23\n"
+    "      --max-period N the longest period that is looked for, by default 1000\n"
     "  -h, --help         show this text\n"
     "      --version      show the versions of the program, MPI and HDF5\n"
     "\n"
@@ -52,6 +54,7 @@ static const char HELP[] =
 typedef struct {
     Path input, rule;
     bool is_pattern, identifies;
+    int64_t max_period;
     Path output;      /* empty for standard output */
     bool is_answered; /* by --help or --version */
 } Arguments;
@@ -69,12 +72,23 @@ static bool set_path(Path *path, const char *text, const char *role, Error *erro
     return true;
 }
 
+static bool set_max_period(Arguments *arguments, const char *text, Error *error)
+{
+    const char *rest = text;
+    return (take_digits(&rest, INT64_MAX, &arguments->max_period) && !*rest && arguments->max_period >= 1 && arguments->max_period <= MAX_PERIOD) ||
+           refuse(error, "--max-period needs a whole number from 1 to %d, not '%s'", MAX_PERIOD,
+                  excerpt(text).text);
+}
+
 static bool read_arguments(int argc, char **argv, Arguments *arguments, Error *error)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"identify", no_argument, NULL, 'i'},
-        {"rule", required_argument, NULL, 'r'},   {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},      {0}};
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"identify", no_argument, NULL, 'i'},
+                                            {"rule", required_argument, NULL, 'r'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {"max-period", required_argument, NULL, 'p'},
+                                            {0}};
     for (int option; (option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1;) {
         arguments->is_answered = option == 'h' || option == 'V';
         if (option == 'h')
@@ -84,10 +98,15 @@ static bool read_arguments(int argc, char **argv, Arguments *arguments, Error *e
                                launch_library().text, store_library());
         if (option == '?')
             return refuse(error,
-                          "unknown option '%s'; there are --output, --identify, --rule, --help and --version",
+                          "unknown option '%s'; there are --output, --identify, --rule, --max-period, --help "
+                          "and --version",
                           optopt ? short_text("-%c", optopt).text : excerpt(argv[optind - 1]).text);
         if (option == ':' && optopt == 'r')
             return refuse(error, "--rule needs a rule, such as B36/S23");
+        if (option == 'p' || (option == ':' && optopt == 'p')) {
+            TRY(set_max_period(arguments, option == 'p' ? optarg : "", error));
+            continue;
+        }
         arguments->identifies |= option == 'i';
         TRY(option != 'r' || set_path(&arguments->rule, optarg, "--rule", error));
         TRY(option == 'i' || option == 'r' ||
@@ -215,7 +234,8 @@ static bool count_state(Launch *launch, const Arguments *arguments, Error *error
     TRY(state_format.open(launch->team, arguments->input.text, &state, error));
     Stencil stencil;
     stencil_compile(&stencil, &state.universe);
-    LifeCensus *census = census_take(launch->team, &state.universe, &stencil, state.reader, error);
+    CensusSubject subject = {&state.universe, &stencil, state.reader, arguments->max_period};
+    LifeCensus *census = census_take(launch->team, &subject, error);
     bool ok = write_census(launch, arguments, census, &state, error);
     state_format.close(&state);
     return ok;
@@ -267,7 +287,7 @@ static bool run(Program *program, int argc, char **argv, Error *error)
 {
     Launch *launch = &program->launch;
     Team *team = launch->team;
-    Arguments arguments = {0};
+    Arguments arguments = {.max_period = AUTO_MAX_PERIOD};
     TRY(team_root_does(team, prepare(argc, argv, &arguments, error), error));
     team_broadcast(team, &arguments, sizeof arguments);
     if (arguments.is_answered)
@@ -283,7 +303,8 @@ static bool run(Program *program, int argc, char **argv, Error *error)
             ? identify(simulation, &program->printer.log, &answer, error) &&
                   write_answer(launch, &arguments, answer, error)
             : census_check(&simulation->settings.universe, pattern_label(arguments.input.text).text, error) &&
-                  write_census(launch, &arguments, life_census(simulation, error), NULL, error);
+                  write_census(launch, &arguments, life_census_up_to(simulation, arguments.max_period, error),
+                               NULL, error);
     free(answer);
     life_destroy(simulation);
     return ok;

@@ -3,6 +3,7 @@
 
 #include "cycle.h"
 #include "engine/search_calls.h"
+#include "model/plane_end.h"
 #include "steadiness.h"
 
 struct Search {
@@ -25,8 +26,6 @@ struct Search {
     int64_t *numbers; /* a checkpoint's */
     Settled ending;   /* on the plane, once it is known */
 };
-
-enum { PLANE_WINDOW = 500 };
 
 /* How many generations before the present the history keeps there. */
 int64_t plane_history_span(int64_t max_period);

@@ -250,3 +250,14 @@ FOR_EACH_CPU uint64_t field_hash(const Field *field)
         }
     return hash;
 }
+
+uint64_t field_sum_cells(const Field *field)
+{
+    Bounds cells = tiles_in_cells(field->box);
+    uint64_t sum = 0;
+    for (int64_t strip = field->box.low[1]; strip <= field->box.high[1]; strip++)
+        for (int64_t row = cells.low[0]; row <= cells.high[0]; row++)
+            for (uint32_t bits = field->cells.now[place_of(field, strip, row)]; bits; bits &= bits - 1)
+                sum += cell_hash(row, strip * FIELD_TILE - FIELD_PASS + __builtin_ctz(bits));
+    return sum;
+}

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/cpu/field/table.h"
-#include "island.h"
+#include "census/island.h"
 
 /* The tiles that may be stepped. Those beyond leave room to look at an island from all sides. */
 enum { FIRST_TILE = 3, LAST_TILE = FIELD_SIDE - 4 };
@@ -68,3 +68,11 @@ bool field_alive_in(const Field *field, const Island *area, Island *alive);
 
 /* Of the tiles that are awake. */
 uint64_t field_hash(const Field *field);
+
+/* The sum of cell_hash over all live cells. */
+uint64_t field_sum_cells(const Field *field);
+
+static inline uint64_t cell_hash(int64_t row, int64_t column)
+{
+    return mix64(((uint64_t)row << 32) + (uint64_t)column);
+}

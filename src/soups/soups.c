@@ -20,10 +20,9 @@
 #include "base/memory.h"
 #include "census/census.h"
 #include "field.h"
+#include "haul.h"
 #include "model/plane_end.h"
 #include "model/soup.h"
-#include "settle/ships/trail.h"
-#include "shapes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,9 +33,11 @@ enum {
     FIRST_LIFT = 128, /* generations; before then, what makes the box grow is hardly ever a ship */
     MOST_SHIPS = 256,
     MOST_ISLANDS = 4096,
-    MOST_SHAPES = 1 << 16,
     SHIP_REACH = 3, /* takes in a ship's sparks */
-    LONGEST_RUN = 30000,
+    /* A soup that lives longer is left to a job, which alone can tell whether it has seemed to grow. */
+    LONGEST_RUN = EARLIEST_GROWTH,
+    /* Its lifespan is sought among so many generations, as each try computes it again from its start. */
+    LIFESPAN_TRIES = 16,
     /* A run ends at most half as late again as it settles, and a cycle is looked at twice over. */
     COUNTED_GENERATIONS = 2 * LONGEST_RUN + 2 * AUTO_MAX_PERIOD
 };
@@ -79,6 +80,7 @@ Soups *soups_create(const Settings *settings, const Plan *plan, Error *error)
     soups->settings = settings;
     soups->limit = min64(settings->run.generations, LONGEST_RUN);
     soups->shapes.stencil = &plan->stencil;
+    soups->shapes.max_period = AUTO_MAX_PERIOD;
     /* A soup of 16 x 16 begins in the middle of a tile. */
     const int64_t middle = FIELD_SIDE / 2 * FIELD_TILE + FIELD_TILE / 2;
     soups->corner[0] = middle - settings->universe.rows / 2;
@@ -118,7 +120,7 @@ typedef struct {
 /* Whether a ship keeps at least so many empty lines between itself and that side of the tiles, for ever. */
 static bool is_beyond(Placed ship, Bounds tiles, BoxSide side, int64_t gap)
 {
-    Bounds cells = tiles_in_cells(tiles), envelope = bounds_moved(ship.shape->envelope, ship.corner, 1);
+    Bounds cells = tiles_in_cells(tiles), envelope = placed_envelope(ship);
     int axis = side.axis;
     return side.is_high ? ship.shape->shift[axis] > 0 && envelope.low[axis] > cells.high[axis] + gap
                         : ship.shape->shift[axis] < 0 && envelope.high[axis] < cells.low[axis] - gap;
@@ -139,6 +141,8 @@ static bool take_ships(Soups *soups, Bounds bounds, BoxSide side, bool learns)
                        {island.bounds.low[0], island.bounds.low[1]},
                        soups->generation};
         TRY(ship.shape && ship.shape->shift[side.axis] * (side.is_high ? 1 : -1) > 0);
+        TRY(ship.shape->period <=
+            TRACED_GENERATIONS); /* A job proves slower ones otherwise, and may end later. */
         for (int64_t i = 0; i < soups->ship_count; i++)
             TRY(!placed_may_meet(ship, soups->ships[i]));
         field_flip(field, field->cells.now, island.bounds, island.rows);
@@ -297,9 +301,7 @@ static bool check_shapes(Soups *soups)
     soups->cycle = 1;
     for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
         KnownShape *shape = part_of(soups, i)->shape;
-        TRY(shapes_take_census(&soups->shapes, shape, &soups->failure));
-        for (int64_t j = 0; j < shape->census->count; j++)
-            TRY(shape->census->species[j].period);
+        TRY(haul_prepare(&soups->shapes, shape, &soups->failure));
         if (shape->period > 1 && shape->period != soups->cycle)
             soups->cycle = saturating_lcm(soups->cycle, shape->period);
     }
@@ -308,27 +310,73 @@ static bool check_shapes(Soups *soups)
 
 /* ---- A soup ---- */
 
-static void start(Soups *soups, uint64_t seed, int64_t counts_from)
+/* A row of a soup, with room on each side for it to grow until the field takes it over. */
+__extension__ typedef unsigned __int128 WideRow;
+enum { SOUP_RIM = FIELD_PASS, WIDE_ROWS = LARGEST_SOUP + 2 * SOUP_RIM };
+
+static void step_rows(const Stencil *stencil, WideRow *rows, Extent size)
+{
+    WideRow above = 0;
+    for (int64_t row = 1; row < size.rows - 1; row++) {
+        WideRow level = rows[row];
+        rows[row] = 0;
+        for (int64_t west = 0; west < size.columns - 2; west++)
+            rows[row] |= (WideRow)stencil_next(stencil, (uint64_t)(above >> west), (uint64_t)(level >> west),
+                                               (uint64_t)(rows[row + 1] >> west))
+                         << (west + 1);
+        above = level;
+    }
+}
+
+/* Puts the soup on the field as it is in a generation below FIELD_PASS. The field takes only whole passes, so
+ * this is how it gets to the generations between them. Returns the population of generation 0. */
+static int64_t lay_soup(Soups *soups, int64_t generation)
 {
     const Settings *settings = soups->settings;
     Field *field = &soups->field;
-    heartbeat();
     field_clear(field, field->box);
     field->box = NO_TILES;
     field->cells.counts = NULL;
+    soups->generation = generation;
+    soups->ship_count = 0;
+    uint64_t rows[WIDE_ROWS];
+    Extent size = {settings->universe.rows, settings->universe.columns};
+    soup_region(&(Soup){soups->seed, settings->start.density, settings->start.symmetry, size},
+                (Region){0, 0, size.rows, size.columns}, rows, 1);
+    int64_t population = 0;
+    for (int64_t row = 0; row < size.rows; row++)
+        population += __builtin_popcountll(rows[row]);
+    if (!generation) {
+        field_add(field, bounds_moved((Bounds){.high = {size.rows - 1, size.columns - 1}}, soups->corner, 1),
+                  rows);
+        return population;
+    }
+    WideRow wide[WIDE_ROWS] = {0};
+    for (int64_t row = 0; row < size.rows; row++)
+        wide[SOUP_RIM + row] = (WideRow)rows[row] << SOUP_RIM;
+    size = (Extent){size.rows + 2 * SOUP_RIM, size.columns + 2 * SOUP_RIM};
+    for (int64_t i = 0; i < generation; i++)
+        step_rows(soups->shapes.stencil, wide, size);
+    for (int64_t left = 0; left < size.columns; left += 64) {
+        for (int64_t row = 0; row < size.rows; row++)
+            rows[row] = (uint64_t)(wide[row] >> left);
+        Bounds bounds = {{-SOUP_RIM, left - SOUP_RIM},
+                         {size.rows - 1 - SOUP_RIM, min64(left + 64, size.columns) - 1 - SOUP_RIM}};
+        field_add(field, bounds_moved(bounds, soups->corner, 1), rows);
+    }
+    return population;
+}
+
+static void start(Soups *soups, uint64_t seed, int64_t counts_from)
+{
+    heartbeat();
     memset(soups->counts + soups->counts_from, 0,
            (size_t)(soups->counts_end - soups->counts_from) * sizeof(LifeCounts));
     soups->counts_from = counts_from;
     soups->seed = seed;
-    soups->generation = soups->ship_count = 0;
-    uint64_t rows[LARGEST_SOUP];
-    Extent size = {settings->universe.rows, settings->universe.columns};
-    soup_region(&(Soup){seed, settings->start.density, settings->start.symmetry, size},
-                (Region){0, 0, size.rows, size.columns}, rows, 1);
-    for (int64_t row = 0; !counts_from && row < size.rows; row++)
-        soups->counts[0].population += __builtin_popcountll(rows[row]);
-    Bounds bounds = {.high = {size.rows - 1, size.columns - 1}};
-    field_add(field, bounds_moved(bounds, soups->corner, 1), rows);
+    int64_t population = lay_soup(soups, 0);
+    if (!counts_from)
+        soups->counts[0].population = population;
 }
 
 static bool find_ash(Soups *soups)
@@ -339,9 +387,10 @@ static bool find_ash(Soups *soups)
         if (!soups->field.cells.awake.strips)
             return divide_ash(soups, FIELD_PASS, 1) || divide_ash(soups, FIELD_PASS, 2);
         hashes[count] = field_hash(&soups->field);
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = count - 1; i >= 0; i--)
             if (hashes[i] == hashes[count])
-                return divide_ash(soups, LONGEST_PERIOD, 2);
+                return divide_ash(soups, TRACED_GENERATIONS, 2) ||
+                       divide_ash(soups, min64((count - i) * HASH_EVERY, AUTO_MAX_PERIOD), 2);
     }
     return false;
 }
@@ -400,44 +449,52 @@ static CellSum sum_cells(Soups *soups, int64_t generation)
     return sum;
 }
 
-/* Whether a job might have taken a soup for growing (settle/plane.c) before it settled. The gains in one
- * period would then have changed evenly through the last half of its history, which has one of the places
- * tried here. */
-static bool may_seem_to_grow(const Soups *soups)
+/* The sum of cell_hash over the cells that these would have in a generation. */
+static uint64_t sum_placed(const Placed *parts, int64_t count, int64_t generation)
 {
-    enum { HALF = EARLIEST_GROWTH / 2, TRIED = 16 };
-    if (soups->generation + soups->cycle <= EARLIEST_GROWTH)
-        return false;
-    if (soups->settings->run.max_period > HALF / 3)
-        return true;
-    for (int64_t first = HALF; first + TRIED <= soups->counts_end; first += HALF - TRIED)
-        for (int64_t period = 1; period <= HALF / 3; period++) {
-            const LifeCounts *row = soups->counts + first, *end = row + TRIED;
-            while (row < end && row->population > row[-period].population &&
-                   row->population - row[-3 * period].population ==
-                       3 * (row[-period].population - row[-2 * period].population))
-                row++;
-            if (row == end)
-                return true;
-        }
-    return false;
+    uint64_t sum = 0;
+    for (int64_t i = 0; i < count; i++) {
+        Placed part = placed_at(parts[i], generation);
+        for (int64_t row = 0; row < bounds_length(part.shape->bounds, 0); row++)
+            for (uint64_t bits = part.shape->rows[row]; bits; bits &= bits - 1)
+                sum += cell_hash(part.corner[0] + row, part.corner[1] + __builtin_ctzll(bits));
+    }
+    return sum;
+}
+
+/* The first generation, from the one given on, in which the soup is just its last objects, run backwards.
+ * It is -1 if none of the generations tried is. */
+static int64_t find_lifespan(Soups *soups, int64_t first)
+{
+    Placed last_ships[MOST_SHIPS];
+    int64_t ship_count = soups->ship_count, counts_from = soups->counts_from, lifespan = -1;
+    memcpy(last_ships, soups->ships, (size_t)ship_count * sizeof(Placed));
+    soups->counts_from = COUNTED_GENERATIONS; /* Nothing is counted. */
+    for (int64_t generation = first; lifespan < 0 && generation < first + LIFESPAN_TRIES; generation++) {
+        lay_soup(soups, generation % FIELD_PASS);
+        if (!advance(soups, generation))
+            break;
+        uint64_t cells =
+            field_sum_cells(&soups->field) + sum_placed(soups->ships, soups->ship_count, generation);
+        if (cells == sum_placed(soups->ash, soups->ash_count, generation) +
+                         sum_placed(last_ships, ship_count, generation))
+            lifespan = generation;
+    }
+    soups->counts_from = counts_from;
+    soups->ship_count = ship_count;
+    memcpy(soups->ships, last_ships, (size_t)ship_count * sizeof(Placed));
+    return lifespan;
 }
 
 bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error)
 {
     /* To tell a life of just that length from a shorter one takes the count of the generation before. */
     bool has_settled = settle(soups, seed, clamp64(shortest - 2, 0, LONGEST_RUN) / FIELD_PASS * FIELD_PASS);
-    if (has_settled && soups->counts_from && soups->generation + soups->cycle > EARLIEST_GROWTH)
-        has_settled = settle(soups, seed, 0); /* may_seem_to_grow needs all counts. */
     int64_t now = soups->generation;
     *life = (SoupLife){.latest = has_settled ? now : -1, .counts = soups->counts};
     if (!has_settled || now <= soups->counts_from)
         return error_check(&soups->failure, error);
     continue_counts(soups);
-    if (may_seem_to_grow(soups)) {
-        life->latest = -1;
-        return true;
-    }
     Settled settled = {now, least_period(soups, false), .count_period = least_period(soups, true)};
     for (const LifeCounts *row = soups->counts + now;
          row > soups->counts + soups->counts_from && row[-1].population == row[settled.period - 1].population;
@@ -445,6 +502,11 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
         settled.generation--;
     if (settled.generation < shortest)
         return true;
+    life->lifespan = settled.period <= PUNCTUAL_PERIOD ? find_lifespan(soups, settled.generation) : -1;
+    if (life->lifespan < 0) {
+        life->latest = -1;
+        return error_check(&soups->failure, error);
+    }
     life->settled = settled;
     life->generation = min64(plane_last_generation(settled), soups->settings->run.generations);
     life->last = sum_cells(soups, life->generation);
@@ -453,24 +515,11 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
 
 void soups_count(Soups *soups)
 {
-    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
-        KnownShape *shape = part_of(soups, i)->shape;
-        if (!shape->count++ || soups->seed < shape->least_seed)
-            shape->least_seed = soups->seed;
-    }
+    for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++)
+        haul_add(part_of(soups, i)->shape, soups->seed);
 }
 
 bool soups_report(Soups *soups, SpeciesReport report, void *context, Error *error)
 {
-    for (KnownShape **shape = soups->shapes.all; shape < soups->shapes.all + soups->shapes.count; shape++) {
-        for (int64_t i = 0; (*shape)->count && i < (*shape)->census->count; i++) {
-            LifeSpecies species = (*shape)->census->species[i];
-            species.count *= (*shape)->count;
-            TRY(report(context, species, (*shape)->least_seed, error));
-        }
-        (*shape)->count = 0;
-    }
-    if (soups->shapes.count > MOST_SHAPES)
-        shapes_clear(&soups->shapes);
-    return true;
+    return haul_report(&soups->shapes, report, context, error);
 }

@@ -5,6 +5,7 @@
 #include "config/settings.h"
 #include "engine/plan.h"
 #include "model/checksum.h"
+#include "model/seeds.h"
 #include "model/settled.h"
 
 typedef struct Soups Soups;
@@ -20,6 +21,7 @@ void soups_free(Soups *soups);
 typedef struct {
     int64_t latest;     /* a generation by which it has settled, or -1 if it is left to a job */
     Settled settled;    /* its period is 0, and the rest is unknown, if the life is too short to matter */
+    int64_t lifespan;   /* see settle/lifespan.h */
     int64_t generation; /* at which its run ends */
     const LifeCounts *counts; /* up to that, until the next call; all changes are births */
     CellSum last;
@@ -32,9 +34,8 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
 /* Adds the objects of the soup that has just settled to those that wait to be reported. */
 void soups_count(Soups *soups);
 
-/* The count is of all such objects, and the seed is the least that made one. A kind may come several times.
- */
-typedef bool (*SpeciesReport)(void *context, LifeSpecies species, uint64_t seed, Error *error);
+/* The count is of all such objects. A kind may come several times, with other seeds or the same. */
+typedef bool (*SpeciesReport)(void *context, LifeSpecies species, const LeastSeeds *seeds, Error *error);
 
 /* Reports the objects that were counted since the last call. */
 bool soups_report(Soups *soups, SpeciesReport report, void *context, Error *error);

@@ -36,9 +36,9 @@ static Outcome outcome_of(const Group *group, const SoupLife *life)
 
 /* ---- With keep_members = yes ---- */
 
-static bool list_species(void *list, LifeSpecies species, uint64_t seed, Error *error)
+static bool list_species(void *list, LifeSpecies species, const LeastSeeds *seeds, Error *error)
 {
-    (void)seed;
+    (void)seeds;
     return species_add(list, species.apgcode, species.period, species.count, error);
 }
 
@@ -84,13 +84,13 @@ static bool enter_life(Group *group, const SoupLife *life, Error *error)
                             &result, error);
 }
 
-static bool enter_objects(void *context, LifeSpecies species, uint64_t seed, Error *error)
+static bool enter_objects(void *context, LifeSpecies species, const LeastSeeds *seeds, Error *error)
 {
     Group *group = context;
     if (!group->settings.study.census)
         return true;
     group->objects += species.count;
-    return tally_add_objects(&group->tally, group->combination.text, species, seed, error);
+    return tally_add_objects(&group->tally, group->combination.text, species, seeds->at[0], error);
 }
 
 static bool flush(Group *group, Error *error)

@@ -80,7 +80,7 @@ typedef struct {
     int64_t counts[100];
 } Reported;
 
-static bool note_species(void *context, LifeSpecies species, uint64_t seed, Error *unused)
+static bool note_species(void *context, LifeSpecies species, const LeastSeeds *seeds, Error *unused)
 {
     (void)unused;
     Reported *reported = context;
@@ -88,7 +88,8 @@ static bool note_species(void *context, LifeSpecies species, uint64_t seed, Erro
     for (; strcmp(reported->census->species[i].apgcode, species.apgcode) != 0; i++)
         assert_true(i + 1 < reported->census->count);
     assert_string_equal(species.name, reported->census->species[i].name);
-    assert_int_equal(seed, reported->seed);
+    assert_int_equal(seeds->count, 1);
+    assert_int_equal(seeds->at[0], reported->seed);
     reported->counts[i] += species.count;
     return true;
 }

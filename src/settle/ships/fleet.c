@@ -89,7 +89,7 @@ int64_t fleet_period(const Trail *fleet, Extent torus)
 
 int64_t fleet_count_period(const Trail *fleet, const Stencil *stencil)
 {
-    int64_t populations[LONGEST_PERIOD] = {0}, changes[LONGEST_PERIOD] = {0}, own = fleet->motion.period;
+    int64_t populations[TRACED_GENERATIONS] = {0}, changes[TRACED_GENERATIONS] = {0}, own = fleet->motion.period;
     for (const Footprint *print = fleet->prints; print < fleet->prints + fleet->count; print++) {
         populations[print->generation] += footprint_is_alive(print);
         changes[print->generation] += footprint_is_alive(print) != stencil->next[print->neighbourhood];

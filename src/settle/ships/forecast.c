@@ -132,9 +132,9 @@ static bool find_ships(Forecast *forecast, Error *error)
     copy_restore(forecast->present);
     forecast->stage = FORECAST_LOOKING_AHEAD;
     forecast->collision = forecast->present->generation;
+    CensusSubject subject = {&universe, stencil_of(forecast), subdomain_reader(own), TRACED_GENERATIONS};
     return !census_takes(stencil_of(forecast)) ||
-           census_find_ships(own->team, &universe, stencil_of(forecast), subdomain_reader(own),
-                             MOST_SHIP_CELLS, &forecast->ships, error);
+           census_find_ships(own->team, &subject, MOST_SHIP_CELLS, &forecast->ships, error);
 }
 
 /* Each ship is looked for at the end of the last of its periods that fits into max_period. Until the ranks
@@ -238,7 +238,7 @@ static bool look_ahead(Forecast *forecast, int64_t *budget, Error *error)
     int64_t lead = lead_of(forecast), cycle = forecast->population_period, last = forecast->max_period;
     if (lead == last + cycle)
         return take_out_ships(forecast, error);
-    int64_t stop = lead >= last ? last + cycle : max64(lead + 1, last - LONGEST_PERIOD);
+    int64_t stop = lead >= last ? last + cycle : max64(lead + 1, last - TRACED_GENERATIONS);
     Counts counts[MAX_PASS_GENERATIONS];
     int64_t done = forecast_count_pass(forecast->present->own, stop - lead, counts, budget);
     for (int64_t i = 0; forecast->coming_populations && i < done; i++) {

@@ -69,11 +69,6 @@ static int64_t steps_in(Congruence congruence, int64_t x)
     return add_modulo(0, x / congruence.divisor, congruence.inverse, congruence.order);
 }
 
-int64_t saturating_lcm(int64_t a, int64_t b)
-{
-    return saturating_multiply(a, congruence_of(a, b).order);
-}
-
 int64_t motion_lap(Motion motion, Extent torus)
 {
     return saturating_multiply(motion.period,

@@ -34,9 +34,6 @@ bool trail_add(Trail *trail, Footprint print, Error *error);
 /* For qsort and bsearch: by generation, row and column. */
 int footprint_compare(const void *one, const void *other);
 
-/* The least common multiple of two positive numbers, or INT64_MAX if it is more. */
-int64_t saturating_lcm(int64_t a, int64_t b);
-
 /* Where a cell is after so many periods, which may be negative. */
 Cell motion_carry(Motion motion, Cell cell, int64_t periods, Extent torus);
 

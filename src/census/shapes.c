@@ -2,8 +2,6 @@
 
 #include "base/bits.h"
 #include "base/memory.h"
-#include "census/census.h"
-#include "settle/ships/trail.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +10,11 @@ void shapes_clear(Shapes *shapes)
 {
     for (int64_t i = 0; i < shapes->count; i++) {
         life_census_free(shapes->all[i]->census);
+        free(shapes->all[i]->notes);
         free(shapes->all[i]);
     }
     free(shapes->all);
-    *shapes = (Shapes){.stencil = shapes->stencil};
+    *shapes = (Shapes){.stencil = shapes->stencil, .max_period = shapes->max_period};
 }
 
 static uint64_t bucket_of(const Island *island)
@@ -60,97 +59,113 @@ static KnownShape *find_or_add(Shapes *shapes, const Island *island, Error *erro
     return shapes->buckets[bucket_of(island)] = shapes->all[shapes->count++] = shape;
 }
 
-/* False if it dies or grows too large. The counts are the island's population and its changes. */
-static bool step_alone(const Stencil *stencil, const Island *island, Island *next, LifeCounts *counts)
+int64_t shape_list_cells(const KnownShape *shape, int64_t corner, int64_t width, int32_t *cells)
 {
-    int64_t height = bounds_length(island->bounds, 0) + 2, width = bounds_length(island->bounds, 1) + 2;
+    int64_t count = 0;
+    for (int64_t row = 0; row < bounds_length(shape->bounds, 0); row++)
+        for (uint64_t bits = shape->rows[row]; bits; bits &= bits - 1)
+            cells[count++] = (int32_t)(corner + row * width + __builtin_ctzll(bits));
+    return count;
+}
+
+/* False if it dies or grows too large. The counts get the island's population, and its changes as births. */
+static bool step_alone(const Stencil *stencil, Island *island, LifeCounts *counts)
+{
+    int64_t height = bounds_length(island->bounds, 0) + 2;
     uint64_t old[ISLAND_ROWS + 4] = {0}, rows[ISLAND_ROWS + 2] = {0};
     for (int64_t i = 0; i < height - 2; i++)
         old[i + 2] = island->rows[i] << 2;
+    *counts = (LifeCounts){0};
     for (int64_t i = 0; i < height; i++) {
-        for (int64_t j = 0; j < width; j++)
+        uint64_t any = old[i] | old[i + 1] | old[i + 2];
+        for (uint64_t near = any | any >> 1 | any >> 2; near; near &= near - 1) {
+            int j = __builtin_ctzll(near);
             rows[i] |= (uint64_t)stencil_next(stencil, old[i] >> j, old[i + 1] >> j, old[i + 2] >> j) << j;
+        }
         counts->population += __builtin_popcountll(old[i + 1]);
         counts->births += __builtin_popcountll(rows[i] ^ old[i + 1] >> 1);
     }
-    return island_from_rows(next, rows, height, island->bounds.low[0] - 1, island->bounds.low[1] - 1);
+    return island_from_rows(island, rows, height, island->bounds.low[0] - 1, island->bounds.low[1] - 1);
+}
+
+/* 0 if the island does not come back within max_period. */
+static int64_t period_of(const Shapes *shapes, const Island *island)
+{
+    Island later = *island;
+    LifeCounts counts;
+    for (int64_t period = 1; period <= shapes->max_period && step_alone(shapes->stencil, &later, &counts);
+         period++)
+        if (has_rows(&later, island->bounds, island->rows))
+            return period;
+    return 0;
+}
+
+static bool is_connected(const KnownShape *shape)
+{
+    int64_t height = bounds_length(shape->bounds, 0);
+    uint64_t found[ISLAND_ROWS + 2] = {0, shape->rows[0] & -shape->rows[0]};
+    for (uint64_t added = 1; added;) {
+        added = 0;
+        for (int64_t i = 0; i < height; i++) {
+            uint64_t near = found[i] | found[i + 1] | found[i + 2];
+            near = (near | near << 1 | near >> 1) & shape->rows[i];
+            added |= near ^ found[i + 1];
+            found[i + 1] = near;
+        }
+    }
+    return memcmp(found + 1, shape->rows, (size_t)height * sizeof *found) == 0;
+}
+
+/* Finds what follows from the phases after a shape's own, which must all have their steps. */
+static void follow_phases(KnownShape *shape, int64_t period)
+{
+    Placed later = {.shape = shape};
+    for (int64_t i = 0; i < period; i++, placed_step(&later)) {
+        Bounds bounds = placed_bounds(later);
+        for (int axis = 0; axis < AXES; axis++) {
+            shape->envelope.low[axis] = min64(shape->envelope.low[axis], bounds.low[axis]);
+            shape->envelope.high[axis] = max64(shape->envelope.high[axis], bounds.high[axis]);
+        }
+    }
+    for (int axis = 0; axis < AXES; axis++)
+        shape->shift[axis] = later.corner[axis];
+    shape->period = period;
 }
 
 /* All phases of an island that comes back are learnt together. */
 KnownShape *shapes_learn(Shapes *shapes, const Island *island, Error *error)
 {
-    KnownShape *first = shapes_find(shapes, island), *cycle[LONGEST_PERIOD];
-    if (first)
-        return first;
-    Island phases[LONGEST_PERIOD + 1];
-    LifeCounts counts[LONGEST_PERIOD] = {0};
-    int64_t period = 0;
-    phases[0] = *island;
-    do {
-        if (period == LONGEST_PERIOD ||
-            !step_alone(shapes->stencil, &phases[period], &phases[period + 1], &counts[period]))
-            return find_or_add(shapes, island, error);
-    } while (!has_rows(&phases[++period], island->bounds, island->rows));
-
-    for (int64_t i = 0; i < period; i++)
-        if (!(cycle[i] = find_or_add(shapes, &phases[i], error)))
+    KnownShape *shape = shapes_find(shapes, island);
+    if (shape || !(shape = find_or_add(shapes, island, error)))
+        return shape;
+    int64_t period = period_of(shapes, island);
+    bool has_connected_phase = false;
+    Island phase = *island;
+    for (int64_t i = 0; i < period; i++, shape = shape->next) {
+        Bounds before = phase.bounds;
+        LifeCounts counts;
+        step_alone(shapes->stencil, &phase, &counts);
+        shape->population = counts.population;
+        shape->changes = counts.births;
+        for (int axis = 0; axis < AXES; axis++)
+            shape->step[axis] = phase.bounds.low[axis] - before.low[axis];
+        has_connected_phase = has_connected_phase || is_connected(shape);
+        if (!(shape->next = find_or_add(shapes, &phase, error)))
             return NULL;
-    for (int64_t i = 0; i < period; i++) {
-        KnownShape *shape = cycle[i];
-        shape->period = period;
-        shape->next = cycle[(i + 1) % period];
-        shape->population = counts[i].population;
-        shape->changes = counts[i].births;
-        for (int axis = 0; axis < AXES; axis++) {
-            shape->shift[axis] = phases[period].bounds.low[axis] - island->bounds.low[axis];
-            shape->step[axis] = phases[i + 1].bounds.low[axis] - phases[i].bounds.low[axis];
-            for (int64_t j = i; j < i + period; j++) {
-                Bounds later = bounds_moved(phases[j % period].bounds, shape->shift, j / period);
-                int64_t corner = phases[i].bounds.low[axis];
-                shape->envelope.low[axis] = min64(shape->envelope.low[axis], later.low[axis] - corner);
-                shape->envelope.high[axis] = max64(shape->envelope.high[axis], later.high[axis] - corner);
-            }
-        }
+    }
+    for (int64_t i = 0; i < period; i++, shape = shape->next) {
+        follow_phases(shape, period);
+        shape->has_connected_phase = has_connected_phase;
         for (int axis = 0; axis < AXES && shape_moves(shape); axis++)
             shapes->longest_ship = max64(shapes->longest_ship, bounds_length(shape->bounds, axis));
     }
-    return cycle[0];
+    return shape;
 }
 
-/* The census runs what it is given for 64 generations, so what moves or sparks needs that much room. */
-static int64_t margin_for(const KnownShape *shape)
+bool placed_is(Placed placed, const Island *island)
 {
-    return 8 + (shape->period > 2 || shape_moves(shape) ? LONGEST_PERIOD : 0);
-}
-
-/* So small a universe is read in one piece. */
-static bool read_shape(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error)
-{
-    (void)error;
-    const KnownShape *shape = context;
-    int64_t margin = margin_for(shape);
-    if (region_is_empty(region))
-        return true;
-    memset(cells, 0, 8 * (size_t)(region.rows * pitch));
-    for (int64_t i = 0; i < bounds_length(shape->bounds, 0); i++)
-        bits_put(cells + (margin + i) * pitch, margin, bounds_length(shape->bounds, 1), shape->rows[i]);
-    return true;
-}
-
-bool shapes_take_census(const Shapes *shapes, KnownShape *shape, Error *error)
-{
-    if (shape->census)
-        return true;
-    Universe box = {.rows = bounds_length(shape->bounds, 0) + 2 * margin_for(shape),
-                    .columns = bounds_length(shape->bounds, 1) + 2 * margin_for(shape),
-                    .boundary = BOUNDARY_DEAD,
-                    .rule = shapes->stencil->rule};
-    Team *alone = team_alone(error);
-    if (alone)
-        shape->census =
-            census_take(alone, &box, shapes->stencil, (RegionReader){read_shape, .context = shape}, error);
-    team_free(alone);
-    return shape->census != NULL;
+    return placed.corner[0] == island->bounds.low[0] && placed.corner[1] == island->bounds.low[1] &&
+           has_rows(island, placed.shape->bounds, placed.shape->rows);
 }
 
 Placed placed_at(Placed placed, int64_t generation)

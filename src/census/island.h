@@ -3,7 +3,7 @@
 
 #include "model/decomposition.h"
 
-enum { ISLAND_ROWS = 40, ISLAND_COLUMNS = 58 };
+enum { ISLAND_ROWS = 40, ISLAND_COLUMNS = 58, ISLAND_CELLS = ISLAND_ROWS * ISLAND_COLUMNS };
 
 /* The first and the last line along each axis. */
 typedef struct {

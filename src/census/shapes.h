@@ -1,5 +1,5 @@
-/* What an island does when it is alone. A few hundred shapes make up nearly all that soups leave, so each is
- * run and given to the census only when it is first met. */
+/* The table of shapes says what an island does when it is alone. A few hundred shapes make up nearly all that
+ * soups leave, so each is run only when it is first met. */
 #pragma once
 
 #include "island.h"
@@ -16,9 +16,12 @@ struct KnownShape {
     int64_t step[AXES];          /* to the corner of the next phase */
     int64_t population, changes; /* the second on the way to the next phase */
 
-    LifeCensus *census; /* see shapes_take_census */
-    int64_t count;      /* for the caller, as is the seed */
-    uint64_t least_seed;
+    bool has_connected_phase; /* all cells touch in some phase, so it is one object */
+
+    /* For the table's user. The table frees the pointers. */
+    int64_t count;
+    LifeCensus *census;
+    void *notes;
 
     Bounds bounds;
     uint64_t rows[];
@@ -29,11 +32,17 @@ static inline bool shape_moves(const KnownShape *shape)
     return shape->shift[0] || shape->shift[1];
 }
 
-enum { SHAPE_BUCKETS = 1 << 14 };
+/* Numbers its cells as in a box of this width, where its corner has the number given. Returns how many they
+ * are, which is at most ISLAND_CELLS. */
+int64_t shape_list_cells(const KnownShape *shape, int64_t corner, int64_t width, int32_t *cells);
 
-/* Start it as {0}, with the stencil. */
+/* A table with more shapes than the second number should be cleared, to bound its memory. */
+enum { SHAPE_BUCKETS = 1 << 12, MOST_SHAPES = 1 << 16 };
+
+/* Start it as {0}, with the first two fields. */
 typedef struct {
     const Stencil *stencil;
+    int64_t max_period;
     KnownShape *buckets[SHAPE_BUCKETS], **all;
     int64_t count, room;
     int64_t longest_ship; /* the longest side of any */
@@ -48,14 +57,19 @@ KnownShape *shapes_find(const Shapes *shapes, const Island *island);
 /* NULL on failure. */
 KnownShape *shapes_learn(Shapes *shapes, const Island *island, Error *error);
 
-/* Gives a shape with a period its census, if it has none yet. */
-bool shapes_take_census(const Shapes *shapes, KnownShape *shape, Error *error);
-
 /* A shape with a period, whose corner is at a cell in some generation. */
 typedef struct {
     KnownShape *shape;
     int64_t corner[AXES], generation;
 } Placed;
+
+static inline Placed placed_island(KnownShape *shape, const Island *island, int64_t generation)
+{
+    return (Placed){shape, {island->bounds.low[0], island->bounds.low[1]}, generation};
+}
+
+/* Whether it has just the island's cells. */
+bool placed_is(Placed placed, const Island *island);
 
 static inline void placed_step(Placed *placed)
 {
@@ -71,6 +85,11 @@ Placed placed_at(Placed placed, int64_t generation);
 static inline Bounds placed_bounds(Placed placed)
 {
     return bounds_moved(placed.shape->bounds, placed.corner, 1);
+}
+
+static inline Bounds placed_envelope(Placed placed)
+{
+    return bounds_moved(placed.shape->envelope, placed.corner, 1);
 }
 
 /* False only if the two never share a neighbour from the first one's generation on. */

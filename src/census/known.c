@@ -1,0 +1,358 @@
+/* The window is stepped twice. The cells that are alive in any of the three generations fall into clusters,
+ * of which no two share a neighbour. All begin as ash, and then these clusters are taken out again:
+ *
+ *   - those at an edge or a seam of the window, where shapes cannot be looked up;
+ *   - those with a cell that differs between generations 0 and 2. Such a cluster is a known ship, or else it
+ *     is unrest;
+ *   - those with a connected piece that does not fit into 8 x 8 cells, or that needs a neighbour to stay as
+ *     it is.
+ *
+ * Each piece of the rest is one object. If there is unrest, the window is stepped on for as long as a trace
+ * lasts, and the ash that is disturbed in that time is taken out too. */
+#include "known.h"
+
+enum {
+    ASH_SIDE = 8,
+    /* A larger cluster is traced, since running every one of a boiling soup alone would take too long. */
+    SHIP_SIDE = 12,
+    /* A shape that is alone cannot feel an edge that is this far away: there is the frame, two steps, and one
+     * cell of distance. */
+    EDGE_LINES = 4,
+    /* A ship that is further from all unrest is neither reached by it during a trace, nor part of the same
+     * object. */
+    UNREST_REACH = WIDEST_OBJECT + TRACED_GENERATIONS + CLUSTER_REACH,
+};
+
+bool known_create(Known *known, const Window *window, Error *error)
+{
+    Extent largest = window_largest(window->universe);
+    Bitmap *all[] = {&known->ash_cells, &known->aside, &known->unjudged, &known->used};
+    known->shapes.stencil = window->stencil;
+    known->shapes.max_period = min64(window->max_period, TRACED_GENERATIONS);
+    TRY(bitmaps_create(&known->memory, all, COUNT_OF(all), largest, error));
+    return cell_list_create(&known->flood, largest.rows * largest.columns, error);
+}
+
+void known_free(Known *known)
+{
+    shapes_clear(&known->shapes);
+    pages_free(&known->memory);
+    free(known->flood.at);
+    free(known->ash);
+    free(known->ships);
+    free(known->unrest);
+}
+
+/* Removes a cell from a bitmap, with all that are connected to it by steps of up to `reach` cells, and lists
+ * them in `known->flood`. */
+static inline void flood(Known *known, const Window *window, Bitmap bitmap, CellIndex seed, int reach)
+{
+    CellIndex width = window->across.size, *cells = known->flood.at;
+    int64_t count = 0;
+    bitmap_remove(bitmap, cells[count++] = seed);
+    for (int64_t done = 0; done < count; done++)
+        for (int row = -reach; row <= reach; row++) {
+            CellIndex first = cells[done] + row * width - reach;
+            for (uint64_t near = bitmap_peek(bitmap, first) & low_bits(2 * reach + 1); near; near &= near - 1)
+                bitmap_remove(bitmap, cells[count++] = first + __builtin_ctzll(near));
+        }
+    known->flood.count = count;
+}
+
+/* Takes the cluster of the first of some cells that is ash out of the ash, and lists it in `known->flood`.
+ * False if none is ash. The cells are the bits of a word, or up to PEEKED_CELLS from any cell on. */
+static inline bool take_out_cluster(Known *known, const Window *window, int64_t first, uint64_t cells)
+{
+    cells &= bitmap_peek(known->ash_cells, first);
+    if (cells)
+        flood(known, window, known->ash_cells, (CellIndex)first + __builtin_ctzll(cells), CLUSTER_REACH);
+    return cells != 0;
+}
+
+/* ---- Ships and unrest ---- */
+
+/* Those of the flooded cells that are alive in a generation. They must fit into an island. */
+static bool flooded_island(const Known *known, const Window *window, const uint8_t *generation,
+                           BoundingBox box, Island *island)
+{
+    uint64_t rows[SHIP_SIDE] = {0};
+    for (int64_t i = 0; i < known->flood.count; i++) {
+        Offset at = window_place(window, known->flood.at[i]);
+        rows[at.row - box.top] |= (uint64_t)bitmap_has(generation, known->flood.at[i])
+                                  << (at.column - box.left);
+    }
+    return island_from_rows(island, rows, box.bottom - box.top + 1, box.top, box.left);
+}
+
+/* All that a ship sweeps in one of its periods, counted from 0. */
+static BoundingBox swept_box(Placed ship, int64_t periods)
+{
+    Bounds swept = bounds_moved(placed_envelope(ship), ship.shape->shift, periods);
+    return (BoundingBox){(int32_t)swept.low[0], (int32_t)swept.low[1], (int32_t)swept.high[0],
+                         (int32_t)swept.high[1]};
+}
+
+static void set_flood_aside(Known *known)
+{
+    for (int64_t i = 0; i < known->flood.count; i++)
+        bitmap_add(known->aside, known->flood.at[i]);
+}
+
+static bool add_unrest(Known *known, BoundingBox box, Error *error)
+{
+    return APPEND(error, known->unrest, known->unrest_count, known->unrest_room, box);
+}
+
+/* Notes the flooded cluster, which does not repeat after two generations, as a ship or as unrest. */
+static bool judge_cluster(Known *known, const Window *window, Error *error)
+{
+    BoundingBox box = window_box(window, known->flood);
+    Island island;
+    if (box.bottom - box.top >= SHIP_SIDE || box.right - box.left >= SHIP_SIDE ||
+        !flooded_island(known, window, window->state, box, &island))
+        return add_unrest(known, box, error);
+    KnownShape *shape = shapes_learn(&known->shapes, &island, error);
+    TRY(shape);
+    if (!shape_moves(shape) || !shape->has_connected_phase)
+        return add_unrest(known, box, error);
+    set_flood_aside(known);
+    Placed placed = placed_island(shape, &island, 0);
+    KnownShip ship = {.placed = placed, .cell = known->flood.at[0], .swept = swept_box(placed, 0)};
+    return APPEND(error, known->ships, known->ship_count, known->ship_room, ship);
+}
+
+/* The flooded cluster touches an edge. If it lies wholly in the window's fringe, it may be a part of an
+ * object that the window has cut in two. It is dropped then, as nothing there can matter. */
+static bool judge_cluster_at_edge(Known *known, const Window *window, Evolution *evolution, Error *error)
+{
+    bool is_stirred = false, matters = false;
+    for (int64_t i = 0; i < known->flood.count; i++) {
+        is_stirred |= bitmap_has(evolution->stirred, known->flood.at[i]);
+        matters |= window_is_near(window, window_cell_box(window, known->flood.at[i]), WINDOW_MARGIN);
+    }
+    if (matters)
+        return !is_stirred || add_unrest(known, window_box(window, known->flood), error);
+    set_flood_aside(known);
+    evolution_remove(evolution, known->flood);
+    return true;
+}
+
+/* Whether a ship may come near an edge of the universe, a seam, or any cell but a ship's, in time to be part
+ * of an oscillator. */
+static bool is_obstructed(const Known *known, const Evolution *evolution, Placed ship)
+{
+    const Window *window = evolution->window;
+    int64_t generations = max64(window->max_period, TRACED_GENERATIONS);
+    for (int64_t periods = 0; periods * ship.shape->period <= generations; periods++) {
+        BoundingBox box = box_widened(swept_box(ship, periods), CLUSTER_REACH);
+        if (box.top < 0 || box.bottom >= window->down.size)
+            return !axis_goes_on(&window->down, box.top >= 0);
+        if (box.left < 0 || box.right >= window->across.size)
+            return !axis_goes_on(&window->across, box.left >= 0);
+        for (int64_t row = box.top; row <= box.bottom; row++)
+            for (int64_t column = box.left; column <= box.right; column += PEEKED_CELLS) {
+                int64_t cell = row * window->across.size + column;
+                /* Looking at the bit for the word first leaves the memory of empty space untouched. */
+                if (bitmap_peek(evolution->used, cell >> 6) & 3 &&
+                    bitmap_peek(evolution->seen, cell) & ~bitmap_peek(known->aside, cell) &
+                        low_bits(min64(box.right - column + 1, PEEKED_CELLS)))
+                    return true;
+            }
+    }
+    return false;
+}
+
+static bool ships_may_meet(const KnownShip *one, const KnownShip *other)
+{
+    const KnownShape *a = one->placed.shape, *b = other->placed.shape;
+    if (a == b || (a->period == b->period && a->shift[0] == b->shift[0] && a->shift[1] == b->shift[1]))
+        return boxes_overlap(box_widened(one->swept, CLUSTER_REACH), other->swept);
+    return placed_may_meet(one->placed, other->placed);
+}
+
+/* A ship that may meet something is unrest too. The ships that are far from all unrest leave the evolution.
+ */
+static bool judge_ships(Known *known, Evolution *evolution, Error *error)
+{
+    KnownShip *ships = known->ships;
+    for (int64_t i = 0; i < known->ship_count; i++) {
+        for (int64_t j = 0; j < i; j++)
+            if (!(ships[i].is_traced && ships[j].is_traced) && ships_may_meet(&ships[i], &ships[j]))
+                ships[i].is_traced = ships[j].is_traced = true;
+    }
+    for (int64_t i = 0; i < known->ship_count; i++)
+        if (ships[i].is_traced || is_obstructed(known, evolution, ships[i].placed))
+            TRY(add_unrest(known, ships[i].swept, error));
+    for (int64_t i = 0; i < known->ship_count; i++) {
+        BoundingBox reach = box_widened(ships[i].swept, UNREST_REACH);
+        for (int64_t j = 0; j < known->unrest_count && !ships[i].is_traced; j++)
+            ships[i].is_traced = boxes_overlap(reach, known->unrest[j]);
+        flood(known, evolution->window, known->aside, ships[i].cell, CLUSTER_REACH);
+        if (ships[i].is_traced)
+            continue;
+        set_flood_aside(known);
+        evolution_remove(evolution, known->flood);
+    }
+    return true;
+}
+
+/* ---- Ash ---- */
+
+/* Whether a shape, when it is alone, becomes this island and then itself again. */
+static bool alternates_with(Placed placed, const Island *next)
+{
+    if (!placed.shape->period || placed.shape->period > 2 || shape_moves(placed.shape))
+        return false;
+    placed_step(&placed);
+    return placed_is(placed, next);
+}
+
+/* Fills in the rest of a piece whose phases are given. */
+static bool look_up_piece(Known *known, AshPiece *piece, Error *error)
+{
+    Island islands[2];
+    for (int phase = 0; phase < 2; phase++) {
+        uint64_t rows[ASH_SIDE];
+        for (int row = 0; row < ASH_SIDE; row++)
+            rows[row] = piece->phases[phase] >> ASH_SIDE * row & UINT8_MAX;
+        if (!island_from_rows(&islands[phase], rows, ASH_SIDE, 0, 0))
+            return true;
+    }
+    KnownShape *shape = shapes_learn(&known->shapes, &islands[0], error);
+    TRY(shape);
+    piece->shape = alternates_with(placed_island(shape, &islands[0], 0), &islands[1]) ? shape : NULL;
+    piece->corner = (Offset){.column = (int)islands[0].bounds.low[1], .row = (int)islands[0].bounds.low[0]};
+    return true;
+}
+
+/* So many rows of eight cells, with a byte for each. */
+static inline uint64_t read_square(const uint8_t *bitmap, int64_t corner, int64_t width, int64_t rows)
+{
+    uint64_t square = 0;
+    for (int64_t row = 0; row < rows; row++)
+        square |= (bitmap_peek(bitmap, corner + row * width) & UINT8_MAX) << ASH_SIDE * row;
+    return square;
+}
+
+/* Notes the flooded piece as an object, or takes it out of the ash. */
+static bool judge_piece(Known *known, const Evolution *evolution, Error *error)
+{
+    const Window *window = evolution->window;
+    BoundingBox box = window_box(window, known->flood);
+    CellIndex cell = known->flood.at[0], width = window->across.size, corner = box.top * width + box.left;
+    if (box.bottom - box.top < ASH_SIDE && box.right - box.left < ASH_SIDE) {
+        uint64_t mask = 0;
+        for (int64_t i = 0; i < known->flood.count; i++) {
+            Offset at = window_place(window, known->flood.at[i] - corner);
+            mask |= UINT64_C(1) << (at.row * ASH_SIDE + at.column);
+        }
+        int64_t rows = box.bottom - box.top + 1;
+        AshPiece fresh = {.phases = {mask & read_square(window->state, corner, width, rows),
+                                     mask & read_square(evolution->cells[1], corner, width, rows)}};
+        AshPiece *piece = &known->pieces[mix64(fresh.phases[0] * 3 + fresh.phases[1]) % RECENT_PIECES];
+        if (piece->phases[0] != fresh.phases[0] || piece->phases[1] != fresh.phases[1]) {
+            TRY(look_up_piece(known, &fresh, error));
+            *piece = fresh;
+        }
+        KnownAsh ash = {piece->shape, corner + piece->corner.row * width + piece->corner.column, cell};
+        if (ash.shape)
+            return APPEND(error, known->ash, known->ash_count, known->ash_room, ash);
+    }
+    take_out_cluster(known, window, cell, 1);
+    return true;
+}
+
+/* Only pieces that could share a neighbour with one of the window's own objects need judging. */
+static bool judge_ash(Known *known, const Evolution *evolution, Error *error)
+{
+    const Window *window = evolution->window;
+    uint64_t *unjudged = bitmap_words(known->unjudged);
+    memset(known->pieces, 0, sizeof known->pieces);
+    FOR_EACH_SET (word, known->used, window_words(window))
+        unjudged[word] = bitmap_words(known->ash_cells)[word];
+    FOR_EACH_SET (word, known->used, window_words(window)) {
+        BoundingBox cells = window_cell_box(window, 64 * word);
+        cells.right += 63;
+        if (cells.right < window->across.size && !window_is_near(window, cells, ASH_SIDE + CLUSTER_REACH))
+            continue;
+        while (unjudged[word]) {
+            flood(known, window, known->unjudged, 64 * word + __builtin_ctzll(unjudged[word]), 1);
+            TRY(judge_piece(known, evolution, error));
+        }
+    }
+    return true;
+}
+
+/* Takes out the ash that shares a neighbour with any of 32 cells from `first` on. */
+static void take_out_ash_near(Known *known, const Window *window, int64_t first, uint64_t cells)
+{
+    uint64_t near = cells | cells << 1 | cells << 2 | cells << 3 | cells << 4;
+    for (int64_t row = -CLUSTER_REACH; near && row <= CLUSTER_REACH; row++)
+        while (take_out_cluster(known, window, first + row * window->across.size - CLUSTER_REACH, near))
+            continue;
+}
+
+static bool take_out_disturbed_ash(Known *known, Evolution *evolution, Error *error)
+{
+    const Window *window = evolution->window;
+    while (evolution->generation < TRACED_GENERATIONS)
+        TRY(evolution_step(evolution, error));
+    FOR_EACH_SET (word, evolution->used, window_words(window)) {
+        uint64_t stirred = bitmap_words(evolution->stirred)[word];
+        take_out_ash_near(known, window, 64 * (int64_t)word, stirred & UINT32_MAX);
+        take_out_ash_near(known, window, 64 * (int64_t)word + 32, stirred >> 32);
+    }
+    return true;
+}
+
+static void begin_as_ash(Known *known, const Evolution *evolution)
+{
+    int64_t words = evolution->window->most_words;
+    FOR_EACH_SET (word, known->used, words)
+        bitmap_words(known->ash_cells)[word] = bitmap_words(known->aside)[word] =
+            bitmap_words(known->unjudged)[word] = 0;
+    memcpy(known->used, evolution->used, (size_t)divide_up(words, 8));
+    FOR_EACH_SET (word, known->used, words)
+        bitmap_words(known->ash_cells)[word] = bitmap_words(evolution->seen)[word];
+    known->ash_count = known->ship_count = known->unrest_count = 0;
+}
+
+bool known_find(Known *known, const Window *window, Evolution *evolution, Error *error)
+{
+    evolution_start(evolution, window);
+    while (evolution->generation < 2)
+        TRY(evolution_step(evolution, error));
+    begin_as_ash(known, evolution);
+    FOR_EACH_SET (word, known->used, window_words(window))
+        while (
+            take_out_cluster(known, window, 64 * (int64_t)word, window_edge_cells(window, word, EDGE_LINES)))
+            TRY(judge_cluster_at_edge(known, window, evolution, error));
+    FOR_EACH_SET (word, known->used, window_words(window))
+        while (take_out_cluster(known, window, 64 * (int64_t)word, bitmap_words(evolution->stirred)[word]))
+            TRY(judge_cluster(known, window, error));
+    TRY(judge_ships(known, evolution, error));
+    TRY(judge_ash(known, evolution, error));
+    return !known->unrest_count || take_out_disturbed_ash(known, evolution, error);
+}
+
+/* An object belongs to a window by the box of its present phase, as in objects.c. */
+static bool is_owned(const Window *window, Placed object)
+{
+    return window_owns(window,
+                       (BoundingBox){.top = (int32_t)object.corner[0], .left = (int32_t)object.corner[1]});
+}
+
+bool known_visit(const Known *known, const Window *window, KnownVisit visit, void *context, Error *error)
+{
+    for (int64_t i = 0; i < known->ash_count; i++) {
+        Offset corner = window_place(window, known->ash[i].corner);
+        Placed ash = {known->ash[i].shape, {corner.row, corner.column}, 0};
+        /* Some of the ash has been taken out since it was noted. */
+        if (bitmap_has(known->ash_cells, known->ash[i].cell) && is_owned(window, ash))
+            TRY(visit(context, window, ash, error));
+    }
+    for (int64_t i = 0; i < known->ship_count; i++)
+        if (!known->ships[i].is_traced && is_owned(window, known->ships[i].placed))
+            TRY(visit(context, window, known->ships[i].placed, error));
+    return true;
+}

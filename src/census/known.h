@@ -1,0 +1,66 @@
+/* Finds the objects of a window that the table of shapes knows, and that stand apart from everything else.
+ * They are the ash, which is small still lifes and oscillators of period 2, and the small ships that meet
+ * nothing. A settled soup is almost nothing but those, and they can be counted without being traced. */
+#pragma once
+
+#include "evolution.h"
+#include "shapes.h"
+
+/* Both are placed in the window's rows and columns, and `cell` is one of their own. */
+typedef struct {
+    KnownShape *shape;
+    CellIndex corner, cell;
+} KnownAsh;
+
+typedef struct {
+    Placed placed;
+    CellIndex cell;
+    BoundingBox swept; /* in its first period */
+    bool is_traced;    /* it may meet something, or be part of something larger */
+} KnownShip;
+
+/* A piece of ash, and what the table says of it. */
+typedef struct {
+    uint64_t phases[2]; /* with a byte for each row */
+    KnownShape *shape;  /* of the first phase, or NULL if the piece is no object by itself */
+    Offset corner;      /* of that shape */
+} AshPiece;
+
+enum { RECENT_PIECES = 256 };
+
+typedef struct {
+    AshPiece pieces[RECENT_PIECES]; /* by a hash of their phases; they are quicker to find than shapes */
+    Shapes shapes;
+    KnownAsh *ash;
+    KnownShip *ships;
+    BoundingBox *unrest; /* where something happens that the table cannot foretell */
+    int64_t ash_count, ash_room, ship_count, ship_room, unrest_count, unrest_room;
+
+    /* The bitmaps have the cells of the first three generations. */
+    Bitmap ash_cells;
+    Bitmap aside;    /* the known ships, and what the window has cut in two */
+    Bitmap unjudged; /* the ash whose shape has not been looked up yet */
+    Bitmap used;     /* a bit for each word in which those three may have a cell */
+    CellList flood;
+    Pages memory;
+} Known;
+
+/* Start it as {0}. It serves every window of the same universe. Pass it to known_free after a failure too. */
+bool known_create(Known *known, const Window *window, Error *error);
+void known_free(Known *known);
+
+/* Sorts the window's cells into known objects and others. The evolution is started with them. Unless all are
+ * known, it is left at generation TRACED_GENERATIONS, without the ships that are known. */
+bool known_find(Known *known, const Window *window, Evolution *evolution, Error *error);
+
+/* The live cells in a word of the state that are left to be traced. */
+static inline uint64_t known_others(const Known *known, const Window *window, CellIndex word)
+{
+    return bitmap_words(window->state)[word] & ~bitmap_words(known->aside)[word] &
+           ~bitmap_words(known->ash_cells)[word];
+}
+
+typedef bool (*KnownVisit)(void *context, const Window *window, Placed object, Error *error);
+
+/* Visits the known objects that the window owns. */
+bool known_visit(const Known *known, const Window *window, KnownVisit visit, void *context, Error *error);

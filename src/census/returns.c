@@ -1,0 +1,348 @@
+/* Tracing follows every cell by itself, which is too slow for a thousand generations. So the whole window is
+ * stepped as a bitmap, and only what is seen to come back is traced.
+ *
+ * The seeds are the trace's last groups, unless they have become ash. All the cells that have been alive so
+ * far fall into clusters, of which no two share a neighbour. So a seed's cluster has evolved as it would
+ * alone.
+ *
+ *   - Whenever a seed has its first cells again, its cluster is compared with generation 0. If all of it is
+ *     back, it is made of oscillators.
+ *   - A spaceship leaves all its first cells. Each time the generation has doubled, the clusters that have
+ *     done so are run alone, to see whether they get their first shape back in another place.
+ *
+ * What comes back is then traced through one period, which divides it into its objects. */
+#include "returns.h"
+
+#include "recurrence.h"
+
+/* The sparks that a ship has shed may die so far from anything that its other cells ever touch. */
+enum { SPARK_REACH = 16 };
+
+struct Returns {
+    Evolution *evolution, alone;
+    Objects *traced;
+    CellGroups parts; /* of what has come back */
+    Finds *finds;
+    CellGroup **seeds;
+    int64_t seed_count, seed_room;
+    CellList flood; /* a cluster */
+    CellList first; /* those of its cells that are alive in generation 0 */
+    bool has_found;
+    Bitmap flooded;
+    Pages memory;
+};
+
+Returns *returns_create(const Window *window, Error *error)
+{
+    Extent largest = window_largest(window->universe);
+    int64_t cells = largest.rows * largest.columns;
+    Returns *returns = memory_allocate(1, sizeof *returns, error);
+    if (returns && evolution_create(&returns->alone, window, error) &&
+        groups_create(&returns->parts, cells, error) && cell_list_create(&returns->flood, cells, error) &&
+        cell_list_create(&returns->first, cells, error) &&
+        bitmaps_create(&returns->memory, (Bitmap *[]){&returns->flooded}, 1, largest, error))
+        return returns;
+    returns_free(returns);
+    return NULL;
+}
+
+void returns_free(Returns *returns)
+{
+    if (!returns)
+        return;
+    evolution_free(&returns->alone);
+    groups_free(&returns->parts);
+    pages_free(&returns->memory);
+    free(returns->seeds);
+    free(returns->flood.at);
+    free(returns->first.at);
+    free(returns);
+}
+
+static bool is_seed(const Window *window, const CellGroup *group)
+{
+    return !group->parent && group->is_active && group->population <= LARGEST_ASSEMBLY &&
+           window_is_near(window, group->box, WIDEST_OBJECT) && !window_is_outgrown(window, group->box);
+}
+
+bool returns_are_possible(const Window *window, Objects *traced)
+{
+    for (GroupId id = 1; id <= traced->groups.last; id++)
+        if (is_seed(window, &traced->groups.all[id]))
+            return true;
+    return false;
+}
+
+/* ---- Clusters ---- */
+
+/* Whether a cell has the state that it had in generation 0. */
+static bool is_back(const Evolution *evolution, CellIndex cell)
+{
+    return bitmap_has(evolution_present(evolution), cell) == bitmap_has(evolution->window->state, cell);
+}
+
+static void add_to_flood(Returns *returns, CellIndex cell)
+{
+    if (!bitmap_has(returns->evolution->seen, cell) || bitmap_has(returns->flooded, cell))
+        return;
+    bitmap_add(returns->flooded, cell);
+    returns->flood.at[returns->flood.count++] = cell;
+}
+
+static void flood_around(Returns *returns, CellIndex cell)
+{
+    const Window *window = returns->evolution->window;
+    bool is_at_edge = window_edge_cells(window, cell / 64, CLUSTER_REACH) >> cell % 64 & 1;
+    for (int row = -CLUSTER_REACH; row <= CLUSTER_REACH; row++) {
+        for (int column = -CLUSTER_REACH; is_at_edge && column <= CLUSTER_REACH; column++) {
+            CellIndex near = window_shift(window, cell, (Offset){column, row});
+            if (near >= 0)
+                add_to_flood(returns, near);
+        }
+        CellIndex first = cell + row * window->across.size - CLUSTER_REACH;
+        uint64_t news = bitmap_peek(returns->evolution->seen, first) & ~bitmap_peek(returns->flooded, first);
+        for (news &= is_at_edge ? 0 : low_bits(2 * CLUSTER_REACH + 1); news; news &= news - 1)
+            add_to_flood(returns, first + __builtin_ctzll(news));
+    }
+}
+
+/* Lists a seed's cluster in `returns->flood`, and its first cells in `returns->first`. It is false, and the
+ * lists may be incomplete, for a cluster that is too large for an object. With `must_be_back`, the same goes
+ * for a cluster that differs from generation 0. */
+static bool gather(Returns *returns, const CellGroup *seed, bool must_be_back)
+{
+    const Window *window = returns->evolution->window;
+    CellList *flood = &returns->flood, *first = &returns->first;
+    CellList cells = groups_cells(&returns->traced->groups, seed);
+    flood->count = first->count = 0;
+    for (int64_t i = 0; i < cells.count; i++)
+        add_to_flood(returns, cells.at[i]);
+    int64_t done = 0;
+    for (; done < flood->count && first->count <= LARGEST_ASSEMBLY; done++) {
+        if (must_be_back && !is_back(returns->evolution, flood->at[done]))
+            break;
+        if (bitmap_has(window->state, flood->at[done]))
+            first->at[first->count++] = flood->at[done];
+        flood_around(returns, flood->at[done]);
+    }
+    for (int64_t i = 0; i < flood->count; i++)
+        bitmap_remove(returns->flooded, flood->at[i]);
+    return done == flood->count && first->count > 0 &&
+           !window_is_outgrown(window, window_box(window, *first));
+}
+
+/* The trace's last group with a cell, or NULL if the cell was not traced. */
+static CellGroup *last_group_at(const Returns *returns, CellIndex cell)
+{
+    CellGroups *groups = &returns->traced->groups;
+    const CellGroup *piece = groups_piece_at(groups, cell);
+    return piece ? groups_of_root(groups, groups_root(groups, piece->first_piece)) : NULL;
+}
+
+/* The seeds with one of these cells are not tried again before that generation. */
+static void put_off_seeds(const Returns *returns, CellList cells, int64_t generation)
+{
+    for (int64_t i = 0; i < cells.count; i++) {
+        CellGroup *seed = last_group_at(returns, cells.at[i]);
+        if (seed)
+            seed->next_try = (int32_t)max64(seed->next_try, generation);
+    }
+}
+
+/* ---- Their objects ---- */
+
+static bool has_unclaimed(const Returns *returns, CellList cells)
+{
+    for (int64_t i = 0; i < cells.count; i++) {
+        const CellGroup *piece = groups_piece_at(&returns->traced->groups, cells.at[i]);
+        if (piece && piece->has_unclaimed)
+            return true;
+    }
+    return false;
+}
+
+static bool is_one_traced_object(const Returns *returns, CellList cells)
+{
+    const CellGroup *piece = groups_piece_at(&returns->traced->groups, cells.at[0]);
+    return piece && objects_claim_on(returns->traced, piece) == cells.count;
+}
+
+/* What the trace has named is left as it is, unless it is a part of something with a longer period. */
+static bool name_part(Returns *returns, CellList cells, int period, Error *error)
+{
+    const Window *window = returns->evolution->window;
+    Isolation *isolation = &returns->traced->isolation;
+    Object object = recurrence_alone(isolation, window, cells, period);
+    if (!object.period || (object.period <= TRACED_GENERATIONS && !has_unclaimed(returns, cells)))
+        return true;
+    /* The cells leave the state at once, so that no later cluster has them again. */
+    for (int64_t i = 0; i < cells.count; i++)
+        bitmap_remove(window->state, cells.at[i]);
+    returns->has_found = true;
+    return !window_owns(window, window_box(window, cells)) ||
+           finds_add_object(returns->finds, isolation, window, &object, error);
+}
+
+/* Divides `returns->first`, which comes back, into its objects. */
+static bool name_objects(Returns *returns, int period, Offset shift, Error *error)
+{
+    CellGroups *parts = &returns->parts;
+    put_off_seeds(returns, returns->first, INT32_MAX);
+    if (is_one_traced_object(returns, returns->first))
+        return true;
+    groups_set_live(parts, returns->first);
+    TRY(tracer_run_cycle(returns->traced->tracer, returns->evolution->window, period, shift, parts, error));
+    for (const CellGroup *part = parts->all + 1; part <= parts->all + parts->last; part++)
+        if (!part->parent)
+            TRY(name_part(returns, groups_cells(parts, part), period, error));
+    return true;
+}
+
+/* ---- Oscillators ---- */
+
+static bool try_oscillator(Returns *returns, const CellGroup *seed, Error *error)
+{
+    const Evolution *evolution = returns->evolution;
+    CellList cells = groups_cells(&returns->traced->groups, seed);
+    for (int64_t i = 0; i < cells.count; i++)
+        if (!bitmap_has(evolution_present(evolution), cells.at[i]))
+            return true;
+    if (gather(returns, seed, true))
+        return name_objects(returns, (int)evolution->generation, (Offset){0, 0}, error);
+    put_off_seeds(returns, returns->first, evolution->generation + 1);
+    return true;
+}
+
+/* ---- Spaceships ---- */
+
+static bool has_all(const Evolution *evolution, CellList cells, Offset shift)
+{
+    for (int64_t i = 0; i < cells.count; i++) {
+        CellIndex cell = window_shift(evolution->window, cells.at[i], shift);
+        if (cell < 0 || !bitmap_has(evolution_present(evolution), cell))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the evolution has just these cells, shifted. It tries each shift that takes the first of them to a
+ * live cell. */
+static bool find_shift(const Evolution *evolution, CellList cells, Offset *shift)
+{
+    const Window *window = evolution->window;
+    int64_t parity = evolution->generation & 1;
+    if (evolution->populations[parity] != cells.count)
+        return false;
+    Offset from = window_place(window, cells.at[0]);
+    FOR_EACH_SET (word, evolution->used, window_words(window))
+        for (uint64_t live = bitmap_words(evolution->cells[parity])[word]; live; live &= live - 1) {
+            Offset to = window_place(window, 64 * word + __builtin_ctzll(live));
+            *shift = (Offset){to.column - from.column, to.row - from.row};
+            if (has_all(evolution, cells, *shift))
+                return true;
+        }
+    return false;
+}
+
+/* Runs `returns->first` alone for as long as the window has run. */
+static bool run_as_ship(Returns *returns, Error *error)
+{
+    Evolution *alone = &returns->alone;
+    evolution_start_with(alone, returns->evolution->window, returns->first);
+    while (alone->generation < returns->evolution->generation && !evolution_sleeps(alone)) {
+        TRY(evolution_step(alone, error));
+        Offset shift;
+        if (find_shift(alone, returns->first, &shift))
+            return name_objects(returns, (int)alone->generation, shift, error);
+    }
+    return true;
+}
+
+/* Adds the unsettled groups nearby that have become ash or died to `returns->first`, and says whether there
+ * were any. */
+static bool add_sparks(Returns *returns)
+{
+    const Window *window = returns->evolution->window;
+    const CellGroups *groups = &returns->traced->groups;
+    CellList *first = &returns->first;
+    int64_t count = first->count;
+    BoundingBox near = box_widened(window_box(window, *first), SPARK_REACH);
+    for (const CellGroup *group = groups->all + 1; group <= groups->all + groups->last; group++) {
+        /* Those that belong to the cluster have just been put off. */
+        if (group->parent || group->is_active || !group->has_unclaimed || !boxes_overlap(near, group->box) ||
+            group->next_try > returns->evolution->generation)
+            continue;
+        memcpy(first->at + first->count, groups_cells(groups, group).at,
+               (size_t)group->population * sizeof(CellIndex));
+        first->count += group->population;
+    }
+    return first->count > count && !window_is_outgrown(window, window_box(window, *first));
+}
+
+static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
+{
+    CellList *first = &returns->first;
+    /* A cluster only ever grows, so one that is too large is given up. That ends the search where a soup
+     * boils. */
+    bool may_be_ship = gather(returns, seed, false);
+    put_off_seeds(returns, *first, may_be_ship ? returns->evolution->generation + 1 : INT32_MAX);
+    for (int64_t i = 0; i < first->count && may_be_ship; i++)
+        may_be_ship = bitmap_has(returns->evolution->stirred, first->at[i]);
+    if (!may_be_ship || !has_unclaimed(returns, *first))
+        return true;
+    TRY(run_as_ship(returns, error));
+    return seed->next_try == INT32_MAX || !add_sparks(returns) || run_as_ship(returns, error);
+}
+
+/* ---- All seeds ---- */
+
+static bool list_seeds(Returns *returns, Error *error)
+{
+    CellGroups *groups = &returns->traced->groups;
+    returns->seed_count = 0;
+    for (CellGroup *group = groups->all + 1; group <= groups->all + groups->last; group++)
+        if (is_seed(returns->evolution->window, group))
+            /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
+            TRY(APPEND(error, returns->seeds, returns->seed_count, returns->seed_room, group));
+    return true;
+}
+
+static bool try_seeds(Returns *returns, bool tries_ships, Error *error)
+{
+    int64_t generation = returns->evolution->generation, kept = 0;
+    CellGroups *groups = &returns->traced->groups;
+    for (int64_t i = 0; i < returns->seed_count; i++)
+        if (returns->seeds[i]->next_try <= generation)
+            TRY(try_oscillator(returns, returns->seeds[i], error));
+    for (GroupId id = 1; tries_ships && id <= groups->last; id++)
+        if (groups->all[id].next_try != INT32_MAX)
+            groups->all[id].next_try = 0;
+    for (int64_t i = 0; tries_ships && i < returns->seed_count; i++)
+        if (returns->seeds[i]->next_try <= generation)
+            TRY(try_ship(returns, returns->seeds[i], error));
+    for (int64_t i = 0; i < returns->seed_count; i++)
+        if (returns->seeds[i]->next_try != INT32_MAX)
+            returns->seeds[kept++] = returns->seeds[i];
+    returns->seed_count = kept;
+    return true;
+}
+
+bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds *finds, bool *has_found,
+                  Error *error)
+{
+    returns->evolution = evolution;
+    returns->traced = traced;
+    returns->finds = finds;
+    returns->has_found = false;
+    TRY(list_seeds(returns, error));
+    TRY(try_seeds(returns, true, error));
+    /* A period that is no longer than the trace has a multiple within the same time again. */
+    int64_t last = max64(evolution->window->max_period, 2 * TRACED_GENERATIONS);
+    while (returns->seed_count && evolution->generation < last && !evolution_sleeps(evolution)) {
+        TRY(evolution_step(evolution, error));
+        int64_t generation = evolution->generation;
+        TRY(try_seeds(returns, generation == last || (generation & (generation - 1)) == 0, error));
+    }
+    *has_found = returns->has_found;
+    return true;
+}

@@ -1,0 +1,21 @@
+/* Finds the objects that a trace is too short for, or that it cannot put together: oscillators and spaceships
+ * of any period up to the window's max_period. */
+#pragma once
+
+#include "evolution.h"
+#include "objects.h"
+
+typedef struct Returns Returns;
+
+/* It serves every window of the same universe. NULL on failure. */
+Returns *returns_create(const Window *window, Error *error);
+void returns_free(Returns *returns);
+
+/* Whether the trace has left anything that may be part of such an object. */
+bool returns_are_possible(const Window *window, Objects *traced);
+
+/* Steps the evolution on from the end of the trace. The objects that the window owns are added to the finds.
+ * The cells of all, owned or not, are taken out of the window's state, and `has_found` says whether there
+ * were any. The trace is out of date then. */
+bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds *finds, bool *has_found,
+                  Error *error);

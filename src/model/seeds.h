@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stdint.h>
+
+/* A search keeps so many seeds for each kind of object. */
+enum { EXAMPLE_SEEDS = 10 };
+
+/* The least of the seeds that made something, in rising order. */
+typedef struct {
+    int64_t count;
+    uint64_t at[EXAMPLE_SEEDS];
+} LeastSeeds;
