@@ -270,9 +270,15 @@ static bool run_job(Study *study, Job *job, const char *checkpoint, LifeCensus *
     const StudySettings *settings = &study->settings.study;
     job_observe(job, &study_calls, study);
     measures_observe(&study->group.measures, job);
-    TRY(settings->keep_runs ? start_kept_run(study, job, error)
-                            : job_start_with_checkpoint(job, checkpoint, &study->claim,
-                                                        study->decided.has_member_files, error));
+    bool has_started = settings->keep_runs
+                           ? start_kept_run(study, job, error)
+                           : job_start_with_checkpoint(job, checkpoint, &study->claim,
+                                                       study->decided.has_member_files, error);
+    if (!has_started) {
+        /* A member that was stopped during its set-up has no work to save. */
+        TRY(error->status == LIFE_INTERRUPTED);
+        return !team_is_root(job->team) || note_outcome(study, job, NULL, error);
+    }
     bool had_warning = study->warning.status != STATUS_OK;
     TRY(job_evolve(job, error));
     TRY(measures_follow_cycle(&study->group.measures, job, error));
