@@ -44,7 +44,8 @@ LIFE_API LifeSimulation *life_mpi_load_f(MPI_Fint communicator, const char *path
                                          const LifeLog *log, LifeError *error);
 
 /* Writes a state that life-mpi, life-census and life-analysis read. The file appears whole or not at all. The
- * simulation may also be one from life_create, once MPI is running. */
+ * simulation may also be one from life_create, once MPI is running. A name that ends as an export's does, such
+ * as in .rle, is refused. */
 LIFE_API bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *error);
 
 #ifdef __cplusplus

@@ -5,6 +5,9 @@
 #include "engine/bounds.h"
 #include "store/state/state.h"
 
+#include <string.h>
+#include <strings.h>
+
 LifeSimulation *life_mpi_create(MPI_Comm communicator, const char *const *settings, const LifeLog *log,
                                 LifeError *error)
 {
@@ -58,10 +61,26 @@ LifeSimulation *life_mpi_load_f(MPI_Fint communicator, const char *path, const c
                                     : NULL;
 }
 
+/* Whoever gives one of these names expects another format, and no program would open the file as that. */
+static bool check_is_no_export(const char *path, Error *error)
+{
+    static const char *const suffixes[] = {".rle", ".mc", ".vtkhdf", ".hdf", ".xdmf"};
+    const char *suffix = strrchr(path, '.');
+    for (int i = 0; suffix && i < COUNT_OF(suffixes); i++)
+        if (strcasecmp(suffix, suffixes[i]) == 0)
+            return refuse(
+                error,
+                "%s: a state is an HDF5 file, so give a name that ends in .h5; life-analysis export "
+                "makes a %s file of that",
+                path, suffixes[i]);
+    return true;
+}
+
 bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *error)
 {
     Team *team = simulation->team;
     TRY(mpi_check_running(error));
+    TRY(team_agree(team, check_is_no_export(path, error), error));
     TRY(describe_start(simulation, error));
     Provenance provenance = {simulation->settings.universe, simulation->pattern_digest,
                              .config = simulation->config};

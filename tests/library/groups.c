@@ -119,6 +119,7 @@ static void fail_together(const Group *group)
     CHECK(!life_mpi_load(group->ranks, "absent.h5", NULL, NULL, &error) &&
           strstr(error.message, "absent.h5"));
     CHECK(!life_mpi_save(group->spread, "absent/a.h5", &error) && strstr(error.message, "absent/a.h5"));
+    CHECK(!life_mpi_save(group->spread, "a.rle", &error) && error.status == LIFE_BAD_INPUT);
     CHECK(group->size == 1 || !life_export(group->spread, &error));
     life_set_poll(group->spread, is_set, &is_last);
     CHECK(!life_advance(group->spread, INT32_MAX, NULL, &error) && error.status == LIFE_INTERRUPTED);

@@ -36,6 +36,10 @@ spread.copy().save(path)
 assert Simulation.load(path, comm=comm).checksum == Simulation.load(path).checksum == lone.checksum
 assert Simulation(pattern=path, comm=comm).checksum == Simulation(pattern=path).checksum
 
+spread.copy().export(f"group-{group}.rle")
+assert np.array_equal(Simulation(pattern=f"group-{group}.rle").cells, lone.cells)
+assert raises(AnalysisError, spread.export, f"group-{group}.rle", (0, 0, 99, 99))
+
 torus, rolled = Simulation(cells, comm=comm), np.roll(cells, (5, 70), (0, 1))
 assert np.array_equal(torus[-5:35, -70:80], rolled)
 torus.write(rolled, 5, 70)

@@ -73,10 +73,13 @@ def _add_state_commands(add: AddCommand) -> None:
     image.add_argument("--map", action="store_true", help="the density in tiles, in colour, with axes and a colour bar")
 
     export = add("export", state_commands.export, "cells for Golly or ParaView, or the map for ParaView")
-    export.add_argument("state", metavar="STATE", type=_path)
+    export.add_argument("state", metavar="STATE", type=_path, help="a state or a run; with --seed, a study")
     _add_output(export, "an .rle, .xdmf or .vtkhdf file; ParaView 5.11 knows the last only as .hdf")
     _add_region(export)
     export.add_argument("--map", action="store_true", help="export a run's map over time, not its cells")
+    export.add_argument("--seed", metavar="N", type=whole_number(2 ** 64 - 1, 0),
+                        help="export the start of the study's member with this start.seed")
+    _add_where(export)
 
     verify = add("verify", state_commands.verify, "recompute checksums; exit status 1 on damage")
     verify.add_argument("paths", metavar="PATH", type=_path, nargs="+", help="a file, or a whole run or study")

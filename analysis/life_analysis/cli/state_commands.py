@@ -6,12 +6,15 @@ from pathlib import Path
 
 from ..errors import AnalysisError, DamagedFile
 from ..estimates.difference import compare, compare_runs
+from ..estimates.pool import open_sources, study_of
+from ..estimates.starts import member_start
 from ..exports import paraview
-from ..exports.rle import write_rle
+from ..exports.cells import SUFFIXES, VOLUME_SUFFIXES, export_state, export_volume
 from ..files import verification
-from ..files.output import replacing, suffix_of
+from ..files.output import check_is_no_input, replacing, suffix_of
 from ..files.run import STATISTICS, open_run
 from ..files.state import open_state, state_paths
+from ..settings import PATTERN
 from ..text import printable
 from .printing import print_csv, say
 from .study_commands import correlation_series
@@ -48,29 +51,26 @@ def _map_image(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    suffix = suffix_of(arguments.output, (".rle", ".vtkhdf", ".hdf", ".xdmf"))
-    if arguments.map or arguments.state.name == STATISTICS:
-        if suffix == ".rle" or arguments.region:
+    suffix = suffix_of(arguments.output, SUFFIXES)
+    if arguments.seed is not None:
+        _export_start(arguments)
+    elif arguments.where:
+        raise AnalysisError("--where goes only with --seed")
+    elif arguments.map or arguments.state.name == STATISTICS:
+        if suffix not in VOLUME_SUFFIXES or arguments.region:
             raise AnalysisError("the map is exported whole, to a .vtkhdf, .hdf or .xdmf file")
         run = open_run(arguments.state)
-        _export_volume(paraview.map_volume(run), arguments.output, suffix, run.files())
-        return
-    state = open_state(arguments.state)
-    if suffix == ".rle":
-        with replacing(arguments.output, [state.path]) as temporary, temporary.open("w") as file:
-            write_rle(state, arguments.region, file)
+        export_volume(paraview.map_volume(run), arguments.output, run.files())
     else:
-        _export_volume(paraview.cells_volume(state, arguments.region), arguments.output, suffix, [state.path])
+        export_state(open_state(arguments.state), arguments.output, arguments.region)
 
 
-def _export_volume(volume: paraview.Volume, output: Path, suffix: str, inputs: list[Path]) -> None:
-    with replacing(output, inputs) as temporary:
-        if suffix != ".xdmf":
-            paraview.write_vtkhdf(volume, temporary)
-            return
-        data = paraview.xdmf_data_path(output)
-        with replacing(data, inputs) as temporary_data:
-            paraview.write_xdmf(volume, temporary, temporary_data, data.name)
+def _export_start(arguments: Namespace) -> None:
+    if arguments.map:
+        raise AnalysisError("--seed exports a member's first cells, and does not go with --map")
+    start = member_start(study_of(open_sources([arguments.state]), arguments.where), arguments.seed)
+    check_is_no_input(arguments.output, [Path(start.settings[PATTERN])])
+    start.export(arguments.output, arguments.region)
 
 
 def verify(arguments: Namespace) -> int:

@@ -65,6 +65,7 @@ class Handle:
     def __init__(self, has_mpi: bool) -> None:
         self.pointer: int | None = None
         self.has_mpi = has_mpi
+        self.rank = 0
         self.library = liblife.mpi_engine() if has_mpi else liblife.engine()
         self.lock = threading.RLock()
         self._error = liblife.Error()
@@ -105,7 +106,7 @@ class Handle:
 
     def copy(self) -> "Handle":
         other = Handle(self.has_mpi)
-        other.pointer = self.call(self.library.life_copy)
+        other.pointer, other.rank = self.call(self.library.life_copy), self.rank
         return other
 
     def call(self, function: Callable[..., Any], *arguments: object, polls: bool = False) -> Any:

@@ -3,6 +3,7 @@
 import ctypes
 import io
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
@@ -15,7 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import AnalysisError, DamagedFile, ReadOnly
+from ..exports.cells import SUFFIXES, export_state
 from ..files.cells import Block, Cells, parts_inside
+from ..files.output import suffix_of
 from ..files.state import PathLike, bands, dead_cells, open_state, state_paths
 from ..files.summary import Settled
 from ..files.verification import verify
@@ -71,6 +74,7 @@ class Simulation:
         if comm is not None:
             with _finding_damage(Path(pattern), comm):
                 handle.create("life_mpi_create_f", [_fortran_handle(comm)], spelt)
+            handle.rank = comm.rank
         elif _is_hdf5(pattern):
             packed = PackedState.read(open_state(pattern))
             handle.create("life_create_with_pattern", [packed.for_engine()], spelt)
@@ -94,6 +98,7 @@ class Simulation:
             newest = _newest_state(_path(path))
             with _finding_damage(newest, comm):
                 handle.create("life_mpi_load_f", [_fortran_handle(comm), encoded(newest)], spell_settings(settings))
+            handle.rank = comm.rank
         else:
             packed = PackedState.read(open_state(_path(path)))
             handle.create("life_import", [packed.for_engine()], spell_settings(settings))
@@ -341,11 +346,31 @@ class Simulation:
 
     def save(self, path: PathLike) -> None:
         """Writes an ordinary state, which life-mpi can restart from. The file appears whole or not at all."""
-        handle = self._handle
+        handle, target = self._handle, _path(path)
+        if target.suffix.lower() in (*SUFFIXES, ".mc"):
+            raise AnalysisError(f"{target}: save writes HDF5, so give a name that ends in .h5, or call export")
         if handle.has_mpi:
-            handle.call(handle.library.life_mpi_save, encoded(_path(path)))
+            handle.call(handle.library.life_mpi_save, encoded(target))
         else:
-            self._export().write(_path(path), handle.library.life_version())
+            self._export().write(target, handle.library.life_version())
+
+    def export(self, path: PathLike, region: RegionLike = None) -> None:
+        """Writes the cells, or those of a region, for Golly or ParaView. The name chooses the format, as it does for
+        `life-analysis export`. The file appears whole or not at all."""
+        target = _path(path)
+        suffix_of(target, SUFFIXES)
+        # The cells go through a saved state, so that no rank holds them all. Every rank comes to the same name for it.
+        saved = target.with_name(f"life-analysis-{zlib.crc32(encoded(target.name)):08x}.h5.partial")
+        with self._handle.lock:
+            self.save(saved)
+            if self._handle.rank == 0:
+                with self._failing_together():
+                    try:
+                        export_state(open_state(saved), target, region)
+                    finally:
+                        saved.unlink()
+            # The other ranks wait here, and fail if the first has failed.
+            self.read((0, 0, 0, 0))
 
     def _export(self) -> PackedState:
         library = self._handle.library

@@ -48,15 +48,19 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def check_is_no_input(path: Path, inputs: Iterable[Path]) -> None:
+    # os.path.exists is false, where Path.exists fails, for a name that is too long, as an inline pattern may be.
+    if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in inputs):
+        raise AnalysisError(f"{path}: is one of the inputs; choose another name")
+
+
 @contextmanager
 def replacing(path: Path, inputs: Iterable[Path]) -> Iterator[Path]:
     """Yields an empty temporary file, which takes the place of `path` if the block succeeds."""
     target = Path(os.path.realpath(path))
-    if target.exists():
-        if not target.is_file():
-            raise AnalysisError(f"{path}: exists and is not a regular file; choose another name")
-        if any(source.exists() and target.samefile(source) for source in inputs):
-            raise AnalysisError(f"{path}: is one of the inputs; choose another name")
+    if target.exists() and not target.is_file():
+        raise AnalysisError(f"{path}: exists and is not a regular file; choose another name")
+    check_is_no_input(path, inputs)
     temporary = target.with_name(f"life-analysis-{secrets.token_hex(6)}.partial")
     try:
         temporary.touch(exist_ok=False)

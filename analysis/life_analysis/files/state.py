@@ -185,8 +185,8 @@ def open_state(path: PathLike) -> State:
     if path.is_dir():
         paths = state_paths(path)
         if not paths:
-            hint = "; in a study, study.keep_runs leaves a run for each member" if (path / "study.h5").exists() else ""
-            raise AnalysisError(f"{path}: holds no checkpoint or snapshot{hint}")
+            hint = "; in a study, study.keep_runs leaves a run for each member, and export --seed N gives its start"
+            raise AnalysisError(f"{path}: holds no checkpoint or snapshot{hint * (path / 'study.h5').exists()}")
         path = paths[-1]
     with hdf5.reading(path) as file:
         header = hdf5.read_header(file, hdf5.STATE_FORMAT)
