@@ -64,7 +64,10 @@ static bool add_seeds(Parser *parser, Whole first, Whole last, Whole step, Error
 
 static void take_spans(List *list, Spans spans)
 {
-    *list = (List){list->setting, spans_total(&spans), 0, (char *)spans.items, spans.count};
+    *list = (List){.setting = list->setting,
+                   .count = spans_total(&spans),
+                   .values = (char *)spans.items,
+                   .spans = spans.count};
 }
 
 bool setting_is_fraction(const Setting *setting)
@@ -260,7 +263,7 @@ static const char **sorted_values(const List *list, Error *error)
 }
 
 /* A member that is there twice would pass for two samples, and make the errors too small. */
-static bool check_all_differ(const List *list, Error *error)
+bool list_check_all_differ(const List *list, Error *error)
 {
     const char **sorted = sorted_values(list, error);
     bool ok = sorted != NULL;
@@ -282,8 +285,7 @@ bool list_parse(List *list, const Setting *setting, Value value, bool as_spans, 
     bool ok = copy && add_items(&parser, copy, error);
     free(copy);
     if (!as_spans)
-        return list_finish(list, &parser.found, ok ? error : &(Error){0}) && ok &&
-               check_all_differ(list, error);
+        return list_finish(list, &parser.found, ok ? error : &(Error){0}) && ok;
     ok = ok &&
          (spans_sort(&spans, &twice) || refuse(error, "it has the value %" PRIu64 " twice; keep one", twice));
     take_spans(list, spans);
@@ -324,8 +326,6 @@ static bool put_spans_first(List *list, const List *earlier, Error *error)
 
 bool list_put_first(List *list, const List *earlier, Error *error)
 {
-    if (!list->spans != !earlier->spans)
-        return true; /* study.keep_members differs, which the caller will refuse */
     if (list->spans)
         return put_spans_first(list, earlier, error);
     const char **sorted = sorted_values(list, error);

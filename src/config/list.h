@@ -6,7 +6,7 @@
 
 enum { MOST_LISTS = 40, MOST_VALUES = 10000000, MOST_SPANS = 100000 };
 
-/* The values are all different, and spelt as used.ini spells them. Each takes `width` bytes, padded with
+/* The values are spelt as used.ini spells them. Each takes `width` bytes, padded with
  * zeros, so that a million seeds are one small block to send or to store. */
 typedef struct {
     int64_t setting; /* its row in the table */
@@ -15,6 +15,7 @@ typedef struct {
     /* A study that keeps no members may have any number of seeds. Its list has so many spans as its `values`,
      * and no width. */
     int64_t spans;
+    int64_t leader_distance; /* how many places before it is the list that it follows; see together.h */
 } List;
 
 /* In the order of the table, but for start.seed, which is last. Start it as {0}. */
@@ -58,7 +59,11 @@ bool setting_is_seed(const Setting *setting);
 /* The error gives only the cause. Free the list's values after a failure too. */
 bool list_parse(List *list, const Setting *setting, Value value, bool as_spans, Error *error);
 
-/* Reorders the list so that it begins with the values of `earlier`. Refuses one that lacks any of those. */
+/* Refuses a value that comes twice. */
+bool list_check_all_differ(const List *list, Error *error);
+
+/* Reorders the list so that it begins with the values of `earlier`. Refuses one that lacks any of those.
+ * Either both have spans, or neither. */
 bool list_put_first(List *list, const List *earlier, Error *error);
 
 /* The place of a setting's list, or -1. */

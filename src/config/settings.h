@@ -79,10 +79,15 @@ typedef struct {
     int64_t cell_pixels;
 } DisplaySettings;
 
+enum { MAX_SETTINGS = 72 };
+
 typedef struct {
     bool census, keep_runs;
     bool drops_members;       /* keep_members = no */
     int64_t ranks_per_member; /* or AUTOMATIC */
+    /* For each row of the table of settings: 1 + the first row whose list varies together with its own, or 0.
+     */
+    uint8_t together[MAX_SETTINGS];
 } StudySettings;
 
 /* Plain data but for start.pattern, start.flips and start.damage, which settings_free releases. */

@@ -7,6 +7,7 @@
 #include "moved.h"
 #include "request.h"
 #include "request_parts.h"
+#include "together.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,15 +45,25 @@ bool request_continue_study(Request *request, const char *config, const char *na
     return request_keep_seeds(request, &stored->values.settings, error) && request_refresh(request, error);
 }
 
+static bool parse_list(const Request *request, const Setting *setting, List *list, Error *error)
+{
+    const Layer *layer = list_winner(request, setting);
+    bool as_spans = setting == SETTING(start.seed) && request_preview(request)->study.drops_members;
+    return list_parse(list, setting, (Value){layer->listed[setting - setting_table].text, layer->folder},
+                      as_spans, error);
+}
+
 static bool add_list(const Request *request, const Setting *setting, Lists *lists, Error *error)
 {
     const Layer *layer = list_winner(request, setting);
     if (!layer)
         return true;
     const char *text = layer->listed[setting - setting_table].text;
-    bool as_spans = setting == SETTING(start.seed) && request_preview(request)->study.drops_members;
-    bool ok =
-        list_parse(&lists->items[lists->count++], setting, (Value){text, layer->folder}, as_spans, error);
+    List *list = &lists->items[lists->count++];
+    /* In tied lists, only the choices as a whole must differ. */
+    bool may_repeat = request_preview(request)->study.together[setting - setting_table];
+    bool ok = parse_list(request, setting, list, error) &&
+              (list->spans || may_repeat || list_check_all_differ(list, error));
     for (const char *const *key = setting->short_for; ok && key && *key; key++) {
         const Setting *side = setting_named(setting->section, *key);
         const Layer *other = layers_winner(layers_of(request), side);
@@ -70,7 +81,9 @@ bool request_lists(const Request *request, Lists *lists, Error *error)
     const Setting *seed = SETTING(start.seed);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         TRY(setting == seed || add_list(request, setting, lists, error));
-    return add_list(request, seed, lists, error);
+    TRY(add_list(request, seed, lists, error));
+    return lists_tie(lists, request_preview(request), error) ||
+           layers_blame(layers_of(request), SETTING(study.together), error);
 }
 
 static bool is_side(const Setting *setting)
@@ -181,22 +194,34 @@ static bool write_shared(const Request *request, const Lists *lists, const Setti
     return value != NULL;
 }
 
-/* Numbers stay as they were given, as a range is far shorter than its values. */
-static bool write_list(const Request *request, const List *list, Text *text, Error *error)
+static bool write_values(const List *list, Text *text, Error *error)
 {
-    const Setting *setting = list_setting(list);
-    if (setting_is_numeric(setting)) {
-        value_write_line(text, setting->name, list_winner(request, setting)->listed[list->setting].text);
-        return true;
-    }
     Text joined = {0};
     for (int64_t i = 0; i < list->count; i++)
         text_printf(&joined, "%s%s", i ? " | " : "", list_value(list, i));
     char *values = text_finish(&joined, error);
     if (values)
-        value_write_line(text, setting->name, values);
+        value_write_line(text, list_setting(list)->name, values);
     free(values);
     return values != NULL;
+}
+
+/* Numbers stay as they were given, as a range is far shorter than its values. So a tied list must keep the
+ * order in which it was given, which a restart may have changed. */
+static bool write_list(const Request *request, const Lists *lists, int64_t place, Text *text, Error *error)
+{
+    const List *list = &lists->items[place];
+    const Setting *setting = list_setting(list);
+    if (setting_is_numeric(setting)) {
+        value_write_line(text, setting->name, list_winner(request, setting)->listed[list->setting].text);
+        return true;
+    }
+    if (!lists_is_tied(lists, place))
+        return write_values(list, text, error);
+    List given;
+    bool ok = parse_list(request, setting, &given, error) && write_values(&given, text, error);
+    free(given.values);
+    return ok;
 }
 
 char *request_study_text(const Request *request, const Lists *lists, const Settings *first, Error *error)
@@ -210,7 +235,7 @@ char *request_study_text(const Request *request, const Lists *lists, const Setti
         ok = write_shared(request, lists, setting, first, &text, error);
     }
     for (int64_t i = 0; ok && i < lists->count; i++)
-        ok = write_list(request, &lists->items[i], &text, error);
+        ok = write_list(request, lists, i, &text, error);
     if (ok)
         return text_finish(&text, error);
     text_discard(&text);

@@ -136,6 +136,9 @@ const Setting setting_table[] = {
      .flags = OF_STUDY | FIXED_FOR_STUDY | OMITTED_IF_ZERO},
     {NAMED("study", "keep_runs"), "no", "also leave each member as an ordinary run, in member-000123/",
      &switch_type, FIELD(study.keep_runs), .flags = OF_STUDY | FIXED_FOR_STUDY},
+    {NAMED("study", "together"), "none", "names of lists whose k-th values form one choice; | between groups",
+     &together_type, FIELD(study.together),
+     .flags = OF_STUDY | FIXED_FOR_STUDY | OMITTED_IF_ZERO | MULTI_LINE},
 };
 
 const int setting_count = COUNT_OF(setting_table);

@@ -3,8 +3,6 @@
 
 #include "types.h"
 
-enum { MAX_SETTINGS = 72 };
-
 extern const Setting setting_table[];
 extern const int setting_count;
 

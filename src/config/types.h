@@ -76,7 +76,7 @@ extern const ValueType opposite_switch_type; /* its field is true for no */
 /* For one setting each. */
 extern const ValueType boundary_type, rule_type, neighbours_type, seed_type, flips_type, grid_type;
 extern const ValueType pattern_type, restart_type, directory_type, rate_type, stop_when_type;
-extern const ValueType update_probability_type, symmetry_type, chance_seed_type;
+extern const ValueType update_probability_type, symmetry_type, chance_seed_type, together_type;
 
 /* For a CaseSetting. */
 extern const ValueType case_type;

@@ -21,30 +21,32 @@ static bool refuse_other_study(const Study *study, Error *error)
 }
 
 /* Pattern files may have other paths by now. The survey will show whether they are still the same. */
-static bool put_earlier_first(Study *study, List *list, const List *earlier, Error *error)
+static bool put_earlier_first(Study *study, int64_t leader, const Lists *earlier, Error *error)
 {
-    if (list_put_first(list, earlier, error))
+    Lists *lists = &study->header.lists;
+    if (lists_put_first(lists, leader, earlier, error))
         return true;
-    if (list_setting(list)->type != &pattern_type)
+    int64_t place = lists_find(lists, SETTING(start.pattern));
+    if (place < 0 || lists_leader(lists, place) != leader)
         return false;
-    List moved;
+    Lists moved = *earlier;
+    int64_t earlier_place = lists_find(earlier, SETTING(start.pattern));
+    List *patterns = &moved.items[earlier_place];
     study->decided.needs_new_file =
-        list_follow_move(earlier, list, &moved, error) && list_put_first(list, &moved, &(Error){0});
-    free(moved.values);
+        list_follow_move(&earlier->items[earlier_place], &lists->items[place], patterns, error) &&
+        lists_put_first(lists, leader, &moved, &(Error){0});
+    free(patterns->values);
     return study->decided.needs_new_file;
 }
 
 static bool keep_earlier_values(Study *study, const Lists *earlier, Error *error)
 {
     Lists *lists = &study->header.lists;
-    for (const List *old = earlier->items; old < earlier->items + earlier->count; old++) {
-        const Setting *setting = list_setting(old);
-        int64_t place = lists_find(lists, setting);
-        if (place >= 0 && !put_earlier_first(study, &lists->items[place], old, error)) {
-            error_prefix(error, "study.%s is longer there; here ", setting->name);
+    for (int64_t i = 0; i < lists->count; i++)
+        if (list_leads(&lists->items[i]) && !put_earlier_first(study, i, earlier, error)) {
+            error_prefix(error, "study.%s is longer there; here ", lists_tied_names(lists, i).text);
             return refuse_other_study(study, error);
         }
-    }
     return true;
 }
 
@@ -52,13 +54,12 @@ static bool keep_earlier_values(Study *study, const Lists *earlier, Error *error
 static bool check_patterns(const StudyHeader *header, const StudyHeader *earlier, Error *error)
 {
     const Lists *lists = &header->lists;
-    int64_t place = lists_find(lists, SETTING(start.pattern)),
-            rules = lists_length(lists, SETTING(universe.rule));
-    int64_t earlier_rules = lists_length(&earlier->lists, SETTING(universe.rule));
+    int64_t place = lists_find(lists, SETTING(start.pattern)), rules = roster_rules_per_pattern(lists);
+    int64_t earlier_rules = earlier->models.count / lists_length(&earlier->lists, SETTING(start.pattern));
     for (int64_t pattern = 0; pattern < lists_length(&earlier->lists, SETTING(start.pattern)); pattern++) {
         bool ok = header->pattern_digests[pattern] == earlier->pattern_digests[pattern] ||
                   refuse(error, "its members started from other cells");
-        for (int64_t rule = 0; ok && earlier->models.count && rule < earlier_rules; rule++)
+        for (int64_t rule = 0; ok && rule < earlier_rules; rule++)
             ok = model_check(list_value(&header->models, pattern * rules + rule),
                              list_value(&earlier->models, pattern * earlier_rules + rule), error);
         if (!ok) {
@@ -115,6 +116,8 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
     const Groups *groups = &study->groups;
     TRY(request_lists(request, &header->lists, error));
     header->provenance.has_tally = request_preview(request)->study.drops_members;
+    for (int64_t i = 0; i < header->lists.count; i++)
+        header->provenance.is_version_4 |= lists_is_tied(&header->lists, i);
     TRY(roster_check_size(&header->lists, !header->provenance.has_tally, error));
     TRY(!earlier || keep_earlier_values(study, &earlier->lists, error));
     TRY(study_survey(study, request, groups->ranks_per_member ? groups->ranks_per_member : groups->ranks,

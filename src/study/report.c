@@ -13,13 +13,14 @@ static void report_lists(const Study *study)
              study->settings.study.census ? ", each with a census" : "");
     for (const List *list = lists->items; list < lists->items + lists->count; list++) {
         bool is_long = list->count > 2;
-        log_note(study->log, "list      %s = %s%s%s, %" PRId64 " value%s", list_setting(list)->name,
+        log_note(study->log, "list      %s = %s%s%s, %" PRId64 " value%s%s%s", list_setting(list)->name,
                  excerpt(list_value(list, 0)).text,
                  is_long           ? " | ... | "
                  : list->count > 1 ? " | "
                                    : "",
                  list->count > 1 ? excerpt(list_value(list, list->count - 1)).text : "", list->count,
-                 plural(list->count));
+                 plural(list->count), list_leads(list) ? "" : ", together with ",
+                 list_leads(list) ? "" : list_setting(list - list->leader_distance)->name);
     }
 }
 

@@ -8,7 +8,8 @@
  *              -----------------+                       3 x 5
  *         1024          6  7  8 | 13 14
  *
- * Each step of the growth makes one list longer, and adds a box of members. */
+ * Each step of the growth makes one list longer, and adds a box of members. Lists that vary together are one
+ * wheel, in the place of their leader, so the growth gives the others the length 1. */
 #include "roster.h"
 
 #include "base/arithmetic.h"
@@ -28,11 +29,16 @@ static int64_t product(const int64_t *lengths, int64_t count)
     return result;
 }
 
+static int64_t wheel_length(const List *list)
+{
+    return list_leads(list) ? list->count : 1;
+}
+
 bool roster_check_size(const Lists *lists, bool keeps_members, Error *error)
 {
     int64_t members = 1, most = keeps_members ? 1000000000 : STUDY_WEIGHT;
     for (int64_t i = 0; i < lists->count; i++)
-        members = saturating_multiply(members, lists->items[i].count);
+        members = saturating_multiply(members, wheel_length(&lists->items[i]));
     return members <= most ||
            refuse(error, "the lists give more than %" PRId64 " members; make one of them shorter", most);
 }
@@ -49,11 +55,11 @@ bool roster_number(StudyHeader *header, const StudyHeader *earlier, Error *error
     if (earlier)
         lengths = (int64_t *)mempcpy(lengths, earlier->growth, 8 * (size_t)(earlier->steps * width)) - width;
     for (int64_t i = 0; i < lists->count; i++) {
-        if (earlier && lengths[i] < lists->items[i].count) {
+        if (earlier && lengths[i] < wheel_length(&lists->items[i])) {
             lengths = memcpy(lengths + width, lengths, 8 * (size_t)width);
             header->steps++;
         }
-        lengths[i] = lists->items[i].count;
+        lengths[i] = wheel_length(&lists->items[i]);
     }
     header->members = product(lengths, lists->count);
     return true;
@@ -72,6 +78,8 @@ Choices roster_choices(const StudyHeader *header, int64_t member)
         choices.of[i] = first + place % (lengths[i] - first);
         place /= lengths[i] - first;
     }
+    for (int64_t i = 0; i < count; i++)
+        choices.of[i] = choices.of[lists_leader(&header->lists, i)];
     return choices;
 }
 
@@ -94,12 +102,15 @@ static bool is_within(const Choices *choices, const int64_t *lengths, int64_t co
 int64_t roster_member(const StudyHeader *header, const Choices *choices)
 {
     int64_t count = header->lists.count, place = 0;
+    Choices wheels = {0};
+    for (int64_t i = 0; i < count; i++)
+        wheels.of[i] = list_leads(&header->lists.items[i]) ? choices->of[i] : 0;
     const int64_t *lengths = header->growth, *before = NULL;
-    for (; !is_within(choices, lengths, count); lengths += count)
+    for (; !is_within(&wheels, lengths, count); lengths += count)
         before = lengths;
     for (int64_t i = 0; i < count; i++) {
         int64_t first = before && before[i] < lengths[i] ? before[i] : 0;
-        place = place * (lengths[i] - first) + choices->of[i] - first;
+        place = place * (lengths[i] - first) + wheels.of[i] - first;
     }
     return before ? product(before, count) + place : place;
 }
@@ -110,7 +121,9 @@ int64_t roster_run(const StudyHeader *header, int64_t member)
     const int64_t *lengths = header->growth;
     while (member >= product(lengths, count))
         lengths += count;
-    return place < 0 ? 1 : lengths[place] - roster_choices(header, member).of[place];
+    if (place < 0 || !list_leads(&header->lists.items[place]))
+        return 1;
+    return lengths[place] - roster_choices(header, member).of[place];
 }
 
 Combination roster_combination(const Lists *lists, const Choices *choices)
@@ -139,15 +152,24 @@ int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting 
 void roster_choose(const Lists *lists, Choices *choices, const Setting *setting, int64_t index)
 {
     int64_t place = lists_find(lists, setting);
-    if (place >= 0)
-        choices->of[place] = index;
+    for (int64_t i = 0; place >= 0 && i < lists->count; i++)
+        if (lists_leader(lists, i) == lists_leader(lists, place))
+            choices->of[i] = index;
+}
+
+int64_t roster_rules_per_pattern(const Lists *lists)
+{
+    int64_t rule = lists_find(lists, SETTING(universe.rule)),
+            pattern = lists_find(lists, SETTING(start.pattern));
+    bool are_tied = rule >= 0 && pattern >= 0 && lists_leader(lists, rule) == lists_leader(lists, pattern);
+    return are_tied ? 1 : lists_length(lists, SETTING(universe.rule));
 }
 
 int64_t roster_model(const Lists *lists, const Choices *choices)
 {
-    return roster_choice(lists, choices, SETTING(start.pattern)) *
-               lists_length(lists, SETTING(universe.rule)) +
-           roster_choice(lists, choices, SETTING(universe.rule));
+    int64_t rules = roster_rules_per_pattern(lists);
+    return roster_choice(lists, choices, SETTING(start.pattern)) * rules +
+           (rules > 1 ? roster_choice(lists, choices, SETTING(universe.rule)) : 0);
 }
 
 bool roster_differ_by_seed(const Lists *lists, const Choices *first, const Choices *second)
@@ -190,20 +212,35 @@ static double factor_of(const List *list, int64_t index, int power)
     return power == 2 ? number * number : number;
 }
 
+/* Over the choices of a leader and its followers. */
+static double sum_of_factors(const Lists *lists, const Scales *scales, int64_t leader)
+{
+    bool has_powers = false;
+    for (int64_t i = leader; i < lists->count; i++)
+        has_powers |= lists_leader(lists, i) == leader && scales->powers[i];
+    double sum = has_powers ? 0 : (double)lists->items[leader].count;
+    for (int64_t index = 0; has_powers && index < lists->items[leader].count; index++) {
+        double factor = 1;
+        for (int64_t i = leader; i < lists->count; i++)
+            factor *=
+                lists_leader(lists, i) == leader ? factor_of(&lists->items[i], index, scales->powers[i]) : 1;
+        sum += factor;
+    }
+    return sum;
+}
+
 Scales roster_scales(const Lists *lists)
 {
     Scales scales = {.scale = (double)STUDY_WEIGHT};
     for (int64_t i = 0; i < lists->count; i++) {
-        const List *list = &lists->items[i];
-        const char *key = list_setting(list)->key;
+        const char *key = list_setting(&lists->items[i])->key;
         scales.powers[i] = same_word(key, "size") ? 2
                                                   : same_word(key, "rows") || same_word(key, "columns") ||
                                                         same_word(key, "generations");
-        double sum = scales.powers[i] ? 0 : (double)list->count;
-        for (int64_t index = 0; scales.powers[i] && index < list->count; index++)
-            sum += factor_of(list, index, scales.powers[i]);
-        scales.scale /= sum;
     }
+    for (int64_t i = 0; i < lists->count; i++)
+        if (list_leads(&lists->items[i]))
+            scales.scale /= sum_of_factors(lists, &scales, i);
     return scales;
 }
 

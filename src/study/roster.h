@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/study_request.h"
+#include "config/together.h"
 #include "store/table/study/study_file.h"
 
 bool roster_check_size(const Lists *lists, bool keeps_members, Error *error);
@@ -39,8 +40,11 @@ Choices roster_parse_combination(const char *text);
 /* Of a setting's list, or 0 if it has none. */
 int64_t roster_choice(const Lists *lists, const Choices *choices, const Setting *setting);
 
-/* Does nothing if the setting has no list. */
+/* It chooses in the lists that are tied to that one too. It does nothing if the setting has no list. */
 void roster_choose(const Lists *lists, Choices *choices, const Setting *setting, int64_t index);
+
+/* How many rules each pattern is run with. */
+int64_t roster_rules_per_pattern(const Lists *lists);
 
 /* The index into the header's models. */
 int64_t roster_model(const Lists *lists, const Choices *choices);

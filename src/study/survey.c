@@ -27,30 +27,42 @@ typedef struct {
     Survey *survey;
 } Surveyor;
 
-typedef enum { NOT_VARIED, VARIED_ALONE, VARIED_TOGETHER } Variation;
+/* Lists that are tied take the last of the kinds that any of them has. The patterns and the rules are gone
+ * through by loops of their own. */
+typedef enum { NOT_VARIED, VARIED_ALONE, VARIED_IN_COMBINATION, VARIED_AS_MODEL } Variation;
 
-/* The patterns and the rules are gone through by loops of their own. */
-static Variation variation_of(const List *list)
+static Variation variation_of_setting(const Setting *setting)
 {
-    const Setting *setting = list_setting(list);
-    if (setting_is_seed(setting) || setting == SETTING(start.density) ||
-        setting == SETTING(run.generations) || setting == SETTING(start.pattern) ||
-        setting == SETTING(universe.rule))
+    if (setting == SETTING(start.pattern) || setting == SETTING(universe.rule))
+        return VARIED_AS_MODEL;
+    if (setting_is_seed(setting) || setting == SETTING(start.density) || setting == SETTING(run.generations))
         return NOT_VARIED;
-
-    return same_word(setting->section, "universe") && !setting_is_fraction(setting) ? VARIED_TOGETHER
+    return same_word(setting->section, "universe") && !setting_is_fraction(setting) ? VARIED_IN_COMBINATION
                                                                                     : VARIED_ALONE;
+}
+
+/* A list that follows another is never varied for its own sake. */
+static Variation variation_of(const Lists *lists, int64_t place)
+{
+    Variation most = NOT_VARIED;
+    for (int64_t i = place; i < lists->count; i++) {
+        Variation own = lists_leader(lists, i) == place ? variation_of_setting(list_setting(&lists->items[i]))
+                                                        : NOT_VARIED;
+        most = own > most ? own : most;
+    }
+    return most;
 }
 
 /* Advances the lists of one kind from `first` on. False if all of them have come round to 0. */
 static bool advance(const Lists *lists, Variation kind, int64_t first, Choices *choices)
 {
     for (int64_t i = first; i < lists->count; i++) {
-        if (variation_of(&lists->items[i]) != kind)
+        if (variation_of(lists, i) != kind)
             continue;
-        if (++choices->of[i] < lists->items[i].count)
+        const List *list = &lists->items[i];
+        roster_choose(lists, choices, list_setting(list), (choices->of[i] + 1) % list->count);
+        if (choices->of[i])
             return true;
-        choices->of[i] = 0;
     }
     return false;
 }
@@ -60,9 +72,10 @@ static bool next_choices(const Lists *lists, Choices *choices)
 {
     int64_t varying = 0;
     for (int64_t i = 0; i < lists->count; i++)
-        if (variation_of(&lists->items[i]) == VARIED_ALONE && choices->of[i])
+        if (choices->of[i] && variation_of(lists, i) == VARIED_ALONE)
             varying = i;
-    return advance(lists, VARIED_ALONE, varying, choices) || advance(lists, VARIED_TOGETHER, 0, choices);
+    return advance(lists, VARIED_ALONE, varying, choices) ||
+           advance(lists, VARIED_IN_COMBINATION, 0, choices);
 }
 
 static bool open_pattern(Surveyor *surveyor, Error *error)
@@ -164,8 +177,7 @@ static bool check_patterns(Surveyor *surveyor, Error *error)
     Study *study = surveyor->study;
     StudyHeader *header = &study->header;
     const Lists *lists = &header->lists;
-    int64_t patterns = lists_length(lists, SETTING(start.pattern)),
-            rules = lists_length(lists, SETTING(universe.rule));
+    int64_t patterns = lists_length(lists, SETTING(start.pattern)), rules = roster_rules_per_pattern(lists);
     Verbosity verbosity = study->program->printer.verbosity;
     TRY(header->pattern_digests = memory_allocate(patterns, sizeof(uint64_t), error));
     int64_t seedless = 0;
@@ -175,7 +187,8 @@ static bool check_patterns(Surveyor *surveyor, Error *error)
         surveyor->uses_seed = lists_a_soup(lists);
         bool ok = true;
         for (int64_t rule = 0; ok && rule < rules; rule++) {
-            roster_choose(lists, &choices, SETTING(universe.rule), rule);
+            if (rules > 1)
+                roster_choose(lists, &choices, SETTING(universe.rule), rule);
             ok = check_model(surveyor, &choices, rule == 0, error);
         }
         study->program->printer.verbosity = verbosity;

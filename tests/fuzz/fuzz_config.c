@@ -1,6 +1,7 @@
 /* The input is tried as a config file, and with its lines as arguments. Whatever is accepted must come
  * back from used.ini, and must be able to restart itself. So must a study's lists. */
 #include "config/study_request.h"
+#include "config/together.h"
 #include "fuzz.h"
 
 #include <string.h>
@@ -43,7 +44,9 @@ static void check_lists(const Request *request, const Settings *first)
     REQUIRE(stored && request_lists(stored, &again, &error) && again.count == lists.count);
     for (int64_t i = 0; i < lists.count; i++) {
         const List *list = &lists.items[i];
-        REQUIRE(again.items[i].count == list->count && list_put_first(&again.items[i], list, &error));
+        REQUIRE(again.items[i].count == list->count &&
+                again.items[i].leader_distance == list->leader_distance);
+        REQUIRE(!list_leads(list) || lists_put_first(&again, i, &lists, &error));
         REQUIRE(request_override(stored, list_setting(list), list_value(list, list->count - 1), &error));
     }
     request_free(stored);

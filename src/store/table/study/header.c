@@ -244,8 +244,9 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error)
     if (!header->steps || header->every == NEVER || !schedule_is_valid(header->every))
         hdf_reject(&file, "its attributes make no sense");
     header->members = 1;
-    for (int64_t i = 0; i < header->lists.count; i++)
-        header->members = saturating_multiply(header->members, header->lists.items[i].count);
+    for (int64_t i = 0; hdf_ok(&file) && i < header->lists.count; i++)
+        header->members = saturating_multiply(header->members,
+                                              header->growth[(header->steps - 1) * header->lists.count + i]);
     if (header->provenance.has_tally)
         return hdf_close(&file, error);
     header->points = hdf_open_dataset(&file, "generation", HDF_INT64, 1).shape[0];
