@@ -124,6 +124,16 @@ static int open_nameless(const char *directory)
     return -1;
 }
 
+/* An NFS server may keep a removed file, and its space, for some seconds. Emptying it takes effect at once. */
+static bool give_back(int descriptor, bool ok)
+{
+    int cause = errno;
+    bool is_emptied = descriptor >= 0 && ftruncate(descriptor, 0) == 0;
+    if (!ok)
+        errno = cause;
+    return close_after(descriptor, ok && is_emptied);
+}
+
 bool directory_has_room(const char *directory, int64_t bytes, int64_t other_bytes)
 {
     heartbeat_at_file(directory);
@@ -131,9 +141,9 @@ bool directory_has_room(const char *directory, int64_t bytes, int64_t other_byte
     bool ok = first >= 0 && allocate(first, bytes, other_bytes);
     if (ok && other_bytes > 0) {
         int second = open_nameless(directory);
-        ok = close_after(second, second >= 0 && allocate(second, other_bytes, 0));
+        ok = give_back(second, second >= 0 && allocate(second, other_bytes, 0));
     }
-    return after_watching(close_after(first, ok));
+    return after_watching(give_back(first, ok));
 }
 
 /* Some file systems cannot sync a directory, and say EINVAL. */

@@ -51,13 +51,21 @@ class Script:
     def has_ended(self):
         return self.stem.with_suffix(".status").exists()
 
-    def wait(self, status=0):
-        """Checks the exit status unless that is None, and returns what the script printed."""
+    def wait_until(self, condition):
         deadline = time.monotonic() + TIMEOUT
-        while not self.has_ended():
+        while not condition():
             assert self.guest.poll() is None, "the guest has ended"
             assert time.monotonic() < deadline, f"{self.stem.with_suffix('.sh').read_text()}\nhangs:\n{self.output()}"
             time.sleep(0.02)
+
+    def wait_for(self, text):
+        """Until it has printed this, and is still running."""
+        self.wait_until(lambda: text in self.output() or self.has_ended())
+        assert not self.has_ended(), self.output()
+
+    def wait(self, status=0):
+        """Checks the exit status unless that is None, and returns what the script printed."""
+        self.wait_until(self.has_ended)
         found = int(self.stem.with_suffix(".status").read_text())
         assert status in (None, found), f"{self.stem.with_suffix('.sh').read_text()}\nstatus {found}:\n{self.output()}"
         return self.output()

@@ -6,8 +6,9 @@ from testbed import assert_equals_local_run, assert_sound
 
 pytestmark = pytest.mark.cluster
 
-# This rule fills the plane at the speed of light.
-EXPLOSION = "universe.size=32 universe.boundary=open universe.rule=B1/S012345678"
+# This rule fills the plane at the speed of light, so a long strip takes memory quickly.
+EXPLOSION = ("universe.rows=8 universe.columns=200000 universe.boundary=open universe.rule=B1/S012345678 "
+             "run.halo_depth=8 output.map_every=never")
 
 # dd has filled its buffer once it writes, and keeps it while the pipe is full.
 NEIGHBOUR = "exec 3< <(exec dd if=/dev/zero bs={}MB count=1 iflag=fullblock); head -c 1 <&3 >/dev/null"
@@ -31,7 +32,8 @@ def test_a_growing_pattern_stops_in_time_with_a_checkpoint(cluster, tmp_path, na
 
 def test_ranks_share_what_a_neighbour_that_comes_later_leaves(cluster, tmp_path, name):
     job = f"mpirun -q -n 4 life-mpi {EXPLOSION} run.generations=forever output.directory=/export/{name}"
-    within(cluster, 300, f"{job} & wait_for test -e /export/{name}/used.ini; {NEIGHBOUR.format(170)}; wait %1", status=1)
+    within(cluster, 300, f"{job} & wait_for test -e /export/{name}/used.ini; pkill -STOP -x life-mpi; "
+           f"{NEIGHBOUR.format(170)}; pkill -CONT -x life-mpi; wait %1", status=1)
     assert summary(cluster.fetch(name, tmp_path))["stopped_by"] == "outgrown"
 
 

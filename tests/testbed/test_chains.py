@@ -21,7 +21,7 @@ SECONDS_OF_WORK = 12
 def slurm(cluster):
     cluster.run("mount_nfs 4.2 timeo=20; start_slurm\n"
                 "is_ready() { [[ $(sinfo -ho '%D %t') == '2 idle' ]]; }; wait_for is_ready")
-    cluster.put(ROOT / "jobs/slurm/chain.sbatch", "/opt")
+    cluster.put(ROOT / "jobs/slurm/chain.sbatch", "/opt/chain.sbatch")
     return cluster
 
 

@@ -24,7 +24,7 @@ SEARCH = ("universe.size=16", "universe.boundary=open", "run.stop_when_settled=y
     ("3", "2 1 1", "universe.size=20000 start.pattern=acorn universe.rule=23/3/5 run.generations=9"),
     ("4.1 lookupcache=none", "1 2", "universe.size=500 output.map_every=3 run.generations=60"),
     ("3 nolock", "1 2", "universe.size=200 start.damage=5,5 run.generations=60 output.map_every=7"),
-    ("4.2 nocto", "1 2", "universe.size=200 run.generations=60 output.checkpoint_every=20")])
+    ("4.2 nocto actimeo=3", "1 2", "universe.size=200 run.generations=60 output.checkpoint_every=20")])
 def test_a_run_equals_a_local_one(cluster, tmp_path, name, version, nodes, settings):
     cluster.run(f"mount_nfs {version}")
     cluster.life(nodes, *settings.split(), f"output.directory={name}")
@@ -51,7 +51,7 @@ def test_statistics_that_grow_and_timings_that_are_replaced(cluster, tmp_path, n
 def test_the_library_saves_twice_to_one_name(cluster, tmp_path, name):
     tool("mpicc", Path(__file__).with_name("save_twice.c"), f"-I{ROOT / 'include'}", f"-L{BUILD / 'lib'}", "-llife-mpi",
          "-o", tmp_path / "save_twice")
-    cluster.put(tmp_path / "save_twice", "/opt/bin")
+    cluster.put(tmp_path / "save_twice", "/opt/bin/save_twice")
     cluster.run("mount_nfs 4.2")
     cluster.life("1 2", f"{name}.h5", "universe.size=1024", program="save_twice")
     assert numpy.array_equal(read_cells(cluster.fetch(f"{name}.h5", tmp_path)), naive.evolve(naive.soup(1024, 1024), 20))
@@ -120,7 +120,7 @@ def test_a_server_that_fills_up_harms_nothing(cluster, tmp_path, name, version):
         said = cluster.life("1 2", *settings, "run.generations=14", f"output.directory={name}", status=1)
     finally:
         cluster.run("rm /export/filler")
-    assert "No space left" in said and "The run is saved" in said
+    assert "No space left" in said and "The run is saved" in said, said
     run = cluster.fetch(name, tmp_path)
     assert_sound(run)
     assert generations_of(run)

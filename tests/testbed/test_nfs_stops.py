@@ -2,17 +2,12 @@
 import random
 
 import pytest
-from harness import summary, wait_until
+from harness import summary
 from testbed import assert_equals_local_run
 
 pytestmark = pytest.mark.cluster
 
 ENDLESS = "run.generations=forever", "output.checkpoint_every=0.3s"
-
-
-def wait_for_checkpoint(job):
-    wait_until(lambda: "Checkpoint at" in job.output() or job.has_ended(), pause=0.05)
-    assert not job.has_ended(), job.output()
 
 
 def test_the_stop_file_is_seen_though_the_node_remembers_that_there_is_none(cluster, tmp_path, name):
@@ -29,7 +24,7 @@ def test_the_stop_file_is_seen_though_the_node_remembers_that_there_is_none(clus
 def test_a_job_on_another_node_is_turned_away(cluster, tmp_path, name, version):
     cluster.run(f"mount_nfs {version}")
     job = cluster.start_life("1 2", "universe.size=100", *ENDLESS, f"output.directory={name}")
-    wait_for_checkpoint(job)
+    job.wait_for("Checkpoint at")
     assert "is in use by another job, on node1" in cluster.life("2", "--restart", f"output.directory={name}", status=2)
     cluster.run(f"touch /export/{name}/stop")
     job.wait()
@@ -37,17 +32,17 @@ def test_a_job_on_another_node_is_turned_away(cluster, tmp_path, name, version):
 
 
 def test_a_node_that_is_cut_off_loses_its_claim_and_spoils_nothing_when_it_returns(cluster, tmp_path, name):
-    """The server keeps the lock of node 1 for 90 seconds, and the job there lives on."""
+    """The job on node 1 lives on. Without delegations to wait for, the second one comes while its lock is held."""
     settings = "universe.size=2000", f"output.directory={name}"
-    cluster.run("mount_nfs 4.1 timeo=20")
+    cluster.run("echo 0 >/proc/sys/fs/leases-enable; mount_nfs 4.1 timeo=20")
     first = cluster.start_life("1", *settings, *ENDLESS)
-    wait_for_checkpoint(first)
+    first.wait_for("Checkpoint at")
     cluster.run("cut_cable 1")
     try:
         second = cluster.start_life("2", "--restart", *settings)
-        wait_for_checkpoint(second)
+        second.wait_for("Checkpoint at")
     finally:
-        cluster.run("mend_cable 1")
+        cluster.run("mend_cable 1; echo 1 >/proc/sys/fs/leases-enable")
     assert "error: " in first.wait(status=1)
     cluster.run(f"touch /export/{name}/stop")
     second.wait()
@@ -73,7 +68,7 @@ def test_random_runs_with_stops_kills_and_restarts(cluster, tmp_path, name, seed
     for ending in [*choose.sample(["stop", "USR1", "KILL"], 2), "stop"]:
         nodes = [first_node, {"1": "2", "2": "1"}[first_node], *choose.choices("12", k=choose.randint(0, 1))]
         job = cluster.start_life(" ".join(nodes), *settings, *ENDLESS, "--restart", f"output.directory={name}")
-        wait_for_checkpoint(job)
+        job.wait_for("Checkpoint at")
         stopping = f"on_node {nodes[-1]} touch {name}/stop" if ending == "stop" else f"pkill -{ending} -x life-mpi"
         cluster.run(f"sleep {choose.uniform(0, 0.5):.2f}; {stopping}")
         job.wait(status=None if ending == "KILL" else 0)
