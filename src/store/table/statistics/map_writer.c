@@ -11,7 +11,10 @@
  * call that involves all ranks adds up a single number for each map, its check value.
  *
  * Small maps are gathered into a batch, which takes one round of messages and one write. A map too large for
- * the buffer goes through it in strips of whole rows of tiles. */
+ * the buffer goes through it in strips of whole rows of tiles.
+ *
+ * Across a network, each of those writes would be a few bytes and a round trip to the server. So there, maps
+ * that fit the buffer are added up on rank 0 instead, which writes the whole batch at once. */
 #include "map_writer.h"
 
 #include "base/memory.h"
@@ -41,6 +44,7 @@ struct MapWriter {
     Region whole_block;    /* counted likewise */
     Region touched, owned; /* in tiles */
     Partners across, down;
+    bool gathers; /* whole maps on rank 0 */
     int64_t strip_rows, batch, waiting;
     int64_t *counts;           /* by map, row of the strip, and touched column */
     int64_t *left, *top;       /* to be sent */
@@ -90,20 +94,27 @@ MapWriter *map_writer_create(Team *team, const Decomposition *cut, MapShape map,
     Extent largest = decomposition_largest(cut);
     int64_t rows = min64(map.rows, divide_up(largest.rows, map.tile) + 1);
     int64_t columns = min64(map.columns, divide_up(largest.columns, map.tile) + 1);
+    bool gathers = statistics_cross_network(statistics) && map.rows * map.columns <= MAP_BUFFER_COUNTS;
+    if (gathers) {
+        rows = map.rows;
+        columns = map.columns;
+    }
     Region whole_block = region_moved(decomposition_block(cut, team->rank), -map.box.row, -map.box.column);
     Region block = region_intersection(whole_block, (Region){0, 0, map.box.rows, map.box.columns});
     block = region_is_empty(block) ? (Region){0} : block;
-    *writer = (MapWriter){.team = team,
-                          .statistics = statistics,
-                          .map = map,
-                          .block = block,
-                          .whole_block = whole_block,
-                          .touched = tiles_of(block, map.tile, false),
-                          .owned = tiles_of(block, map.tile, true),
-                          .strip_rows = clamp64(MAP_BUFFER_COUNTS / columns, 1, rows),
-                          .batch = clamp64(MAP_BUFFER_COUNTS / (rows * columns), 1, MOST_MAPS_AT_ONCE),
-                          .weighted_row = -1};
-    if (!region_is_empty(block))
+    *writer =
+        (MapWriter){.team = team,
+                    .statistics = statistics,
+                    .map = map,
+                    .block = block,
+                    .whole_block = whole_block,
+                    .touched = gathers ? (Region){0, 0, rows, columns} : tiles_of(block, map.tile, false),
+                    .gathers = gathers,
+                    .owned = tiles_of(block, map.tile, true),
+                    .strip_rows = clamp64(MAP_BUFFER_COUNTS / columns, 1, rows),
+                    .batch = clamp64(MAP_BUFFER_COUNTS / (rows * columns), 1, MOST_MAPS_AT_ONCE),
+                    .weighted_row = -1};
+    if (!gathers && !region_is_empty(block))
         find_partners(writer, cut);
     int64_t strip = writer->strip_rows * columns, edge = writer->batch * max64(writer->strip_rows, columns);
     if ((writer->counts = memory_allocate(writer->batch * strip, sizeof(int64_t), error)) &&
@@ -170,6 +181,8 @@ static void count_strip(MapWriter *writer, const Block *block, Region strip, int
                         {whole.row - strip.row * tile, whole.column - strip.column * tile},
                         strip.rows};
     memset(counts, 0, (size_t)(strip.rows * strip.columns) * sizeof *counts);
+    if (region_is_empty(writer->block))
+        return;
     if (region_holds(writer->block, whole))
         block_count_map(block, &window);
     else
@@ -231,6 +244,12 @@ static void pack(MapWriter *writer, Region strip, Region tiles)
 
 static void write_strip(MapWriter *writer, Region strip)
 {
+    if (writer->gathers) {
+        team_sum_at_root(writer->team, writer->counts, writer->waiting * strip.rows * strip.columns);
+        if (team_is_root(writer->team))
+            statistics_write_tiles(writer->statistics, strip, writer->waiting, writer->counts);
+        return;
+    }
     trade_across(writer, strip);
     trade_down(writer, strip);
     Region tiles = region_intersection(strip, writer->owned);
@@ -258,7 +277,7 @@ static void write_batch(MapWriter *writer, const Block *block)
 void map_writer_add(MapWriter *writer, const Block *block, int64_t generation)
 {
     writer->sums[writer->waiting] = 0;
-    if (!region_is_empty(writer->block))
+    if (!region_is_empty(writer->touched))
         count_strip(writer, block, strip_from(writer, writer->touched.row), writer->waiting);
     writer->generations[writer->waiting++] = generation;
     if (writer->waiting == writer->batch)

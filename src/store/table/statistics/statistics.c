@@ -67,7 +67,7 @@ struct Statistics {
     Path aside; /* on rank 0: the name that the old file gets when it is replaced, or empty */
     TableFile file, draft;
     FileDraft draft_name;
-    bool has_draft;
+    bool has_draft, crosses_network;
     bool has_synced_rows;               /* so a new file must be on the disk before it replaces this one */
     int64_t recorded_from[TRACK_COUNT]; /* from this generation on, each that falls due gets a row */
     int64_t most_rows[TRACK_COUNT];     /* by the end of this job */
@@ -146,6 +146,11 @@ Statistics *statistics_open(Team *team, const StatisticsPlan *plan, StatisticsSt
     statistics->plan = *plan;
     statistics->path = path_join(plan->directory, STATISTICS_NAME);
     statistics->file = empty_layout(plan);
+    double on_node = 1;
+    team_sum_on_node(team, &on_node, 1);
+    statistics->crosses_network =
+        team->size > 1 &&
+        team_any(team, on_node < (double)team->size || !path_is_coherent(statistics->path.text));
     if (find_rows(statistics, start, error))
         return statistics;
     free(statistics);
@@ -299,6 +304,11 @@ bool statistics_publish(Statistics *statistics, Error *error)
 bool statistics_is_empty(const Statistics *statistics, Track track)
 {
     return statistics->file.tables[track].rows == 0;
+}
+
+bool statistics_cross_network(const Statistics *statistics)
+{
+    return statistics->crosses_network;
 }
 
 int64_t statistics_room(const Statistics *statistics, Track track)

@@ -43,6 +43,9 @@ bool statistics_publish(Statistics *statistics, Error *error);
 bool statistics_is_empty(const Statistics *statistics, Track track);
 int64_t statistics_room(const Statistics *statistics, Track track);
 
+/* Not collective, but the same on all ranks: whether several ranks reach the file over a network. */
+bool statistics_cross_network(const Statistics *statistics);
+
 /* Makes more room, and leaves that for a checkpoint, which may have grown. If it fails and `lacks_room`, the
  * file is as it was, and can still be synced. */
 bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lacks_room, Error *error);
