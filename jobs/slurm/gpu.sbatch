@@ -4,11 +4,12 @@
 #
 #     sbatch --ntasks=8 --partition=gpu gpu.sbatch CONFIG.ini run.halo_depth=auto [section.key=value ...]
 #
-# --ntasks is the number of GPUs. It has a default here, as Slurm refuses --gpus-per-task without it. Load the modules
-# that life-mpi was built with; CUDA's is not needed, and MPI need not know of GPUs.
+# Give the number of GPUs as --ntasks, or as --nodes and --ntasks-per-node. Slurm refuses the job without it. None is set
+# here, since an --ntasks in the script would outrank the other two. Load the modules that life-mpi was built with;
+# CUDA's is not needed, and MPI need not know of GPUs.
 ##SBATCH --account=my-project
 ##SBATCH --partition=gpu
-#SBATCH --ntasks=1
+##SBATCH --ntasks=8
 #SBATCH --gpus-per-task=1
 #SBATCH --time=1:00:00
 #SBATCH --job-name=life-gpu

@@ -131,10 +131,6 @@ def test_single_job_goes_on_when_submitted_again(cluster):
     assert numpy.array_equal(last_cells(cluster.run), naive.evolve(naive.soup(200, 333), 60))
 
 
-def test_gpu_job_is_accepted_without_a_task_count(cluster):
-    assert "using 1 processors" in cluster.slurm.run("sbatch", "--test-only", SCRIPTS / "gpu.sbatch", CONFIG).stderr
-
-
 def test_gpu_job_has_a_gpu_for_each_rank(cluster):
     """The GPUs are emulated, and each rank sees both."""
     log = cluster.directory / "devices"

@@ -28,7 +28,7 @@ TOOLS = BUILD / "guest"
 # What installing the packages would have added.
 LINKS = {"usr/lib/modules": "uml/modules",
          **{f"usr/sbin/{name}": f"{name}-wlm" for name in ("slurmctld", "slurmd", "slurmstepd")}}
-BOOT_SECONDS, LIFE_SECONDS = 90, 1800
+BOOT_SECONDS = 90
 
 # The guest's scheduler counts in ticks, so a real yield would cost each message 10 ms.
 YIELD_BY_SLEEPING = "#include <unistd.h>\nint sched_yield(void) { return usleep(1); }\n"
@@ -124,21 +124,21 @@ def prepare(exchange):
 
 
 def start_guest(exchange):
-    """Each system call of the guest passes between two processes, which is far quicker on one core."""
+    """Each system call of the guest passes between two processes, which is far quicker on one core. The guest
+    ends with this process at the latest."""
     core = Path("/proc/self/stat").read_text().rsplit(") ", 1)[1].split()[36]
     with open(exchange / "console", "w") as console:
         return subprocess.Popen(
-            ["timeout", "-k", "5", str(LIFE_SECONDS), "taskset", "-c", core, TOOLS / "usr/bin/linux.uml", "mem=1500M",
+            ["setpriv", "--pdeathsig=TERM", "taskset", "-c", core, TOOLS / "usr/bin/linux.uml", "mem=1500M",
              "rootfstype=hostfs", "root=/dev/root", "ro", f"init={exchange}/init", "ubd0=disk", "uml_dir=.", "con=null",
              "con0=fd:0,fd:1", "ssl=null"], cwd=exchange, env={**os.environ, "TMPDIR": str(exchange)}, text=True,
             stdin=subprocess.PIPE, stdout=console, stderr=console, start_new_session=True)
 
 
 def stop_guest(guest):
-    guest.terminate()
-    guest.wait()
     with suppress(ProcessLookupError):
         os.killpg(guest.pid, signal.SIGKILL)
+    guest.wait()
 
 
 @contextmanager

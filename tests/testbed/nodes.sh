@@ -65,9 +65,13 @@ start_slurmd() (
         nsenter --net="/run/netns/node$1" "${ENTER[@]}" "$1" sh -c "mount -t tmpfs shm /dev/shm && exec slurmd -c"
 )
 
+# Slurm hands out as a GPU any device file that it is told is one. Its plug-in for cgroups is not used, but that for
+# version 2 would insist on systemd.
 start_slurm() {
     mkdir -p /run/munge /etc/munge /etc/slurm /var/{lib,log}/munge /var/spool/slurm &&
         cp /host/checkout/tests/testbed/slurm.conf /etc/slurm &&
+        printf 'Name=gpu File=/dev/%s\n' null zero full random >/etc/slurm/gres.conf &&
+        echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf &&
         mungekey --create && munged --force && slurmctld && start_slurmd 1 && start_slurmd 2
 }
 

@@ -113,3 +113,10 @@ def test_a_study(slurm, tmp_path, name, settings, sample, results):
     study = slurm.fetch(name, tmp_path)
     assert_sound(study)
     assert results(study) == results(tmp_path / "output")
+
+
+@pytest.mark.parametrize("size, tasks", [("--nodes=2 --ntasks-per-node=4", 8), ("--ntasks=6", 6)])
+def test_the_gpu_script_takes_its_size_in_either_way(slurm, size, tasks):
+    said = slurm.run(f"job=$(sbatch --parsable --hold {size} /host/checkout/jobs/slurm/gpu.sbatch my.ini)\n"
+                     "scontrol show job $job; scancel $job")
+    assert f"NumTasks={tasks} " in said and "TresPerTask=gres:gpu:1" in said

@@ -23,6 +23,7 @@ SEARCH = ("universe.size=16", "universe.boundary=open", "run.stop_when_settled=y
     ("4.2", "1 2 2 1", "universe.size=4099 run.generations=4 output.checkpoint_every=2 output.snapshot_every=1"),
     ("3", "2 1 1", "universe.size=20000 start.pattern=acorn universe.rule=23/3/5 run.generations=9"),
     ("4.1 lookupcache=none", "1 2", "universe.size=500 output.map_every=3 run.generations=60"),
+    ("4.1", "1 2", "universe.rows=300 universe.columns=700 output.map_size=700 run.generations=2 output.map_every=1"),
     ("3 nolock", "1 2", "universe.size=200 start.damage=5,5 run.generations=60 output.map_every=7"),
     ("4.2 nocto actimeo=3", "1 2", "universe.size=200 run.generations=60 output.checkpoint_every=20")])
 def test_a_run_equals_a_local_one(cluster, tmp_path, name, version, nodes, settings):
@@ -33,8 +34,9 @@ def test_a_run_equals_a_local_one(cluster, tmp_path, name, version, nodes, setti
 
 @pytest.mark.parametrize("version", ["3", "4.1"])
 def test_statistics_that_grow_and_timings_that_are_replaced(cluster, tmp_path, name, version):
-    """A job without an end has room for 16 such maps at first, so 70 take three more files."""
-    settings = "universe.size=512", "output.map_size=256", "output.map_every=1", "run.grid=2x1"
+    """A job without an end has room for 15 such maps at first, so 70 take three more files. Each rank writes its own
+    part of such large maps."""
+    settings = "universe.size=514", "output.map_size=257", "output.map_every=1", "run.grid=2x1"
     cluster.run(f"mount_nfs {version}")
     job = cluster.start_life("1 2", *settings, "run.generations=forever", "output.checkpoint_every=70",
                              "output.checkpoint_keep=all", f"output.directory={name}")

@@ -33,7 +33,7 @@ def test_a_job_on_another_node_is_turned_away(cluster, tmp_path, name, version):
 
 def test_a_node_that_is_cut_off_loses_its_claim_and_spoils_nothing_when_it_returns(cluster, tmp_path, name):
     """The job on node 1 lives on. Without delegations to wait for, the second one comes while its lock is held."""
-    settings = "universe.size=2000", f"output.directory={name}"
+    settings = "universe.size=2000", "output.map_every=5000", "run.skip_settled=no", f"output.directory={name}"
     cluster.run("echo 0 >/proc/sys/fs/leases-enable; mount_nfs 4.1 timeo=20")
     first = cluster.start_life("1", *settings, *ENDLESS)
     first.wait_for("Checkpoint at")
@@ -46,7 +46,7 @@ def test_a_node_that_is_cut_off_loses_its_claim_and_spoils_nothing_when_it_retur
     assert "error: " in first.wait(status=1)
     cluster.run(f"touch /export/{name}/stop")
     second.wait()
-    assert_equals_local_run(cluster.fetch(name, tmp_path), *settings[:1])
+    assert_equals_local_run(cluster.fetch(name, tmp_path), *settings[:2])
 
 
 def random_settings(choose):
