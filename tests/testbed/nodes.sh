@@ -59,10 +59,12 @@ wait_for() {
     until "$@"; do sleep 0.1; done
 }
 
-# usage: start_slurmd NODE    in that node's network and cgroup, so that kill_node reaches all of its processes
+# usage: start_slurmd NODE    in that node's network and cgroup, so that kill_node reaches all of its processes.
+# Its local files are gone after that, as after a reboot.
 start_slurmd() (
     echo "$BASHPID" >"/sys/fs/cgroup/node$1/cgroup.procs" &&
-        nsenter --net="/run/netns/node$1" "${ENTER[@]}" "$1" sh -c "mount -t tmpfs shm /dev/shm && exec slurmd -c"
+        nsenter --net="/run/netns/node$1" "${ENTER[@]}" "$1" sh -c \
+            "mount -t tmpfs shm /dev/shm && mount -t tmpfs spool /var/spool/slurm && exec slurmd -c"
 )
 
 # Slurm hands out as a GPU any device file that it is told is one. Its plug-in for cgroups is not used, but that for
