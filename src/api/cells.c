@@ -10,88 +10,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-/* These two turn the 64 bits of a word into bytes and back. Any byte but 0 is a set bit. */
-#ifdef __SSE2__
-static void unpack_word(uint8_t *cells, uint64_t word)
-{
-    __m128i twice = _mm_set1_epi64x((int64_t)word), bits = _mm_set1_epi64x((int64_t)0x8040201008040201U);
-    twice = _mm_unpacklo_epi8(twice, twice);
-    __m128i low = _mm_unpacklo_epi16(twice, twice), high = _mm_unpackhi_epi16(twice, twice);
-    /* Each byte of the word now stands eight times in a row, and each copy keeps one of its bits. */
-    __m128i copies[] = {_mm_unpacklo_epi32(low, low), _mm_unpackhi_epi32(low, low),
-                        _mm_unpacklo_epi32(high, high), _mm_unpackhi_epi32(high, high)};
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++)
-        _mm_storeu_si128((__m128i *)cells + i,
-                         _mm_min_epu8(_mm_and_si128(copies[i], bits), _mm_set1_epi8(1)));
-}
-
-static uint64_t pack_word(const uint8_t *cells)
-{
-    uint64_t dead = 0;
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
-        __m128i bytes = _mm_loadu_si128((const __m128i *)cells + i);
-        dead |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) << 16 * i;
-    }
-    return ~dead;
-}
-#else
-static const uint64_t LOW_BITS = 0x0101010101010101U;
-
-/* Eight cells at a time: a multiplication copies each bit to its byte, or each byte's bit to its place. */
-static void unpack_word(uint8_t *cells, uint64_t word)
-{
-    for (int i = 0; i < 64; i += 8) {
-        uint64_t spread = (word >> i & 0xFF) * LOW_BITS & 0x8040201008040201U;
-        spread = (spread + 0x7F * LOW_BITS) >> 7 & LOW_BITS;
-        memcpy(cells + i, &spread, sizeof spread);
-    }
-}
-
-static uint64_t pack_word(const uint8_t *cells)
-{
-    uint64_t word = 0, bytes;
-    for (int i = 0; i < 64; i += 8) {
-        memcpy(&bytes, cells + i, sizeof bytes);
-        uint64_t alive = (((bytes & 0x7F * LOW_BITS) + 0x7F * LOW_BITS) | bytes) >> 7 & LOW_BITS;
-        word |= alive * 0x0102040810204080U >> 56 << i;
-    }
-    return word;
-}
-#endif
-
-static void unpack_row(uint8_t *cells, const uint64_t *plain, int64_t columns)
-{
-    for (int64_t word = 0; word < columns / 64; word++)
-        unpack_word(cells + 64 * word, plain[word]);
-    for (int64_t column = columns / 64 * 64; column < columns; column++)
-        cells[column] = (uint8_t)bits_get(plain, column, 1);
-}
-
-static void pack_row(uint64_t *plain, const uint8_t *cells, int64_t columns)
-{
-    for (int64_t word = 0; word < columns / 64; word++)
-        plain[word] = pack_word(cells + 64 * word);
-    for (int64_t column = columns / 64 * 64; column < columns; column++)
-        plain[column / 64] |= (uint64_t)(cells[column] != 0) << column % 64;
-}
-
-static void pack_states(const Band *band, int64_t row, const uint8_t *cells)
-{
-    uint64_t *plain = band->words + row * band->stride;
-    plain[band->pitch - 1] = 0;
-    if (band->planes == 1)
-        pack_row(plain, cells, band->region.columns);
-    else
-        planes_from_states(plain, band->pitch, band->planes, cells, band->region.columns);
-}
 
 /* The edges of a torus cut a region into four quarters, of unequal size. Some may be empty. */
 enum { QUARTERS = 4 };
@@ -127,21 +45,34 @@ static bool cut_region(const LifeSimulation *simulation, Region region, int64_t 
     return true;
 }
 
+/* Returns `count` if there is none. That is the usual case, and the first loop finds it out with vectors. */
+static int64_t first_at_least(const uint8_t *values, int64_t count, int least)
+{
+    uint8_t most = 0;
+    for (int64_t i = 0; i < count; i++)
+        most = values[i] > most ? values[i] : most;
+    int64_t first = most < least ? count : 0;
+    while (first < count && values[first] < least)
+        first++;
+    return first;
+}
+
 /* Each rank looks at the cells that it takes. */
 static bool check_states(const LifeSimulation *simulation, Quarter quarter, const uint8_t *cells,
                          int64_t pitch, Error *error)
 {
     int states = rule_states(&simulation->settings.universe.rule);
     Region region = quarter.region, part = region_intersection(region, simulation->own.region);
-    for (int64_t row = part.row; states > 2 && row < part.row + part.rows; row++)
-        for (int64_t column = part.column; column < part.column + part.columns; column++) {
-            int state = cells[quarter.offset + (row - region.row) * pitch + column - region.column];
-            if (state >= states)
-                return refuse(
-                    error,
-                    "the cell %" PRId64 ",%" PRId64 " is given state %d; the rule has the states 0 to %d",
-                    row - simulation->plan.box.row, column - simulation->plan.box.column, state, states - 1);
-        }
+    for (int64_t row = part.row; states > 2 && !region_is_empty(part) && row < part.row + part.rows; row++) {
+        const uint8_t *line =
+            cells + quarter.offset + (row - region.row) * pitch + part.column - region.column;
+        int64_t wrong = first_at_least(line, part.columns, states);
+        if (wrong < part.columns)
+            return refuse(
+                error, "the cell %" PRId64 ",%" PRId64 " is given state %d; the rule has the states 0 to %d",
+                row - simulation->plan.box.row, part.column + wrong - simulation->plan.box.column,
+                line[wrong], states - 1);
+    }
     return true;
 }
 
@@ -158,10 +89,7 @@ bool life_read(LifeSimulation *simulation, LifeRegion region, uint8_t *cells, in
         ok = subdomain_gather(&simulation->own, quarter->region, plain, words, error);
         for (int64_t row = 0; ok && row < quarter->region.rows; row++) {
             uint8_t *first = cells + quarter->offset + row * pitch;
-            if (planes == 1)
-                unpack_row(first, plain + row * words, quarter->region.columns);
-            else
-                planes_to_states(first, plain + row * planes * words, words, planes, quarter->region.columns);
+            planes_to_states(first, plain + row * planes * words, words, planes, quarter->region.columns);
         }
     }
     free(plain);
@@ -183,7 +111,8 @@ static void write_quarter(const Subdomain *own, Block *block, Block *twin, Quart
         Region part = band.region;
         int64_t first = quarter.offset + (part.row - region.row) * pitch + part.column - region.column;
         for (int64_t row = 0; row < part.rows; row++)
-            pack_states(&band, row, cells + first + row * pitch);
+            planes_from_states(band.words + row * band.stride, band.pitch, band.planes,
+                               cells + first + row * pitch, part.columns);
         band_write(&band, block);
         if (twin)
             band_write(&band, twin);

@@ -1,24 +1,118 @@
+/* Turns a byte for each cell into planes of bits and back, 64 cells at a time. */
 #include "model/planes.h"
 
 #include "base/bits.h"
 
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* These two turn the 64 bits of a word into bytes and back. Any byte but 0 is a set bit. */
+#ifdef __SSE2__
+static void unpack_word(uint8_t *cells, uint64_t word)
+{
+    __m128i twice = _mm_set1_epi64x((int64_t)word), bits = _mm_set1_epi64x((int64_t)0x8040201008040201U);
+    twice = _mm_unpacklo_epi8(twice, twice);
+    __m128i low = _mm_unpacklo_epi16(twice, twice), high = _mm_unpackhi_epi16(twice, twice);
+    /* Each byte of the word now stands eight times in a row, and each copy keeps one of its bits. */
+    __m128i copies[] = {_mm_unpacklo_epi32(low, low), _mm_unpackhi_epi32(low, low),
+                        _mm_unpacklo_epi32(high, high), _mm_unpackhi_epi32(high, high)};
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        _mm_storeu_si128((__m128i *)cells + i,
+                         _mm_min_epu8(_mm_and_si128(copies[i], bits), _mm_set1_epi8(1)));
+}
+
+static uint64_t pack_word(const uint8_t *cells)
+{
+    uint64_t dead = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)cells + i);
+        dead |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) << 16 * i;
+    }
+    return ~dead;
+}
+#else
+static const uint64_t LOW_BITS = 0x0101010101010101U;
+
+/* Eight cells at a time: a multiplication copies each bit to its byte, or each byte's bit to its place. */
+static void unpack_word(uint8_t *cells, uint64_t word)
+{
+    for (int i = 0; i < 64; i += 8) {
+        uint64_t spread = (word >> i & 0xFF) * LOW_BITS & 0x8040201008040201U;
+        spread = (spread + 0x7F * LOW_BITS) >> 7 & LOW_BITS;
+        memcpy(cells + i, &spread, sizeof spread);
+    }
+}
+
+static uint64_t pack_word(const uint8_t *cells)
+{
+    uint64_t word = 0, bytes;
+    for (int i = 0; i < 64; i += 8) {
+        memcpy(&bytes, cells + i, sizeof bytes);
+        uint64_t alive = (((bytes & 0x7F * LOW_BITS) + 0x7F * LOW_BITS) | bytes) >> 7 & LOW_BITS;
+        word |= alive * 0x0102040810204080U >> 56 << i;
+    }
+    return word;
+}
+#endif
+
+static inline void pack_planes(uint64_t *plain, int64_t pitch, int planes, const uint8_t states[64])
+{
+    if (planes == 1) {
+        *plain = pack_word(states);
+        return;
+    }
+    uint8_t bits[64];
+    for (int i = 0; i < 64; i++)
+        bits[i] = states[i] == 1;
+    *plain = pack_word(bits);
+    for (int plane = 1; plane < planes; plane++) {
+        uint8_t digit = (uint8_t)(1 << (plane - 1));
+        for (int i = 0; i < 64; i++)
+            bits[i] = (uint8_t)(states[i] - (states[i] != 0)) & digit;
+        plain[plane * pitch] = pack_word(bits);
+    }
+}
+
+static inline void unpack_planes(uint8_t states[64], const uint64_t *plain, int64_t pitch, int planes)
+{
+    unpack_word(states, *plain);
+    if (planes == 1)
+        return;
+    uint8_t ages[64] = {0}, bits[64];
+    for (int plane = planes - 1; plane > 0; plane--) {
+        unpack_word(bits, plain[plane * pitch] & ~*plain);
+        for (int i = 0; i < 64; i++)
+            ages[i] = (uint8_t)(2 * ages[i] + bits[i]);
+    }
+    for (int i = 0; i < 64; i++)
+        states[i] = (uint8_t)(states[i] + ages[i] + (ages[i] != 0));
+}
+
 void planes_from_states(uint64_t *plain, int64_t pitch, int planes, const uint8_t *states, int64_t columns)
 {
-    for (int64_t first = 0; first < columns; first += 64)
-        for (int plane = 0; plane < planes; plane++) {
-            uint64_t word = 0;
-            for (int64_t bit = min64(64, columns - first); bit-- > 0;)
-                word = 2 * word + (state_to_bits(states[first + bit]) >> plane & 1);
-            plain[plane * pitch + first / 64] = word;
-        }
+    int64_t whole = columns / 64;
+    for (int64_t word = 0; word < whole; word++)
+        pack_planes(plain + word, pitch, planes, states + 64 * word);
+    if (columns % 64 == 0)
+        return;
+    uint8_t rest[64] = {0};
+    memcpy(rest, states + 64 * whole, (size_t)(columns % 64));
+    pack_planes(plain + whole, pitch, planes, rest);
 }
 
 void planes_to_states(uint8_t *states, const uint64_t *plain, int64_t pitch, int planes, int64_t columns)
 {
-    for (int64_t column = 0; column < columns; column++) {
-        unsigned bits = 0;
-        for (int plane = 0; plane < planes; plane++)
-            bits |= (unsigned)(plain[plane * pitch + column / 64] >> column % 64 & 1) << plane;
-        states[column] = (uint8_t)state_from_bits(bits);
-    }
+    int64_t whole = columns / 64;
+    for (int64_t word = 0; word < whole; word++)
+        unpack_planes(states + 64 * word, plain + word, pitch, planes);
+    if (columns % 64 == 0)
+        return;
+    uint8_t rest[64];
+    unpack_planes(rest, plain + whole, pitch, planes);
+    memcpy(states + 64 * whole, rest, (size_t)(columns % 64));
 }

@@ -41,6 +41,6 @@ static inline unsigned state_from_bits(unsigned bits)
 }
 
 /* These two convert one row between a byte for each cell and plain rows (base/bits.h), one for each plane and
- * `pitch` words apart. Bits past the last column come out as 0. */
+ * `pitch` words apart. Bits past the last column come out as 0. With one plane, any byte but 0 is alive. */
 void planes_from_states(uint64_t *plain, int64_t pitch, int planes, const uint8_t *states, int64_t columns);
 void planes_to_states(uint8_t *states, const uint64_t *plain, int64_t pitch, int planes, int64_t columns);

@@ -154,6 +154,8 @@ def as_states(cells: ArrayLike, states: int) -> NDArray[np.uint8]:
             row, column = np.argwhere(array != array)[0]
             raise AnalysisError(f"the cell at row {row}, column {column} is NaN, which is neither dead nor alive")
         return np.ascontiguousarray(array, None if array.itemsize == 1 else np.bool_).view(np.uint8)
+    if array.dtype.kind in "biu" and array.min(initial=0) >= 0 and array.max(initial=0) < states:
+        return np.ascontiguousarray(array, np.uint8)
     wrong = ~np.isin(array, np.arange(states))
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
