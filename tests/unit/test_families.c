@@ -95,6 +95,18 @@ static void map_rules(void **unused)
     }
 }
 
+/* Such blocks are planar even under Life. Sparse ones go to tiles and back. */
+static void long_and_thin_universes(void **unused)
+{
+    (void)unused;
+    for (int i = 0; i < 8; i++) {
+        int64_t width = up_to(24), length = 2048 * up_to(3) + up_to(200);
+        Trial trial =
+            empty_trial(i % 2 ? width : length, i % 2 ? length : width, i % 4 < 2 ? "Life" : "B2-a/S12");
+        run_soup(&trial, i < 2 ? 150 : 20);
+    }
+}
+
 static void generations_rules(void **unused)
 {
     (void)unused;
@@ -247,6 +259,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_rules),
+        cmocka_unit_test(long_and_thin_universes),
         cmocka_unit_test(generations_rules),
         cmocka_unit_test(asynchronous_and_noisy_rules),
         cmocka_unit_test(chances_by_count),

@@ -26,7 +26,8 @@
  * looks, which in a soup is half as many again. Without counting, the dense layout alone gets faster. */
 static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7;
 
-/* Tiles with several planes or a long range cost some twenty times as much as planar rows. */
+/* Tiles with several planes or a long range, or in a thin block, cost some twenty times as much as planar
+ * rows. */
 static const double PLANAR_ABOVE = 0.05;
 
 /* A crop is kept until it is this much less busy than it had to be at first, so that it does not come and go.
@@ -57,9 +58,24 @@ static bool may_use_tiles(const BlockPlan *plan)
                              (!stencil->shape.range || plan->starts_sparse));
 }
 
+static bool rule_prefers_planar(const Stencil *stencil)
+{
+    return only_planar_can_step(stencil) || stencil->shape.range;
+}
+
+/* The dense layout spreads a block's rows over a vector's words and its columns over their bits, so a long
+ * and thin block fills little of it. */
+static bool is_thin(const BlockPlan *plan)
+{
+    enum { MOST_WIDTH = 20, LEAST_LENGTH = 2048 };
+    Extent size = plan->size, reach = plan->stencil->reach;
+    return min64(size.rows, size.columns) <= MOST_WIDTH && max64(size.rows, size.columns) >= LEAST_LENGTH &&
+           reach.rows == 1 && reach.columns == 1;
+}
+
 static const Layout *unskipped_layout(const BlockPlan *plan)
 {
-    return only_planar_can_step(plan->stencil) || plan->stencil->shape.range ? &planar_layout : &dense_layout;
+    return rule_prefers_planar(plan->stencil) || is_thin(plan) ? &planar_layout : &dense_layout;
 }
 
 /* The plain rows of one row of tiles. */
@@ -122,11 +138,6 @@ static Region whole_of(const Block *block)
     return (Region){0, 0, block->plan.size.rows, block->plan.size.columns};
 }
 
-static bool is_planar_when_busy(const Block *block)
-{
-    return unskipped_layout(&block->plan) == &planar_layout;
-}
-
 /* Gives the block cells in another layout, which have been written but not started. */
 static void replace_cells(Block *block, const Layout *layout, void *cells, Region crop)
 {
@@ -177,7 +188,7 @@ static bool crop_fits_memory(const Block *block, Region crop)
 {
     const BlockPlan *plan = &block->plan;
     return !plan->is_vast || !plan->most_bytes ||
-           (double)bytes_to_change(crop_plan(plan, crop, is_planar_when_busy(block))) <=
+           (double)bytes_to_change(crop_plan(plan, crop, rule_prefers_planar(plan->stencil))) <=
                CROP_MEMORY * (double)plan->most_bytes;
 }
 
@@ -191,7 +202,8 @@ static bool change_crop(Block *block, Region crop)
     plan->rules = plan->rules ? plan->rules : &activity->rules;
     TRY(activity->spare_tiles ||
         (activity->spare_tiles = tiled_layout.create(plan, &block->edges, &ignored)));
-    Cropped *cropped = cropped_create(plan, &block->edges, crop, is_planar_when_busy(block), &ignored);
+    Cropped *cropped =
+        cropped_create(plan, &block->edges, crop, rule_prefers_planar(plan->stencil), &ignored);
     TRY(cropped);
     if (is_tiled(block))
         tiled_drop_past(block->cells);
@@ -234,7 +246,7 @@ static double threshold_for(const Pass *pass, double when_counted)
 /* The share of awake tiles above which another layout is faster. There is no pass after a start. */
 static double most_awake(const Block *block, const Pass *pass)
 {
-    if (only_planar_can_step(block->plan.stencil))
+    if (only_planar_can_step(block->plan.stencil) || is_thin(&block->plan))
         return PLANAR_ABOVE;
     return pass ? threshold_for(pass, DENSE_ABOVE) : DENSE_ABOVE;
 }
@@ -303,7 +315,7 @@ static void reconsider_dense(Block *block, const Pass *pass)
     activity->busy_tiles = fmin(shares.changed, shares.occupied) * (double)tiles_in(whole_of(block));
     if (shares.occupied < LARGEST_CROP && may_crop(block) && crop_dense(block, pass))
         return;
-    if (shares.changed < threshold_for(pass, TILED_BELOW))
+    if (shares.changed < (is_thin(&block->plan) ? PLANAR_ABOVE : threshold_for(pass, TILED_BELOW)))
         (void)change_layout(block, &tiled_layout);
 }
 
