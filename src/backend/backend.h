@@ -75,6 +75,12 @@ typedef struct {
     Quadtree *(*quadtree)(void *cells);
 } Layout;
 
+/* Whether a map only asks for the block's population, which some layouts keep. */
+static inline bool map_is_one_total(const MapWindow *window, Region part, Extent block)
+{
+    return window->tile > MAX_SIDE && part.rows == block.rows && part.columns == block.columns;
+}
+
 /* Work on all of a block's cells at once, with the meanings in block.h. A device has its own, so that the
  * cells need not cross to the host. */
 typedef struct {

@@ -259,6 +259,16 @@ bool block_next_occupied(const Block *block, int64_t *cursor, Region *region)
     return block->layout->next_occupied(block->cells, cursor, region);
 }
 
+Region block_rough_bounds(const Block *block)
+{
+    if (!block_lists_occupied(block))
+        return block->band.area;
+    Region bounds = {0}, part;
+    for (int64_t cursor = 0; block_next_occupied(block, &cursor, &part);)
+        bounds = region_union(bounds, region_intersection(part, block->band.area));
+    return bounds;
+}
+
 void block_count_map(const Block *block, const MapWindow *window)
 {
     block_count_map_in(block, block->band.area, window);

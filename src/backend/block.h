@@ -46,6 +46,9 @@ void block_read(const Block *block, Region region, uint64_t *cells, int64_t pitc
 bool block_lists_occupied(const Block *block);
 bool block_next_occupied(const Block *block, int64_t *cursor, Region *region);
 
+/* A region that holds all cells that are not dead, found without reading any. It may be far too large. */
+Region block_rough_bounds(const Block *block);
+
 /* A band in memory that belongs to the block, so a block has only one of these in use at a time. */
 Band block_bands(const Block *block);
 

@@ -22,13 +22,8 @@ static const double LOAD_UNITS = 1e12;
 /* In the block's coordinates. */
 static Region occupied_bounds(const Subdomain *own)
 {
-    Region whole = {0, 0, own->region.rows, own->region.columns}, part;
-    if (!block_lists_occupied(own->block))
-        return whole;
-    Region bounds = {0};
-    for (int64_t cursor = 0; block_next_occupied(own->block, &cursor, &part);)
-        bounds = region_union(bounds, region_intersection(part, whole));
-    return region_is_empty(bounds) ? (Region){whole.rows - 1, whole.columns - 1, 1, 1} : bounds;
+    Region bounds = block_rough_bounds(own->block);
+    return region_is_empty(bounds) ? (Region){own->region.rows - 1, own->region.columns - 1, 1, 1} : bounds;
 }
 
 static bool profile_create(Profile *profile, int64_t first, int64_t cells, int64_t least_width, Error *error)

@@ -74,17 +74,25 @@ void cropped_give(const Cropped *cropped, const Layout *layout, void *cells)
         layout->write_part(cells, in_block(cropped, band.region), band.words, band.pitch);
 }
 
+/* The written cells may lie nearer to a wall than any that the last survey saw. */
+static void note_writing(Cropped *cropped, Region region)
+{
+    forget_rows(cropped);
+    if (!cropped_allow_for(cropped, region))
+        cropped->safe_generations = 0;
+}
+
 static void cropped_write(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     Cropped *cropped = cells;
-    forget_rows(cropped);
+    note_writing(cropped, region);
     block_write(cropped->inner, in_crop(cropped, region), plain, pitch);
 }
 
 static void cropped_edit(void *cells, CellWord word, CellEdit edit)
 {
     Cropped *cropped = cells;
-    forget_rows(cropped);
+    note_writing(cropped, (Region){word.row, word.column, 1, 64});
     block_edit(cropped->inner,
                (CellWord){word.row - cropped->crop.row, word.column - cropped->crop.column, word.bits}, edit);
 }
@@ -93,7 +101,6 @@ static void cropped_start(void *cells)
 {
     Cropped *cropped = cells;
     block_start(cropped->inner);
-    cropped->safe_generations = 0;
 }
 
 /* Reads a part of the inner block that lies within one set of cached rows, which begins at `top`. The plain

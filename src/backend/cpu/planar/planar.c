@@ -23,6 +23,7 @@ static int64_t lay_out(Planar *planar)
     for (int i = 0; i < 2; i++)
         planar->changed[i] = arena_take(&arena, shape->bands);
     planar->changed_in_pass = arena_take(&arena, shape->bands);
+    planar->is_written = arena_take(&arena, shape->bands);
     return arena.used;
 }
 
@@ -77,12 +78,48 @@ static void *planar_create(const BlockPlan *plan, Edges *edges, Error *error)
     return planar;
 }
 
+/* The own cells of a stored row that have a bit in any of the planes from `first` to `end`. */
+static int64_t count_in_planes(const Planar *planar, int64_t row, int first, int end)
+{
+    int64_t words = planar->shape.words, count = 0;
+    const uint64_t *columns = planar_mask(planar, MASK_OWN_COLUMNS), *panels = planar_own_panels(planar, row);
+    uint64_t *any = memset(planar->above[0], 0, (size_t)words * sizeof *any);
+    for (const uint64_t *line = planar_row(planar, row) + first * words; first < end; first++, line += words)
+        for (int64_t word = 0; word < words; word++)
+            any[word] |= line[word] & columns[word] & panels[word];
+    planar->kernel->count_tiles(&count, &(MapWindow){.tile = INT64_C(1) << 62}, any, 0,
+                                (Region){0, 0, 1, 64 * words});
+    return count;
+}
+
+/* Adds the own cells of a band to the totals, or with a sign of -1 takes them off. */
+static void add_band_to_totals(Planar *planar, int64_t band, int sign)
+{
+    int planes = planar->plan->stencil->planes;
+    int64_t top = planar->shape.first_band_row + band * BAND_ROWS;
+    for (int64_t row = max64(top, 0); row < min64(top + BAND_ROWS, planar->shape.panel_rows); row++) {
+        planar->totals.population += sign * count_in_planes(planar, row, 0, 1);
+        planar->totals.dying += planes > 1 ? sign * count_in_planes(planar, row, 1, planes) : 0;
+    }
+}
+
+/* Only the bands that were written are counted again, so that changing a few cells of a large block is cheap.
+ */
+static uint64_t *row_to_write(Planar *planar, int64_t row)
+{
+    int64_t band = planar_band_with(planar, row);
+    if (!planar->is_written[band] && planar->has_started)
+        add_band_to_totals(planar, band, -1);
+    planar->is_written[band] = true;
+    return planar_row(planar, row);
+}
+
 static void planar_write_part(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     Planar *planar = cells;
     for (int64_t row = region.row; row < region.row + region.rows; row++) {
         Cell at = planar_locate(planar, row, region.column);
-        uint64_t *line = planar_row(planar, at.row);
+        uint64_t *line = row_to_write(planar, at.row);
         for (int plane = 0; plane < planar->plan->stencil->planes; plane++, plain += pitch)
             planar_copy_bits(line + plane * planar->shape.words, at.column, plain, 0, region.columns);
     }
@@ -106,7 +143,7 @@ static void planar_edit(void *cells, CellWord word, CellEdit edit)
     Planar *planar = cells;
     for (uint64_t bits = word.bits; bits; bits &= bits - 1) {
         Cell at = planar_locate(planar, word.row, word.column + __builtin_ctzll(bits));
-        uint64_t *alive = planar_row(planar, at.row);
+        uint64_t *alive = row_to_write(planar, at.row);
         bits_put(alive, at.column, 1, edit == CELLS_ADD || !bits_get(alive, at.column, 1));
         for (int plane = 1; plane < planar->plan->stencil->planes; plane++)
             bits_put(alive + plane * planar->shape.words, at.column, 1, 0);
@@ -117,6 +154,10 @@ static void planar_edit(void *cells, CellWord word, CellEdit edit)
 static void planar_count_part(const void *cells, const MapWindow *window, Region part)
 {
     const Planar *planar = cells;
+    if (map_is_one_total(window, part, planar->plan->size)) {
+        window->counts[0] += planar->totals.population;
+        return;
+    }
     MapWindow moved = *window;
     moved.origin.column += part.column;
     for (int64_t row = part.row, end_row = part.row + part.rows, rows; row < end_row; row += rows) {
@@ -128,20 +169,6 @@ static void planar_count_part(const void *cells, const MapWindow *window, Region
                                     planar->cells, planar->shape.row_pitch,
                                     (Region){at.row, at.column, rows, part.columns});
     }
-}
-
-/* The own cells of a stored row that have a bit in any of the planes from `first` to `end`. */
-static int64_t count_in_planes(const Planar *planar, int64_t row, int first, int end)
-{
-    int64_t words = planar->shape.words, count = 0;
-    const uint64_t *columns = planar_mask(planar, MASK_OWN_COLUMNS), *panels = planar_own_panels(planar, row);
-    uint64_t *any = memset(planar->above[0], 0, (size_t)words * sizeof *any);
-    for (const uint64_t *line = planar_row(planar, row) + first * words; first < end; first++, line += words)
-        for (int64_t word = 0; word < words; word++)
-            any[word] |= line[word] & columns[word] & panels[word];
-    planar->kernel->count_tiles(&count, &(MapWindow){.tile = INT64_C(1) << 62}, any, 0,
-                                (Region){0, 0, 1, 64 * words});
-    return count;
 }
 
 /* Empty space stays empty, unless the rule has B0, so only the segments with cells or ghosts are woken. */
@@ -160,17 +187,21 @@ static void wake_occupied(Planar *planar)
     }
 }
 
-/* From here on, the totals are kept up by what changes. */
+/* From here on, the totals are kept up by what changes. The chances may have been changed since the last
+ * pass, and then any cell may be able to change again. */
 static void planar_start(void *cells)
 {
     Planar *planar = cells;
-    int planes = planar->plan->stencil->planes;
-    planar->totals = (Counts){0};
-    for (int64_t row = 0; row < planar->shape.panel_rows; row++) {
-        planar->totals.population += count_in_planes(planar, row, 0, 1);
-        planar->totals.dying += planes > 1 ? count_in_planes(planar, row, 1, planes) : 0;
+    for (int64_t band = 0; band < planar->shape.bands; band++) {
+        if (!planar->is_written[band])
+            continue;
+        add_band_to_totals(planar, band, 1);
+        planar->changed_in_pass[band] = planar->has_started ? ~UINT64_C(0) : 0;
+        planar->is_written[band] = false;
     }
-    wake_occupied(planar);
+    if (!planar->has_started || chance_matters(&planar->plan->stencil->chance))
+        wake_occupied(planar);
+    planar->has_started = true;
 }
 
 static int64_t planar_differences(const void *cells, const void *other)

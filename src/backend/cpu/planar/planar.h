@@ -81,6 +81,11 @@ typedef struct {
     uint64_t *changed[2], *changed_in_pass;
     int now;
 
+    /* For each band, whether cells were written there since the last start. The totals then lack its cells.
+     */
+    uint64_t *is_written;
+    bool has_started;
+
     Counts totals;         /* of the present generation */
     int64_t stepped_words; /* all the work so far, by which tests judge skipping and panels */
 } Planar;

@@ -196,7 +196,7 @@ static void count_tile(const Tiled *tiled, const MapWindow *window, const Tile *
 void tiled_count_part(const void *cells, const MapWindow *window, Region wanted)
 {
     const Tiled *tiled = cells;
-    if (window->tile > MAX_SIDE && region_holds(wanted, tiled->own)) {
+    if (map_is_one_total(window, wanted, tiled->plan->size)) {
         window->counts[0] += tiled->totals[tiled->now].population;
         return;
     }
