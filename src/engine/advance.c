@@ -273,6 +273,34 @@ static int64_t generations_to_skip(const LifeSimulation *simulation, int64_t tar
     return may_skip ? (target - simulation->generation) / period * period : 0;
 }
 
+/* A search lets the run go on for a while after it has found the cycle. This skips the whole periods of that,
+ * and returns whether there were any. Their rows repeat those of the last period. That must have begun after
+ * the generation `from`, where this advance began, since earlier rows have been added up over the ranks. */
+static bool repeat_periods(LifeSimulation *simulation, int64_t from, int64_t target, LifeSeries *series)
+{
+    Search *search = simulation->search;
+    int64_t period = search && simulation->plan.skips ? search_calls(search)->known_period(search) : 0;
+    TRY(period && (!series || (series->every == 1 && simulation->generation - from >= period)));
+    target = min64(target, search_calls(search)->next_look(search));
+    int64_t skipped = (target - simulation->generation) / period * period;
+    TRY(skipped);
+    if (series) {
+        int64_t later = team_is_root(simulation->team) ? period : 0;
+        LifeCounts *rows = series->rows + series->count;
+        for (int64_t phase = 0; phase < period; phase++) {
+            LifeCounts row = rows[phase - period];
+            for (int64_t i = phase; i < skipped; i += period) {
+                row.generation += later;
+                rows[i] = row;
+            }
+        }
+        series->count += skipped;
+    }
+    jump_to(simulation, simulation->generation + skipped, NULL);
+    search_calls(search)->note_skip(search, skipped);
+    return true;
+}
+
 static bool has_ended(const LifeSimulation *simulation)
 {
     const Search *search = simulation->search;
@@ -306,8 +334,7 @@ static bool check_plane_limits(LifeSimulation *simulation, Error *error)
     if (!simulation->plan.is_plane || simulation->generation < simulation->next_limit_check)
         return true;
     int64_t clearance =
-        bounds_clearance(subdomain_bounds(&simulation->own), universe_limits(&simulation->settings.universe),
-                         simulation->plan.stencil.reach);
+        subdomain_clearance(&simulation->own, universe_limits(&simulation->settings.universe));
     simulation->next_limit_check = simulation->generation + 1 + clearance;
     if (clearance < 0)
         error_set(&simulation->outgrowth, STATUS_FAILED,
@@ -346,6 +373,7 @@ static bool take_leap(LifeSimulation *simulation, int64_t target, LifeSeries *se
 
 static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
+    int64_t from = simulation->generation;
     for (Search *search = simulation->search;;) {
         bool is_searching = search && search_calls(search)->is_busy(search);
         bool polls = simulation->polling.left <= 0;
@@ -362,7 +390,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
         }
         TRY(is_searching || check_plane_limits(simulation, error));
         int64_t rows = series ? series->count : 0;
-        if (arrive_at_cycle(simulation))
+        if (arrive_at_cycle(simulation) || repeat_periods(simulation, from, target, series))
             continue;
         int64_t skipped = generations_to_skip(simulation, target, series);
         if (simulation->plan.skips && simulation_is_absorbed(simulation))

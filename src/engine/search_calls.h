@@ -38,6 +38,14 @@ typedef struct {
     /* Not collective: whether the run should end here. */
     bool (*is_finished)(const Search *search);
 
+    /* Not collective: the period of the cells, if that is known and they have gone through a whole one since
+     * they entered the cycle. Otherwise 0. */
+    int64_t (*known_period)(const Search *search);
+
+    /* Not collective. In place of `note`, for whole periods that were skipped, up to the next look at most.
+     */
+    void (*note_skip)(Search *search, int64_t generations);
+
     void (*free)(Search *search);
 } SearchCalls;
 

@@ -35,7 +35,7 @@ static int64_t exact_power(int64_t per_decade, int64_t k)
 
 /* The members of a study ask the same few questions again and again, and for a tiny member, answering them
  * would take longer than its generations. So each thread remembers its latest answers. */
-enum { MEMOS = 127 };
+enum { MEMOS = 251 };
 
 typedef struct {
     int64_t per_decade, argument, answer;

@@ -27,13 +27,15 @@ bool cycle_create(Cycle *cycle, Subdomain *own, int64_t max_period, Error *error
 {
     *cycle = (Cycle){.own = own, .max_period = max_period};
     TRY(copy_create(&cycle->anchor, own, error));
-    return copy_create(&cycle->spare, own, error);
+    TRY(copy_create(&cycle->spare, own, error));
+    return early_look_create(&cycle->early_look, own, max_period, error);
 }
 
 void cycle_free(Cycle *cycle)
 {
     copy_free(&cycle->anchor);
     copy_free(&cycle->spare);
+    early_look_free(&cycle->early_look);
     forecast_free(&cycle->forecast);
 }
 
@@ -168,6 +170,7 @@ void cycle_seek_entry(Cycle *cycle, CycleStage stage, int64_t period, int64_t ea
                                       .earliest = earliest,
                                       .latest = cycle->spare.generation,
                                       .stride = 1};
+    early_look_lend_anchor(&cycle->early_look, &cycle->anchor, earliest);
     /* The anchor is only known not to be on a short cycle. */
     if (cycle_is_long(cycle) && cycle->make_start && cycle->anchor.generation > 0)
         cycle->anchor_is_proven = false;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "early_look.h"
 #include "engine/copy.h"
 #include "model/settled.h"
 #include "ships/forecast.h"
@@ -52,6 +53,7 @@ typedef struct {
     Copy spare;            /* while seeking: the present, or else the generation that the work has reached */
     bool is_away;          /* the block does not hold the present */
     CycleProgress progress;
+    EarlyLook early_look;
     Forecast forecast;     /* checkpoints leave it out, so the next job makes it anew */
     StartMaker make_start; /* NULL if nothing before the anchor matters */
     void *context;

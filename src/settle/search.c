@@ -10,7 +10,8 @@
  * depends on the cells alone, although the signatures, and with them the false alarms, depend on how the
  * blocks are kept.
  *
- * On the unbounded plane, plane.c takes the looks. */
+ * In a small universe, early_look.h mostly finds the cycle sooner. On the unbounded plane, plane.c takes the
+ * looks. */
 #include "search.h"
 
 #include "base/bits.h"
@@ -94,7 +95,7 @@ static void forget_history_before(Search *search, int64_t generation)
 static int64_t search_next_look(const Search *search)
 {
     int64_t end = round_up(search->history.last + 1, search->window);
-    int64_t due = is_on_plane(search) ? plane_due_look(search) : 0;
+    int64_t due = is_on_plane(search) ? plane_due_look(search) : search->cycle.early_look.due;
     return due > search->history.last ? min64(due, end) : end;
 }
 
@@ -244,12 +245,18 @@ static void take_last_look(Search *search)
         cycle_seek_period(cycle, min64(search->plan.max_period, history.last));
 }
 
+/* Once the cycle is found, only the count of generations matters. */
+static void search_note_skip(Search *search, int64_t generations)
+{
+    search->history.last += generations;
+    search->history.first = search->summed = search->history.last;
+}
+
 static void search_note(Search *search, const Pass *pass)
 {
     PopulationHistory *history = &search->history;
-    /* Once the cycle is found, only the count of generations matters. */
     if (search->cycle.progress.stage == CYCLE_FOUND) {
-        history->first = search->summed = history->last += pass->generations;
+        search_note_skip(search, pass->generations);
         history->values[0] = pass->counts[pass->generations - 1].population;
         return;
     }
@@ -263,6 +270,16 @@ static void search_note(Search *search, const Pass *pass)
     assert(history_length(search) <= search->room - HEAD_NUMBERS - TAIL_NUMBERS);
     if (is_at_look(search))
         look(search);
+    else if (search->cycle.anchor_is_proven && early_look_take(&search->cycle.early_look, *history))
+        cycle_seek_period(&search->cycle, search->plan.max_period);
+}
+
+static int64_t search_known_period(const Search *search)
+{
+    CycleProgress found = search->cycle.progress;
+    bool is_known = !is_on_plane(search) && found.stage == CYCLE_FOUND &&
+                    search->history.last >= found.earliest + found.period;
+    return is_known ? found.period : 0;
 }
 
 bool search_is_busy(const Search *search)
@@ -434,8 +451,15 @@ static bool has_result(const Search *search)
     return result.period || result.growth_period;
 }
 
-static const SearchCalls calls = {search_next_look,         search_note, search_is_busy, search_work,
-                                  search_return_to_present, has_result,  search_free};
+static const SearchCalls calls = {.next_look = search_next_look,
+                                  .note = search_note,
+                                  .is_busy = search_is_busy,
+                                  .work = search_work,
+                                  .return_to_present = search_return_to_present,
+                                  .is_finished = has_result,
+                                  .known_period = search_known_period,
+                                  .note_skip = search_note_skip,
+                                  .free = search_free};
 
 Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error)
 {

@@ -115,12 +115,28 @@ static int64_t last_to_measure(const Measures *measures, Settled settled)
     return settled.period && !measures->recent ? settled.generation : FOREVER;
 }
 
+/* A member with a ring has a row for every generation, so the rows fill its places one after the other. */
+static void keep_recent(Measures *measures, const LifeCounts *rows, int64_t count)
+{
+    int64_t size = measures->recent, first = max64(0, count - size);
+    if (first == count)
+        return;
+    Sample *ring = recent_at(measures, 0);
+    for (int64_t i = first, place = rows[first].generation % size; i < count; i++) {
+        ring[place] = sample_of(&rows[i]);
+        place = place + 1 < size ? place + 1 : 0;
+    }
+}
+
 static void take_counts(Measures *measures, const LifeCounts *rows, const int64_t *damage, int64_t count,
                         int64_t last)
 {
     int64_t point = count ? schedule_count(measures->every, rows->generation - 1) : 0;
     int64_t due = schedule_at(measures->every, point);
+    int64_t all_from = damage ? 0 : measures->tail_start;
     for (const LifeCounts *row = rows; row < rows + count; row++) {
+        if (row->generation < due && row->generation < all_from)
+            continue;
         Sample sample = sample_of(row);
         if (row->generation == due && point < measures->points) {
             if (damage)
@@ -134,9 +150,8 @@ static void take_counts(Measures *measures, const LifeCounts *rows, const int64_
             damage_of(measures)[measures->points] = damage[row - rows];
         if (row->generation == measures->limit)
             extras_of(measures)->last = sample;
-        if (measures->recent)
-            *recent_at(measures, row->generation) = sample;
     }
+    keep_recent(measures, rows, count);
 }
 
 static Verdict read_numbers(Measures *measures, const char *path, Error *error)

@@ -9,6 +9,7 @@ import numpy
 import pytest
 from harness import (ROOT, contents, generations_of, last_cells, life, messages, only_long, read_statistics, size,
                      state_path, summary)
+from studies import read_members
 
 SETTLE = "run.stop_when_settled=yes"
 
@@ -40,6 +41,17 @@ def test_small_soups(tmp_path, seed):
          SETTLE, f"run.max_period={max_period}", f"run.halo_depth={choose.choice([1, 'auto'])}",
          f"run.skip_settled={choose.choice(['yes', 'no'])}", ranks=choose.choice([None, None, None, 3]))
     assert_settled(tmp_path / "output", cells, max_period, boundary=boundary)
+
+
+@pytest.mark.parametrize("settings", [
+    "universe.size=32", "universe.size=20 run.generations=200", "universe.size=48 run.max_period=40 run.generations=900",
+    "universe.size=16 universe.rule=345/2/4 run.generations=4000"])
+def test_members_that_skip_to_their_end_equal_those_that_step_there(tmp_path, settings):
+    for skips in "yes", "no":
+        life(tmp_path, SETTLE, "study.start.seed=1..150", *settings.split(), f"run.skip_settled={skips}",
+             f"output.directory={skips}")
+    skipped = read_members(tmp_path / "yes")
+    assert len(skipped) == 150 and skipped == read_members(tmp_path / "no")
 
 
 def test_a_constant_population_proves_nothing(tmp_path):

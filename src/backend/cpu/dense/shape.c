@@ -87,6 +87,12 @@ DenseShape dense_shape(const BlockPlan *plan)
     choose_slabs(&shape, plan);
     int64_t column_bytes = (shape.heights[0] + 2) * shape.words * (int64_t)sizeof(uint64_t);
     shape.batch = shape.is_cached ? shape.width : clamp64(BATCH_BYTES / column_bytes, 1, shape.width);
+    /* Lanes that a narrow torus leaves unused make wider margins for free. */
+    if (block_is_lone(plan) && shape.width == 1 && shape.margin.columns && !shape.margin.rows) {
+        int64_t columns = plan->size.columns, reach = plan->stencil->reach.columns;
+        shape.round = min64((64 - columns) / 2, columns) / reach;
+        shape.margin.columns = shape.round * reach;
+    }
     bool has_copies = shape.margin.columns || shape.slab_count > 1 || (plan->wraps_rows && shape.margin.rows);
     if (block_is_lone(plan) && !has_copies && shape.batch == shape.width)
         shape.round = MAX_PASS_GENERATIONS;

@@ -158,13 +158,31 @@ INLINE int64_t counter_value(const Counter *counter, Vec more_ones, Vec lanes)
 INLINE void clear_counters(Counters *counters)
 {
     Vec zero = vec_pinned((Vec){0});
-    copy_counters(counters, &(Counters){{zero, zero, zero, zero, zero}, {zero, zero, zero, zero, zero}, zero});
+    copy_counters(counters,
+                  &(Counters){{zero, zero, zero, zero, zero}, {zero, zero, zero, zero, zero}, zero});
 }
 
 INLINE void add_counters(Counts *counts, const Counters *counters, uint64_t own_lanes)
 {
     counts->population += counter_value(&counters->population, (Vec){0}, vec_splat(own_lanes));
     counts->changes += counter_value(&counters->changes, counters->more_changes, vec_splat(own_lanes));
+}
+
+/* In a slab of so few vectors, setting up the counters and reading them out would take most of the time. */
+enum { MOST_PLAINLY_COUNTED = 16 };
+
+INLINE void count_plainly(Counts *counts, const uint64_t *old, const uint64_t *fresh, const Slab *slab,
+                          uint64_t own_lanes)
+{
+    VecCounts sums = {{0}, {0}};
+    for (int64_t at = 0; at < slab->height * VEC_WORDS; at += VEC_WORDS) {
+        Vec own = vec_load(slab->own_rows + at) & own_lanes, after = vec_load(fresh + at);
+        sums.population = popcount_add(sums.population, after & own);
+        sums.changes = popcount_add(sums.changes, vec_differences(vec_load(old + at), after, own));
+    }
+    uint64_t both = vec_sum(popcount_words(sums.population) + (popcount_words(sums.changes) << 32));
+    counts->population += (int64_t)(both & UINT32_MAX);
+    counts->changes += (int64_t)(both >> 32);
 }
 
 /* Takes the first and the last word of a column off the counts. */

@@ -114,7 +114,9 @@ INLINE Lanes lanes_at(const Ring *ring, int64_t column)
     return (Lanes){rotate_left(home.own, rotation), rotate_left(home.dead, rotation)};
 }
 
-INLINE void step_with_reach(const Step *step, Extent reach, int64_t first, int64_t end, Counts *counts)
+/* At most one of `counts` and `plain_counts` is not NULL. They differ only in the method of counting. */
+INLINE void step_with_reach(const Step *step, Extent reach, int64_t first, int64_t end, Counts *counts,
+                            Counts *plain_counts)
 {
     const Slab *slab = step->slab;
     const char *upcoming = step->upcoming;
@@ -154,6 +156,8 @@ INLINE void step_with_reach(const Step *step, Extent reach, int64_t first, int64
             count_column(&counters, self, west, &counted, counted_lanes);
         if (counts && counted.whole_from != slab->whole_from)
             take_off_margins(counts, self, west, slab->height, counted_lanes);
+        if (plain_counts)
+            count_plainly(plain_counts, self, west, slab, lanes.own);
         clear_walls(slab, west, lanes.dead);
     }
     if (counts)
@@ -163,10 +167,12 @@ INLINE void step_with_reach(const Step *step, Extent reach, int64_t first, int64
 static void step_columns(const Step *step, int64_t first, int64_t end, Counts *counts)
 {
     Extent reach = step->stencil->reach;
-    if (reach.rows == 1 && reach.columns == 1)
-        step_with_reach(step, (Extent){1, 1}, first, end, counts);
+    if (reach.rows > 1 || reach.columns > 1)
+        step_with_reach(step, reach, first, end, counts, NULL);
+    else if (step->slab->height * step->ring.width <= MOST_PLAINLY_COUNTED)
+        step_with_reach(step, (Extent){1, 1}, first, end, NULL, counts);
     else
-        step_with_reach(step, reach, first, end, counts);
+        step_with_reach(step, (Extent){1, 1}, first, end, counts, NULL);
 }
 
 static const DenseKernel dense_kernel = {
