@@ -84,15 +84,20 @@ static bool read_cells(Pattern *pattern, Format format)
 }
 
 /* These formats give each cell's coordinates. On an endless plane those mean nothing, and the pattern is
- * centred. If the rule gives a size, they say how far it is from the edges. */
+ * centred. If the rule gives a size, they say how far it is from the edges. A macrocell file with a #CXRLE
+ * position, such as our export, is meant to stay in its place too. */
 static void keep_place_in_universe(const PatternScan *scan, Format format, PatternBounds box,
                                    PatternInfo *info)
 {
     ParsedRule rule;
     Error unsupported;
-    if ((format != FORMAT_LIFE && format != FORMAT_MACROCELL) || info->rows == 0 ||
-        !rule_parse(scan->rule, &rule, &unsupported) || !rule.has_size)
+    if ((format != FORMAT_LIFE && format != FORMAT_MACROCELL) || info->rows == 0)
         return;
+    if (!rule_parse(scan->rule, &rule, &unsupported) || !rule.has_size) {
+        info->has_position = format == FORMAT_MACROCELL && scan->has_position;
+        info->position = info->has_position ? scan->position : info->position;
+        return;
+    }
     Cell position =
         format == FORMAT_LIFE ? (Cell){box.top - LIFE_MIDDLE, box.left - LIFE_MIDDLE} : scan->position;
     info->has_position = position.row != -(info->rows / 2) || position.column != -(info->columns / 2);

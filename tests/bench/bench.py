@@ -17,7 +17,9 @@ from typing import NamedTuple
 
 ROUNDS = 3
 MPIRUN = Path(__file__).resolve().parents[2] / "jobs" / "setup" / "mpirun-anywhere"
-MACHINE = Path("/usr/share/golly/Patterns/Life/Signal-Circuitry/Turing-Machine-3-state.rle")
+COLLECTION = Path("/usr/share/golly/Patterns")
+MACHINE = "Life/Signal-Circuitry/Turing-Machine-3-state.rle"
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Work(NamedTuple):
@@ -30,6 +32,11 @@ class Work(NamedTuple):
     golly: str = ""  # bgolly's algorithm, if it is timed on the same soup
     golly_generations: int = 0  # if it gets fewer; its time is then scaled up
     pattern: Path | None = None  # in place of a soup
+
+
+def leap(title, file, power, rule="B3/S23"):
+    return Work(f"HashLife: {title}, 2{str(power).translate(SUPERSCRIPTS)} generations", 0, 2**power,
+                "run.kernel=hashlife", rule=rule, golly="HashLife", pattern=COLLECTION / file)
 
 
 PARTS = {
@@ -47,9 +54,17 @@ PARTS = {
         Work("`update_probability=0.9`, 2048²", 2048, 500, "universe.update_probability=0.9"),
     ],
     "plane": [
-        Work("Golly's Turing machine on the plane, 2¹⁷ generations", 0, 2**17, golly="HashLife", pattern=MACHINE),
+        Work("Golly's Turing machine on the plane, 2¹⁷ generations", 0, 2**17, pattern=COLLECTION / MACHINE),
         Work("50,000 soups of 16², settled and counted", 0, 10**6, "universe.size=16 run.stop_when_settled=yes "
              "study.start.seed=1..50000 study.census=yes study.keep_members=no"),
+    ],
+    "hashlife": [
+        leap("Golly's Turing machine", MACHINE, 17),
+        leap("the metapixel galaxy", "HashLife/metapixel-galaxy.mc.gz", 30),
+        leap("a metapixel gun", "HashLife/metapixel-p216-gun.mc.gz", 20),
+        leap("a loafer gun", "HashLife/loafer-gun-p8388608-linear.mc.gz", 21),
+        leap("catacryst", "HashLife/catacryst.mc", 22),
+        leap("a HighLife spiral", "Life-Like/HighLife-replicator-spaceship.rle", 20, "B36/S23"),
     ],
 }
 

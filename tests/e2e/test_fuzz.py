@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from harness import BUILD, ROOT
 
-RUNS = {"config": 20_000, "pattern": 50_000, "rule": 500_000, "tally": 100_000}
+RUNS = {"config": 20_000, "pattern": 50_000, "rule": 500_000, "tally": 100_000, "tree": 20_000}
 
 
 @pytest.mark.long

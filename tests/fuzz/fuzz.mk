@@ -3,7 +3,8 @@
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZ_SOURCES := $(call sources_in,base model rule pattern config) src/study/tally.c
+FUZZ_SOURCES := $(call sources_in,base model rule pattern config) src/study/tally.c \
+                $(patsubst %,src/backend/hashlife/%.c,cells counts forest memo packing)
 FUZZ_FLAGS = -O1 -g $(SANITIZERS)
 
 .PHONY: fuzz fuzz-programs

@@ -29,3 +29,10 @@ def populations(path, generations):
     output = subprocess.run(["bgolly", "-m", str(generations), "-i", "1", path], text=True, capture_output=True,
                             check=True).stdout
     return [int(line.split(": ")[1].replace(",", "")) for line in output.splitlines() if line[:1].isdigit()]
+
+
+def population_after_leap(path, generations):
+    """By Golly's HashLife, for a number of generations that is a power of two."""
+    output = subprocess.run(["bgolly", "-a", "HashLife", "-m", str(generations), "-i", str(generations), path],
+                            text=True, capture_output=True, check=True).stdout
+    return int(output.split()[-1].replace(",", ""))

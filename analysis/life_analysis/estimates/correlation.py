@@ -9,6 +9,7 @@ from scipy import fft
 from ..errors import AnalysisError
 from ..files.cells import Cells, Layer, tiles_touched
 from ..files.state import State
+from ..files.tree_layer import TreeLayer
 from ..geometry import Region, RegionLike
 from ..series import Counts
 from ..text import progress
@@ -29,7 +30,7 @@ def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Table
         raise AnalysisError(f"{area.rows} x {area.columns} cells are too few for a correlation")
     if is_whole:
         state.verify()
-    with state.layer() as layer:
+    with state.layer(area=area) as layer:
         live = _live_pairs(layer, area, reach, wraps)
     density = int(live[reach, reach]) / area.cells
     if not density:
@@ -42,7 +43,7 @@ def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Table
             "live_pairs": found.astype(np.int64)}
 
 
-def _live_pairs(layer: Layer, area: Region, reach: int, wraps: bool) -> Counts:
+def _live_pairs(layer: Layer | TreeLayer, area: Region, reach: int, wraps: bool) -> Counts:
     """Counts pairs by [row step + reach, column step + reach], tile by tile to bound the memory."""
     side = 2 * reach + 1
     pairs = np.zeros((side, side), np.int64)
@@ -59,7 +60,7 @@ def _live_pairs(layer: Layer, area: Region, reach: int, wraps: bool) -> Counts:
     return pairs
 
 
-def _read_window(layer: Layer, area: Region, window: Region, wraps: bool) -> Cells:
+def _read_window(layer: Layer | TreeLayer, area: Region, window: Region, wraps: bool) -> Cells:
     """Reads a window that may overhang the area, beyond which cells are dead unless it wraps."""
     cells = np.zeros((window.rows, window.columns), np.uint8)
     for (top, row, rows), (left, column, columns) in product(

@@ -7,16 +7,18 @@ from ..files.output import replacing, suffix_of
 from ..files.state import State
 from ..geometry import RegionLike
 from . import paraview
+from .macrocell import write_macrocell
 from .rle import write_rle
 
 VOLUME_SUFFIXES = (".vtkhdf", ".hdf", ".xdmf")
-SUFFIXES = (".rle", *VOLUME_SUFFIXES)
+TEXT_WRITERS = {".rle": write_rle, ".mc": write_macrocell}
+SUFFIXES = (*TEXT_WRITERS, *VOLUME_SUFFIXES)
 
 
 def export_state(state: State, path: Path, region: RegionLike) -> None:
-    if suffix_of(path, SUFFIXES) == ".rle":
+    if write := TEXT_WRITERS.get(suffix_of(path, SUFFIXES)):
         with replacing(path, [state.path]) as temporary, temporary.open("w") as file:
-            write_rle(state, region, file)
+            write(state, region, file)
     else:
         export_volume(paraview.cells_volume(state, region), path, [state.path])
 

@@ -56,13 +56,15 @@ class Volume:
 
 
 def cells_volume(state: State, region: RegionLike) -> Volume:
-    area, chunks = state.region(region), state.chunks
-    if chunks is not None and area.cells > MOST_CELLS_SHOWN:
+    area = state.region(region)
+    if (state.tree or state.chunks is not None) and area.cells > MOST_CELLS_SHOWN:
         raise AnalysisError(f"ParaView would need {area.cells / 2 ** 30:.0f} GiB for {area.rows} x {area.columns} "
                             f"cells; choose some with --region. The live cells lie in {state.bounds}")
     pieces = (((0, area.rows - block.row - len(block.packed), block.column), block.unpack()[None, ::-1])
               for block in state.occupied(area))
     origin = area.column + 0.5, 0.5 - area.row - area.rows
+    with state.layer(area=area) as layer:
+        chunks = layer.chunks
     stored = None if chunks is None else sum((part.rows + 2 * CHUNK_SIDE) * (part.columns + 2 * CHUNK_SIDE)
                                              for part in parts_inside(chunks, area))
     return Volume("alive", np.uint8, [state.generation], area.rows, area.columns, origin, 1, pieces, stored)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..files.cells import Block, Regions
+from ..files.tree import LEAF_SIDE
 from ..geometry import Region, RegionLike, Universe, ceiling_division
 from ..text import counted
 
@@ -64,10 +65,23 @@ class Shading:
 
 def shade(state: CellSource, region: RegionLike, size: int) -> Shading:
     """Reduces a region to at most `size` pixels a side."""
-    area = state.region(region)
-    scale, row_step = _scale_and_row_step(area, size, state.chunks is None)
-    tops, lefts = np.arange(0, area.rows, scale), np.arange(0, area.columns, scale)
-    counts = np.zeros((len(tops), len(lefts)), np.float32)
+    area, tree = state.region(region), getattr(state, "tree", None)
+    scale, row_step = _scale_and_row_step(area, size, not tree and state.chunks is None)
+    if tree and scale > LEAF_SIDE // 2:
+        # A tree knows the population of its own squares, so pixels are made to be such squares.
+        scale = 1 << (scale - 1).bit_length()
+        counts, ages = tree.counts(area, scale).astype(np.float32), None
+    else:
+        counts, ages = _count_cells(state, area, scale, row_step)
+    counts /= np.ceil(np.minimum(scale, area.rows - np.arange(0, area.rows, scale)) / row_step)[:, None]
+    counts /= np.minimum(scale, area.columns - np.arange(0, area.columns, scale))
+    return Shading(counts, scale, row_step, ages)
+
+
+def _count_cells(state: CellSource, area: Region, scale: int,
+                 row_step: int) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
+    """The live cells that were read for each pixel, and the ages as in Shading."""
+    counts = np.zeros([ceiling_division(side, scale) for side in area[2:]], np.float32)
     dying_states = state.universe.states - 2
     ages = np.zeros_like(counts) if scale == 1 and dying_states else None
     for block in state.occupied(area, row_step):
@@ -81,9 +95,7 @@ def shade(state: CellSource, region: RegionLike, size: int) -> Shading:
         for offset, band in enumerate(np.split(cells, row_starts[1:])):
             sums = np.add.reduceat(band.sum(axis=0, dtype=np.uint32), column_starts, dtype=np.int64)
             counts[top + offset, left:left + len(sums)] += sums
-    counts /= np.ceil(np.minimum(scale, area.rows - tops) / row_step)[:, None]
-    counts /= np.minimum(scale, area.columns - lefts)
-    return Shading(counts, scale, row_step, ages)
+    return counts, ages
 
 
 def _scale_and_row_step(area: Region, size: int, may_skip: bool) -> tuple[int, int]:

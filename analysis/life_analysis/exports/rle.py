@@ -39,7 +39,8 @@ def state_marks(states: int) -> list[str]:
 
 def write_rle(state: State, region: RegionLike, file: TextIO) -> None:
     area = state.region(region)
-    file.write(_header(state, area))
+    comments, rule, _ = golly_header(state, area)
+    file.writelines(f"{line}\n" for line in (*comments, f"x = {area.columns}, y = {area.rows}, rule = {rule}"))
     unfinished = ""
     for text in _body(state, area):
         *lines, unfinished = FULL_LINE.findall(unfinished + text)
@@ -47,7 +48,8 @@ def write_rle(state: State, region: RegionLike, file: TextIO) -> None:
     file.write(unfinished + "\n")
 
 
-def _header(state: State, area: Region) -> str:
+def golly_header(state: State, area: Region) -> tuple[list[str], str, tuple[int, int]]:
+    """The comment lines and the rule for a file of the area, and the cell that Golly calls (0, 0)."""
     universe = state.universe
     # Golly's origin is the middle of a bounded universe.
     row, column = (0, 0) if universe.is_plane else (universe.rows // 2, universe.columns // 2)
@@ -62,9 +64,9 @@ def _header(state: State, area: Region) -> str:
         warn("the file holds the true cells; Golly inverts some generations of a B0 rule, and may differ")
     if universe.has_chance:
         lines.append("#C " + ", ".join(f"{key} = {chance}" for key, chance in universe.all_chances.items()))
-        warn(f"RLE has no {' or '.join(universe.all_chances)}, so whoever loads the file runs the rule without them")
-    lines.append(f"x = {area.columns}, y = {area.rows}, rule = {rule or UNKNOWN_TO_GOLLY}{golly_grid(universe)}")
-    return "\n".join(lines) + "\n"
+        warn(f"the format has no {' or '.join(universe.all_chances)}, so whoever loads the file runs the rule without "
+             "them")
+    return lines, f"{rule or UNKNOWN_TO_GOLLY}{golly_grid(universe)}", (row, column)
 
 
 def _body(state: State, area: Region) -> Iterator[str]:

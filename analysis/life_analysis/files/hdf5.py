@@ -18,6 +18,8 @@ STATISTICS_FORMAT = "life-mpi statistics"
 STUDY_FORMAT = "life-mpi study"
 TIMINGS_FORMAT = "life-mpi timings"
 FORMAT_VERSION = 4
+# Only a state that holds a tree has this attribute, and that needs this version.
+TREE_CHECKSUM, TREE_VERSION = "tree_checksum", 4
 CHANCE_ATTRIBUTES = ("update_probability", "noise", "seed")
 
 # h5py has one lock for all calls. A child that is forked while another thread holds it would wait for it for ever, so
@@ -134,7 +136,7 @@ def read_header(file: h5py.File, wanted_format: str) -> Header:
                            chances=chances)
         if not all(0 <= chance <= 1 for chance in (float(probability), float(noise), *dict(chances).values())):
             raise damaged(file, "one of its chances is no probability")
-    if version > universe.format_version:
+    if version > (TREE_VERSION if TREE_CHECKSUM in file.attrs else universe.format_version):
         raise AnalysisError(f"{file.filename}: format version {version}, with something newer than this program "
                             "knows; update life-analysis")
     config, software_version, date = (text_attribute(file, name) for name in ("config", "software_version", "date"))

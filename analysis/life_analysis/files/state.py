@@ -15,6 +15,8 @@ from ..geometry import Region, RegionLike, Universe
 from . import hdf5
 from .cells import Block, Cells, Layer, Regions, bounds_of, count_bits, open_layer, parts_inside
 from .checksum import finish_checksum, search_checksum
+from .tree import Tree
+from .tree_layer import TreeLayer, read_box, read_tree
 
 PathLike = str | os.PathLike[str]
 
@@ -26,13 +28,16 @@ STATE_NAME = re.compile(r"(checkpoint|snapshot)-([0-9]{12,})\.h5")
 
 @dataclass(frozen=True)
 class State:
-    """The description of a state. The file is open only while cells are read."""
+    """The description of a state. The file is open only while cells are read.
+
+    `checksum` is None for a large universe that HashLife has saved as its tree.
+    """
 
     path: Path
     header: hdf5.Header
     generation: int
     population: int
-    checksum: str
+    checksum: str | None
     dataset: str = field(default="cells", repr=False)
 
     @property
@@ -40,8 +45,18 @@ class State:
         return self.header.universe
 
     @cached_property
+    def tree(self) -> Tree | None:
+        """The tree that the file holds in place of cells, if it does. Damage raises DamagedFile."""
+        if self.checksum is not None:
+            return None
+        with hdf5.reading(self.path) as file:
+            return read_tree(file, self.universe)
+
+    @cached_property
     def bounds(self) -> Region:
         """The least rectangle around the cells that are not dead; all 0 if there are none."""
+        if self.tree:
+            return self.tree.bounds
         box = self.box
         return bounds_of(self.verified(self._read(box), box), box)
 
@@ -86,6 +101,8 @@ class State:
 
     def verify(self) -> None:
         """Raises DamagedFile unless the checksum, the population and the padding bits are right."""
+        if self.tree:  # Reading it has checked it.
+            return
         for _ in self.occupied(self.box):
             pass
         if twin := self.twin:
@@ -113,18 +130,24 @@ class State:
             raise DamagedFile(f"{self.path}: damaged: /search does not match its checksum")
 
     @contextmanager
-    def layer(self, name: str = "") -> Iterator[Layer]:
-        """Keeps the file open, for reading many rectangles."""
+    def layer(self, name: str = "", area: Region | None = None) -> Iterator[Layer | TreeLayer]:
+        """Keeps the file open, for reading many rectangles. Its `chunks` may leave out those outside the area."""
         with hdf5.reading(self.path) as file:
-            yield open_layer(file, self.universe, name or self.dataset)
+            if self.tree:
+                box = read_box(file, self.universe)
+                yield TreeLayer(self.tree, box, area or box)
+            else:
+                yield open_layer(file, self.universe, name or self.dataset)
 
     def _blocks(self, area: Region, row_step: int, skips_empty: bool) -> Iterator[Block]:
         blocks = self._read(area, self.dataset, row_step, skips_empty)
         return self.verified(blocks, area) if area == self.box and row_step == 1 else blocks
 
     def _read(self, area: Region, name: str = "", row_step: int = 1, skips_empty: bool = True) -> Iterator[Block]:
-        with self.layer(name) as layer:
-            if skips_empty and layer.chunks is not None:
+        with self.layer(name, area) as layer:
+            if skips_empty and isinstance(layer, TreeLayer):
+                yield from layer.occupied()
+            elif skips_empty and layer.chunks is not None:
                 pieces = parts_inside(layer.chunks, area)
                 yield from layer.blocks(area, pieces, len(pieces))
             else:
@@ -135,6 +158,9 @@ class State:
 
     def verified(self, blocks: Iterable[Block], area: Region) -> Iterator[Block]:
         """Passes on blocks of an area that hold each live cell once, and raises DamagedFile after the last."""
+        if self.tree:  # Reading it has checked it.
+            yield from blocks
+            return
         total = population = 0
         for block in blocks:
             total += self._sum(block, area)
@@ -190,6 +216,11 @@ def open_state(path: PathLike) -> State:
         path = paths[-1]
     with hdf5.reading(path) as file:
         header = hdf5.read_header(file, hdf5.STATE_FORMAT)
-        open_layer(file, header.universe)
+        is_tree = hdf5.TREE_CHECKSUM in file.attrs
+        if is_tree:
+            read_box(file, header.universe)
+        else:
+            open_layer(file, header.universe)
         return State(path, header, hdf5.integer_attribute(file, "generation"),
-                     hdf5.integer_attribute(file, "population"), hdf5.text_attribute(file, "checksum"))
+                     hdf5.integer_attribute(file, "population"),
+                     None if is_tree else hdf5.text_attribute(file, "checksum"))

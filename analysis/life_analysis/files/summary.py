@@ -11,9 +11,9 @@ from ..errors import DamagedFile
 
 NUMBER = (int, float)
 REQUIRED_KEYS: dict[str, tuple[type, ...]] = {
-    "complete": (bool,), "stopped_by": (str,), "generation": (int,), "population": (int,), "checksum": (str,),
-    "settled": (dict, type(None)), "ranks": (int,), "grid": (list,), "kernel": (str,), "halo_depth": (int,),
-    "cell_updates_per_second": NUMBER, "seconds": (dict,),
+    "complete": (bool,), "stopped_by": (str,), "generation": (int,), "population": (int,),
+    "checksum": (str, type(None)), "settled": (dict, type(None)), "ranks": (int,), "grid": (list,), "kernel": (str,),
+    "halo_depth": (int,), "cell_updates_per_second": NUMBER, "seconds": (dict,),
 }
 REQUIRED_OF_STUDY: dict[str, tuple[type, ...]] = {
     "complete": (bool,), "stopped_by": (str,), "members": (int,), "seconds": (dict,)}
@@ -67,7 +67,7 @@ def _is_sound(key: str, value: Any) -> bool:
         return value is None or (_is_whole(value.get("generation"), 0) and _is_whole(value.get("period"), 1)
                                  and _is_whole(value.get("count_period", 1), 1))
     if key == "checksum":
-        return bool(re.fullmatch("[0-9a-f]{16}", value))
+        return value is None or bool(re.fullmatch("[0-9a-f]{16}", value))
     if key == "seconds":
         return all(isinstance(seconds, NUMBER) for seconds in value.values())
     if key in ("ranks", "rows", "columns"):

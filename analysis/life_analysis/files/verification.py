@@ -59,7 +59,8 @@ def _check_file(path: Path) -> str:
 def _check_state(state: State) -> str:
     state.verify()
     state.verify_search()
-    return f"generation {state.generation}, population {state.population}, checksum {state.checksum}"
+    return f"generation {state.generation}, population {state.population}, " + (
+        "as a tree" if state.tree else f"checksum {state.checksum}")
 
 
 def _check_statistics(path: Path) -> str:

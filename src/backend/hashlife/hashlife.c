@@ -3,6 +3,7 @@
 #include "backend/cpu/kernels/builds.h"
 #include "base/bits.h"
 #include "base/clock.h"
+#include "model/spelling.h"
 #include "quadtree.h"
 #include "step.h"
 
@@ -217,13 +218,25 @@ static const Layout hashlife_layout = {.bytes = hashlife_bytes,
                                        .leap = hashlife_leap,
                                        .quadtree = hashlife_quadtree};
 
+static bool refuse_rule(const Stencil *stencil, Error *error)
+{
+    Neighbourhood neighbours = {.kind = NEIGHBOURS_OFFSETS, .count = stencil->offset_count};
+    memcpy(neighbours.offsets, stencil->offsets, sizeof neighbours.offsets);
+    bool is_listed = stencil->kind == STENCIL_OFFSETS;
+    return refuse(
+        error,
+        "run.kernel = hashlife takes only rules of 3 x 3 cells with two states, which %s%s%s is not; "
+        "use run.kernel = auto",
+        excerpt(rule_spelling(&stencil->rule).text).text, is_listed ? " with the neighbours " : "",
+        is_listed ? excerpt(neighbourhood_spelling(&neighbours).text).text : "");
+}
+
+/* The plane itself refuses B0 and chance, before a back end is asked. */
 static bool hashlife_can_step(const Stencil *stencil, Error *error)
 {
     bool is_near = stencil->kind != STENCIL_LARGER && stencil->reach.rows == 1 && stencil->reach.columns == 1;
     return (is_near && stencil->planes == 1 && !stencil->births_alone && !chance_matters(&stencil->chance)) ||
-           refuse(
-               error,
-               "run.kernel = hashlife takes only rules of 3 x 3 cells with two states, no B0 and no chance");
+           refuse_rule(stencil, error);
 }
 
 #define HASHLIFE_BACKEND(kernel)                                                                          \
