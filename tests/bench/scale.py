@@ -2,6 +2,7 @@
 
 usage: scale.py [depths] [network] [simulated] [balancing]
 """
+import math
 import sys
 import tempfile
 from pathlib import Path
@@ -53,33 +54,47 @@ def network(work):
                                           program=program) for depth in DEPTHS])
 
 
+def simulated_generation(work, ranks, side, depth):
+    """Of a square torus on a square grid. The cells do not matter to a block that skips nothing."""
+    def simulate(ranks, side, depth):
+        return simulated_cluster.simulate(work, ranks, 200 if ranks <= 256 else 100, f"universe.size={side}",
+                                          "start.density=0", "run.skip_settled=no", f"run.halo_depth={depth}",
+                                          mode="timing")
+    # Choosing the depth takes more messages than the run. It depends only on a block and its neighbours.
+    if depth == "auto" and ranks > 16:
+        depth = simulate(16, 4 * side // math.isqrt(ranks), depth)["depth"]
+    return simulate(ranks, side, depth)
+
+
 def simulated(work):
     simulated_cluster.build()
-    universe, generations = 32768, 32
-    print(f"SIMULATED, {universe}²: microseconds a generation")
-    print("ranks    depth 1   depth 16   messages alone, depth 1")
-    for ranks in 4, 16, 64, 256, 1024:
-        times = (simulated_cluster.simulate(work, ranks, generations, f"universe.size={universe}",
-                                            "run.skip_settled=no", f"run.halo_depth={depth}",
-                                            computing=computing)["evolve"]
-                 for depth, computing in ((1, True), (16, True), (1, False)))
-        print(f"{ranks:5}", *(f"{1e6 * time / generations:10.1f}" for time in times), flush=True)
+    print("SIMULATED: microseconds a generation, with statistics and polls")
+    print("scaling   ranks   block   halo_depth   as used   generation   of which computing")
+    for ranks in 16, 256, 4096:
+        for scaling, side in ("weak", 2048 * math.isqrt(ranks)), ("strong", 65536):
+            for depth in 1, "auto":
+                found = simulated_generation(work, ranks, side, depth)
+                print(f"{scaling:7} {ranks:7} {side // math.isqrt(ranks):6}² {depth:>12} {found['depth']:9}",
+                      f"{1e6 * found['generation']:12.1f} {found['computing'] / found['generation']:20.0%}", flush=True)
 
 
 def balancing(work):
+    """The efficiency is against one rank with a torus that the soup fills."""
     simulated_cluster.build()
-    ranks, generations = 1024, 256
-    print(f"SIMULATED, 65536² for {generations} generations at depth 16: {ranks} ranks against one")
-    print("soup          balance   efficiency   moves   first move   evolving")
-    for name, corner in ("even", 0), ("16384² corner", 16384):
-        settings = "universe.size=65536", "run.halo_depth=16", f"start.density={0 if corner else 0.5}"
-        alone = simulated_cluster.simulate(work, 1, generations, *settings, corner=corner)
-        for balance in "no", "yes":
-            found = simulated_cluster.simulate(work, ranks, generations, *settings, f"run.balance={balance}",
-                                               corner=corner)
-            assert found["checksum"] == alone["checksum"]
-            print(f"{name:13} {balance:>7} {alone['evolve'] / ranks / found['evolve']:12.1%} {found['rebalances']:7}",
-                  *(f"{1e3 * found[part]:8.2f} ms" for part in ("first_move", "evolve")), flush=True)
+    ranks, generations, side, depth = 256, 256, 16384, "run.halo_depth=16"
+    print(f"SIMULATED: a soup of {side}² on {ranks} ranks, for {generations} generations at depth 16")
+    print("the soup lies in        balance   efficiency   moves   evolving")
+    alone = simulated_cluster.simulate(work, 1, generations, f"universe.size={side}", depth)["evolve"]
+    larger = f"universe.size={4 * side}", "start.density=0"
+    for place, settings, corner, balance in (
+            ("all of a torus", [f"universe.size={side}"], 0, "yes"),
+            ("the corner of a box", [*larger, "universe.boundary=dead"], side, "no"),
+            ("the corner of a box", [*larger, "universe.boundary=dead"], side, "yes"),
+            ("the corner of a torus", larger, side, "yes")):
+        found = simulated_cluster.simulate(work, ranks, generations, *settings, depth, f"run.balance={balance}",
+                                           corner=corner)
+        print(f"{place:21} {balance:>9} {alone / ranks / found['evolve']:12.1%} {found['rebalances']:7}",
+              f"{1e3 * found['evolve']:7.2f} ms", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 .PHONY: simulated
 
-$(BUILD)/simulated: $(BUILD)/tests/scale/simulated.o $(BUILD)/src/comm/mpi_team.o $(ENGINE)
-	$(MPICC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=clock_seconds,--wrap=MPI_Iallreduce $^ $(SMALL_LIBS) -o $@
+SIMULATED_CALLS := clock_seconds MPI_Iallreduce block_step_rim block_pass_begin block_pass_continue block_pass_finish
 
-# SMPI loads a copy of the program for each rank, so it is built as a small shared library.
+$(BUILD)/simulated: $(BUILD)/tests/scale/simulated.o $(BUILD)/tests/scale/charging.o $(BUILD)/src/comm/mpi_team.o $(ENGINE)
+	$(MPICC) $(CFLAGS) $(LDFLAGS) $(SIMULATED_CALLS:%=-Wl,--wrap=%) $^ $(SMALL_LIBS) -o $@
+
+# SMPI loads the program into its own process, so it is built as a shared library.
 simulated:
 	@$(MAKE) $(IN_PARALLEL) BUILD=$(BUILD)/smpi MPICC=smpicc NVCC= CFLAGS="-O3 -fPIC" $(BUILD)/smpi/simulated
 

@@ -1,18 +1,20 @@
-/* The real engine without the files, for SimGrid's SMPI, where HDF5 cannot go. The soup fills the universe,
- * or with a CORNER above 0 only a square of that side. The first SLOW ranks run at their hosts' second speed.
- * It prints what it has measured as JSON, in simulated seconds.
- * usage: simulated GENERATIONS CORNER SLOW SETTING... */
+/* The real engine without the files, for SimGrid's SMPI, where HDF5 cannot go. It prints what it has measured
+ * as JSON, in simulated seconds. The modes are those of run_exactly and run_for_timing. A soup is added in a
+ * square of side CORNER. Computing takes SLOWDOWN times as long as on this machine, and on the first SLOW
+ * ranks three times as long again. usage: simulated exact|timing GENERATIONS CORNER SLOWDOWN SLOW SETTING...
+ */
 #include "api/create.h"
+#include "charging.h"
 #include "comm/mpi_team.h"
 #include "model/soup.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* SimGrid's headers are on the path of smpicc alone. */
-void *sg_host_self(void);
-void sg_host_set_pstate(void *host, unsigned long speed);
+void sg_actor_sleep_for(double seconds);
 
 /* The linker's --wrap sends the engine's calls to these two. */
 double simulated_clock(void) __asm__("__wrap_clock_seconds");
@@ -44,7 +46,7 @@ static void fill_corner(LifeSimulation *simulation, int64_t side)
     }
 }
 
-/* Once all ranks have come so far. */
+/* The time at which the last rank came here. */
 static double time_of_all(Team *team)
 {
     double now = MPI_Wtime();
@@ -52,45 +54,97 @@ static double time_of_all(Team *team)
     return now;
 }
 
-static bool run(LifeSimulation *simulation, int64_t generations, Error *error)
+/* Ranks leave a reduction at different times, so they wait for a common moment after it. Returns that. */
+static double start_together(Team *team)
+{
+    double start = time_of_all(team) + 1e-3;
+    sg_actor_sleep_for(start - MPI_Wtime());
+    return start;
+}
+
+/* At each poll, a job's ranks vote on about so many topics. */
+static bool vote(void *team)
+{
+    double topics[11] = {0};
+    team_max(team, topics, COUNT_OF(topics));
+    return false;
+}
+
+/* As a job with default settings does, it counts every generation, and pauses for each map. */
+static bool evolve(LifeSimulation *simulation, int64_t generations, Error *error)
+{
+    enum { MAP_EVERY = 100 };
+    LifeCounts rows[MAP_EVERY];
+    for (int64_t left = generations; left > 0; left -= MAP_EVERY)
+        TRY(life_advance(simulation, min64(left, MAP_EVERY), &(LifeSeries){rows, 0, MAP_EVERY, 1}, error));
+    return true;
+}
+
+/* The cells are stepped, and the polls and the balancing go as they do at the start of a job. */
+static bool run_exactly(LifeSimulation *simulation, int64_t generations, Error *error)
 {
     Team *team = simulation->team;
-    LifeCounts *rows = calloc((size_t)generations + 1, sizeof *rows);
-    if (!rows)
-        abort();
-    simulation_cells(simulation);
-    double began = time_of_all(team);
     balance_consider(simulation);
-    double balanced = time_of_all(team);
-    bool ok = life_advance(simulation, generations, &(LifeSeries){rows, 0, generations, 1}, error);
-    double ended = time_of_all(team);
-    free(rows);
+    double began = start_together(team), charged = charged_seconds();
+    TRY(evolve(simulation, generations, error));
+    double seconds = time_of_all(team) - began;
+    Spread computing = team_spread(team, charged_seconds() - charged, true);
     char checksum[17];
-    TRY(ok && life_checksum(simulation, checksum, error));
+    TRY(life_checksum(simulation, checksum, error));
     Region block = life_block(simulation);
     if (team_is_root(team))
-        printf("{\"checksum\": \"%s\", \"first_move\": %.6e, \"evolve\": %.6e, \"rebalances\": %" PRId64
-               ", \"first_block\": [%" PRId64 ", %" PRId64 "]}\n",
-               checksum, balanced - began, ended - balanced, simulation->balance.moves, block.rows,
-               block.columns);
+        printf(
+            "{\"checksum\": \"%s\", \"evolve\": %.6e, \"computing\": [%.6e, %.6e], \"rebalances\": %" PRId64
+            ", \"first_block\": [%" PRId64 ", %" PRId64 "]}\n",
+            checksum, seconds, computing.mean, computing.most, simulation->balance.moves, block.rows,
+            block.columns);
+    return true;
+}
+
+/* The time of a generation in the middle of a long job. Simulating all generations from one poll to the next
+ * would take too long. So it times some generations and one poll, which it tells that many more have gone by
+ * at that rate. The poll then says how far away the next one is. */
+static bool run_for_timing(LifeSimulation *simulation, int64_t generations, Error *error)
+{
+    enum { LONG_PAST = 1000000 };
+    Team *team = simulation->team;
+    simulation->polling.left = simulation->own.measured_pace = LONG_PAST;
+    double began = start_together(team), charged = charged_seconds();
+    TRY(evolve(simulation, generations, error));
+    double generation = (time_of_all(team) - began) / (double)generations;
+    double computing = (charged_seconds() - charged) / (double)generations;
+    began = start_together(team);
+    simulation->own.unmeasured = LONG_PAST;
+    simulation->polling.last_time = began - LONG_PAST * generation;
+    TRY(simulation_poll(simulation, error));
+    double polling = (time_of_all(team) - began) / (double)simulation->polling.left;
+    if (team_is_root(team))
+        printf("{\"generation\": %.6e, \"computing\": %.6e, \"polling\": %.6e, \"depth\": %" PRId64 "}\n",
+               generation + polling, computing, polling, simulation->plan.depth);
     return true;
 }
 
 int main(int argc, char **argv)
 {
+    enum { MODE = 1, GENERATIONS, CORNER, SLOWDOWN, SLOW, SETTINGS };
     Error error;
-    Team *team = MPI_Init(&argc, &argv) == MPI_SUCCESS && argc >= 4
+    Team *team = MPI_Init(&argc, &argv) == MPI_SUCCESS && argc >= SETTINGS
                      ? mpi_team_create(MPI_COMM_WORLD, (TeamHooks){0}, &error)
                      : NULL;
     if (!team)
         abort();
-    int64_t corner = strtoll(argv[2], NULL, 10);
-    sg_host_set_pstate(sg_host_self(), team->rank < strtoll(argv[3], NULL, 10));
+    bool is_exact = strcmp(argv[MODE], "exact") == 0, is_slow = team->rank < strtoll(argv[SLOW], NULL, 10);
+    charging_begin(strtod(argv[SLOWDOWN], NULL) * (is_slow ? 3 : 1), is_exact);
     LifeSimulation *simulation =
-        create_from_settings(team, (const char *const *)argv + 4, NULL, NULL, &error);
-    if (simulation && corner)
-        fill_corner(simulation, corner);
-    bool ok = simulation && run(simulation, strtoll(argv[1], NULL, 10), &error);
+        create_from_settings(team, (const char *const *)argv + SETTINGS, NULL, NULL, &error);
+    bool ok = simulation != NULL;
+    if (ok) {
+        fill_corner(simulation, strtoll(argv[CORNER], NULL, 10));
+        simulation_cells(simulation);
+        life_set_poll(simulation, vote, team);
+        ok = (is_exact ? run_exactly : run_for_timing)(simulation, strtoll(argv[GENERATIONS], NULL, 10),
+                                                       &error);
+    }
     if (!ok && team_is_root(team))
         (void)fprintf(stderr, "%s\n", error.message);
     life_destroy(simulation);

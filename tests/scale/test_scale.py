@@ -115,6 +115,15 @@ def test_slow_simulated_ranks_get_smaller_blocks(tmp_path, slow_ranks):
         assert found["rebalances"] == 0
 
 
+def test_a_simulated_rank_is_charged_what_a_real_one_takes(tmp_path):
+    """With cold caches, the charge for a block would grow with the number of ranks that take turns on the core."""
+    simulated_cluster.build()
+    few, many = (simulated_cluster.simulate(tmp_path, side**2, 20, f"universe.size={1024 * side}", "start.density=0",
+                                            "run.skip_settled=no", mode="timing") for side in (3, 16))
+    assert many["computing"] < 3 * few["computing"]
+    assert many["computing"] < many["generation"] < many["computing"] + 10 * simulated_cluster.LATENCY
+
+
 def test_the_last_rank_of_a_universe_of_side_ten_million(tmp_path):
     """Its cells lie 12.5 TB into a sparse file. UBSan watches the arithmetic."""
     side, rows, first_column = 10**7, 2, 9_960_000
