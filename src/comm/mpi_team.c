@@ -209,10 +209,12 @@ static void exchange_wait(Team *team, Exchange *exchange)
         wait_for(team, &exchange->transfers[i].request, exchange->transfers[i].message.rank);
 }
 
+static Team *create(MPI_Comm ranks, bool is_own, TeamHooks hooks, Error *error);
+
 static Team *duplicate(Team *team, Error *error)
 {
     barrier(team);
-    return team_is_sound(team, error) ? mpi_team_create(mpi(team)->ranks, mpi(team)->hooks, error) : NULL;
+    return team_is_sound(team, error) ? create(mpi(team)->ranks, true, mpi(team)->hooks, error) : NULL;
 }
 
 static void free_team(Team *team)
@@ -236,12 +238,14 @@ bool mpi_check_running(Error *error)
            ((has_started && !has_ended) || refuse(error, "MPI is not running; call MPI_Init first"));
 }
 
-/* Unlike a duplicate, a split does not inherit the caller's topology. */
-static bool join(MpiTeam *joined, MPI_Comm ranks)
+/* A caller's communicator is split, since a duplicate would inherit its topology. But a split gathers an
+ * entry from every rank on every rank, so a communicator of our own, which has no topology, is duplicated. */
+static bool join(MpiTeam *joined, MPI_Comm ranks, bool is_own)
 {
     Team *team = &joined->team;
     int rank = 0, size = 0, job_size = 0;
-    bool ok = CHECKED(team, MPI_Comm_split(ranks, 0, 0, &joined->ranks)) &&
+    bool ok = (is_own ? CHECKED(team, MPI_Comm_dup(ranks, &joined->ranks))
+                      : CHECKED(team, MPI_Comm_split(ranks, 0, 0, &joined->ranks))) &&
               CHECKED(team, MPI_Comm_set_errhandler(joined->ranks, MPI_ERRORS_RETURN)) &&
               CHECKED(team, MPI_Comm_dup(joined->ranks, &joined->agreements)) &&
               CHECKED(team, MPI_Comm_rank(joined->ranks, &rank)) &&
@@ -264,8 +268,14 @@ Team *mpi_team_create(MPI_Comm ranks, TeamHooks hooks, Error *error)
                   "the communicator is null, or joins two groups; give an ordinary one");
         return NULL;
     }
+    return create(ranks, false, hooks, error);
+}
+
+/* `is_own` says that the communicator is one that this file has made. */
+static Team *create(MPI_Comm ranks, bool is_own, TeamHooks hooks, Error *error)
+{
     MpiTeam joined = {{.calls = &calls}, MPI_COMM_NULL, MPI_COMM_NULL, MPI_COMM_NULL, hooks, 0, false};
-    if (!join(&joined, ranks)) {
+    if (!join(&joined, ranks, is_own)) {
         *error = joined.team.failure;
         return NULL;
     }
@@ -290,7 +300,7 @@ Team *mpi_team_split(Team *team, int64_t part, Error *error)
         *error = team->failure;
         return NULL;
     }
-    Team *result = mpi_team_create(ranks, mpi(team)->hooks, error);
+    Team *result = create(ranks, true, mpi(team)->hooks, error);
     (void)CHECKED(team, MPI_Comm_free(&ranks));
     return result;
 }
