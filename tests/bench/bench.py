@@ -34,9 +34,9 @@ class Work(NamedTuple):
     pattern: Path | None = None  # in place of a soup
 
 
-def leap(title, file, power, rule="B3/S23"):
+def leap(title, file, power):
     return Work(f"HashLife: {title}, 2{str(power).translate(SUPERSCRIPTS)} generations", 0, 2**power,
-                "run.kernel=hashlife", rule=rule, golly="HashLife", pattern=COLLECTION / file)
+                "run.kernel=hashlife", golly="HashLife", pattern=COLLECTION / file)
 
 
 PARTS = {
@@ -62,9 +62,8 @@ PARTS = {
         leap("Golly's Turing machine", MACHINE, 17),
         leap("the metapixel galaxy", "HashLife/metapixel-galaxy.mc.gz", 30),
         leap("a metapixel gun", "HashLife/metapixel-p216-gun.mc.gz", 20),
-        leap("a loafer gun", "HashLife/loafer-gun-p8388608-linear.mc.gz", 21),
+        leap("a loafer gun", "HashLife/loafer-gun-p8388608-linear.mc.gz", 20),
         leap("catacryst", "HashLife/catacryst.mc", 22),
-        leap("a HighLife spiral", "Life-Like/HighLife-replicator-spaceship.rle", 20, "B36/S23"),
     ],
 }
 
