@@ -54,13 +54,6 @@ static void read_square(const Forest *forest, Square square, Region region, uint
                  leaf->words[leaf_word(row - square.row)] >> (part.column - square.column));
 }
 
-void quadtree_read(const Quadtree *tree, Region region, uint64_t *cells, int64_t pitch)
-{
-    for (int64_t row = 0; row < region.rows; row++)
-        memset(cells + row * pitch, 0, (size_t)words_for(region.columns) * sizeof *cells);
-    read_square(&tree->forest, tree->forest.root, region, cells, pitch);
-}
-
 static bool square_holds(Square square, Cell cell)
 {
     return region_holds(square_region(square), (Region){cell.row, cell.column, 1, 1});
@@ -73,12 +66,34 @@ static int quarter_with(Square root, int level, Cell cell)
                  ((cell.column - root.column) >> (level - 1) & 1));
 }
 
+/* The smallest square under the root that holds the region, or an empty one on the way there. */
+static Square square_around(const Forest *forest, Region region)
+{
+    Square square = forest->root;
+    if (!region_holds(square_region(square), region))
+        return square;
+    Cell first = {region.row, region.column},
+         last = {region.row + region.rows - 1, region.column + region.columns - 1};
+    while (square.id && square.level > LEAF_LEVEL) {
+        int quarter = quarter_with(forest->root, square.level, first);
+        if (quarter != quarter_with(forest->root, square.level, last))
+            break;
+        square = square_quarter(forest, square, quarter);
+    }
+    return square;
+}
+
+void quadtree_read(const Quadtree *tree, Region region, uint64_t *cells, int64_t pitch)
+{
+    for (int64_t row = 0; row < region.rows; row++)
+        memset(cells + row * pitch, 0, (size_t)words_for(region.columns) * sizeof *cells);
+    read_square(&tree->forest, square_around(&tree->forest, region), region, cells, pitch);
+}
+
 static SquareId leaf_with(const Forest *forest, Cell cell)
 {
-    SquareId id = square_holds(forest->root, cell) ? forest->root.id : 0;
-    for (int level = forest->root.level; id && level > LEAF_LEVEL; level--)
-        id = forest_node(forest, id)->quarters[quarter_with(forest->root, level, cell)];
-    return id;
+    return square_holds(forest->root, cell) ? square_around(forest, (Region){cell.row, cell.column, 1, 1}).id
+                                            : 0;
 }
 
 /* Leaves are ranked by their path from the root, with two bits for each level. This finds the first one with
