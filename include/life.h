@@ -216,6 +216,23 @@ LIFE_API LifeCensus *life_census_up_to(LifeSimulation *simulation, int64_t max_p
 /* Releases the census and its strings. It accepts NULL. */
 LIFE_API void life_census_free(LifeCensus *census);
 
+/* What a pattern is, as life-census --identify prints it. What does not apply is NULL, empty or 0. */
+enum { LIFE_APGCODE_SIZE = 8192 };
+typedef struct {
+    /* "still life", "oscillator", "spaceship", "settles", "dies" or "growing". NULL if it was given up. */
+    const char *kind;
+    int64_t period;
+    int64_t rows_moved, columns_moved; /* by a spaceship, in one period */
+    int64_t lifespan;                  /* -1 unless it settles or dies */
+    int64_t generations;               /* for which it was run, unless it comes back */
+    char apgcode[LIFE_APGCODE_SIZE];   /* of the whole pattern, or of its growth */
+} LifeIdentity;
+
+/* Runs a copy of the present cells, which must lie on the plane. Generations count from the present one. With
+ * LIFE_AUTO_PERIOD, it looks for periods of up to 1000. */
+LIFE_API bool life_identify(LifeSimulation *simulation, int64_t max_period, LifeIdentity *identity,
+                            LifeError *error);
+
 /* ---- Saving it ---- */
 
 /* Cells on the plane as a quadtree. A leaf is a square of 32 x 32 cells in 128 bytes, laid out as the `cells`

@@ -22,7 +22,8 @@ typedef struct {
     bool has_unclaimed; /* some of its cells belong to no object */
     bool is_active; /* of a last group: at the end of the trace, it still did not repeat every two steps */
     bool is_counted;
-    int32_t next_try; /* see returns.c */
+    bool was_back; /* these two are for returns.c */
+    int32_t next_try;
 } CellGroup;
 
 typedef struct {

@@ -127,8 +127,7 @@ static bool gather(Returns *returns, const CellGroup *seed, bool must_be_back)
     }
     for (int64_t i = 0; i < flood->count; i++)
         bitmap_remove(returns->flooded, flood->at[i]);
-    return done == flood->count && first->count > 0 &&
-           !window_is_outgrown(window, window_box(window, *first));
+    return done == flood->count && first->count > 0;
 }
 
 /* The trace's last group with a cell, or NULL if the cell was not traced. */
@@ -172,9 +171,12 @@ static bool name_part(Returns *returns, CellList cells, int period, Error *error
 {
     const Window *window = returns->evolution->window;
     Isolation *isolation = &returns->traced->isolation;
+    if (window_is_outgrown(window, window_box(window, cells)))
+        return true;
     Object object = recurrence_alone(isolation, window, cells, period);
     if (!object.period || (object.period <= TRACED_GENERATIONS && !has_unclaimed(returns, cells)))
         return true;
+    put_off_seeds(returns, cells, INT32_MAX);
     /* The cells leave the state at once, so that no later cluster has them again. */
     for (int64_t i = 0; i < cells.count; i++)
         bitmap_remove(window->state, cells.at[i]);
@@ -183,13 +185,10 @@ static bool name_part(Returns *returns, CellList cells, int period, Error *error
            finds_add_object(returns->finds, isolation, window, &object, error);
 }
 
-/* Divides `returns->first`, which comes back, into its objects. */
-static bool name_objects(Returns *returns, int period, Offset shift, Error *error)
+/* Divides `returns->first` into the parts that never meet in a period, and names those that come back. */
+static bool name_parts(Returns *returns, int period, Offset shift, Error *error)
 {
     CellGroups *parts = &returns->parts;
-    put_off_seeds(returns, returns->first, INT32_MAX);
-    if (is_one_traced_object(returns, returns->first))
-        return true;
     groups_set_live(parts, returns->first);
     TRY(tracer_run_cycle(returns->traced->tracer, returns->evolution->window, period, shift, parts, error));
     for (const CellGroup *part = parts->all + 1; part <= parts->all + parts->last; part++)
@@ -198,19 +197,54 @@ static bool name_objects(Returns *returns, int period, Offset shift, Error *erro
     return true;
 }
 
+/* For a `returns->first` that comes back as a whole. */
+static bool name_objects(Returns *returns, int period, Offset shift, Error *error)
+{
+    put_off_seeds(returns, returns->first, INT32_MAX);
+    return is_one_traced_object(returns, returns->first) || name_parts(returns, period, shift, error);
+}
+
 /* ---- Oscillators ---- */
 
-static bool try_oscillator(Returns *returns, const CellGroup *seed, Error *error)
+static bool is_seed_back(const Returns *returns, const CellGroup *seed)
 {
-    const Evolution *evolution = returns->evolution;
     CellList cells = groups_cells(&returns->traced->groups, seed);
     for (int64_t i = 0; i < cells.count; i++)
-        if (!bitmap_has(evolution_present(evolution), cells.at[i]))
-            return true;
-    if (gather(returns, seed, true))
-        return name_objects(returns, (int)evolution->generation, (Offset){0, 0}, error);
-    put_off_seeds(returns, returns->first, evolution->generation + 1);
+        if (!bitmap_has(evolution_present(returns->evolution), cells.at[i]))
+            return false;
     return true;
+}
+
+static bool is_traced_ship(const Returns *returns, const CellGroup *seed)
+{
+    const CellGroup *piece = &returns->traced->groups.all[seed->first_piece];
+    return piece->object && object_moves(&returns->traced->found[piece->object - 1]);
+}
+
+/* An oscillator may share its cluster with something else that passes the same places at other times. Only a
+ * trace can tell them apart. That takes long, so a seed gets one only when it is first back. */
+static bool try_within_cluster(Returns *returns, CellGroup *seed, Error *error)
+{
+    if (seed->was_back || !(seed->has_unclaimed || is_traced_ship(returns, seed)))
+        return true;
+    bool is_small = gather(returns, seed, false);
+    for (int64_t i = 0; i < returns->first.count; i++) {
+        CellGroup *other = last_group_at(returns, returns->first.at[i]);
+        if (other && !other->was_back)
+            other->was_back = is_seed_back(returns, other);
+    }
+    return !is_small || name_parts(returns, (int)returns->evolution->generation, (Offset){0, 0}, error);
+}
+
+static bool try_oscillator(Returns *returns, CellGroup *seed, Error *error)
+{
+    int64_t generation = returns->evolution->generation;
+    if (!is_seed_back(returns, seed))
+        return true;
+    if (gather(returns, seed, true))
+        return name_objects(returns, (int)generation, (Offset){0, 0}, error);
+    put_off_seeds(returns, returns->first, generation + 1);
+    return try_within_cluster(returns, seed, error);
 }
 
 /* ---- Spaceships ---- */
@@ -281,6 +315,7 @@ static bool add_sparks(Returns *returns)
 
 static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
 {
+    const Window *window = returns->evolution->window;
     CellList *first = &returns->first;
     /* A cluster only ever grows, so one that is too large is given up. That ends the search where a soup
      * boils. */
@@ -288,7 +323,8 @@ static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
     put_off_seeds(returns, *first, may_be_ship ? returns->evolution->generation + 1 : INT32_MAX);
     for (int64_t i = 0; i < first->count && may_be_ship; i++)
         may_be_ship = bitmap_has(returns->evolution->stirred, first->at[i]);
-    if (!may_be_ship || !has_unclaimed(returns, *first))
+    if (!may_be_ship || !has_unclaimed(returns, *first) ||
+        window_is_outgrown(window, window_box(window, *first)))
         return true;
     TRY(run_as_ship(returns, error));
     return seed->next_try == INT32_MAX || !add_sparks(returns) || run_as_ship(returns, error);

@@ -75,7 +75,8 @@ static bool set_path(Path *path, const char *text, const char *role, Error *erro
 static bool set_max_period(Arguments *arguments, const char *text, Error *error)
 {
     const char *rest = text;
-    return (take_digits(&rest, INT64_MAX, &arguments->max_period) && !*rest && arguments->max_period >= 1 && arguments->max_period <= MAX_PERIOD) ||
+    return (take_digits(&rest, INT64_MAX, &arguments->max_period) && !*rest && arguments->max_period >= 1 &&
+            arguments->max_period <= MAX_PERIOD) ||
            refuse(error, "--max-period needs a whole number from 1 to %d, not '%s'", MAX_PERIOD,
                   excerpt(text).text);
 }
@@ -300,7 +301,7 @@ static bool run(Program *program, int argc, char **argv, Error *error)
     char *answer = NULL;
     bool ok =
         arguments.identifies
-            ? identify(simulation, &program->printer.log, &answer, error) &&
+            ? identify(simulation, arguments.max_period, &program->printer.log, &answer, error) &&
                   write_answer(launch, &arguments, answer, error)
             : census_check(&simulation->settings.universe, pattern_label(arguments.input.text).text, error) &&
                   write_census(launch, &arguments, life_census_up_to(simulation, arguments.max_period, error),

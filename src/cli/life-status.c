@@ -55,7 +55,7 @@ static const char *what_completed(StopReason reason)
 {
     return reason == STOP_SETTLED   ? "it had settled, and ended"
            : reason == STOP_STEADY  ? "its population had become steady, and it ended"
-           : reason == STOP_GROWING ? "its growth had become periodic, and it ended"
+           : reason == STOP_GROWING ? "its growth would not stop, and it ended"
            : reason == STOP_MEMBERS ? "it is a study, and has all its members"
            : reason == STOP_VIEWER  ? "it was ended from the view"
                                     : "it ended";

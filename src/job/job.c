@@ -240,7 +240,7 @@ static StopReason reason_to_finish(const Job *job)
         return settled.is_population_only ? STOP_STEADY : STOP_SETTLED;
     if (simulation->absorption.ends_advance && simulation_is_absorbed(simulation))
         return STOP_SETTLED;
-    if (settled.growth_period)
+    if (settled.is_growing)
         return STOP_GROWING;
     bool is_searching = simulation->search && search_is_busy(simulation->search);
     bool has_arrived = life_generation(simulation) >= min64(job->settings->run.generations, MAX_GENERATION);
@@ -292,7 +292,8 @@ bool job_prepare_state(Job *job, LiveState *state, bool is_checkpoint, Error *er
 bool job_take_census(Job *job, LifeCensus **census, Error *error)
 {
     life_set_poll(job->simulation, hold_vote, job);
-    *census = life_census(job->simulation, error);
+    *census =
+        life_census_up_to(job->simulation, max64(AUTO_MAX_PERIOD, job->settings->run.max_period), error);
     return *census || (error->status == LIFE_INTERRUPTED && polls_are_sound(job, error));
 }
 

@@ -81,6 +81,7 @@ struct Job {
     StartPattern *pattern;         /* opened and placed */
     int64_t added_bytes;           /* the most that observers add to a checkpoint */
     int64_t other_jobs;            /* that may write a checkpoint at the same time as this one */
+    bool seeks_lifespan;           /* on the plane, which takes computing the run again once it has settled */
 
     Observer observers[MOST_OBSERVERS];
     int observer_count;

@@ -103,7 +103,8 @@ bool job_start_search(Job *job, const char *path, StateHeader *header, Error *er
                        .population_will_do = run->stop_when_settled == STOP_WHEN_POPULATION_REPEATS,
                        .make_start = make_start,
                        .context = job,
-                       .log = job->log};
+                       .log = job->log,
+                       .seeks_lifespan = job->seeks_lifespan};
     Search *search = job->simulation->search = search_create(&job->simulation->own, &plan, error);
     if (!search || !header)
         return search != NULL;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/growth.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,8 +12,12 @@ typedef struct {
     bool is_population_only; /* only the population is known to repeat */
     bool is_upper_bound;     /* it may have begun earlier, but the start of the run can no longer be made */
     int64_t count_period;    /* of the population, births and deaths: the period, or less where ships fly */
-    int64_t growth_period;   /* on the plane, of a population that grows; all else is then 0 */
-    bool follows_no_cycle;   /* without a period: no earlier generation was on a cycle that needs no draws */
+    bool is_growing;         /* on the plane; the fields above are then 0 */
+    int64_t growth_period;   /* of the gains in population, or 0 for an explosion or a replicator */
+    GrowthCode growth;
+    bool has_lifespan;
+    int64_t lifespan;      /* see settle/lifespan.h */
+    bool follows_no_cycle; /* without a period: no earlier generation was on a cycle that needs no draws */
 } Settled;
 
 enum { AUTO_MAX_PERIOD = 1000 };

@@ -163,8 +163,11 @@ void report_closing(Job *job)
                  outcome->settled.is_upper_bound ? "by" : "at", outcome->settled.generation,
                  outcome->settled.period);
     if (outcome->settled.growth_period)
-        log_note(job->log, "The population keeps growing, with period %" PRId64 ".",
-                 outcome->settled.growth_period);
+        log_note(job->log, "The population keeps growing, with period %" PRId64 ". The growth's code is %s.",
+                 outcome->settled.growth_period, growth_text(outcome->settled.growth).text);
+    else if (outcome->settled.is_growing)
+        log_note(job->log,
+                 "The population keeps growing, with no period, as an explosion or a replicator does.");
     ShortText checksum =
         short_text("%s%s", *outcome->checksum.text ? ", checksum " : "", outcome->checksum.text);
     if (stop_is_complete(outcome->stop))

@@ -102,12 +102,19 @@ static bool run_towards(Cycle *cycle, int64_t generation, int64_t *budget)
     return own->generation == generation;
 }
 
-void cycle_seek_period(Cycle *cycle, int64_t longest)
+void cycle_set_aside(Cycle *cycle, CycleStage stage)
 {
-    assert(!cycle->is_away && longest >= 1);
+    assert(!cycle->is_away);
     copy_take(&cycle->spare);
     cycle->is_away = true;
-    cycle->progress = (CycleProgress){.stage = CYCLE_SEEKING_PERIOD, .period = longest};
+    cycle->progress = (CycleProgress){.stage = stage};
+}
+
+void cycle_seek_period(Cycle *cycle, int64_t longest)
+{
+    assert(longest >= 1);
+    cycle_set_aside(cycle, CYCLE_SEEKING_PERIOD);
+    cycle->progress.period = longest;
 }
 
 bool cycle_step_period(Cycle *cycle, int64_t *budget)
@@ -135,10 +142,7 @@ static void reset_forecast(Cycle *cycle)
 
 void cycle_seek_forecast(Cycle *cycle, const int64_t *populations, int64_t population_period)
 {
-    assert(!cycle->is_away);
-    copy_take(&cycle->spare);
-    cycle->is_away = true;
-    cycle->progress = (CycleProgress){.stage = CYCLE_FORECASTING};
+    cycle_set_aside(cycle, CYCLE_FORECASTING);
     reset_forecast(cycle);
     cycle->forecast.populations = populations;
     cycle->forecast.population_period = population_period;

@@ -16,7 +16,9 @@ typedef enum {
     CYCLE_SEEKING_ENTRY,  /* it does; computing earlier generations again, to find the first that does */
     CYCLE_FOUND,
     CYCLE_FORECASTING, /* it does not recur soon; working out where its ships go */
-    CYCLE_SEEKING_ENTRY_BY_FORECAST
+    CYCLE_SEEKING_ENTRY_BY_FORECAST,
+    CYCLE_EXAMINING_GROWTH, /* these two are only for the plane, where a restart begins all work again */
+    CYCLE_SEEKING_LIFESPAN
 } CycleStage;
 
 typedef struct {
@@ -43,6 +45,10 @@ typedef struct {
     StartMaker make_start;   /* NULL to look only from the present generation on */
     void *context;
     const Log *log;
+
+    /* On the plane. Explosions are allowed work by the size of the start, counted from its generation. */
+    bool seeks_lifespan;                   /* it needs `make_start` */
+    int64_t start_generation, start_cells; /* the cells of the universe's box count if they are more */
 } SearchPlan;
 
 typedef struct {
@@ -66,6 +72,9 @@ void cycle_free(Cycle *cycle);
 
 /* The spare copy becomes the anchor, once it is known that no cycle begins before it. */
 void cycle_promote_spare(Cycle *cycle);
+
+/* Begins work of another kind, for which the present is set aside. This uses up the spare copy. */
+void cycle_set_aside(Cycle *cycle, CycleStage stage);
 
 /* Begins to seek the period of the present state. This uses up the spare copy. */
 void cycle_seek_period(Cycle *cycle, int64_t longest);

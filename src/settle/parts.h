@@ -3,6 +3,8 @@
 
 #include "cycle.h"
 #include "engine/search_calls.h"
+#include "growth/examination.h"
+#include "lifespan.h"
 #include "model/plane_end.h"
 #include "steadiness.h"
 
@@ -25,13 +27,15 @@ struct Search {
     Drift drift;
     int64_t *numbers; /* a checkpoint's */
     Settled ending;   /* on the plane, once it is known */
+    Examination examination;
+    LifespanWatch lifespan;
 };
 
 /* How many generations before the present the history keeps there. */
 int64_t plane_history_span(int64_t max_period);
 
-/* Not collective: the generation of the next look between the ends of windows, if it lies ahead. */
-int64_t plane_due_look(const Search *search);
+/* Not collective: the first generation after this one in which there is a look. */
+int64_t plane_next_look(const Search *search, int64_t generation);
 
 /* Both need the history to be summed. */
 void plane_look(Search *search);
@@ -39,3 +43,14 @@ void plane_take_last_look(Search *search);
 
 /* As SearchCalls.work, after a look that has left some. */
 bool plane_work(Search *search, int64_t *budget, Error *error);
+
+/* The part of a look that is about growth, in plane_growth.c. It may end the run, or begin an examination. */
+void plane_look_for_growth(Search *search, bool is_full_look);
+bool plane_examine_growth(Search *search, int64_t *budget, Error *error);
+
+/* Four times while the generations double. */
+static inline bool is_time_to_retry(int64_t generations)
+{
+    int64_t windows = generations / PLANE_WINDOW;
+    return windows && generations % PLANE_WINDOW == 0 && windows / (windows & -windows) < 8;
+}

@@ -3,15 +3,12 @@
  * forecast has to prove that it will stay so: only ash is left, and ships that never meet anything. The run
  * ends there. Where a forecast fails, later ones follow at growing intervals.
  *
- * Growth cannot be proved that way. It is only observed, in the populations. */
+ * Growth cannot be proved that way; plane_growth.c looks for it. */
 #include "parts.h"
 
 #include "model/plane_end.h"
 
 #include <string.h>
-
-/* The history holds so many periods of any growth that is recognised. */
-enum { GROWTH_PERIODS = 6 };
 
 int64_t plane_history_span(int64_t max_period)
 {
@@ -21,32 +18,6 @@ int64_t plane_history_span(int64_t max_period)
 static int64_t population_at(PopulationHistory history, int64_t generation)
 {
     return history.values[generation - history.first];
-}
-
-/* Whether the gain in one period is above 0, and stays the same, as a gun's, or rises evenly, as a breeder's.
- */
-static bool grows_by_period(PopulationHistory history, int64_t period)
-{
-    for (int64_t last = history.last; last - 3 * period >= history.first; last--) {
-        int64_t gains[3];
-        for (int i = 0; i < 3; i++)
-            gains[i] =
-                population_at(history, last - i * period) - population_at(history, last - (i + 1) * period);
-        if (gains[0] <= 0 || gains[0] < gains[1] || gains[0] - gains[1] != gains[1] - gains[2])
-            return false;
-    }
-    return true;
-}
-
-static int64_t growth_period(const Search *search)
-{
-    PopulationHistory history = search->history;
-    int64_t span = plane_history_span(search->plan.max_period);
-    for (int64_t period = 1; history.last - history.first == span && period <= span / GROWTH_PERIODS;
-         period++)
-        if (grows_by_period(history, period))
-            return period;
-    return 0;
 }
 
 /* The least period of the last generations' populations, if they show it half as long again. Otherwise 0. */
@@ -71,13 +42,29 @@ static PopulationCycle cycle_of(const Search *search, PopulationHistory history,
                                                             : (PopulationCycle){from, period, fills_history};
 }
 
-int64_t plane_due_look(const Search *search)
+/* Where the run ends if its population stays as periodic as it seems, or 0. */
+static int64_t due_look(const Search *search)
 {
     PopulationCycle steady = search->steady;
     int64_t unseen = steady.is_upper_bound ? steady.generation : 0;
     return steady.period ? unseen + plane_last_generation((Settled){.generation = steady.generation - unseen,
                                                                     .period = steady.period})
                          : 0;
+}
+
+static bool is_full_look(const Search *search, int64_t generation)
+{
+    return generation % PLANE_WINDOW == 0 || generation == due_look(search);
+}
+
+/* Under a rule with a long range, an explosion would fill the memory between two full looks. So there are
+ * more looks, only for that, between which a pattern spreads no further than Life's can. */
+int64_t plane_next_look(const Search *search, int64_t generation)
+{
+    Extent reach = search->cycle.own->plan->stencil.reach;
+    int64_t spacing = max64(1, PLANE_WINDOW / max64(reach.rows, reach.columns)), due = due_look(search);
+    int64_t next = min64(round_up(generation + 1, PLANE_WINDOW), round_up(generation + 1, spacing));
+    return due > generation ? min64(due, next) : next;
 }
 
 /* The forecast appends the coming populations to the history. The signatures are of no use on the plane, so
@@ -90,21 +77,19 @@ static void begin_forecast(Search *search)
     search->cycle.forecast.coming_changes = search->signatures;
 }
 
-/* Four times while the generation doubles. */
-static bool is_time_to_retry(int64_t generation)
-{
-    int64_t windows = generation / PLANE_WINDOW;
-    return windows && generation % PLANE_WINDOW == 0 && windows / (windows & -windows) < 8;
-}
-
 void plane_look(Search *search)
 {
     int64_t present = search->history.last, longest = max64(search->plan.max_period, AUTO_MAX_PERIOD);
+    if (!is_full_look(search, present)) {
+        plane_look_for_growth(search, false);
+        return;
+    }
     int64_t period = recent_period(search, longest + longest / 2);
     search->steady = cycle_of(search, search->history, period ? period : recent_period(search, PLANE_WINDOW));
-    int64_t due = plane_due_look(search);
-    search->ending = (Settled){.growth_period = due ? 0 : growth_period(search)};
-    if (due && present >= max64(due, search->collision) && (present == due || is_time_to_retry(present)))
+    int64_t due = due_look(search);
+    if (!due)
+        plane_look_for_growth(search, true);
+    else if (present >= max64(due, search->collision) && (present == due || is_time_to_retry(present)))
         begin_forecast(search);
 }
 
@@ -136,8 +121,8 @@ static int64_t least_period(const int64_t *series, int64_t known)
     return period;
 }
 
-/* The population was periodic before the history begins, so the run is computed again from its start. */
-static bool begin_replay(Search *search, Error *error)
+/* Computes the run again from its start, for one of two stages. If the start is gone, nothing happens. */
+static bool begin_replay(Search *search, CycleStage stage, Error *error)
 {
     Cycle *cycle = &search->cycle;
     bool is_gone = false;
@@ -145,8 +130,35 @@ static bool begin_replay(Search *search, Error *error)
     if (is_gone)
         return true;
     cycle->is_away = true;
-    cycle->progress = (CycleProgress){.stage = CYCLE_SEEKING_ENTRY};
+    cycle->progress = (CycleProgress){.stage = stage};
     return true;
+}
+
+static bool seek_lifespan(Search *search, Error *error)
+{
+    if (!search->plan.seeks_lifespan || search->ending.is_upper_bound)
+        return true;
+    TRY(lifespan_begin(&search->lifespan, &search->cycle.forecast, error));
+    return begin_replay(search, CYCLE_SEEKING_LIFESPAN, error);
+}
+
+static void step_to_lifespan(Search *search, int64_t *budget)
+{
+    Cycle *cycle = &search->cycle;
+    Subdomain *own = cycle->own;
+    Settled *ending = &search->ending;
+    cycle_resume(cycle);
+    int64_t generation = own->generation - search->lifespan.delay;
+    ending->has_lifespan = own->generation >= ending->generation && lifespan_note(&search->lifespan, own);
+    ending->lifespan = ending->has_lifespan ? generation : 0;
+    if (ending->has_lifespan || generation >= search->history.last) {
+        cycle_end_seeking(cycle, CYCLE_UNKNOWN);
+        return;
+    }
+    Pass pass = {.generations =
+                     clamp64(ending->generation - own->generation, 1, subdomain_longest_pass(own))};
+    subdomain_pass(own, &pass);
+    *budget -= pass.generations;
 }
 
 static void compare_with_cycle(Search *search, int64_t generation, int64_t population)
@@ -157,7 +169,9 @@ static void compare_with_cycle(Search *search, int64_t generation, int64_t popul
         search->cycle.progress.earliest = generation + 1;
 }
 
-static void replay(Search *search, int64_t *budget)
+/* The population was periodic before the history begins, so its first such generation is still to be found.
+ */
+static bool replay(Search *search, int64_t *budget, Error *error)
 {
     Cycle *cycle = &search->cycle;
     Subdomain *own = cycle->own;
@@ -173,10 +187,11 @@ static void replay(Search *search, int64_t *budget)
     for (int64_t i = 0; i < done; i++)
         compare_with_cycle(search, from + i + 1, counts[i].population);
     if (own->generation < search->ending.generation)
-        return;
+        return true;
     search->ending.generation = cycle->progress.earliest;
     search->ending.is_upper_bound = false;
     cycle_end_seeking(cycle, CYCLE_UNKNOWN);
+    return seek_lifespan(search, error);
 }
 
 static bool conclude(Search *search, Error *error)
@@ -194,15 +209,21 @@ static bool conclude(Search *search, Error *error)
                                .period = period,
                                .is_upper_bound = found.is_upper_bound,
                                .count_period = count_period};
-    return !found.is_upper_bound || !search->plan.make_start || begin_replay(search, error);
+    return found.is_upper_bound && search->plan.make_start ? begin_replay(search, CYCLE_SEEKING_ENTRY, error)
+                                                           : seek_lifespan(search, error);
 }
 
 bool plane_work(Search *search, int64_t *budget, Error *error)
 {
     const Forecast *forecast = &search->cycle.forecast;
     PopulationCycle steady = search->steady;
-    if (search->cycle.progress.stage == CYCLE_SEEKING_ENTRY) {
-        replay(search, budget);
+    int64_t stage = search->cycle.progress.stage;
+    if (stage == CYCLE_SEEKING_ENTRY)
+        return replay(search, budget, error);
+    if (stage == CYCLE_EXAMINING_GROWTH)
+        return plane_examine_growth(search, budget, error);
+    if (stage == CYCLE_SEEKING_LIFESPAN) {
+        step_to_lifespan(search, budget);
         return true;
     }
     TRY(cycle_step_forecast(&search->cycle, budget, error));

@@ -94,8 +94,9 @@ static void forget_history_before(Search *search, int64_t generation)
 
 static int64_t search_next_look(const Search *search)
 {
-    int64_t end = round_up(search->history.last + 1, search->window);
-    int64_t due = is_on_plane(search) ? plane_due_look(search) : search->cycle.early_look.due;
+    if (is_on_plane(search))
+        return plane_next_look(search, search->history.last);
+    int64_t end = round_up(search->history.last + 1, search->window), due = search->cycle.early_look.due;
     return due > search->history.last ? min64(due, end) : end;
 }
 
@@ -203,8 +204,9 @@ static int64_t long_period_to_try(const Search *search)
 
 static bool is_at_look(const Search *search)
 {
+    int64_t present = search->history.last;
     return is_at_end_of_window(search) ||
-           (is_on_plane(search) && search->history.last == plane_due_look(search));
+           (is_on_plane(search) && plane_next_look(search, present - 1) == present);
 }
 
 static void look(Search *search)
@@ -287,7 +289,7 @@ bool search_is_busy(const Search *search)
     int64_t stage = search->cycle.progress.stage;
     if (stage == CYCLE_UNKNOWN)
         return search->history.last == search->plan.last_generation && !search->has_had_last_look &&
-               !search->ending.period && !search->ending.growth_period;
+               !search->ending.period && !search->ending.is_growing;
     return stage != CYCLE_FOUND;
 }
 
@@ -448,7 +450,7 @@ Settled search_result(const Search *search)
 static bool has_result(const Search *search)
 {
     Settled result = search_result(search);
-    return result.period || result.growth_period;
+    return result.period || result.is_growing;
 }
 
 static const SearchCalls calls = {.next_look = search_next_look,
@@ -494,6 +496,8 @@ void search_free(Search *search)
     if (!search)
         return;
     cycle_free(&search->cycle);
+    examination_free(&search->examination);
+    lifespan_free(&search->lifespan);
     free(search->history.values);
     free(search->signatures);
     free(search->numbers);

@@ -502,11 +502,12 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
         settled.generation--;
     if (settled.generation < shortest)
         return true;
-    life->lifespan = settled.period <= PUNCTUAL_PERIOD ? find_lifespan(soups, settled.generation) : -1;
-    if (life->lifespan < 0) {
+    settled.lifespan = settled.period <= PUNCTUAL_PERIOD ? find_lifespan(soups, settled.generation) : -1;
+    if (settled.lifespan < 0) {
         life->latest = -1;
         return error_check(&soups->failure, error);
     }
+    settled.has_lifespan = true;
     life->settled = settled;
     life->generation = min64(plane_last_generation(settled), soups->settings->run.generations);
     life->last = sum_cells(soups, life->generation);

@@ -21,7 +21,6 @@ void soups_free(Soups *soups);
 typedef struct {
     int64_t latest;     /* a generation by which it has settled, or -1 if it is left to a job */
     Settled settled;    /* its period is 0, and the rest is unknown, if the life is too short to matter */
-    int64_t lifespan;   /* see settle/lifespan.h */
     int64_t generation; /* at which its run ends */
     const LifeCounts *counts; /* up to that, until the next call; all changes are births */
     CellSum last;

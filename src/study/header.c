@@ -144,8 +144,8 @@ bool study_make_header(Study *study, Request *request, const StudyHeader *earlie
         earlier->census_room +
         (survey->first.study.census && !header->provenance.has_tally ? added * CENSUS_BYTES_PER_MEMBER : 0);
     header->has_old_definitions = earlier->has_old_definitions;
-    study->decided.needs_new_file |= earlier->has_old_definitions || added ||
-                                     limit != study->decided.old_limit || earlier->needs_copy ||
-                                     header->provenance.has_tally;
+    study->decided.needs_new_file |=
+        earlier->has_old_definitions || header->has_plane != earlier->has_plane || added ||
+        limit != study->decided.old_limit || earlier->needs_copy || header->provenance.has_tally;
     return true;
 }

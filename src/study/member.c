@@ -196,6 +196,18 @@ void group_describe_end(const Group *group, const Outcome *outcome, MemberResult
     result->settled_period = settled.period;
 }
 
+static void note_fate(Settled settled, const MemberRows *rows, int64_t index)
+{
+    if (settled.has_lifespan)
+        *member_values(rows, index, MEMBER_LIFESPAN) = settled.lifespan;
+    if (!settled.is_growing)
+        return;
+    int64_t *code = member_values(rows, index, MEMBER_GROWTH);
+    code[0] = settled.growth.period;
+    code[1] = settled.growth.gain_period;
+    code[2] = settled.growth.gain;
+}
+
 bool group_add_member(Group *group, const Outcome *outcome, const LifeCensus *census, Error *error)
 {
     MemberRows *rows = &group->rows;
@@ -204,6 +216,7 @@ bool group_add_member(Group *group, const Outcome *outcome, const LifeCensus *ce
     MemberResult *result = member_result(rows, rows->count - 1);
     group_describe_end(group, outcome, result);
     measures_take(&group->measures, outcome, rows);
+    note_fate(outcome->settled, rows, rows->count - 1);
     memcpy(member_values(rows, rows->count - 1, MEMBER_CHOICES), group->choices.of,
            8 * (size_t)rows->widths[MEMBER_CHOICES]);
     for (int64_t i = 0; census && i < census->count; i++)
@@ -211,7 +224,7 @@ bool group_add_member(Group *group, const Outcome *outcome, const LifeCensus *ce
     if (!is_dropped)
         return true;
     rows->count -= !group->rows_have_checkpoints;
-    group->is_tally_torn = !group_tally_member(group, result, census, error);
+    group->is_tally_torn = !group_tally_member(group, result, outcome->settled, census, error);
     return !group->is_tally_torn;
 }
 
@@ -299,6 +312,7 @@ static bool run_as_job(Study *study, Error *error)
     Job job = program_job(study->program, &group->settings, &group->plan, &group->pattern);
     job.team = group->team;
     job.log = &group->log;
+    job.seeks_lifespan = true;
     job.other_jobs = study_busy_groups(study) - 1;
     Path checkpoint = member_checkpoint(study_directory(study), group->member);
     LifeCensus *census = NULL;

@@ -155,7 +155,8 @@ bool study_run_member(Study *study, int64_t member);
  * present one, whose census may be NULL; the third is its part for keep_members = no. */
 void group_describe_end(const Group *group, const Outcome *outcome, MemberResult *result);
 bool group_add_member(Group *group, const Outcome *outcome, const LifeCensus *census, Error *error);
-bool group_tally_member(Group *group, const MemberResult *result, const LifeCensus *census, Error *error);
+bool group_tally_member(Group *group, const MemberResult *result, Settled settled, const LifeCensus *census,
+                        Error *error);
 
 /* Runs the present member without a job, if it is a small soup whose end can be proved so. */
 bool search_run_member(Group *group, bool *is_done, Error *error);

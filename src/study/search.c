@@ -13,8 +13,9 @@
 /* It serves one combination. */
 struct SoupSearch {
     Soups *soups;
-    int64_t members;                   /* since the last flush */
-    int64_t lifespans[TALLY_EXAMPLES]; /* the longest that this group has entered, from the shortest up */
+    int64_t members; /* since the last flush */
+    int64_t
+        settling_times[TALLY_EXAMPLES]; /* the longest that this group has entered, from the shortest up */
 };
 
 void search_close(Group *group)
@@ -69,9 +70,10 @@ static bool enter_life(Group *group, const SoupLife *life, Error *error)
 {
     SoupSearch *search = group->search;
     int64_t place = 0;
-    for (; place + 1 < TALLY_EXAMPLES && search->lifespans[place + 1] < life->settled.generation; place++)
-        search->lifespans[place] = search->lifespans[place + 1];
-    search->lifespans[place] = life->settled.generation;
+    for (; place + 1 < TALLY_EXAMPLES && search->settling_times[place + 1] < life->settled.generation;
+         place++)
+        search->settling_times[place] = search->settling_times[place + 1];
+    search->settling_times[place] = life->settled.generation;
 
     Outcome outcome = outcome_of(group, life);
     MemberResult result = {.samples = life->settled.count_period};
@@ -81,7 +83,7 @@ static bool enter_life(Group *group, const SoupLife *life, Error *error)
         result.changes_sum += life->counts[i].births;
     }
     return tally_add_ending(&group->tally, group->combination.text, group->member, group->settings.start.seed,
-                            &result, error);
+                            &result, life->settled, error);
 }
 
 static bool enter_objects(void *context, LifeSpecies species, const LeastSeeds *seeds, Error *error)
@@ -90,7 +92,7 @@ static bool enter_objects(void *context, LifeSpecies species, const LeastSeeds *
     if (!group->settings.study.census)
         return true;
     group->objects += species.count;
-    return tally_add_objects(&group->tally, group->combination.text, species, seeds->at[0], error);
+    return tally_add_objects(&group->tally, group->combination.text, species, seeds, error);
 }
 
 static bool flush(Group *group, Error *error)
@@ -113,7 +115,7 @@ static bool tally_soup(Group *group, bool *is_done, Error *error)
 {
     SoupSearch *search = group->search;
     SoupLife life;
-    TRY(soups_settle(search->soups, group->settings.start.seed, search->lifespans[0], &life, error));
+    TRY(soups_settle(search->soups, group->settings.start.seed, search->settling_times[0], &life, error));
     if (!(*is_done = life.latest >= 0))
         return true;
     TRY(spans_add(&group->tally.done, (NumberSpan){group->member, group->member}, error));

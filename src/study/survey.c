@@ -234,8 +234,8 @@ bool study_survey(Study *study, Request *request, int64_t ranks, Survey *survey,
     /* The chances were varied one at a time, so these three may have been seen in different members. */
     bool may_cycle_under_chance =
         surveyor.has_drawn_cases && surveyor.has_certain_updates && surveyor.has_no_noise;
-    study->header.doubts_unsettled =
-        may_cycle_under_chance || (surveyor.has_plane && survey->first.run.stop_when_settled);
+    study->header.has_plane = surveyor.has_plane && survey->first.run.stop_when_settled;
+    study->header.doubts_unsettled = may_cycle_under_chance || study->header.has_plane;
     if (!surveyor.has_chance && lists_length(&study->header.lists, SETTING(start.chance_seed)) > 1)
         log_warning(study->log, "start.chance_seed changes nothing, as no member has chance");
     if (survey->has_endless && surveyor.has_chance)

@@ -10,13 +10,22 @@
 static const struct {
     const char *name;
     int numbers;
-    bool is_example; /* the first lines of each key are kept, where those of other kinds are added up */
+    int examples; /* so many of the first lines of each key are kept; with 0, its lines are added up */
 } LINE_KINDS[KINDS] = {
-    [DONE] = {"done", 2, false},       [COUNTED] = {"counted", 2, false},
-    [LATEST] = {"latest", 1, false},   [MEMBERS] = {"members", 1, false},
-    [OBJECT] = {"object", 2, false},   [LONGEST] = {"longest", LIFE_NUMBERS, true},
-    [GROWING] = {"growing", 1, false}, [GROWING_SEED] = {"growing_seed", 1, true},
-    [LIMIT] = {"limit", 1, false},     [LIMIT_SEED] = {"limit_seed", 1, true},
+    [DONE] = {"done", 2, 0},
+    [COUNTED] = {"counted", 2, 0},
+    [LATEST] = {"latest", 1, 0},
+    [MEMBERS] = {"members", 1, 0},
+    [OBJECT] = {"object", 2, 0},
+    [LONGEST] = {"longest", LIFE_NUMBERS, TALLY_EXAMPLES},
+    [GROWING] = {"growing", 1, 0},
+    [GROWING_SEED] = {"growing_seed", 1, TALLY_EXAMPLES},
+    [LIMIT] = {"limit", 1, 0},
+    [LIMIT_SEED] = {"limit_seed", 1, TALLY_EXAMPLES},
+    [OBJECT_SEED] = {"object_seed", 1, EXAMPLE_SEEDS},
+    [LIFESPAN] = {"lifespan", SPAN_NUMBERS, TALLY_EXAMPLES},
+    [GROWTH] = {"growth", 1, 0},
+    [GROWTH_SEED] = {"growth_seed", 1, TALLY_EXAMPLES},
 };
 
 void tally_free(Tally *tally)
@@ -34,13 +43,24 @@ static int compare_keys(const TallyLine *one, const TallyLine *other)
     return one->kind != other->kind ? COMPARE(one->kind, other->kind) : strcmp(one->key, other->key);
 }
 
+/* Lives go from the longest down, and all else by its seed. */
 static int compare_lines(const void *a, const void *b)
 {
     const TallyLine *one = a, *other = b;
     int order = compare_keys(one, other), seed = one->kind == LONGEST ? LIFE_SEED : 0;
-    order = order ? order
-                  : COMPARE(other->numbers[LIFE_SETTLED_GENERATION], one->numbers[LIFE_SETTLED_GENERATION]);
+    int length = one->kind == LIFESPAN ? SPAN_SETTLED_GENERATION : LIFE_SETTLED_GENERATION;
+    order = order ? order : COMPARE(other->numbers[length], one->numbers[length]);
     return order ? order : COMPARE(one->numbers[seed], other->numbers[seed]);
+}
+
+/* Whether a line is worth keeping after those that come before it in the order. */
+static bool is_wanted(const TallyLine *kept, int64_t count, const TallyLine *line)
+{
+    int examples = LINE_KINDS[line->kind].examples, most = examples ? examples : 1;
+    /* A seed comes several times if it made an object in several orientations. */
+    if (examples && count && compare_lines(&kept[count - 1], line) == 0)
+        return false;
+    return count < most || compare_keys(&kept[count - most], line) != 0;
 }
 
 static void merge_lines(Tally *tally)
@@ -50,13 +70,12 @@ static void merge_lines(Tally *tally)
     int64_t kept = 0;
     for (int64_t i = 0; i < tally->count; i++) {
         TallyLine line = lines[i];
-        int64_t most = LINE_KINDS[line.kind].is_example ? TALLY_EXAMPLES : 1;
-        if (kept < most || compare_keys(&lines[kept - most], &line) != 0) {
+        if (is_wanted(lines, kept, &line)) {
             lines[kept++] = line;
             continue;
         }
         uint64_t *sums = lines[kept - 1].numbers;
-        if (most == 1) {
+        if (!LINE_KINDS[line.kind].examples) {
             sums[0] = line.numbers[0] + (line.kind == LATEST ? 0 : sums[0]);
             sums[1] = line.numbers[1] < sums[1] ? line.numbers[1] : sums[1];
         }
@@ -82,24 +101,56 @@ bool tally_add_members(Tally *tally, const char *combination, int64_t count, Err
     return add_line(tally, MEMBERS, combination, &(uint64_t){count}, error);
 }
 
-bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies species, uint64_t least_seed,
+static bool add_object_seeds(Tally *tally, const char *combination, const char *code, const LeastSeeds *seeds,
+                             Error *error)
+{
+    Text text = {0};
+    text_printf(&text, "%s,%s", combination, code);
+    char *key = text_finish(&text, error);
+    bool ok = key != NULL;
+    for (int64_t i = 0; ok && i < seeds->count; i++)
+        ok = add_line(tally, OBJECT_SEED, key, &seeds->at[i], error);
+    free(key);
+    return ok;
+}
+
+bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies species, const LeastSeeds *seeds,
                        Error *error)
 {
     Text text = {0};
     text_printf(&text, "%s,%s,%s,%" PRId64, combination, species.apgcode, species.name, species.period);
     char *key = text_finish(&text, error);
-    bool ok = key && add_line(tally, OBJECT, key, (uint64_t[]){species.count, least_seed}, error);
+    bool ok = key && add_line(tally, OBJECT, key, (uint64_t[]){species.count, seeds->at[0]}, error);
+    free(key);
+    return ok && add_object_seeds(tally, combination, species.apgcode, seeds, error);
+}
+
+static bool add_growth(Tally *tally, const char *combination, GrowthCode code, uint64_t seed, Error *error)
+{
+    Text text = {0};
+    text_printf(&text, "%s,%s", combination, growth_text(code).text);
+    char *key = text_finish(&text, error);
+    bool ok = key && add_line(tally, GROWTH, key, &(uint64_t){1}, error) &&
+              add_line(tally, GROWTH_SEED, key, &seed, error);
     free(key);
     return ok;
 }
 
 bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
-                      const MemberResult *result, Error *error)
+                      const MemberResult *result, Settled settled, Error *error)
 {
     /* A ship's way round a torus may end long after the run does, and a limit must leave time for it. */
     uint64_t latest =
         (uint64_t)max64(result->generation, result->settled_generation + result->settled_period);
     TRY(add_line(tally, LATEST, "", &latest, error));
+    if (settled.is_growing)
+        TRY(add_growth(tally, combination, settled.growth, seed, error));
+    if (settled.has_lifespan) {
+        uint64_t numbers[SPAN_NUMBERS] = {[SPAN_SEED] = seed,
+                                          [SPAN_SETTLED_GENERATION] = settled.generation,
+                                          [SPAN_LIFESPAN] = settled.lifespan};
+        TRY(add_line(tally, LIFESPAN, combination, numbers, error));
+    }
     if (result->settled_period) {
         uint64_t numbers[LIFE_NUMBERS] = {[LIFE_MEMBER] = member,
                                           [LIFE_SEED] = seed,
@@ -119,6 +170,14 @@ bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uin
     bool is_limit = result->ending == ENDED_AT_LAST_GENERATION;
     return add_line(tally, is_limit ? LIMIT : GROWING, combination, &(uint64_t){1}, error) &&
            add_line(tally, is_limit ? LIMIT_SEED : GROWING_SEED, combination, &seed, error);
+}
+
+bool tally_needs_version_4(const Tally *tally)
+{
+    bool needs = tally->counted.count > 0;
+    for (int64_t i = 0; i < tally->count; i++)
+        needs |= tally->lines[i].kind >= OBJECT_SEED;
+    return needs;
 }
 
 int64_t tally_latest(const Tally *tally)

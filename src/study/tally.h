@@ -4,6 +4,8 @@
 #pragma once
 
 #include "base/spans.h"
+#include "model/seeds.h"
+#include "model/settled.h"
 #include "store/table/study/study_file.h"
 
 /* So many of the longest lives are kept for each combination, and so many seeds of each other ending. */
@@ -25,12 +27,12 @@ void tally_free(Tally *tally);
 
 /* A combination is the text of its indices into the lists. */
 bool tally_add_members(Tally *tally, const char *combination, int64_t count, Error *error);
-bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies species, uint64_t least_seed,
+bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies species, const LeastSeeds *seeds,
                        Error *error);
 
 /* Enters a member among the longest lives, or among those that grew or reached the limit. */
 bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
-                      const MemberResult *result, Error *error);
+                      const MemberResult *result, Settled settled, Error *error);
 
 /* A limit above this generation would have changed no ending that was entered. */
 int64_t tally_latest(const Tally *tally);
@@ -47,6 +49,9 @@ typedef struct {
 /* Takes out the members that a new run.generations could end differently. If that cannot be done, it refuses,
  * and the error gives only the cause. */
 bool tally_change_limit(Tally *tally, const StudyHeader *header, NewLimit limit, Error *error);
+
+/* Whether it has something that the format of release 1.2.0 cannot describe. */
+bool tally_needs_version_4(const Tally *tally);
 
 /* To be passed to free(). It leaves `done` sorted. NULL on failure. */
 char *tally_text(Tally *tally, Error *error);

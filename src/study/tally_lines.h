@@ -14,6 +14,10 @@ typedef enum {
     GROWING_SEED,
     LIMIT,
     LIMIT_SEED,
+    OBJECT_SEED, /* this kind and the later ones came with format version 4 */
+    LIFESPAN,
+    GROWTH,
+    GROWTH_SEED,
     KINDS
 } LineKind;
 
@@ -34,6 +38,9 @@ enum {
     LIFE_CHANGES_SUM,
     LIFE_NUMBERS
 };
+
+/* Those on a line of the kind LIFESPAN. Each goes with the line of the kind LONGEST that has its seed. */
+enum { SPAN_SEED, SPAN_SETTLED_GENERATION, SPAN_LIFESPAN, SPAN_NUMBERS };
 
 struct TallyLine {
     LineKind kind;

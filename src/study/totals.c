@@ -9,15 +9,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-bool group_tally_member(Group *group, const MemberResult *result, const LifeCensus *census, Error *error)
+bool group_tally_member(Group *group, const MemberResult *result, Settled settled, const LifeCensus *census,
+                        Error *error)
 {
     Tally *tally = &group->tally;
     const char *combination = group->combination.text;
     uint64_t seed = group->settings.start.seed;
     bool is_counted = spans_have(&group->counted, (uint64_t)group->member);
     for (int64_t i = 0; !is_counted && census && i < census->count; i++)
-        TRY(tally_add_objects(tally, combination, census->species[i], seed, error));
-    TRY(tally_add_ending(tally, combination, group->member, seed, result, error));
+        TRY(tally_add_objects(tally, combination, census->species[i], &(LeastSeeds){1, {seed}}, error));
+    TRY(tally_add_ending(tally, combination, group->member, seed, result, settled, error));
     TRY(is_counted || tally_add_members(tally, combination, 1, error));
     return spans_add(&tally->done, (NumberSpan){group->member, group->member}, error);
 }
@@ -65,7 +66,7 @@ bool totals_draft(Study *study, const FileDraft *draft, Error *error)
 {
     char *text = tally_text(&study->tally, error);
     StudyHeader header = study->header;
-    header.provenance.is_version_4 |= study->tally.counted.count > 0;
+    header.provenance.is_version_4 |= tally_needs_version_4(&study->tally);
     bool ok = text && study_tally_write(draft, &header, text, error);
     free(text);
     return ok;

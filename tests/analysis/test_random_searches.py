@@ -56,7 +56,7 @@ def test_every_command_agrees_with_lone_simulations(tmp_path, analyse, seed):
 
     for sources in [kept], [tallied], pool:
         tables = {option: analyse("table", option, *sources) for option in ("--census", "--longest", "--unsettled")}
-        assert set(tables["--longest"].out.splitlines()) <= set(whole)
+        assert {line.rpartition(",")[0] for line in tables["--longest"].out.splitlines()} <= set(whole)
         assert len(open_study(sources)) == len(seeds) * len(groups)
         for values, members in groups.items():
             census, longest, unsettled = ([row for row in rows_of(table) if tuple(map(row.get, listed)) == values]

@@ -25,12 +25,16 @@ def counts(directory, *arguments, **options):
     (["glider"], ("spaceship", 4, [1, 1], "xq4_153", None)),
     (["lwss"], ("spaceship", 4, [0, -2], "xq4_6frc", None)),
     (["x = 2, y = 2, rule = /2/3\n2A$2B!"], ("spaceship", 1, [-1, 0], None, None)),
-    (["gosper-gun"], ("growing", 30, None, None, None)),
+    (["gosper-gun"], ("growing", 30, None, "yl30_1_5", None)),
     (["r-pentomino"], ("settles", 1, None, None, 1103)),
     (["diehard"], ("dies", None, None, None, 130)),
     (["block", "--rule", "B3/S"], ("dies", None, None, None, 1)),
-    *only_long((["2o$o!", "--rule", "B2/S"], (None,) * 5), (["r-pentomino", "--rule", "B3/S012345678"], (None,) * 5)),
-    *only_long((["6bo$4bob2o$4bobo$4bo$2bo$obo!"], ("growing", 144, None, None, None)))])
+    (["3o2$bo$bo$bo!"], ("settles", 1, None, None, 243)),
+    (["2o$o!", "--rule", "B2/S"], ("growing", None, None, "zz", None)),
+    (["/usr/share/golly/Patterns/Larger-than-Life/SlowShip.rle", "--max-period", "2000"],
+     ("spaceship", 1846, [2, 2], None, None)),
+    (["6bo$4bob2o$4bobo$4bo$2bo$obo!"], ("growing", 144, None, "yl144_1_16", None)),
+    *only_long((["r-pentomino", "--rule", "B3/S012345678"], ("growing", None, None, "zz", None)))])
 def test_identify(tmp_path, arguments, expected):
     keys = "kind", "period", "displacement", "apgcode", "lifespan"
     assert json.loads(answer(tmp_path, "--identify", *arguments)) == dict(zip(keys, expected))

@@ -26,6 +26,7 @@ def members_done(directory):
     ("1..6", "study.run.generations=0|300|1200 study.start.density=0|0.4"),
     # One lives beyond the first look for growth, one is left to a job, and one leaves a switch engine.
     ("31725|39847|97471", ""),
+    ("6..8", "universe.rule=B3/S2-i34q"),
     *only_long(("1..1000", ""), ("1..100", "study.start.symmetry=C2|C4|D2|D4|D4_x"),
                ("1..40", "run.generations=20000 study.universe.rule=B36/S23|B368/S245|B3/S2-i34q"),
                ("1..30", "study.start.density=0.05|0.9|1 run.max_period=3"))])
@@ -101,7 +102,13 @@ def test_a_stored_search_goes_on(tmp_path):
     life(tmp_path, "--restart", *lists)
     life(tmp_path, *SEARCH, *lists, "run.generations=20000", "output.directory=fresh")
     assert summary(tmp_path / "output")["members_computed"] == 4
-    assert read_totals(tmp_path / "output") == read_totals(tmp_path / "fresh")
+    stored, fresh = read_totals(tmp_path / "output"), read_totals(tmp_path / "fresh")
+    # The members that were stored have no lifespans and no kinds of growth, and left only one seed for an object.
+    for kind in "object_seed", "lifespan", "growth", "growth_seed":
+        stored.pop(kind, None), fresh.pop(kind)
+    assert stored == fresh
+    with pytest.warns(match="leave out 1 member"):
+        assert not len(open_study(tmp_path / "output").where(density=0.5).growth()["apgcode"])
 
 
 def test_a_trillion_seeds_take_no_room(tmp_path):

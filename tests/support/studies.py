@@ -8,6 +8,10 @@ import numpy
 from harness import read_statistics, summary
 
 
+def growth_code(p, q, m):
+    return None if p < 0 else f"yl{p}_{q}_{m}" if p else "zz"
+
+
 def read_members(directory):
     """The finished members by their numbers. Each one's check must hold."""
     with h5py.File(Path(directory, "study.h5"), "r") as file:
@@ -15,6 +19,8 @@ def read_members(directory):
             file[name][:] for name in ("members", "choices", "population", "changes", "census"))
         lists = {name: file["lists"][name][:] for name in file.attrs["lists"].decode().split()}
         fields, grid = file.attrs["fields"].decode().split(), file["generation"][:].tolist()
+        lifespans, growth = (file[f"extra/{name}"][:].tolist() if f"extra/{name}" in file else None
+                             for name in ("lifespan", "growth"))
     members = {}
     for number in numpy.flatnonzero(table[:, 0]).tolist():
         member = dict(zip(fields, table[number].tolist()))
@@ -25,6 +31,8 @@ def read_members(directory):
         members[number] = {
             **member, "checksum": f"{member['checksum'] % 2**64:016x}", "census": text.tobytes().decode(),
             "settings": tuple(f"{name}={lists[name][index].decode()}" for name, index in zip(lists, choices[number])),
+            "lifespan": lifespans[number] if lifespans and lifespans[number] >= 0 else None,
+            "growth": growth and growth_code(*growth[number]),
             "series": dict(zip(grid, zip(parts[2].tolist(), parts[3].tolist())))}
     return members
 
@@ -111,10 +119,19 @@ def totals_of(members):
         totals.setdefault(kind, []).append((settings, *map(str, rest)))
     for settings, by_seed in combinations.items():
         add("members", settings, len(by_seed))
-        objects = {}
+        objects, makers = {}, {}
         for seed in sorted(by_seed):
             for *species, count in (line.split(",") for line in by_seed[seed]["census"].splitlines()):
                 objects.setdefault(tuple(species), [0, seed])[0] += int(count)
+                makers.setdefault(species[0], []).append(seed)
+        for code, seeds in makers.items():
+            for seed in seeds[:10]:
+                add("object_seed", settings, code, seed)
+        for code in {member["growth"] for member in by_seed.values()} - {None}:
+            seeds = sorted(seed for seed, member in by_seed.items() if member["growth"] == code)
+            add("growth", settings, code, len(seeds))
+            for seed in seeds[:100]:
+                add("growth_seed", settings, code, seed)
         for species, numbers in objects.items():
             add("object", settings, *species, *numbers)
         lives = sorted((-member["settled_generation"], seed) for seed, member in by_seed.items()
@@ -122,6 +139,8 @@ def totals_of(members):
         for _, seed in lives[:100]:
             member = {**by_seed[seed], "checksum": int(by_seed[seed]["checksum"], 16)}
             add("longest", settings, seed, *(member[name] for name in LIFE_FIELDS))
+            if member["lifespan"] is not None:
+                add("lifespan", settings, seed, member["settled_generation"], member["lifespan"])
         for kind, ending in ("limit", 0), ("growing", 3):
             seeds = sorted(seed for seed, member in by_seed.items() if member["ending"] == ending)
             if seeds:

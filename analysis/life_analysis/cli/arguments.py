@@ -114,6 +114,7 @@ def _add_study_commands(add: AddCommand) -> None:
     kinds.add_argument("--mean", action="store_true", help="a row for all seeds of a combination, with standard errors")
     kinds.add_argument("--series", action="store_true", help="the mean series of each combination, against time")
     kinds.add_argument("--census", action="store_true", help="the objects of each combination, and their shares")
+    kinds.add_argument("--growth", action="store_true", help="each kind of growth, with its 100 least seeds")
     kinds.add_argument("--longest", action="store_true", help="the 100 members of each combination that settled last")
     kinds.add_argument("--unsettled", action="store_true",
                        help="how many members grew or reached the limit, and the 100 least seeds of each kind")

@@ -16,9 +16,9 @@ ROWS_AT_ONCE = 1 << 14
 
 def table(arguments: Namespace) -> None:
     study = study_of(open_sources(arguments.runs), arguments.where)
-    if arguments.series or arguments.census or arguments.unsettled:
-        _print_combinations(study, Study.series if arguments.series else Study.census if arguments.census
-                            else Study.unsettled)
+    tables = Study.series, Study.census, Study.growth, Study.unsettled
+    if asked := [table_of for table_of in tables if getattr(arguments, table_of.__name__)]:
+        _print_combinations(study, asked[0])
     elif arguments.mean:
         means = study.means()
         results = {name: column for name, column in means.items() if name not in study.parameters}
@@ -29,9 +29,10 @@ def table(arguments: Namespace) -> None:
         study = study.longest() if arguments.longest else study
         study.require_members()
         study.warn_of_notes()
-        print(",".join([*study.parameters, *study.results]))
+        columns = [*dict.fromkeys([*study.results, *["lifespan"] * arguments.longest])]
+        print(",".join([*study.parameters, *columns]))
         _print_rows(study, study.parameters,
-                    lambda part, _: [cells_of(part[name], name not in QUANTITIES) for name in study.results])
+                    lambda part, _: [cells_of(part[name], name not in QUANTITIES) for name in columns])
 
 
 def _print_rows(study: Study, parameters: list[str], results: Callable[[Study, slice], list[list[str]]]) -> None:

@@ -95,12 +95,12 @@ class Handle:
             raise AnalysisError("a signal handler cannot use a simulation that is running; raise an exception there, "
                                 "and use the simulation where that is caught")
 
-    def create(self, name: str, arguments: Sequence[object], settings: Mapping[str, str]) -> None:
+    def create(self, name: str, arguments: Sequence[object], settings: Mapping[str, str], warns: bool = True) -> None:
         """Calls one of the functions that end in settings, a log and an error."""
         if self.has_mpi:
             require_mpi()
         with passing(settings, stacklevel=3) as (texts, log):
-            self.pointer = getattr(self.library, name)(*arguments, texts, log, self._error)
+            self.pointer = getattr(self.library, name)(*arguments, texts, log if warns else None, self._error)
         if not self.pointer:
             raise _exception(self._error)
 

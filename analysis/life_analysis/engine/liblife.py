@@ -55,6 +55,11 @@ class Census(Structure):
     _fields_ = [("count", c_int64), ("species", POINTER(Species))]
 
 
+class Identity(Structure):
+    _fields_ = _fields(c_char_p, "kind") + _fields(c_int64, "period rows_moved columns_moved lifespan generations") + [
+        ("apgcode", c_char * 8192)]
+
+
 class State(Structure):
     NUMBERS, TEXTS = "rows columns generation population", "boundary rule neighbours config pattern_checksum checksum"
     _fields_ = _fields(c_int64, NUMBERS) + _fields(c_char_p, TEXTS) + [
@@ -88,7 +93,8 @@ _CALLS: dict[str, list[Any]] = {
     "life_advance_with_damage": [c_bool, c_void_p, c_int64, POINTER(Series), c_void_p, _ERROR],
     "life_set_poll": [None, c_void_p, Poll, c_void_p],
     "life_settle": [c_bool, c_void_p, c_int64, c_int64, POINTER(Cycle), _ERROR],
-    "life_census": [POINTER(Census), c_void_p, _ERROR],
+    "life_census_up_to": [POINTER(Census), c_void_p, c_int64, _ERROR],
+    "life_identify": [c_bool, c_void_p, c_int64, POINTER(Identity), _ERROR],
     "life_census_free": [None, POINTER(Census)],
     "life_export": [POINTER(State), c_void_p, _ERROR],
     "life_export_pieces": [POINTER(State), c_void_p, _ERROR],

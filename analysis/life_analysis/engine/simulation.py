@@ -318,21 +318,38 @@ class Simulation:
         `stopped_by` tells apart.
         """
         cycle = liblife.Cycle()
-        longest = liblife.AUTO_PERIOD if str(max_period) == "auto" else whole(max_period, "max_period")
-        if longest < 1 and str(max_period) != "auto":
-            raise AnalysisError(f"max_period = {longest}: give 1 or more, or 'auto'")
+        longest = _longest_period(max_period)
         self._handle.call(self._handle.library.life_settle, longest, whole(limit, "limit"), cycle, polls=True)
         self._stopped_by = ("settled" if cycle.period else "growing" if cycle.generation == liblife.GROWING
                             else "generations")
         return Settled(cycle.generation, cycle.period) if cycle.period else None
 
-    def census(self) -> dict[str, int]:
-        """Counts the objects by apgcode, as life-census does, with the commonest first."""
-        census = self._handle.call(self._handle.library.life_census, polls=True)
+    def census(self, max_period: int | str = "auto") -> dict[str, int]:
+        """Counts the objects by apgcode, as life-census does, with the commonest first.
+
+        What has a period above `max_period`, which is 1000 with "auto", counts as "unsettled".
+        """
+        census = self._handle.call(self._handle.library.life_census_up_to, _longest_period(max_period), polls=True)
         try:
             return {kind.apgcode.decode(): kind.count for kind in census.contents.species[:census.contents.count]}
         finally:
             self._handle.library.life_census_free(census)
+
+    def identify(self, max_period: int | str = "auto") -> dict[str, object]:
+        """What the present cells are on the plane, as life-census --identify prints it. The simulation stays as it is.
+
+        The keys are "kind", "period", "displacement", "apgcode" and "lifespan", which counts from the present.
+        """
+        handle, found = self._handle, liblife.Identity()
+        if not handle.has_mpi and (not self._universe.is_plane or self.settings["run.kernel"] == "hashlife"):
+            handle, packed = Handle(has_mpi=False), self._export()
+            handle.create("life_create_with_pattern", [packed.for_engine()],
+                          {PATTERN: "the-simulation.h5", "universe.boundary": "open"}, warns=False)
+        handle.call(handle.library.life_identify, _longest_period(max_period), found, polls=True)
+        displacement = [found.rows_moved, found.columns_moved]
+        return {"kind": found.kind and found.kind.decode(), "period": found.period or None,
+                "displacement": displacement if any(displacement) else None, "apgcode": found.apgcode.decode() or None,
+                "lifespan": None if found.lifespan < 0 else found.lifespan}
 
     def copy(self, **settings: object) -> "Simulation":
         """An independent simulation with the same cells, generation and ranks. It takes what `set` does, and makes
@@ -509,3 +526,11 @@ def _newest_state(path: Path) -> Path:
         return state_paths(path)[-1]
     except (OSError, IndexError):
         return path
+
+
+def _longest_period(max_period: int | str) -> int:
+    if str(max_period) == "auto":
+        return liblife.AUTO_PERIOD
+    if (longest := whole(max_period, "max_period")) < 1:
+        raise AnalysisError(f"max_period = {longest}: give 1 or more, or 'auto'")
+    return longest

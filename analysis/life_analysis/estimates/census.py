@@ -34,6 +34,7 @@ UNSETTLED = "unsettled"
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 STRIP_HEIGHT = 5
 LAST_SEED = np.uint64(2 ** 64 - 1)
+EXAMPLE_SEEDS = 10
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,37 @@ def run_census(run: Run) -> bytes:
     return lines.getvalue().encode(errors="surrogateescape")
 
 
+class _LeastSeeds:
+    """The least seeds that made each kind of object, as pairs that are sorted by kind and then by seed."""
+
+    def __init__(self) -> None:
+        self.kinds, self.seeds = np.zeros(0, np.intp), np.zeros(0, np.uint64)
+
+    def add(self, kinds: Counts, seeds: NDArray[np.uint64]) -> None:
+        # Once a kind has all its examples, nearly every later seed is too large, and need not be sorted.
+        limits = np.full(1 + max(kinds.max(initial=0), self.kinds.max(initial=0)), LAST_SEED)
+        is_last = self._places() == EXAMPLE_SEEDS - 1
+        limits[self.kinds[is_last]] = self.seeds[is_last]
+        is_wanted = seeds <= limits[kinds]
+        kinds, seeds = np.append(self.kinds, kinds[is_wanted]), np.append(self.seeds, seeds[is_wanted])
+        order = np.lexsort((seeds, kinds))
+        kinds, seeds = kinds[order], seeds[order]
+        is_new = np.ones(len(kinds), bool)
+        is_new[1:] = (kinds[1:] != kinds[:-1]) | (seeds[1:] != seeds[:-1])
+        self.kinds, self.seeds = kinds[is_new], seeds[is_new]
+        is_kept = self._places() < EXAMPLE_SEEDS
+        self.kinds, self.seeds = self.kinds[is_kept], self.seeds[is_kept]
+
+    def _places(self) -> Counts:
+        """Of each pair, among those of its kind."""
+        places: Counts = np.arange(len(self.kinds)) - np.searchsorted(self.kinds, self.kinds)
+        return places
+
+    def of(self, kinds: list[int]) -> list[list[int]]:
+        starts, ends = (np.searchsorted(self.kinds, kinds, side) for side in ("left", "right"))
+        return [self.seeds[start:end].tolist() for start, end in zip(starts, ends)]
+
+
 def sum_censuses(batches: Iterable[tuple[list[bytes], NDArray[np.uint64]]], tallies: Sequence[Totals] = (),
                  tallied_members: int = 0) -> Table:
     """A row for each kind of object, commonest first and ties by apgcode. The unsettled groups come last.
@@ -108,23 +140,22 @@ def sum_censuses(batches: Iterable[tuple[list[bytes], NDArray[np.uint64]]], tall
     which does not keep the scatter.
     """
     kinds: dict[Species, int] = defaultdict(count().__next__)
-    tallied = [(kinds[Species(apgcode, name, period)], number, seed)
+    tallied = [(kinds[Species(apgcode, name, period)], number, [seed, *tally.object_seeds.get(apgcode, ())])
                for tally in tallies for apgcode, name, period, number, seed in tally.objects]
-    kind, counted, examples = np.array(tallied, np.uint64).reshape(-1, 3).T
+    kind, counted = np.array([line[:2] for line in tallied], np.int64).reshape(-1, 2).T
     # For each kind, the sums over the seeds of c, c * c and c * n. Then those of 1, n and n * n.
     sums, totals = np.zeros((3, len(kinds))), np.array([tallied_members, 0, 0], float)
-    sums[0] = np.bincount(kind.astype(np.intp), counted, len(kinds))
+    sums[0] = np.bincount(kind, counted, len(kinds))
     totals[1] = sum(sums[0, place] for species, place in kinds.items() if species.apgcode != UNSETTLED)
-    least = np.full(len(kinds), LAST_SEED)
-    np.minimum.at(least, kind.astype(np.intp), examples)
+    least = _LeastSeeds()
+    least.add(np.repeat(kind, [len(seeds) for _, _, seeds in tallied]),
+              np.array([seed for _, _, seeds in tallied for seed in seeds], np.uint64))
     for censuses, batch_seeds in batches:
         kind, number, member, objects = _parse_batch(censuses, kinds)
-        sums = np.pad(sums, ((0, 0), (0, len(kinds) - len(least))))
+        sums = np.pad(sums, ((0, 0), (0, len(kinds) - sums.shape[1])))
         sums += [np.bincount(kind, terms, len(kinds)) for terms in (number, number * number, number * objects[member])]
         totals += [(objects ** power).sum() for power in range(3)]
-        least = np.append(least, np.full(len(kinds) - len(least), LAST_SEED))
-        is_less = batch_seeds[member] < least[kind]
-        np.minimum.at(least, kind[is_less], batch_seeds[member[is_less]])
+        least.add(kind, batch_seeds[member])
     species = sorted(kinds, key=lambda kind: (kind.apgcode == UNSETTLED, -sums[0, kinds[kind]], kind.apgcode))
     order = [kinds[kind] for kind in species]
     (number, squares, products), (seeds, total, total_squares) = sums[:, order], totals
@@ -134,6 +165,7 @@ def sum_censuses(batches: Iterable[tuple[list[bytes], NDArray[np.uint64]]], tall
         found: Reals = np.sqrt(np.maximum(sum_of_squares, 0) / pairs)
         return found
 
+    examples = least.of(order)
     share = np.where([kind.apgcode == UNSETTLED for kind in species], math.nan, number / (total or math.nan))
     return {"apgcode": np.array([kind.apgcode for kind in species], object),
             "name": np.array([kind.name for kind in species], object),
@@ -141,7 +173,8 @@ def sum_censuses(batches: Iterable[tuple[list[bytes], NDArray[np.uint64]]], tall
             "share": share,
             "share_error": error(squares - 2 * share * products + share ** 2 * total_squares) * seeds / (total or 1),
             "per_member": number / seeds, "per_member_error": error(squares - number ** 2 / seeds),
-            "example_seed": least[order]}
+            "example_seed": np.array([found[0] for found in examples], np.uint64),
+            "example_seeds": np.array([" ".join(map(str, found)) for found in examples], object)}
 
 
 def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Counts, Reals, Counts, Reals]:

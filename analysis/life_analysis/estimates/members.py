@@ -176,6 +176,7 @@ def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
         place = slice(count, count + len(numbers))
         outcomes[place] = member_outcomes(fields, *study.extras(numbers))
         outcomes["number"][place] = numbers
+        outcomes["lifespan"][place], outcomes["growth"][place] = study.fates(numbers)
         choices[:, place] = chosen.T[:len(choices)]
         for name, side in sides.items():
             side[place] = fields[name.removeprefix("universe.")]

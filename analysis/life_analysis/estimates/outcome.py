@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..engine.simulation import Simulation
 from ..errors import AnalysisError
+from ..files.growth import growth_numbers
 from ..files.run import Run
 from ..files.study_file import Records
 from ..series import QUANTITIES, Counts, Reals
@@ -21,11 +22,13 @@ UNKNOWN = -1
 # `source` and `number` say where the member is: which of the given studies and runs, and which row of its study.h5.
 # `points` is the length of its series. `looked` says whether it would have noticed that it settled. `activity_square`
 # is the mean of the squared activity, and NaN in release 1.1.0, which did not notice a universe with chance freeze.
-# One that ended as GROWING has not settled, so its `ending` is UNSETTLED, and it `grows`.
+# One that ended as GROWING has not settled, so its `ending` is UNSETTLED, and it `grows`. `growth` has the numbers
+# of its code.
 OUTCOME = np.dtype([("source", "i4"), ("number", "i8"), ("generation", "i8"), ("population", "i8"), ("checksum", "u8"),
                     ("has_checksum", "?"), *((name, "f8") for name in QUANTITIES), ("ending", "i1"),
                     ("settled_generation", "i8"), ("settled_period", "i8"), ("points", "i8"), ("looked", "?"),
-                    ("activity_square", "f8"), ("damage", "i8"), ("grows", "?")])
+                    ("activity_square", "f8"), ("damage", "i8"), ("grows", "?"), ("lifespan", "i8"),
+                    ("growth", "i8", 3)])
 # Stepping through a cycle is kept to a few hundred MB and some seconds by these.
 MOST_CELLS, MOST_UPDATES, LONGEST_PERIOD = 1 << 26, 1 << 34, 1 << 20
 
@@ -71,8 +74,10 @@ def run_outcome(run: Run) -> tuple[Records, list[str]]:
         means = {"density": population / run.universe.cells, "activity": 0}
     if points and not (repeat or run.summary and run.summary["complete"]):
         notes.append(f"{run.path} is unfinished, and counts with its values at generation {generation}")
+    growth = growth_numbers(run.summary.get("growth") if run.summary else None)
     return np.array([(0, 0, generation, population, int(checksum or "0", 16), bool(checksum), *means.values(), ending,
-                      *cycle, points, False, *_run_extras(run, generation), run.is_growing)], OUTCOME), notes
+                      *cycle, points, False, *_run_extras(run, generation), run.is_growing, UNKNOWN, growth)],
+                    OUTCOME), notes
 
 
 def _is_still(run: Run) -> bool:

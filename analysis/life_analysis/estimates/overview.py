@@ -53,8 +53,10 @@ def ending(source: Source) -> str:
         how = f"settled at{' or before' if is_bound else ''}" if source.settled else "the population is steady from"
         repeat = f"{how} generation {source.repeat.generation} with period {source.repeat.period}"
         text = repeat if summary["complete"] else f"{repeat}; {text}"
-    if isinstance(growth := summary.get("growing"), dict):
-        text += f", with period {growth.get('period')}"
+    if isinstance(growth := summary.get("growing"), dict) and growth.get("period"):
+        text += f", with period {growth['period']}"
+    if summary.get("growth"):
+        text += f", as {summary['growth']}"
     signal = f" ({summary['signal']})" if summary.get("signal") else ""
     return text + signal + ("" if summary["complete"] else "; --restart continues it")
 

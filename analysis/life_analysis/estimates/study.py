@@ -1,6 +1,7 @@
 """A study in a notebook: its members as NumPy columns, and the means over the seeds of each combination of settings."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -12,11 +13,12 @@ from numpy.typing import NDArray
 
 from ..engine.simulation import Simulation
 from ..errors import AnalysisError, warn
+from ..files.growth import LIFE_NAMES, growth_code
 from ..files.run import CENSUS, Run, open_run
 from ..files.study_file import Records, SearchFile, StudyFile
 from ..files.tally import Totals
 from ..series import QUANTITIES, Counts, Reals
-from ..settings import DAMAGE, GENERATIONS, SEED, SIDES, SIZE, full_name, number_of, settings_label
+from ..settings import DAMAGE, GENERATIONS, RULE, SEED, SIDES, SIZE, full_name, number_of, settings_label
 from ..text import counted
 from .averages import Estimate, Table, grouped_means, grouped_moments
 from .census import has_census, run_census, sum_censuses
@@ -71,7 +73,7 @@ class Study:
     def require_members(self) -> None:
         if self.is_search:
             raise AnalysisError("a study with study.keep_members=no has no results or series of each member. It gives "
-                                "summary, report, and table with --census, --longest or --unsettled")
+                                "summary, report, and table with --census, --growth, --longest or --unsettled")
 
     def _kept(self) -> "Study":
         """The members that are not in a tally."""
@@ -103,7 +105,7 @@ class Study:
     def results(self) -> list[str]:
         """The columns of `table` that follow the parameters."""
         return [*RESULTS, *["damage"] * (self.members.parameters[DAMAGE].values != ["none"]),
-                *["growing"] * self.has_plane]
+                *["growing"] * self.has_plane, *["lifespan"] * (self.has_plane and self.are_chosen)]
 
     @property
     def has_plane(self) -> bool:
@@ -152,7 +154,7 @@ class Study:
             return np.where(outcomes["has_checksum"][self.rows], np.frombuffer(digits, "S16"), b"").astype(str)
         if name in ("settled_generation", "settled_period"):
             return np.where(outcomes["ending"][self.rows] == UNSETTLED, np.nan, outcomes[name][self.rows])
-        if name in (*RESULTS, "damage"):
+        if name in (*RESULTS, "damage", "lifespan"):
             column: NDArray[Any] = outcomes[name][self.rows]
             return np.where(column == UNKNOWN, np.nan, column) if (column == UNKNOWN).any() else column
         parameter = self.parameter(name)
@@ -265,8 +267,9 @@ class Study:
 
     def census(self) -> Table:
         """The objects of one combination, commonest first: `apgcode`, `name`, `period`, `count`, and then `share` and
-        `per_member`, each followed by its standard error, and `example_seed`. A last row may count the unsettled
-        groups, with no share. On the plane, members that grew or reached the limit stay out.
+        `per_member`, each followed by its standard error, `example_seed`, and the ten least `example_seeds` as text.
+        A last row may count the unsettled groups, with no share. On the plane, members that grew or reached the limit
+        stay out.
         """
         self._require_one_combination()
         known = self.with_census()
@@ -331,6 +334,33 @@ class Study:
             seeds.append(" ".join(map(str, np.unique(self._seeds()[found])[:EXAMPLES])))
         return {"ending": np.array(["growing", "generations"], object), "members": np.array(counts),
                 "seeds": np.array(seeds, object)}
+
+    def growth(self) -> Table:
+        """For one combination, a row for each kind of growth, commonest first: its `apgcode` and any `name`, how many
+        `members` ended so, and the 100 least of their `seeds`, as text with spaces between them."""
+        self._require_one_combination()
+        growing = self.growing()
+        codes = growing.growth_codes()
+        counts = Counter(codes[np.isin(growing.rows, self._kept().rows)])
+        for totals in self._tallies():
+            counts.update(totals.growth)
+            counts[""] += totals.unsettled.get(GROWING, 0) - sum(totals.growth.values())
+        if unnamed := counts.pop("", 0):
+            warn(f"the kinds of growth leave out {counted(unnamed, 'member')} that an earlier release has counted")
+        kinds = sorted(counts, key=lambda code: (-counts[code], code))
+        names = LIFE_NAMES if self.settings.get(RULE, "").upper() in ("B3/S23", "LIFE") else {}
+        return {"apgcode": np.array(kinds, object), "name": np.array([names.get(code, "") for code in kinds], object),
+                "members": np.array([counts[code] for code in kinds], np.int64),
+                "seeds": np.array([" ".join(map(str, np.unique(growing._seeds()[codes == code])[:EXAMPLES]))
+                                   for code in kinds], object)}
+
+    def growing(self) -> "Study":
+        """The members that ended as growing. A search keeps 100 of each kind."""
+        return replace(self, rows=self.rows[self.members.outcomes["grows"][self.rows]], are_chosen=True)
+
+    def growth_codes(self) -> NDArray[np.object_]:
+        """For each member, the code of its growth. It is empty for one that has none."""
+        return np.array([*map(growth_code, self.members.outcomes["growth"][self.rows].tolist())], object)
 
     def with_census(self) -> "Study":
         """The members that have a census."""

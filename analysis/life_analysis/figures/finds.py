@@ -1,8 +1,11 @@
-"""For the report of a soup search: its rarest objects, its longest lives, and the members that did not settle."""
+"""For the report of a soup search: its rarest objects, its growth, its longest lives, and what did not settle."""
+
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..engine.simulation import Simulation
 from ..errors import AnalysisError, warn
 from ..estimates.census import UNSETTLED
 from ..estimates.study import Study
@@ -12,6 +15,8 @@ from .style import legend_beside, panels, plain_style
 RAREST, LONGEST, CURVES, SEEDS_NAMED, CURVE_POINTS = 24, 10, 5, 10, 2000
 # Larger soups are neither drawn nor run again.
 MOST_CELLS = 64 * 64
+# Growth is drawn in a square of this side, as it is when its run ends. That has to fit into so many cells.
+GROWTH_KINDS, GROWTH_SIDE, MOST_GROWN_CELLS = 24, 96, 1 << 28
 
 
 def rarest(part: Study) -> list[dict[str, object]]:
@@ -27,10 +32,42 @@ def unsettled(part: Study) -> list[tuple[str, int, list[str]]]:
             if count]
 
 
+def growth(part: Study) -> list[dict[str, object]]:
+    """The rarest kinds of growth, each with the live cells around the engine of its first seed."""
+    table, growing = part.growth(), part.growing()
+    codes, kinds = growing.growth_codes(), []
+    for row in reversed(range(len(table["apgcode"]))[-GROWTH_KINDS:]):
+        kind = {name: column[row] for name, column in table.items()}
+        kinds.append(kind | {"seeds": kind["seeds"].split()[:SEEDS_NAMED], "cells": []})
+        try:
+            simulation = next(replace(growing, rows=growing.rows[codes == kind["apgcode"]]).simulations())
+            if simulation.universe.cells <= MOST_CELLS:
+                simulation.settle()
+                kinds[-1]["cells"] = _busiest_part(simulation)
+        except AnalysisError as reason:
+            warn(f"the growth {kind['apgcode']} is not drawn: {reason}")
+    return kinds
+
+
+def _busiest_part(simulation: Simulation) -> list[list[int]]:
+    """The live cells of the square in which most cells change in two generations, which ash and blinkers never do."""
+    bounds, block = simulation.bounds, GROWTH_SIDE // 4
+    if bounds.rows * bounds.columns > MOST_GROWN_CELLS:
+        return []
+    changes = simulation.read(bounds)
+    simulation.advance(2)
+    changes ^= simulation.read(bounds)
+    blocks, counts = np.unique(np.argwhere(changes) // block, axis=0, return_counts=True)
+    top, left = blocks[counts.argmax()] * block - (GROWTH_SIDE - block) // 2 if len(blocks) else (0, 0)
+    cells = np.argwhere(simulation.read((bounds.row + top, bounds.column + left, GROWTH_SIDE, GROWTH_SIDE)) == 1)
+    found: list[list[int]] = (cells - cells.min(0, initial=GROWTH_SIDE)).tolist()
+    return found
+
+
 def longest(part: Study) -> tuple[list[dict[str, object]], Figure | None]:
     """The members that settled last, each with the live cells that it starts from; and some of their populations."""
     members = part.longest(LONGEST)
-    names = {"seed": SEED, "lifespan": "settled_generation", "period": "settled_period", "population": "population"}
+    names = {"seed": SEED, "settled": "settled_generation", "period": "settled_period", "population": "population"}
     lives: list[dict[str, object]] = [dict(zip(names, map(int, values)), cells=[])
                                       for values in zip(*map(members.__getitem__, names.values()))]
     if not lives or members.cells > MOST_CELLS:

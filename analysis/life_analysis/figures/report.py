@@ -129,7 +129,7 @@ def _means(study: Study) -> dict[str, object] | None:
 
 def _finds(part: Study) -> dict[str, object]:
     lives, figure = finds.longest(part)
-    return {"label": part.label, "unsettled": finds.unsettled(part), "lives": lives,
+    return {"label": part.label, "unsettled": finds.unsettled(part), "growth": finds.growth(part), "lives": lives,
             "plot": figure and _figure_png(figure), "rarest": finds.rarest(part) if len(part.with_census()) else []}
 
 

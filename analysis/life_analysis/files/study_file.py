@@ -23,6 +23,7 @@ from ..settings import PATTERN, SEED, parse_settings
 from ..text import counted, progress
 from . import hdf5
 from .checksum import extra_sums
+from .growth import growth_numbers
 from .run import SETTINGS, STUDY, STUDY_COPY, SUMMARY
 from .summary import REQUIRED_OF_STUDY, read_summary
 from .tally import Totals, read_tally
@@ -149,6 +150,11 @@ class StudyFile:
             squares, damage = (_read_extra(file, name, numbers) for name in ("changes_squares", "last_damage"))
         return np.where(squares[:, 0] < 0, np.nan, squares[:, 0] * 2.0 ** 62 + squares[:, -1]), damage[:, 0]
 
+    def fates(self, numbers: Counts) -> tuple[Counts, Counts]:
+        """For one batch: the lifespans, and the numbers of the growth codes by [member, number]. Unknown is -1."""
+        with hdf5.reading(self.path / STUDY) as file:
+            return _read_extra(file, "lifespan", numbers)[:, 0], _read_extra(file, "growth", numbers)
+
     def member_settings(self, numbers: Counts) -> Iterator[tuple[dict[str, str], str]]:
         """Each member's settings as they were typed, and the checksum of its pattern."""
         for part in np.split(numbers, range(MEMBERS_AT_ONCE, len(numbers), MEMBERS_AT_ONCE)):
@@ -205,6 +211,11 @@ class SearchFile(StudyFile):
     def totals(self, numbers: Counts) -> list[Totals]:
         """Those of each combination that one of these examples belongs to."""
         return [self.tally[key] for key in dict.fromkeys(self._examples[number][0] for number in numbers)]
+
+    def fates(self, numbers: Counts) -> tuple[Counts, Counts]:
+        examples = [(self.tally[key], seed) for key, seed in map(self._examples.__getitem__, numbers)]
+        return (np.array([totals.lifespans.get(seed, -1) for totals, seed in examples]),
+                np.array([growth_numbers(totals.growth_codes.get(seed)) for totals, seed in examples]))
 
     @cached_property
     def _examples(self) -> list[tuple[tuple[int, ...], int]]:

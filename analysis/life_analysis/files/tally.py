@@ -20,14 +20,19 @@ UNSETTLED_KINDS = {"limit": 0, "growing": 3}
 class Totals:
     """Those of one combination. `objects` has each kind's apgcode, name, period, count and example seed.
 
-    `unsettled` counts members by their ending. `examples` gives the results of the longest lives by their seeds, and
-    only the ending of the unsettled members with the least seeds.
+    `object_seeds` has more such seeds by apgcode. `unsettled` counts members by their ending, and `growth` counts the
+    growing ones by their code. `examples` gives the results of the longest lives by their seeds, and only the ending of
+    the unsettled members with the least seeds. `lifespans` and `growth_codes` add to those, by the same seeds.
     """
 
     members: int = 0
     objects: list[tuple[str, str, int, int, int]] = field(default_factory=list)
     unsettled: dict[int, int] = field(default_factory=dict)
     examples: dict[int, dict[str, int]] = field(default_factory=dict)
+    object_seeds: dict[str, list[int]] = field(default_factory=dict)
+    growth: dict[str, int] = field(default_factory=dict)
+    lifespans: dict[int, int] = field(default_factory=dict)
+    growth_codes: dict[int, str] = field(default_factory=dict)
 
 
 def read_tally(file: h5py.File) -> dict[tuple[int, ...], Totals]:
@@ -44,6 +49,15 @@ def read_tally(file: h5py.File) -> dict[tuple[int, ...], Totals]:
             tally[combination].objects.append((apgcode, name, int(period), int(count), int(seed)))
         elif kind == "longest":
             tally[combination].examples[int(values[1])] = dict(zip(LONGEST_FIELDS, map(int, values[2:])))
+        elif kind == "object_seed":
+            tally[combination].object_seeds.setdefault(values[0], []).append(int(values[1]))
+        elif kind == "lifespan":
+            tally[combination].lifespans[int(values[0])] = int(values[2])
+        elif kind == "growth":
+            tally[combination].growth[values[0]] = int(values[1])
+        elif kind == "growth_seed":
+            tally[combination].growth_codes[int(values[1])] = values[0]
+            tally[combination].examples[int(values[1])] = {"ending": UNSETTLED_KINDS["growing"]}
         elif kind in UNSETTLED_KINDS:
             tally[combination].unsettled[UNSETTLED_KINDS[kind]] = int(values[0])
         elif (counted_kind := kind.removesuffix("_seed")) in UNSETTLED_KINDS:

@@ -77,8 +77,7 @@ static int64_t lead_of(const Forecast *forecast)
     return forecast->present->own->generation - forecast->present->generation;
 }
 
-/* As much of the universe as the census needs to cut it into windows. */
-static Universe outline_of(const Subdomain *own)
+Universe forecast_outline(const Subdomain *own)
 {
     Extent size = own->plan->stencil.universe;
     return (Universe){.rows = size.rows, .columns = size.columns, .boundary = own->plan->boundary};
@@ -128,7 +127,7 @@ static void restore_ash(const Forecast *forecast)
 static bool find_ships(Forecast *forecast, Error *error)
 {
     Subdomain *own = forecast->present->own;
-    Universe universe = outline_of(own);
+    Universe universe = forecast_outline(own);
     copy_restore(forecast->present);
     forecast->stage = FORECAST_LOOKING_AHEAD;
     forecast->collision = forecast->present->generation;
@@ -355,7 +354,7 @@ static int64_t team_least(Team *team, int64_t value)
 static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
 {
     Subdomain *own = forecast->present->own;
-    Universe universe = outline_of(own);
+    Universe universe = forecast_outline(own);
     TRY(census_visit_neighbourhoods(own->team, &universe, subdomain_reader(own),
                                     (NeighbourhoodVisitor){meet_ash_cell, forecast}, error));
     subdomain_pass(own, &(Pass){.generations = 1});

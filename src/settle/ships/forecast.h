@@ -52,6 +52,9 @@ static inline bool forecast_is_done(const Forecast *forecast)
  * takes, except on the plane. */
 bool forecast_step(Forecast *forecast, int64_t *budget, Error *error);
 
+/* Not collective: as much of the universe as the census needs to cut it into windows. */
+Universe forecast_outline(const Subdomain *own);
+
 /* Computes up to so many generations, takes them off `budget`, and returns how many they were. The counts are
  * those of the whole universe. */
 int64_t forecast_count_pass(Subdomain *own, int64_t generations, Counts *counts, int64_t *budget);

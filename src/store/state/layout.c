@@ -75,6 +75,8 @@ void settled_write(HdfFile *file, Settled settled)
     hdf_put_number(file, settled_name(settled, "generation").text, settled.generation);
     hdf_put_number(file, settled_name(settled, "period").text, settled.period);
     hdf_put_number(file, settled_name(settled, "is_upper_bound").text, settled.is_upper_bound);
+    if (settled.has_lifespan)
+        hdf_put_number(file, "lifespan", settled.lifespan);
     if (settled.count_period && settled.count_period != settled.period)
         hdf_put_number(file, "settled_count_period", settled.count_period);
 }
@@ -90,6 +92,8 @@ Settled settled_read(HdfFile *file)
     settled.generation = hdf_get_number(file, settled_name(settled, "generation").text);
     settled.period = hdf_get_number(file, settled_name(settled, "period").text);
     settled.is_upper_bound = hdf_get_number(file, settled_name(settled, "is_upper_bound").text);
+    settled.has_lifespan = hdf_has_attribute(file, "lifespan");
+    settled.lifespan = settled.has_lifespan ? hdf_get_number(file, "lifespan") : 0;
     settled.count_period = hdf_has_attribute(file, "settled_count_period")
                                ? hdf_get_number(file, "settled_count_period")
                                : settled.period;

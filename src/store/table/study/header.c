@@ -27,10 +27,14 @@ TableFile study_layout(const StudyHeader *header)
         [MEMBER_CHANGES_SQUARES] = {"extra/changes_squares", 2, .row.rows = 2},
         [MEMBER_DAMAGE] = {"extra/damage", 2, .row.rows = header->points, .may_widen = true},
         [MEMBER_LAST_DAMAGE] = {"extra/last_damage", .dimensions = 1},
+        [MEMBER_LIFESPAN] = {"extra/lifespan", .dimensions = 1},
+        [MEMBER_GROWTH] = {"extra/growth", 2, .row.rows = 3},
     };
     TableFile file = {.tables = {{.capacity = header->members}, {.capacity = header->census_room}}};
     for (MemberColumn i = 0; i < MEMBER_COLUMNS; i++) {
-        bool applies = header->has_damage || (i != MEMBER_DAMAGE && i != MEMBER_LAST_DAMAGE);
+        bool applies = i == MEMBER_DAMAGE || i == MEMBER_LAST_DAMAGE ? header->has_damage
+                       : i == MEMBER_LIFESPAN || i == MEMBER_GROWTH  ? header->has_plane
+                                                                     : true;
         Column column = applies ? columns[i] : (Column){0};
         column.is_optional = i >= MEMBER_EXTRA_CHECK;
         column.blank = column.is_optional ? -1 : 0;
@@ -136,7 +140,10 @@ bool study_header_write(const FileDraft *draft, const StudyHeader *header, Error
     table_file_create(&file);
     for (MemberColumn i = 0; i < MEMBER_COLUMNS; i++) {
         const Column *column = &file.tables[TABLE_MEMBERS].columns[i];
-        const char *across = i == MEMBER_RESULT ? "field" : i == MEMBER_CHOICES ? "list" : "half";
+        const char *across = i == MEMBER_RESULT    ? "field"
+                             : i == MEMBER_CHOICES ? "list"
+                             : i == MEMBER_GROWTH  ? "number"
+                                                   : "half";
         if (column->name)
             name_axes(&file.hdf, &column->data, "member", column->may_widen ? "generation" : across);
     }
@@ -253,6 +260,7 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error)
     header->members = hdf_open_dataset(&file, "members", HDF_INT64, 2).shape[0];
     header->has_old_definitions = !hdf_has_attribute(&file, "definitions");
     header->has_damage = hdf_has_dataset(&file, "extra/damage");
+    header->has_plane = hdf_has_dataset(&file, "extra/lifespan");
     header->census_room = hdf_open_dataset(&file, "census", HDF_BYTE, 1).shape[0];
     TRY(hdf_close(&file, error));
     header->needs_copy = !is_writable_in_place(path, header);

@@ -20,6 +20,7 @@ typedef struct {
     int64_t every, points; /* the schedule of the series, and their length */
     int64_t census_room;   /* in bytes */
     bool has_damage;       /* some member has a twin */
+    bool has_plane;        /* some member runs on the plane until it settles or grows */
     bool needs_copy; /* its file is cut short, repacked or lacks a column, and cannot be written in place */
     /* Its file is of release 1.2.0 or earlier, whose growth, unsettled objects and settling under chance were
      * defined otherwise. Members that have any of those count as missing, and so do those that did not settle
@@ -60,6 +61,8 @@ typedef enum {
     MEMBER_CHANGES_SQUARES,
     MEMBER_DAMAGE, /* this and the next are in the file only if it `has_damage` */
     MEMBER_LAST_DAMAGE,
+    MEMBER_LIFESPAN, /* this and the next only if it `has_plane` */
+    MEMBER_GROWTH,   /* the three numbers of a GrowthCode */
     MEMBER_COLUMNS
 } MemberColumn;
 

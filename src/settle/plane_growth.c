@@ -1,0 +1,79 @@
+/* When a run on the plane ends as growing:
+ *
+ *   - An explosion ends as soon as a look sees it.
+ *   - Where the history shows periodic gains, or has risen in some other way, the growth is examined. Linear
+ *     growth with nothing in its way ends with its code. Other periodic growth ends without one.
+ *   - Whatever else keeps rising, such as a replicator, ends once it has used up its work.
+ *
+ * All of this depends only on the cells and the generation, and so not on ranks or restarts. */
+#include "parts.h"
+
+/* Up to this generation, periodic gains are examined at every look. Later a blocked gun would be too slow. */
+enum { LAST_EAGER_EXAMINATION = 2 * EARLIEST_GROWTH };
+
+static GrowthScale scale_of(const Search *search)
+{
+    const Plan *plan = search->cycle.own->plan;
+    return (GrowthScale){.start_cells = max64(search->plan.start_cells,
+                                              saturating_multiply(plan->box.rows, plan->box.columns)),
+                         .generations = search->history.last - search->plan.start_generation,
+                         .is_life = plan->stencil.kind == STENCIL_LIFE};
+}
+
+static int64_t observed_period(const Search *search)
+{
+    return growth_observed_period(search->history,
+                                  plane_history_span(search->plan.max_period) / GROWTH_PERIODS);
+}
+
+static void end_as_growing(Search *search, int64_t period, GrowthCode code)
+{
+    search->ending = (Settled){.is_growing = true, .growth_period = period, .growth = code};
+}
+
+void plane_look_for_growth(Search *search, bool is_full_look)
+{
+    PopulationHistory history = search->history;
+    GrowthScale scale = scale_of(search);
+    if (growth_is_explosive(history, scale)) {
+        end_as_growing(search, 0, (GrowthCode){0});
+        return;
+    }
+    if (!is_full_look || history.last - history.first < plane_history_span(search->plan.max_period))
+        return;
+    int64_t period = observed_period(search);
+    bool is_overdue = growth_is_overdue(history, scale);
+    bool is_retry = is_time_to_retry(scale.generations - scale.generations % PLANE_WINDOW);
+    if (!census_takes(&search->cycle.own->plan->stencil)) {
+        if (period || is_overdue)
+            end_as_growing(search, period, (GrowthCode){0});
+    } else if (period &&
+               !growth_linear_law(history, (history.last - history.first) / GROWTH_PERIODS).period) {
+        end_as_growing(search, period, (GrowthCode){0});
+    } else if (period && (is_overdue || is_retry || scale.generations <= LAST_EAGER_EXAMINATION)) {
+        cycle_set_aside(&search->cycle, CYCLE_EXAMINING_GROWTH);
+    } else if (is_overdue) {
+        end_as_growing(search, 0, (GrowthCode){0});
+    } else if (is_retry && growth_may_be_linear(history)) {
+        /* Oscillators that the growth never touches may hide its period. */
+        cycle_set_aside(&search->cycle, CYCLE_EXAMINING_GROWTH);
+    }
+}
+
+bool plane_examine_growth(Search *search, int64_t *budget, Error *error)
+{
+    Cycle *cycle = &search->cycle;
+    Examination *examination = &search->examination;
+    cycle_resume(cycle);
+    TRY(examination_step(examination, cycle->own, search->history, budget, error));
+    if (examination->verdict == EXAMINATION_GOES_ON)
+        return true;
+    if (examination->verdict == GROWTH_HAS_CODE)
+        end_as_growing(search, examination->code.period, examination->code);
+    else if (examination->verdict == GROWTH_IS_TOO_LARGE ||
+             growth_is_overdue(search->history, scale_of(search)))
+        end_as_growing(search, observed_period(search), (GrowthCode){0});
+    examination_free(examination);
+    cycle_end_seeking(cycle, CYCLE_UNKNOWN);
+    return true;
+}
