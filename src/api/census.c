@@ -3,6 +3,7 @@
 #include "checks.h"
 #include "engine/gather.h"
 #include "engine/simulation.h"
+#include "engine/trees.h"
 #include "model/settled.h"
 
 typedef struct {
@@ -31,7 +32,8 @@ static bool next_occupied(void *context, int64_t *cursor, Region *region)
 LifeCensus *life_census_up_to(LifeSimulation *simulation, int64_t max_period, LifeError *error)
 {
     const Universe *universe = &simulation->settings.universe;
-    if (!census_check(universe, "the simulation", error) || !check_max_period(max_period, error))
+    if (!census_check(universe, "the simulation", error) || !check_max_period(max_period, error) ||
+        !subdomain_check_cells_fit(&simulation->own, "a census", error))
         return NULL;
     PolledCells source = {.simulation = simulation};
     CensusSubject subject = {universe,

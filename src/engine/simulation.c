@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "move.h"
 #include "start.h"
+#include "trees.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -151,6 +152,7 @@ int64_t life_population(LifeSimulation *simulation, LifeError *error)
 
 bool life_checksum(LifeSimulation *simulation, char checksum[17], LifeError *error)
 {
+    TRY(subdomain_check_cells_fit(&simulation->own, "the checksum", error));
     ShortText text =
         checksum_text(simulation_sum(simulation), simulation->generation, &simulation->settings.universe);
     memcpy(checksum, text.text, 17);

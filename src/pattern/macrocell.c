@@ -216,7 +216,7 @@ static void draw_node(const Macrocell *tree, const Node *node, int row, int colu
     for (int i = 0; node->population && !node->is_leaf && i < 4; i++)
         draw_node(tree, &tree->nodes[node->quarters[i]], row + i / 2 * side / 2, column + i % 2 * side / 2,
                   leaf);
-    for (int down = 0; node->is_leaf && down < side; down++) {
+    for (int64_t down = 0; node->is_leaf && down < side; down++) {
         unsigned bits =
             node->level > 1 ? node->rows[down] : node->states[2 * down] | node->states[2 * down + 1] << 1;
         for (; bits; bits &= bits - 1) {

@@ -153,6 +153,6 @@ def test_a_pattern_that_outgrows_the_memory_ends_with_a_checkpoint(tmp_path):
 def test_gollys_patterns_reach_gollys_populations(tmp_path, path):
     done = life(tmp_path, *LEAP, f"start.pattern={path}", f"run.generations={2**16}", status=None)
     if path.name == "wolfram22.mc":
-        assert "W22" in messages(done)[0]
+        assert "rule w22" in messages(done)[0]
     else:
         assert summary(tmp_path / "output")["population"] == golly.population_after_leap(path, 2**16)

@@ -103,7 +103,7 @@ static bool find_leaf(const Forest *forest, Square square, int64_t first, int64_
     int64_t leaves = INT64_C(1) << 2 * (square.level - LEAF_LEVEL);
     if (!square.id || first + leaves <= *rank)
         return false;
-    if (square.level == LEAF_LEVEL) {
+    if (square.level <= LEAF_LEVEL) {
         *rank = first;
         *leaf = square;
         return true;

@@ -147,7 +147,7 @@ static int64_t cells_in(const Quadtree *tree, Square square, Region region)
         return 0;
     if (region_holds(region, whole))
         return differences(tree, square.id, 0, square.level);
-    if (square.level == LEAF_LEVEL)
+    if (square.level <= LEAF_LEVEL)
         return leaf_cells_in(forest_leaf(&tree->forest, square.id), part);
     bool uses_memo = square.level <= HIGHEST_MEMO_LEVEL;
     Question asked = question(ASK_CELLS, square.id, (uint64_t)part.row << 32 | (uint64_t)part.column,

@@ -64,7 +64,7 @@ typedef struct {
 enum { BATCH_NODES = 64, PINS_PER_LEVEL = (9 + 4) * BATCH_NODES };
 
 typedef struct {
-    int count;
+    int64_t count;
     SquareId ids[PINS_PER_LEVEL];
 } Pins;
 

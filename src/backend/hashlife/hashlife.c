@@ -201,7 +201,7 @@ static int64_t hashlife_bytes(const BlockPlan *plan)
 static int64_t hashlife_bytes_per_tile(const BlockPlan *plan)
 {
     (void)plan;
-    return 2 * 3 * (2 * sizeof(Leaf) + 3 * sizeof(QuadNode));
+    return (2 * sizeof(Leaf) + 3 * sizeof(QuadNode)) * 3 * 2;
 }
 
 static const Layout hashlife_layout = {.bytes = hashlife_bytes,

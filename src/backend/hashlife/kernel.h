@@ -21,7 +21,7 @@ INLINE void step_stack_by_conway(const Vec stack[STACK_WITH_ENDS], Vec next[STAC
 {
     CellTrio above = trio_in_row(stack[0]), level = trio_in_row(stack[1]);
 #pragma GCC unroll 8
-    for (int i = 0; i < STACK_HEIGHT; i++) {
+    for (int64_t i = 0; i < STACK_HEIGHT; i++) {
         CellTrio below = trio_in_row(stack[i + 2]);
         next[i] = i % 2 ? next_in_life(below, level, above) : next_in_life(above, level, below);
         above = level;
@@ -46,7 +46,7 @@ INLINE void step_stack_by_circuit(const RuleProgram *program, const Vec stack[ST
     }
     program->step(result, self, (uint64_t *)&east[1], STACK_HEIGHT, (const char *)self, 0);
 #pragma GCC unroll 8
-    for (int i = 0; i < STACK_HEIGHT; i++)
+    for (int64_t i = 0; i < STACK_HEIGHT; i++)
         next[i] = west[i + 1];
 }
 
@@ -58,7 +58,7 @@ INLINE void step_stacks(const RuleProgram *program, Vec rows[STACKS][STACK_HEIGH
         Vec stack[STACK_WITH_ENDS], *own = rows[index];
         stack[0] = vec_one_before(earlier_last, own[STACK_HEIGHT - 1]);
 #pragma GCC unroll 8
-        for (int i = 0; i < STACK_HEIGHT; i++)
+        for (int64_t i = 0; i < STACK_HEIGHT; i++)
             stack[i + 1] = own[i];
         stack[STACK_HEIGHT + 1] = vec_one_after(own[0], rows[(index + 1) % STACKS][0]);
         earlier_last = own[STACK_HEIGHT - 1];
@@ -76,7 +76,7 @@ INLINE void join_leaves(const Leaf *west, const Leaf *east, int first, uint64_t 
     for (int word = 0; word < LEAF_SIDE; word++)
         joined[word] = west->words[word] | (uint64_t)east->words[word] << 32;
 #pragma GCC unroll 8
-    for (int i = 0; i < STACK_HEIGHT; i++)
+    for (int64_t i = 0; i < STACK_HEIGHT; i++)
         memcpy(&words[i][first], &joined[4 * i], 4 * sizeof *joined);
 }
 
@@ -89,12 +89,12 @@ INLINE void step_quarters(const RuleProgram *program, const Leaf *const quarters
     __asm__("" : "+m"(words)); /* GCC would otherwise move the words one by one */
     Vec rows[STACKS][STACK_HEIGHT];
 #pragma GCC unroll 32
-    for (int k = 0; k < STACKS * STACK_HEIGHT; k++)
+    for (int64_t k = 0; k < (int64_t)STACKS * STACK_HEIGHT; k++)
         rows[k % STACKS][k / STACKS] = vec_load(&words[k / STACKS][k % STACKS * VEC_WORDS]);
     for (; generations > 0; generations--)
         step_stacks(program, rows);
 #pragma GCC unroll 8
-    for (int i = 0; i < STACK_HEIGHT; i++)
+    for (int64_t i = 0; i < STACK_HEIGHT; i++)
 #pragma GCC unroll 4
         for (int k = 2; k < 6; k++)
             middle->words[4 * i + k - 2] = (uint32_t)(rows[k / VEC_WORDS][i] >> 16)[k % VEC_WORDS];

@@ -12,6 +12,8 @@
 
 #include "base/clock.h"
 
+#include <assert.h>
+
 enum { NODES_BETWEEN_CLOCKS = 4096 };
 
 typedef struct {
@@ -20,12 +22,14 @@ typedef struct {
 
 /* The nodes of one level whose results are wanted, all different. */
 typedef struct {
-    int level, count;
+    int level;
+    int64_t count;
     int64_t generations;
     SquareId ids[BATCH_NODES];
 } Batch;
 
-static bool find_results(Stepper *stepper, int level, int64_t generations, const SquareId *ids, int count);
+static bool find_results(Stepper *stepper, int level, int64_t generations, const SquareId *ids,
+                         int64_t count);
 
 static bool is_full_step(int level, int64_t generations)
 {
@@ -62,22 +66,22 @@ static SquareId guess_id(const Slot *slots, uint32_t hash)
 /* Gives the number of the node that each of the quarters make. Nine in ten exist already, or are empty. A
  * branch on which of the three it is would often be mispredicted, so each gets a guess, which is then
  * checked. */
-static void join_all(Forest *forest, int level, const Quarters *quarters, int count, SquareId *ids)
+static void join_all(Forest *forest, int level, const Quarters *quarters, int64_t count, SquareId *ids)
 {
     uint32_t hashes[5 * BATCH_NODES];
     const Slot *slots[5 * BATCH_NODES];
-    int wrong[5 * BATCH_NODES], wrong_count = 0;
-    for (int i = 0; i < count; i++) {
+    int64_t wrong[5 * BATCH_NODES], wrong_count = 0;
+    for (int64_t i = 0; i < count; i++) {
         hashes[i] = node_hash(level, quarters[i].ids);
         slots[i] = shelf_first_slot(&forest->nodes, hashes[i]);
         __builtin_prefetch(slots[i]);
         __builtin_prefetch(slots[i] + GUESSED_SLOTS - 1);
     }
-    for (int i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++) {
         ids[i] = guess_id(slots[i], hashes[i]);
         __builtin_prefetch(forest_node(forest, ids[i]));
     }
-    for (int i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++) {
         wrong[wrong_count] = i;
         wrong_count += quarters_differ(forest_node(forest, ids[i])->quarters, quarters[i].ids);
     }
@@ -86,26 +90,26 @@ static void join_all(Forest *forest, int level, const Quarters *quarters, int co
 }
 
 /* Gives the number of the leaf in the middle of each four leaves, so many generations later. */
-static void step_all_leaves(const Stepper *stepper, const Quarters *quarters, int count, int64_t generations,
-                            SquareId *ids)
+static void step_all_leaves(const Stepper *stepper, const Quarters *quarters, int64_t count,
+                            int64_t generations, SquareId *ids)
 {
     Forest *forest = stepper->forest;
     _Alignas(64) Leaf middles[4 * BATCH_NODES];
     uint32_t hashes[4 * BATCH_NODES];
     const Leaf *leaves[4 * BATCH_NODES][4];
-    for (int i = 0; i < count; i++)
-        for (int k = 0; k < 4; k++) {
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t k = 0; k < 4; k++) {
             leaves[i][k] = forest_leaf(forest, quarters[i].ids[k]);
             __builtin_prefetch(leaves[i][k]->words);
             __builtin_prefetch(leaves[i][k]->words + LEAF_SIDE / 2);
         }
-    for (int i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         stepper->step_leaves(stepper->program, leaves[i], generations, &middles[i]);
-    for (int i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++) {
         hashes[i] = leaf_hash(&middles[i]);
         __builtin_prefetch(shelf_first_slot(&forest->leaves, hashes[i]));
     }
-    for (int i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         ids[i] = forest_find_leaf(forest, &middles[i], hashes[i], 0);
 }
 
@@ -126,7 +130,8 @@ static void make_nines(Forest *forest, const Batch *batch, SquareId (*nines)[9])
 {
     Quarters wanted[5 * BATCH_NODES];
     SquareId made[5 * BATCH_NODES];
-    for (int i = 0; i < batch->count; i++) {
+    assert(batch->count > 0);
+    for (int64_t i = 0; i < batch->count; i++) {
         const SquareId *corners = forest_node(forest, batch->ids[i])->quarters;
         const SquareId *nw = forest_node(forest, corners[0])->quarters;
         const SquareId *ne = forest_node(forest, corners[1])->quarters;
@@ -139,7 +144,7 @@ static void make_nines(Forest *forest, const Batch *batch, SquareId (*nines)[9])
         wanted[5 * i + 4] = (Quarters){{sw[1], se[0], sw[3], se[2]}};
     }
     join_all(forest, batch->level - 1, wanted, 5 * batch->count, made);
-    for (int i = 0; i < batch->count; i++) {
+    for (int64_t i = 0; i < batch->count; i++) {
         const SquareId *corners = forest_node(forest, batch->ids[i])->quarters, *five = made + 5 * i;
         const SquareId nine[] = {corners[0], five[0],    corners[1], five[1],   five[2],
                                  five[3],    corners[2], five[4],    corners[3]};
@@ -153,20 +158,20 @@ static void group_results(const Forest *forest, const SquareId nine[9], bool is_
     SquareId results[9];
     for (int k = 0; k < 9; k++)
         results[k] = result_of(forest, nine[k], is_full);
-    for (int k = 0; k < 4; k++) {
+    for (int64_t k = 0; k < 4; k++) {
         const SquareId *corner = results + k / 2 * 3 + k % 2;
         groups[k] = (Quarters){{corner[0], corner[1], corner[3], corner[4]}};
     }
 }
 
 /* Gives the square in the middle of each group of four squares of this level. It overwrites the groups. */
-static void cut_middles(const Stepper *stepper, int level, Quarters *groups, int count, SquareId *ids)
+static void cut_middles(const Stepper *stepper, int level, Quarters *groups, int64_t count, SquareId *ids)
 {
     if (level == LEAF_LEVEL) {
         step_all_leaves(stepper, groups, count, 0, ids);
         return;
     }
-    for (int i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         for (int k = 0; k < 4; k++)
             groups[i].ids[k] = forest_node(stepper->forest, groups[i].ids[k])->quarters[3 - k];
     join_all(stepper->forest, level, groups, count, ids);
@@ -176,7 +181,8 @@ static void cut_middles(const Stepper *stepper, int level, Quarters *groups, int
 static bool compute_from_nodes(Stepper *stepper, const Batch *batch, SquareId *results)
 {
     Forest *forest = stepper->forest;
-    int count = batch->count, below = batch->level - 1;
+    int64_t count = batch->count;
+    int below = batch->level - 1;
     bool is_full = is_full_step(batch->level, batch->generations);
     int64_t first_half = is_full ? batch->generations / 2 : batch->generations;
     Pins *pins = &forest->pins[below];
@@ -186,7 +192,7 @@ static bool compute_from_nodes(Stepper *stepper, const Batch *batch, SquareId *r
     TRY(find_results(stepper, below, first_half, pins->ids, 9 * count) && may_go_on(stepper));
 
     Quarters groups[4 * BATCH_NODES], quarters[BATCH_NODES];
-    for (int i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         group_results(forest, nines[i], is_full_step(below, first_half), groups + 4 * i);
     if (is_full) {
         join_all(forest, below, groups, 4 * count, fours);
@@ -206,7 +212,7 @@ static bool compute_from_nodes(Stepper *stepper, const Batch *batch, SquareId *r
 static void compute_from_leaves(const Stepper *stepper, const Batch *batch, SquareId *results)
 {
     Quarters quarters[BATCH_NODES];
-    for (int i = 0; i < batch->count; i++)
+    for (int64_t i = 0; i < batch->count; i++)
         quarters[i] = quarters_of(stepper->forest, batch->ids[i]);
     step_all_leaves(stepper, quarters, batch->count, batch->generations, results);
 }
@@ -221,7 +227,7 @@ static bool compute_batch(Stepper *stepper, Batch *batch)
         compute_from_leaves(stepper, batch, results);
     else
         ok = ok && compute_from_nodes(stepper, batch, results);
-    for (int i = 0; i < batch->count; i++) {
+    for (int64_t i = 0; i < batch->count; i++) {
         QuadNode *node = forest_node(stepper->forest, batch->ids[i]);
         node->is_in_batch = false;
         if (ok && is_full_step(batch->level, batch->generations)) {
@@ -236,7 +242,7 @@ static bool compute_batch(Stepper *stepper, Batch *batch)
 }
 
 /* Sees to it that these pinned nodes have their results. False if the time or the memory has run out. */
-static bool find_results(Stepper *stepper, int level, int64_t generations, const SquareId *ids, int count)
+static bool find_results(Stepper *stepper, int level, int64_t generations, const SquareId *ids, int64_t count)
 {
     Forest *forest = stepper->forest;
     bool is_full = is_full_step(level, generations);
@@ -246,7 +252,7 @@ static bool find_results(Stepper *stepper, int level, int64_t generations, const
     batch.count = 0;
     SquareId lacking[9 * BATCH_NODES];
     int lacking_count = 0;
-    for (int i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++) {
         lacking[lacking_count] = ids[i];
         lacking_count += !has_result(forest, ids[i], is_full, generations);
     }
