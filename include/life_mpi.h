@@ -9,11 +9,10 @@
  * from several threads need MPI_THREAD_MULTIPLE. Saving and loading in several threads at once also needs
  * an HDF5 that is built to be thread-safe.
  *
- * Saving and loading leave your HDF5 error handler as it was. With several ranks they use MPI-IO, and then it
- * is wise to set what life-mpi sets for itself: OMPI_MCA_sharedfp=lockedfile, as a kill can leave Open MPI's
- * default locked for later jobs on the node; on Lustre with Open MPI before 4.1.7 or 5.0.2,
- * OMPI_MCA_fs=^lustre; and on NFS with MPICH and HDF5 1.14, HDF5_DO_MPI_FILE_SYNC=0. After a write has failed
- * on several ranks the file stays open, since closing it can hang.
+ * Saving and loading leave your HDF5 error handler as it was. With several ranks loading uses MPI-IO, and
+ * then it is wise to set what life-mpi sets for itself: OMPI_MCA_sharedfp=lockedfile, as a kill can leave
+ * Open MPI's default locked for later jobs on the node; on Lustre with Open MPI before 4.1.7 or 5.0.2,
+ * OMPI_MCA_fs=^lustre; and on NFS with MPICH and HDF5 1.14, HDF5_DO_MPI_FILE_SYNC=0.
  *
  * If MPI itself reports a failure, the call fails on that rank, and so does every later one. The other ranks
  * may not learn of it, so end the job with MPI_Abort. */
@@ -44,8 +43,8 @@ LIFE_API LifeSimulation *life_mpi_load_f(MPI_Fint communicator, const char *path
                                          const LifeLog *log, LifeError *error);
 
 /* Writes a state that life-mpi, life-census and life-analysis read. The file appears whole or not at all. The
- * simulation may also be one from life_create, once MPI is running. A name that ends as an export's does, such
- * as in .rle, is refused. */
+ * simulation may also be one from life_create, once MPI is running. A name that ends as an export's does,
+ * such as in .rle, is refused. */
 LIFE_API bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *error);
 
 #ifdef __cplusplus

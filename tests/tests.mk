@@ -1,4 +1,4 @@
-.PHONY: test test-long test-programs test-unit sanitized sanitized-quickly
+.PHONY: test test-long test-cluster test-programs test-unit sanitized sanitized-quickly
 
 # Debian's Python packages belong to its own interpreter, which need not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -55,3 +55,10 @@ test-long:
 	@$(MAKE) $(IN_PARALLEL) test-programs sanitized
 	@$(MAKE) $(IN_PARALLEL) $(SANITIZED) test-unit
 	$(PYTEST) -m long tests
+
+# Each file of these tests boots a guest, which keeps one core busy.
+test-cluster:
+	@$(call install_packages,run test)
+	@$(MAKE) $(IN_PARALLEL) all
+	jobs/setup/unpack-packages guest $(BUILD)/guest
+	$(PYTEST) -n 2 --dist loadfile tests/testbed

@@ -28,13 +28,15 @@ void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void
 }
 
 /* The memory that was free at the start may have gone to others since, such as a study's other members or a
- * library's caller. Asking the system takes a while, so a small block does not. */
+ * library's caller. The other ranks of the node may be growing too, so each counts only on its share of what
+ * is left. Asking the system takes a while, so a small block does not. */
 static double fullness_of(const Subdomain *own)
 {
     enum { LEAST_BYTES_TO_ASK = 1 << 21 };
     double used = (double)block_tile_bytes(own->block), most = fmax(1, (double)own->plan->most_bytes);
     if (used > LEAST_BYTES_TO_ASK) {
-        double left = (double)min64(host_memory_limit().bytes, process_memory_limit().bytes);
+        double left = fmin((double)host_memory_limit().bytes / fmax(1, own->plan->node_ranks),
+                           (double)process_memory_limit().bytes);
         most = fmin(most, used + TILES_SHARE * left / plan_copies_factor(own->plan));
     }
     return used / most;

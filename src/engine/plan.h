@@ -33,6 +33,7 @@ typedef struct {
     bool balances;      /* the cuts may move */
     bool is_vast;       /* only the space that cells occupy can be afforded */
     int64_t most_bytes; /* that a vast block may then grow to */
+    double node_ranks;  /* that share this rank's memory, or 0 if the block is too small for that to matter */
     double tiled_share; /* of its area, that has tiles at the start */
     bool has_scout;     /* a cycle under chance is looked for */
     int64_t max_period; /* 0 if no repeat is looked for */

@@ -158,6 +158,7 @@ static bool fits_memory(Plan *plan, Team *team, Error *error)
     double sharing = has_block;
     team_sum_on_node(team, &sharing, 1);
     sharing = plan->ranks == team->size ? fmax(sharing, 1) : 1;
+    plan->node_ranks = sharing;
     /* The size that a refusal suggests must fit both limits. */
     MemoryLimit node = host_memory_limit(), own = process_memory_limit();
     bool node_is_tighter = (double)node.bytes / sharing <= (double)own.bytes;

@@ -73,6 +73,7 @@ bool study_choose_groups(Study *study, const Survey *survey, Plan *plan, Error *
 {
     Team *team = study->team;
     Memory memory = find_memory(team);
+    study->node_ranks = memory.sharing;
     bool ok = team_root_does(team, choose(study, survey, memory, plan, error), error);
     team_broadcast(team, &study->groups, sizeof study->groups);
     if (ok || study->groups.ranks_per_member != team->size)

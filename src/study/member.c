@@ -10,6 +10,7 @@
 #include "run/run.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -162,6 +163,7 @@ static bool set_up(Study *study, int64_t member, Error *error)
     TRY(study_plan(study, &group->plan, group->team, &group->settings, group->team->size,
                    start_density(&group->pattern, &group->settings), &group->log, error));
     group->plan.rules = &group->rules;
+    group->plan.node_ranks = fmin(study->node_ranks, (double)(study_busy_groups(study) * group->team->size));
     group->is_set_up = true;
     return true;
 }

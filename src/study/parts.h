@@ -86,7 +86,8 @@ typedef struct {
     StudyOutcome totals;
 
     /* On rank 0. */
-    ClaimMark claim; /* lets any rank confirm that the directory is still this job's */
+    double node_ranks; /* the most ranks that run members on one node */
+    ClaimMark claim;   /* lets any rank confirm that the directory is still this job's */
     Directory directory;
     Tally tally;           /* with keep_members = no: all that the file has */
     bool must_clear_first; /* the new file fits only in place of what it replaces */
