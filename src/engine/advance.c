@@ -82,8 +82,10 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
     simulation->outgrowth.status = STATUS_OK;
     double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));
     Extent reach = simulation->plan.stencil.reach;
-    int64_t most = min64(MOST_GROWTH_BETWEEN_POLLS / max64(reach.rows, reach.columns),
-                         watch_memory(simulation, topics[FULLNESS]));
+    /* However its pattern grows, a block cannot get slower than when it steps every cell. */
+    int64_t most = max64(MOST_GROWTH_BETWEEN_POLLS / max64(reach.rows, reach.columns),
+                         simulation->plan.is_vast ? 0 : own->estimated_pace);
+    most = min64(most, watch_memory(simulation, topics[FULLNESS]));
     polling->left = own->measured_pace = clamp64((int64_t)((double)own->unmeasured * growth), 1, most);
     own->unmeasured = 0;
     simulation->balance.unseen += topics[ELAPSED];
@@ -447,6 +449,12 @@ bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, L
 {
     if (damage && !(simulation->twin && series))
         return refuse(error, "the damage needs a series, and a twin from start.damage");
+    return simulation_advance(simulation, generations, series, damage, COUNTS_AS_TOTALS, error);
+}
+
+bool simulation_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *series, int64_t *damage,
+                        CountForm form, Error *error)
+{
     TRY(check_request(simulation->generation, generations, series, error));
     int64_t from = simulation->generation, first_row = series ? series->count : 0;
     double began = clock_seconds();
@@ -460,10 +468,10 @@ bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, L
     if (simulation->absorption.ends_advance && simulation_is_absorbed(simulation))
         jump_to(simulation, max64(from, frozen), series);
     simulation->advance_seconds += clock_seconds() - began;
-    if (series && series->count > first_row)
+    if (form == COUNTS_AS_TOTALS && series && series->count > first_row)
         team_sum(simulation->team, (uint64_t *)(series->rows + first_row),
                  (series->count - first_row) * (int64_t)(sizeof(LifeCounts) / sizeof(uint64_t)));
-    if (damage)
+    if (form == COUNTS_AS_TOTALS && damage)
         team_sum(simulation->team, (uint64_t *)damage + first_row, series->count - first_row);
     TRY(!simulation->twin || subdomain_is_sound(simulation->twin, error));
     return subdomain_is_sound(&simulation->own, error) && ok;

@@ -101,6 +101,14 @@ bool simulation_assign(LifeSimulation *target, LifeSimulation *source, Error *er
 
 CellSum simulation_sum(LifeSimulation *simulation);
 
+/* A rank's share of a row has the counts of its own block, and the generation only on rank 0. So adding up
+ * the shares gives the row. */
+typedef enum { COUNTS_AS_TOTALS, COUNTS_AS_SHARES } CountForm;
+
+/* As life_advance_with_damage. With shares, the ranks need not meet at its end. */
+bool simulation_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *series, int64_t *damage,
+                        CountForm form, Error *error);
+
 /* Calls the poll function, and fails with LIFE_INTERRUPTED if it asks for that on any rank. */
 bool simulation_poll(LifeSimulation *simulation, Error *error);
 

@@ -190,15 +190,19 @@ bool job_start(Job *job, Error *error)
 /* ---- Evolving ---- */
 
 /* Where observers want different generations counted, all are. */
-static Due next_due(const Job *job)
+static Due next_due(const Job *job, CountForm *form)
 {
+    *form = COUNTS_AS_SHARES;
     Due all = {min64(job->settings->run.generations, MAX_GENERATION), NEVER};
     for (const Observer *each = job->observers; each < job->observers + job->observer_count; each++) {
         Due due = each->calls->next_due ? each->calls->next_due(each->self, job) : (Due){FOREVER, NEVER};
         all.generation = min64(all.generation, due.generation);
-        if (due.count_every != NEVER)
-            all.count_every =
-                all.count_every == NEVER || all.count_every == due.count_every ? due.count_every : 1;
+        if (due.count_every == NEVER)
+            continue;
+        all.count_every =
+            all.count_every == NEVER || all.count_every == due.count_every ? due.count_every : 1;
+        if (!each->calls->takes_shares)
+            *form = COUNTS_AS_TOTALS;
     }
     int64_t present = life_generation(job->simulation);
     if (all.count_every != NEVER && all.generation - present > COUNTS_AT_ONCE) {
@@ -212,13 +216,15 @@ static bool advance_to_next_pause(Job *job, Error *error)
 {
     LifeSimulation *simulation = job->simulation;
     int64_t from = life_generation(simulation), searched = simulation->search_steps;
-    Due due = next_due(job);
+    CountForm form;
+    Due due = next_due(job, &form);
     LifeCounts rows[COUNTS_AT_ONCE];
     int64_t damage[COUNTS_AT_ONCE];
     Advance advance = {.counts = {rows, 0, COUNTS_AT_ONCE, due.count_every},
-                       .damage = simulation->twin && due.count_every != NEVER ? damage : NULL};
-    TRY(life_advance_with_damage(simulation, due.generation - from,
-                                 due.count_every == NEVER ? NULL : &advance.counts, advance.damage, error) ||
+                       .damage = simulation->twin && due.count_every != NEVER ? damage : NULL,
+                       .form = form};
+    TRY(simulation_advance(simulation, due.generation - from,
+                           due.count_every == NEVER ? NULL : &advance.counts, advance.damage, form, error) ||
         error->status == LIFE_INTERRUPTED || simulation->outgrowth.status != STATUS_OK);
     if (simulation->outgrowth.status != STATUS_OK)
         job->outcome.stop = (Stop){STOP_OUTGROWN, 0};

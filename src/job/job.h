@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     LifeSeries counts; /* it has the generations that any observer asked for, so maybe more than this one's */
     int64_t *damage;   /* beside those, or NULL without a twin */
+    CountForm form;    /* of both; they are shares only if no observer that counts needs totals */
     bool has_moved;    /* a search for a repeat can work without reaching a new generation */
 } Advance;
 
@@ -60,6 +61,8 @@ typedef struct {
     bool (*finish)(void *self, Job *job, Error *error);
     /* After a failure too. */
     void (*close)(void *self);
+    /* Whether `note` can do with the ranks' shares of the counts, which spares each pause a reduction. */
+    bool takes_shares;
 } ObserverCalls;
 
 typedef struct {

@@ -1,6 +1,10 @@
 /* Rows and maps wait in memory, and are written in batches. The file is made larger as soon as those would
  * fill it, before the next generation is computed. So whatever has been computed always has its place in the
- * file, and a job that runs out of room can still sync it for a checkpoint. */
+ * file, and a job that runs out of room can still sync it for a checkpoint.
+ *
+ * The waiting rows are this rank's shares, and are added up when they are written. Otherwise all ranks would
+ * have to meet at every map, which on thousands of ranks takes as long as ten generations of a small block.
+ */
 #include "recorder.h"
 
 #include "base/clock.h"
@@ -15,6 +19,7 @@ enum { BATCH_ROWS = 8192 };
 static const double FLUSH_SECONDS = 1, SLOW_BYTES_PER_SECOND = 100e6;
 
 typedef struct {
+    Team *team;
     StatisticsPlan plan;
     Statistics *statistics;
     MapWriter *maps;
@@ -27,13 +32,17 @@ typedef struct {
 
 static void write_series(Recorder *recorder)
 {
+    team_sum_at_root(recorder->team, (int64_t *)recorder->rows,
+                     recorder->waiting * (int64_t)(sizeof(SeriesRow) / sizeof(int64_t)));
     statistics_add_series(recorder->statistics, recorder->rows, recorder->waiting);
     recorder->waiting = 0;
 }
 
-static void add_row(Recorder *recorder, LifeCounts counts, int64_t damage)
+/* A total becomes rank 0's share. */
+static void add_row(Recorder *recorder, SeriesRow row, CountForm form)
 {
-    recorder->rows[recorder->waiting++] = (SeriesRow){counts, damage};
+    bool is_own = form == COUNTS_AS_SHARES || team_is_root(recorder->team);
+    recorder->rows[recorder->waiting++] = is_own ? row : (SeriesRow){0};
     if (recorder->waiting == BATCH_ROWS)
         write_series(recorder);
 }
@@ -111,9 +120,8 @@ static bool record_first_generation(void *self, Job *job, Error *error)
         uint64_t dying = (uint64_t)subdomain_dying(&simulation->own);
         if (simulation->plan.stencil.planes > 1)
             team_sum(simulation->team, &dying, 1);
-        add_row(recorder,
-                (LifeCounts){.generation = generation, .population = population, .dying = (int64_t)dying},
-                damage);
+        LifeCounts counts = {.generation = generation, .population = population, .dying = (int64_t)dying};
+        add_row(recorder, (SeriesRow){counts, damage}, COUNTS_AS_TOTALS);
     }
     if (statistics_is_empty(recorder->statistics, TRACK_MAP))
         TRY(add_map_if_due(recorder, simulation, error));
@@ -144,7 +152,8 @@ static bool record(void *self, Job *job, const Advance *advance, Error *error)
     const LifeSeries *counts = &advance->counts;
     for (int64_t i = 0; i < counts->count; i++)
         if (counts->every == every || falls_due(counts->rows[i].generation, every))
-            add_row(recorder, counts->rows[i], advance->damage ? advance->damage[i] : 0);
+            add_row(recorder, (SeriesRow){counts->rows[i], advance->damage ? advance->damage[i] : 0},
+                    advance->form);
     TRY(add_map_if_due(recorder, job->simulation, error));
     keep_room(recorder, job);
     job->outcome.seconds.statistics += clock_seconds() - began;
@@ -215,12 +224,14 @@ bool recorder_observe(Job *job, Statistics *statistics, const StatisticsPlan *pl
                                         .save = sync_for_state,
                                         .end = flush_last_rows,
                                         .finish = trim_file,
-                                        .close = close_recorder};
+                                        .close = close_recorder,
+                                        .takes_shares = true};
     Recorder *recorder = team_allocate(job->simulation->team, 1, sizeof *recorder, error);
     if (!recorder) {
         statistics_close(statistics);
         return false;
     }
+    recorder->team = job->simulation->team;
     recorder->plan = *plan;
     recorder->statistics = statistics;
     job_observe(job, &calls, recorder);

@@ -57,7 +57,8 @@ def network(work):
 def simulated_generation(work, ranks, side, depth):
     """Of a square torus on a square grid. The cells do not matter to a block that skips nothing."""
     def simulate(ranks, side, depth):
-        return simulated_cluster.simulate(work, ranks, 200 if ranks <= 256 else 100, f"universe.size={side}",
+        # At depth 1 all generations are alike. A deep halo needs the hundred from one map to the next.
+        return simulated_cluster.simulate(work, ranks, 24 if depth == 1 else 100, f"universe.size={side}",
                                           "start.density=0", "run.skip_settled=no", f"run.halo_depth={depth}",
                                           mode="timing")
     # Choosing the depth takes more messages than the run. It depends only on a block and its neighbours.

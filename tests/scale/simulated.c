@@ -76,7 +76,8 @@ static bool evolve(LifeSimulation *simulation, int64_t generations, Error *error
     enum { MAP_EVERY = 100 };
     LifeCounts rows[MAP_EVERY];
     for (int64_t left = generations; left > 0; left -= MAP_EVERY)
-        TRY(life_advance(simulation, min64(left, MAP_EVERY), &(LifeSeries){rows, 0, MAP_EVERY, 1}, error));
+        TRY(simulation_advance(simulation, min64(left, MAP_EVERY), &(LifeSeries){rows, 0, MAP_EVERY, 1}, NULL,
+                               COUNTS_AS_SHARES, error));
     return true;
 }
 
@@ -101,6 +102,19 @@ static bool run_exactly(LifeSimulation *simulation, int64_t generations, Error *
     return true;
 }
 
+/* What adding up the ranks' shares of the statistics takes for each generation. A job does that for up to
+ * 8,192 rows at once, but for fewer when a second has passed. A smaller batch here saves the simulator's
+ * memory. */
+static double time_statistics(Team *team, double generation_seconds)
+{
+    enum { MOST_ROWS = 1024, COLUMNS = 6 };
+    int64_t rows = clamp64((int64_t)(1 / generation_seconds), 1, MOST_ROWS),
+            shares[MOST_ROWS * COLUMNS] = {0};
+    double began = start_together(team);
+    team_sum_at_root(team, shares, rows * COLUMNS);
+    return (time_of_all(team) - began) / (double)rows;
+}
+
 /* The time of a generation in the middle of a long job. Simulating all generations from one poll to the next
  * would take too long. So it times some generations and one poll, which it tells that many more have gone by
  * at that rate. The poll then says how far away the next one is. */
@@ -118,9 +132,10 @@ static bool run_for_timing(LifeSimulation *simulation, int64_t generations, Erro
     simulation->polling.last_time = began - LONG_PAST * generation;
     TRY(simulation_poll(simulation, error));
     double polling = (time_of_all(team) - began) / (double)simulation->polling.left;
+    double statistics = time_statistics(team, generation);
     if (team_is_root(team))
         printf("{\"generation\": %.6e, \"computing\": %.6e, \"polling\": %.6e, \"depth\": %" PRId64 "}\n",
-               generation + polling, computing, polling, simulation->plan.depth);
+               generation + polling + statistics, computing, polling, simulation->plan.depth);
     return true;
 }
 
