@@ -10,7 +10,7 @@
     Simulation(size=512, density=0.375, seed=7).advance(1000).density
 
 Each folder uses only the modules beside this file and the folders before it: files, exports, engine, estimates,
-figures, cli.
+figures, cli. The one exception is Study.plot.
 """
 
 from .engine.simulation import Simulation

@@ -2,7 +2,6 @@
 #include "plan.h"
 
 #include "base/bits.h"
-#include "scout.h"
 #include "search_calls.h"
 
 #include <limits.h>
@@ -94,10 +93,9 @@ int64_t plan_bytes_per_rank(const Plan *plan)
         double tiles = first_tiles(plan) * (double)per_tile * plan_copies_factor(plan);
         cells += (int64_t)(tiles / FULL_SHARE / TILES_SHARE);
     } else {
-        /* A device keeps its own copies. */
-        int64_t copies = plan->has_scout                                      ? SCOUT_COPIES + plan->has_twin
-                         : plan->max_period && !backend_device(plan->backend) ? MOST_SEARCH_COPIES
-                                                                              : 0;
+        /* A device keeps its own copies. A scout has as many as a search, and one of any twin. */
+        bool has_copies = plan->has_scout || (plan->max_period && !backend_device(plan->backend));
+        int64_t copies = has_copies ? MOST_SEARCH_COPIES + plan->has_twin : 0;
         int64_t copy = saturating_multiply(plan->stencil.planes * size.rows, 8 * words_for(size.columns));
         cells =
             saturating_add(saturating_multiply(1 + plan->has_twin, cells), saturating_multiply(copies, copy));

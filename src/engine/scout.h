@@ -12,9 +12,6 @@
 
 #include "copy.h"
 
-/* What a plan leaves room for: copies of the block, besides one of any twin. */
-enum { SCOUT_COPIES = 2 };
-
 typedef enum { SCOUT_WATCHING, SCOUT_SEEKING_PERIOD, SCOUT_SEEKING_ENTRY, SCOUT_FOUND } ScoutStage;
 
 typedef struct {

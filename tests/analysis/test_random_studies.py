@@ -19,12 +19,12 @@ CHOICES = {"universe.size": ["12", "17", "24"], "universe.boundary": ["torus", "
            "start.density": ["0.2", "0.4"], "start.pattern": ["glider", "r-pentomino", "HEADER"],
            "universe.noise": ["0", "0.01"]}
 STOCHASTIC = {"universe.update_probability": ["1", "0.95", "0.7"], "universe.birth_3": ["rule", "0.9"],
-              "start.chance_seed": ["seed", "7"], "start.damage": ["none", "5,6"]}
+              "start.damage": ["none", "5,6"]}
 FIRST_STOCHASTIC_SEED = 24
 MODEL = ("universe.rows", "universe.columns", "universe.boundary", "universe.rule", "universe.neighbours",
          "universe.noise", "start.density", "start.pattern", "universe.update_probability", "universe.birth_3",
-         "start.chance_seed", "start.damage")
-LEFT_OUT = {"universe.birth_3": "rule", "start.chance_seed": "seed", "start.damage": "none"}
+         "start.damage")
+LEFT_OUT = {"universe.birth_3": "rule", "start.damage": "none"}
 
 
 def random_studies(rng, header, is_stochastic):

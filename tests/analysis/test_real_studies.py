@@ -80,7 +80,7 @@ def test_means_are_those_of_the_rows(study, analyse, any_batch_size):
     members, result = rows_of(analyse("table", study)), analyse("table", "--mean", study)
     assert result.out.startswith("universe.size,start.density,members,density,density_error,activity,activity_error,"
                                  "settled_generation,settled_generation_error,susceptibility,susceptibility_error,"
-                                 "moment_ratio,moment_ratio_error\n")
+                                 "moment_ratio,moment_ratio_error,surviving,surviving_error\n")
     assert "that did not settle" in result.err and len(rows_of(result)) == 4
     for first, mean in zip(range(0, 20, 5), rows_of(result)):
         assert list(mean.values())[:3] == [*list(members[first].values())[:2], "5"]

@@ -1,22 +1,19 @@
 """The command line."""
 
-import math
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from .. import __version__
 from ..geometry import Region
-from ..series import MEAN_PANELS, QUANTITIES, SERIES_PANELS
+from ..plot_options import PANELS
+from ..series import QUANTITIES
 from . import run_commands, state_commands, study_commands, table_command
 
 Command = Callable[[Namespace], int | None]
 AddCommand = Callable[[str, Command, str], ArgumentParser]
 FIGURE = "a .png, .svg or .pdf file"
-PANELS = tuple(dict.fromkeys([*SERIES_PANELS, *(f"excess-{name}" for name in QUANTITIES), "tail", "survival",
-                              "population", *MEAN_PANELS]))
 
 
 def build_parser() -> ArgumentParser:
@@ -121,14 +118,16 @@ def _add_study_commands(add: AddCommand) -> None:
     scaling.add_argument("runs", metavar="RUN", type=_path, nargs="+",
                          help="a run, or a file with the output of life-mpi --benchmark")
     _add_output(plot, FIGURE)
-    plot.add_argument("--against", metavar="SETTING", help="the final means against this setting, and not against time")
-    plot.add_argument("--show", metavar="PANEL,...", type=_panels, default=[],
+    plot.add_argument("--against", metavar="SETTING[,SETTING]",
+                      help="the final means against this setting, and not against time; with two, a phase diagram")
+    plot.add_argument("--show", metavar="PANEL,...",
                       help=f"any of {', '.join(PANELS)} (default: {','.join(QUANTITIES)})")
+    plot.add_argument("--log", metavar="AXES", help="the logarithmic axes: x, y, x,y or none (default: by the values)")
     plot.add_argument("--fit", action="store_true", help="draw the fitted relaxation and tail too")
     for axis in "xy":
-        plot.add_argument(f"--scale-{axis}", metavar="NAME^EXPONENT", type=_named_number("^"), action="append",
+        plot.add_argument(f"--scale-{axis}", metavar="NAME^EXPONENT", action="append",
                           default=[], help=f"multiply {axis} by this power of a setting, or of the generation")
-    plot.add_argument("--critical", metavar="SETTING=VALUE", type=_named_number("="), action="append", default=[],
+    plot.add_argument("--critical", metavar="SETTING=VALUE", action="append", default=[],
                       help="count this setting from its critical value, on the axis and in the powers")
     _add_output(scaling, FIGURE)
     _add_output(report, "an .html file")
@@ -174,25 +173,6 @@ def _condition(text: str) -> tuple[str, list[str]]:
     if not equals:
         raise ArgumentTypeError(f"{text!r} is not a setting and a value, such as universe.size=256")
     return name, [value.strip() for value in values.split("|")]
-
-
-def _named_number(sign: str) -> Callable[[str], tuple[str, float]]:
-    def parse(text: str) -> tuple[str, float]:
-        name, _, number = text.partition(sign)
-        dividend, _, divisor = number.partition("/")
-        with suppress(ValueError, ZeroDivisionError):
-            if math.isfinite(value := float(dividend) / float(divisor or 1)):
-                return name.strip(), value
-        raise ArgumentTypeError(f"{text!r} is not a name and a number, such as size{sign}1.766 or size{sign}1/0.733")
-
-    return parse
-
-
-def _panels(text: str) -> list[str]:
-    names = [name.strip().lower().replace("_", "-") for name in text.split(",")]
-    if not set(names) <= set(PANELS):
-        raise ArgumentTypeError(f"{text!r} is not a list of {', '.join(PANELS)}")
-    return list(dict.fromkeys(names))
 
 
 def _region(text: str) -> Region:

@@ -34,6 +34,8 @@ def cells_of(column: NDArray[Any], is_whole: bool = False) -> list[str]:
     if column.dtype.kind != "f":
         return list(map(str, column.tolist()))
     unknown = np.isnan(column)
+    if unknown.all():
+        return [""] * len(column)
     cells = list(map(repr, (np.where(unknown, 0, column).astype(np.int64) if is_whole else column).tolist()))
     for row in np.flatnonzero(unknown).tolist():
         cells[row] = ""
@@ -41,7 +43,8 @@ def cells_of(column: NDArray[Any], is_whole: bool = False) -> list[str]:
 
 
 def print_cells(columns: Iterable[Iterable[str]]) -> None:
-    sys.stdout.writelines(",".join(row) + "\n" for row in zip(*columns))
+    """All rows go in one write, since stdout may have no buffer."""
+    sys.stdout.write("\n".join([*map(",".join, zip(*columns)), ""]))
 
 
 def csv_lines(*columns: Counts) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import AnalysisError
 from ..estimates.fit import fit_ensemble, in_given_order
@@ -14,12 +13,9 @@ from ..estimates.pool import open_sources, study_of
 from ..estimates.scaling import scaling_series
 from ..files.output import replacing, suffix_of
 from ..files.run import STATISTICS, open_run
-from ..series import QUANTITIES
+from ..plot_options import plot_options
 from ..text import aligned, printable
 from .printing import cells_of, print_cells, print_csv, print_json, text_cell
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_CORRELATED_RUNS = 256
 
@@ -30,27 +26,12 @@ def _files(sources: Sequence[Source]) -> list[Path]:
 
 def plot(arguments: Namespace) -> None:
     from ..figures.style import write_figure
-    from ..figures.collapse import Collapse
-    from ..figures.plots import against_figure, check_curves, collapsed_figure, series_figure
+    from ..figures.study_plot import study_figure
 
-    typed = Collapse(arguments.scale_x, arguments.scale_y, arguments.critical)
-    if (arguments.against or typed) and arguments.fit:
-        raise AnalysisError("--fit draws fits against time, and does not go with --against or with rescaled axes")
+    options = plot_options(arguments.against, arguments.show, arguments.fit, arguments.log, arguments.scale_x,
+                           arguments.scale_y, arguments.critical)
     sources = open_sources(arguments.runs)
-
-    def draw() -> "Figure":
-        study = study_of(sources, arguments.where)
-        collapse = typed.with_full_names(study)
-        if arguments.against:
-            return against_figure(study, arguments.against, arguments.show, collapse)
-        check_curves(len(study.representatives()))
-        if collapse:
-            return collapsed_figure(list(study.combinations()), arguments.show or ["activity"], collapse)
-        ensembles = [part.ensemble() for part in study.combinations()]
-        fits = [fit_ensemble(ensemble) for ensemble in ensembles] if arguments.fit else []
-        return series_figure(ensembles, fits, arguments.show or list(QUANTITIES))
-
-    write_figure(arguments.output, _files(sources), draw)
+    write_figure(arguments.output, _files(sources), lambda: study_figure(study_of(sources, arguments.where), options))
 
 
 def fit(arguments: Namespace) -> None:
@@ -72,7 +53,7 @@ def correlation_series(arguments: Namespace) -> None:
     study = study_of(sources, arguments.where)
     study.require_members()
     parts = list(study.combinations())
-    all_runs = [part.kept_runs(None if part.runs else MOST_CORRELATED_RUNS) for part in parts]
+    all_runs = [part.independent().kept_runs(None if part.runs else MOST_CORRELATED_RUNS) for part in parts]
     if not all(all_runs):
         raise AnalysisError("the correlation length needs the members' snapshots or maps; run the study with "
                             "study.keep_runs=yes and output.snapshot_every='10 per decade'")

@@ -51,7 +51,7 @@ def _setting_cells(study: Study, name: str) -> Iterable[str]:
 
 def _print_combinations(study: Study, table_of: Callable[[Study], Table]) -> None:
     """Prints a table for each combination under one heading, with the combination's settings before each row."""
-    names = study.dimensions
+    names = study.combination_parameters
     for number, part in enumerate(study.combinations()):
         found = table_of(part)
         if not number:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..series import Reals
+from .shared_seeds import SharedSeeds, SumsBySeed
 
 # Named columns of equal length, as pandas.DataFrame takes them.
 Table = dict[str, NDArray[Any]]
@@ -30,8 +31,9 @@ def standard_error(samples: Reals) -> Reals:
     return error
 
 
-def mean_of(samples: Reals) -> Estimate:
-    return Estimate(float(samples.mean()), float(standard_error(samples)) if len(samples) > 1 else None)
+def mean_of(samples: Reals, shared: SharedSeeds | None = None) -> Estimate:
+    error = float(grouped_means(samples.astype(float), np.zeros(1, np.intp), shared)[1][0])
+    return Estimate(float(samples.mean()), None if math.isnan(error) else error)
 
 
 def jackknife(statistic: Callable[[Reals], ArrayLike], weights: Reals) -> Reals:
@@ -42,8 +44,11 @@ def jackknife(statistic: Callable[[Reals], ArrayLike], weights: Reals) -> Reals:
     return errors
 
 
-def grouped_means(samples: Reals, starts: NDArray[np.intp]) -> tuple[Reals, Reals]:
-    """The mean and its error for each stretch from one of `starts` to the next. Samples that are NaN don't count."""
+def grouped_means(samples: Reals, starts: NDArray[np.intp], shared: SharedSeeds | None = None) -> tuple[Reals, Reals]:
+    """The mean and its error for each stretch from one of `starts` to the next. Samples that are NaN don't count.
+
+    The samples are independent, unless `shared` says which have seeds in common.
+    """
     if not len(starts):
         return np.empty(0), np.empty(0)
     known = ~np.isnan(samples)
@@ -53,11 +58,15 @@ def grouped_means(samples: Reals, starts: NDArray[np.intp]) -> tuple[Reals, Real
     above = np.where(known, samples - np.repeat(least, lengths), 0)
     with np.errstate(invalid="ignore"):
         means = np.add.reduceat(above, starts) / counts
-        squares = np.add.reduceat(np.where(known, above - np.repeat(means, lengths), 0) ** 2, starts)
-        return least + means, np.sqrt(squares / (counts * (counts - 1)))
+        residuals = np.where(known, above - np.repeat(means, lengths), 0)
+        variances = np.add.reduceat(residuals ** 2, starts) / (counts * (counts - 1))
+    if shared:
+        stretch = np.repeat(np.arange(len(starts)), lengths)
+        variances = shared[known].variances(residuals[known], stretch[known], variances)
+    return least + means, np.sqrt(variances)
 
 
-def grouped_moments(first: Reals, second: Reals, starts: NDArray[np.intp],
+def grouped_moments(first: Reals, second: Reals, starts: NDArray[np.intp], shared: SharedSeeds | None,
                     statistic: Callable[[Reals, Reals], Reals]) -> tuple[Reals, Reals]:
     """For each stretch, a statistic of the means of `first` and `second`, which are NaN in the same places. Its error
     is the jackknife's, which leaves out each sample in turn."""
@@ -68,7 +77,7 @@ def grouped_moments(first: Reals, second: Reals, starts: NDArray[np.intp],
     with np.errstate(invalid="ignore", divide="ignore"):
         without = (np.repeat(mean, lengths) + (np.repeat(mean, lengths) - samples) / np.repeat(counts - 1, lengths)
                    for mean, samples in zip(means, (first, second)))
-        return statistic(*means), grouped_means(statistic(*without), starts)[1] * (counts - 1)
+        return statistic(*means), grouped_means(statistic(*without), starts, shared)[1] * (counts - 1)
 
 
 class RunningMean:
@@ -77,7 +86,8 @@ class RunningMean:
     The sums are of the differences from the first array, so that a small scatter is not lost in rounding.
     """
 
-    def __init__(self, length: int) -> None:
+    def __init__(self, length: int, shared: SharedSeeds | None = None) -> None:
+        self._by_seed = SumsBySeed(shared, length) if shared else None
         self._first: Reals | None = None
         self._count, self._sum, self._squares = np.zeros((3, length))
 
@@ -89,6 +99,8 @@ class RunningMean:
         self._count += len(samples) if counts is None else counts.sum(axis=0)
         self._sum += differences.sum(axis=0)
         self._squares += np.einsum("ij,ij->j", differences, differences)
+        if self._by_seed:
+            self._by_seed.add(differences, counts)
 
     @property
     def mean(self) -> Reals:
@@ -97,8 +109,26 @@ class RunningMean:
         return mean
 
     @property
+    def _variance_if_independent(self) -> Reals:
+        count = np.where(self._count > 1, self._count, np.nan)
+        variance: Reals = np.maximum(self._squares - self._sum ** 2 / count, 0) / (count * (count - 1))
+        return variance
+
+    @property
     def error(self) -> Reals:
         """NaN with only one sample."""
-        count = np.where(self._count > 1, self._count, np.nan)
-        error: Reals = np.sqrt(np.maximum(self._squares - self._sum ** 2 / count, 0) / (count * (count - 1)))
+        variance = self._variance_if_independent
+        error: Reals = np.sqrt(self._by_seed.variance(variance) if self._by_seed else variance)
         return error
+
+    def overlap(self, part: slice) -> float:
+        assert self._by_seed
+        return self._by_seed.overlap(self._variance_if_independent, part)
+
+    def stand_ins(self, part: slice, overlap: float | None = None) -> Reals:
+        """For samples that share seeds: curves that can stand in for independent batches of a part of the arrays, since
+        they have its mean and about its error. Those that are made with the same `overlap` go together."""
+        assert self._by_seed
+        deviations = self._by_seed.deviations(MOST_BATCHES, self.overlap(part) if overlap is None else overlap)
+        curves: Reals = (self.mean + deviations)[:, part]
+        return curves

@@ -7,7 +7,7 @@ this already, and its members only need adding up.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,12 +20,21 @@ from ..files.study_file import Records
 from ..series import QUANTITIES, Counts, Reals
 from ..settings import settings_label
 from ..text import counted, progress
-from .averages import MOST_BATCHES, RunningMean, Table
+from .averages import MOST_BATCHES, RunningMean, Table, jackknife
 from .outcome import UNSETTLED, knows_survival
 from .patches import patch_offsets
+from .shared_seeds import SharedSeeds
 from .trend import trend_of
 
 BINS_PER_DECADE = 100
+VALUES_AT_ONCE = 1 << 19
+# A local slope is taken between two generations with about this ratio.
+SLOPE_RATIO = 4
+# A mean below this is what rounding leaves of 0.
+ROUNDING = 1e-13
+
+SERIES = (*QUANTITIES, *(f"excess_{name}" for name in QUANTITIES), "surviving", "survivor_activity", "damage")
+BATCHED = (*QUANTITIES, "surviving")
 
 # For each quantity, some members' values by [member, point].
 Curves = dict[str, Reals]
@@ -39,6 +48,9 @@ class Ensemble:
     errors. `batches` has their mean curves, `limits` their final densities and
     `weights` their numbers of members. `runs` is empty if the members are a study's. `notes` say where a final density
     rests on less than it should. `cells` is what a density refers to.
+
+    `shared` is None if the members are independent. `followers` are settings that vary together with another, and so
+    need not be named.
     """
 
     settings: dict[str, str]
@@ -50,6 +62,8 @@ class Ensemble:
     runs: Sequence[Run]
     notes: Sequence[str]
     cells: float
+    shared: SharedSeeds | None = None
+    followers: Collection[str] = ()
 
     @cached_property
     def samples(self) -> tuple[Reals, Reals, Reals]:
@@ -89,42 +103,81 @@ class Ensemble:
 
     @property
     def label(self) -> str:
-        return ", ".join([*settings_label(self.settings), counted(len(self.outcomes), self.noun)])
+        return ", ".join([*settings_label(self.named_settings), counted(len(self.outcomes), self.noun)])
+
+    @property
+    def named_settings(self) -> dict[str, str]:
+        return {name: value for name, value in self.settings.items() if name not in self.followers}
+
+    def slope(self, name: str) -> tuple[Reals, Reals, Reals]:
+        """The local exponent of the mean activity or of `surviving`: its slope on logarithmic axes, from about a
+        quarter of each generation up to that one. This gives the generations, the slopes and their errors."""
+        time = self.generation
+        earlier = np.searchsorted(time, time / SLOPE_RATIO, side="right") - 1
+        later = np.flatnonzero((earlier >= 0) & (time[earlier] > 0))
+        earlier = earlier[later]
+
+        def slopes(weights: Reals) -> Reals:
+            mean = weights @ self.batches[name]
+            logarithm = np.log(np.where(mean > ROUNDING * weights.sum(), mean, np.nan))
+            found: Reals = (logarithm[later] - logarithm[earlier]) / np.log(time[later] / time[earlier])
+            return found
+
+        errors = jackknife(slopes, self.weights) if len(self.weights) > 1 else np.full(len(later), np.nan)
+        return time[later], slopes(self.weights), errors
 
 
 def average(settings: dict[str, str], cells: float, outcomes: Records, generation: Counts | Reals,
-            parts: Iterable[Curves], runs: Sequence[Run] = (), notes: Sequence[str] = ()) -> Ensemble:
+            parts: Iterable[Curves], runs: Sequence[Run] = (), notes: Sequence[str] = (), *,
+            shared: SharedSeeds | None = None, followers: Collection[str] = ()) -> Ensemble:
     """`parts` has the curves of a few members at a time, in the order of `outcomes`."""
-    means = {name: RunningMean(len(generation)) for name in (
-        *QUANTITIES, *(f"excess_{name}" for name in QUANTITIES), "surviving", "survivor_activity", "damage")}
+    # The columns lie side by side in one long row, since each call of NumPy costs more than a short row does.
+    points = len(generation)
+    places = {name: slice(number * points, (number + 1) * points) for number, name in enumerate(SERIES)}
+    running, limit = RunningMean(len(SERIES) * points, shared), RunningMean(1, shared)
     ends = np.where(outcomes["ending"] == UNSETTLED, np.inf, outcomes["settled_generation"])
     survival_is_known = knows_survival(outcomes).all()
     batch = np.arange(len(outcomes)) % MOST_BATCHES
     weights = np.bincount(batch).astype(float)
-    batches, done = {name: np.zeros((len(weights), len(generation))) for name in QUANTITIES}, 0
-    for curves in parts:
+    sums, done = np.zeros((len(weights), len(SERIES) * points)), 0
+    for curves in _in_pieces(parts, max(1, VALUES_AT_ONCE // (len(SERIES) * points))):
         members = slice(done, done + len(curves["density"]))
+        values = np.full((len(curves["density"]), len(SERIES) * points), np.nan)
+        counts = np.ones(values.shape, bool)
+        for name in curves:
+            values[:, places[name]] = curves[name]
+        for name in QUANTITIES:
+            values[:, places[f"excess_{name}"]] = curves[name] - outcomes[name][members, None]
         if survival_is_known:
             survives = generation < ends[members, None]
-            means["surviving"].add(survives.astype(float))
-            means["survivor_activity"].add(curves["activity"], survives)
-        if "damage" in curves:
-            means["damage"].add(curves["damage"])
-        for name in QUANTITIES:
-            values = curves[name]
-            means[name].add(values)
-            means[f"excess_{name}"].add(values - outcomes[name][members, None])
-            for first, number in enumerate(batch[members][:MOST_BATCHES]):
-                batches[name][number] += values[first::MOST_BATCHES].sum(axis=0) / weights[number]
+            values[:, places["surviving"]] = counts[:, places["survivor_activity"]] = survives
+            values[:, places["survivor_activity"]] = curves["activity"]
+        running.add(values, counts)
+        for first, number in enumerate(batch[members][:MOST_BATCHES]):
+            sums[number] += values[first::MOST_BATCHES].sum(axis=0)
         done = members.stop
     series: Table = {"generation": generation}
-    for name, running in means.items():
-        series |= {name: running.mean, f"{name}_error": running.error}
-    ensemble = Ensemble(settings, series, batches, np.bincount(batch, outcomes["density"]) / weights, weights, outcomes,
-                        runs, notes, cells)
+    mean, error = running.mean, running.error
+    for name, place in places.items():
+        series |= {name: mean[place], f"{name}_error": error[place]}
+    if shared:
+        limit.add(outcomes["density"][:, None])
+        batches = {name: running.stand_ins(places[name]) for name in BATCHED}
+        limits = limit.stand_ins(slice(1), running.overlap(places["density"]))[:, 0]
+        weights = np.full(len(limits), len(outcomes) / len(limits))
+    else:
+        batches = {name: sums[:, places[name]] / weights[:, None] for name in BATCHED}
+        limits = np.bincount(batch, outcomes["density"]) / weights
+    ensemble = Ensemble(settings, series, batches, limits, weights, outcomes, runs, notes, cells, shared, followers)
     if ensemble.trend:
-        series.update({name: np.full(len(generation), np.nan) for name in series if name.startswith("excess_")})
+        series.update({name: np.full(points, np.nan) for name in series if name.startswith("excess_")})
     return ensemble
+
+
+def _in_pieces(parts: Iterable[Curves], most: int) -> Iterator[Curves]:
+    for curves in parts:
+        for first in range(0, len(curves["density"]), most):
+            yield {name: values[first:first + most] for name, values in curves.items()}
 
 
 def run_curves(runs: list[Run], outcomes: Records) -> tuple[Reals, Iterable[Curves]]:

@@ -14,7 +14,6 @@ import numpy as np
 from ..errors import AnalysisError
 from ..files.run import Run
 from ..files.state import PathLike
-from ..files.study_file import Records
 from ..series import Reals
 from ..text import counted, with_error
 from .averages import Estimate, mean_of
@@ -148,17 +147,18 @@ def in_given_order(study: Study) -> Iterable[Study]:
 
 def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit:
     outcomes, notes = ensemble.outcomes, _ending_notes(ensemble)
-    last, (curves, limits, weights) = mean_of(outcomes["density"]), ensemble.samples
+    last, (curves, limits, weights) = mean_of(outcomes["density"], ensemble.shared), ensemble.samples
     batches = _Batches(ensemble.generation, curves, limits if ensemble.has_settled else None, weights)
     if len(ensemble.runs) == 1:
         last = Estimate(last.value, last_density_error(ensemble.runs[0], is_level=not ensemble.trend))
-    if len(outcomes) == 1:
+    seeds = ensemble.shared.fewest if ensemble.shared else len(outcomes)
+    if seeds == 1:
         notes.append("with one run the errors come from patches of its maps, and a decay time may be several errors "
                      "off; run several seeds" if len(batches.curves) > 1 else
                      f"with one {ensemble.noun} the fits have no errors, and may be far off; run several seeds")
-    elif len(outcomes) < ENOUGH_SEEDS:
-        notes.append(f"with {len(outcomes)} seeds the errors are themselves uncertain by "
-                     f"{1 / math.sqrt(2 * len(outcomes) - 2):.0%}")
+    elif seeds < ENOUGH_SEEDS:
+        notes.append(f"with {seeds} seeds the errors are themselves uncertain by "
+                     f"{1 / math.sqrt(2 * seeds - 2):.0%}")
     tail, relaxation = None, None
     try:
         tail = _tail(batches, notes)
@@ -169,7 +169,7 @@ def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit
     except NoRelaxation as reason:
         notes.append(f"no relaxation fit: {reason}")
     return Fit(ensemble.settings, len(outcomes), None if ensemble.trend else last, relaxation,
-               _settling(outcomes, SETTLED), notes, _settling(outcomes, STEADY), tail, last)
+               _settling(ensemble, SETTLED), notes, _settling(ensemble, STEADY), tail, last)
 
 
 def _ending_notes(ensemble: Ensemble) -> list[str]:
@@ -250,11 +250,13 @@ def _drift(name: str, found: Estimate, later: Estimate, start: float) -> list[st
             "where the fit starts, by more than its error"]
 
 
-def _settling(outcomes: Records, ending: int) -> Settling | None:
+def _settling(ensemble: Ensemble, ending: int) -> Settling | None:
+    outcomes = ensemble.outcomes
     chosen = outcomes["ending"] == ending
     if not chosen.any():
         return None
     times = outcomes["settled_generation"][chosen]
     periods, counts = np.unique(outcomes["settled_period"][chosen], return_counts=True)
-    return Settling(len(times), mean_of(times), float(times.std(ddof=1)) if len(times) > 1 else None, int(times.min()),
+    mean = mean_of(times, ensemble.shared[chosen] if ensemble.shared else None)
+    return Settling(len(times), mean, float(times.std(ddof=1)) if len(times) > 1 else None, int(times.min()),
                     float(np.median(times)), int(times.max()), dict(zip(periods.tolist(), counts.tolist())))

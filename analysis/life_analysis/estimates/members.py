@@ -6,31 +6,38 @@ selecting a million members is then arithmetic on integers.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import cycle
+from itertools import chain, compress, count, cycle
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import warn
+from ..errors import AnalysisError, warn
 from ..files.run import Run
 from ..files.study_file import Records, SearchFile, StudyFile
 from ..geometry import NO_CHANCE
-from ..settings import CHANCE_SEED, DAMAGE, GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE, number_of, sorted_values
+from ..series import Counts
+from ..settings import (CHANCE_SEED, DAMAGE, GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE, full_name, number_of,
+                        sorted_values)
 from ..text import counted, progress
 from .outcome import OUTCOME, UNKNOWN, member_outcomes, run_outcome
+from .spellings import CHANCES_BY_COUNT, chance_by_rule
 
 SYMMETRY = "start.symmetry"
 # The settings that can set members apart, in the order of a table's columns.
 PARAMETERS = (SIZE, *SIDES, "universe.boundary", "universe.rule", "universe.neighbours", *NO_CHANCE, "start.density",
               SYMMETRY, PATTERN, "start.row", "start.column", "start.flip", DAMAGE, GENERATIONS, CHANCE_SEED, SEED)
 # What a file means where it leaves these out.
-DEFAULTS = NO_CHANCE | {CHANCE_SEED: "seed", DAMAGE: "none", SYMMETRY: "none"}
+DEFAULTS = NO_CHANCE | {CHANCE_SEED: "seed", DAMAGE: "none", SYMMETRY: "none", "start.row": "centred",
+                        "start.column": "centred"}
 
 Source = StudyFile | Run
 Indices = NDArray[np.intp]
+# Settings, each with the values that a member may have.
+Conditions = Sequence[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,8 @@ class Parameter:
     @cached_property
     def array(self) -> NDArray[Any]:
         """The values as numbers if they all are, and else as text."""
-        numbers = [number_of(value) for value in self.values]
+        is_whole = all(map(str.isdecimal, self.values))  # That is far quicker to read, which tells with many seeds.
+        numbers = [int(value) if is_whole else number_of(value) for value in self.values]
         if None in numbers:
             return np.array(self.values, object)
         # Left to itself, NumPy would round seeds from 2^63 on to floating point.
@@ -56,7 +64,9 @@ class Members:
     """`settings` are those that all sources share. `parameters` has all that decide the results.
 
     `varying` names those of them that differ. If every universe is square, its size stands there for both sides.
-    `notes` has, for each source, what its means over the last generations lack.
+    `notes` has, for each source, what its means over the last generations lack. `leaders` names, for a setting that
+    varies together with others, the one whose value decides its own. `has_left_out` says that some members were not
+    read, since they were not asked for.
     """
 
     sources: Sequence[Source]
@@ -65,12 +75,31 @@ class Members:
     varying: list[str]
     outcomes: Records
     notes: Sequence[Sequence[str]] = ()
+    leaders: dict[str, str] = field(default_factory=dict)
+    has_left_out: bool = False
+
+    @cached_property
+    def seeds(self) -> tuple[str, ...]:
+        """The settings that means are taken over. A search has totals for each start.chance_seed."""
+        return (SEED,) if any(isinstance(source, SearchFile) for source in self.sources) else (SEED, CHANCE_SEED)
 
     @property
-    def seed(self) -> str:
-        """The setting that means are taken over. Members that share a soup are no independent samples beside those
-        that do not, so start.chance_seed is that only while start.seed stays the same."""
-        return CHANCE_SEED if CHANCE_SEED in self.varying and SEED not in self.varying else SEED
+    def seeds_that_vary(self) -> list[str]:
+        return [name for name in self.seeds if name in self.varying]
+
+    @cached_property
+    def draws(self) -> Indices:
+        """A number for each member that is the same where the seed of the draws is."""
+        soups, given = self.parameters[SEED], self.parameters[CHANCE_SEED]
+        if given.values == ["seed"]:
+            return soups.index
+        places = dict(zip(soups.values, count()))
+        own = np.array([places.get(value, len(places) + place) for place, value in enumerate(given.values)])
+        return np.where(np.isin(given.values, ["seed"])[given.index], soups.index, own[given.index])
+
+    def leader(self, name: str) -> str:
+        """The setting that stands for all those which vary together with this one."""
+        return self.leaders.get(name, name)
 
     @cached_property
     def has_chance(self) -> NDArray[np.bool_]:
@@ -84,7 +113,7 @@ class Members:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle of release 1.1.0 lacks the newer settings and results."""
-        self.__dict__.update(state)
+        self.__dict__.update({"leaders": {}} | state)
         if self.outcomes.dtype != OUTCOME:
             outcomes = np.zeros(len(self.outcomes), OUTCOME)
             outcomes[list(state["outcomes"].dtype.names)] = self.outcomes
@@ -102,7 +131,9 @@ class Members:
         self.outcomes["looked"] = seeks[self.outcomes["source"]] | self.has_chance & notices_freezing
 
 
-def gather_members(sources: Sequence[Source]) -> Members:
+def gather_members(sources: Sequence[Source], conditions: Conditions = ()) -> Members:
+    """It may leave out members that fail the conditions, but need not."""
+    has_left_out = False
     patterns = iter(pattern_names(sources))
     all_outcomes, all_parameters, notes = [], [], [list[str]() for _ in sources]
     for number, source in enumerate(progress(sources, len(sources), "runs")):
@@ -111,8 +142,11 @@ def gather_members(sources: Sequence[Source]) -> Members:
         if isinstance(source, Run):
             outcomes, notes[number] = run_outcome(source)
         else:
-            outcomes, listed = read_members(source)
-            if (done := source.done if isinstance(source, SearchFile) else len(outcomes)) < source.members:
+            wanted = _wanted_numbers(source, conditions)
+            outcomes, listed = read_members(source, wanted)
+            if wanted is not None:
+                has_left_out = True
+            elif (done := source.done if isinstance(source, SearchFile) else len(outcomes)) < source.members:
                 warn(f"{source.path}: only {done} of {counted(source.members, 'member')} are finished. Those "
                      "that take longest may be missing, which would bias the means")
         outcomes["source"] = number
@@ -122,6 +156,9 @@ def gather_members(sources: Sequence[Source]) -> Members:
         all_outcomes.append(outcomes)
         all_parameters.append({name: Parameter([settings.get(name, "")], first) for name in PARAMETERS} | listed)
     parameters = {name: _joined([found[name] for found in all_parameters]) for name in PARAMETERS if name != SIZE}
+    for name in CHANCES_BY_COUNT:
+        if len(parameters[name].values) > 1:
+            parameters[name] = with_chances_of_rule(name, parameters[name], parameters[RULE])
     rows, columns = (parameters[name] for name in SIDES)
     if rows.values == columns.values and np.array_equal(rows.index, columns.index):
         parameters = {SIZE: rows} | parameters
@@ -133,9 +170,60 @@ def gather_members(sources: Sequence[Source]) -> Members:
     shared = {name: value for name, value in sources[0].settings.items()
               if name not in parameters and all(source.settings.get(name) == value for source in sources)}
     outcomes = all_outcomes[0] if len(sources) == 1 else np.concatenate(all_outcomes)
-    members = Members(sources, fixed | shared, parameters, varying, outcomes, notes)
+    members = Members(sources, fixed | shared, parameters, varying, outcomes, notes,
+                      _leaders(sources, {name: parameters[name] for name in varying}), has_left_out)
     members.note_who_looked()
     return members
+
+
+def _wanted_numbers(study: StudyFile, conditions: Conditions) -> Counts | None:
+    """Reading and checking a million members takes seconds. So a complete study is asked only for those that can meet
+    the conditions, as far as its lists of numbers tell. None stands for all."""
+    if isinstance(study, SearchFile) or not (study.summary and study.summary["complete"]):
+        return None
+    wanted = {}
+    for name, values in conditions:
+        with suppress(AnalysisError):
+            name = full_name(name, study.lists)
+            if name not in (*SIDES, *CHANCES_BY_COUNT) and all(number_of(value) is not None for value in values):
+                is_wanted = np.fromiter(map(set(values).__contains__, study.lists[name]), bool)
+                if len(set(compress(study.lists[name], is_wanted))) == len(set(values)):
+                    wanted[name] = is_wanted
+    return study.numbers_with(wanted) if wanted else None
+
+
+def with_chances_of_rule(name: str, chance: Parameter, rules: Parameter) -> Parameter:
+    """A chance by count in which the value `rule` is replaced by the 0 or 1 that it stands for."""
+    if "rule" not in chance.values or not len(chance.index):
+        return chance
+    follows_rule = chance.index == chance.values.index("rule")
+    given = [value for value in chance.values if value != "rule"]
+    used, rule = np.unique(rules.index[follows_rule], return_inverse=True)
+    index = np.array([given.index(value) if value != "rule" else 0 for value in chance.values])[chance.index]
+    index[follows_rule] = len(given) + rule
+    return _joined([Parameter(given + [chance_by_rule(name, rules.values[place]) for place in used], index)])
+
+
+def _leaders(sources: Sequence[Source], varying: dict[str, Parameter]) -> dict[str, str]:
+    """Of the lists that a study has tied, the first whose value decides the others' leads. There may be none, if
+    values repeat or if the study is pooled with one that varies them freely."""
+    leaders: dict[str, str] = {}
+    for tie in (tie for source in sources if isinstance(source, StudyFile) for tie in source.ties):
+        tied = {*tie, *(SIDES if SIZE in tie else ()), *([SIZE] if set(SIDES) & set(tie) else ())}
+        names = [name for name in varying if name in tied and name not in (*leaders, *leaders.values())]
+        settings = [name for name in names if name not in (SEED, CHANCE_SEED)] or names[::-1]
+        for leader in settings:
+            decided = [name for name in names if _decides(varying[leader], varying[name])]
+            if set(settings) <= set(decided):
+                leaders |= {name: leader for name in decided if name != leader}
+                break
+    return leaders
+
+
+def _decides(leader: Parameter, other: Parameter) -> bool:
+    of_value = np.zeros(len(leader.values), np.intp)
+    of_value[leader.index] = other.index
+    return bool(np.array_equal(of_value[leader.index], other.index))
 
 
 def pattern_names(sources: Sequence[Source]) -> list[str]:
@@ -157,6 +245,12 @@ def pattern_names(sources: Sequence[Source]) -> list[str]:
     return [names[content] + (f" ({content})" if uses[names[content]] > 1 else "") for content in contents]
 
 
+def patterns_with_checksum(sources: Sequence[Source], checksum: str) -> list[str]:
+    """The names, as pattern_names gives them, of the patterns that have these cells."""
+    checksums = (own for source in sources for _, own in _patterns(source))
+    return [name for name, own in zip(pattern_names(sources), checksums) if own == checksum]
+
+
 def _patterns(source: Source) -> list[tuple[str, str | None]]:
     """Each value that start.pattern has, and the checksum of its cells."""
     if isinstance(source, Run):
@@ -164,31 +258,33 @@ def _patterns(source: Source) -> list[tuple[str, str | None]]:
     return list(zip(source.lists.get(PATTERN, [source.settings.get(PATTERN, "")]), source.pattern_checksums))
 
 
-def read_members(study: StudyFile) -> tuple[Records, dict[str, Parameter]]:
-    """The outcomes of the finished members, and their values of each listed setting."""
+def read_members(study: StudyFile, wanted: Counts | None = None) -> tuple[Records, dict[str, Parameter]]:
+    """The outcomes of the finished members, or of the `wanted` ones, and their values of each listed setting."""
     most = sum(len(each.examples) for each in study.tally.values()) if isinstance(study, SearchFile) else study.members
+    most = most if wanted is None else len(wanted)
     outcomes, choices = np.empty(most, OUTCOME), np.empty((len(study.lists), most), np.intp)
     # Beside a list of boundaries, a pattern's size depends on whether it is on the plane, so no model has it.
     sides = {name: np.empty(most, np.int64) for name in SIDES
              if "universe.boundary" in study.lists and name not in study.settings | study.lists}
-    count = 0
-    for numbers, fields, chosen in study.finished():
-        place = slice(count, count + len(numbers))
+    done = 0
+    for numbers, fields, chosen in study.finished(wanted=wanted):
+        place = slice(done, done + len(numbers))
         outcomes[place] = member_outcomes(fields, *study.extras(numbers))
         outcomes["number"][place] = numbers
         outcomes["lifespan"][place], outcomes["growth"][place] = study.fates(numbers)
         choices[:, place] = chosen.T[:len(choices)]
         for name, side in sides.items():
             side[place] = fields[name.removeprefix("universe.")]
-        count = place.stop
-    listed = {name: Parameter(values, index[:count]) for (name, values), index in zip(study.lists.items(), choices)}
-    for name in sides if count else ():
-        lengths, index = np.unique(sides[name][:count], return_inverse=True)
+        done = place.stop
+    listed = {name: Parameter(values, index[:done]) for (name, values), index in zip(study.lists.items(), choices)}
+    for name in sides if done else ():
+        lengths, index = np.unique(sides[name][:done], return_inverse=True)
         listed[name] = Parameter([str(length) if length > 0 else "" for length in lengths], index)
-    model = np.zeros(count, np.intp)
-    for name in PATTERN, RULE:
+    model = np.zeros(done, np.intp)
+    # Rules that vary together with the patterns have one model for each pattern.
+    for name in [PATTERN] if len(study.models) == len(study.lists.get(PATTERN, ())) else [PATTERN, RULE]:
         model = model * len(listed[name].values) + listed[name].index if name in listed else model
-    return outcomes[:count], listed | ({name: listed[SIZE] for name in SIDES} if SIZE in listed else {}) | {
+    return outcomes[:done], listed | ({name: listed[SIZE] for name in SIDES} if SIZE in listed else {}) | {
         name: Parameter(values, model) for name, values in model_values(study).items()}
 
 
@@ -210,7 +306,7 @@ def _limit_matters(sources: Sequence[Source]) -> bool:
 
 
 def _joined(parts: list[Parameter]) -> Parameter:
-    values = sorted_values(list(dict.fromkeys(value for part in parts for value in part.values)))
+    values = sorted_values(list(dict.fromkeys(chain.from_iterable(part.values for part in parts))))
     if len(values) == 1:
         return Parameter(values, np.broadcast_to(np.intp(0), sum(len(part.index) for part in parts)))
     if len(parts) == 1 and values == parts[0].values:

@@ -14,13 +14,10 @@ from ..files.state import PathLike
 from ..files.study_file import SearchFile, open_study_file
 from ..settings import CHANCE_SEED, SEED
 from ..text import counted
-from .members import Source, gather_members
+from .members import Conditions, Source, gather_members
 from .models import with_models
 from .outcome import UNSETTLED
 from .study import Study
-
-# Settings, each with the values that a member may have.
-Conditions = Sequence[tuple[str, list[str]]]
 
 
 def _open_source(given: Run | PathLike) -> Source:
@@ -38,7 +35,7 @@ def open_sources(given: Run | PathLike | Iterable[Run | PathLike]) -> list[Sourc
 def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
     if not sources:
         raise AnalysisError("no study or run was given")
-    members = gather_members(sources)
+    members = gather_members(sources, conditions)
     # Of members with the same settings and seed, the one that says most comes first, and is the one that counts: one
     # that settled, got further, looked for settling, is a study's, or has more rows. The last key sorts first.
     outcomes = members.outcomes
@@ -56,9 +53,10 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
     study = replace(study, rows=study.rows[is_new])
     for name, values in conditions:
         study = study.where({name: values})
-    if is_new.any() and not len(study.rows):
+    if conditions and not len(study.rows) and (is_new.any() or members.has_left_out):
         raise AnalysisError("no finished member has all the values that --where asks for")
     _warn_if_seeds_change_nothing(study)
+    _warn_of_unsought_cycles(study)
     return study
 
 
@@ -78,16 +76,44 @@ def _refuse_shared_seeds(part: Study) -> None:
 
 def _warn_if_seeds_change_nothing(study: Study) -> None:
     def has(name: str, values: list[str]) -> NDArray[np.bool_]:
-        found: NDArray[np.bool_] = np.isin(study.members.parameters[name].values, values)[study.index(name)]
-        return found
+        parameter = study.members.parameters[name]
+        places = [place for place, value in enumerate(parameter.values) if value in values]
+        return np.isin(study.index(name), places)
 
-    is_soup_seed = study.members.seed == SEED
-    decides_soup = ~has("start.density", ["0", "1"]) & is_soup_seed
-    decides_draws = study.members.has_chance[study.rows] & (has(CHANCE_SEED, ["seed"]) | (not is_soup_seed))
-    is_copy = ~(study._differs_from_previous(study.dimensions) | decides_soup | decides_draws)
-    if is_copy.any():
-        warn(f"the seed changes nothing without a soup or chance, so {counted(int(is_copy.sum()), 'member')} only "
+    has_soup, has_chance = ~has("start.density", ["0", "1"]), study.members.has_chance[study.rows]
+    if has_soup.all() and CHANCE_SEED not in study.members.seeds_that_vary:
+        copies = 0
+    else:
+        universes = np.array([study.combination_numbers(), study.index(SEED) * has_soup,
+                              study.members.draws[study.rows] * has_chance])
+        copies = int((np.diff(universes[:, np.lexsort(universes)]) == 0).all(axis=0).sum())
+    if copies:
+        warn(f"the seed changes nothing without a soup or chance, so {counted(copies, 'member')} only "
              "repeat others, and an error of 0 says nothing")
+    follows_other = ~study._differs_from_previous(study.dimensions)
+    if CHANCE_SEED not in study.members.seeds_that_vary and (
+            follows_other & has_soup & has_chance & ~has(CHANCE_SEED, ["seed"])).any():
+        warn(f"the members of a combination all have the same {CHANCE_SEED}, so the errors leave out how the results "
+             "depend on the draws")
+
+
+def _warn_of_unsought_cycles(study: Study) -> None:
+    """Under chances by count alone, such members count as surviving even if only oscillators are left."""
+    members = study.members
+    if not members.has_chance.any():
+        return
+    is_unsettled = members.outcomes["ending"][study.rows] == UNSETTLED
+    did_not_look = ~study._is_of_source(_seeks_cycles)
+    could_cycle = is_unsettled & members.has_chance[study.rows] & did_not_look
+    for name, plain in ("universe.update_probability", "1"), ("universe.noise", "0"):
+        could_cycle &= np.equal(np.array(members.parameters[name].values, object), plain)[study.index(name)]
+    if could_cycle.any():
+        warn(f"{counted(int(could_cycle.sum()), 'member')} with chances by count did not look for cycles, so ash with "
+             "oscillators counts as surviving. Restart a study, and give a run run.stop_when_settled")
+
+
+def _seeks_cycles(source: Source) -> bool:
+    return source.settings.get("run.stop_when_settled") != "no" if isinstance(source, Run) else source.seeks_cycles
 
 
 def open_study(paths: Run | PathLike | Iterable[Run | PathLike]) -> Study:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from ..files.growth import LIFE_NAMES, growth_code
 from ..files.run import CENSUS, Run, open_run
 from ..files.study_file import Records, SearchFile, StudyFile
 from ..files.tally import Totals
+from ..plot_options import NamedNumbers, Names, plot_options
 from ..series import QUANTITIES, Counts, Reals
 from ..settings import DAMAGE, GENERATIONS, RULE, SEED, SIDES, SIZE, full_name, number_of, settings_label
 from ..text import counted
@@ -26,6 +27,12 @@ from .ensemble import Curves, Ensemble, average, run_curves
 from .members import Indices, Members, Source
 from .models import simulation_at_start
 from .outcome import GROWING, UNKNOWN, UNSETTLED, knows_survival
+from .selection import matching
+from .shared_seeds import SharedSeeds
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 RESULTS = ("generation", "population", "checksum", *QUANTITIES, "settled_generation", "settled_period")
 AVERAGED = (*QUANTITIES, "settled_generation")
@@ -89,7 +96,7 @@ class Study:
 
     @property
     def label(self) -> str:
-        return ", ".join([*settings_label(self.choice), counted(len(self), "run" if self.runs else "member")])
+        return ", ".join([*settings_label(self.named_choice), counted(len(self), "run" if self.runs else "member")])
 
     @property
     def parameters(self) -> list[str]:
@@ -97,9 +104,14 @@ class Study:
         return list(self.members.varying)
 
     @property
+    def combination_parameters(self) -> list[str]:
+        """The parameters other than the seeds. They set the combinations apart."""
+        return [name for name in self.parameters if name not in self.members.seeds]
+
+    @property
     def dimensions(self) -> list[str]:
-        """The parameters other than the seed. They set the combinations apart."""
-        return [name for name in self.parameters if name != self.members.seed]
+        """The same, but with only one of each group that varies together."""
+        return [name for name in self.combination_parameters if name not in self.members.leaders]
 
     @property
     def results(self) -> list[str]:
@@ -124,9 +136,14 @@ class Study:
     @cached_property
     def choice(self) -> dict[str, str]:
         """Those of the parameters, other than the seed, that have one value in this part of the study."""
-        indices = {name: self.index(name) for name in self.dimensions if len(self.rows)}
+        indices = {name: self.index(name) for name in self.combination_parameters if len(self.rows)}
         return {name: self.members.parameters[name].values[index[0]] for name, index in indices.items()
                 if (index == index[0]).all()}
+
+    @property
+    def named_choice(self) -> dict[str, str]:
+        """The same for a label, which needs only one of the settings that vary together."""
+        return {name: value for name, value in self.choice.items() if self.members.leaders.get(name) not in self.choice}
 
     @property
     def settings(self) -> dict[str, str]:
@@ -138,6 +155,22 @@ class Study:
         """The full name of a setting, which may be given by its key alone. Either side stands for a square's size."""
         found = full_name(name, self.members.parameters)
         return SIZE if found in SIDES and SIZE in self.members.parameters else found
+
+    def varying_parameter(self, name: str) -> str:
+        """The same, for a setting that the means are to be plotted against."""
+        self.require_members()
+        parameter = self.parameter(name)
+        if not len(self):
+            raise AnalysisError("no member is finished")
+        if parameter not in self.combination_parameters:
+            raise AnalysisError("--against needs a setting that varies, other than the seed: "
+                                + (", ".join(self.combination_parameters) or "none does"))
+        return parameter
+
+    def is_number(self, parameter: str) -> bool:
+        """Whether it has a finite number in all these members."""
+        values = self.members.parameters[parameter].array
+        return values.dtype != object and bool(np.isfinite(values[self.index(parameter)]).all())
 
     def index(self, parameter: str) -> Indices:
         """For each member, the place of its value among the sorted values of a parameter."""
@@ -172,15 +205,28 @@ class Study:
             parameter = self.parameter(name)
             if parameter == SEED:
                 self.require_members()
-            values = self.members.parameters[parameter].values
-            places = {_comparable(value): place for place, value in enumerate(values)}
             wanted = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-            for value in wanted:
-                if _comparable(value) not in places:
-                    raise AnalysisError(f"no member has {parameter} = {value}; its values are "
-                                        + ", ".join(values if len(values) <= 20 else [*values[:19], "…", values[-1]]))
-            chosen &= np.isin(self.index(parameter), [places[_comparable(value)] for value in wanted])
+            chosen &= matching(self.members, parameter, wanted)[self.rows]
         return replace(self, rows=self.rows[chosen])
+
+    def independent(self) -> "Study":
+        """Of one combination, members that share neither a soup nor draws. With one list of seeds, that is all."""
+        shared = self._shared
+        return replace(self, rows=self.rows[shared.independent()]) if shared else self
+
+    @cached_property
+    def _shared(self) -> SharedSeeds | None:
+        """None unless both seeds vary."""
+        if len(self.members.seeds_that_vary) < 2:
+            return None
+        draws = self.members.draws[self.rows]
+        # A member without chance shares its draws with none.
+        own = draws.max(initial=0) + 1 + np.arange(len(draws))
+        return SharedSeeds(self.index(SEED), np.where(self.members.has_chance[self.rows], draws, own))
+
+    def combination_numbers(self) -> Indices:
+        """For each member, the place of its combination."""
+        return np.cumsum(self._differs_from_previous(self.dimensions)) - 1
 
     def combinations(self) -> Iterator["Study"]:
         """A part for each combination of the settings other than the seed. Its `choice` says which."""
@@ -197,20 +243,20 @@ class Study:
         """A row for each combination, as `life-analysis table --mean` prints it.
 
         `settled_generation` is the mean over the members that settled, and a warning says if that is not all.
-        `susceptibility` and `moment_ratio` are over those that did not.
+        `susceptibility` and `moment_ratio` are over those that did not, and `surviving` is their share.
         """
         self.warn_of_notes()
         first = self.representatives()
-        table = {name: first[name] for name in self.dimensions}
+        table = {name: first[name] for name in self.combination_parameters}
         table["members"] = np.diff(self._starts, append=len(self.rows))
         for name in AVERAGED:
-            table[name], table[f"{name}_error"] = grouped_means(self[name], self._starts)
+            table[name], table[f"{name}_error"] = self._means_of(self[name])
         for name, (values, errors) in self._fluctuations().items():
             table[name], table[f"{name}_error"] = values, errors
         if "damage" in self.results:
-            table["damage"], table["damage_error"] = grouped_means(self["damage"].astype(float), self._starts)
+            table["damage"], table["damage_error"] = self._means_of(self["damage"])
         if self.has_plane:
-            table["growing"], table["growing_error"] = grouped_means(self["growing"].astype(float), self._starts)
+            table["growing"], table["growing_error"] = self._means_of(self["growing"])
         is_averaged = np.repeat(~np.isnan(table["settled_generation"]), table["members"]) & warns_of_unsettled
         sought = self.members.outcomes["looked"][self.rows]
         if unknown := int((is_averaged & ~sought).sum()):
@@ -220,23 +266,30 @@ class Study:
                  "is likely to be too low")
         return table
 
+    def _means_of(self, column: NDArray[Any]) -> tuple[Reals, Reals]:
+        return grouped_means(column.astype(float), self._starts, self._shared)
+
     def _fluctuations(self) -> dict[str, tuple[Reals, Reals]]:
-        """A member's generations are correlated, so the errors come from the scatter of whole members."""
+        """What is known of the members that did not settle. A member's generations are correlated, so the errors come
+        from the scatter of whole members."""
         outcomes = self.members.outcomes[self.rows]
         counts = knows_survival(outcomes) & (outcomes["ending"] == UNSETTLED) & ~np.isnan(outcomes["activity"])
         first, second = (np.where(counts, outcomes[name], np.nan) for name in ("activity", "activity_square"))
-        cells = self._cells()
-        variance, error = grouped_moments(first, second, self._starts, lambda one, two: np.maximum(two - one ** 2, 0))
+        cells, combination = self._cells(), self.combination_numbers()
+        is_known = ~np.isin(combination, combination[~knows_survival(outcomes)])
+        variance, error = grouped_moments(first, second, self._starts, self._shared,
+                                          lambda one, two: np.maximum(two - one ** 2, 0))
         return {"susceptibility": (cells * variance, cells * error),
-                "moment_ratio": grouped_moments(first, second, self._starts,
-                                                lambda one, two: np.maximum(two / one ** 2, 1))}
+                "moment_ratio": grouped_moments(first, second, self._starts, self._shared,
+                                                lambda one, two: np.maximum(two / one ** 2, 1)),
+                "surviving": self._means_of(np.where(is_known, outcomes["ending"] == UNSETTLED, np.nan))}
 
     def mean(self, name: str) -> Estimate:
         """The mean of a column over the seeds of one combination, as far as its values are known."""
         self._require_one_combination()
         self.require_members()
         self.warn_of_notes()
-        (value,), (error,) = self._fluctuations().get(name) or grouped_means(self[name].astype(float), self._starts)
+        (value,), (error,) = self._fluctuations().get(name) or self._means_of(self[name])
         return Estimate(float(value), None if np.isnan(error) else float(error))
 
     def series(self) -> Table:
@@ -261,7 +314,7 @@ class Study:
         if self.runs:
             raise AnalysisError("member_series needs a study; an ordinary run has Run.series()")
         grid, parts = self._member_curves()
-        curves, order = list(parts), np.argsort(self._file_order())
+        curves, order = list(parts), np.argsort(self._file_order)
         return {"generation": grid} | {name: np.concatenate([part[name] for part in curves])[order]
                                        for name in curves[0]}
 
@@ -293,14 +346,15 @@ class Study:
         return self.settings[BOUNDARY] == "open"
 
     def _counted(self) -> "Study":
-        """Of members with a census, those whose own objects are on file."""
-        kept = self._kept()
+        """Of members with a census, those whose own objects are on file. A census takes no chance, so members that
+        share a soup are the same universe, which counts once."""
+        kept = self._kept().independent()
         is_counted = (self.members.outcomes["ending"][kept.rows] != UNSETTLED) | kept._is_of_source(
             lambda source: isinstance(source, Run))
         return replace(kept, rows=kept.rows[is_counted]) if self._is_on_plane() else kept
 
     def _censuses(self) -> Iterator[tuple[list[bytes], NDArray[np.uint64]]]:
-        seeds, done = self._seeds()[self._file_order()], 0
+        seeds, done = self._seeds()[self._file_order], 0
         for source, numbers in self._by_source():
             for batch in [[run_census(source)]] if isinstance(source, Run) else source.censuses(numbers):
                 yield batch, seeds[done:done + len(batch)]
@@ -388,26 +442,45 @@ class Study:
                 yield simulation_at_start(settings, checksum)
 
     def to_xarray(self) -> Any:
-        """`table` as an xarray.Dataset, with a dimension for each parameter. A missing member is NaN."""
+        """`table` as an xarray.Dataset, with a dimension for each parameter, or for each group that varies together. A
+        missing member is NaN."""
         import xarray  # The package does not depend on it otherwise.
 
-        used = {name: np.unique(self.index(name), return_inverse=True) for name in self.parameters}
-        shape, arrays = [len(values) for values, _ in used.values()], {}
+        dimensions = [name for name in self.parameters if name not in self.members.leaders]
+        used = {name: np.unique(self.index(name), return_index=True, return_inverse=True) for name in dimensions}
+        shape, arrays = [len(values) for values, _, _ in used.values()], {}
         for name in self.results:
             column = self[name]
             array = np.empty(shape, column.dtype) if len(self.rows) == math.prod(shape) else (
                 np.full(shape, "", column.dtype) if name == "checksum" else np.full(shape, np.nan))
-            array[tuple(places for _, places in used.values())] = column if used else column[0]
-            arrays[name] = self.parameters, array
-        return xarray.Dataset(arrays, {name: self.members.parameters[name].array[values]
-                                       for name, (values, _) in used.items()}, self.settings)
+            array[tuple(places for _, _, places in used.values())] = column if used else column[0]
+            arrays[name] = dimensions, array
+        coordinates = {name: (leader, self.members.parameters[name].array[self.index(name)[used[leader][1]]])
+                       for name in self.parameters for leader in [self.members.leader(name)]}
+        return xarray.Dataset(arrays, coordinates, self.settings)
+
+    def plot(self, *, against: Names = None, show: Names = None, where: Mapping[str, object] | None = None,
+             log: Names = None, fit: bool = False, scale_x: NamedNumbers = None, scale_y: NamedNumbers = None,
+             critical: NamedNumbers = None, axes: "Axes | Iterable[Axes] | None" = None) -> "Figure":
+        """What `life-analysis plot` draws, as a matplotlib Figure. The keywords are its options, as in
+        plot(against="density", show=["activity", "surviving"], log="y", scale_y={"size": 0.5}).
+
+        With `axes`, one for each panel, it draws into those.
+        """
+        # Figures are built on this module, and matplotlib takes long to import.
+        from ..figures.study_plot import plot_study
+
+        options = plot_options(against, show, fit, log, scale_x, scale_y, critical)
+        return plot_study(self.where(where), options, [] if axes is None else [*np.ravel(np.array(axes, object))])
 
     def ensemble(self) -> Ensemble:
         """What the fits and the figures of one combination are made from."""
         self._require_one_combination()
         self.require_members()
         if not self.runs:
-            return average(self.choice, self.cells, self._outcomes_in_file_order(), *self._member_curves())
+            shared = self._shared_in_file_order()
+            return average(self.choice, self.cells, self._outcomes_in_file_order(), *self._member_curves(),
+                           shared=shared, followers=self.members.leaders)
         if len(self.runs) < len(self.rows):
             raise NoSeries(f"{self.runs[0].path} is an ordinary run, and its series can't be averaged with a study's; "
                            "give one or the other")
@@ -418,7 +491,7 @@ class Study:
             warn(f"plots and fits leave out {counted(len(self.rows) - len(recorded), 'run')} with no statistics")
         outcomes = recorded._outcomes_in_file_order()
         return average(self.choice, self.cells, outcomes, *run_curves(recorded.runs, outcomes), recorded.runs,
-                       self._notes())
+                       self._notes(), shared=recorded._shared_in_file_order(), followers=self.members.leaders)
 
     def warn_of_notes(self) -> None:
         """Warns of ordinary runs whose last values rest on less than a member's would."""
@@ -450,18 +523,22 @@ class Study:
         sources = self.members.outcomes["source"][self.rows]
         return np.isin(sources, [number for number in np.unique(sources) if is_wanted(self.members.sources[number])])
 
+    @cached_property
     def _file_order(self) -> Indices:
         outcomes = self.members.outcomes
         order: Indices = np.lexsort((outcomes["number"][self.rows], outcomes["source"][self.rows]))
         return order
 
+    def _shared_in_file_order(self) -> SharedSeeds | None:
+        return self._shared[self._file_order] if self._shared else None
+
     def _outcomes_in_file_order(self) -> Records:
-        outcomes: Records = self.members.outcomes[self.rows[self._file_order()]]
+        outcomes: Records = self.members.outcomes[self.rows[self._file_order]]
         return outcomes
 
     def _by_source(self) -> Iterator[tuple[Source, Counts]]:
         """Each source that has some of the members, and their ascending numbers in it."""
-        rows = self.rows[self._file_order()]
+        rows = self.rows[self._file_order]
         sources, starts = np.unique(self.members.outcomes["source"][rows], return_index=True)
         for source, numbers in zip(sources, np.split(self.members.outcomes["number"][rows], starts[1:])):
             yield self.members.sources[source], numbers
@@ -477,8 +554,3 @@ class Study:
         grid: Counts = reduce(np.intersect1d, grids)
         grid = grid[:np.searchsorted(grid, outcomes["generation"].max()) + 1]
         return grid, (curves for study, numbers in studies for curves in study.curves(numbers, grid))
-
-
-def _comparable(value: object) -> object:
-    number = number_of(str(value))
-    return str(value) if number is None else number

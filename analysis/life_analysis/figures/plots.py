@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
@@ -14,12 +13,13 @@ from numpy.typing import NDArray
 
 from ..errors import AnalysisError, warn
 from ..estimates.averages import Table
-from ..estimates.ensemble import Ensemble
+from ..estimates.ensemble import ROUNDING, Ensemble
 from ..estimates.fit import Fit
+from ..estimates.members import Indices
 from ..estimates.outcome import UNSETTLED
 from ..estimates.scaling import ScalingSeries
 from ..estimates.study import Study
-from ..series import MEAN_PANELS, QUANTITIES, SERIES_PANELS, Reals
+from ..series import MEAN_PANELS, QUANTITIES, SERIES_PANELS, SLOPE_PANELS, Reals
 from ..settings import shortened
 from ..text import counted
 from .collapse import GENERATION, Collapse
@@ -28,12 +28,11 @@ from .style import Key, Style, axis_name, label_logarithms, legend_beside, liter
 MOST_CURVES = 256
 MOST_STEPS = 400
 MOST_MARKERS = 100
+STEEPEST_SLOPE = 2
 # Up to so many names stand slanted under a plot. More stand upright, in strips of the second number each.
 MOST_SLANTED_NAMES, NAMES_IN_STRIP, MOST_STRIPS = 25, 60, 8
 EXCESS_PANELS = {f"excess-{name}": name for name in QUANTITIES} | {"tail": "density"}
 SETTLING_PANELS = {"settling": "probability density of settling", "survival": "share not yet settled"}
-# An excess below this is what rounding leaves of 0.
-ROUNDING = 1e-13
 
 
 def check_curves(count: int) -> None:
@@ -43,12 +42,13 @@ def check_curves(count: int) -> None:
 
 
 def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
-                  shown: Sequence[str] = tuple(QUANTITIES)) -> Figure:
+                  shown: Sequence[str] = tuple(QUANTITIES), given: Sequence[Axes] = ()) -> Figure:
     """A panel against time for each of `shown`, with the standard error over seeds as a band."""
-    known = "population", *SERIES_PANELS, *EXCESS_PANELS, *SETTLING_PANELS
+    known = "population", *SERIES_PANELS, *SLOPE_PANELS, *EXCESS_PANELS, *SETTLING_PANELS
     if wrong := [name for name in shown if name not in known]:
         raise AnalysisError(f"{wrong[0]} has one value for each combination; plot it with --against")
-    figure, all_axes = panels(len(shown))
+    figure, all_axes = panels(len(shown), given=given)
+    _warn_of_missing_curves(ensembles, shown)
     if set(EXCESS_PANELS) & set(shown):
         for ensemble in ensembles:
             if ensemble.trend:
@@ -62,26 +62,49 @@ def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
     for name, axes in zip(shown, all_axes):
         axes.set_xlabel("generation")
         draw = (_draw_settling if name in SETTLING_PANELS else _draw_excess if name in EXCESS_PANELS else
-                _draw_population if name == "population" else _draw_means)
+                _draw_slopes if name in SLOPE_PANELS else _draw_population if name == "population" else _draw_means)
         draw(axes, ensembles, key.styles, name)
         for fit in fits:
             _draw_fit(axes, fit, name)
     has_band = any(len(ensemble.outcomes) > 1 for ensemble in ensembles) and set(shown) - set(SETTLING_PANELS)
-    key.draw(figure, all_axes, "mean ± standard error" if has_band else "")
+    key.draw(figure, all_axes, "mean ± standard error" if has_band else "", bool(given))
     return figure
 
 
+def _warn_of_missing_curves(ensembles: Sequence[Ensemble], shown: Sequence[str]) -> None:
+    for name in shown:
+        column = name.removesuffix("-slope").replace("-", "_")
+        missing = [each for each in ensembles if column in each.series and np.isnan(each.series[column]).all()]
+        # A panel without any curve says so itself.
+        if 0 < len(missing) < len(ensembles) and (name in SERIES_PANELS or name in SLOPE_PANELS):
+            others = f" and {counted(len(missing) - 1, 'other')}" * (len(missing) > 1)
+            warn(f"{name} has no curve for {missing[0].label}{others}: {_why_unknown(missing[0], column)}")
+
+
+def _why_unknown(ensemble: Ensemble, column: str) -> str:
+    if column == "damage":
+        return "there is no twin"
+    if not column.startswith("surviv"):
+        return "no generation was computed"
+    if ensemble.not_sought:
+        return "without chance, only run.stop_when_settled looks for settling, and a twin rules that out"
+    is_recorded = np.isfinite(ensemble.series["surviving"]).any()
+    return "no member survives" if is_recorded else "release 1.1.0 did not record it"
+
+
 def _key_of(ensembles: Sequence[Ensemble]) -> Key:
-    return Key([ensemble.settings for ensemble in ensembles],
+    return Key([ensemble.named_settings for ensemble in ensembles],
                [counted(len(ensemble.outcomes), ensemble.noun) for ensemble in ensembles])
 
 
-def collapsed_figure(parts: Sequence[Study], shown: Sequence[str], collapse: Collapse) -> Figure:
+def collapsed_figure(parts: Sequence[Study], shown: Sequence[str], collapse: Collapse,
+                     given: Sequence[Axes] = ()) -> Figure:
     """Series against time on logarithmic axes, which are rescaled for each combination."""
     if not set(shown) <= set(SERIES_PANELS):
         raise AnalysisError(f"against time, only these can be rescaled: {', '.join(SERIES_PANELS)}")
     ensembles = [part.ensemble() for part in parts]
-    key, (figure, all_axes) = _key_of(ensembles), panels(len(shown))
+    key, (figure, all_axes) = _key_of(ensembles), panels(len(shown), given=given)
+    _warn_of_missing_curves(ensembles, shown)
     for name, axes in zip(shown, all_axes):
         drawn = [np.empty(0)]
         for part, ensemble, style in zip(parts, ensembles, key.styles):
@@ -97,7 +120,7 @@ def collapsed_figure(parts: Sequence[Study], shown: Sequence[str], collapse: Col
             _scale_logarithmically(axes, np.concatenate(drawn))
         else:
             _say_why_empty(axes, "no value above 0")
-    key.draw(figure, all_axes, "mean ± standard error")
+    key.draw(figure, all_axes, "mean ± standard error", bool(given))
     return figure
 
 
@@ -130,6 +153,21 @@ def _draw_means(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], 
         # The axis is linear up to 1, so that generation 0 has a place on it.
         axes.set_xscale("symlog", linthresh=1, linscale=0.4, subs=range(2, 10))
         axes.set_xlim(0, max(generations.max(), 1) * 1.1)
+
+
+def _draw_slopes(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
+    """A power law is a level line here. A curve that dies out plunges, so the axis leaves out the steepest slopes."""
+    axes.set_ylabel(SLOPE_PANELS[name])
+    drawn = [np.empty(0)]
+    for ensemble, style in zip(ensembles, styles):
+        time, slope, error = ensemble.slope(name.removesuffix("-slope"))
+        _draw_band(axes, time, slope, error, style, ensemble.label)
+        drawn.append(slope[np.isfinite(slope)])
+    if not len(slopes := np.concatenate(drawn)):
+        _say_why_empty(axes, "no slope is known")
+        return
+    low, high = max(slopes.min(), min(-STEEPEST_SLOPE, float(np.median(slopes)))), max(slopes.max(), 0)
+    axes.set(xscale="log", ylim=(low - 0.05 * (high - low or 1), high + 0.05 * (high - low or 1)))
 
 
 def _draw_population(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
@@ -224,58 +262,78 @@ def _draw_settling(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style
         axes.ticklabel_format(axis="y", scilimits=(-2, 3), useMathText=True)
 
 
-def against_figure(study: Study, setting: str, shown: Sequence[str] = (), collapse: Collapse = Collapse()) -> Figure:
-    """The means over seeds against one setting, with a curve for each combination of the others."""
-    study.require_members()
-    parameter = study.parameter(setting)
-    if not len(study):
-        raise AnalysisError("no member is finished")
-    if parameter not in study.dimensions:
-        raise AnalysisError("--against needs a setting that varies, other than the seed: "
-                            + (", ".join(study.dimensions) or "none does"))
+def shown_means(study: Study, shown: Sequence[str], defaults: Sequence[str]) -> tuple[Table, Sequence[str]]:
+    """The table of means, and the panels: those that were asked for, or else the `defaults` that have any value."""
     if not set(shown) <= set(MEAN_PANELS):
         raise AnalysisError(f"against a setting, --show takes only {', '.join(MEAN_PANELS)}")
+    means = study.means(warns_of_unsettled="settling" in (shown or defaults))
+    return means, shown or [name for name in defaults
+                            if np.isfinite(means.get(MEAN_PANELS[name][0], np.nan)).any()] or ["density"]
+
+
+def groups_of(first: Study, against: Sequence[str]) -> tuple[list[dict[str, str]], list[Indices]]:
+    """Sorts the combinations, given by their representatives, into curves or diagrams. This gives the settings that
+    set each apart, and its rows. A setting that varies together with an axis does not do so, unless that axis
+    would then have two combinations in one place."""
+    def distinct(names: Sequence[str]) -> tuple[Indices, Indices]:
+        columns = np.column_stack([np.zeros(len(first), int), *map(first.index, names)])
+        _, starts, group = np.unique(columns, axis=0, return_index=True, return_inverse=True)
+        return starts, group.ravel()
+
+    varying = [name for name in first.dimensions if name not in (*against, *first.choice)]
+    others = [name for name in varying if name not in map(first.members.leader, against)]
+    others = others if len(distinct([*others, *against])[0]) == len(first) else varying
+    starts, group = distinct(others)
+    check_curves(len(starts))
+    return ([{name: first.members.parameters[name].values[first.index(name)[start]] for name in others}
+             for start in starts], [np.flatnonzero(group == number) for number in range(len(starts))])
+
+
+def against_figure(study: Study, setting: str, shown: Sequence[str] = (), collapse: Collapse = Collapse(),
+                   given: Sequence[Axes] = ()) -> Figure:
+    """The means over seeds against one setting, with a curve for each combination of the others."""
+    parameter = study.varying_parameter(setting)
     if GENERATION in dict([*collapse.x, *collapse.y]):
         raise AnalysisError("against a setting, the generation cannot scale an axis; use run.generations")
-    means, first = study.means(warns_of_unsettled=not shown or "settling" in shown), study.representatives()
+    (means, shown), first = shown_means(study, shown, (*QUANTITIES, "settling", "damage")), study.representatives()
     columns = {name: means.get(column, np.full(len(first), np.nan)) for name, (column, _) in MEAN_PANELS.items()}
-    shown = shown or [name for name in (*QUANTITIES, "settling", "damage") if np.isfinite(columns[name]).any()] or [
-        "density"]
-    others = [name for name in study.dimensions if name not in (parameter, *study.choice)]
-    _, starts, curve = np.unique(np.column_stack([np.zeros(len(first), int), *map(first.index, others)]), axis=0,
-                                 return_index=True, return_inverse=True)
-    check_curves(len(starts))
-    choices = [{name: replace(first, rows=first.rows[[start]]).choice[name] for name in others} for start in starts]
-    all_rows = [np.flatnonzero(curve.ravel() == number) for number in range(len(starts))]
+    choices, all_rows = groups_of(first, [parameter])
+    all_rows = [rows[np.argsort(first.index(parameter)[rows])] for rows in all_rows]
     key = Key(choices, [_seeds(means["members"][rows]) for rows in all_rows], has_markers=True)
     found = first.members.parameters[parameter]
     used, place = np.unique(first.index(parameter), return_inverse=True)
-    is_number = found.array.dtype != object and np.isfinite(found.array[used]).all()
+    is_number = first.is_number(parameter)
     if collapse and not is_number:
         raise AnalysisError(f"{parameter} is not a number, so its axis cannot be rescaled")
     x_factor, y_factor = (collapse.factor(powers, collapse.values_of(first)) for powers in (collapse.x, collapse.y))
     if is_number:
-        figure, all_axes = panels(len(shown), most_stacked=3)
+        figure, all_axes = panels(len(shown), 3, given)
         x = collapse.distance(parameter, found.array[used][place].astype(float)) * x_factor
         for axes in all_axes:
             axes.set_xlabel(collapse.label(parameter, collapse.x))
             _scale_setting(axes, np.unique(x), [] if collapse else [found.values[index] for index in used])
     else:
-        figure, all_axes = _named_panels(len(shown), parameter, [found.values[index] for index in used])
+        figure, all_axes = _named_panels(len(shown), parameter, [found.values[index] for index in used], given)
         x = place.astype(float)
+    if "surviving" in shown and (unknown := int(np.isnan(columns["surviving"]).sum())):
+        warn(f"surviving has no point for {counted(unknown, 'combination')} that did not look for settling")
     for name, axes in zip(cycle(shown), all_axes):
-        column, label = MEAN_PANELS[name]
+        column = MEAN_PANELS[name][0]
         mean, error = columns[name] * y_factor, means.get(f"{column}_error", columns[name]) * y_factor
         for rows, style in zip(all_rows, key.styles):
             is_few = len(rows) <= (MOST_MARKERS if is_number else NAMES_IN_STRIP * MOST_STRIPS)
             axes.errorbar(x[rows], mean[rows], error[rows] if np.isfinite(error[rows]).any() else None, linewidth=1,
                           markersize=4 if is_few else 1, capsize=2 * is_few,
                           **(style if is_number else style | {"linestyle": ""}))
-        axes.set_ylabel(collapse.label(label or last_label(study, name), collapse.y))
+        axes.set_ylabel(collapse.label(mean_label(study, name), collapse.y))
         if not np.isfinite(mean).any():
             axes.text(0.5, 0.5, "unknown", horizontalalignment="center", transform=axes.transAxes)
-    key.draw(figure, all_axes, "mean ± standard error" if (means["members"] > 1).any() else "")
+    key.draw(figure, all_axes, "mean ± standard error" if (means["members"] > 1).any() else "", bool(given))
     return figure
+
+
+def mean_label(study: Study, panel: str) -> str:
+    return MEAN_PANELS[panel][1] or last_label(study, panel)
 
 
 def last_label(study: Study, quantity: str) -> str:
@@ -288,19 +346,20 @@ def _seeds(members: NDArray[Any]) -> str:
 
 
 def _scale_setting(axes: Axes, values: Reals, names: Sequence[str]) -> None:
-    if _is_geometric(values):
+    if is_geometric(values):
         axes.set_xscale("log")
         if 0 < len(names) <= 10:
             axes.set_xticks(values, names)
             axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _named_panels(count: int, parameter: str, values: Sequence[str]) -> tuple[Figure, list[Axes]]:
+def _named_panels(count: int, parameter: str, values: Sequence[str],
+                  given: Sequence[Axes]) -> tuple[Figure, list[Axes]]:
     """So many panels over a setting that is no number. Many values are cut into strips, one below the other, each with
     all the panels, so that every value keeps its name."""
     names = [literal(shortened(value)) or "none" for value in values]
-    if len(names) <= MOST_SLANTED_NAMES:
-        figure, all_axes = panels(count, most_stacked=3)
+    if len(names) <= MOST_SLANTED_NAMES or given:
+        figure, all_axes = panels(count, 3, given)
         for axes in all_axes:
             axes.set_xticks(range(len(names)), names, rotation=30, horizontalalignment="right")
             axes.set(xlabel=axis_name(parameter), xlim=(-0.5, len(names) - 0.5))
@@ -320,7 +379,7 @@ def _named_panels(count: int, parameter: str, values: Sequence[str]) -> tuple[Fi
     return figure, all_axes
 
 
-def _is_geometric(values: Reals) -> bool:
+def is_geometric(values: Reals) -> bool:
     """Whether distinct, sorted values lie more evenly on a logarithmic axis, as sizes that double do."""
     if len(values) < 3 or values[0] <= 0 or values[-1] < 4 * values[0]:
         return False
@@ -330,7 +389,7 @@ def _is_geometric(values: Reals) -> bool:
 
 def length_figure(parts: Sequence[Study], tables: Sequence[Table], runs: Sequence[int]) -> Figure:
     figure, (axes,) = panels(1)
-    key = Key([part.choice for part in parts], [counted(count, "run") for count in runs], has_markers=True)
+    key = Key([part.named_choice for part in parts], [counted(count, "run") for count in runs], has_markers=True)
     for table, style in zip(tables, key.styles):
         axes.errorbar(*table.values(), markersize=4, linewidth=1, capsize=2, **style)
     axes.set(xlabel="generation", ylabel="correlation length (cells)")

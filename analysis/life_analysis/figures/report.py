@@ -16,10 +16,10 @@ from ..errors import AnalysisWarning, DamagedFile, warn
 from ..estimates.census import UNSETTLED, decode_apgcode
 from ..estimates.ensemble import Ensemble
 from ..estimates.fit import Fit, fit_ensemble
-from ..estimates.members import Source
+from ..estimates.members import Conditions, Source
 from ..estimates.outcome import UNSETTLED as NOT_SETTLED
 from ..estimates.overview import ending, model_facts, overview, setting_values, spelt_values
-from ..estimates.pool import Conditions, study_of
+from ..estimates.pool import study_of
 from ..estimates.study import AVERAGED, NoSeries, Study
 from ..exports.picture import render, shade
 from ..files.run import TIMINGS, Run
@@ -113,7 +113,7 @@ def _means(study: Study) -> dict[str, object] | None:
     if len(first) < 2 or study.is_search:
         return None
     means = study.means()
-    names = [name for name in study.dimensions if name not in study.choice]
+    names = [name for name in study.combination_parameters if name not in study.choice]
     shown = range(min(len(first), MOST_ROWS_OF_MEANS))
     settings = [[study.members.parameters[name].values[index] for index in first.index(name)[shown]] for name in names]
     results = [["" if math.isnan(value) else with_error(value, None if math.isnan(error) else error)
@@ -121,7 +121,8 @@ def _means(study: Study) -> dict[str, object] | None:
                for name in AVERAGED]
     counts = {name: len(np.unique(first.index(name))) for name in names if means[name].dtype != object}
     against = max(counts, key=counts.__getitem__, default=None)
-    curves = math.prod(len(np.unique(first.index(name))) for name in names if name != against)
+    curves = math.prod(len(np.unique(first.index(name))) for name in names
+                       if name in study.dimensions and name != study.members.leader(against or ""))
     return {"names": names, "rows": list(zip(zip(*settings), zip(means["members"], *results))), "all": len(first),
             "headings": ["seeds", *(last_label(study, name) for name in QUANTITIES), "settling time"],
             "plot": _figure_png(against_figure(study, against)) if against and curves <= MOST_CURVES else None}

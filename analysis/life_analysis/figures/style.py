@@ -14,16 +14,19 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from ..errors import AnalysisError, warn
+from ..estimates.ensemble import ROUNDING
 from ..files.output import replacing, suffix_of
 from ..series import Reals
 from ..settings import SIDES, SIZE, number_of, settings_label, shortened, sorted_values
-from ..text import printable
+from ..text import counted, printable
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 LINE_STYLES = ("-", "--", "-.", ":", (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
@@ -48,6 +51,25 @@ def save_figure(figure: Figure, target: Path | BinaryIO, suffix: str, dpi: int =
                        bbox_extra_artists=[*figure.get_default_bbox_extra_artists(), *legends])
 
 
+def make_room_for_key(figure: Figure) -> None:
+    """Makes the figure large enough to hold its key, so that a plain savefig does not cut that off."""
+    legends, canvas = [axes.get_legend() for axes in figure.axes if axes.get_legend()], FigureCanvasAgg(figure)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas.draw()
+        keys = [*legends, *(bar for axes in figure.axes for bar in axes.child_axes)]
+        boxes = [key.get_tightbbox(canvas.get_renderer()) for key in keys]
+    (width, height), margin = figure.get_size_inches(), 0.1
+    wide = max([width, *(box.x1 / figure.dpi + margin for box in boxes)])
+    tall = max([height, *(height - box.y0 / figure.dpi + margin for box in boxes)])
+    figure.set_size_inches(wide, tall)
+    if hasattr(figure, "get_layout_engine"):
+        figure.get_layout_engine().set(rect=(0, 1 - height / tall, width / wide, height / tall))
+    else:  # Matplotlib 3.5 cannot keep its layout to a part of the figure, but it can make room for a legend.
+        for legend in legends:
+            legend.set_in_layout(True)
+
+
 def write_figure(path: Path, inputs: Iterable[Path], draw: Callable[[], Figure]) -> None:
     """A wrong name or a folder that cannot be written is refused before `draw` is called, which may take long."""
     suffix = suffix_of(path, FIGURE_SUFFIXES)
@@ -69,7 +91,12 @@ def plain_style(index: int) -> Style:
     return {"color": f"C{index % 10}", "linestyle": LINE_STYLES[index // 10 % len(LINE_STYLES)]}
 
 
-def panels(count: int, most_stacked: int = 2) -> tuple[Figure, list[Axes]]:
+def panels(count: int, most_stacked: int = 2, given: Sequence[Axes] = ()) -> tuple[Figure, list[Axes]]:
+    """A new figure with so many panels, unless the caller's own are `given`."""
+    if given:
+        if len(given) != count:
+            raise AnalysisError(f"this plot has {counted(count, 'panel')}, so it needs as many axes, not {len(given)}")
+        return given[0].figure, list(given)
     columns = 1 if count <= most_stacked else 2
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(0.8 + 4.2 * columns, 0.7 + (3 if rows < 3 else 2.6) * rows),
@@ -91,6 +118,28 @@ def label_logarithms(axis: Axis) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 5 * low else range(1, 10)))
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(NullFormatter())
+
+
+def set_scales(axes: Axes, logarithmic: str) -> None:
+    """Makes the axes with these letters logarithmic and the others linear, with limits that fit the curves."""
+    curves = [line.get_xydata() for line in axes.lines if line.get_gid() != "fit"]
+    points = np.concatenate([np.empty((0, 2)), *curves, *(patch.get_path().vertices for patch in axes.patches)])
+    points = points[np.isfinite(points).all(axis=1)]
+    is_shown = (points[:, ["x" in logarithmic, "y" in logarithmic]] > ROUNDING).all(axis=1)
+    if len(points) and not is_shown.any():
+        warn(f"{axes.get_ylabel()} has no value that logarithmic axes can show, so its panel keeps its own")
+    for letter, axis, values in zip("xy", (axes.xaxis, axes.yaxis), points[is_shown].T) if is_shown.any() else ():
+        scale = "log" if letter in logarithmic else "linear"
+        if axis.get_scale() == scale:
+            continue
+        low, high = values.min(), values.max()
+        margin = (high / low) ** 0.05 * 1.01 if scale == "log" else 0.05 * (high - low or high or 1)
+        # A logarithmic scale refuses limits below 0, so they are set while the scale is linear.
+        axes.set(**{f"{letter}scale": "linear"})
+        axes.set(**{f"{letter}lim": (low / margin, high * margin) if scale == "log" else (low - margin, high + margin)})
+        axes.set(**{f"{letter}scale": scale})
+        if scale == "log":
+            label_logarithms(axis)
 
 
 def legend_beside(axes: Axes, *entries: Any, left: float = 1.02, **options: Any) -> None:
@@ -137,9 +186,10 @@ class Key:
             self._bar = axis_name(scaled), [literal(shortened(text)) for text in names[scaled]], colours
             self._entries = [(rest, line | {"color": "0.3"}) for rest, line in lines.items() if rest]
 
-    def draw(self, figure: Figure, all_axes: Sequence[Axes], title: str) -> None:
-        """Puts the key to the right of the top row of panels."""
-        axes = all_axes[all_axes[0].get_gridspec().ncols - 1]
+    def draw(self, figure: Figure, all_axes: Sequence[Axes], title: str, is_inside: bool = False) -> None:
+        """Puts the key to the right of the top row of panels. In a caller's own panels, where other things may be
+        there, the legend goes inside the first."""
+        axes = all_axes[0 if is_inside else all_axes[0].get_gridspec().ncols - 1]
         if self._bar:
             name, values, colours = self._bar
             bar = figure.colorbar(ScalarMappable(Normalize(-0.5, len(values) - 0.5), ListedColormap(colours)),
@@ -150,7 +200,9 @@ class Key:
                    for label, style in self._entries]
         if any(line.get_gid() == "fit" for panel in all_axes for line in panel.lines):
             entries.append(("fit", Line2D([], [], color="k", linestyle=":", linewidth=1)))
-        if entries:
-            labels, handles = zip(*entries)
+        labels, handles = [label for label, _ in entries], [handle for _, handle in entries]
+        if entries and is_inside:
+            axes.legend(handles, labels, frameon=False, fontsize="x-small")
+        elif entries:
             legend_beside(axes, handles, labels, left=1.32 if self._bar else 1.03, title=title or None,
                           handlelength=2.8, ncol=math.ceil(len(entries) / LEGEND_ROWS))

@@ -6,9 +6,9 @@ take gigabytes, and are only ever read a batch of members at a time.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -31,7 +31,10 @@ from .tally import Totals, read_tally
 FIELDS = ("check", "rows", "columns", "generation", "population", "checksum", "ending", "settled_generation",
           "settled_period", "samples", *(f"{quantity.stored}_sum" for quantity in QUANTITIES.values()), "points",
           "census_start", "census_bytes")
+SERIES_ROWS = ("cells", "population", "changes", "damage", "last_population", "last_changes", "last_damage")
 MEMBERS_AT_ONCE = 4096
+# The series of a few members are read with their neighbours', in blocks of so many points, of which some are kept.
+BLOCK_POINTS, KEPT_BLOCKS = 1 << 16, 32
 # Censuses that lie closer together than this many bytes are read in one call.
 CENSUS_GAP = 1 << 12
 
@@ -46,6 +49,9 @@ class StudyFile:
 
     A pattern or a rule may decide other settings, such as the size. `models` has those as they were used, for each
     pattern and within it each rule. It is empty in a file of release 1.1.0.
+
+    `growth` has the lists' lengths at first and after each time that one grew. `seeks_cycles` says that the members
+    looked for cycles under chance, which release 1.2.0 did not.
     """
 
     path: Path
@@ -56,6 +62,25 @@ class StudyFile:
     summary: dict[str, Any] | None = field(repr=False)
     pattern_checksums: list[str] = field(repr=False)
     models: Sequence[dict[str, str]] = field(default=(), repr=False)
+    growth: Sequence[Sequence[int]] = field(default=(), repr=False)
+    seeks_cycles: bool = field(default=False, repr=False)
+
+    @property
+    def ties(self) -> list[list[str]]:
+        """The names of each group of lists that vary together."""
+        return [tie.split() for tie in self.settings.get("study.together", "").split("|") if len(tie.split()) > 1]
+
+    def numbers_with(self, wanted: Mapping[str, NDArray[np.bool_]]) -> Counts:
+        """The members that have the wanted values of some lists. A list that follows another is not heeded."""
+        masks = [wanted[name] if name in wanted and len(wanted[name]) == length else np.ones(length, bool)
+                 for name, length in zip(self.lists, self.growth[-1])]
+        found, before, first = [], [0] * len(masks), 0
+        for lengths in self.growth:
+            box = reduce(np.logical_and.outer, [mask[old * (old < length):length]
+                                                for mask, old, length in zip(masks, before, lengths)])
+            found.append(first + np.flatnonzero(box))
+            before, first = list(lengths), first + box.size
+        return np.concatenate(found)
 
     @property
     def has_census(self) -> bool:
@@ -80,8 +105,10 @@ class StudyFile:
         if self.keeps_runs:
             yield from filter(Path.is_dir, map(self.member_path, numbers))
 
-    def finished(self, is_strict: bool = False) -> Iterator[tuple[Counts, Records, Counts]]:
-        """The finished members, a batch at a time: their numbers, and their rows of /members and /choices.
+    def finished(self, is_strict: bool = False,
+                 wanted: Counts | None = None) -> Iterator[tuple[Counts, Records, Counts]]:
+        """The finished members, a batch at a time: their numbers, and their rows of /members and /choices. Of a
+        complete study, it can read only the `wanted` ones.
 
         Damage raises DamagedFile after the last batch. But without a summary a job is at work or was killed, and may
         have written a member only in part. Such a member is then left out, unless `is_strict`.
@@ -89,12 +116,12 @@ class StudyFile:
         count = 0
         damaged: list[int] = []
         with hdf5.reading(self.path / STUDY) as file:
-            firsts = range(0, self.members, MEMBERS_AT_ONCE)
-            for first in progress(firsts, len(firsts), "members"):
-                fields = _read_fields(file, np.arange(first, min(first + MEMBERS_AT_ONCE, self.members)))
-                numbers = first + np.flatnonzero(fields["check"])
+            batches = _batches(np.arange(self.members) if wanted is None else wanted)
+            for batch in progress(batches, len(batches), "members"):
+                fields = _read_fields(file, batch)
+                is_written = (fields["check"] != 0) | (wanted is not None)
+                numbers, fields = batch[is_written], fields[is_written]
                 if len(numbers):
-                    fields = fields[numbers - first]
                     choices = _read_rows(file, "choices", numbers, max(1, len(self.lists)))
                     is_sound = self._are_sound(file, numbers, fields, choices)
                     damaged += numbers[~is_sound].tolist()
@@ -104,7 +131,8 @@ class StudyFile:
             which = f"member {damaged[0]}" + (f" and {len(damaged) - 1} more do" if len(damaged) > 1 else " does")
             raise DamagedFile(f"{self.path / STUDY}: damaged: {which} not match the check value; --restart computes "
                               "them again")
-        self._check_count(count)
+        if wanted is None:
+            self._check_count(count)
 
     def _check_count(self, count: int) -> None:
         # A check value that is wiped out makes a member look unfinished, and only the summary can tell. A job that
@@ -120,29 +148,52 @@ class StudyFile:
         grid: Counts = self.generation[:points]
         if not last.isdecimal() or int(last) <= grid[-1]:
             return grid
-        with hdf5.reading(self.path / STUDY) as file:
-            has_last = all((_read_extra(file, "last_population", part) >= 0).all() for part in _batches(numbers))
+        has_last = all((self._series_rows(part, ["last_population"])["last_population"] >= 0).all()
+                       for part in _batches(numbers))
         return np.append(grid, int(last)) if has_last else grid
 
     def curves(self, numbers: Counts, generations: Counts) -> Iterator[dict[str, Reals]]:
         """Each quantity, and any damage, by [member, generation], for a batch of the ascending `numbers` at a time."""
-        points = np.searchsorted(self.generation, generations).clip(max=len(self.generation) - 1)
-        with hdf5.reading(self.path / STUDY) as file:
-            for part in _batches(numbers):
-                fields, curves = _read_fields(file, part), {}
-                for name, quantity in QUANTITIES.items():
-                    counts = _read_rows(file, quantity.stored, part, None)[:, points]
-                    if self.generation[points[-1]] != generations[-1]:
-                        counts[:, -1:] = _read_extra(file, f"last_{quantity.stored}", part)
-                    curves[name] = counts / (fields["rows"] * fields["columns"])[:, None]
-                    if quantity.is_change:
-                        curves[name][:, 0] = np.nan
-                if "extra/damage" in file:
-                    counts = _read_extra(file, "damage", part)[:, points]
-                    if self.generation[points[-1]] != generations[-1]:
-                        counts[:, -1:] = _read_extra(file, "last_damage", part)
-                    curves["damage"] = np.where(counts < 0, np.nan, counts)
-                yield curves
+        points = np.minimum(np.searchsorted(self.generation, generations), len(self.generation) - 1)
+
+        def counts_of(rows: dict[str, Counts], name: str) -> Counts:
+            counts: Counts = rows[name][:, points]
+            if self.generation[points[-1]] != generations[-1]:
+                counts[:, -1:] = rows[f"last_{name}"]
+            return counts
+
+        for part in _batches(numbers):
+            rows, curves = self._series_rows(part, SERIES_ROWS), {}
+            for name, quantity in QUANTITIES.items():
+                curves[name] = counts_of(rows, quantity.stored) / rows["cells"]
+                if quantity.is_change:
+                    curves[name][:, 0] = np.nan
+            if "damage" in rows:
+                counts = counts_of(rows, "damage")
+                curves["damage"] = np.where(counts < 0, np.nan, counts)
+            yield curves
+
+    def _series_rows(self, numbers: Counts, names: Sequence[str]) -> dict[str, Counts]:
+        """Those of the named rows that the file has. Opening it takes longer than reading a block does, and
+        a table of many small combinations asks for one after the other."""
+        size = max(1, BLOCK_POINTS // len(self.generation))
+        first = int(numbers[0]) // size * size
+        if numbers[-1] >= first + size:
+            return _read_series_rows(self.path / STUDY, numbers, names)
+        if first not in self._blocks:
+            if len(self._blocks) >= KEPT_BLOCKS:
+                self._blocks.clear()
+            block = np.arange(first, min(first + size, self.members))
+            self._blocks[first] = _read_series_rows(self.path / STUDY, block, SERIES_ROWS)
+        places = numbers - first
+        return {name: rows[places] for name, rows in self._blocks[first].items() if name in names}
+
+    @cached_property
+    def _blocks(self) -> dict[int, dict[str, Counts]]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_blocks"}
 
     def extras(self, numbers: Counts) -> tuple[Reals, Counts]:
         """For one batch: the sums of the squared changes, or NaN in release 1.1.0; and the last damage, or -1."""
@@ -226,7 +277,8 @@ class SearchFile(StudyFile):
         return np.array([(*key, places[seed]) for key, seed in map(self._examples.__getitem__, numbers)],
                         np.int64).reshape(len(numbers), len(self.lists))
 
-    def finished(self, is_strict: bool = False) -> Iterator[tuple[Counts, Records, Counts]]:
+    def finished(self, is_strict: bool = False,
+                 wanted: Counts | None = None) -> Iterator[tuple[Counts, Records, Counts]]:
         self._check_count(self.done)
         unknown = dict.fromkeys(FIELDS, 0) | {"rows": -1, "columns": -1, "samples": 1, "settled_generation": -1}
         # Only the examples that settled have a size, which is that of their whole combination.
@@ -267,7 +319,8 @@ def read_study_file(directory: Path, file_name: str) -> StudyFile:
                  for name, values in stored.items() if values.ndim == 1}
         settings = {key: value for key, value in parse_settings(hdf5.text_attribute(file, "config"), directory).items()
                     if key.count(".") == 1}
-        rest = summary, [f"{checksum:016x}" for checksum in patterns.tolist()], _read_models(file)
+        first = summary, [f"{checksum:016x}" for checksum in patterns.tolist()], _read_models(file)
+        rest = (*first, growth.tolist(), "definitions" in file.attrs or is_search)
         if is_search:
             tally = read_tally(file)
             spans = stored[SEED].tolist() if SEED in stored else [[int(settings[SEED])] * 2]
@@ -303,7 +356,23 @@ def _is_grid(file: h5py.File, generation: Counts) -> bool:
 
 
 def _batches(numbers: Counts) -> list[Counts]:
-    return np.split(numbers, np.flatnonzero(np.diff(numbers // MEMBERS_AT_ONCE)) + 1) if len(numbers) else []
+    if not len(numbers) or numbers[0] // MEMBERS_AT_ONCE == numbers[-1] // MEMBERS_AT_ONCE:
+        return [numbers] if len(numbers) else []
+    return np.split(numbers, np.flatnonzero(np.diff(numbers // MEMBERS_AT_ONCE)) + 1)
+
+
+def _read_series_rows(path: Path, numbers: Counts, names: Sequence[str]) -> dict[str, Counts]:
+    rows = {}
+    with hdf5.reading(path) as file:
+        for name in names:
+            if name == "cells":
+                fields = _read_fields(file, numbers)
+                rows[name] = (fields["rows"] * fields["columns"])[:, None]
+            elif name in ("population", "changes"):
+                rows[name] = _read_rows(file, name, numbers, None)
+            elif name != "damage" or "extra/damage" in file:
+                rows[name] = _read_extra(file, name, numbers)
+    return rows
 
 
 def _read_rows(file: h5py.File, name: str, numbers: Counts, width: int | None) -> Counts:

@@ -1,0 +1,60 @@
+"""Finds the members whose setting has one of some values, in whatever spelling those are given."""
+
+from collections.abc import Iterable
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import AnalysisError
+from ..settings import PATTERN, RULE, number_of
+from .members import Members, Parameter, patterns_with_checksum, with_chances_of_rule
+from .spellings import CHANCES_BY_COUNT, chance_by_rule, pattern_checksum, stored_spelling
+
+MOST_NAMED_VALUES = 20
+
+
+def matching(members: Members, name: str, wanted: Iterable[object]) -> NDArray[np.bool_]:
+    """Whether each member has one of the values. A value that the setting never has is refused."""
+    parameter, rules = members.parameters[name], members.parameters[RULE]
+    if name in CHANCES_BY_COUNT:
+        parameter = with_chances_of_rule(name, parameter, rules)
+    places = dict(zip(parameter.values, count()))
+    matches, is_wanted = np.zeros(len(members.outcomes), bool), np.zeros(len(parameter.values), bool)
+    for text in map(str, wanted):
+        if name in CHANCES_BY_COUNT and text.lower() == "rule":
+            of_rule = np.array([places.get(chance_by_rule(name, rule), -1) for rule in rules.values])
+            found = parameter.index == of_rule[rules.index]
+        elif (place := _place(parameter, places, text)) is not None:
+            is_wanted[place] = True
+            continue
+        elif name == PATTERN:
+            names = patterns_with_checksum(members.sources, pattern_checksum(text))
+            found = np.isin(parameter.index, [places[each] for each in names])
+        else:
+            found = _has_all(members, name, parameter, places, stored_spelling(name, text))
+        if not found.any():
+            values = parameter.values
+            named = values if len(values) <= MOST_NAMED_VALUES else [*values[:MOST_NAMED_VALUES - 1], "…", values[-1]]
+            raise AnalysisError(f"no member has {name} = {text}; its values are {', '.join(named)}")
+        matches |= found
+    matches |= is_wanted[parameter.index]
+    return matches
+
+
+def _place(parameter: Parameter, places: dict[str, int], text: str) -> int | None:
+    """Of the value that is this text, or the same number."""
+    number = number_of(text)
+    if text in places or number is None:
+        return places.get(text)
+    return next((place for place, value in enumerate(parameter.values) if number_of(value) == number), None)
+
+
+def _has_all(members: Members, name: str, parameter: Parameter, places: dict[str, int],
+             spelt: dict[str, str]) -> NDArray[np.bool_]:
+    """`spelt` has the setting's value, and those of others that it brings. It is empty if there is no such value."""
+    place = _place(parameter, places, spelt[name]) if spelt else None
+    found: NDArray[np.bool_] = parameter.index == (-1 if place is None else place)
+    for other in spelt.keys() - {name}:
+        found &= np.isin(members.parameters[other].values, [spelt[other]])[members.parameters[other].index]
+    return found
