@@ -32,6 +32,9 @@ typedef struct {
  * cheaper for each generation. So a step may take a share of the time so far, within these limits. */
 static const double STEP_SHARE = 0.125, LEAST_STEP_SECONDS = 0.5, MOST_STEP_SECONDS = 60;
 
+/* The steps double from this one on, so that a job makes progress from its start. */
+enum { FIRST_STEP = 1024 };
+
 /* A step of 2^k generations starts at an age that 2^k divides. So each level always sees a periodic pattern
  * in the same phases, whose results are known, wherever the caller pauses. */
 static int64_t choose_step(const HashLife *life, const Leap *leap)
@@ -130,7 +133,7 @@ static void *hashlife_create(const BlockPlan *plan, Edges *edges, Error *error)
     HashLife *life = memory_allocate(1, sizeof *life, error);
     if (!life)
         return NULL;
-    *life = (HashLife){.plan = plan, .edges = edges, .longest_step = LONGEST_STEP};
+    *life = (HashLife){.plan = plan, .edges = edges, .longest_step = FIRST_STEP};
     if (!(life->tree = quadtree_create(plan->most_bytes, error)) ||
         (needs_program(plan->stencil) && !(life->program = program_for(plan, error)))) {
         hashlife_free(life);
