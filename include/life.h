@@ -158,7 +158,7 @@ typedef struct {
 LIFE_API int64_t life_series_rows(int64_t every, int64_t from, int64_t generations);
 
 /* Computes so many generations. `series` may be NULL, which is faster; one with too little room is refused.
- */
+ * With run.kernel=hashlife, it leaps from one row of the series to the next. */
 LIFE_API bool life_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *series,
                            LifeError *error);
 
@@ -264,6 +264,9 @@ typedef struct LifeState {
     const uint8_t *piece_cells;
     /* The twin's cells, population and checksum, or NULL. It is read only if the config has start.damage. */
     const struct LifeState *twin;
+    /* These are read only if `checksum` is NULL. They then take the place of that and of the cells. */
+    const char *tree_checksum;
+    LifeTree tree;
 } LifeState;
 
 /* Refuses a simulation that is spread over several ranks. Release the result with life_state_free. Once cells
@@ -272,6 +275,10 @@ LIFE_API LifeState *life_export(LifeSimulation *simulation, LifeError *error);
 
 /* The same in pieces, so that empty space takes no memory. */
 LIFE_API LifeState *life_export_pieces(LifeSimulation *simulation, LifeError *error);
+
+/* As a checkpoint holds it: with run.kernel=hashlife and more than 10^6 live cells as a tree, and otherwise
+ * in pieces. The two calls above fail if such a tree's cells do not fit in memory. */
+LIFE_API LifeState *life_export_compact(LifeSimulation *simulation, LifeError *error);
 
 /* It accepts NULL. */
 LIFE_API void life_state_free(LifeState *state);

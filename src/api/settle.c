@@ -36,6 +36,10 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
         return refuse(error, "limit = %" PRId64 ": give a number of generations, 0 or more", limit);
     if (simulation->twin)
         return refuse(error, "cannot settle: the twin of start.damage need not settle with the universe");
+    if (simulation->plan.leaps)
+        return refuse(error,
+                      "cannot settle: HashLife leaps over generations, and settling needs every one; use "
+                      "another run.kernel");
     limit = min64(limit, MAX_GENERATION - simulation->generation);
     max_period = max_period == LIFE_AUTO_PERIOD ? AUTOMATIC : max_period;
     if (chance_matters(&simulation->settings.universe.chance))

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "engine/bounds.h"
+#include "engine/trees.h"
 #include "model/spelling.h"
 
 #include <inttypes.h>
@@ -40,6 +41,33 @@ static void export_band(const Band *band, Region piece, uint8_t *bytes, CellSum 
     }
 }
 
+/* A state with all but its cells, and with room for so many bytes of pieces and cells. */
+static Exported *export_description(const LifeSimulation *simulation, Region saved, int64_t bytes,
+                                    Error *error)
+{
+    const Universe *universe = &simulation->settings.universe;
+    int64_t config_bytes = (int64_t)strlen(simulation->config) + 1, origin = universe_origin(universe);
+    Exported *all = memory_allocate(1, (int64_t)sizeof *all + bytes + config_bytes, error);
+    if (!all)
+        return NULL;
+    all->rule = rule_spelling(&universe->rule);
+    all->neighbours = neighbourhood_spelling(&universe->neighbours);
+    all->pattern_checksum = short_text("%016" PRIx64, simulation->pattern_digest);
+    all->state = (LifeState){
+        .rows = universe->rows,
+        .columns = universe->columns,
+        .generation = simulation->generation,
+        .boundary = boundary_name(universe->boundary),
+        .rule = all->rule.text,
+        .neighbours = all->neighbours.text,
+        .config = memcpy((char *)all->pieces + bytes, simulation->config, (size_t)config_bytes),
+        .pattern_checksum = all->pattern_checksum.text,
+        .planes = simulation->plan.stencil.planes,
+        .region = region_moved(saved, -origin, -origin),
+    };
+    return all;
+}
+
 /* Each band that has cells becomes a piece. */
 static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool in_pieces, Error *error)
 {
@@ -50,9 +78,9 @@ static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool 
     int64_t count = 0, cell_bytes = in_pieces ? 0 : bytes_in(saved, planes);
     for (Band band = block_bands_in(block, saved); in_pieces && band_next_occupied(&band, block); count++)
         cell_bytes += bytes_in(band.region, planes);
-    int64_t config_bytes = (int64_t)strlen(simulation->config) + 1, origin = universe_origin(universe);
-    Exported *all = memory_allocate(
-        1, (int64_t)sizeof *all + count * (int64_t)sizeof(Region) + cell_bytes + config_bytes, error);
+    int64_t origin = universe_origin(universe);
+    Exported *all =
+        export_description(simulation, saved, count * (int64_t)sizeof(Region) + cell_bytes, error);
     if (!all)
         return NULL;
     uint8_t *cells = (uint8_t *)(all->pieces + count), *next = cells;
@@ -70,31 +98,35 @@ static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool 
         return NULL;
     }
     all->checksum = checksum_text(sum, simulation->generation, universe);
-    all->rule = rule_spelling(&universe->rule);
-    all->neighbours = neighbourhood_spelling(&universe->neighbours);
-    all->pattern_checksum = short_text("%016" PRIx64, simulation->pattern_digest);
-    all->state = (LifeState){
-        .rows = universe->rows,
-        .columns = universe->columns,
-        .generation = simulation->generation,
-        .population = (int64_t)sum.population,
-        .boundary = boundary_name(universe->boundary),
-        .rule = all->rule.text,
-        .neighbours = all->neighbours.text,
-        .config = memcpy(cells + cell_bytes, simulation->config, (size_t)config_bytes),
-        .pattern_checksum = all->pattern_checksum.text,
-        .checksum = all->checksum.text,
-        .cells = in_pieces ? NULL : cells,
-        .planes = planes,
-        .region = region_moved(saved, -origin, -origin),
-        .pieces = all->pieces,
-        .piece_count = count,
-        .piece_cells = in_pieces ? cells : NULL,
-    };
+    all->state.checksum = all->checksum.text;
+    all->state.population = (int64_t)sum.population;
+    all->state.cells = in_pieces ? NULL : cells;
+    all->state.pieces = all->pieces;
+    all->state.piece_count = count;
+    all->state.piece_cells = in_pieces ? cells : NULL;
     return &all->state;
 }
 
-static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error *error)
+static LifeState *export_tree(LifeSimulation *simulation, Error *error)
+{
+    const Quadtree *tree = block_quadtree(simulation_cells(simulation));
+    Exported *all = export_description(simulation, subdomain_saved_region(&simulation->own), 0, error);
+    if (!all)
+        return NULL;
+    LifeState *state = &all->state;
+    if (!quadtree_pack(tree, &state->tree, error)) {
+        life_state_free(state);
+        return NULL;
+    }
+    all->checksum = packed_tree_checksum(&state->tree, state->generation, &simulation->settings.universe);
+    state->tree_checksum = all->checksum.text;
+    state->population = quadtree_population(tree);
+    return state;
+}
+
+typedef enum { EXPORT_WHOLE, EXPORT_PIECES, EXPORT_AS_SAVED } ExportForm;
+
+static LifeState *export_state(LifeSimulation *simulation, ExportForm form, Error *error)
 {
     if (simulation->team->size > 1) {
         error_set(error, STATUS_BAD_INPUT,
@@ -103,6 +135,11 @@ static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error
     }
     if (!describe_start(simulation, error))
         return NULL;
+    if (form == EXPORT_AS_SAVED && subdomain_is_large_tree(&simulation->own))
+        return export_tree(simulation, error);
+    if (!subdomain_check_cells_fit(&simulation->own, "exporting", error))
+        return NULL;
+    bool in_pieces = form != EXPORT_WHOLE;
     LifeState *state = export_cells(simulation, &simulation->own, in_pieces, error);
     if (!state || !simulation->twin ||
         (state->twin = export_cells(simulation, simulation->twin, in_pieces, error)))
@@ -113,18 +150,25 @@ static LifeState *export_state(LifeSimulation *simulation, bool in_pieces, Error
 
 LifeState *life_export(LifeSimulation *simulation, LifeError *error)
 {
-    return export_state(simulation, false, error);
+    return export_state(simulation, EXPORT_WHOLE, error);
 }
 
 LifeState *life_export_pieces(LifeSimulation *simulation, LifeError *error)
 {
-    return export_state(simulation, true, error);
+    return export_state(simulation, EXPORT_PIECES, error);
+}
+
+LifeState *life_export_compact(LifeSimulation *simulation, LifeError *error)
+{
+    return export_state(simulation, EXPORT_AS_SAVED, error);
 }
 
 void life_state_free(LifeState *state)
 {
-    if (state)
-        free((void *)state->twin);
+    if (!state)
+        return;
+    free((void *)state->twin);
+    packed_tree_free(&state->tree);
     free(state);
 }
 
@@ -146,9 +190,33 @@ static bool import_piece(const Plan *plan, Block *block, Region piece, const uin
     return true;
 }
 
+/* A caller from before there were trees passes a shorter LifeState, which always has a checksum. */
+static bool has_cells(const LifeState *state)
+{
+    return state->checksum ? state->cells || state->piece_cells
+                           : state->tree_checksum && state->tree.leaves && state->tree.nodes;
+}
+
+static bool import_tree(LifeSimulation *simulation, const LifeState *state, Error *error)
+{
+    const Subdomain *own = &simulation->own;
+    StoredTree stored = {state->tree, {0, 0, 2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN}, state->population, false};
+    if (!own->plan->is_plane || state->planes > 1 || !packed_tree_check(&state->tree, error))
+        return fail(error, "the state is damaged: it has no valid tree on the plane");
+    ShortText checksum =
+        packed_tree_checksum(&state->tree, state->generation, &simulation->settings.universe);
+    if (strcmp(checksum.text, state->tree_checksum) != 0)
+        return fail(error, "the state is damaged: its tree does not match its checksum");
+    if (stored_tree_load(&stored, own->block, &own->plan->cut, 0, error))
+        return subdomain_is_sound(own, error);
+    if (stored.is_damaged)
+        error_prefix(error, "the state is damaged: ");
+    return false;
+}
+
 static bool fill_from(LifeSimulation *simulation, Subdomain *own, const LifeState *state, Error *error)
 {
-    if (!state || !state->checksum || !(state->cells || state->piece_cells))
+    if (!state || !has_cells(state))
         return refuse(error, "the state lacks a checksum, its cells or its twin");
     const Plan *plan = &simulation->plan;
     Region universe = life_universe(simulation);
@@ -156,6 +224,8 @@ static bool fill_from(LifeSimulation *simulation, Subdomain *own, const LifeStat
         state->planes != plan->stencil.planes || state->generation < 0 || state->generation > MAX_GENERATION)
         return fail(error, "the state is damaged: its size or its generation is wrong");
     simulation_cells_to_fill(simulation, state->generation);
+    if (!state->checksum)
+        return import_tree(simulation, state, error);
     Block *block = own->block;
     TRY(!state->cells ||
         import_piece(plan, block, plan->is_plane ? state->region : universe, state->cells, error));
@@ -175,8 +245,7 @@ static bool fill_from(LifeSimulation *simulation, Subdomain *own, const LifeStat
 LifeSimulation *life_import(const LifeState *state, const char *const *settings, const LifeLog *log,
                             LifeError *error)
 {
-    if (!state->config || !state->pattern_checksum || !state->checksum ||
-        !(state->cells || state->piece_cells)) {
+    if (!state->config || !state->pattern_checksum || !has_cells(state)) {
         error_set(error, STATUS_BAD_INPUT, "the state lacks its config, a checksum or its cells");
         return NULL;
     }

@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "base/words.h"
 #include "census/census.h"
+#include "engine/trees.h"
 #include "job/identify.h"
 #include "job/program.h"
 #include "rule/rule_parse.h"
@@ -236,7 +237,9 @@ static bool count_state(Launch *launch, const Arguments *arguments, Error *error
     Stencil stencil;
     stencil_compile(&stencil, &state.universe);
     CensusSubject subject = {&state.universe, &stencil, state.reader, arguments->max_period};
-    LifeCensus *census = census_take(launch->team, &subject, error);
+    Team *team = launch->team;
+    bool fits = team_agree(team, tree_check_cells_fit(state.tree, team->size, "a census", error), error);
+    LifeCensus *census = fits ? census_take(team, &subject, error) : NULL;
     bool ok = write_census(launch, arguments, census, &state, error);
     state_format.close(&state);
     return ok;

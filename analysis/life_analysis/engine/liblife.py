@@ -60,11 +60,16 @@ class Identity(Structure):
         ("apgcode", c_char * 8192)]
 
 
+class Tree(Structure):
+    _fields_ = _fields(c_int64, "row column leaf_count node_count") + _fields(c_void_p, "leaves nodes")
+
+
 class State(Structure):
     NUMBERS, TEXTS = "rows columns generation population", "boundary rule neighbours config pattern_checksum checksum"
     _fields_ = _fields(c_int64, NUMBERS) + _fields(c_char_p, TEXTS) + [
         ("cells", c_void_p), ("planes", c_int64), ("region", Region),
-        ("pieces", c_void_p), ("piece_count", c_int64), ("piece_cells", c_void_p), ("twin", c_void_p)]
+        ("pieces", c_void_p), ("piece_count", c_int64), ("piece_cells", c_void_p), ("twin", c_void_p),
+        ("tree_checksum", c_char_p), ("tree", Tree)]
 
 
 _ERROR = POINTER(Error)
@@ -97,7 +102,7 @@ _CALLS: dict[str, list[Any]] = {
     "life_identify": [c_bool, c_void_p, c_int64, POINTER(Identity), _ERROR],
     "life_census_free": [None, POINTER(Census)],
     "life_export": [POINTER(State), c_void_p, _ERROR],
-    "life_export_pieces": [POINTER(State), c_void_p, _ERROR],
+    "life_export_compact": [POINTER(State), c_void_p, _ERROR],
     "life_state_free": [None, POINTER(State)],
 }
 _MPI_CALLS: dict[str, list[Any]] = {

@@ -10,12 +10,15 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from ..files import hdf5
 from ..files.cells import Block, Cells, Regions, bounds_of, count_bits, index_checksum, plane_name, tiles_touched
 from ..files.checksum import finish_checksum
 from ..files.output import check_room, replacing
 from ..files.state import TWIN, State
+from ..files.tree import LEAF_SHAPE, Item
+from ..files.tree_layer import BOX_ATTRIBUTES, PackedTree
 from ..geometry import Region, Universe, ceiling_division
 from ..settings import parse_settings
 from . import liblife
@@ -26,6 +29,7 @@ LIBVER = ("v108", "v108")
 CHUNK_SIDE = 256
 # More than a chunk takes in HDF5's index and in /chunks.
 INDEX_BYTES = 256
+NO_CELLS = np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -34,25 +38,30 @@ class PackedState:
 
     `cells` is indexed by [plane, row, byte]. A vast state has `pieces` instead, with a region in each row, and then
     `cells` is flat and has one such array after the other. `twin` is the state that start.damage has made.
+    A large state of HashLife has a `tree` and no cells, and the attribute `tree_checksum` in place of `checksum`.
     """
 
     attributes: dict[str, int | bytes]
     cells: Cells
     pieces: Regions | None = None
     twin: "PackedState | None" = None
+    tree: PackedTree | None = None
 
     @classmethod
     def from_engine(cls, state: liblife.State) -> "PackedState":
-        attributes = {name: getattr(state, name) for name in f"{state.NUMBERS} {state.TEXTS}".split()}
+        names = *f"{state.NUMBERS} {state.TEXTS}".split(), hdf5.TREE_CHECKSUM
+        attributes = {name: value for name in names if (value := getattr(state, name)) is not None}
+        if state.tree_checksum:
+            tree = state.tree
+            return cls(attributes, NO_CELLS, tree=PackedTree(
+                tree.row, tree.column, _copied(tree.leaves, (tree.leaf_count, *LEAF_SHAPE), np.uint8),
+                _copied(tree.nodes, (tree.node_count, 5), np.int64)))
         twin = cls.from_engine(liblife.State.from_address(state.twin)) if state.twin else None
         if state.cells:
-            cells = np.empty((state.planes, state.rows, ceiling_division(state.columns, 8)), np.uint8)
-            ctypes.memmove(cells.ctypes.data, state.cells, cells.nbytes)
-            return cls(attributes, cells, None, twin)
-        pieces = np.empty((state.piece_count, 4), np.int64)
-        ctypes.memmove(pieces.ctypes.data, state.pieces, pieces.nbytes)
-        cells = np.empty(state.planes * _bytes_of_plane(pieces), np.uint8)
-        ctypes.memmove(cells.ctypes.data, state.piece_cells, cells.nbytes)
+            shape = state.planes, state.rows, ceiling_division(state.columns, 8)
+            return cls(attributes, _copied(state.cells, shape, np.uint8), None, twin)
+        pieces = _copied(state.pieces, (state.piece_count, 4), np.int64)
+        cells = _copied(state.piece_cells, (state.planes * _bytes_of_plane(pieces),), np.uint8)
         return cls(attributes, cells, pieces, twin)
 
     def for_engine(self) -> liblife.State:
@@ -66,7 +75,11 @@ class PackedState:
 
     def _for_engine_without_twin(self) -> liblife.State:
         rows, columns = int(self.attributes["rows"]), int(self.attributes["columns"])
-        cells, pieces = self.cells, self.pieces
+        cells, pieces, tree = self.cells, self.pieces, self.tree
+        if tree and tree.leaves.shape[1:] == LEAF_SHAPE and tree.nodes.shape[1:] == (5,):
+            return liblife.State(**self.attributes, planes=1, tree=liblife.Tree(
+                tree.row, tree.column, len(tree.leaves), len(tree.nodes), tree.leaves.ctypes.data,
+                tree.nodes.ctypes.data))
         if pieces is None and cells.shape[1:] == (rows, ceiling_division(columns, 8)) and cells.flags.c_contiguous:
             return liblife.State(**self.attributes, cells=cells.ctypes.data, planes=len(cells))
         if pieces is not None and pieces.shape[1:] == (4,) and (pieces[:, 2:] > 0).all():
@@ -80,7 +93,11 @@ class PackedState:
     def read(cls, state: State) -> "PackedState":
         """Raises DamagedFile unless all of the file matches its checksums."""
         universe, box, pieces = state.universe, state.box, None
-        if state.chunks is None and not universe.is_plane:
+        tree = None
+        if state.tree:
+            with hdf5.reading(state.path) as file:
+                cells, tree = NO_CELLS, PackedTree.read(file, universe)
+        elif state.chunks is None and not universe.is_plane:
             cells = np.empty((universe.planes, universe.rows, ceiling_division(universe.columns, 8)), np.uint8)
             for block in state.blocks():
                 rows, width = block.packed.shape
@@ -93,12 +110,12 @@ class PackedState:
         state.verify_search()
         texts = dict(boundary=universe.boundary, rule=universe.rule, neighbours=universe.neighbours,
                      config=state.header.config, pattern_checksum=state.header.pattern_checksum or "0",
-                     checksum=state.checksum)
+                     checksum=state.checksum, tree_checksum=state.tree_checksum)
         twin = state.twin
         packed = cls({"rows": universe.rows, "columns": universe.columns, "generation": state.generation,
                       "population": state.population,
-                      **{name: text.encode(errors="surrogateescape") for name, text in texts.items()}},
-                     cells, pieces, cls.read(twin) if twin else None)
+                      **{name: text.encode(errors="surrogateescape") for name, text in texts.items() if text}},
+                     cells, pieces, cls.read(twin) if twin else None, tree)
         if state.dataset == TWIN:
             packed.attributes["population"] = packed._population()
         return packed
@@ -106,6 +123,9 @@ class PackedState:
     def is_sound(self) -> bool:
         """Whether the cells match the checksum and the population."""
         universe = self._universe
+        if self.tree:
+            checksum = self.tree.checksum(int(self.attributes["generation"]), universe)
+            return checksum.encode() == self.attributes[hdf5.TREE_CHECKSUM]
         total = sum(block.sum(universe.origin, universe.origin) for block in self._blocks())
         return (finish_checksum(total, int(self.attributes["generation"]), universe).encode(), self._population()) == (
             self.attributes["checksum"], self.attributes["population"]) and (not self.twin or self.twin.is_sound())
@@ -142,6 +162,9 @@ class PackedState:
             "format": hdf5.STATE_FORMAT.encode(), "format_version": universe.format_version, **self.attributes,
             "config_checksum": b"%08x" % zlib.crc32(config), "software_version": software_version,
             "date": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ").encode()}
+        if self.tree:
+            _write_tree(path, self.tree, attributes)
+            return
         if universe.has_chance:
             attributes |= {key: settings[f"universe.{key}"].encode() for key in universe.all_chances}
             attributes["seed"] = b"%d" % (universe.seed or 0)
@@ -166,8 +189,7 @@ class PackedState:
                     file.create_dataset(plane_name(plane, name), shape, np.uint8, chunks=chunk, track_times=False)
                 if chunks is not None:
                     file.create_dataset("chunks", chunks.shape, "<i8", track_times=False)
-                for name, value in attributes.items():
-                    file.attrs.create(name, value, dtype="<i8" if isinstance(value, int) else _string_type(value))
+                _put_attributes(file, attributes)
             header_bytes = temporary.stat().st_size
             for name, layer in layers.items():
                 layer._write_cells(temporary, box, name)
@@ -181,8 +203,7 @@ class PackedState:
         if self.pieces is None or not universe.is_plane and 8 * self.cells.nbytes > universe.planes * box.cells / 2:
             return box, None
         if universe.is_plane:
-            row, column, rows, columns = bounds_of(self._blocks(), box)
-            box = Region(row, column - column % 8, max(1, rows), 8 * max(1, ceiling_division(column % 8 + columns, 8)))
+            box = _box_around(bounds_of(self._blocks(), box))
         pieces = np.vstack([layer.pieces for layer in (self, self.twin) if layer and layer.pieces is not None])
         return box, np.array(tiles_touched(pieces, box, CHUNK_SIDE), np.int64).reshape(-1, 4)
 
@@ -193,6 +214,35 @@ class PackedState:
                 part = Region(block.row, block.column, len(block.packed), block.columns).overlap(box)
                 for dataset, packed in zip(datasets, block.planes) if part.cells else ():
                     dataset[_bytes_at(part, box.row, box.column)] = packed[_bytes_at(part, block.row, block.column)]
+
+
+def _copied(address: int, shape: tuple[int, ...], dtype: type[Item]) -> NDArray[Item]:
+    array = np.empty(shape, dtype)
+    ctypes.memmove(array.ctypes.data, address, array.nbytes)
+    return array
+
+
+def _box_around(bounds: Region) -> Region:
+    """What a file of the plane covers: the bounds, widened to whole bytes, and never empty."""
+    row, column, rows, columns = bounds
+    return Region(row, column - column % 8, max(1, rows), 8 * max(1, ceiling_division(column % 8 + columns, 8)))
+
+
+def _put_attributes(file: h5py.File, attributes: dict[str, int | bytes]) -> None:
+    for name, value in attributes.items():
+        file.attrs.create(name, value, dtype="<i8" if isinstance(value, int) else _string_type(value))
+
+
+def _write_tree(path: Path, tree: PackedTree, attributes: dict[str, int | bytes]) -> None:
+    place = {"tree_row": tree.row, "tree_column": tree.column,
+             **dict(zip(BOX_ATTRIBUTES, _box_around(tree.unpack().bounds)))}
+    with replacing(path, ()) as temporary:
+        tree_bytes = tree.leaves.nbytes + tree.nodes.nbytes
+        check_room(temporary, METADATA_BYTES + len(bytes(attributes["config"])) + tree_bytes)
+        with h5py.File(temporary, "w", libver=LIBVER) as file:
+            _put_attributes(file, attributes | place | {"format_version": hdf5.TREE_VERSION})
+            file.create_dataset("tree/nodes", data=tree.nodes, track_times=False)
+            file.create_dataset("tree/leaves", data=tree.leaves, track_times=False)
 
 
 def _bytes_at(part: Region, row: int, column: int) -> tuple[slice, slice]:

@@ -21,6 +21,7 @@ from ..files.cells import Block, Cells, parts_inside
 from ..files.output import suffix_of
 from ..files.state import PathLike, bands, dead_cells, open_state, state_paths
 from ..files.summary import Settled
+from ..files.tree_layer import PackedTree
 from ..files.verification import verify
 from ..geometry import Region, RegionLike, Universe
 from ..series import Counts, Series
@@ -362,9 +363,9 @@ class Simulation:
         return other
 
     def save(self, path: PathLike) -> None:
-        """Writes an ordinary state, which life-mpi can restart from. The file appears whole or not at all."""
+        """Writes a state, which life-mpi can restart from. The file appears whole or not at all."""
         handle, target = self._handle, _path(path)
-        if target.suffix.lower() in (*SUFFIXES, ".mc"):
+        if target.suffix.lower() in SUFFIXES:
             raise AnalysisError(f"{target}: save writes HDF5, so give a name that ends in .h5, or call export")
         if handle.has_mpi:
             handle.call(handle.library.life_mpi_save, encoded(target))
@@ -392,7 +393,7 @@ class Simulation:
     def _export(self) -> PackedState:
         library = self._handle.library
         in_pieces = self._universe.is_plane or self._universe.cells > MOST_CELLS_IN_ONE_PIECE
-        state = self._handle.call(library.life_export_pieces if in_pieces else library.life_export)
+        state = self._handle.call(library.life_export_compact if in_pieces else library.life_export)
         try:
             return PackedState.from_engine(state.contents)
         finally:
@@ -410,11 +411,13 @@ class Simulation:
         """Only plain data, so that later releases can read it. The kernel is chosen anew, as the CPU may differ."""
         packed = self._export()
         extras = {name: value for name, value in self.__dict__.items() if name not in ("_handle", "_universe")}
-        return vars(packed) | {"twin": packed.twin and vars(packed.twin), "extras": extras}
+        return vars(packed) | {"twin": packed.twin and vars(packed.twin), "tree": packed.tree and vars(packed.tree),
+                               "extras": extras}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         packed = PackedState(state["attributes"], state["cells"], state.get("pieces"),
-                             PackedState(**state["twin"]) if state.get("twin") else None)
+                             PackedState(**state["twin"]) if state.get("twin") else None,
+                             PackedTree(**state["tree"]) if state.get("tree") else None)
         handle = Handle(has_mpi=False)
         try:
             handle.create("life_import", [packed.for_engine()], {})
@@ -448,7 +451,9 @@ class _Drawn:
         self.universe, self._read = simulation.universe, simulation.read
         self._area = simulation._region(None)
         is_thin = self.universe.is_plane or simulation.population < self.universe.cells // 256
-        self.chunks = simulation._export().pieces if is_thin else None
+        packed = simulation._export() if is_thin else None
+        self.chunks = packed.pieces if packed else None
+        self.tree = packed.tree.unpack() if packed and packed.tree else None
 
     def region(self, wanted: RegionLike = None) -> Region:
         return self._area if self._area.cells else self.universe.region()

@@ -69,6 +69,9 @@ def _is_current(run: Run) -> bool:
     # life-census notes beside the file which state it counted. The CRC ties that note to this very file.
     noted = mark.read_text(errors="replace").split() if mark.is_file() else []
     if noted[2:] == [f"{zlib.crc32(path.read_bytes()):08x}"]:
+        if newest and newest.tree_checksum:
+            is_last = not run.summary or run.summary["generation"] == newest.generation
+            return is_last and noted[1] == newest.tree_checksum
         return noted[1] == str(run.summary["checksum"] if run.summary else newest and newest.checksum)
     written = newest.path if newest else run.path / SETTINGS
     if not written.exists() or written.stat().st_mtime_ns <= path.stat().st_mtime_ns:

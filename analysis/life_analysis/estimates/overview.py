@@ -69,7 +69,7 @@ def overview_facts(run: Run) -> list[tuple[str, str]]:
                   ("population", f"{data['population']} (density {data['density']:.4g}"
                    + " in terms of the box" * run.universe.is_plane + ")")]
     if run.summary:
-        facts += [("checksum", data["checksum"]),
+        facts += [("checksum", data["checksum"] or "none"),
                   ("ranks", f"{data['ranks']} ({'x'.join(map(str, data['grid']))}), kernel {data['kernel']}, "
                    f"halo depth {data['halo_depth']}"),
                   ("speed", f"{data['cell_updates_per_second']:.3g} cell updates per second"),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..files.cells import Block, Regions
-from ..files.tree import LEAF_SIDE
+from ..files.tree import LEAF_SIDE, Tree
 from ..geometry import Region, RegionLike, Universe, ceiling_division
 from ..text import counted
 
@@ -33,6 +33,9 @@ class CellSource(Protocol):
 
     @property
     def chunks(self) -> Regions | None: ...
+
+    @property
+    def tree(self) -> Tree | None: ...
 
     def region(self, wanted: RegionLike = None) -> Region: ...
 
@@ -65,7 +68,7 @@ class Shading:
 
 def shade(state: CellSource, region: RegionLike, size: int) -> Shading:
     """Reduces a region to at most `size` pixels a side."""
-    area, tree = state.region(region), getattr(state, "tree", None)
+    area, tree = state.region(region), state.tree
     scale, row_step = _scale_and_row_step(area, size, not tree and state.chunks is None)
     if tree and scale > LEAF_SIDE // 2:
         # A tree knows the population of its own squares, so pixels are made to be such squares.

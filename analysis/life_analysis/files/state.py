@@ -30,7 +30,7 @@ STATE_NAME = re.compile(r"(checkpoint|snapshot)-([0-9]{12,})\.h5")
 class State:
     """The description of a state. The file is open only while cells are read.
 
-    `checksum` is None for a large universe that HashLife has saved as its tree.
+    `checksum` is None for a large universe that HashLife has saved as its tree, which has `tree_checksum`.
     """
 
     path: Path
@@ -39,6 +39,7 @@ class State:
     population: int
     checksum: str | None
     dataset: str = field(default="cells", repr=False)
+    tree_checksum: str | None = field(default=None, repr=False)
 
     @property
     def universe(self) -> Universe:
@@ -216,11 +217,10 @@ def open_state(path: PathLike) -> State:
         path = paths[-1]
     with hdf5.reading(path) as file:
         header = hdf5.read_header(file, hdf5.STATE_FORMAT)
-        is_tree = hdf5.TREE_CHECKSUM in file.attrs
-        if is_tree:
+        generation, population = (hdf5.integer_attribute(file, name) for name in ("generation", "population"))
+        if hdf5.TREE_CHECKSUM in file.attrs:
             read_box(file, header.universe)
-        else:
-            open_layer(file, header.universe)
-        return State(path, header, hdf5.integer_attribute(file, "generation"),
-                     hdf5.integer_attribute(file, "population"),
-                     None if is_tree else hdf5.text_attribute(file, "checksum"))
+            return State(path, header, generation, population, None,
+                         tree_checksum=hdf5.text_attribute(file, hdf5.TREE_CHECKSUM))
+        open_layer(file, header.universe)
+        return State(path, header, generation, population, hdf5.text_attribute(file, "checksum"))
