@@ -33,6 +33,16 @@ def test_the_fit_finds_a_known_transition_within_its_errors(modules, exponent, i
     assert ((0.5 < scatter) & (scatter < 2)).all()
 
 
+def test_the_goodness_tells_a_true_law_from_a_false_one(modules, monkeypatch):
+    monkeypatch.setattr(modules[0], "MADE_UP_STUDIES", 40)
+    p, t = numpy.linspace(0.907, 0.912, 6), numpy.geomspace(100, 30000, 20)
+    x = (p[:, None] - 0.9093) * t ** (1 / 1.295) / 10
+    noise = numpy.cumsum(numpy.random.default_rng(2).normal(size=(12, 6, 20)), axis=2) * 0.01 * (t / t[-1]) ** 0.5
+    true, false = (modules[0].decay_curves(p, t, t ** -exponent * numpy.exp(-x) * (1 + noise)).goodness(False)
+                   for exponent in (0.4505, 0.25))
+    assert 0.4 < true.ratio < 2 and true.chance > 0.05 and false.ratio > 5 and false.chance == 0
+
+
 def test_the_power_law_is_found_again(modules):
     p = numpy.linspace(0.8, 0.9, 11)
     values = 0.4 * (0.907 - p) ** 0.62 * numpy.random.default_rng(1).normal(1, 0.01, (20, 11))

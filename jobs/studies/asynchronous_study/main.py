@@ -1,11 +1,13 @@
 """Finds the critical point of asynchronous Life in three ways: from steady states, from decay, and from survival."""
 
+from itertools import groupby
+
 from common.driver import Command, run_steps, write_results
 
 from life_analysis import AnalysisError
 
 from .figure import draw
-from .plan import PROBABILITY, parts_of
+from .plan import PROBABILITY, open_parts, parts_of
 from .results import results_of, results_text
 
 DESCRIPTION = ("Finds the update probability at which asynchronous Life stops dying down. It writes results.txt, "
@@ -30,7 +32,8 @@ def simulate(command: Command) -> None:
 
 
 def report(command: Command) -> None:
-    results = results_of({part.name: part.open() for part in parts_of(command)}, command.soups)
+    kinds = groupby(parts_of(command), lambda part: part.name.partition("-")[0])
+    results = results_of({kind: open_parts([*parts]) for kind, parts in kinds}, command.soups)
     text = results_text(results)
     print(text.partition("\n\n")[0])
     write_results(command.name, command.directory, text, draw(results))

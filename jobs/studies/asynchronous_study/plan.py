@@ -1,7 +1,9 @@
 """The studies that are run. Settings on the command line change `decay`, and the others follow from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from common.driver import Command
 
 from life_analysis import AnalysisError, Simulation, Study, open_study
@@ -28,8 +30,12 @@ class Part:
     command: Command
     settings: dict[str, str]
 
-    def open(self) -> Study:
-        return open_study(self.command.directory / self.name).where(seed=range(1, self.command.soups + 1))
+
+def open_parts(parts: Sequence[Part]) -> Study:
+    """As one study. Each may have more soups on disk than are asked for now."""
+    study = open_study(part.command.directory / part.name for part in parts)
+    most = np.array([part.command.soups for part in parts])[study.members.outcomes["source"][study.rows]]
+    return replace(study, rows=study.rows[study["seed"] <= most])
 
 
 def parts_of(command: Command) -> list[Part]:

@@ -18,7 +18,8 @@ RANGES = (0.8, 0.86), (0.8, 0.88), (0.8, 0.89), (0.8, 0.9), (0.83, 0.9), (0.86, 
 
 @dataclass(frozen=True)
 class Results:
-    """`activity` and `density` have the steady values at each size. `ranges` has the fits over ever closer ranges."""
+    """`activity` and `density` have the steady values at each size. `ranges` has the fits over ever closer ranges.
+    `decaying` and `surviving` are the members behind `decay` and `survival`."""
 
     activity: list[Steady]
     density: list[Steady]
@@ -28,26 +29,31 @@ class Results:
     survival: Curves
     by_decay: Transition
     by_survival: Transition
+    decaying: Study
+    surviving: Study
 
 
 def results_of(studies: dict[str, Study], seeds: int) -> Results:
-    survival = [study for name, study in studies.items() if name.startswith("survival")]
+    survival = [studies["survival"].where(size=size) for size in np.unique(studies["survival"]["size"])]
     sizes = [studies["steady"].where(size=size) for size in np.unique(studies["steady"]["size"])]
     activity, close = [steady_of(study, "activity") for study in sizes], steady_of(studies["close"], "activity")
     still_lifes = float(survival[-1]["density"].mean())
     ranges = [*(activity[-1].power_law(*ends) for ends in RANGES), close.power_law(), close.power_law(0.9)]
     curves = decay_of(studies["decay"], seeds), survival_of(survival, seeds)
     return Results(activity, [steady_of(study, "density", still_lifes) for study in sizes], close,
-                   [law for law in ranges if law], *curves, curves[0].transition(False), curves[1].transition(False))
+                   [law for law in ranges if law], *curves, curves[0].transition(False), curves[1].transition(False),
+                   studies["decay"], studies["survival"])
 
 
-def _transition_lines(name: str, exponent: str, given: Transition, free: Transition) -> list[str]:
+def _transition_lines(name: str, exponent: str, curves: Curves, given: Transition, free: Transition) -> list[str]:
     def number(transition: Transition, index: int, decimals: int) -> str:
         return " ± ".join(f"{array[index]:.{decimals}f}" for array in vars(transition).values())
 
+    fits = curves.goodness(False), curves.goodness(True)
     return [f"critical probability {number(given, 0, 5)}    by {name}, with {exponent} = {given.values[1]:.4g}",
             f"critical probability {number(free, 0, 5)}    by {name}, with the fitted exponent",
-            f"{name + ' exponent':<21}{number(free, 1, 3)}"]
+            f"{name + ' exponent':<21}{number(free, 1, 3)}",
+            f"{name + ' misfit':<21}" + " and ".join(f"{fit.ratio:.2f} (chance {fit.chance:.2f})" for fit in fits)]
 
 
 def _law_lines(quantity: str, laws: list[PowerLaw | None]) -> list[str]:
@@ -57,10 +63,15 @@ def _law_lines(quantity: str, laws: list[PowerLaw | None]) -> list[str]:
 
 
 def results_text(results: Results) -> str:
+    free = results.decay.transition(True), results.survival.transition(True)
+    ends = [each.values[0] + sign * each.uncertainty for each in free for sign in (-1, 1)]
     return "\n".join([
-        *_transition_lines("decay", "delta", results.by_decay, results.decay.transition(True)),
-        *_transition_lines("survival", "z", results.by_survival, results.survival.transition(True)),
+        f"The transition is at {(min(ends) + max(ends)) / 2:.4f} ± {np.ptp(ends) / 2:.4f}, which covers both fits "
+        "with a free exponent, and their errors.",
+        *_transition_lines("decay", "delta", results.decay, results.by_decay, free[0]),
+        *_transition_lines("survival", "z", results.survival, results.by_survival, free[1]),
         "The first error is the scatter of the soups, and the second the shift with the start of the fit.",
+        "A misfit is the sum of squares over what that scatter alone would give, with the chance of a larger one.",
         f"Published: {PUBLISHED:.4f} ± {PUBLISHED_ERROR}. Directed percolation has delta = {DELTA:.4f} and z = {Z}.",
         "",
         f"{'steady':<10}{'size':<6}{'probabilities':<16}{'critical probability':<22}beta",

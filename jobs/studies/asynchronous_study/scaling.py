@@ -7,6 +7,8 @@ how fast the curves part, and has the value of directed percolation. In the main
 for a shift in the origin of time or for the width of an object. A second fit has a free exponent in that term's place.
 
 The points of one curve are strongly correlated, so the errors come from leaving out each batch of seeds in turn.
+For the same reason, the sum of the squared residuals follows no known law. It is compared with the sums of made-up
+studies, which have the fitted curves plus each batch's own departure from the mean, with a random sign.
 """
 
 from collections.abc import Sequence
@@ -24,6 +26,7 @@ from .plan import DELTA, NU_SPACE, NU_TIME, PROBABILITY, Z
 
 # The decay is fitted from the first of these shares of the run on. The others show how much that choice matters.
 STARTS = 1 / 30, 1 / 100, 1 / 10
+MADE_UP_STUDIES = 200
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,29 @@ class Transition:
     values: Reals
     errors: Reals
     shifts: Reals
+
+    @property
+    def uncertainty(self) -> float:
+        """Of p_c, from both causes."""
+        return float(np.hypot(self.errors[0], self.shifts[0]))
+
+
+@dataclass(frozen=True)
+class Goodness:
+    """`ratio` is the sum of the squared residuals over what the scatter of the seeds alone would give. `chance` says
+    how often that scatter gives a larger sum."""
+
+    ratio: float
+    chance: float
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """`values` has p_c and the exponent. `curves` are the fitted means, and `misfit` is the sum of squares."""
+
+    values: Reals
+    curves: Reals
+    misfit: float
 
 
 @dataclass(frozen=True)
@@ -50,7 +76,7 @@ class Curves:
 
     def transition(self, is_exponent_free: bool) -> Transition:
         def fit(weights: Reals, least: float = self.fits[0]) -> Reals:
-            return self._fit(np.average(self.batches, 0, weights), least, is_exponent_free)
+            return self._fit(np.average(self.batches, 0, weights), least, is_exponent_free).values
 
         everything = np.ones(len(self.batches))
         main, *others = (fit(everything, least) for least in self.fits)
@@ -58,7 +84,16 @@ class Curves:
             warn(f"the critical probability {main[0]:.4f} lies outside those that were run, so it is only a guess")
         return Transition(main, jackknife(fit, everything), np.abs(np.array([main, *others]) - main).max(axis=0))
 
-    def _fit(self, means: Reals, least: float, is_exponent_free: bool) -> Reals:
+    def goodness(self, is_exponent_free: bool) -> Goodness:
+        means, count = self.batches.mean(axis=0), len(self.batches)
+        found = self._fit(means, self.fits[0], is_exponent_free)
+        departures = np.divide(self.batches - means, means, out=np.zeros_like(self.batches), where=means > 0)
+        signs = np.random.default_rng(1).choice([-1, 1], (MADE_UP_STUDIES, count))
+        made_up = found.curves * np.exp(np.tensordot(signs, departures, 1) / np.sqrt(count * (count - 1)))
+        misfits = np.array([self._fit(curves, self.fits[0], is_exponent_free).misfit for curves in made_up])
+        return Goodness(found.misfit / float(misfits.mean()), float(np.mean(misfits >= found.misfit)))
+
+    def _fit(self, means: Reals, least: float, is_exponent_free: bool) -> _Fit:
         rows, columns = np.nonzero((means > 0) & (self.scales >= least))
         p, s, weights = self.probabilities[rows], self.scales[columns] / self.scales[-1], 1 / self.scatter[columns]
         if len(set(rows)) < 3 or len(set(columns)) < 3:
@@ -67,17 +102,21 @@ class Curves:
         logarithm, width = np.log(means[rows, columns] / s ** self.exponent), np.ptp(self.probabilities)
         free = np.log(s) if is_exponent_free else s.min() / s
 
-        def solve(critical: float) -> tuple[Reals, float]:
+        def solve(critical: float) -> tuple[Reals, float, Reals]:
             x = (p - critical) / width * s ** (1 / self.nu)
             terms = np.column_stack([free, np.ones_like(s), x, x * x]) * weights[:, None]
             factors = np.linalg.lstsq(terms, logarithm * weights, rcond=None)[0]
-            return factors, float(np.sum((terms @ factors - logarithm * weights) ** 2))
+            residuals = logarithm * weights - terms @ factors
+            return factors, float(residuals @ residuals), residuals / weights
 
         candidates, step = np.linspace(p.min() - width, p.max() + width, 31, retstep=True)
         best = min(candidates, key=lambda critical: solve(critical)[1])
         critical = minimize_scalar(lambda critical: solve(critical)[1], bounds=(best - step, best + step),
                                    method="bounded", options={"xatol": 1e-8}).x
-        return np.array([critical, abs(self.exponent + is_exponent_free * solve(critical)[0][0])])
+        factors, misfit, residuals = solve(critical)
+        curves = np.zeros_like(means)
+        curves[rows, columns] = means[rows, columns] / np.exp(residuals)
+        return _Fit(np.array([critical, abs(self.exponent + is_exponent_free * factors[0])]), curves, misfit)
 
 
 def batch_means(values: Reals, seeds: int) -> Reals:
