@@ -91,7 +91,8 @@ def test_errors_match_a_planted_scatter(soups, draws, scatters):
     (("universe.size=16", "run.generations=100", "universe.update_probability=0.8"), False),
     (("universe.size=96", "run.generations=400", "start.density=0.375", "universe.update_probability=0.99"), True)])
 def test_errors_match_the_scatter_of_repeated_studies(tmp_path, model, has_fits):
-    """Each study has 8 soups and 8 sequences of draws of its own. The scatter of 100 is uncertain by 7%."""
+    """Each study has 8 soups and 8 sequences of draws of its own. The scatter of 100 is uncertain by 7%. Where
+    neither seed matters by itself, the errors of so few are too large by a sixth, which makes the ratio 0.86."""
     pairs = [(first + soup, first + draws) for first in range(0, 800, 8) for soup in range(8) for draws in range(8)]
     (tmp_path / "pairs.ini").write_text("[study]\ntogether = seed chance_seed\n" + "".join(
         f"start.{name} = {'|'.join(map(str, seeds))}\n" for name, seeds in zip(("seed", "chance_seed"), zip(*pairs))))
@@ -106,7 +107,8 @@ def test_errors_match_the_scatter_of_repeated_studies(tmp_path, model, has_fits)
     slopes = [part.ensemble().slope("activity") for part in parts]
     ratios["slope"] = scatter_over_error([Estimate(values[10], errors[10]) for _, values, errors in slopes])
     if has_fits:
-        fits = [fit_runs(part, 10)[0].relaxation for part in parts]
-        ratios["exponent"] = scatter_over_error([found and found.exponent for found in fits])
+        # A few of these short series hardly determine the fit. Their errors say so, and would dominate a mean.
+        exponents = [found.exponent for part in parts if (found := fit_runs(part, 10)[0].relaxation)]
+        ratios["exponent"] = np.std([each.value for each in exponents]) / np.median([each.error for each in exponents])
     print(ratios)
-    assert ratios == pytest.approx(dict.fromkeys(ratios, 1), abs=0.3)
+    assert all(0.65 < ratio < 1.2 for ratio in ratios.values())

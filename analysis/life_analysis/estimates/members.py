@@ -305,7 +305,16 @@ def _limit_matters(sources: Sequence[Source]) -> bool:
     return len(runs) < len(sources) or len({run.settings.get(GENERATIONS) for run in runs if not run.repeat}) > 1
 
 
+def _is_ascending(values: list[str]) -> bool:
+    """Whether they are whole numbers in order, as seeds mostly are. That is far quicker to see than to bring about."""
+    with suppress(ValueError, OverflowError):
+        return bool((np.diff(np.fromiter(map(int, values), np.int64, len(values))) > 0).all())
+    return False
+
+
 def _joined(parts: list[Parameter]) -> Parameter:
+    if len(parts) == 1 and len(parts[0].values) > 1 and _is_ascending(parts[0].values):
+        return parts[0]
     values = sorted_values(list(dict.fromkeys(chain.from_iterable(part.values for part in parts))))
     if len(values) == 1:
         return Parameter(values, np.broadcast_to(np.intp(0), sum(len(part.index) for part in parts)))

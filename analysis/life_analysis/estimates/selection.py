@@ -1,13 +1,13 @@
 """Finds the members whose setting has one of some values, in whatever spelling those are given."""
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import AnalysisError
-from ..settings import PATTERN, RULE, number_of
+from ..settings import PATTERN, RULE, SEED, number_of
 from .members import Members, Parameter, patterns_with_checksum, with_chances_of_rule
 from .spellings import CHANCES_BY_COUNT, chance_by_rule, pattern_checksum, stored_spelling
 
@@ -19,9 +19,12 @@ def matching(members: Members, name: str, wanted: Iterable[object]) -> NDArray[n
     parameter, rules = members.parameters[name], members.parameters[RULE]
     if name in CHANCES_BY_COUNT:
         parameter = with_chances_of_rule(name, parameter, rules)
-    places = dict(zip(parameter.values, count()))
+    texts = [*map(str, wanted)]
+    # A table of a million seeds would take longer to make than looking for a few does.
+    is_needed = set(texts).__contains__ if name == SEED else lambda _: True
+    places = {parameter.values[place]: place for place in compress(count(), map(is_needed, parameter.values))}
     matches, is_wanted = np.zeros(len(members.outcomes), bool), np.zeros(len(parameter.values), bool)
-    for text in map(str, wanted):
+    for text in texts:
         if name in CHANCES_BY_COUNT and text.lower() == "rule":
             of_rule = np.array([places.get(chance_by_rule(name, rule), -1) for rule in rules.values])
             found = parameter.index == of_rule[rules.index]

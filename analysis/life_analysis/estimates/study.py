@@ -302,8 +302,9 @@ class Study:
         Then come `surviving`, the share of the members that have not settled; their `survivor_activity`; and `damage`,
         if the study has twins.
         """
+        has_twins = "damage" in self.results
         return {name: column for name, column in self.ensemble().series.items()
-                if "damage" in self.results or not name.startswith("damage")}
+                if has_twins or not name.startswith("damage")}
 
     def member_series(self) -> Table:
         """`density`, `activity` and any `damage` by [member, point] for one combination, and each point's `generation`.

@@ -24,10 +24,11 @@ def trend_of(time: Reals, curves: Reals, weights: Reals, population: int) -> str
         return ""
     middle = curves[:, (share >= min(0.45, share[earlier[-1]])) & (share < 0.65)].mean(axis=1)
     end, is_late = curves[:, share >= 0.9].mean(axis=1), (share >= 0.65) & (share < 0.9)
+    shares = weights / weights.sum()
 
     def mean_and_error(samples: Reals) -> tuple[float, float]:
-        mean = float(np.average(samples, weights=weights))
-        return mean, math.sqrt(np.average((samples - mean) ** 2, weights=weights) / max(1, len(weights) - 1))
+        mean = float(shares @ samples)
+        return mean, math.sqrt(shares @ (samples - mean) ** 2 / max(1, len(weights) - 1))
 
     (last, last_error), (change, error) = mean_and_error(end), mean_and_error(end - middle)
     is_large = abs(change) > last * max(LARGE, 3 * math.sqrt(CLUSTER / population))
