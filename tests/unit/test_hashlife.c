@@ -204,6 +204,25 @@ static void a_packed_tree_gives_the_same_cells_at_any_place(void **unused)
     }
 }
 
+/* Counting each of its 4^20 copies would never end. */
+static void a_soup_that_repeats_is_counted_even_if_it_overflows_the_memo(void **unused)
+{
+    (void)unused;
+    use_rule("B3/S23");
+    Pair pair = pair_create(0);
+    sow(pair, 100, 900);
+    Quadtree *tree = block_quadtree(pair.leaping);
+    Square *root = &tree->forest.root;
+    assert_true(quadtree_make_room(tree, 0, 0, &(Error){0}));
+    for (int i = 0; i < 20; i++)
+        root->id =
+            forest_join(&tree->forest, ++root->level, (SquareId[]){root->id, root->id, root->id, root->id});
+    tree->memo->most_bytes = 256 * sizeof(MemoEntry);
+    assert_int_equal(quadtree_population(tree), block_population(pair.stepping) << 40);
+    assert_true(tree->memo->lowest_level > 0);
+    pair_free(pair);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +230,7 @@ int main(void)
         cmocka_unit_test(interrupted_leaps_go_on_through_collections),
         cmocka_unit_test(a_leap_that_lacks_memory_leaves_the_cells_whole),
         cmocka_unit_test(a_packed_tree_gives_the_same_cells_at_any_place),
+        cmocka_unit_test(a_soup_that_repeats_is_counted_even_if_it_overflows_the_memo),
     };
     next_seed = trial_first_seed();
     int failures = 0;

@@ -71,7 +71,7 @@ def _add_state_commands(add: AddCommand) -> None:
 
     export = add("export", state_commands.export, "cells for Golly or ParaView, or the map for ParaView")
     export.add_argument("state", metavar="STATE", type=_path, help="a state or a run; with --seed, a study")
-    _add_output(export, "an .rle, .xdmf or .vtkhdf file; ParaView 5.11 knows the last only as .hdf")
+    _add_output(export, "an .rle, .mc, .xdmf or .vtkhdf file; ParaView 5.11 knows the last only as .hdf")
     _add_region(export)
     export.add_argument("--map", action="store_true", help="export a run's map over time, not its cells")
     export.add_argument("--seed", metavar="N", type=whole_number(2 ** 64 - 1, 0),

@@ -12,14 +12,16 @@ enum { MOST_KEPT_ANSWERS = 1 << 17 };
 /* A question holds a region in 32-bit numbers, which is enough up to this level. Few squares are larger. */
 enum { HIGHEST_MEMO_LEVEL = 31 };
 
-static Question question(Topic topic, SquareId id, uint64_t first, uint64_t second)
+static Question question(Topic topic, SquareId id, int level, uint64_t first, uint64_t second)
 {
-    return (Question){{(uint64_t)topic << 32 | id, first, second}};
+    return (Question){id, (uint16_t)level, (uint16_t)topic, {first, second}};
 }
 
 static void refresh_memo(const Quadtree *tree)
 {
-    if (tree->memo->collections != tree->forest.collections || tree->memo->count > MOST_KEPT_ANSWERS)
+    const Memo *memo = tree->memo;
+    if (memo->collections != tree->forest.collections || memo->count > MOST_KEPT_ANSWERS ||
+        memo->lowest_level)
         memo_clear(tree->memo);
     tree->memo->collections = tree->forest.collections;
 }
@@ -40,7 +42,7 @@ static int64_t differences(const Quadtree *tree, SquareId a, SquareId b, int lev
         return 0;
     if (level == LEAF_LEVEL)
         return leaf_differences(forest_leaf(forest, a), forest_leaf(forest, b));
-    Question asked = question(ASK_DIFFERENCES, a, b, 0);
+    Question asked = question(ASK_DIFFERENCES, a, level, b, 0);
     int64_t count = memo_recall(tree->memo, asked);
     if (count >= 0)
         return count;
@@ -66,7 +68,7 @@ static int64_t occupied_leaves(const Quadtree *tree, SquareId id, int level)
 {
     if (!id || level == LEAF_LEVEL)
         return id != 0;
-    Question asked = question(ASK_LEAVES, id, 0, 0);
+    Question asked = question(ASK_LEAVES, id, level, 0, 0);
     int64_t count = memo_recall(tree->memo, asked);
     if (count >= 0)
         return count;
@@ -101,7 +103,7 @@ static int64_t margin(const Quadtree *tree, SquareId id, int level, Side side)
         return INT64_C(1) << level;
     if (level == LEAF_LEVEL)
         return leaf_margin(forest_leaf(&tree->forest, id), side);
-    Question asked = question(ASK_MARGIN, id, side, 0);
+    Question asked = question(ASK_MARGIN, id, level, side, 0);
     int64_t known = memo_recall(tree->memo, asked);
     if (known >= 0)
         return known;
@@ -150,8 +152,9 @@ static int64_t cells_in(const Quadtree *tree, Square square, Region region)
     if (square.level <= LEAF_LEVEL)
         return leaf_cells_in(forest_leaf(&tree->forest, square.id), part);
     bool uses_memo = square.level <= HIGHEST_MEMO_LEVEL;
-    Question asked = question(ASK_CELLS, square.id, (uint64_t)part.row << 32 | (uint64_t)part.column,
-                              (uint64_t)part.rows << 32 | (uint64_t)part.columns);
+    Question asked =
+        question(ASK_CELLS, square.id, square.level, (uint64_t)part.row << 32 | (uint64_t)part.column,
+                 (uint64_t)part.rows << 32 | (uint64_t)part.columns);
     int64_t count = uses_memo ? memo_recall(tree->memo, asked) : -1;
     if (count >= 0)
         return count;

@@ -81,7 +81,7 @@ typedef struct {
 
     /* A collection keeps these nodes, with their results and all that they are made of. */
     Square root;
-    SquareId landmark; /* an earlier root; see leap.c */
+    SquareId landmark; /* an earlier root, or NO_RESULT; see hashlife.c */
     Pins pins[LEVELS];
 
     int64_t collections; /* after each, a number may stand for another square */

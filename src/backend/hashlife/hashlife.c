@@ -196,7 +196,7 @@ static void hashlife_count_part(const void *cells, const MapWindow *window, Regi
 static int64_t hashlife_bytes(const BlockPlan *plan)
 {
     (void)plan;
-    return sizeof(HashLife);
+    return sizeof(HashLife) + sizeof(Quadtree);
 }
 
 /* A tile of a soup is two leaves and their share of the nodes. A step needs some three generations of those,

@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "base/heartbeat.h"
+#include "leaf.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,10 @@ enum { FIRST_ROOM = 256 };
 /* The entry with this question, or the free one where it would go. */
 static MemoEntry *entry_for(const Memo *memo, Question question)
 {
-    const uint64_t *words = question.words;
-    for (uint64_t index = mix64(words[0] + mix64(words[1] + 3 * words[2]));; index++) {
+    uint64_t square = (uint64_t)question.topic << 32 | question.id;
+    for (uint64_t index = mix64(square + mix64(question.details[0] + 3 * question.details[1]));; index++) {
         MemoEntry *entry = &memo->entries[index & (uint64_t)(memo->room - 1)];
-        if (!entry->question.words[0] || memcmp(&entry->question, &question, sizeof question) == 0)
+        if (!entry->question.topic || memcmp(&entry->question, &question, sizeof question) == 0)
             return entry;
     }
 }
@@ -23,7 +24,7 @@ static MemoEntry *entry_for(const Memo *memo, Question question)
 int64_t memo_recall(const Memo *memo, Question question)
 {
     const MemoEntry *entry = memo->entries ? entry_for(memo, question) : NULL;
-    return entry && entry->question.words[0] ? entry->answer : -1;
+    return entry && entry->question.topic ? entry->answer : -1;
 }
 
 static bool grow(Memo *memo)
@@ -34,7 +35,7 @@ static bool grow(Memo *memo)
     TRY(larger.entries = memory_allocate(larger.room, sizeof(MemoEntry), &(Error){0}));
     heartbeat();
     for (int64_t i = 0; i < memo->room; i++)
-        if (memo->entries[i].question.words[0])
+        if (memo->entries[i].question.topic)
             *entry_for(&larger, memo->entries[i].question) = memo->entries[i];
     free(memo->entries);
     *memo = larger;
@@ -43,8 +44,12 @@ static bool grow(Memo *memo)
 
 int64_t memo_note(Memo *memo, Question question, int64_t answer)
 {
+    if (question.level < memo->lowest_level)
+        return answer;
     if (memo->count >= memo->room / 4 * 3 && !grow(memo)) {
+        int lowest_level = (int)max64(memo->lowest_level, LEAF_LEVEL + 1) + 1;
         memo_clear(memo);
+        memo->lowest_level = lowest_level;
         return answer;
     }
     *entry_for(memo, question) = (MemoEntry){question, answer};
@@ -57,4 +62,5 @@ void memo_clear(Memo *memo)
     free(memo->entries);
     memo->entries = NULL;
     memo->count = memo->room = 0;
+    memo->lowest_level = 0;
 }

@@ -1,12 +1,15 @@
 /* Remembers what has been counted in the squares of a tree, so that a square that occurs in many places is
- * looked at once. If it runs out of memory it forgets, which only costs time. */
+ * looked at once. Each time that it runs out of memory it starts afresh, and leaves out one more level of
+ * the smallest squares, which are the most numerous and the cheapest to count again. */
 #pragma once
 
 #include "base/memory.h"
 
-/* A question about a square. The first word is never 0. */
+/* A question about a square. It has no padding, and its topic is never 0. */
 typedef struct {
-    uint64_t words[3];
+    uint32_t id;
+    uint16_t level, topic;
+    uint64_t details[2];
 } Question;
 
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
 typedef struct {
     MemoEntry *entries; /* an open-addressed hash table */
     int64_t count, room, most_bytes;
+    int lowest_level;    /* of the questions that it remembers */
     int64_t collections; /* of the forest, when the answers were found */
 } Memo;
 
