@@ -58,7 +58,8 @@ static int64_t number_in_group(const CgroupFiles *files, const char *group, cons
 static int64_t left_in_group(const CgroupFiles *files, const char *group)
 {
     int64_t ceiling = number_in_group(files, group, files->limit, "");
-    if (ceiling < 0)
+    /* Version 1 gives a huge number for no limit. The use takes long to read, so it is left alone then. */
+    if (ceiling < 0 || ceiling > INT64_MAX / 2)
         return -1;
     int64_t held = number_in_group(files, group, files->usage, "");
     for (int i = 0; i < COUNT_OF(files->caches) && files->caches[i]; i++)

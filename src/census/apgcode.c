@@ -177,7 +177,7 @@ void apgcode_of_shape(const KnownShape *shape, unsigned foreign_orientations, ch
     const Window window = {.foreign_orientations = foreign_orientations,
                            .down.size = ISLAND_ROWS,
                            .across.size = ISLAND_COLUMNS,
-                           .rows_per_cell = 1.0 / ISLAND_COLUMNS};
+                           .rows_per_cell = inverse_of(ISLAND_COLUMNS)};
     ShortText kind = kind_text(shape_moves(shape), shape->period, shape->population);
     char *best = code + snprintf(code, APGCODE_SIZE, "x%s_", kind.text);
     for (int64_t phase = 0; phase < shape->period; phase++, shape = shape->next) {

@@ -1,5 +1,7 @@
 #include "bitmap.h"
 
+#include <stdatomic.h>
+
 /* Clearing up to so many bytes takes less time than getting fresh pages from the system. */
 enum { MOST_CLEARED_BYTES = 1 << 17 };
 
@@ -9,13 +11,49 @@ bool window_pages_allocate(Pages *memory, int64_t bytes, Error *error)
     return pages_allocate(memory, divide_up(bytes, 8), use, error);
 }
 
-bool bitmaps_create(Pages *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error)
+/* The first touch of a fresh page takes longer than all the work that a lone glider needs there. So the
+ * memory of freed bitmaps waits here for the next census, of any thread. It is never more than some MiB. A
+ * spare has its size in bytes in its first word, and zeros in all others. */
+static _Atomic(uint64_t *) spares[MOST_BITMAPS + 1];
+
+static Pages pages_of(uint64_t *spare)
 {
-    /* The evolution reads and writes 32 bytes at a time. */
-    int64_t padding = round_up(words_for(2 * size.columns) + 8, 8);
-    int64_t stride = round_up(words_for(size.rows * size.columns), 8) + padding;
-    TRY(window_pages_allocate(memory, 8 * (padding + count * stride), error));
+    if (!spare)
+        return (Pages){0};
+    Pages pages = {.words = spare, .bytes = (int64_t)*spare};
+    *spare = 0;
+    return pages;
+}
+
+/* Each user asks for another number of bitmaps, so that number picks the place. */
+static bool take_spare(Pages *memory, int count, int64_t bytes)
+{
+    Pages spare = pages_of(atomic_exchange(&spares[count], NULL));
+    if (spare.bytes == bytes) {
+        *memory = spare;
+        return true;
+    }
+    pages_free(&spare);
+    return false;
+}
+
+void bitmaps_free(BitmapMemory *memory)
+{
+    Pages *pages = &memory->pages;
+    if (pages->words && !pages->is_on_heap) {
+        *pages->words = (uint64_t)pages->bytes;
+        *pages = pages_of(atomic_exchange(&spares[memory->count], pages->words));
+    }
+    pages_free(pages);
+}
+
+bool bitmaps_create(BitmapMemory *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error)
+{
+    int64_t padding = words_for(4 * size.columns) + 3, stride = words_for(size.rows * size.columns) + padding;
+    int64_t bytes = 8 * (padding + count * stride);
+    memory->count = count;
+    TRY(take_spare(&memory->pages, count, bytes) || window_pages_allocate(&memory->pages, bytes, error));
     for (int i = 0; i < count; i++)
-        *bitmaps[i] = (Bitmap)(memory->words + padding + i * stride);
+        *bitmaps[i] = (Bitmap)(memory->pages.words + padding + i * stride);
     return true;
 }

@@ -18,8 +18,18 @@ typedef uint8_t *Bitmap;
  * it costs nothing where it is not used. */
 bool window_pages_allocate(Pages *memory, int64_t bytes, Error *error);
 
+enum { MOST_BITMAPS = 5 };
+
+typedef struct {
+    Pages pages;
+    int count;
+} BitmapMemory;
+
 /* Makes so many empty bitmaps in such memory, for windows of up to this size. */
-bool bitmaps_create(Pages *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error);
+bool bitmaps_create(BitmapMemory *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error);
+
+/* The bitmaps must be empty again. */
+void bitmaps_free(BitmapMemory *memory);
 
 /* A word is 64 cells. */
 static inline uint64_t *bitmap_words(Bitmap bitmap)
@@ -45,6 +55,15 @@ static inline bool bitmap_has(const uint8_t *bitmap, CellIndex cell)
 static inline void bitmap_add(Bitmap bitmap, CellIndex cell)
 {
     bitmap[cell >> 3] |= (uint8_t)(1 << (cell & 7));
+}
+
+/* Inverts up to PEEKED_CELLS cells, with `first` in bit 0. */
+static inline void bitmap_flip(Bitmap bitmap, int64_t first, uint64_t cells)
+{
+    uint64_t word;
+    memcpy(&word, bitmap + (first >> 3), sizeof word);
+    word ^= cells << (first & 7);
+    memcpy(bitmap + (first >> 3), &word, sizeof word);
 }
 
 static inline void bitmap_remove(Bitmap bitmap, CellIndex cell)

@@ -140,7 +140,7 @@ static bool count_window(void *context, const Window *window, Error *error)
 {
     CensusWork *work = context;
     Objects *objects = &work->objects;
-    if (!work->evolution.seen) {
+    if (!work->evolution.early) {
         TRY(evolution_create(&work->evolution, window, error));
         TRY(known_create(&work->known, window, error));
     }

@@ -3,10 +3,11 @@
 /* A poll costs about as much as stepping a few hundred words. */
 enum { GENERATIONS_BETWEEN_POLLS = 32 };
 
-enum { RUN_WORDS = 4, RUN_CELLS = 64 * RUN_WORDS, RUN_SHIFT = 8 };
-typedef uint64_t Run __attribute__((vector_size(8 * RUN_WORDS), aligned(1), may_alias));
+/* A tile's row with a neighbour on each side is one peek. A column of tiles is a strip. */
+enum { TILE_ROWS = 4, TILE_COLUMNS = PEEKED_CELLS - 2 };
+typedef uint64_t Tile __attribute__((vector_size(8 * TILE_ROWS)));
 
-/* Runs are passed only to functions that are inlined, so that the calling convention never matters. */
+/* Tiles are returned only from functions that are inlined, so that the calling convention never matters. */
 #pragma GCC diagnostic ignored "-Wpsabi"
 #define INLINED static inline __attribute__((always_inline))
 
@@ -29,121 +30,143 @@ static void find_terms(Evolution *evolution, const Stencil *stencil)
     }
 }
 
+static TileSet empty_set(uint64_t *words)
+{
+    return (TileSet){words, INT64_MAX, -1};
+}
+
 bool evolution_create(Evolution *evolution, const Window *window, Error *error)
 {
-    *evolution = (Evolution){0};
+    Extent largest = window_largest(window->universe);
+    *evolution = (Evolution){.most_words = window->most_words,
+                             .band_words = words_for(divide_up(largest.columns, TILE_COLUMNS))};
     find_terms(evolution, window->stencil);
-    Bitmap *all[] = {&evolution->cells[0], &evolution->cells[1], &evolution->seen, &evolution->stirred,
-                     &evolution->used,     &evolution->due,      &evolution->woken};
-    return bitmaps_create(&evolution->memory, all, COUNT_OF(all), window_largest(window->universe), error);
+    int64_t set_words = divide_up(largest.rows, TILE_ROWS) * evolution->band_words;
+    TRY(window_pages_allocate(&evolution->tile_memory, 3 * set_words * (int64_t)sizeof(uint64_t), error));
+    evolution->due = empty_set(evolution->tile_memory.words);
+    evolution->woken = empty_set(evolution->due.words + set_words);
+    evolution->changed = empty_set(evolution->woken.words + set_words);
+    Bitmap *all[] = {&evolution->cells[0], &evolution->cells[1], &evolution->early, &evolution->stirred,
+                     &evolution->used};
+    return bitmaps_create(&evolution->memory, all, COUNT_OF(all), largest, error);
+}
+
+/* Empties the bitmaps. */
+static void clear_cells(Evolution *evolution)
+{
+    FOR_EACH_SET (word, evolution->used, evolution->most_words) {
+        bitmap_words(evolution->cells[0])[word] = 0;
+        bitmap_words(evolution->cells[1])[word] = 0;
+        bitmap_words(evolution->early)[word] = 0;
+        bitmap_words(evolution->stirred)[word] = 0;
+    }
+    memset(evolution->used, 0, (size_t)divide_up(evolution->most_words, 8));
 }
 
 void evolution_free(Evolution *evolution)
 {
-    pages_free(&evolution->memory);
+    if (evolution->used)
+        clear_cells(evolution);
+    bitmaps_free(&evolution->memory);
+    pages_free(&evolution->tile_memory);
 }
 
-/* The runs that are due in the next step. This is a local copy, which no store of cells can change. */
-typedef struct {
-    uint64_t *runs;
-    int64_t first, last, width;
-} Waking;
+/* ---- Which tiles are due ---- */
 
-static Waking begin_waking(const Evolution *evolution)
+static void add_tile(const Evolution *evolution, TileSet *set, int64_t band, int64_t strip)
 {
-    return (Waking){bitmap_words(evolution->woken), INT64_MAX, -1, evolution->window->across.size};
+    set->words[band * evolution->band_words + strip / 64] |= UINT64_C(1) << strip % 64;
+    set->first_band = min64(set->first_band, band);
+    set->last_band = max64(set->last_band, band);
 }
 
-/* The runs that were woken become those that are due. Some may lie just outside the window. */
-static void end_waking(Evolution *evolution, Waking waking)
+static void clear_tiles(const Evolution *evolution, TileSet *set)
 {
-    evolution->woken = evolution->due;
-    evolution->due = (Bitmap)waking.runs;
-    evolution->first_due = waking.first;
-    evolution->last_due = waking.last;
+    for (int64_t band = set->first_band; band <= set->last_band; band++)
+        for (int64_t i = 0; i < evolution->band_words; i++)
+            set->words[band * evolution->band_words + i] = 0;
+    *set = empty_set(set->words);
 }
 
-INLINED void wake(Waking *waking, int64_t cell)
+/* A line that may lie just outside the window. Beyond a frame, that stands in for it, as both are dead. */
+static inline int64_t line_inside(const WindowAxis *axis, int64_t line)
 {
-    int64_t run = cell >> RUN_SHIFT;
-    waking->runs[run >> 6] |= UINT64_C(1) << (run & 63);
+    if (line >= 0 && line < axis->size)
+        return line;
+    return axis->wraps ? wrap64(line, axis->size) : clamp64(line, 0, axis->size - 1);
 }
 
-/* Wakes the neighbours of the cells from `first` to `last`, which lie in one run. */
-INLINED void wake_around(Waking *waking, int64_t first, int64_t last)
+/* Wakes the tiles with a neighbour of any cell in a box that is no larger than a tile. */
+static void wake_around(Evolution *evolution, BoundingBox box)
 {
-    for (int64_t row = -waking->width; row <= waking->width; row += waking->width) {
-        wake(waking, row + first - 1);
-        wake(waking, row + first + (last - first) / 2);
-        wake(waking, row + last + 1);
-    }
-    waking->first = min64(waking->first, (first - 1 - waking->width) >> RUN_SHIFT);
-    waking->last = max64(waking->last, (last + 1 + waking->width) >> RUN_SHIFT);
+    const Window *window = evolution->window;
+    const int64_t rows[] = {box.top - 1, box.top, box.bottom + 1},
+                  columns[] = {box.left - 1, box.left, box.right + 1};
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            add_tile(evolution, &evolution->woken, line_inside(&window->down, rows[i]) / TILE_ROWS,
+                     line_inside(&window->across, columns[j]) / TILE_COLUMNS);
 }
 
-/* The neighbours of a cell at a seam of the torus lie at the other end of the window. */
-INLINED void wake_across_seams(Waking *waking, const Window *window, int64_t word, uint64_t cells)
+/* The tiles that were woken become those that are due, of which none may be left. */
+static void end_waking(Evolution *evolution)
 {
-    for (cells &= window_edge_cells(window, word, 1); cells; cells &= cells - 1) {
-        CellIndex around[AROUND];
-        window_around(window, (CellIndex)(64 * word + __builtin_ctzll(cells)), around);
-        for (int i = 0; i < AROUND; i++) {
-            wake(waking, around[i]);
-            waking->first = min64(waking->first, around[i] >> RUN_SHIFT);
-            waking->last = max64(waking->last, around[i] >> RUN_SHIFT);
-        }
-    }
+    TileSet empty = empty_set(evolution->due.words);
+    evolution->due = evolution->woken;
+    evolution->woken = empty;
 }
 
-static bool has_seams(const Window *window)
-{
-    return window->down.wraps || window->across.wraps;
-}
+/* ---- Starting ---- */
 
 static void clear(Evolution *evolution, const Window *window)
 {
-    int64_t words = window->most_words;
-    FOR_EACH_SET (word, evolution->used, words) {
-        bitmap_words(evolution->cells[0])[word] = 0;
-        bitmap_words(evolution->cells[1])[word] = 0;
-        bitmap_words(evolution->seen)[word] = 0;
-        bitmap_words(evolution->stirred)[word] = 0;
-    }
-    memset(evolution->used, 0, (size_t)divide_up(words, 8));
-    for (int64_t i = evolution->first_due >> 6; i <= evolution->last_due >> 6; i++)
-        bitmap_words(evolution->due)[i] = 0;
+    clear_cells(evolution);
+    clear_tiles(evolution, &evolution->due);
+    clear_tiles(evolution, &evolution->changed);
     evolution->window = window;
     evolution->generation = evolution->populations[0] = evolution->populations[1] = 0;
 }
 
-INLINED void add_cells(Evolution *evolution, Waking *waking, int64_t word, uint64_t cells)
+static void add_cells(Evolution *evolution, CellIndex word, uint64_t cells)
 {
-    if (!cells)
-        return;
     bitmap_words(evolution->cells[0])[word] |= cells;
-    bitmap_words(evolution->seen)[word] |= cells;
-    bitmap_words(evolution->used)[word >> 6] |= UINT64_C(1) << (word & 63);
-    wake_around(waking, 64 * word + __builtin_ctzll(cells), 64 * word + 63 - __builtin_clzll(cells));
-    if (has_seams(evolution->window))
-        wake_across_seams(waking, evolution->window, word, cells);
+    bitmap_words(evolution->early)[word] |= cells;
+    bitmap_add(evolution->used, word);
+}
+
+/* Where a third of the words have cells, nearly every tile would be woken anyway. */
+static bool is_crowded(const Window *window)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < words_for(window_words(window)); i++)
+        count += __builtin_popcountll(bitmap_words(window->occupied)[i]);
+    return 3 * count > window_words(window);
 }
 
 FOR_EACH_CPU void evolution_start(Evolution *evolution, const Window *window)
 {
     clear(evolution, window);
-    Waking waking = begin_waking(evolution);
-    FOR_EACH_SET (word, window->occupied, window_words(window))
-        add_cells(evolution, &waking, word, bitmap_words(window->state)[word]);
-    end_waking(evolution, waking);
+    bool wakes_all = is_crowded(window);
+    FOR_EACH_SET (word, window->occupied, window_words(window)) {
+        uint64_t cells = bitmap_words(window->state)[word];
+        add_cells(evolution, word, cells);
+        for (; cells && !wakes_all; cells &= cells - 1)
+            wake_around(evolution, window_cell_box(window, 64 * word + __builtin_ctzll(cells)));
+    }
+    for (int64_t band = 0; wakes_all && band * TILE_ROWS < window->down.size; band++)
+        for (int64_t strip = 0; strip * TILE_COLUMNS < window->across.size; strip++)
+            add_tile(evolution, &evolution->woken, band, strip);
+    end_waking(evolution);
 }
 
 void evolution_start_with(Evolution *evolution, const Window *window, CellList cells)
 {
     clear(evolution, window);
-    Waking waking = begin_waking(evolution);
-    for (int64_t i = 0; i < cells.count; i++)
-        add_cells(evolution, &waking, cells.at[i] / 64, UINT64_C(1) << cells.at[i] % 64);
-    end_waking(evolution, waking);
+    for (int64_t i = 0; i < cells.count; i++) {
+        add_cells(evolution, cells.at[i] / 64, UINT64_C(1) << cells.at[i] % 64);
+        wake_around(evolution, window_cell_box(window, cells.at[i]));
+    }
+    end_waking(evolution);
     evolution->counts = true;
     evolution->populations[0] = cells.count;
 }
@@ -153,135 +176,178 @@ void evolution_remove(Evolution *evolution, CellList cells)
     for (int64_t i = 0; i < cells.count; i++) {
         bitmap_remove(evolution->cells[0], cells.at[i]);
         bitmap_remove(evolution->cells[1], cells.at[i]);
-        bitmap_remove(evolution->seen, cells.at[i]);
+        bitmap_remove(evolution->early, cells.at[i]);
         bitmap_remove(evolution->stirred, cells.at[i]);
     }
 }
 
-/* A number from 0 to 3 for each cell of a run. */
+/* ---- Stepping ---- */
+
+/* A number from 0 to 3 for each cell of a tile. */
 typedef struct {
-    Run ones, twos;
+    Tile ones, twos;
 } SumOfThree;
 
-INLINED SumOfThree add_three(Run a, Run b, Run c)
+/* Vectors are passed by address, since their calling convention differs between the builds for each CPU. */
+INLINED SumOfThree add_three(const Tile terms[3])
 {
-    return (SumOfThree){a ^ b ^ c, (a & b) | (c & (a ^ b))};
+    return (SumOfThree){terms[0] ^ terms[1] ^ terms[2],
+                        (terms[0] & terms[1]) | (terms[2] & (terms[0] ^ terms[1]))};
 }
 
-/* The sums of each cell and its two neighbours in the row, for a run that begins at any cell. */
-INLINED SumOfThree sum_along_row(const uint8_t *cells, int64_t first)
+INLINED SumOfThree sum_along_rows(const uint64_t rows[TILE_ROWS])
 {
-    uint64_t shift = (uint64_t)(first - 1) & 7;
-    const uint8_t *bytes = cells + ((first - 1) >> 3);
-    Run low = *(const Run *)bytes, high = *(const Run *)(bytes + 8);
-    Run west = low >> shift | high << 1 << (63 - shift), beyond = high >> shift;
-    return add_three(west, west >> 1 | beyond << 63, west >> 2 | beyond << 62);
+    Tile west = {rows[0], rows[1], rows[2], rows[3]};
+    return add_three((Tile[]){west, west >> 1, west >> 2});
 }
 
-INLINED bool run_is_empty(Run run)
+INLINED uint64_t all_rows_of(const Tile *tile)
 {
-    return !(run[0] | run[1] | run[2] | run[3]);
+    return (*tile)[0] | (*tile)[1] | (*tile)[2] | (*tile)[3];
 }
 
-/* The next generation of a run, which is wrong for the cells in the window's first and last lines. */
-INLINED Run next_run(const Evolution *evolution, const uint8_t *cells, int64_t first, int64_t width)
+/* Where a tile lies, and which of its cells can live. */
+typedef struct {
+    int64_t band, strip;
+    int64_t firsts[TILE_ROWS]; /* the first cell of each row */
+    Tile own;
+} TilePlace;
+
+/* The next generation of a tile's own cells. The rows begin one above the tile, and one cell to its left.
+ */
+INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS + 2], const TilePlace *place)
 {
-    SumOfThree above = sum_along_row(cells, first - width), level = sum_along_row(cells, first),
-               below = sum_along_row(cells, first + width);
-    SumOfThree ones = add_three(above.ones, level.ones, below.ones);
-    SumOfThree twos = add_three(above.twos, level.twos, below.twos);
-    Run carry = ones.twos & twos.ones, self = *(const Run *)(cells + first / 8), lives = {0}, undecided = {0};
-    const Run digits[] = {ones.ones, ones.twos ^ twos.ones, twos.twos ^ carry, twos.twos & carry};
+    Tile level = {rows[1], rows[2], rows[3], rows[4]};
+    SumOfThree above = sum_along_rows(rows), middle = sum_along_rows(rows + 1),
+               below = sum_along_rows(rows + 2);
+    SumOfThree ones = add_three((Tile[]){above.ones, middle.ones, below.ones});
+    SumOfThree twos = add_three((Tile[]){above.twos, middle.twos, below.twos});
+    Tile carry = ones.twos & twos.ones, self = level >> 1, lives = {0}, undecided = {0};
+    const Tile digits[] = {ones.ones, ones.twos ^ twos.ones, twos.twos ^ carry, twos.twos & carry};
     for (const RuleTerm *term = evolution->terms; term < evolution->terms + evolution->term_count; term++) {
-        Run has_count = ~((digits[0] ^ term->digits[0]) | (digits[1] ^ term->digits[1]) |
-                          (digits[2] ^ term->digits[2]) | (digits[3] ^ term->digits[3]));
+        Tile has_count = place->own & ~((digits[0] ^ term->digits[0]) | (digits[1] ^ term->digits[1]) |
+                                        (digits[2] ^ term->digits[2]) | (digits[3] ^ term->digits[3]));
         lives |= has_count & ((term->always[0] & ~self) | (term->always[1] & self));
         undecided |= has_count & ((term->depends[0] & ~self) | (term->depends[1] & self));
     }
-    if (run_is_empty(undecided))
+    if (!all_rows_of(&undecided))
         return lives;
-    uint64_t decided[RUN_WORDS] = {0};
-    for (int64_t i = 0; i < RUN_WORDS; i++)
+    uint64_t decided[TILE_ROWS] = {0};
+    for (int i = 0; i < TILE_ROWS; i++)
         for (uint64_t bits = undecided[i]; bits; bits &= bits - 1) {
-            int64_t bit = __builtin_ctzll(bits), west = first + 64 * i + bit - 1;
-            decided[i] |= (uint64_t)stencil_next(evolution->window->stencil, bitmap_peek(cells, west - width),
-                                                 bitmap_peek(cells, west), bitmap_peek(cells, west + width))
+            int bit = __builtin_ctzll(bits);
+            decided[i] |= (uint64_t)stencil_next(evolution->window->stencil, rows[i] >> bit,
+                                                 rows[i + 1] >> bit, rows[i + 2] >> bit)
                           << bit;
         }
-    return lives | (Run){decided[0], decided[1], decided[2], decided[3]};
+    return lives | (Tile){decided[0], decided[1], decided[2], decided[3]};
 }
 
-/* Corrects the next generation of a word in the window's first and last lines. */
-static uint64_t mend_edge(const Window *window, const uint8_t *cells, int64_t word, uint64_t next)
+/* Reads the rows around a tile at an edge of the window, and leaves only the cells inside as its own. */
+static void read_at_edge(const Window *window, const uint8_t *cells, TilePlace *place,
+                         uint64_t rows[TILE_ROWS + 2])
 {
-    uint64_t edge = window_edge_cells(window, word, 1);
-    next &= ~edge;
-    for (edge &= has_seams(window) ? bit_range(0, window_area(window) - 64 * word) : 0; edge;
-         edge &= edge - 1) {
-        CellIndex around[AROUND];
-        if (!window_around(window, (CellIndex)(64 * word + __builtin_ctzll(edge)), around))
+    int64_t width = window->across.size, top = place->band * TILE_ROWS, left = place->strip * TILE_COLUMNS;
+    int64_t columns = min64(TILE_COLUMNS, width - left), frame = !window->across.wraps;
+    for (int64_t i = 0; i < TILE_ROWS + 2; i++) {
+        int64_t row = top + i - 1, first = line_inside(&window->down, row) * width;
+        rows[i] =
+            (bitmap_peek(cells, first + left) & low_bits(columns)) << 1 |
+            bitmap_has(cells, (CellIndex)(first + line_inside(&window->across, left - 1))) |
+            (uint64_t)bitmap_has(cells, (CellIndex)(first + line_inside(&window->across, left + columns)))
+                << (columns + 1);
+        if (i == 0 || i > TILE_ROWS)
             continue;
-        int neighbourhood = 0;
-        for (int i = 0; i < AROUND; i++)
-            neighbourhood |= bitmap_has(cells, around[i]) << i;
-        next |= window->stencil->next[neighbourhood] ? edge & -edge : 0;
+        bool is_inside = row < window->down.size && !axis_is_frame(&window->down, (int32_t)row);
+        place->firsts[i - 1] = first + left;
+        place->own[i - 1] &= is_inside ? bit_range(frame - left, width - frame - left) : 0;
     }
-    return next;
 }
 
-INLINED int64_t run_population(Run run)
+static void mark_as_used(Evolution *evolution, const TilePlace *place)
 {
-    return __builtin_popcountll(run[0]) + __builtin_popcountll(run[1]) + __builtin_popcountll(run[2]) +
-           __builtin_popcountll(run[3]);
+    add_tile(evolution, &evolution->changed, place->band, place->strip);
+    for (int i = 0; i < TILE_ROWS; i++) {
+        bitmap_add(evolution->used, (CellIndex)(place->firsts[i] / 64));
+        bitmap_add(evolution->used, (CellIndex)min64((place->firsts[i] + TILE_COLUMNS - 1) / 64,
+                                                     window_words(evolution->window) - 1));
+    }
+}
+
+/* Wakes the tiles with a neighbour of any of these cells of a tile. */
+INLINED void wake_around_tile(Evolution *evolution, const TilePlace *place, const Tile *news, bool is_inner)
+{
+    Tile cells = *news;
+    uint64_t columns = all_rows_of(news);
+    int64_t band = place->band, strip = place->strip;
+    if (!is_inner || evolution->band_words > 1) {
+        int32_t top = (int32_t)(band * TILE_ROWS), left = (int32_t)(strip * TILE_COLUMNS);
+        wake_around(evolution, (BoundingBox){top + !cells[0], left + __builtin_ctzll(columns),
+                                             top + (cells[3]   ? 3
+                                                    : cells[2] ? 2
+                                                               : cells[1] != 0),
+                                             left + 63 - __builtin_clzll(columns)});
+        return;
+    }
+    uint64_t strips = ((columns & 1) | 2 | columns >> (TILE_COLUMNS - 1) << 2) << (strip - 1);
+    TileSet *woken = &evolution->woken;
+    woken->words[band - 1] |= strips & -(uint64_t)(cells[0] != 0);
+    woken->words[band] |= strips;
+    woken->words[band + 1] |= strips & -(uint64_t)(cells[TILE_ROWS - 1] != 0);
+    woken->first_band = min64(woken->first_band, band - 1);
+    woken->last_band = max64(woken->last_band, band + 1);
 }
 
 /* The bitmap that gets the next generation holds the one before the present until then. */
-INLINED void update_run(Evolution *evolution, const Window *window, Waking *waking, int64_t run)
+INLINED void update_tile(Evolution *evolution, const Window *window, int64_t band, int64_t strip)
 {
-    int64_t parity = evolution->generation & 1, first = run * RUN_CELLS, word = run * RUN_WORDS;
+    int64_t parity = evolution->generation & 1, width = window->across.size;
+    int64_t top = band * TILE_ROWS, left = strip * TILE_COLUMNS, corner = top * width + left;
     const uint8_t *present = evolution->cells[parity];
-    Run next = next_run(evolution, present, first, waking->width);
-    bool is_at_edge = !window_is_inside(window, first, RUN_CELLS, 1);
-    if (is_at_edge && (has_seams(window) || !run_is_empty(next)))
-        next = (Run){mend_edge(window, present, word, next[0]), mend_edge(window, present, word + 1, next[1]),
-                     mend_edge(window, present, word + 2, next[2]),
-                     mend_edge(window, present, word + 3, next[3])};
-    Run *target = (Run *)evolution->cells[!parity] + run, changes = next ^ *target;
+    Bitmap target = evolution->cells[!parity];
+    TilePlace place = {band,
+                       strip,
+                       {corner, corner + width, corner + 2 * width, corner + 3 * width},
+                       (Tile){0} + low_bits(TILE_COLUMNS)};
+    bool is_inner = band && strip && top + TILE_ROWS < window->down.size && left + TILE_COLUMNS < width;
+    uint64_t rows[TILE_ROWS + 2];
+    if (is_inner)
+        for (int64_t i = 0; i < TILE_ROWS + 2; i++)
+            rows[i] = bitmap_peek(present, corner + (i - 1) * width - 1);
+    else
+        read_at_edge(window, present, &place, rows);
+    Tile old = place.own & (Tile){bitmap_peek(target, place.firsts[0]), bitmap_peek(target, place.firsts[1]),
+                                  bitmap_peek(target, place.firsts[2]), bitmap_peek(target, place.firsts[3])};
+    Tile next = next_tile(evolution, rows, &place), changes = next ^ old, news = changes;
     /* Generation 0 has no past, so all its cells count as changed in the first step. */
-    Run news = changes;
-    if (!evolution->generation)
-        news |= ((const Run *)present)[run];
-    if (run_is_empty(news))
+    bool is_first = !evolution->generation;
+    if (is_first)
+        news |= (Tile){rows[1], rows[2], rows[3], rows[4]} >> 1 & place.own;
+    if (!all_rows_of(&news))
         return;
-    if (evolution->counts)
-        evolution->populations[!parity] += run_population(next) - run_population(*target);
-    *target = next;
-    ((Run *)evolution->seen)[run] |= next;
-    if (evolution->generation)
-        ((Run *)evolution->stirred)[run] |= changes;
-    const uint64_t words[] = {news[0], news[1], news[2], news[3]};
-    uint64_t changed = (words[0] != 0) | (words[1] != 0) << 1 | (words[2] != 0) << 2 | (words[3] != 0) << 3;
-    bitmap_words(evolution->used)[word >> 6] |= changed << (word & 63);
-    int64_t low = __builtin_ctzll(changed), high = 63 - __builtin_clzll(changed);
-    wake_around(waking, first + 64 * low + __builtin_ctzll(words[low]),
-                first + 64 * high + 63 - __builtin_clzll(words[high]));
-    for (int64_t i = low; is_at_edge && has_seams(window) && i <= high; i++)
-        wake_across_seams(waking, window, word + i, words[i]);
+    Bitmap record = is_first ? evolution->early : evolution->stirred;
+    for (int i = 0; i < TILE_ROWS; i++) {
+        bitmap_flip(target, place.firsts[i], changes[i]);
+        bitmap_flip(record, place.firsts[i], changes[i] & ~bitmap_peek(record, place.firsts[i]));
+    }
+    for (int i = 0; evolution->counts && i < TILE_ROWS; i++)
+        evolution->populations[!parity] += __builtin_popcountll(next[i]) - __builtin_popcountll(old[i]);
+    if (!(evolution->changed.words[band * evolution->band_words + strip / 64] >> strip % 64 & 1))
+        mark_as_used(evolution, &place);
+    wake_around_tile(evolution, &place, &news, is_inner);
 }
 
 FOR_EACH_CPU bool evolution_step(Evolution *evolution, Error *error)
 {
     const Window window = *evolution->window;
-    int64_t runs = divide_up(window_area(&window), RUN_CELLS);
-    uint64_t *due = bitmap_words(evolution->due);
-    Waking waking = begin_waking(evolution);
-    for (int64_t i = evolution->first_due >> 6, last = evolution->last_due >> 6; i <= last; i++) {
-        if (!due[i])
-            continue;
-        for (uint64_t set = due[i] & bit_range(-64 * i, runs - 64 * i); set; set &= set - 1)
-            update_run(evolution, &window, &waking, 64 * i + __builtin_ctzll(set));
-        due[i] = 0;
-    }
-    end_waking(evolution, waking);
+    const TileSet due = evolution->due;
+    int64_t band_words = evolution->band_words;
+    for (int64_t band = due.first_band; band <= due.last_band; band++)
+        for (int64_t i = 0; i < band_words; i++) {
+            for (uint64_t strips = due.words[band * band_words + i]; strips; strips &= strips - 1)
+                update_tile(evolution, &window, band, 64 * i + __builtin_ctzll(strips));
+            due.words[band * band_words + i] = 0;
+        }
+    end_waking(evolution);
     return ++evolution->generation % GENERATIONS_BETWEEN_POLLS || window_poll(&window, error);
 }

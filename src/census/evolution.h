@@ -1,7 +1,5 @@
-/* Steps the cells of a window, 256 at a time. Such a run of cells is computed only if something near it
- * differs from two generations ago, so empty space, still lifes and blinkers cost nothing after the first two
- * steps.
- */
+/* Steps the cells of a window, in tiles of 4 x 55. A tile is computed only if something near it differs from
+ * two generations ago, so empty space, still lifes and blinkers cost nothing after the first two steps. */
 #pragma once
 
 #include "window.h"
@@ -14,24 +12,32 @@ typedef struct {
     uint64_t depends[2]; /* it depends on where the neighbours are, so the rule's table decides */
 } RuleTerm;
 
+/* A bit for each tile. A row of tiles is a band, which begins on a new word. */
+typedef struct {
+    uint64_t *words;
+    int64_t first_band, last_band; /* no other has a tile in the set */
+} TileSet;
+
 typedef struct {
     const Window *window;
     int64_t generation;
     Bitmap cells[2]; /* by the parity of the generation */
-    Bitmap seen;     /* the cells that have been alive */
+    Bitmap early;    /* the cells that were alive in generation 0 or 1 */
     Bitmap stirred;  /* those that have differed from two generations before */
 
     Bitmap used; /* a bit for each word in which any of those may have a cell */
 
-    Bitmap due, woken; /* a bit for each run that is due for an update in this step, and in the next */
-    int64_t first_due, last_due; /* no run outside these is due */
+    TileSet due, woken;             /* for an update in this step, and in the next */
+    TileSet changed;                /* in any step, so that their words are marked as used */
+    int64_t band_words, most_words; /* in a band, and in a bitmap */
 
     bool counts;            /* the populations are kept only after evolution_start_with */
     int64_t populations[2]; /* by the parity of the generation */
 
     RuleTerm terms[AROUND];
     int term_count;
-    Pages memory;
+    BitmapMemory memory;
+    Pages tile_memory;
 } Evolution;
 
 /* It serves every window of the same universe. Pass it to evolution_free after a failure too. */
@@ -53,8 +59,14 @@ static inline const uint8_t *evolution_present(const Evolution *evolution)
     return evolution->cells[evolution->generation & 1];
 }
 
+/* The cells that have been alive, from `first` on, as bitmap_peek gives them. */
+static inline uint64_t evolution_seen(const Evolution *evolution, int64_t first)
+{
+    return bitmap_peek(evolution->early, first) | bitmap_peek(evolution->stirred, first);
+}
+
 /* Whether only still lifes and oscillators of period 2 are left. */
 static inline bool evolution_sleeps(const Evolution *evolution)
 {
-    return evolution->first_due > evolution->last_due;
+    return evolution->due.first_band > evolution->due.last_band;
 }

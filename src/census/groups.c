@@ -103,13 +103,10 @@ GroupId groups_merge(CellGroups *groups, GroupId a, GroupId b, int generation)
     GroupId first = groups->group_of_root[root], second = groups->group_of_root[branch];
     CellGroup *one = &groups->all[first], *other = &groups->all[second];
     one->until = other->until = (int8_t)generation;
-    BoundingBox box = {
-        (int32_t)min64(one->box.top, other->box.top), (int32_t)min64(one->box.left, other->box.left),
-        (int32_t)max64(one->box.bottom, other->box.bottom), (int32_t)max64(one->box.right, other->box.right)};
     CellGroup both = {.parts = {first, second},
                       .population = one->population + other->population,
                       .first_piece = one->first_piece,
-                      .box = box,
+                      .box = box_union(one->box, other->box),
                       .formed = (int8_t)generation,
                       .may_be_several = one->may_be_several || other->may_be_several};
     one->parent = other->parent = groups->group_of_root[root] = add_group(groups, both);

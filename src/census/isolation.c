@@ -31,13 +31,18 @@ static void add_cell(Isolation *isolation, CellIndex cell)
 }
 
 /* Each live cell enters itself in the neighbourhoods around it. Seen from there, it lies the opposite way. */
-static void mark_neighbourhoods(Isolation *isolation)
+static inline void mark_neighbourhoods(Isolation *isolation, bool is_inside)
 {
     CellList reached = {isolation->reached.at, 0};
     uint16_t *marks = isolation->marks;
+    CellIndex width = isolation->window->across.size;
     for (int64_t i = 0; i < isolation->cells.count; i++) {
         CellIndex around[AROUND];
-        window_around(isolation->window, isolation->cells.at[i], around);
+        if (is_inside)
+            cells_around(isolation->cells.at[i], width, around);
+        else
+            window_around(isolation->window, isolation->cells.at[i], around);
+#pragma GCC unroll 9
         for (int j = 0; j < AROUND; j++) {
             uint16_t mark = marks[around[j]];
             reached.at[reached.count] = around[j];
@@ -48,10 +53,30 @@ static void mark_neighbourhoods(Isolation *isolation)
     isolation->reached = reached;
 }
 
+/* It has no branch that depends on the cells. */
+static void step_inside(Isolation *isolation)
+{
+    mark_neighbourhoods(isolation, true);
+    const bool *next = isolation->window->stencil->next;
+    CellList cells = {isolation->cells.at, 0}, reached = isolation->reached;
+    for (int64_t i = 0; i < reached.count; i++) {
+        bool lives = next[isolation->marks[reached.at[i]] - REACHED];
+        isolation->marks[reached.at[i]] = (uint16_t)(lives * ALIVE);
+        cells.at[cells.count] = reached.at[i];
+        cells.count += lives;
+    }
+    isolation->cells = cells;
+}
+
 void isolation_step(Isolation *isolation)
 {
     const Window *window = isolation->window;
-    mark_neighbourhoods(isolation);
+    if (isolation->steps_inside > 0) {
+        isolation->steps_inside--;
+        step_inside(isolation);
+        return;
+    }
+    mark_neighbourhoods(isolation, false);
     isolation->cells.count = 0;
     for (int64_t i = 0; i < isolation->reached.count; i++) {
         CellIndex cell = isolation->reached.at[i];
@@ -75,6 +100,7 @@ void isolation_run(Isolation *isolation, const Window *window, CellList cells, i
         isolation->marks[isolation->cells.at[--isolation->cells.count]] = 0;
     isolation->window = window;
     isolation->held_by_rows = isolation->held_by_columns = false;
+    isolation->steps_inside = cells.count ? window_clearance(window, window_box(window, cells)) - 1 : 0;
     for (int64_t i = 0; i < cells.count; i++)
         add_cell(isolation, cells.at[i]);
     for (int i = 0; i < generations; i++)

@@ -10,6 +10,7 @@ typedef struct {
     CellList reached; /* during a step, those with a live cell around them */
     uint16_t *marks;  /* for each cell of the window */
     Pages memory;
+    int64_t steps_inside; /* for so many more steps, no cell can be born in the first or last lines */
     bool held_by_rows, held_by_columns; /* the frame has prevented a birth, above or below, or at a side */
 } Isolation;
 

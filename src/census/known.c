@@ -21,22 +21,37 @@ enum {
     /* A ship that is further from all unrest is neither reached by it during a trace, nor part of the same
      * object. */
     UNREST_REACH = WIDEST_OBJECT + TRACED_GENERATIONS + CLUSTER_REACH,
+    /* A cluster that is further from the window's own lines is no part of any object that has cells there. */
+    FURTHEST_UNREST = WIDEST_OBJECT + CLUSTER_REACH,
 };
 
 bool known_create(Known *known, const Window *window, Error *error)
 {
     Extent largest = window_largest(window->universe);
     Bitmap *all[] = {&known->ash_cells, &known->aside, &known->unjudged, &known->used};
+    known->most_words = window->most_words;
     known->shapes.stencil = window->stencil;
     known->shapes.max_period = min64(window->max_period, TRACED_GENERATIONS);
     TRY(bitmaps_create(&known->memory, all, COUNT_OF(all), largest, error));
     return cell_list_create(&known->flood, largest.rows * largest.columns, error);
 }
 
+static void clear_cells(Known *known)
+{
+    FOR_EACH_SET (word, known->used, known->most_words) {
+        bitmap_words(known->ash_cells)[word] = 0;
+        bitmap_words(known->aside)[word] = 0;
+        bitmap_words(known->unjudged)[word] = 0;
+    }
+    memset(known->used, 0, (size_t)divide_up(known->most_words, 8));
+}
+
 void known_free(Known *known)
 {
+    if (known->used)
+        clear_cells(known);
     shapes_clear(&known->shapes);
-    pages_free(&known->memory);
+    bitmaps_free(&known->memory);
     free(known->flood.at);
     free(known->ash);
     free(known->ships);
@@ -98,15 +113,25 @@ static void set_flood_aside(Known *known)
         bitmap_add(known->aside, known->flood.at[i]);
 }
 
+static void drop_flood(Known *known, Evolution *evolution)
+{
+    set_flood_aside(known);
+    evolution_remove(evolution, known->flood);
+}
+
 static bool add_unrest(Known *known, BoundingBox box, Error *error)
 {
     return APPEND(error, known->unrest, known->unrest_count, known->unrest_room, box);
 }
 
 /* Notes the flooded cluster, which does not repeat after two generations, as a ship or as unrest. */
-static bool judge_cluster(Known *known, const Window *window, Error *error)
+static bool judge_cluster(Known *known, const Window *window, Evolution *evolution, Error *error)
 {
     BoundingBox box = window_box(window, known->flood);
+    if (!window_is_near(window, box, FURTHEST_UNREST)) {
+        drop_flood(known, evolution);
+        return true;
+    }
     Island island;
     if (box.bottom - box.top >= SHIP_SIDE || box.right - box.left >= SHIP_SIDE ||
         !flooded_island(known, window, window->state, box, &island))
@@ -132,32 +157,63 @@ static bool judge_cluster_at_edge(Known *known, const Window *window, Evolution 
     }
     if (matters)
         return !is_stirred || add_unrest(known, window_box(window, known->flood), error);
-    set_flood_aside(known);
-    evolution_remove(evolution, known->flood);
+    drop_flood(known, evolution);
     return true;
+}
+
+/* A box around all cells but the known ships'. Its top is below its bottom if there are none. */
+static BoundingBox box_of_obstacles(const Known *known, const Evolution *evolution)
+{
+    const Window *window = evolution->window;
+    BoundingBox all = {INT32_MAX, INT32_MAX, INT32_MIN, INT32_MIN};
+    FOR_EACH_SET (word, known->used, window_words(window)) {
+        if (!(evolution_seen(evolution, 64 * (int64_t)word) & ~bitmap_words(known->aside)[word]))
+            continue;
+        BoundingBox box =
+            box_union(window_cell_box(window, 64 * word), window_cell_box(window, 64 * word + 63));
+        all = box_union(
+            all, box.top == box.bottom ? box : (BoundingBox){box.top, 0, box.bottom, window->across.size});
+    }
+    return all;
+}
+
+static bool has_obstacle(const Known *known, const Evolution *evolution, BoundingBox box)
+{
+    const Window *window = evolution->window;
+    box = (BoundingBox){(int32_t)max64(box.top, 0), (int32_t)max64(box.left, 0),
+                        (int32_t)min64(box.bottom, window->down.size - 1),
+                        (int32_t)min64(box.right, window->across.size - 1)};
+    for (int64_t row = box.top; row <= box.bottom; row++)
+        for (int64_t column = box.left; column <= box.right; column += PEEKED_CELLS) {
+            int64_t cell = row * window->across.size + column;
+            /* Looking at the bit for the word first leaves the memory of empty space untouched. */
+            if (bitmap_peek(evolution->used, cell >> 6) & 3 &&
+                evolution_seen(evolution, cell) & ~bitmap_peek(known->aside, cell) &
+                    low_bits(min64(box.right - column + 1, PEEKED_CELLS)))
+                return true;
+        }
+    return false;
+}
+
+static bool meets_end(const WindowAxis *axis, int32_t first, int32_t last)
+{
+    return (first < 0 && !axis_goes_on(axis, false)) || (last >= axis->size && !axis_goes_on(axis, true));
 }
 
 /* Whether a ship may come near an edge of the universe, a seam, or any cell but a ship's, in time to be part
  * of an oscillator. */
-static bool is_obstructed(const Known *known, const Evolution *evolution, Placed ship)
+static bool is_obstructed(const Known *known, const Evolution *evolution, const KnownShip *ship,
+                          BoundingBox obstacles)
 {
     const Window *window = evolution->window;
-    int64_t generations = max64(window->max_period, TRACED_GENERATIONS);
-    for (int64_t periods = 0; periods * ship.shape->period <= generations; periods++) {
-        BoundingBox box = box_widened(swept_box(ship, periods), CLUSTER_REACH);
-        if (box.top < 0 || box.bottom >= window->down.size)
-            return !axis_goes_on(&window->down, box.top >= 0);
-        if (box.left < 0 || box.right >= window->across.size)
-            return !axis_goes_on(&window->across, box.left >= 0);
-        for (int64_t row = box.top; row <= box.bottom; row++)
-            for (int64_t column = box.left; column <= box.right; column += PEEKED_CELLS) {
-                int64_t cell = row * window->across.size + column;
-                /* Looking at the bit for the word first leaves the memory of empty space untouched. */
-                if (bitmap_peek(evolution->used, cell >> 6) & 3 &&
-                    bitmap_peek(evolution->seen, cell) & ~bitmap_peek(known->aside, cell) &
-                        low_bits(min64(box.right - column + 1, PEEKED_CELLS)))
-                    return true;
-            }
+    int64_t periods = max64(window->max_period, TRACED_GENERATIONS) / ship->placed.shape->period;
+    BoundingBox way = box_widened(box_union(ship->swept, swept_box(ship->placed, periods)), CLUSTER_REACH);
+    if (meets_end(&window->down, way.top, way.bottom) || meets_end(&window->across, way.left, way.right))
+        return true;
+    for (int64_t i = 0; i <= periods && boxes_overlap(way, obstacles); i++) {
+        BoundingBox box = box_widened(swept_box(ship->placed, i), CLUSTER_REACH);
+        if (boxes_overlap(box, obstacles) && has_obstacle(known, evolution, box))
+            return true;
     }
     return false;
 }
@@ -175,23 +231,22 @@ static bool ships_may_meet(const KnownShip *one, const KnownShip *other)
 static bool judge_ships(Known *known, Evolution *evolution, Error *error)
 {
     KnownShip *ships = known->ships;
+    BoundingBox obstacles = known->ship_count ? box_of_obstacles(known, evolution) : (BoundingBox){0};
     for (int64_t i = 0; i < known->ship_count; i++) {
         for (int64_t j = 0; j < i; j++)
             if (!(ships[i].is_traced && ships[j].is_traced) && ships_may_meet(&ships[i], &ships[j]))
                 ships[i].is_traced = ships[j].is_traced = true;
     }
     for (int64_t i = 0; i < known->ship_count; i++)
-        if (ships[i].is_traced || is_obstructed(known, evolution, ships[i].placed))
+        if (ships[i].is_traced || is_obstructed(known, evolution, &ships[i], obstacles))
             TRY(add_unrest(known, ships[i].swept, error));
     for (int64_t i = 0; i < known->ship_count; i++) {
         BoundingBox reach = box_widened(ships[i].swept, UNREST_REACH);
         for (int64_t j = 0; j < known->unrest_count && !ships[i].is_traced; j++)
             ships[i].is_traced = boxes_overlap(reach, known->unrest[j]);
         flood(known, evolution->window, known->aside, ships[i].cell, CLUSTER_REACH);
-        if (ships[i].is_traced)
-            continue;
-        set_flood_aside(known);
-        evolution_remove(evolution, known->flood);
+        if (!ships[i].is_traced)
+            drop_flood(known, evolution);
     }
     return true;
 }
@@ -234,32 +289,64 @@ static inline uint64_t read_square(const uint8_t *bitmap, int64_t corner, int64_
     return square;
 }
 
-/* Notes the flooded piece as an object, or takes it out of the ash. */
-static bool judge_piece(Known *known, const Evolution *evolution, Error *error)
+/* Notes a piece as an object, or takes it out of the ash. It is given by one cell, and by all its cells in
+ * the square with that corner. */
+static inline bool judge_piece(Known *known, const Evolution *evolution, CellIndex cell, CellIndex corner,
+                               uint64_t cells, Error *error)
 {
     const Window *window = evolution->window;
-    BoundingBox box = window_box(window, known->flood);
-    CellIndex cell = known->flood.at[0], width = window->across.size, corner = box.top * width + box.left;
-    if (box.bottom - box.top < ASH_SIDE && box.right - box.left < ASH_SIDE) {
-        uint64_t mask = 0;
-        for (int64_t i = 0; i < known->flood.count; i++) {
-            Offset at = window_place(window, known->flood.at[i] - corner);
-            mask |= UINT64_C(1) << (at.row * ASH_SIDE + at.column);
-        }
-        int64_t rows = box.bottom - box.top + 1;
-        AshPiece fresh = {.phases = {mask & read_square(window->state, corner, width, rows),
-                                     mask & read_square(evolution->cells[1], corner, width, rows)}};
-        AshPiece *piece = &known->pieces[mix64(fresh.phases[0] * 3 + fresh.phases[1]) % RECENT_PIECES];
-        if (piece->phases[0] != fresh.phases[0] || piece->phases[1] != fresh.phases[1]) {
-            TRY(look_up_piece(known, &fresh, error));
-            *piece = fresh;
-        }
-        KnownAsh ash = {piece->shape, corner + piece->corner.row * width + piece->corner.column, cell};
-        if (ash.shape)
-            return APPEND(error, known->ash, known->ash_count, known->ash_room, ash);
+    CellIndex width = window->across.size;
+    int64_t rows = ASH_SIDE - __builtin_clzll(cells) / ASH_SIDE;
+    AshPiece fresh = {.phases = {cells & read_square(window->state, corner, width, rows),
+                                 cells & read_square(evolution->cells[1], corner, width, rows)}};
+    AshPiece *piece = &known->pieces[mix64(fresh.phases[0] * 3 + fresh.phases[1]) % RECENT_PIECES];
+    if (piece->phases[0] != fresh.phases[0] || piece->phases[1] != fresh.phases[1]) {
+        TRY(look_up_piece(known, &fresh, error));
+        *piece = fresh;
     }
+    KnownAsh ash = {piece->shape, corner + piece->corner.row * width + piece->corner.column, cell};
+    if (ash.shape)
+        return APPEND(error, known->ash, known->ash_count, known->ash_room, ash);
     take_out_cluster(known, window, cell, 1);
     return true;
+}
+
+/* Judges the piece with this cell, whatever its size. */
+static bool judge_flooded_piece(Known *known, const Evolution *evolution, CellIndex cell, Error *error)
+{
+    const Window *window = evolution->window;
+    flood(known, window, known->unjudged, cell, 1);
+    BoundingBox box = window_box(window, known->flood);
+    if (box.bottom - box.top >= ASH_SIDE || box.right - box.left >= ASH_SIDE) {
+        take_out_cluster(known, window, cell, 1);
+        return true;
+    }
+    CellIndex corner = box.top * window->across.size + box.left;
+    uint64_t cells = 0;
+    for (int64_t i = 0; i < known->flood.count; i++) {
+        Offset at = window_place(window, known->flood.at[i] - corner);
+        cells |= UINT64_C(1) << (at.row * ASH_SIDE + at.column);
+    }
+    return judge_piece(known, evolution, cell, corner, cells, error);
+}
+
+/* The same, but several times faster for the usual piece. Its first cell in reading order is put in row 1 and
+ * column 3 of a square, and it is flooded within one word. It must keep off the square's border. */
+static inline bool judge_piece_at(Known *known, const Evolution *evolution, CellIndex cell, Error *error)
+{
+    static const uint64_t BORDER = 0xFF818181818181FFU;
+    CellIndex width = evolution->window->across.size, corner = cell - width - 3;
+    uint64_t square = read_square(known->unjudged, corner, width, ASH_SIDE), cells = 0;
+    for (uint64_t grown = UINT64_C(1) << (ASH_SIDE + 3); grown != cells && !(cells & BORDER);) {
+        cells = grown;
+        grown |= grown << 1 | grown >> 1;
+        grown = (grown | grown << ASH_SIDE | grown >> ASH_SIDE) & square;
+    }
+    if (cells & BORDER)
+        return judge_flooded_piece(known, evolution, cell, error);
+    for (int64_t row = 1; row < ASH_SIDE - 1; row++)
+        bitmap_flip(known->unjudged, corner + row * width, cells >> ASH_SIDE * row & UINT8_MAX);
+    return judge_piece(known, evolution, cell, corner, cells, error);
 }
 
 /* Only pieces that could share a neighbour with one of the window's own objects need judging. */
@@ -275,10 +362,8 @@ static bool judge_ash(Known *known, const Evolution *evolution, Error *error)
         cells.right += 63;
         if (cells.right < window->across.size && !window_is_near(window, cells, ASH_SIDE + CLUSTER_REACH))
             continue;
-        while (unjudged[word]) {
-            flood(known, window, known->unjudged, 64 * word + __builtin_ctzll(unjudged[word]), 1);
-            TRY(judge_piece(known, evolution, error));
-        }
+        while (unjudged[word])
+            TRY(judge_piece_at(known, evolution, 64 * word + __builtin_ctzll(unjudged[word]), error));
     }
     return true;
 }
@@ -299,6 +384,8 @@ static bool take_out_disturbed_ash(Known *known, Evolution *evolution, Error *er
         TRY(evolution_step(evolution, error));
     FOR_EACH_SET (word, evolution->used, window_words(window)) {
         uint64_t stirred = bitmap_words(evolution->stirred)[word];
+        if (!stirred)
+            continue;
         take_out_ash_near(known, window, 64 * (int64_t)word, stirred & UINT32_MAX);
         take_out_ash_near(known, window, 64 * (int64_t)word + 32, stirred >> 32);
     }
@@ -307,13 +394,10 @@ static bool take_out_disturbed_ash(Known *known, Evolution *evolution, Error *er
 
 static void begin_as_ash(Known *known, const Evolution *evolution)
 {
-    int64_t words = evolution->window->most_words;
-    FOR_EACH_SET (word, known->used, words)
-        bitmap_words(known->ash_cells)[word] = bitmap_words(known->aside)[word] =
-            bitmap_words(known->unjudged)[word] = 0;
-    memcpy(known->used, evolution->used, (size_t)divide_up(words, 8));
-    FOR_EACH_SET (word, known->used, words)
-        bitmap_words(known->ash_cells)[word] = bitmap_words(evolution->seen)[word];
+    clear_cells(known);
+    memcpy(known->used, evolution->used, (size_t)divide_up(known->most_words, 8));
+    FOR_EACH_SET (word, known->used, known->most_words)
+        bitmap_words(known->ash_cells)[word] = evolution_seen(evolution, 64 * (int64_t)word);
     known->ash_count = known->ship_count = known->unrest_count = 0;
 }
 
@@ -329,7 +413,7 @@ bool known_find(Known *known, const Window *window, Evolution *evolution, Error 
             TRY(judge_cluster_at_edge(known, window, evolution, error));
     FOR_EACH_SET (word, known->used, window_words(window))
         while (take_out_cluster(known, window, 64 * (int64_t)word, bitmap_words(evolution->stirred)[word]))
-            TRY(judge_cluster(known, window, error));
+            TRY(judge_cluster(known, window, evolution, error));
     TRY(judge_ships(known, evolution, error));
     TRY(judge_ash(known, evolution, error));
     return !known->unrest_count || take_out_disturbed_ash(known, evolution, error);

@@ -41,8 +41,9 @@ typedef struct {
     Bitmap aside;    /* the known ships, and what the window has cut in two */
     Bitmap unjudged; /* the ash whose shape has not been looked up yet */
     Bitmap used;     /* a bit for each word in which those three may have a cell */
+    int64_t most_words;
     CellList flood;
-    Pages memory;
+    BitmapMemory memory;
 } Known;
 
 /* Start it as {0}. It serves every window of the same universe. Pass it to known_free after a failure too. */

@@ -189,6 +189,20 @@ static bool comes_back(Assembly *assembly, CellList cells, const CellGroup *grou
     return false;
 }
 
+/* A quick test that nearly every wrong shift fails. That is given as a difference of cell indices, which says
+ * nothing about a cell that crosses a seam. */
+static inline bool may_lie_on_state(const Assembly *assembly, CellIndex shift)
+{
+    const Window *window = assembly->window;
+    CellList now = assembly->isolation->cells;
+    for (int64_t i = 0; i < now.count && !window->down.wraps && !window->across.wraps; i++) {
+        CellIndex cell = now.at[i] - shift;
+        if (cell < 0 || cell >= window_area(window) || !bitmap_has(window->state, cell))
+            return false;
+    }
+    return true;
+}
+
 /* Tries no shift, and then each one that takes the first cell to a cell that is alive now. */
 static Object first_return(Assembly *assembly, CellList cells, const CellGroup *group, int generations)
 {
@@ -204,6 +218,8 @@ static Object first_return(Assembly *assembly, CellList cells, const CellGroup *
             return object;
         bool may_move = now->count <= LARGEST_ASSEMBLY && 2 * now->count > cells.count;
         for (int64_t i = 0; may_move && i < now->count; i++) {
+            if (!may_lie_on_state(assembly, now->at[i] - cells.at[0]))
+                continue;
             Offset to = window_place(assembly->window, now->at[i]);
             assembly->shift = (Offset){to.column - from.column, to.row - from.row};
             if (now->at[i] != cells.at[0] && comes_back(assembly, cells, group, &object))

@@ -18,6 +18,9 @@
 /* The sparks that a ship has shed may die so far from anything that its other cells ever touch. */
 enum { SPARK_REACH = 16 };
 
+/* Where a soup boils, its clusters have grown together by this generation. */
+enum { LAST_CROWD_CHECK = 2 * TRACED_GENERATIONS };
+
 struct Returns {
     Evolution *evolution, alone;
     Objects *traced;
@@ -29,7 +32,7 @@ struct Returns {
     CellList first; /* those of its cells that are alive in generation 0 */
     bool has_found;
     Bitmap flooded;
-    Pages memory;
+    BitmapMemory memory;
 };
 
 Returns *returns_create(const Window *window, Error *error)
@@ -52,7 +55,7 @@ void returns_free(Returns *returns)
         return;
     evolution_free(&returns->alone);
     groups_free(&returns->parts);
-    pages_free(&returns->memory);
+    bitmaps_free(&returns->memory);
     free(returns->seeds);
     free(returns->flood.at);
     free(returns->first.at);
@@ -83,7 +86,7 @@ static bool is_back(const Evolution *evolution, CellIndex cell)
 
 static void add_to_flood(Returns *returns, CellIndex cell)
 {
-    if (!bitmap_has(returns->evolution->seen, cell) || bitmap_has(returns->flooded, cell))
+    if (!(evolution_seen(returns->evolution, cell) & 1) || bitmap_has(returns->flooded, cell))
         return;
     bitmap_add(returns->flooded, cell);
     returns->flood.at[returns->flood.count++] = cell;
@@ -92,7 +95,7 @@ static void add_to_flood(Returns *returns, CellIndex cell)
 static void flood_around(Returns *returns, CellIndex cell)
 {
     const Window *window = returns->evolution->window;
-    bool is_at_edge = window_edge_cells(window, cell / 64, CLUSTER_REACH) >> cell % 64 & 1;
+    bool is_at_edge = window_clearance(window, window_cell_box(window, cell)) < CLUSTER_REACH;
     for (int row = -CLUSTER_REACH; row <= CLUSTER_REACH; row++) {
         for (int column = -CLUSTER_REACH; is_at_edge && column <= CLUSTER_REACH; column++) {
             CellIndex near = window_shift(window, cell, (Offset){column, row});
@@ -100,7 +103,7 @@ static void flood_around(Returns *returns, CellIndex cell)
                 add_to_flood(returns, near);
         }
         CellIndex first = cell + row * window->across.size - CLUSTER_REACH;
-        uint64_t news = bitmap_peek(returns->evolution->seen, first) & ~bitmap_peek(returns->flooded, first);
+        uint64_t news = evolution_seen(returns->evolution, first) & ~bitmap_peek(returns->flooded, first);
         for (news &= is_at_edge ? 0 : low_bits(2 * CLUSTER_REACH + 1); news; news &= news - 1)
             add_to_flood(returns, first + __builtin_ctzll(news));
     }
@@ -313,17 +316,27 @@ static bool add_sparks(Returns *returns)
     return first->count > count && !window_is_outgrown(window, window_box(window, *first));
 }
 
+/* False if one of these cells has been alive in every second generation. */
+static bool have_all_left(const Returns *returns, CellList cells)
+{
+    for (int64_t i = 0; i < cells.count; i++)
+        if (!bitmap_has(returns->evolution->stirred, cells.at[i]))
+            return false;
+    return true;
+}
+
 static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
 {
     const Window *window = returns->evolution->window;
     CellList *first = &returns->first;
+    if (returns->evolution->generation > LAST_CROWD_CHECK &&
+        !(seed->has_unclaimed && have_all_left(returns, groups_cells(&returns->traced->groups, seed))))
+        return true;
     /* A cluster only ever grows, so one that is too large is given up. That ends the search where a soup
      * boils. */
     bool may_be_ship = gather(returns, seed, false);
     put_off_seeds(returns, *first, may_be_ship ? returns->evolution->generation + 1 : INT32_MAX);
-    for (int64_t i = 0; i < first->count && may_be_ship; i++)
-        may_be_ship = bitmap_has(returns->evolution->stirred, first->at[i]);
-    if (!may_be_ship || !has_unclaimed(returns, *first) ||
+    if (!may_be_ship || !have_all_left(returns, *first) || !has_unclaimed(returns, *first) ||
         window_is_outgrown(window, window_box(window, *first)))
         return true;
     TRY(run_as_ship(returns, error));

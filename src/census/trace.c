@@ -41,7 +41,9 @@ Tracer *tracer_create(const Stencil *stencil, int64_t most_cells, Error *error)
 {
     Tracer *tracer = memory_allocate(1, sizeof *tracer, error);
     if (!tracer ||
-        !window_pages_allocate(&tracer->memory, most_cells * (int64_t)(2 * sizeof(GroupId) + 1), error) ||
+        !window_pages_allocate(&tracer->memory,
+                               most_cells * (int64_t)(2 * sizeof(GroupId) + 1) + (int64_t)sizeof(GroupId),
+                               error) ||
         !cell_list_create(&tracer->changed, most_cells, error) ||
         !cell_list_create(&tracer->due, most_cells, error) ||
         !cell_list_create(&tracer->visited, most_cells, error)) {
@@ -137,34 +139,62 @@ static void merge_at_junctions(Tracer *tracer)
     }
 }
 
-/* The usual case, one label all round, has no branch that depends on the cells. */
+/* Three labels of a row, and one more that is ignored. */
+typedef GroupId LabelRow
+    __attribute__((vector_size(4 * sizeof(GroupId)), aligned(sizeof(GroupId)), may_alias));
+
+static inline void set_next_label(Tracer *tracer, CellIndex cell, GroupId label)
+{
+    GroupId *next = &tracer->labels[!(tracer->generation & 1)][cell];
+    tracer->changed.at[tracer->changed.count] = cell;
+    tracer->changed.count += groups_root(tracer->groups, *next) != label;
+    *next = label;
+}
+
+/* Updates a cell away from the edges that has one label all round, which is the usual case. False for any
+ * other cell. */
+static inline bool update_plain_cell(Tracer *tracer, CellIndex cell)
+{
+    const Window *window = tracer->window;
+    if (!window_clearance(window, window_cell_box(window, cell)))
+        return false;
+    const GroupId *west = tracer->labels[tracer->generation & 1] + cell - 1;
+    const LabelRow three = {-1, -1, -1, 0};
+    LabelRow above = three & *(const LabelRow *)(west - window->across.size),
+             level = three & *(const LabelRow *)west,
+             below = three & *(const LabelRow *)(west + window->across.size);
+    LabelRow columns = above | level | below;
+    GroupId label = columns[0] | columns[1] | columns[2];
+    LabelRow is_other = ((above != 0) & (above != label)) | ((level != 0) & (level != label)) |
+                        ((below != 0) & (below != label));
+    LabelRow bits = ((above != 0) & (LabelRow){1, 2, 4}) | ((level != 0) & (LabelRow){8, 16, 32}) |
+                    ((below != 0) & (LabelRow){64, 128, 256}) | (is_other & NEIGHBOURHOODS);
+    GroupId neighbourhood = bits[0] | bits[1] | bits[2];
+    if (neighbourhood >= NEIGHBOURHOODS)
+        return false;
+    set_next_label(tracer, cell, groups_root(tracer->groups, label) * window->stencil->next[neighbourhood]);
+    return true;
+}
+
 static bool update_cell(Tracer *tracer, CellIndex cell, Error *error)
 {
     CellIndex around[AROUND];
     if (!window_around(tracer->window, cell, around))
         return true;
-    int parity = tracer->generation & 1, neighbourhood = 0;
-    GroupId near[AROUND], any = 0, root = 0;
-    uint32_t least = UINT32_MAX;
-    for (int i = AROUND - 1; i >= 0; i--) {
-        near[i] = tracer->labels[parity][around[i]];
-        neighbourhood = 2 * neighbourhood + (near[i] != 0);
-        any |= near[i];
-        least = (uint32_t)near[i] - 1 < least ? (uint32_t)near[i] - 1 : least; /* 0 becomes the greatest */
+    int neighbourhood = 0;
+    GroupId near[AROUND], root = 0;
+    for (int i = 0; i < AROUND; i++) {
+        near[i] = tracer->labels[tracer->generation & 1][around[i]];
+        neighbourhood |= (near[i] != 0) << i;
     }
     bool will_live = tracer->window->stencil->next[neighbourhood];
-    if ((uint32_t)any == least + 1) {
-        root = groups_root(tracer->groups, any);
-    } else if (will_live || near[CENTRE]) {
+    if (will_live || near[CENTRE]) {
         root = merge_all(tracer, near);
     } else if (tracer->prevents_birth[neighbourhood] && are_several(tracer->groups, near)) {
         TRY(RESERVE(error, tracer->junctions, tracer->junction_room, tracer->junction_count + 1));
         memcpy(tracer->junctions[tracer->junction_count++].near, near, sizeof near);
     }
-    GroupId *next = &tracer->labels[!parity][cell], label = root * will_live;
-    tracer->changed.at[tracer->changed.count] = cell;
-    tracer->changed.count += groups_root(tracer->groups, *next) != label;
-    *next = label;
+    set_next_label(tracer, cell, root * will_live);
     return true;
 }
 
@@ -198,7 +228,7 @@ static bool step(Tracer *tracer, Error *error)
     tracer->changed.count = 0;
     for (int64_t i = 0; i < tracer->due.count; i++) {
         tracer->statuses[tracer->due.at[i]] = WAS_DUE;
-        TRY(update_cell(tracer, tracer->due.at[i], error));
+        TRY(update_plain_cell(tracer, tracer->due.at[i]) || update_cell(tracer, tracer->due.at[i], error));
     }
     if (tracer->mode == TRACE_EVERY_STAGE)
         merge_at_junctions(tracer);

@@ -49,7 +49,7 @@ static void move_window(Window *window, int64_t number)
     int64_t across = parts_along(universe, universe->columns);
     window->down = axis_of(universe, universe->rows, number / across);
     window->across = axis_of(universe, universe->columns, number % across);
-    window->rows_per_cell = 1.0 / window->across.size;
+    window->rows_per_cell = inverse_of(window->across.size);
 }
 
 static int64_t most_lines(const Universe *universe, int64_t length)
@@ -72,11 +72,8 @@ BoundingBox window_box(const Window *window, CellList cells)
 {
     assert(cells.count > 0);
     BoundingBox box = {INT32_MAX, INT32_MAX, 0, 0};
-    for (int64_t i = 0; i < cells.count; i++) {
-        Offset at = window_place(window, cells.at[i]);
-        box = (BoundingBox){(int32_t)min64(box.top, at.row), (int32_t)min64(box.left, at.column),
-                            (int32_t)max64(box.bottom, at.row), (int32_t)max64(box.right, at.column)};
-    }
+    for (int64_t i = 0; i < cells.count; i++)
+        box = box_union(box, window_cell_box(window, cells.at[i]));
     return box;
 }
 
@@ -168,6 +165,13 @@ static void find_stretches(const WindowAxis *axis, Sections sections, int64_t le
     stretches[1] = (Stretch){low + before_seam, 0, lines - before_seam};
 }
 
+static void clear_state(const Window *window)
+{
+    FOR_EACH_SET (word, window->occupied, window->most_words)
+        bitmap_words(window->state)[word] = 0;
+    memset(window->occupied, 0, (size_t)divide_up(window->most_words, 8));
+}
+
 static void add_to_state(const Window *window, int64_t word, uint64_t cells)
 {
     if (!cells)
@@ -201,9 +205,7 @@ static bool read_window(const Window *window, Assignment assignment, RegionReade
 {
     Stretch rows[2] = {0}, columns[2] = {0};
     if (window) {
-        FOR_EACH_SET (word, window->occupied, window->most_words)
-            bitmap_words(window->state)[word] = 0;
-        memset(window->occupied, 0, (size_t)divide_up(window->most_words, 8));
+        clear_state(window);
         find_stretches(&window->down, sections_of(assignment, true), window->universe->rows, rows);
         find_stretches(&window->across, sections_of(assignment, false), window->universe->columns, columns);
     }
@@ -315,7 +317,7 @@ static bool visit_windows(Team *team, Window window, const Assignment *assignmen
     window.poll = team->size == 1 ? &reader : NULL;
     Extent largest = window_largest(window.universe);
     window.most_words = words_for(largest.rows * largest.columns);
-    Pages memory = {0};
+    BitmapMemory memory = {0};
     bool ok = team->rank >= windows ||
               bitmaps_create(&memory, (Bitmap *[]){&window.state, &window.occupied}, 2, largest, error);
     for (int64_t number = team->rank; number - team->rank < windows; number += team->size) {
@@ -331,7 +333,9 @@ static bool visit_windows(Team *team, Window window, const Assignment *assignmen
             ok = visit(context, &window, error);
         heartbeat();
     }
-    pages_free(&memory);
+    if (window.state)
+        clear_state(&window);
+    bitmaps_free(&memory);
     return team_agree(team, ok, error);
 }
 

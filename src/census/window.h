@@ -41,7 +41,7 @@ typedef struct {
     int64_t max_period;            /* of the objects that are sought */
     unsigned foreign_orientations; /* see apgcode.h */
     WindowAxis down, across;
-    double rows_per_cell; /* the inverse of the width, since a division for each cell would be slow */
+    uint64_t rows_per_cell; /* see inverse_of; a division for each cell would be slow */
     Bitmap state;
     Bitmap occupied;          /* a bit for each word of the state that may have a live cell */
     int64_t most_words;       /* in the state of any window of the universe */
@@ -103,10 +103,16 @@ static inline int64_t window_words(const Window *window)
     return (window_area(window) + 63) >> 6;
 }
 
-/* The half keeps the product far from any whole number, so that rounding cannot change the row. */
+/* 1 / width in units of 2^-63, rounded up. The error is far too small to change any cell's row. */
+static inline uint64_t inverse_of(int64_t width)
+{
+    return (UINT64_C(1) << 63) / (uint64_t)width + 1;
+}
+
 static inline Offset window_place(const Window *window, CellIndex cell)
 {
-    int32_t row = (int32_t)((cell + 0.5) * window->rows_per_cell);
+    int32_t row =
+        (int32_t)(__extension__(unsigned __int128)(2 * (uint64_t)cell) * window->rows_per_cell >> 64);
     return (Offset){.column = cell - row * window->across.size, .row = row};
 }
 
@@ -124,6 +130,12 @@ static inline bool axis_goes_on(const WindowAxis *axis, bool at_last_line)
 static inline BoundingBox box_widened(BoundingBox box, int32_t lines)
 {
     return (BoundingBox){box.top - lines, box.left - lines, box.bottom + lines, box.right + lines};
+}
+
+static inline BoundingBox box_union(BoundingBox a, BoundingBox b)
+{
+    return (BoundingBox){(int32_t)min64(a.top, b.top), (int32_t)min64(a.left, b.left),
+                         (int32_t)max64(a.bottom, b.bottom), (int32_t)max64(a.right, b.right)};
 }
 
 static inline bool boxes_overlap(BoundingBox a, BoundingBox b)
@@ -145,22 +157,13 @@ static inline bool window_is_near(const Window *window, BoundingBox box, int32_t
     return boxes_overlap(box, box_widened(own, lines));
 }
 
-/* Whether so many cells from `first` on all lie outside the window's first and last so many rows and columns.
- */
-static inline bool window_is_inside(const Window *window, int64_t first, int64_t count, int64_t lines)
-{
-    Offset at = window_place(window, (CellIndex)first);
-    return at.row >= lines && at.row < window->down.size - lines && at.column >= lines &&
-           at.column + count <= window->across.size - lines;
-}
-
-/* The cells of a word that lie in those rows or columns, or beyond the window's end. */
+/* The cells of a word that lie in the window's first or last so many rows or columns, or beyond its end. */
 static inline uint64_t window_edge_cells(const Window *window, int64_t word, int64_t lines)
 {
-    if (window_is_inside(window, 64 * word, 64, lines))
-        return 0;
     Offset at = window_place(window, (CellIndex)(64 * word));
     int64_t rows = window->down.size, width = window->across.size;
+    if (at.row >= lines && at.row < rows - lines && at.column >= lines && at.column + 64 <= width - lines)
+        return 0;
     uint64_t inner = 0;
     for (int64_t row = at.row, first = -at.column; first < 64; row++, first += width)
         inner |= row >= lines && row < rows - lines ? bit_range(first + lines, first + width - lines) : 0;
@@ -169,6 +172,21 @@ static inline uint64_t window_edge_cells(const Window *window, int64_t word, int
 
 enum { AROUND = 9, CENTRE = 4 };
 
+/* How many lines lie between a box and the nearest end of the window. */
+static inline int64_t window_clearance(const Window *window, BoundingBox box)
+{
+    return min64(min64(box.top, window->down.size - 1 - box.bottom),
+                 min64(box.left, window->across.size - 1 - box.right));
+}
+
+/* As window_around, for a cell that is not in the first or last lines. */
+static inline void cells_around(CellIndex cell, CellIndex width, CellIndex around[AROUND])
+{
+#pragma GCC unroll 9
+    for (int i = 0; i < AROUND; i++)
+        around[i] = cell + (i / 3 - 1) * width + i % 3 - 1;
+}
+
 /* Lists the 3 x 3 cells around one, in the order of the bits that index Stencil.next. On a tiny torus they
  * need not differ. Returns false for a cell of the frame. */
 static inline bool window_around(const Window *window, CellIndex cell, CellIndex around[AROUND])
@@ -176,8 +194,7 @@ static inline bool window_around(const Window *window, CellIndex cell, CellIndex
     Offset at = window_place(window, cell);
     int32_t rows = window->down.size, columns = window->across.size;
     if (at.row > 0 && at.row < rows - 1 && at.column > 0 && at.column < columns - 1) {
-        for (int i = 0; i < AROUND; i++)
-            around[i] = cell + (i / 3 - 1) * columns + i % 3 - 1;
+        cells_around(cell, columns, around);
         return true;
     }
     int32_t up = at.row == 0 ? (rows - 1) * columns : -columns;

@@ -240,8 +240,10 @@ static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error
  * number, so the drawing could take days. */
 static bool soup_can_be_drawn(const Plan *plan, Error *error)
 {
-    int64_t most = max64(INT64_C(1) << 36, saturating_multiply(8, host_memory_limit().bytes));
-    return plan->box.rows * plan->box.columns / plan->ranks <= most ||
+    int64_t cells = plan->box.rows * plan->box.columns / plan->ranks, most = INT64_C(1) << 36;
+    if (cells > most)
+        most = max64(most, saturating_multiply(8, host_memory_limit().bytes));
+    return cells <= most ||
            refuse(error,
                   "a soup draws every cell, however low start.density is, and one rank draws at most %.2g. "
                   "Use more ranks, a smaller universe, or a start.pattern without a soup",

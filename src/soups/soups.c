@@ -20,7 +20,6 @@
 #include "base/memory.h"
 #include "census/census.h"
 #include "field.h"
-#include "haul.h"
 #include "model/plane_end.h"
 #include "model/soup.h"
 
@@ -28,7 +27,7 @@
 #include <string.h>
 
 enum {
-    LARGEST_SOUP = 64,
+    LARGEST_SOUP = 128,
     HASH_EVERY = 240, /* generations; a multiple of the commonest periods */
     FIRST_LIFT = 128, /* generations; before then, what makes the box grow is hardly ever a ship */
     MOST_SHIPS = 256,
@@ -36,8 +35,6 @@ enum {
     SHIP_REACH = 3, /* takes in a ship's sparks */
     /* A soup that lives longer is left to a job, which alone can tell whether it has seemed to grow. */
     LONGEST_RUN = EARLIEST_GROWTH,
-    /* Its lifespan is sought among so many generations, as each try computes it again from its start. */
-    LIFESPAN_TRIES = 16,
     /* A run ends at most half as late again as it settles, and a cycle is looked at twice over. */
     COUNTED_GENERATIONS = 2 * LONGEST_RUN + 2 * AUTO_MAX_PERIOD
 };
@@ -310,26 +307,33 @@ static bool check_shapes(Soups *soups)
 
 /* ---- A soup ---- */
 
-/* A row of a soup, with room on each side for it to grow until the field takes it over. */
-__extension__ typedef unsigned __int128 WideRow;
-enum { SOUP_RIM = FIELD_PASS, WIDE_ROWS = LARGEST_SOUP + 2 * SOUP_RIM };
+/* A soup as plain rows, with a rim of dead cells into which it may grow until the field takes it over. */
+enum {
+    SOUP_RIM = FIELD_PASS,
+    RIMMED_SIDE = LARGEST_SOUP + 2 * SOUP_RIM,
+    RIMMED_WORDS = (RIMMED_SIDE + 63) / 64
+};
 
-static void step_rows(const Stencil *stencil, WideRow *rows, Extent size)
+typedef struct {
+    Extent size;
+    uint64_t rows[RIMMED_SIDE][RIMMED_WORDS];
+} RimmedSoup;
+
+static void step_rimmed(const Stencil *stencil, RimmedSoup *soup)
 {
-    WideRow above = 0;
-    for (int64_t row = 1; row < size.rows - 1; row++) {
-        WideRow level = rows[row];
-        rows[row] = 0;
-        for (int64_t west = 0; west < size.columns - 2; west++)
-            rows[row] |= (WideRow)stencil_next(stencil, (uint64_t)(above >> west), (uint64_t)(level >> west),
-                                               (uint64_t)(rows[row + 1] >> west))
-                         << (west + 1);
-        above = level;
+    uint64_t lines[3][RIMMED_WORDS] = {0};
+    for (int64_t row = 1; row < soup->size.rows - 1; row++) {
+        memcpy(lines[0], lines[1], sizeof lines[0]);
+        memcpy(lines[1], soup->rows[row], 2 * sizeof lines[0]);
+        for (int64_t west = 0; west < soup->size.columns - 2; west++)
+            bits_put(soup->rows[row], west + 1, 1,
+                     stencil_next(stencil, bits_get(lines[0], west, 3), bits_get(lines[1], west, 3),
+                                  bits_get(lines[2], west, 3)));
     }
 }
 
 /* Puts the soup on the field as it is in a generation below FIELD_PASS. The field takes only whole passes, so
- * this is how it gets to the generations between them. Returns the population of generation 0. */
+ * this is how it gets to the generations between them. Returns the population that it has put there. */
 static int64_t lay_soup(Soups *soups, int64_t generation)
 {
     const Settings *settings = soups->settings;
@@ -339,29 +343,27 @@ static int64_t lay_soup(Soups *soups, int64_t generation)
     field->cells.counts = NULL;
     soups->generation = generation;
     soups->ship_count = 0;
-    uint64_t rows[WIDE_ROWS];
     Extent size = {settings->universe.rows, settings->universe.columns};
+    int64_t rim = generation ? generation + 1 : 0, pitch = words_for(size.columns), population = 0;
+    uint64_t rows[LARGEST_SOUP * RIMMED_WORDS];
     soup_region(&(Soup){soups->seed, settings->start.density, settings->start.symmetry, size},
-                (Region){0, 0, size.rows, size.columns}, rows, 1);
-    int64_t population = 0;
+                (Region){0, 0, size.rows, size.columns}, rows, pitch);
+    RimmedSoup soup;
+    soup.size = (Extent){size.rows + 2 * rim, size.columns + 2 * rim};
+    memset(soup.rows, 0, (size_t)soup.size.rows * sizeof *soup.rows);
     for (int64_t row = 0; row < size.rows; row++)
-        population += __builtin_popcountll(rows[row]);
-    if (!generation) {
-        field_add(field, bounds_moved((Bounds){.high = {size.rows - 1, size.columns - 1}}, soups->corner, 1),
-                  rows);
-        return population;
-    }
-    WideRow wide[WIDE_ROWS] = {0};
-    for (int64_t row = 0; row < size.rows; row++)
-        wide[SOUP_RIM + row] = (WideRow)rows[row] << SOUP_RIM;
-    size = (Extent){size.rows + 2 * SOUP_RIM, size.columns + 2 * SOUP_RIM};
+        for (int64_t left = 0; left < size.columns; left += 64)
+            bits_put(soup.rows[rim + row], rim + left, min64(64, size.columns - left),
+                     rows[row * pitch + left / 64]);
     for (int64_t i = 0; i < generation; i++)
-        step_rows(soups->shapes.stencil, wide, size);
-    for (int64_t left = 0; left < size.columns; left += 64) {
-        for (int64_t row = 0; row < size.rows; row++)
-            rows[row] = (uint64_t)(wide[row] >> left);
-        Bounds bounds = {{-SOUP_RIM, left - SOUP_RIM},
-                         {size.rows - 1 - SOUP_RIM, min64(left + 64, size.columns) - 1 - SOUP_RIM}};
+        step_rimmed(soups->shapes.stencil, &soup);
+    for (int64_t left = 0; left < soup.size.columns; left += 64) {
+        for (int64_t row = 0; row < soup.size.rows; row++) {
+            rows[row] = soup.rows[row][left / 64];
+            population += __builtin_popcountll(rows[row]);
+        }
+        Bounds bounds = {{-rim, left - rim},
+                         {soup.size.rows - 1 - rim, min64(left + 64, soup.size.columns) - 1 - rim}};
         field_add(field, bounds_moved(bounds, soups->corner, 1), rows);
     }
     return population;
@@ -462,28 +464,29 @@ static uint64_t sum_placed(const Placed *parts, int64_t count, int64_t generatio
     return sum;
 }
 
-/* The first generation, from the one given on, in which the soup is just its last objects, run backwards.
- * It is -1 if none of the generations tried is. */
-static int64_t find_lifespan(Soups *soups, int64_t first)
+/* Each try computes the soup again from its start, and the first one mostly succeeds. */
+bool soups_find_lifespan(Soups *soups, SoupLife *life, Error *error)
 {
     Placed last_ships[MOST_SHIPS];
-    int64_t ship_count = soups->ship_count, counts_from = soups->counts_from, lifespan = -1;
+    Settled *settled = &life->settled;
+    int64_t ship_count = soups->ship_count, counts_from = soups->counts_from;
     memcpy(last_ships, soups->ships, (size_t)ship_count * sizeof(Placed));
     soups->counts_from = COUNTED_GENERATIONS; /* Nothing is counted. */
-    for (int64_t generation = first; lifespan < 0 && generation < first + LIFESPAN_TRIES; generation++) {
+    for (int64_t generation = settled->generation; !settled->has_lifespan && generation <= life->latest;
+         generation++) {
         lay_soup(soups, generation % FIELD_PASS);
         if (!advance(soups, generation))
             break;
         uint64_t cells =
             field_sum_cells(&soups->field) + sum_placed(soups->ships, soups->ship_count, generation);
-        if (cells == sum_placed(soups->ash, soups->ash_count, generation) +
-                         sum_placed(last_ships, ship_count, generation))
-            lifespan = generation;
+        settled->has_lifespan = cells == sum_placed(soups->ash, soups->ash_count, generation) +
+                                             sum_placed(last_ships, ship_count, generation);
+        settled->lifespan = settled->has_lifespan ? generation : 0;
     }
     soups->counts_from = counts_from;
     soups->ship_count = ship_count;
     memcpy(soups->ships, last_ships, (size_t)ship_count * sizeof(Placed));
-    return lifespan;
+    return error_check(&soups->failure, error);
 }
 
 bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error)
@@ -502,12 +505,10 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
         settled.generation--;
     if (settled.generation < shortest)
         return true;
-    settled.lifespan = settled.period <= PUNCTUAL_PERIOD ? find_lifespan(soups, settled.generation) : -1;
-    if (settled.lifespan < 0) {
+    if (settled.period > PUNCTUAL_PERIOD) {
         life->latest = -1;
-        return error_check(&soups->failure, error);
+        return true;
     }
-    settled.has_lifespan = true;
     life->settled = settled;
     life->generation = min64(plane_last_generation(settled), soups->settings->run.generations);
     life->last = sum_cells(soups, life->generation);

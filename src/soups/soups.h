@@ -4,8 +4,8 @@
 
 #include "config/settings.h"
 #include "engine/plan.h"
+#include "haul.h"
 #include "model/checksum.h"
-#include "model/seeds.h"
 #include "model/settled.h"
 
 typedef struct Soups Soups;
@@ -30,11 +30,12 @@ typedef struct {
  * a life that is shorter gets no more than its objects and `latest`. */
 bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error);
 
+/* Adds the lifespan (settle/lifespan.h) to the whole life of the soup that has just settled. That takes about
+ * as long again. */
+bool soups_find_lifespan(Soups *soups, SoupLife *life, Error *error);
+
 /* Adds the objects of the soup that has just settled to those that wait to be reported. */
 void soups_count(Soups *soups);
-
-/* The count is of all such objects. A kind may come several times, with other seeds or the same. */
-typedef bool (*SpeciesReport)(void *context, LifeSpecies species, const LeastSeeds *seeds, Error *error);
 
 /* Reports the objects that were counted since the last call. */
 bool soups_report(Soups *soups, SpeciesReport report, void *context, Error *error);

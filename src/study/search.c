@@ -9,13 +9,19 @@
 #include "soups/soups.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    uint64_t seed;
+    int64_t settled_generation;
+    bool lacks_lifespan; /* most are soon pushed out by longer ones, so that waits for the next flush */
+} LongLife;
 
 /* It serves one combination. */
 struct SoupSearch {
     Soups *soups;
-    int64_t members; /* since the last flush */
-    int64_t
-        settling_times[TALLY_EXAMPLES]; /* the longest that this group has entered, from the shortest up */
+    int64_t members;                  /* since the last flush */
+    LongLife longest[TALLY_EXAMPLES]; /* that this group has entered, from the shortest up */
 };
 
 void search_close(Group *group)
@@ -50,6 +56,7 @@ static bool keep_soup(Group *group, bool *is_done, Error *error)
     TRY(soups_settle(soups, group->settings.start.seed, 0, &life, error));
     if (!(*is_done = life.latest >= 0))
         return true;
+    TRY(soups_find_lifespan(soups, &life, error));
     soups_count(soups);
     SpeciesList species = {0};
     LifeCensus *census = NULL;
@@ -66,14 +73,25 @@ static bool keep_soup(Group *group, bool *is_done, Error *error)
 
 /* ---- With keep_members = no ---- */
 
+/* In the order of the tally, where the lesser seed wins a tie. An unused place has the generation -1. */
+static bool outlives(LongLife one, LongLife other)
+{
+    return one.settled_generation != other.settled_generation
+               ? one.settled_generation > other.settled_generation
+               : one.seed < other.seed;
+}
+
 static bool enter_life(Group *group, const SoupLife *life, Error *error)
 {
-    SoupSearch *search = group->search;
+    LongLife *longest = group->search->longest,
+             entry = {group->settings.start.seed, life->settled.generation, true};
     int64_t place = 0;
-    for (; place + 1 < TALLY_EXAMPLES && search->settling_times[place + 1] < life->settled.generation;
-         place++)
-        search->settling_times[place] = search->settling_times[place + 1];
-    search->settling_times[place] = life->settled.generation;
+    for (; place < TALLY_EXAMPLES && outlives(entry, longest[place]); place++)
+        continue;
+    if (!place)
+        return true;
+    memmove(longest, longest + 1, (size_t)(place - 1) * sizeof *longest);
+    longest[place - 1] = entry;
 
     Outcome outcome = outcome_of(group, life);
     MemberResult result = {.samples = life->settled.count_period};
@@ -95,9 +113,25 @@ static bool enter_objects(void *context, LifeSpecies species, const LeastSeeds *
     return tally_add_objects(&group->tally, group->combination.text, species, seeds, error);
 }
 
+static bool enter_lifespans(Group *group, Error *error)
+{
+    SoupSearch *search = group->search;
+    for (LongLife *each = search->longest; each < search->longest + TALLY_EXAMPLES; each++) {
+        SoupLife life;
+        if (!each->lacks_lifespan)
+            continue;
+        TRY(soups_settle(search->soups, each->seed, each->settled_generation, &life, error));
+        TRY(soups_find_lifespan(search->soups, &life, error));
+        TRY(tally_add_lifespan(&group->tally, group->combination.text, each->seed, life.settled, error));
+        each->lacks_lifespan = false;
+    }
+    return true;
+}
+
 static bool flush(Group *group, Error *error)
 {
     SoupSearch *search = group->search;
+    TRY(enter_lifespans(group, error));
     TRY(soups_report(search->soups, enter_objects, group, error));
     TRY(tally_add_members(&group->tally, group->combination.text, search->members, error));
     search->members = 0;
@@ -115,7 +149,8 @@ static bool tally_soup(Group *group, bool *is_done, Error *error)
 {
     SoupSearch *search = group->search;
     SoupLife life;
-    TRY(soups_settle(search->soups, group->settings.start.seed, search->settling_times[0], &life, error));
+    TRY(soups_settle(search->soups, group->settings.start.seed,
+                     max64(0, search->longest[0].settled_generation), &life, error));
     if (!(*is_done = life.latest >= 0))
         return true;
     TRY(spans_add(&group->tally.done, (NumberSpan){group->member, group->member}, error));
@@ -133,7 +168,11 @@ bool search_run_member(Group *group, bool *is_done, Error *error)
     if (group->team->size > 1 || group->settings.study.keep_runs ||
         !soups_take(&group->settings, &group->plan) || spans_have(&group->counted, (uint64_t)group->member))
         return true;
-    TRY(group->search || (group->search = memory_allocate(1, sizeof *group->search, error)));
+    if (!group->search) {
+        TRY(group->search = memory_allocate(1, sizeof *group->search, error));
+        for (int64_t i = 0; i < TALLY_EXAMPLES; i++)
+            group->search->longest[i].settled_generation = -1;
+    }
     TRY(group->search->soups || (group->search->soups = soups_create(&group->settings, &group->plan, error)));
     return (group->settings.study.drops_members ? tally_soup : keep_soup)(group, is_done, error);
 }

@@ -136,6 +136,14 @@ static bool add_growth(Tally *tally, const char *combination, GrowthCode code, u
     return ok;
 }
 
+bool tally_add_lifespan(Tally *tally, const char *combination, uint64_t seed, Settled settled, Error *error)
+{
+    uint64_t numbers[SPAN_NUMBERS] = {[SPAN_SEED] = seed,
+                                      [SPAN_SETTLED_GENERATION] = settled.generation,
+                                      [SPAN_LIFESPAN] = settled.lifespan};
+    return !settled.has_lifespan || add_line(tally, LIFESPAN, combination, numbers, error);
+}
+
 bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
                       const MemberResult *result, Settled settled, Error *error)
 {
@@ -145,12 +153,7 @@ bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uin
     TRY(add_line(tally, LATEST, "", &latest, error));
     if (settled.is_growing)
         TRY(add_growth(tally, combination, settled.growth, seed, error));
-    if (settled.has_lifespan) {
-        uint64_t numbers[SPAN_NUMBERS] = {[SPAN_SEED] = seed,
-                                          [SPAN_SETTLED_GENERATION] = settled.generation,
-                                          [SPAN_LIFESPAN] = settled.lifespan};
-        TRY(add_line(tally, LIFESPAN, combination, numbers, error));
-    }
+    TRY(tally_add_lifespan(tally, combination, seed, settled, error));
     if (result->settled_period) {
         uint64_t numbers[LIFE_NUMBERS] = {[LIFE_MEMBER] = member,
                                           [LIFE_SEED] = seed,

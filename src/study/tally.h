@@ -30,6 +30,9 @@ bool tally_add_members(Tally *tally, const char *combination, int64_t count, Err
 bool tally_add_objects(Tally *tally, const char *combination, LifeSpecies species, const LeastSeeds *seeds,
                        Error *error);
 
+/* For a member whose ending was entered without it. It does nothing unless the lifespan is known. */
+bool tally_add_lifespan(Tally *tally, const char *combination, uint64_t seed, Settled settled, Error *error);
+
 /* Enters a member among the longest lives, or among those that grew or reached the limit. */
 bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uint64_t seed,
                       const MemberResult *result, Settled settled, Error *error);

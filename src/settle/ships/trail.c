@@ -38,6 +38,9 @@ int footprint_compare(const void *one, const void *other)
 /* (start + count * step) modulo `modulus`, where the product may need more than 64 bits. */
 static int64_t add_modulo(int64_t start, int64_t count, int64_t step, int64_t modulus)
 {
+    /* The plane's side is a power of two, which needs no division. */
+    if (!(modulus & (modulus - 1)))
+        return (int64_t)(((uint64_t)count * (uint64_t)step + (uint64_t)start) & (uint64_t)(modulus - 1));
     __extension__ __int128 sum = (__int128)count * step + start;
     return wrap64((int64_t)(sum % modulus), modulus);
 }
