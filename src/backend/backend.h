@@ -106,8 +106,6 @@ typedef struct {
     int64_t gap, widest_gap; /* between looks */
     double busy_tiles;       /* the area that was last seen to change, in tiles */
 
-    /* For a cropped block. Its empty tiles are made beforehand, so that going back to them cannot fail. */
-    void *spare_tiles;
     RuleCache rules; /* if the plan has none, so that a new crop need not compile the rule again */
 } Activity;
 
@@ -116,7 +114,7 @@ struct Block {
     Edges edges;
     const Layout *layout;
     void *cells;
-    Region crop;           /* empty, or else the layout keeps only this part; see cpu/cropped/cropped.h */
+    Region crop;           /* empty unless the block is cropped; see cpu/cropped/cropped.h */
     Band band;             /* see block_bands() */
     Band whole_rows;       /* for block_write(); a vast block with tiles has none */
     int64_t differing_row; /* where host_calls last found a difference from a copy */

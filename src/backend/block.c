@@ -127,8 +127,6 @@ void block_free(Block *block)
     band_free(&block->band);
     band_free(&block->whole_rows);
     free(block->activity.scratch);
-    if (block->activity.spare_tiles)
-        block->plan.backend->layout->free(block->activity.spare_tiles);
     rule_cache_clear(&block->activity.rules);
     free(block);
 }

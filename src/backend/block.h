@@ -125,7 +125,8 @@ void block_leap(Block *block, Leap *leap);
 /* The cells of such a block. NULL for any other, and for an idle rank's. */
 Quadtree *block_quadtree(const Block *block);
 
-/* Whether empty space is being passed over just now, and whether that is done by stepping only one rectangle.
+/* Whether empty space is being passed over just now, and whether that is done by stepping one rectangle
+ * densely.
  */
 bool block_is_skipping(const Block *block);
 bool block_is_cropped(const Block *block);

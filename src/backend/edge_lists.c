@@ -75,12 +75,21 @@ static EdgeList *list_of(Edges *edges, const FramePart *part)
     return &(part->is_ghost ? edges->ghost_lists : edges->own_lists)[part->index];
 }
 
-void edges_clear_part(Edges *edges, FramePart part)
+void edges_remove_word(Edges *edges, const FramePart *part, int64_t *cursor)
 {
-    if (!has_frames(edges))
-        list_of(edges, &part)->count = 0;
-    else
-        memset(part.bits, 0, (size_t)words_for(bits_in(edges, part)) * sizeof *part.bits);
+    if (has_frames(edges)) {
+        part->bits[*cursor / 64 - 1] = 0;
+        return;
+    }
+    EdgeList *list = list_of(edges, part);
+    list->count--;
+    (*cursor)--;
+    list->words[*cursor] = list->words[list->count];
+}
+
+void edges_clear_frame_part(const Edges *edges, const FramePart *part)
+{
+    memset(part->bits, 0, (size_t)words_for(bits_in(edges, *part)) * sizeof *part->bits);
 }
 
 void edges_add_word(Edges *edges, const BlockPlan *plan, const FramePart *part, EdgeWord word)
@@ -105,7 +114,7 @@ static void fill_frame(Edges *edges, const BlockPlan *plan, int index)
 {
     FramePart part = edges_part(edges, &edges->ghost, index);
     const EdgeList *list = &edges->ghost_lists[index];
-    edges_clear_part(edges, part);
+    edges_clear_frame_part(edges, &part);
     for (int64_t i = 0; i < list->count; i++)
         edges_add_word(edges, plan, &part, list->words[i]);
 }

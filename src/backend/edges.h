@@ -82,10 +82,13 @@ FramePart edges_part(const Edges *edges, const Frame *frame, int part);
 int frame_part_of(Piece piece);
 
 /* These three reach a part's words whether the block has frames or lists. The first gives those that are not
- * zero, one by one, and its `cursor` starts at 0. */
+ * zero, one by one, and its `cursor` starts at 0. The second removes the word that the first has just given.
+ */
 bool edges_next_word(const Edges *edges, const FramePart *part, int64_t *cursor, EdgeWord *word);
-void edges_clear_part(Edges *edges, FramePart part);
+void edges_remove_word(Edges *edges, const FramePart *part, int64_t *cursor);
 void edges_add_word(Edges *edges, const BlockPlan *plan, const FramePart *part, EdgeWord word);
+
+void edges_clear_frame_part(const Edges *edges, const FramePart *part);
 
 /* For a vast block: from the own frame, if there is one, to the lists and on to the packets; and the other
  * way for the ghosts. Packing empties the lists of ghosts. */

@@ -44,7 +44,8 @@ def test_small_soups(tmp_path, seed):
 
 
 @pytest.mark.parametrize("settings", [
-    "universe.size=32", "universe.size=20 run.generations=200", "universe.size=48 run.max_period=40 run.generations=900",
+    "universe.size=32", "universe.size=20 run.generations=200",
+    "universe.size=48 run.max_period=40 run.generations=900",
     "universe.size=16 universe.rule=345/2/4 run.generations=4000"])
 def test_members_that_skip_to_their_end_equal_those_that_step_there(tmp_path, settings):
     for skips in "yes", "no":

@@ -56,7 +56,30 @@ static void growing_soups_of_every_family(void **unused)
     assert_true(cropped_passes > 0 && crop_changes > 0);
 }
 
-/* A glider comes from the block below. Near the crop it gets a larger one, and far away it needs tiles. */
+/* A smaller soup lies far from the large one, or beyond the place where the torus closes. The two grow
+ * together. */
+static void cells_outside_the_crop(void **unused)
+{
+    (void)unused;
+    int64_t cropped_passes = 0;
+    for (int i = 0; i < 4; i++) {
+        Trial trial = trial_create(next_seed++, backend_at(0), i % 2 ? 1500 : 200, i % 2 ? 200 : 1500);
+        trial_set_rule(&trial, i < 2 ? "B2/S" : "B3/S23", "moore");
+        trial.may_skip = trial.starts_sparse = true;
+        trial.depth = min64(trial.depth, 3);
+        trial.edit_percent /= 4;
+        int64_t blocks = trial_draw(&trial, 1, 2);
+        trial.grid = i % 2 ? (Extent){1, blocks} : (Extent){blocks, 1};
+        int64_t large = trial_draw(&trial, 0, 200), small = trial_draw(&trial, 1150, 1500);
+        trial_sow(&trial, i % 2 ? (Region){large, 0, 450, 200} : (Region){0, large, 200, 450}, 35);
+        trial_sow(&trial, i % 2 ? (Region){small, 80, 20, 40} : (Region){80, small, 40, 20}, 35);
+        trial_run(&trial, i < 2 ? 330 : 60);
+        cropped_passes += trial.cropped_passes;
+    }
+    assert_true(cropped_passes > 0);
+}
+
+/* A glider comes from the block below. Near the crop it gets a larger one, and far away it stays outside. */
 static void a_glider_arrives_beside_the_crop(void **unused)
 {
     (void)unused;
@@ -70,11 +93,11 @@ static void a_glider_arrives_beside_the_crop(void **unused)
         trial.is_vast = i / 2;
         trial.edit_percent = 0;
         trial_sow(&trial, (Region){0, 0, 180, 448}, 35);
-        trial_plant(&trial, "ooo/o../.o.", 204, is_near ? 600 : 2100, 0);
+        trial_plant(&trial, "ooo/o../.o.", 204, is_near ? 580 : 2100, 0);
         trial_run(&trial, 30);
         assert_true(trial.cropped_passes > 0);
         assert_int_equal(trial.crop_changes > 0, is_near);
-        assert_int_equal(trial.layout_changes > 0, !is_near);
+        assert_int_equal(trial.layout_changes, 0);
     }
 }
 
@@ -82,6 +105,7 @@ int main(void)
 {
     next_seed = trial_first_seed();
     const struct CMUnitTest tests[] = {cmocka_unit_test(growing_soups_of_every_family),
+                                       cmocka_unit_test(cells_outside_the_crop),
                                        cmocka_unit_test(a_glider_arrives_beside_the_crop)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

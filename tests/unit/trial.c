@@ -321,6 +321,27 @@ static void check_row(const Cluster *cluster, int64_t rank, int64_t row)
                             (size_t)words_for(region.columns) * sizeof(uint64_t));
 }
 
+/* A rectangle anywhere in a block, which need not begin or end with a word. */
+static void check_rectangle(const Cluster *cluster, int64_t rank)
+{
+    Trial *trial = cluster->trial;
+    Region block = decomposition_block(&cluster->cut, rank);
+    Region part = {trial_draw(trial, 0, block.rows - 1), trial_draw(trial, 0, block.columns - 1), 9,
+                   block.columns};
+    part = region_intersection(part,
+                               (Region){0, 0, block.rows, trial_draw(trial, part.column + 1, block.columns)});
+    int64_t planes = cluster->stencil.planes, pitch = words_for(part.columns);
+    uint64_t *plain = zeroed(part.rows * planes * pitch, sizeof *plain);
+    block_read(cluster->blocks[rank], part, plain, pitch);
+    for (int64_t line = 0; line < part.rows * planes; line++)
+        for (int64_t column = 0; column < part.columns; column++)
+            if (bits_get(plain + line * pitch, column, 1) !=
+                expected_bit(trial, block.row + part.row + line / planes, block.column + part.column + column,
+                             line % planes))
+                fail_msg("a rectangle was read wrongly");
+    free(plain);
+}
+
 /* The map is counted in two windows, as the recorder counts it in strips. The lower one is counted in a
  * western and an eastern part, as on the plane, where the map covers only a part of a block. */
 static void check_cells_and_map(const Cluster *cluster)
@@ -338,6 +359,7 @@ static void check_cells_and_map(const Cluster *cluster)
         int64_t west = trial_draw(trial, 0, region.columns);
         block_count_map_in(cluster->blocks[rank], (Region){0, 0, region.rows, west}, &window);
         block_count_map_in(cluster->blocks[rank], (Region){0, west, region.rows, region.columns}, &window);
+        check_rectangle(cluster, rank);
         for (int64_t row = 0; row < region.rows; row++) {
             check_row(cluster, rank, row);
             const uint8_t *cells = cell_at(trial, region.row + row, region.column);

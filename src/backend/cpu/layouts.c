@@ -192,16 +192,13 @@ static bool crop_fits_memory(const Block *block, Region crop)
                CROP_MEMORY * (double)plan->most_bytes;
 }
 
-/* The same for a crop that holds all the block's cells. */
+/* The same for a crop. It needs a survey before its first pass. */
 static bool change_crop(Block *block, Region crop)
 {
     BlockPlan *plan = &block->plan;
-    Activity *activity = &block->activity;
     Error ignored;
     TRY(crop_fits_memory(block, crop));
-    plan->rules = plan->rules ? plan->rules : &activity->rules;
-    TRY(activity->spare_tiles ||
-        (activity->spare_tiles = tiled_layout.create(plan, &block->edges, &ignored)));
+    plan->rules = plan->rules ? plan->rules : &block->activity.rules;
     Cropped *cropped =
         cropped_create(plan, &block->edges, crop, rule_prefers_planar(plan->stencil), &ignored);
     TRY(cropped);
@@ -210,16 +207,12 @@ static bool change_crop(Block *block, Region crop)
     cropped_take(cropped, block->layout, block->cells);
     replace_cells(block, &cropped_layout, cropped, crop);
     start_new_layout(block);
-    (void)cropped_allow_for(cropped, cropped_survey(cropped).bounds);
     return true;
 }
 
 void layouts_uncrop(Block *block)
 {
-    void *tiles = block->activity.spare_tiles;
-    cropped_give(block->cells, &tiled_layout, tiles);
-    replace_cells(block, &tiled_layout, tiles, (Region){0});
-    block->activity.spare_tiles = NULL;
+    replace_cells(block, &tiled_layout, cropped_give_tiles(block->cells), (Region){0});
     block->activity.age = 0;
 }
 
@@ -228,8 +221,8 @@ static bool is_worth_cropping(const Block *block, Region crop)
     return block->plan.is_vast || (double)tiles_in(crop) < LARGEST_CROP * (double)tiles_in(whole_of(block));
 }
 
-/* Has the block step every cell of a region, which holds all its cells. It does so only if more than the
- * share `least_busy` of the stepped cells are busy, and returns whether it did. */
+/* Has the block step every cell of a crop, or of the whole block if the crop is most of that. It does so only
+ * if more than the share `least_busy` of the stepped cells are busy, and returns whether it did. */
 static bool step_all_of(Block *block, Region crop, double least_busy)
 {
     bool is_cropped = is_worth_cropping(block, crop);
@@ -332,11 +325,10 @@ static bool tiles_are_busy(Block *block, const Pass *pass)
 /* Returns whether it did. */
 static bool leave_tiles(Block *block, const Pass *pass)
 {
-    Region bounds = {0}, tile;
-    for (int64_t cursor = 0; tiled_next_occupied(block->cells, &cursor, &tile);)
-        bounds = region_union(bounds, tile);
+    double share = 1;
+    Region crop = may_crop(block) ? crop_for_tiles(&block->plan, block->cells, &share) : whole_of(block);
+    block->activity.busy_tiles *= share;
     block->activity.age = 0;
-    Region crop = may_crop(block) ? crop_around(&block->plan, bounds) : whole_of(block);
     return step_all_of(block, crop, most_awake(block, pass));
 }
 
@@ -362,30 +354,25 @@ static void go_back_to_tiles(Block *block)
     start_new_layout(block);
 }
 
-/* A crop only grows, because a survey does not see dying cells. One that has become too large for its cells
- * goes back to tiles, and from there may get a smaller one. */
-static Region crop_that_adds(const Block *block, Region bounds)
+/* Tiles outside the crop may have grown since it was made. */
+static bool is_short_of_memory(const Block *block)
 {
-    return region_union(block->crop, crop_around(&block->plan, bounds));
+    return block->plan.most_bytes &&
+           (double)block_tile_bytes(block) > CROP_MEMORY * (double)block->plan.most_bytes;
 }
 
+/* A crop only grows, because a survey does not see dying cells. One that has become too large for its cells
+ * goes back to tiles, and from there may get a smaller one. */
 static void reconsider_cropped(Block *block, const Pass *pass)
 {
     Activity *activity = &block->activity;
-    activity->age += pass ? pass->generations : 0;
-    if (!cropped_needs_survey(block->cells))
-        return;
-    Findings findings = cropped_survey(block->cells);
-    if (findings.busy_cells >= 0)
-        activity->busy_tiles = (double)findings.busy_cells / CELLS_PER_TILE;
+    Region misfits = cropped_survey(block->cells, &activity->busy_tiles);
     double least_busy = CROP_KEPT_ABOVE * most_awake(block, pass);
-    bool stays;
-    if (cropped_allow_for(block->cells, findings.bounds))
-        stays = activity->age < activity->gap ||
-                activity->busy_tiles > least_busy * (double)tiles_in(block->crop);
-    else
-        stays = step_all_of(block, crop_that_adds(block, findings.bounds), least_busy);
-    if (!stays)
+    bool stays =
+        activity->age < activity->gap || activity->busy_tiles > least_busy * (double)tiles_in(block->crop);
+    if (!region_is_empty(misfits))
+        stays = step_all_of(block, cropped_larger_crop(block->cells, misfits), least_busy);
+    if (!stays || (block_is_cropped(block) && is_short_of_memory(block)))
         go_back_to_tiles(block);
 }
 
@@ -394,23 +381,27 @@ void layouts_reconsider(Block *block, const Pass *pass)
     if (is_tiled(block))
         reconsider_tiled(block, pass);
     else if (block_is_cropped(block))
-        reconsider_cropped(block, pass);
+        block->activity.age += pass ? pass->generations : 0;
     else if (pass && may_use_tiles(&block->plan))
         reconsider_dense(block, pass);
+    while (block_is_cropped(block) && cropped_needs_survey(block->cells))
+        reconsider_cropped(block, pass);
 }
 
-/* The cropped layout has done nothing in this pass so far, so tiles can still take it from its beginning. */
+/* The cropped layout has done nothing in this pass so far, so tiles can still take it from its beginning. The
+ * dense layout could not, as it may have a rim. */
 void layouts_admit_ghosts(Block *block, Pass *pass)
 {
-    Region ghosts = cropped_ghost_bounds(block->cells);
-    if (cropped_allow_for(block->cells, ghosts))
-        return;
-    Region crop = crop_that_adds(block, ghosts);
-    double least_busy = CROP_KEPT_ABOVE * most_awake(block, pass);
-    if (block->activity.busy_tiles > least_busy * (double)tiles_in(crop) && change_crop(block, crop)) {
-        (void)cropped_allow_for(block->cells, ghosts);
-        return;
+    Activity *activity = &block->activity;
+    for (Region misfits = cropped_allow_for_ghosts(block->cells); !region_is_empty(misfits);) {
+        Region crop = cropped_larger_crop(block->cells, misfits);
+        bool pays = activity->busy_tiles > CROP_KEPT_ABOVE * most_awake(block, pass) * (double)tiles_in(crop);
+        if (!pays || !change_crop(block, crop)) {
+            go_back_to_tiles(block);
+            tiled_pass_begin(block->cells, pass);
+            return;
+        }
+        misfits = cropped_survey(block->cells, &activity->busy_tiles);
+        misfits = region_union(misfits, cropped_allow_for_ghosts(block->cells));
     }
-    go_back_to_tiles(block);
-    tiled_pass_begin(block->cells, pass);
 }

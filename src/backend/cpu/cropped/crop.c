@@ -1,6 +1,8 @@
 /* Where a block's crop lies, and for how long its margin lasts. */
 #include "cropped.h"
 
+#include "backend/cpu/tiled/tiled.h"
+
 #include <math.h>
 
 /* A crop begins and ends on multiples of this, so that its words and tiles are the block's. */
@@ -31,6 +33,16 @@ typedef struct {
     int64_t first, end;
 } Stretch;
 
+static Stretch rows_of(Region region)
+{
+    return (Stretch){region.row, region.row + region.rows};
+}
+
+static Stretch columns_of(Region region)
+{
+    return (Stretch){region.column, region.column + region.columns};
+}
+
 /* A crop that comes within a halo of a side goes up to it, because the cells there belong to the edge. A lone
  * block that wraps is its own neighbour, so its crop has both sides or neither. */
 static Stretch crop_along(Stretch cells, int64_t margin, int64_t size, int64_t halo, bool is_ring)
@@ -42,16 +54,76 @@ static Stretch crop_along(Stretch cells, int64_t margin, int64_t size, int64_t h
     return is_ring && (crop.first == 0 || crop.end == size) ? (Stretch){0, size} : crop;
 }
 
-Region crop_around(const BlockPlan *plan, Region bounds)
+static Region crop_with_margin(const BlockPlan *plan, Region bounds, int64_t margin)
 {
-    int64_t margin = margin_for(plan, bounds);
     Extent size = plan->size, halo = frame_shape(plan).halo;
     bool is_lone = block_is_lone(plan);
-    Stretch rows = crop_along((Stretch){bounds.row, bounds.row + bounds.rows}, margin, size.rows, halo.rows,
-                              is_lone && plan->wraps_rows);
-    Stretch columns = crop_along((Stretch){bounds.column, bounds.column + bounds.columns}, margin,
-                                 size.columns, halo.columns, is_lone && plan->wraps_columns);
+    Stretch rows = crop_along(rows_of(bounds), margin, size.rows, halo.rows, is_lone && plan->wraps_rows);
+    Stretch columns =
+        crop_along(columns_of(bounds), margin, size.columns, halo.columns, is_lone && plan->wraps_columns);
     return (Region){rows.first, columns.first, rows.end - rows.first, columns.end - columns.first};
+}
+
+Region crop_around(const BlockPlan *plan, Region bounds)
+{
+    return crop_with_margin(plan, bounds, margin_for(plan, bounds));
+}
+
+Region cropped_larger_crop(const Cropped *cropped, Region misfits)
+{
+    int64_t margin = margin_for(cropped->plan, region_union(cropped->crop, misfits));
+    return region_union(cropped->crop, crop_with_margin(cropped->plan, misfits, margin));
+}
+
+int64_t crop_least_gap(const BlockPlan *plan, Region crop)
+{
+    return margin_for(plan, crop) / 4;
+}
+
+/* The tiles with cells that begin in some region. */
+typedef struct {
+    Region bounds;
+    int64_t awake;
+} Group;
+
+static Group group_in(const void *tiles, Region region)
+{
+    Group group = {0};
+    Region tile;
+    for (int64_t cursor = 0; tiled_next_occupied(tiles, &cursor, &tile);)
+        if (region_holds(region, (Region){tile.row, tile.column, 1, 1})) {
+            group.bounds = region_union(group.bounds, tile);
+            group.awake += tiled_is_awake(tiles, cursor);
+        }
+    return group;
+}
+
+/* Cuts a group into two halves along one axis. If a crop for the busier half stays clear of the other, the
+ * group becomes that half, and this returns true. */
+static bool split_group(Group *group, const BlockPlan *plan, const void *tiles, bool cuts_rows)
+{
+    Region whole = group->bounds, first = whole;
+    *(cuts_rows ? &first.rows : &first.columns) /= 2;
+    Region second = region_moved(whole, cuts_rows ? first.rows : 0, cuts_rows ? 0 : first.columns);
+    Group halves[] = {group_in(tiles, first), group_in(tiles, region_intersection(second, whole))};
+    int busier = halves[1].awake > halves[0].awake;
+    Region kept = halves[busier].bounds, other = halves[!busier].bounds;
+    TRY(!region_is_empty(kept) && !region_is_empty(other));
+    TRY(region_is_empty(
+        region_intersection(crop_with_margin(plan, kept, 2 * margin_for(plan, kept)), other)));
+    *group = halves[busier];
+    return true;
+}
+
+/* Groups that are further apart than they are wide have the middle of their bounds between them. A block on a
+ * torus often has two, since cells that leave the universe at one side come in at the other. */
+Region crop_for_tiles(const BlockPlan *plan, const void *tiles, double *share)
+{
+    Group all = group_in(tiles, (Region){0, 0, plan->size.rows, plan->size.columns}), busiest = all;
+    while (split_group(&busiest, plan, tiles, true) || split_group(&busiest, plan, tiles, false)) {
+    }
+    *share = all.awake ? (double)busiest.awake / (double)all.awake : 1;
+    return crop_around(plan, busiest.bounds);
 }
 
 static bool reaches_side(const BlockPlan *plan, Region crop, Side side)
@@ -82,7 +154,31 @@ BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_planar)
     return inner;
 }
 
-bool cropped_allow_for(Cropped *cropped, Region bounds)
+/* The cells between two stretches of an axis, or at most 0 if there are none. On a ring it is the shorter
+ * way. */
+static int64_t gap_between(Stretch a, Stretch b, int64_t size, bool is_ring)
+{
+    int64_t gap = max64(a.first - b.end, b.first - a.end);
+    return is_ring ? min64(gap, size - (max64(a.end, b.end) - min64(a.first, b.first))) : gap;
+}
+
+static Extent gaps_outside(const Cropped *cropped, Region bounds)
+{
+    const BlockPlan *plan = cropped->plan;
+    Region crop = cropped->crop;
+    bool is_lone = block_is_lone(plan);
+    return (Extent){gap_between(rows_of(crop), rows_of(bounds), plan->size.rows, is_lone && plan->wraps_rows),
+                    gap_between(columns_of(crop), columns_of(bounds), plan->size.columns,
+                                is_lone && plan->wraps_columns)};
+}
+
+bool cropped_leaves_outside(const Cropped *cropped, Region bounds)
+{
+    Extent gaps = gaps_outside(cropped, bounds);
+    return max64(gaps.rows, gaps.columns) >= cropped->least_gap;
+}
+
+static bool allow_for_inside(Cropped *cropped, Region bounds)
 {
     const BlockPlan *plan = cropped->plan;
     Region crop = cropped->crop;
@@ -92,14 +188,24 @@ bool cropped_allow_for(Cropped *cropped, Region bounds)
                                       [SIDE_EAST] =
                                           crop.column + crop.columns - bounds.column - bounds.columns};
     bool has_room = true;
-    for (Side side = 0; side < SIDE_COUNT && !region_is_empty(bounds); side++) {
+    for (Side side = 0; side < SIDE_COUNT; side++) {
         if (reaches_side(plan, crop, side))
             continue;
         int64_t reach = side < SIDE_WEST ? plan->stencil->reach.rows : plan->stencil->reach.columns;
         cropped->safe_generations = min64(cropped->safe_generations, gaps[side] / reach);
-        has_room &= 4 * gaps[side] >= margin_for(plan, bounds);
+        has_room &= gaps[side] >= cropped->least_gap;
     }
     return has_room;
+}
+
+bool cropped_allow_for(Cropped *cropped, Region bounds)
+{
+    if (!cropped_leaves_outside(cropped, bounds))
+        return allow_for_inside(cropped, bounds);
+    Extent gaps = gaps_outside(cropped, bounds), reach = cropped->plan->stencil->reach;
+    int64_t generations = max64(gaps.rows / reach.rows, gaps.columns / reach.columns);
+    cropped->safe_generations = min64(cropped->safe_generations, generations);
+    return true;
 }
 
 bool cropped_needs_survey(const Cropped *cropped)
@@ -107,10 +213,17 @@ bool cropped_needs_survey(const Cropped *cropped)
     return cropped->safe_generations < shortest_pass(cropped->plan);
 }
 
-Findings cropped_survey(Cropped *cropped)
+Region cropped_survey(Cropped *cropped, double *busy_tiles)
 {
     Findings findings = survey_take(&cropped->survey, cropped->inner);
-    findings.bounds = region_moved(findings.bounds, cropped->crop.row, cropped->crop.column);
+    if (findings.busy_cells >= 0)
+        *busy_tiles = (double)findings.busy_cells / CELLS_PER_TILE;
     cropped->safe_generations = max64(LONGEST_SURVEY_GAP, shortest_pass(cropped->plan));
-    return findings;
+    Region misfits = region_moved(findings.bounds, cropped->crop.row, cropped->crop.column), tile;
+    if (region_is_empty(misfits) || cropped_allow_for(cropped, misfits))
+        misfits = (Region){0};
+    for (int64_t cursor = 0; tiled_next_occupied(cropped->outside, &cursor, &tile);)
+        if (!cropped_allow_for(cropped, tile))
+            misfits = region_union(misfits, tile);
+    return misfits;
 }

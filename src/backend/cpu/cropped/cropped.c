@@ -1,7 +1,9 @@
-/* The calls of the cropped layout, which pass the crop's share of each on to the inner block. */
+/* The calls of the cropped layout. Each is passed on to the inner block, and to the tiles outside the crop.
+ */
 #include "cropped.h"
 
 #include "backend/cpu/tiled/tiled.h"
+#include "model/planes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +38,8 @@ static void cropped_free(void *cells)
 {
     Cropped *cropped = cells;
     block_free(cropped->inner);
+    if (cropped->outside)
+        tiled_layout.free(cropped->outside);
     survey_free(&cropped->survey);
     if (cropped->cache)
         band_free(&cropped->cache->band);
@@ -48,12 +52,14 @@ Cropped *cropped_create(const BlockPlan *plan, Edges *edges, Region crop, bool i
     Cropped *cropped = memory_allocate(1, sizeof *cropped, error);
     if (!cropped)
         return NULL;
-    *cropped = (Cropped){.plan = plan, .edges = edges, .crop = crop};
+    *cropped = (Cropped){.plan = plan, .edges = edges, .crop = crop, .least_gap = crop_least_gap(plan, crop)};
     BlockPlan inner = crop_plan(plan, crop, is_planar);
     if ((cropped->cache = memory_allocate(1, sizeof *cropped->cache, error)) &&
         band_create(&cropped->cache->band, inner.size, plan->stencil->planes, min64(CACHED_ROWS, crop.rows),
                     error) &&
-        survey_create(&cropped->survey, inner.size, error) && (cropped->inner = block_create(&inner, error)))
+        survey_create(&cropped->survey, inner.size, error) &&
+        (cropped->inner = block_create(&inner, error)) &&
+        (cropped->outside = tiled_layout.create(plan, edges, error)))
         return cropped;
     cropped_free(cropped);
     return NULL;
@@ -66,12 +72,24 @@ void cropped_take(Cropped *cropped, const Layout *layout, const void *cells)
         band_write(&band, cropped->inner);
     }
     forget_rows(cropped);
+    /* A crop is made of whole tiles and holds any earlier crop, so a region that it does not hold is one
+     * tile. */
+    Region tile;
+    for (int64_t cursor = 0; layout->next_occupied && layout->next_occupied(cells, &cursor, &tile);)
+        if (!region_holds(cropped->crop, tile)) {
+            uint64_t words[MAX_PLANES * TILE_ROWS];
+            layout->read(cells, tile, words, 1);
+            tiled_write(cropped->outside, tile, words, 1);
+        }
 }
 
-void cropped_give(const Cropped *cropped, const Layout *layout, void *cells)
+void *cropped_give_tiles(Cropped *cropped)
 {
+    void *tiles = cropped->outside;
     for (Band band = block_bands(cropped->inner); band_next_occupied(&band, cropped->inner);)
-        layout->write_part(cells, in_block(cropped, band.region), band.words, band.pitch);
+        tiled_write(tiles, in_block(cropped, band.region), band.words, band.pitch);
+    cropped->outside = NULL;
+    return tiles;
 }
 
 /* The written cells may lie nearer to a wall than any that the last survey saw. */
@@ -101,23 +119,35 @@ static void cropped_start(void *cells)
 {
     Cropped *cropped = cells;
     block_start(cropped->inner);
+    tiled_layout.start(cropped->outside);
 }
 
-/* Reads a part of the inner block that lies within one set of cached rows, which begins at `top`. The plain
- * rows get it from their bit `lead` on, and are zero before the call. */
-static void read_part(const Cropped *cropped, Region part, int64_t top, uint64_t *plain, int64_t pitch,
-                      int64_t lead)
+static void cropped_publish(void *cells)
+{
+    Cropped *cropped = cells;
+    tiled_publish(cropped->outside);
+    cropped_relay_edges(cropped);
+}
+
+/* Reads the part of a region that lies in one set of cached rows, which begins at `top`. Both are in the
+ * crop's coordinates. The plain rows are those of the whole region, and keep their other cells. */
+static void read_part(const Cropped *cropped, Region region, int64_t top, uint64_t *plain, int64_t pitch)
 {
     RowCache *cache = cropped->cache;
     Band *band = &cache->band;
+    Region rows = region_intersection((Region){top, 0, CACHED_ROWS, cropped->crop.columns}, band->area);
+    Region part = region_intersection(region, rows);
+    int64_t lead = part.column - region.column;
+    plain += (part.row - region.row) * band->planes * pitch;
     if (!band->region.rows || band->region.row != top) {
-        bool is_whole = part.columns == cropped->crop.columns;
-        if (lead % 64 == 0 && (is_whole || cache->missed_row != top)) {
+        bool has_own_words =
+            lead % 64 == 0 && (part.columns % 64 == 0 || lead + part.columns == region.columns);
+        if (has_own_words && (part.columns == rows.columns || cache->missed_row != top)) {
             cache->missed_row = top;
             block_read(cropped->inner, part, plain + lead / 64, pitch);
             return;
         }
-        band_move_to(band, (Region){top, 0, CACHED_ROWS, cropped->crop.columns});
+        band_move_to(band, rows);
         band_read(band, cropped->inner);
     }
     const uint64_t *lines = band->words + (part.row - top) * band->stride;
@@ -129,18 +159,17 @@ static void cropped_read(const void *cells, Region region, uint64_t *plain, int6
 {
     const Cropped *cropped = cells;
     int planes = cropped->plan->stencil->planes;
-    for (int64_t line = 0; line < region.rows * planes; line++)
-        memset(plain + line * pitch, 0, (size_t)words_for(region.columns) * sizeof *plain);
+    if (tiled_made_tiles(cropped->outside) && !region_holds(cropped->crop, region))
+        tiled_read(cropped->outside, region, plain, pitch);
+    else
+        for (int64_t line = 0; line < region.rows * planes; line++)
+            memset(plain + line * pitch, 0, (size_t)words_for(region.columns) * sizeof *plain);
     Region inside = in_crop(cropped, region_intersection(region, cropped->crop));
     if (region_is_empty(inside))
         return;
-    region = in_crop(cropped, region);
     for (int64_t top = inside.row - inside.row % CACHED_ROWS; top < inside.row + inside.rows;
-         top += CACHED_ROWS) {
-        Region part = region_intersection(inside, (Region){top, 0, CACHED_ROWS, cropped->crop.columns});
-        read_part(cropped, part, top, plain + (part.row - region.row) * planes * pitch, pitch,
-                  part.column - region.column);
-    }
+         top += CACHED_ROWS)
+        read_part(cropped, in_crop(cropped, region), top, plain, pitch);
 }
 
 static bool cropped_lists_occupied(const void *cells)
@@ -149,15 +178,25 @@ static bool cropped_lists_occupied(const void *cells)
     return true;
 }
 
-/* It goes through the whole crop in reading order. */
+/* It goes through the whole crop in reading order, and then through the tiles. */
 static bool cropped_next_occupied(const void *cells, int64_t *cursor, Region *region)
 {
-    Region crop = ((const Cropped *)cells)->crop;
-    int64_t across = divide_up(crop.columns, NARROW_BAND_COLUMNS), index = (*cursor)++;
-    Region next = {crop.row + index / across * NARROW_BAND_ROWS,
-                   crop.column + index % across * NARROW_BAND_COLUMNS, NARROW_BAND_ROWS, NARROW_BAND_COLUMNS};
+    const Cropped *cropped = cells;
+    Region crop = cropped->crop;
+    int64_t across = divide_up(crop.columns, NARROW_BAND_COLUMNS);
+    int64_t among_tiles = *cursor - across * divide_up(crop.rows, NARROW_BAND_ROWS);
+    if (among_tiles >= 0) {
+        *cursor -= among_tiles;
+        bool is_found = tiled_next_occupied(cropped->outside, &among_tiles, region);
+        *cursor += among_tiles;
+        return is_found;
+    }
+    Region next = {crop.row + *cursor / across * NARROW_BAND_ROWS,
+                   crop.column + *cursor % across * NARROW_BAND_COLUMNS, NARROW_BAND_ROWS,
+                   NARROW_BAND_COLUMNS};
     *region = region_intersection(next, crop);
-    return !region_is_empty(*region);
+    (*cursor)++;
+    return true;
 }
 
 static void cropped_count_part(const void *cells, const MapWindow *window, Region part)
@@ -167,12 +206,16 @@ static void cropped_count_part(const void *cells, const MapWindow *window, Regio
     moved.origin.row += cropped->crop.row;
     moved.origin.column += cropped->crop.column;
     block_count_map_in(cropped->inner, in_crop(cropped, part), &moved);
+    tiled_count_part(cropped->outside, window, part);
 }
 
 static int64_t cropped_differences(const void *cells, const void *other)
 {
     const Cropped *a = cells, *b = other;
-    return memcmp(&a->crop, &b->crop, sizeof a->crop) == 0 ? block_differences(a->inner, b->inner) : -1;
+    if (memcmp(&a->crop, &b->crop, sizeof a->crop) != 0)
+        return -1;
+    int64_t outside = tiled_differences(a->outside, b->outside);
+    return outside < 0 ? -1 : outside + block_differences(a->inner, b->inner);
 }
 
 /* The block must be able to go back to tiles at any time, so it counts as if it had them all over its crop.
@@ -180,7 +223,8 @@ static int64_t cropped_differences(const void *cells, const void *other)
 static int64_t cropped_tile_bytes(const void *cells)
 {
     const Cropped *cropped = cells;
-    return tiles_in(cropped->crop) * tiled_bytes_per_tile(cropped->plan);
+    return tiles_in(cropped->crop) * tiled_bytes_per_tile(cropped->plan) +
+           tiled_layout.tile_bytes(cropped->outside);
 }
 
 static int64_t cropped_longest_pass(const void *cells)
@@ -188,6 +232,20 @@ static int64_t cropped_longest_pass(const void *cells)
     const Cropped *cropped = cells;
     return block_is_lone(cropped->plan) ? min64(cropped->safe_generations, MAX_PASS_GENERATIONS)
                                         : cropped->plan->depth;
+}
+
+/* The tiles are stepped with a pass of their own, whose counts are then added. */
+static void step_outside(Cropped *cropped, Pass *pass)
+{
+    Pass own;
+    own.generations = pass->generations;
+    tiled_pass_begin(cropped->outside, &own);
+    tiled_pass_continue(cropped->outside, &own);
+    for (int64_t i = 0; i < pass->generations; i++) {
+        pass->counts[i].population += own.counts[i].population;
+        pass->counts[i].changes += own.counts[i].changes;
+        pass->counts[i].dying += own.counts[i].dying;
+    }
 }
 
 /* The whole pass waits for the ghosts, because only they tell whether the crop is large enough. */
@@ -201,6 +259,7 @@ static void cropped_pass(void *cells, Pass *pass)
     block_pass_begin(cropped->inner, pass);
     block_pass_continue(cropped->inner, pass);
     block_pass_finish(cropped->inner, pass);
+    step_outside(cropped, pass);
     if (!is_lone)
         cropped_relay_edges(cropped);
     cropped->safe_generations -= pass->generations;
@@ -213,7 +272,7 @@ const Layout cropped_layout = {
     .write_part = cropped_write,
     .edit = cropped_edit,
     .start = cropped_start,
-    .publish = cropped_relay_edges,
+    .publish = cropped_publish,
     .read = cropped_read,
     .lists_occupied = cropped_lists_occupied,
     .next_occupied = cropped_next_occupied,

@@ -2,8 +2,6 @@
  * of the inner frame is a stretch of the same part of the outer one. */
 #include "cropped.h"
 
-#include <string.h>
-
 /* Whether the inner block has a neighbour beyond a part of its frame. A corner lies between two sides. */
 static bool is_open(const Cropped *cropped, int part)
 {
@@ -29,56 +27,65 @@ static Region word_bounds(const FramePart *part, int64_t planes, EdgeWord word)
     return bounds;
 }
 
-Region cropped_ghost_bounds(const Cropped *cropped)
+Region cropped_allow_for_ghosts(Cropped *cropped)
 {
-    Region bounds = {0};
+    Region misfits = {0};
     for (int index = 0; index < FRAME_PARTS; index++) {
         FramePart part = edges_part(cropped->edges, &cropped->edges->ghost, index);
         EdgeWord word;
-        for (int64_t cursor = 0; edges_next_word(cropped->edges, &part, &cursor, &word);)
-            bounds = region_union(bounds, word_bounds(&part, cropped->edges->shape.planes, word));
+        for (int64_t cursor = 0; edges_next_word(cropped->edges, &part, &cursor, &word);) {
+            Region bounds = word_bounds(&part, cropped->edges->shape.planes, word);
+            if (!cropped_allow_for(cropped, bounds))
+                misfits = region_union(misfits, bounds);
+        }
     }
-    return bounds;
+    return misfits;
 }
 
-/* Replaces a part of one block's frame with the same part of the other's. `corner` is where the source
- * block's top-left cell lies in the target block. The source has no live cell that the target lacks room for.
- */
-static void relay(Edges *target, const Frame *to_frame, const BlockPlan *plan, const Edges *source,
-                  const Frame *from_frame, int index, Cell corner)
+/* Finds a word's place in the same part of the other block's frame. `corner` is where the top-left cell of
+ * the word's own block lies in that other block. */
+static EdgeWord moved_word(EdgeWord word, const FramePart *from, const FramePart *to, int64_t planes,
+                           Cell corner)
 {
-    FramePart from = edges_part(source, from_frame, index), to = edges_part(target, to_frame, index);
-    int64_t lines_down = (from.cells.row + corner.row - to.cells.row) * source->shape.planes;
-    int64_t across = from.cells.column + corner.column - to.cells.column;
-    EdgeWord word;
-    for (int64_t cursor = 0; edges_next_word(source, &from, &cursor, &word);) {
-        int64_t line = from.width == to.width ? 0 : word.position / from.width;
-        word.position += (line + lines_down) * to.width - line * from.width + across;
-        edges_add_word(target, plan, &to, word);
-    }
+    int64_t lines_down = (from->cells.row + corner.row - to->cells.row) * planes;
+    int64_t across = from->cells.column + corner.column - to->cells.column;
+    int64_t line = from->width == to->width ? 0 : word.position / from->width;
+    word.position += (line + lines_down) * to->width - line * from->width + across;
+    return word;
 }
 
 void cropped_relay_ghosts(Cropped *cropped)
 {
-    Edges *inner = &cropped->inner->edges;
-    for (int part = 0; part < FRAME_PARTS; part++) {
-        if (!is_open(cropped, part))
+    Edges *outer = cropped->edges, *inner = &cropped->inner->edges;
+    Cell corner = {-cropped->crop.row, -cropped->crop.column};
+    int64_t planes = outer->shape.planes;
+    for (int index = 0; index < FRAME_PARTS; index++) {
+        if (!is_open(cropped, index))
             continue;
-        edges_clear_part(inner, edges_part(inner, &inner->ghost, part));
-        relay(inner, &inner->ghost, &cropped->inner->plan, cropped->edges, &cropped->edges->ghost, part,
-              (Cell){-cropped->crop.row, -cropped->crop.column});
+        FramePart from = edges_part(outer, &outer->ghost, index),
+                  to = edges_part(inner, &inner->ghost, index);
+        edges_clear_frame_part(inner, &to);
+        EdgeWord word;
+        for (int64_t cursor = 0; edges_next_word(outer, &from, &cursor, &word);) {
+            if (cropped_leaves_outside(cropped, word_bounds(&from, planes, word)))
+                continue;
+            edges_add_word(inner, &cropped->inner->plan, &to, moved_word(word, &from, &to, planes, corner));
+            edges_remove_word(outer, &from, &cursor);
+        }
     }
 }
 
-void cropped_relay_edges(void *cells)
+void cropped_relay_edges(Cropped *cropped)
 {
-    Cropped *cropped = cells;
-    Edges *outer = cropped->edges;
-    const Edges *inner = &cropped->inner->edges;
-    for (int part = 0; part < FRAME_PARTS; part++) {
-        edges_clear_part(outer, edges_part(outer, &outer->own, part));
-        if (is_open(cropped, part))
-            relay(outer, &outer->own, cropped->plan, inner, &inner->own, part,
-                  (Cell){cropped->crop.row, cropped->crop.column});
+    Edges *outer = cropped->edges, *inner = &cropped->inner->edges;
+    Cell corner = {cropped->crop.row, cropped->crop.column};
+    for (int index = 0; index < FRAME_PARTS; index++) {
+        if (!is_open(cropped, index))
+            continue;
+        FramePart from = edges_part(inner, &inner->own, index), to = edges_part(outer, &outer->own, index);
+        EdgeWord word;
+        for (int64_t cursor = 0; edges_next_word(inner, &from, &cursor, &word);)
+            edges_add_word(outer, cropped->plan, &to,
+                           moved_word(word, &from, &to, outer->shape.planes, corner));
     }
 }

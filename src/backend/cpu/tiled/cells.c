@@ -131,6 +131,12 @@ bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region)
     return false;
 }
 
+bool tiled_is_awake(const void *cells, int64_t cursor)
+{
+    const Tiled *tiled = cells;
+    return !tiled->pool.arrays.is_asleep[tiled->now][cursor];
+}
+
 /* The cells of a region within one tile that have a bit in any of the planes from `first` to `end`. */
 static uint16_t count_in_planes(const Tiled *tiled, Region region, int first, int end)
 {

@@ -183,6 +183,7 @@ void tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitc
 void tiled_edit(void *cells, CellWord word, CellEdit edit);
 void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region);
+bool tiled_is_awake(const void *cells, int64_t cursor); /* the tile that the call above has just given */
 void tiled_count_part(const void *cells, const MapWindow *window, Region wanted);
 
 /* differences.c */
