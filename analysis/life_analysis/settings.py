@@ -1,6 +1,5 @@
 """Settings as text: reading used.ini, which every HDF5 file also carries, and sorting and naming their values."""
 
-import configparser
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -16,14 +15,18 @@ NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
 
 
 def parse_settings(text: str, source: Path) -> dict[str, str]:
-    """Gives the values by names such as "start.seed", in the file's order."""
-    parser = configparser.ConfigParser(interpolation=None, delimiters=("=",), strict=False)
-    try:
-        parser.read_string(text)
-    except configparser.Error as error:
-        raise DamagedFile(f"{source}: the run's settings are damaged: {error}") from error
-    return {f"{section}.{key}": _unquoted(value)
-            for section in parser.sections() for key, value in parser[section].items()}
+    """Gives the values by names such as "start.seed", in the file's order. life-mpi has written the text, with one
+    line for each setting. Simulation.set reads it in every call, for which configparser would be too slow."""
+    settings, section = {}, ""
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if line[0] == "[" and line[-1] == "]":
+            section = line[1:-1]
+        elif line[0] not in "#;":
+            key, equals, value = line.partition("=")
+            if not (section and equals):
+                raise DamagedFile(f"{source}: the run's settings are damaged: {line!r:.80} is not a setting")
+            settings[f"{section}.{key.rstrip()}"] = _unquoted(value.lstrip()) if line[-1] in "'\"" else value.lstrip()
+    return settings
 
 
 def _unquoted(value: str) -> str:

@@ -12,10 +12,11 @@ static inline locale_t c_locale(void)
 }
 
 /* vsnprintf in the C locale. */
-__attribute__((format(printf, 3, 0))) static inline void format_into(char *buffer, size_t size,
-                                                                     const char *format, va_list arguments)
+__attribute__((format(printf, 3, 0))) static inline int format_into(char *buffer, size_t size,
+                                                                    const char *format, va_list arguments)
 {
     locale_t callers = uselocale(c_locale());
-    (void)vsnprintf(buffer, size, format, arguments);
+    int length = vsnprintf(buffer, size, format, arguments);
     (void)uselocale(callers);
+    return length;
 }

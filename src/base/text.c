@@ -3,41 +3,58 @@
 #include "base/arithmetic.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static bool is_open(Text *text)
+enum { LEAST_ROOM = 64 };
+
+/* Makes room for so many more characters, and the zero that ends them. */
+static bool reserve(Text *text, size_t more)
 {
-    if (!text->stream && !text->out_of_memory)
-        text->stream = open_memstream(&text->characters, &text->length);
-    return text->stream && !text->out_of_memory;
+    size_t needed = text->length + more + 1;
+    if (needed > text->room && !text->out_of_memory) {
+        size_t room = 2 * needed + LEAST_ROOM;
+        char *larger = realloc(text->characters, room);
+        text->out_of_memory = !larger;
+        text->characters = larger ? larger : text->characters;
+        text->room = larger ? room : text->room;
+    }
+    return !text->out_of_memory;
 }
 
-/* Flushing is what brings `characters` and `length` up to date. */
 void text_append(Text *text, const char *characters, size_t length)
 {
-    text->out_of_memory =
-        !is_open(text) || fwrite(characters, 1, length, text->stream) != length || fflush(text->stream) != 0;
+    if (!reserve(text, length))
+        return;
+    memcpy(text->characters + text->length, characters, length);
+    text->length += length;
+    text->characters[text->length] = '\0';
 }
 
 void text_printf(Text *text, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    locale_t callers = uselocale(c_locale());
-    text->out_of_memory =
-        !is_open(text) || vfprintf(text->stream, format, arguments) < 0 || fflush(text->stream) != 0;
-    (void)uselocale(callers);
-    va_end(arguments);
+    /* If the result does not fit, the first try has found its length. */
+    for (int length = 0; reserve(text, (size_t)length);) {
+        size_t left = text->room - text->length;
+        va_list arguments;
+        va_start(arguments, format);
+        length = format_into(text->characters + text->length, left, format, arguments);
+        va_end(arguments);
+        text->out_of_memory = length < 0;
+        if (length >= 0 && (size_t)length < left) {
+            text->length += (size_t)length;
+            return;
+        }
+    }
 }
 
 char *text_finish(Text *text, Error *error)
 {
-    bool ok = is_open(text);
-    ok &= text->stream && fclose(text->stream) == 0;
-    char *characters = text->characters;
+    text_append(text, "", 0);
+    Text finished = *text;
     *text = (Text){0};
-    if (ok && characters)
-        return characters;
-    free(characters);
+    if (!finished.out_of_memory)
+        return finished.characters;
+    free(finished.characters);
     error_set(error, STATUS_FAILED, "out of memory while putting a text together");
     return NULL;
 }

@@ -7,12 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A growing string. Start it as {0}, and end it with text_finish or text_discard. Its stream points into it,
- * so it must not be copied. A failed allocation is remembered until the end. */
+/* A growing string. Start it as {0}, and end it with text_finish or text_discard. A failed allocation is
+ * remembered until the end. */
 typedef struct {
-    FILE *stream;
     char *characters;
-    size_t length;
+    size_t length, room;
     bool out_of_memory;
 } Text;
 

@@ -82,7 +82,7 @@ Request *request_read(int argc, char **argv, const Log *log, Error *error)
 Request *request_from_settings(const char *const *settings, const Log *log, Error *error)
 {
     Request *request = request_create(log, error);
-    bool ok = request && request_set_default(request, "run.balance=no", error);
+    bool ok = request && arguments_read_setting("run.balance=no", &request->layers[DEFAULTS], error);
     for (; ok && settings && *settings; settings++)
         ok = arguments_read_setting(*settings, &request->layers[COMMAND_LINE], error);
     ok = ok &&

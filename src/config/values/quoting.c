@@ -138,7 +138,7 @@ static void value_quote(const char *value, Text *text)
     bool bare = !ends_in_space && !space_length(value) && !quotes_at(value) && *value != '#' &&
                 *value != ';' && !*find_comment(value);
     if (printable && bare)
-        text_printf(text, "%s", value);
+        text_append(text, value, strlen(value));
     else if (printable && !strchr(value, '"'))
         text_printf(text, "\"%s\"", value);
     else
@@ -147,7 +147,8 @@ static void value_quote(const char *value, Text *text)
 
 void value_write_line(Text *text, const char *key, const char *value)
 {
-    text_printf(text, "%s = ", key);
+    text_append(text, key, strlen(key));
+    text_append(text, " = ", 3);
     value_quote(value, text);
-    text_printf(text, "\n");
+    text_append(text, "\n", 1);
 }
