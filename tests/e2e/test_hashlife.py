@@ -97,7 +97,9 @@ def test_a_macrocell_file_of_any_level_lies_where_the_other_kernels_put_it(tmp_p
 
 def test_the_plane_ends_in_the_same_generation_but_not_for_what_repeats(tmp_path):
     edge = "start.pattern=glider", f"start.row={2**30 - 100}", "run.generations=1000"
-    assert refusal(tmp_path, *LEAP, *edge, status=1) == refusal(tmp_path, OPEN, *edge, "--overwrite", status=1)
+    leaping, stepping = (refusal(tmp_path, *kernel, *edge, "--overwrite", status=1).partition("error: ")[2]
+                         for kernel in (LEAP, [OPEN]))
+    assert leaping == stepping and "left the plane" in leaping
     life(tmp_path, *LEAP, "start.pattern=3o!", f"start.row={2**30 - 1}", f"run.generations={10**18 - 1}", "--overwrite")
     with h5py.File(state_path(tmp_path / "output", 10**18 - 1)) as file:
         assert (file.attrs["population"], file.attrs["origin_row"], len(file["cells"])) == (3, 2**30 - 2, 3)
@@ -120,8 +122,12 @@ def test_a_long_run_with_another_kernel_gets_one_note(tmp_path):
     assert notes("start.pattern=gosper-gun", "run.generations=1000") == 0
     assert notes("start.pattern=gosper-gun", "run.generations=1e12", "--check") == 1
     assert notes("universe.rule=345/2/4", "run.generations=1e12", "--check") == 0
-    assert life(tmp_path, OPEN, "output.directory=none", f"start.pattern={BREEDER}", "run.generations=1e7",
-                "run.walltime=1.5s", status=None).stdout.count("run.kernel=hashlife") == 1
+    # The breeder starts small, so only its pace shows that the run will be long.
+    with running(tmp_path, OPEN, "output.directory=none", f"start.pattern={BREEDER}", "run.generations=1e7") as job:
+        wait_until(lambda: "run.kernel=hashlife" in (tmp_path / "job.log").read_text())
+        job.send_signal(signal.SIGUSR1)
+        job.wait(30)
+    assert (tmp_path / "job.log").read_text().count("run.kernel=hashlife") == 1
 
 
 def test_a_signal_stops_a_leap_with_a_checkpoint(tmp_path):
