@@ -95,7 +95,7 @@ def test_a_state_that_has_lost_its_list_of_chunks_is_refused(tmp_path, attribute
         assert "/chunks" in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("count, rule", [(9000, "B3/S23"), *only_long((30000, "23/3/4"))])
+@pytest.mark.parametrize("count, rule", [(16000, "23/3/4"), *only_long((100000, "23/3/9"))])
 def test_a_list_of_chunks_that_goes_in_batches(tmp_path, count, rule):
     """The blocks lie on a coarse lattice, and each of them straddles two chunks."""
     choose, side = random.Random(count), 1 << 20
@@ -180,6 +180,7 @@ def test_kills_at_random_moments_while_the_cuts_move(tmp_path):
     choose, run, during_writes = random.Random(7), tmp_path / "output", 0
     settings = (*scatter(tmp_path, 7)[1], "output.checkpoint_every=3", "output.snapshot_every=15", "--restart",
                 "output.map_size=8", "--quiet")
+    life(tmp_path, *settings, "run.generations=1")
     for _ in range(30):
         stale = set(run.glob("*.partial"))
         with running(tmp_path, *settings, "run.generations=forever", ranks=choose.choice([None, 2, 3, 4]),

@@ -51,19 +51,22 @@ void hdf_allocate_chunks(HdfFile *file, const HdfDataset *dataset, const Region 
     void *zeros = hdf_allocate(file, chunk_bytes, 1);
     if (!zeros)
         return;
-    int64_t unwritten = more_follow ? max64(0, count - MOST_CHILDREN - 1) : count;
+    int64_t last_unwritten = more_follow ? max64(0, count - MOST_CHILDREN - 2) : count - 1;
     HdfHandler before = hdf_enter(file);
     allow_evictions(file, false);
+    /* Nothing can be read from /dev/null. So the first chunk goes to the real file, which brings back any
+     * nodes on the way to the end of the index that have been dropped. */
+    write_zeros(file, dataset, chunks, 1, zeros, chunk_bytes);
     int real = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (real < 0 || nowhere < 0 || dup3(nowhere, file->descriptor, O_CLOEXEC) < 0)
         hdf_fail_errno(file, errno);
-    write_zeros(file, dataset, chunks, unwritten, zeros, chunk_bytes);
+    write_zeros(file, dataset, chunks + 1, last_unwritten, zeros, chunk_bytes);
     if (real >= 0 && dup3(real, file->descriptor, O_CLOEXEC) < 0)
         hdf_fail_errno(file, errno);
     (void)close(real);
     (void)close(nowhere);
     allow_evictions(file, more_follow);
-    write_zeros(file, dataset, chunks + unwritten, count - unwritten, zeros, chunk_bytes);
+    write_zeros(file, dataset, chunks + last_unwritten + 1, count - last_unwritten - 1, zeros, chunk_bytes);
     hdf_leave(before);
     free(zeros);
 }
