@@ -124,6 +124,8 @@ def test_every_command_agrees_with_lone_runs(tmp_path, analyse, seed):
 
     def model_of(row):
         known = shared | row | dict.fromkeys(MODEL[:2] * ("universe.size" in row), row.get("universe.size"))
+        if known["universe.birth_3"] == "1":  # Where the chance varies, Life's own appears as a number.
+            known["universe.birth_3"] = "rule"
         return tuple(known[name] for name in MODEL)
 
     table = analyse("table", *studies)
