@@ -1,5 +1,6 @@
 """tests/scale/simulated.c on a cluster that SimGrid simulates, with one rank on each host."""
 import json
+import os
 import subprocess
 
 from harness import BUILD, ROOT
@@ -12,7 +13,8 @@ SECONDS_PER_MESSAGE = 0.3e-6
 
 
 def build():
-    subprocess.run(["make", "-s", f"BUILD={BUILD}", "simulated"], cwd=ROOT, check=True)
+    """The files of dependencies name their objects as BUILD was spelt, so it is spelt as plain `make` spells it."""
+    subprocess.run(["make", "-s", f"BUILD={os.path.relpath(BUILD, ROOT)}", "simulated"], cwd=ROOT, check=True)
 
 
 def simulate(directory, ranks, generations, *settings, mode="exact", corner=0, slowdown=1, slow_ranks=0):
