@@ -28,13 +28,16 @@ def simulate(directory, ranks, generations, *settings, mode="exact", corner=0, s
 """)
     # SMPI's default corrections of latency and bandwidth are those of one particular Ethernet. A reduction goes up
     # a tree and down again, which takes twice as long as the best way, but has far fewer messages to simulate.
+    # No send ends before its message has arrived, since SimGrid searches a list of all others for each one that does.
     options = ["smpi/host-speed:1Gf", "smpi/lat-factor:0:1", "smpi/bw-factor:0:1", "smpi/wtime:0",
                f"smpi/ois:0:{SECONDS_PER_MESSAGE}:0", "smpi/allreduce:redbcast", "smpi/reduce:binomial",
                "network/crosstraffic:0", "smpi/simulate-computation:no", "smpi/privatization:no",
-               "contexts/stack-size:512"]
+               "contexts/stack-size:512", "smpi/send-is-detached-thresh:0"]
+    # smpirun is a script. Unlike Python's own limit, `timeout` ends its child too.
     done = subprocess.run(
-        ["smpirun", "-np", str(ranks), "-platform", "cluster.xml", *(f"--cfg={option}" for option in options),
+        ["timeout", "900", "smpirun", "-np", str(ranks), "-platform", "cluster.xml",
+         *(f"--cfg={option}" for option in options),
          BUILD / "smpi" / "simulated", *map(str, (mode, generations, corner, slowdown, slow_ranks)), *settings],
-        cwd=directory, capture_output=True, text=True, timeout=900)
+        cwd=directory, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(done.stdout)
