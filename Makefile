@@ -2,7 +2,8 @@
 # make liblife    only the library that needs neither MPI nor HDF5
 # make run        the main job, on RANKS  make test       the tests
 # make lint       the static checks       make test-long  the slow tests
-# run, test, test-long and lint install missing Debian packages, unless INSTALL_PACKAGES=no.
+# make test-cluster   the tests on a virtual cluster with NFS and Slurm
+# run, lint and the test targets install missing Debian packages, unless INSTALL_PACKAGES=no.
 # MPICC, CC, CFLAGS, CPPFLAGS, LDFLAGS, HDF5_DIR and NVCC choose the tools and libraries.
 
 BUILD ?= build
@@ -38,7 +39,7 @@ LIBRARY := $(BUILD)/programs.a $(ENGINE)
 
 # Only comm, store and mpi_api see MPI, and only store sees HDF5: the compiler keeps the folders in order.
 # One object serves both the programs and the shared libraries, so all are position independent.
-MPI_TESTS := tests/testbed tests/scale tests/leaks tests/e2e
+MPI_TESTS := tests/cluster tests/scale tests/leaks tests/e2e
 compiler_for = $(if $(filter src/comm/% src/store/% src/mpi_api/% $(MPI_TESTS:%=%/%),$(1)),$(MPICC),$(CC))
 flags_for = $(PROJECT_FLAGS) $(FLAGS_$(basename $(notdir $(1)))) \
             $(if $(filter src/%,$(1)),-fPIC -fvisibility=hidden) \

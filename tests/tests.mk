@@ -1,4 +1,4 @@
-.PHONY: test test-long test-cluster test-programs test-unit sanitized sanitized-quickly
+.PHONY: test test-long test-long-sanitizers long-test-programs test-cluster test-programs test-unit sanitized sanitized-quickly
 
 # Debian's Python packages belong to its own interpreter, which need not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -50,15 +50,29 @@ test:
 	@$(MAKE) $(IN_PARALLEL) --output-sync test-programs test-unit sanitized-quickly
 	$(PYTEST) -n $(TEST_WORKERS) -m "not long and not cluster" tests
 
+# The long tests come in parts, each of which takes under ten minutes on two cores. One runs the unit tests under the
+# sanitizers. Each of the others is named after a folder that has long tests, as in `make test-long-files`.
+LONG_FOLDERS := $(sort $(dir $(shell grep -rlE --include='test_*.py' 'mark\.long|only_long' tests)))
+LONG_PARTS := sanitizers $(notdir $(LONG_FOLDERS:%/=%))
+
 test-long:
+	@failed=; for part in $(LONG_PARTS); do \
+	    echo "make test-long-$$part"; $(MAKE) --no-print-directory test-long-$$part || failed="$$failed $$part"; \
+	done; [ -z "$$failed" ] || { echo "These parts failed:$$failed" >&2; false; }
+
+long-test-programs:
 	@$(call install_packages,run test long)
 	@$(MAKE) $(IN_PARALLEL) test-programs sanitized
+
+test-long-sanitizers: long-test-programs
 	@$(MAKE) $(IN_PARALLEL) $(SANITIZED) test-unit
-	$(PYTEST) -m long tests
+
+test-long-%: long-test-programs
+	$(PYTEST) -m long $(or $(filter %/$*/,$(LONG_FOLDERS)),$(error The parts are: $(LONG_PARTS)))
 
 # Each file of these tests boots a guest, which keeps one core busy.
 test-cluster:
 	@$(call install_packages,run test)
 	@$(MAKE) $(IN_PARALLEL) all
 	jobs/setup/unpack-packages guest $(BUILD)/guest
-	$(PYTEST) -n 2 --dist loadfile tests/testbed
+	$(PYTEST) -n 2 --dist loadfile tests/cluster

@@ -1,5 +1,5 @@
-/* life-mpi --benchmark: fixed work, a verified result, and the machine, as JSON. docs/performance.md has the
- * work and the keys. */
+/* life-mpi --benchmark: fixed work, a verified result, and the machine, as JSON.
+ * docs/reference/performance.md has the work and the keys. */
 #pragma once
 
 #include "job/program.h"

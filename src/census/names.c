@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* Roughly by how often soups leave them. tests/e2e/test_census_objects.py builds each from its picture. */
+/* Roughly by how often soups leave them. tests/e2e/census/test_census_objects.py builds each from its
+ * picture. */
 static const struct {
     const char *apgcode, *name;
 } NAMES[] = {

@@ -1,4 +1,4 @@
-/* The random draws of a universe with chance. The formula is in docs/rules.md, and never changes.
+/* The random draws of a universe with chance. The formula is in docs/reference/rules.md, and never changes.
  *
  * Each cell has, in each generation, a random 64-bit number for each purpose, and is chosen if that number is
  * below a threshold. The numbers are never put together. One call of Threefry gives four binary digits of the

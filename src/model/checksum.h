@@ -1,5 +1,5 @@
 /* The checksum of a state. Its cell part is a sum, so any decomposition gives the same one.
- * The formula is in docs/file-format.md, and never changes. */
+ * The formula is in docs/reference/file-format.md, and never changes. */
 #pragma once
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* The kind of growth with which a run on the plane has ended. docs/plane.md defines its code. */
+/* The kind of growth with which a run on the plane has ended. docs/reference/plane.md defines its code. */
 #pragma once
 
 #include "base/text.h"

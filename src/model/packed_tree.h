@@ -1,5 +1,5 @@
 /* A quadtree as two plain arrays, which is how it travels between pattern files, states and HashLife. The
- * public LifeTree says what the arrays mean, and docs/file-format.md how they are stored. */
+ * public LifeTree says what the arrays mean, and docs/reference/file-format.md how they are stored. */
 #pragma once
 
 #include "model/checksum.h"

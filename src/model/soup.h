@@ -1,4 +1,4 @@
-/* Random starts. The formula is in docs/file-format.md, and never changes. */
+/* Random starts. The formula is in docs/reference/file-format.md, and never changes. */
 #pragma once
 
 #include "model/universe.h"

@@ -1,6 +1,6 @@
 /* All that a study with keep_members = no keeps of its members. The sum of two tallies does not depend on how
  * the members were divided between them. As text, it travels between ranks and is stored in study.h5;
- * docs/file-format.md has the lines. */
+ * docs/reference/file-format.md has the lines. */
 #pragma once
 
 #include "base/spans.h"

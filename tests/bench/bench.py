@@ -1,4 +1,4 @@
-"""Prints the table of docs/performance.md for this machine. Compare only figures from one output.
+"""Prints the table of docs/reference/performance.md for this machine. Compare only figures from one output.
 
 usage: bench.py BUILD [PART ...]
 """

@@ -1,4 +1,4 @@
-"""Life with chance on a torus, straight from the formulas of docs/rules.md."""
+"""Life with chance on a torus, straight from the formulas of docs/reference/rules.md."""
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

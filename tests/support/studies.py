@@ -1,4 +1,5 @@
-"""Reads study.h5 with h5py, as docs/file-format.md describes it, and works out by other means what it should hold."""
+"""Reads study.h5 with h5py, as docs/reference/file-format.md describes it, and works out by other means what it should
+hold."""
 import zlib
 from pathlib import Path
 

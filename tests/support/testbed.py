@@ -5,7 +5,7 @@
         cluster.life("1 2", "output.directory=soup")      # a rank on each node
         run = cluster.fetch("soup", tmp_path)             # as the server has it
 
-Scripts in the guest can call what testbed/nodes.sh defines. Files are judged from the server's side, because a client's
+Scripts in the guest can call what cluster/nodes.sh defines. Files are judged from the server's side, because a client's
 cache can hide damage. The guest has one CPU and no network device that leads outside.
 """
 import itertools
@@ -111,7 +111,7 @@ def prepare(exchange):
     for link, target in LINKS.items():
         with suppress(FileExistsError):
             (TOOLS / link).symlink_to(target)
-    shutil.copy(ROOT / "tests/testbed/init", exchange)
+    shutil.copy(ROOT / "tests/cluster/init", exchange)
     folders = {"checkout": ROOT, "build": BUILD, "tools": TOOLS}
     (exchange / "settings").write_text("".join(f"{name}={shlex.quote(str(path.resolve()))}\n"
                                                for name, path in folders.items()))

@@ -66,7 +66,8 @@ static bool obeys_with_life(const Universe *universe, const Tally *tally, const 
     return self ? rule->survival[count] : rule->birth[count];
 }
 
-/* The formula of docs/rules.md: the cell's number and the probability are compared digit by digit. */
+/* The formula of docs/reference/rules.md: the cell's number and the probability are compared digit by digit.
+ */
 static bool is_chosen(double probability, threefry4x64_key_t key, int64_t generation, int64_t row,
                       int64_t column)
 {

@@ -141,7 +141,7 @@ def _load(name: str, calls: dict[str, list[Any]], advice: str) -> ctypes.CDLL:
 def engine() -> ctypes.CDLL:
     return _load("liblife.so.1", _CALLS,
                  "Simulation needs the engine, which this copy of life_analysis lacks. Run 'make' in life-mpi's "
-                 "sources, or install the wheel that 'make wheel' builds; see docs/library.md")
+                 "sources, or install the wheel that 'make wheel' builds; see docs/reference/library.md")
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The engine of life-mpi as a Python object. docs/library.md is its manual."""
+"""The engine of life-mpi as a Python object. docs/reference/library.md is its manual."""
 
 import ctypes
 import io

@@ -22,7 +22,7 @@ FARTHEST_CORNER = 1 << 35
 
 @dataclass(frozen=True)
 class PackedTree:
-    """A tree as a file and a LifeTree hold it. docs/file-format.md describes the arrays."""
+    """A tree as a file and a LifeTree hold it. docs/reference/file-format.md describes the arrays."""
 
     row: int
     column: int

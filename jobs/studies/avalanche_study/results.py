@@ -16,7 +16,7 @@ COLUMNS = ("batch", *Avalanche._fields)
 # Where the fits begin. Below, a few common reactions make peaks. An avalanche of 30 generations has about this size.
 LEAST = {"duration": 30, "size": 300}
 
-# These are quoted; docs/worked-studies.md says from where.
+# These are quoted; docs/guides/worked-studies.md says from where.
 BAK, BLOK = "Bak, Chen and Creutz 1989", "Blok and Bergersen 1997"
 PUBLISHED_EXPONENTS: dict[str, dict[str, float]] = {"duration": {BAK: 1.6, BLOK: 1.377}, "size": {BAK: 1.4}}
 PUBLISHED_CUTOFFS: dict[str, dict[str, float]] = {"duration": {BLOK: 1905}, "size": {}}

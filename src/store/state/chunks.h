@@ -1,5 +1,5 @@
 /* A mostly empty state is cut into square chunks, and only those with cells are stored. All its layers and
- * planes have the same ones. docs/file-format.md defines how they are listed and checked.
+ * planes have the same ones. docs/reference/file-format.md defines how they are listed and checked.
  *
  * The list can have tens of millions of rows, so no rank ever holds all of it. */
 #pragma once

@@ -1,4 +1,5 @@
-/* Where a state keeps what, for the files that read and write one. docs/file-format.md defines it. */
+/* Where a state keeps what, for the files that read and write one. docs/reference/file-format.md defines it.
+ */
 #pragma once
 
 #include "model/planes.h"

@@ -1,5 +1,5 @@
-/* A state that holds HashLife's tree in place of /cells. docs/file-format.md defines it. The calls in state.h
- * pass such a state on to these, which are collective unless they say otherwise. */
+/* A state that holds HashLife's tree in place of /cells. docs/reference/file-format.md defines it. The calls
+ * in state.h pass such a state on to these, which are collective unless they say otherwise. */
 #pragma once
 
 #include "layout.h"

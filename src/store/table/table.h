@@ -109,8 +109,9 @@ typedef struct {
 Pieces pieces_of(const Column *column, RowRange range);
 bool pieces_next(Pieces *pieces);
 
-/* Check values are weighted sums; docs/file-format.md has the formulas. A value of an optional column counts
- * as one more than it is. So its blank adds nothing, and an older row keeps its check in a newer file. */
+/* Check values are weighted sums; docs/reference/file-format.md has the formulas. A value of an optional
+ * column counts as one more than it is. So its blank adds nothing, and an older row keeps its check in a
+ * newer file. */
 static inline uint64_t check_weight(uint64_t position)
 {
     return mix64(position) | 1;

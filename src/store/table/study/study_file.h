@@ -1,5 +1,5 @@
 /* study.h5: a row for each member of a study, which any rank may write when it has the results.
- * docs/file-format.md has the layout. */
+ * docs/reference/file-format.md has the layout. */
 #pragma once
 
 #include "config/list.h"

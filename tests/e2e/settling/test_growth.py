@@ -30,7 +30,7 @@ def scene(*parts):
 
 
 def code_of(populations):
-    """By the definition in docs/plane.md, from populations that are all late."""
+    """By the definition in docs/reference/plane.md, from populations that are all late."""
     n = numpy.array(populations)
     p = next(p for p in range(1, 2001) if (n[2 * p:] - n[p:-p] == n[p:-p] - n[:-2 * p]).all())
     d = n[p:] - n[:-p]

@@ -66,7 +66,7 @@ def test_liblife_builds_without_mpi_and_hdf5(tmp_path):
 @pytest.mark.parametrize("setting", ["run.skip_settled=yes", "run.skip_settled=no"])
 def test_simulation_passes_from_one_library_to_the_other(maker, user, setting):
     """Each library has an engine of its own, in which the same tables have other addresses."""
-    done = tool(sys.executable, ROOT / "tests" / "cluster" / "handover.py", BUILD / "lib" / f"lib{maker}.so",
+    done = tool(sys.executable, ROOT / "tests" / "install" / "handover.py", BUILD / "lib" / f"lib{maker}.so",
                 BUILD / "lib" / f"lib{user}.so", setting)
     handed_over, kept = done.stdout.splitlines()
     assert handed_over == kept

@@ -21,7 +21,7 @@ def preloading(directory, source):
 
 @pytest.fixture(scope="module")
 def slow_disk(tmp_path_factory):
-    return preloading(tmp_path_factory.mktemp("shim"), Path(__file__).with_name("file_calls.c"))
+    return preloading(tmp_path_factory.mktemp("shim"), Path(__file__).parents[1] / "file_calls.c")
 
 
 def rank_of(pid):

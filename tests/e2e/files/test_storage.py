@@ -14,7 +14,7 @@ from building import tool
 from harness import (BUILD, PROGRAM, ROOT, contents, generations_of, last_cells, life, messages, on_disk, only_long,
                      read_statistics, size, state_path, summary)
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1]
 RUN = (*size(45, 90), "output.map_every=20", "output.map_size=8", "output.checkpoint_every=50",
        "output.checkpoint_keep=3")
 Call = namedtuple("Call", "kind name file offset bytes")

@@ -1,4 +1,4 @@
-"""The order of the source: no circle of includes, and the folders as docs/architecture.md lists them."""
+"""The order of the source: no circle of includes, and the folders as docs/contributors/architecture.md lists them."""
 
 import graphlib
 import re
@@ -26,7 +26,7 @@ def test_no_modules_include_each_other_in_a_circle():
 
 
 def test_a_folder_uses_only_those_before_it_in_the_manual():
-    cells = re.findall(r"^\| (`.+?`) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    cells = re.findall(r"^\| (`.+?`) \|", (ROOT / "docs/contributors/architecture.md").read_text(), re.MULTILINE)
     order = re.findall(r"`(\w+)`", " ".join(cells))
     assert sorted(order) == sorted(folder.name for folder in SOURCE.iterdir() if folder.is_dir())
     assert [(file, header) for file, header in includes()

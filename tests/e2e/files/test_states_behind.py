@@ -20,7 +20,7 @@ SMALL = (*size(200, 300), "output.map_every=never", "output.checkpoint_keep=1")
 def shimmed(tmp_path_factory):
     """The words that start life-mpi under `env`."""
     library = tmp_path_factory.mktemp("shim") / "file_calls.so"
-    tool("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", Path(__file__).with_name("file_calls.c"), "-ldl", "-o", library)
+    tool("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", Path(__file__).parents[1] / "file_calls.c", "-ldl", "-o", library)
     return f"LD_PRELOAD={library}", PROGRAM
 
 

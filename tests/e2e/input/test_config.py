@@ -7,7 +7,7 @@ import resource
 import pytest
 from harness import PROGRAM, ROOT, life, refusal, summary
 
-MANUAL = ROOT / "docs" / "settings.md"
+MANUAL = ROOT / "docs" / "reference" / "settings.md"
 CLEAN = "[universe]\nrows = 64\ncolumns = 1000\n[start]\ndensity = 0.375\nseed = 7\n[run]\ngenerations = 10\n"
 TYPED = ("My run\r\n  [Universe]\r\n  Rows: 2^6 # high\r\n  columns = 1,000\r\n  [start]\r\n"
          "  density = 37,5%\r\n  seed = '7'\r\n  [RUN]\r\n  generations\t=\t1e1")

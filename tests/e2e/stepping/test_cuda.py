@@ -61,7 +61,7 @@ def test_the_search_for_a_repeat_moves_between_gpus_and_cpus(tmp_path):
     life(tmp_path, "--restart", "run.kernel=cuda+cpu", f"run.generations={entry - 1}", ranks=2, env=gpu())
     with h5py.File(state_path(tmp_path / "output", entry - 1)) as checkpoint:
         numbers, copy = checkpoint["search/numbers"][:], numpy.unpackbits(checkpoint["search/cells_0"][:], axis=1)
-    anchor = [*numbers[4 + entry - numbers[1]:], numbers[1]][0]  # see docs/file-format.md
+    anchor = [*numbers[4 + entry - numbers[1]:], numbers[1]][0]  # see docs/reference/file-format.md
     assert numpy.array_equal(copy, naive.run(naive.soup(12, 48), anchor, boundary="dead")[0])
     life(tmp_path, "--restart", CUDA, "run.generations=5000", env=gpu())
     found = summary(tmp_path / "output")

@@ -71,7 +71,7 @@ start_slurmd() (
 # version 2 would insist on systemd.
 start_slurm() {
     mkdir -p /run/munge /etc/munge /etc/slurm /var/{lib,log}/munge /var/spool/slurm &&
-        cp /host/checkout/tests/testbed/slurm.conf /etc/slurm &&
+        cp /host/checkout/tests/cluster/slurm.conf /etc/slurm &&
         printf 'Name=gpu File=/dev/%s\n' null zero full random >/etc/slurm/gres.conf &&
         echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf &&
         mungekey --create && munged --force && slurmctld && start_slurmd 1 && start_slurmd 2
