@@ -216,7 +216,7 @@ static Object first_return(Assembly *assembly, CellList cells, const CellGroup *
         assembly->shift = (Offset){0, 0};
         if (comes_back(assembly, cells, group, &object))
             return object;
-        bool may_move = now->count <= LARGEST_ASSEMBLY && 2 * now->count > cells.count;
+        bool may_move = (!group || now->count <= LARGEST_ASSEMBLY) && 2 * now->count > cells.count;
         for (int64_t i = 0; may_move && i < now->count; i++) {
             if (!may_lie_on_state(assembly, now->at[i] - cells.at[0]))
                 continue;

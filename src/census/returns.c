@@ -18,6 +18,9 @@
 /* The sparks that a ship has shed may die so far from anything that its other cells ever touch. */
 enum { SPARK_REACH = 16 };
 
+/* The most live cells of generation 0 in a cluster that is followed. */
+enum { LARGEST_CLUSTER = 1 << 14 };
+
 /* Where a soup boils, its clusters have grown together by this generation. */
 enum { LAST_CROWD_CHECK = 2 * TRACED_GENERATIONS };
 
@@ -25,13 +28,13 @@ struct Returns {
     Evolution *evolution, alone;
     Objects *traced;
     CellGroups parts; /* of what has come back */
-    Finds *finds;
     CellGroup **seeds;
     int64_t seed_count, seed_room;
     CellList flood; /* a cluster */
     CellList first; /* those of its cells that are alive in generation 0 */
-    bool has_found;
-    Bitmap flooded;
+    Object *found;  /* one that a larger object has displaced has no cells */
+    int64_t found_count, found_room;
+    Bitmap marks; /* empty between uses */
     BitmapMemory memory;
 };
 
@@ -43,16 +46,24 @@ Returns *returns_create(const Window *window, Error *error)
     if (returns && evolution_create(&returns->alone, window, error) &&
         groups_create(&returns->parts, cells, error) && cell_list_create(&returns->flood, cells, error) &&
         cell_list_create(&returns->first, cells, error) &&
-        bitmaps_create(&returns->memory, (Bitmap *[]){&returns->flooded}, 1, largest, error))
+        bitmaps_create(&returns->memory, (Bitmap *[]){&returns->marks}, 1, largest, error))
         return returns;
     returns_free(returns);
     return NULL;
+}
+
+static void forget_found(Returns *returns)
+{
+    while (returns->found_count > 0)
+        free(returns->found[--returns->found_count].cells.at);
 }
 
 void returns_free(Returns *returns)
 {
     if (!returns)
         return;
+    forget_found(returns);
+    free(returns->found);
     evolution_free(&returns->alone);
     groups_free(&returns->parts);
     bitmaps_free(&returns->memory);
@@ -64,7 +75,7 @@ void returns_free(Returns *returns)
 
 static bool is_seed(const Window *window, const CellGroup *group)
 {
-    return !group->parent && group->is_active && group->population <= LARGEST_ASSEMBLY &&
+    return !group->parent && group->is_active && group->population <= LARGEST_CLUSTER &&
            window_is_near(window, group->box, WIDEST_OBJECT) && !window_is_outgrown(window, group->box);
 }
 
@@ -84,11 +95,23 @@ static bool is_back(const Evolution *evolution, CellIndex cell)
     return bitmap_has(evolution_present(evolution), cell) == bitmap_has(evolution->window->state, cell);
 }
 
+static void mark_cells(Returns *returns, CellList cells)
+{
+    for (int64_t i = 0; i < cells.count; i++)
+        bitmap_add(returns->marks, cells.at[i]);
+}
+
+static void unmark_cells(Returns *returns, CellList cells)
+{
+    for (int64_t i = 0; i < cells.count; i++)
+        bitmap_remove(returns->marks, cells.at[i]);
+}
+
 static void add_to_flood(Returns *returns, CellIndex cell)
 {
-    if (!(evolution_seen(returns->evolution, cell) & 1) || bitmap_has(returns->flooded, cell))
+    if (!(evolution_seen(returns->evolution, cell) & 1) || bitmap_has(returns->marks, cell))
         return;
-    bitmap_add(returns->flooded, cell);
+    bitmap_add(returns->marks, cell);
     returns->flood.at[returns->flood.count++] = cell;
 }
 
@@ -103,7 +126,7 @@ static void flood_around(Returns *returns, CellIndex cell)
                 add_to_flood(returns, near);
         }
         CellIndex first = cell + row * window->across.size - CLUSTER_REACH;
-        uint64_t news = evolution_seen(returns->evolution, first) & ~bitmap_peek(returns->flooded, first);
+        uint64_t news = evolution_seen(returns->evolution, first) & ~bitmap_peek(returns->marks, first);
         for (news &= is_at_edge ? 0 : low_bits(2 * CLUSTER_REACH + 1); news; news &= news - 1)
             add_to_flood(returns, first + __builtin_ctzll(news));
     }
@@ -121,15 +144,14 @@ static bool gather(Returns *returns, const CellGroup *seed, bool must_be_back)
     for (int64_t i = 0; i < cells.count; i++)
         add_to_flood(returns, cells.at[i]);
     int64_t done = 0;
-    for (; done < flood->count && first->count <= LARGEST_ASSEMBLY; done++) {
+    for (; done < flood->count && first->count <= LARGEST_CLUSTER; done++) {
         if (must_be_back && !is_back(returns->evolution, flood->at[done]))
             break;
         if (bitmap_has(window->state, flood->at[done]))
             first->at[first->count++] = flood->at[done];
         flood_around(returns, flood->at[done]);
     }
-    for (int64_t i = 0; i < flood->count; i++)
-        bitmap_remove(returns->flooded, flood->at[i]);
+    unmark_cells(returns, *flood);
     return done == flood->count && first->count > 0;
 }
 
@@ -169,6 +191,37 @@ static bool is_one_traced_object(const Returns *returns, CellList cells)
     return piece && objects_claim_on(returns->traced, piece) == cells.count;
 }
 
+static bool has_marked_cell(const Returns *returns, CellList cells)
+{
+    for (int64_t i = 0; i < cells.count; i++)
+        if (bitmap_has(returns->marks, cells.at[i]))
+            return true;
+    return false;
+}
+
+/* Where objects overlap, the largest counts, as in objects.c. A part of an oscillator may have come back once
+ * before the rest has reached it. */
+static bool claim(Returns *returns, Object object, Error *error)
+{
+    CellList cells = object.cells;
+    bool is_largest = true;
+    mark_cells(returns, cells);
+    for (int64_t i = 0; i < returns->found_count && is_largest; i++)
+        is_largest =
+            returns->found[i].cells.count < cells.count || !has_marked_cell(returns, returns->found[i].cells);
+    for (int64_t i = 0; i < returns->found_count && is_largest; i++)
+        if (has_marked_cell(returns, returns->found[i].cells))
+            returns->found[i].cells.count = 0;
+    unmark_cells(returns, cells);
+    if (!is_largest)
+        return true;
+    TRY(RESERVE(error, returns->found, returns->found_room, returns->found_count + 1));
+    TRY(object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error));
+    memcpy(object.cells.at, cells.at, (size_t)cells.count * sizeof(CellIndex));
+    returns->found[returns->found_count++] = object;
+    return true;
+}
+
 /* What the trace has named is left as it is, unless it is a part of something with a longer period. */
 static bool name_part(Returns *returns, CellList cells, int period, Error *error)
 {
@@ -180,12 +233,7 @@ static bool name_part(Returns *returns, CellList cells, int period, Error *error
     if (!object.period || (object.period <= TRACED_GENERATIONS && !has_unclaimed(returns, cells)))
         return true;
     put_off_seeds(returns, cells, INT32_MAX);
-    /* The cells leave the state at once, so that no later cluster has them again. */
-    for (int64_t i = 0; i < cells.count; i++)
-        bitmap_remove(window->state, cells.at[i]);
-    returns->has_found = true;
-    return !window_owns(window, window_box(window, cells)) ||
-           finds_add_object(returns->finds, isolation, window, &object, error);
+    return claim(returns, object, error);
 }
 
 /* Divides `returns->first` into the parts that never meet in a period, and names those that come back. */
@@ -281,12 +329,12 @@ static bool find_shift(const Evolution *evolution, CellList cells, Offset *shift
     return false;
 }
 
-/* Runs `returns->first` alone for as long as the window has run. */
-static bool run_as_ship(Returns *returns, Error *error)
+/* Runs `returns->first` alone for up to so many generations. */
+static bool run_as_ship(Returns *returns, int64_t generations, Error *error)
 {
     Evolution *alone = &returns->alone;
     evolution_start_with(alone, returns->evolution->window, returns->first);
-    while (alone->generation < returns->evolution->generation && !evolution_sleeps(alone)) {
+    while (alone->generation < generations && !evolution_sleeps(alone)) {
         TRY(evolution_step(alone, error));
         Offset shift;
         if (find_shift(alone, returns->first, &shift))
@@ -339,8 +387,27 @@ static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
     if (!may_be_ship || !have_all_left(returns, *first) || !has_unclaimed(returns, *first) ||
         window_is_outgrown(window, window_box(window, *first)))
         return true;
-    TRY(run_as_ship(returns, error));
-    return seed->next_try == INT32_MAX || !add_sparks(returns) || run_as_ship(returns, error);
+    TRY(run_as_ship(returns, returns->evolution->generation, error));
+    return seed->next_try == INT32_MAX || !add_sparks(returns) ||
+           run_as_ship(returns, returns->evolution->generation, error);
+}
+
+/* A ship may hand on a wick of still lifes from its front to its rear, which no cluster connects. So a
+ * pattern that is alone on the plane is also tried as a whole, if some of it has got no name. */
+static bool try_whole_pattern(Returns *returns, Error *error)
+{
+    const Window *window = returns->evolution->window;
+    bool has_unnamed = false;
+    for (int64_t i = 0; i < returns->seed_count; i++)
+        has_unnamed |= returns->seeds[i]->has_unclaimed;
+    if (region_is_empty(window->all_cells) || !has_unnamed)
+        return true;
+    CellList *first = &returns->first;
+    first->count = 0;
+    FOR_EACH_SET (word, window->occupied, window_words(window))
+        for (uint64_t cells = bitmap_words(window->state)[word]; cells; cells &= cells - 1)
+            first->at[first->count++] = 64 * word + __builtin_ctzll(cells);
+    return first->count > LARGEST_CLUSTER || run_as_ship(returns, window->max_period, error);
 }
 
 /* ---- All seeds ---- */
@@ -376,13 +443,25 @@ static bool try_seeds(Returns *returns, bool tries_ships, Error *error)
     return true;
 }
 
+static bool hand_over(const Returns *returns, Finds *finds, Error *error)
+{
+    const Window *window = returns->evolution->window;
+    for (int64_t i = 0; i < returns->found_count; i++) {
+        const Object *object = &returns->found[i];
+        if (object->cells.count && window_owns(window, window_box(window, object->cells)))
+            TRY(finds_add_object(finds, &returns->traced->isolation, window, object, error));
+        for (int64_t j = 0; j < object->cells.count; j++)
+            bitmap_remove(window->state, object->cells.at[j]);
+    }
+    return true;
+}
+
 bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds *finds, bool *has_found,
                   Error *error)
 {
     returns->evolution = evolution;
     returns->traced = traced;
-    returns->finds = finds;
-    returns->has_found = false;
+    forget_found(returns);
     TRY(list_seeds(returns, error));
     TRY(try_seeds(returns, true, error));
     /* A period that is no longer than the trace has a multiple within the same time again. */
@@ -392,6 +471,7 @@ bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds
         int64_t generation = evolution->generation;
         TRY(try_seeds(returns, generation == last || (generation & (generation - 1)) == 0, error));
     }
-    *has_found = returns->has_found;
-    return true;
+    TRY(try_whole_pattern(returns, error));
+    *has_found = returns->found_count > 0;
+    return hand_over(returns, finds, error);
 }

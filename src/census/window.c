@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { OVERLAP = WINDOW_MARGIN + WINDOW_FRINGE };
@@ -38,6 +39,15 @@ static WindowAxis axis_of(const Universe *universe, int64_t length, int64_t part
                         .is_cut = is_cut};
 }
 
+/* The axis of the only window, which answers for a stride with these lines in its middle. */
+static WindowAxis axis_around(int64_t first, int64_t count)
+{
+    return (WindowAxis){.origin = first - (WINDOW_STRIDE - count) / 2 - OVERLAP - 1,
+                        .size = WINDOW_STRIDE + 2 * OVERLAP + 2,
+                        .own_low = OVERLAP + 1,
+                        .own_end = OVERLAP + 1 + WINDOW_STRIDE};
+}
+
 static int64_t window_count(const Universe *universe)
 {
     return parts_along(universe, universe->rows) * parts_along(universe, universe->columns);
@@ -47,6 +57,12 @@ static void move_window(Window *window, int64_t number)
 {
     const Universe *universe = window->universe;
     int64_t across = parts_along(universe, universe->columns);
+    if (!region_is_empty(window->all_cells)) {
+        window->down = axis_around(window->all_cells.row, window->all_cells.rows);
+        window->across = axis_around(window->all_cells.column, window->all_cells.columns);
+        window->rows_per_cell = inverse_of(window->across.size);
+        return;
+    }
     window->down = axis_of(universe, universe->rows, number / across);
     window->across = axis_of(universe, universe->columns, number % across);
     window->rows_per_cell = inverse_of(window->across.size);
@@ -339,10 +355,58 @@ static bool visit_windows(Team *team, Window window, const Assignment *assignmen
     return team_agree(team, ok, error);
 }
 
+/* The four sides of a box, as numbers that grow outwards, so that a maximum over the ranks joins boxes. */
+enum { MINUS_TOP, MINUS_LEFT, BOTTOM, RIGHT, SIDES };
+
+static bool widen_bounds(void *context, const Window *window, Error *error)
+{
+    (void)error;
+    double *sides = context;
+    BoundingBox box = {INT32_MAX, INT32_MAX, 0, 0};
+    FOR_EACH_SET (word, window->occupied, window_words(window))
+        for (uint64_t cells = bitmap_words(window->state)[word]; cells; cells &= cells - 1)
+            box = box_union(box, window_cell_box(window, 64 * word + __builtin_ctzll(cells)));
+    sides[MINUS_TOP] = fmax(sides[MINUS_TOP], -(double)(window->down.origin + box.top));
+    sides[MINUS_LEFT] = fmax(sides[MINUS_LEFT], -(double)(window->across.origin + box.left));
+    sides[BOTTOM] = fmax(sides[BOTTOM], (double)(window->down.origin + box.bottom + 1));
+    sides[RIGHT] = fmax(sides[RIGHT], (double)(window->across.origin + box.right + 1));
+    return true;
+}
+
+static Sections sections_around(int64_t first, int64_t count)
+{
+    WindowAxis axis = axis_around(first, count);
+    int64_t section = divide_up(axis.size, SECTIONS);
+    return (Sections){(first - axis.origin) / section, (first + count - 1 - axis.origin) / section};
+}
+
+/* Collective. If all live cells fit into the lines that one window answers for, that window replaces the
+ * others. The cells are read to find that out, since how much empty space the reader lists with them depends
+ * on the ranks. */
+static bool try_one_window(Team *team, Window *window, RegionReader reader, NumberSet *assignments,
+                           Error *error)
+{
+    double sides[SIDES] = {-INFINITY, -INFINITY, 0, 0};
+    TRY(visit_windows(team, *window, assignments->numbers, assignments->count, reader, widen_bounds, sides,
+                      error));
+    team_max(team, sides, SIDES);
+    if (sides[BOTTOM] == 0 ||
+        fmax(sides[BOTTOM] + sides[MINUS_TOP], sides[RIGHT] + sides[MINUS_LEFT]) > WINDOW_STRIDE)
+        return true;
+    Region all = {(int64_t)-sides[MINUS_TOP], (int64_t)-sides[MINUS_LEFT],
+                  (int64_t)(sides[BOTTOM] + sides[MINUS_TOP]), (int64_t)(sides[RIGHT] + sides[MINUS_LEFT])};
+    window->all_cells = all;
+    assignments->numbers[0] =
+        assignment_of(0, sections_around(all.row, all.rows), sections_around(all.column, all.columns));
+    assignments->count = 1;
+    return true;
+}
+
 bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
                    Error *error)
 {
     Extent size = universe_extent(window.universe);
+    bool may_be_one = window.stencil && window.universe->boundary == BOUNDARY_OPEN;
     window.universe =
         &(Universe){.rows = size.rows, .columns = size.columns, .boundary = window.universe->boundary};
     if (!reader.next_occupied)
@@ -350,6 +414,7 @@ bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit v
                              error);
     NumberSet occupied = {0};
     bool ok = list_assignments(team, window.universe, reader, &occupied, error) &&
+              (!may_be_one || try_one_window(team, &window, reader, &occupied, error)) &&
               visit_windows(team, window, occupied.numbers, occupied.count, reader, visit, context, error);
     free(occupied.numbers);
     return ok;

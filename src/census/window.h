@@ -40,6 +40,7 @@ typedef struct {
     const Stencil *stencil;
     int64_t max_period;            /* of the objects that are sought */
     unsigned foreign_orientations; /* see apgcode.h */
+    Region all_cells; /* on the plane: their bounds, if they are so small that this is the only window */
     WindowAxis down, across;
     uint64_t rows_per_cell; /* see inverse_of; a division for each cell would be slow */
     Bitmap state;

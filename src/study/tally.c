@@ -1,3 +1,4 @@
+#include "tally.h"
 #include "tally_lines.h"
 
 #include "base/memory.h"

@@ -11,6 +11,7 @@
  * Where that is not enough, a whole combination begins again. This is done unasked only if the totals name
  * all its members, which makes them few. */
 #include "roster.h"
+#include "tally.h"
 #include "tally_lines.h"
 
 #include "base/memory.h"

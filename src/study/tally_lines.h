@@ -1,7 +1,7 @@
 /* The lines of a tally, for tally.c, which adds them up, and tally_limit.c, which takes some out again. */
 #pragma once
 
-#include "tally.h"
+#include <stdint.h>
 
 typedef enum {
     DONE,

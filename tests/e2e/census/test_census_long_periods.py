@@ -14,6 +14,8 @@ COLLECTION = Path("/usr/share/golly/Patterns/Life")
 PROGRAM = BUILD / "bin" / "life-census"
 TLIFE = "B3/S2-i34q"
 P138 = "xp138_w8gw259r84z79431y1go4iszx42rik8w12"
+# A part of it comes back after 72 generations.
+P144 = "xp144_33y18kk8yb33zy8equyloozy9757wggycee0b807zccyb1221y333zyh6664abw66y666625dw66zy3gs26"
 
 
 def censuses(simulation, phases, stride=1):
@@ -23,7 +25,7 @@ def censuses(simulation, phases, stride=1):
 
 
 @pytest.mark.parametrize("pattern, rule, code, stride", [
-    ("xp160_3v", TLIFE, "xp160_3v", 1), (P138, "B3/S23", P138, 5),
+    ("xp160_3v", TLIFE, "xp160_3v", 1), (P138, "B3/S23", P138, 5), (P144, "B3/S23", P144, 12),
     ("6bo$2bo4bo$6bo$obobob4o$6bo$2bo4bo$6bo!", "B2-i3aekr4cijt5cy6in/S", "xq20_25", 1)])
 def test_one_code_in_every_phase(pattern, rule, code, stride):
     period = int(code[2:].split("_")[0])
@@ -100,9 +102,9 @@ def returns_in_bgolly(directory, cells, period):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("path", sorted([*COLLECTION.glob("Oscillators/*"), *COLLECTION.glob("Spaceships/*")]),
+@pytest.mark.parametrize("path", sorted([*COLLECTION.glob("Oscillators/*.rle"), *COLLECTION.glob("Spaceships/*.rle")]),
                          ids=lambda path: path.name)
-def test_gollys_objects_are_named_in_every_phase(tmp_path, path, record_property):
+def test_gollys_objects_are_named_in_every_phase(tmp_path, path):
     whole = Simulation(pattern=path, boundary="open")
     if whole.bounds.rows * whole.bounds.columns > 10**8:
         pytest.skip("too large to cut up")
@@ -119,7 +121,8 @@ def test_gollys_objects_are_named_in_every_phase(tmp_path, path, record_property
         if period < 2:
             continue
         assert returns_in_bgolly(tmp_path, shape, period)
-        found = list(censuses(simulation, period))
+        # Each phase of a ship of thousands of cells takes about a second.
+        found = list(censuses(simulation, period, 1 if shape.sum() < 2000 else 1 + period // 4))
         assert all("unsettled" not in each and each == found[0] for each in found), (shape.shape, period)
-        checked.update(exhibits=1, phases=period)
-    record_property("checked", dict(checked))
+        checked.update(exhibits=1, phases=len(found))
+    print(dict(checked))

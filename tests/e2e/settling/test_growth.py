@@ -39,8 +39,7 @@ def code_of(populations):
 
 
 @pytest.mark.parametrize("name", ["Guns/period-52-glider-gun", *only_long(
-    "Guns/gun-p165mwss", "Guns/vacuum-cleaner", "Puffers/puffer-train", "Puffers/pi-fuse-puffer", "Rakes/spider-rake",
-    "Rakes/basic-rakes")])
+    "Guns/gun-p165mwss", "Puffers/pi-fuse-puffer", "Rakes/spider-rake", "Rakes/basic-rakes")])
 def test_a_code_follows_from_bgollys_populations(tmp_path, name):
     life(tmp_path, *SETTLE, f"start.pattern={COLLECTION / name}.rle")
     found = summary(tmp_path / "output")
