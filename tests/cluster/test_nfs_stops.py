@@ -11,7 +11,7 @@ ENDLESS = "run.generations=forever", "output.checkpoint_every=0.3s"
 
 
 def test_the_stop_file_is_seen_though_the_node_remembers_that_there_is_none(cluster, tmp_path, name):
-    """With these options, a client would remember that for an hour, and the job changes nothing in the directory."""
+    """With this option, a client may remember that for an hour."""
     cluster.run("mount_nfs 4.1 actimeo=3600")
     job = cluster.start_life("1", "run.generations=forever", "output.statistics_every=1 per decade",
                              "output.map_every=never", f"output.directory={name}")
