@@ -24,7 +24,7 @@ def parse_settings(text: str, source: Path) -> dict[str, str]:
         elif line[0] not in "#;":
             key, equals, value = line.partition("=")
             if not (section and equals):
-                raise DamagedFile(f"{source}: the run's settings are damaged: {line!r:.80} is not a setting")
+                raise DamagedFile(f"{source}: the run's settings are corrupt: {line!r:.80} is not a setting")
             settings[f"{section}.{key.rstrip()}"] = _unquoted(value.lstrip()) if line[-1] in "'\"" else value.lstrip()
     return settings
 

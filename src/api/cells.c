@@ -5,7 +5,7 @@
 
 #include "base/bits.h"
 #include "base/memory.h"
-#include "model/planes.h"
+#include "model/bitplanes.h"
 #include "model/spelling.h"
 
 #include <inttypes.h>
@@ -79,17 +79,18 @@ static bool check_states(const LifeSimulation *simulation, Quarter quarter, cons
 bool life_read(LifeSimulation *simulation, LifeRegion region, uint8_t *cells, int64_t pitch, LifeError *error)
 {
     int64_t words = words_for(region.columns);
-    int planes = simulation->plan.stencil.planes;
+    int bitplanes = simulation->plan.stencil.bitplanes;
     Quarter quarters[QUARTERS] = {0};
     uint64_t *plain = cut_region(simulation, region, pitch, quarters, error)
-                          ? memory_allocate(planes * region.rows * words, sizeof *plain, error)
+                          ? memory_allocate(bitplanes * region.rows * words, sizeof *plain, error)
                           : NULL;
     bool ok = team_agree(simulation->team, plain != NULL, error);
     for (const Quarter *quarter = quarters; ok && quarter < quarters + QUARTERS; quarter++) {
         ok = subdomain_gather(&simulation->own, quarter->region, plain, words, error);
         for (int64_t row = 0; ok && row < quarter->region.rows; row++) {
             uint8_t *first = cells + quarter->offset + row * pitch;
-            planes_to_states(first, plain + row * planes * words, words, planes, quarter->region.columns);
+            bitplanes_to_states(first, plain + row * bitplanes * words, words, bitplanes,
+                                quarter->region.columns);
         }
     }
     free(plain);
@@ -111,8 +112,8 @@ static void write_quarter(const Subdomain *own, Block *block, Block *twin, Quart
         Region part = band.region;
         int64_t first = quarter.offset + (part.row - region.row) * pitch + part.column - region.column;
         for (int64_t row = 0; row < part.rows; row++)
-            planes_from_states(band.words + row * band.stride, band.pitch, band.planes,
-                               cells + first + row * pitch, part.columns);
+            bitplanes_from_states(band.words + row * band.stride, band.pitch, band.bitplanes,
+                                  cells + first + row * pitch, part.columns);
         band_write(&band, block);
         if (twin)
             band_write(&band, twin);

@@ -22,7 +22,7 @@ LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error)
 {
     const Block *block = simulation_cells(simulation);
     Plan plan = simulation->plan;
-    plan.starts_sparse = block && block_is_skipping(block);
+    plan.starts_thin = block && block_is_skipping(block);
     LifeSimulation *copy = copy_into_plan(simulation, &simulation->settings, &plan, error);
     const char *config = simulation->config; /* a job's simulation has none */
     if (!copy ||
@@ -57,7 +57,7 @@ static bool check_comparable(const LifeSimulation *a, const LifeSimulation *b, E
 /* Where their blocks are not alike, the one with fewer planes is copied into blocks like the other's. */
 int64_t life_distance(LifeSimulation *a, LifeSimulation *b, LifeError *error)
 {
-    if (a->plan.stencil.planes < b->plan.stencil.planes) {
+    if (a->plan.stencil.bitplanes < b->plan.stencil.bitplanes) {
         LifeSimulation *richer = b;
         b = a;
         a = richer;
@@ -66,8 +66,8 @@ int64_t life_distance(LifeSimulation *a, LifeSimulation *b, LifeError *error)
         !subdomain_check_cells_fit(&b->own, "a distance", error))
         return -1;
     if (!team_any(a->team, memcmp(&a->own.region, &b->own.region, sizeof(Region)) != 0 ||
-                               a->plan.stencil.planes != b->plan.stencil.planes ||
-                               a->plan.is_vast != b->plan.is_vast))
+                               a->plan.stencil.bitplanes != b->plan.stencil.bitplanes ||
+                               a->plan.is_sparse != b->plan.is_sparse))
         return subdomain_distance(&a->own, &b->own, error);
     Plan plan = a->plan;
     plan.has_twin = false;

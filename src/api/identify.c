@@ -4,7 +4,7 @@
 #include "engine/gather.h"
 #include "engine/simulation.h"
 #include "model/plane_end.h"
-#include "settle/search.h"
+#include "settle/finder.h"
 
 #include <stdio.h>
 
@@ -49,7 +49,7 @@ static bool run_to_end(LifeSimulation *simulation, Settled *end, Error *error)
                                          cells < MOST_CELLS && simulation->generation < PLANE_GENERATIONS;) {
         LifeSeries series = {rows, 0, STRIDE, 1};
         TRY(life_advance(simulation, STRIDE, &series, error));
-        *end = search_result(simulation->search);
+        *end = finder_result(simulation->finder);
         for (const LifeCounts *row = rows; row < rows + series.count; row++) {
             changes += row->births + row->deaths;
             cells = row->population;
@@ -69,7 +69,7 @@ static bool restore_start(void *start, Subdomain *own, bool *is_gone, Error *err
 static bool find_fate(LifeSimulation *simulation, Copy *start, int64_t max_period, LifeIdentity *identity,
                       Error *error)
 {
-    SearchPlan plan = {.max_period = max_period,
+    FinderPlan plan = {.max_period = max_period,
                        .last_generation = PLANE_GENERATIONS,
                        .make_start = restore_start,
                        .context = start,
@@ -77,7 +77,7 @@ static bool find_fate(LifeSimulation *simulation, Copy *start, int64_t max_perio
                        .start_cells = life_population(simulation, error)};
     Settled end = {0};
     Region bounds;
-    TRY(plan.start_cells >= 0 && (simulation->search = search_create(&simulation->own, &plan, error)));
+    TRY(plan.start_cells >= 0 && (simulation->finder = finder_create(&simulation->own, &plan, error)));
     TRY(run_to_end(simulation, &end, error));
     TRY(life_bounds(simulation, &bounds, error));
     bool dies = region_is_empty(bounds);

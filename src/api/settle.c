@@ -1,7 +1,7 @@
 #include "checks.h"
 #include "engine/simulation.h"
 #include "model/chance.h"
-#include "settle/search.h"
+#include "settle/finder.h"
 
 #include <inttypes.h>
 
@@ -44,20 +44,20 @@ bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, 
     max_period = max_period == LIFE_AUTO_PERIOD ? AUTOMATIC : max_period;
     if (chance_matters(&simulation->settings.universe.chance))
         return settle_by_chance(simulation, max_period, limit, cycle, error);
-    SearchPlan plan = {.max_period = max_period,
+    FinderPlan plan = {.max_period = max_period,
                        .last_generation = simulation->generation + limit,
                        .start_generation = simulation->generation,
                        .start_cells = simulation->plan.is_plane ? life_population(simulation, error) : 0};
     TRY(plan.start_cells >= 0);
-    Search *search = simulation->search = search_create(&simulation->own, &plan, error);
-    TRY(search);
+    Finder *finder = simulation->finder = finder_create(&simulation->own, &plan, error);
+    TRY(finder);
     bool ok = life_advance(simulation, limit, NULL, error);
     if (ok) {
-        Settled settled = search_result(search);
+        Settled settled = finder_result(finder);
         *cycle = (LifeCycle){settled.is_growing ? LIFE_GROWING : settled.generation, settled.period};
     }
-    search_return_to_present(search);
-    search_free(search);
-    simulation->search = NULL;
+    finder_return_to_present(finder);
+    finder_free(finder);
+    simulation->finder = NULL;
     return ok;
 }

@@ -18,26 +18,26 @@ typedef struct {
     Region pieces[];
 } Exported;
 
-static int64_t bytes_in(Region piece, int planes)
+static int64_t bytes_in(Region piece, int bitplanes)
 {
-    return planes * piece.rows * divide_up(piece.columns, 8);
+    return bitplanes * piece.rows * divide_up(piece.columns, 8);
 }
 
 /* Where a row of a band's plane lies among the bytes of a piece. */
-static int64_t place_in(Region piece, const Band *band, int plane, int64_t row)
+static int64_t place_in(Region piece, const Band *band, int bitplane, int64_t row)
 {
-    return (plane * piece.rows + band->region.row - piece.row + row) * divide_up(piece.columns, 8) +
+    return (bitplane * piece.rows + band->region.row - piece.row + row) * divide_up(piece.columns, 8) +
            (band->region.column - piece.column) / 8;
 }
 
 static void export_band(const Band *band, Region piece, uint8_t *bytes, CellSum *sum)
 {
     int64_t length = divide_up(band->region.columns, 8);
-    for (int plane = 0; plane < band->planes; plane++) {
-        band_pack_plane(band, plane);
-        checksum_add_plane(sum, band->bytes, band->region, plane);
+    for (int bitplane = 0; bitplane < band->bitplanes; bitplane++) {
+        band_pack_bitplane(band, bitplane);
+        checksum_add_bitplane(sum, band->bytes, band->region, bitplane);
         for (int64_t row = 0; row < band->region.rows; row++)
-            memcpy(bytes + place_in(piece, band, plane, row), band->bytes + row * length, (size_t)length);
+            memcpy(bytes + place_in(piece, band, bitplane, row), band->bytes + row * length, (size_t)length);
     }
 }
 
@@ -62,7 +62,7 @@ static Exported *export_description(const LifeSimulation *simulation, Region sav
         .neighbours = all->neighbours.text,
         .config = memcpy((char *)all->pieces + bytes, simulation->config, (size_t)config_bytes),
         .pattern_checksum = all->pattern_checksum.text,
-        .planes = simulation->plan.stencil.planes,
+        .planes = simulation->plan.stencil.bitplanes,
         .region = region_moved(saved, -origin, -origin),
     };
     return all;
@@ -74,10 +74,10 @@ static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool 
     const Universe *universe = &simulation->settings.universe;
     const Block *block = subdomain_to_read(own);
     Region saved = subdomain_saved_region(own);
-    int planes = simulation->plan.stencil.planes;
-    int64_t count = 0, cell_bytes = in_pieces ? 0 : bytes_in(saved, planes);
+    int bitplanes = simulation->plan.stencil.bitplanes;
+    int64_t count = 0, cell_bytes = in_pieces ? 0 : bytes_in(saved, bitplanes);
     for (Band band = block_bands_in(block, saved); in_pieces && band_next_occupied(&band, block); count++)
-        cell_bytes += bytes_in(band.region, planes);
+        cell_bytes += bytes_in(band.region, bitplanes);
     int64_t origin = universe_origin(universe);
     Exported *all =
         export_description(simulation, saved, count * (int64_t)sizeof(Region) + cell_bytes, error);
@@ -90,7 +90,7 @@ static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool 
         export_band(&band, in_pieces ? band.region : saved, next, &sum);
         if (in_pieces) {
             *piece++ = region_moved(band.region, -origin, -origin);
-            next += bytes_in(band.region, planes);
+            next += bytes_in(band.region, bitplanes);
         }
     }
     if (!subdomain_is_sound(own, error)) {
@@ -174,16 +174,16 @@ void life_state_free(LifeState *state)
 
 static bool import_piece(const Plan *plan, Block *block, Region piece, const uint8_t *bytes, Error *error)
 {
-    Region plane = {-PLANE_ORIGIN, -PLANE_ORIGIN, 4 * PLANE_ORIGIN, 4 * PLANE_ORIGIN};
-    if (!region_holds(plane, piece) || piece.column % 8)
-        return fail(error, "the state is damaged: the place of its cells is wrong");
+    Region bitplane = {-PLANE_ORIGIN, -PLANE_ORIGIN, 4 * PLANE_ORIGIN, 4 * PLANE_ORIGIN};
+    if (!region_holds(bitplane, piece) || piece.column % 8)
+        return fail(error, "the state is corrupt: the place of its cells is wrong");
     piece = region_moved(piece, plan->box.row, plan->box.column);
     for (Band band = block_bands_in(block, piece); band_next(&band);) {
         int64_t length = divide_up(band.region.columns, 8);
-        for (int index = 0; index < band.planes; index++) {
+        for (int index = 0; index < band.bitplanes; index++) {
             for (int64_t row = 0; row < band.region.rows; row++)
                 memcpy(band.bytes + row * length, bytes + place_in(piece, &band, index, row), (size_t)length);
-            band_unpack_plane(&band, index);
+            band_unpack_bitplane(&band, index);
         }
         band_write(&band, block);
     }
@@ -202,15 +202,15 @@ static bool import_tree(LifeSimulation *simulation, const LifeState *state, Erro
     const Subdomain *own = &simulation->own;
     StoredTree stored = {state->tree, {0, 0, 2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN}, state->population, false};
     if (!own->plan->is_plane || state->planes > 1 || !packed_tree_check(&state->tree, error))
-        return fail(error, "the state is damaged: it has no valid tree on the plane");
+        return fail(error, "the state is corrupt: it has no valid tree on the plane");
     ShortText checksum =
         packed_tree_checksum(&state->tree, state->generation, &simulation->settings.universe);
     if (strcmp(checksum.text, state->tree_checksum) != 0)
-        return fail(error, "the state is damaged: its tree does not match its checksum");
+        return fail(error, "the state is corrupt: its tree does not match its checksum");
     if (stored_tree_load(&stored, own->block, &own->plan->cut, 0, error))
         return subdomain_is_sound(own, error);
-    if (stored.is_damaged)
-        error_prefix(error, "the state is damaged: ");
+    if (stored.is_corrupt)
+        error_prefix(error, "the state is corrupt: ");
     return false;
 }
 
@@ -221,8 +221,9 @@ static bool fill_from(LifeSimulation *simulation, Subdomain *own, const LifeStat
     const Plan *plan = &simulation->plan;
     Region universe = life_universe(simulation);
     if (state->rows != universe.rows || state->columns != universe.columns ||
-        state->planes != plan->stencil.planes || state->generation < 0 || state->generation > MAX_GENERATION)
-        return fail(error, "the state is damaged: its size or its generation is wrong");
+        state->planes != plan->stencil.bitplanes || state->generation < 0 ||
+        state->generation > MAX_GENERATION)
+        return fail(error, "the state is corrupt: its size or its generation is wrong");
     simulation_cells_to_fill(simulation, state->generation);
     if (!state->checksum)
         return import_tree(simulation, state, error);
@@ -231,15 +232,15 @@ static bool fill_from(LifeSimulation *simulation, Subdomain *own, const LifeStat
         import_piece(plan, block, plan->is_plane ? state->region : universe, state->cells, error));
     for (int64_t i = 0, at = 0; !state->cells && i < state->piece_count; i++) {
         TRY(import_piece(plan, block, state->pieces[i], state->piece_cells + at, error));
-        at += bytes_in(state->pieces[i], plan->stencil.planes);
+        at += bytes_in(state->pieces[i], plan->stencil.bitplanes);
     }
     CellSum sum = subdomain_sum(own);
     TRY(subdomain_is_sound(own, error));
     if (strcmp(checksum_text(sum, state->generation, &simulation->settings.universe).text, state->checksum) !=
         0)
-        return fail(error, "the state is damaged: its checksum does not match its content");
+        return fail(error, "the state is corrupt: its checksum does not match its content");
     return (int64_t)sum.population == state->population ||
-           fail(error, "the state is damaged: its population does not match its cells");
+           fail(error, "the state is corrupt: its population does not match its cells");
 }
 
 LifeSimulation *life_import(const LifeState *state, const char *const *settings, const LifeLog *log,

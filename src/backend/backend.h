@@ -52,8 +52,8 @@ typedef struct {
 
     /* A layout has one of these two. The first counts any part of the block, and the second whole rows. They
      * are given only cells that fall in the window. */
-    void (*count_part)(const void *cells, const MapWindow *window, Region part);
-    void (*count_map)(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
+    void (*count_part)(const void *cells, const MapPart *map_part, Region part);
+    void (*count_map)(const void *cells, const MapPart *map_part, int64_t first_row, int64_t end_row);
 
     /* For two blocks of one back end that both have this layout. It returns -1 if they keep their cells too
      * differently, and may be NULL. */
@@ -76,9 +76,9 @@ typedef struct {
 } Layout;
 
 /* Whether a map only asks for the block's population, which some layouts keep. */
-static inline bool map_is_one_total(const MapWindow *window, Region part, Extent block)
+static inline bool map_is_one_total(const MapPart *map_part, Region part, Extent block)
 {
-    return window->tile > MAX_SIDE && part.rows == block.rows && part.columns == block.columns;
+    return map_part->tile > MAX_SIDE && part.rows == block.rows && part.columns == block.columns;
 }
 
 /* Work on all of a block's cells at once, with the meanings in block.h. A device has its own, so that the
@@ -92,10 +92,10 @@ typedef struct {
     CellSum (*sum)(Block *block);
 } WholeBlockCalls;
 
-/* For vast blocks that make tiles there are the second, whose copies have the back end's own layout. */
-extern const WholeBlockCalls host_calls, vast_calls;
+/* For sparse blocks that make tiles there are the second, whose copies have the back end's own layout. */
+extern const WholeBlockCalls host_calls, sparse_calls;
 
-/* The band of a vast block, which is also the largest region that `next_occupied` may give. */
+/* The band of a sparse block, which is also the largest region that `next_occupied` may give. */
 enum { NARROW_BAND_ROWS = 32, NARROW_BAND_COLUMNS = 4096 };
 
 /* What a back end with several layouts has seen of a block, to choose among them; see cpu/cpu.c. */
@@ -116,7 +116,7 @@ struct Block {
     void *cells;
     Region crop;           /* empty unless the block is cropped; see cpu/cropped/cropped.h */
     Band band;             /* see block_bands() */
-    Band whole_rows;       /* for block_write(); a vast block with tiles has none */
+    Band whole_rows;       /* for block_write(); a sparse block with tiles has none */
     int64_t differing_row; /* where host_calls last found a difference from a copy */
     Activity activity;
 };

@@ -113,7 +113,7 @@ int64_t backend_update_cost(const Backend *backend, const Stencil *stencil)
     int64_t cost = stencil->kind == STENCIL_OFFSETS ? 1 + stencil->offset_count / 2 : 1;
     if (stencil->kind == STENCIL_LARGER)
         cost = RUNNING_SUMS_COST + 2 * stencil->shape.range;
-    cost += STATES_COST * (stencil->planes - 1) + (chance_matters(&stencil->chance) ? CHANCE_COST : 0);
+    cost += STATES_COST * (stencil->bitplanes - 1) + (chance_matters(&stencil->chance) ? CHANCE_COST : 0);
     return cost * max64(1, backend->slowdown);
 }
 

@@ -7,16 +7,16 @@
 
 #include <stdlib.h>
 
-bool band_create(Band *band, Extent block, int planes, int64_t most_rows, Error *error)
+bool band_create(Band *band, Extent block, int bitplanes, int64_t most_rows, Error *error)
 {
     int64_t pitch = words_for(block.columns);
     *band = (Band){.area = {0, 0, block.rows, block.columns},
                    .most_rows = most_rows,
                    .most_columns = block.columns,
-                   .planes = planes,
+                   .bitplanes = bitplanes,
                    .pitch = pitch,
-                   .stride = planes * pitch};
-    int64_t packed_at = planes > 1 ? most_rows * band->stride : 0;
+                   .stride = bitplanes * pitch};
+    int64_t packed_at = bitplanes > 1 ? most_rows * band->stride : 0;
     TRY(band->words = memory_allocate(packed_at + most_rows * pitch, sizeof *band->words, error));
     band->bytes = (uint8_t *)(band->words + packed_at);
     return true;
@@ -37,7 +37,7 @@ bool band_move_to(Band *band, Region region)
         return false;
     }
     band->pitch = words_for(band->region.columns);
-    band->stride = band->planes * band->pitch;
+    band->stride = band->bitplanes * band->pitch;
     return true;
 }
 
@@ -51,18 +51,18 @@ bool band_next(Band *band)
     return band_move_to(band, (Region){next.row, next.column, band->most_rows, columns});
 }
 
-void band_pack_plane(const Band *band, int plane)
+void band_pack_bitplane(const Band *band, int bitplane)
 {
     uint64_t *packed = (uint64_t *)band->bytes;
-    if (band->planes > 1)
-        rows_copy(packed, band->pitch, band->words + plane * band->pitch, band->stride, band->region);
+    if (band->bitplanes > 1)
+        rows_copy(packed, band->pitch, band->words + bitplane * band->pitch, band->stride, band->region);
     rows_to_bytes(packed, band->region);
 }
 
-void band_unpack_plane(const Band *band, int plane)
+void band_unpack_bitplane(const Band *band, int bitplane)
 {
     uint64_t *packed = (uint64_t *)band->bytes;
     rows_from_bytes(packed, band->region);
-    if (band->planes > 1)
-        rows_copy(band->words + plane * band->pitch, band->stride, packed, band->pitch, band->region);
+    if (band->bitplanes > 1)
+        rows_copy(band->words + bitplane * band->pitch, band->stride, packed, band->pitch, band->region);
 }

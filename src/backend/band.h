@@ -18,7 +18,7 @@ typedef struct {
     Region area;   /* those that it goes through */
     int64_t most_rows, most_columns;
     int64_t next_occupied; /* see block_next_occupied() */
-    int planes;
+    int bitplanes;
 
     /* Plain rows without gaps, `stride` words apart. The planes of one row are `pitch` words apart. */
     uint64_t *words;
@@ -31,7 +31,7 @@ typedef struct {
 
 /* A band with memory of its own, for a block of this size, which may be empty. It stands before the first
  * row. Pass it to band_free after a failure too. */
-bool band_create(Band *band, Extent block, int planes, int64_t most_rows, Error *error);
+bool band_create(Band *band, Extent block, int bitplanes, int64_t most_rows, Error *error);
 void band_free(Band *band);
 
 /* Moves on to the next cells, in reading order. After the last it returns false, and the region is empty. */
@@ -41,5 +41,5 @@ bool band_next(Band *band);
 bool band_move_to(Band *band, Region region);
 
 /* From `words` to `bytes`, and back. */
-void band_pack_plane(const Band *band, int plane);
-void band_unpack_plane(const Band *band, int plane);
+void band_pack_bitplane(const Band *band, int bitplane);
+void band_unpack_bitplane(const Band *band, int bitplane);

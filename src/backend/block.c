@@ -13,13 +13,13 @@ enum { MOST_BAND_WORDS = 1 << 17, MOST_BAND_ROWS = 256 };
 
 static bool starts_with_tiles(const BlockPlan *plan)
 {
-    return plan->is_vast && backend_can_skip(plan->backend);
+    return plan->is_sparse && backend_can_skip(plan->backend);
 }
 
 static const WholeBlockCalls *whole_block_calls(const BlockPlan *plan)
 {
     return plan->backend->whole_block ? plan->backend->whole_block
-           : starts_with_tiles(plan)  ? &vast_calls
+           : starts_with_tiles(plan)  ? &sparse_calls
                                       : &host_calls;
 }
 
@@ -36,15 +36,16 @@ int64_t block_bytes_per_tile(const BlockPlan *plan)
     return starts_with_tiles(plan) ? plan->backend->layout->bytes_per_tile(plan) : 0;
 }
 
-bool block_is_vast(const Block *block)
+bool block_is_sparse(const Block *block)
 {
-    return block->plan.is_vast;
+    return block->plan.is_sparse;
 }
 
 int64_t block_tile_bytes(const Block *block)
 {
-    return block && block->plan.is_vast && block->layout->tile_bytes ? block->layout->tile_bytes(block->cells)
-                                                                     : 0;
+    return block && block->plan.is_sparse && block->layout->tile_bytes
+               ? block->layout->tile_bytes(block->cells)
+               : 0;
 }
 
 int64_t block_device_bytes(const BlockPlan *plan, int copies)
@@ -62,11 +63,11 @@ bool block_fits_device(const BlockPlan *plan, int copies, Error *error)
 static bool create_wide_bands(Block *block, Error *error)
 {
     Extent size = block->plan.size;
-    int planes = block->plan.stencil->planes;
-    int64_t rows = min64(MOST_BAND_WORDS / (planes * words_for(size.columns)), size.rows);
-    rows = block->plan.is_vast ? max64(rows, NARROW_BAND_ROWS) : clamp64(rows, 1, MOST_BAND_ROWS);
-    TRY(band_create(&block->band, size, planes, rows, error));
-    return band_create(&block->whole_rows, size, planes, rows, error);
+    int bitplanes = block->plan.stencil->bitplanes;
+    int64_t rows = min64(MOST_BAND_WORDS / (bitplanes * words_for(size.columns)), size.rows);
+    rows = block->plan.is_sparse ? max64(rows, NARROW_BAND_ROWS) : clamp64(rows, 1, MOST_BAND_ROWS);
+    TRY(band_create(&block->band, size, bitplanes, rows, error));
+    return band_create(&block->whole_rows, size, bitplanes, rows, error);
 }
 
 static bool create_parts(Block *block, Error *error)
@@ -75,14 +76,14 @@ static bool create_parts(Block *block, Error *error)
     Edges *edges = &block->edges;
     edges->shape = frame_shape(plan);
     if (starts_with_tiles(plan)) {
-        TRY(band_create(&block->band, (Extent){NARROW_BAND_ROWS, NARROW_BAND_COLUMNS}, plan->stencil->planes,
-                        NARROW_BAND_ROWS, error));
+        TRY(band_create(&block->band, (Extent){NARROW_BAND_ROWS, NARROW_BAND_COLUMNS},
+                        plan->stencil->bitplanes, NARROW_BAND_ROWS, error));
         block->band.area = (Region){0, 0, plan->size.rows, plan->size.columns};
     } else {
         TRY(create_wide_bands(block, error));
         TRY(block_is_lone(plan) || edges_create(edges, plan, error));
     }
-    if (plan->is_vast && !block_is_lone(plan)) {
+    if (plan->is_sparse && !block_is_lone(plan)) {
         TRY(edges->own_packets = memory_allocate((int64_t)2 * FRAME_PARTS, sizeof(Packet), error));
         edges->ghost_packets = edges->own_packets + FRAME_PARTS;
     }
@@ -94,7 +95,7 @@ static bool create_parts(Block *block, Error *error)
     return (block->cells = block->layout->create(plan, edges, error)) != NULL;
 }
 
-/* After a pass, or with NULL after a start: the layout may change, and a vast block's edges are packed. */
+/* After a pass, or with NULL after a start: the layout may change, and a sparse block's edges are packed. */
 static void get_ready(Block *block, const Pass *pass)
 {
     if (block->plan.backend->reconsider)
@@ -204,7 +205,7 @@ void block_write(Block *block, Region region, const uint64_t *cells, int64_t pit
     band.area.rows = region.rows;
     while (band_next(&band)) {
         band_read(&band, block);
-        for (int64_t line = 0; line < band.region.rows * band.planes; line++, cells += pitch)
+        for (int64_t line = 0; line < band.region.rows * band.bitplanes; line++, cells += pitch)
             bits_copy(band.words + line * band.pitch, region.column, cells, 0, region.columns);
         block->layout->write_rows(block->cells, band.region.row, band.region.rows, band.words, band.pitch);
     }
@@ -267,9 +268,9 @@ Region block_rough_bounds(const Block *block)
     return bounds;
 }
 
-void block_count_map(const Block *block, const MapWindow *window)
+void block_count_map(const Block *block, const MapPart *map_part)
 {
-    block_count_map_in(block, block->band.area, window);
+    block_count_map_in(block, block->band.area, map_part);
 }
 
 /* The row's first cell is `lead` cells into the row of tiles. */
@@ -286,32 +287,32 @@ FOR_EACH_CPU static void count_row(int64_t *counts, const uint64_t *plain, int64
         }
 }
 
-void block_count_map_in(const Block *block, Region area, const MapWindow *window)
+void block_count_map_in(const Block *block, Region area, const MapPart *map_part)
 {
-    Cell origin = window->origin;
-    int64_t tile = window->tile;
-    area = region_intersection(area, (Region){-origin.row, area.column, window->rows * tile, area.columns});
+    Cell origin = map_part->origin;
+    int64_t tile = map_part->tile;
+    area = region_intersection(area, (Region){-origin.row, area.column, map_part->rows * tile, area.columns});
     area = region_intersection(area, block->band.area);
     if (region_is_empty(area))
         return;
     if (block->layout->count_part) {
-        block->layout->count_part(block->cells, window, area);
+        block->layout->count_part(block->cells, map_part, area);
         return;
     }
     if (area.columns == block->plan.size.columns) {
-        block->layout->count_map(block->cells, window, area.row, area.row + area.rows);
+        block->layout->count_map(block->cells, map_part, area.row, area.row + area.rows);
         return;
     }
     for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
         for (int64_t row = 0; row < band.region.rows; row++)
-            count_row(window->counts + (origin.row + band.region.row + row) / tile * window->pitch,
+            count_row(map_part->counts + (origin.row + band.region.row + row) / tile * map_part->pitch,
                       band.words + row * band.stride, band.pitch, origin.column + band.region.column, tile);
 }
 
 int64_t block_population(const Block *block)
 {
     int64_t population = 0;
-    block_count_map(block, &(MapWindow){.counts = &population, .tile = 256 * (MAX_SIDE + 1), .rows = 1});
+    block_count_map(block, &(MapPart){.counts = &population, .tile = 256 * (MAX_SIDE + 1), .rows = 1});
     return population;
 }
 

@@ -11,14 +11,14 @@
 #include "backend/backends.h"
 #include "backend/band.h"
 
-/* The most host memory that such a block takes. For a vast one it is what it takes while it is empty, and the
- * second call tells by how much a tile of live cells adds to that. */
+/* The most host memory that such a block takes. For a sparse one it is what it takes while it is empty, and
+ * the second call tells by how much a tile of live cells adds to that. */
 int64_t block_bytes(const BlockPlan *plan);
 int64_t block_bytes_per_tile(const BlockPlan *plan);
 
-bool block_is_vast(const Block *block);
+bool block_is_sparse(const Block *block);
 
-/* What a vast block's tiles take just now. It is 0 in a layout whose memory does not grow. */
+/* What a sparse block's tiles take just now. It is 0 in a layout whose memory does not grow. */
 int64_t block_tile_bytes(const Block *block);
 
 /* With so many copies: the device's memory that it takes, and a refusal if that is not free just now. */
@@ -65,10 +65,10 @@ void band_read(const Band *band, const Block *block);
 void band_write(const Band *band, Block *block);
 
 /* Adds the live cells that fall in the window. */
-void block_count_map(const Block *block, const MapWindow *window);
+void block_count_map(const Block *block, const MapPart *map_part);
 
 /* As block_count_map, for only this part of the block. */
-void block_count_map_in(const Block *block, Region area, const MapWindow *window);
+void block_count_map_in(const Block *block, Region area, const MapPart *map_part);
 
 int64_t block_population(const Block *block);
 
@@ -90,7 +90,7 @@ bool block_differs(Block *block, Block *copy);
 Span block_edge(const Block *block, Piece piece);
 Span block_ghost(const Block *block, Piece piece);
 
-/* The edges of a vast block vary in length. The spans above hold only their beginning. Once those have
+/* The edges of a sparse block vary in length. The spans above hold only their beginning. Once those have
  * arrived, and before block_pass_continue, the rest of each edge must be added to the ghost that it belongs
  * to. The first two return a number of words, which is 0 for any other block. */
 int64_t block_rest_of_edge(const Block *block, Piece piece, const EdgeWord **words);

@@ -23,7 +23,7 @@ FOR_EACH_CPU static int64_t band_differences(const Band *band, const uint64_t *o
 }
 
 /* Each block's cells are read into its own band. The two bands differ in size if only one of the blocks is
- * vast, so each step must fit both. */
+ * sparse, so each step must fit both. */
 static int64_t read_differences(const Block *first, const Block *second, Words which)
 {
     int64_t count = 0;

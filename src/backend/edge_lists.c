@@ -1,4 +1,4 @@
-/* The edges of a vast block, which travel as lists. edges.h has the reason. */
+/* The edges of a sparse block, which travel as lists. edges.h has the reason. */
 #include "edges.h"
 
 #include <stdlib.h>
@@ -44,7 +44,7 @@ int frame_part_of(Piece piece)
 /* The last word of a strip may have more bits than this, which hold no cells. */
 static int64_t bits_in(const Edges *edges, FramePart part)
 {
-    return edges->shape.planes * part.cells.rows * part.width;
+    return edges->shape.bitplanes * part.cells.rows * part.width;
 }
 
 static bool has_frames(const Edges *edges)

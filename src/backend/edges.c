@@ -9,20 +9,20 @@ FrameShape frame_shape(const BlockPlan *plan)
 {
     Extent size = plan->size, reach = plan->stencil->reach;
     Extent halo = {plan->depth * reach.rows, plan->depth * reach.columns};
-    int64_t planes = plan->stencil->planes, row_words = words_for(size.columns);
-    int64_t band_words = planes * halo.rows * row_words;
-    int64_t strip_words = words_for(planes * size.rows * halo.columns);
-    bool overlaps = plan->overlaps && !plan->is_vast &&
+    int64_t bitplanes = plan->stencil->bitplanes, row_words = words_for(size.columns);
+    int64_t band_words = bitplanes * halo.rows * row_words;
+    int64_t strip_words = words_for(bitplanes * size.rows * halo.columns);
+    bool overlaps = plan->overlaps && !plan->is_sparse &&
                     size.rows >= max64(LEAST_OVERLAPPED_ROWS, LEAST_OVERLAPPED_HALOS * halo.rows);
     return (FrameShape){
         .size = size,
         .halo = halo,
-        .planes = planes,
+        .bitplanes = bitplanes,
         .row_words = row_words,
         .split_row = overlaps ? round_up(size.rows / 2, 64) : 0,
-        .wraps_columns = plan->wraps_columns && !block_is_lone(plan) && !plan->is_vast,
+        .wraps_columns = plan->wraps_columns && !block_is_lone(plan) && !plan->is_sparse,
         .side_words = {band_words, band_words, strip_words, strip_words},
-        .corner_words = words_for(planes * halo.rows * halo.columns),
+        .corner_words = words_for(bitplanes * halo.rows * halo.columns),
     };
 }
 
@@ -44,7 +44,7 @@ Frame frame_at(const FrameShape *shape, uint64_t *memory)
 
 Span frame_piece(const FrameShape *shape, const Frame *frame, Piece piece)
 {
-    int64_t upper = shape->planes * shape->split_row * shape->halo.columns / 64;
+    int64_t upper = shape->bitplanes * shape->split_row * shape->halo.columns / 64;
     int64_t lower = shape->side_words[SIDE_WEST] - upper;
     const Span pieces[PIECE_COUNT] = {
         [PIECE_UPPER_WEST] = {frame->sides[SIDE_WEST], upper},
@@ -100,7 +100,7 @@ static void fill_corners(const FrameShape *shape, const Frame *frame, bool is_gh
     for (Corner corner = 0; corner < CORNER_COUNT; corner++) {
         const uint64_t *rows = frame->sides[corner < CORNER_SOUTH_WEST ? SIDE_NORTH : SIDE_SOUTH];
         int64_t column = corner % 2 != is_ghost ? shape->size.columns - width : 0;
-        for (int64_t row = 0; row < shape->planes * shape->halo.rows; row++)
+        for (int64_t row = 0; row < shape->bitplanes * shape->halo.rows; row++)
             bits_copy(frame->corners[corner], row * width, rows + row * shape->row_words, column, width);
     }
 }

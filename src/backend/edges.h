@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Extent size, halo;
-    int64_t planes, row_words;
+    int64_t bitplanes, row_words;
     int64_t split_row;  /* rows above it travel early; 0 where the block is too small for that */
     bool wraps_columns; /* only the rows travel, as the block is its own neighbour at the sides */
     int64_t side_words[SIDE_COUNT], corner_words;
@@ -30,7 +30,7 @@ typedef struct {
 /* The parts of a frame: first the sides, then the corners. */
 enum { FRAME_PARTS = SIDE_COUNT + CORNER_COUNT };
 
-/* The sides of a vast block are too long for frames. Each part travels as a list of its words that are not
+/* The sides of a sparse block are too long for frames. Each part travels as a list of its words that are not
  * zero. The list's length and its first words go in a packet of a fixed size, which is mostly all there is.
  */
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
     EdgeWord first[PACKET_WORDS];
 } Packet;
 
-/* A lone block has only the shape. A vast one has frames only if its back end has no tiles. */
+/* A lone block has only the shape. A sparse one has frames only if its back end has no tiles. */
 typedef struct {
     FrameShape shape;
     Frame own, ghost;
@@ -90,7 +90,7 @@ void edges_add_word(Edges *edges, const BlockPlan *plan, const FramePart *part, 
 
 void edges_clear_frame_part(const Edges *edges, const FramePart *part);
 
-/* For a vast block: from the own frame, if there is one, to the lists and on to the packets; and the other
+/* For a sparse block: from the own frame, if there is one, to the lists and on to the packets; and the other
  * way for the ghosts. Packing empties the lists of ghosts. */
 void edges_pack(Edges *edges, const BlockPlan *plan);
 void edges_unpack(Edges *edges, const BlockPlan *plan);

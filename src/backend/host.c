@@ -1,5 +1,5 @@
 /* The calls on whole blocks for a back end that has none of its own. They reach a block's cells only by
- * reading and writing bands. A copy is plain rows without gaps, or for a vast block tiles like its own. */
+ * reading and writing bands. A copy is plain rows without gaps, or for a sparse block tiles like its own. */
 #include "backend.h"
 
 #include "base/cancel.h"
@@ -11,17 +11,17 @@
 
 typedef struct {
     Pages pages;
-    int64_t planes, pitch;
+    int64_t bitplanes, pitch;
 } PlainRows;
 
 static uint64_t *row_of(const PlainRows *plain, int64_t row)
 {
-    return plain->pages.words + row * plain->planes * plain->pitch;
+    return plain->pages.words + row * plain->bitplanes * plain->pitch;
 }
 
 static int64_t plain_bytes(const BlockPlan *plan)
 {
-    return saturating_multiply(plan->stencil->planes * plan->size.rows, 8 * words_for(plan->size.columns));
+    return saturating_multiply(plan->stencil->bitplanes * plan->size.rows, 8 * words_for(plan->size.columns));
 }
 
 static void plain_free(void *cells)
@@ -37,7 +37,7 @@ static void *plain_create(const BlockPlan *plan, Edges *edges, Error *error)
     PlainRows *plain = memory_allocate(1, sizeof *plain, error);
     if (!plain)
         return NULL;
-    *plain = (PlainRows){.planes = plan->stencil->planes, .pitch = words_for(plan->size.columns)};
+    *plain = (PlainRows){.bitplanes = plan->stencil->bitplanes, .pitch = words_for(plan->size.columns)};
     if (pages_allocate(&plain->pages, plain_bytes(plan) / 8, PAGES_FULLY_USED, error))
         return plain;
     plain_free(plain);
@@ -49,13 +49,13 @@ static void plain_write_rows(void *cells, int64_t first_row, int64_t rows, const
 {
     const PlainRows *plain = cells;
     rows_copy(row_of(plain, first_row), plain->pitch, words, pitch,
-              (Region){.rows = rows * plain->planes, .columns = 64 * plain->pitch});
+              (Region){.rows = rows * plain->bitplanes, .columns = 64 * plain->pitch});
 }
 
 static void plain_read(const void *cells, Region region, uint64_t *words, int64_t pitch)
 {
     const PlainRows *plain = cells;
-    for (int64_t line = 0; line < region.rows * plain->planes; line++, words += pitch) {
+    for (int64_t line = 0; line < region.rows * plain->bitplanes; line++, words += pitch) {
         words[words_for(region.columns) - 1] = 0;
         bits_copy(words, 0, row_of(plain, region.row) + line * plain->pitch, region.column, region.columns);
     }
@@ -73,7 +73,7 @@ static void host_fill_soup(Block *block, uint64_t seed, double density)
     Cell origin = block->plan.origin;
     Band band = block_bands(block);
     while (band_next(&band) && !work_is_cancelled()) {
-        if (band.planes > 1)
+        if (band.bitplanes > 1)
             memset(band.words, 0, (size_t)(band.region.rows * band.stride) * sizeof *band.words);
         for (int64_t row = 0; row < band.region.rows; row++)
             soup_row(seed, density, origin.row + band.region.row + row, origin.column + band.region.column,
@@ -127,9 +127,9 @@ static CellSum host_sum(Block *block)
     CellSum sum = {0};
     for (Band band = block_bands(block); band_next_occupied(&band, block);) {
         Region placed = region_moved(band.region, block->plan.origin.row, block->plan.origin.column);
-        for (int plane = 0; plane < band.planes; plane++) {
-            band_pack_plane(&band, plane);
-            checksum_add_plane(&sum, band.bytes, placed, plane);
+        for (int bitplane = 0; bitplane < band.bitplanes; bitplane++) {
+            band_pack_bitplane(&band, bitplane);
+            checksum_add_bitplane(&sum, band.bytes, placed, bitplane);
         }
     }
     return sum;
@@ -138,7 +138,7 @@ static CellSum host_sum(Block *block)
 const WholeBlockCalls host_calls = {&plain_layout, host_fill_soup, host_assign,
                                     host_swap,     host_differs,   host_sum};
 
-/* Goes through the places where a vast block or its copy has cells, with the same cells of both at hand. A
+/* Goes through the places where a sparse block or its copy has cells, with the same cells of both at hand. A
  * place may come twice. */
 typedef struct {
     Block *blocks[2]; /* the second is the copy */
@@ -184,7 +184,7 @@ static bool pair_differs(const BandPair *pair)
 }
 
 /* Starting a copy gives back its tiles that have become empty. */
-static void vast_assign(Block *block, Block *source)
+static void sparse_assign(Block *block, Block *source)
 {
     bool to_copy = block->plan.is_copy;
     for (BandPair pair = to_copy ? band_pair(source, block) : band_pair(block, source); next_pair(&pair);)
@@ -208,7 +208,7 @@ static void flip_by_other(Block *block, Block *copy, int target)
 }
 
 /* By three exclusive ors, which need no third block, and come to each place once. */
-static void vast_swap(Block *block, Block *copy)
+static void sparse_swap(Block *block, Block *copy)
 {
     flip_by_other(block, copy, 1);
     flip_by_other(block, copy, 0);
@@ -216,7 +216,7 @@ static void vast_swap(Block *block, Block *copy)
     block_start(copy);
 }
 
-static bool vast_differs(Block *block, Block *copy)
+static bool sparse_differs(Block *block, Block *copy)
 {
     for (BandPair pair = band_pair(block, copy); next_pair(&pair);)
         if (pair_differs(&pair))
@@ -224,4 +224,5 @@ static bool vast_differs(Block *block, Block *copy)
     return false;
 }
 
-const WholeBlockCalls vast_calls = {NULL, host_fill_soup, vast_assign, vast_swap, vast_differs, host_sum};
+const WholeBlockCalls sparse_calls = {NULL,        host_fill_soup, sparse_assign,
+                                      sparse_swap, sparse_differs, host_sum};

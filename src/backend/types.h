@@ -33,16 +33,16 @@ typedef struct {
     bool overlaps;          /* order the work so that messages travel meanwhile; the same on all ranks */
     bool has_rim;           /* it is too large for the cache; see block_step_rim() */
     bool may_skip;          /* pass over settled regions, once that pays */
-    bool starts_sparse;     /* a guess that most of the first state is empty */
-    bool is_vast;           /* nothing may cost by its area or its sides; the same on all ranks */
-    int64_t most_bytes;     /* that a vast block may take, or 0 for no limit */
+    bool starts_thin;       /* a guess that most of the first state is empty */
+    bool is_sparse;         /* nothing may cost by its area or its sides; the same on all ranks */
+    int64_t most_bytes;     /* that a sparse block may take, or 0 for no limit */
     bool is_copy;           /* see block_create_copy() */
     const Stencil *stencil; /* must outlive the block */
     RuleCache *rules;       /* so must this, which may be NULL */
     const Backend *backend;
 
-    /* In any call, a device may fail, or a vast block run out of memory. That call then calls this before it
-     * returns, and what it and later ones give is rubbish. It may be NULL. */
+    /* In any call, a device may fail, or a sparse block run out of memory. That call then calls this before
+     * it returns, and what it and later ones give is rubbish. It may be NULL. */
     void (*on_loss)(void *owner, const Error *error);
     void *owner;
 } BlockPlan;
@@ -66,7 +66,7 @@ typedef struct {
     int64_t tile; /* a power of two */
     Cell origin;  /* the block's top-left cell, in cells from the window's; the row may be negative */
     int64_t rows; /* in tiles */
-} MapWindow;
+} MapPart;
 
 /* What neighbours trade before each pass. A block's edge on one side is the ghost on the opposite side of
  * the block beyond it. The side columns go in two parts: the upper ones are ready, and needed, early. */
@@ -97,7 +97,7 @@ typedef struct {
     int64_t count;
 } Span;
 
-/* A word of a vast block's edge; see block_rest_of_edge(). */
+/* A word of a sparse block's edge; see block_rest_of_edge(). */
 typedef struct {
     int64_t position; /* of bit 0 */
     uint64_t bits;
@@ -106,8 +106,8 @@ typedef struct {
 /* `changes` is births plus deaths, and `dying` counts the cells in the states above 1. */
 typedef struct {
     int64_t population, changes, dying;
-    bool is_restless; /* with chance, and whether counted or not: a cell or a ghost could have changed */
-    bool has_draws;   /* likewise, with chances by count alone: the fate of one depended on a draw */
+    bool can_change; /* with chance, and whether counted or not: a cell or a ghost could have changed */
+    bool has_draws;  /* likewise, with chances by count alone: the fate of one depended on a draw */
 } Counts;
 
 /* Several generations, between which no cell is read or changed. */

@@ -160,7 +160,7 @@ static size_t read_file_piece(Source *source, char *piece)
         error_set_errno(&source->failure, "cannot read it");
     else if (code != Z_OK)
         error_set(&source->failure, STATUS_BAD_INPUT, "its gzip data is %s; copy or download the file again",
-                  code == Z_BUF_ERROR ? "cut off" : "damaged");
+                  code == Z_BUF_ERROR ? "cut off" : "corrupt");
     else if (source->bytes > source->limit)
         (void)refuse_size(source, &source->failure);
     else if (work_is_cancelled())

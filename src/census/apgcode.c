@@ -25,10 +25,10 @@ typedef struct {
 } AxisSpan;
 
 /* On a torus a phase begins after its widest gap. One that goes all the way round has several such. */
-static bool find_span(const Window *window, CellList cells, bool of_rows, BoundingBox box, AxisSpan *span,
+static bool find_span(const Sector *sector, CellList cells, bool of_rows, BoundingBox box, AxisSpan *span,
                       Error *error)
 {
-    const WindowAxis *axis = of_rows ? &window->down : &window->across;
+    const SectorAxis *axis = of_rows ? &sector->down : &sector->across;
     int32_t low = of_rows ? box.top : box.left, high = of_rows ? box.bottom : box.right;
     span->starts[0] = low;
     span->count = 1;
@@ -38,7 +38,7 @@ static bool find_span(const Window *window, CellList cells, bool of_rows, Boundi
     bool *is_used = memory_allocate(axis->size, sizeof *is_used, error);
     TRY(is_used);
     for (int64_t i = 0; i < cells.count; i++) {
-        Offset at = window_place(window, cells.at[i]);
+        Offset at = sector_place(sector, cells.at[i]);
         is_used[of_rows ? at.row : at.column] = true;
     }
     span->length = INT32_MAX;
@@ -86,7 +86,7 @@ static void spell_strips(const uint8_t *strips, int64_t count, int64_t width, ch
     *text = '\0';
 }
 
-static void spell(const Window *window, CellList cells, Region place, int orientation, char *text)
+static void spell(const Sector *sector, CellList cells, Region place, int orientation, char *text)
 {
     bool transposes = orientation & 4;
     int64_t width = transposes ? place.rows : place.columns;
@@ -94,9 +94,9 @@ static void spell(const Window *window, CellList cells, Region place, int orient
     uint8_t strips[MOST_STRIPS * WIDEST_OBJECT];
     memset(strips, 0, (size_t)(count * width));
     for (int64_t i = 0; i < cells.count; i++) {
-        Offset at = window_place(window, cells.at[i]);
-        int64_t row = at.row - place.row + (at.row < place.row ? window->down.size : 0);
-        int64_t column = at.column - place.column + (at.column < place.column ? window->across.size : 0);
+        Offset at = sector_place(sector, cells.at[i]);
+        int64_t row = at.row - place.row + (at.row < place.row ? sector->down.size : 0);
+        int64_t column = at.column - place.column + (at.column < place.column ? sector->across.size : 0);
         row = orientation & 1 ? place.rows - 1 - row : row;
         column = orientation & 2 ? place.columns - 1 - column : column;
         int64_t down = transposes ? column : row, across = transposes ? row : column;
@@ -121,13 +121,13 @@ unsigned apgcode_foreign_orientations(const Stencil *stencil)
     return foreign;
 }
 
-static void keep_best_spelling(const Window *window, CellList cells, Region place, char *best)
+static void keep_best_spelling(const Sector *sector, CellList cells, Region place, char *best)
 {
     for (int orientation = 0; orientation < ORIENTATIONS; orientation++) {
-        if (window->foreign_orientations >> orientation & 1)
+        if (sector->foreign_orientations >> orientation & 1)
             continue;
         char text[APGCODE_SIZE];
-        spell(window, cells, place, orientation, text);
+        spell(sector, cells, place, orientation, text);
         size_t length = strlen(text), best_length = strlen(best);
         if (!*best || length < best_length || (length == best_length && strcmp(text, best) < 0))
             memcpy(best, text, length + 1);
@@ -146,26 +146,26 @@ static ShortText kind_text(bool moves, int64_t period, int64_t population)
     return short_text("%s%" PRId64, letter, *letter == 's' ? population : period);
 }
 
-bool apgcode_of(Isolation *isolation, const Window *window, const Object *object, char code[APGCODE_SIZE],
+bool apgcode_of(Isolation *isolation, const Sector *sector, const Object *object, char code[APGCODE_SIZE],
                 Error *error)
 {
     ShortText kind = kind_text(object_moves(object), object->period, object->cells.count);
     char *best = code + snprintf(code, APGCODE_SIZE, "x%s_", kind.text);
-    isolation_run(isolation, window, object->cells, 0);
+    isolation_run(isolation, sector, object->cells, 0);
     for (int phase = 0; phase < object->period; phase++) {
         if (phase > 0)
             isolation_step(isolation);
-        BoundingBox box = window_box(window, isolation->cells);
+        BoundingBox box = sector_box(sector, isolation->cells);
         AxisSpan rows, columns;
-        TRY(find_span(window, isolation->cells, true, box, &rows, error));
-        TRY(find_span(window, isolation->cells, false, box, &columns, error));
+        TRY(find_span(sector, isolation->cells, true, box, &rows, error));
+        TRY(find_span(sector, isolation->cells, false, box, &columns, error));
         if (!can_be_spelt(&rows) || !can_be_spelt(&columns)) {
             (void)snprintf(code, APGCODE_SIZE, "ov_%s", kind.text);
             return true;
         }
         for (int i = 0; i < rows.count; i++)
             for (int j = 0; j < columns.count; j++)
-                keep_best_spelling(window, isolation->cells,
+                keep_best_spelling(sector, isolation->cells,
                                    (Region){rows.starts[i], columns.starts[j], rows.length, columns.length},
                                    best);
     }
@@ -174,7 +174,7 @@ bool apgcode_of(Isolation *isolation, const Window *window, const Object *object
 
 void apgcode_of_shape(const KnownShape *shape, unsigned foreign_orientations, char code[APGCODE_SIZE])
 {
-    const Window window = {.foreign_orientations = foreign_orientations,
+    const Sector sector = {.foreign_orientations = foreign_orientations,
                            .down.size = ISLAND_ROWS,
                            .across.size = ISLAND_COLUMNS,
                            .rows_per_cell = inverse_of(ISLAND_COLUMNS)};
@@ -183,7 +183,7 @@ void apgcode_of_shape(const KnownShape *shape, unsigned foreign_orientations, ch
     for (int64_t phase = 0; phase < shape->period; phase++, shape = shape->next) {
         CellIndex room[ISLAND_CELLS];
         Region place = {0, 0, bounds_length(shape->bounds, 0), bounds_length(shape->bounds, 1)};
-        keep_best_spelling(&window, (CellList){room, shape_list_cells(shape, 0, ISLAND_COLUMNS, room)}, place,
+        keep_best_spelling(&sector, (CellList){room, shape_list_cells(shape, 0, ISLAND_COLUMNS, room)}, place,
                            best);
     }
 }

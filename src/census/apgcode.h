@@ -25,7 +25,7 @@ static inline bool object_moves(const Object *object)
 unsigned apgcode_foreign_orientations(const Stencil *stencil);
 
 /* The isolation is used to run the object through its phases. */
-bool apgcode_of(Isolation *isolation, const Window *window, const Object *object, char code[APGCODE_SIZE],
+bool apgcode_of(Isolation *isolation, const Sector *sector, const Object *object, char code[APGCODE_SIZE],
                 Error *error);
 
 /* The code of a known shape that has a period, taken as one object. */

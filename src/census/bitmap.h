@@ -16,7 +16,7 @@ typedef uint8_t *Bitmap;
 
 /* Zeroed memory for something that each cell of a window has, to be passed to pages_free. For a large window
  * it costs nothing where it is not used. */
-bool window_pages_allocate(Pages *memory, int64_t bytes, Error *error);
+bool sector_pages_allocate(Pages *memory, int64_t bytes, Error *error);
 
 enum { MOST_BITMAPS = 5 };
 

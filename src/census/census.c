@@ -29,7 +29,7 @@ bool census_takes(const Stencil *stencil)
 {
     bool is_moore =
         stencil->kind == STENCIL_LIFE || stencil->kind == STENCIL_MOORE || stencil->kind == STENCIL_MAP;
-    return is_moore && stencil->planes == 1 && !stencil->births_alone && !chance_matters(&stencil->chance);
+    return is_moore && stencil->bitplanes == 1 && !stencil->births_alone && !chance_matters(&stencil->chance);
 }
 
 bool census_check(const Universe *universe, const char *subject, Error *error)
@@ -64,21 +64,21 @@ typedef struct {
     Returns *returns;
 } CensusWork;
 
-static bool prepare_tracing(CensusWork *work, const Window *window, Error *error)
+static bool prepare_tracing(CensusWork *work, const Sector *sector, Error *error)
 {
     return work->objects.tracer ||
-           objects_create(&work->objects, window->stencil, 64 * window->most_words, error);
+           objects_create(&work->objects, sector->stencil, 64 * sector->most_words, error);
 }
 
 /* Lists the live cells that are not known, or else all, in rising order. */
-static bool list_cells(CensusWork *work, const Window *window, bool lists_all, Error *error)
+static bool list_cells(CensusWork *work, const Sector *sector, bool lists_all, Error *error)
 {
     CellList *live = &work->objects.groups.live;
     live->count = 0;
-    FOR_EACH_SET (word, window->occupied, window_words(window)) {
+    FOR_EACH_SET (word, sector->occupied, sector_words(sector)) {
         uint64_t cells =
-            lists_all ? bitmap_words(window->state)[word] : known_others(&work->known, window, word);
-        TRY(!cells || prepare_tracing(work, window, error));
+            lists_all ? bitmap_words(sector->state)[word] : known_others(&work->known, sector, word);
+        TRY(!cells || prepare_tracing(work, sector, error));
         for (; cells; cells &= cells - 1)
             live->at[live->count++] = 64 * word + __builtin_ctzll(cells);
     }
@@ -86,38 +86,38 @@ static bool list_cells(CensusWork *work, const Window *window, bool lists_all, E
 }
 
 /* Stages 1 to 4. If known objects turn out to be parts of a traced one, all cells are traced. */
-static bool find_objects(CensusWork *work, const Window *window, bool *all_are_traced, Error *error)
+static bool find_objects(CensusWork *work, const Sector *sector, bool *all_are_traced, Error *error)
 {
     Objects *objects = &work->objects;
     *all_are_traced = false;
-    TRY(known_find(&work->known, window, &work->evolution, error));
-    TRY(list_cells(work, window, false, error));
+    TRY(known_find(&work->known, sector, &work->evolution, error));
+    TRY(list_cells(work, sector, false, error));
     if (!objects->groups.live.count)
         return true;
-    TRY(objects_find(objects, window, true, error));
+    TRY(objects_find(objects, sector, true, error));
     if (!objects->groups.needs_left_out)
         return true;
     *all_are_traced = true;
-    TRY(list_cells(work, window, true, error));
-    return objects_find(objects, window, false, error);
+    TRY(list_cells(work, sector, true, error));
+    return objects_find(objects, sector, false, error);
 }
 
 /* A known object is only counted with its shape, so that the shape is spelt once. */
-static bool add_known(void *context, const Window *window, Placed placed, Error *error)
+static bool add_known(void *context, const Sector *sector, Placed placed, Error *error)
 {
     CensusWork *work = context;
     KnownShape *shape = placed.shape;
     shape->count++;
     if (!finds_need_cells(&work->finds, shape_moves(shape)))
         return true;
-    TRY(!work->finds.sightings || prepare_tracing(work, window, error));
+    TRY(!work->finds.sightings || prepare_tracing(work, sector, error));
     CellIndex room[ISLAND_CELLS];
-    int64_t width = window->across.size;
+    int64_t width = sector->across.size;
     Object object = {
         .cells = {room, shape_list_cells(shape, placed.corner[0] * width + placed.corner[1], width, room)},
         .period = (int)shape->period,
         .shift = {.column = (int)shape->shift[1], .row = (int)shape->shift[0]}};
-    return finds_place_object(&work->finds, &work->objects.isolation, window, &object, error);
+    return finds_place_object(&work->finds, &work->objects.isolation, sector, &object, error);
 }
 
 /* Moves the counts of the known shapes to the species, and empties the table. */
@@ -136,36 +136,36 @@ static bool flush_shapes(CensusWork *work, Error *error)
     return true;
 }
 
-static bool count_window(void *context, const Window *window, Error *error)
+static bool count_sector(void *context, const Sector *sector, Error *error)
 {
     CensusWork *work = context;
     Objects *objects = &work->objects;
     if (!work->evolution.early) {
-        TRY(evolution_create(&work->evolution, window, error));
-        TRY(known_create(&work->known, window, error));
+        TRY(evolution_create(&work->evolution, sector, error));
+        TRY(known_create(&work->known, sector, error));
     }
     bool all_are_traced = false, has_found_more = false;
-    TRY(find_objects(work, window, &all_are_traced, error));
-    if (objects->groups.live.count && returns_are_possible(window, objects)) {
-        TRY(work->returns || (work->returns = returns_create(window, error)));
+    TRY(find_objects(work, sector, &all_are_traced, error));
+    if (objects->groups.live.count && returns_are_possible(sector, objects)) {
+        TRY(work->returns || (work->returns = returns_create(sector, error)));
         TRY(returns_find(work->returns, &work->evolution, objects, &work->finds, &has_found_more, error));
     }
-    TRY(!has_found_more || find_objects(work, window, &all_are_traced, error));
-    TRY(!objects->groups.live.count || objects_count(objects, window, &work->finds, error));
-    TRY(all_are_traced || known_visit(&work->known, window, add_known, work, error));
+    TRY(!has_found_more || find_objects(work, sector, &all_are_traced, error));
+    TRY(!objects->groups.live.count || objects_count(objects, sector, &work->finds, error));
+    TRY(all_are_traced || known_visit(&work->known, sector, add_known, work, error));
     return work->known.shapes.count <= MOST_SHAPES || flush_shapes(work, error);
 }
 
 /* Collective. Adds what is in this rank's windows to the finds, whose species are to be freed after a failure
  * too. */
-static bool count_own_windows(Team *team, const CensusSubject *subject, Finds *finds, Error *error)
+static bool count_own_sectors(Team *team, const CensusSubject *subject, Finds *finds, Error *error)
 {
     const Stencil *stencil = subject->stencil;
     assert(stencil->reach.rows == 1 && stencil->reach.columns == 1 && !stencil->next[0]);
     CensusWork work = {.finds = *finds, .foreign_orientations = apgcode_foreign_orientations(stencil)};
-    Window window = {subject->universe, stencil, subject->max_period,
+    Sector sector = {subject->universe, stencil, subject->max_period,
                      .foreign_orientations = work.foreign_orientations};
-    bool ok = windows_visit(team, window, subject->reader, count_window, &work, error) &&
+    bool ok = sectors_visit(team, sector, subject->reader, count_sector, &work, error) &&
               team_agree(team, flush_shapes(&work, error), error);
     *finds = work.finds;
     evolution_free(&work.evolution);
@@ -179,7 +179,7 @@ LifeCensus *census_take(Team *team, const CensusSubject *subject, Error *error)
 {
     Finds finds = {0};
     LifeCensus *census = NULL;
-    if (count_own_windows(team, subject, &finds, error) && species_sum(team, &finds.species, error))
+    if (count_own_sectors(team, subject, &finds, error) && species_sum(team, &finds.species, error))
         census = species_finish(&finds.species, &subject->universe->rule, error);
     species_free(&finds.species);
     if (team_agree(team, census != NULL, error))
@@ -228,7 +228,7 @@ bool census_find_ships(Team *team, const CensusSubject *subject, int64_t most, S
 {
     assert(subject->max_period <= TRACED_GENERATIONS);
     Finds finds = {.ships = ships};
-    bool ok = count_own_windows(team, subject, &finds, error);
+    bool ok = count_own_sectors(team, subject, &finds, error);
     species_free(&finds.species);
     SharedList list = {ships->cells, ships->count, sizeof(ShipCell)};
     int64_t total = 0;
@@ -240,7 +240,7 @@ bool census_find_ships(Team *team, const CensusSubject *subject, int64_t most, S
 bool census_sight(Team *team, const CensusSubject *subject, Sightings *sightings, Error *error)
 {
     Finds finds = {.sightings = sightings};
-    bool ok = count_own_windows(team, subject, &finds, error);
+    bool ok = count_own_sectors(team, subject, &finds, error);
     species_free(&finds.species);
     SharedList list = {sightings->at, sightings->count, sizeof(Sighting)};
     int64_t total = 0;
@@ -254,36 +254,36 @@ bool census_sight(Team *team, const CensusSubject *subject, Sightings *sightings
 }
 
 /* A cell is visited from the first live one among its 3 x 3, which it sees at the opposite place. */
-static bool visit_around(const NeighbourhoodVisitor *visitor, const Window *window, CellIndex live,
+static bool visit_around(const NeighbourhoodVisitor *visitor, const Sector *sector, CellIndex live,
                          Error *error)
 {
     CellIndex near[AROUND], around[AROUND];
-    window_around(window, live, near);
+    sector_around(sector, live, near);
     for (int place = 0; place < AROUND; place++) {
-        if (!window_owns(window, window_cell_box(window, near[place])))
+        if (!sector_owns(sector, sector_cell_box(sector, near[place])))
             continue;
         int neighbourhood = 0;
-        window_around(window, near[place], around);
+        sector_around(sector, near[place], around);
         for (int i = 0; i < AROUND; i++)
-            neighbourhood |= bitmap_has(window->state, around[i]) << i;
+            neighbourhood |= bitmap_has(sector->state, around[i]) << i;
         if (__builtin_ctz(neighbourhood) == AROUND - 1 - place)
-            TRY(visitor->visit(visitor->context, window_locate(window, near[place]), neighbourhood, error));
+            TRY(visitor->visit(visitor->context, sector_locate(sector, near[place]), neighbourhood, error));
     }
     return true;
 }
 
-static bool visit_window(void *visitor, const Window *window, Error *error)
+static bool visit_sector(void *visitor, const Sector *sector, Error *error)
 {
-    FOR_EACH_SET (word, window->occupied, window_words(window))
-        for (uint64_t cells = bitmap_words(window->state)[word]; cells; cells &= cells - 1)
-            TRY(visit_around(visitor, window, 64 * word + __builtin_ctzll(cells), error));
+    FOR_EACH_SET (word, sector->occupied, sector_words(sector))
+        for (uint64_t cells = bitmap_words(sector->state)[word]; cells; cells &= cells - 1)
+            TRY(visit_around(visitor, sector, 64 * word + __builtin_ctzll(cells), error));
     return true;
 }
 
 bool census_visit_neighbourhoods(Team *team, const Universe *universe, RegionReader reader,
                                  NeighbourhoodVisitor visitor, Error *error)
 {
-    return windows_visit(team, (Window){.universe = universe}, reader, visit_window, &visitor, error);
+    return sectors_visit(team, (Sector){.universe = universe}, reader, visit_sector, &visitor, error);
 }
 
 void census_write_rows(const LifeCensus *census, Text *text)

@@ -35,14 +35,14 @@ static TileSet empty_set(uint64_t *words)
     return (TileSet){words, INT64_MAX, -1};
 }
 
-bool evolution_create(Evolution *evolution, const Window *window, Error *error)
+bool evolution_create(Evolution *evolution, const Sector *sector, Error *error)
 {
-    Extent largest = window_largest(window->universe);
-    *evolution = (Evolution){.most_words = window->most_words,
+    Extent largest = sector_largest(sector->universe);
+    *evolution = (Evolution){.most_words = sector->most_words,
                              .band_words = words_for(divide_up(largest.columns, TILE_COLUMNS))};
-    find_terms(evolution, window->stencil);
+    find_terms(evolution, sector->stencil);
     int64_t set_words = divide_up(largest.rows, TILE_ROWS) * evolution->band_words;
-    TRY(window_pages_allocate(&evolution->tile_memory, 3 * set_words * (int64_t)sizeof(uint64_t), error));
+    TRY(sector_pages_allocate(&evolution->tile_memory, 3 * set_words * (int64_t)sizeof(uint64_t), error));
     evolution->due = empty_set(evolution->tile_memory.words);
     evolution->woken = empty_set(evolution->due.words + set_words);
     evolution->changed = empty_set(evolution->woken.words + set_words);
@@ -89,7 +89,7 @@ static void clear_tiles(const Evolution *evolution, TileSet *set)
 }
 
 /* A line that may lie just outside the window. Beyond a frame, that stands in for it, as both are dead. */
-static inline int64_t line_inside(const WindowAxis *axis, int64_t line)
+static inline int64_t line_inside(const SectorAxis *axis, int64_t line)
 {
     if (line >= 0 && line < axis->size)
         return line;
@@ -99,13 +99,13 @@ static inline int64_t line_inside(const WindowAxis *axis, int64_t line)
 /* Wakes the tiles with a neighbour of any cell in a box that is no larger than a tile. */
 static void wake_around(Evolution *evolution, BoundingBox box)
 {
-    const Window *window = evolution->window;
+    const Sector *sector = evolution->sector;
     const int64_t rows[] = {box.top - 1, box.top, box.bottom + 1},
                   columns[] = {box.left - 1, box.left, box.right + 1};
     for (int i = 0; i < 3; i++)
         for (int j = 0; j < 3; j++)
-            add_tile(evolution, &evolution->woken, line_inside(&window->down, rows[i]) / TILE_ROWS,
-                     line_inside(&window->across, columns[j]) / TILE_COLUMNS);
+            add_tile(evolution, &evolution->woken, line_inside(&sector->down, rows[i]) / TILE_ROWS,
+                     line_inside(&sector->across, columns[j]) / TILE_COLUMNS);
 }
 
 /* The tiles that were woken become those that are due, of which none may be left. */
@@ -118,12 +118,12 @@ static void end_waking(Evolution *evolution)
 
 /* ---- Starting ---- */
 
-static void clear(Evolution *evolution, const Window *window)
+static void clear(Evolution *evolution, const Sector *sector)
 {
     clear_cells(evolution);
     clear_tiles(evolution, &evolution->due);
     clear_tiles(evolution, &evolution->changed);
-    evolution->window = window;
+    evolution->sector = sector;
     evolution->generation = evolution->populations[0] = evolution->populations[1] = 0;
 }
 
@@ -135,36 +135,36 @@ static void add_cells(Evolution *evolution, CellIndex word, uint64_t cells)
 }
 
 /* Where a third of the words have cells, nearly every tile would be woken anyway. */
-static bool is_crowded(const Window *window)
+static bool is_crowded(const Sector *sector)
 {
     int64_t count = 0;
-    for (int64_t i = 0; i < words_for(window_words(window)); i++)
-        count += __builtin_popcountll(bitmap_words(window->occupied)[i]);
-    return 3 * count > window_words(window);
+    for (int64_t i = 0; i < words_for(sector_words(sector)); i++)
+        count += __builtin_popcountll(bitmap_words(sector->occupied)[i]);
+    return 3 * count > sector_words(sector);
 }
 
-FOR_EACH_CPU void evolution_start(Evolution *evolution, const Window *window)
+FOR_EACH_CPU void evolution_start(Evolution *evolution, const Sector *sector)
 {
-    clear(evolution, window);
-    bool wakes_all = is_crowded(window);
-    FOR_EACH_SET (word, window->occupied, window_words(window)) {
-        uint64_t cells = bitmap_words(window->state)[word];
+    clear(evolution, sector);
+    bool wakes_all = is_crowded(sector);
+    FOR_EACH_SET (word, sector->occupied, sector_words(sector)) {
+        uint64_t cells = bitmap_words(sector->state)[word];
         add_cells(evolution, word, cells);
         for (; cells && !wakes_all; cells &= cells - 1)
-            wake_around(evolution, window_cell_box(window, 64 * word + __builtin_ctzll(cells)));
+            wake_around(evolution, sector_cell_box(sector, 64 * word + __builtin_ctzll(cells)));
     }
-    for (int64_t band = 0; wakes_all && band * TILE_ROWS < window->down.size; band++)
-        for (int64_t strip = 0; strip * TILE_COLUMNS < window->across.size; strip++)
+    for (int64_t band = 0; wakes_all && band * TILE_ROWS < sector->down.size; band++)
+        for (int64_t strip = 0; strip * TILE_COLUMNS < sector->across.size; strip++)
             add_tile(evolution, &evolution->woken, band, strip);
     end_waking(evolution);
 }
 
-void evolution_start_with(Evolution *evolution, const Window *window, CellList cells)
+void evolution_start_with(Evolution *evolution, const Sector *sector, CellList cells)
 {
-    clear(evolution, window);
+    clear(evolution, sector);
     for (int64_t i = 0; i < cells.count; i++) {
         add_cells(evolution, cells.at[i] / 64, UINT64_C(1) << cells.at[i] % 64);
-        wake_around(evolution, window_cell_box(window, cells.at[i]));
+        wake_around(evolution, sector_cell_box(sector, cells.at[i]));
     }
     end_waking(evolution);
     evolution->counts = true;
@@ -236,7 +236,7 @@ INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS
     for (int i = 0; i < TILE_ROWS; i++)
         for (uint64_t bits = undecided[i]; bits; bits &= bits - 1) {
             int bit = __builtin_ctzll(bits);
-            decided[i] |= (uint64_t)stencil_next(evolution->window->stencil, rows[i] >> bit,
+            decided[i] |= (uint64_t)stencil_next(evolution->sector->stencil, rows[i] >> bit,
                                                  rows[i + 1] >> bit, rows[i + 2] >> bit)
                           << bit;
         }
@@ -244,21 +244,21 @@ INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS
 }
 
 /* Reads the rows around a tile at an edge of the window, and leaves only the cells inside as its own. */
-static void read_at_edge(const Window *window, const uint8_t *cells, TilePlace *place,
+static void read_at_edge(const Sector *sector, const uint8_t *cells, TilePlace *place,
                          uint64_t rows[TILE_ROWS + 2])
 {
-    int64_t width = window->across.size, top = place->band * TILE_ROWS, left = place->strip * TILE_COLUMNS;
-    int64_t columns = min64(TILE_COLUMNS, width - left), frame = !window->across.wraps;
+    int64_t width = sector->across.size, top = place->band * TILE_ROWS, left = place->strip * TILE_COLUMNS;
+    int64_t columns = min64(TILE_COLUMNS, width - left), frame = !sector->across.wraps;
     for (int64_t i = 0; i < TILE_ROWS + 2; i++) {
-        int64_t row = top + i - 1, first = line_inside(&window->down, row) * width;
+        int64_t row = top + i - 1, first = line_inside(&sector->down, row) * width;
         rows[i] =
             (bitmap_peek(cells, first + left) & low_bits(columns)) << 1 |
-            bitmap_has(cells, (CellIndex)(first + line_inside(&window->across, left - 1))) |
-            (uint64_t)bitmap_has(cells, (CellIndex)(first + line_inside(&window->across, left + columns)))
+            bitmap_has(cells, (CellIndex)(first + line_inside(&sector->across, left - 1))) |
+            (uint64_t)bitmap_has(cells, (CellIndex)(first + line_inside(&sector->across, left + columns)))
                 << (columns + 1);
         if (i == 0 || i > TILE_ROWS)
             continue;
-        bool is_inside = row < window->down.size && !axis_is_frame(&window->down, (int32_t)row);
+        bool is_inside = row < sector->down.size && !axis_is_frame(&sector->down, (int32_t)row);
         place->firsts[i - 1] = first + left;
         place->own[i - 1] &= is_inside ? bit_range(frame - left, width - frame - left) : 0;
     }
@@ -270,7 +270,7 @@ static void mark_as_used(Evolution *evolution, const TilePlace *place)
     for (int i = 0; i < TILE_ROWS; i++) {
         bitmap_add(evolution->used, (CellIndex)(place->firsts[i] / 64));
         bitmap_add(evolution->used, (CellIndex)min64((place->firsts[i] + TILE_COLUMNS - 1) / 64,
-                                                     window_words(evolution->window) - 1));
+                                                     sector_words(evolution->sector) - 1));
     }
 }
 
@@ -299,9 +299,9 @@ INLINED void wake_around_tile(Evolution *evolution, const TilePlace *place, cons
 }
 
 /* The bitmap that gets the next generation holds the one before the present until then. */
-INLINED void update_tile(Evolution *evolution, const Window *window, int64_t band, int64_t strip)
+INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t band, int64_t strip)
 {
-    int64_t parity = evolution->generation & 1, width = window->across.size;
+    int64_t parity = evolution->generation & 1, width = sector->across.size;
     int64_t top = band * TILE_ROWS, left = strip * TILE_COLUMNS, corner = top * width + left;
     const uint8_t *present = evolution->cells[parity];
     Bitmap target = evolution->cells[!parity];
@@ -309,13 +309,13 @@ INLINED void update_tile(Evolution *evolution, const Window *window, int64_t ban
                        strip,
                        {corner, corner + width, corner + 2 * width, corner + 3 * width},
                        (Tile){0} + low_bits(TILE_COLUMNS)};
-    bool is_inner = band && strip && top + TILE_ROWS < window->down.size && left + TILE_COLUMNS < width;
+    bool is_inner = band && strip && top + TILE_ROWS < sector->down.size && left + TILE_COLUMNS < width;
     uint64_t rows[TILE_ROWS + 2];
     if (is_inner)
         for (int64_t i = 0; i < TILE_ROWS + 2; i++)
             rows[i] = bitmap_peek(present, corner + (i - 1) * width - 1);
     else
-        read_at_edge(window, present, &place, rows);
+        read_at_edge(sector, present, &place, rows);
     Tile old = place.own & (Tile){bitmap_peek(target, place.firsts[0]), bitmap_peek(target, place.firsts[1]),
                                   bitmap_peek(target, place.firsts[2]), bitmap_peek(target, place.firsts[3])};
     Tile next = next_tile(evolution, rows, &place), changes = next ^ old, news = changes;
@@ -339,15 +339,15 @@ INLINED void update_tile(Evolution *evolution, const Window *window, int64_t ban
 
 FOR_EACH_CPU bool evolution_step(Evolution *evolution, Error *error)
 {
-    const Window window = *evolution->window;
+    const Sector sector = *evolution->sector;
     const TileSet due = evolution->due;
     int64_t band_words = evolution->band_words;
     for (int64_t band = due.first_band; band <= due.last_band; band++)
         for (int64_t i = 0; i < band_words; i++) {
             for (uint64_t strips = due.words[band * band_words + i]; strips; strips &= strips - 1)
-                update_tile(evolution, &window, band, 64 * i + __builtin_ctzll(strips));
+                update_tile(evolution, &sector, band, 64 * i + __builtin_ctzll(strips));
             due.words[band * band_words + i] = 0;
         }
     end_waking(evolution);
-    return ++evolution->generation % GENERATIONS_BETWEEN_POLLS || window_poll(&window, error);
+    return ++evolution->generation % GENERATIONS_BETWEEN_POLLS || sector_poll(&sector, error);
 }

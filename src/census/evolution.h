@@ -2,7 +2,7 @@
  * two generations ago, so empty space, still lifes and blinkers cost nothing after the first two steps. */
 #pragma once
 
-#include "window.h"
+#include "sector.h"
 
 /* What the rule does with the cells that have one number of live cells among their 3 x 3. Each field is all
  * ones or all zeros, and each pair is indexed by whether the cell itself is alive. */
@@ -19,7 +19,7 @@ typedef struct {
 } TileSet;
 
 typedef struct {
-    const Window *window;
+    const Sector *sector;
     int64_t generation;
     Bitmap cells[2]; /* by the parity of the generation */
     Bitmap early;    /* the cells that were alive in generation 0 or 1 */
@@ -41,12 +41,12 @@ typedef struct {
 } Evolution;
 
 /* It serves every window of the same universe. Pass it to evolution_free after a failure too. */
-bool evolution_create(Evolution *evolution, const Window *window, Error *error);
+bool evolution_create(Evolution *evolution, const Sector *sector, Error *error);
 void evolution_free(Evolution *evolution);
 
 /* Both begin afresh at generation 0: with the window's whole state, or with only these cells. */
-void evolution_start(Evolution *evolution, const Window *window);
-void evolution_start_with(Evolution *evolution, const Window *window, CellList cells);
+void evolution_start(Evolution *evolution, const Sector *sector);
+void evolution_start_with(Evolution *evolution, const Sector *sector, CellList cells);
 
 /* Fails only if the window's reader interrupts it. */
 bool evolution_step(Evolution *evolution, Error *error);

@@ -1,31 +1,31 @@
 #include "finds.h"
 
-static bool add_ship(ShipCells *ships, const Window *window, const Object *ship, Error *error)
+static bool add_ship(ShipCells *ships, const Sector *sector, const Object *ship, Error *error)
 {
     Cell shift = {ship->shift.row, ship->shift.column};
-    if (window->universe->boundary == BOUNDARY_TORUS)
-        shift = (Cell){wrap64(shift.row, window->universe->rows),
-                       wrap64(shift.column, window->universe->columns)};
+    if (sector->universe->boundary == BOUNDARY_TORUS)
+        shift = (Cell){wrap64(shift.row, sector->universe->rows),
+                       wrap64(shift.column, sector->universe->columns)};
     for (int64_t i = 0; i < ship->cells.count; i++)
         TRY(APPEND(
             error, ships->cells, ships->count, ships->room,
-            (ShipCell){window_locate(window, ship->cells.at[i]), shift, ship->period, ship->cells.count}));
+            (ShipCell){sector_locate(sector, ship->cells.at[i]), shift, ship->period, ship->cells.count}));
     return true;
 }
 
-static Region region_of(const Window *window, BoundingBox box)
+static Region region_of(const Sector *sector, BoundingBox box)
 {
-    return (Region){window->down.origin + box.top, window->across.origin + box.left, box.bottom - box.top + 1,
+    return (Region){sector->down.origin + box.top, sector->across.origin + box.left, box.bottom - box.top + 1,
                     box.right - box.left + 1};
 }
 
 /* A sighting of these cells as they are, with no period. */
-static Sighting sighting_of(const Window *window, CellList cells)
+static Sighting sighting_of(const Sector *sector, CellList cells)
 {
-    BoundingBox box = window_box(window, cells);
-    Sighting sighting = {.bounds = region_of(window, box)};
+    BoundingBox box = sector_box(sector, cells);
+    Sighting sighting = {.bounds = region_of(sector, box)};
     for (int64_t i = 0; i < cells.count; i++) {
-        Offset at = window_place(window, cells.at[i]);
+        Offset at = sector_place(sector, cells.at[i]);
         sighting.shape += mix64((uint64_t)(at.row - box.top) << 32 | (uint64_t)(at.column - box.left));
     }
     return sighting;
@@ -39,17 +39,17 @@ static bool add_sighting(Sightings *sightings, Sighting sighting, Error *error)
 }
 
 /* Runs the object through its phases, to find what it sweeps and how its population swings. */
-static bool sight_object(Sightings *sightings, Isolation *isolation, const Window *window,
+static bool sight_object(Sightings *sightings, Isolation *isolation, const Sector *sector,
                          const Object *object, Error *error)
 {
-    Sighting sighting = sighting_of(window, object->cells);
+    Sighting sighting = sighting_of(sector, object->cells);
     sighting.period = object->period;
     sighting.shift = (Cell){object->shift.row, object->shift.column};
     if (object->period > 1)
-        isolation_run(isolation, window, object->cells, 0);
+        isolation_run(isolation, sector, object->cells, 0);
     for (int64_t phase = 1; phase < object->period; phase++) {
         isolation_step(isolation);
-        Sighting later = sighting_of(window, isolation->cells);
+        Sighting later = sighting_of(sector, isolation->cells);
         sighting.bounds = region_union(sighting.bounds, later.bounds);
         sighting.shape += object_moves(object) ? 0 : later.shape;
         int64_t swing = isolation->cells.count - object->cells.count;
@@ -60,25 +60,25 @@ static bool sight_object(Sightings *sightings, Isolation *isolation, const Windo
     return add_sighting(sightings, sighting, error);
 }
 
-bool finds_place_object(Finds *finds, Isolation *isolation, const Window *window, const Object *object,
+bool finds_place_object(Finds *finds, Isolation *isolation, const Sector *sector, const Object *object,
                         Error *error)
 {
     if (finds->ships && object_moves(object))
-        TRY(add_ship(finds->ships, window, object, error));
-    return !finds->sightings || sight_object(finds->sightings, isolation, window, object, error);
+        TRY(add_ship(finds->ships, sector, object, error));
+    return !finds->sightings || sight_object(finds->sightings, isolation, sector, object, error);
 }
 
-bool finds_add_object(Finds *finds, Isolation *isolation, const Window *window, const Object *object,
+bool finds_add_object(Finds *finds, Isolation *isolation, const Sector *sector, const Object *object,
                       Error *error)
 {
     char code[APGCODE_SIZE];
-    TRY(apgcode_of(isolation, window, object, code, error));
+    TRY(apgcode_of(isolation, sector, object, code, error));
     TRY(species_add(&finds->species, code, object->period, 1, error));
-    return finds_place_object(finds, isolation, window, object, error);
+    return finds_place_object(finds, isolation, sector, object, error);
 }
 
-bool finds_add_unsettled(Finds *finds, const Window *window, CellList cells, Error *error)
+bool finds_add_unsettled(Finds *finds, const Sector *sector, CellList cells, Error *error)
 {
     finds->species.unsettled++;
-    return !finds->sightings || add_sighting(finds->sightings, sighting_of(window, cells), error);
+    return !finds->sightings || add_sighting(finds->sightings, sighting_of(sector, cells), error);
 }

@@ -16,12 +16,12 @@ static inline bool finds_need_cells(const Finds *finds, bool moves)
 }
 
 /* Notes where an object is, but does not count it. The isolation is needed only for sightings. */
-bool finds_place_object(Finds *finds, Isolation *isolation, const Window *window, const Object *object,
+bool finds_place_object(Finds *finds, Isolation *isolation, const Sector *sector, const Object *object,
                         Error *error);
 
 /* Counts an object under its code, and notes where it is. */
-bool finds_add_object(Finds *finds, Isolation *isolation, const Window *window, const Object *object,
+bool finds_add_object(Finds *finds, Isolation *isolation, const Sector *sector, const Object *object,
                       Error *error);
 
 /* Counts a group of cells that is no object. */
-bool finds_add_unsettled(Finds *finds, const Window *window, CellList cells, Error *error);
+bool finds_add_unsettled(Finds *finds, const Sector *sector, CellList cells, Error *error);

@@ -33,9 +33,9 @@ void groups_set_live(CellGroups *groups, CellList cells)
 }
 
 /* A 2 x 2 square holds cells of one piece at most, and n pieces make fewer than 2n groups. */
-static bool make_room(CellGroups *groups, const Window *window, Error *error)
+static bool make_room(CellGroups *groups, const Sector *sector, Error *error)
 {
-    int64_t squares = divide_up(window->down.size, 2) * divide_up(window->across.size, 2);
+    int64_t squares = divide_up(sector->down.size, 2) * divide_up(sector->across.size, 2);
     int64_t room = 2 * min64(groups->live.count, squares) + 1;
     free_forest(groups);
     groups->all = memory_allocate(room, sizeof(CellGroup), error);
@@ -57,14 +57,14 @@ static GroupId add_group(CellGroups *groups, CellGroup group)
 
 enum { UNVISITED = -1 };
 
-static void flood_piece(CellGroups *groups, const Window *window, GroupId *labels, CellIndex seed)
+static void flood_piece(CellGroups *groups, const Sector *sector, GroupId *labels, CellIndex seed)
 {
     CellList piece = {groups->arranged.at, 1};
     piece.at[0] = seed;
     labels[seed] = groups->last + 1;
     for (int64_t done = 0; done < piece.count; done++) {
         CellIndex around[AROUND];
-        window_around(window, piece.at[done], around);
+        sector_around(sector, piece.at[done], around);
         for (int i = 0; i < AROUND; i++)
             if (labels[around[i]] == UNVISITED) {
                 labels[around[i]] = labels[seed];
@@ -72,14 +72,14 @@ static void flood_piece(CellGroups *groups, const Window *window, GroupId *label
             }
     }
     add_group(groups, (CellGroup){.population = (int32_t)piece.count,
-                                  .box = window_box(window, piece),
+                                  .box = sector_box(sector, piece),
                                   .first_piece = labels[seed],
                                   .formed = -1});
 }
 
-bool groups_find_pieces(CellGroups *groups, const Window *window, GroupId *labels, Error *error)
+bool groups_find_pieces(CellGroups *groups, const Sector *sector, GroupId *labels, Error *error)
 {
-    TRY(make_room(groups, window, error));
+    TRY(make_room(groups, sector, error));
     CellList live = groups->live;
     groups->last = 0;
     groups->visits = 0;
@@ -87,7 +87,7 @@ bool groups_find_pieces(CellGroups *groups, const Window *window, GroupId *label
         labels[live.at[i]] = UNVISITED;
     for (int64_t i = 0; i < live.count; i++) {
         if (labels[live.at[i]] == UNVISITED)
-            flood_piece(groups, window, labels, live.at[i]);
+            flood_piece(groups, sector, labels, live.at[i]);
         groups->piece_of[i] = labels[live.at[i]];
     }
     groups->pieces = groups->last;

@@ -2,7 +2,7 @@
  * other group is the union of two earlier ones. */
 #pragma once
 
-#include "window.h"
+#include "sector.h"
 
 /* Counted from 1, so that 0 can stand for a dead cell. A group's parts have lower numbers than it has. */
 typedef int32_t GroupId;
@@ -46,7 +46,7 @@ void groups_free(CellGroups *groups);
 void groups_set_live(CellGroups *groups, CellList cells);
 
 /* Starts afresh from `groups->live`. `labels` comes in as zeros, and gets each live cell's piece. */
-bool groups_find_pieces(CellGroups *groups, const Window *window, GroupId *labels, Error *error);
+bool groups_find_pieces(CellGroups *groups, const Sector *sector, GroupId *labels, Error *error);
 
 /* The root of 0 is 0. */
 static inline GroupId groups_root(CellGroups *groups, GroupId id)

@@ -12,7 +12,7 @@ bool isolation_create(Isolation *isolation, int64_t most_cells, Error *error)
     *isolation = (Isolation){0};
     TRY(cell_list_create(&isolation->cells, most_cells, error));
     TRY(cell_list_create(&isolation->reached, most_cells, error));
-    TRY(window_pages_allocate(&isolation->memory, most_cells * (int64_t)sizeof *isolation->marks, error));
+    TRY(sector_pages_allocate(&isolation->memory, most_cells * (int64_t)sizeof *isolation->marks, error));
     isolation->marks = (uint16_t *)isolation->memory.words;
     return true;
 }
@@ -35,13 +35,13 @@ static inline void mark_neighbourhoods(Isolation *isolation, bool is_inside)
 {
     CellList reached = {isolation->reached.at, 0};
     uint16_t *marks = isolation->marks;
-    CellIndex width = isolation->window->across.size;
+    CellIndex width = isolation->sector->across.size;
     for (int64_t i = 0; i < isolation->cells.count; i++) {
         CellIndex around[AROUND];
         if (is_inside)
             cells_around(isolation->cells.at[i], width, around);
         else
-            window_around(isolation->window, isolation->cells.at[i], around);
+            sector_around(isolation->sector, isolation->cells.at[i], around);
 #pragma GCC unroll 9
         for (int j = 0; j < AROUND; j++) {
             uint16_t mark = marks[around[j]];
@@ -57,7 +57,7 @@ static inline void mark_neighbourhoods(Isolation *isolation, bool is_inside)
 static void step_inside(Isolation *isolation)
 {
     mark_neighbourhoods(isolation, true);
-    const bool *next = isolation->window->stencil->next;
+    const bool *next = isolation->sector->stencil->next;
     CellList cells = {isolation->cells.at, 0}, reached = isolation->reached;
     for (int64_t i = 0; i < reached.count; i++) {
         bool lives = next[isolation->marks[reached.at[i]] - REACHED];
@@ -70,7 +70,7 @@ static void step_inside(Isolation *isolation)
 
 void isolation_step(Isolation *isolation)
 {
-    const Window *window = isolation->window;
+    const Sector *sector = isolation->sector;
     if (isolation->steps_inside > 0) {
         isolation->steps_inside--;
         step_inside(isolation);
@@ -82,25 +82,25 @@ void isolation_step(Isolation *isolation)
         CellIndex cell = isolation->reached.at[i];
         uint16_t mark = isolation->marks[cell];
         isolation->marks[cell] = 0;
-        if (!window->stencil->next[mark - REACHED])
+        if (!sector->stencil->next[mark - REACHED])
             continue;
-        Offset at = window_place(window, cell);
-        if (axis_is_frame(&window->down, at.row))
+        Offset at = sector_place(sector, cell);
+        if (axis_is_frame(&sector->down, at.row))
             isolation->held_by_rows = true;
-        else if (axis_is_frame(&window->across, at.column))
+        else if (axis_is_frame(&sector->across, at.column))
             isolation->held_by_columns = true;
         else
             add_cell(isolation, cell);
     }
 }
 
-void isolation_run(Isolation *isolation, const Window *window, CellList cells, int generations)
+void isolation_run(Isolation *isolation, const Sector *sector, CellList cells, int generations)
 {
     while (isolation->cells.count > 0)
         isolation->marks[isolation->cells.at[--isolation->cells.count]] = 0;
-    isolation->window = window;
+    isolation->sector = sector;
     isolation->held_by_rows = isolation->held_by_columns = false;
-    isolation->steps_inside = cells.count ? window_clearance(window, window_box(window, cells)) - 1 : 0;
+    isolation->steps_inside = cells.count ? sector_clearance(sector, sector_box(sector, cells)) - 1 : 0;
     for (int64_t i = 0; i < cells.count; i++)
         add_cell(isolation, cells.at[i]);
     for (int i = 0; i < generations; i++)
@@ -109,6 +109,6 @@ void isolation_run(Isolation *isolation, const Window *window, CellList cells, i
 
 bool isolation_has(const Isolation *isolation, CellIndex cell, Offset shift)
 {
-    cell = window_shift(isolation->window, cell, shift);
+    cell = sector_shift(isolation->sector, cell, shift);
     return cell >= 0 && isolation->marks[cell];
 }

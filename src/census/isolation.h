@@ -2,10 +2,10 @@
  * number of live cells. */
 #pragma once
 
-#include "window.h"
+#include "sector.h"
 
 typedef struct {
-    const Window *window;
+    const Sector *sector;
     CellList cells;   /* those that are alive now */
     CellList reached; /* during a step, those with a live cell around them */
     uint16_t *marks;  /* for each cell of the window */
@@ -18,7 +18,7 @@ bool isolation_create(Isolation *isolation, int64_t most_cells, Error *error);
 void isolation_free(Isolation *isolation);
 
 /* Starts afresh with these cells, and takes so many steps. */
-void isolation_run(Isolation *isolation, const Window *window, CellList cells, int generations);
+void isolation_run(Isolation *isolation, const Sector *sector, CellList cells, int generations);
 void isolation_step(Isolation *isolation);
 
 /* Whether the cell at that offset from another is alive now. */

@@ -25,13 +25,13 @@ enum {
     FURTHEST_UNREST = WIDEST_OBJECT + CLUSTER_REACH,
 };
 
-bool known_create(Known *known, const Window *window, Error *error)
+bool known_create(Known *known, const Sector *sector, Error *error)
 {
-    Extent largest = window_largest(window->universe);
+    Extent largest = sector_largest(sector->universe);
     Bitmap *all[] = {&known->ash_cells, &known->aside, &known->unjudged, &known->used};
-    known->most_words = window->most_words;
-    known->shapes.stencil = window->stencil;
-    known->shapes.max_period = min64(window->max_period, TRACED_GENERATIONS);
+    known->most_words = sector->most_words;
+    known->shapes.stencil = sector->stencil;
+    known->shapes.max_period = min64(sector->max_period, TRACED_GENERATIONS);
     TRY(bitmaps_create(&known->memory, all, COUNT_OF(all), largest, error));
     return cell_list_create(&known->flood, largest.rows * largest.columns, error);
 }
@@ -60,9 +60,9 @@ void known_free(Known *known)
 
 /* Removes a cell from a bitmap, with all that are connected to it by steps of up to `reach` cells, and lists
  * them in `known->flood`. */
-static inline void flood(Known *known, const Window *window, Bitmap bitmap, CellIndex seed, int reach)
+static inline void flood(Known *known, const Sector *sector, Bitmap bitmap, CellIndex seed, int reach)
 {
-    CellIndex width = window->across.size, *cells = known->flood.at;
+    CellIndex width = sector->across.size, *cells = known->flood.at;
     int64_t count = 0;
     bitmap_remove(bitmap, cells[count++] = seed);
     for (int64_t done = 0; done < count; done++)
@@ -76,23 +76,23 @@ static inline void flood(Known *known, const Window *window, Bitmap bitmap, Cell
 
 /* Takes the cluster of the first of some cells that is ash out of the ash, and lists it in `known->flood`.
  * False if none is ash. The cells are the bits of a word, or up to PEEKED_CELLS from any cell on. */
-static inline bool take_out_cluster(Known *known, const Window *window, int64_t first, uint64_t cells)
+static inline bool take_out_cluster(Known *known, const Sector *sector, int64_t first, uint64_t cells)
 {
     cells &= bitmap_peek(known->ash_cells, first);
     if (cells)
-        flood(known, window, known->ash_cells, (CellIndex)first + __builtin_ctzll(cells), CLUSTER_REACH);
+        flood(known, sector, known->ash_cells, (CellIndex)first + __builtin_ctzll(cells), CLUSTER_REACH);
     return cells != 0;
 }
 
 /* ---- Ships and unrest ---- */
 
 /* Those of the flooded cells that are alive in a generation. They must fit into an island. */
-static bool flooded_island(const Known *known, const Window *window, const uint8_t *generation,
+static bool flooded_island(const Known *known, const Sector *sector, const uint8_t *generation,
                            BoundingBox box, Island *island)
 {
     uint64_t rows[SHIP_SIDE] = {0};
     for (int64_t i = 0; i < known->flood.count; i++) {
-        Offset at = window_place(window, known->flood.at[i]);
+        Offset at = sector_place(sector, known->flood.at[i]);
         rows[at.row - box.top] |= (uint64_t)bitmap_has(generation, known->flood.at[i])
                                   << (at.column - box.left);
     }
@@ -125,16 +125,16 @@ static bool add_unrest(Known *known, BoundingBox box, Error *error)
 }
 
 /* Notes the flooded cluster, which does not repeat after two generations, as a ship or as unrest. */
-static bool judge_cluster(Known *known, const Window *window, Evolution *evolution, Error *error)
+static bool judge_cluster(Known *known, const Sector *sector, Evolution *evolution, Error *error)
 {
-    BoundingBox box = window_box(window, known->flood);
-    if (!window_is_near(window, box, FURTHEST_UNREST)) {
+    BoundingBox box = sector_box(sector, known->flood);
+    if (!sector_is_near(sector, box, FURTHEST_UNREST)) {
         drop_flood(known, evolution);
         return true;
     }
     Island island;
     if (box.bottom - box.top >= SHIP_SIDE || box.right - box.left >= SHIP_SIDE ||
-        !flooded_island(known, window, window->state, box, &island))
+        !flooded_island(known, sector, sector->state, box, &island))
         return add_unrest(known, box, error);
     KnownShape *shape = shapes_learn(&known->shapes, &island, error);
     TRY(shape);
@@ -148,15 +148,15 @@ static bool judge_cluster(Known *known, const Window *window, Evolution *evoluti
 
 /* The flooded cluster touches an edge. If it lies wholly in the window's fringe, it may be a part of an
  * object that the window has cut in two. It is dropped then, as nothing there can matter. */
-static bool judge_cluster_at_edge(Known *known, const Window *window, Evolution *evolution, Error *error)
+static bool judge_cluster_at_edge(Known *known, const Sector *sector, Evolution *evolution, Error *error)
 {
     bool is_stirred = false, matters = false;
     for (int64_t i = 0; i < known->flood.count; i++) {
         is_stirred |= bitmap_has(evolution->stirred, known->flood.at[i]);
-        matters |= window_is_near(window, window_cell_box(window, known->flood.at[i]), WINDOW_MARGIN);
+        matters |= sector_is_near(sector, sector_cell_box(sector, known->flood.at[i]), SECTOR_MARGIN);
     }
     if (matters)
-        return !is_stirred || add_unrest(known, window_box(window, known->flood), error);
+        return !is_stirred || add_unrest(known, sector_box(sector, known->flood), error);
     drop_flood(known, evolution);
     return true;
 }
@@ -164,28 +164,28 @@ static bool judge_cluster_at_edge(Known *known, const Window *window, Evolution 
 /* A box around all cells but the known ships'. Its top is below its bottom if there are none. */
 static BoundingBox box_of_obstacles(const Known *known, const Evolution *evolution)
 {
-    const Window *window = evolution->window;
+    const Sector *sector = evolution->sector;
     BoundingBox all = {INT32_MAX, INT32_MAX, INT32_MIN, INT32_MIN};
-    FOR_EACH_SET (word, known->used, window_words(window)) {
+    FOR_EACH_SET (word, known->used, sector_words(sector)) {
         if (!(evolution_seen(evolution, 64 * (int64_t)word) & ~bitmap_words(known->aside)[word]))
             continue;
         BoundingBox box =
-            box_union(window_cell_box(window, 64 * word), window_cell_box(window, 64 * word + 63));
+            box_union(sector_cell_box(sector, 64 * word), sector_cell_box(sector, 64 * word + 63));
         all = box_union(
-            all, box.top == box.bottom ? box : (BoundingBox){box.top, 0, box.bottom, window->across.size});
+            all, box.top == box.bottom ? box : (BoundingBox){box.top, 0, box.bottom, sector->across.size});
     }
     return all;
 }
 
 static bool has_obstacle(const Known *known, const Evolution *evolution, BoundingBox box)
 {
-    const Window *window = evolution->window;
+    const Sector *sector = evolution->sector;
     box = (BoundingBox){(int32_t)max64(box.top, 0), (int32_t)max64(box.left, 0),
-                        (int32_t)min64(box.bottom, window->down.size - 1),
-                        (int32_t)min64(box.right, window->across.size - 1)};
+                        (int32_t)min64(box.bottom, sector->down.size - 1),
+                        (int32_t)min64(box.right, sector->across.size - 1)};
     for (int64_t row = box.top; row <= box.bottom; row++)
         for (int64_t column = box.left; column <= box.right; column += PEEKED_CELLS) {
-            int64_t cell = row * window->across.size + column;
+            int64_t cell = row * sector->across.size + column;
             /* Looking at the bit for the word first leaves the memory of empty space untouched. */
             if (bitmap_peek(evolution->used, cell >> 6) & 3 &&
                 evolution_seen(evolution, cell) & ~bitmap_peek(known->aside, cell) &
@@ -195,7 +195,7 @@ static bool has_obstacle(const Known *known, const Evolution *evolution, Boundin
     return false;
 }
 
-static bool meets_end(const WindowAxis *axis, int32_t first, int32_t last)
+static bool meets_end(const SectorAxis *axis, int32_t first, int32_t last)
 {
     return (first < 0 && !axis_goes_on(axis, false)) || (last >= axis->size && !axis_goes_on(axis, true));
 }
@@ -205,10 +205,10 @@ static bool meets_end(const WindowAxis *axis, int32_t first, int32_t last)
 static bool is_obstructed(const Known *known, const Evolution *evolution, const KnownShip *ship,
                           BoundingBox obstacles)
 {
-    const Window *window = evolution->window;
-    int64_t periods = max64(window->max_period, TRACED_GENERATIONS) / ship->placed.shape->period;
+    const Sector *sector = evolution->sector;
+    int64_t periods = max64(sector->max_period, TRACED_GENERATIONS) / ship->placed.shape->period;
     BoundingBox way = box_widened(box_union(ship->swept, swept_box(ship->placed, periods)), CLUSTER_REACH);
-    if (meets_end(&window->down, way.top, way.bottom) || meets_end(&window->across, way.left, way.right))
+    if (meets_end(&sector->down, way.top, way.bottom) || meets_end(&sector->across, way.left, way.right))
         return true;
     for (int64_t i = 0; i <= periods && boxes_overlap(way, obstacles); i++) {
         BoundingBox box = box_widened(swept_box(ship->placed, i), CLUSTER_REACH);
@@ -244,7 +244,7 @@ static bool judge_ships(Known *known, Evolution *evolution, Error *error)
         BoundingBox reach = box_widened(ships[i].swept, UNREST_REACH);
         for (int64_t j = 0; j < known->unrest_count && !ships[i].is_traced; j++)
             ships[i].is_traced = boxes_overlap(reach, known->unrest[j]);
-        flood(known, evolution->window, known->aside, ships[i].cell, CLUSTER_REACH);
+        flood(known, evolution->sector, known->aside, ships[i].cell, CLUSTER_REACH);
         if (!ships[i].is_traced)
             drop_flood(known, evolution);
     }
@@ -294,10 +294,10 @@ static inline uint64_t read_square(const uint8_t *bitmap, int64_t corner, int64_
 static inline bool judge_piece(Known *known, const Evolution *evolution, CellIndex cell, CellIndex corner,
                                uint64_t cells, Error *error)
 {
-    const Window *window = evolution->window;
-    CellIndex width = window->across.size;
+    const Sector *sector = evolution->sector;
+    CellIndex width = sector->across.size;
     int64_t rows = ASH_SIDE - __builtin_clzll(cells) / ASH_SIDE;
-    AshPiece fresh = {.phases = {cells & read_square(window->state, corner, width, rows),
+    AshPiece fresh = {.phases = {cells & read_square(sector->state, corner, width, rows),
                                  cells & read_square(evolution->cells[1], corner, width, rows)}};
     AshPiece *piece = &known->pieces[mix64(fresh.phases[0] * 3 + fresh.phases[1]) % RECENT_PIECES];
     if (piece->phases[0] != fresh.phases[0] || piece->phases[1] != fresh.phases[1]) {
@@ -307,24 +307,24 @@ static inline bool judge_piece(Known *known, const Evolution *evolution, CellInd
     KnownAsh ash = {piece->shape, corner + piece->corner.row * width + piece->corner.column, cell};
     if (ash.shape)
         return APPEND(error, known->ash, known->ash_count, known->ash_room, ash);
-    take_out_cluster(known, window, cell, 1);
+    take_out_cluster(known, sector, cell, 1);
     return true;
 }
 
 /* Judges the piece with this cell, whatever its size. */
 static bool judge_flooded_piece(Known *known, const Evolution *evolution, CellIndex cell, Error *error)
 {
-    const Window *window = evolution->window;
-    flood(known, window, known->unjudged, cell, 1);
-    BoundingBox box = window_box(window, known->flood);
+    const Sector *sector = evolution->sector;
+    flood(known, sector, known->unjudged, cell, 1);
+    BoundingBox box = sector_box(sector, known->flood);
     if (box.bottom - box.top >= ASH_SIDE || box.right - box.left >= ASH_SIDE) {
-        take_out_cluster(known, window, cell, 1);
+        take_out_cluster(known, sector, cell, 1);
         return true;
     }
-    CellIndex corner = box.top * window->across.size + box.left;
+    CellIndex corner = box.top * sector->across.size + box.left;
     uint64_t cells = 0;
     for (int64_t i = 0; i < known->flood.count; i++) {
-        Offset at = window_place(window, known->flood.at[i] - corner);
+        Offset at = sector_place(sector, known->flood.at[i] - corner);
         cells |= UINT64_C(1) << (at.row * ASH_SIDE + at.column);
     }
     return judge_piece(known, evolution, cell, corner, cells, error);
@@ -335,7 +335,7 @@ static bool judge_flooded_piece(Known *known, const Evolution *evolution, CellIn
 static inline bool judge_piece_at(Known *known, const Evolution *evolution, CellIndex cell, Error *error)
 {
     static const uint64_t BORDER = 0xFF818181818181FFU;
-    CellIndex width = evolution->window->across.size, corner = cell - width - 3;
+    CellIndex width = evolution->sector->across.size, corner = cell - width - 3;
     uint64_t square = read_square(known->unjudged, corner, width, ASH_SIDE), cells = 0;
     for (uint64_t grown = UINT64_C(1) << (ASH_SIDE + 3); grown != cells && !(cells & BORDER);) {
         cells = grown;
@@ -352,15 +352,15 @@ static inline bool judge_piece_at(Known *known, const Evolution *evolution, Cell
 /* Only pieces that could share a neighbour with one of the window's own objects need judging. */
 static bool judge_ash(Known *known, const Evolution *evolution, Error *error)
 {
-    const Window *window = evolution->window;
+    const Sector *sector = evolution->sector;
     uint64_t *unjudged = bitmap_words(known->unjudged);
     memset(known->pieces, 0, sizeof known->pieces);
-    FOR_EACH_SET (word, known->used, window_words(window))
+    FOR_EACH_SET (word, known->used, sector_words(sector))
         unjudged[word] = bitmap_words(known->ash_cells)[word];
-    FOR_EACH_SET (word, known->used, window_words(window)) {
-        BoundingBox cells = window_cell_box(window, 64 * word);
+    FOR_EACH_SET (word, known->used, sector_words(sector)) {
+        BoundingBox cells = sector_cell_box(sector, 64 * word);
         cells.right += 63;
-        if (cells.right < window->across.size && !window_is_near(window, cells, ASH_SIDE + CLUSTER_REACH))
+        if (cells.right < sector->across.size && !sector_is_near(sector, cells, ASH_SIDE + CLUSTER_REACH))
             continue;
         while (unjudged[word])
             TRY(judge_piece_at(known, evolution, 64 * word + __builtin_ctzll(unjudged[word]), error));
@@ -369,25 +369,25 @@ static bool judge_ash(Known *known, const Evolution *evolution, Error *error)
 }
 
 /* Takes out the ash that shares a neighbour with any of 32 cells from `first` on. */
-static void take_out_ash_near(Known *known, const Window *window, int64_t first, uint64_t cells)
+static void take_out_ash_near(Known *known, const Sector *sector, int64_t first, uint64_t cells)
 {
     uint64_t near = cells | cells << 1 | cells << 2 | cells << 3 | cells << 4;
     for (int64_t row = -CLUSTER_REACH; near && row <= CLUSTER_REACH; row++)
-        while (take_out_cluster(known, window, first + row * window->across.size - CLUSTER_REACH, near))
+        while (take_out_cluster(known, sector, first + row * sector->across.size - CLUSTER_REACH, near))
             continue;
 }
 
 static bool take_out_disturbed_ash(Known *known, Evolution *evolution, Error *error)
 {
-    const Window *window = evolution->window;
+    const Sector *sector = evolution->sector;
     while (evolution->generation < TRACED_GENERATIONS)
         TRY(evolution_step(evolution, error));
-    FOR_EACH_SET (word, evolution->used, window_words(window)) {
+    FOR_EACH_SET (word, evolution->used, sector_words(sector)) {
         uint64_t stirred = bitmap_words(evolution->stirred)[word];
         if (!stirred)
             continue;
-        take_out_ash_near(known, window, 64 * (int64_t)word, stirred & UINT32_MAX);
-        take_out_ash_near(known, window, 64 * (int64_t)word + 32, stirred >> 32);
+        take_out_ash_near(known, sector, 64 * (int64_t)word, stirred & UINT32_MAX);
+        take_out_ash_near(known, sector, 64 * (int64_t)word + 32, stirred >> 32);
     }
     return true;
 }
@@ -401,42 +401,42 @@ static void begin_as_ash(Known *known, const Evolution *evolution)
     known->ash_count = known->ship_count = known->unrest_count = 0;
 }
 
-bool known_find(Known *known, const Window *window, Evolution *evolution, Error *error)
+bool known_find(Known *known, const Sector *sector, Evolution *evolution, Error *error)
 {
-    evolution_start(evolution, window);
+    evolution_start(evolution, sector);
     while (evolution->generation < 2)
         TRY(evolution_step(evolution, error));
     begin_as_ash(known, evolution);
-    FOR_EACH_SET (word, known->used, window_words(window))
+    FOR_EACH_SET (word, known->used, sector_words(sector))
         while (
-            take_out_cluster(known, window, 64 * (int64_t)word, window_edge_cells(window, word, EDGE_LINES)))
-            TRY(judge_cluster_at_edge(known, window, evolution, error));
-    FOR_EACH_SET (word, known->used, window_words(window))
-        while (take_out_cluster(known, window, 64 * (int64_t)word, bitmap_words(evolution->stirred)[word]))
-            TRY(judge_cluster(known, window, evolution, error));
+            take_out_cluster(known, sector, 64 * (int64_t)word, sector_edge_cells(sector, word, EDGE_LINES)))
+            TRY(judge_cluster_at_edge(known, sector, evolution, error));
+    FOR_EACH_SET (word, known->used, sector_words(sector))
+        while (take_out_cluster(known, sector, 64 * (int64_t)word, bitmap_words(evolution->stirred)[word]))
+            TRY(judge_cluster(known, sector, evolution, error));
     TRY(judge_ships(known, evolution, error));
     TRY(judge_ash(known, evolution, error));
     return !known->unrest_count || take_out_disturbed_ash(known, evolution, error);
 }
 
 /* An object belongs to a window by the box of its present phase, as in objects.c. */
-static bool is_owned(const Window *window, Placed object)
+static bool is_owned(const Sector *sector, Placed object)
 {
-    return window_owns(window,
+    return sector_owns(sector,
                        (BoundingBox){.top = (int32_t)object.corner[0], .left = (int32_t)object.corner[1]});
 }
 
-bool known_visit(const Known *known, const Window *window, KnownVisit visit, void *context, Error *error)
+bool known_visit(const Known *known, const Sector *sector, KnownVisit visit, void *context, Error *error)
 {
     for (int64_t i = 0; i < known->ash_count; i++) {
-        Offset corner = window_place(window, known->ash[i].corner);
+        Offset corner = sector_place(sector, known->ash[i].corner);
         Placed ash = {known->ash[i].shape, {corner.row, corner.column}, 0};
         /* Some of the ash has been taken out since it was noted. */
-        if (bitmap_has(known->ash_cells, known->ash[i].cell) && is_owned(window, ash))
-            TRY(visit(context, window, ash, error));
+        if (bitmap_has(known->ash_cells, known->ash[i].cell) && is_owned(sector, ash))
+            TRY(visit(context, sector, ash, error));
     }
     for (int64_t i = 0; i < known->ship_count; i++)
-        if (!known->ships[i].is_traced && is_owned(window, known->ships[i].placed))
-            TRY(visit(context, window, known->ships[i].placed, error));
+        if (!known->ships[i].is_traced && is_owned(sector, known->ships[i].placed))
+            TRY(visit(context, sector, known->ships[i].placed, error));
     return true;
 }

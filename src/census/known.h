@@ -47,21 +47,21 @@ typedef struct {
 } Known;
 
 /* Start it as {0}. It serves every window of the same universe. Pass it to known_free after a failure too. */
-bool known_create(Known *known, const Window *window, Error *error);
+bool known_create(Known *known, const Sector *sector, Error *error);
 void known_free(Known *known);
 
 /* Sorts the window's cells into known objects and others. The evolution is started with them. Unless all are
  * known, it is left at generation TRACED_GENERATIONS, without the ships that are known. */
-bool known_find(Known *known, const Window *window, Evolution *evolution, Error *error);
+bool known_find(Known *known, const Sector *sector, Evolution *evolution, Error *error);
 
 /* The live cells in a word of the state that are left to be traced. */
-static inline uint64_t known_others(const Known *known, const Window *window, CellIndex word)
+static inline uint64_t known_others(const Known *known, const Sector *sector, CellIndex word)
 {
-    return bitmap_words(window->state)[word] & ~bitmap_words(known->aside)[word] &
+    return bitmap_words(sector->state)[word] & ~bitmap_words(known->aside)[word] &
            ~bitmap_words(known->ash_cells)[word];
 }
 
-typedef bool (*KnownVisit)(void *context, const Window *window, Placed object, Error *error);
+typedef bool (*KnownVisit)(void *context, const Sector *sector, Placed object, Error *error);
 
 /* Visits the known objects that the window owns. */
-bool known_visit(const Known *known, const Window *window, KnownVisit visit, void *context, Error *error);
+bool known_visit(const Known *known, const Sector *sector, KnownVisit visit, void *context, Error *error);

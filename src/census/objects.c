@@ -41,10 +41,10 @@ static bool is_piece(const CellGroup *group)
     return group->parts[0] == 0;
 }
 
-static bool is_worth_running(const Window *window, const CellGroup *group)
+static bool is_worth_running(const Sector *sector, const CellGroup *group)
 {
-    return group_lasted(group) && group->until > 0 && window_is_near(window, group->box, WIDEST_OBJECT) &&
-           !window_is_outgrown(window, group->box) &&
+    return group_lasted(group) && group->until > 0 && sector_is_near(sector, group->box, WIDEST_OBJECT) &&
+           !sector_is_outgrown(sector, group->box) &&
            (group->population <= LARGEST_CROWD || group->until == TRACED_GENERATIONS || is_piece(group));
 }
 
@@ -80,20 +80,20 @@ static void mark_unclaimed(Objects *objects)
 }
 
 /* Unions come before their parts, so that the blocks of a queen bee shuttle need not be run at all. */
-static bool find_more(Objects *objects, const Window *window, bool some_are_left_out, TraceMode mode,
+static bool find_more(Objects *objects, const Sector *sector, bool some_are_left_out, TraceMode mode,
                       Error *error)
 {
     CellGroups *groups = &objects->groups;
-    TRY(tracer_run(objects->tracer, window, mode, groups, error));
+    TRY(tracer_run(objects->tracer, sector, mode, groups, error));
     for (GroupId id = groups->last; id > 0 && !(some_are_left_out && groups->needs_left_out); id--) {
         CellGroup *group = &groups->all[id];
-        if (id % GROUPS_BETWEEN_POLLS == 0 && !window_poll(window, error))
+        if (id % GROUPS_BETWEEN_POLLS == 0 && !sector_poll(sector, error))
             return false;
         if (objects_claim_on(objects, &groups->all[group->first_piece]) >= group->population ||
-            !is_worth_running(window, group))
+            !is_worth_running(sector, group))
             continue;
         CellIndex room[LARGEST_ASSEMBLY];
-        Object object = recurrence_find(&objects->isolation, window, groups, group, room);
+        Object object = recurrence_find(&objects->isolation, sector, groups, group, room);
         if (object.period && !claim(objects, object, error))
             return false;
     }
@@ -101,36 +101,36 @@ static bool find_more(Objects *objects, const Window *window, bool some_are_left
     return true;
 }
 
-bool objects_find(Objects *objects, const Window *window, bool some_are_left_out, Error *error)
+bool objects_find(Objects *objects, const Sector *sector, bool some_are_left_out, Error *error)
 {
     forget_found(objects);
-    return find_more(objects, window, some_are_left_out, TRACE_EVERY_STAGE, error);
+    return find_more(objects, sector, some_are_left_out, TRACE_EVERY_STAGE, error);
 }
 
 /* No window sees all of an outgrown piece, so each that answers for a cell of it counts it. */
-static bool counts_here(const Window *window, const CellGroups *groups, const CellGroup *group)
+static bool counts_here(const Sector *sector, const CellGroups *groups, const CellGroup *group)
 {
-    if (!window_is_outgrown(window, group->box))
-        return window_owns(window, group->box);
+    if (!sector_is_outgrown(sector, group->box))
+        return sector_owns(sector, group->box);
     CellList cells = groups_cells(groups, group);
     for (int64_t i = 0; i < cells.count; i++)
-        if (window_owns(window, window_cell_box(window, cells.at[i])))
+        if (sector_owns(sector, sector_cell_box(sector, cells.at[i])))
             return true;
     return false;
 }
 
 /* Counts the largest groups, up to a crowd, with cells that belong to no object. */
-static bool count_unsettled(Objects *objects, const Window *window, Finds *finds, Error *error)
+static bool count_unsettled(Objects *objects, const Sector *sector, Finds *finds, Error *error)
 {
     CellGroups *groups = &objects->groups;
     CellGroup *all = groups->all;
     for (CellGroup *group = all + groups->last; group > all; group--) {
         bool is_unit = is_piece(group) || (group_lasted(group) && group->population <= LARGEST_CROWD &&
-                                           !window_is_outgrown(window, group->box));
+                                           !sector_is_outgrown(sector, group->box));
         if (is_unit && group->has_unclaimed && !group->is_counted) {
             group->is_counted = true;
-            if (counts_here(window, groups, group))
-                TRY(finds_add_unsettled(finds, window, groups_cells(groups, group), error));
+            if (counts_here(sector, groups, group))
+                TRY(finds_add_unsettled(finds, sector, groups_cells(groups, group), error));
         }
         if (group->is_counted && !is_piece(group))
             all[group->parts[0]].is_counted = all[group->parts[1]].is_counted = true;
@@ -139,25 +139,25 @@ static bool count_unsettled(Objects *objects, const Window *window, Finds *finds
 }
 
 /* Adds the objects that this one consists of to those found. */
-static bool take_apart(Objects *objects, const Window *window, CellList cells, Finds *finds, Error *error)
+static bool take_apart(Objects *objects, const Sector *sector, CellList cells, Finds *finds, Error *error)
 {
     groups_set_live(&objects->groups, cells);
-    TRY(find_more(objects, window, false, TRACE_LAST_STAGE, error));
-    return count_unsettled(objects, window, finds, error);
+    TRY(find_more(objects, sector, false, TRACE_LAST_STAGE, error));
+    return count_unsettled(objects, sector, finds, error);
 }
 
-bool objects_count(Objects *objects, const Window *window, Finds *finds, Error *error)
+bool objects_count(Objects *objects, const Sector *sector, Finds *finds, Error *error)
 {
-    TRY(count_unsettled(objects, window, finds, error));
+    TRY(count_unsettled(objects, sector, finds, error));
     /* Taking an object apart adds its parts to the end of the list. */
     for (int64_t i = 0; i < objects->count; i++) {
         Object object = objects->found[i];
         if (object.cells.count == 0)
             continue;
         if (object.may_be_several && (object.period > 1 || object_moves(&object))) {
-            TRY(take_apart(objects, window, object.cells, finds, error));
-        } else if (window_owns(window, window_box(window, object.cells))) {
-            TRY(finds_add_object(finds, &objects->isolation, window, &object, error));
+            TRY(take_apart(objects, sector, object.cells, finds, error));
+        } else if (sector_owns(sector, sector_box(sector, object.cells))) {
+            TRY(finds_add_object(finds, &objects->isolation, sector, &object, error));
         }
     }
     return true;

@@ -18,7 +18,7 @@ void objects_free(Objects *objects);
 
 /* Finds the objects among `groups.live`, and marks the groups that have unclaimed cells. If some
  * of the state's cells are left out of that list, it may give up and set `groups.needs_left_out`. */
-bool objects_find(Objects *objects, const Window *window, bool some_are_left_out, Error *error);
+bool objects_find(Objects *objects, const Sector *sector, bool some_are_left_out, Error *error);
 
 /* The population of the object that has claimed a piece, or 0 if there is none. */
 static inline int64_t objects_claim_on(const Objects *objects, const CellGroup *piece)
@@ -27,4 +27,4 @@ static inline int64_t objects_claim_on(const Objects *objects, const CellGroup *
 }
 
 /* Adds the objects and the unsettled groups that the window owns to the finds. */
-bool objects_count(Objects *objects, const Window *window, Finds *finds, Error *error);
+bool objects_count(Objects *objects, const Sector *sector, Finds *finds, Error *error);

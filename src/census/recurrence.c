@@ -20,7 +20,7 @@
 /* A guess at a period and a shift, and the groups that have been put together under it. */
 typedef struct {
     Isolation *isolation;
-    const Window *window;
+    const Sector *sector;
     CellGroups *groups;
     int period;
     Offset shift;
@@ -31,7 +31,7 @@ typedef struct {
 /* Where a cell of one period on would have been at the start, or -1. */
 static CellIndex shifted_back(const Assembly *assembly, CellIndex cell)
 {
-    return window_shift(assembly->window, cell, (Offset){-assembly->shift.column, -assembly->shift.row});
+    return sector_shift(assembly->sector, cell, (Offset){-assembly->shift.column, -assembly->shift.row});
 }
 
 /* Whether the state has all the isolation's cells, shifted back. */
@@ -44,7 +44,7 @@ static bool lies_on_state(const Assembly *assembly)
         return false;
     for (int64_t i = 0; i < isolation->cells.count; i++) {
         CellIndex cell = shifted_back(assembly, isolation->cells.at[i]);
-        if (cell < 0 || !bitmap_has(assembly->window->state, cell))
+        if (cell < 0 || !bitmap_has(assembly->sector->state, cell))
             return false;
     }
     return true;
@@ -110,12 +110,12 @@ static bool add_successors(Assembly *assembly)
 static bool add_predecessor(Assembly *assembly, CellIndex cell)
 {
     CellGroups *groups = assembly->groups;
-    CellIndex target = window_shift(assembly->window, cell, assembly->shift);
+    CellIndex target = sector_shift(assembly->sector, cell, assembly->shift);
     int reach = assembly->period, side = 2 * reach + 1;
     uint32_t tried = ++groups->visits;
     for (int i = 0; target >= 0 && i < side * side; i++) {
-        CellIndex near = window_shift(assembly->window, target, (Offset){i % side - reach, i / side - reach});
-        if (near < 0 || !bitmap_has(assembly->window->state, near))
+        CellIndex near = sector_shift(assembly->sector, target, (Offset){i % side - reach, i / side - reach});
+        if (near < 0 || !bitmap_has(assembly->sector->state, near))
             continue;
         CellGroup *piece = groups_piece_at(groups, near);
         /* What was left out stays where it is, so it can only make its own cells. */
@@ -125,7 +125,7 @@ static bool add_predecessor(Assembly *assembly, CellIndex cell)
         if (!group || group->visit == tried)
             continue;
         group->visit = tried;
-        isolation_run(assembly->isolation, assembly->window, groups_cells(groups, group), assembly->period);
+        isolation_run(assembly->isolation, assembly->sector, groups_cells(groups, group), assembly->period);
         if (isolation_has(assembly->isolation, cell, assembly->shift))
             return add_group(assembly, group);
     }
@@ -136,7 +136,7 @@ static bool add_predecessor(Assembly *assembly, CellIndex cell)
 static bool assemble(Assembly *assembly, const CellGroup *group)
 {
     Isolation *isolation = assembly->isolation;
-    const Window *window = assembly->window;
+    const Sector *sector = assembly->sector;
     CellList *whole = &assembly->whole.cells;
     assembly->visit = ++assembly->groups->visits;
     assembly->whole = (Object){.cells = {whole->at, 0}};
@@ -145,14 +145,14 @@ static bool assemble(Assembly *assembly, const CellGroup *group)
     for (int64_t done = group->population; done < whole->count;) {
         CellList added = {whole->at + done, whole->count - done};
         done = whole->count;
-        if (window_is_outgrown(window, window_box(window, *whole)))
+        if (sector_is_outgrown(sector, sector_box(sector, *whole)))
             return false;
-        isolation_run(isolation, window, added, assembly->period);
+        isolation_run(isolation, sector, added, assembly->period);
         if (!add_successors(assembly))
             return false;
         if (done < whole->count)
             continue;
-        isolation_run(isolation, window, *whole, assembly->period);
+        isolation_run(isolation, sector, *whole, assembly->period);
         int64_t back = 0;
         while (back < whole->count && isolation_has(isolation, whole->at[back], assembly->shift))
             back++;
@@ -185,7 +185,7 @@ static bool comes_back(Assembly *assembly, CellList cells, const CellGroup *grou
         object->shift = assembly->shift;
         return true;
     }
-    isolation_run(assembly->isolation, assembly->window, cells, assembly->period);
+    isolation_run(assembly->isolation, assembly->sector, cells, assembly->period);
     return false;
 }
 
@@ -193,11 +193,11 @@ static bool comes_back(Assembly *assembly, CellList cells, const CellGroup *grou
  * nothing about a cell that crosses a seam. */
 static inline bool may_lie_on_state(const Assembly *assembly, CellIndex shift)
 {
-    const Window *window = assembly->window;
+    const Sector *sector = assembly->sector;
     CellList now = assembly->isolation->cells;
-    for (int64_t i = 0; i < now.count && !window->down.wraps && !window->across.wraps; i++) {
+    for (int64_t i = 0; i < now.count && !sector->down.wraps && !sector->across.wraps; i++) {
         CellIndex cell = now.at[i] - shift;
-        if (cell < 0 || cell >= window_area(window) || !bitmap_has(window->state, cell))
+        if (cell < 0 || cell >= sector_area(sector) || !bitmap_has(sector->state, cell))
             return false;
     }
     return true;
@@ -207,10 +207,10 @@ static inline bool may_lie_on_state(const Assembly *assembly, CellIndex shift)
 static Object first_return(Assembly *assembly, CellList cells, const CellGroup *group, int generations)
 {
     const CellList *now = &assembly->isolation->cells;
-    Offset from = window_place(assembly->window, cells.at[0]);
+    Offset from = sector_place(assembly->sector, cells.at[0]);
     Object object;
-    generations = (int)min64(generations, assembly->window->max_period);
-    isolation_run(assembly->isolation, assembly->window, cells, 0);
+    generations = (int)min64(generations, assembly->sector->max_period);
+    isolation_run(assembly->isolation, assembly->sector, cells, 0);
     for (assembly->period = 1; assembly->period <= generations && now->count > 0; assembly->period++) {
         isolation_step(assembly->isolation);
         assembly->shift = (Offset){0, 0};
@@ -220,7 +220,7 @@ static Object first_return(Assembly *assembly, CellList cells, const CellGroup *
         for (int64_t i = 0; may_move && i < now->count; i++) {
             if (!may_lie_on_state(assembly, now->at[i] - cells.at[0]))
                 continue;
-            Offset to = window_place(assembly->window, now->at[i]);
+            Offset to = sector_place(assembly->sector, now->at[i]);
             assembly->shift = (Offset){to.column - from.column, to.row - from.row};
             if (now->at[i] != cells.at[0] && comes_back(assembly, cells, group, &object))
                 return object;
@@ -229,10 +229,10 @@ static Object first_return(Assembly *assembly, CellList cells, const CellGroup *
     return (Object){0};
 }
 
-Object recurrence_find(Isolation *isolation, const Window *window, CellGroups *groups, const CellGroup *group,
+Object recurrence_find(Isolation *isolation, const Sector *sector, CellGroups *groups, const CellGroup *group,
                        CellIndex room[LARGEST_ASSEMBLY])
 {
-    Assembly assembly = {isolation, window, groups, .whole.cells.at = room};
+    Assembly assembly = {isolation, sector, groups, .whole.cells.at = room};
     Object found = first_return(&assembly, groups_cells(groups, group), group, group->until);
     if (!found.period || found.cells.at != room)
         return found;
@@ -243,7 +243,7 @@ Object recurrence_find(Isolation *isolation, const Window *window, CellGroups *g
     return soonest;
 }
 
-Object recurrence_alone(Isolation *isolation, const Window *window, CellList cells, int generations)
+Object recurrence_alone(Isolation *isolation, const Sector *sector, CellList cells, int generations)
 {
-    return first_return(&(Assembly){.isolation = isolation, .window = window}, cells, NULL, generations);
+    return first_return(&(Assembly){.isolation = isolation, .sector = sector}, cells, NULL, generations);
 }

@@ -10,9 +10,9 @@ enum { LARGEST_ASSEMBLY = 4096 };
 
 /* The object that the group belongs to, or one of period 0. Its cells are listed piece by piece, either in
  * the groups' own memory or in `room`. */
-Object recurrence_find(Isolation *isolation, const Window *window, CellGroups *groups, const CellGroup *group,
+Object recurrence_find(Isolation *isolation, const Sector *sector, CellGroups *groups, const CellGroup *group,
                        CellIndex room[LARGEST_ASSEMBLY]);
 
 /* The object that just these cells of the state are, if they come back within so many generations. Otherwise
  * its period is 0. */
-Object recurrence_alone(Isolation *isolation, const Window *window, CellList cells, int generations);
+Object recurrence_alone(Isolation *isolation, const Sector *sector, CellList cells, int generations);

@@ -38,12 +38,12 @@ struct Returns {
     BitmapMemory memory;
 };
 
-Returns *returns_create(const Window *window, Error *error)
+Returns *returns_create(const Sector *sector, Error *error)
 {
-    Extent largest = window_largest(window->universe);
+    Extent largest = sector_largest(sector->universe);
     int64_t cells = largest.rows * largest.columns;
     Returns *returns = memory_allocate(1, sizeof *returns, error);
-    if (returns && evolution_create(&returns->alone, window, error) &&
+    if (returns && evolution_create(&returns->alone, sector, error) &&
         groups_create(&returns->parts, cells, error) && cell_list_create(&returns->flood, cells, error) &&
         cell_list_create(&returns->first, cells, error) &&
         bitmaps_create(&returns->memory, (Bitmap *[]){&returns->marks}, 1, largest, error))
@@ -73,16 +73,16 @@ void returns_free(Returns *returns)
     free(returns);
 }
 
-static bool is_seed(const Window *window, const CellGroup *group)
+static bool is_seed(const Sector *sector, const CellGroup *group)
 {
     return !group->parent && group->is_active && group->population <= LARGEST_CLUSTER &&
-           window_is_near(window, group->box, WIDEST_OBJECT) && !window_is_outgrown(window, group->box);
+           sector_is_near(sector, group->box, WIDEST_OBJECT) && !sector_is_outgrown(sector, group->box);
 }
 
-bool returns_are_possible(const Window *window, Objects *traced)
+bool returns_are_possible(const Sector *sector, Objects *traced)
 {
     for (GroupId id = 1; id <= traced->groups.last; id++)
-        if (is_seed(window, &traced->groups.all[id]))
+        if (is_seed(sector, &traced->groups.all[id]))
             return true;
     return false;
 }
@@ -92,7 +92,7 @@ bool returns_are_possible(const Window *window, Objects *traced)
 /* Whether a cell has the state that it had in generation 0. */
 static bool is_back(const Evolution *evolution, CellIndex cell)
 {
-    return bitmap_has(evolution_present(evolution), cell) == bitmap_has(evolution->window->state, cell);
+    return bitmap_has(evolution_present(evolution), cell) == bitmap_has(evolution->sector->state, cell);
 }
 
 static void mark_cells(Returns *returns, CellList cells)
@@ -117,15 +117,15 @@ static void add_to_flood(Returns *returns, CellIndex cell)
 
 static void flood_around(Returns *returns, CellIndex cell)
 {
-    const Window *window = returns->evolution->window;
-    bool is_at_edge = window_clearance(window, window_cell_box(window, cell)) < CLUSTER_REACH;
+    const Sector *sector = returns->evolution->sector;
+    bool is_at_edge = sector_clearance(sector, sector_cell_box(sector, cell)) < CLUSTER_REACH;
     for (int row = -CLUSTER_REACH; row <= CLUSTER_REACH; row++) {
         for (int column = -CLUSTER_REACH; is_at_edge && column <= CLUSTER_REACH; column++) {
-            CellIndex near = window_shift(window, cell, (Offset){column, row});
+            CellIndex near = sector_shift(sector, cell, (Offset){column, row});
             if (near >= 0)
                 add_to_flood(returns, near);
         }
-        CellIndex first = cell + row * window->across.size - CLUSTER_REACH;
+        CellIndex first = cell + row * sector->across.size - CLUSTER_REACH;
         uint64_t news = evolution_seen(returns->evolution, first) & ~bitmap_peek(returns->marks, first);
         for (news &= is_at_edge ? 0 : low_bits(2 * CLUSTER_REACH + 1); news; news &= news - 1)
             add_to_flood(returns, first + __builtin_ctzll(news));
@@ -137,7 +137,7 @@ static void flood_around(Returns *returns, CellIndex cell)
  * for a cluster that differs from generation 0. */
 static bool gather(Returns *returns, const CellGroup *seed, bool must_be_back)
 {
-    const Window *window = returns->evolution->window;
+    const Sector *sector = returns->evolution->sector;
     CellList *flood = &returns->flood, *first = &returns->first;
     CellList cells = groups_cells(&returns->traced->groups, seed);
     flood->count = first->count = 0;
@@ -147,7 +147,7 @@ static bool gather(Returns *returns, const CellGroup *seed, bool must_be_back)
     for (; done < flood->count && first->count <= LARGEST_CLUSTER; done++) {
         if (must_be_back && !is_back(returns->evolution, flood->at[done]))
             break;
-        if (bitmap_has(window->state, flood->at[done]))
+        if (bitmap_has(sector->state, flood->at[done]))
             first->at[first->count++] = flood->at[done];
         flood_around(returns, flood->at[done]);
     }
@@ -225,11 +225,11 @@ static bool claim(Returns *returns, Object object, Error *error)
 /* What the trace has named is left as it is, unless it is a part of something with a longer period. */
 static bool name_part(Returns *returns, CellList cells, int period, Error *error)
 {
-    const Window *window = returns->evolution->window;
+    const Sector *sector = returns->evolution->sector;
     Isolation *isolation = &returns->traced->isolation;
-    if (window_is_outgrown(window, window_box(window, cells)))
+    if (sector_is_outgrown(sector, sector_box(sector, cells)))
         return true;
-    Object object = recurrence_alone(isolation, window, cells, period);
+    Object object = recurrence_alone(isolation, sector, cells, period);
     if (!object.period || (object.period <= TRACED_GENERATIONS && !has_unclaimed(returns, cells)))
         return true;
     put_off_seeds(returns, cells, INT32_MAX);
@@ -241,7 +241,7 @@ static bool name_parts(Returns *returns, int period, Offset shift, Error *error)
 {
     CellGroups *parts = &returns->parts;
     groups_set_live(parts, returns->first);
-    TRY(tracer_run_cycle(returns->traced->tracer, returns->evolution->window, period, shift, parts, error));
+    TRY(tracer_run_cycle(returns->traced->tracer, returns->evolution->sector, period, shift, parts, error));
     for (const CellGroup *part = parts->all + 1; part <= parts->all + parts->last; part++)
         if (!part->parent)
             TRY(name_part(returns, groups_cells(parts, part), period, error));
@@ -303,7 +303,7 @@ static bool try_oscillator(Returns *returns, CellGroup *seed, Error *error)
 static bool has_all(const Evolution *evolution, CellList cells, Offset shift)
 {
     for (int64_t i = 0; i < cells.count; i++) {
-        CellIndex cell = window_shift(evolution->window, cells.at[i], shift);
+        CellIndex cell = sector_shift(evolution->sector, cells.at[i], shift);
         if (cell < 0 || !bitmap_has(evolution_present(evolution), cell))
             return false;
     }
@@ -314,14 +314,14 @@ static bool has_all(const Evolution *evolution, CellList cells, Offset shift)
  * live cell. */
 static bool find_shift(const Evolution *evolution, CellList cells, Offset *shift)
 {
-    const Window *window = evolution->window;
+    const Sector *sector = evolution->sector;
     int64_t parity = evolution->generation & 1;
     if (evolution->populations[parity] != cells.count)
         return false;
-    Offset from = window_place(window, cells.at[0]);
-    FOR_EACH_SET (word, evolution->used, window_words(window))
+    Offset from = sector_place(sector, cells.at[0]);
+    FOR_EACH_SET (word, evolution->used, sector_words(sector))
         for (uint64_t live = bitmap_words(evolution->cells[parity])[word]; live; live &= live - 1) {
-            Offset to = window_place(window, 64 * word + __builtin_ctzll(live));
+            Offset to = sector_place(sector, 64 * word + __builtin_ctzll(live));
             *shift = (Offset){to.column - from.column, to.row - from.row};
             if (has_all(evolution, cells, *shift))
                 return true;
@@ -333,7 +333,7 @@ static bool find_shift(const Evolution *evolution, CellList cells, Offset *shift
 static bool run_as_ship(Returns *returns, int64_t generations, Error *error)
 {
     Evolution *alone = &returns->alone;
-    evolution_start_with(alone, returns->evolution->window, returns->first);
+    evolution_start_with(alone, returns->evolution->sector, returns->first);
     while (alone->generation < generations && !evolution_sleeps(alone)) {
         TRY(evolution_step(alone, error));
         Offset shift;
@@ -347,11 +347,11 @@ static bool run_as_ship(Returns *returns, int64_t generations, Error *error)
  * were any. */
 static bool add_sparks(Returns *returns)
 {
-    const Window *window = returns->evolution->window;
+    const Sector *sector = returns->evolution->sector;
     const CellGroups *groups = &returns->traced->groups;
     CellList *first = &returns->first;
     int64_t count = first->count;
-    BoundingBox near = box_widened(window_box(window, *first), SPARK_REACH);
+    BoundingBox near = box_widened(sector_box(sector, *first), SPARK_REACH);
     for (const CellGroup *group = groups->all + 1; group <= groups->all + groups->last; group++) {
         /* Those that belong to the cluster have just been put off. */
         if (group->parent || group->is_active || !group->has_unclaimed || !boxes_overlap(near, group->box) ||
@@ -361,7 +361,7 @@ static bool add_sparks(Returns *returns)
                (size_t)group->population * sizeof(CellIndex));
         first->count += group->population;
     }
-    return first->count > count && !window_is_outgrown(window, window_box(window, *first));
+    return first->count > count && !sector_is_outgrown(sector, sector_box(sector, *first));
 }
 
 /* False if one of these cells has been alive in every second generation. */
@@ -375,7 +375,7 @@ static bool have_all_left(const Returns *returns, CellList cells)
 
 static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
 {
-    const Window *window = returns->evolution->window;
+    const Sector *sector = returns->evolution->sector;
     CellList *first = &returns->first;
     if (returns->evolution->generation > LAST_CROWD_CHECK &&
         !(seed->has_unclaimed && have_all_left(returns, groups_cells(&returns->traced->groups, seed))))
@@ -385,7 +385,7 @@ static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
     bool may_be_ship = gather(returns, seed, false);
     put_off_seeds(returns, *first, may_be_ship ? returns->evolution->generation + 1 : INT32_MAX);
     if (!may_be_ship || !have_all_left(returns, *first) || !has_unclaimed(returns, *first) ||
-        window_is_outgrown(window, window_box(window, *first)))
+        sector_is_outgrown(sector, sector_box(sector, *first)))
         return true;
     TRY(run_as_ship(returns, returns->evolution->generation, error));
     return seed->next_try == INT32_MAX || !add_sparks(returns) ||
@@ -396,18 +396,18 @@ static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
  * pattern that is alone on the plane is also tried as a whole, if some of it has got no name. */
 static bool try_whole_pattern(Returns *returns, Error *error)
 {
-    const Window *window = returns->evolution->window;
+    const Sector *sector = returns->evolution->sector;
     bool has_unnamed = false;
     for (int64_t i = 0; i < returns->seed_count; i++)
         has_unnamed |= returns->seeds[i]->has_unclaimed;
-    if (region_is_empty(window->all_cells) || !has_unnamed)
+    if (region_is_empty(sector->all_cells) || !has_unnamed)
         return true;
     CellList *first = &returns->first;
     first->count = 0;
-    FOR_EACH_SET (word, window->occupied, window_words(window))
-        for (uint64_t cells = bitmap_words(window->state)[word]; cells; cells &= cells - 1)
+    FOR_EACH_SET (word, sector->occupied, sector_words(sector))
+        for (uint64_t cells = bitmap_words(sector->state)[word]; cells; cells &= cells - 1)
             first->at[first->count++] = 64 * word + __builtin_ctzll(cells);
-    return first->count > LARGEST_CLUSTER || run_as_ship(returns, window->max_period, error);
+    return first->count > LARGEST_CLUSTER || run_as_ship(returns, sector->max_period, error);
 }
 
 /* ---- All seeds ---- */
@@ -417,7 +417,7 @@ static bool list_seeds(Returns *returns, Error *error)
     CellGroups *groups = &returns->traced->groups;
     returns->seed_count = 0;
     for (CellGroup *group = groups->all + 1; group <= groups->all + groups->last; group++)
-        if (is_seed(returns->evolution->window, group))
+        if (is_seed(returns->evolution->sector, group))
             /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
             TRY(APPEND(error, returns->seeds, returns->seed_count, returns->seed_room, group));
     return true;
@@ -445,13 +445,13 @@ static bool try_seeds(Returns *returns, bool tries_ships, Error *error)
 
 static bool hand_over(const Returns *returns, Finds *finds, Error *error)
 {
-    const Window *window = returns->evolution->window;
+    const Sector *sector = returns->evolution->sector;
     for (int64_t i = 0; i < returns->found_count; i++) {
         const Object *object = &returns->found[i];
-        if (object->cells.count && window_owns(window, window_box(window, object->cells)))
-            TRY(finds_add_object(finds, &returns->traced->isolation, window, object, error));
+        if (object->cells.count && sector_owns(sector, sector_box(sector, object->cells)))
+            TRY(finds_add_object(finds, &returns->traced->isolation, sector, object, error));
         for (int64_t j = 0; j < object->cells.count; j++)
-            bitmap_remove(window->state, object->cells.at[j]);
+            bitmap_remove(sector->state, object->cells.at[j]);
     }
     return true;
 }
@@ -465,7 +465,7 @@ bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds
     TRY(list_seeds(returns, error));
     TRY(try_seeds(returns, true, error));
     /* A period that is no longer than the trace has a multiple within the same time again. */
-    int64_t last = max64(evolution->window->max_period, 2 * TRACED_GENERATIONS);
+    int64_t last = max64(evolution->sector->max_period, 2 * TRACED_GENERATIONS);
     while (returns->seed_count && evolution->generation < last && !evolution_sleeps(evolution)) {
         TRY(evolution_step(evolution, error));
         int64_t generation = evolution->generation;

@@ -8,11 +8,11 @@
 typedef struct Returns Returns;
 
 /* It serves every window of the same universe. NULL on failure. */
-Returns *returns_create(const Window *window, Error *error);
+Returns *returns_create(const Sector *sector, Error *error);
 void returns_free(Returns *returns);
 
 /* Whether the trace has left anything that may be part of such an object. */
-bool returns_are_possible(const Window *window, Objects *traced);
+bool returns_are_possible(const Sector *sector, Objects *traced);
 
 /* Steps the evolution on from the end of the trace. The objects that the window owns are added to the finds.
  * The cells of all, owned or not, are taken out of the window's state, and `has_found` says whether there

@@ -22,16 +22,16 @@ static bool read_area(void *context, Region region, uint64_t *cells, int64_t pit
                               region_moved(region, whole->area.row, whole->area.column), cells, pitch, error);
 }
 
-static bool spell_window(void *context, const Window *window, Error *error)
+static bool spell_sector(void *context, const Sector *sector, Error *error)
 {
     WholePattern *whole = context;
     CellList *cells = &whole->object.cells;
-    CellIndex area = (CellIndex)window_area(window);
+    CellIndex area = (CellIndex)sector_area(sector);
     Isolation isolation;
     bool ok = isolation_create(&isolation, area, error) && cell_list_create(cells, area, error);
-    for (CellIndex cell = 0; ok && (cell = bitmap_next(window->state, cell, area)) < area; cell++)
+    for (CellIndex cell = 0; ok && (cell = bitmap_next(sector->state, cell, area)) < area; cell++)
         cells->at[cells->count++] = cell;
-    ok = ok && apgcode_of(&isolation, window, &whole->object, whole->code, error);
+    ok = ok && apgcode_of(&isolation, sector, &whole->object, whole->code, error);
     if (isolation.held_by_rows || isolation.held_by_columns || starts_with(whole->code, "ov_"))
         *whole->code = '\0';
     isolation_free(&isolation);
@@ -50,7 +50,7 @@ bool census_spell(Team *team, const Stencil *stencil, RegionReader reader, Regio
     Region area = region_widened(bounds, (Extent){margin, margin});
     WholePattern whole = {reader, area, {.period = period, .shift.row = moves}, code};
     Universe box = {.rows = area.rows, .columns = area.columns, .boundary = BOUNDARY_DEAD};
-    Window window = {&box, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil)};
-    return windows_visit(team, window, (RegionReader){.read = read_area, .context = &whole}, spell_window,
+    Sector sector = {&box, stencil, .foreign_orientations = apgcode_foreign_orientations(stencil)};
+    return sectors_visit(team, sector, (RegionReader){.read = read_area, .context = &whole}, spell_sector,
                          &whole, error);
 }

@@ -22,7 +22,7 @@ typedef struct {
 typedef enum { NEVER_DUE, WAS_DUE, IS_DUE } CellStatus;
 
 struct Tracer {
-    const Window *window;
+    const Sector *sector;
     CellGroups *groups;
     int generation;
     TraceMode mode;
@@ -41,7 +41,7 @@ Tracer *tracer_create(const Stencil *stencil, int64_t most_cells, Error *error)
 {
     Tracer *tracer = memory_allocate(1, sizeof *tracer, error);
     if (!tracer ||
-        !window_pages_allocate(&tracer->memory,
+        !sector_pages_allocate(&tracer->memory,
                                most_cells * (int64_t)(2 * sizeof(GroupId) + 1) + (int64_t)sizeof(GroupId),
                                error) ||
         !cell_list_create(&tracer->changed, most_cells, error) ||
@@ -109,7 +109,7 @@ static void judge(Tracer *tracer, Junction *junction)
         int alike = 0;
         for (int j = i; j < AROUND; j++)
             alike |= (junction->near[j] == junction->near[i]) << j;
-        junction->joins |= tracer->window->stencil->next[alike];
+        junction->joins |= tracer->sector->stencil->next[alike];
         seen |= alike;
         groups++;
     }
@@ -155,14 +155,14 @@ static inline void set_next_label(Tracer *tracer, CellIndex cell, GroupId label)
  * other cell. */
 static inline bool update_plain_cell(Tracer *tracer, CellIndex cell)
 {
-    const Window *window = tracer->window;
-    if (!window_clearance(window, window_cell_box(window, cell)))
+    const Sector *sector = tracer->sector;
+    if (!sector_clearance(sector, sector_cell_box(sector, cell)))
         return false;
     const GroupId *west = tracer->labels[tracer->generation & 1] + cell - 1;
     const LabelRow three = {-1, -1, -1, 0};
-    LabelRow above = three & *(const LabelRow *)(west - window->across.size),
+    LabelRow above = three & *(const LabelRow *)(west - sector->across.size),
              level = three & *(const LabelRow *)west,
-             below = three & *(const LabelRow *)(west + window->across.size);
+             below = three & *(const LabelRow *)(west + sector->across.size);
     LabelRow columns = above | level | below;
     GroupId label = columns[0] | columns[1] | columns[2];
     LabelRow is_other = ((above != 0) & (above != label)) | ((level != 0) & (level != label)) |
@@ -172,14 +172,14 @@ static inline bool update_plain_cell(Tracer *tracer, CellIndex cell)
     GroupId neighbourhood = bits[0] | bits[1] | bits[2];
     if (neighbourhood >= NEIGHBOURHOODS)
         return false;
-    set_next_label(tracer, cell, groups_root(tracer->groups, label) * window->stencil->next[neighbourhood]);
+    set_next_label(tracer, cell, groups_root(tracer->groups, label) * sector->stencil->next[neighbourhood]);
     return true;
 }
 
 static bool update_cell(Tracer *tracer, CellIndex cell, Error *error)
 {
     CellIndex around[AROUND];
-    if (!window_around(tracer->window, cell, around))
+    if (!sector_around(tracer->sector, cell, around))
         return true;
     int neighbourhood = 0;
     GroupId near[AROUND], root = 0;
@@ -187,7 +187,7 @@ static bool update_cell(Tracer *tracer, CellIndex cell, Error *error)
         near[i] = tracer->labels[tracer->generation & 1][around[i]];
         neighbourhood |= (near[i] != 0) << i;
     }
-    bool will_live = tracer->window->stencil->next[neighbourhood];
+    bool will_live = tracer->sector->stencil->next[neighbourhood];
     if (will_live || near[CENTRE]) {
         root = merge_all(tracer, near);
     } else if (tracer->prevents_birth[neighbourhood] && are_several(tracer->groups, near)) {
@@ -204,7 +204,7 @@ static void add_due_around(Tracer *tracer, CellList cells)
     CellList due = tracer->due, visited = tracer->visited;
     for (int64_t i = 0; i < cells.count; i++) {
         CellIndex around[AROUND];
-        window_around(tracer->window, cells.at[i], around);
+        sector_around(tracer->sector, cells.at[i], around);
         for (int j = 0; j < AROUND; j++) {
             uint8_t status = statuses[around[j]];
             due.at[due.count] = around[j];
@@ -232,10 +232,10 @@ static bool step(Tracer *tracer, Error *error)
     }
     if (tracer->mode == TRACE_EVERY_STAGE)
         merge_at_junctions(tracer);
-    return tracer->due.count < CELLS_WORTH_A_POLL || window_poll(tracer->window, error);
+    return tracer->due.count < CELLS_WORTH_A_POLL || sector_poll(tracer->sector, error);
 }
 
-static bool trace(Tracer *tracer, const Window *window, TraceMode mode, int generations, CellGroups *groups,
+static bool trace(Tracer *tracer, const Sector *sector, TraceMode mode, int generations, CellGroups *groups,
                   Error *error)
 {
     while (tracer->visited.count > 0) {
@@ -243,25 +243,25 @@ static bool trace(Tracer *tracer, const Window *window, TraceMode mode, int gene
         tracer->labels[0][cell] = tracer->labels[1][cell] = 0;
         tracer->statuses[cell] = NEVER_DUE;
     }
-    tracer->window = window;
+    tracer->sector = sector;
     tracer->groups = groups;
     tracer->mode = mode;
     tracer->junction_count = tracer->changed.count = 0;
     groups->needs_left_out = false;
-    TRY(groups_find_pieces(groups, window, tracer->labels[0], error));
+    TRY(groups_find_pieces(groups, sector, tracer->labels[0], error));
     for (tracer->generation = 0; tracer->generation < generations; tracer->generation++)
         TRY(step(tracer, error));
     return true;
 }
 
-bool tracer_run(Tracer *tracer, const Window *window, TraceMode mode, CellGroups *groups, Error *error)
+bool tracer_run(Tracer *tracer, const Sector *sector, TraceMode mode, CellGroups *groups, Error *error)
 {
-    TRY(trace(tracer, window, mode, TRACED_GENERATIONS, groups, error));
+    TRY(trace(tracer, sector, mode, TRACED_GENERATIONS, groups, error));
     if (mode == TRACE_LAST_STAGE)
         merge_at_junctions(tracer);
     for (int64_t i = 0; i < tracer->changed.count; i++) {
         CellIndex around[AROUND];
-        window_around(window, tracer->changed.at[i], around);
+        sector_around(sector, tracer->changed.at[i], around);
         for (int j = 0; j < AROUND; j++)
             for (int parity = 0; parity < 2; parity++)
                 groups_of_root(groups, groups_root(groups, tracer->labels[parity][around[j]]))->is_active =
@@ -271,12 +271,12 @@ bool tracer_run(Tracer *tracer, const Window *window, TraceMode mode, CellGroups
     return true;
 }
 
-bool tracer_run_cycle(Tracer *tracer, const Window *window, int period, Offset shift, CellGroups *groups,
+bool tracer_run_cycle(Tracer *tracer, const Sector *sector, int period, Offset shift, CellGroups *groups,
                       Error *error)
 {
-    TRY(trace(tracer, window, TRACE_LAST_STAGE, period, groups, error));
+    TRY(trace(tracer, sector, TRACE_LAST_STAGE, period, groups, error));
     for (int64_t i = 0; i < groups->live.count; i++) {
-        GroupId heir = tracer->labels[period & 1][window_shift(window, groups->live.at[i], shift)];
+        GroupId heir = tracer->labels[period & 1][sector_shift(sector, groups->live.at[i], shift)];
         merge_all(tracer, (GroupId[AROUND]){groups->piece_of[i], heir});
     }
     merge_at_junctions(tracer);

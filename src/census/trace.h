@@ -18,9 +18,9 @@ Tracer *tracer_create(const Stencil *stencil, int64_t most_cells, Error *error);
 void tracer_free(Tracer *tracer);
 
 /* Builds the whole forest from `groups->live`. The state's other cells must never come near these. */
-bool tracer_run(Tracer *tracer, const Window *window, TraceMode mode, CellGroups *groups, Error *error);
+bool tracer_run(Tracer *tracer, const Sector *sector, TraceMode mode, CellGroups *groups, Error *error);
 
 /* As TRACE_LAST_STAGE, for cells that may come back, shifted, after a period of any length. A group also
  * merges with those in whose place its descendants then stand, so each object is one of the last groups. */
-bool tracer_run_cycle(Tracer *tracer, const Window *window, int period, Offset shift, CellGroups *groups,
+bool tracer_run_cycle(Tracer *tracer, const Sector *sector, int period, Offset shift, CellGroups *groups,
                       Error *error);

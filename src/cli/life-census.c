@@ -48,7 +48,7 @@ static const char HELP[] =
     "\n"
     "Exit status:\n"
     "  0  done\n"
-    "  1  a damaged state, or a failed write\n"
+    "  1  a corrupt state, or a failed write\n"
     "  2  bad input\n";
 
 /* Plain data, so that it can be broadcast. */
@@ -146,7 +146,7 @@ static bool is_named_as_state(const char *path)
     return ending && (!ending[3] || draft_name_parse(ending, &(uint64_t){0}));
 }
 
-/* By name as well as by content, since a damaged state may yet be saved, and a missing one be written. */
+/* By name as well as by content, since a corrupt state may yet be saved, and a missing one be written. */
 static bool check_replaceable(const char *path, Error *error)
 {
     if (name_parse(basename(path), &(Name){0}) || is_named_as_state(path) || state_has_signature(path))

@@ -46,7 +46,7 @@ static const char USAGE[] =
     "  4  it was stopped by SIGTERM, as after scancel or preemption\n"
     "  5  it was stopped by the stop file or SIGINT\n"
     "  6  as 3, but this job computed nothing or left no checkpoint, so another would get no further\n"
-    "  7  no ending is recorded: a job is running, was killed or failed, or summary.json is damaged\n"
+    "  7  no ending is recorded: a job is running, was killed or failed, or summary.json is corrupt\n"
     "\n"
     "Examples:\n"
     "  life-status output; if [ $? = 3 ]; then qsub job.sh; fi\n";
@@ -67,8 +67,8 @@ static Explanation explain(const Summary *summary)
     if (summary->condition == SUMMARY_ABSENT)
         return (Explanation){RUN_WITHOUT_ENDING, "there is no summary.json",
                              ", so a job is running, was killed, failed or has not begun"};
-    if (summary->condition == SUMMARY_DAMAGED)
-        return (Explanation){RUN_WITHOUT_ENDING, "summary.json is damaged", "; a restart writes it anew"};
+    if (summary->condition == SUMMARY_CORRUPT)
+        return (Explanation){RUN_WITHOUT_ENDING, "summary.json is corrupt", "; a restart writes it anew"};
     if (summary->is_complete)
         return (Explanation){RUN_COMPLETE, what_completed(stop.reason), ""};
     if (stop.reason == STOP_SIGNAL && stop.signal == SIGTERM)

@@ -44,13 +44,13 @@ static double fullness_of(const Subdomain *own)
 
 static void note_full_memory(LifeSimulation *simulation)
 {
-    error_set(&simulation->outgrowth, STATUS_FAILED,
+    error_set(&simulation->limit_error, STATUS_FAILED,
               "the pattern has outgrown the memory at generation %" PRId64 ". Continue it with %s",
               simulation->generation,
               simulation->plan.leaps ? "more memory, or with another run.kernel" : "more nodes or memory");
 }
 
-/* A vast block stops while there is still room for it to grow until the next poll. A pattern that does not
+/* A sparse block stops while there is still room for it to grow until the next poll. A pattern that does not
  * grow may go on, and so may one whose cells were just changed. Returns the most generations until that poll.
  */
 static int64_t watch_memory(LifeSimulation *simulation, double fullness)
@@ -79,12 +79,12 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
     topics[INTERRUPTS] = polling->poll && polling->poll(polling->context);
     topics[FULLNESS] = fmax(fullness_of(own), simulation->twin ? fullness_of(simulation->twin) : 0);
     team_max(simulation->team, topics, TOPICS);
-    simulation->outgrowth.status = STATUS_OK;
+    simulation->limit_error.status = STATUS_OK;
     double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));
     Extent reach = simulation->plan.stencil.reach;
     /* However its pattern grows, a block cannot get slower than when it steps every cell. */
     int64_t most = max64(MOST_GROWTH_BETWEEN_POLLS / max64(reach.rows, reach.columns),
-                         simulation->plan.is_vast ? 0 : own->estimated_pace);
+                         simulation->plan.is_sparse ? 0 : own->estimated_pace);
     most = min64(most, watch_memory(simulation, topics[FULLNESS]));
     polling->left = own->measured_pace = clamp64((int64_t)((double)own->unmeasured * growth), 1, most);
     own->unmeasured = 0;
@@ -106,7 +106,7 @@ static int64_t next_row(const LifeSeries *series, int64_t generation)
 static uint64_t generations_to_count(const LifeSimulation *simulation, const LifeSeries *series,
                                      int64_t length)
 {
-    if (simulation->search || (series && (series->every == 1 || series->every == 2)))
+    if (simulation->finder || (series && (series->every == 1 || series->every == 2)))
         return ~UINT64_C(0);
     if (!series)
         return 0;
@@ -147,7 +147,7 @@ static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries
 static void note_restlessness(Absorption *absorption, const Pass *pass)
 {
     int64_t steps = pass->generations;
-    while (steps && !pass->counts[steps - 1].is_restless)
+    while (steps && !pass->counts[steps - 1].can_change)
         steps--;
     if (steps)
         absorption->restless_until = max64(absorption->restless_until, pass->generation + steps);
@@ -168,8 +168,8 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
         balance_consider(simulation);
     if (simulation->plan.is_plane)
         target = min64(target, simulation->next_limit_check);
-    if (simulation->search)
-        target = min64(target, search_calls(simulation->search)->next_look(simulation->search));
+    if (simulation->finder)
+        target = min64(target, finder_calls(simulation->finder)->next_look(simulation->finder));
     if (simulation->scout && !simulation->absorption.is_reached)
         target = min64(target, scout_begin_pass(simulation->scout));
     if (series && simulation->damage)
@@ -183,8 +183,8 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
     simulation->generation = own->generation;
     simulation->polling.left -= pass.generations;
     note_counts(simulation, &pass, series);
-    if (simulation->search)
-        search_calls(simulation->search)->note(simulation->search, &pass);
+    if (simulation->finder)
+        finder_calls(simulation->finder)->note(simulation->finder, &pass);
     if (simulation->scout)
         scout_note_pass(simulation->scout, &pass);
     bool can_absorb = chance_can_absorb(&simulation->plan.stencil.chance);
@@ -282,10 +282,10 @@ static int64_t generations_to_skip(const LifeSimulation *simulation, int64_t tar
  * the generation `from`, where this advance began, since earlier rows have been added up over the ranks. */
 static bool repeat_periods(LifeSimulation *simulation, int64_t from, int64_t target, LifeSeries *series)
 {
-    Search *search = simulation->search;
-    int64_t period = search && simulation->plan.skips ? search_calls(search)->known_period(search) : 0;
+    Finder *finder = simulation->finder;
+    int64_t period = finder && simulation->plan.skips ? finder_calls(finder)->known_period(finder) : 0;
     TRY(period && (!series || (series->every == 1 && simulation->generation - from >= period)));
-    target = min64(target, search_calls(search)->next_look(search));
+    target = min64(target, finder_calls(finder)->next_look(finder));
     int64_t skipped = (target - simulation->generation) / period * period;
     TRY(skipped);
     if (series) {
@@ -301,35 +301,35 @@ static bool repeat_periods(LifeSimulation *simulation, int64_t from, int64_t tar
         series->count += skipped;
     }
     jump_to(simulation, simulation->generation + skipped, NULL);
-    search_calls(search)->note_skip(search, skipped);
+    finder_calls(finder)->note_skip(finder, skipped);
     return true;
 }
 
 static bool has_ended(const LifeSimulation *simulation)
 {
-    const Search *search = simulation->search;
-    return search ? search_calls(search)->is_finished(search)
+    const Finder *finder = simulation->finder;
+    return finder ? finder_calls(finder)->is_finished(finder)
                   : simulation->absorption.ends_advance &&
                         (simulation_is_absorbed(simulation) || simulation->chance_cycle.period);
 }
 
-static bool work_on_search(LifeSimulation *simulation, Error *error)
+static bool work_on_finder(LifeSimulation *simulation, Error *error)
 {
     double began = clock_seconds() - simulation->own.halo_seconds;
-    bool ok = search_calls(simulation->search)->work(simulation->search, &simulation->polling.left, error);
+    bool ok = finder_calls(simulation->finder)->work(simulation->finder, &simulation->polling.left, error);
     /* The search may have gone back to earlier cells, which can be far slower to step. */
     simulation->polling.left = min64(simulation->polling.left, subdomain_pace(&simulation->own));
-    simulation->search_steps++;
-    simulation->search_seconds += clock_seconds() - simulation->own.halo_seconds - began;
+    simulation->finder_steps++;
+    simulation->finder_seconds += clock_seconds() - simulation->own.halo_seconds - began;
     return ok;
 }
 
 static bool may_grow(LifeSimulation *simulation, Error *error)
 {
-    if (simulation->outgrowth.status == STATUS_OK)
+    if (simulation->limit_error.status == STATUS_OK)
         return true;
     simulation->polling.left = 0;
-    *error = simulation->outgrowth;
+    *error = simulation->limit_error;
     return false;
 }
 
@@ -341,7 +341,7 @@ static bool check_plane_limits(LifeSimulation *simulation, Error *error)
         subdomain_clearance(&simulation->own, universe_limits(&simulation->settings.universe));
     simulation->next_limit_check = simulation->generation + 1 + clearance;
     if (clearance < 0)
-        error_set(&simulation->outgrowth, STATUS_FAILED,
+        error_set(&simulation->limit_error, STATUS_FAILED,
                   "the pattern has left the plane at generation %" PRId64
                   ": rows and columns go from -2^30 to 2^30",
                   simulation->generation);
@@ -378,13 +378,13 @@ static bool take_leap(LifeSimulation *simulation, int64_t target, LifeSeries *se
 static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
     int64_t from = simulation->generation;
-    for (Search *search = simulation->search;;) {
-        bool is_searching = search && search_calls(search)->is_busy(search);
+    for (Finder *finder = simulation->finder;;) {
+        bool is_finding = finder && finder_calls(finder)->is_busy(finder);
         bool polls = simulation->polling.left <= 0;
         if (polls || simulation->team->size == 1)
             look_for_absorptions(simulation);
         end_stretch_if_due(simulation, polls || simulation->generation == target, series);
-        if (!is_searching && (simulation->generation == target || has_ended(simulation)))
+        if (!is_finding && (simulation->generation == target || has_ended(simulation)))
             return true;
         if (polls) {
             double began = clock_seconds();
@@ -392,7 +392,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
             simulation->advance_seconds -= clock_seconds() - began;
             TRY(goes_on && may_grow(simulation, error));
         }
-        TRY(is_searching || check_plane_limits(simulation, error));
+        TRY(is_finding || check_plane_limits(simulation, error));
         int64_t rows = series ? series->count : 0;
         if (arrive_at_cycle(simulation) || repeat_periods(simulation, from, target, series))
             continue;
@@ -405,9 +405,9 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
             jump_to(simulation, simulation->generation + skipped, NULL);
         else if (simulation->scout && scout_is_seeking(simulation->scout))
             scout_seek(simulation->scout, &simulation->polling.left);
-        else if (!is_searching)
+        else if (!is_finding)
             take_pass(simulation, target, series);
-        else if (!work_on_search(simulation, error))
+        else if (!work_on_finder(simulation, error))
             return false;
         if (series && simulation->damage)
             note_damage(simulation, series, rows);

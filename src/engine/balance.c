@@ -14,7 +14,7 @@
 
 #include <math.h>
 
-enum { SAMPLES = 5, MOST_PATIENCE = 11 };
+enum { SAMPLES = 5, MOST_BACKOFF = 11 };
 static const double SHORTEST_SAMPLE_SECONDS = 0.04;
 
 /* The heaviest load must be so many times the mean, and new cuts must be so many times better. */
@@ -50,7 +50,7 @@ static bool has_room(const Subdomain *own, const Decomposition *cut)
     if (own->block) {
         BlockPlan blocks[] = {plan_block(own->plan, own->team->rank), plan_block(&next, own->team->rank)};
         double plain_bits =
-            next.is_vast ? 0 : next.stencil.planes * (backend_device(next.backend) ? 1 : 1 + copies);
+            next.is_sparse ? 0 : next.stencil.bitplanes * (backend_device(next.backend) ? 1 : 1 + copies);
         for (const BlockPlan *block = blocks; block < blocks + COUNT_OF(blocks); block++)
             bytes += (double)block_bytes(block) +
                      plain_bits / 8 * (double)block->size.rows * (double)block->size.columns;
@@ -130,7 +130,7 @@ static void take_sample(LifeSimulation *simulation)
     balance->samples = (balance->samples + 1) % SAMPLES;
     if (!balance->samples) {
         bool is_uneven = look_at_paces(simulation, busy / balance->sampled);
-        balance->patience = fmin(fmax(balance->patience + (is_uneven ? 0.5 : -0.125), 0), MOST_PATIENCE);
+        balance->backoff = fmin(fmax(balance->backoff + (is_uneven ? 0.5 : -0.125), 0), MOST_BACKOFF);
     }
     balance->busy_before = busy_so_far;
     balance->stepped_before = own->stepped;
@@ -140,10 +140,10 @@ static void take_sample(LifeSimulation *simulation)
 void balance_consider(LifeSimulation *simulation)
 {
     Balance *balance = &simulation->balance;
-    const Search *search = simulation->search;
+    const Finder *finder = simulation->finder;
     double elapsed = balance->unseen;
     balance->unseen = 0;
-    if (!simulation->plan.balances || (search && search_calls(search)->is_busy(search)))
+    if (!simulation->plan.balances || (finder && finder_calls(finder)->is_busy(finder)))
         return;
     double began = clock_seconds();
     if (!balance->has_seen_start)
@@ -152,7 +152,7 @@ void balance_consider(LifeSimulation *simulation)
     if (simulation->own.stepped > balance->stepped_before) {
         balance->sampled += elapsed;
         balance->since_move += elapsed;
-        if (balance->sampled >= SHORTEST_SAMPLE_SECONDS * exp2(balance->patience))
+        if (balance->sampled >= SHORTEST_SAMPLE_SECONDS * exp2(balance->backoff))
             take_sample(simulation);
     }
     balance->seconds += clock_seconds() - began;

@@ -17,7 +17,7 @@ static bool is_empty_row(const Band *band, int64_t row)
 static uint64_t cells_in_word_column(const Band *band, int64_t word)
 {
     uint64_t any = 0;
-    for (int64_t line = 0; line < band->region.rows * band->planes; line++)
+    for (int64_t line = 0; line < band->region.rows * band->bitplanes; line++)
         any |= band->words[line * band->pitch + word];
     return any;
 }

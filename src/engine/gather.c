@@ -8,15 +8,16 @@
 
 static int64_t words_in(const Subdomain *own, Region region)
 {
-    return region_is_empty(region) ? 0 : own->plan->stencil.planes * region.rows * words_for(region.columns);
+    return region_is_empty(region) ? 0
+                                   : own->plan->stencil.bitplanes * region.rows * words_for(region.columns);
 }
 
 static void place_part(const Subdomain *own, Region region, uint64_t *cells, int64_t pitch, Region part,
                        const uint64_t *words)
 {
-    int planes = own->plan->stencil.planes;
-    for (int64_t row = 0; words_in(own, part) && row < planes * part.rows; row++)
-        bits_copy(cells + ((part.row - region.row) * planes + row) * pitch, part.column - region.column,
+    int bitplanes = own->plan->stencil.bitplanes;
+    for (int64_t row = 0; words_in(own, part) && row < bitplanes * part.rows; row++)
+        bits_copy(cells + ((part.row - region.row) * bitplanes + row) * pitch, part.column - region.column,
                   words + row * words_for(part.columns), 0, part.columns);
 }
 
@@ -30,7 +31,7 @@ static bool trade_parts(const Subdomain *own, const Region *wanted, uint64_t *ce
         most_sent = max64(most_sent, words_in(own, region_intersection(wanted[rank], own->region)));
     uint64_t *sent = team_allocate(team, most_sent + words_in(own, region), sizeof *sent, error);
     TRY(sent);
-    for (int64_t row = 0; words_in(own, region) && row < own->plan->stencil.planes * region.rows; row++)
+    for (int64_t row = 0; words_in(own, region) && row < own->plan->stencil.bitplanes * region.rows; row++)
         cells[row * pitch + words_for(region.columns) - 1] = 0;
     for (int64_t step = 0; step < team->size; step++) {
         int64_t to = (team->rank + step) % team->size, from = (team->rank + team->size - step) % team->size;

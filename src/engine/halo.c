@@ -33,7 +33,7 @@ struct Halo {
     Team *team;
     Block *block;
     int64_t depth;
-    bool is_vast;
+    bool is_sparse;
     int64_t neighbours[PIECE_COUNT];
     Wave early, late;
 };
@@ -115,7 +115,7 @@ Halo *halo_create(Team *team, Block *block, const Decomposition *cut, Boundary b
     halo->team = team;
     halo->block = block;
     halo->depth = block_depth(block);
-    halo->is_vast = block_is_vast(block);
+    halo->is_sparse = block_is_sparse(block);
     int64_t *neighbours = halo->neighbours;
     for (Piece piece = 0; piece < PIECE_COUNT; piece++)
         neighbours[piece] = neighbour_for(cut, boundary, team->rank, piece);
@@ -153,7 +153,7 @@ void halo_start(Halo *halo)
     send_wave(halo->team, &halo->late);
 }
 
-/* What the packets of a vast block had no room for. All ranks go through the pieces in the same order, each
+/* What the packets of a sparse block had no room for. All ranks go through the pieces in the same order, each
  * sending one way and receiving from the other, so none waits for a rank that waits for it. */
 static double trade_rest(Halo *halo)
 {
@@ -195,7 +195,7 @@ static double run_part(Halo *halo, Pass *pass)
     seconds += await_wave(halo->team, &halo->early);
     block_pass_begin(halo->block, pass);
     seconds += await_wave(halo->team, &halo->late);
-    if (halo->is_vast)
+    if (halo->is_sparse)
         seconds += trade_rest(halo);
     block_pass_continue(halo->block, pass);
     seconds += send_wave(halo->team, &halo->early);

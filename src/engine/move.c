@@ -40,13 +40,13 @@ typedef struct {
     Parcels held, leaving;
 } Move;
 
-/* What a vast block takes shows only as it is filled. The old and the new one must fit together. */
+/* What a sparse block takes shows only as it is filled. The old and the new one must fit together. */
 static bool deliver(const Move *move, const Parcel *parcel)
 {
     const Plan *plan = move->own->plan;
     block_write(move->target, parcel->region, (const uint64_t *)(parcel + 1),
                 words_for(parcel->region.columns));
-    return !plan->is_vast ||
+    return !plan->is_sparse ||
            block_tile_bytes(move->source) + block_tile_bytes(move->target) + move->held.bytes <=
                plan->most_bytes / 8 * 7;
 }
@@ -56,7 +56,8 @@ static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
 {
     const Subdomain *own = move->own;
     Region block = decomposition_block(&own->plan->cut, rank), part = region_intersection(placed, block);
-    int64_t pitch = words_for(part.columns), planes = own->plan->stencil.planes, lines = part.rows * planes;
+    int64_t pitch = words_for(part.columns), bitplanes = own->plan->stencil.bitplanes,
+            lines = part.rows * bitplanes;
     int64_t bytes = (int64_t)sizeof(Parcel) + 8 * lines * pitch;
     Parcel *parcel = make_room(&move->held, bytes);
     TRY(parcel);
@@ -65,9 +66,9 @@ static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
     const uint64_t *source = band->words + (part.row - placed.row) * band->stride;
     for (int64_t line = 0; line < lines; line++) {
         memset(words + line * pitch, 0, (size_t)pitch * sizeof *words);
-        if (line % planes < band->planes)
+        if (line % bitplanes < band->bitplanes)
             bits_copy(words + line * pitch, 0,
-                      source + line / planes * band->stride + line % planes * band->pitch,
+                      source + line / bitplanes * band->stride + line % bitplanes * band->pitch,
                       part.column - placed.column, part.columns);
     }
     if (rank == own->team->rank)
@@ -214,7 +215,7 @@ bool move_cuts(Plan *plan, const Decomposition *cut, Subdomain *const *subdomain
     plan->cut = *cut;
     /* Nobody knows yet how full a new block will be. Tiles cost nothing where it is empty, and a crowded
      * block leaves them at once. */
-    plan->starts_sparse |= plan->skips && !plan->stencil.shape.range;
+    plan->starts_thin |= plan->skips && !plan->stencil.shape.range;
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
         ok = fill_successor(&successors[i], subdomains[i]);

@@ -2,7 +2,7 @@
 #include "plan.h"
 
 #include "base/bits.h"
-#include "search_calls.h"
+#include "finder_calls.h"
 
 #include <limits.h>
 #include <math.h>
@@ -12,10 +12,10 @@ int64_t plan_depth_limit(const Plan *plan)
 {
     Extent smallest = decomposition_smallest(&plan->cut), largest = decomposition_largest(&plan->cut);
     Extent reach = plan->stencil.reach;
-    int64_t words = plan->stencil.planes *
+    int64_t words = plan->stencil.bitplanes *
                     max64(reach.rows * words_for(largest.columns), reach.columns * words_for(largest.rows));
     return min64(min64(smallest.rows / reach.rows, smallest.columns / reach.columns),
-                 INT_MAX / (plan->is_vast ? 1 : words));
+                 INT_MAX / (plan->is_sparse ? 1 : words));
 }
 
 int64_t plan_automatic_depth(const Plan *plan)
@@ -38,8 +38,8 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
     BlockPlan block = {.depth = plan->depth,
                        .overlaps = decomposition_blocks(&plan->cut) > 1 && !plan->devices,
                        .may_skip = plan->skips,
-                       .starts_sparse = plan->starts_sparse,
-                       .is_vast = plan->is_vast,
+                       .starts_thin = plan->starts_thin,
+                       .is_sparse = plan->is_sparse,
                        .most_bytes = plan->most_bytes,
                        .stencil = &plan->stencil,
                        .rules = plan->rules,
@@ -48,7 +48,7 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
     /* The rim is computed twice, and slowly, so it must be a small share. */
     enum { LEAST_SIDE_WITH_RIM = 512 };
     Extent size = decomposition_largest(&plan->cut);
-    block.has_rim = block.overlaps && !plan->is_vast && size.rows * size.columns > MOST_CACHED_CELLS &&
+    block.has_rim = block.overlaps && !plan->is_sparse && size.rows * size.columns > MOST_CACHED_CELLS &&
                     min64(size.rows, size.columns) >= LEAST_SIDE_WITH_RIM;
     return block;
 }
@@ -81,7 +81,7 @@ static double first_tiles(const Plan *plan)
 /* A copy has one generation in its tiles, where the block has two. */
 double plan_copies_factor(const Plan *plan)
 {
-    return 1 + plan->has_twin + (plan->max_period ? 0.6 * MOST_SEARCH_COPIES : 0);
+    return 1 + plan->has_twin + (plan->max_period ? 0.6 * MOST_FINDER_COPIES : 0);
 }
 
 int64_t plan_bytes_per_rank(const Plan *plan)
@@ -95,23 +95,23 @@ int64_t plan_bytes_per_rank(const Plan *plan)
     } else {
         /* A device keeps its own copies. A scout has as many as a search, and one of any twin. */
         bool has_copies = plan->has_scout || (plan->max_period && !backend_device(plan->backend));
-        int64_t copies = has_copies ? MOST_SEARCH_COPIES + plan->has_twin : 0;
-        int64_t copy = saturating_multiply(plan->stencil.planes * size.rows, 8 * words_for(size.columns));
+        int64_t copies = has_copies ? MOST_FINDER_COPIES + plan->has_twin : 0;
+        int64_t copy = saturating_multiply(plan->stencil.bitplanes * size.rows, 8 * words_for(size.columns));
         cells =
             saturating_add(saturating_multiply(1 + plan->has_twin, cells), saturating_multiply(copies, copy));
     }
-    return saturating_add(cells, SEARCH_BYTES_PER_PERIOD * plan->max_period + WORKING_BYTES);
+    return saturating_add(cells, FINDER_BYTES_PER_PERIOD * plan->max_period + WORKING_BYTES);
 }
 
 int64_t plan_checkpoint_bytes(const Plan *plan)
 {
     enum { ROOM_TO_GROW = 1 << 20 };
     Extent size = plan->cut.universe;
-    int64_t layers = plan->max_period ? 1 + MOST_SEARCH_COPIES : 1 + plan->has_twin;
+    int64_t layers = plan->max_period ? 1 + MOST_FINDER_COPIES : 1 + plan->has_twin;
     double tiles = first_tiles(plan) * (double)decomposition_blocks(&plan->cut);
-    int64_t plane = plan->is_vast ? (int64_t)tiles * (CELLS_PER_TILE / 8) + ROOM_TO_GROW
-                                  : saturating_multiply(size.rows, divide_up(size.columns, 8));
-    return saturating_multiply(layers * plan->stencil.planes, plane);
+    int64_t bitplane = plan->is_sparse ? (int64_t)tiles * (CELLS_PER_TILE / 8) + ROOM_TO_GROW
+                                       : saturating_multiply(size.rows, divide_up(size.columns, 8));
+    return saturating_multiply(layers * plan->stencil.bitplanes, bitplane);
 }
 
 /* Small jobs use little of their working memory, so it must not turn away many ranks on one laptop. */

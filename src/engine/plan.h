@@ -12,7 +12,7 @@ enum { WORKING_BYTES = 24 << 20 };
 /* A block of up to so many cells stays in the cache from one pass to the next. */
 enum { MOST_CACHED_CELLS = 1 << 25 };
 
-/* A vast block and its copies may take the first share of a rank's memory. It stops growing at the second
+/* A sparse block and its copies may take the first share of a rank's memory. It stops growing at the second
  * share of that, so that it never runs out between two polls. */
 static const double TILES_SHARE = 0.85, FULL_SHARE = 0.8;
 
@@ -28,11 +28,11 @@ typedef struct {
     int64_t devices;        /* the number of ranks that use one */
     bool lacks_device;      /* on any rank, which only plan_check allows */
     int64_t depth;
-    bool skips, starts_sparse;
+    bool skips, starts_thin;
     bool leaps;         /* by HashLife, and then rank 0 has the only block */
     bool balances;      /* the cuts may move */
-    bool is_vast;       /* only the space that cells occupy can be afforded */
-    int64_t most_bytes; /* that a vast block may then grow to */
+    bool is_sparse;     /* only the space that cells occupy can be afforded */
+    int64_t most_bytes; /* that a sparse block may then grow to */
     double node_ranks;  /* that share this rank's memory, or 0 if the block is too small for that to matter */
     double tiled_share; /* of its area, that has tiles at the start */
     bool has_scout;     /* a cycle under chance is looked for */
@@ -60,13 +60,13 @@ int64_t plan_depth_limit(const Plan *plan);
 /* How many generations take about a tenth of a second if no cell is skipped. The same on all ranks. */
 int64_t plan_estimated_pace(const Plan *plan);
 
-/* The most that any rank needs, beyond what MPI itself takes. A vast universe needs this at the start. */
+/* The most that any rank needs, beyond what MPI itself takes. A sparse universe needs this at the start. */
 int64_t plan_bytes_per_rank(const Plan *plan);
 
-/* The memory of a vast block with the search's copies or its twin, over that of the block alone. */
+/* The memory of a sparse block with the search's copies or its twin, over that of the block alone. */
 double plan_copies_factor(const Plan *plan);
 
-/* The most that the cells of a checkpoint take. In a vast universe it is about what they take at the start,
+/* The most that the cells of a checkpoint take. In a sparse universe it is about what they take at the start,
  * with some room for a small pattern to grow. */
 int64_t plan_checkpoint_bytes(const Plan *plan);
 

@@ -2,10 +2,10 @@
 #include "base/bits.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "finder_calls.h"
 #include "model/chance.h"
 #include "model/settled.h"
 #include "plan.h"
-#include "search_calls.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -96,7 +96,7 @@ static bool choose_depth(Plan *plan, Team *team, const Settings *settings, const
                  wanted, plan->depth);
     int64_t every = settings->output.statistics_every;
     bool is_counted = plan->max_period || every == 1 || every == 2;
-    return wanted != AUTOMATIC || plan->ranks != team->size || plan->is_vast ||
+    return wanted != AUTOMATIC || plan->ranks != team->size || plan->is_sparse ||
            depth_measure(plan, team, is_counted, error);
 }
 
@@ -145,13 +145,13 @@ static bool fits_limit(const Plan *plan, MemoryLimit limit, double sharing_ranks
 }
 
 /* A twin takes about as much of a device as they do. */
-static int search_copies(const Plan *plan)
+static int finder_copies(const Plan *plan)
 {
-    return plan->max_period || plan->has_twin ? MOST_SEARCH_COPIES : 0;
+    return plan->max_period || plan->has_twin ? MOST_FINDER_COPIES : 0;
 }
 
 /* Refuses a plan whose largest block does not fit a rank's share of the node's memory, its own limits, or its
- * device. It also sets `most_bytes`, the size to which a vast block may grow within those limits. */
+ * device. It also sets `most_bytes`, the size to which a sparse block may grow within those limits. */
 static bool fits_memory(Plan *plan, Team *team, Error *error)
 {
     bool has_block = team->rank < decomposition_blocks(&plan->cut);
@@ -167,7 +167,7 @@ static bool fits_memory(Plan *plan, Team *team, Error *error)
         (int64_t)(TILES_SHARE * fmax(allowed - WORKING_BYTES, allowed / 5) / plan_copies_factor(plan));
     BlockPlan largest = plan_largest_block(plan);
     TRY(team_agree(
-        team, !has_block || plan->lacks_device || block_fits_device(&largest, search_copies(plan), error),
+        team, !has_block || plan->lacks_device || block_fits_device(&largest, finder_copies(plan), error),
         error));
     return team_agree(
         team,
@@ -183,7 +183,7 @@ static bool is_tiny(const Plan *plan)
     Extent block = decomposition_largest(&plan->cut);
     return !plan->devices && plan->max_period <= LONGEST_PERIOD &&
            round_up(block.rows, PADDED_SIDE) * round_up(block.columns, PADDED_SIDE) <=
-               MOST_BITS / plan->stencil.planes;
+               MOST_BITS / plan->stencil.bitplanes;
 }
 
 /* Skipping keeps a second generation, so it may take 2.5 times the memory of stepping every cell. A very thin
@@ -198,45 +198,45 @@ static bool skipping_is_affordable(Plan *plan, Team *team)
 }
 
 /* Under B0 or noise no space is empty, and other chance has no tiles. */
-static bool may_be_vast(const Plan *plan)
+static bool may_be_sparse(const Plan *plan)
 {
     return plan->skips && !plan->stencil.births_alone && !chance_matters(&plan->stencil.chance);
 }
 
 /* A soup has tiles wherever a cell is in them or next to them. A pattern's cells may fill theirs, and so may
  * those that have grown from a soup. */
-static void judge_vastness(Plan *plan, double density, double soup_density)
+static void decide_if_sparse(Plan *plan, double density, double soup_density)
 {
     enum { LARGEST_PLAIN_AREA = 1 << 28 };
     plan->tiled_share = fmax(density, -expm1(-1.1 * CELLS_PER_TILE * fmin(density, soup_density)));
     bool is_large =
         saturating_multiply(plan->cut.universe.rows, plan->cut.universe.columns) > LARGEST_PLAIN_AREA;
-    plan->is_vast =
-        may_be_vast(plan) && (plan->is_plane || (is_large && plan->tiled_share < 0.25 && density < 0.01));
+    plan->is_sparse =
+        may_be_sparse(plan) && (plan->is_plane || (is_large && plan->tiled_share < 0.25 && density < 0.01));
 }
 
 /* It gives up skipping if that makes the job fit. A pattern that still does not fit gets room as it grows. */
 static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error)
 {
-    if (plan->is_vast)
+    if (plan->is_sparse)
         return fits_memory(plan, team, error);
     if (is_tiny(plan) || (plan->skips && skipping_is_affordable(plan, team)))
         return true;
-    Plan vast = *plan;
-    vast.is_vast = may_be_vast(plan) && plan->tiled_share < 0.25;
+    Plan sparse = *plan;
+    sparse.is_sparse = may_be_sparse(plan) && plan->tiled_share < 0.25;
     bool would_skip = plan->skips;
     plan->skips = false;
     if (!fits_memory(plan, team, error)) {
         Error ignored;
-        TRY(vast.is_vast && fits_memory(&vast, team, &ignored));
-        *plan = vast;
+        TRY(sparse.is_sparse && fits_memory(&sparse, team, &ignored));
+        *plan = sparse;
     } else if (would_skip) {
         log_note(log, "Note: run.skip_settled would take too much memory, so every cell is stepped.");
     }
     return true;
 }
 
-/* However thin a soup is, each of its cells is drawn. In a vast universe the memory puts no bound on their
+/* However thin a soup is, each of its cells is drawn. In a sparse universe the memory puts no bound on their
  * number, so the drawing could take days. */
 static bool soup_can_be_drawn(const Plan *plan, Error *error)
 {
@@ -274,7 +274,7 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                  bool is_check, const Log *log, Error *error)
 {
     const Universe *universe = &settings->universe;
-    bool searches = settings->run.stop_when_settled && !chance_matters(&universe->chance);
+    bool finders = settings->run.stop_when_settled && !chance_matters(&universe->chance);
     bool is_plane = universe->boundary == BOUNDARY_OPEN;
     *plan =
         (Plan){.ranks = ranks,
@@ -283,10 +283,10 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                .is_plane = is_plane,
                .box = universe_box(universe),
                .skips = settings->run.skip_settled || is_plane,
-               .starts_sparse = density < 1e-3,
+               .starts_thin = density < 1e-3,
                .has_twin = universe->has_twin,
                .has_scout = chance_is_by_count_alone(&universe->chance) && settings->run.stop_when_settled,
-               .max_period = searches ? max_period_in_place(settings->run.max_period) : 0};
+               .max_period = finders ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
     if (is_plane && (!plan->skips || plan->devices))
@@ -295,15 +295,15 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                       "run.kernel = auto",
                       settings->run.kernel);
     /* Only a soup's cells tell how much memory a quadtree needs. */
-    judge_vastness(plan, plan->leaps ? fmin(density, settings->start.density) : density,
-                   settings->start.density);
+    decide_if_sparse(plan, plan->leaps ? fmin(density, settings->start.density) : density,
+                     settings->start.density);
     TRY(choose_grid(plan, &settings->run, log, error));
     plan_cut_through(plan, plan->box);
     TRY(choose_depth(plan, team, settings, log, error));
     plan->balances = settings->run.balance && decomposition_blocks(&plan->cut) > 1;
     TRY(fit_into_memory(plan, team, log, error));
     bool draws_soup = density > 0 && density == settings->start.density;
-    return !draws_soup || !plan->is_vast || team_agree(team, soup_can_be_drawn(plan, error), error);
+    return !draws_soup || !plan->is_sparse || team_agree(team, soup_can_be_drawn(plan, error), error);
 }
 
 bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
@@ -321,6 +321,6 @@ bool plan_check(Plan *plan, Team *team, const Settings *settings, int64_t ranks,
         log_note(
             log,
             "Note: no GPU can be used here, so its memory is not checked. Each rank's GPU needs %s free.",
-            bytes_text(block_device_bytes(&largest, search_copies(plan))).text);
+            bytes_text(block_device_bytes(&largest, finder_copies(plan))).text);
     return true;
 }

@@ -44,8 +44,8 @@ void life_destroy(LifeSimulation *simulation)
 {
     if (!simulation)
         return;
-    if (simulation->search)
-        search_calls(simulation->search)->free(simulation->search);
+    if (simulation->finder)
+        finder_calls(simulation->finder)->free(simulation->finder);
     scout_free(simulation->scout);
     if (simulation->twin) {
         subdomain_free(simulation->twin);
@@ -61,8 +61,8 @@ void life_destroy(LifeSimulation *simulation)
 
 Block *simulation_cells(LifeSimulation *simulation)
 {
-    if (simulation->search)
-        search_calls(simulation->search)->return_to_present(simulation->search);
+    if (simulation->finder)
+        finder_calls(simulation->finder)->return_to_present(simulation->finder);
     assert(simulation->own.generation == simulation->generation);
     if (simulation->twin)
         subdomain_to_read(simulation->twin);
@@ -71,7 +71,7 @@ Block *simulation_cells(LifeSimulation *simulation)
 
 Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation)
 {
-    assert(!simulation->search && !simulation->scout);
+    assert(!simulation->finder && !simulation->scout);
     simulation->chance_cycle = (LifeCycle){0};
     simulation->generation = simulation->own.generation = generation;
     simulation->population = -1;

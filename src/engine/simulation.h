@@ -2,8 +2,8 @@
  * collective. */
 #pragma once
 
+#include "finder_calls.h"
 #include "scout.h"
-#include "search_calls.h"
 #include "subdomain.h"
 
 /* Clocks and signals differ from rank to rank. So after an agreed number of generations, which is adjusted to
@@ -13,7 +13,7 @@ typedef struct {
     void *context;
     int64_t left; /* the generations until the next poll */
     double last_time;
-    double fullness; /* of the fullest vast block, as a share of what it may take */
+    double fullness; /* of the fullest sparse block, as a share of what it may take */
     bool is_eager;   /* other ranks wait for the poll function, so it comes ten times as often */
 } Polling;
 
@@ -31,7 +31,7 @@ typedef struct {
     int64_t moves;
     bool has_seen_start;
     int64_t samples;   /* since the last look at the ranks' paces */
-    double patience;   /* a sample takes 2 to this power times the shortest time */
+    double backoff;    /* a sample takes 2 to this power times the shortest time */
     double unseen;     /* the seconds that polls have counted since balance_consider, */
     double sampled;    /* those of this sample so far, */
     double since_move; /* and those since the cuts last moved */
@@ -47,7 +47,7 @@ struct LifeSimulation {
     Subdomain own;      /* while a search is busy, its cells may be of another generation */
     int64_t generation; /* the present one */
     int64_t population; /* of this rank's cells in that generation, or -1 if it is not known */
-    Search *search;     /* NULL unless a repeat is looked for */
+    Finder *finder;     /* NULL unless a repeat is looked for */
     Subdomain *twin;    /* NULL without start.damage. It shares the plan, and has a team of its own. */
     Absorption absorption, twin_absorption;
     Scout *scout;           /* NULL unless a cycle under chance is looked for */
@@ -56,11 +56,11 @@ struct LifeSimulation {
     Polling polling;
     int64_t next_limit_check; /* on the plane: no cell can be beyond its limits before this generation */
     Balance balance;
-    Error
-        outgrowth; /* why the last poll found that the pattern cannot go on, if it did; the cells are sound */
+    Error limit_error;      /* why the last poll found that the pattern cannot go on, if it did; the cells are
+                               sound */
     double advance_seconds; /* in life_advance, with the halos and the search but without the poll function */
-    int64_t search_steps;   /* that it has done of a search's work */
-    double search_seconds;  /* of those, in earlier and later generations, without the halos */
+    int64_t finder_steps;   /* that it has done of a search's work */
+    double finder_seconds;  /* of those, in earlier and later generations, without the halos */
 
     /* What a saved state says about where its cells came from. */
     Settings settings;       /* without the pattern and the flips */

@@ -50,8 +50,8 @@ bool subdomain_clear(Subdomain *own, Error *error)
 
 bool subdomain_is_sound(const Subdomain *own, Error *error)
 {
-    return own->plan->devices || own->plan->is_vast ? team_agree(own->team, true, error)
-                                                    : team_is_sound(own->team, error);
+    return own->plan->devices || own->plan->is_sparse ? team_agree(own->team, true, error)
+                                                      : team_is_sound(own->team, error);
 }
 
 Block *subdomain_to_change(Subdomain *own)
@@ -131,12 +131,12 @@ int64_t subdomain_dying(Subdomain *own)
 {
     int64_t dying = 0;
     const Block *block = subdomain_to_read(own);
-    for (Band band = block_bands(block); band.planes > 1 && band_next_occupied(&band, block);)
+    for (Band band = block_bands(block); band.bitplanes > 1 && band_next_occupied(&band, block);)
         for (int64_t row = 0; row < band.region.rows; row++)
             for (int64_t word = 0; word < band.pitch; word++) {
                 uint64_t any = 0;
-                for (int plane = 1; plane < band.planes; plane++)
-                    any |= band.words[row * band.stride + plane * band.pitch + word];
+                for (int bitplane = 1; bitplane < band.bitplanes; bitplane++)
+                    any |= band.words[row * band.stride + bitplane * band.pitch + word];
                 dying += __builtin_popcountll(any);
             }
     return dying;

@@ -46,8 +46,9 @@ bool subdomain_check_cells_fit(Subdomain *own, const char *work, Error *error)
 /* The population is counted only once the cells are known to lie on the plane, or it might overflow. */
 static bool check_claims(const StoredTree *stored, const Quadtree *tree, Error *error)
 {
-    Region bounds = quadtree_bounds(tree), plane = {0, 0, 2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN};
-    if (!region_is_empty(bounds) && !(region_holds(plane, stored->box) && region_holds(stored->box, bounds)))
+    Region bounds = quadtree_bounds(tree), bitplane = {0, 0, 2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN};
+    if (!region_is_empty(bounds) &&
+        !(region_holds(bitplane, stored->box) && region_holds(stored->box, bounds)))
         return fail(error, "its tree has cells outside its box");
     return quadtree_population(tree) == stored->population ||
            fail(error, "its population does not match its tree");
@@ -55,10 +56,10 @@ static bool check_claims(const StoredTree *stored, const Quadtree *tree, Error *
 
 bool stored_tree_unpack(StoredTree *stored, Quadtree *tree, Error *error)
 {
-    stored->is_damaged = !packed_tree_check(&stored->packed, error);
-    TRY(!stored->is_damaged && quadtree_unpack(tree, &stored->packed, error));
-    stored->is_damaged = !check_claims(stored, tree, error);
-    return !stored->is_damaged;
+    stored->is_corrupt = !packed_tree_check(&stored->packed, error);
+    TRY(!stored->is_corrupt && quadtree_unpack(tree, &stored->packed, error));
+    stored->is_corrupt = !check_claims(stored, tree, error);
+    return !stored->is_corrupt;
 }
 
 static bool write_cells(const Quadtree *tree, Block *block, const Decomposition *cut, int64_t rank,

@@ -22,7 +22,7 @@ typedef struct {
     PackedTree packed;
     Region box;
     int64_t population;
-    bool is_damaged; /* the calls below set it if that is why they fail */
+    bool is_corrupt; /* the calls below set it if that is why they fail */
 } StoredTree;
 
 /* Checks it, and replaces the quadtree's cells with its own. */

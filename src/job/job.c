@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "engine/start/stoppable.h"
 #include "engine/trees.h"
-#include "settle/search.h"
+#include "settle/finder.h"
 
 #include <assert.h>
 #include <math.h>
@@ -39,7 +39,7 @@ static bool load_state(Job *job, const char *path, StateHeader *header, Error *e
     TRY(state_load(job->team, path, header, &job->simulation->plan.cut, block,
                    simulation_twin_cells(job->simulation), error));
     simulation_cells(job->simulation);
-    TRY(job_start_search(job, path, header, error));
+    TRY(job_start_finder(job, path, header, error));
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
         TRY(!each->calls->restore || each->calls->restore(each->self, job, path, header, error));
     return true;
@@ -184,7 +184,7 @@ bool job_start(Job *job, Error *error)
     TRY(end_setup_polls(job, ok, error));
     TRY(simulation_start_twin(job->simulation, error));
     simulation_cells(job->simulation);
-    return job_start_search(job, NULL, NULL, error);
+    return job_start_finder(job, NULL, NULL, error);
 }
 
 /* ---- Evolving ---- */
@@ -215,7 +215,7 @@ static Due next_due(const Job *job, CountForm *form)
 static bool advance_to_next_pause(Job *job, Error *error)
 {
     LifeSimulation *simulation = job->simulation;
-    int64_t from = life_generation(simulation), searched = simulation->search_steps;
+    int64_t from = life_generation(simulation), finder_steps = simulation->finder_steps;
     CountForm form;
     Due due = next_due(job, &form);
     LifeCounts rows[COUNTS_AT_ONCE];
@@ -225,13 +225,14 @@ static bool advance_to_next_pause(Job *job, Error *error)
                        .form = form};
     TRY(simulation_advance(simulation, due.generation - from,
                            due.count_every == NEVER ? NULL : &advance.counts, advance.damage, form, error) ||
-        error->status == LIFE_INTERRUPTED || simulation->outgrowth.status != STATUS_OK);
-    if (simulation->outgrowth.status != STATUS_OK)
+        error->status == LIFE_INTERRUPTED || simulation->limit_error.status != STATUS_OK);
+    if (simulation->limit_error.status != STATUS_OK)
         job->outcome.stop = (Stop){STOP_OUTGROWN, 0};
     advance.has_moved = life_generation(simulation) > from;
     int64_t period = job->outcome.settled.period;
     job_note_settling(job);
-    if (advance.has_moved || simulation->search_steps != searched || job->outcome.settled.period != period)
+    if (advance.has_moved || simulation->finder_steps != finder_steps ||
+        job->outcome.settled.period != period)
         job->outcome.has_progressed = job->has_unsaved_work = true;
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++)
         TRY(!each->calls->note || each->calls->note(each->self, job, &advance, error));
@@ -248,9 +249,9 @@ static StopReason reason_to_finish(const Job *job)
         return STOP_SETTLED;
     if (settled.is_growing)
         return STOP_GROWING;
-    bool is_searching = simulation->search && search_is_busy(simulation->search);
+    bool is_finding = simulation->finder && finder_is_busy(simulation->finder);
     bool has_arrived = life_generation(simulation) >= min64(job->settings->run.generations, MAX_GENERATION);
-    return has_arrived && !is_searching ? STOP_GENERATIONS : STOP_NOT_YET;
+    return has_arrived && !is_finding ? STOP_GENERATIONS : STOP_NOT_YET;
 }
 
 static bool run_generations(Job *job, Error *error)
@@ -316,10 +317,10 @@ Seconds job_seconds(const Job *job)
 {
     const LifeSimulation *simulation = job->simulation;
     Seconds s = job->outcome.seconds;
-    s.search = simulation->search_seconds;
+    s.finder = simulation->finder_seconds;
     s.halo = simulation->own.halo_seconds + (simulation->twin ? simulation->twin->halo_seconds : 0);
     s.balance = simulation->balance.seconds;
-    s.compute = simulation->advance_seconds - s.search - s.halo - s.balance;
+    s.compute = simulation->advance_seconds - s.finder - s.halo - s.balance;
     s.total = clock_seconds() - job->start_time;
     s.other = s.total - s.setup - simulation->advance_seconds - s.statistics - s.checkpoint;
     return s;
@@ -349,7 +350,7 @@ bool job_finish(Job *job, Error *error)
     job_take_outcome(job);
     TRY(team_agree(job->team, true, error));
     return job->outcome.stop.reason != STOP_OUTGROWN ||
-           fail(error, "%s%s", job->simulation->outgrowth.message,
+           fail(error, "%s%s", job->simulation->limit_error.message,
                 job->outcome.has_checkpoint ? ". A checkpoint of that generation was written" : "");
 }
 

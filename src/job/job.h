@@ -92,7 +92,7 @@ struct Job {
     Provenance provenance; /* see job_describe */
     Outcome outcome;
     struct States *states;     /* the observer that saves them, or NULL */
-    int64_t plane_bytes;       /* of a state on disk when that was last measured, or 0 */
+    int64_t bitplane_bytes;    /* of a state on disk when that was last measured, or 0 */
     int64_t last_checkpoint;   /* its generation, or -1 */
     bool has_unsaved_work;     /* since that checkpoint, or the one on its way */
     bool lacks_room;           /* on disk, which is why an observer has failed or is about to */
@@ -152,7 +152,7 @@ void job_take_outcome(Job *job);
 
 /* For job.c. Begins any search for a repeat, or goes on with the one in the state that the job resumes. The
  * header is NULL at generation 0. */
-bool job_start_search(Job *job, const char *path, StateHeader *header, Error *error);
+bool job_start_finder(Job *job, const char *path, StateHeader *header, Error *error);
 
 /* Not collective. Puts in the outcome what the last advance has found. */
 void job_note_settling(Job *job);

@@ -36,7 +36,7 @@ ShortText stop_text(Stop stop);
 
 /* Where this rank's time went. */
 typedef struct {
-    double setup, compute, search, halo, statistics, checkpoint, balance, total;
+    double setup, compute, finder, halo, statistics, checkpoint, balance, total;
     double other;  /* the rest: waiting for other ranks in polls, frames for a viewer, the last checksum */
     double evolve; /* from the first generation to the last but for the states, on the slowest rank */
 } Seconds;

@@ -118,7 +118,7 @@ static bool record_first_generation(void *self, Job *job, Error *error)
         int64_t damage = simulation->twin ? life_damage(simulation, error) : 0;
         TRY(damage >= 0);
         uint64_t dying = (uint64_t)subdomain_dying(&simulation->own);
-        if (simulation->plan.stencil.planes > 1)
+        if (simulation->plan.stencil.bitplanes > 1)
             team_sum(simulation->team, &dying, 1);
         LifeCounts counts = {.generation = generation, .population = population, .dying = (int64_t)dying};
         add_row(recorder, (SeriesRow){counts, damage}, COUNTS_AS_TOTALS);

@@ -3,7 +3,7 @@
 #include "job.h"
 
 #include "model/chance.h"
-#include "settle/search.h"
+#include "settle/finder.h"
 
 static bool open_first_pattern(const Job *job, StartPattern *pattern, Error *error)
 {
@@ -82,13 +82,13 @@ static void note_settling_under_chance(Job *job)
 
 void job_note_settling(Job *job)
 {
-    if (job->simulation->search)
-        job->outcome.settled = search_result(job->simulation->search);
+    if (job->simulation->finder)
+        job->outcome.settled = finder_result(job->simulation->finder);
     else if (!job->outcome.settled.period && chance_can_absorb(&job->settings->universe.chance))
         note_settling_under_chance(job);
 }
 
-bool job_start_search(Job *job, const char *path, StateHeader *header, Error *error)
+bool job_start_finder(Job *job, const char *path, StateHeader *header, Error *error)
 {
     const RunSettings *run = &job->settings->run;
     if (chance_can_absorb(&job->settings->universe.chance))
@@ -98,20 +98,20 @@ bool job_start_search(Job *job, const char *path, StateHeader *header, Error *er
     job->outcome.settled = header ? settled_to_stop_at(header->settled, run) : (Settled){0};
     if (job->outcome.settled.period)
         return true;
-    SearchPlan plan = {.max_period = run->max_period,
+    FinderPlan plan = {.max_period = run->max_period,
                        .last_generation = run->generations,
                        .population_will_do = run->stop_when_settled == STOP_WHEN_POPULATION_REPEATS,
                        .make_start = make_start,
                        .context = job,
                        .log = job->log,
                        .seeks_lifespan = job->seeks_lifespan};
-    Search *search = job->simulation->search = search_create(&job->simulation->own, &plan, error);
-    if (!search || !header)
-        return search != NULL;
-    SearchRecord record = search_room(search, header->search_copies, header->search_numbers);
+    Finder *finder = job->simulation->finder = finder_create(&job->simulation->own, &plan, error);
+    if (!finder || !header)
+        return finder != NULL;
+    FinderRecord record = finder_room(finder, header->finder_copies, header->finder_numbers);
     if (!record.copy_count)
         return true;
-    TRY(state_load_search(job->team, path, header, &job->simulation->plan.cut, &record, error));
-    search_resume(search, &record);
+    TRY(state_load_finder(job->team, path, header, &job->simulation->plan.cut, &record, error));
+    finder_resume(finder, &record);
     return true;
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "engine/bounds.h"
 #include "lineage.h"
-#include "settle/search.h"
+#include "settle/finder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -44,33 +44,35 @@ static const double SLOW_BYTES_PER_SECOND = 100e6, RANKS_PER_WRITER = 32, MOST_W
 /* A mostly empty state is taken to need twice its size and a little more. It is measured again after a
  * quarter more generations, in which a pattern that grows in all directions gains just over half. After
  * a late explosion that is too long, so it is also measured when a rank's tiles have grown by half. */
-enum { SPARE_PLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 64 };
+enum { SPARE_BITPLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 64 };
 
-static int64_t whole_plane_bytes(const Job *job)
+static int64_t whole_bitplane_bytes(const Job *job)
 {
     return job->plan->cut.universe.rows * divide_up(job->plan->cut.universe.columns, 8);
 }
 
-static int64_t plane_bytes(const Job *job)
+static int64_t bitplane_bytes(const Job *job)
 {
     const Plan *plan = job->plan;
     if (plan->stencil.births_alone || plan->stencil.chance.noise > 0) /* empty space may fill up at once */
-        return whole_plane_bytes(job);
-    bool may_be_sparse = plan->is_vast || (plan->starts_sparse && job->settings->start.density == 0);
-    int64_t guess = job->plane_bytes ? 2 * job->plane_bytes : may_be_sparse ? 0 : whole_plane_bytes(job);
-    return min64(whole_plane_bytes(job), guess + SPARE_PLANE_BYTES);
+        return whole_bitplane_bytes(job);
+    bool may_be_sparse = plan->is_sparse || (plan->starts_thin && job->settings->start.density == 0);
+    int64_t guess = job->bitplane_bytes ? 2 * job->bitplane_bytes
+                    : may_be_sparse     ? 0
+                                        : whole_bitplane_bytes(job);
+    return min64(whole_bitplane_bytes(job), guess + SPARE_BITPLANE_BYTES);
 }
 
 bool states_are_sparse(const Job *job)
 {
-    return plane_bytes(job) < whole_plane_bytes(job);
+    return bitplane_bytes(job) < whole_bitplane_bytes(job);
 }
 
 int64_t states_cell_bytes(const Job *job, NameKind kind)
 {
     int64_t layers =
-        kind == NAME_CHECKPOINT && job->plan->max_period ? 1 + MOST_SEARCH_COPIES : 1 + job->plan->has_twin;
-    return saturating_multiply(layers * job->plan->stencil.planes, plane_bytes(job));
+        kind == NAME_CHECKPOINT && job->plan->max_period ? 1 + MOST_FINDER_COPIES : 1 + job->plan->has_twin;
+    return saturating_multiply(layers * job->plan->stencil.bitplanes, bitplane_bytes(job));
 }
 
 int64_t states_bytes(const Job *job, NameKind kind)
@@ -80,8 +82,8 @@ int64_t states_bytes(const Job *job, NameKind kind)
     if (!settings_write_checkpoints(job->settings))
         return 0;
     /* A search keeps the populations of a few periods. */
-    int64_t search_bytes = 4 * job->plan->max_period * (int64_t)sizeof(int64_t);
-    return states_cell_bytes(job, kind) + search_bytes + job->added_bytes +
+    int64_t finder_bytes = 4 * job->plan->max_period * (int64_t)sizeof(int64_t);
+    return states_cell_bytes(job, kind) + finder_bytes + job->added_bytes +
            provenance_bytes(&job->provenance);
 }
 
@@ -137,10 +139,10 @@ static LiveState live_state(const Job *job, NameKind kind)
                        .generation = life_generation(simulation),
                        .settled = job->outcome.settled};
     state.box = subdomain_saved_region(&simulation->own);
-    if (simulation->search && search_is_unfinished(simulation->search)) {
+    if (simulation->finder && finder_is_unfinished(simulation->finder)) {
         state.settled = (Settled){0};
         if (kind == NAME_CHECKPOINT)
-            state.search = search_record(simulation->search);
+            state.finder = finder_record(simulation->finder);
     }
     return state;
 }
@@ -150,7 +152,7 @@ bool states_measure(Job *job, Error *error)
     if (!settings_write_checkpoints(job->settings) && job->settings->output.snapshot_every == NEVER)
         return true;
     LiveState state = live_state(job, NAME_SNAPSHOT);
-    return state_measure(&state, &job->plane_bytes, error);
+    return state_measure(&state, &job->bitplane_bytes, error);
 }
 
 /* ---- The state on its way ---- */
@@ -258,7 +260,7 @@ static void enlarge_copy(States *states, const Job *job)
 {
     Extent block = decomposition_largest(&job->simulation->plan.cut);
     int64_t bytes = states_cell_bytes(job, NAME_CHECKPOINT), own = block.rows * divide_up(block.columns, 8);
-    bytes = min64(bytes, saturating_multiply(bytes / plane_bytes(job), own + own / 8));
+    bytes = min64(bytes, saturating_multiply(bytes / bitplane_bytes(job), own + own / 8));
     int64_t spare = spare_memory(job);
     states->keeps_copy = bytes <= spare / 4; /* or else a block that grows may need the memory */
     bytes = min64(bytes, spare);
@@ -275,7 +277,7 @@ static bool joins_snapshot(States *states, Job *job, const LiveState *state)
     Pending *pending = &states->pending;
     bool is_same = pending->writer && !pending->is_checkpoint && pending->generation == state->generation &&
                    pending->settled.generation == state->settled.generation &&
-                   pending->settled.period == state->settled.period && !state->search.numbers &&
+                   pending->settled.period == state->settled.period && !state->finder.numbers &&
                    !state->measures;
     if (!is_same)
         return false;
@@ -360,7 +362,7 @@ static bool needs_measure(const States *states, const Job *job)
     return states_are_sparse(job) && settings_write_checkpoints(job->settings) &&
            own->generation == life_generation(job->simulation) &&
            (own->generation >= states->next_measure ||
-            block_tile_bytes(own->block) > states->measured_tile_bytes / 2 * 3 + SPARE_PLANE_BYTES / 4);
+            block_tile_bytes(own->block) > states->measured_tile_bytes / 2 * 3 + SPARE_BITPLANE_BYTES / 4);
 }
 
 static bool follow_growth(States *states, Job *job, Error *error)
@@ -533,7 +535,7 @@ bool job_start_with_checkpoint(Job *job, const char *path, const ClaimMark *clai
               team_root_does(team, check_is_own(job, path, &header, error), error) &&
               job_resume(job, path, &header, error);
     state_header_free(&header);
-    if (ok || (header.verdict != FILE_DAMAGED && header.verdict != FILE_FOREIGN))
+    if (ok || (header.verdict != FILE_CORRUPT && header.verdict != FILE_FOREIGN))
         return ok;
     log_warning(job->log, "%s. The member starts again", error->message);
     return job_start(job, error);

@@ -18,7 +18,7 @@ States *states_observe(Job *job, Directory *directory, bool has_first_snapshot, 
 
 /* Starts a job that has no directory. It keeps one checkpoint in `path`, only so that it can go on, and only
  * while the claim holds. Both must outlive it. With `may_resume` it goes on from that file, unless that is
- * missing or damaged. */
+ * missing or corrupt. */
 bool job_start_with_checkpoint(Job *job, const char *path, const ClaimMark *claim, bool may_resume,
                                Error *error);
 

@@ -136,7 +136,7 @@ static bool interpret(json_t *json, const char *directory, Summary *summary, Err
     int is_complete, has_progressed = -1, has_checkpoint = -1;
     json_int_t first = -1, generation = -1;
     const char *name = "", *signal = "";
-    summary->condition = SUMMARY_DAMAGED;
+    summary->condition = SUMMARY_CORRUPT;
     if (json_unpack(json, "{sb s?s s?s s?b s?b s?I s?I}", "complete", &is_complete, "stopped_by", &name,
                     "signal", &signal, "progressed", &has_progressed, "checkpointed", &has_checkpoint,
                     "first_generation", &first, "generation", &generation) != 0)

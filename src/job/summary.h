@@ -19,7 +19,7 @@ typedef struct {
 bool summary_write_study(Directory *directory, const Outcome *outcome, const StudyOutcome *study,
                          Error *error);
 
-typedef enum { SUMMARY_ABSENT, SUMMARY_DAMAGED, SUMMARY_SOUND } SummaryCondition;
+typedef enum { SUMMARY_ABSENT, SUMMARY_CORRUPT, SUMMARY_SOUND } SummaryCondition;
 
 /* What later jobs and life-status need to know of the file. The rest means something only if it is sound. */
 typedef struct {
@@ -30,5 +30,5 @@ typedef struct {
     int64_t generation; /* -1 if the file names none */
 } Summary;
 
-/* Fails only if the file cannot be read, which may pass. A missing or a damaged file is an answer. */
+/* Fails only if the file cannot be read, which may pass. A missing or a corrupt file is an answer. */
 bool summary_read(const char *directory, Summary *summary, Error *error);

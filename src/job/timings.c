@@ -29,7 +29,7 @@ void timings_sum_up(Job *job)
     Outcome *outcome = &job->outcome;
     Seconds own = outcome->seconds;
     bool has_block = job->simulation->own.block != NULL;
-    outcome->computing = team_spread(job->team, own.compute + own.search, has_block);
+    outcome->computing = team_spread(job->team, own.compute + own.finder, has_block);
     outcome->mean.compute = team_spread(job->team, own.compute, has_block).mean;
     outcome->mean.halo = team_spread(job->team, own.halo, has_block).mean;
     outcome->mean.statistics = team_spread(job->team, own.statistics, has_block).mean;
@@ -56,7 +56,7 @@ static void take_sample(Timings *timings, Job *job)
                      simulation->own.halo_bytes,
                      region_moved(simulation->own.region, -origin, -origin),
                      s.total,
-                     {s.setup, s.compute, s.search, s.halo, s.statistics, s.checkpoint, s.balance, s.other}};
+                     {s.setup, s.compute, s.finder, s.halo, s.statistics, s.checkpoint, s.balance, s.other}};
 }
 
 static void write_file(Timings *timings, const Job *job, bool is_last)

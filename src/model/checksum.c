@@ -63,13 +63,13 @@ void checksum_add(CellSum *total, const uint8_t *bytes, int64_t row, int64_t row
 }
 
 /* Plane p of row r counts as row r + p * 2^32, which no universe has. */
-void checksum_add_plane(CellSum *total, const uint8_t *bytes, Region region, int plane)
+void checksum_add_bitplane(CellSum *total, const uint8_t *bytes, Region region, int bitplane)
 {
     CellSum part = {0};
-    checksum_add(&part, bytes, region.row + ((int64_t)plane << 32), region.rows, region.column / 8,
+    checksum_add(&part, bytes, region.row + ((int64_t)bitplane << 32), region.rows, region.column / 8,
                  divide_up(region.columns, 8));
     total->sum += part.sum;
-    total->population += plane ? 0 : part.population;
+    total->population += bitplane ? 0 : part.population;
 }
 
 static uint64_t hash_text(uint64_t hash, const char *text)

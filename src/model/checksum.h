@@ -15,9 +15,9 @@ typedef struct {
 void checksum_add(CellSum *total, const uint8_t *bytes, int64_t row, int64_t rows, int64_t first_byte,
                   int64_t width);
 
-/* The same for any plane (model/planes.h) of a region that starts on a byte, and whose rows have no gaps
+/* The same for any plane (model/bitplanes.h) of a region that starts on a byte, and whose rows have no gaps
  * between them. Only plane 0 adds to the population. */
-void checksum_add_plane(CellSum *total, const uint8_t *bytes, Region region, int plane);
+void checksum_add_bitplane(CellSum *total, const uint8_t *bytes, Region region, int bitplane);
 
 /* 16 hex digits. */
 ShortText checksum_text(CellSum total, int64_t generation, const Universe *universe);

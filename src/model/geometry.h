@@ -53,7 +53,7 @@ static inline Region region_union(Region a, Region b)
 }
 
 /* Reads a region of a universe as plain rows (base/bits.h), which are `pitch` words apart. Each row has one
- * for each plane of the universe's rule (model/planes.h). */
+ * for each plane of the universe's rule (model/bitplanes.h). */
 typedef struct {
     bool (*read)(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error);
     void *context;

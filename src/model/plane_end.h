@@ -13,7 +13,7 @@ enum { EARLIEST_GROWTH = 12000 };
 
 /* A job looks at its population once in so many generations. It sees a period of up to the second number in
  * time to end at the generation below. With a longer one, it may end at a later look. */
-enum { PLANE_WINDOW = 500, PUNCTUAL_PERIOD = 2 * PLANE_WINDOW / 3 };
+enum { PLANE_EPOCH = 500, PUNCTUAL_PERIOD = 2 * PLANE_EPOCH / 3 };
 
 /* A whole number of periods after it settled, and late enough for its ships to stand clear of the ash. */
 static inline int64_t plane_last_generation(Settled settled)

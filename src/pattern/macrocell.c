@@ -111,7 +111,7 @@ static bool parse_branch(const Macrocell *tree, PatternScan *scan, const char *l
         const Node *quarter = &tree->nodes[numbers[i]];
         if (numbers[i] > 0 && quarter->level != level - 1)
             return refuse(scan->error,
-                          "a node of level %" PRId64 " has a quarter of level %d; the file is damaged", level,
+                          "a node of level %" PRId64 " has a quarter of level %d; the file is corrupt", level,
                           quarter->level);
         node->quarters[i] = (uint32_t)numbers[i];
         include(scan, node, quarter, i / 2 ? half : 0, i % 2 ? half : 0);

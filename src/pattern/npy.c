@@ -23,7 +23,7 @@ typedef struct {
 
 static bool refuse_header(PatternScan *scan)
 {
-    return refuse(scan->error, "its .npy header is damaged or cut short; write it again with numpy.save");
+    return refuse(scan->error, "its .npy header is corrupt or cut short; write it again with numpy.save");
 }
 
 /* Returns what follows 'key': in the header, or an empty text. */

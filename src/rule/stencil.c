@@ -1,6 +1,6 @@
 #include "rule/stencil.h"
 
-#include "model/planes.h"
+#include "model/bitplanes.h"
 #include "model/shape.h"
 
 #include <stdlib.h>
@@ -74,7 +74,7 @@ void stencil_compile(Stencil *stencil, const Universe *universe)
         (Stencil){.kind = kind_of(universe),
                   .reach = {1, 1},
                   .births_alone = rule_births_alone(&universe->rule) || universe->chance.drawn_cases & 1,
-                  .planes = rule_planes(&universe->rule),
+                  .bitplanes = rule_bitplanes(&universe->rule),
                   .rule = universe->rule,
                   .chance = universe->chance,
                   .universe = universe_extent(universe),

@@ -26,7 +26,7 @@ typedef struct {
     StencilKind kind;
     Extent reach;      /* at least 1, and at most the universe's size */
     bool births_alone; /* B0 */
-    int planes;        /* the bits that a cell has */
+    int bitplanes;     /* the bits that a cell has */
 
     /* What the rule is, for every kind. All that follows is derived from these. */
     Rule rule;

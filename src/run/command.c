@@ -1,6 +1,6 @@
 /* Rank 0 reads and decides, and tells the others. Nothing is changed until all has been read and checked.
  *
- * A state's cells are read only once, into the blocks, and those exist only when the plan does. So a damaged
+ * A state's cells are read only once, into the blocks, and those exist only when the plan does. So a corrupt
  * checkpoint may show only at the end, and then the settings and the plan are made again from the one before.
  */
 #include "command.h"

@@ -43,7 +43,7 @@ bool origin_pass_over(Origin *origin, const Error *error)
 {
     Verdict verdict = origin->header.verdict;
     if (!origin->has_state || restart_of(origin) != RESTART_LATEST ||
-        (verdict != FILE_DAMAGED && verdict != FILE_FOREIGN))
+        (verdict != FILE_CORRUPT && verdict != FILE_FOREIGN))
         return false;
     log_warning(origin->job->log, "%s. It is passed over", error->message);
     state_header_free(&origin->header);
@@ -64,7 +64,7 @@ static bool check_may_start_again(const Origin *origin, Error *error)
     else
         error_set(error, STATUS_BAD_INPUT, "Start %s", again);
     if (directory_has(origin->directory, NAME_CHECKPOINT))
-        return fail(error, "every checkpoint in %s is damaged, and nothing was changed. %s", path,
+        return fail(error, "every checkpoint in %s is corrupt, and nothing was changed. %s", path,
                     error->message);
     return (snapshot <= 0 && origin->completed_at < 0) ||
            refuse(error, "%s has no checkpoint, and starting at generation 0 would lose its %s. %s", path,
@@ -114,7 +114,7 @@ static bool judge(const Origin *origin, Provenance recorded, Lineage *lineage, E
     return ok;
 }
 
-/* The config is NULL if the file is missing or damaged. */
+/* The config is NULL if the file is missing or corrupt. */
 static bool read_statistics(const Origin *origin, bool refuses_newer, Provenance *recorded, Error *error)
 {
     Verdict verdict = statistics_read_provenance(directory_of(origin), recorded, error);

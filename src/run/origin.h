@@ -14,7 +14,7 @@ typedef struct {
 
     int64_t completed_at; /* on rank 0: where the summary says that the run was complete, or -1 */
 
-    int64_t passed_over; /* so many of the newest checkpoints are damaged */
+    int64_t passed_over; /* so many of the newest checkpoints are corrupt */
     bool has_state;      /* or else the run starts at generation 0 */
     Path path;
     StateHeader header;
@@ -51,7 +51,7 @@ bool origin_decide(Origin *origin, Error *error);
 /* On rank 0, once the state has proved sound: logs what was decided, where a user might expect otherwise. */
 void origin_explain(const Origin *origin);
 
-/* Collective: spares from pruning the checkpoints that are damaged or another run's. */
+/* Collective: spares from pruning the checkpoints that are corrupt or another run's. */
 bool origin_spare_checkpoints(Origin *origin, Error *error);
 
 static inline int64_t origin_generation(const Origin *origin)

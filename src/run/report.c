@@ -72,8 +72,8 @@ static bool is_bound_by_memory(const Job *job)
 {
     const Plan *plan = job->plan;
     Extent block = decomposition_largest(&plan->cut);
-    return block.rows * block.columns > CACHED_BLOCK_CELLS && !plan->starts_sparse && !plan->is_vast &&
-           (plan->devices || (plan->stencil.planes > 1 && decomposition_blocks(&plan->cut) > 1));
+    return block.rows * block.columns > CACHED_BLOCK_CELLS && !plan->starts_thin && !plan->is_sparse &&
+           (plan->devices || (plan->stencil.bitplanes > 1 && decomposition_blocks(&plan->cut) > 1));
 }
 
 bool report_opening(const Origin *origin, const Options *options, const char *binding, Error *error)
@@ -107,7 +107,7 @@ bool report_opening(const Origin *origin, const Options *options, const char *bi
     if (plan->leaps)
         log_note(job->log, "memory    up to %s, within which garbage is collected",
                  bytes_text(plan->most_bytes).text);
-    else if (plan->is_vast && backend_can_skip(plan->backend))
+    else if (plan->is_sparse && backend_can_skip(plan->backend))
         log_note(job->log,
                  "memory    about %s per rank at the start; it grows with the cells, which may take %s",
                  bytes_text(plan_bytes_per_rank(plan)).text,
@@ -187,7 +187,7 @@ void report_closing(Job *job)
     report_time(job, "setup", times.setup);
     Spread compute = report_time(job, "compute", times.compute);
     if (job->plan->max_period)
-        report_time(job, "search", times.search);
+        report_time(job, "search", times.finder);
     Spread halo = report_time(job, "halo", times.halo);
     report_time(job, "statistics", times.statistics);
     report_time(job, "checkpoint", times.checkpoint);

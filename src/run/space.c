@@ -43,7 +43,7 @@ static int64_t first_sparse_bytes(const Origin *origin)
                     occupied_chunks(job->pattern->size, (double)job->pattern->population);
     int64_t chunk_bytes = CHUNK_SIDE * CHUNK_SIDE / 8;
     return saturating_multiply((int64_t)ceil(chunks),
-                               chunk_bytes * plan->stencil.planes * (1 + plan->has_twin));
+                               chunk_bytes * plan->stencil.bitplanes * (1 + plan->has_twin));
 }
 
 /* Nobody knows how a mostly empty state will grow, so that is taken to keep its first size. */

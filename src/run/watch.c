@@ -64,12 +64,12 @@ static bool report_progress(void *self, Job *job, Error *error)
 {
     Watch *watch = self;
     LifeSimulation *simulation = job->simulation;
-    int64_t generation = life_generation(simulation), searched = simulation->own.generation;
+    int64_t generation = life_generation(simulation), finder_steps = simulation->own.generation;
     double began = clock_seconds();
     int64_t population = life_population(simulation, error);
     if (watch->progress)
         progress_report(watch->progress, (Milestone){generation, population, job->last_checkpoint,
-                                                     searched == generation ? -1 : searched,
+                                                     finder_steps == generation ? -1 : finder_steps,
                                                      .counting_seconds = clock_seconds() - began});
     return population >= 0;
 }

@@ -49,7 +49,7 @@ typedef struct {
     /* On the plane. Explosions are allowed work by the size of the start, counted from its generation. */
     bool seeks_lifespan;                   /* it needs `make_start` */
     int64_t start_generation, start_cells; /* the cells of the universe's box count if they are more */
-} SearchPlan;
+} FinderPlan;
 
 typedef struct {
     Subdomain *own;

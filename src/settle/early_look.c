@@ -17,7 +17,7 @@ bool early_look_create(EarlyLook *look, Subdomain *own, int64_t max_period, Erro
     const Plan *plan = own->plan;
     Extent size = plan->cut.universe;
     *look = (EarlyLook){0};
-    if (own->team->size > 1 || !plan->skips || plan->is_vast || size.rows * size.columns > MOST_CELLS ||
+    if (own->team->size > 1 || !plan->skips || plan->is_sparse || size.rows * size.columns > MOST_CELLS ||
         max_period < COMMON_PERIOD)
         return true;
     look->max_period = max_period;

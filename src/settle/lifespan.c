@@ -85,9 +85,9 @@ static uint64_t hash_of(Subdomain *own)
         uint64_t row_factor = power(ROW_BASE, own->region.row + band.region.row) *
                               power(COLUMN_BASE, own->region.column + band.region.column);
         for (int64_t row = 0; row < band.region.rows; row++, row_factor *= ROW_BASE)
-            for (int64_t plane = 0; plane < band.planes; plane++) {
-                const uint64_t *words = band.words + row * band.stride + plane * band.pitch;
-                uint64_t factor = row_factor * (mix64((uint64_t)plane) | 1);
+            for (int64_t bitplane = 0; bitplane < band.bitplanes; bitplane++) {
+                const uint64_t *words = band.words + row * band.stride + bitplane * band.pitch;
+                uint64_t factor = row_factor * (mix64((uint64_t)bitplane) | 1);
                 for (int64_t word = 0; word < band.pitch; word++, factor *= columns[64])
                     for (uint64_t bits = words[word]; bits; bits &= bits - 1)
                         hash += factor * columns[__builtin_ctzll(bits)];

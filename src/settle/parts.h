@@ -2,17 +2,17 @@
 #pragma once
 
 #include "cycle.h"
-#include "engine/search_calls.h"
+#include "engine/finder_calls.h"
 #include "growth/examination.h"
 #include "lifespan.h"
 #include "model/plane_end.h"
 #include "steadiness.h"
 
-struct Search {
-    const SearchCalls *calls;
-    SearchPlan plan;
+struct Finder {
+    const FinderCalls *calls;
+    FinderPlan plan;
     Cycle cycle;
-    int64_t window, room; /* the generations between two looks, and the most numbers in a record */
+    int64_t epoch, room; /* the generations between two looks, and the most numbers in a record */
     bool has_had_last_look;
     bool follows_ships; /* a state's period may be any time that its ships take round the torus */
     int64_t collision;  /* before this generation, a new forecast would only find the last one's collision */
@@ -35,22 +35,22 @@ struct Search {
 int64_t plane_history_span(int64_t max_period);
 
 /* Not collective: the first generation after this one in which there is a look. */
-int64_t plane_next_look(const Search *search, int64_t generation);
+int64_t plane_next_look(const Finder *finder, int64_t generation);
 
 /* Both need the history to be summed. */
-void plane_look(Search *search);
-void plane_take_last_look(Search *search);
+void plane_look(Finder *finder);
+void plane_take_last_look(Finder *finder);
 
-/* As SearchCalls.work, after a look that has left some. */
-bool plane_work(Search *search, int64_t *budget, Error *error);
+/* As FinderCalls.work, after a look that has left some. */
+bool plane_work(Finder *finder, int64_t *budget, Error *error);
 
 /* The part of a look that is about growth, in plane_growth.c. It may end the run, or begin an examination. */
-void plane_look_for_growth(Search *search, bool is_full_look);
-bool plane_examine_growth(Search *search, int64_t *budget, Error *error);
+void plane_look_for_growth(Finder *finder, bool is_full_look);
+bool plane_examine_growth(Finder *finder, int64_t *budget, Error *error);
 
 /* Four times while the generations double. */
 static inline bool is_time_to_retry(int64_t generations)
 {
-    int64_t windows = generations / PLANE_WINDOW;
-    return windows && generations % PLANE_WINDOW == 0 && windows / (windows & -windows) < 8;
+    int64_t epochs = generations / PLANE_EPOCH;
+    return epochs && generations % PLANE_EPOCH == 0 && epochs / (epochs & -epochs) < 8;
 }

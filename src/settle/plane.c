@@ -21,92 +21,92 @@ static int64_t population_at(PopulationHistory history, int64_t generation)
 }
 
 /* The least period of the last generations' populations, if they show it half as long again. Otherwise 0. */
-static int64_t recent_period(Search *search, int64_t generations)
+static int64_t recent_period(Finder *finder, int64_t generations)
 {
-    PopulationHistory history = search->history;
+    PopulationHistory history = finder->history;
     if (history.last - history.first < generations)
         return 0;
-    periods_reset(&search->periods);
-    periods_keep(&search->periods, history.values + history.last - generations - history.first,
+    periods_reset(&finder->periods);
+    periods_keep(&finder->periods, history.values + history.last - generations - history.first,
                  generations + 1);
-    int64_t period = periods_least(&search->periods);
+    int64_t period = periods_least(&finder->periods);
     return period + period / 2 <= generations ? period : 0;
 }
 
 /* Since when a history, which may reach into the future, has had this period. */
-static PopulationCycle cycle_of(const Search *search, PopulationHistory history, int64_t period)
+static PopulationCycle cycle_of(const Finder *finder, PopulationHistory history, int64_t period)
 {
     int64_t from = period ? history_periodic_from(history, period, history.first) : 0;
     bool fills_history = from == history.first && from > 0;
-    return fills_history && search->steady.period == period ? search->steady
+    return fills_history && finder->steady.period == period ? finder->steady
                                                             : (PopulationCycle){from, period, fills_history};
 }
 
 /* Where the run ends if its population stays as periodic as it seems, or 0. */
-static int64_t due_look(const Search *search)
+static int64_t due_look(const Finder *finder)
 {
-    PopulationCycle steady = search->steady;
+    PopulationCycle steady = finder->steady;
     int64_t unseen = steady.is_upper_bound ? steady.generation : 0;
     return steady.period ? unseen + plane_last_generation((Settled){.generation = steady.generation - unseen,
                                                                     .period = steady.period})
                          : 0;
 }
 
-static bool is_full_look(const Search *search, int64_t generation)
+static bool is_full_look(const Finder *finder, int64_t generation)
 {
-    return generation % PLANE_WINDOW == 0 || generation == due_look(search);
+    return generation % PLANE_EPOCH == 0 || generation == due_look(finder);
 }
 
 /* Under a rule with a long range, an explosion would fill the memory between two full looks. So there are
  * more looks, only for that, between which a pattern spreads no further than Life's can. */
-int64_t plane_next_look(const Search *search, int64_t generation)
+int64_t plane_next_look(const Finder *finder, int64_t generation)
 {
-    Extent reach = search->cycle.own->plan->stencil.reach;
-    int64_t spacing = max64(1, PLANE_WINDOW / max64(reach.rows, reach.columns)), due = due_look(search);
-    int64_t next = min64(round_up(generation + 1, PLANE_WINDOW), round_up(generation + 1, spacing));
+    Extent reach = finder->cycle.own->plan->stencil.reach;
+    int64_t spacing = max64(1, PLANE_EPOCH / max64(reach.rows, reach.columns)), due = due_look(finder);
+    int64_t next = min64(round_up(generation + 1, PLANE_EPOCH), round_up(generation + 1, spacing));
     return due > generation ? min64(due, next) : next;
 }
 
 /* The forecast appends the coming populations to the history. The signatures are of no use on the plane, so
  * their room takes the coming changes. */
-static void begin_forecast(Search *search)
+static void begin_forecast(Finder *finder)
 {
-    PopulationHistory history = search->history;
-    cycle_seek_forecast(&search->cycle, NULL, 0);
-    search->cycle.forecast.coming_populations = history.values + history.last + 1 - history.first;
-    search->cycle.forecast.coming_changes = search->signatures;
+    PopulationHistory history = finder->history;
+    cycle_seek_forecast(&finder->cycle, NULL, 0);
+    finder->cycle.forecast.coming_populations = history.values + history.last + 1 - history.first;
+    finder->cycle.forecast.coming_changes = finder->signatures;
 }
 
-void plane_look(Search *search)
+void plane_look(Finder *finder)
 {
-    int64_t present = search->history.last, longest = max64(search->plan.max_period, AUTO_MAX_PERIOD);
-    if (!is_full_look(search, present)) {
-        plane_look_for_growth(search, false);
+    int64_t present = finder->history.last, longest = max64(finder->plan.max_period, AUTO_MAX_PERIOD);
+    if (!is_full_look(finder, present)) {
+        plane_look_for_growth(finder, false);
         return;
     }
-    int64_t period = recent_period(search, longest + longest / 2);
-    search->steady = cycle_of(search, search->history, period ? period : recent_period(search, PLANE_WINDOW));
-    int64_t due = due_look(search);
+    int64_t period = recent_period(finder, longest + longest / 2);
+    finder->steady = cycle_of(finder, finder->history, period ? period : recent_period(finder, PLANE_EPOCH));
+    int64_t due = due_look(finder);
     if (!due)
-        plane_look_for_growth(search, true);
-    else if (present >= max64(due, search->collision) && (present == due || is_time_to_retry(present)))
-        begin_forecast(search);
+        plane_look_for_growth(finder, true);
+    else if (present >= max64(due, finder->collision) && (present == due || is_time_to_retry(present)))
+        begin_forecast(finder);
 }
 
 /* The run ends here, maybe just one period after it has settled. A few more generations nearly always show
  * that it has not, and cost far less than a forecast. */
-void plane_take_last_look(Search *search)
+void plane_take_last_look(Finder *finder)
 {
     enum { TRIAL_GENERATIONS = 16 };
-    Cycle *cycle = &search->cycle;
-    PopulationHistory ahead = search->history;
+    Cycle *cycle = &finder->cycle;
+    PopulationHistory ahead = finder->history;
     int64_t present = ahead.last, budget = 0;
-    begin_forecast(search);
+    begin_forecast(finder);
     for (Counts counts; ahead.last < present + TRIAL_GENERATIONS;) {
         forecast_count_pass(cycle->own, 1, &counts, &budget);
         ahead.values[++ahead.last - ahead.first] = counts.population;
     }
-    for (int64_t period = 1; period <= min64(search->plan.max_period, present - ahead.first); period++)
+    for (int64_t period = 1; period <= min64(finder->plan.max_period, present - ahead.first); period++)
         if (history_periodic_from(ahead, period, present - period) == present - period)
             return;
     cycle_end_seeking(cycle, CYCLE_UNKNOWN);
@@ -122,9 +122,9 @@ static int64_t least_period(const int64_t *series, int64_t known)
 }
 
 /* Computes the run again from its start, for one of two stages. If the start is gone, nothing happens. */
-static bool begin_replay(Search *search, CycleStage stage, Error *error)
+static bool begin_replay(Finder *finder, CycleStage stage, Error *error)
 {
-    Cycle *cycle = &search->cycle;
+    Cycle *cycle = &finder->cycle;
     bool is_gone = false;
     TRY(cycle->make_start(cycle->context, cycle->own, &is_gone, error));
     if (is_gone)
@@ -134,24 +134,24 @@ static bool begin_replay(Search *search, CycleStage stage, Error *error)
     return true;
 }
 
-static bool seek_lifespan(Search *search, Error *error)
+static bool seek_lifespan(Finder *finder, Error *error)
 {
-    if (!search->plan.seeks_lifespan || search->ending.is_upper_bound)
+    if (!finder->plan.seeks_lifespan || finder->ending.is_upper_bound)
         return true;
-    TRY(lifespan_begin(&search->lifespan, &search->cycle.forecast, error));
-    return begin_replay(search, CYCLE_SEEKING_LIFESPAN, error);
+    TRY(lifespan_begin(&finder->lifespan, &finder->cycle.forecast, error));
+    return begin_replay(finder, CYCLE_SEEKING_LIFESPAN, error);
 }
 
-static void step_to_lifespan(Search *search, int64_t *budget)
+static void step_to_lifespan(Finder *finder, int64_t *budget)
 {
-    Cycle *cycle = &search->cycle;
+    Cycle *cycle = &finder->cycle;
     Subdomain *own = cycle->own;
-    Settled *ending = &search->ending;
+    Settled *ending = &finder->ending;
     cycle_resume(cycle);
-    int64_t generation = own->generation - search->lifespan.delay;
-    ending->has_lifespan = own->generation >= ending->generation && lifespan_note(&search->lifespan, own);
+    int64_t generation = own->generation - finder->lifespan.delay;
+    ending->has_lifespan = own->generation >= ending->generation && lifespan_note(&finder->lifespan, own);
     ending->lifespan = ending->has_lifespan ? generation : 0;
-    if (ending->has_lifespan || generation >= search->history.last) {
+    if (ending->has_lifespan || generation >= finder->history.last) {
         cycle_end_seeking(cycle, CYCLE_UNKNOWN);
         return;
     }
@@ -161,19 +161,19 @@ static void step_to_lifespan(Search *search, int64_t *budget)
     *budget -= pass.generations;
 }
 
-static void compare_with_cycle(Search *search, int64_t generation, int64_t population)
+static void compare_with_cycle(Finder *finder, int64_t generation, int64_t population)
 {
-    int64_t present = search->history.last;
+    int64_t present = finder->history.last;
     if (population !=
-        population_at(search->history, present - wrap64(present - generation, search->ending.period)))
-        search->cycle.progress.earliest = generation + 1;
+        population_at(finder->history, present - wrap64(present - generation, finder->ending.period)))
+        finder->cycle.progress.earliest = generation + 1;
 }
 
 /* The population was periodic before the history begins, so its first such generation is still to be found.
  */
-static bool replay(Search *search, int64_t *budget, Error *error)
+static bool replay(Finder *finder, int64_t *budget, Error *error)
 {
-    Cycle *cycle = &search->cycle;
+    Cycle *cycle = &finder->cycle;
     Subdomain *own = cycle->own;
     Counts counts[MAX_PASS_GENERATIONS];
     cycle_resume(cycle);
@@ -181,60 +181,60 @@ static bool replay(Search *search, int64_t *budget, Error *error)
     if (from == 0) {
         uint64_t population = (uint64_t)subdomain_population(own);
         team_sum(own->team, &population, 1);
-        compare_with_cycle(search, 0, (int64_t)population);
+        compare_with_cycle(finder, 0, (int64_t)population);
     }
-    int64_t done = forecast_count_pass(own, search->ending.generation - from, counts, budget);
+    int64_t done = forecast_count_pass(own, finder->ending.generation - from, counts, budget);
     for (int64_t i = 0; i < done; i++)
-        compare_with_cycle(search, from + i + 1, counts[i].population);
-    if (own->generation < search->ending.generation)
+        compare_with_cycle(finder, from + i + 1, counts[i].population);
+    if (own->generation < finder->ending.generation)
         return true;
-    search->ending.generation = cycle->progress.earliest;
-    search->ending.is_upper_bound = false;
+    finder->ending.generation = cycle->progress.earliest;
+    finder->ending.is_upper_bound = false;
     cycle_end_seeking(cycle, CYCLE_UNKNOWN);
-    return seek_lifespan(search, error);
+    return seek_lifespan(finder, error);
 }
 
-static bool conclude(Search *search, Error *error)
+static bool conclude(Finder *finder, Error *error)
 {
-    const Forecast *forecast = &search->cycle.forecast;
-    PopulationHistory ahead = search->history;
+    const Forecast *forecast = &finder->cycle.forecast;
+    PopulationHistory ahead = finder->history;
     int64_t present = ahead.last, period = least_period(forecast->coming_populations, forecast->count_period);
     int64_t count_period =
         saturating_lcm(period, least_period(forecast->coming_changes, forecast->count_period));
     ahead.last += period;
-    PopulationCycle found = cycle_of(search, ahead, period);
-    if (period > search->plan.max_period || found.generation + count_period > present)
+    PopulationCycle found = cycle_of(finder, ahead, period);
+    if (period > finder->plan.max_period || found.generation + count_period > present)
         return true;
-    search->ending = (Settled){.generation = found.generation,
+    finder->ending = (Settled){.generation = found.generation,
                                .period = period,
                                .is_upper_bound = found.is_upper_bound,
                                .count_period = count_period};
-    return found.is_upper_bound && search->plan.make_start ? begin_replay(search, CYCLE_SEEKING_ENTRY, error)
-                                                           : seek_lifespan(search, error);
+    return found.is_upper_bound && finder->plan.make_start ? begin_replay(finder, CYCLE_SEEKING_ENTRY, error)
+                                                           : seek_lifespan(finder, error);
 }
 
-bool plane_work(Search *search, int64_t *budget, Error *error)
+bool plane_work(Finder *finder, int64_t *budget, Error *error)
 {
-    const Forecast *forecast = &search->cycle.forecast;
-    PopulationCycle steady = search->steady;
-    int64_t stage = search->cycle.progress.stage;
+    const Forecast *forecast = &finder->cycle.forecast;
+    PopulationCycle steady = finder->steady;
+    int64_t stage = finder->cycle.progress.stage;
     if (stage == CYCLE_SEEKING_ENTRY)
-        return replay(search, budget, error);
+        return replay(finder, budget, error);
     if (stage == CYCLE_EXAMINING_GROWTH)
-        return plane_examine_growth(search, budget, error);
+        return plane_examine_growth(finder, budget, error);
     if (stage == CYCLE_SEEKING_LIFESPAN) {
-        step_to_lifespan(search, budget);
+        step_to_lifespan(finder, budget);
         return true;
     }
-    TRY(cycle_step_forecast(&search->cycle, budget, error));
+    TRY(cycle_step_forecast(&finder->cycle, budget, error));
     if (forecast->stage == FORECAST_COLLISION)
-        search->collision = forecast->collision;
-    if (forecast->stage == FORECAST_UNKNOWN && search->plan.population_will_do &&
-        !search->has_had_last_look && search->history.last - steady.generation >= EARLIEST_GROWTH)
-        search->ending = (Settled){.generation = steady.generation,
+        finder->collision = forecast->collision;
+    if (forecast->stage == FORECAST_UNKNOWN && finder->plan.population_will_do &&
+        !finder->has_had_last_look && finder->history.last - steady.generation >= EARLIEST_GROWTH)
+        finder->ending = (Settled){.generation = steady.generation,
                                    .period = steady.period,
                                    .is_population_only = true,
                                    .is_upper_bound = steady.is_upper_bound,
                                    .count_period = steady.period};
-    return forecast->stage != FORECAST_CLEAR || conclude(search, error);
+    return forecast->stage != FORECAST_CLEAR || conclude(finder, error);
 }

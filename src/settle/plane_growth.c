@@ -11,68 +11,68 @@
 /* Up to this generation, periodic gains are examined at every look. Later a blocked gun would be too slow. */
 enum { LAST_EAGER_EXAMINATION = 2 * EARLIEST_GROWTH };
 
-static GrowthScale scale_of(const Search *search)
+static GrowthScale scale_of(const Finder *finder)
 {
-    const Plan *plan = search->cycle.own->plan;
-    return (GrowthScale){.start_cells = max64(search->plan.start_cells,
+    const Plan *plan = finder->cycle.own->plan;
+    return (GrowthScale){.start_cells = max64(finder->plan.start_cells,
                                               saturating_multiply(plan->box.rows, plan->box.columns)),
-                         .generations = search->history.last - search->plan.start_generation,
+                         .generations = finder->history.last - finder->plan.start_generation,
                          .is_life = plan->stencil.kind == STENCIL_LIFE};
 }
 
-static int64_t observed_period(const Search *search)
+static int64_t observed_period(const Finder *finder)
 {
-    return growth_observed_period(search->history,
-                                  plane_history_span(search->plan.max_period) / GROWTH_PERIODS);
+    return growth_observed_period(finder->history,
+                                  plane_history_span(finder->plan.max_period) / GROWTH_PERIODS);
 }
 
-static void end_as_growing(Search *search, int64_t period, GrowthCode code)
+static void end_as_growing(Finder *finder, int64_t period, GrowthCode code)
 {
-    search->ending = (Settled){.is_growing = true, .growth_period = period, .growth = code};
+    finder->ending = (Settled){.is_growing = true, .growth_period = period, .growth = code};
 }
 
-void plane_look_for_growth(Search *search, bool is_full_look)
+void plane_look_for_growth(Finder *finder, bool is_full_look)
 {
-    PopulationHistory history = search->history;
-    GrowthScale scale = scale_of(search);
+    PopulationHistory history = finder->history;
+    GrowthScale scale = scale_of(finder);
     if (growth_is_explosive(history, scale)) {
-        end_as_growing(search, 0, (GrowthCode){0});
+        end_as_growing(finder, 0, (GrowthCode){0});
         return;
     }
-    if (!is_full_look || history.last - history.first < plane_history_span(search->plan.max_period))
+    if (!is_full_look || history.last - history.first < plane_history_span(finder->plan.max_period))
         return;
-    int64_t period = observed_period(search);
+    int64_t period = observed_period(finder);
     bool is_overdue = growth_is_overdue(history, scale);
-    bool is_retry = is_time_to_retry(scale.generations - scale.generations % PLANE_WINDOW);
-    if (!census_takes(&search->cycle.own->plan->stencil)) {
+    bool is_retry = is_time_to_retry(scale.generations - scale.generations % PLANE_EPOCH);
+    if (!census_takes(&finder->cycle.own->plan->stencil)) {
         if (period || is_overdue)
-            end_as_growing(search, period, (GrowthCode){0});
+            end_as_growing(finder, period, (GrowthCode){0});
     } else if (period &&
                !growth_linear_law(history, (history.last - history.first) / GROWTH_PERIODS).period) {
-        end_as_growing(search, period, (GrowthCode){0});
+        end_as_growing(finder, period, (GrowthCode){0});
     } else if (period && (is_overdue || is_retry || scale.generations <= LAST_EAGER_EXAMINATION)) {
-        cycle_set_aside(&search->cycle, CYCLE_EXAMINING_GROWTH);
+        cycle_set_aside(&finder->cycle, CYCLE_EXAMINING_GROWTH);
     } else if (is_overdue) {
-        end_as_growing(search, 0, (GrowthCode){0});
+        end_as_growing(finder, 0, (GrowthCode){0});
     } else if (is_retry && growth_may_be_linear(history)) {
         /* Oscillators that the growth never touches may hide its period. */
-        cycle_set_aside(&search->cycle, CYCLE_EXAMINING_GROWTH);
+        cycle_set_aside(&finder->cycle, CYCLE_EXAMINING_GROWTH);
     }
 }
 
-bool plane_examine_growth(Search *search, int64_t *budget, Error *error)
+bool plane_examine_growth(Finder *finder, int64_t *budget, Error *error)
 {
-    Cycle *cycle = &search->cycle;
-    Examination *examination = &search->examination;
+    Cycle *cycle = &finder->cycle;
+    Examination *examination = &finder->examination;
     cycle_resume(cycle);
-    TRY(examination_step(examination, cycle->own, search->history, budget, error));
+    TRY(examination_step(examination, cycle->own, finder->history, budget, error));
     if (examination->verdict == EXAMINATION_GOES_ON)
         return true;
     if (examination->verdict == GROWTH_HAS_CODE)
-        end_as_growing(search, examination->code.period, examination->code);
+        end_as_growing(finder, examination->code.period, examination->code);
     else if (examination->verdict == GROWTH_IS_TOO_LARGE ||
-             growth_is_overdue(search->history, scale_of(search)))
-        end_as_growing(search, observed_period(search), (GrowthCode){0});
+             growth_is_overdue(finder->history, scale_of(finder)))
+        end_as_growing(finder, observed_period(finder), (GrowthCode){0});
     examination_free(examination);
     cycle_end_seeking(cycle, CYCLE_UNKNOWN);
     return true;

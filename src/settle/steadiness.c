@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { STEADY_GENERATIONS = 6000, STEADY_WINDOWS = 4 };
+enum { STEADY_GENERATIONS = 6000, STEADY_EPOCHS = 4 };
 
 int64_t history_periodic_from(PopulationHistory history, int64_t period, int64_t floor)
 {
@@ -17,12 +17,12 @@ int64_t history_periodic_from(PopulationHistory history, int64_t period, int64_t
 
 /* Two windows hold three of the longest periods, so their least period is the population's own. If it is new,
  * it cannot have held through the two windows of the last call, and so it began within the history. */
-void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t window, Periods *periods)
+void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t epoch, Periods *periods)
 {
-    if (history.last - history.first < 2 * window)
+    if (history.last - history.first < 2 * epoch)
         return;
     periods_reset(periods);
-    periods_keep(periods, history.values + history.last - 2 * window - history.first, 2 * window + 1);
+    periods_keep(periods, history.values + history.last - 2 * epoch - history.first, 2 * epoch + 1);
     int64_t period = periods_least(periods);
     if (period == cycle->period)
         return;
@@ -31,13 +31,13 @@ void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t
 }
 
 /* Steady means that the population's mean drifts by much less than the population swings. */
-void steadiness_warn(Drift *drift, PopulationHistory history, int64_t window, int64_t max_period,
+void steadiness_warn(Drift *drift, PopulationHistory history, int64_t epoch, int64_t max_period,
                      bool population_will_do, const Log *log)
 {
     double mean = 0, least = INFINITY, most = 0;
-    for (int64_t generation = history.last - window; generation <= history.last; generation++) {
+    for (int64_t generation = history.last - epoch; generation <= history.last; generation++) {
         double population = (double)history.values[generation - history.first];
-        mean += population / (double)(window + 1);
+        mean += population / (double)(epoch + 1);
         least = fmin(least, population);
         most = fmax(most, population);
     }
@@ -45,7 +45,7 @@ void steadiness_warn(Drift *drift, PopulationHistory history, int64_t window, in
         drift->mean = mean;
         drift->since = history.last;
     }
-    if (drift->has_warned || history.last - drift->since < max64(STEADY_GENERATIONS, STEADY_WINDOWS * window))
+    if (drift->has_warned || history.last - drift->since < max64(STEADY_GENERATIONS, STEADY_EPOCHS * epoch))
         return;
     drift->has_warned = true;
     log_warning(log,

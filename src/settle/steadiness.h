@@ -18,7 +18,7 @@ typedef struct {
 
 /* Called at the end of each window. It brings up to date since when the population has been periodic, which
  * takes the history of the last three windows. */
-void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t window, Periods *periods);
+void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t epoch, Periods *periods);
 
 /* Start it as {.since = the first generation}. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 } Drift;
 
 /* Called at the end of each window. It warns once where the population has long kept to the same mean. */
-void steadiness_warn(Drift *drift, PopulationHistory history, int64_t window, int64_t max_period,
+void steadiness_warn(Drift *drift, PopulationHistory history, int64_t epoch, int64_t max_period,
                      bool population_will_do, const Log *log);
 
 /* The first generation, no earlier than `floor`, from which the history has this period. */

@@ -15,7 +15,7 @@ bool field_create(Field *field, const BlockPlan *plan, Error *error)
     const Kernel *kernel = cpu_kernel(plan);
     *field = (Field){.box = NO_TILES,
                      .kernel = kernel->field,
-                     .plane_bits = __builtin_ctzll((uint64_t)(WINDOW_WORDS / kernel->words))};
+                     .bitplane_bits = __builtin_ctzll((uint64_t)(WINDOW_WORDS / kernel->words))};
     TRY(!needs_program(plan->stencil) || (field->program = program_for(plan, error)));
     TRY(pages_allocate(&field->memory, 3 * FIELD_WORDS + COUNT_WORDS, PAGES_SPARSELY_USED, error));
     uint64_t *words = field->memory.words;
@@ -35,7 +35,7 @@ void field_free(Field *field)
 
 static inline int64_t place_of(const Field *field, int64_t strip, int64_t row)
 {
-    int bits = field->plane_bits;
+    int bits = field->bitplane_bits;
     row += FIELD_PASS;
     return strip * STRIP_ROWS + (row & ((1 << bits) - 1)) * (STRIP_ROWS >> bits) + (row >> bits);
 }
@@ -105,10 +105,10 @@ void field_clear(Field *field, Bounds tiles)
 {
     Bounds cells = tiles_in_cells(tiles);
     FieldTiles *awake = &field->cells.awake;
-    int64_t planes = 1 << field->plane_bits;
-    size_t bytes = (size_t)(bounds_length(cells, 0) >> field->plane_bits) * sizeof(uint32_t);
+    int64_t bitplanes = 1 << field->bitplane_bits;
+    size_t bytes = (size_t)(bounds_length(cells, 0) >> field->bitplane_bits) * sizeof(uint32_t);
     for (int64_t strip = tiles.low[1]; strip <= tiles.high[1]; strip++) {
-        for (int64_t row = cells.low[0]; row < cells.low[0] + planes; row++) {
+        for (int64_t row = cells.low[0]; row < cells.low[0] + bitplanes; row++) {
             memset(field->cells.now + place_of(field, strip, row), 0, bytes);
             memset(field->cells.before + place_of(field, strip, row), 0, bytes);
         }
@@ -151,17 +151,17 @@ static inline int64_t first_occupied(const uint32_t *words, uint32_t columns)
 /* It goes through a strip plane by plane, where the rows lie side by side in memory. */
 FOR_EACH_CPU bool field_find(const Field *field, const uint32_t *cells, Bounds bounds, int64_t at[AXES])
 {
-    int64_t planes = 1 << field->plane_bits, row = at[0];
+    int64_t bitplanes = 1 << field->bitplane_bits, row = at[0];
     for (int64_t strip = at[1] / FIELD_TILE; strip * FIELD_TILE <= bounds.high[1]; strip++) {
         int64_t left = strip * FIELD_TILE - FIELD_PASS;
         uint64_t columns = bit_range(bounds.low[1] - left, bounds.high[1] + 1 - left);
-        for (int64_t plane = (row - bounds.low[0]) & (planes - 1); plane < planes;
-             row = bounds.low[0] + ++plane)
+        for (int64_t bitplane = (row - bounds.low[0]) & (bitplanes - 1); bitplane < bitplanes;
+             row = bounds.low[0] + ++bitplane)
             for (const uint32_t *words = cells + place_of(field, strip, row); row <= bounds.high[0];
-                 row += WORDS_AT_ONCE * planes, words += WORDS_AT_ONCE) {
+                 row += WORDS_AT_ONCE * bitplanes, words += WORDS_AT_ONCE) {
                 int64_t first = first_occupied(words, (uint32_t)columns);
-                if (first < WORDS_AT_ONCE && row + first * planes <= bounds.high[0]) {
-                    at[0] = row + first * planes;
+                if (first < WORDS_AT_ONCE && row + first * bitplanes <= bounds.high[0]) {
+                    at[0] = row + first * bitplanes;
                     at[1] = left + __builtin_ctzll(words[first] & columns);
                     return true;
                 }

@@ -13,7 +13,7 @@ typedef struct {
     Bounds box; /* in tiles: all that are awake, and all that have a live cell in their window */
 
     const FieldKernel *kernel;
-    int plane_bits;
+    int bitplane_bits;
     Pages memory;
     RuleProgram *program;
     uint32_t *seen;

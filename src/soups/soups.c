@@ -158,10 +158,10 @@ static void lift_ships(Soups *soups, BoxSide side, bool learns)
     for (Bounds rest = field->box; bounds_length(rest, axis) > 0;) {
         Bounds line = rest, outside = field->box;
         line.low[axis] = line.high[axis] = side.is_high ? rest.high[axis]-- : rest.low[axis]++;
-        Bounds windows = tiles_in_cells(line);
-        windows.low[axis] -= FIELD_PASS;
-        windows.high[axis] += FIELD_PASS;
-        if (!take_ships(soups, windows, side, learns))
+        Bounds epochs = tiles_in_cells(line);
+        epochs.low[axis] -= FIELD_PASS;
+        epochs.high[axis] += FIELD_PASS;
+        if (!take_ships(soups, epochs, side, learns))
             break;
         int64_t clear = lifted;
         while (clear < soups->ship_count && is_beyond(soups->ships[clear], rest, side, FIELD_PASS))

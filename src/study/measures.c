@@ -195,18 +195,18 @@ static bool read_measures(Measures *measures, const char *path, StateHeader *hea
     header->verdict = read_numbers(&saved, path, error);
     if (header->verdict == FILE_GOOD && !take_over(measures, &saved, header)) {
         error_set(error, STATUS_FAILED, "%s is too late for the new run.generations", path);
-        header->verdict = FILE_DAMAGED;
+        header->verdict = FILE_CORRUPT;
     }
     free(saved.numbers);
     return header->verdict == FILE_GOOD;
 }
 
-/* A checkpoint without its measures is of no use to a member, and so counts as damaged. */
+/* A checkpoint without its measures is of no use to a member, and so counts as corrupt. */
 static bool restore_measures(void *self, Job *job, const char *path, StateHeader *header, Error *error)
 {
     if (job->plan->has_scout && header->generation > 0 && !header->settled.period &&
         !header->settled.follows_no_cycle) {
-        header->verdict = FILE_DAMAGED;
+        header->verdict = FILE_CORRUPT;
         return fail(error, "%s is from a job that did not look for cycles under chance", path);
     }
     bool ok = team_root_does(job->team, read_measures(self, path, header, error), error);

@@ -52,7 +52,7 @@ static inline double group_updates(const Group *group, int64_t generations)
 typedef struct {
     int64_t earlier_members;
     bool is_continued, needs_new_file, has_member_files;
-    bool has_lost_totals; /* study.h5 is missing or damaged, and the search goes on from its copy */
+    bool has_lost_totals; /* study.h5 is missing or corrupt, and the search goes on from its copy */
     int64_t old_limit;    /* the earlier run.generations, which may be the present one */
 } Decisions;
 

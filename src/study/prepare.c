@@ -172,13 +172,13 @@ static bool find_work(Study *study, Error *error)
     TRY(team_root_does(team, must_write || summary_read(study_directory(study), &summary, error), error));
     team_broadcast(team, &summary, sizeof summary);
     study->has_work = !study->program->options.check && !summary.is_complete;
-    if (contents->damaged)
-        log_warning(study->log, "%s has %" PRId64 " damaged member%s, which will be computed again",
-                    study->path.text, contents->damaged, plural(contents->damaged));
+    if (contents->corrupt)
+        log_warning(study->log, "%s has %" PRId64 " corrupt member%s, which will be computed again",
+                    study->path.text, contents->corrupt, plural(contents->corrupt));
     if (contents->outdated)
         log_note(study->log,
                  "Note: %" PRId64 " member%s of an earlier release will be computed again, since this one "
-                                  "may find other endings or objects.",
+                 "may find other endings or objects.",
                  contents->outdated, plural(contents->outdated));
     if (summary.is_complete)
         log_note(study->log, "The study in %s has all its %" PRId64 " members: nothing is left to compute.",

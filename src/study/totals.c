@@ -1,5 +1,5 @@
 /* A study with keep_members = no. Each group tallies its members, a meeting adds those tallies to rank 0's
- * totals, and rank 0 replaces study.h5. So the file always has whole members, and names them. Damaged totals
+ * totals, and rank 0 replaces study.h5. So the file always has whole members, and names them. Corrupt totals
  * cannot be computed again in part, so rank 0 then replaces a copy of the file too. */
 #include "parts.h"
 

@@ -67,8 +67,8 @@ static void take_histogram(Histogram *histogram, Subdomain *own, Region region)
         for (int64_t row = 0; row < placed.rows; row++)
             for (int64_t word = 0; word < band.pitch; word++) {
                 uint64_t bits = 0;
-                for (int plane = 0; plane < band.planes; plane++)
-                    bits |= band.words[row * band.stride + plane * band.pitch + word];
+                for (int bitplane = 0; bitplane < band.bitplanes; bitplane++)
+                    bits |= band.words[row * band.stride + bitplane * band.pitch + word];
                 if (bits)
                     add_word(histogram, (Cell){placed.row + row, placed.column + 64 * word}, bits);
             }

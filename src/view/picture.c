@@ -33,13 +33,13 @@ static Region tiles_with(Viewport viewport, Region region)
 static void add_ages(float *live, const Block *block, Region area, const Rule *rule)
 {
     for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
-        for (int64_t line = 0; line < band.region.rows * band.planes; line++) {
-            int plane = (int)(line % band.planes);
-            float *first = live + (band.region.row + line / band.planes - area.row) * area.columns +
+        for (int64_t line = 0; line < band.region.rows * band.bitplanes; line++) {
+            int bitplane = (int)(line % band.bitplanes);
+            float *first = live + (band.region.row + line / band.bitplanes - area.row) * area.columns +
                            band.region.column - area.column;
-            for (int64_t column = 0; plane && column < band.region.columns; column++)
+            for (int64_t column = 0; bitplane && column < band.region.columns; column++)
                 if (bits_get(band.words + line * band.pitch, column, 1))
-                    first[column] -= (float)(1 << (plane - 1)) / (float)rule->dying_states;
+                    first[column] -= (float)(1 << (bitplane - 1)) / (float)rule->dying_states;
         }
 }
 
@@ -63,17 +63,17 @@ static bool count_block(const Block *block, const Rule *rule, Region region, Vie
     int64_t *counts = memory_allocate(most_rows * pitch, sizeof *counts, error);
     TRY(counts);
     for (int64_t first = 0; first < tiles.rows; first += most_rows) {
-        MapWindow window = {counts,
+        MapPart map_part = {counts,
                             pitch,
                             tile,
                             {region.row - (tiles.row + first) * tile, region.column - first_tile * tile},
                             min64(most_rows, tiles.rows - first)};
-        memset(counts, 0, (size_t)(window.rows * pitch) * sizeof *counts);
+        memset(counts, 0, (size_t)(map_part.rows * pitch) * sizeof *counts);
         if (uses_map)
-            block_count_map(block, &window);
+            block_count_map(block, &map_part);
         else
-            block_count_map_in(block, area, &window);
-        for (int64_t row = 0; row < window.rows; row++)
+            block_count_map_in(block, area, &map_part);
+        for (int64_t row = 0; row < map_part.rows; row++)
             for (int64_t column = 0; column < tiles.columns; column++)
                 live[(first + row) * tiles.columns + column] =
                     (float)counts[row * pitch + tiles.column - first_tile + column];

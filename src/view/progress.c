@@ -113,9 +113,9 @@ static char *describe(const Progress *progress, Milestone milestone, bool is_ter
         text_printf(&text, ", %s %" PRId64, is_terse ? "saved" : "last checkpoint", milestone.checkpoint);
     else if (!is_terse)
         text_printf(&text, ", no checkpoint");
-    if (milestone.searched >= 0)
+    if (milestone.finder_steps >= 0)
         text_printf(&text, ", %s %" PRId64, is_terse ? "searching" : "searching for the repeat in generation",
-                    milestone.searched);
+                    milestone.finder_steps);
     return text_finish(&text, &(Error){0});
 }
 

@@ -10,7 +10,7 @@ typedef struct Progress Progress;
 typedef struct {
     int64_t generation, population;
     int64_t checkpoint;      /* the generation of the last one, or -1 */
-    int64_t searched;        /* the generation that the search for a repeat has reached, or -1 */
+    int64_t finder_steps;    /* the generation that the search for a repeat has reached, or -1 */
     double counting_seconds; /* that it took to find the population */
     /* A study has these in their place. Its "generations" are a measure of the work in its members. */
     int64_t members, members_done;

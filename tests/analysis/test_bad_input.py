@@ -1,4 +1,4 @@
-"""Wrong and damaged input gets a message, and costs the user nothing."""
+"""Wrong and corrupt input gets a message, and costs the user nothing."""
 
 import json
 
@@ -28,7 +28,7 @@ def spoil(path, how):
 
 
 @pytest.mark.parametrize("how, status, complaint", [
-    ("missing", 2, "no such file"), ("empty", 2, "in: "), ("truncated", 1, "damaged"), ("text", 1, "damaged"),
+    ("missing", 2, "no such file"), ("empty", 2, "in: "), ("truncated", 1, "corrupt"), ("text", 1, "corrupt"),
     ("newer", 2, "newer"), ("foreign", 2, "not one that life-mpi wrote")])
 def test_every_command_explains_a_bad_run(tmp_path, make, analyse, how, status, complaint):
     if how == "empty":
@@ -63,7 +63,7 @@ def test_damaged_summary(tmp_path, make, analyse, change):
     make.run(tmp_path, make.soup(8, 8), 2)
     path = tmp_path / "summary.json"
     path.write_text(change if isinstance(change, str) else json.dumps(json.loads(path.read_text()) | change))
-    assert "summary.json: damaged" in analyse("summary", tmp_path, status=1).err
+    assert "summary.json: corrupt" in analyse("summary", tmp_path, status=1).err
 
 
 @pytest.mark.parametrize("words, complaint", [

@@ -128,7 +128,7 @@ def test_only_the_members_that_are_asked_for_are_read(tmp_path, analyse):
     with h5py.File(study / "study.h5", "r+") as file:
         file["members"][0, 0] = 0
     assert len(rows_of(analyse("table", study, "--where=seed=2"))) == 12
-    assert "damaged" in analyse("table", study, "--where=seed=1", status=1).err
+    assert "corrupt" in analyse("table", study, "--where=seed=1", status=1).err
 
 
 def test_surviving_is_the_share_that_had_not_settled(tied, tmp_path):

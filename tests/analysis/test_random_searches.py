@@ -107,10 +107,10 @@ def test_more_members_than_the_examples(tmp_path, analyse):
     assert int(limit["members"]) > len(limit["seeds"].split()) == 100
     with pytest.raises(AnalysisError, match="keep_members=no"):
         open_study(tallied)["density"]
-    shutil.copytree(tallied, tmp_path / "damaged")
-    with h5py.File(tmp_path / "damaged/study.h5", "r+") as file:
+    shutil.copytree(tallied, tmp_path / "corrupt")
+    with h5py.File(tmp_path / "corrupt/study.h5", "r+") as file:
         file["tally"][20] ^= 1
-    assert "/tally" in analyse("verify", tmp_path / "damaged", status=1).err
+    assert "/tally" in analyse("verify", tmp_path / "corrupt", status=1).err
 
 
 def test_ash_on_the_plane_is_active_and_a_gun_grows(tmp_path, analyse):

@@ -162,7 +162,7 @@ def test_damage_is_reported(copy, analyse, name, index):
         index = file["members"][:, 13][file["members"][:, 14].argmax()] if index is None else index
         file[name][index] = b"7" if "lists" in name else file[name][index] ^ (1 << 40 if name == "members" else 1)
     for command in ("verify", "table", "summary"):
-        assert "study.h5: damaged" in analyse(command, copy, status=1).err
+        assert "study.h5: corrupt" in analyse(command, copy, status=1).err
 
 
 def test_a_killed_study_gives_the_members_that_are_whole(study, copy, analyse):

@@ -113,12 +113,12 @@ def test_a_flipped_bit_in_the_index_or_the_list_is_damage(run, tmp_path, flips):
         sound = path.read_bytes()
         assert begin <= sound.index(b"TREE") <= sound.rindex(b"TREE") < end
         for _ in range(flips):
-            damaged = bytearray(sound)
-            damaged[rng.choice([sound.index(b"TREE") + rng.randrange(100), rng.randrange(begin, end),
+            corrupt = bytearray(sound)
+            corrupt[rng.choice([sound.index(b"TREE") + rng.randrange(100), rng.randrange(begin, end),
                                 offset + rng.randrange(listed)])] ^= 1 << rng.randrange(8)
-            (tmp_path / "damaged.h5").write_bytes(damaged)
+            (tmp_path / "corrupt.h5").write_bytes(corrupt)
             with pytest.raises(DamagedFile, match="index of chunks"):
-                open_state(tmp_path / "damaged.h5").read((0, 0, 1, 1))
+                open_state(tmp_path / "corrupt.h5").read((0, 0, 1, 1))
 
 
 def test_a_state_that_lost_a_chunk_from_its_list_or_was_repacked(run, tmp_path, analyse):

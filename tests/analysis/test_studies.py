@@ -284,7 +284,7 @@ def test_scaling_reads_benchmarks(tmp_path, analyse):
 
 
 @pytest.mark.parametrize("content, status, complaint", [
-    ("Finished.", 2, "neither a run's"), ('{"ranks": ', 1, "damaged"), ('{"ranks": 1}', 2, "not that of life-mpi"),
+    ("Finished.", 2, "neither a run's"), ('{"ranks": ', 1, "corrupt"), ('{"ranks": 1}', 2, "not that of life-mpi"),
     ({"ranks": 0}, 1, "'ranks'"), ({"cases": [3]}, 1, "'cases'"), ({"cases": [{"name": "weak"}]}, 1, "'rows'")],
     ids=range(6))
 def test_scaling_explains_a_file_that_is_no_benchmark(tmp_path, analyse, content, status, complaint):

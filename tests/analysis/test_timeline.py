@@ -49,7 +49,7 @@ def test_damage_is_found(run, tmp_path, analyse, name, value):
     shutil.copytree(run, tmp_path / "run")
     with h5py.File(tmp_path / "run/timings.h5", "r+") as file:
         file[name][1] = value
-    assert "timings.h5: damaged" in analyse("verify", tmp_path / "run", status=1).err
+    assert "timings.h5: corrupt" in analyse("verify", tmp_path / "run", status=1).err
     analyse("timeline", tmp_path / "run", "-o", tmp_path / "t.png", status=1)
 
 

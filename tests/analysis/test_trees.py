@@ -116,4 +116,4 @@ def test_damage_is_refused_even_under_a_matching_checksum(breeder, tmp_path, ind
             file.attrs["tree_checksum"] = np.bytes_(packed.checksum(2**29, universe))
     with pytest.raises(DamagedFile):
         open_state(path).verify()
-    assert "is damaged" in life(tmp_path, f"--restart={path}", "run.generations=1e9", status=1).stderr
+    assert "is corrupt" in life(tmp_path, f"--restart={path}", "run.generations=1e9", status=1).stderr

@@ -34,7 +34,7 @@ def test_changed_attribute_is_found(tmp_path, make, analyse, name, value):
     path = make.state(tmp_path / "s.h5", make.soup(19, 75))
     with h5py.File(path, "r+") as file:
         file.attrs[name] = value
-    assert "damaged" in analyse("verify", path, status=1).err
+    assert "corrupt" in analyse("verify", path, status=1).err
 
 
 @pytest.mark.parametrize("name, index", [("population", 3), ("births", 7), ("generation", 2),
@@ -43,7 +43,7 @@ def test_changed_statistics_are_found(tmp_path, make, analyse, name, index):
     make.run(tmp_path, make.soup(16, 16), 10)
     change_value(tmp_path / "statistics.h5", name, index, lambda count: count + 1)
     result = analyse("verify", tmp_path, status=1)
-    assert "statistics.h5: damaged" in result.err and "checkpoint-000000000010.h5: ok" in result.out
+    assert "statistics.h5: corrupt" in result.err and "checkpoint-000000000010.h5: ok" in result.out
 
 
 def test_state_of_another_run_is_found(tmp_path, make, analyse):

@@ -24,7 +24,7 @@ int main(int argc, char **argv)
             : NULL;
     bool ok = second && life_population(first, &error) == life_population(second, &error) &&
               !life_mpi_save(first, "missing/state.h5", &error) &&
-              !life_mpi_load(MPI_COMM_WORLD, "damaged.h5", (const char *[]){NULL}, NULL, &error);
+              !life_mpi_load(MPI_COMM_WORLD, "corrupt.h5", (const char *[]){NULL}, NULL, &error);
     printf("%s\n", error.message);
     ok = ok && failures == 0 && H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL) == 0 &&
          H5Fopen("missing.h5", H5F_ACC_RDONLY, H5P_DEFAULT) < 0 && failures == 1;

@@ -1,6 +1,6 @@
 /* Any rule or neighbourhood that is accepted must come back from its canonical spelling. */
 #include "fuzz.h"
-#include "model/planes.h"
+#include "model/bitplanes.h"
 #include "model/spelling.h"
 #include "rule/reversed.h"
 #include "rule/rule_parse.h"
@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (rule_parse(text, &rule, &error)) {
         REQUIRE(rule_parse(rule_spelling(&rule.rule).text, &rule_again, &error));
         REQUIRE(memcmp(&rule.rule, &rule_again.rule, sizeof rule.rule) == 0);
-        REQUIRE(rule_again.neighbours.kind == NEIGHBOURS_MOORE && rule_planes(&rule.rule) <= MAX_PLANES);
+        REQUIRE(rule_again.neighbours.kind == NEIGHBOURS_MOORE &&
+                rule_bitplanes(&rule.rule) <= MAX_BITPLANES);
         REQUIRE(!rule.has_own_neighbours || rule_check(&rule.rule, &rule.neighbours, &error));
         REQUIRE(!rule.has_size ||
                 (rule.rows > 0 && rule.rows <= MAX_SIDE && rule.columns > 0 && rule.columns <= MAX_SIDE));

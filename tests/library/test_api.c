@@ -437,7 +437,7 @@ static void a_glider_flies_over_the_plane(void **state)
     life_destroy(gun);
 }
 
-static void a_damaged_state_is_not_imported(void **state)
+static void a_corrupt_state_is_not_imported(void **state)
 {
     (void)state;
     LifeError error;
@@ -453,9 +453,9 @@ static void a_damaged_state_is_not_imported(void **state)
     bad[4].population++;
     bad[5].checksum = "";
     for (int i = 0; i < COUNT(bad); i++) {
-        check_failure(life_import(&bad[i], NULL, NULL, &error), &error, LIFE_FAILED, "damaged");
+        check_failure(life_import(&bad[i], NULL, NULL, &error), &error, LIFE_FAILED, "corrupt");
         check_failure(life_create_with_pattern(&bad[i], SETTINGS("start.pattern=a.h5"), NULL, &error), &error,
-                      LIFE_FAILED, "damaged");
+                      LIFE_FAILED, "corrupt");
     }
     assert_refused(life_import(&(LifeState){0}, NULL, NULL, &error), "lacks");
     assert_refused(life_import(good, SETTINGS("universe.rule=B36/S23"), NULL, &error), "cannot change");
@@ -586,7 +586,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(bad_settings_are_refused),
         cmocka_unit_test(bad_calls_are_refused_and_change_nothing),
         cmocka_unit_test(a_glider_flies_over_the_plane),
-        cmocka_unit_test(a_damaged_state_is_not_imported),
+        cmocka_unit_test(a_corrupt_state_is_not_imported),
         cmocka_unit_test(notes_and_warnings_go_to_the_log),
     };
     if (argc > 1)

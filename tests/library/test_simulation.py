@@ -330,11 +330,11 @@ def test_nothing_else_is_ignored():
 
 def test_an_exceptions_class_goes_by_its_cause(tmp_path):
     simulation = Simulation(soup())
-    (tmp_path / "damaged").mkdir()
-    for call in (lambda: Simulation(pattern=tmp_path / "damaged/absent.rle"), lambda: Simulation(pattern="damaged.rle"),
-                 lambda: Simulation(pattern=tmp_path / "damaged"), lambda: Simulation.load("damaged.h5"),
-                 lambda: Simulation(rule="damaged"), lambda: simulation.save(tmp_path / "damaged/absent/a.h5")):
-        with pytest.raises(AnalysisError, match="damaged") as caught:
+    (tmp_path / "corrupt").mkdir()
+    for call in (lambda: Simulation(pattern=tmp_path / "corrupt/absent.rle"), lambda: Simulation(pattern="corrupt.rle"),
+                 lambda: Simulation(pattern=tmp_path / "corrupt"), lambda: Simulation.load("corrupt.h5"),
+                 lambda: Simulation(rule="corrupt"), lambda: simulation.save(tmp_path / "corrupt/absent/a.h5")):
+        with pytest.raises(AnalysisError, match="corrupt") as caught:
             call()
         assert not isinstance(caught.value, DamagedFile)
     state = simulation.__getstate__()

@@ -56,7 +56,7 @@ assert raises(AnalysisError, spread.write, [[np.nan if comm.rank == 0 else 1]])
 assert raises(AnalysisError, Simulation.load, "absent.h5", comm=comm)
 assert raises(AnalysisError, Simulation, comm=MPI.COMM_NULL)
 try:
-    Simulation.load("damaged-absent.h5", comm=comm)
+    Simulation.load("corrupt-absent.h5", comm=comm)
 except AnalysisError as error:
     assert not isinstance(error, DamagedFile)
 if comm.rank == 0:

@@ -30,9 +30,9 @@ static void draw_cuts(Decomposition *cut, Axis axis, int64_t least, uint64_t *se
 void move_at_random(LifeSimulation *simulation)
 {
     const Plan *plan = &simulation->plan;
-    const Search *search = simulation->search;
+    const Finder *finder = simulation->finder;
     simulation->balance.unseen = 0;
-    if (!plan->balances || (search && search_calls(search)->is_busy(search)))
+    if (!plan->balances || (finder && finder_calls(finder)->is_busy(finder)))
         return;
     uint64_t seed = mix64(simulation->settings.start.seed) + (uint64_t)simulation->generation;
     Decomposition cut = plan->cut;

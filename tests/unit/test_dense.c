@@ -226,7 +226,7 @@ static void check_map(Blocks blocks, const Field *field, int64_t most_tiles)
         memset(found, 0, bytes);
         block_count_map(
             blocks.blocks[i],
-            &(MapWindow){.counts = found, .pitch = map.columns, .tile = map.tile, .rows = map.rows});
+            &(MapPart){.counts = found, .pitch = map.columns, .tile = map.tile, .rows = map.rows});
         assert_true(memcmp(found, expected, bytes) == 0);
     }
     free(expected);

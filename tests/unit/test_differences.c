@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-enum { MOST_WORDS = 64, MOST_PLANES = 3 };
+enum { MOST_WORDS = 64, MOST_BITPLANES = 3 };
 
 static uint64_t state;
 
@@ -40,17 +40,17 @@ static Block *aged_block(const BlockPlan *plan, Region soup, int64_t generations
     return block;
 }
 
-static int64_t distance_by_cells(Block *const blocks[2], Extent size, int planes)
+static int64_t distance_by_cells(Block *const blocks[2], Extent size, int bitplanes)
 {
     int64_t distance = 0;
     for (int64_t row = 0; row < size.rows; row++) {
-        uint64_t lines[2][MOST_PLANES][MOST_WORDS];
+        uint64_t lines[2][MOST_BITPLANES][MOST_WORDS];
         for (int i = 0; i < 2; i++)
             block_read(blocks[i], (Region){row, 0, 1, size.columns}, lines[i][0], MOST_WORDS);
         for (int64_t column = 0; column < size.columns; column++) {
             bool differs = false;
-            for (int plane = 0; plane < planes; plane++)
-                differs |= bits_get(lines[0][plane], column, 1) != bits_get(lines[1][plane], column, 1);
+            for (int bitplane = 0; bitplane < bitplanes; bitplane++)
+                differs |= bits_get(lines[0][bitplane], column, 1) != bits_get(lines[1][bitplane], column, 1);
             distance += differs;
         }
     }
@@ -73,8 +73,8 @@ static void check_pair(const Backend *backend, const char *rule, Extent size)
                       .is_wall = {!wraps, !wraps, !wraps, !wraps},
                       .depth = 1,
                       .may_skip = true,
-                      .starts_sparse = is_sparse,
-                      .is_vast = is_sparse && below(2),
+                      .starts_thin = is_sparse,
+                      .is_sparse = is_sparse && below(2),
                       .stencil = &stencil,
                       .backend = backend};
     Block *blocks[2];
@@ -84,7 +84,7 @@ static void check_pair(const Backend *backend, const char *rule, Extent size)
         blocks[i] = aged_block(&plan, region_moved(soup, size.rows - soup.rows, size.columns - soup.columns),
                                below(80));
     }
-    int64_t expected = distance_by_cells(blocks, size, stencil.planes);
+    int64_t expected = distance_by_cells(blocks, size, stencil.bitplanes);
     assert_int_equal(block_differences(blocks[0], blocks[1]), expected);
     assert_int_equal(block_differences(blocks[1], blocks[0]), expected);
     block_free(blocks[0]);

@@ -95,7 +95,7 @@ static void map_rules(void **unused)
     }
 }
 
-/* Such blocks are planar even under Life. Sparse ones go to tiles and back. */
+/* Such blocks are rowwise even under Life. Sparse ones go to tiles and back. */
 static void long_and_thin_universes(void **unused)
 {
     (void)unused;
@@ -213,7 +213,7 @@ static void growth_into_skipped_space(void **unused)
                                         "R9,C0,M1,S9..20,B9..12,NM"};
     for (int i = 0; i < COUNT_OF(rules); i++) {
         Trial trial = empty_trial(130, 1100, rules[i]);
-        trial.may_skip = trial.starts_sparse = true;
+        trial.may_skip = trial.starts_thin = true;
         chance_set_update_probability(&trial.universe.chance, i == 2 ? 0.3 : 1);
         for (int soup = 0; soup < 4; soup++)
             trial_sow(&trial, (Region){up_to(130), 64 * (up_to(3) - 1) * (6 + up_to(2)) - up_to(12), 6, 6},

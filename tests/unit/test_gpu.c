@@ -154,13 +154,13 @@ static void soups_are_those_of_the_host(void **unused)
 static void assert_same_map(const Block *found, const Block *expected, Extent size, int64_t tile,
                             int64_t rows)
 {
-    MapWindow window = {.tile = tile, .origin = {up_to(tile) - 2, up_to(tile) - 1}, .rows = rows};
-    window.pitch = divide_up(window.origin.column + size.columns, tile);
-    int64_t *both = window.counts = (int64_t *)zeroed(2 * rows * window.pitch);
-    block_count_map(found, &window);
-    window.counts += rows * window.pitch;
-    block_count_map(expected, &window);
-    assert_memory_equal(both, window.counts, (size_t)(rows * window.pitch) * sizeof *both);
+    MapPart map_part = {.tile = tile, .origin = {up_to(tile) - 2, up_to(tile) - 1}, .rows = rows};
+    map_part.pitch = divide_up(map_part.origin.column + size.columns, tile);
+    int64_t *both = map_part.counts = (int64_t *)zeroed(2 * rows * map_part.pitch);
+    block_count_map(found, &map_part);
+    map_part.counts += rows * map_part.pitch;
+    block_count_map(expected, &map_part);
+    assert_memory_equal(both, map_part.counts, (size_t)(rows * map_part.pitch) * sizeof *both);
     free(both);
 }
 
@@ -237,7 +237,7 @@ static void copies_and_sums_stay_on_the_device(void **unused)
         CellSum found = block_sum(block), expected = {0};
         block_read(host, all, cells, words_for(all.columns));
         rows_to_bytes(cells, region);
-        checksum_add_plane(&expected, (const uint8_t *)cells, region, 0);
+        checksum_add_bitplane(&expected, (const uint8_t *)cells, region, 0);
         assert_memory_equal(&found, &expected, sizeof found);
         block_free(block);
         block_free(host);

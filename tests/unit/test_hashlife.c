@@ -38,7 +38,7 @@ static Block *plane_block(const Backend *backend, int64_t most_bytes)
                       .is_wall = {true, true, true, true},
                       .depth = 1,
                       .may_skip = true,
-                      .is_vast = true,
+                      .is_sparse = true,
                       .most_bytes = most_bytes,
                       .stencil = &stencil,
                       .backend = backend};
@@ -115,7 +115,7 @@ static void assert_same_cells(Pair pair)
                    draw(1, TILES * tile)};
     for (int i = 0; i < 2; i++)
         block_count_map_in(i ? pair.stepping : pair.leaping, area,
-                           &(MapWindow){maps[i], TILES, tile, {-area.row, -area.column}, TILES});
+                           &(MapPart){maps[i], TILES, tile, {-area.row, -area.column}, TILES});
     assert_memory_equal(maps[0], maps[1], sizeof maps[0]);
 }
 

@@ -131,7 +131,7 @@ static void broken_gzip_is_refused(void **state)
     assert_int_equal(stat("cut", &status), 0);
     FILE *file = fopen("cut", "r+b");
     assert_true(fseek(file, -8, SEEK_END) == 0 && fwrite("crc?", 4, 1, file) == 1 && fclose(file) == 0);
-    assert_refusal(pattern_open("cut", NULL, &error), &error, "damaged", "a wrong checksum");
+    assert_refusal(pattern_open("cut", NULL, &error), &error, "corrupt", "a wrong checksum");
     const off_t sizes[] = {status.st_size - 6, status.st_size / 2, 12, 2};
     for (int i = 0; i < COUNT_OF(sizes); i++) {
         assert_int_equal(truncate("cut", sizes[i]), 0);

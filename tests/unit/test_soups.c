@@ -18,19 +18,19 @@ static const char *const KERNELS[] = {"avx512", "avx2", "neon", "portable"};
 static Error error;
 static Settings settings;
 static Plan plans[COUNT_OF(KERNELS)];
-static Soups *searches[COUNT_OF(KERNELS)];
-static int search_count;
+static Soups *finders[COUNT_OF(KERNELS)];
+static int finder_count;
 
-static void close_searches(void)
+static void close_finders(void)
 {
-    while (search_count > 0)
-        soups_free(searches[--search_count]);
+    while (finder_count > 0)
+        soups_free(finders[--finder_count]);
 }
 
 /* One for each kernel that this CPU has. */
-static void open_searches(const char *rule, Extent size, Symmetry symmetry)
+static void open_finders(const char *rule, Extent size, Symmetry symmetry)
 {
-    close_searches();
+    close_finders();
     ParsedRule parsed;
     assert_true(rule_parse(rule, &parsed, &error));
     settings = (Settings){.universe = {size.rows, size.columns, .boundary = BOUNDARY_OPEN,
@@ -42,12 +42,12 @@ static void open_searches(const char *rule, Extent size, Symmetry symmetry)
                                   .skip_settled = true}};
     Team *alone = team_alone(&error);
     for (int i = 0; i < COUNT_OF(KERNELS); i++) {
-        Plan *plan = &plans[search_count];
+        Plan *plan = &plans[finder_count];
         memcpy(settings.run.kernel, KERNELS[i], strlen(KERNELS[i]) + 1);
         if (!plan_make(plan, alone, &settings, 1, 0.5, NULL, &error))
             continue;
         assert_true(soups_take(&settings, plan));
-        assert_non_null(searches[search_count++] = soups_create(&settings, plan, &error));
+        assert_non_null(finders[finder_count++] = soups_create(&settings, plan, &error));
     }
     team_free(alone);
 }
@@ -132,7 +132,7 @@ static void check_life(const SoupLife *life, const LifeCounts *counts, int64_t f
 static bool check_soup(const char *rule, uint64_t seed)
 {
     SoupLife life;
-    assert_true(soups_settle(searches[0], seed, 0, &life, &error));
+    assert_true(soups_settle(finders[0], seed, 0, &life, &error));
     if (!life.settled.period)
         return false;
     int64_t last = life.generation, lifespan = life.settled.generation;
@@ -143,16 +143,16 @@ static bool check_soup(const char *rule, uint64_t seed)
     assert_true(life_advance(run, last, &series, &error));
     LifeCensus *census = life_census(run, &error);
     assert_non_null(census);
-    for (int i = 0; i < search_count; i++) {
+    for (int i = 0; i < finder_count; i++) {
         const int64_t shortest[] = {0, lifespan / 2, lifespan, lifespan + 1, FOREVER};
         for (int j = 0; j < COUNT_OF(shortest); j++) {
-            assert_true(soups_settle(searches[i], seed, shortest[j], &life, &error));
+            assert_true(soups_settle(finders[i], seed, shortest[j], &life, &error));
             assert_true(life.latest >= lifespan);
             if (shortest[j] <= lifespan)
                 check_life(&life, series.rows, shortest[j], last);
             else
                 assert_int_equal(life.settled.period, 0);
-            check_census(searches[i], seed, census);
+            check_census(finders[i], seed, census);
         }
     }
     life_census_free(census);
@@ -166,12 +166,12 @@ static void check_soups(const char *rule, Extent size, Symmetry symmetry, int64_
 {
     const char *asked = getenv("SOUPS");
     count = asked ? strtoll(asked, NULL, 10) : count;
-    open_searches(rule, size, symmetry);
+    open_finders(rule, size, symmetry);
     int64_t settled = 0;
     for (int64_t seed = 1; seed <= count; seed++)
         settled += check_soup(rule, (uint64_t)seed);
     assert_true(settled > count * 3 / 4);
-    close_searches();
+    close_finders();
 }
 
 static void soups_of_life_end_as_ordinary_runs_do(void **unused)
@@ -202,17 +202,17 @@ static void what_grows_or_outlasts_the_limit_is_left_to_a_job(void **unused)
 {
     (void)unused;
     SoupLife life;
-    open_searches("B2/S", (Extent){16, 16}, SYMMETRY_NONE);
-    assert_true(soups_settle(searches[0], 1, FOREVER, &life, &error));
+    open_finders("B2/S", (Extent){16, 16}, SYMMETRY_NONE);
+    assert_true(soups_settle(finders[0], 1, FOREVER, &life, &error));
     assert_int_equal(life.latest, -1);
-    open_searches("B3/S23", (Extent){16, 16}, SYMMETRY_NONE);
-    assert_true(soups_settle(searches[0], 1, 0, &life, &error));
+    open_finders("B3/S23", (Extent){16, 16}, SYMMETRY_NONE);
+    assert_true(soups_settle(finders[0], 1, 0, &life, &error));
     settings.run.generations = life.settled.generation;
-    soups_free(searches[0]);
-    assert_non_null(searches[0] = soups_create(&settings, &plans[0], &error));
-    assert_true(soups_settle(searches[0], 1, FOREVER, &life, &error));
+    soups_free(finders[0]);
+    assert_non_null(finders[0] = soups_create(&settings, &plans[0], &error));
+    assert_true(soups_settle(finders[0], 1, FOREVER, &life, &error));
     assert_int_equal(life.latest, -1);
-    close_searches();
+    close_finders();
 }
 
 int main(void)

@@ -2,7 +2,7 @@
 
 #include "backend/backend.h"
 #include "base/bits.h"
-#include "model/planes.h"
+#include "model/bitplanes.h"
 #include "model/spelling.h"
 #include "rule/rule_parse.h"
 
@@ -79,7 +79,7 @@ Trial trial_create(uint64_t seed, const Backend *backend, int64_t rows, int64_t 
                    .universe = {.rows = rows, .columns = columns},
                    .longest_pass = MAX_PASS_GENERATIONS,
                    .has_rim = mix64(~seed) % 2,
-                   .is_vast = mix64(seed + 1) % 3 == 0,
+                   .is_sparse = mix64(seed + 1) % 3 == 0,
                    .most_updates = most_updates(backend),
                    .backend = backend};
     trial.cells = zeroed(rows * columns, 1);
@@ -90,7 +90,7 @@ Trial trial_create(uint64_t seed, const Backend *backend, int64_t rows, int64_t 
     if (trial_draw(&trial, 0, 5) == 0)
         trial.grid = (Extent){1, 1};
     trial.may_skip = trial_draw(&trial, 0, 2) > 0;
-    trial.starts_sparse = trial_draw(&trial, 0, 1);
+    trial.starts_thin = trial_draw(&trial, 0, 1);
     trial.edit_percent = trial_draw(&trial, 0, 2) ? 0 : 15;
     trial_set_rule(&trial, "B3/S23", "moore");
     return trial;
@@ -120,17 +120,18 @@ void trial_plant(Trial *trial, const char *picture, int64_t row, int64_t column,
     }
 }
 
-static bool expected_bit(const Trial *trial, int64_t row, int64_t column, int64_t plane)
+static bool expected_bit(const Trial *trial, int64_t row, int64_t column, int64_t bitplane)
 {
-    return state_to_bits(*cell_at(trial, row, column)) >> plane & 1;
+    return state_to_bits(*cell_at(trial, row, column)) >> bitplane & 1;
 }
 
 /* Fills `expected` with a row of a block, as plain rows. */
 static void pack_row(const Cluster *cluster, Region region, int64_t row)
 {
     const uint8_t *cells = cell_at(cluster->trial, region.row + row, region.column);
-    memset(cluster->expected, 0, (size_t)(cluster->stencil.planes * cluster->pitch) * sizeof(uint64_t));
-    planes_from_states(cluster->expected, cluster->pitch, cluster->stencil.planes, cells, region.columns);
+    memset(cluster->expected, 0, (size_t)(cluster->stencil.bitplanes * cluster->pitch) * sizeof(uint64_t));
+    bitplanes_from_states(cluster->expected, cluster->pitch, cluster->stencil.bitplanes, cells,
+                          region.columns);
 }
 
 /* Half of the blocks get their cells as rows, and half as single words. */
@@ -143,7 +144,7 @@ static void create_block(Cluster *cluster, int64_t rank, BlockPlan plan)
         plan.backend = cluster->trial->odd_backend;
     Block *block = cluster->blocks[rank] = block_create(&plan, &error);
     assert_non_null(block);
-    bool as_rows = trial_draw(cluster->trial, 0, 1) || cluster->stencil.planes > 1;
+    bool as_rows = trial_draw(cluster->trial, 0, 1) || cluster->stencil.bitplanes > 1;
     for (int64_t row = 0; row < region.rows; row++) {
         pack_row(cluster, region, row);
         if (as_rows)
@@ -315,9 +316,9 @@ static void check_row(const Cluster *cluster, int64_t rank, int64_t row)
     Region region = decomposition_block(&cluster->cut, rank);
     pack_row(cluster, region, row);
     block_read(cluster->blocks[rank], (Region){row, 0, 1, region.columns}, cluster->plain, cluster->pitch);
-    for (int64_t plane = 0; plane < cluster->stencil.planes; plane++)
-        assert_memory_equal(cluster->plain + plane * cluster->pitch,
-                            cluster->expected + plane * cluster->pitch,
+    for (int64_t bitplane = 0; bitplane < cluster->stencil.bitplanes; bitplane++)
+        assert_memory_equal(cluster->plain + bitplane * cluster->pitch,
+                            cluster->expected + bitplane * cluster->pitch,
                             (size_t)words_for(region.columns) * sizeof(uint64_t));
 }
 
@@ -330,14 +331,14 @@ static void check_rectangle(const Cluster *cluster, int64_t rank)
                    block.columns};
     part = region_intersection(part,
                                (Region){0, 0, block.rows, trial_draw(trial, part.column + 1, block.columns)});
-    int64_t planes = cluster->stencil.planes, pitch = words_for(part.columns);
-    uint64_t *plain = zeroed(part.rows * planes * pitch, sizeof *plain);
+    int64_t bitplanes = cluster->stencil.bitplanes, pitch = words_for(part.columns);
+    uint64_t *plain = zeroed(part.rows * bitplanes * pitch, sizeof *plain);
     block_read(cluster->blocks[rank], part, plain, pitch);
-    for (int64_t line = 0; line < part.rows * planes; line++)
+    for (int64_t line = 0; line < part.rows * bitplanes; line++)
         for (int64_t column = 0; column < part.columns; column++)
             if (bits_get(plain + line * pitch, column, 1) !=
-                expected_bit(trial, block.row + part.row + line / planes, block.column + part.column + column,
-                             line % planes))
+                expected_bit(trial, block.row + part.row + line / bitplanes,
+                             block.column + part.column + column, line % bitplanes))
                 fail_msg("a rectangle was read wrongly");
     free(plain);
 }
@@ -351,14 +352,14 @@ static void check_cells_and_map(const Cluster *cluster)
     int64_t *counts = zeroed(map.rows * map.columns, sizeof *counts), upper = trial_draw(trial, 0, map.rows);
     for (int64_t rank = 0; rank < cluster->count; rank++) {
         Region region = decomposition_block(&cluster->cut, rank);
-        MapWindow window = {counts, map.columns, map.tile, {region.row, region.column}, upper};
-        block_count_map(cluster->blocks[rank], &window);
-        window.counts += upper * map.columns;
-        window.origin.row -= upper * map.tile;
-        window.rows = map.rows - upper;
+        MapPart map_part = {counts, map.columns, map.tile, {region.row, region.column}, upper};
+        block_count_map(cluster->blocks[rank], &map_part);
+        map_part.counts += upper * map.columns;
+        map_part.origin.row -= upper * map.tile;
+        map_part.rows = map.rows - upper;
         int64_t west = trial_draw(trial, 0, region.columns);
-        block_count_map_in(cluster->blocks[rank], (Region){0, 0, region.rows, west}, &window);
-        block_count_map_in(cluster->blocks[rank], (Region){0, west, region.rows, region.columns}, &window);
+        block_count_map_in(cluster->blocks[rank], (Region){0, 0, region.rows, west}, &map_part);
+        block_count_map_in(cluster->blocks[rank], (Region){0, west, region.rows, region.columns}, &map_part);
         check_rectangle(cluster, rank);
         for (int64_t row = 0; row < region.rows; row++) {
             check_row(cluster, rank, row);
@@ -380,15 +381,16 @@ static void check_western_ghost(const Cluster *cluster, int64_t width)
     Region region = decomposition_block(&cluster->cut, 0);
     Span upper = block_ghost(cluster->blocks[0], PIECE_UPPER_WEST);
     Span lower = block_ghost(cluster->blocks[0], PIECE_WEST);
-    if (!lower.count || block_is_vast(cluster->blocks[0]) ||
+    if (!lower.count || block_is_sparse(cluster->blocks[0]) ||
         cluster->trial->universe.boundary == BOUNDARY_DEAD)
         return;
-    for (int64_t bit = 0, planes = cluster->stencil.planes; bit < region.rows * planes * width; bit++) {
+    for (int64_t bit = 0, bitplanes = cluster->stencil.bitplanes; bit < region.rows * bitplanes * width;
+         bit++) {
         int64_t word = bit / 64, line = bit / width;
         uint64_t sent = word < upper.count ? cluster->in_flight[0][PIECE_UPPER_WEST][word]
                                            : cluster->in_flight[0][PIECE_WEST][word - upper.count];
-        assert_int_equal(sent >> bit % 64 & 1,
-                         expected_bit(cluster->trial, line / planes, bit % width - width, line % planes));
+        assert_int_equal(sent >> bit % 64 & 1, expected_bit(cluster->trial, line / bitplanes,
+                                                            bit % width - width, line % bitplanes));
     }
 }
 
@@ -444,8 +446,8 @@ static int64_t create_cluster(Cluster *cluster, Trial *trial)
     Extent size = {trial->universe.rows, trial->universe.columns};
     *cluster = (Cluster){.trial = trial, .area = size.rows * size.columns, .pitch = words_for(size.columns)};
     stencil_compile(&cluster->stencil, &trial->universe);
-    cluster->plain = zeroed(cluster->stencil.planes * cluster->pitch, sizeof(uint64_t));
-    cluster->expected = zeroed(cluster->stencil.planes * cluster->pitch, sizeof(uint64_t));
+    cluster->plain = zeroed(cluster->stencil.bitplanes * cluster->pitch, sizeof(uint64_t));
+    cluster->expected = zeroed(cluster->stencil.bitplanes * cluster->pitch, sizeof(uint64_t));
     for (int parity = 0; parity < 2; parity++)
         cluster->past[parity] = zeroed(cluster->area, 1);
     Extent reach = cluster->stencil.reach, finest = finest_grid(size, reach);
@@ -455,15 +457,15 @@ static int64_t create_cluster(Cluster *cluster, Trial *trial)
     cluster->count = decomposition_blocks(&cluster->cut);
     Extent smallest = decomposition_smallest(&cluster->cut);
     const Stencil *stencil = &cluster->stencil;
-    bool is_vast =
-        trial->is_vast && trial->may_skip && !stencil->births_alone && !chance_matters(&stencil->chance);
+    bool is_sparse =
+        trial->is_sparse && trial->may_skip && !stencil->births_alone && !chance_matters(&stencil->chance);
     BlockPlan plan = {
         .depth = min64(trial->depth, min64(smallest.rows / reach.rows, smallest.columns / reach.columns)),
         .overlaps = cluster->count > 1,
-        .has_rim = trial->has_rim && cluster->count > 1 && !is_vast,
+        .has_rim = trial->has_rim && cluster->count > 1 && !is_sparse,
         .may_skip = trial->may_skip,
-        .starts_sparse = trial->starts_sparse,
-        .is_vast = is_vast,
+        .starts_thin = trial->starts_thin,
+        .is_sparse = is_sparse,
         .stencil = &cluster->stencil,
         .backend = trial->backend};
     for (int64_t rank = 0; rank < cluster->count; rank++)
@@ -493,7 +495,7 @@ static bool is_refused(const Trial *trial)
     stencil_compile(&stencil, &trial->universe);
     if (!trial->backend->can_step || trial->backend->can_step(&stencil, &error))
         return false;
-    assert_true(stencil.planes > 1 || chance_matters(&stencil.chance) || stencil.reach.rows > 1 ||
+    assert_true(stencil.bitplanes > 1 || chance_matters(&stencil.chance) || stencil.reach.rows > 1 ||
                 stencil.reach.columns > 1 || stencil.kind == STENCIL_LARGER ||
                 (stencil.births_alone && backend_leaps(trial->backend)));
     return true;
@@ -510,7 +512,7 @@ static void move_to_plane(Trial *trial, int64_t generations)
     universe->columns += 2 * generations;
     universe->boundary = BOUNDARY_DEAD;
     trial->grid = (Extent){1, 1};
-    trial->is_vast = trial->may_skip = true;
+    trial->is_sparse = trial->may_skip = true;
     trial->cells = zeroed(universe->rows * universe->columns, 1);
     for (int64_t row = 0; row < before.universe.rows; row++)
         memcpy(cell_at(trial, generations + row, generations), cell_at(&before, row, 0),

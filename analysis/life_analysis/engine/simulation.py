@@ -470,7 +470,7 @@ class _Drawn:
 
 @contextmanager
 def _finding_damage(path: Path, comm: "Comm") -> Iterator[None]:
-    """The engine has one status for a damaged state and for a lack of memory, so one rank checks the file to tell."""
+    """The engine has one status for a corrupt state and for a lack of memory, so one rank checks the file to tell."""
     try:
         yield
     except EngineFailed as failure:

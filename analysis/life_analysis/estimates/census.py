@@ -190,7 +190,7 @@ def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Coun
     try:
         parsed = [_parse_row(next(csv.reader([line.decode(errors="surrogateescape")]))) for line in places]
     except (ValueError, csv.Error) as error:
-        raise DamagedFile(f"damaged: a member's census is not one ({error})") from error
+        raise DamagedFile(f"corrupt: a member's census is not one ({error})") from error
     kind, number, is_object = np.array([(kinds[species], number, species.apgcode != UNSETTLED)
                                         for species, number in parsed], np.int64).reshape(-1, 3)[lines].T
     seed = np.repeat(np.arange(len(censuses)), [census.count(b"\n") for census in censuses])

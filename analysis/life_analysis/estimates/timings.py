@@ -82,7 +82,7 @@ def benchmark_timings(path: Path) -> list[Timing]:
         try:
             result, end = json.JSONDecoder().raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
-            raise DamagedFile(f"{path}: damaged: {error}") from error
+            raise DamagedFile(f"{path}: corrupt: {error}") from error
         found.append(result)
     if not found:
         raise AnalysisError(f"{path}: neither a run's output directory nor the output of life-mpi --benchmark")
@@ -95,7 +95,7 @@ def _case_timings(path: Path, result: dict[str, Any]) -> list[Timing]:
     check_keys(path, result, BENCHMARK_KEYS)
     for case in result["cases"]:
         if not isinstance(case, dict):
-            raise DamagedFile(f"{path}: damaged: an entry of 'cases' is not a JSON object")
+            raise DamagedFile(f"{path}: corrupt: an entry of 'cases' is not a JSON object")
         check_keys(path, case, CASE_KEYS)
     # A machine that got one case wrong is not to be quoted for the other.
     if not result["verified"] or not all(case["verified"] for case in result["cases"]):

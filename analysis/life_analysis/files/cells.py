@@ -100,7 +100,7 @@ class Layer:
         end = column + piece.columns
         packed: Cells = cells[row:row + piece.rows:row_step, column // 8:ceiling_division(end, 8)]
         if end == self.box.columns and end % 8 and (packed[:, -1] & (0xFF >> end % 8)).any():
-            raise hdf5.damaged(cells.file, "padding bits after the last column are set")
+            raise hdf5.corrupt(cells.file, "padding bits after the last column are set")
         if column % 8:
             return np.packbits(np.unpackbits(packed, axis=1)[:, column % 8:column % 8 + piece.columns], axis=1)
         packed[:, -1] &= (0xFF << -piece.columns % 8) & 0xFF
@@ -122,7 +122,7 @@ def open_layer(file: h5py.File, universe: Universe, name: str = "cells") -> Laye
         row, column = (hdf5.integer_attribute(file, f"origin_{axis}", -universe.origin) for axis in ("row", "column"))
         box = Region(row, column, rows, 8 * width)
         if box.column % 8 or not box.cells or max(box) > 2 * universe.origin:
-            raise hdf5.damaged(file, "/cells has no possible place on the plane")
+            raise hdf5.corrupt(file, "/cells has no possible place on the plane")
     shape = box.rows, ceiling_division(box.columns, 8)
     planes = [hdf5.dataset(file, plane_name(plane, name), np.uint8, shape) for plane in range(universe.planes)]
     return Layer(planes, box, _read_chunks(file, box) if "chunks" in file or _needs_chunks(file, box) else None)
@@ -134,20 +134,20 @@ def _needs_chunks(file: h5py.File, box: Region) -> bool:
 
 
 def _read_chunks(file: h5py.File, box: Region) -> Regions:
-    """A damaged index can crash HDF5, so it is checked here, before any cell is read."""
+    """A corrupt index can crash HDF5, so it is checked here, before any cell is read."""
     stored = hdf5.dataset(file, "chunks", np.int64, (None, 4))
     chunks: Regions = stored[:]
     # Repacking builds another index, and moves the list too.
     if len(chunks) and stored.id.get_offset() == hdf5.integer_attribute(file, "chunks_offset"):
         begin, end, checksum = (hdf5.integer_attribute(file, f"index_{name}") for name in ("begin", "end", "checksum"))
         if index_checksum(file.filename, begin, end, chunks) != checksum:
-            raise hdf5.damaged(file, "its index of chunks does not match its checksum")
+            raise hdf5.corrupt(file, "its index of chunks does not match its checksum")
     corners, sides = chunks[:, :2], chunks[:, 2:]
     steps = np.diff(corners, axis=0)
     if not ((corners >= 0).all() and (sides > 0).all() and (sides <= LONGEST_CHUNK_SIDE).all()
             and (corners <= np.array(box[2:]) - sides).all() and not (corners[:, 1] % 8).any()
             and np.where(steps[:, 0], steps[:, 0] >= sides[:-1, 0], steps[:, 1] >= sides[:-1, 1]).all()):
-        raise hdf5.damaged(file, "its /chunks is no list of chunks")
+        raise hdf5.corrupt(file, "its /chunks is no list of chunks")
     return chunks + (box.row, box.column, 0, 0)
 
 

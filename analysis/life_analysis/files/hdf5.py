@@ -55,7 +55,7 @@ def reading(path: Path) -> Iterator[h5py.File]:
         if isinstance(error, OSError) and error.errno:
             # The system failed, as network file systems do in passing. That says nothing about the content.
             raise DamagedFile(f"{path}: cannot be read: {os.strerror(error.errno)}; try again") from error
-        raise DamagedFile(f"{path}: damaged, or not an HDF5 file: {error}") from error
+        raise DamagedFile(f"{path}: corrupt, or not an HDF5 file: {error}") from error
 
 
 def _open_unlocked(path: Path) -> h5py.File:
@@ -68,8 +68,8 @@ def _open_unlocked(path: Path) -> h5py.File:
         return h5py.File(path, "r")
 
 
-def damaged(file: h5py.File, reason: str) -> DamagedFile:
-    return DamagedFile(f"{file.filename}: damaged: {reason}")
+def corrupt(file: h5py.File, reason: str) -> DamagedFile:
+    return DamagedFile(f"{file.filename}: corrupt: {reason}")
 
 
 def bytes_attribute(file: h5py.File, name: str) -> bytes:
@@ -77,7 +77,7 @@ def bytes_attribute(file: h5py.File, name: str) -> bytes:
     if isinstance(value, str):
         return value.encode(errors="surrogateescape")
     if not isinstance(value, bytes):
-        raise damaged(file, f"the attribute '{name}' is missing or is not text")
+        raise corrupt(file, f"the attribute '{name}' is missing or is not text")
     return bytes(value)
 
 
@@ -88,7 +88,7 @@ def text_attribute(file: h5py.File, name: str) -> str:
 def integer_attribute(owner: h5py.HLObject, name: str, least: int = 0) -> int:
     value = owner.attrs[name] if name in owner.attrs else None
     if not isinstance(value, np.integer) or int(value) < least:
-        raise damaged(owner.file, f"the attribute '{name}' is missing or is not a whole number from {least}")
+        raise corrupt(owner.file, f"the attribute '{name}' is missing or is not a whole number from {least}")
     return int(value)
 
 
@@ -96,10 +96,10 @@ def dataset(file: h5py.File, name: str, dtype: type, shape: tuple[int | None, ..
     """Finds a dataset and checks its type and shape; None stands for any length."""
     found = file.get(name)
     if not isinstance(found, h5py.Dataset):
-        raise damaged(file, f"the dataset /{name} is missing")
+        raise corrupt(file, f"the dataset /{name} is missing")
     fits = found.ndim == len(shape) and all(want in (None, have) for want, have in zip(shape, found.shape))
     if not fits or found.dtype.type is not dtype:
-        raise damaged(file, f"/{name} has the wrong type or shape: {found.dtype} {found.shape}")
+        raise corrupt(file, f"/{name} has the wrong type or shape: {found.dtype} {found.shape}")
     return found
 
 
@@ -120,7 +120,7 @@ def check_format(file: h5py.File, wanted_format: str) -> int:
         raise AnalysisError(f"{file.filename}: format version {version} is newer than this program's "
                             f"({FORMAT_VERSION}); update life-analysis")
     if f"{zlib.crc32(bytes_attribute(file, 'config')):08x}" != text_attribute(file, "config_checksum"):
-        raise damaged(file, "the stored settings do not match their checksum")
+        raise corrupt(file, "the stored settings do not match their checksum")
     return version
 
 
@@ -135,7 +135,7 @@ def read_header(file: h5py.File, wanted_format: str) -> Header:
         universe = replace(universe, update_probability=float(probability), noise=float(noise), seed=int(seed),
                            chances=chances)
         if not all(0 <= chance <= 1 for chance in (float(probability), float(noise), *dict(chances).values())):
-            raise damaged(file, "one of its chances is no probability")
+            raise corrupt(file, "one of its chances is no probability")
     if version > (TREE_VERSION if TREE_CHECKSUM in file.attrs else universe.format_version):
         raise AnalysisError(f"{file.filename}: format version {version}, with something newer than this program "
                             "knows; update life-analysis")

@@ -165,5 +165,5 @@ def _open_without_hdf5(path: Path) -> Run:
         universe = Universe.from_settings(settings)
         universe.region((0, 0, 1, 1))
     except (KeyError, ValueError, AnalysisError) as error:
-        raise DamagedFile(f"{path / SETTINGS}: damaged: [universe] does not describe a universe") from error
+        raise DamagedFile(f"{path / SETTINGS}: corrupt: [universe] does not describe a universe") from error
     return Run(path, universe, settings, read_summary(path / SUMMARY))

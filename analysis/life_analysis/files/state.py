@@ -128,7 +128,7 @@ class State:
         totals = [sum(self._sum(block, box) for block in self._read(box, f"search/cells_{copy}"))
                   for copy in range(copies)]
         if search_checksum(totals, numbers) != stored:
-            raise DamagedFile(f"{self.path}: damaged: /search does not match its checksum")
+            raise DamagedFile(f"{self.path}: corrupt: /search does not match its checksum")
 
     @contextmanager
     def layer(self, name: str = "", area: Region | None = None) -> Iterator[Layer | TreeLayer]:
@@ -171,10 +171,10 @@ class State:
         checksum = finish_checksum(total, self.generation, self.universe)
         if checksum != self.checksum:
             whose = "twin's " if self.dataset == TWIN else ""
-            raise DamagedFile(f"{self.path}: damaged: the {whose}checksum is {checksum}, "
+            raise DamagedFile(f"{self.path}: corrupt: the {whose}checksum is {checksum}, "
                               f"but the file says {self.checksum}")
         if population != self.population and self.dataset != TWIN:
-            raise DamagedFile(f"{self.path}: damaged: the population is {population}, "
+            raise DamagedFile(f"{self.path}: corrupt: the population is {population}, "
                               f"but the file says {self.population}")
 
 

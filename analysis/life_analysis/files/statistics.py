@@ -128,7 +128,7 @@ def _verify_track(file: h5py.File, track: str, group: str, names: tuple[str, ...
         counts = np.hstack([values[rows].reshape(len(part), -1) for values in datasets])
         wrong = row_checks(part, counts) != checks[rows]
         if wrong.any():
-            raise hdf5.damaged(file, f"the {track} does not match its check value at generation {part[wrong][0]}")
+            raise hdf5.corrupt(file, f"the {track} does not match its check value at generation {part[wrong][0]}")
 
 
 def _tile_side(file: h5py.File) -> int:
@@ -151,7 +151,7 @@ def _generation_batches(file: h5py.File, group: str, rows: int) -> Iterator[tupl
             generation = generation[:unwritten.argmax()]
         if len(generation):
             if generation[0] <= previous or (generation[1:] <= generation[:-1]).any():
-                raise hdf5.damaged(file, f"/{group}generation does not ascend")
+                raise hdf5.corrupt(file, f"/{group}generation does not ascend")
             previous = int(generation[-1])
             yield first, generation
         if len(generation) < rows:
@@ -160,5 +160,5 @@ def _generation_batches(file: h5py.File, group: str, rows: int) -> Iterator[tupl
 
 def _checked(file: h5py.File, counts: Counts, most: int) -> Counts:
     if counts.size and not 0 <= int(counts.min()) <= int(counts.max()) <= most:
-        raise hdf5.damaged(file, f"a count of cells lies outside 0 to {most}")
+        raise hdf5.corrupt(file, f"a count of cells lies outside 0 to {most}")
     return counts

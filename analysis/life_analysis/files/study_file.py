@@ -114,7 +114,7 @@ class StudyFile:
         have written a member only in part. Such a member is then left out, unless `is_strict`.
         """
         count = 0
-        damaged: list[int] = []
+        corrupt: list[int] = []
         with hdf5.reading(self.path / STUDY) as file:
             batches = _batches(np.arange(self.members) if wanted is None else wanted)
             for batch in progress(batches, len(batches), "members"):
@@ -124,12 +124,12 @@ class StudyFile:
                 if len(numbers):
                     choices = _read_rows(file, "choices", numbers, max(1, len(self.lists)))
                     is_sound = self._are_sound(file, numbers, fields, choices)
-                    damaged += numbers[~is_sound].tolist()
+                    corrupt += numbers[~is_sound].tolist()
                     count += int(is_sound.sum())
                     yield numbers[is_sound], fields[is_sound], choices[is_sound]
-        if damaged and (self.summary or is_strict):
-            which = f"member {damaged[0]}" + (f" and {len(damaged) - 1} more do" if len(damaged) > 1 else " does")
-            raise DamagedFile(f"{self.path / STUDY}: damaged: {which} not match the check value; --restart computes "
+        if corrupt and (self.summary or is_strict):
+            which = f"member {corrupt[0]}" + (f" and {len(corrupt) - 1} more do" if len(corrupt) > 1 else " does")
+            raise DamagedFile(f"{self.path / STUDY}: corrupt: {which} not match the check value; --restart computes "
                               "them again")
         if wanted is None:
             self._check_count(count)
@@ -139,7 +139,7 @@ class StudyFile:
         # began after the summary was read may have added members, so more than it counts are no fault.
         claimed = self.summary and self.summary.get("members" if self.summary["complete"] else "members_done")
         if isinstance(claimed, int) and count < claimed:
-            raise DamagedFile(f"{self.path / STUDY}: damaged: it has {counted(count, 'finished member')}, but "
+            raise DamagedFile(f"{self.path / STUDY}: corrupt: it has {counted(count, 'finished member')}, but "
                               f"{SUMMARY} counts {claimed}; --restart computes the others again")
 
     def generations(self, numbers: Counts, points: int, last: str) -> Counts:
@@ -314,7 +314,7 @@ def read_study_file(directory: Path, file_name: str) -> StudyFile:
         growth = hdf5.dataset(file, "growth", np.int64, (None, None))[:]
         arrays = growth, patterns, *stored.values()
         if crc32(b"".join(array.tobytes() for array in arrays)) != hdf5.integer_attribute(file, "lists_checksum"):
-            raise hdf5.damaged(file, "the lists do not match their checksum")
+            raise hdf5.corrupt(file, "the lists do not match their checksum")
         lists = {name: [value.decode(errors="surrogateescape") for value in values.tolist()]
                  for name, values in stored.items() if values.ndim == 1}
         settings = {key: value for key, value in parse_settings(hdf5.text_attribute(file, "config"), directory).items()
@@ -329,7 +329,7 @@ def read_study_file(directory: Path, file_name: str) -> StudyFile:
                               tally, spans)
         generation = hdf5.dataset(file, "generation", np.int64, (None,))[:]
         if not _is_grid(file, generation):
-            raise hdf5.damaged(file, "/generation is not the grid that the attributes describe")
+            raise hdf5.corrupt(file, "/generation is not the grid that the attributes describe")
         return StudyFile(directory, settings, lists, len(hdf5.dataset(file, "members", np.int64, (None, None))),
                          generation, *rest)
 
@@ -339,7 +339,7 @@ def _read_models(file: h5py.File) -> list[dict[str, str]]:
         return []
     texts = hdf5.dataset(file, "models", np.bytes_, (None, None))[:]
     if crc32(texts.tobytes()) != hdf5.integer_attribute(file, "models_checksum"):
-        raise hdf5.damaged(file, "/models does not match its checksum")
+        raise hdf5.corrupt(file, "/models does not match its checksum")
     return [dict(line.split("=", 1) for line in text.decode().splitlines()) for text in texts.ravel().tolist()]
 
 
@@ -389,7 +389,7 @@ def _rows_of(dataset: h5py.Dataset, numbers: Counts) -> Counts:
     """Reads the whole range that the numbers span, since HDF5 is slow to pick rows."""
     rows: Counts = dataset[numbers[0]:numbers[-1] + 1]
     if len(rows) <= numbers[-1] - numbers[0]:
-        raise hdf5.damaged(dataset.file, f"{dataset.name} has too few rows")
+        raise hdf5.corrupt(dataset.file, f"{dataset.name} has too few rows")
     if len(rows) > len(numbers):
         rows = rows[numbers - numbers[0]]
     return rows.astype("<i8", copy=False)
@@ -398,7 +398,7 @@ def _rows_of(dataset: h5py.Dataset, numbers: Counts) -> Counts:
 def _read_fields(file: h5py.File, numbers: Counts) -> Records:
     names = hdf5.text_attribute(file, "fields").split()
     if names[:1] != ["check"] or not set(FIELDS) <= set(names):
-        raise hdf5.damaged(file, "the attribute 'fields' lacks some of the members' results")
+        raise hdf5.corrupt(file, "the attribute 'fields' lacks some of the members' results")
     fields: Records = _read_rows(file, "members", numbers, len(names)).view([(name, "<i8") for name in names])[:, 0]
     return fields
 

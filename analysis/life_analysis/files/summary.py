@@ -44,9 +44,9 @@ def read_summary(path: Path, required: dict[str, tuple[type, ...]] = REQUIRED_KE
     except FileNotFoundError:
         return None
     except ValueError as error:
-        raise DamagedFile(f"{path}: damaged: {error}") from error
+        raise DamagedFile(f"{path}: corrupt: {error}") from error
     if not isinstance(summary, dict):
-        raise DamagedFile(f"{path}: damaged: not a JSON object")
+        raise DamagedFile(f"{path}: corrupt: not a JSON object")
     if summary.get("population", 0) is None and summary.get("progressed") is False:
         return None
     check_keys(path, summary, required)
@@ -59,7 +59,7 @@ def check_keys(path: Path, found: dict[str, Any], wanted: dict[str, tuple[type, 
     """Raises DamagedFile unless each wanted key of a JSON object has one of its types, and a possible value."""
     for key, types in wanted.items():
         if key not in found or not isinstance(found[key], types) or not _is_sound(key, found[key]):
-            raise DamagedFile(f"{path}: damaged: '{key}' is missing or has an impossible value")
+            raise DamagedFile(f"{path}: corrupt: '{key}' is missing or has an impossible value")
 
 
 def _is_sound(key: str, value: Any) -> bool:

@@ -39,7 +39,7 @@ def read_tally(file: h5py.File) -> dict[tuple[int, ...], Totals]:
     """The key is the combination's index into each list other than start.seed."""
     text = hdf5.dataset(file, "tally", np.uint8, (None,))[:].tobytes()
     if crc32(text) != hdf5.integer_attribute(file, "tally_checksum"):
-        raise hdf5.damaged(file, "/tally does not match its checksum")
+        raise hdf5.corrupt(file, "/tally does not match its checksum")
     tally: dict[str, Totals] = defaultdict(Totals)
     for kind, combination, *values in (line.split(",") for line in text.decode().splitlines()):
         if kind == "members":

@@ -40,13 +40,13 @@ def read_timings(path: Path) -> list[JobTimings]:
         (begin, end), seconds = times[:2], times[2:].T
         block = hdf5.dataset(file, "block", np.int64, (len(job), 4))[:]
         if not (np.abs(times) < 1e12).all() or not np.allclose(seconds.sum(axis=1), end - begin, 1e-3, 1e-3):
-            raise hdf5.damaged(file, "the seconds of an interval do not add up to its length")
+            raise hdf5.corrupt(file, "the seconds of an interval do not add up to its length")
         jobs = []
         for rows in np.split(np.arange(len(job)), np.flatnonzero(np.diff(job)) + 1):
             intervals = int((rank[rows] == 0).sum())
             if not intervals or len(rows) % intervals or not np.array_equal(
                     (rank[rows], interval[rows]), np.divmod(rows - rows[0], intervals)):
-                raise hdf5.damaged(file, "its rows are not one for each job, rank and interval")
+                raise hdf5.corrupt(file, "its rows are not one for each job, rank and interval")
             jobs.append(JobTimings(int(job[rows[0]]), *(
                 column[rows.reshape(-1, intervals)] for column in (*counts, begin, end, seconds, block))))
         return jobs

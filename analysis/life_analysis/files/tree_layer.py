@@ -37,7 +37,7 @@ class PackedTree:
                      hdf5.dataset(file, "tree/nodes", np.int64, (None, 5))[...].astype(np.int64))
         if packed.checksum(hdf5.integer_attribute(file, "generation"), universe) != hdf5.text_attribute(
                 file, hdf5.TREE_CHECKSUM):
-            raise hdf5.damaged(file, "its tree does not match its checksum")
+            raise hdf5.corrupt(file, "its tree does not match its checksum")
         return packed
 
     def checksum(self, generation: int, universe: Universe) -> str:
@@ -51,7 +51,7 @@ def read_box(file: h5py.File, universe: Universe) -> Region:
     box = Region(*(hdf5.integer_attribute(file, name, -universe.origin) for name in BOX_ATTRIBUTES))
     plane = Region(-universe.origin, -universe.origin, 2 * universe.origin, 2 * universe.origin)
     if not universe.is_plane or min(box[2:]) < 1 or box.overlap(plane) != box:
-        raise hdf5.damaged(file, "its tree has no possible place on the plane")
+        raise hdf5.corrupt(file, "its tree has no possible place on the plane")
     return box
 
 
@@ -61,11 +61,11 @@ def read_tree(file: h5py.File, universe: Universe) -> Tree:
     try:
         tree = packed.unpack()
     except ValueError as error:
-        raise hdf5.damaged(file, str(error)) from error
+        raise hdf5.corrupt(file, str(error)) from error
     if max(packed.row, packed.column) > FARTHEST_CORNER or tree.bounds.overlap(read_box(file, universe)) != tree.bounds:
-        raise hdf5.damaged(file, "its tree has cells outside its box")
+        raise hdf5.corrupt(file, "its tree has cells outside its box")
     if tree.population != hdf5.integer_attribute(file, "population"):
-        raise hdf5.damaged(file, "its population does not match its tree")
+        raise hdf5.corrupt(file, "its population does not match its tree")
     return tree
 
 

@@ -72,7 +72,7 @@ def _check_statistics(path: Path) -> str:
         steps, growth = np.diff(joined)
         wrong = (steps == 1) & (growth != (series.births - series.deaths)[len(series.generation) - len(steps):])
         if wrong.any():
-            raise DamagedFile(f"{path}: damaged: births and deaths do not explain the population of "
+            raise DamagedFile(f"{path}: corrupt: births and deaths do not explain the population of "
                               f"generation {joined[0, 1:][wrong][0]}")
         rows, previous = rows + len(series.generation), joined[:, -1:]
     generations = statistics.read_generations(path, "map/")
@@ -83,7 +83,7 @@ def _check_statistics(path: Path) -> str:
         # On the plane, cells may lie outside the map.
         wrong = (expected != NOT_RECORDED) & (expected < mapped if tiles.universe.is_plane else expected != mapped)
         if wrong.any():
-            raise DamagedFile(f"{path}: damaged: map and series differ at generation {tiles.generation[wrong][0]}")
+            raise DamagedFile(f"{path}: corrupt: map and series differ at generation {tiles.generation[wrong][0]}")
     statistics.verify_rows(path)
     return f"{counted(rows, 'row')}, {counted(len(generations), 'map')}"
 

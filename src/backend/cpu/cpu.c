@@ -31,7 +31,7 @@ static double cpu_logic_peak(const Backend *backend, const Stencil *stencil)
 {
     enum { ROUNDS = 40, TURNS = 1 << 17 };
     const Kernel *kernel = backend->variant;
-    double gates = only_planar_can_step(stencil) ? 0 : gates_for(kernel, stencil);
+    double gates = only_rowwise_can_step(stencil) ? 0 : gates_for(kernel, stencil);
     if (gates == 0)
         return 0;
     double best = 0;

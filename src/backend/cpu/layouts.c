@@ -6,16 +6,16 @@
  *                   many tiles start crowded, or
  *                      stay awake for a while
  *
- * A busy block is cropped if its cells lie in a small part of it. A vast block is never dense as a whole: it
- * is tiled or cropped, under any rule. In any other block, a rule that the dense layout cannot step uses the
- * planar one, which skips by itself and is never left. A change copies all cells, so it waits until it is
- * likely to pay. */
+ * A busy block is cropped if its cells lie in a small part of it. A sparse block is never dense as a whole:
+ * it is tiled or cropped, under any rule. In any other block, a rule that the dense layout cannot step uses
+ * the rowwise one, which skips by itself and is never left. A change copies all cells, so it waits until it
+ * is likely to pay. */
 #include "layouts.h"
 
 #include "base/heartbeat.h"
 #include "cropped/cropped.h"
 #include "dense/dense.h"
-#include "planar/planar.h"
+#include "rowwise/rowwise.h"
 #include "tiled/tiled.h"
 
 #include <math.h>
@@ -26,9 +26,9 @@
  * looks, which in a soup is half as many again. Without counting, the dense layout alone gets faster. */
 static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7;
 
-/* Tiles with several planes or a long range, or in a thin block, cost some twenty times as much as planar
+/* Tiles with several planes or a long range, or in a thin block, cost some twenty times as much as rowwise
  * rows. */
-static const double PLANAR_ABOVE = 0.05;
+static const double ROWWISE_ABOVE = 0.05;
 
 /* A crop is kept until it is this much less busy than it had to be at first, so that it does not come and go.
  */
@@ -38,29 +38,29 @@ static const double CROP_KEPT_ABOVE = 0.85;
  * its work. With fewer awake tiles than this, they take less time than making and surveying a crop does. */
 static const double LARGEST_CROP = 0.7, LEAST_CROPPED_TILES = 24;
 
-/* A vast block's crop may need this share of its memory. The rest lets it grow on in tiles, until the engine
- * notices that the memory is nearly full. */
+/* A sparse block's crop may need this share of its memory. The rest lets it grow on in tiles, until the
+ * engine notices that the memory is nearly full. */
 static const double CROP_MEMORY = 0.75;
 
 /* In generations: the gaps between the probe's looks, and how long tiles may be too busy before they go. */
 enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, LONGEST_BUSY = 64 };
 
-bool only_planar_can_step(const Stencil *stencil)
+bool only_rowwise_can_step(const Stencil *stencil)
 {
-    return stencil->planes > 1 || chance_matters(&stencil->chance) || stencil->kind == STENCIL_LARGER;
+    return stencil->bitplanes > 1 || chance_matters(&stencil->chance) || stencil->kind == STENCIL_LARGER;
 }
 
 /* Tiles add up a shape's offsets one by one, which pays only while a pattern stays sparse. */
 static bool may_use_tiles(const BlockPlan *plan)
 {
     const Stencil *stencil = plan->stencil;
-    return plan->is_vast || (plan->may_skip && !only_planar_can_step(stencil) &&
-                             (!stencil->shape.range || plan->starts_sparse));
+    return plan->is_sparse || (plan->may_skip && !only_rowwise_can_step(stencil) &&
+                               (!stencil->shape.range || plan->starts_thin));
 }
 
-static bool rule_prefers_planar(const Stencil *stencil)
+static bool rule_prefers_rowwise(const Stencil *stencil)
 {
-    return only_planar_can_step(stencil) || stencil->shape.range;
+    return only_rowwise_can_step(stencil) || stencil->shape.range;
 }
 
 /* The dense layout spreads a block's rows over a vector's words and its columns over their bits, so a long
@@ -75,13 +75,13 @@ static bool is_thin(const BlockPlan *plan)
 
 static const Layout *unskipped_layout(const BlockPlan *plan)
 {
-    return rule_prefers_planar(plan->stencil) || is_thin(plan) ? &planar_layout : &dense_layout;
+    return rule_prefers_rowwise(plan->stencil) || is_thin(plan) ? &rowwise_layout : &dense_layout;
 }
 
 /* The plain rows of one row of tiles. */
 static int64_t scratch_words(const BlockPlan *plan)
 {
-    return plan->stencil->planes * min64(plan->size.rows, TILE_ROWS) * words_for(plan->size.columns);
+    return plan->stencil->bitplanes * min64(plan->size.rows, TILE_ROWS) * words_for(plan->size.columns);
 }
 
 /* The probe samples so many rows of tiles. */
@@ -99,16 +99,16 @@ static int64_t probe_words(const BlockPlan *plan)
 /* While the layout changes, the other cells and all but one phase of the tiles are both in use. */
 static int64_t bytes_to_change(BlockPlan plan)
 {
-    plan.is_vast = false;
+    plan.is_sparse = false;
     int64_t tiled = tiled_layout.bytes(&plan);
-    int64_t phase = saturating_multiply(plan.stencil->planes * plan.size.rows, plan.size.columns / 8);
+    int64_t phase = saturating_multiply(plan.stencil->bitplanes * plan.size.rows, plan.size.columns / 8);
     int64_t both = saturating_add(unskipped_layout(&plan)->bytes(&plan), max64(0, tiled - phase));
     return saturating_add(max64(tiled, both), probe_words(&plan) * (int64_t)sizeof(uint64_t));
 }
 
 int64_t layouts_bytes(const BlockPlan *plan)
 {
-    return plan->is_vast         ? tiled_layout.bytes(plan)
+    return plan->is_sparse       ? tiled_layout.bytes(plan)
            : may_use_tiles(plan) ? bytes_to_change(*plan)
                                  : unskipped_layout(plan)->bytes(plan);
 }
@@ -117,7 +117,7 @@ const Layout *layouts_first(Block *block)
 {
     const BlockPlan *plan = &block->plan;
     block->activity = (Activity){.gap = FIRST_GAP, .widest_gap = USUAL_GAP};
-    return plan->is_vast || (may_use_tiles(plan) && plan->starts_sparse) ? &tiled_layout
+    return plan->is_sparse || (may_use_tiles(plan) && plan->starts_thin) ? &tiled_layout
                                                                          : unskipped_layout(plan);
 }
 
@@ -152,7 +152,7 @@ static void replace_cells(Block *block, const Layout *layout, void *cells, Regio
  * wrap, none is on its way just now, and the dense layout has not kept up the sides. */
 static void start_new_layout(Block *block)
 {
-    if (block->plan.is_vast || block->edges.shape.wraps_columns)
+    if (block->plan.is_sparse || block->edges.shape.wraps_columns)
         layout_start(block->layout, block->cells, &block->plan);
     else
         block->layout->start(block->cells);
@@ -164,7 +164,7 @@ static bool change_layout(Block *block, const Layout *layout)
 {
     Extent size = block->plan.size;
     Error ignored;
-    block->plan.starts_sparse = false;
+    block->plan.starts_thin = false;
     block->activity.age = 0;
     void *cells = has_scratch(block) ? layout->create(&block->plan, &block->edges, &ignored) : NULL;
     TRY(cells);
@@ -187,8 +187,8 @@ static bool change_layout(Block *block, const Layout *layout)
 static bool crop_fits_memory(const Block *block, Region crop)
 {
     const BlockPlan *plan = &block->plan;
-    return !plan->is_vast || !plan->most_bytes ||
-           (double)bytes_to_change(crop_plan(plan, crop, rule_prefers_planar(plan->stencil))) <=
+    return !plan->is_sparse || !plan->most_bytes ||
+           (double)bytes_to_change(crop_plan(plan, crop, rule_prefers_rowwise(plan->stencil))) <=
                CROP_MEMORY * (double)plan->most_bytes;
 }
 
@@ -200,7 +200,7 @@ static bool change_crop(Block *block, Region crop)
     TRY(crop_fits_memory(block, crop));
     plan->rules = plan->rules ? plan->rules : &block->activity.rules;
     Cropped *cropped =
-        cropped_create(plan, &block->edges, crop, rule_prefers_planar(plan->stencil), &ignored);
+        cropped_create(plan, &block->edges, crop, rule_prefers_rowwise(plan->stencil), &ignored);
     TRY(cropped);
     if (is_tiled(block))
         tiled_drop_past(block->cells);
@@ -218,7 +218,7 @@ void layouts_uncrop(Block *block)
 
 static bool is_worth_cropping(const Block *block, Region crop)
 {
-    return block->plan.is_vast || (double)tiles_in(crop) < LARGEST_CROP * (double)tiles_in(whole_of(block));
+    return block->plan.is_sparse || (double)tiles_in(crop) < LARGEST_CROP * (double)tiles_in(whole_of(block));
 }
 
 /* Has the block step every cell of a crop, or of the whole block if the crop is most of that. It does so only
@@ -239,8 +239,8 @@ static double threshold_for(const Pass *pass, double when_counted)
 /* The share of awake tiles above which another layout is faster. There is no pass after a start. */
 static double most_awake(const Block *block, const Pass *pass)
 {
-    if (only_planar_can_step(block->plan.stencil) || is_thin(&block->plan))
-        return PLANAR_ABOVE;
+    if (only_rowwise_can_step(block->plan.stencil) || is_thin(&block->plan))
+        return ROWWISE_ABOVE;
     return pass ? threshold_for(pass, DENSE_ABOVE) : DENSE_ABOVE;
 }
 
@@ -308,7 +308,7 @@ static void reconsider_dense(Block *block, const Pass *pass)
     activity->busy_tiles = fmin(shares.changed, shares.occupied) * (double)tiles_in(whole_of(block));
     if (shares.occupied < LARGEST_CROP && may_crop(block) && crop_dense(block, pass))
         return;
-    if (shares.changed < (is_thin(&block->plan) ? PLANAR_ABOVE : threshold_for(pass, TILED_BELOW)))
+    if (shares.changed < (is_thin(&block->plan) ? ROWWISE_ABOVE : threshold_for(pass, TILED_BELOW)))
         (void)change_layout(block, &tiled_layout);
 }
 

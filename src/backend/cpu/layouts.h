@@ -3,7 +3,7 @@
 
 #include "backend/backend.h"
 
-bool only_planar_can_step(const Stencil *stencil);
+bool only_rowwise_can_step(const Stencil *stencil);
 
 int64_t layouts_bytes(const BlockPlan *plan);
 const Layout *layouts_first(Block *block);

@@ -125,10 +125,10 @@ void gpu_fill_soup(Block *whole, uint64_t seed, double density)
 }
 
 /* Leaves the counts of these tiles of the window in the pinned buffer. */
-static void count_tiles(GpuBlock *block, const MapWindow *window, Region rows, Region tiles)
+static void count_tiles(GpuBlock *block, const MapPart *map_part, Region rows, Region tiles)
 {
-    int64_t side = window->tile, run = min64(side, MAP_RUN);
-    Cell origin = {window->origin.row - tiles.row * side, window->origin.column - tiles.column * side};
+    int64_t side = map_part->tile, run = min64(side, MAP_RUN);
+    Cell origin = {map_part->origin.row - tiles.row * side, map_part->origin.column - tiles.column * side};
     Region cells = region_intersection(
         rows, (Region){-origin.row, -origin.column, tiles.rows * side, tiles.columns * side});
     MapArguments map = {.cells = block->cells[0],
@@ -148,22 +148,23 @@ static void count_tiles(GpuBlock *block, const MapWindow *window, Region rows, R
     gpu_download(block, block->stream, block->shape.buffer, tiles.rows * tiles.columns);
 }
 
-void gpu_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row)
+void gpu_count_map(const void *cells, const MapPart *map_part, int64_t first_row, int64_t end_row)
 {
     GpuBlock *block = (GpuBlock *)cells;
     Region rows = {first_row, 0, end_row - first_row, block->plan->size.columns};
-    Cell first = {(window->origin.row + first_row) / window->tile, window->origin.column / window->tile};
-    Extent touched = {divide_up(window->origin.row + end_row, window->tile) - first.row,
-                      divide_up(window->origin.column + rows.columns, window->tile) - first.column};
+    Cell first = {(map_part->origin.row + first_row) / map_part->tile,
+                  map_part->origin.column / map_part->tile};
+    Extent touched = {divide_up(map_part->origin.row + end_row, map_part->tile) - first.row,
+                      divide_up(map_part->origin.column + rows.columns, map_part->tile) - first.column};
     FOR_EACH_PIECE(piece, block, touched)
     {
         Region tiles = {first.row + piece.row, first.column + piece.column, piece.rows, piece.columns};
-        count_tiles(block, window, rows, tiles);
+        count_tiles(block, map_part, rows, tiles);
         if (!gpu_await(block, block->stream))
             return;
         const uint64_t *counts = block->host_staging + block->shape.buffer;
         for (int64_t row = tiles.row; row < tiles.row + tiles.rows; row++)
             for (int64_t column = tiles.column; column < tiles.column + tiles.columns; column++)
-                window->counts[row * window->pitch + column] += (int64_t)*counts++;
+                map_part->counts[row * map_part->pitch + column] += (int64_t)*counts++;
     }
 }

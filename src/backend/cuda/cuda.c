@@ -140,11 +140,11 @@ static bool cuda_can_step(const Stencil *stencil, Error *error)
     if (chance_matters(&stencil->chance))
         return refuse(error, "run.kernel = cuda cannot run universe.update_probability, universe.noise or "
                              "chances by count. Use run.kernel = auto");
-    return (stencil->planes == 1 && stencil->reach.rows == 1 && stencil->reach.columns == 1 &&
+    return (stencil->bitplanes == 1 && stencil->reach.rows == 1 && stencil->reach.columns == 1 &&
             stencil->kind != STENCIL_LARGER) ||
            refuse(error, "run.kernel = cuda cannot run the rule %s, which %s. Use run.kernel = auto",
                   excerpt(rule_spelling(&stencil->rule).text).text,
-                  stencil->planes > 1 ? "has more than two states" : "has neighbours outside 3 x 3 cells");
+                  stencil->bitplanes > 1 ? "has more than two states" : "has neighbours outside 3 x 3 cells");
 }
 
 static bool cuda_open(Error *error)

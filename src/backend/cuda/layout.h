@@ -67,7 +67,7 @@ void gpu_edit(void *cells, CellWord word, CellEdit edit);
 void gpu_apply_edits(void *cells);
 void gpu_fill_soup(Block *whole, uint64_t seed, double density);
 void gpu_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
-void gpu_count_map(const void *cells, const MapWindow *window, int64_t first_row, int64_t end_row);
+void gpu_count_map(const void *cells, const MapPart *map_part, int64_t first_row, int64_t end_row);
 
 /* in whole_block.c, */
 void gpu_assign(Block *whole, Block *source);

@@ -42,7 +42,7 @@ static void take_pass(Transcript *transcript, Block *block, const BlockPlan *pla
     block_pass_continue(block, &pass);
     block_pass_finish(block, &pass);
     for (int64_t i = 0; pass.counted && i < pass.generations; i++)
-        note(transcript, &pass.counts[i], offsetof(Counts, is_restless) / sizeof(int64_t));
+        note(transcript, &pass.counts[i], offsetof(Counts, can_change) / sizeof(int64_t));
     for (Piece piece = 0; piece < PIECE_COUNT; piece++)
         note(transcript, block_edge(block, piece).words, block_edge(block, piece).count);
     int64_t words = words_for(plan->size.columns);
@@ -56,7 +56,7 @@ static bool reductions_are_right(Transcript *transcript, Block *block, const Blo
     Region region = {plan->origin.row, plan->origin.column, plan->size.rows, plan->size.columns};
     CellSum found = block_sum(block), expected = {0};
     rows_to_bytes(transcript->cells, region);
-    checksum_add_plane(&expected, (const uint8_t *)transcript->cells, region, 0);
+    checksum_add_bitplane(&expected, (const uint8_t *)transcript->cells, region, 0);
     Block *copy = block_create_copy(block, transcript->error);
     if (!copy) {
         transcript->is_lost = true;
@@ -80,7 +80,7 @@ static bool run_block(Transcript *transcript, BlockPlan plan, const Pass *passes
         block_fill_soup(block, (uint64_t)i, 0.4);
         block_edit(block, (CellWord){1, 33, 0xF0F0F0F0F1}, i % 2 ? CELLS_ADD : CELLS_FLIP);
         block_start(block);
-        block_count_map(block, &(MapWindow){transcript->map, MAP_SIDE, MAP_TILE, {3, 5}, MAP_SIDE});
+        block_count_map(block, &(MapPart){transcript->map, MAP_SIDE, MAP_TILE, {3, 5}, MAP_SIDE});
         take_pass(transcript, block, &plan, passes[i]);
     }
     if (block && plan.backend->device && !block_is_lone(&plan))

@@ -164,29 +164,29 @@ static int64_t cells_in(const Quadtree *tree, Square square, Region region)
     return uses_memo ? memo_note(tree->memo, asked, count) : count;
 }
 
-static void count_square(const Quadtree *tree, Square square, Region area, const MapWindow *window)
+static void count_square(const Quadtree *tree, Square square, Region area, const MapPart *map_part)
 {
     Region part = region_intersection(square_region(square), area);
-    int64_t tile = window->tile;
+    int64_t tile = map_part->tile;
     if (!square.id || region_is_empty(part))
         return;
     if (square.level > LEAF_LEVEL && INT64_C(1) << square.level > tile) {
         for (int i = 0; i < 4; i++)
-            count_square(tree, square_quarter(&tree->forest, square, i), area, window);
+            count_square(tree, square_quarter(&tree->forest, square, i), area, map_part);
         return;
     }
-    Cell origin = window->origin;
+    Cell origin = map_part->origin;
     Region seen = region_moved(part, origin.row, origin.column);
     for (int64_t row = seen.row / tile; row * tile < seen.row + seen.rows; row++)
         for (int64_t column = seen.column / tile; column * tile < seen.column + seen.columns; column++) {
             Region cells = {row * tile - origin.row, column * tile - origin.column, tile, tile};
-            window->counts[row * window->pitch + column] +=
+            map_part->counts[row * map_part->pitch + column] +=
                 cells_in(tree, square, region_intersection(cells, part));
         }
 }
 
-void quadtree_count_map(const Quadtree *tree, Region area, const MapWindow *window)
+void quadtree_count_map(const Quadtree *tree, Region area, const MapPart *map_part)
 {
     refresh_memo(tree);
-    count_square(tree, tree->forest.root, area, window);
+    count_square(tree, tree->forest.root, area, map_part);
 }

@@ -188,9 +188,9 @@ static bool hashlife_next_occupied(const void *cells, int64_t *cursor, Region *r
     return quadtree_next_occupied(tree_of(cells), cursor, region);
 }
 
-static void hashlife_count_part(const void *cells, const MapWindow *window, Region part)
+static void hashlife_count_part(const void *cells, const MapPart *map_part, Region part)
 {
-    quadtree_count_map(tree_of(cells), part, window);
+    quadtree_count_map(tree_of(cells), part, map_part);
 }
 
 static int64_t hashlife_bytes(const BlockPlan *plan)
@@ -238,7 +238,8 @@ static bool refuse_rule(const Stencil *stencil, Error *error)
 static bool hashlife_can_step(const Stencil *stencil, Error *error)
 {
     bool is_near = stencil->kind != STENCIL_LARGER && stencil->reach.rows == 1 && stencil->reach.columns == 1;
-    return (is_near && stencil->planes == 1 && !stencil->births_alone && !chance_matters(&stencil->chance)) ||
+    return (is_near && stencil->bitplanes == 1 && !stencil->births_alone &&
+            !chance_matters(&stencil->chance)) ||
            refuse_rule(stencil, error);
 }
 

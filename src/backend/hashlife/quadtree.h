@@ -40,7 +40,7 @@ int64_t quadtree_occupied_leaves(const Quadtree *tree);
 Region quadtree_bounds(const Quadtree *tree);
 
 /* Adds the live cells of the area, which must lie in the window. */
-void quadtree_count_map(const Quadtree *tree, Region area, const MapWindow *window);
+void quadtree_count_map(const Quadtree *tree, Region area, const MapPart *map_part);
 
 /* The number of cells that differ between two of its forest's nodes of the same level. */
 int64_t quadtree_differences(const Quadtree *tree, SquareId a, SquareId b, int level);

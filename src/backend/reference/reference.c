@@ -3,8 +3,8 @@
  * outermost ones lack some neighbours, so each generation spoils one more ring, and a pass ends before that
  * reaches the own cells. */
 #include "backend/backend.h"
+#include "model/bitplanes.h"
 #include "model/chance.h"
-#include "model/planes.h"
 #include "model/shape.h"
 
 #include <stdlib.h>
@@ -59,23 +59,24 @@ static int64_t index_of(const Reference *block, int64_t row, int64_t column)
 /* These two copy a region to or from lines of bits, one for each plane of each row, `width` bits apart. */
 static void pack(const Reference *block, Region region, uint64_t *bits, int64_t width)
 {
-    int planes = block->plan->stencil->planes;
-    for (int64_t line = 0; line < region.rows * planes; line++) {
-        const uint8_t *cells = block->present + index_of(block, region.row + line / planes, region.column);
-        int plane = (int)(line % planes);
+    int bitplanes = block->plan->stencil->bitplanes;
+    for (int64_t line = 0; line < region.rows * bitplanes; line++) {
+        const uint8_t *cells = block->present + index_of(block, region.row + line / bitplanes, region.column);
+        int bitplane = (int)(line % bitplanes);
         for (int64_t column = 0; column < region.columns; column++)
-            bits_put(bits, line * width + column, 1, state_to_bits(cells[column]) >> plane & 1);
+            bits_put(bits, line * width + column, 1, state_to_bits(cells[column]) >> bitplane & 1);
     }
 }
 
 static void unpack(Reference *block, Region region, const uint64_t *bits, int64_t width)
 {
-    int planes = block->plan->stencil->planes;
+    int bitplanes = block->plan->stencil->bitplanes;
     for (int64_t row = 0; row < region.rows; row++)
         for (int64_t column = 0; column < region.columns; column++) {
             unsigned cell = 0;
-            for (int plane = 0; plane < planes; plane++)
-                cell |= (unsigned)bits_get(bits, (row * planes + plane) * width + column, 1) << plane;
+            for (int bitplane = 0; bitplane < bitplanes; bitplane++)
+                cell |= (unsigned)bits_get(bits, (row * bitplanes + bitplane) * width + column, 1)
+                        << bitplane;
             block->present[index_of(block, region.row + row, region.column + column)] =
                 (uint8_t)state_from_bits(cell);
         }
@@ -101,20 +102,20 @@ static void reference_edit(void *cells, CellWord word, CellEdit edit)
 static void reference_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
 {
     const Reference *block = cells;
-    for (int64_t line = 0; line < region.rows * block->plan->stencil->planes; line++)
+    for (int64_t line = 0; line < region.rows * block->plan->stencil->bitplanes; line++)
         memset(plain + line * pitch, 0, (size_t)words_for(region.columns) * sizeof *plain);
     pack(block, region, plain, 64 * pitch);
 }
 
-static void reference_count_map(const void *cells, const MapWindow *window, int64_t first_row,
+static void reference_count_map(const void *cells, const MapPart *map_part, int64_t first_row,
                                 int64_t end_row)
 {
     const Reference *block = cells;
     for (int64_t row = first_row; row < end_row; row++)
         for (int64_t column = 0; column < block->plan->size.columns; column++)
             if (block->present[index_of(block, row, column)] == 1)
-                window->counts[(window->origin.row + row) / window->tile * window->pitch +
-                               (window->origin.column + column) / window->tile]++;
+                map_part->counts[(map_part->origin.row + row) / map_part->tile * map_part->pitch +
+                                 (map_part->origin.column + column) / map_part->tile]++;
 }
 
 static void reference_publish(void *cells)
@@ -178,7 +179,7 @@ static int state_after(const Reference *block, int64_t generation, int64_t row, 
         stencil->chance.drawn_cases ? CASE_ALIVE * *cell + count_neighbours(stencil, cell, block->width) : 0;
     bool is_drawn = chance_draws_case(&stencil->chance, which);
     counts->has_draws |= is_drawn;
-    counts->is_restless |= (is_drawn || is_alive != *cell) && chance_ever_updates(&stencil->chance);
+    counts->can_change |= (is_drawn || is_alive != *cell) && chance_ever_updates(&stencil->chance);
     if (is_drawn)
         is_alive = chance_of_case(&stencil->chance, which, generation, place);
     return chance_apply(&stencil->chance, generation, place, *cell ? bit : 0, is_alive ? bit : 0) != 0;

@@ -5,7 +5,7 @@
 #include "base/heartbeat.h"
 #include "base/memory.h"
 #include "engine/trees.h"
-#include "model/planes.h"
+#include "model/bitplanes.h"
 #include "stoppable.h"
 
 #include <stdlib.h>
@@ -22,38 +22,39 @@ void start_share_settings(Team *team, Settings *settings)
 
 /* Lays up to 64 cells from `first` on over those of the block. They are a word for each plane, `pitch` words
  * apart. Dead ones change nothing. */
-static void lay_planes(const Subdomain *own, Cell first, const uint64_t *bits, int planes, int64_t pitch)
+static void lay_bitplanes(const Subdomain *own, Cell first, const uint64_t *bits, int bitplanes,
+                          int64_t pitch)
 {
-    uint64_t touched = 0, cells[MAX_PLANES];
-    for (int plane = 0; plane < planes; plane++)
-        touched |= bits[plane * pitch];
+    uint64_t touched = 0, cells[MAX_BITPLANES];
+    for (int bitplane = 0; bitplane < bitplanes; bitplane++)
+        touched |= bits[bitplane * pitch];
     if (!touched)
         return;
-    if (own->plan->stencil.planes == 1) {
+    if (own->plan->stencil.bitplanes == 1) {
         block_edit(own->block, (CellWord){first.row, first.column, touched}, CELLS_ADD);
         return;
     }
     Region region = {first.row, first.column, 1, 64 - __builtin_clzll(touched)};
     block_read(own->block, region, cells, 1);
-    for (int plane = 0; plane < own->plan->stencil.planes; plane++)
-        cells[plane] = (cells[plane] & ~touched) | (plane < planes ? bits[plane * pitch] : 0);
+    for (int bitplane = 0; bitplane < own->plan->stencil.bitplanes; bitplane++)
+        cells[bitplane] = (cells[bitplane] & ~touched) | (bitplane < bitplanes ? bits[bitplane * pitch] : 0);
     block_write(own->block, region, cells, 1);
 }
 
 static void lay_state(const Subdomain *own, CellWord word, int state)
 {
-    uint64_t bits[MAX_PLANES];
-    int planes = 0;
+    uint64_t bits[MAX_BITPLANES];
+    int bitplanes = 0;
     for (unsigned rest = state_to_bits((unsigned)state); rest; rest /= 2)
-        bits[planes++] = rest % 2 ? word.bits : 0;
-    lay_planes(own, (Cell){word.row, word.column}, bits, planes, 1);
+        bits[bitplanes++] = rest % 2 ? word.bits : 0;
+    lay_bitplanes(own, (Cell){word.row, word.column}, bits, bitplanes, 1);
 }
 
 /* Adds what this block has of a region of the state, when the state's box lies at `placed`. */
 static bool add_region(const Subdomain *own, const SavedState *state, Region region, Region placed,
                        Error *error)
 {
-    int planes = rule_planes(&state->universe.rule);
+    int bitplanes = rule_bitplanes(&state->universe.rule);
     Cell shift = {placed.row - own->region.row - state->box.row,
                   placed.column - own->region.column - state->box.column};
     region = region_moved(region_intersection(region, state->box), shift.row, shift.column);
@@ -65,8 +66,8 @@ static bool add_region(const Subdomain *own, const SavedState *state, Region reg
         TRY(state->reader.read(state->reader.context, source, band.words, band.pitch, error));
         for (int64_t row = 0; row < part.rows; row++)
             for (int64_t word = 0; word < band.pitch; word++)
-                lay_planes(own, (Cell){part.row + row, part.column + 64 * word},
-                           band.words + row * planes * band.pitch + word, planes, band.pitch);
+                lay_bitplanes(own, (Cell){part.row + row, part.column + 64 * word},
+                              band.words + row * bitplanes * band.pitch + word, bitplanes, band.pitch);
     }
     return true;
 }

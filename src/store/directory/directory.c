@@ -230,7 +230,7 @@ bool directory_take(Directory *directory, Error *error)
 {
     TRY(directory->claim || claim_new_directory(directory, error));
     TRY(set_strangers_aside(directory, error));
-    /* The damaged checkpoints may be replaced later, but the old run is read only before it is changed. */
+    /* The corrupt checkpoints may be replaced later, but the old run is read only before it is changed. */
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->is_spared)
             TRY(file_is_ours(directory->path.text, entry->name, &entry->is_ours, error));
@@ -264,7 +264,7 @@ bool directory_publish(Directory *directory, const FileDraft *draft, Error *erro
 
 bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *has_pruned, Error *error)
 {
-    /* A search for a repeat may save one generation several times, and a damaged file may have been there. */
+    /* A search for a repeat may save one generation several times, and a corrupt file may have been there. */
     Entry *known = directory_find(directory, NAME_CHECKPOINT, newest);
     if (known)
         known->is_spared = false;

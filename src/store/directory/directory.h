@@ -13,7 +13,7 @@
 typedef struct {
     Name name;
     bool is_obsolete; /* directory_clear will remove it. Partial files are so from the start */
-    bool is_spared; /* a checkpoint that is damaged or another run's: pruning neither counts nor removes it */
+    bool is_spared; /* a checkpoint that is corrupt or another run's: pruning neither counts nor removes it */
     bool is_ours;   /* that is known already, so it can be replaced without being read again */
 } Entry;
 

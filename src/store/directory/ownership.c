@@ -13,7 +13,7 @@ enum { MOST_TEXT_BYTES = 1 << 26 };
 
 /* What an HDF5 file says of itself. */
 typedef struct {
-    bool is_damaged; /* it begins as HDF5 files do, or with zeros, but cannot be opened */
+    bool is_corrupt; /* it begins as HDF5 files do, or with zeros, but cannot be opened */
     bool is_ours, is_study;
     int64_t members; /* of a study, or INT64_MAX if that cannot be read */
 } Label;
@@ -23,14 +23,14 @@ static bool read_label(const char *path, Label *label, Error *error)
     char *start;
     TRY(file_read_text_if_any(path, 1, &start, error));
     *label =
-        (Label){.is_damaged = start && (!*start || starts_with(start, HDF5_START)), .members = INT64_MAX};
+        (Label){.is_corrupt = start && (!*start || starts_with(start, HDF5_START)), .members = INT64_MAX};
     free(start);
-    if (!label->is_damaged)
+    if (!label->is_corrupt)
         return true;
     HdfFile file;
     hdf_open(&file, path, HDF_READ_CUT, NULL);
     bool has_format = hdf_has_attribute(&file, "format");
-    label->is_damaged = !hdf_ok(&file);
+    label->is_corrupt = !hdf_ok(&file);
     char *format = has_format ? hdf_get_text(&file, "format") : NULL;
     label->is_ours = format && starts_with(format, "life-mpi ");
     label->is_study = format && strcmp(format, STUDY_FORMAT) == 0;
@@ -135,10 +135,10 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
     Label label;
     TRY(read_label(path.text, &label, error));
     /* Nobody else is likely to number a file as we do, but statistics.h5 could be anyone's. */
-    if (label.is_damaged &&
+    if (label.is_corrupt &&
         (name.kind == NAME_STATISTICS || name_is_study(name) || name.kind == NAME_TIMINGS))
         return settings_are_ours(directory, is_ours, error);
-    *is_ours = label.is_ours || label.is_damaged;
+    *is_ours = label.is_ours || label.is_corrupt;
     return true;
 }
 

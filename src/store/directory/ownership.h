@@ -8,7 +8,7 @@
  * it loses nothing. */
 bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error);
 
-/* Whether the directory has a study.h5 that says that it is ours, or that is damaged and has a study's
+/* Whether the directory has a study.h5 that says that it is ours, or that is corrupt and has a study's
  * used.ini beside it. */
 bool directory_holds_study(const char *directory, bool *holds_study, Error *error);
 

@@ -1,4 +1,4 @@
-/* Keeps a file's first failure, and tells damaged content from an error of the system. */
+/* Keeps a file's first failure, and tells corrupt content from an error of the system. */
 #include "call.h"
 
 #include "base/heartbeat.h"
@@ -19,8 +19,8 @@ static void note_failure(HdfFile *file, Verdict verdict, const char *reason)
         error_set(&file->error, STATUS_FAILED, "cannot write %s: %s", path, reason);
     else if (verdict == FILE_UNREADABLE)
         error_set(&file->error, STATUS_FAILED, "cannot read %s: %s", path, reason);
-    else if (verdict == FILE_DAMAGED)
-        error_set(&file->error, STATUS_FAILED, "%s is damaged: %s", path, reason);
+    else if (verdict == FILE_CORRUPT)
+        error_set(&file->error, STATUS_FAILED, "%s is corrupt: %s", path, reason);
     else
         error_set(&file->error, STATUS_BAD_INPUT, "cannot use %s: %s", path, reason);
 }
@@ -42,9 +42,9 @@ void hdf_fail_errno(HdfFile *file, int number)
     note_failure(file, FILE_UNREADABLE, strerror(number));
 }
 
-bool hdf_forgive_damage(HdfFile *file)
+bool hdf_forgive_corruption(HdfFile *file)
 {
-    if (file->verdict != FILE_DAMAGED)
+    if (file->verdict != FILE_CORRUPT)
         return false;
     file->verdict = FILE_GOOD;
     file->error.status = STATUS_OK;
@@ -93,7 +93,7 @@ static herr_t on_failure(hid_t stack, void *context)
     if (file->is_shared ? !errno_is_from_storage(number) && number != EACCES && number != ENOMEM : !number)
         hdf_reject(file, "HDF5 says: %s", cause.desc);
     else if (number == ENOENT && (file->id > 0 || access(file->path.text, F_OK) == 0 || errno != ENOENT))
-        hdf_refuse(file, blames_content(&cause) ? FILE_DAMAGED : FILE_UNREADABLE, "HDF5 says: %s",
+        hdf_refuse(file, blames_content(&cause) ? FILE_CORRUPT : FILE_UNREADABLE, "HDF5 says: %s",
                    cause.desc);
     else
         hdf_fail_errno(file, number);
@@ -141,7 +141,7 @@ bool hdf_agree(HdfFile *file, Error *error)
         if (!team_all_ok(file->team, hdf_ok(file), file->is_shared, &file->error)) {
             file->all_know_of_failure = true;
             if (team_agree(file->team, file->verdict != FILE_UNREADABLE, &own)) {
-                file->verdict = file->verdict == FILE_GOOD ? FILE_DAMAGED : file->verdict;
+                file->verdict = file->verdict == FILE_GOOD ? FILE_CORRUPT : file->verdict;
             } else {
                 file->verdict = FILE_UNREADABLE;
                 file->error = own;

@@ -31,7 +31,7 @@ typedef struct {
     int descriptor;
     bool is_shared; /* through MPI-IO; never for a team of one */
 
-    /* "cannot write PATH: ...", "cannot read PATH: ...", "PATH is damaged: ..." or "cannot use PATH: ...".
+    /* "cannot write PATH: ...", "cannot read PATH: ...", "PATH is corrupt: ..." or "cannot use PATH: ...".
      * These three keep their values when the file is closed. */
     Error error;
     Verdict verdict;
@@ -84,11 +84,11 @@ void hdf_flush(HdfFile *file);
 /* Failures that the caller finds: unusable content, with a reason such as "its checksum is wrong", and an
  * error of the system. */
 PRINTF_LIKE(3) void hdf_refuse(HdfFile *file, Verdict verdict, const char *format, ...);
-#define hdf_reject(file, ...) hdf_refuse(file, FILE_DAMAGED, __VA_ARGS__)
+#define hdf_reject(file, ...) hdf_refuse(file, FILE_CORRUPT, __VA_ARGS__)
 void hdf_fail_errno(HdfFile *file, int number);
 
 /* Forgets the damage that this rank has found, to go on with the rest of the file. True if there was any. */
-bool hdf_forgive_damage(HdfFile *file);
+bool hdf_forgive_corruption(HdfFile *file);
 
 /* Zeroed memory, for free(). A lack of it fails the file, so check hdf_ok before using it. */
 void *hdf_allocate(HdfFile *file, int64_t count, int64_t item_bytes);

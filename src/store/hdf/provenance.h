@@ -16,7 +16,7 @@ void provenance_free(Provenance *provenance);
 
 /* What became of reading a file. Only content that was read and fails its check is damage. An error from the
  * system or from MPI may pass, and says nothing about the file. */
-typedef enum { FILE_UNREADABLE, FILE_GOOD, FILE_DAMAGED, FILE_FOREIGN, FILE_TOO_NEW } Verdict;
+typedef enum { FILE_UNREADABLE, FILE_GOOD, FILE_CORRUPT, FILE_FOREIGN, FILE_TOO_NEW } Verdict;
 
 /* On rank 0: the most that a file takes on disk besides its datasets. */
 int64_t provenance_bytes(const Provenance *provenance);
@@ -24,7 +24,7 @@ int64_t provenance_bytes(const Provenance *provenance);
 /* Such as "HDF5 1.10.8". Needs no MPI. */
 const char *store_library(void);
 
-/* For a program that is about to end. HDF5 leaks what it had read of a damaged header, and would otherwise
+/* For a program that is about to end. HDF5 leaks what it had read of a corrupt header, and would otherwise
  * print "infinite loop closing library" as it shuts down. */
 void store_silence_library(void);
 

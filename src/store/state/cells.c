@@ -60,28 +60,28 @@ static bool join_group(Transfer *transfer, int64_t band_rows, Error *error)
                 memory_allocate(share, divide_up(decomposition_largest(cut).columns, 8), error));
 }
 
-static bool prepare_bands(Transfer *transfer, int planes, bool trades, Error *error)
+static bool prepare_bands(Transfer *transfer, int bitplanes, bool trades, Error *error)
 {
     Extent largest = decomposition_largest(transfer->cut),
            own = {transfer->block.rows, transfer->block.columns};
     int64_t bytes = trades ? SHARED_BAND_BYTES : BAND_BYTES;
-    int64_t rows = clamp64(bytes / 8 / planes / words_for(largest.columns), 1, largest.rows);
+    int64_t rows = clamp64(bytes / 8 / bitplanes / words_for(largest.columns), 1, largest.rows);
     transfer->steps = divide_up(own.rows, rows);
-    return band_create(&transfer->band, own, planes, rows, error) &&
+    return band_create(&transfer->band, own, bitplanes, rows, error) &&
            (!trades || join_group(transfer, rows, error));
 }
 
 /* Not collective. Pass it to transfer_free after a failure too. The rows of a chunked state are never traded.
  */
-static bool transfer_prepare(Transfer *transfer, bool is_chunked, int planes, Error *error)
+static bool transfer_prepare(Transfer *transfer, bool is_chunked, int bitplanes, Error *error)
 {
     transfer->block = decomposition_block(transfer->cut, transfer->team->rank);
     if (region_is_empty(transfer->block))
         return true;
     if (!transfer->goes_by_chunks)
-        return prepare_bands(transfer, planes, !is_chunked && transfer->cut->grid.columns > 1, error);
+        return prepare_bands(transfer, bitplanes, !is_chunked && transfer->cut->grid.columns > 1, error);
     Extent largest = {LONGEST_CHUNK_SIDE, LONGEST_CHUNK_SIDE};
-    return band_create(&transfer->band, largest, planes, largest.rows, error);
+    return band_create(&transfer->band, largest, bitplanes, largest.rows, error);
 }
 
 static void transfer_free(Transfer *transfer)
@@ -161,41 +161,42 @@ static void trade_rows(const Transfer *transfer, bool is_writing)
     }
 }
 
-static FilePart part_of(const Transfer *transfer, const OwnChunks *chunks, int64_t step, int64_t plane_offset)
+static FilePart part_of(const Transfer *transfer, const OwnChunks *chunks, int64_t step,
+                        int64_t bitplane_offset)
 {
     Region region = file_region(transfer), frame = {0};
     int64_t pitch = divide_up(transfer->cut->universe.columns, 8);
     if (transfer->goes_by_chunks) {
         frame = chunk_region(chunks, chunks->numbers[step]);
         pitch = chunks->shape.columns;
-        plane_offset += chunks->places[step] * chunks->shape.rows * pitch;
+        bitplane_offset += chunks->places[step] * chunks->shape.rows * pitch;
     }
     return (FilePart){.region = region,
-                      .offset = plane_offset + (region.row - frame.row) * pitch +
+                      .offset = bitplane_offset + (region.row - frame.row) * pitch +
                                 (region.column - frame.column) / 8,
                       .pitch = pitch,
                       .bytes = file_bytes(transfer)};
 }
 
 bool cells_write(Spool *spool, const LiveState *state, int layer, const OwnChunks *chunks,
-                 const PlaneOffsets offsets, Error *error)
+                 const BitplaneOffsets offsets, Error *error)
 {
-    int planes = rule_planes(&state->provenance->universe.rule);
+    int bitplanes = rule_bitplanes(&state->provenance->universe.rule);
     bool is_chunked = chunks->shape.rows;
     Transfer transfer = {.team = state->team, .cut = state->cut, .goes_by_chunks = is_chunked};
-    bool ok = team_agree(state->team, transfer_prepare(&transfer, is_chunked, planes, error), error);
+    bool ok = team_agree(state->team, transfer_prepare(&transfer, is_chunked, bitplanes, error), error);
     if (is_chunked && !region_is_empty(transfer.block))
         transfer.steps = chunks->count;
     for (int64_t step = 0; ok && step < transfer.steps; step++) {
         if (!take_step(&transfer, is_chunked ? chunk_region(chunks, chunks->numbers[step]) : (Region){0}))
             continue;
         band_read(&transfer.band, state_layer(state, layer));
-        for (int plane = 0; plane < planes; plane++) {
-            band_pack_plane(&transfer.band, plane);
+        for (int bitplane = 0; bitplane < bitplanes; bitplane++) {
+            band_pack_bitplane(&transfer.band, bitplane);
             trade_rows(&transfer, true);
-            FilePart part = part_of(&transfer, chunks, step, offsets[plane]);
+            FilePart part = part_of(&transfer, chunks, step, offsets[bitplane]);
             part.layer = layer;
-            part.plane = plane;
+            part.bitplane = bitplane;
             spool_put(spool, part);
         }
     }
@@ -212,7 +213,7 @@ CellSum cells_read(HdfFile *file, const StoredLayer *layer, ChunkList *chunks, c
     bool covers_all = layer->box.rows == universe.rows && layer->box.columns == universe.columns;
     bool goes_by_chunks = chunks && block && (!covers_all || block_lists_occupied(block));
     Transfer transfer = {.team = file->team, .cut = cut, .goes_by_chunks = goes_by_chunks};
-    if (!transfer_prepare(&transfer, chunks != NULL, layer->planes, &(Error){0}))
+    if (!transfer_prepare(&transfer, chunks != NULL, layer->bitplanes, &(Error){0}))
         hdf_fail_errno(file, ENOMEM);
     /* The list is in reading order, so the chunks that share rows with the block are one stretch of it. */
     Region own = transfer.block;
@@ -224,11 +225,11 @@ CellSum cells_read(HdfFile *file, const StoredLayer *layer, ChunkList *chunks, c
     for (int64_t step = 0; ok && step < transfer.steps; step++) {
         if (!take_step(&transfer, goes_by_chunks ? chunk_list_at(chunks, first + step) : (Region){0}))
             continue;
-        for (int plane = 0; plane < layer->planes; plane++) {
-            layer_read(file, layer, plane, file_region(&transfer), file_bytes(&transfer));
-            checksum_add_plane(&sum, file_bytes(&transfer), file_region(&transfer), plane);
+        for (int bitplane = 0; bitplane < layer->bitplanes; bitplane++) {
+            layer_read(file, layer, bitplane, file_region(&transfer), file_bytes(&transfer));
+            checksum_add_bitplane(&sum, file_bytes(&transfer), file_region(&transfer), bitplane);
             trade_rows(&transfer, false);
-            band_unpack_plane(&transfer.band, plane);
+            band_unpack_bitplane(&transfer.band, bitplane);
         }
         if (hdf_ok(file))
             band_write(&transfer.band, block);
@@ -254,9 +255,9 @@ CellSum cells_sum(HdfFile *file, const StoredLayer *layer, ChunkList *chunks)
                                                               layer->box.column + piece % across * bytes * 8,
                                                               rows, bytes * 8},
                                                      layer->box);
-        for (int plane = 0; plane < layer->planes; plane++) {
-            layer_read(file, layer, plane, region, buffer);
-            checksum_add_plane(&sum, buffer, region, plane);
+        for (int bitplane = 0; bitplane < layer->bitplanes; bitplane++) {
+            layer_read(file, layer, bitplane, region, buffer);
+            checksum_add_bitplane(&sum, buffer, region, bitplane);
         }
     }
     free(buffer);

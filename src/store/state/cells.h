@@ -6,10 +6,10 @@
 #include "spool.h"
 
 /* Where each plane of a layer begins in the file. */
-typedef int64_t PlaneOffsets[MAX_PLANES];
+typedef int64_t BitplaneOffsets[MAX_BITPLANES];
 
 bool cells_write(Spool *spool, const LiveState *state, int layer, const OwnChunks *chunks,
-                 const PlaneOffsets offsets, Error *error);
+                 const BitplaneOffsets offsets, Error *error);
 
 /* These return the sum of the whole layer. The block's cells must all be dead. The second keeps no cells. The
  * list is NULL for a state that has none. */

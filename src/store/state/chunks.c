@@ -55,8 +55,8 @@ static void spell_batch(const ChunkWalk *walk, Region *rows)
 }
 
 /* `rows` has room for a batch on rank 0. It is NULL on the others, which only take part in the walk. */
-static void allocate_plane(HdfFile *file, const HdfDataset *dataset, const OwnChunks *chunks, Team *team,
-                           Region *rows)
+static void allocate_bitplane(HdfFile *file, const HdfDataset *dataset, const OwnChunks *chunks, Team *team,
+                              Region *rows)
 {
     for (ChunkWalk walk = {team, .own = chunks}; chunk_walk_next(&walk);)
         if (rows) {
@@ -96,13 +96,13 @@ int64_t chunks_create(HdfFile *file, OwnChunks *chunks, const LiveState *state)
 {
     Team *team = state->team;
     const Universe *universe = &state->provenance->universe;
-    int planes = rule_planes(&universe->rule), layers = state_layers(state);
-    Places places = team_is_root(team) ? make_room(file, chunks, (int64_t)layers * planes) : (Places){0};
+    int bitplanes = rule_bitplanes(&universe->rule), layers = state_layers(state);
+    Places places = team_is_root(team) ? make_room(file, chunks, (int64_t)layers * bitplanes) : (Places){0};
     Region *rows = team_is_root(team) ? hdf_allocate(file, CHUNK_BATCH, sizeof *rows) : NULL;
     for (int index = 0; index < layers; index++) {
         StoredLayer layer = rows ? layer_open(file, index, universe, chunks->box) : (StoredLayer){0};
-        for (int plane = 0; plane < planes; plane++)
-            allocate_plane(file, &layer.datasets[plane], chunks, team, rows);
+        for (int bitplane = 0; bitplane < bitplanes; bitplane++)
+            allocate_bitplane(file, &layer.datasets[bitplane], chunks, team, rows);
     }
     hdf_flush(file);
     HdfDataset list = hdf_open_dataset(file, "chunks", HDF_INT64, 2);

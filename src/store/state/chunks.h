@@ -81,5 +81,5 @@ Region chunk_list_at(ChunkList *list, int64_t index);
 int64_t chunk_list_count_above(ChunkList *list, int64_t row);
 
 /* Checks the whole list and HDF5's index, and returns whether there is a list. HDF5 may crash or hang on a
- * damaged index, so this comes before any cell is read. */
+ * corrupt index, so this comes before any cell is read. */
 bool chunks_check(HdfFile *file, Region box);

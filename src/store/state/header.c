@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_SEARCH_NUMBERS = 1 << 24 };
+enum { MOST_FINDER_NUMBERS = 1 << 24 };
 
 void state_header_free(StateHeader *header)
 {
@@ -64,9 +64,9 @@ static Verdict check_is_hdf5(const char *path, Error *error)
         return FILE_GOOD;
     const char *extension = strrchr(path, '.');
     if (S_ISREG(status.st_mode) && extension && strcmp(extension, ".h5") == 0) {
-        error_set(error, STATUS_FAILED, "%s is damaged: %s", path,
+        error_set(error, STATUS_FAILED, "%s is corrupt: %s", path,
                   status.st_size ? "it does not begin as HDF5 does" : "it is empty");
-        return FILE_DAMAGED;
+        return FILE_CORRUPT;
     }
     const char *kind = S_ISDIR(status.st_mode) ? "a directory" : "no ordinary file";
     error_set(error, STATUS_BAD_INPUT, "%s is %s; name a checkpoint or snapshot file", path,
@@ -74,13 +74,13 @@ static Verdict check_is_hdf5(const char *path, Error *error)
     return FILE_FOREIGN;
 }
 
-static void read_search_sizes(HdfFile *file, StateHeader *header)
+static void read_finder_sizes(HdfFile *file, StateHeader *header)
 {
-    header->search_copies = hdf_get_number(file, "search_copies");
-    header->search_checksum = hdf_get_number(file, "search_checksum");
-    header->search_numbers = hdf_open_dataset(file, SEARCH_NUMBERS, HDF_INT64, 1).shape[0];
-    if (header->search_copies < 0 || header->search_copies > MOST_SEARCH_COPIES ||
-        header->search_numbers > MOST_SEARCH_NUMBERS)
+    header->finder_copies = hdf_get_number(file, "search_copies");
+    header->finder_checksum = hdf_get_number(file, "search_checksum");
+    header->finder_numbers = hdf_open_dataset(file, FINDER_NUMBERS, HDF_INT64, 1).shape[0];
+    if (header->finder_copies < 0 || header->finder_copies > MOST_FINDER_COPIES ||
+        header->finder_numbers > MOST_FINDER_NUMBERS)
         hdf_reject(file, "its /search has an impossible size");
 }
 
@@ -123,13 +123,13 @@ static void read_metadata(HdfFile *file, StateHeader *header)
         header->twin_checksum = read_checksum(file, "twin_checksum");
     header->settled = settled_read(file);
     if (hdf_has_attribute(file, "search_copies"))
-        read_search_sizes(file, header);
+        read_finder_sizes(file, header);
     header->box = read_box(file, &header->provenance.universe);
     header->is_chunked = chunks_check(file, header->box);
     for (int64_t index = 0; hdf_ok(file) && index <= header_last_layer(header); index++) {
         StoredLayer layer = layer_open(file, index, &header->provenance.universe, header->box);
-        for (int plane = 0; plane < layer.planes; plane++)
-            header->is_chunked |= layer.datasets[plane].is_chunked;
+        for (int bitplane = 0; bitplane < layer.bitplanes; bitplane++)
+            header->is_chunked |= layer.datasets[bitplane].is_chunked;
     }
 }
 
@@ -165,7 +165,7 @@ Verdict state_read_measures(const char *path, int64_t *measures, int64_t count, 
     hdf_read(&file, &dataset, (HdfBox){{0}, {count}}, measures);
     if (dataset.shape[0] != count || checksum != measures_checksum(measures, count))
         hdf_reject(&file, "its /measures does not match its checksum");
-    if (!hdf_close(&file, error) && file.verdict == FILE_DAMAGED)
+    if (!hdf_close(&file, error) && file.verdict == FILE_CORRUPT)
         error_set(error, STATUS_FAILED, "%s lacks what the study has measured of it", path);
     return file.verdict;
 }

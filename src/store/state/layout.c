@@ -3,48 +3,50 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-static ShortText dataset_name(const Universe *universe, int64_t layer, int plane)
+static ShortText dataset_name(const Universe *universe, int64_t layer, int bitplane)
 {
     ShortText name = !layer               ? short_text("cells")
                      : universe->has_twin ? short_text("twin/cells")
                                           : short_text("search/cells_%" PRId64, layer - 1);
-    return plane ? short_text("%s_plane_%d", name.text, plane) : name;
+    return bitplane ? short_text("%s_plane_%d", name.text, bitplane) : name;
 }
 
 StoredLayer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk)
 {
-    StoredLayer layer = {.planes = rule_planes(&state->provenance->universe.rule), .box = state_box(state)};
+    StoredLayer layer = {.bitplanes = rule_bitplanes(&state->provenance->universe.rule),
+                         .box = state_box(state)};
     int64_t shape[] = {layer.box.rows, divide_up(layer.box.columns, 8)};
-    for (int plane = 0; plane < layer.planes; plane++) {
-        ShortText name = dataset_name(&state->provenance->universe, index, plane);
-        layer.datasets[plane] = chunk.rows ? hdf_create_unallocated(file, name.text, HDF_BYTE, shape,
-                                                                    (int64_t[]){chunk.rows, chunk.columns})
-                                           : hdf_create_dataset(file, name.text, HDF_BYTE, 2, shape, false);
+    for (int bitplane = 0; bitplane < layer.bitplanes; bitplane++) {
+        ShortText name = dataset_name(&state->provenance->universe, index, bitplane);
+        layer.datasets[bitplane] = chunk.rows
+                                       ? hdf_create_unallocated(file, name.text, HDF_BYTE, shape,
+                                                                (int64_t[]){chunk.rows, chunk.columns})
+                                       : hdf_create_dataset(file, name.text, HDF_BYTE, 2, shape, false);
     }
     return layer;
 }
 
 StoredLayer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box)
 {
-    StoredLayer layer = {.planes = rule_planes(&universe->rule), .box = box};
-    for (int plane = 0; plane < layer.planes; plane++) {
-        ShortText name = dataset_name(universe, index, plane);
-        HdfDataset cells = layer.datasets[plane] = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
+    StoredLayer layer = {.bitplanes = rule_bitplanes(&universe->rule), .box = box};
+    for (int bitplane = 0; bitplane < layer.bitplanes; bitplane++) {
+        ShortText name = dataset_name(universe, index, bitplane);
+        HdfDataset cells = layer.datasets[bitplane] = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
         if (cells.shape[0] != box.rows || cells.shape[1] != divide_up(box.columns, 8))
             hdf_reject(file, "/%s has the wrong shape", name.text);
     }
     return layer;
 }
 
-void layer_read(HdfFile *file, const StoredLayer *layer, int plane, Region region, void *bytes)
+void layer_read(HdfFile *file, const StoredLayer *layer, int bitplane, Region region, void *bytes)
 {
     HdfBox part = {{region.row - layer->box.row, (region.column - layer->box.column) / 8},
                    {region.rows, divide_up(region.columns, 8)}};
     if (!region_is_empty(region))
-        hdf_read(file, &layer->datasets[plane], part, bytes);
+        hdf_read(file, &layer->datasets[bitplane], part, bytes);
 }
 
-int64_t search_checksum(const CellSum *sums, int64_t copies, const int64_t *numbers, int64_t count)
+int64_t finder_checksum(const CellSum *sums, int64_t copies, const int64_t *numbers, int64_t count)
 {
     uint64_t hash = 0;
     for (int64_t layer = 1; layer <= copies; layer++)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORTEST_CHUNK_SIDE = 128, FEW_CHUNKS = 1024, SMALL_PLANE_BYTES = 1 << 20 };
+enum { SHORTEST_CHUNK_SIDE = 128, FEW_CHUNKS = 1024, SMALL_BITPLANE_BYTES = 1 << 20 };
 
 static bool add_chunk_at(OwnChunks *set, int64_t row, int64_t column, Error *error)
 {
@@ -39,7 +39,7 @@ static bool add_block(OwnChunks *set, const Block *block, Region own, Error *err
             rows = min64(band.region.rows - done, set->side - wrap64(row, set->side));
             for (int64_t word = 0; word < band.pitch; word++) {
                 uint64_t cells = 0;
-                for (int64_t line = done * band.planes; line < (done + rows) * band.planes; line++)
+                for (int64_t line = done * band.bitplanes; line < (done + rows) * band.bitplanes; line++)
                     cells |= band.words[line * band.pitch + word];
                 int64_t column = own.column + band.region.column + 64 * word;
                 TRY(!cells || (add_chunk_at(set, row, column + __builtin_ctzll(cells), error) &&
@@ -55,7 +55,7 @@ static bool looks_full(const LiveState *state, Region own)
     enum { SAMPLES = 64, SAMPLE_ROWS = 8 };
     uint64_t full_area = 0;
     for (uint64_t i = 0; state->block && i < SAMPLES; i++) {
-        uint64_t words[SAMPLE_ROWS * MAX_PLANES] = {0}, cells = 0;
+        uint64_t words[SAMPLE_ROWS * MAX_BITPLANES] = {0}, cells = 0;
         Region sample = {(int64_t)(mix64(2 * i) % (uint64_t)own.rows),
                          (int64_t)(mix64(2 * i + 1) % (uint64_t)own.columns), SAMPLE_ROWS, 64};
         block_read(state->block, region_intersection(sample, (Region){0, 0, own.rows, own.columns}), words,
@@ -106,7 +106,7 @@ static bool survey(const LiveState *state, OwnChunks *set, Error *error)
     Region box = state_box(state), own = decomposition_block(state->cut, state->team->rank);
     bool may_be_whole = box.rows == universe.rows && box.columns == universe.columns;
     *set = (OwnChunks){.box = box, .side = SHORTEST_CHUNK_SIDE};
-    if (may_be_whole && (region_bytes(box) <= SMALL_PLANE_BYTES || looks_full(state, own)))
+    if (may_be_whole && (region_bytes(box) <= SMALL_BITPLANE_BYTES || looks_full(state, own)))
         return true;
     bool ok = true;
     for (int layer = 0; ok && layer < state_layers(state); layer++)
@@ -120,13 +120,13 @@ static bool survey(const LiveState *state, OwnChunks *set, Error *error)
     return true;
 }
 
-bool state_measure(const LiveState *state, int64_t *plane_bytes, Error *error)
+bool state_measure(const LiveState *state, int64_t *bitplane_bytes, Error *error)
 {
     if (tree_state_is_wanted(state))
-        return tree_state_measure(state, plane_bytes, error);
+        return tree_state_measure(state, bitplane_bytes, error);
     OwnChunks chunks;
     bool ok = survey(state, &chunks, error);
-    *plane_bytes = chunks.shape.rows ? chunks_bytes(chunks.total, chunks.shape) : region_bytes(chunks.box);
+    *bitplane_bytes = chunks.shape.rows ? chunks_bytes(chunks.total, chunks.shape) : region_bytes(chunks.box);
     own_chunks_free(&chunks);
     return ok;
 }

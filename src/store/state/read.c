@@ -2,7 +2,7 @@
  *
  * The ranks read through MPI-IO, and add up the checksum on the way. But Open MPI can swallow an error and
  * deliver zeros, so a wrong checksum only raises a suspicion. Each rank then reads its part again through
- * HDF5's serial driver, which reports every error. The file is damaged only if that reading has no error and
+ * HDF5's serial driver, which reports every error. The file is corrupt only if that reading has no error and
  * fails the check too. */
 #include "cells.h"
 #include "tree.h"
@@ -15,7 +15,7 @@ typedef struct {
     const char *path;
     StateHeader *header;
     int64_t first_layer, last_layer;
-    bool reads_search;
+    bool reads_finder;
 
     /* Where the layers and the search's numbers go. Without a cut they are only checked. */
     const Decomposition *cut;
@@ -38,19 +38,19 @@ static void check_cells(HdfFile *file, const StateHeader *header, const CellSum 
 }
 
 /* Only rank 0 reads the numbers. */
-static void read_search_numbers(HdfFile *file, const Reading *reading)
+static void read_finder_numbers(HdfFile *file, const Reading *reading)
 {
     const StateHeader *header = reading->header;
-    int64_t count = header->search_numbers;
-    if (count == 0 && header->search_copies == 0)
+    int64_t count = header->finder_numbers;
+    if (count == 0 && header->finder_copies == 0)
         return;
-    HdfDataset dataset = hdf_open_dataset(file, SEARCH_NUMBERS, HDF_INT64, 1);
+    HdfDataset dataset = hdf_open_dataset(file, FINDER_NUMBERS, HDF_INT64, 1);
     if (reading->team && !team_is_root(reading->team))
         return;
     int64_t *numbers = reading->numbers ? reading->numbers : hdf_allocate(file, count, sizeof *numbers);
     hdf_read(file, &dataset, (HdfBox){{0}, {count}}, numbers);
     if (hdf_ok(file) &&
-        search_checksum(reading->sums, header->search_copies, numbers, count) != header->search_checksum)
+        finder_checksum(reading->sums, header->finder_copies, numbers, count) != header->finder_checksum)
         hdf_reject(file, "its /search does not match its checksum");
     if (numbers != reading->numbers)
         free(numbers);
@@ -72,8 +72,8 @@ static Verdict read_once(Reading *reading, HdfAccess access, Error *error)
     free(chunks);
     if (reading->first_layer == 0)
         check_cells(&file, reading->header, reading->sums);
-    if (reading->reads_search)
-        read_search_numbers(&file, reading);
+    if (reading->reads_finder)
+        read_finder_numbers(&file, reading);
     hdf_close(&file, error);
     return file.verdict;
 }
@@ -87,10 +87,10 @@ static bool read_layers(Reading *reading, Error *error)
                                reading->sums, error);
     /* In a chunked file each rank looks up its own chunks, so rank 0 cannot read the metadata for all. */
     header->verdict = read_once(reading, header->is_chunked ? HDF_READ_APART : HDF_READ_SHARED, error);
-    if (header->verdict != FILE_DAMAGED)
+    if (header->verdict != FILE_CORRUPT)
         return header->verdict == FILE_GOOD;
     Reading again = {reading->team, reading->path, header, .last_layer = header_last_layer(header),
-                     .reads_search = true};
+                     .reads_finder = true};
     header->verdict = read_once(&again, HDF_READ_APART, error);
     if (header->verdict != FILE_GOOD)
         return false;
@@ -101,7 +101,7 @@ static bool read_layers(Reading *reading, Error *error)
 
 bool state_verify(Team *team, const char *path, StateHeader *header, CellSum *sum, Error *error)
 {
-    Reading reading = {team, path, header, .last_layer = header_last_layer(header), .reads_search = true};
+    Reading reading = {team, path, header, .last_layer = header_last_layer(header), .reads_finder = true};
     bool ok = read_layers(&reading, error);
     if (sum)
         *sum = reading.sums[0];
@@ -112,7 +112,7 @@ bool state_check_sums(const char *path, const CellSum sums[MOST_LAYERS], Error *
 {
     StateHeader header;
     TRY(state_read_header(path, &header, error));
-    Reading reading = {.path = path, .header = &header, .last_layer = -1, .reads_search = true};
+    Reading reading = {.path = path, .header = &header, .last_layer = -1, .reads_finder = true};
     memcpy(reading.sums, sums, sizeof reading.sums);
     Verdict verdict = read_once(&reading, HDF_READ_APART, error);
     state_header_free(&header);
@@ -127,11 +127,11 @@ bool state_load(Team *team, const char *path, StateHeader *header, const Decompo
                        error);
 }
 
-bool state_load_search(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
-                       const SearchRecord *record, Error *error)
+bool state_load_finder(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
+                       const FinderRecord *record, Error *error)
 {
-    Reading reading = {team, path, header, 1, header->search_copies, true, cut, .numbers = record->numbers};
-    for (int64_t copy = 0; copy < header->search_copies; copy++)
+    Reading reading = {team, path, header, 1, header->finder_copies, true, cut, .numbers = record->numbers};
+    for (int64_t copy = 0; copy < header->finder_copies; copy++)
         reading.blocks[1 + copy] = record->copies[copy];
     return read_layers(&reading, error);
 }

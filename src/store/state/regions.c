@@ -25,8 +25,8 @@ typedef struct {
 static bool read_region(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error)
 {
     OpenState *state = context;
-    int64_t planes = state->layer.planes;
-    for (int64_t line = 0; !region_is_empty(region) && line < region.rows * planes; line++)
+    int64_t bitplanes = state->layer.bitplanes;
+    for (int64_t line = 0; !region_is_empty(region) && line < region.rows * bitplanes; line++)
         memset(cells + line * pitch, 0, (size_t)words_for(region.columns) * sizeof *cells);
     Region part = region_intersection(region, state->layer.box);
     if (region_is_empty(part))
@@ -35,11 +35,11 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
     Region aligned = {part.row, part.column - lead, part.rows, part.columns + lead};
     int64_t words = words_for(aligned.columns);
     uint64_t *rows = hdf_allocate(&state->file, part.rows * words, sizeof *rows);
-    for (int plane = 0; rows && plane < planes; plane++) {
-        layer_read(&state->file, &state->layer, plane, aligned, rows);
+    for (int bitplane = 0; rows && bitplane < bitplanes; bitplane++) {
+        layer_read(&state->file, &state->layer, bitplane, aligned, rows);
         rows_from_bytes(rows, aligned);
         for (int64_t row = 0; row < part.rows; row++)
-            bits_copy(cells + ((part.row - region.row + row) * planes + plane) * pitch,
+            bits_copy(cells + ((part.row - region.row + row) * bitplanes + bitplane) * pitch,
                       part.column - region.column, rows + row * words, lead, part.columns);
     }
     free(rows);
@@ -116,7 +116,7 @@ bool state_spread_over_ranks(LifeSimulation *simulation, const char *path, const
 {
     enum { FEW_CHUNKS = 256, SAMPLES = 4096 };
     const Plan *plan = &simulation->plan;
-    if (!plan->is_vast || !plan->balances || plan->devices || !header->is_chunked)
+    if (!plan->is_sparse || !plan->balances || plan->devices || !header->is_chunked)
         return true;
     SavedState saved;
     TRY(open_state(simulation->team, path, false, &saved, error));

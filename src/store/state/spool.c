@@ -45,10 +45,10 @@ static void write_gathered(Spool *spool, Gathered *gathered)
 
 /* Short pieces that follow each other in the file are written together, since on NFS each write waits for the
  * server's disk. */
-static void write_piece(Spool *spool, int plane, const uint8_t *bytes, int64_t count, int64_t offset)
+static void write_piece(Spool *spool, int bitplane, const uint8_t *bytes, int64_t count, int64_t offset)
 {
     enum { GATHERED_BYTES = LEAST_DIRECT_BYTES / 2 };
-    Gathered *gathered = &spool->gathered[plane];
+    Gathered *gathered = &spool->gathered[bitplane];
     if (offset != gathered->offset + gathered->count || gathered->count + count > GATHERED_BYTES)
         write_gathered(spool, gathered);
     if (count < GATHERED_BYTES && !gathered->bytes)
@@ -71,7 +71,7 @@ static void transfer(Spool *spool, const FilePart *part, uint8_t *target)
         if (target)
             note_result(spool, shared_file_read(&spool->file, target + done, length, at));
         else
-            write_piece(spool, part->plane, part->bytes + done, length, at);
+            write_piece(spool, part->bitplane, part->bytes + done, length, at);
 }
 
 void spool_put(Spool *spool, FilePart part)
@@ -82,7 +82,7 @@ void spool_put(Spool *spool, FilePart part)
         spool->fault = ENOMEM;
         return;
     }
-    checksum_add_plane(&spool->sums[part.layer], part.bytes, part.region, part.plane);
+    checksum_add_bitplane(&spool->sums[part.layer], part.bytes, part.region, part.bitplane);
     int64_t bytes = region_bytes(part.region), place = spool->copied_bytes;
     if (is_large_and_unbroken(&part)) /* so that it can bypass the system's cache */
         place += wrap64(part.offset - place, DIRECT_PAGE_BYTES);
@@ -114,8 +114,8 @@ static void *write_parts(void *context)
     for (const FilePart *part = spool->parts; part != spool->parts + spool->count; part++)
         if (part->bytes)
             transfer(spool, part, NULL);
-    for (int plane = 0; plane < MAX_PLANES; plane++)
-        write_gathered(spool, &spool->gathered[plane]);
+    for (int bitplane = 0; bitplane < MAX_BITPLANES; bitplane++)
+        write_gathered(spool, &spool->gathered[bitplane]);
     note_result(spool, spool->fault || shared_file_sync(&spool->file));
     return end_work(spool);
 }
@@ -136,7 +136,7 @@ static void *read_parts(void *context)
         const FilePart *part = &spool->parts[i];
         uint8_t *bytes = pages + part->offset % DIRECT_PAGE_BYTES;
         transfer(spool, part, bytes);
-        checksum_add_plane(&spool->sums[part->layer], bytes, part->region, part->plane);
+        checksum_add_bitplane(&spool->sums[part->layer], bytes, part->region, part->bitplane);
     }
     free(pages);
     return end_work(spool);
@@ -193,7 +193,7 @@ void spool_close(Spool *spool)
 {
     (void)spool_wait(spool, &(Error){0});
     (void)shared_file_close(&spool->file); /* it is still open only if the state has been given up */
-    for (int plane = 0; plane < MAX_PLANES; plane++)
-        free(spool->gathered[plane].bytes);
+    for (int bitplane = 0; bitplane < MAX_BITPLANES; bitplane++)
+        free(spool->gathered[bitplane].bytes);
     free(spool->parts);
 }

@@ -13,7 +13,7 @@
 /* A region of one plane, and where it lies in the file. */
 typedef struct {
     Region region;
-    int layer, plane;
+    int layer, bitplane;
     int64_t offset, pitch; /* of its first row, and from one row to the next */
     const uint8_t *bytes;  /* as in model/packed.h */
 } FilePart;
@@ -30,7 +30,7 @@ typedef struct {
     bool has_company; /* other ranks write to it too */
     Pages copy;
     SharedFile file;
-    Gathered gathered[MAX_PLANES];
+    Gathered gathered[MAX_BITPLANES];
     int fault; /* the errno of the first failure, after which nothing more is done */
     FilePart *parts;
     int64_t count, room, copied_bytes;

@@ -1,11 +1,11 @@
 /* Checkpoints and snapshots. Unless it says otherwise, a call is collective and its result is the same on all
- * ranks. A damaged or unreadable file gives STATUS_FAILED, and a missing, foreign or newer one
+ * ranks. A corrupt or unreadable file gives STATUS_FAILED, and a missing, foreign or newer one
  * STATUS_BAD_INPUT. */
 #pragma once
 
 #include "backend/block.h"
 #include "base/memory.h"
-#include "engine/search_calls.h"
+#include "engine/finder_calls.h"
 #include "engine/start.h"
 #include "model/checksum.h"
 #include "model/decomposition.h"
@@ -19,7 +19,7 @@ typedef struct {
     int64_t generation, population;
     ShortText checksum, twin_checksum;
     Settled settled;
-    int64_t search_copies, search_numbers, search_checksum; /* the first two are counts */
+    int64_t finder_copies, finder_numbers, finder_checksum; /* the first two are counts */
     bool is_chunked; /* as a mostly empty state is, or a repacked one */
     bool is_tree;    /* see tree.h; the checksum is then the tree's */
     Verdict verdict; /* the calls below set it even when they fail */
@@ -40,8 +40,8 @@ bool state_share_header(Team *team, const char *path, StateHeader *header, Error
 /* Checks the cells against the header without keeping them. `sum` may be NULL. */
 bool state_verify(Team *team, const char *path, StateHeader *header, CellSum *sum, Error *error);
 
-/* Before a state is loaded into an empty simulation, moves the cuts to where its cells are. A vast state may
- * fit the ranks' memory only if they share it evenly. */
+/* Before a state is loaded into an empty simulation, moves the cuts to where its cells are. A sparse state
+ * may fit the ranks' memory only if they share it evenly. */
 bool state_spread_over_ranks(LifeSimulation *simulation, const char *path, const StateHeader *header,
                              Error *error);
 
@@ -50,10 +50,10 @@ bool state_load(Team *team, const char *path, StateHeader *header, const Decompo
                 Block *twin, Error *error);
 
 /* The same for the search's copies and numbers. The record has room for as many as the header says. */
-bool state_load_search(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
-                       const SearchRecord *record, Error *error);
+bool state_load_finder(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
+                       const FinderRecord *record, Error *error);
 
-/* Not collective: reads the numbers that a study has measured of a member. The verdict is FILE_DAMAGED unless
+/* Not collective: reads the numbers that a study has measured of a member. The verdict is FILE_CORRUPT unless
  * there are exactly so many, and they match their checksum. */
 Verdict state_read_measures(const char *path, int64_t *measures, int64_t count, Error *error);
 
@@ -72,12 +72,12 @@ typedef struct {
     Region box;                /* holds all the cells, and begins on a byte; empty for the whole universe */
     int64_t generation;
     Settled settled;
-    SearchRecord search;
+    FinderRecord finder;
     int64_t *measures, measure_count; /* of a study's member; only rank 0's are saved */
 } LiveState;
 
 /* About what one plane of one generation would take on disk. */
-bool state_measure(const LiveState *state, int64_t *plane_bytes, Error *error);
+bool state_measure(const LiveState *state, int64_t *bitplane_bytes, Error *error);
 
 /* Writes a state, reads it back and publishes it. A failure leaves nothing. */
 bool state_save(const char *path, const LiveState *state, Error *error);

@@ -133,7 +133,7 @@ static bool read_into(Team *team, const char *path, StateHeader *header, Target 
                          : stored_tree_load(&stored, target.block, target.cut, team->rank, error);
     }
     packed_tree_free(&stored.packed);
-    if (stored.is_damaged)
+    if (stored.is_corrupt)
         hdf_reject(&file, "%s", error->message);
     bool is_sound = hdf_close(&file, error);
     header->verdict = file.verdict;

@@ -16,9 +16,9 @@
 
 /* The attributes that follow from the cells. */
 typedef struct {
-    int64_t population, search_checksum;
+    int64_t population, finder_checksum;
     ShortText checksum, twin_checksum;
-    bool has_twin, has_search;
+    bool has_twin, has_finder;
 } Seal;
 
 struct StateWriter {
@@ -32,14 +32,14 @@ struct StateWriter {
 static Seal seal_of(const LiveState *state, const CellSum *sums)
 {
     const Universe *universe = &state->provenance->universe;
-    const SearchRecord *search = &state->search;
+    const FinderRecord *finder = &state->finder;
     return (Seal){.population = (int64_t)sums[0].population,
-                  .search_checksum =
-                      search_checksum(sums, search->copy_count, search->numbers, search->number_count),
+                  .finder_checksum =
+                      finder_checksum(sums, finder->copy_count, finder->numbers, finder->number_count),
                   .checksum = checksum_text(sums[0], state->generation, universe),
                   .twin_checksum = checksum_text(sums[1], state->generation, universe),
                   .has_twin = universe->has_twin,
-                  .has_search = search->copy_count || search->number_count};
+                  .has_finder = finder->copy_count || finder->number_count};
 }
 
 static void put_seal(HdfFile *file, Seal seal)
@@ -48,21 +48,21 @@ static void put_seal(HdfFile *file, Seal seal)
     hdf_put_text(file, "checksum", seal.checksum.text);
     if (seal.has_twin)
         hdf_put_text(file, "twin_checksum", seal.twin_checksum.text);
-    if (seal.has_search)
-        hdf_put_number(file, "search_checksum", seal.search_checksum);
+    if (seal.has_finder)
+        hdf_put_number(file, "search_checksum", seal.finder_checksum);
 }
 
 /* On rank 0: all of the file but the cells and any chunks. The checksums get their values later. */
 static void create_skeleton(HdfFile *file, const FileDraft *draft, const LiveState *state, Extent chunk,
-                            PlaneOffsets offsets[MOST_LAYERS])
+                            BitplaneOffsets offsets[MOST_LAYERS])
 {
     const Universe *universe = &state->provenance->universe;
-    const SearchRecord *search = &state->search;
-    int64_t planes = rule_planes(&universe->rule);
-    int64_t plane_bytes = chunk.rows ? 0 : region_bytes(state_box(state));
+    const FinderRecord *finder = &state->finder;
+    int64_t bitplanes = rule_bitplanes(&universe->rule);
+    int64_t bitplane_bytes = chunk.rows ? 0 : region_bytes(state_box(state));
     hdf_create(file, draft, STATE_FORMAT, state->provenance,
-               state_layers(state) * planes * plane_bytes +
-                   8 * (search->number_count + state->measure_count));
+               state_layers(state) * bitplanes * bitplane_bytes +
+                   8 * (finder->number_count + state->measure_count));
     hdf_put_number(file, "generation", state->generation);
     if (universe->boundary == BOUNDARY_OPEN) {
         hdf_put_number(file, "origin_row", state->box.row - PLANE_ORIGIN);
@@ -70,9 +70,9 @@ static void create_skeleton(HdfFile *file, const FileDraft *draft, const LiveSta
     }
     put_seal(file, seal_of(state, (CellSum[MOST_LAYERS]){0}));
     settled_write(file, state->settled);
-    if (search->copy_count || search->number_count) {
-        hdf_put_number(file, "search_copies", search->copy_count);
-        hdf_put_array(file, SEARCH_NUMBERS, HDF_INT64, 1, &search->number_count, search->numbers);
+    if (finder->copy_count || finder->number_count) {
+        hdf_put_number(file, "search_copies", finder->copy_count);
+        hdf_put_array(file, FINDER_NUMBERS, HDF_INT64, 1, &finder->number_count, finder->numbers);
     }
     if (state->measures) {
         hdf_put_number(file, "measures_checksum", measures_checksum(state->measures, state->measure_count));
@@ -80,24 +80,24 @@ static void create_skeleton(HdfFile *file, const FileDraft *draft, const LiveSta
     }
     for (int64_t index = 0; index < state_layers(state); index++) {
         StoredLayer layer = layer_create(file, index, state, chunk);
-        for (int plane = 0; !chunk.rows && plane < planes; plane++)
-            offsets[index][plane] = hdf_offset(file, &layer.datasets[plane]);
+        for (int bitplane = 0; !chunk.rows && bitplane < bitplanes; bitplane++)
+            offsets[index][bitplane] = hdf_offset(file, &layer.datasets[bitplane]);
     }
 }
 
 /* Gives all ranks the places of the planes. */
 static bool create_file(const FileDraft *draft, const LiveState *state, OwnChunks *chunks,
-                        PlaneOffsets offsets[MOST_LAYERS], Error *error)
+                        BitplaneOffsets offsets[MOST_LAYERS], Error *error)
 {
     Team *team = state->team;
     HdfFile file = {0};
     if (team_is_root(team))
         create_skeleton(&file, draft, state, chunks->shape, offsets);
     if (chunks->shape.rows) {
-        int64_t planes = rule_planes(&state->provenance->universe.rule);
+        int64_t bitplanes = rule_bitplanes(&state->provenance->universe.rule);
         int64_t first = chunks_create(&file, chunks, state);
-        for (int64_t i = 0; i < state_layers(state) * planes; i++)
-            offsets[i / planes][i % planes] =
+        for (int64_t i = 0; i < state_layers(state) * bitplanes; i++)
+            offsets[i / bitplanes][i % bitplanes] =
                 first + i * chunks->total * chunks->shape.rows * chunks->shape.columns;
     }
     TRY(team_root_does(team, hdf_close(&file, error), error));
@@ -114,7 +114,7 @@ static void add_up(const StateWriter *writer, CellSum sums[MOST_LAYERS])
 static bool take_cells(StateWriter *writer, const LiveState *state, OwnChunks *chunks, CellSum *sum,
                        Error *error)
 {
-    PlaneOffsets offsets[MOST_LAYERS] = {0};
+    BitplaneOffsets offsets[MOST_LAYERS] = {0};
     TRY(create_file(&writer->spool.draft, state, chunks, offsets, error));
     for (int layer = 0; layer < state_layers(state); layer++)
         TRY(cells_write(&writer->spool, state, layer, chunks, offsets[layer], error));

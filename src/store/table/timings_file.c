@@ -35,7 +35,7 @@ static TableFile empty_layout(void)
     return layout;
 }
 
-/* On rank 0. A file that is damaged, or is not ours, has no jobs to keep. */
+/* On rank 0. A file that is corrupt, or is not ours, has no jobs to keep. */
 static bool count_earlier_jobs(TimingsFile *file, Error *error)
 {
     FileStatus status;

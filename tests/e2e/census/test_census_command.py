@@ -86,7 +86,7 @@ def test_a_damaged_state_fails_and_keeps_the_older_census(here):
         state["cells"][0, 0] ^= 1
     (here / "census.csv").write_text(BLOCK)
     before = contents(here)
-    assert "damaged" in refusal(here, "output", "-o", "census.csv", program=PROGRAM, ranks=3, status=1)
+    assert "corrupt" in refusal(here, "output", "-o", "census.csv", program=PROGRAM, ranks=3, status=1)
     assert contents(here) == before
 
 

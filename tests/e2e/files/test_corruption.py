@@ -1,4 +1,4 @@
-"""Kills, damaged files and full disks."""
+"""Kills, corrupt files and full disks."""
 import os
 import random
 import resource
@@ -94,7 +94,7 @@ DAMAGE = {
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_a_damaged_checkpoint_is_passed_over(run, kind):
     DAMAGE[kind](state_path(run, 150))
-    assert "damaged" in refusal(run.parent, f"--restart={state_path(run, 150)}", "output.directory=branch", status=1)
+    assert "corrupt" in refusal(run.parent, f"--restart={state_path(run, 150)}", "output.directory=branch", status=1)
     (warning,) = messages(life(run.parent, "--restart", "run.generations=160", ranks=2), "warning")
     assert "checkpoint-000000000150.h5" in warning and summary(run)["first_generation"] == 100
     assert read_statistics(run) == expected_statistics(160)
@@ -138,10 +138,10 @@ def test_lost_statistics_start_again(run, damage):
 def test_the_valid_rows_of_damaged_statistics_are_kept(run, dataset, row_bytes, damage, series_rows, map_rows):
     path = run / "statistics.h5"
     damage(path, offset_of(path, dataset) + 3 * row_bytes)
-    damaged = path.read_bytes()
+    corrupt = path.read_bytes()
     (warning,) = messages(life(run.parent, "--restart", "run.generations=160"), "warning")
     assert ("series from generation 3 to 150" if series_rows == 3 else "map from generation 41 to 150") in warning
-    assert (run / "statistics.h5.damaged").read_bytes() == damaged
+    assert (run / "statistics.h5.damaged").read_bytes() == corrupt
     whole, found = expected_statistics(160), read_statistics(run)
     assert found["births"] == whole["births"][:series_rows] + whole["births"][151:]
     assert found["map/population"] == whole["map/population"][:map_rows] + whole["map/population"][8:]

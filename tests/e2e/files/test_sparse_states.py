@@ -127,10 +127,10 @@ def test_a_flipped_bit_in_the_index_is_damage(tmp_path, flips):
     assert sound.count(b"TREE") == sound[begin:end].count(b"TREE") >= 3
     used = [at for at in [*range(begin, end), *range(listed, len(sound))] if any(sound[at - 7:at + 1])]
     for _ in range(flips):
-        damaged = bytearray(sound)
-        damaged[choose.choice(used)] ^= 1 << choose.randrange(8)
-        path.write_bytes(damaged)
-        assert "is damaged" in refusal(tmp_path, f"--restart={path}", "output.directory=branch", status=1)
+        corrupt = bytearray(sound)
+        corrupt[choose.choice(used)] ^= 1 << choose.randrange(8)
+        path.write_bytes(corrupt)
+        assert "is corrupt" in refusal(tmp_path, f"--restart={path}", "output.directory=branch", status=1)
 
 
 @pytest.mark.parametrize("options", [["-f", "GZIP=6"], *only_long(([],), (["-l", "CONTI"],))])

@@ -96,7 +96,7 @@ def test_each_read_of_a_restart_may_fail(tmp_path, shim, prepare, ranks, rank, s
     for number, call in reads:
         done = shimmed(shim, tmp_path, *arguments, ranks=ranks, status=None, env={"FAILING_READ": f"{rank}:{number}"})
         assert done.returncode == 1 and len(messages(done)) == 1, (number, call, done.stderr)
-        assert "damaged" not in (messages(done)[0] if prepare is with_damage else done.stderr), (number, call)
+        assert "corrupt" not in (messages(done)[0] if prepare is with_damage else done.stderr), (number, call)
         assert contents(run) == before, (number, call)
 
     life(tmp_path, *arguments, ranks=ranks)
@@ -129,7 +129,7 @@ def test_each_read_of_a_census_may_fail(tmp_path, shim):
     (calls,) = calls_of(shim, tmp_path, "output", **census)
     for number, call in enumerate(calls):
         done = shimmed(shim, tmp_path, "output", status=None, env={"FAILING_READ": f"0:{number}"}, **census)
-        assert done.returncode == 1 and "damaged" not in done.stderr and not done.stdout, (number, call, done.stderr)
+        assert done.returncode == 1 and "corrupt" not in done.stderr and not done.stdout, (number, call, done.stderr)
 
 
 def test_who_reads_and_writes_what(tmp_path, shim):
@@ -255,9 +255,9 @@ def test_the_library_leaves_a_programs_hdf5_as_it_was(tmp_path):
         pytest.skip("pkg-config does not know the parallel HDF5")
     tool("mpicc", HERE / "own_hdf5.c", f"-I{ROOT / 'include'}", f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}",
          "-llife-mpi", *hdf5.stdout.split(), "-o", tmp_path / "program")
-    (tmp_path / "damaged.h5").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(1000))
+    (tmp_path / "corrupt.h5").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(1000))
     done = life(tmp_path, program=tmp_path / "program", ranks=2)
-    assert "damaged.h5 is damaged" in done.stdout and "HDF5" not in done.stderr
+    assert "corrupt.h5 is corrupt" in done.stdout and "HDF5" not in done.stderr
 
 
 @pytest.mark.long
@@ -268,4 +268,4 @@ def test_each_read_of_a_chunked_state_may_fail(tmp_path, shim):
     assert sum(call.bytes == 128 * 16 for call in reads) > 1
     for number in (number for number, call in enumerate(reads) if call.bytes):
         done = shimmed(shim, tmp_path, *branch, status=1, env={"FAILING_READ": f"0:{number}"})
-        assert "Input/output error" in done.stderr and "damaged" not in done.stderr, (reads[number], done.stderr)
+        assert "Input/output error" in done.stderr and "corrupt" not in done.stderr, (reads[number], done.stderr)

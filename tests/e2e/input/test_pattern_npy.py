@@ -111,7 +111,7 @@ REFUSED = {
     "3-dimensional": npy(numpy.ones((4, 4, 3))),
     "empty": npy(numpy.ones((4, 0))),
     "cut short at row 1, column 1": npy(numpy.ones((2, 2)))[:-1],
-    "header is damaged": npy(numpy.ones((2, 2)))[:40],
+    "header is corrupt": npy(numpy.ones((2, 2)))[:40],
     "more data follows": 2 * npy(numpy.ones((2, 2))),
     "version 4.0": b"\x93NUMPY\x04" + npy(numpy.ones((2, 2)))[7:],
 }

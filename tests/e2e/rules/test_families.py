@@ -227,8 +227,8 @@ def test_a_damaged_plane_is_found(tmp_path):
     assert compare(tmp_path / "sound.h5", tmp_path / "other.h5").cells == 1
     with h5py.File(tmp_path / "other.h5", "r+") as file:
         file["cells_plane_2"][0, 0] ^= 0x80
-    assert "damaged" in refusal(tmp_path, "--restart=other.h5", status=1)
-    with pytest.raises(AnalysisError, match="damaged"):
+    assert "corrupt" in refusal(tmp_path, "--restart=other.h5", status=1)
+    with pytest.raises(AnalysisError, match="corrupt"):
         open_state(tmp_path / "other.h5").verify()
 
 

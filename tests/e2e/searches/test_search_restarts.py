@@ -115,7 +115,7 @@ def test_a_finished_search_gets_its_file_back(tmp_path, size):
 
 def test_the_analysis_checks_both_files(tmp_path):
     life(tmp_path, *PLANE, TOTALS, "study.start.seed=1..5")
-    for name, hint in ("study-copy.h5", "study-copy.h5: damaged"), ("study.h5", "writes it again from study-copy.h5"):
+    for name, hint in ("study-copy.h5", "study-copy.h5: corrupt"), ("study.h5", "writes it again from study-copy.h5"):
         with h5py.File(tmp_path / "output" / name, "r+") as file:
             file["tally"][8] ^= 1
         done = life(tmp_path, "verify", "output", program=BUILD / "bin" / "life-analysis", status=1)
@@ -128,7 +128,7 @@ def test_damage_to_both_files_changes_nothing(tmp_path):
         with h5py.File(tmp_path / "output" / name, "r+") as file:
             file["tally"][8] ^= 1
     before = contents(tmp_path / "output")
-    assert "damaged" in messages(life(tmp_path, "--restart", "study.start.seed=1..60", status=1))[0]
+    assert "corrupt" in messages(life(tmp_path, "--restart", "study.start.seed=1..60", status=1))[0]
     assert contents(tmp_path / "output") == before
 
 

@@ -75,7 +75,7 @@ def test_a_damaged_tree_is_refused(tmp_path, name, index):
             file[name][index] ^= 1
         else:
             file.attrs.modify(name, file.attrs[name] + 1)
-    assert "is damaged" in refusal(tmp_path, f"--restart={path}", "run.generations=2000", status=1)
+    assert "is corrupt" in refusal(tmp_path, f"--restart={path}", "run.generations=2000", status=1)
 
 
 def test_a_stored_tree_opens(tmp_path):

@@ -75,7 +75,7 @@ def test_a_moved_origin_is_damage(tmp_path, name, value):
     shutil.copy(state_path(tmp_path / "output", 0), tmp_path / "moved.h5")
     with h5py.File(tmp_path / "moved.h5", "r+") as state:
         state.attrs.modify(name, value)
-    assert "damaged" in refusal(tmp_path, "start.pattern=moved.h5", "output.directory=none", status=1)
+    assert "corrupt" in refusal(tmp_path, "start.pattern=moved.h5", "output.directory=none", status=1)
 
 
 @pytest.mark.parametrize("ranks", [None, *only_long(4)])

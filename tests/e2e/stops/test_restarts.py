@@ -120,7 +120,7 @@ def test_another_runs_state_needs_overwrite(run):
 def test_latest_never_loses_work(run):
     for generation in generations_of(run):
         state_path(run, generation).write_bytes(b"")
-    assert_refused(run, "damaged", *RUN, "--restart", status=1)
+    assert_refused(run, "corrupt", *RUN, "--restart", status=1)
     for generation in generations_of(run):
         state_path(run, generation).unlink()
     assert_refused(run, f"--restart=output/{state_path('', 100, 'snapshot')}", *RUN, "--restart")

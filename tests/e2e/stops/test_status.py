@@ -75,7 +75,7 @@ def test_summary_of_the_first_release_in_another_layout(tmp_path, changes, has_c
 def test_damaged_summary(tmp_path, content):
     (tmp_path / "summary.json").write_bytes(content)
     status, sentence = answer(tmp_path)
-    assert status == 7 and "damaged" in sentence
+    assert status == 7 and "corrupt" in sentence
 
 
 def test_unreadable_summary_is_an_error_and_not_damage(tmp_path):

@@ -1,4 +1,4 @@
-"""A study that is stopped, killed, damaged or out of room ends with the results of an unbroken one."""
+"""A study that is stopped, killed, corrupt or out of room ends with the results of an unbroken one."""
 import os
 import random
 import re
@@ -106,7 +106,7 @@ def test_damaged_members_are_computed_again(tmp_path, whole, harm):
     if harm == "cut":
         os.truncate(path, end)
     (warning,) = messages(life(tmp_path, "--restart"), "warning")
-    assert "1 damaged member" in warning and summary(tmp_path / "output")["members_computed"] == 1
+    assert "1 corrupt member" in warning and summary(tmp_path / "output")["members_computed"] == 1
     assert read_members(tmp_path / "output") == whole
 
 
@@ -124,7 +124,7 @@ def test_damaged_lists_are_not_taken_for_others(tmp_path):
     with h5py.File(tmp_path / "output" / "study.h5", "r+") as file:
         file["lists/start.seed"][1] = b"7"
     before = contents(tmp_path / "output")
-    assert "is damaged" in refusal(tmp_path, "--restart", status=1) and contents(tmp_path / "output") == before
+    assert "is corrupt" in refusal(tmp_path, "--restart", status=1) and contents(tmp_path / "output") == before
 
 
 # Under this rule nearly any group of cells is a still life, so that censuses outgrow their room.

@@ -102,7 +102,7 @@ def test_a_damaged_last_point_is_computed_again(tmp_path):
     before = read_last_points(tmp_path / "output")
     with h5py.File(tmp_path / "output" / "study.h5", "r+") as file:
         file["extra/last_changes"][1] += 1
-    assert "1 damaged member" in messages(life(tmp_path, "--restart"), "warning")[0]
+    assert "1 corrupt member" in messages(life(tmp_path, "--restart"), "warning")[0]
     assert read_last_points(tmp_path / "output") == before
 
 

@@ -135,9 +135,9 @@ static bool reaches_side(const BlockPlan *plan, Region crop, Side side)
     return reaches[side];
 }
 
-/* A block with neighbours gets ghosts even from itself, so only a lone one passes its wrapping on. The planar
- * layout skips settled regions without tiles. */
-BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_planar)
+/* A block with neighbours gets ghosts even from itself, so only a lone one passes its wrapping on. The
+ * rowwise layout skips settled regions without tiles. */
+BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_rowwise)
 {
     bool is_lone = block_is_lone(plan);
     BlockPlan inner = {.origin = {plan->origin.row + crop.row, plan->origin.column + crop.column},
@@ -145,7 +145,7 @@ BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_planar)
                        .wraps_columns = is_lone && plan->wraps_columns && crop.columns == plan->size.columns,
                        .size = {crop.rows, crop.columns},
                        .depth = shortest_pass(plan),
-                       .may_skip = is_planar,
+                       .may_skip = is_rowwise,
                        .stencil = plan->stencil,
                        .rules = plan->rules,
                        .backend = plan->backend};

@@ -3,7 +3,7 @@
 #include "cropped.h"
 
 #include "backend/cpu/tiled/tiled.h"
-#include "model/planes.h"
+#include "model/bitplanes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,16 +47,16 @@ static void cropped_free(void *cells)
     free(cropped);
 }
 
-Cropped *cropped_create(const BlockPlan *plan, Edges *edges, Region crop, bool is_planar, Error *error)
+Cropped *cropped_create(const BlockPlan *plan, Edges *edges, Region crop, bool is_rowwise, Error *error)
 {
     Cropped *cropped = memory_allocate(1, sizeof *cropped, error);
     if (!cropped)
         return NULL;
     *cropped = (Cropped){.plan = plan, .edges = edges, .crop = crop, .least_gap = crop_least_gap(plan, crop)};
-    BlockPlan inner = crop_plan(plan, crop, is_planar);
+    BlockPlan inner = crop_plan(plan, crop, is_rowwise);
     if ((cropped->cache = memory_allocate(1, sizeof *cropped->cache, error)) &&
-        band_create(&cropped->cache->band, inner.size, plan->stencil->planes, min64(CACHED_ROWS, crop.rows),
-                    error) &&
+        band_create(&cropped->cache->band, inner.size, plan->stencil->bitplanes,
+                    min64(CACHED_ROWS, crop.rows), error) &&
         survey_create(&cropped->survey, inner.size, error) &&
         (cropped->inner = block_create(&inner, error)) &&
         (cropped->outside = tiled_layout.create(plan, edges, error)))
@@ -77,7 +77,7 @@ void cropped_take(Cropped *cropped, const Layout *layout, const void *cells)
     Region tile;
     for (int64_t cursor = 0; layout->next_occupied && layout->next_occupied(cells, &cursor, &tile);)
         if (!region_holds(cropped->crop, tile)) {
-            uint64_t words[MAX_PLANES * TILE_ROWS];
+            uint64_t words[MAX_BITPLANES * TILE_ROWS];
             layout->read(cells, tile, words, 1);
             tiled_write(cropped->outside, tile, words, 1);
         }
@@ -138,7 +138,7 @@ static void read_part(const Cropped *cropped, Region region, int64_t top, uint64
     Region rows = region_intersection((Region){top, 0, CACHED_ROWS, cropped->crop.columns}, band->area);
     Region part = region_intersection(region, rows);
     int64_t lead = part.column - region.column;
-    plain += (part.row - region.row) * band->planes * pitch;
+    plain += (part.row - region.row) * band->bitplanes * pitch;
     if (!band->region.rows || band->region.row != top) {
         bool has_own_words =
             lead % 64 == 0 && (part.columns % 64 == 0 || lead + part.columns == region.columns);
@@ -151,18 +151,18 @@ static void read_part(const Cropped *cropped, Region region, int64_t top, uint64
         band_read(band, cropped->inner);
     }
     const uint64_t *lines = band->words + (part.row - top) * band->stride;
-    for (int64_t line = 0; line < part.rows * band->planes; line++)
+    for (int64_t line = 0; line < part.rows * band->bitplanes; line++)
         bits_copy(plain + line * pitch, lead, lines + line * band->pitch, part.column, part.columns);
 }
 
 static void cropped_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
 {
     const Cropped *cropped = cells;
-    int planes = cropped->plan->stencil->planes;
+    int bitplanes = cropped->plan->stencil->bitplanes;
     if (tiled_made_tiles(cropped->outside) && !region_holds(cropped->crop, region))
         tiled_read(cropped->outside, region, plain, pitch);
     else
-        for (int64_t line = 0; line < region.rows * planes; line++)
+        for (int64_t line = 0; line < region.rows * bitplanes; line++)
             memset(plain + line * pitch, 0, (size_t)words_for(region.columns) * sizeof *plain);
     Region inside = in_crop(cropped, region_intersection(region, cropped->crop));
     if (region_is_empty(inside))
@@ -199,14 +199,14 @@ static bool cropped_next_occupied(const void *cells, int64_t *cursor, Region *re
     return true;
 }
 
-static void cropped_count_part(const void *cells, const MapWindow *window, Region part)
+static void cropped_count_part(const void *cells, const MapPart *map_part, Region part)
 {
     const Cropped *cropped = cells;
-    MapWindow moved = *window;
+    MapPart moved = *map_part;
     moved.origin.row += cropped->crop.row;
     moved.origin.column += cropped->crop.column;
     block_count_map_in(cropped->inner, in_crop(cropped, part), &moved);
-    tiled_count_part(cropped->outside, window, part);
+    tiled_count_part(cropped->outside, map_part, part);
 }
 
 static int64_t cropped_differences(const void *cells, const void *other)

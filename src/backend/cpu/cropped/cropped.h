@@ -1,5 +1,5 @@
 /* The cropped layout, for a block whose cells are busy but fill only a part of it. It has no stepper of its
- * own. It keeps one rectangle of the block, the crop, as an inner block in the dense or the planar layout.
+ * own. It keeps one rectangle of the block, the crop, as an inner block in the dense or the rowwise layout.
  * Any cells outside the crop are far from it, and are kept in tiles.
  *
  *     +--------------+--------------+
@@ -48,7 +48,7 @@ Region cropped_larger_crop(const Cropped *cropped, Region misfits);
 int64_t crop_least_gap(const BlockPlan *plan, Region crop);
 
 /* The plan of the inner block. It never uses tiles. */
-BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_planar);
+BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_rowwise);
 
 /* Whether cells with these bounds are well away from the crop. */
 bool cropped_leaves_outside(const Cropped *cropped, Region bounds);
@@ -67,7 +67,7 @@ Region cropped_survey(Cropped *cropped, double *busy_tiles);
 /* cropped.c */
 
 /* All dead. NULL on failure. */
-Cropped *cropped_create(const BlockPlan *plan, Edges *edges, Region crop, bool is_planar, Error *error);
+Cropped *cropped_create(const BlockPlan *plan, Edges *edges, Region crop, bool is_rowwise, Error *error);
 
 /* Copies the cells from another layout of the same block. If that cannot list its occupied regions, all its
  * cells must lie in the crop. */

@@ -13,13 +13,13 @@ static bool is_open(const Cropped *cropped, int part)
 }
 
 /* A word of a row lies in one line. A word of a strip may have several, and counts as all their cells. */
-static Region word_bounds(const FramePart *part, int64_t planes, EdgeWord word)
+static Region word_bounds(const FramePart *part, int64_t bitplanes, EdgeWord word)
 {
     int64_t first = word.position + __builtin_ctzll(word.bits);
     int64_t last = word.position + 63 - __builtin_clzll(word.bits);
     int64_t first_line = first / part->width, last_line = last / part->width;
-    Region bounds = {part->cells.row + first_line / planes, part->cells.column,
-                     last_line / planes - first_line / planes + 1, part->cells.columns};
+    Region bounds = {part->cells.row + first_line / bitplanes, part->cells.column,
+                     last_line / bitplanes - first_line / bitplanes + 1, part->cells.columns};
     if (first_line == last_line) {
         bounds.column += first % part->width;
         bounds.columns = last - first + 1;
@@ -34,7 +34,7 @@ Region cropped_allow_for_ghosts(Cropped *cropped)
         FramePart part = edges_part(cropped->edges, &cropped->edges->ghost, index);
         EdgeWord word;
         for (int64_t cursor = 0; edges_next_word(cropped->edges, &part, &cursor, &word);) {
-            Region bounds = word_bounds(&part, cropped->edges->shape.planes, word);
+            Region bounds = word_bounds(&part, cropped->edges->shape.bitplanes, word);
             if (!cropped_allow_for(cropped, bounds))
                 misfits = region_union(misfits, bounds);
         }
@@ -44,10 +44,10 @@ Region cropped_allow_for_ghosts(Cropped *cropped)
 
 /* Finds a word's place in the same part of the other block's frame. `corner` is where the top-left cell of
  * the word's own block lies in that other block. */
-static EdgeWord moved_word(EdgeWord word, const FramePart *from, const FramePart *to, int64_t planes,
+static EdgeWord moved_word(EdgeWord word, const FramePart *from, const FramePart *to, int64_t bitplanes,
                            Cell corner)
 {
-    int64_t lines_down = (from->cells.row + corner.row - to->cells.row) * planes;
+    int64_t lines_down = (from->cells.row + corner.row - to->cells.row) * bitplanes;
     int64_t across = from->cells.column + corner.column - to->cells.column;
     int64_t line = from->width == to->width ? 0 : word.position / from->width;
     word.position += (line + lines_down) * to->width - line * from->width + across;
@@ -58,7 +58,7 @@ void cropped_relay_ghosts(Cropped *cropped)
 {
     Edges *outer = cropped->edges, *inner = &cropped->inner->edges;
     Cell corner = {-cropped->crop.row, -cropped->crop.column};
-    int64_t planes = outer->shape.planes;
+    int64_t bitplanes = outer->shape.bitplanes;
     for (int index = 0; index < FRAME_PARTS; index++) {
         if (!is_open(cropped, index))
             continue;
@@ -67,9 +67,10 @@ void cropped_relay_ghosts(Cropped *cropped)
         edges_clear_frame_part(inner, &to);
         EdgeWord word;
         for (int64_t cursor = 0; edges_next_word(outer, &from, &cursor, &word);) {
-            if (cropped_leaves_outside(cropped, word_bounds(&from, planes, word)))
+            if (cropped_leaves_outside(cropped, word_bounds(&from, bitplanes, word)))
                 continue;
-            edges_add_word(inner, &cropped->inner->plan, &to, moved_word(word, &from, &to, planes, corner));
+            edges_add_word(inner, &cropped->inner->plan, &to,
+                           moved_word(word, &from, &to, bitplanes, corner));
             edges_remove_word(outer, &from, &cursor);
         }
     }
@@ -86,6 +87,6 @@ void cropped_relay_edges(Cropped *cropped)
         EdgeWord word;
         for (int64_t cursor = 0; edges_next_word(inner, &from, &cursor, &word);)
             edges_add_word(outer, cropped->plan, &to,
-                           moved_word(word, &from, &to, outer->shape.planes, corner));
+                           moved_word(word, &from, &to, outer->shape.bitplanes, corner));
     }
 }

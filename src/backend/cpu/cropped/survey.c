@@ -48,10 +48,10 @@ Findings survey_take(Survey *survey, const Block *block)
     Extent squares = survey->squares;
     int64_t count = squares.rows * squares.columns, changed = 0;
     memset(survey->counts, 0, (size_t)count * sizeof *survey->counts);
-    block_count_map(block, &(MapWindow){.counts = survey->counts,
-                                        .pitch = squares.columns,
-                                        .tile = SQUARE_SIDE,
-                                        .rows = squares.rows});
+    block_count_map(block, &(MapPart){.counts = survey->counts,
+                                      .pitch = squares.columns,
+                                      .tile = SQUARE_SIDE,
+                                      .rows = squares.rows});
     Findings findings = {.bounds = live_bounds(survey), .busy_cells = -1};
     if (survey->age >= 0 && survey->age < LEAST_AGE_TO_COMPARE)
         return findings;

@@ -91,7 +91,7 @@ Ring dense_ring_after(const Dense *dense, int64_t generations);
 void dense_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
 void dense_edit(void *cells, CellWord word, CellEdit edit);
 void dense_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
-void dense_count_part(const void *cells, const MapWindow *window, Region part);
+void dense_count_part(const void *cells, const MapPart *map_part, Region part);
 int64_t dense_differences(const void *cells, const void *other);
 void dense_start(void *cells);
 void dense_publish(void *cells);

@@ -28,7 +28,7 @@ int64_t dense_differences(const void *cells, const void *other)
                                  .lanes = rotate_left(a->ring.lanes[home].own, in_a.lane),
                                  .rotation = (in_a.lane - in_b.lane) & 63,
                                  .words = first.height * a->shape.words,
-                                 .planes = 1};
+                                 .bitplanes = 1};
             count += cpu_kernel(a->plan)->count_differences(&column);
         }
     }

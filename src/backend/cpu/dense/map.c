@@ -7,14 +7,15 @@ enum { MOST_COLUMNS = 256 };
 
 /* Marks where the tiles end, and where the counted columns begin and end, for the columns from `home` on as
  * they are when the origin is 0. */
-static void mark_cuts(uint64_t *cuts, const Dense *dense, const MapWindow *window, Region counted,
+static void mark_cuts(uint64_t *cuts, const Dense *dense, const MapPart *map_part, Region counted,
                       int64_t home, int64_t columns)
 {
     memset(cuts, 0, (size_t)columns * sizeof *cuts);
     for (int64_t lane = 0, first = home; first < dense->plan->size.columns;
          lane++, first += dense->ring.width) {
         int64_t end = min64(columns, dense->plan->size.columns - first);
-        for (int64_t i = ~(window->origin.column + first) & (window->tile - 1); i < end; i += window->tile)
+        for (int64_t i = ~(map_part->origin.column + first) & (map_part->tile - 1); i < end;
+             i += map_part->tile)
             cuts[i] |= UINT64_C(1) << lane;
         const int64_t limits[] = {counted.column - first, counted.column + counted.columns - first};
         for (int i = 0; i < COUNT_OF(limits); i++)
@@ -25,8 +26,8 @@ static void mark_cuts(uint64_t *cuts, const Dense *dense, const MapWindow *windo
 }
 
 /* Finds each word's row of the map at one vector of a slab. Returns for how many vectors those stay. */
-static int64_t find_map_rows(MapPart *part, const Dense *dense, const PlacedSlab *placed,
-                             const MapWindow *window, Region counted, int64_t vector)
+static int64_t find_map_rows(DenseMapPart *part, const Dense *dense, const PlacedSlab *placed,
+                             const MapPart *map_part, Region counted, int64_t vector)
 {
     int64_t height = placed->slab.height, rows = height - vector, end = counted.row + counted.rows;
     int64_t row = placed->first_row - dense->shape.margin.rows + vector;
@@ -35,40 +36,40 @@ static int64_t find_map_rows(MapPart *part, const Dense *dense, const PlacedSlab
         if (row < counted.row) {
             rows = min64(rows, counted.row - row);
         } else if (row < end) {
-            int64_t map_row = (window->origin.row + row) >> part->shift;
-            part->map_rows[word] = window->counts + map_row * window->pitch;
-            rows = min64(rows, min64(end, (map_row + 1) * window->tile - window->origin.row) - row);
+            int64_t map_row = (map_part->origin.row + row) >> part->shift;
+            part->map_rows[word] = map_part->counts + map_row * map_part->pitch;
+            rows = min64(rows, min64(end, (map_row + 1) * map_part->tile - map_part->origin.row) - row);
         }
     }
     return rows;
 }
 
-static void count_slab(const Dense *dense, const PlacedSlab *placed, const MapWindow *window, Region counted)
+static void count_slab(const Dense *dense, const PlacedSlab *placed, const MapPart *map_part, Region counted)
 {
     uint64_t cuts[MOST_COLUMNS];
     int64_t width = dense->ring.width;
-    MapPart part = {.pitch = placed->slab.pitch,
-                    .cuts = cuts,
-                    .width = width,
-                    .shift = __builtin_ctzll(window->tile),
-                    .first = window->origin.column + counted.column,
-                    .end = window->origin.column + counted.column + counted.columns};
+    DenseMapPart part = {.pitch = placed->slab.pitch,
+                         .cuts = cuts,
+                         .width = width,
+                         .shift = __builtin_ctzll(map_part->tile),
+                         .first = map_part->origin.column + counted.column,
+                         .end = map_part->origin.column + counted.column + counted.columns};
     for (int64_t home = 0; home < width; home += part.columns) {
         Place place = ring_place(&dense->ring, (Place){home, 0});
         part.columns = min64(MOST_COLUMNS, width - max64(home, place.column));
         part.rotation = place.lane;
-        part.lead = window->origin.column + home;
-        mark_cuts(cuts, dense, window, counted, home, part.columns);
+        part.lead = map_part->origin.column + home;
+        mark_cuts(cuts, dense, map_part, counted, home, part.columns);
         for (int64_t vector = 0; vector < placed->slab.height; vector += part.rows) {
-            part.rows = find_map_rows(&part, dense, placed, window, counted, vector);
+            part.rows = find_map_rows(&part, dense, placed, map_part, counted, vector);
             part.cells = slab_column(&placed->slab, place.column) + vector * dense->shape.words;
-            part.digits = 64 - __builtin_clzll(part.rows * min64(part.columns, window->tile));
+            part.digits = 64 - __builtin_clzll(part.rows * min64(part.columns, map_part->tile));
             dense->kernel->count_map(&part);
         }
     }
 }
 
-void dense_count_part(const void *cells, const MapWindow *window, Region part)
+void dense_count_part(const void *cells, const MapPart *map_part, Region part)
 {
     const Dense *dense = cells;
     dense_fold(dense);
@@ -76,7 +77,7 @@ void dense_count_part(const void *cells, const MapWindow *window, Region part)
          index <= dense_slab_with(dense, part.row + part.rows - 1); index++) {
         PlacedSlab placed = dense_slab(dense, index);
         count_slab(
-            dense, &placed, window,
+            dense, &placed, map_part,
             region_intersection(part, (Region){placed.first_row, 0, placed.rows, dense->plan->size.columns}));
     }
 }

@@ -22,7 +22,7 @@
 
 #include "backend/cpu/dense/kernel/step.h"
 #include "backend/cpu/field/step.h"
-#include "backend/cpu/planar/kernel/band.h"
+#include "backend/cpu/rowwise/kernel/band.h"
 #include "backend/cpu/simd/differences.h"
 #include "backend/cpu/simd/peak.h"
 #include "backend/cpu/tiled/kernel/step.h"
@@ -34,7 +34,7 @@ const Kernel KERNEL = {
     .machine = KERNEL_MACHINE,
     .dense = &dense_kernel,
     .tiles = &tile_kernel,
-    .planar = &planar_kernel,
+    .rowwise = &rowwise_kernel,
     .field = &field_kernel,
     .step_leaves = step_leaves,
     .count_differences = count_differences,

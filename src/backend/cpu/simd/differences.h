@@ -9,12 +9,12 @@ INLINE Vec load_rotated(const uint64_t *words, int64_t rotation)
     return cells << rotation | cells >> (-rotation & 63);
 }
 
-INLINE int64_t count_with(const Comparison *runs, int planes, int64_t rotation)
+INLINE int64_t count_with(const Comparison *runs, int bitplanes, int64_t rotation)
 {
     Vec total = {0}, lanes = vec_splat(runs->lanes);
     for (int64_t at = 0; at < runs->words; at += VEC_WORDS) {
         Vec differs = {0};
-        for (int64_t plane = 0, word = at; plane < planes; plane++, word += runs->plane_pitch)
+        for (int64_t bitplane = 0, word = at; bitplane < bitplanes; bitplane++, word += runs->bitplane_pitch)
             differs |= vec_load(runs->first + word) ^ load_rotated(runs->second + word, rotation);
         total += popcount_words(popcount_add((Vec){0}, differs & lanes & vec_load(runs->mask + at)));
     }
@@ -23,6 +23,6 @@ INLINE int64_t count_with(const Comparison *runs, int planes, int64_t rotation)
 
 static int64_t count_differences(const Comparison *runs)
 {
-    return runs->planes == 1 && !runs->rotation ? count_with(runs, 1, 0)
-                                                : count_with(runs, runs->planes, runs->rotation);
+    return runs->bitplanes == 1 && !runs->rotation ? count_with(runs, 1, 0)
+                                                   : count_with(runs, runs->bitplanes, runs->rotation);
 }

@@ -26,8 +26,8 @@ typedef struct {
     const uint64_t *first, *second;
     int64_t words;
     int64_t rotation; /* each word of the second is rotated left by so many bits, to match the first */
-    int planes;
-    int64_t plane_pitch; /* in words */
+    int bitplanes;
+    int64_t bitplane_pitch; /* in words */
 
     /* Only the bits count that are set both in their word of `mask` and in `lanes`. */
     const uint64_t *mask;
@@ -41,7 +41,7 @@ typedef struct {
 
     const struct DenseKernel *dense;
     const struct TileKernel *tiles;
-    const struct PlanarKernel *planar;
+    const struct RowwiseKernel *rowwise;
     const struct FieldKernel *field;
     LeafStep *step_leaves;
 

@@ -1,9 +1,9 @@
 /* The edges and ghosts of the tiled layout.
  *
  * A lone block copies a changed tile's edge cells straight to its ghosts on the opposite side, so its sides
- * cost nothing while nothing happens there. A vast block lists what its tiles along the sides hold. Any other
- * exchanges whole frames. Each phase keeps those that it last exchanged, so that only the parts which have
- * changed are copied from or to the tiles. */
+ * cost nothing while nothing happens there. A sparse block lists what its tiles along the sides hold. Any
+ * other exchanges whole frames. Each phase keeps those that it last exchanged, so that only the parts which
+ * have changed are copied from or to the tiles. */
 #include "tiled.h"
 
 #include <string.h>
@@ -12,13 +12,13 @@ typedef enum { FROM_TILES, TO_TILES } Direction;
 
 static void move_cells(Tiled *tiled, int phase, Region ghosts, Cell shift)
 {
-    for (int plane = 0; plane < tiled->plan->stencil->planes; plane++) {
+    for (int bitplane = 0; bitplane < tiled->plan->stencil->bitplanes; bitplane++) {
         uint64_t values[TILE_ROWS];
-        tiled_get(tiled, phase, plane, region_moved(ghosts, -shift.row, -shift.column), values);
+        tiled_get(tiled, phase, bitplane, region_moved(ghosts, -shift.row, -shift.column), values);
         for (int64_t done = 0, rows; done < ghosts.rows; done += rows) {
             rows = rows_in_tile(ghosts, ghosts.row + done);
-            tiled_put(tiled, phase, plane, (Region){ghosts.row + done, ghosts.column, rows, ghosts.columns},
-                      values + done);
+            tiled_put(tiled, phase, bitplane,
+                      (Region){ghosts.row + done, ghosts.column, rows, ghosts.columns}, values + done);
         }
     }
 }
@@ -51,7 +51,7 @@ static int64_t side_parts(Extent size, Side side)
 /* Each phase has two frames, and their flags. */
 int64_t tiled_border_words(const BlockPlan *plan)
 {
-    if (block_is_lone(plan) || plan->is_vast)
+    if (block_is_lone(plan) || plan->is_sparse)
         return 0;
     FrameShape frame = frame_shape(plan);
     return 4 * frame_words(&frame) + side_parts(plan->size, SIDE_NORTH) + side_parts(plan->size, SIDE_WEST);
@@ -89,7 +89,7 @@ void tiled_border_changed(Tiled *tiled, int phase, Cell place)
     if (tiled->is_lone && (is_near[0] || is_near[1] || is_near[2] || is_near[3]))
         wrap_tile(tiled, phase, place);
     const Exchanged *exchanged = &tiled->exchanged[phase];
-    for (Side side = 0; !tiled->is_lone && !tiled->plan->is_vast && side < SIDE_COUNT; side++) {
+    for (Side side = 0; !tiled->is_lone && !tiled->plan->is_sparse && side < SIDE_COUNT; side++) {
         int64_t part = side < SIDE_WEST ? place.column : place.row;
         if (is_near[side] && part >= 0 && part < side_parts(tiled->plan->size, side)) {
             exchanged->own_is_stale[side][part] = 1;
@@ -99,7 +99,7 @@ void tiled_border_changed(Tiled *tiled, int phase, Cell place)
     }
 }
 
-/* Only a vast block has tiles with several planes, so frames have one. */
+/* Only a sparse block has tiles with several planes, so frames have one. */
 static void copy_cells(Tiled *tiled, FramePart buffer, Region region, Direction direction)
 {
     for (int64_t row = region.row, rows; row < region.row + region.rows; row += rows) {
@@ -169,18 +169,18 @@ static Region cells_in_part(const Tiled *tiled, int64_t index, const FramePart *
 
 static void list_edges(Tiled *tiled)
 {
-    int planes = tiled->plan->stencil->planes;
+    int bitplanes = tiled->plan->stencil->bitplanes;
     for (int index = 0; index < FRAME_PARTS; index++) {
         FramePart part = edges_part(tiled->edges, &tiled->edges->own, index);
         EdgeList *list = &tiled->edges->own_lists[index];
         list->count = 0;
         for (int64_t i = 0; i < tiled->pool.border.count; i++) {
             Region cells = cells_in_part(tiled, i, &part);
-            for (int plane = 0; !region_is_empty(cells) && plane < planes; plane++) {
+            for (int bitplane = 0; !region_is_empty(cells) && bitplane < bitplanes; bitplane++) {
                 uint64_t values[TILE_ROWS];
-                tiled_get(tiled, tiled->now, plane, cells, values);
+                tiled_get(tiled, tiled->now, bitplane, cells, values);
                 for (int64_t row = 0; row < cells.rows; row++) {
-                    int64_t line = (cells.row + row - part.cells.row) * planes + plane;
+                    int64_t line = (cells.row + row - part.cells.row) * bitplanes + bitplane;
                     if (values[row])
                         edge_list_add(
                             tiled->edges, tiled->plan, list,
@@ -206,12 +206,12 @@ static bool has_room_for_ghosts(Tiled *tiled)
 /* A word of a narrow strip may have several lines, and any word may lie across two tiles. */
 static void gather_word(Tiled *tiled, const FramePart *part, EdgeWord word)
 {
-    int planes = tiled->plan->stencil->planes;
+    int bitplanes = tiled->plan->stencil->bitplanes;
     while (word.bits) {
         int skipped = __builtin_ctzll(word.bits);
         int64_t line = (word.position + skipped) / part->width,
                 across = (word.position + skipped) % part->width;
-        Cell cell = {part->cells.row + line / planes, part->cells.column + across};
+        Cell cell = {part->cells.row + line / bitplanes, part->cells.column + across};
         int64_t shift = cell.column & (TILE_COLUMNS - 1);
         uint64_t bits = word.bits >> skipped & low_bits(min64(part->width - across, TILE_COLUMNS - shift));
         word.bits ^= bits << skipped;
@@ -219,7 +219,7 @@ static void gather_word(Tiled *tiled, const FramePart *part, EdgeWord word)
         if (id && has_room_for_ghosts(tiled))
             tiled->border_pages
                 .words[tiled->pool.arrays.tiles[id].border_index * tiled->pool.arrays.tile_words +
-                       line % planes * TILE_ROWS + (cell.row & (TILE_ROWS - 1))] |= bits << shift;
+                       line % bitplanes * TILE_ROWS + (cell.row & (TILE_ROWS - 1))] |= bits << shift;
     }
 }
 
@@ -234,12 +234,13 @@ static void take_listed_ghosts(Tiled *tiled)
             gather_word(tiled, &part, list->words[i]);
         for (int64_t i = 0, count = tiled->pool.border.count; i < count && !tiled->edges->is_lost; i++) {
             Region cells = cells_in_part(tiled, i, &part);
-            for (int plane = 0; !region_is_empty(cells) && plane < tiled->plan->stencil->planes; plane++) {
+            for (int bitplane = 0; !region_is_empty(cells) && bitplane < tiled->plan->stencil->bitplanes;
+                 bitplane++) {
                 uint64_t *values = tiled->border_pages.words + i * tiled->pool.arrays.tile_words +
-                                   (int64_t)plane * TILE_ROWS + (cells.row & (TILE_ROWS - 1));
+                                   (int64_t)bitplane * TILE_ROWS + (cells.row & (TILE_ROWS - 1));
                 for (int64_t row = 0; row < cells.rows; row++)
                     values[row] >>= cells.column & (TILE_COLUMNS - 1);
-                tiled_put(tiled, tiled->now, plane, cells, values);
+                tiled_put(tiled, tiled->now, bitplane, cells, values);
                 memset(values, 0, (size_t)cells.rows * sizeof *values);
             }
         }
@@ -248,7 +249,7 @@ static void take_listed_ghosts(Tiled *tiled)
 
 void tiled_import_ghosts(Tiled *tiled)
 {
-    if (tiled->plan->is_vast) {
+    if (tiled->plan->is_sparse) {
         take_listed_ghosts(tiled);
         return;
     }
@@ -265,7 +266,7 @@ void tiled_import_ghosts(Tiled *tiled)
 void tiled_publish(void *cells)
 {
     Tiled *tiled = cells;
-    if (tiled->plan->is_vast) {
+    if (tiled->plan->is_sparse) {
         list_edges(tiled);
         return;
     }

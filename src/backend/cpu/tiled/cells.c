@@ -8,12 +8,12 @@
 /* The ash of a soup has one live cell in 35. A tile with twice that many is likely to be awake. */
 enum { CROWDED_ABOVE_ONE_IN = 16 };
 
-void tiled_get(const Tiled *tiled, int phase, int plane, Region region, uint64_t *values)
+void tiled_get(const Tiled *tiled, int phase, int bitplane, Region region, uint64_t *values)
 {
     assert(rows_in_tile(region, region.row) == region.rows);
     Cell place = tile_with(region.row, region.column);
     const uint8_t *order = tiled->word_of_row + (region.row & (TILE_ROWS - 1));
-    int64_t shift = region.column & (TILE_COLUMNS - 1), first_word = (int64_t)plane * TILE_ROWS;
+    int64_t shift = region.column & (TILE_COLUMNS - 1), first_word = (int64_t)bitplane * TILE_ROWS;
     uint64_t mask = low_bits(region.columns);
     const uint64_t *words = tile_cells(tiled, phase, pool_find(&tiled->pool, place)) + first_word;
     for (int64_t row = 0; row < region.rows; row++)
@@ -27,10 +27,10 @@ void tiled_get(const Tiled *tiled, int phase, int plane, Region region, uint64_t
 }
 
 /* Writes (value << left >> right) into rows of one tile. */
-static void put_in_tile(Tiled *tiled, int phase, int plane, Cell place, Region region, const uint64_t *values,
-                        int64_t left, int64_t right)
+static void put_in_tile(Tiled *tiled, int phase, int bitplane, Cell place, Region region,
+                        const uint64_t *values, int64_t left, int64_t right)
 {
-    int64_t top = region.row & (TILE_ROWS - 1), first_word = (int64_t)plane * TILE_ROWS;
+    int64_t top = region.row & (TILE_ROWS - 1), first_word = (int64_t)bitplane * TILE_ROWS;
     const uint8_t *order = tiled->word_of_row + top;
     TileId id = pool_find(&tiled->pool, place);
     uint64_t *words = tile_cells(tiled, phase, id) + first_word;
@@ -58,13 +58,13 @@ static void put_in_tile(Tiled *tiled, int phase, int plane, Cell place, Region r
         tiled_wake(tiled, !phase, region);
 }
 
-void tiled_put(Tiled *tiled, int phase, int plane, Region region, const uint64_t *values)
+void tiled_put(Tiled *tiled, int phase, int bitplane, Region region, const uint64_t *values)
 {
     Cell place = tile_with(region.row, region.column);
     int64_t shift = region.column & (TILE_COLUMNS - 1);
-    put_in_tile(tiled, phase, plane, place, region, values, shift, 0);
+    put_in_tile(tiled, phase, bitplane, place, region, values, shift, 0);
     if (shift + region.columns > TILE_COLUMNS)
-        put_in_tile(tiled, phase, plane, (Cell){place.row, place.column + 1}, region, values, 0,
+        put_in_tile(tiled, phase, bitplane, (Cell){place.row, place.column + 1}, region, values, 0,
                     TILE_COLUMNS - shift);
 }
 
@@ -78,30 +78,30 @@ static Region piece_at(Region region, int64_t row, int64_t word)
 void tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitch)
 {
     Tiled *tiled = cells;
-    int planes = tiled->plan->stencil->planes;
+    int bitplanes = tiled->plan->stencil->bitplanes;
     for (int64_t done = 0; done < region.rows; done += piece_at(region, done, 0).rows)
-        for (int plane = 0; plane < planes; plane++)
+        for (int bitplane = 0; bitplane < bitplanes; bitplane++)
             for (int64_t word = 0; word < words_for(region.columns); word++) {
                 uint64_t values[TILE_ROWS];
                 Region piece = piece_at(region, done, word);
                 for (int64_t row = 0; row < piece.rows; row++)
-                    values[row] = plain[((done + row) * planes + plane) * pitch + word];
-                tiled_put(tiled, tiled->now, plane, piece, values);
+                    values[row] = plain[((done + row) * bitplanes + bitplane) * pitch + word];
+                tiled_put(tiled, tiled->now, bitplane, piece, values);
             }
 }
 
 void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
 {
     const Tiled *tiled = cells;
-    int planes = tiled->plan->stencil->planes;
+    int bitplanes = tiled->plan->stencil->bitplanes;
     for (int64_t done = 0; done < region.rows; done += piece_at(region, done, 0).rows)
-        for (int plane = 0; plane < planes; plane++)
+        for (int bitplane = 0; bitplane < bitplanes; bitplane++)
             for (int64_t word = 0; word < words_for(region.columns); word++) {
                 uint64_t values[TILE_ROWS];
                 Region piece = piece_at(region, done, word);
-                tiled_get(tiled, tiled->now, plane, piece, values);
+                tiled_get(tiled, tiled->now, bitplane, piece, values);
                 for (int64_t row = 0; row < piece.rows; row++)
-                    plain[((done + row) * planes + plane) * pitch + word] = values[row];
+                    plain[((done + row) * bitplanes + bitplane) * pitch + word] = values[row];
             }
 }
 
@@ -111,10 +111,10 @@ void tiled_edit(void *cells, CellWord word, CellEdit edit)
     int64_t skipped = __builtin_ctzll(word.bits);
     uint64_t bits = word.bits >> skipped, value;
     Region region = {word.row, word.column + skipped, 1, 64 - __builtin_clzll(bits)};
-    for (int plane = 0; plane < tiled->plan->stencil->planes; plane++) {
-        tiled_get(tiled, tiled->now, plane, region, &value);
-        value = plane ? value & ~bits : edit == CELLS_FLIP ? value ^ bits : value | bits;
-        tiled_put(tiled, tiled->now, plane, region, &value);
+    for (int bitplane = 0; bitplane < tiled->plan->stencil->bitplanes; bitplane++) {
+        tiled_get(tiled, tiled->now, bitplane, region, &value);
+        value = bitplane ? value & ~bits : edit == CELLS_FLIP ? value ^ bits : value | bits;
+        tiled_put(tiled, tiled->now, bitplane, region, &value);
     }
 }
 
@@ -138,11 +138,11 @@ bool tiled_is_awake(const void *cells, int64_t cursor)
 }
 
 /* The cells of a region within one tile that have a bit in any of the planes from `first` to `end`. */
-static uint16_t count_in_planes(const Tiled *tiled, Region region, int first, int end)
+static uint16_t count_in_bitplanes(const Tiled *tiled, Region region, int first, int end)
 {
     uint64_t any[TILE_ROWS] = {0}, values[TILE_ROWS];
-    for (int plane = first; plane < end; plane++) {
-        tiled_get(tiled, tiled->now, plane, region, values);
+    for (int bitplane = first; bitplane < end; bitplane++) {
+        tiled_get(tiled, tiled->now, bitplane, region, values);
         for (int64_t row = 0; row < region.rows; row++)
             any[row] |= values[row];
     }
@@ -159,8 +159,8 @@ int64_t tiled_note_written(Tiled *tiled)
         Cell place = {tile->row, tile->column};
         Region part = region_intersection(tile_region(place), tiled->own);
         TileCounts *counts = &tile->counts[tiled->now], before = *counts;
-        counts->population = count_in_planes(tiled, part, 0, 1);
-        counts->dying = count_in_planes(tiled, part, 1, tiled->plan->stencil->planes);
+        counts->population = count_in_bitplanes(tiled, part, 0, 1);
+        counts->dying = count_in_bitplanes(tiled, part, 1, tiled->plan->stencil->bitplanes);
         total->population += counts->population - before.population;
         total->dying += counts->dying - before.dying;
         crowded += (int64_t)counts->population * CROWDED_ABOVE_ONE_IN > part.rows * part.columns;
@@ -175,35 +175,35 @@ int64_t tiled_note_written(Tiled *tiled)
 }
 
 /* Adds the cells of a tile that lie in `part` to the squares of the map that they fall in. */
-static void count_tile(const Tiled *tiled, const MapWindow *window, const Tile *tile, Region part,
+static void count_tile(const Tiled *tiled, const MapPart *map_part, const Tile *tile, Region part,
                        bool is_whole)
 {
-    int shift = __builtin_ctzll((uint64_t)window->tile);
-    Cell origin = window->origin, from = {origin.row + part.row, origin.column + part.column};
+    int shift = __builtin_ctzll((uint64_t)map_part->tile);
+    Cell origin = map_part->origin, from = {origin.row + part.row, origin.column + part.column};
     Cell first = {from.row >> shift, from.column >> shift};
     Cell last = {(from.row + part.rows - 1) >> shift, (from.column + part.columns - 1) >> shift};
     if (is_whole && first.row == last.row && first.column == last.column) {
-        window->counts[first.row * window->pitch + first.column] += tile->counts[tiled->now].population;
+        map_part->counts[first.row * map_part->pitch + first.column] += tile->counts[tiled->now].population;
         return;
     }
     uint64_t values[TILE_ROWS];
     tiled_get(tiled, tiled->now, 0, part, values);
     for (int64_t row = first.row; row <= last.row; row++)
         for (int64_t column = first.column; column <= last.column; column++) {
-            Region square = {(row << shift) - origin.row, (column << shift) - origin.column, window->tile,
-                             window->tile};
+            Region square = {(row << shift) - origin.row, (column << shift) - origin.column, map_part->tile,
+                             map_part->tile};
             square = region_intersection(part, square);
-            window->counts[row * window->pitch + column] +=
+            map_part->counts[row * map_part->pitch + column] +=
                 tiled->kernel->count_columns(values + (square.row - part.row), square.rows,
                                              low_bits(square.columns) << (square.column - part.column));
         }
 }
 
-void tiled_count_part(const void *cells, const MapWindow *window, Region wanted)
+void tiled_count_part(const void *cells, const MapPart *map_part, Region wanted)
 {
     const Tiled *tiled = cells;
-    if (map_is_one_total(window, wanted, tiled->plan->size)) {
-        window->counts[0] += tiled->totals[tiled->now].population;
+    if (map_is_one_total(map_part, wanted, tiled->plan->size)) {
+        map_part->counts[0] += tiled->totals[tiled->now].population;
         return;
     }
     for (TileId id = 1; id < tiled->pool.count; id++) {
@@ -211,6 +211,6 @@ void tiled_count_part(const void *cells, const MapWindow *window, Region wanted)
         Region own = region_intersection(tile_region(tile_place(tiled, id)), tiled->own);
         Region part = region_intersection(own, wanted);
         if (tile->counts[tiled->now].population && !region_is_empty(part))
-            count_tile(tiled, window, tile, part, region_holds(wanted, own));
+            count_tile(tiled, map_part, tile, part, region_holds(wanted, own));
     }
 }

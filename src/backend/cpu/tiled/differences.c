@@ -30,8 +30,8 @@ static int64_t tile_differences(const Tiled *a, TileId in_a, const Tiled *b, Til
                        .mask = has_all_rows ? all_rows : own_rows,
                        .lanes = own.columns,
                        .words = TILE_ROWS,
-                       .planes = a->plan->stencil->planes,
-                       .plane_pitch = TILE_ROWS};
+                       .bitplanes = a->plan->stencil->bitplanes,
+                       .bitplane_pitch = TILE_ROWS};
     return cpu_kernel(a->plan)->count_differences(&tile);
 }
 

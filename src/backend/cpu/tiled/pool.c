@@ -24,7 +24,7 @@ static int phases_of(const BlockPlan *plan)
 static int64_t item_bytes(const BlockPlan *plan, int array)
 {
     if (array <= CELLS_1)
-        return array < phases_of(plan) ? (int64_t)sizeof(uint64_t) * TILE_ROWS * plan->stencil->planes : 0;
+        return array < phases_of(plan) ? (int64_t)sizeof(uint64_t) * TILE_ROWS * plan->stencil->bitplanes : 0;
     return array == TILES ? (int64_t)sizeof(Tile) : array < ASLEEP_0 ? (int64_t)sizeof(TileId) : 1;
 }
 
@@ -59,7 +59,7 @@ static bool resize_arrays(Tiled *tiled, int64_t room, Error *error)
     TilePool *pool = &tiled->pool;
     bool ok = true;
     PageUse use =
-        tiled->plan->starts_sparse && !tiled->plan->is_vast ? PAGES_SPARSELY_USED : PAGES_FULLY_USED;
+        tiled->plan->starts_thin && !tiled->plan->is_sparse ? PAGES_SPARSELY_USED : PAGES_FULLY_USED;
     for (int array = 0; ok && array < POOL_ARRAYS; array++)
         ok = pages_resize(&pool->pages[array], 1 + room * item_bytes(tiled->plan, array) / 8, use, error);
     TileArrays *arrays = &pool->arrays;
@@ -118,7 +118,7 @@ static TileKind kind_of(const Tiled *tiled, Cell place)
     group.columns *= tiled->groups.tiles.columns;
     if (region_is_empty(region_intersection(group, tiled->updated)))
         return TILE_GHOST;
-    if (stencil->planes > 1 || sums_are_needed(stencil) || !tile_lies_in(place, tiled->own))
+    if (stencil->bitplanes > 1 || sums_are_needed(stencil) || !tile_lies_in(place, tiled->own))
         return TILE_GENERAL;
     return tiled->is_lone || tile_lies_in(place, tiled->interior) ? TILE_INNER : TILE_OUTER;
 }
@@ -209,7 +209,7 @@ static void move_tile(Tiled *tiled, TileId from, TileId to)
     enter(tiled, to);
 }
 
-/* Only a vast block changes its room. Any other has enough for all of its tiles from the start. */
+/* Only a sparse block changes its room. Any other has enough for all of its tiles from the start. */
 void pool_sweep(Tiled *tiled)
 {
     TilePool *pool = &tiled->pool;
@@ -232,6 +232,6 @@ void pool_sweep(Tiled *tiled)
         }
     pool->kept = pool->count;
     Error ignored;
-    if (tiled->plan->is_vast && pool->room > 4 * pool->count + LEAST_SWEPT)
+    if (tiled->plan->is_sparse && pool->room > 4 * pool->count + LEAST_SWEPT)
         (void)pool_resize(tiled, 2 * pool->count + LEAST_SWEPT, &ignored);
 }

@@ -97,14 +97,14 @@ bool tiled_create_groups(Tiled *tiled, Error *error)
     groups->margin_words = words_for(reach + sums_dead_margin(stencil));
     groups->row_words = round_up(4 * groups->margin_words, LINE_WORDS);
     groups->tiles = (Extent){divide_up(2 * reach, TILE_ROWS), groups->row_words - 2 * groups->margin_words};
-    int64_t lines = (groups->tiles.rows * TILE_ROWS + 2 * reach) * stencil->planes;
+    int64_t lines = (groups->tiles.rows * TILE_ROWS + 2 * reach) * stencil->bitplanes;
     TRY(pages_allocate(&groups->pages, (lines + BAND_VECTORS + TILE_ROWS) * groups->row_words,
                        PAGES_FULLY_USED, error));
     groups->rows = groups->pages.words;
     groups->next = groups->rows + lines * groups->row_words;
     groups->born = groups->next + BAND_VECTORS * groups->row_words;
-    return (groups->sums = sums_create(stencil, cpu_kernel(tiled->plan)->planar, groups->row_words, error)) !=
-           NULL;
+    return (groups->sums =
+                sums_create(stencil, cpu_kernel(tiled->plan)->rowwise, groups->row_words, error)) != NULL;
 }
 
 /* Fills `born` for the row of tiles that begins so many rows down in the group. */
@@ -113,8 +113,8 @@ static void sum_tile_row(Tiled *tiled, int64_t first_row)
     const TileGroups *groups = &tiled->groups;
     const Stencil *stencil = tiled->plan->stencil;
     int64_t vector = cpu_kernel(tiled->plan)->words;
-    PlanarBand band = {
-        .row_pitch = stencil->planes * groups->row_words, .rows = SUMMED_ROWS, .next = groups->next};
+    RowwiseBand band = {
+        .row_pitch = stencil->bitplanes * groups->row_words, .rows = SUMMED_ROWS, .next = groups->next};
     for (int64_t done = 0; done < TILE_ROWS; done += SUMMED_ROWS) {
         band.cells = groups->rows + (stencil->reach.rows + first_row + done) * band.row_pitch;
         sums_apply(groups->sums, &band, first_row + done);
@@ -127,7 +127,7 @@ static void sum_tile_row(Tiled *tiled, int64_t first_row)
     }
 }
 
-/* Reads a group into plain rows, for the running sums of the planar layout. */
+/* Reads a group into plain rows, for the running sums of the rowwise layout. */
 static void step_group(Tiled *tiled, Cell first)
 {
     const TileGroups *groups = &tiled->groups;

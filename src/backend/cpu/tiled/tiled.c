@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_VAST_ROOM = 64 };
+enum { FIRST_SPARSE_ROOM = 64 };
 
 /* A lone block renews its ghosts in every generation, so they need only go as far as the rule reaches. */
 static Extent halo_for(const BlockPlan *plan)
@@ -15,8 +15,8 @@ static Extent halo_for(const BlockPlan *plan)
 static int64_t first_room(const BlockPlan *plan)
 {
     Extent size = plan->size, halo = halo_for(plan);
-    return plan->is_vast
-               ? FIRST_VAST_ROOM
+    return plan->is_sparse
+               ? FIRST_SPARSE_ROOM
                : 1 + (divide_up(halo.rows, TILE_ROWS) + divide_up(size.rows + halo.rows, TILE_ROWS)) *
                          (divide_up(halo.columns, TILE_COLUMNS) +
                           divide_up(size.columns + halo.columns, TILE_COLUMNS));
@@ -81,12 +81,13 @@ static void *tiled_create(const BlockPlan *plan, Edges *edges, Error *error)
     Tiled *tiled = memory_allocate(1, sizeof *tiled, error);
     if (!tiled)
         return NULL;
-    *tiled = (Tiled){.plan = plan,
-                     .edges = edges,
-                     .kernel = cpu_kernel(plan)->tiles,
-                     .groups.tiles = {1, 1},
-                     .is_lone = block_is_lone(plan),
-                     .pool = {.arrays.tile_words = (int64_t)plan->stencil->planes * TILE_ROWS, .count = 1}};
+    *tiled =
+        (Tiled){.plan = plan,
+                .edges = edges,
+                .kernel = cpu_kernel(plan)->tiles,
+                .groups.tiles = {1, 1},
+                .is_lone = block_is_lone(plan),
+                .pool = {.arrays.tile_words = (int64_t)plan->stencil->bitplanes * TILE_ROWS, .count = 1}};
     if (create_parts(tiled, error))
         return tiled;
     tiled_free(tiled);
@@ -122,7 +123,7 @@ int64_t tiled_made_tiles(const void *cells)
 static bool tiled_lists_occupied(const void *cells)
 {
     const Tiled *tiled = cells;
-    return tiled->plan->is_vast || 4 * tiled->pool.count < tiles_in(tiled->own);
+    return tiled->plan->is_sparse || 4 * tiled->pool.count < tiles_in(tiled->own);
 }
 
 const Layout tiled_layout = {

@@ -17,7 +17,7 @@
  * ghosts. */
 #pragma once
 
-#include "backend/cpu/planar/sums.h"
+#include "backend/cpu/rowwise/sums.h"
 #include "backend/cpu/tiled/kernel/table.h"
 
 extern const Layout tiled_layout;
@@ -87,7 +87,7 @@ typedef struct {
     TileStep step; /* the one that is under way */
 
     Exchanged exchanged[2]; /* in a block that trades frames, */
-    Pages border_pages;     /* with their memory. In a vast one, that is where the ghosts are put together. */
+    Pages border_pages; /* with their memory. In a sparse one, that is where the ghosts are put together. */
 
     int64_t stepped, steps; /* tiles and generations in this pass; a start is one step of crowded tiles */
     int64_t work;           /* tiles stepped or written since the last sweep */
@@ -173,8 +173,8 @@ void tiled_pass_continue(void *cells, Pass *pass);
 
 /* A value for each row of one plane of a region, which is at most 64 columns wide and lies within one row of
  * tiles. Writing wakes what it changes. */
-void tiled_get(const Tiled *tiled, int phase, int plane, Region region, uint64_t *values);
-void tiled_put(Tiled *tiled, int phase, int plane, Region region, const uint64_t *values);
+void tiled_get(const Tiled *tiled, int phase, int bitplane, Region region, uint64_t *values);
+void tiled_put(Tiled *tiled, int phase, int bitplane, Region region, const uint64_t *values);
 
 /* Brings the counts and the edges of the written tiles up to date. Returns how many of them are crowded. */
 int64_t tiled_note_written(Tiled *tiled);
@@ -184,7 +184,7 @@ void tiled_edit(void *cells, CellWord word, CellEdit edit);
 void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region);
 bool tiled_is_awake(const void *cells, int64_t cursor); /* the tile that the call above has just given */
-void tiled_count_part(const void *cells, const MapWindow *window, Region wanted);
+void tiled_count_part(const void *cells, const MapPart *map_part, Region wanted);
 
 /* differences.c */
 

@@ -175,7 +175,7 @@ static void count_strip(MapWriter *writer, const Block *block, Region strip, int
 {
     int64_t tile = writer->map.tile, *counts = count_at(writer, strip, map, strip.row, strip.column);
     Region whole = writer->whole_block;
-    MapWindow window = {counts,
+    MapPart map_part = {counts,
                         strip.columns,
                         tile,
                         {whole.row - strip.row * tile, whole.column - strip.column * tile},
@@ -184,9 +184,9 @@ static void count_strip(MapWriter *writer, const Block *block, Region strip, int
     if (region_is_empty(writer->block))
         return;
     if (region_holds(writer->block, whole))
-        block_count_map(block, &window);
+        block_count_map(block, &map_part);
     else
-        block_count_map_in(block, region_moved(writer->block, -whole.row, -whole.column), &window);
+        block_count_map_in(block, region_moved(writer->block, -whole.row, -whole.column), &map_part);
     writer->sums[map] += weighted_sum(writer, strip, counts);
 }
 

@@ -13,7 +13,7 @@
 
 enum { ROWS_AT_ONCE = 4096 };
 
-typedef enum { ENDS_UNWRITTEN, ENDS_DAMAGED, ENDS_LATER, TRACK_ENDINGS } TrackEnding;
+typedef enum { ENDS_UNWRITTEN, ENDS_CORRUPT, ENDS_LATER, TRACK_ENDINGS } TrackEnding;
 
 typedef struct {
     int64_t rows; /* before it */
@@ -74,16 +74,16 @@ static TrackEnd scan_range(Salvage *salvage, const Table *table, RowRange range)
         read_numbers(salvage, &table->columns[COLUMN_CHECK], first, count, salvage->checks);
         while (wanted < count && generations[wanted] >= 0 && generations[wanted] <= salvage->limit)
             wanted++;
-        /* The row after those is checked too, since its generation may be what is damaged. */
+        /* The row after those is checked too, since its generation may be what is corrupt. */
         sum_rows(salvage, table, (RowRange){first, first + min64(wanted + 1, count)});
-        if (hdf_forgive_damage(&salvage->file.hdf) || !hdf_ok(&salvage->file.hdf))
-            return (TrackEnd){first, ENDS_DAMAGED};
+        if (hdf_forgive_corruption(&salvage->file.hdf) || !hdf_ok(&salvage->file.hdf))
+            return (TrackEnd){first, ENDS_CORRUPT};
         for (int64_t i = 0; i < count; last = generations[i++]) {
             if (generations[i] == -1)
                 return (TrackEnd){first + i, ENDS_UNWRITTEN};
             if (generations[i] < 0 || generations[i] <= last ||
                 check_value(salvage->sums[i], generations[i]) != salvage->checks[i])
-                return (TrackEnd){first + i, ENDS_DAMAGED};
+                return (TrackEnd){first + i, ENDS_CORRUPT};
             if (generations[i] > salvage->limit)
                 return (TrackEnd){first + i, ENDS_LATER};
         }
@@ -106,7 +106,7 @@ static bool is_short(const Salvage *salvage, Track track, TrackEnding ending, in
     if (ending == ENDS_LATER)
         return false;
     return due >= salvage->recorded_from[track] ? last < due
-                                                : ending == ENDS_DAMAGED && last < salvage->limit;
+                                                : ending == ENDS_CORRUPT && last < salvage->limit;
 }
 
 /* On rank 0. Returns whether there are any. */
@@ -122,15 +122,15 @@ static bool warn_of_losses(Salvage *salvage, const TrackEnd *ends, const Log *lo
     if (!hdf_ok(&salvage->file.hdf) || !(*lost[TRACK_SERIES] || *lost[TRACK_MAP]))
         return false;
     log_warning(log,
-                "%s is damaged or incomplete. Gone: %s%s%s. The rows before that are kept, and the old file "
+                "%s is corrupt or incomplete. Gone: %s%s%s. The rows before that are kept, and the old file "
                 "is set aside",
                 salvage->file.hdf.path.text, lost[TRACK_SERIES],
                 *lost[TRACK_SERIES] && *lost[TRACK_MAP] ? " and " : "", lost[TRACK_MAP]);
     return true;
 }
 
-/* On rank 0. A file that is missing, or damaged as a whole, is no failure, and `is_usable` stays false. */
-static bool open_first(Salvage *salvage, const char *path, const Log *log, bool *is_usable, bool *is_damaged,
+/* On rank 0. A file that is missing, or corrupt as a whole, is no failure, and `is_usable` stays false. */
+static bool open_first(Salvage *salvage, const char *path, const Log *log, bool *is_usable, bool *is_corrupt,
                        Error *error)
 {
     FileStatus status;
@@ -152,19 +152,19 @@ static bool open_first(Salvage *salvage, const char *path, const Log *log, bool 
             hdf_reject(hdf, "its schedule makes no sense");
     }
     *is_usable = hdf_agree(hdf, error);
-    *is_damaged = !*is_usable && hdf->verdict != FILE_UNREADABLE;
-    if (*is_damaged)
+    *is_corrupt = !*is_usable && hdf->verdict != FILE_UNREADABLE;
+    if (*is_corrupt)
         log_warning(log, "%s. It is set aside, and the statistics before generation %" PRId64 " are gone",
                     error->message, salvage->limit);
-    return *is_usable || *is_damaged;
+    return *is_usable || *is_corrupt;
 }
 
 static bool find_ends(Salvage *salvage, Team *team, const char *path, const Log *log, TrackEnd *ends,
-                      bool *is_damaged, Error *error)
+                      bool *is_corrupt, Error *error)
 {
     TableFile *file = &salvage->file;
     bool is_usable = false;
-    TRY(team_root_does(team, open_first(salvage, path, log, &is_usable, is_damaged, error), error));
+    TRY(team_root_does(team, open_first(salvage, path, log, &is_usable, is_corrupt, error), error));
     team_broadcast(team, &is_usable, sizeof is_usable);
     if (!is_usable)
         return true;
@@ -181,19 +181,19 @@ static bool find_ends(Salvage *salvage, Team *team, const char *path, const Log 
             earliest_end(team, scan_range(salvage, table, row_range_of(team, workers, table->capacity)));
     }
     TRY(team_agree(team, hdf_agree(&file->hdf, error), error));
-    *is_damaged = team_is_root(team) && warn_of_losses(salvage, ends, log);
+    *is_corrupt = team_is_root(team) && warn_of_losses(salvage, ends, log);
     return team_agree(team, hdf_agree(&file->hdf, error), error);
 }
 
 bool salvage_rows(Team *team, const char *path, int64_t limit, const Log *log, TableFile *layout,
-                  bool *is_damaged, Error *error)
+                  bool *is_corrupt, Error *error)
 {
     Salvage *salvage = team_allocate(team, 1, sizeof *salvage, error);
     TRY(salvage);
     TrackEnd ends[TRACK_COUNT] = {0};
     salvage->file = *layout;
     salvage->limit = limit;
-    bool ok = find_ends(salvage, team, path, log, ends, is_damaged, error);
+    bool ok = find_ends(salvage, team, path, log, ends, is_corrupt, error);
     hdf_close(&salvage->file.hdf, &(Error){0});
     for (Track track = 0; track < TRACK_COUNT; track++)
         layout->tables[track].rows = ends[track].rows;

@@ -220,7 +220,7 @@ static bool check_rows(TableFile *store, const StudyHeader *header, MemberRows *
             result->check != check_of(rows, i, rows->census + result->census_start - census_start) ||
             *member_values(rows, i, MEMBER_EXTRA_CHECK) !=
                 extra_check_of(&store->tables[TABLE_MEMBERS], rows, i)) {
-            contents->damaged += result->check != 0;
+            contents->corrupt += result->check != 0;
             continue;
         }
         if (is_outdated(header, result, rows->census + result->census_start - census_start)) {
@@ -278,13 +278,13 @@ bool study_file_scan(Team *team, const char *path, const StudyHeader *header, St
         ok = !(is_done[i / 64] >> i % 64 & 1) || spans_add(&contents->members, (NumberSpan){i, i}, error);
     free(is_done);
     TRY(team_agree(team, ok, error));
-    uint64_t counts[] = {contents->done, contents->damaged, contents->outdated};
+    uint64_t counts[] = {contents->done, contents->corrupt, contents->outdated};
     double most[] = {(double)contents->census_end, (double)contents->last_generation};
     team_sum(team, counts, COUNT_OF(counts));
     team_max(team, most, COUNT_OF(most));
     *contents = (StudyContents){.members = contents->members,
                                 .done = (int64_t)counts[0],
-                                .damaged = (int64_t)counts[1],
+                                .corrupt = (int64_t)counts[1],
                                 .outdated = (int64_t)counts[2],
                                 .census_end = (int64_t)most[0],
                                 .last_generation = (int64_t)most[1]};

@@ -107,7 +107,7 @@ static inline MemberResult *member_result(const MemberRows *rows, int64_t index)
 /* What a reading of the whole file found. Only members that match their checks count. */
 typedef struct {
     Spans members; /* sorted; only rank 0 needs them */
-    int64_t done, damaged, outdated, census_end;
+    int64_t done, corrupt, outdated, census_end;
     int64_t last_generation; /* the latest at which any has ended */
 } StudyContents;
 

@@ -30,7 +30,7 @@ INLINE Vec add_four_vectors(Vec *digits, const uint64_t *cells, int64_t pitch)
     return carry_of(&digits[1], first, carry_of(&digits[0], in[2], in[3]));
 }
 
-INLINE void add_column(Vec *digits, const MapPart *part, const uint64_t *cells)
+INLINE void add_column(Vec *digits, const DenseMapPart *part, const uint64_t *cells)
 {
     const int64_t four = (int64_t)4 * VEC_WORDS;
     int64_t rows = part->rows;
@@ -50,7 +50,7 @@ INLINE void add_column(Vec *digits, const MapPart *part, const uint64_t *cells)
         ripple(digits, 0, part->digits, vec_load(cells));
 }
 
-static void count_map(const MapPart *part)
+static void count_map(const DenseMapPart *part)
 {
     Vec digits[MAX_MAP_DIGITS];
     for (int digit = 0; digit < part->digits; digit++)

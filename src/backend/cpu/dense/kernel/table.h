@@ -115,7 +115,7 @@ typedef struct {
     int64_t lead, width, shift;
     int64_t first, end;   /* the map's columns of cells that are counted */
     int64_t *map_rows[8]; /* for each word of a vector; NULL leaves it out */
-} MapPart;
+} DenseMapPart;
 
 /* How prefetching moves on: by `pitch` bytes for each column, and within one by `stride` for every TURN_ROWS
  * vectors. Of each stride it fetches the first `bytes`. */
@@ -157,5 +157,5 @@ typedef struct DenseKernel {
     void (*copy_lanes)(uint64_t *target, uint64_t lanes, const uint64_t *source, int64_t rotation,
                        int64_t height);
 
-    void (*count_map)(const MapPart *part);
+    void (*count_map)(const DenseMapPart *part);
 } DenseKernel;

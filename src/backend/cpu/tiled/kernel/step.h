@@ -15,7 +15,7 @@
 
 #include "backend/cpu/simd/interpreter.h"
 #include "backend/cpu/simd/offsets.h"
-#include "model/planes.h"
+#include "model/bitplanes.h"
 #include "table.h"
 
 enum { TILE_VECTORS = TILE_ROWS / VEC_WORDS };
@@ -353,19 +353,21 @@ static void apply_rule_to_tile(const TileStep *step, TileId id, uint64_t words[T
 
 /* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
  * Cells that are dying cannot be born. */
-INLINE void age_cells(int plane_count, const Stencil *stencil, const uint64_t *source, Vec planes[MAX_PLANES])
+INLINE void age_cells(int bitplane_count, const Stencil *stencil, const uint64_t *source,
+                      Vec bitplanes[MAX_BITPLANES])
 {
     Vec dying = {0}, expired = ~(Vec){0};
-    for (int64_t plane = 1; plane < plane_count; plane++) {
-        planes[plane] = vec_load(source + plane * TILE_ROWS);
-        dying |= planes[plane];
-        expired &= stencil->rule.dying_states >> (plane - 1) & 1 ? planes[plane] : ~planes[plane];
+    for (int64_t bitplane = 1; bitplane < bitplane_count; bitplane++) {
+        bitplanes[bitplane] = vec_load(source + bitplane * TILE_ROWS);
+        dying |= bitplanes[bitplane];
+        expired &=
+            stencil->rule.dying_states >> (bitplane - 1) & 1 ? bitplanes[bitplane] : ~bitplanes[bitplane];
     }
-    planes[0] &= ~dying;
-    Vec carry = dying | (vec_load(source) & ~planes[0]);
-    for (int plane = 1; plane < plane_count; plane++) {
-        Vec age = planes[plane];
-        planes[plane] = (age ^ carry) & ~expired;
+    bitplanes[0] &= ~dying;
+    Vec carry = dying | (vec_load(source) & ~bitplanes[0]);
+    for (int bitplane = 1; bitplane < bitplane_count; bitplane++) {
+        Vec age = bitplanes[bitplane];
+        bitplanes[bitplane] = (age ^ carry) & ~expired;
         carry &= age;
     }
 }
@@ -376,8 +378,8 @@ INLINE Vec cells_in(TileMask mask, Vec rows)
     return (Vec)((rows & mask.rows) != 0) & mask.columns;
 }
 
-INLINE TileMask commit_with_planes(int plane_count, TileStep *step, TileId id, const uint64_t next[TILE_ROWS],
-                                   TileMask updated, TileMask own)
+INLINE TileMask commit_with_bitplanes(int bitplane_count, TileStep *step, TileId id,
+                                      const uint64_t next[TILE_ROWS], TileMask updated, TileMask own)
 {
     const Stencil *stencil = step->stencil;
     const TileArrays *arrays = step->arrays;
@@ -388,18 +390,18 @@ INLINE TileMask commit_with_planes(int plane_count, TileStep *step, TileId id, c
     Vec population = {0}, changes = {0}, dying = {0}, differing_rows = {0}, differing = {0},
         own_differing = {0};
     for (int64_t word = 0; word < TILE_ROWS; word += VEC_WORDS, rows <<= is_dealt ? 1 : VEC_WORDS) {
-        Vec planes[MAX_PLANES], stored = cells_in(updated, rows), counted = cells_in(own, rows);
+        Vec bitplanes[MAX_BITPLANES], stored = cells_in(updated, rows), counted = cells_in(own, rows);
         Vec differs = {0}, aged = {0};
-        planes[0] = vec_load(next + word);
-        age_cells(plane_count, stencil, source + word, planes);
-        population = popcount_add(population, planes[0] & counted);
-        changes = popcount_add(changes, vec_differences(planes[0], vec_load(source + word), counted));
-        for (int64_t plane = 0; plane < plane_count; plane++) {
-            uint64_t *cells = target + plane * TILE_ROWS + word;
-            Vec flips = vec_differences(planes[plane], vec_load(cells), stored);
+        bitplanes[0] = vec_load(next + word);
+        age_cells(bitplane_count, stencil, source + word, bitplanes);
+        population = popcount_add(population, bitplanes[0] & counted);
+        changes = popcount_add(changes, vec_differences(bitplanes[0], vec_load(source + word), counted));
+        for (int64_t bitplane = 0; bitplane < bitplane_count; bitplane++) {
+            uint64_t *cells = target + bitplane * TILE_ROWS + word;
+            Vec flips = vec_differences(bitplanes[bitplane], vec_load(cells), stored);
             vec_store(cells, vec_load(cells) ^ flips);
             differs |= flips;
-            aged |= plane ? planes[plane] : (Vec){0};
+            aged |= bitplane ? bitplanes[bitplane] : (Vec){0};
         }
         dying = popcount_add(dying, aged & counted);
         differing |= differs;
@@ -423,11 +425,11 @@ INLINE TileMask commit_with_planes(int plane_count, TileStep *step, TileId id, c
 static TileMask commit_tile(TileStep *step, TileId id, const uint64_t next[TILE_ROWS], TileMask updated,
                             TileMask own)
 {
-    int planes = step->stencil->planes;
-    return planes == 1   ? commit_with_planes(1, step, id, next, updated, own)
-           : planes == 2 ? commit_with_planes(2, step, id, next, updated, own)
-           : planes == 3 ? commit_with_planes(3, step, id, next, updated, own)
-                         : commit_with_planes(planes, step, id, next, updated, own);
+    int bitplanes = step->stencil->bitplanes;
+    return bitplanes == 1   ? commit_with_bitplanes(1, step, id, next, updated, own)
+           : bitplanes == 2 ? commit_with_bitplanes(2, step, id, next, updated, own)
+           : bitplanes == 3 ? commit_with_bitplanes(3, step, id, next, updated, own)
+                            : commit_with_bitplanes(bitplanes, step, id, next, updated, own);
 }
 
 static int64_t count_columns(const uint64_t *words, int64_t rows, uint64_t columns)

@@ -1,4 +1,4 @@
-/* What the planar layout (../planar.h) needs of each instruction set. */
+/* What the rowwise layout (../rowwise.h) needs of each instruction set. */
 #pragma once
 
 #include "backend/cpu/simd/kernel.h"
@@ -15,7 +15,7 @@ typedef struct {
 /* Up to BAND_ROWS rows on their way to the next generation. A segment is one vector's width of them. */
 typedef struct {
     uint64_t *cells; /* plane 0 of the first row */
-    int64_t row_pitch, plane_pitch, rows, segments;
+    int64_t row_pitch, bitplane_pitch, rows, segments;
     int dying_states;
 
     /* Only the segments in `awake` are touched. Each bit stands for 2^`grouping` of them. */
@@ -33,9 +33,9 @@ typedef struct {
     /* Memory to prefetch on the way: so many bytes for each vector that is stored. */
     const char *upcoming;
     int64_t upcoming_stride;
-} PlanarBand;
+} RowwiseBand;
 
-static inline uint64_t segment_bit(const PlanarBand *band, int64_t segment)
+static inline uint64_t segment_bit(const RowwiseBand *band, int64_t segment)
 {
     return UINT64_C(1) << (segment >> band->grouping);
 }
@@ -100,28 +100,28 @@ typedef struct {
     uint8_t zeros[MOST_DIGITS][2];
 } Limits;
 
-typedef struct PlanarKernel {
+typedef struct RowwiseKernel {
     /* Fills `next` by a rule of 3 x 3 cells. `above` is the row before the band, and `scratch` has room for
      * three segments. */
-    void (*apply_program)(const PlanarBand *band, const RuleProgram *program, const uint64_t *above,
+    void (*apply_program)(const RowwiseBand *band, const RuleProgram *program, const uint64_t *above,
                           uint64_t *scratch);
 
     /* Fills `cases`. `counted` is as in a Stencil. */
-    void (*find_cases)(const PlanarBand *band, unsigned counted, const uint64_t *above);
+    void (*find_cases)(const RowwiseBand *band, unsigned counted, const uint64_t *above);
 
     /* Fills one row of `next` by the counts of neighbours. */
-    void (*apply_limits)(const PlanarBand *band, int64_t row, Numbers counts, RowSize size,
+    void (*apply_limits)(const RowwiseBand *band, int64_t row, Numbers counts, RowSize size,
                          const Limits *limits, int64_t limit_count);
 
     /* Changes `next` as the draws say. Returns the segments in which a cell could have changed. */
-    uint64_t (*apply_chance)(const PlanarBand *band, const Drawing *drawing);
+    uint64_t (*apply_chance)(const RowwiseBand *band, const Drawing *drawing);
 
     /* Makes `next` the present, and ages the dying cells. It adds up what happens to the own cells, and
      * returns the segments that have changed. */
-    uint64_t (*commit)(const PlanarBand *band, Turnover *turnover);
+    uint64_t (*commit)(const RowwiseBand *band, Turnover *turnover);
 
     /* Brings two sets of copies up to date, in all segments. Returns the segments that have changed. */
-    uint64_t (*copy_cells)(const PlanarBand *band, Mirror one, Mirror other);
+    uint64_t (*copy_cells)(const RowwiseBand *band, Mirror one, Mirror other);
 
     /* Writes the sum of up to MOST_DIFFERENCES, which takes 2 digits for one, 3 for up to three, or else 4.
      */
@@ -132,6 +132,6 @@ typedef struct PlanarKernel {
 
     /* Adds the set bits in a region of plain rows to a row of a map. Of the window, only the tile and the
      * column of the region's first cell matter. */
-    void (*count_tiles)(int64_t *counts, const MapWindow *window, const uint64_t *rows, int64_t pitch,
+    void (*count_tiles)(int64_t *counts, const MapPart *map_part, const uint64_t *rows, int64_t pitch,
                         Region region);
-} PlanarKernel;
+} RowwiseKernel;

@@ -1,4 +1,4 @@
-#include "window.h"
+#include "sector.h"
 
 #include "number_set.h"
 
@@ -9,30 +9,30 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { OVERLAP = WINDOW_MARGIN + WINDOW_FRINGE };
+enum { OVERLAP = SECTOR_MARGIN + SECTOR_FRINGE };
 
 /* A long, thin universe may fit into one window too. */
 static int64_t parts_along(const Universe *universe, int64_t length)
 {
     int64_t framed_side = LONGEST_WHOLE_SIDE + 2;
     bool all_fits = (universe->rows + 2) * (universe->columns + 2) <= framed_side * framed_side;
-    return all_fits || length <= LONGEST_WHOLE_SIDE ? 1 : divide_up(length, WINDOW_STRIDE);
+    return all_fits || length <= LONGEST_WHOLE_SIDE ? 1 : divide_up(length, SECTOR_STRIDE);
 }
 
-static WindowAxis axis_of(const Universe *universe, int64_t length, int64_t part)
+static SectorAxis axis_of(const Universe *universe, int64_t length, int64_t part)
 {
     bool is_torus = universe->boundary == BOUNDARY_TORUS, is_cut = parts_along(universe, length) > 1;
     if (is_torus && !is_cut)
-        return (WindowAxis){.size = (int32_t)length, .own_end = (int32_t)length, .wraps = true};
-    int64_t own_low = part * WINDOW_STRIDE,
-            own_end = is_cut ? min64(own_low + WINDOW_STRIDE, length) : length;
+        return (SectorAxis){.size = (int32_t)length, .own_end = (int32_t)length, .wraps = true};
+    int64_t own_low = part * SECTOR_STRIDE,
+            own_end = is_cut ? min64(own_low + SECTOR_STRIDE, length) : length;
     int64_t low = own_low - OVERLAP, end = own_end + OVERLAP;
     if (!is_torus) {
         low = max64(low, 0);
         end = min64(end, length);
     }
     int64_t origin = low - 1;
-    return (WindowAxis){.origin = origin,
+    return (SectorAxis){.origin = origin,
                         .size = (int32_t)(end + 1 - origin),
                         .own_low = (int32_t)(own_low - origin),
                         .own_end = (int32_t)(own_end - origin),
@@ -40,91 +40,91 @@ static WindowAxis axis_of(const Universe *universe, int64_t length, int64_t part
 }
 
 /* The axis of the only window, which answers for a stride with these lines in its middle. */
-static WindowAxis axis_around(int64_t first, int64_t count)
+static SectorAxis axis_around(int64_t first, int64_t count)
 {
-    return (WindowAxis){.origin = first - (WINDOW_STRIDE - count) / 2 - OVERLAP - 1,
-                        .size = WINDOW_STRIDE + 2 * OVERLAP + 2,
+    return (SectorAxis){.origin = first - (SECTOR_STRIDE - count) / 2 - OVERLAP - 1,
+                        .size = SECTOR_STRIDE + 2 * OVERLAP + 2,
                         .own_low = OVERLAP + 1,
-                        .own_end = OVERLAP + 1 + WINDOW_STRIDE};
+                        .own_end = OVERLAP + 1 + SECTOR_STRIDE};
 }
 
-static int64_t window_count(const Universe *universe)
+static int64_t sector_count(const Universe *universe)
 {
     return parts_along(universe, universe->rows) * parts_along(universe, universe->columns);
 }
 
-static void move_window(Window *window, int64_t number)
+static void move_sector(Sector *sector, int64_t number)
 {
-    const Universe *universe = window->universe;
+    const Universe *universe = sector->universe;
     int64_t across = parts_along(universe, universe->columns);
-    if (!region_is_empty(window->all_cells)) {
-        window->down = axis_around(window->all_cells.row, window->all_cells.rows);
-        window->across = axis_around(window->all_cells.column, window->all_cells.columns);
-        window->rows_per_cell = inverse_of(window->across.size);
+    if (!region_is_empty(sector->all_cells)) {
+        sector->down = axis_around(sector->all_cells.row, sector->all_cells.rows);
+        sector->across = axis_around(sector->all_cells.column, sector->all_cells.columns);
+        sector->rows_per_cell = inverse_of(sector->across.size);
         return;
     }
-    window->down = axis_of(universe, universe->rows, number / across);
-    window->across = axis_of(universe, universe->columns, number % across);
-    window->rows_per_cell = inverse_of(window->across.size);
+    sector->down = axis_of(universe, universe->rows, number / across);
+    sector->across = axis_of(universe, universe->columns, number % across);
+    sector->rows_per_cell = inverse_of(sector->across.size);
 }
 
 static int64_t most_lines(const Universe *universe, int64_t length)
 {
-    return (parts_along(universe, length) > 1 ? WINDOW_STRIDE + 2 * OVERLAP : length) + 2;
+    return (parts_along(universe, length) > 1 ? SECTOR_STRIDE + 2 * OVERLAP : length) + 2;
 }
 
-Extent window_largest(const Universe *universe)
+Extent sector_largest(const Universe *universe)
 {
     return (Extent){most_lines(universe, universe->rows), most_lines(universe, universe->columns)};
 }
 
-bool window_poll(const Window *window, Error *error)
+bool sector_poll(const Sector *sector, Error *error)
 {
     heartbeat();
-    return !window->poll || window->poll->read(window->poll->context, (Region){0}, NULL, 0, error);
+    return !sector->poll || sector->poll->read(sector->poll->context, (Region){0}, NULL, 0, error);
 }
 
-BoundingBox window_box(const Window *window, CellList cells)
+BoundingBox sector_box(const Sector *sector, CellList cells)
 {
     assert(cells.count > 0);
     BoundingBox box = {INT32_MAX, INT32_MAX, 0, 0};
     for (int64_t i = 0; i < cells.count; i++)
-        box = box_union(box, window_cell_box(window, cells.at[i]));
+        box = box_union(box, sector_cell_box(sector, cells.at[i]));
     return box;
 }
 
-bool window_is_outgrown(const Window *window, BoundingBox box)
+bool sector_is_outgrown(const Sector *sector, BoundingBox box)
 {
-    return (window->down.is_cut && box.bottom - box.top >= WIDEST_OBJECT) ||
-           (window->across.is_cut && box.right - box.left >= WIDEST_OBJECT);
+    return (sector->down.is_cut && box.bottom - box.top >= WIDEST_OBJECT) ||
+           (sector->across.is_cut && box.right - box.left >= WIDEST_OBJECT);
 }
 
-bool window_owns(const Window *window, BoundingBox box)
+bool sector_owns(const Sector *sector, BoundingBox box)
 {
-    return box.top >= window->down.own_low && box.top < window->down.own_end &&
-           box.left >= window->across.own_low && box.left < window->across.own_end;
+    return box.top >= sector->down.own_low && box.top < sector->down.own_end &&
+           box.left >= sector->across.own_low && box.left < sector->across.own_end;
 }
 
-Cell window_locate(const Window *window, CellIndex cell)
+Cell sector_locate(const Sector *sector, CellIndex cell)
 {
-    Offset at = window_place(window, cell);
-    return (Cell){wrap64(window->down.origin + at.row, window->universe->rows),
-                  wrap64(window->across.origin + at.column, window->universe->columns)};
+    Offset at = sector_place(sector, cell);
+    return (Cell){wrap64(sector->down.origin + at.row, sector->universe->rows),
+                  wrap64(sector->across.origin + at.column, sector->universe->columns)};
 }
 
-static int32_t shifted_line(const WindowAxis *axis, int32_t line)
+static int32_t shifted_line(const SectorAxis *axis, int32_t line)
 {
     if (line >= 0 && line < axis->size)
         return line;
     return axis->wraps ? (int32_t)wrap64(line, axis->size) : -1;
 }
 
-CellIndex window_shift(const Window *window, CellIndex cell, Offset shift)
+CellIndex sector_shift(const Sector *sector, CellIndex cell, Offset shift)
 {
-    Offset at = window_place(window, cell);
-    int32_t row = shifted_line(&window->down, at.row + shift.row);
-    int32_t column = shifted_line(&window->across, at.column + shift.column);
-    return row < 0 || column < 0 ? -1 : row * window->across.size + column;
+    Offset at = sector_place(sector, cell);
+    int32_t row = shifted_line(&sector->down, at.row + shift.row);
+    int32_t column = shifted_line(&sector->across, at.column + shift.column);
+    return row < 0 || column < 0 ? -1 : row * sector->across.size + column;
 }
 
 bool cell_list_create(CellList *list, int64_t most_cells, Error *error)
@@ -148,9 +148,9 @@ typedef struct {
     int64_t first, last;
 } Sections;
 
-static Assignment assignment_of(int64_t window, Sections rows, Sections columns)
+static Assignment assignment_of(int64_t sector, Sections rows, Sections columns)
 {
-    return (((window * SECTIONS + rows.first) * SECTIONS + rows.last) * SECTIONS + columns.first) * SECTIONS +
+    return (((sector * SECTIONS + rows.first) * SECTIONS + rows.last) * SECTIONS + columns.first) * SECTIONS +
            columns.last;
 }
 
@@ -167,11 +167,11 @@ static Sections sections_joined(Sections a, Sections b)
 
 /* Lines that follow each other in both the window and the universe. */
 typedef struct {
-    int64_t in_window, in_universe, count;
+    int64_t in_sector, in_universe, count;
 } Stretch;
 
 /* The second is empty unless the sections lie across the torus's seam. */
-static void find_stretches(const WindowAxis *axis, Sections sections, int64_t length, Stretch stretches[2])
+static void find_stretches(const SectorAxis *axis, Sections sections, int64_t length, Stretch stretches[2])
 {
     int64_t frame = !axis->wraps, section = divide_up(axis->size, SECTIONS);
     int64_t low = max64(sections.first * section, frame);
@@ -181,35 +181,35 @@ static void find_stretches(const WindowAxis *axis, Sections sections, int64_t le
     stretches[1] = (Stretch){low + before_seam, 0, lines - before_seam};
 }
 
-static void clear_state(const Window *window)
+static void clear_state(const Sector *sector)
 {
-    FOR_EACH_SET (word, window->occupied, window->most_words)
-        bitmap_words(window->state)[word] = 0;
-    memset(window->occupied, 0, (size_t)divide_up(window->most_words, 8));
+    FOR_EACH_SET (word, sector->occupied, sector->most_words)
+        bitmap_words(sector->state)[word] = 0;
+    memset(sector->occupied, 0, (size_t)divide_up(sector->most_words, 8));
 }
 
-static void add_to_state(const Window *window, int64_t word, uint64_t cells)
+static void add_to_state(const Sector *sector, int64_t word, uint64_t cells)
 {
     if (!cells)
         return;
-    bitmap_words(window->state)[word] |= cells;
-    bitmap_add(window->occupied, (CellIndex)word);
+    bitmap_words(sector->state)[word] |= cells;
+    bitmap_add(sector->occupied, (CellIndex)word);
 }
 
-static bool read_part(const Window *window, RegionReader reader, Stretch rows, Stretch columns, Error *error)
+static bool read_part(const Sector *sector, RegionReader reader, Stretch rows, Stretch columns, Error *error)
 {
     int64_t pitch = words_for(columns.count);
     uint64_t *words = memory_allocate(rows.count * pitch, sizeof *words, error);
     Region region = {rows.in_universe, columns.in_universe, words ? rows.count : 0, columns.count};
     bool ok = reader.read(reader.context, region, words, pitch, error) && words;
-    for (int64_t row = 0; ok && window && row < rows.count; row++)
+    for (int64_t row = 0; ok && sector && row < rows.count; row++)
         for (int64_t i = 0; i < pitch; i++) {
             uint64_t cells = words[row * pitch + i];
             if (!cells)
                 continue;
-            int64_t first = (rows.in_window + row) * window->across.size + columns.in_window + 64 * i;
-            add_to_state(window, first / 64, cells << first % 64);
-            add_to_state(window, first / 64 + 1, cells >> 1 >> (63 - first % 64));
+            int64_t first = (rows.in_sector + row) * sector->across.size + columns.in_sector + 64 * i;
+            add_to_state(sector, first / 64, cells << first % 64);
+            add_to_state(sector, first / 64 + 1, cells >> 1 >> (63 - first % 64));
         }
     free(words);
     return ok;
@@ -217,17 +217,17 @@ static bool read_part(const Window *window, RegionReader reader, Stretch rows, S
 
 /* Fills the window's state. A window across the seams of a torus has four parts, so the reader is called four
  * times whatever happens, also for a NULL window, which has no cells. */
-static bool read_window(const Window *window, Assignment assignment, RegionReader reader, Error *error)
+static bool read_sector(const Sector *sector, Assignment assignment, RegionReader reader, Error *error)
 {
     Stretch rows[2] = {0}, columns[2] = {0};
-    if (window) {
-        clear_state(window);
-        find_stretches(&window->down, sections_of(assignment, true), window->universe->rows, rows);
-        find_stretches(&window->across, sections_of(assignment, false), window->universe->columns, columns);
+    if (sector) {
+        clear_state(sector);
+        find_stretches(&sector->down, sections_of(assignment, true), sector->universe->rows, rows);
+        find_stretches(&sector->across, sections_of(assignment, false), sector->universe->columns, columns);
     }
     bool ok = true;
     for (int i = 0; i < 4; i++)
-        ok &= read_part(window, reader, rows[i / 2], columns[i % 2], error);
+        ok &= read_part(sector, reader, rows[i / 2], columns[i % 2], error);
     return ok;
 }
 
@@ -247,9 +247,9 @@ static PartsOver parts_over(const Universe *universe, int64_t length, int64_t fi
 
 static int64_t next_part(PartsOver *parts)
 {
-    int64_t line = wrap64(parts->line, parts->length), part = parts->is_cut ? line / WINDOW_STRIDE : 0;
+    int64_t line = wrap64(parts->line, parts->length), part = parts->is_cut ? line / SECTOR_STRIDE : 0;
     parts->line =
-        parts->is_cut ? parts->line + min64((part + 1) * WINDOW_STRIDE, parts->length) - line : parts->end;
+        parts->is_cut ? parts->line + min64((part + 1) * SECTOR_STRIDE, parts->length) - line : parts->end;
     return part;
 }
 
@@ -257,7 +257,7 @@ static int64_t next_part(PartsOver *parts)
 static Sections sections_over(const Universe *universe, int64_t length, int64_t part, int64_t first,
                               int64_t count)
 {
-    WindowAxis axis = axis_of(universe, length, part);
+    SectorAxis axis = axis_of(universe, length, part);
     int64_t section = divide_up(axis.size, SECTIONS), laps = universe->boundary == BOUNDARY_TORUS;
     Sections sections = {SECTIONS - 1, 0};
     for (int64_t lap = -laps; lap <= laps; lap++) {
@@ -325,32 +325,32 @@ static bool list_assignments(Team *team, const Universe *universe, RegionReader 
 
 /* Windows are dealt out in turn, which spreads a busy region over the ranks. Without `assignments`, they are
  * all that there are, and are read whole. */
-static bool visit_windows(Team *team, Window window, const Assignment *assignments, int64_t windows,
-                          RegionReader reader, WindowVisit visit, void *context, Error *error)
+static bool visit_sectors(Team *team, Sector sector, const Assignment *assignments, int64_t sectors,
+                          RegionReader reader, SectorVisit visit, void *context, Error *error)
 {
     const Sections all = {0, SECTIONS - 1};
     /* Several ranks must call the reader equally often, so only a lone one may call it in between. */
-    window.poll = team->size == 1 ? &reader : NULL;
-    Extent largest = window_largest(window.universe);
-    window.most_words = words_for(largest.rows * largest.columns);
+    sector.poll = team->size == 1 ? &reader : NULL;
+    Extent largest = sector_largest(sector.universe);
+    sector.most_words = words_for(largest.rows * largest.columns);
     BitmapMemory memory = {0};
-    bool ok = team->rank >= windows ||
-              bitmaps_create(&memory, (Bitmap *[]){&window.state, &window.occupied}, 2, largest, error);
-    for (int64_t number = team->rank; number - team->rank < windows; number += team->size) {
-        bool has_work = ok && number < windows;
+    bool ok = team->rank >= sectors ||
+              bitmaps_create(&memory, (Bitmap *[]){&sector.state, &sector.occupied}, 2, largest, error);
+    for (int64_t number = team->rank; number - team->rank < sectors; number += team->size) {
+        bool has_work = ok && number < sectors;
         Assignment assignment =
             has_work && assignments ? assignments[number] : assignment_of(number, all, all);
         if (has_work)
-            move_window(&window, assignment >> PART_BITS);
+            move_sector(&sector, assignment >> PART_BITS);
         Error later;
-        ok &= read_window(has_work ? &window : NULL, assignment, reader, ok ? error : &later);
-        CellIndex words = (CellIndex)window_words(&window);
-        if (ok && has_work && bitmap_next(window.occupied, 0, words) < words)
-            ok = visit(context, &window, error);
+        ok &= read_sector(has_work ? &sector : NULL, assignment, reader, ok ? error : &later);
+        CellIndex words = (CellIndex)sector_words(&sector);
+        if (ok && has_work && bitmap_next(sector.occupied, 0, words) < words)
+            ok = visit(context, &sector, error);
         heartbeat();
     }
-    if (window.state)
-        clear_state(&window);
+    if (sector.state)
+        clear_state(&sector);
     bitmaps_free(&memory);
     return team_agree(team, ok, error);
 }
@@ -358,24 +358,24 @@ static bool visit_windows(Team *team, Window window, const Assignment *assignmen
 /* The four sides of a box, as numbers that grow outwards, so that a maximum over the ranks joins boxes. */
 enum { MINUS_TOP, MINUS_LEFT, BOTTOM, RIGHT, SIDES };
 
-static bool widen_bounds(void *context, const Window *window, Error *error)
+static bool widen_bounds(void *context, const Sector *sector, Error *error)
 {
     (void)error;
     double *sides = context;
     BoundingBox box = {INT32_MAX, INT32_MAX, 0, 0};
-    FOR_EACH_SET (word, window->occupied, window_words(window))
-        for (uint64_t cells = bitmap_words(window->state)[word]; cells; cells &= cells - 1)
-            box = box_union(box, window_cell_box(window, 64 * word + __builtin_ctzll(cells)));
-    sides[MINUS_TOP] = fmax(sides[MINUS_TOP], -(double)(window->down.origin + box.top));
-    sides[MINUS_LEFT] = fmax(sides[MINUS_LEFT], -(double)(window->across.origin + box.left));
-    sides[BOTTOM] = fmax(sides[BOTTOM], (double)(window->down.origin + box.bottom + 1));
-    sides[RIGHT] = fmax(sides[RIGHT], (double)(window->across.origin + box.right + 1));
+    FOR_EACH_SET (word, sector->occupied, sector_words(sector))
+        for (uint64_t cells = bitmap_words(sector->state)[word]; cells; cells &= cells - 1)
+            box = box_union(box, sector_cell_box(sector, 64 * word + __builtin_ctzll(cells)));
+    sides[MINUS_TOP] = fmax(sides[MINUS_TOP], -(double)(sector->down.origin + box.top));
+    sides[MINUS_LEFT] = fmax(sides[MINUS_LEFT], -(double)(sector->across.origin + box.left));
+    sides[BOTTOM] = fmax(sides[BOTTOM], (double)(sector->down.origin + box.bottom + 1));
+    sides[RIGHT] = fmax(sides[RIGHT], (double)(sector->across.origin + box.right + 1));
     return true;
 }
 
 static Sections sections_around(int64_t first, int64_t count)
 {
-    WindowAxis axis = axis_around(first, count);
+    SectorAxis axis = axis_around(first, count);
     int64_t section = divide_up(axis.size, SECTIONS);
     return (Sections){(first - axis.origin) / section, (first + count - 1 - axis.origin) / section};
 }
@@ -383,39 +383,39 @@ static Sections sections_around(int64_t first, int64_t count)
 /* Collective. If all live cells fit into the lines that one window answers for, that window replaces the
  * others. The cells are read to find that out, since how much empty space the reader lists with them depends
  * on the ranks. */
-static bool try_one_window(Team *team, Window *window, RegionReader reader, NumberSet *assignments,
+static bool try_one_sector(Team *team, Sector *sector, RegionReader reader, NumberSet *assignments,
                            Error *error)
 {
     double sides[SIDES] = {-INFINITY, -INFINITY, 0, 0};
-    TRY(visit_windows(team, *window, assignments->numbers, assignments->count, reader, widen_bounds, sides,
+    TRY(visit_sectors(team, *sector, assignments->numbers, assignments->count, reader, widen_bounds, sides,
                       error));
     team_max(team, sides, SIDES);
     if (sides[BOTTOM] == 0 ||
-        fmax(sides[BOTTOM] + sides[MINUS_TOP], sides[RIGHT] + sides[MINUS_LEFT]) > WINDOW_STRIDE)
+        fmax(sides[BOTTOM] + sides[MINUS_TOP], sides[RIGHT] + sides[MINUS_LEFT]) > SECTOR_STRIDE)
         return true;
     Region all = {(int64_t)-sides[MINUS_TOP], (int64_t)-sides[MINUS_LEFT],
                   (int64_t)(sides[BOTTOM] + sides[MINUS_TOP]), (int64_t)(sides[RIGHT] + sides[MINUS_LEFT])};
-    window->all_cells = all;
+    sector->all_cells = all;
     assignments->numbers[0] =
         assignment_of(0, sections_around(all.row, all.rows), sections_around(all.column, all.columns));
     assignments->count = 1;
     return true;
 }
 
-bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
+bool sectors_visit(Team *team, Sector sector, RegionReader reader, SectorVisit visit, void *context,
                    Error *error)
 {
-    Extent size = universe_extent(window.universe);
-    bool may_be_one = window.stencil && window.universe->boundary == BOUNDARY_OPEN;
-    window.universe =
-        &(Universe){.rows = size.rows, .columns = size.columns, .boundary = window.universe->boundary};
+    Extent size = universe_extent(sector.universe);
+    bool may_be_one = sector.stencil && sector.universe->boundary == BOUNDARY_OPEN;
+    sector.universe =
+        &(Universe){.rows = size.rows, .columns = size.columns, .boundary = sector.universe->boundary};
     if (!reader.next_occupied)
-        return visit_windows(team, window, NULL, window_count(window.universe), reader, visit, context,
+        return visit_sectors(team, sector, NULL, sector_count(sector.universe), reader, visit, context,
                              error);
     NumberSet occupied = {0};
-    bool ok = list_assignments(team, window.universe, reader, &occupied, error) &&
-              (!may_be_one || try_one_window(team, &window, reader, &occupied, error)) &&
-              visit_windows(team, window, occupied.numbers, occupied.count, reader, visit, context, error);
+    bool ok = list_assignments(team, sector.universe, reader, &occupied, error) &&
+              (!may_be_one || try_one_sector(team, &sector, reader, &occupied, error)) &&
+              visit_sectors(team, sector, occupied.numbers, occupied.count, reader, visit, context, error);
     free(occupied.numbers);
     return ok;
 }

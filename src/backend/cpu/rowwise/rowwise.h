@@ -24,7 +24,7 @@
 
 #include "sums.h"
 
-extern const Layout planar_layout;
+extern const Layout rowwise_layout;
 
 /* So many generations of a rule of 3 x 3 cells follow each other down the block, a band apart, while the rows
  * are still in the cache. */
@@ -41,9 +41,9 @@ typedef struct {
     int64_t row_pitch;             /* in words, from a stored row to the next */
     int64_t first_band_row;        /* where band 0 begins; another band begins at row 0 */
     int64_t bands;
-} PlanarShape;
+} RowwiseShape;
 
-PlanarShape planar_shape(const BlockPlan *plan);
+RowwiseShape rowwise_shape(const BlockPlan *plan);
 
 /* Masks that mark some columns of a stored row. A panel's include its ghosts. */
 typedef enum {
@@ -62,13 +62,13 @@ typedef enum {
 typedef struct {
     const BlockPlan *plan;
     Edges *edges;
-    const PlanarKernel *kernel;
-    PlanarShape shape;
+    const RowwiseKernel *kernel;
+    RowwiseShape shape;
     Pages pages;
     uint64_t *cells;      /* the first word of stored row 0 */
     RuleProgram *program; /* for a reach of 1, */
     Sums *sums;           /* and this for a longer one */
-    PlanarBand band;      /* with what all bands share */
+    RowwiseBand band;     /* with what all bands share */
     int segment_shift;    /* a bit of a set of segments stands for 2^this columns */
 
     uint64_t *masks;
@@ -88,46 +88,46 @@ typedef struct {
 
     Counts totals;         /* of the present generation */
     int64_t stepped_words; /* all the work so far, by which tests judge skipping and panels */
-} Planar;
+} Rowwise;
 
 /* Fills the masks and the places, which must be zero. */
-void planar_mark(Planar *planar);
+void rowwise_mark(Rowwise *rowwise);
 
-static inline uint64_t *planar_mask(const Planar *planar, int64_t mask)
+static inline uint64_t *rowwise_mask(const Rowwise *rowwise, int64_t mask)
 {
-    return planar->masks + mask * planar->shape.words;
+    return rowwise->masks + mask * rowwise->shape.words;
 }
 
 /* The panels in which a stored row is one of the block's own. */
-static inline const uint64_t *planar_own_panels(const Planar *planar, int64_t row)
+static inline const uint64_t *rowwise_own_panels(const Rowwise *rowwise, int64_t row)
 {
-    return planar_mask(planar, row < 0 || row >= planar->shape.panel_rows ? MASK_NO_PANEL
-                               : row < planar->shape.last_rows            ? MASK_ALL_PANELS
-                                                                          : MASK_BUT_LAST_PANEL);
+    return rowwise_mask(rowwise, row < 0 || row >= rowwise->shape.panel_rows ? MASK_NO_PANEL
+                                 : row < rowwise->shape.last_rows            ? MASK_ALL_PANELS
+                                                                             : MASK_BUT_LAST_PANEL);
 }
 
 /* Plane 0 of a stored row. */
-static inline uint64_t *planar_row(const Planar *planar, int64_t row)
+static inline uint64_t *rowwise_row(const Rowwise *rowwise, int64_t row)
 {
-    return planar->cells + row * planar->shape.row_pitch;
+    return rowwise->cells + row * rowwise->shape.row_pitch;
 }
 
 /* The stored row and the bit of it that hold a cell of the block, or a ghost around the block. */
-static inline Cell planar_locate(const Planar *planar, int64_t row, int64_t column)
+static inline Cell rowwise_locate(const Rowwise *rowwise, int64_t row, int64_t column)
 {
-    const PlanarShape *shape = &planar->shape;
+    const RowwiseShape *shape = &rowwise->shape;
     int64_t panel = shape->panels > 1 ? clamp64(row / shape->panel_rows, 0, shape->panels - 1) : 0;
     return (Cell){row - panel * shape->panel_rows, shape->lead + panel * shape->panel_pitch + column};
 }
 
-static inline int64_t planar_band_with(const Planar *planar, int64_t row)
+static inline int64_t rowwise_band_with(const Rowwise *rowwise, int64_t row)
 {
-    return (row - planar->shape.first_band_row) / BAND_ROWS;
+    return (row - rowwise->shape.first_band_row) / BAND_ROWS;
 }
 
 /* As bits_copy, but without a call for the few bits of a narrow row. */
-static inline void planar_copy_bits(uint64_t *target, int64_t to, const uint64_t *source, int64_t from,
-                                    int64_t count)
+static inline void rowwise_copy_bits(uint64_t *target, int64_t to, const uint64_t *source, int64_t from,
+                                     int64_t count)
 {
     if (count <= 64)
         bits_put(target, to, count, bits_get(source, from, count));
@@ -136,13 +136,13 @@ static inline void planar_copy_bits(uint64_t *target, int64_t to, const uint64_t
 }
 
 /* Whether the universe's words of 64 columns fall out of step where the torus closes. */
-static inline bool planar_has_seam(const BlockPlan *plan)
+static inline bool rowwise_has_seam(const BlockPlan *plan)
 {
     return plan->stencil->universe.columns % 64 != 0;
 }
 
-void planar_pass(void *cells, Pass *pass);
-void planar_publish(void *cells);
+void rowwise_pass(void *cells, Pass *pass);
+void rowwise_publish(void *cells);
 
 /* Fills the frames of all panels, and wakes the segments where that changes anything. */
-void planar_fill_ghosts(Planar *planar);
+void rowwise_fill_ghosts(Rowwise *rowwise);

@@ -1,5 +1,5 @@
-/* Steps the planar layout. planar.h has the method. */
-#include "planar.h"
+/* Steps the rowwise layout. rowwise.h has the method. */
+#include "rowwise.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ typedef struct {
     Turnover turnover;
     uint64_t restless; /* not 0 if any cell has changed, or would have but for chance */
     uint64_t drawn;    /* not 0 if a draw was made for any cell */
-} PlanarStage;
+} RowwiseStage;
 
 /* Replaces in `after` the cells of the drawn cases. They are one word of a band's `cases`, shifted east. */
 static uint64_t draw_cases(const Drawing *drawing, CellWord place, const uint64_t *digits, int64_t pitch,
@@ -33,11 +33,11 @@ static uint64_t draw_cases(const Drawing *drawing, CellWord place, const uint64_
 }
 
 /* Ghosts beyond the seam lie across the universe's words, so they draw one piece at a time. */
-static void draw_beyond_seam(const Planar *planar, const PlanarBand *band, const Drawing *drawing,
+static void draw_beyond_seam(const Rowwise *rowwise, const RowwiseBand *band, const Drawing *drawing,
                              int64_t panel, int64_t first, int64_t end)
 {
-    const BlockPlan *plan = planar->plan;
-    const PlanarShape *shape = &planar->shape;
+    const BlockPlan *plan = rowwise->plan;
+    const RowwiseShape *shape = &rowwise->shape;
     int64_t vector_words = cpu_kernel(plan)->words;
     int64_t row =
         (plan->origin.row + panel * shape->panel_rows + drawing->rows_down) % drawing->universe_rows;
@@ -67,157 +67,159 @@ static void draw_beyond_seam(const Planar *planar, const PlanarBand *band, const
     }
 }
 
-static uint64_t draw_band(const Planar *planar, const PlanarStage *stage, const PlanarBand *band, int64_t row)
+static uint64_t draw_band(const Rowwise *rowwise, const RowwiseStage *stage, const RowwiseBand *band,
+                          int64_t row)
 {
-    const BlockPlan *plan = planar->plan;
+    const BlockPlan *plan = rowwise->plan;
     Extent universe = plan->stencil->universe;
     Drawing drawing = {.chance = &plan->stencil->chance,
                        .generation = stage->generation,
                        .rows_down = wrap64(row, universe.rows),
                        .universe_rows = universe.rows,
-                       .places = planar->places,
-                       .columns = planar_mask(planar, MASK_BEFORE_SEAM)};
-    uint64_t unsettled = planar->kernel->apply_chance(band, &drawing);
+                       .places = rowwise->places,
+                       .columns = rowwise_mask(rowwise, MASK_BEFORE_SEAM)};
+    uint64_t unsettled = rowwise->kernel->apply_chance(band, &drawing);
     int64_t columns = plan->size.columns, beyond = stage->rings * plan->stencil->reach.columns;
-    for (int64_t panel = 0; beyond && planar_has_seam(plan) && panel < planar->shape.panels; panel++) {
+    for (int64_t panel = 0; beyond && rowwise_has_seam(plan) && panel < rowwise->shape.panels; panel++) {
         if (!plan->is_wall[SIDE_WEST] && plan->origin.column == 0)
-            draw_beyond_seam(planar, band, &drawing, panel, -beyond, 0);
+            draw_beyond_seam(rowwise, band, &drawing, panel, -beyond, 0);
         if (!plan->is_wall[SIDE_EAST] && plan->origin.column + columns == universe.columns)
-            draw_beyond_seam(planar, band, &drawing, panel, columns, columns + beyond);
+            draw_beyond_seam(rowwise, band, &drawing, panel, columns, columns + beyond);
     }
     return unsettled;
 }
 
 /* Noise can change any cell. */
-static bool may_skip(const Planar *planar)
+static bool may_skip(const Rowwise *rowwise)
 {
-    return planar->plan->may_skip && !(planar->plan->stencil->chance.noise > 0);
+    return rowwise->plan->may_skip && !(rowwise->plan->stencil->chance.noise > 0);
 }
 
 /* The segments of a band that are within reach of a change. */
-static uint64_t awake_segments(const Planar *planar, const PlanarStage *stage, int64_t index)
+static uint64_t awake_segments(const Rowwise *rowwise, const RowwiseStage *stage, int64_t index)
 {
-    uint64_t all = low_bits(((planar->band.segments - 1) >> planar->band.grouping) + 1), near = 0;
-    if (!may_skip(planar))
+    uint64_t all = low_bits(((rowwise->band.segments - 1) >> rowwise->band.grouping) + 1), near = 0;
+    if (!may_skip(rowwise))
         return all;
-    Extent reach = planar->plan->stencil->reach;
+    Extent reach = rowwise->plan->stencil->reach;
     int64_t bands = divide_up(reach.rows, BAND_ROWS);
-    for (int64_t i = max64(0, index - bands); i < min64(planar->shape.bands, index + bands + 1); i++)
+    for (int64_t i = max64(0, index - bands); i < min64(rowwise->shape.bands, index + bands + 1); i++)
         near |= stage->changed_before[i];
-    for (int64_t covered = 0; covered < reach.columns; covered += INT64_C(1) << planar->segment_shift)
+    for (int64_t covered = 0; covered < reach.columns; covered += INT64_C(1) << rowwise->segment_shift)
         near |= near << 1 | near >> 1;
     return near & all;
 }
 
 /* Sums run down the block in fixed columns. Those are chosen for all awake bands up to a gap that is so deep
  * that the sums can begin afresh below it, from rows that have not been overwritten. */
-static void begin_sums(const Planar *planar, PlanarStage *stage, int64_t index)
+static void begin_sums(const Rowwise *rowwise, RowwiseStage *stage, int64_t index)
 {
-    int64_t gap = divide_up(planar->plan->stencil->reach.rows, BAND_ROWS);
+    int64_t gap = divide_up(rowwise->plan->stencil->reach.rows, BAND_ROWS);
     uint64_t segments = 0;
-    for (stage->summed_end = index; index < min64(planar->shape.bands, stage->summed_end + gap); index++) {
-        uint64_t awake = awake_segments(planar, stage, index);
+    for (stage->summed_end = index; index < min64(rowwise->shape.bands, stage->summed_end + gap); index++) {
+        uint64_t awake = awake_segments(rowwise, stage, index);
         segments |= awake;
         stage->summed_end = awake ? index + 1 : stage->summed_end;
     }
-    sums_begin(planar->sums, (int64_t)__builtin_ctzll(segments) << planar->segment_shift,
-               (int64_t)(64 - __builtin_clzll(segments)) << planar->segment_shift);
+    sums_begin(rowwise->sums, (int64_t)__builtin_ctzll(segments) << rowwise->segment_shift,
+               (int64_t)(64 - __builtin_clzll(segments)) << rowwise->segment_shift);
 }
 
-/* Steps planar->band, which begins at `row`. Returns the segments that changed, or would but for chance. */
-static uint64_t step_rows(Planar *planar, PlanarStage *stage, int64_t row)
+/* Steps rowwise->band, which begins at `row`. Returns the segments that changed, or would but for chance. */
+static uint64_t step_rows(Rowwise *rowwise, RowwiseStage *stage, int64_t row)
 {
-    const PlanarBand *band = &planar->band;
-    if (planar->sums) {
-        sums_apply(planar->sums, band, row);
+    const RowwiseBand *band = &rowwise->band;
+    if (rowwise->sums) {
+        sums_apply(rowwise->sums, band, row);
     } else {
-        uint64_t *above = planar->above[stage->index];
-        const uint64_t *before = stage->above_row == row - 1 ? above : planar_row(planar, row - 1);
-        planar->kernel->apply_program(band, planar->program, before, planar->scratch);
+        uint64_t *above = rowwise->above[stage->index];
+        const uint64_t *before = stage->above_row == row - 1 ? above : rowwise_row(rowwise, row - 1);
+        rowwise->kernel->apply_program(band, rowwise->program, before, rowwise->scratch);
         if (band->cases)
-            planar->kernel->find_cases(band, planar->plan->stencil->counted, before);
+            rowwise->kernel->find_cases(band, rowwise->plan->stencil->counted, before);
         stage->above_row = row + band->rows - 1;
-        memcpy(above, planar_row(planar, stage->above_row), (size_t)planar->shape.words * sizeof *above);
+        memcpy(above, rowwise_row(rowwise, stage->above_row), (size_t)rowwise->shape.words * sizeof *above);
     }
     uint64_t changed =
-        chance_matters(&planar->plan->stencil->chance) ? draw_band(planar, stage, band, row) : 0;
+        chance_matters(&rowwise->plan->stencil->chance) ? draw_band(rowwise, stage, band, row) : 0;
     stage->drawn |= changed;
-    return changed | planar->kernel->commit(band, &stage->turnover);
+    return changed | rowwise->kernel->commit(band, &stage->turnover);
 }
 
-static void step_band(Planar *planar, PlanarStage *stage, int64_t index)
+static void step_band(Rowwise *rowwise, RowwiseStage *stage, int64_t index)
 {
-    const PlanarShape *shape = &planar->shape;
-    const BlockPlan *plan = planar->plan;
+    const RowwiseShape *shape = &rowwise->shape;
+    const BlockPlan *plan = rowwise->plan;
     int64_t top = shape->first_band_row + index * BAND_ROWS,
             beyond = stage->rings * plan->stencil->reach.rows;
     int64_t row = max64(top, -beyond), end = min64(top + BAND_ROWS, shape->panel_rows + beyond);
-    PlanarBand *band = &planar->band;
+    RowwiseBand *band = &rowwise->band;
     stage->changed[index] = 0;
-    if (row >= end || !(band->awake = awake_segments(planar, stage, index)))
+    if (row >= end || !(band->awake = awake_segments(rowwise, stage, index)))
         return;
-    if (planar->sums && index >= stage->summed_end)
-        begin_sums(planar, stage, index);
+    if (rowwise->sums && index >= stage->summed_end)
+        begin_sums(rowwise, stage, index);
     for (uint64_t awake = band->awake; awake; awake &= awake - 1)
-        planar->stepped_words += (end - row) << (planar->segment_shift - 6);
+        rowwise->stepped_words += (end - row) << (rowwise->segment_shift - 6);
     /* The stages share the fetching of the band that the first will come to next. */
     int64_t row_bytes = band->row_pitch * (int64_t)sizeof(uint64_t),
             share = BAND_ROWS * row_bytes / stage->count;
-    band->upcoming = (const char *)planar_row(planar, top) + (stage->index + 1) * BAND_ROWS * row_bytes +
+    band->upcoming = (const char *)rowwise_row(rowwise, top) + (stage->index + 1) * BAND_ROWS * row_bytes +
                      stage->index * share;
     band->upcoming_stride = row_bytes / (band->segments * stage->count);
-    band->stepped.columns = planar_mask(planar, MASK_OWN_COLUMNS + stage->rings);
-    band->own.columns = planar_mask(planar, MASK_OWN_COLUMNS);
+    band->stepped.columns = rowwise_mask(rowwise, MASK_OWN_COLUMNS + stage->rings);
+    band->own.columns = rowwise_mask(rowwise, MASK_OWN_COLUMNS);
     /* The band is split where the last panel's own rows end, where its ghosts end, and where the others' own
      * rows end, so that the same panels take part in all rows of a piece. */
     int64_t last_end = shape->last_rows + (plan->is_wall[SIDE_SOUTH] ? 0 : beyond);
     const int64_t splits[] = {shape->last_rows, last_end, shape->panel_rows};
     for (; row < end; row += band->rows) {
-        band->cells = planar_row(planar, row);
+        band->cells = rowwise_row(rowwise, row);
         band->rows = end - row;
         for (int i = 0; i < COUNT_OF(splits); i++)
             band->rows = splits[i] > row ? min64(band->rows, splits[i] - row) : band->rows;
-        band->stepped.panels = planar_mask(planar, row < 0 && plan->is_wall[SIDE_NORTH] ? MASK_BUT_FIRST_PANEL
-                                                   : row >= last_end                    ? MASK_BUT_LAST_PANEL
-                                                                                        : MASK_ALL_PANELS);
-        band->own.panels = planar_own_panels(planar, row);
-        stage->changed[index] |= step_rows(planar, stage, row);
+        band->stepped.panels =
+            rowwise_mask(rowwise, row < 0 && plan->is_wall[SIDE_NORTH] ? MASK_BUT_FIRST_PANEL
+                                  : row >= last_end                    ? MASK_BUT_LAST_PANEL
+                                                                       : MASK_ALL_PANELS);
+        band->own.panels = rowwise_own_panels(rowwise, row);
+        stage->changed[index] |= step_rows(rowwise, stage, row);
     }
-    planar->changed_in_pass[index] |= stage->changed[index];
+    rowwise->changed_in_pass[index] |= stage->changed[index];
     stage->restless |= stage->changed[index];
 }
 
-static Counts add_turnover(Planar *planar, Turnover turnover)
+static Counts add_turnover(Rowwise *rowwise, Turnover turnover)
 {
-    Counts *totals = &planar->totals;
+    Counts *totals = &rowwise->totals;
     totals->population += turnover.births - turnover.deaths;
     totals->changes = turnover.births + turnover.deaths;
-    if (planar->band.dying_states)
+    if (rowwise->band.dying_states)
         totals->dying += turnover.deaths - turnover.expired;
     return *totals;
 }
 
 /* Steps the pass's generations from `first` to `end` on one set of ghosts. Even a short pass begins with all
  * the rings, so that a ghost which could change is noticed whatever the next pass's length. */
-static void step_on_ghosts(Planar *planar, Pass *pass, int64_t first, int64_t end)
+static void step_on_ghosts(Rowwise *rowwise, Pass *pass, int64_t first, int64_t end)
 {
     for (int64_t done = first, count; done < end; done += count) {
-        PlanarStage stages[MOST_STAGES];
-        count = planar->sums ? 1 : min64(MOST_STAGES, end - done);
-        for (int64_t i = 0; i < count; i++, planar->now = !planar->now)
-            stages[i] = (PlanarStage){.index = i,
-                                      .count = count,
-                                      .generation = pass->generation + done + i,
-                                      .rings = planar->shape.depth - 1 - (done + i - first),
-                                      .changed_before = planar->changed[planar->now],
-                                      .changed = planar->changed[!planar->now],
-                                      .above_row = INT64_MIN};
-        for (int64_t front = 0; front < planar->shape.bands + count - 1; front++)
-            for (int64_t i = max64(0, front - planar->shape.bands + 1); i < min64(count, front + 1); i++)
-                step_band(planar, &stages[i], front - i);
+        RowwiseStage stages[MOST_STAGES];
+        count = rowwise->sums ? 1 : min64(MOST_STAGES, end - done);
+        for (int64_t i = 0; i < count; i++, rowwise->now = !rowwise->now)
+            stages[i] = (RowwiseStage){.index = i,
+                                       .count = count,
+                                       .generation = pass->generation + done + i,
+                                       .rings = rowwise->shape.depth - 1 - (done + i - first),
+                                       .changed_before = rowwise->changed[rowwise->now],
+                                       .changed = rowwise->changed[!rowwise->now],
+                                       .above_row = INT64_MIN};
+        for (int64_t front = 0; front < rowwise->shape.bands + count - 1; front++)
+            for (int64_t i = max64(0, front - rowwise->shape.bands + 1); i < min64(count, front + 1); i++)
+                step_band(rowwise, &stages[i], front - i);
         for (int64_t i = 0; i < count; i++) {
-            pass->counts[done + i] = add_turnover(planar, stages[i].turnover);
-            pass->counts[done + i].is_restless = stages[i].restless;
+            pass->counts[done + i] = add_turnover(rowwise, stages[i].turnover);
+            pass->counts[done + i].can_change = stages[i].restless;
             pass->counts[done + i].has_draws = stages[i].drawn;
         }
     }
@@ -225,28 +227,28 @@ static void step_on_ghosts(Planar *planar, Pass *pass, int64_t first, int64_t en
 
 /* Ghosts miss the last generations of a pass, so the next one wakes all that changed at any time in it.
  * Returns whether that is anything. If not, no cell of the block can change until a ghost does. */
-static bool wake_for_pass(Planar *planar)
+static bool wake_for_pass(Rowwise *rowwise)
 {
     uint64_t any = 0;
-    for (int64_t index = 0; index < planar->shape.bands; index++) {
-        any |= planar->changed[planar->now][index] = planar->changed_in_pass[index];
-        planar->changed_in_pass[index] = 0;
+    for (int64_t index = 0; index < rowwise->shape.bands; index++) {
+        any |= rowwise->changed[rowwise->now][index] = rowwise->changed_in_pass[index];
+        rowwise->changed_in_pass[index] = 0;
     }
-    return any || !may_skip(planar);
+    return any || !may_skip(rowwise);
 }
 
-void planar_pass(void *cells, Pass *pass)
+void rowwise_pass(void *cells, Pass *pass)
 {
-    Planar *planar = cells;
+    Rowwise *rowwise = cells;
     int64_t done = 0;
-    for (; done < pass->generations; done += planar->shape.depth) {
-        planar_fill_ghosts(planar);
-        if (!wake_for_pass(planar))
+    for (; done < pass->generations; done += rowwise->shape.depth) {
+        rowwise_fill_ghosts(rowwise);
+        if (!wake_for_pass(rowwise))
             break;
-        step_on_ghosts(planar, pass, done, min64(done + planar->shape.depth, pass->generations));
-        if (!block_is_lone(planar->plan))
-            planar_publish(planar);
+        step_on_ghosts(rowwise, pass, done, min64(done + rowwise->shape.depth, pass->generations));
+        if (!block_is_lone(rowwise->plan))
+            rowwise_publish(rowwise);
     }
     for (; done < pass->generations; done++)
-        pass->counts[done] = add_turnover(planar, (Turnover){0});
+        pass->counts[done] = add_turnover(rowwise, (Turnover){0});
 }

@@ -1,10 +1,10 @@
-/* Steps the bands of the planar layout, a segment at a time. */
+/* Steps the bands of the rowwise layout, a segment at a time. */
 #pragma once
 
 #include "backend/cpu/simd/interpreter.h"
 #include "base/bits.h"
 #include "draws.h"
-#include "model/planes.h"
+#include "model/bitplanes.h"
 #include "numbers.h"
 
 /* Each cell's western and eastern neighbours, at the cell's own bit. The outermost bits of a row get theirs
@@ -19,7 +19,7 @@ INLINE CellTrio trio_around(const uint64_t *cells)
                          vec_one_after(middle, vec_load(cells + VEC_WORDS)));
 }
 
-static void apply_program(const PlanarBand *band, const RuleProgram *program, const uint64_t *above,
+static void apply_program(const RowwiseBand *band, const RuleProgram *program, const uint64_t *above,
                           uint64_t *scratch)
 {
     enum { SEGMENT_WORDS = BAND_VECTORS * VEC_WORDS };
@@ -54,9 +54,9 @@ INLINE Sum count_trio(CellTrio trio, unsigned counted)
                      trio.right & -(uint64_t)(counted >> 2 & 1));
 }
 
-static void find_cases(const PlanarBand *whole, unsigned counted, const uint64_t *above)
+static void find_cases(const RowwiseBand *whole, unsigned counted, const uint64_t *above)
 {
-    const PlanarBand band = *whole;
+    const RowwiseBand band = *whole;
     for (int64_t segment = 0; segment < band.segments; segment++) {
         if (!(band.awake & segment_bit(&band, segment)))
             continue;
@@ -88,19 +88,19 @@ typedef struct {
 
 /* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
  * No age is above the last, so an age that has all of that one's set digits is the last. */
-INLINE Events commit_row(int planes, const PlanarBand *band, int64_t segment, int64_t row, Vec stepped,
+INLINE Events commit_row(int bitplanes, const RowwiseBand *band, int64_t segment, int64_t row, Vec stepped,
                          Vec *changed)
 {
     __builtin_prefetch(band->upcoming + (segment * BAND_ROWS + row) * band->upcoming_stride, 0, 2);
     uint64_t *cells = band->cells + row * band->row_pitch + segment * VEC_WORDS;
-    Vec ages[MAX_PLANES], dying = {0}, expired = planes > 1 ? ~(Vec){0} : (Vec){0};
+    Vec ages[MAX_BITPLANES], dying = {0}, expired = bitplanes > 1 ? ~(Vec){0} : (Vec){0};
 #pragma GCC unroll 2
-    for (int plane = 1; plane < planes; plane++) {
-        ages[plane] = vec_load_once(cells + plane * band->plane_pitch);
-        __builtin_prefetch(cells + plane * band->plane_pitch + LINE_WORDS);
-        dying |= ages[plane];
-        bool last_has_digit = plane == planes - 1 || band->dying_states >> (plane - 1) & 1;
-        expired &= ages[plane] | vec_splat((uint64_t)last_has_digit - 1);
+    for (int bitplane = 1; bitplane < bitplanes; bitplane++) {
+        ages[bitplane] = vec_load_once(cells + bitplane * band->bitplane_pitch);
+        __builtin_prefetch(cells + bitplane * band->bitplane_pitch + LINE_WORDS);
+        dying |= ages[bitplane];
+        bool last_has_digit = bitplane == bitplanes - 1 || band->dying_states >> (bitplane - 1) & 1;
+        expired &= ages[bitplane] | vec_splat((uint64_t)last_has_digit - 1);
     }
     Vec before = vec_load_once(cells);
     Vec after = vec_select(stepped & ~dying,
@@ -110,17 +110,17 @@ INLINE Events commit_row(int planes, const PlanarBand *band, int64_t segment, in
     vec_store(cells, after);
     *changed |= carry | events.births;
 #pragma GCC unroll 2
-    for (int plane = 1; plane < planes; plane++) {
-        vec_store(cells + plane * band->plane_pitch, (ages[plane] ^ carry) & ~expired);
-        carry &= ages[plane];
+    for (int bitplane = 1; bitplane < bitplanes; bitplane++) {
+        vec_store(cells + bitplane * band->bitplane_pitch, (ages[bitplane] ^ carry) & ~expired);
+        carry &= ages[bitplane];
     }
     return events;
 }
 
-INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, Turnover *turnover)
+INLINE uint64_t commit_bitplanes(int bitplanes, const RowwiseBand *whole, Turnover *turnover)
 {
     _Static_assert(BAND_ROWS <= 31, "popcount_add would overflow");
-    const PlanarBand band = *whole;
+    const RowwiseBand band = *whole;
     uint64_t changed_segments = 0;
     Events totals = {0};
     for (int64_t segment = 0; segment < band.segments; segment++) {
@@ -130,10 +130,10 @@ INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, Turnover *tur
         Vec changed = {0};
         Events counts = {0};
         for (int64_t row = 0; row < band.rows; row++) {
-            Events events = commit_row(planes, &band, segment, row, stepped, &changed);
+            Events events = commit_row(bitplanes, &band, segment, row, stepped, &changed);
             counts.births = popcount_add(counts.births, events.births & own);
             counts.deaths = popcount_add(counts.deaths, events.deaths & own);
-            if (planes > 1)
+            if (bitplanes > 1)
                 counts.expired = popcount_add(counts.expired, events.expired & own);
         }
         changed_segments |= vec_nonzero_words(changed) ? segment_bit(&band, segment) : 0;
@@ -148,16 +148,16 @@ INLINE uint64_t commit_planes(int planes, const PlanarBand *whole, Turnover *tur
 }
 
 /* Few planes fit in registers, if their number is known to the compiler. */
-static uint64_t commit_band(const PlanarBand *band, Turnover *turnover)
+static uint64_t commit_band(const RowwiseBand *band, Turnover *turnover)
 {
-    int planes = planes_for(band->dying_states);
-    return planes == 1   ? commit_planes(1, band, turnover)
-           : planes == 2 ? commit_planes(2, band, turnover)
-           : planes == 3 ? commit_planes(3, band, turnover)
-                         : commit_planes(planes, band, turnover);
+    int bitplanes = bitplanes_for(band->dying_states);
+    return bitplanes == 1   ? commit_bitplanes(1, band, turnover)
+           : bitplanes == 2 ? commit_bitplanes(2, band, turnover)
+           : bitplanes == 3 ? commit_bitplanes(3, band, turnover)
+                            : commit_bitplanes(bitplanes, band, turnover);
 }
 
-static uint64_t copy_cells(const PlanarBand *band, Mirror one, Mirror other)
+static uint64_t copy_cells(const RowwiseBand *band, Mirror one, Mirror other)
 {
     uint64_t *cells = band->cells, changed_segments = 0;
     Shifter from_one = shifter_of(cells, one.distance), from_other = shifter_of(cells, other.distance);
@@ -167,8 +167,8 @@ static uint64_t copy_cells(const PlanarBand *band, Mirror one, Mirror other)
         bool has_ones = vec_nonzero_words(ones), has_others = vec_nonzero_words(others);
         if (!has_ones && !has_others)
             continue;
-        for (int64_t plane = planes_for(band->dying_states); plane-- > 0;)
-            for (int64_t at = first + plane * band->plane_pitch; at < length; at += row_pitch) {
+        for (int64_t bitplane = bitplanes_for(band->dying_states); bitplane-- > 0;)
+            for (int64_t at = first + bitplane * band->bitplane_pitch; at < length; at += row_pitch) {
                 /* Where a mask is empty, its distance may lead out of the block. */
                 Vec before = vec_load(cells + at), flips = {0};
                 if (has_ones)
@@ -183,10 +183,10 @@ static uint64_t copy_cells(const PlanarBand *band, Mirror one, Mirror other)
     return changed_segments;
 }
 
-static void count_tiles(int64_t *counts, const MapWindow *window, const uint64_t *rows, int64_t pitch,
+static void count_tiles(int64_t *counts, const MapPart *map_part, const uint64_t *rows, int64_t pitch,
                         Region region)
 {
-    int64_t tile = window->tile, end = region.column + region.columns;
+    int64_t tile = map_part->tile, end = region.column + region.columns;
     int shift = __builtin_ctzll((uint64_t)tile);
     for (int64_t row = region.row; row < region.row + region.rows; row++) {
         const uint64_t *cells = rows + row * pitch;
@@ -194,7 +194,7 @@ static void count_tiles(int64_t *counts, const MapWindow *window, const uint64_t
         for (int64_t word = region.column / 64 + LINE_WORDS; 64 * word < end; word += LINE_WORDS)
             __builtin_prefetch(cells + word);
         /* Each piece lies within one tile, or else is made of whole tiles. */
-        for (int64_t first = region.column, lead = window->origin.column, length; first < end;
+        for (int64_t first = region.column, lead = map_part->origin.column, length; first < end;
              first += length, lead += length) {
             length = min64(end - first, 64 - (lead & 63));
             uint64_t bits = bits_get(cells, first, length) << (lead & 63), mask = low_bits(tile);
@@ -207,7 +207,7 @@ static void count_tiles(int64_t *counts, const MapWindow *window, const uint64_t
     }
 }
 
-static const PlanarKernel planar_kernel = {
+static const RowwiseKernel rowwise_kernel = {
     .apply_program = apply_program,
     .find_cases = find_cases,
     .apply_limits = apply_limits,

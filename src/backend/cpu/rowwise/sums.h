@@ -1,7 +1,7 @@
-/* Counts the neighbours of the planar layout's cells, where they reach further than one cell. */
+/* Counts the neighbours of the rowwise layout's cells, where they reach further than one cell. */
 #pragma once
 
-#include "backend/cpu/planar/kernel/table.h"
+#include "backend/cpu/rowwise/kernel/table.h"
 
 typedef struct Sums Sums;
 
@@ -17,7 +17,7 @@ int64_t sums_dead_margin(const Stencil *stencil);
 int64_t sums_words(const Stencil *stencil, int64_t row_words);
 
 /* NULL on failure. */
-Sums *sums_create(const Stencil *stencil, const PlanarKernel *kernel, int64_t row_words, Error *error);
+Sums *sums_create(const Stencil *stencil, const RowwiseKernel *kernel, int64_t row_words, Error *error);
 void sums_free(Sums *sums);
 
 /* Begins afresh, for the columns from `first` to `end` of the rows. `end` may lie past their end. */
@@ -25,4 +25,4 @@ void sums_begin(Sums *sums, int64_t first, int64_t end);
 
 /* Fills `next` for the band that begins at `row`. Bands must come from north to south, and each may be
  * overwritten afterwards. The outermost columns of a row, as many as the reach, come out wrong. */
-void sums_apply(Sums *sums, const PlanarBand *whole, int64_t row);
+void sums_apply(Sums *sums, const RowwiseBand *whole, int64_t row);

@@ -13,19 +13,19 @@
 
 #include "model/universe.h"
 
-enum { MAX_PLANES = 9 };
+enum { MAX_BITPLANES = 9 };
 
-static inline int planes_for(int dying_states)
+static inline int bitplanes_for(int dying_states)
 {
-    int planes = 1;
-    while (dying_states >> (planes - 1))
-        planes++;
-    return planes;
+    int bitplanes = 1;
+    while (dying_states >> (bitplanes - 1))
+        bitplanes++;
+    return bitplanes;
 }
 
-static inline int rule_planes(const Rule *rule)
+static inline int rule_bitplanes(const Rule *rule)
 {
-    return planes_for(rule->dying_states);
+    return bitplanes_for(rule->dying_states);
 }
 
 /* Bit p of the result belongs in plane p. */
@@ -42,5 +42,7 @@ static inline unsigned state_from_bits(unsigned bits)
 
 /* These two convert one row between a byte for each cell and plain rows (base/bits.h), one for each plane and
  * `pitch` words apart. Bits past the last column come out as 0. With one plane, any byte but 0 is alive. */
-void planes_from_states(uint64_t *plain, int64_t pitch, int planes, const uint8_t *states, int64_t columns);
-void planes_to_states(uint8_t *states, const uint64_t *plain, int64_t pitch, int planes, int64_t columns);
+void bitplanes_from_states(uint64_t *plain, int64_t pitch, int bitplanes, const uint8_t *states,
+                           int64_t columns);
+void bitplanes_to_states(uint8_t *states, const uint64_t *plain, int64_t pitch, int bitplanes,
+                         int64_t columns);

@@ -3,32 +3,32 @@
 #pragma once
 
 #include "cycle.h"
-#include "engine/search_calls.h"
+#include "engine/finder_calls.h"
 
 /* Begins at the subdomain's generation. That, the context and the log must outlive it. NULL on failure. */
-Search *search_create(Subdomain *own, const SearchPlan *plan, Error *error);
-void search_free(Search *search);
+Finder *finder_create(Subdomain *own, const FinderPlan *plan, Error *error);
+void finder_free(Finder *finder);
 
 /* Not collective: whether it has work to do before the run may go on. */
-bool search_is_busy(const Search *search);
+bool finder_is_busy(const Finder *finder);
 
 /* Puts the present back in the block, which the search's work may have left in another generation. */
-void search_return_to_present(Search *search);
+void finder_return_to_present(Finder *finder);
 
 /* Not collective. The period is 0 until the run should end. */
-Settled search_result(const Search *search);
+Settled finder_result(const Finder *finder);
 
 /* Not collective: whether a run with a later last generation would go on. It does so even if the cycle is
  * known, up to the end of the window, so that where a run ends does not depend on how it was cut into jobs.
  */
-bool search_is_unfinished(const Search *search);
+bool finder_is_unfinished(const Finder *finder);
 
 /* To be saved, and valid until the next call. It returns to the present. */
-SearchRecord search_record(Search *search);
+FinderRecord finder_record(Finder *finder);
 
 /* Not collective: room to load a record of these sizes into a new search. It has no copies if a search with
  * this plan cannot have written such a record. Only rank 0 needs the numbers. */
-SearchRecord search_room(Search *search, int64_t copy_count, int64_t number_count);
+FinderRecord finder_room(Finder *finder, int64_t copy_count, int64_t number_count);
 
 /* Goes on from what was loaded there, if it suits the plan, and else from the present generation. */
-void search_resume(Search *search, const SearchRecord *record);
+void finder_resume(Finder *finder, const FinderRecord *record);

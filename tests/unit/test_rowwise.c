@@ -1,5 +1,5 @@
-/* The work and the memory of the planar layout. test_families.c checks its cells. */
-#include "backend/cpu/planar/planar.h"
+/* The work and the memory of the rowwise layout. test_families.c checks its cells. */
+#include "backend/cpu/rowwise/rowwise.h"
 #include "backend/neighbours.h"
 #include "rule/rule_parse.h"
 
@@ -16,7 +16,7 @@ typedef struct {
     Stencil stencil;
     BlockPlan plan;
     Edges edges;
-    Planar *planar;
+    Rowwise *rowwise;
     int64_t generation;
 } Sample;
 
@@ -41,12 +41,12 @@ static void sample_create(Sample *sample, Model model, Extent size, Extent grid)
     stencil_compile(&sample->stencil, &universe);
     block_plan_place(&sample->plan, &(Decomposition){.universe = size, .grid = grid}, BOUNDARY_TORUS, 0);
     assert_true(edges_create(&sample->edges, &sample->plan, &error));
-    assert_non_null(sample->planar = planar_layout.create(&sample->plan, &sample->edges, &error));
+    assert_non_null(sample->rowwise = rowwise_layout.create(&sample->plan, &sample->edges, &error));
 }
 
 static void sample_free(Sample *sample)
 {
-    planar_layout.free(sample->planar);
+    rowwise_layout.free(sample->rowwise);
     edges_free(&sample->edges);
 }
 
@@ -54,16 +54,16 @@ static void sample_free(Sample *sample)
 static void add_block(Sample *sample, int64_t row, int64_t column)
 {
     for (int i = 0; i < 4; i++)
-        planar_layout.edit(sample->planar,
-                           (CellWord){(row + i / 2) % sample->plan.size.rows,
-                                      (column + i % 2) % sample->plan.size.columns, 1},
-                           CELLS_ADD);
+        rowwise_layout.edit(sample->rowwise,
+                            (CellWord){(row + i / 2) % sample->plan.size.rows,
+                                       (column + i % 2) % sample->plan.size.columns, 1},
+                            CELLS_ADD);
 }
 
 /* Returns the words that were stepped. */
 static int64_t step(Sample *sample, int generations, int64_t population)
 {
-    int64_t before = sample->planar->stepped_words;
+    int64_t before = sample->rowwise->stepped_words;
     for (int i = 0; i < generations; i++) {
         Pass pass = {.generation = sample->generation++, .generations = 1};
         for (Piece piece = 0; piece < PIECE_COUNT; piece++) {
@@ -72,15 +72,15 @@ static int64_t step(Sample *sample, int generations, int64_t population)
             for (int64_t word = 0; word < edge.count; word++)
                 ghost.words[word] = edge.words[word];
         }
-        planar_pass(sample->planar, &pass);
+        rowwise_pass(sample->rowwise, &pass);
         assert_true(population < 0 || pass.counts[0].population == population);
     }
-    return sample->planar->stepped_words - before;
+    return sample->rowwise->stepped_words - before;
 }
 
 static void start(Sample *sample)
 {
-    layout_start(&planar_layout, sample->planar, &sample->plan);
+    layout_start(&rowwise_layout, sample->rowwise, &sample->plan);
 }
 
 static void a_narrow_block_costs_about_what_its_transpose_does(void **unused)
@@ -99,7 +99,7 @@ static void a_narrow_block_costs_about_what_its_transpose_does(void **unused)
                           is_tall ? (Extent){1 + i % 2, 1} : (Extent){1, 1 + i % 2});
             sample.plan.may_skip = false;
             start(&sample);
-            bytes[is_tall] = planar_layout.bytes(&sample.plan);
+            bytes[is_tall] = rowwise_layout.bytes(&sample.plan);
             work[is_tall] = step(&sample, 1, 0);
             sample_free(&sample);
         }
@@ -139,7 +139,7 @@ static void a_change_wakes_only_what_is_near_it(void **unused)
     for (int i = 0; i < COUNT_OF(STILL_MODELS); i++) {
         Sample sample;
         sample_create(&sample, STILL_MODELS[i], (Extent){900, 8000}, (Extent){1, 1});
-        planar_layout.edit(sample.planar, (CellWord){450, 4000, 1}, CELLS_ADD);
+        rowwise_layout.edit(sample.rowwise, (CellWord){450, 4000, 1}, CELLS_ADD);
         start(&sample);
         assert_in_range(step(&sample, 2, -1), 1, words_for(8000) * 900 * 2 / 12);
         sample_free(&sample);

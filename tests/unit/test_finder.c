@@ -1,7 +1,7 @@
 /* The search for a repeat, cut off at random and resumed from its record, against a list of all states,
  * and with ships against a stepper of its own. */
 #include "engine/simulation.h"
-#include "settle/search.h"
+#include "settle/finder.h"
 
 #include "base/bits.h"
 
@@ -74,14 +74,14 @@ static bool stop_at_random(void *context)
 }
 
 /* What a new job does with a checkpoint. */
-static LifeSimulation *next_job(LifeSimulation *before, const SearchPlan *plan)
+static LifeSimulation *next_job(LifeSimulation *before, const FinderPlan *plan)
 {
     LifeSimulation *simulation = life_copy(before, &error);
     assert_non_null(simulation);
-    assert_non_null(simulation->search = search_create(&simulation->own, plan, &error));
-    if (before->search) {
-        SearchRecord saved = search_record(before->search);
-        SearchRecord loaded = search_room(simulation->search, saved.copy_count, saved.number_count);
+    assert_non_null(simulation->finder = finder_create(&simulation->own, plan, &error));
+    if (before->finder) {
+        FinderRecord saved = finder_record(before->finder);
+        FinderRecord loaded = finder_room(simulation->finder, saved.copy_count, saved.number_count);
         assert_int_equal(loaded.copy_count, saved.copy_count);
         for (int64_t i = 0; i < saved.copy_count; i++) {
             uint64_t rows[LONGEST_SIDE];
@@ -89,7 +89,7 @@ static LifeSimulation *next_job(LifeSimulation *before, const SearchPlan *plan)
             block_write_rows(loaded.copies[i], 0, life_block(before).rows, rows, 1);
         }
         memcpy(loaded.numbers, saved.numbers, (size_t)saved.number_count * sizeof(int64_t));
-        search_resume(simulation->search, &loaded);
+        finder_resume(simulation->finder, &loaded);
     }
     life_destroy(before);
     life_set_poll(simulation, stop_at_random, NULL);
@@ -97,7 +97,7 @@ static LifeSimulation *next_job(LifeSimulation *before, const SearchPlan *plan)
 }
 
 /* Returns the stages at which a job was stopped, as bits. */
-static int run_jobs(LifeSimulation **simulation, const SearchPlan *plan)
+static int run_jobs(LifeSimulation **simulation, const FinderPlan *plan)
 {
     int stages = 0;
     for (bool is_done = false; !is_done;) {
@@ -105,7 +105,7 @@ static int run_jobs(LifeSimulation **simulation, const SearchPlan *plan)
         is_done =
             life_advance(*simulation, plan->last_generation - life_generation(*simulation), NULL, &error);
         assert_true(is_done || error.status == LIFE_INTERRUPTED);
-        if (search_is_busy((*simulation)->search))
+        if (finder_is_busy((*simulation)->finder))
             stages |= (*simulation)->own.generation > life_generation(*simulation) ? 1 : 2;
     }
     return stages;
@@ -121,22 +121,22 @@ static void stops_and_last_generations_change_nothing(void **unused)
         (void)snprintf(seed_setting, sizeof seed_setting, "start.seed=%d", seed);
         LifeCycle expected = brute_force();
         int64_t repeat = expected.generation + expected.period, begin = draw(0, 2) ? 0 : draw(0, 2 * repeat);
-        SearchPlan plan = {.max_period = expected.period + draw(0, 1) * draw(0, 60),
+        FinderPlan plan = {.max_period = expected.period + draw(0, 1) * draw(0, 60),
                            .make_start = make_start,
                            .context = create_soup()};
-        int64_t window = plan.max_period + plan.max_period / 2;
-        int64_t end = round_up(max64(expected.generation, begin) + window, window);
+        int64_t map_part = plan.max_period + plan.max_period / 2;
+        int64_t end = round_up(max64(expected.generation, begin) + map_part, map_part);
         LifeSimulation *simulation = create_soup();
         assert_true(life_advance(simulation, begin, NULL, &error));
-        for (plan.last_generation = begin; !simulation->search || search_is_unfinished(simulation->search);) {
+        for (plan.last_generation = begin; !simulation->finder || finder_is_unfinished(simulation->finder);) {
             plan.last_generation += draw(0, 1) ? draw(0, 5) : draw(0, repeat);
             stages |= run_jobs(&simulation, &plan);
-            Settled found = search_result(simulation->search);
+            Settled found = finder_result(simulation->finder);
             bool has_repeated = life_generation(simulation) >= repeat;
             assert_int_equal(found.period, has_repeated ? expected.period : 0);
             assert_int_equal(found.generation, has_repeated ? expected.generation : 0);
         }
-        assert_in_range(life_generation(simulation), round_up(expected.generation + window, window), end);
+        assert_in_range(life_generation(simulation), round_up(expected.generation + map_part, map_part), end);
         LifeSimulation *plain = create_soup();
         assert_true(life_advance(plain, life_generation(simulation), NULL, &error));
         assert_int_equal(simulation_sum(plain).sum, simulation_sum(simulation).sum);
@@ -257,12 +257,12 @@ static LifeSimulation *create_like(const Naive *naive)
 }
 
 /* Runs a copy of the plan's start to the end, in many jobs. `end` gets the generation of that. */
-static Settled settle_in_jobs(const SearchPlan *plan, int64_t *end)
+static Settled settle_in_jobs(const FinderPlan *plan, int64_t *end)
 {
     LifeSimulation *simulation = life_copy(plan->context, &error);
     assert_non_null(simulation);
     run_jobs(&simulation, plan);
-    Settled found = search_result(simulation->search);
+    Settled found = finder_result(simulation->finder);
     *end = life_generation(simulation);
     life_destroy(simulation);
     return found;
@@ -300,7 +300,7 @@ static void ships_are_followed_round_the_torus(void **unused)
         int64_t repeat = expected.generation + expected.period, end;
         long_cycles += expected.period > 1000;
         late_collisions += expected.generation > 1500;
-        SearchPlan plan = {AUTOMATIC, 1000000, .make_start = make_start, .context = create_like(&start)};
+        FinderPlan plan = {AUTOMATIC, 1000000, .make_start = make_start, .context = create_like(&start)};
         Settled found = settle_in_jobs(&plan, &end);
         assert_int_equal(found.generation, expected.generation);
         assert_int_equal(found.period, expected.period);

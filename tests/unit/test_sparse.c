@@ -22,7 +22,7 @@ static void count_loss(void *owner, const Error *error)
     losses++;
 }
 
-static Block *vast_block(const char *rule, Extent size, int64_t most_bytes)
+static Block *sparse_block(const char *rule, Extent size, int64_t most_bytes)
 {
     Error error;
     ParsedRule parsed;
@@ -36,7 +36,7 @@ static Block *vast_block(const char *rule, Extent size, int64_t most_bytes)
                       .wraps_columns = true,
                       .depth = 1,
                       .may_skip = true,
-                      .is_vast = true,
+                      .is_sparse = true,
                       .most_bytes = most_bytes,
                       .stencil = &stencil,
                       .backend = backend_choose("auto", &stencil, &error),
@@ -61,7 +61,7 @@ static void a_glider_crosses_the_corner_and_leaves_no_tiles_behind(void **unused
 {
     (void)unused;
     enum { PASSES = 4000, WAY = PASSES * MAX_PASS_GENERATIONS / 4 };
-    Block *block = vast_block("B3/S23", (Extent){SIDE - 3, SIDE - 5}, 1 << 17);
+    Block *block = sparse_block("B3/S23", (Extent){SIDE - 3, SIDE - 5}, 1 << 17);
     block_write(block, (Region){SIDE - 1003, SIDE - 1005, 3, 3}, GLIDER, 1);
     assert_int_equal(advance(block, PASSES).population, 5);
     uint64_t found[3];
@@ -78,7 +78,7 @@ static void tiles_of_every_family_are_given_back(void **unused)
     static const char *const rules[] = {"B3/S23", "23/3/9", "R5,C0,M1,S34..58,B34..45,NM",
                                         "R40,C3,M0,S9..9,B9..9,NN"};
     for (int i = 0; i < COUNT_OF(rules); i++) {
-        Block *block = vast_block(rules[i], (Extent){SIDE, SIDE}, 0);
+        Block *block = sparse_block(rules[i], (Extent){SIDE, SIDE}, 0);
         for (int64_t cell = 0; cell < 200; cell++)
             block_edit(block, (CellWord){cell * 1000003, cell * 7000001, 1}, CELLS_ADD);
         int64_t bytes = block_tile_bytes(block);
@@ -92,7 +92,7 @@ static void tiles_of_every_family_are_given_back(void **unused)
 static void running_out_of_memory_is_reported_once(void **unused)
 {
     (void)unused;
-    Block *block = vast_block("B1/S", (Extent){SIDE, SIDE}, 1 << 17);
+    Block *block = sparse_block("B1/S", (Extent){SIDE, SIDE}, 1 << 17);
     block_edit(block, (CellWord){5, 5, 1}, CELLS_ADD);
     advance(block, 10);
     assert_int_equal(losses, 1);
@@ -118,7 +118,7 @@ static void copies_are_assigned_swapped_and_compared(void **unused)
         Error error;
         bool is_crowded = i % 4 > 1;
         Extent size = is_crowded ? (Extent){70, 9001} : (Extent){3001, 9001};
-        Block *block = vast_block(i % 2 ? "B3/S23" : "345/2/4", size, 0),
+        Block *block = sparse_block(i % 2 ? "B3/S23" : "345/2/4", size, 0),
               *copy = block_create_copy(block, &error);
         sow(block, size, i, is_crowded ? 20000 : 100);
         advance(block, 1);

@@ -20,11 +20,11 @@ enum {
     CLUSTER_REACH = 2,
     /* The margin has room for an object, for its travel, and for the false signals that come in from where
      * the window ends. */
-    WINDOW_MARGIN = WIDEST_OBJECT + 2 * TRACED_GENERATIONS,
+    SECTOR_MARGIN = WIDEST_OBJECT + 2 * TRACED_GENERATIONS,
     /* The window's end cuts objects in two. The fringe keeps the small ones among them out of the margin. */
-    WINDOW_FRINGE = 16,
+    SECTOR_FRINGE = 16,
     LONGEST_WHOLE_SIDE = 2048,
-    WINDOW_STRIDE = LONGEST_WHOLE_SIDE - 2 * WINDOW_MARGIN,
+    SECTOR_STRIDE = LONGEST_WHOLE_SIDE - 2 * SECTOR_MARGIN,
 };
 
 /* An axis that does not wrap has a frame: its first and last line are dead for ever. */
@@ -33,7 +33,7 @@ typedef struct {
     int32_t size;             /* in lines, with the frame */
     int32_t own_low, own_end; /* the lines that this window answers for */
     bool wraps, is_cut;       /* an axis is cut if other windows have the rest of it */
-} WindowAxis;
+} SectorAxis;
 
 typedef struct {
     const Universe *universe;
@@ -41,13 +41,13 @@ typedef struct {
     int64_t max_period;            /* of the objects that are sought */
     unsigned foreign_orientations; /* see apgcode.h */
     Region all_cells; /* on the plane: their bounds, if they are so small that this is the only window */
-    WindowAxis down, across;
+    SectorAxis down, across;
     uint64_t rows_per_cell; /* see inverse_of; a division for each cell would be slow */
     Bitmap state;
     Bitmap occupied;          /* a bit for each word of the state that may have a live cell */
     int64_t most_words;       /* in the state of any window of the universe */
-    const RegionReader *poll; /* see window_poll; may be NULL */
-} Window;
+    const RegionReader *poll; /* see sector_poll; may be NULL */
+} Sector;
 
 typedef struct {
     CellIndex *at;
@@ -59,33 +59,33 @@ typedef struct {
     int32_t top, left, bottom, right;
 } BoundingBox;
 
-typedef bool (*WindowVisit)(void *context, const Window *window, Error *error);
+typedef bool (*SectorVisit)(void *context, const Sector *sector, Error *error);
 
 /* Collective. Moves the window through this rank's share of its universe, reads its state at each place, and
  * visits it if anything is alive there. */
-bool windows_visit(Team *team, Window window, RegionReader reader, WindowVisit visit, void *context,
+bool sectors_visit(Team *team, Sector sector, RegionReader reader, SectorVisit visit, void *context,
                    Error *error);
 
 /* No window of the universe has more rows or more columns. */
-Extent window_largest(const Universe *universe);
+Extent sector_largest(const Universe *universe);
 
 /* Reads an empty region, which gives the reader a chance to interrupt long work on one window. */
-bool window_poll(const Window *window, Error *error);
+bool sector_poll(const Sector *sector, Error *error);
 
 /* The list must not be empty. */
-BoundingBox window_box(const Window *window, CellList cells);
+BoundingBox sector_box(const Sector *sector, CellList cells);
 
 /* Whether a box is too wide for a window that shows only a part of the universe. */
-bool window_is_outgrown(const Window *window, BoundingBox box);
+bool sector_is_outgrown(const Sector *sector, BoundingBox box);
 
 /* Of all the windows that show a box, one owns it: the one that answers for its top-left corner. */
-bool window_owns(const Window *window, BoundingBox box);
+bool sector_owns(const Sector *sector, BoundingBox box);
 
 /* Where a cell of the window is in the universe. */
-Cell window_locate(const Window *window, CellIndex cell);
+Cell sector_locate(const Sector *sector, CellIndex cell);
 
 /* The cell at that offset from another, or -1 if it is outside the window. */
-CellIndex window_shift(const Window *window, CellIndex cell, Offset shift);
+CellIndex sector_shift(const Sector *sector, CellIndex cell, Offset shift);
 
 /* Makes an empty list with room for all cells of a window, and for one more, so that a loop may write an item
  * before it decides to keep it. The room is not cleared, so it costs nothing until it is used. */
@@ -94,14 +94,14 @@ bool cell_list_create(CellList *list, int64_t most_cells, Error *error);
 /* For qsort and bsearch on a list's items. */
 int compare_cells(const void *a, const void *b);
 
-static inline int64_t window_area(const Window *window)
+static inline int64_t sector_area(const Sector *sector)
 {
-    return (int64_t)window->down.size * window->across.size;
+    return (int64_t)sector->down.size * sector->across.size;
 }
 
-static inline int64_t window_words(const Window *window)
+static inline int64_t sector_words(const Sector *sector)
 {
-    return (window_area(window) + 63) >> 6;
+    return (sector_area(sector) + 63) >> 6;
 }
 
 /* 1 / width in units of 2^-63, rounded up. The error is far too small to change any cell's row. */
@@ -110,22 +110,22 @@ static inline uint64_t inverse_of(int64_t width)
     return (UINT64_C(1) << 63) / (uint64_t)width + 1;
 }
 
-static inline Offset window_place(const Window *window, CellIndex cell)
+static inline Offset sector_place(const Sector *sector, CellIndex cell)
 {
     int32_t row =
-        (int32_t)(__extension__(unsigned __int128)(2 * (uint64_t)cell) * window->rows_per_cell >> 64);
-    return (Offset){.column = cell - row * window->across.size, .row = row};
+        (int32_t)(__extension__(unsigned __int128)(2 * (uint64_t)cell) * sector->rows_per_cell >> 64);
+    return (Offset){.column = cell - row * sector->across.size, .row = row};
 }
 
-static inline bool axis_is_frame(const WindowAxis *axis, int32_t line)
+static inline bool axis_is_frame(const SectorAxis *axis, int32_t line)
 {
     return !axis->wraps && (line == 0 || line == axis->size - 1);
 }
 
 /* Whether the universe goes on beyond the window's first or last line, without a seam. */
-static inline bool axis_goes_on(const WindowAxis *axis, bool at_last_line)
+static inline bool axis_goes_on(const SectorAxis *axis, bool at_last_line)
 {
-    return (at_last_line ? axis->size - axis->own_end : axis->own_low) > WINDOW_MARGIN + WINDOW_FRINGE;
+    return (at_last_line ? axis->size - axis->own_end : axis->own_low) > SECTOR_MARGIN + SECTOR_FRINGE;
 }
 
 static inline BoundingBox box_widened(BoundingBox box, int32_t lines)
@@ -144,25 +144,25 @@ static inline bool boxes_overlap(BoundingBox a, BoundingBox b)
     return a.top <= b.bottom && b.top <= a.bottom && a.left <= b.right && b.left <= a.right;
 }
 
-static inline BoundingBox window_cell_box(const Window *window, CellIndex cell)
+static inline BoundingBox sector_cell_box(const Sector *sector, CellIndex cell)
 {
-    Offset at = window_place(window, cell);
+    Offset at = sector_place(sector, cell);
     return (BoundingBox){at.row, at.column, at.row, at.column};
 }
 
 /* Whether a box comes within so many lines of those that the window answers for. */
-static inline bool window_is_near(const Window *window, BoundingBox box, int32_t lines)
+static inline bool sector_is_near(const Sector *sector, BoundingBox box, int32_t lines)
 {
-    BoundingBox own = {window->down.own_low, window->across.own_low, window->down.own_end - 1,
-                       window->across.own_end - 1};
+    BoundingBox own = {sector->down.own_low, sector->across.own_low, sector->down.own_end - 1,
+                       sector->across.own_end - 1};
     return boxes_overlap(box, box_widened(own, lines));
 }
 
 /* The cells of a word that lie in the window's first or last so many rows or columns, or beyond its end. */
-static inline uint64_t window_edge_cells(const Window *window, int64_t word, int64_t lines)
+static inline uint64_t sector_edge_cells(const Sector *sector, int64_t word, int64_t lines)
 {
-    Offset at = window_place(window, (CellIndex)(64 * word));
-    int64_t rows = window->down.size, width = window->across.size;
+    Offset at = sector_place(sector, (CellIndex)(64 * word));
+    int64_t rows = sector->down.size, width = sector->across.size;
     if (at.row >= lines && at.row < rows - lines && at.column >= lines && at.column + 64 <= width - lines)
         return 0;
     uint64_t inner = 0;
@@ -174,13 +174,13 @@ static inline uint64_t window_edge_cells(const Window *window, int64_t word, int
 enum { AROUND = 9, CENTRE = 4 };
 
 /* How many lines lie between a box and the nearest end of the window. */
-static inline int64_t window_clearance(const Window *window, BoundingBox box)
+static inline int64_t sector_clearance(const Sector *sector, BoundingBox box)
 {
-    return min64(min64(box.top, window->down.size - 1 - box.bottom),
-                 min64(box.left, window->across.size - 1 - box.right));
+    return min64(min64(box.top, sector->down.size - 1 - box.bottom),
+                 min64(box.left, sector->across.size - 1 - box.right));
 }
 
-/* As window_around, for a cell that is not in the first or last lines. */
+/* As sector_around, for a cell that is not in the first or last lines. */
 static inline void cells_around(CellIndex cell, CellIndex width, CellIndex around[AROUND])
 {
 #pragma GCC unroll 9
@@ -190,10 +190,10 @@ static inline void cells_around(CellIndex cell, CellIndex width, CellIndex aroun
 
 /* Lists the 3 x 3 cells around one, in the order of the bits that index Stencil.next. On a tiny torus they
  * need not differ. Returns false for a cell of the frame. */
-static inline bool window_around(const Window *window, CellIndex cell, CellIndex around[AROUND])
+static inline bool sector_around(const Sector *sector, CellIndex cell, CellIndex around[AROUND])
 {
-    Offset at = window_place(window, cell);
-    int32_t rows = window->down.size, columns = window->across.size;
+    Offset at = sector_place(sector, cell);
+    int32_t rows = sector->down.size, columns = sector->across.size;
     if (at.row > 0 && at.row < rows - 1 && at.column > 0 && at.column < columns - 1) {
         cells_around(cell, columns, around);
         return true;
@@ -207,5 +207,5 @@ static inline bool window_around(const Window *window, CellIndex cell, CellIndex
         around[3 * i + 1] = middles[i];
         around[3 * i + 2] = middles[i] + right;
     }
-    return !axis_is_frame(&window->down, at.row) && !axis_is_frame(&window->across, at.column);
+    return !axis_is_frame(&sector->down, at.row) && !axis_is_frame(&sector->across, at.column);
 }

@@ -232,9 +232,10 @@ INLINE Vec moved_down(Vec places, uint64_t rows, uint64_t around)
  *
  * Cells of the drawn cases are dead unless they are chosen. Noise may hit any cell. Whether a cell is updated
  * matters only if the rule would change it. */
-INLINE uint64_t draw_for(Purpose purpose, uint64_t threshold, const PlanarBand *whole, const Drawing *drawing)
+INLINE uint64_t draw_for(Purpose purpose, uint64_t threshold, const RowwiseBand *whole,
+                         const Drawing *drawing)
 {
-    const PlanarBand band = *whole;
+    const RowwiseBand band = *whole;
     const Chance *chance = drawing->chance;
     uint64_t case_limits[CASES][8];
     Sweep sweep = {chance->seed, purpose,   (uint64_t)drawing->generation,        0,
@@ -279,7 +280,7 @@ INLINE uint64_t draw_for(Purpose purpose, uint64_t threshold, const PlanarBand *
     return segments;
 }
 
-static uint64_t apply_chance(const PlanarBand *band, const Drawing *drawing)
+static uint64_t apply_chance(const RowwiseBand *band, const Drawing *drawing)
 {
     const Chance *chance = drawing->chance;
     uint64_t update = chance_threshold(chance_update_probability(chance)), of_any_case = 0;

@@ -29,7 +29,7 @@ typedef struct {
 enum { COUNTS, CHANGE, FIRST_SUM, NUMBER_ROWS = FIRST_SUM + 3 };
 
 struct Sums {
-    const PlanarKernel *kernel;
+    const RowwiseKernel *kernel;
     Method method;
     int range;                              /* in rows */
     int64_t row_words, dead_margin, margin; /* the margins are in columns */
@@ -156,7 +156,7 @@ static void find_limits(Sums *sums, const Stencil *stencil)
     }
 }
 
-Sums *sums_create(const Stencil *stencil, const PlanarKernel *kernel, int64_t row_words, Error *error)
+Sums *sums_create(const Stencil *stencil, const RowwiseKernel *kernel, int64_t row_words, Error *error)
 {
     Sums *sums = memory_allocate(1, sizeof *sums, error);
     if (!sums)
@@ -288,9 +288,9 @@ static void begin_at(Sums *sums, int64_t row)
         memset(sums->partial[way], 0, bytes);
 }
 
-void sums_apply(Sums *sums, const PlanarBand *whole, int64_t row)
+void sums_apply(Sums *sums, const RowwiseBand *whole, int64_t row)
 {
-    PlanarBand part = *whole;
+    RowwiseBand part = *whole;
     part.cells += sums->first_word;
     part.next += sums->first_word * BAND_VECTORS;
     if (sums->end_fed < row - sums->range)

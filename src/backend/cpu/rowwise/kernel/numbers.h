@@ -156,7 +156,7 @@ INLINE void limit_vectors(int vectors, uint64_t *next, const uint64_t *cells, Nu
         vec_store(next + i * BAND_VECTORS * VEC_WORDS, within[i]);
 }
 
-static void apply_limits(const PlanarBand *band, int64_t row, Numbers counts, RowSize size,
+static void apply_limits(const RowwiseBand *band, int64_t row, Numbers counts, RowSize size,
                          const Limits *limits, int64_t limit_count)
 {
     const uint64_t *cells = band->cells + row * band->row_pitch;

@@ -1,5 +1,5 @@
 /* Turns a byte for each cell into planes of bits and back, 64 cells at a time. */
-#include "model/planes.h"
+#include "model/bitplanes.h"
 
 #include "base/bits.h"
 
@@ -60,9 +60,9 @@ static uint64_t pack_word(const uint8_t *cells)
 }
 #endif
 
-static inline void pack_planes(uint64_t *plain, int64_t pitch, int planes, const uint8_t states[64])
+static inline void pack_bitplanes(uint64_t *plain, int64_t pitch, int bitplanes, const uint8_t states[64])
 {
-    if (planes == 1) {
+    if (bitplanes == 1) {
         *plain = pack_word(states);
         return;
     }
@@ -70,22 +70,22 @@ static inline void pack_planes(uint64_t *plain, int64_t pitch, int planes, const
     for (int i = 0; i < 64; i++)
         bits[i] = states[i] == 1;
     *plain = pack_word(bits);
-    for (int plane = 1; plane < planes; plane++) {
-        uint8_t digit = (uint8_t)(1 << (plane - 1));
+    for (int bitplane = 1; bitplane < bitplanes; bitplane++) {
+        uint8_t digit = (uint8_t)(1 << (bitplane - 1));
         for (int i = 0; i < 64; i++)
             bits[i] = (uint8_t)(states[i] - (states[i] != 0)) & digit;
-        plain[plane * pitch] = pack_word(bits);
+        plain[bitplane * pitch] = pack_word(bits);
     }
 }
 
-static inline void unpack_planes(uint8_t states[64], const uint64_t *plain, int64_t pitch, int planes)
+static inline void unpack_bitplanes(uint8_t states[64], const uint64_t *plain, int64_t pitch, int bitplanes)
 {
     unpack_word(states, *plain);
-    if (planes == 1)
+    if (bitplanes == 1)
         return;
     uint8_t ages[64] = {0}, bits[64];
-    for (int plane = planes - 1; plane > 0; plane--) {
-        unpack_word(bits, plain[plane * pitch] & ~*plain);
+    for (int bitplane = bitplanes - 1; bitplane > 0; bitplane--) {
+        unpack_word(bits, plain[bitplane * pitch] & ~*plain);
         for (int i = 0; i < 64; i++)
             ages[i] = (uint8_t)(2 * ages[i] + bits[i]);
     }
@@ -93,26 +93,28 @@ static inline void unpack_planes(uint8_t states[64], const uint64_t *plain, int6
         states[i] = (uint8_t)(states[i] + ages[i] + (ages[i] != 0));
 }
 
-void planes_from_states(uint64_t *plain, int64_t pitch, int planes, const uint8_t *states, int64_t columns)
+void bitplanes_from_states(uint64_t *plain, int64_t pitch, int bitplanes, const uint8_t *states,
+                           int64_t columns)
 {
     int64_t whole = columns / 64;
     for (int64_t word = 0; word < whole; word++)
-        pack_planes(plain + word, pitch, planes, states + 64 * word);
+        pack_bitplanes(plain + word, pitch, bitplanes, states + 64 * word);
     if (columns % 64 == 0)
         return;
     uint8_t rest[64] = {0};
     memcpy(rest, states + 64 * whole, (size_t)(columns % 64));
-    pack_planes(plain + whole, pitch, planes, rest);
+    pack_bitplanes(plain + whole, pitch, bitplanes, rest);
 }
 
-void planes_to_states(uint8_t *states, const uint64_t *plain, int64_t pitch, int planes, int64_t columns)
+void bitplanes_to_states(uint8_t *states, const uint64_t *plain, int64_t pitch, int bitplanes,
+                         int64_t columns)
 {
     int64_t whole = columns / 64;
     for (int64_t word = 0; word < whole; word++)
-        unpack_planes(states + 64 * word, plain + word, pitch, planes);
+        unpack_bitplanes(states + 64 * word, plain + word, pitch, bitplanes);
     if (columns % 64 == 0)
         return;
     uint8_t rest[64];
-    unpack_planes(rest, plain + whole, pitch, planes);
+    unpack_bitplanes(rest, plain + whole, pitch, bitplanes);
     memcpy(states + 64 * whole, rest, (size_t)(columns % 64));
 }
