@@ -17,7 +17,7 @@ EMULATED_TESTS := $(addprefix $(BUILD)/tests/unit/test_,engine families gpu gpu_
 $(EMULATED_TESTS): $(EMULATED_GPU) | $(GPU_TESTS)/no_ptx.o
 $(EMULATED_TESTS): private override LDFLAGS += $(GPU_TESTS)/no_ptx.o -Wl,--no-as-needed '-Wl,-rpath,$$ORIGIN/../cuda'
 
-BACKEND_OBJECTS := $(filter-out %/source.o %/decoder.o,$(call objects_in,base model rule backend))
+BACKEND_OBJECTS := $(filter-out %/source.o %/decoder.o %/packed_tree_checksum.o,$(call objects_in,base model rule backend))
 link_backends = $(call brief,LINK)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm -ldl -pthread -o $@
 
 $(GPU_TESTS)/rates $(GPU_TESTS)/ptx_of_rule: %: %.o $(BACKEND_OBJECTS)
