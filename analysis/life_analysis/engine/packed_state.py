@@ -29,7 +29,7 @@ LIBVER = ("v108", "v108")
 CHUNK_SIDE = 256
 # More than a chunk takes in HDF5's index and in /chunks.
 INDEX_BYTES = 256
-NO_CELLS = np.empty(0, np.uint8)
+NO_CELLS: Cells = np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,7 @@ class PackedState:
         """Raises DamagedFile unless all of the file matches its checksums."""
         universe, box, pieces = state.universe, state.box, None
         tree = None
+        cells: Cells
         if state.tree:
             with hdf5.reading(state.path) as file:
                 cells, tree = NO_CELLS, PackedTree.read(file, universe)

@@ -131,7 +131,7 @@ class _LeastSeeds:
         return places
 
     def of(self, kinds: list[int]) -> list[list[int]]:
-        starts, ends = (np.searchsorted(self.kinds, kinds, side) for side in ("left", "right"))
+        starts, ends = np.searchsorted(self.kinds, kinds, "left"), np.searchsorted(self.kinds, kinds, "right")
         return [self.seeds[start:end].tolist() for start, end in zip(starts, ends)]
 
 
