@@ -143,3 +143,16 @@ def test_the_files_of_every_released_format_verify(analyse):
     released = harness.ROOT / "tests" / "formats"
     verdicts = analyse("verify", *released.iterdir()).out.splitlines()
     assert len(verdicts) == len([path for path in released.glob("*/*") if path.name != "used.ini"])
+
+
+def test_a_job_that_was_stopped_during_its_set_up_is_not_said_to_be_running(tmp_path, analyse, make):
+    harness.life(tmp_path, "universe.size=2.6e5", "start.density=1e-9", "start.symmetry=D8",
+                 "run.walltime=0.2s")
+    run = tmp_path / "output"
+    assert "stopped by its wall time during the set-up" in analyse("summary", run).out
+    facts = json.loads(analyse("summary", run, "--json").out)
+    assert (facts["stopped_by"], facts["complete"], facts["generation"]) == ("walltime", False, None)
+    # The same can happen to a later job of a run that has states already.
+    make.run(tmp_path / "older", make.soup(8, 8), 2, snapshot_every=2)
+    (run / "summary.json").replace(tmp_path / "older" / "summary.json")
+    assert "stopped during its set-up" in analyse("verify", tmp_path / "older").out

@@ -32,7 +32,7 @@ def overview(run: Run) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "directory": str(run.path), **_universe_facts(run), "complete": False, "stopped_by": None,
         "generation": generation, "population": population, "settled": None, "steady": None,
-        **(run.summary or {}),
+        **(run.summary or run.setup_stop() or {}),
     }
     return facts | {
         "density": None if facts["population"] is None else facts["population"] / run.universe.cells,
@@ -44,10 +44,15 @@ def overview(run: Run) -> dict[str, Any]:
 
 
 def ending(source: Source) -> str:
-    summary = source.summary
+    """How the last job of a run or a study ended, in words."""
+    setup_stop = source.setup_stop() if isinstance(source, Run) else None
+    summary = source.summary or setup_stop
     if not summary:
         return "still running, or killed"
     text = ENDINGS.get(summary["stopped_by"], str(summary["stopped_by"]))
+    signal = f" ({summary['signal']})" if summary.get("signal") else ""
+    if setup_stop:
+        return f"{text}{signal} during the set-up, so no generation was computed; --restart tries again"
     if isinstance(source, Run) and source.repeat:
         is_bound = source.settled and source.settled.generation_is_upper_bound
         how = f"settled at{' or before' if is_bound else ''}" if source.settled else "the population is steady from"
@@ -57,7 +62,6 @@ def ending(source: Source) -> str:
         text += f", with period {growth['period']}"
     if summary.get("growth"):
         text += f", as {summary['growth']}"
-    signal = f" ({summary['signal']})" if summary.get("signal") else ""
     return text + signal + ("" if summary["complete"] else "; --restart continues it")
 
 

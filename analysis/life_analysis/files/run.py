@@ -12,7 +12,7 @@ from ..settings import parse_settings
 from . import statistics
 from .state import PathLike, State, generation_in_name, open_state, state_paths
 from .statistics import PopulationMap
-from .summary import Settled, Steady, read_summary
+from .summary import Settled, Steady, read_setup_stop, read_summary
 
 STATISTICS = "statistics.h5"
 SETTINGS = "used.ini"
@@ -36,6 +36,10 @@ class Run:
     settings: dict[str, str] = field(repr=False)
     summary: dict[str, Any] | None = field(repr=False)
     pattern_checksum: str | None = field(default=None, repr=False)
+
+    def setup_stop(self) -> dict[str, Any] | None:
+        """What summary.json says if the last job was stopped during its set-up. `summary` is then None."""
+        return None if self.summary else read_setup_stop(self.path / SUMMARY)
 
     @property
     def settled(self) -> Settled | None:

@@ -15,6 +15,7 @@ REQUIRED_KEYS: dict[str, tuple[type, ...]] = {
     "checksum": (str, type(None)), "settled": (dict, type(None)), "ranks": (int,), "grid": (list,), "kernel": (str,),
     "halo_depth": (int,), "cell_updates_per_second": NUMBER, "seconds": (dict,),
 }
+KEYS_OF_CELLS = ("generation", "population", "checksum")
 REQUIRED_OF_STUDY: dict[str, tuple[type, ...]] = {
     "complete": (bool,), "stopped_by": (str,), "members": (int,), "seconds": (dict,)}
 
@@ -37,8 +38,32 @@ class Steady:
 
 
 def read_summary(path: Path, required: dict[str, tuple[type, ...]] = REQUIRED_KEYS) -> dict[str, Any] | None:
-    """The file's content with its types checked; None while a job runs, after it was killed, or if it was stopped
-    before it had any cells."""
+    """The file's content, with its types checked. The result is None while a job runs, after a job was killed, and
+    after a job was stopped during its set-up, for which there is read_setup_stop."""
+    summary = _read_object(path)
+    if summary is None or _is_of_setup_stop(summary):
+        return None
+    check_keys(path, summary, required)
+    if summary.get("steady") is not None:
+        check_keys(path, summary, {"steady": (dict,)})
+    return summary
+
+
+def read_setup_stop(path: Path) -> dict[str, Any] | None:
+    """If the last job was stopped during its set-up, this gives the file's content without the keys that describe
+    cells, because the job had none yet. Otherwise it gives None."""
+    summary = _read_object(path)
+    if summary is None or not _is_of_setup_stop(summary):
+        return None
+    check_keys(path, summary, {key: types for key, types in REQUIRED_KEYS.items() if key not in KEYS_OF_CELLS})
+    return {key: value for key, value in summary.items() if key not in KEYS_OF_CELLS}
+
+
+def _is_of_setup_stop(summary: dict[str, Any]) -> bool:
+    return summary.get("population", 0) is None and summary.get("progressed") is False
+
+
+def _read_object(path: Path) -> dict[str, Any] | None:
     try:
         summary = json.loads(path.read_bytes().decode(errors="surrogateescape"))
     except FileNotFoundError:
@@ -47,11 +72,6 @@ def read_summary(path: Path, required: dict[str, tuple[type, ...]] = REQUIRED_KE
         raise DamagedFile(f"{path}: corrupt: {error}") from error
     if not isinstance(summary, dict):
         raise DamagedFile(f"{path}: corrupt: not a JSON object")
-    if summary.get("population", 0) is None and summary.get("progressed") is False:
-        return None
-    check_keys(path, summary, required)
-    if summary.get("steady") is not None:
-        check_keys(path, summary, {"steady": (dict,)})
     return summary
 
 

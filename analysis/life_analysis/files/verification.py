@@ -15,7 +15,7 @@ from . import hdf5, statistics
 from .run import STATISTICS, STUDY, STUDY_COPY, SUMMARY, TIMINGS, is_study
 from .state import State, generation_in_name, open_state, state_paths
 from .study_file import SearchFile, StudyFile, open_study_file, read_study_file
-from .summary import read_summary
+from .summary import read_setup_stop, read_summary
 from .timings import read_timings
 
 NOT_RECORDED = -1
@@ -133,6 +133,8 @@ def _check_state_in_run(path: Path, universe: Universe | None, population: int) 
 
 def _check_summary(directory: Path) -> str:
     summary = read_summary(directory / SUMMARY)
+    if summary is None and read_setup_stop(directory / SUMMARY):
+        return "of a job that was stopped during its set-up"
     if summary is None:
         raise AnalysisError(f"{directory / SUMMARY}: removed while it was being checked")
     for path in state_paths(directory):
