@@ -62,6 +62,18 @@ def test_diff_compares_a_tree_with_cells(pair, analyse):
     assert analyse("diff", pair[0].path, pair[1].path).out == "0 cells differ\n"
 
 
+def test_diff_takes_a_region_of_huge_trees(breeder, pair, analyse):
+    earlier, later = breeder / f"snapshot-{2**28:012}.h5", breeder / f"snapshot-{2**29:012}.h5"
+    assert "--region" in analyse("diff", earlier, later, status=2).err
+    for first, second in (earlier, later), (pair[1].path, later):
+        changed = open_state(first).read((-301, -5, 700, 1203)) != open_state(second).read((-301, -5, 700, 1203))
+        places = np.argwhere(changed) + (-301, -5)
+        said = analyse("diff", first, second, "--region=-301,-5,700,1203", status=1).out
+        assert said.startswith(f"{changed.sum()} of {700 * 1203} cells differ")
+        assert "from row {}, column {}".format(*places.min(axis=0)) in said
+    assert analyse("diff", "--series", breeder, breeder, "--region=0,0,99,99").out.endswith(f"{2**29},0,0.0,0,0\n")
+
+
 def test_the_commands_take_a_tree_of_any_size(breeder, analyse, tmp_path):
     assert "as a tree" in analyse("verify", breeder).out
     assert "375300423614159" in analyse("summary", breeder).out

@@ -83,3 +83,13 @@ def test_diff_series_follows_a_flipped_cell(tmp_path, make, analyse):
         where = np.argwhere(first[int(row["generation"])] != second[int(row["generation"])])
         spans = np.ptp(where, axis=0) + 1
         assert [int(row[key]) for key in ("differing", "height", "width")] == [len(where), *spans]
+
+
+def test_diff_of_a_region_does_not_wrap_round_the_torus(tmp_path, make, analyse):
+    cells = make.soup(20, 30)
+    first = make.state(tmp_path / "a.h5", cells)
+    cells[[0, 2, 17], [0, 3, 26]] ^= 1
+    second = make.state(tmp_path / "b.h5", cells)
+    assert analyse("diff", first, second, "--region=2,3,16,24", status=1).out == (
+        "2 of 384 cells differ\nthey lie in 16 x 24 cells from row 2, column 3\n")
+    assert "does not lie inside" in analyse("diff", first, second, "--region=2,3,19,24", status=2).err

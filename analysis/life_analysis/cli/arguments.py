@@ -84,6 +84,7 @@ def _add_state_commands(add: AddCommand) -> None:
     diff = add("diff", state_commands.diff, "count the cells that differ; exit status 1 if any do")
     diff.add_argument("first", metavar="STATE", type=_path)
     diff.add_argument("second", metavar="STATE", type=_path)
+    _add_region(diff)
     diff.add_argument("--series", action="store_true", help="compare two runs: CSV, a row for each snapshot")
 
     correlation = add("correlation", state_commands.correlation, "the radial pair correlation, as CSV")

@@ -94,9 +94,11 @@ def diff(arguments: Namespace) -> int:
 
 def _diff_states(arguments: Namespace) -> int:
     first, second = open_state(arguments.first), open_state(arguments.second)
-    difference = compare(first, second)
-    is_bounded = not (first.universe.is_plane or second.universe.is_plane)
-    print(f"{difference.cells}{f' of {first.universe.cells}' * is_bounded} cells differ")
+    difference = compare(first, second, arguments.region)
+    if arguments.region or not (first.universe.is_plane or second.universe.is_plane):
+        print(f"{difference.cells} of {(arguments.region or first.universe).cells} cells differ")
+    else:
+        print(f"{difference.cells} cells differ")
     if difference.cells:
         box = difference.box
         print(f"they lie in {box.rows} x {box.columns} cells from row {box.row}, column {box.column}")
@@ -107,8 +109,9 @@ def _diff_states(arguments: Namespace) -> int:
 
 def _diff_runs(arguments: Namespace) -> int:
     first, second = open_run(arguments.first), open_run(arguments.second)
-    rows = [(generation, found.cells, found.cells / first.universe.cells, found.box.rows, found.box.columns)
-            for generation, found in compare_runs(first, second)]
+    compared = (arguments.region or first.universe).cells
+    rows = [(generation, found.cells, found.cells / compared, found.box.rows, found.box.columns)
+            for generation, found in compare_runs(first, second, arguments.region)]
     print_csv("generation,differing,fraction,height,width", rows)
     return 0
 

@@ -11,7 +11,7 @@ from ..errors import AnalysisError
 from ..files.cells import count_bits, tiles_touched
 from ..files.run import Run, open_run
 from ..files.state import PathLike, State, bands, open_state
-from ..geometry import Region
+from ..geometry import Region, RegionLike
 from ..series import Counts
 
 TILE = 512
@@ -25,26 +25,31 @@ class Difference:
     box: Region
 
 
-def compare(first: State | PathLike, second: State | PathLike) -> Difference:
-    """What `life-analysis diff` computes. Each argument is a state, its file, or a directory for its newest state."""
+def compare(first: State | PathLike, second: State | PathLike, region: RegionLike = None) -> Difference:
+    """What `life-analysis diff` computes. Each state may also be given as its file, or as a directory for its newest
+    state. With a `region` of (row, column, rows, columns), only those cells are read and compared."""
     first = first if isinstance(first, State) else open_state(first)
     second = second if isinstance(second, State) else open_state(second)
     universe = first.universe
     if universe.size != second.universe.size and not (universe.is_plane or second.universe.is_plane):
         raise AnalysisError(f"the sizes differ: {first.path} has {universe.size} cells, "
                             f"and {second.path} has {second.universe.size}")
+    wanted = None if region is None else (second if second.universe.is_plane else first).region(region)
     cells = 0
     # These mark the rows and the columns that differ. The key is where a block begins.
     rows: dict[int, NDArray[np.bool_]] = {}
     columns: dict[int, NDArray[np.bool_]] = {}
-    with first.layer() as one, second.layer() as other:
-        area = one.box.joined(other.box)
+    with first.layer(area=wanted) as one, second.layer(area=wanted) as other:
+        area = wanted or one.box.joined(other.box)
         tiles = None if one.chunks is None and other.chunks is None else tiles_touched(
             np.vstack([[layer.box] if layer.chunks is None else layer.chunks for layer in (one, other)]), area, TILE)
+        streams = []
+        for state, layer in (first, one), (second, other):
+            blocks = layer.blocks(area, *(bands(area) if tiles is None else (tiles, len(tiles))))
+            # A checksum covers all cells, so it can be checked only if they are all read.
+            streams.append(state.verified(blocks, area) if layer.box.overlap(area) == layer.box else blocks)
         # zip would stop before the second state's checksum is checked.
-        for ours, theirs in zip_longest(*(
-                state.verified(layer.blocks(area, *(bands(area) if tiles is None else (tiles, len(tiles)))), area)
-                for state, layer in ((first, one), (second, other)))):
+        for ours, theirs in zip_longest(*streams):
             changed = np.bitwise_or.reduce([
                 plane ^ same for plane, same in zip_longest(ours.planes, theirs.planes, fillvalue=np.uint8(0))])
             if changed.any():
@@ -54,7 +59,7 @@ def compare(first: State | PathLike, second: State | PathLike) -> Difference:
                                         | columns.get(ours.column, False))
     if not cells:
         return Difference(0, Region(0, 0, 0, 0))
-    wraps = universe.is_torus and second.universe.is_torus
+    wraps = universe.is_torus and second.universe.is_torus and area == universe.region()
     (top, height), (left, width) = _span(rows, area.rows, wraps), _span(columns, area.columns, wraps)
     return Difference(cells, Region(area.row + top, area.column + left, height, width))
 
@@ -67,9 +72,10 @@ def _span(marks: dict[int, NDArray[np.bool_]], side: int, wraps: bool) -> tuple[
     return int(places[widest]), side - int(gaps[widest]) + 1
 
 
-def compare_runs(first: Run | PathLike, second: Run | PathLike) -> Iterator[tuple[int, Difference]]:
+def compare_runs(first: Run | PathLike, second: Run | PathLike,
+                 region: RegionLike = None) -> Iterator[tuple[int, Difference]]:
     """What `life-analysis diff --series` computes: each generation of which both runs have a snapshot, with the
-    difference there. Each argument is a run or its directory.
+    difference there. Each run may also be given as its directory, and `region` is as for `compare`.
     """
     first = first if isinstance(first, Run) else open_run(first)
     second = second if isinstance(second, Run) else open_run(second)
@@ -79,4 +85,4 @@ def compare_runs(first: Run | PathLike, second: Run | PathLike) -> Iterator[tupl
                             "run both with the same output.snapshot_every")
     for path in common:
         ours = open_state(path)
-        yield ours.generation, compare(ours, open_state(second.path / path.name))
+        yield ours.generation, compare(ours, open_state(second.path / path.name), region)
