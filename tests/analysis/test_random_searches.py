@@ -9,7 +9,7 @@ from itertools import product
 
 import h5py
 import pytest
-from harness import life, only_long
+from harness import ROOT, life, only_long
 
 from life_analysis import AnalysisError, Simulation, open_study
 
@@ -126,3 +126,16 @@ def test_ash_on_the_plane_is_active_and_a_gun_grows(tmp_path, analyse):
     assert {row["start.pattern"] for row in rows_of(analyse("table", "--census", tmp_path / "output"))} == {
         "r-pentomino"}
     assert "1 growing" in analyse("summary", tmp_path / "output").out
+
+
+def test_totals_are_shown_while_their_examples_wait_to_be_computed_again(tmp_path, analyse):
+    stored = ROOT / "tests" / "formats" / "version-4-higher-limit"
+    census = analyse("table", stored, "--census")
+    assert [(row["name"], row["count"]) for row in rows_of(census)[:2]] == [("blinker", "16"), ("beehive", "15")]
+    assert float(rows_of(census)[0]["per_member"]) == 16 / 5
+    assert "also counts 5 that the higher run.generations has to compute again" in census.err
+    assert not rows_of(analyse("table", stored, "--longest")) and not rows_of(analyse("table", stored, "--growth"))
+    assert {(row["members"], row["seeds"]) for row in rows_of(analyse("table", stored, "--unsettled"))} == {("0", "")}
+    assert "0 of 8 done" in analyse("summary", stored).out
+    analyse("report", stored, "-o", tmp_path / "report.html")
+    assert "blinker" in (tmp_path / "report.html").read_text()

@@ -146,6 +146,10 @@ def gather_members(sources: Sequence[Source], conditions: Conditions = ()) -> Me
             outcomes, listed = read_members(source, wanted)
             if wanted is not None:
                 has_left_out = True
+            elif isinstance(source, SearchFile) and source.waiting:
+                warn(f"{source.path}: only {source.done} of {counted(source.members, 'member')} are finished. The "
+                     f"census also counts {source.waiting} that the higher run.generations has to compute again, but "
+                     "the longest lives leave those out; --restart computes them")
             elif (done := source.done if isinstance(source, SearchFile) else len(outcomes)) < source.members:
                 warn(f"{source.path}: only {done} of {counted(source.members, 'member')} are finished. Those "
                      "that take longest may be missing, which would bias the means")

@@ -379,9 +379,10 @@ class Study:
         """For one combination, a row for the `ending` "growing" and one for "generations", which is the limit: how
         many `members` ended so, and the 100 least of their `seeds`, as text with spaces between them."""
         self._require_one_combination()
-        outcomes = self.members.outcomes[["ending", "grows"]][self.rows]
+        outcomes = self.members.outcomes[["ending", "grows", "generation"]][self.rows]
         has_ended = self._is_of_source(lambda source: not isinstance(source, Run) or bool(
             source.summary and source.summary["complete"]))
+        has_ended &= outcomes["generation"] != UNKNOWN
         is_kept, counts, seeds = np.isin(self.rows, self._kept().rows), [], []
         for ending in GROWING, UNSETTLED:
             found = has_ended & (outcomes["ending"] == UNSETTLED) & (outcomes["grows"] == (ending == GROWING))

@@ -37,6 +37,8 @@ MEMBERS_AT_ONCE = 4096
 BLOCK_POINTS, KEPT_BLOCKS = 1 << 16, 32
 # Censuses that lie closer together than this many bytes are read in one call.
 CENSUS_GAP = 1 << 12
+# An example of a search that is no real member. Its generation is unknown, so no table lists it.
+STAND_IN = {"generation": -1}
 
 Records = NDArray[np.void]
 
@@ -243,17 +245,21 @@ class StudyFile:
 
 @dataclass(frozen=True)
 class SearchFile(StudyFile):
-    """A study with study.keep_members=no. Its examples pass for its members, and are numbered in the tally's order.
+    """The study.h5 of a soup search, which is a study with study.keep_members=no.
 
-    So its list of seeds has only theirs. `spans` has the first and the last of each range of seeds that was given.
+    The file has totals, and names a few members as examples. This class presents those examples as the study's members,
+    numbered in the tally's order, so `lists` has only their seeds. `spans` has the first and the last seed of each
+    range that the user gave. `waiting` counts the members that are in the totals, but that a restart with a higher
+    run.generations has yet to compute again.
     """
 
     tally: dict[tuple[int, ...], Totals] = field(default_factory=dict, repr=False)
     spans: Sequence[Sequence[int]] = ()
+    waiting: int = 0
 
     @property
     def done(self) -> int:
-        return sum(totals.members for totals in self.tally.values())
+        return sum(totals.members for totals in self.tally.values()) - self.waiting
 
     @property
     def given_lists(self) -> dict[str, list[str]]:
@@ -279,7 +285,7 @@ class SearchFile(StudyFile):
 
     def finished(self, is_strict: bool = False,
                  wanted: Counts | None = None) -> Iterator[tuple[Counts, Records, Counts]]:
-        self._check_count(self.done)
+        self._check_count(self.done + self.waiting)
         unknown = dict.fromkeys(FIELDS, 0) | {"rows": -1, "columns": -1, "samples": 1, "settled_generation": -1}
         # Only the examples that settled have a size, which is that of their whole combination.
         sizes = {key: {side: example[side] for example in totals.examples.values() for side in ("rows", "columns")
@@ -322,11 +328,15 @@ def read_study_file(directory: Path, file_name: str) -> StudyFile:
         first = summary, [f"{checksum:016x}" for checksum in patterns.tolist()], _read_models(file)
         rest = (*first, growth.tolist(), "definitions" in file.attrs or is_search)
         if is_search:
-            tally = read_tally(file)
+            tally, waiting = read_tally(file)
             spans = stored[SEED].tolist() if SEED in stored else [[int(settings[SEED])] * 2]
+            # A combination is found through its examples. If they all wait to be computed again, it gets a stand-in.
+            for totals in tally.values():
+                if totals.members and not totals.examples:
+                    totals.examples[spans[0][0]] = STAND_IN
             lists[SEED] = [*map(str, sorted({seed for totals in tally.values() for seed in totals.examples}))]
             return SearchFile(directory, settings, lists, math.prod(growth[-1].tolist()), np.zeros(1, np.int64), *rest,
-                              tally, spans)
+                              tally, spans, waiting)
         generation = hdf5.dataset(file, "generation", np.int64, (None,))[:]
         if not _is_grid(file, generation):
             raise hdf5.corrupt(file, "/generation is not the grid that the attributes describe")

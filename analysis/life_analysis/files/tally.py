@@ -35,15 +35,22 @@ class Totals:
     growth_codes: dict[int, str] = field(default_factory=dict)
 
 
-def read_tally(file: h5py.File) -> dict[tuple[int, ...], Totals]:
-    """The key is the combination's index into each list other than start.seed."""
+def read_tally(file: h5py.File) -> tuple[dict[tuple[int, ...], Totals], int]:
+    """Gives the totals of each combination, whose key is its index into each list other than start.seed.
+
+    The second result is the number of members that wait to be computed again after run.generations was raised. The
+    totals include those members and their objects, but not the generations at which they ended.
+    """
     text = hdf5.dataset(file, "tally", np.uint8, (None,))[:].tobytes()
     if crc32(text) != hdf5.integer_attribute(file, "tally_checksum"):
         raise hdf5.corrupt(file, "/tally does not match its checksum")
     tally: dict[str, Totals] = defaultdict(Totals)
+    waiting = 0
     for kind, combination, *values in (line.split(",") for line in text.decode().splitlines()):
         if kind == "members":
             tally[combination].members = int(values[0])
+        elif kind == "counted":
+            waiting += int(values[1]) - int(values[0])
         elif kind == "object":
             apgcode, name, period, count, seed = values
             tally[combination].objects.append((apgcode, name, int(period), int(count), int(seed)))
@@ -62,4 +69,4 @@ def read_tally(file: h5py.File) -> dict[tuple[int, ...], Totals]:
             tally[combination].unsettled[UNSETTLED_KINDS[kind]] = int(values[0])
         elif (counted_kind := kind.removesuffix("_seed")) in UNSETTLED_KINDS:
             tally[combination].examples.setdefault(int(values[0]), {"ending": UNSETTLED_KINDS[counted_kind]})
-    return {tuple(map(int, combination.split())): totals for combination, totals in tally.items()}
+    return {tuple(map(int, combination.split())): totals for combination, totals in tally.items()}, waiting
