@@ -39,12 +39,12 @@ COUNTS = tuple(count for quantity in QUANTITIES.values() for count in quantity.c
 # The panels of `plot` that show a column of `table --series`, and those that show its slope, with their labels. Then
 # come those for `table --mean`, with their columns too.
 SERIES_PANELS = {**{name: name for name in QUANTITIES}, "surviving": "share surviving",
-                 "survivor-activity": "activity of the survivors", "damage": "corrupt cells"}
+                 "survivor-activity": "activity of the survivors", "damage": "damaged cells"}
 SLOPE_PANELS = {"activity-slope": "local exponent of the activity",
                 "surviving-slope": "local exponent of the share surviving"}
 MEAN_PANELS = {**{name: (name, "") for name in QUANTITIES}, "settling": ("settled_generation", "settling time"),
                "susceptibility": ("susceptibility", "susceptibility"), "moment-ratio": ("moment_ratio", "moment ratio"),
-               "surviving": ("surviving", "share surviving"), "damage": ("damage", "corrupt cells")}
+               "surviving": ("surviving", "share surviving"), "damage": ("damage", "damaged cells")}
 
 
 def counts_of(universe: Universe) -> tuple[str, ...]:
