@@ -1,5 +1,5 @@
-/* Rank 0 keeps the list of members, and runs members like any other rank. It answers its messages between
- * them, and at their polls, which come about a hundred times a second.
+/* Rank 0 keeps the list of members, and also runs members like any other rank. It answers messages between
+ * two members, and at a running member's polls, which come about a hundred times a second.
  *
  * A group that is free asks for as much work as it has lately done in half a second, so waiting for the
  * answer costs it about 1%. Long members therefore go out one at a time, to whichever group is free. Towards
@@ -14,21 +14,21 @@
 #include <string.h>
 
 typedef struct {
-    enum {
-        WANT_BATCH,
-        WANT_MEETING,
-        BATCH,
-        MEET
-    } kind;            /* the first two go to rank 0, the others come from it */
-    int64_t values[2]; /* the weight that is wanted, or a range of members */
+    /* WANT_BATCH and WANT_MEETING go to rank 0. BATCH and MEET come from rank 0. */
+    enum { WANT_BATCH, WANT_MEETING, BATCH, MEET } kind;
+    /* WANT_BATCH has the weight that the group wants. BATCH has its first member and the one after its last.
+     */
+    int64_t values[2];
 } DispatchMessage;
 
 static const double BATCH_SECONDS = 0.5;
 
-/* For each group. A group that changes its combination forgets the objects that it knew. */
+/* In a search, a combination's turn lasts this many batches for each group. Shorter turns would cost time,
+ * because a group that changes its combination forgets the objects that it has met. */
 enum { BATCHES_PER_TURN = 20 };
 
-/* A kill loses what was computed since the last meeting. They are as frequent as their cost allows. */
+/* A kill loses what was computed since the last meeting, so meetings should be frequent. They get 1% of the
+ * time, but are between 1 and 30 seconds apart. */
 static const double MEETING_SHARE = 0.01, LEAST_GAP_SECONDS = 1, MOST_GAP_SECONDS = 30;
 
 bool dispatch_open(Dispatch *dispatch, Team *team, Groups groups, const StudyHeader *header,
@@ -74,8 +74,9 @@ int64_t dispatch_take(Dispatch *dispatch)
     return -1;
 }
 
-/* A search may have more seeds than it will ever finish, so its combinations take turns. Without the memory
- * to note that, the present one just goes on. */
+/* Postpones the remaining seeds of the present combination. A search may have more seeds than it will ever
+ * finish, so its combinations take turns. If there is no memory to note the postponed seeds, the present
+ * combination just goes on. */
 static void end_turn(Dispatch *dispatch)
 {
     int64_t rest = roster_run(dispatch->header, dispatch->first_left);
@@ -84,7 +85,8 @@ static void end_turn(Dispatch *dispatch)
         dispatch->first_left += rest;
 }
 
-/* Some member must be left. */
+/* Returns the next range of members that study.h5 lacks. Once the present range is used up, the first
+ * postponed range takes its place. At least one member must be left. */
 static NumberSpan next_missing(Dispatch *dispatch)
 {
     for (Spans *postponed = &dispatch->postponed;;) {
@@ -94,10 +96,13 @@ static NumberSpan next_missing(Dispatch *dispatch)
             return gap;
         dispatch->first_left = (int64_t)postponed->items->first;
         dispatch->end_left = (int64_t)postponed->items->last + 1;
-        memmove(postponed->items, postponed->items + 1, (size_t)--postponed->count * sizeof(NumberSpan));
+        postponed->count--;
+        memmove(postponed->items, postponed->items + 1, (size_t)postponed->count * sizeof(NumberSpan));
     }
 }
 
+/* On rank 0: makes a batch of about the `wanted` weight. It has at least one member, and beyond that at most
+ * a quarter of a group's share of what is left. An empty batch tells the group that no member is left. */
 static DispatchMessage next_batch(Dispatch *dispatch, int64_t wanted)
 {
     if (!dispatch->left) {

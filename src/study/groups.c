@@ -1,5 +1,6 @@
-/* How many ranks share a member. One each is fastest, as nothing is exchanged. It takes more where a node's
- * memory cannot hold a member for each of its ranks, or where there are fewer members than ranks. */
+/* Chooses how many ranks share a member. One rank for each member is fastest, as nothing is exchanged. A
+ * member gets more ranks if a node's memory cannot hold a member for each rank, or if there are fewer members
+ * than ranks. */
 #include "parts.h"
 
 #include "base/host.h"
@@ -7,10 +8,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* A smaller block gains nothing from being shared. */
+/* A member gets more ranks for speed only while each block keeps this many cells. Smaller blocks gain
+ * nothing. */
 static const double LEAST_BLOCK_CELLS = 1 << 20;
 
-/* The least that any node and any process have, and the most ranks on a node. */
+/* The smallest memory limit of any node, the smallest of any process, and the most ranks that share a
+ * node. */
 typedef struct {
     double node_bytes, process_bytes, sharing;
 } Memory;
@@ -30,12 +33,13 @@ static int64_t members_to_plan(const Study *study)
     return max64(1, study_missing_members(study));
 }
 
+/* Plans the largest member for the present size of the groups, and refuses if that does not fit in memory. */
 static bool fits(const Study *study, const Survey *survey, Memory memory, Team *alone, Plan *plan,
                  Error *error)
 {
     const Settings *largest = &survey->largest;
     int64_t ranks = study->groups.ranks_per_member;
-    /* Where another job's ranks will run is not known. */
+    /* With --check for another number of ranks, it is not known how many of those will share a node. */
     double sharing = study->program->options.check_ranks
                          ? 1
                          : fmin(memory.sharing, (double)(members_to_plan(study) * ranks));
@@ -49,7 +53,8 @@ static bool fits(const Study *study, const Survey *survey, Memory memory, Team *
                    bytes_text(plan_bytes_per_rank(plan)).text, bytes_text((int64_t)allowed).text));
 }
 
-/* On rank 0. */
+/* On rank 0. An automatic size of the groups starts at the fastest, and is raised until the largest member
+ * fits. */
 static bool choose(Study *study, const Survey *survey, Memory memory, Plan *plan, Error *error)
 {
     Groups *groups = &study->groups;

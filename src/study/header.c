@@ -10,6 +10,8 @@
 
 enum { DEFAULT_PER_DECADE = 20, MOST_EVEN_POINTS = 1 << 20, CENSUS_BYTES_PER_MEMBER = 512 };
 
+/* Rewords a refusal so that it says that the directory has a different study. Other errors stay as they are.
+ * It always returns false. */
 static bool refuse_other_study(const Study *study, Error *error)
 {
     return error->status == STATUS_BAD_INPUT &&
@@ -20,7 +22,9 @@ static bool refuse_other_study(const Study *study, Error *error)
                   study->path.text, error->message);
 }
 
-/* Pattern files may have other paths by now. The survey will show whether they are still the same. */
+/* Puts the values of the earlier study first in a list, and in the lists that are tied to it. It fails if an
+ * earlier value is missing. Pattern files may have been moved since then, so it tries again with their new
+ * paths. The survey will show whether those files still have the same cells. */
 static bool put_earlier_first(Study *study, int64_t leader, const Lists *earlier, Error *error)
 {
     Lists *lists = &study->header.lists;
@@ -50,7 +54,8 @@ static bool keep_earlier_values(Study *study, const Lists *earlier, Error *error
     return true;
 }
 
-/* A pattern's digest covers its cells, and its models whatever else the file says, such as its rule. */
+/* Refuses a pattern that has changed since the earlier job. The digest covers the pattern's cells. The models
+ * cover whatever else its file says, such as its rule. */
 static bool check_patterns(const StudyHeader *header, const StudyHeader *earlier, Error *error)
 {
     const Lists *lists = &header->lists;
@@ -71,7 +76,8 @@ static bool check_patterns(const StudyHeader *header, const StudyHeader *earlier
     return true;
 }
 
-/* The series of kept members would be too long for a lower limit. A search has none. */
+/* Refuses to lower a finite run.generations, because the series of the kept members would be too long for the
+ * new limit. A search has no series, and so may lower it. */
 static bool check_limit(const Study *study, int64_t limit, Error *error)
 {
     int64_t before = study->decided.old_limit;
@@ -79,8 +85,9 @@ static bool check_limit(const Study *study, int64_t limit, Error *error)
            refuse(error, "run.generations is %" PRId64 " there, and %" PRId64 " here", before, limit);
 }
 
-/* The schedule of the members' series. Every generation, which is a run's default, would be too much for most
- * studies, so it stands for the study's own default. */
+/* Chooses the schedule of the members' series from output.statistics_every. A run's default is every
+ * generation, which would be too much for most studies. So that value, and any interval that gives too many
+ * points, is replaced by DEFAULT_PER_DECADE points per decade. A restart must keep the earlier schedule. */
 static bool choose_schedule(Study *study, const Request *request, const StudyHeader *earlier, Survey *survey,
                             Error *error)
 {

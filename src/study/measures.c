@@ -1,9 +1,11 @@
-/* Counting slows the kernels, so a member counts only the generations of its series until its last tenth
- * begins. One that looks for a repeat counts them all, as its search does anyway. Where it will end is then
- * not known ahead, so it keeps the latest generations in a ring, which holds one period of its counts.
+/* Counting slows the kernels, so a member counts only the generations of its series until the last tenth of
+ * its generations begins. A member that looks for a repeat counts all generations, as its finder does anyway.
+ * The end of such a member is not known ahead. So it keeps the samples of its latest generations in a ring,
+ * which is long enough for one period.
  *
- *     numbers:  the sums | the series | the ring | Extras | with a twin, its damage at each point and the
- * last */
+ * The array `numbers` has these parts. The last is there only with a twin.
+ *
+ *     the sums | the series | the ring | Extras | the damage at each point, and the latest damage */
 #include "measures.h"
 
 #include "base/bits.h"
@@ -16,10 +18,12 @@
 /* With generations=forever, sample only up to 10^9. */
 static const int64_t LAST_SAMPLED_GENERATION = 1000000000;
 
-/* Checkpoints of release 1.1.0 end after the ring. */
+/* The numbers that follow the ring. Checkpoints of release 1.1.0 lack them, and they are then -1. */
 typedef struct {
-    Sample last;        /* at run.generations */
-    int64_t squares[2]; /* of the changes, summed as /extra/changes_squares has them */
+    Sample last; /* at run.generations */
+    /* The sum of the squared changes, which is squares[0] * 2^SQUARES_SHIFT + squares[1].
+     * /extra/changes_squares stores it in the same way. */
+    int64_t squares[2];
 } Extras;
 
 enum { NUMBERS_PER_SAMPLE = 2, NUMBERS_AFTER_RING = sizeof(Extras) / sizeof(int64_t), SQUARES_SHIFT = 62 };
@@ -63,7 +67,8 @@ bool measures_create(Measures *measures, int64_t every, int64_t points, const Ru
 {
     int64_t recent = run->stop_when_settled ? max_period_in_place(run->max_period) : 0;
     *measures = (Measures){.every = every};
-    return (measures->numbers = memory_allocate(number_count(points, recent, true), sizeof(int64_t), error));
+    measures->numbers = memory_allocate(number_count(points, recent, true), sizeof(int64_t), error);
+    return measures->numbers != NULL;
 }
 
 void measures_free(Measures *measures)
@@ -77,6 +82,7 @@ static Sample sample_of(const LifeCounts *row)
     return (Sample){row->population, row->births + row->deaths};
 }
 
+/* The number of generations at a member's end that the sums cover. */
 static int64_t tail_length(int64_t generations)
 {
     return max64(1, generations / 10);
@@ -96,7 +102,8 @@ static void reset(Measures *measures)
     extras_of(measures)->last = (Sample){-1, -1};
 }
 
-/* Squares that are unknown stay so. */
+/* Adds a sample to the sums, and the square of its changes to `squares`. Release 1.1.0 did not store the sum
+ * of squares. If that sum is unknown (-1), it stays unknown. */
 static void add(Sample *sums, int64_t squares[2], Sample sample)
 {
     sums->population = saturating_add(sums->population, sample.population);
@@ -108,14 +115,15 @@ static void add(Sample *sums, int64_t squares[2], Sample sample)
     squares[1] = (int64_t)(sum & low_bits(SQUARES_SHIFT));
 }
 
-/* Once a member with chance has settled, its generations are not measured, but filled in from its cycle at
- * the end. Only the distance from a twin may still change. */
+/* The last generation that has to be measured. Once a member with chance has settled, its later generations
+ * are filled in from its cycle at the end. Only its damage may still change. */
 static int64_t last_to_measure(const Measures *measures, Settled settled)
 {
     return settled.period && !measures->recent ? settled.generation : FOREVER;
 }
 
-/* A member with a ring has a row for every generation, so the rows fill its places one after the other. */
+/* Puts the latest rows in the ring. A member with a ring counts every generation, so the rows fill
+ * consecutive places. */
 static void keep_recent(Measures *measures, const LifeCounts *rows, int64_t count)
 {
     int64_t size = measures->recent, first = max64(0, count - size);
@@ -128,6 +136,8 @@ static void keep_recent(Measures *measures, const LifeCounts *rows, int64_t coun
     }
 }
 
+/* Enters counted generations in the series, the sums and the ring. `damage` has a value for each row, or is
+ * NULL. Generations after `last` stay out of the sums. */
 static void take_counts(Measures *measures, const LifeCounts *rows, const int64_t *damage, int64_t count,
                         int64_t last)
 {
@@ -154,6 +164,7 @@ static void take_counts(Measures *measures, const LifeCounts *rows, const int64_
     keep_recent(measures, rows, count);
 }
 
+/* Reads the numbers from a checkpoint. If that fails, it tries the shorter array of release 1.1.0. */
 static Verdict read_numbers(Measures *measures, const char *path, Error *error)
 {
     Verdict verdict = state_read_measures(path, measures->numbers, measures->count, error);
@@ -163,12 +174,15 @@ static Verdict read_numbers(Measures *measures, const char *path, Error *error)
     return state_read_measures(path, measures->numbers, measures->count - NUMBERS_AFTER_RING, error);
 }
 
-/* Under another run.generations, the sums are of the wrong generations, and a search may have ended sooner.
- */
+/* Copies a checkpoint's measures, which may have been taken under another run.generations. It returns false
+ * if the checkpoint is of no use under the new limit. That is so if the new sums should have begun before the
+ * checkpoint, or if the finder had found a repeat, which the new limit might have ended differently. */
 static bool take_over(Measures *measures, const Measures *saved, const StateHeader *header)
 {
-    if (saved->limit == measures->limit)
-        return memcpy(measures->numbers, saved->numbers, (size_t)saved->count * sizeof(int64_t));
+    if (saved->limit == measures->limit) {
+        memcpy(measures->numbers, saved->numbers, (size_t)saved->count * sizeof(int64_t));
+        return true;
+    }
     reset(measures);
     memcpy(series_of(measures), series_of(saved),
            (size_t)min64(saved->points, measures->points) * sizeof(Sample));
@@ -182,7 +196,8 @@ static bool take_over(Measures *measures, const Measures *saved, const StateHead
     return header->generation <= measures->tail_start && !(measures->recent && header->settled.period);
 }
 
-/* On rank 0. */
+/* On rank 0. Reads the measures from a checkpoint, and sets header->verdict to say whether the checkpoint can
+ * be used. */
 static bool read_measures(Measures *measures, const char *path, StateHeader *header, Error *error)
 {
     Settings settings;
@@ -280,8 +295,9 @@ void measures_observe(Measures *measures, Job *job)
     job_observe(job, &calls, measures);
 }
 
-/* A ship's way round the torus may be longer than the ring, but its counts mostly repeat much sooner. On
- * the plane the period is the population's, and the changes may take longer. */
+/* The period with which a settled member's samples repeat. A ship's way round the torus may be longer than
+ * the ring, but the counts mostly repeat much sooner. On the plane, settled.period is the period of the
+ * population, and the changes may have a longer one. */
 static int64_t period_of_counts(const Measures *measures, Settled settled)
 {
     return settled.period <= measures->recent ? max64(settled.period, settled.count_period)
@@ -306,9 +322,10 @@ static bool count_cycle(Sample *cycle, int64_t period, LifeSimulation *copy, Err
     return true;
 }
 
-/* The counts take a ship's whole way round to repeat if it brushes an oscillator on the way. A copy of the
- * member then goes round once more, which is short beside the search that found the cycle. So does one with
- * chance, which keeps no latest generations. */
+/* The counts take a ship's whole way round the torus to repeat if the ship brushes an oscillator on the way.
+ * If the ring is too short for that period, a copy of the member goes round once more. That takes little time
+ * beside the finder's work. A member with chance has no ring, and so needs the copy for any period above
+ * 1. */
 bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
 {
     int64_t period = period_of_counts(measures, job->outcome.settled);
@@ -327,7 +344,8 @@ bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
     return ok && job->poll_failure.status == STATUS_OK;
 }
 
-/* A generation beyond the last measured one is taken from the member's cycle. */
+/* The sample of a generation. It is `measured` if the member has measured that generation, and otherwise
+ * comes from the member's cycle. */
 static Sample sample_at(const Measures *measures, int64_t generation, Sample measured, const Outcome *outcome)
 {
     int64_t period = period_of_counts(measures, outcome->settled), end = outcome->generation;
@@ -339,6 +357,8 @@ static Sample sample_at(const Measures *measures, int64_t generation, Sample mea
                                      : *recent_at(measures, end - wrap64(end - generation, period));
 }
 
+/* Fills in the sums. They cover the last tenth of a member that ran to its limit without a cycle, one period
+ * of a member on a cycle, and the latest generations of a member that grows. */
 static void take_sums(const Measures *measures, const Outcome *outcome, MemberResult *result,
                       int64_t *squares)
 {

@@ -1,27 +1,30 @@
-/* The observer that measures what a study keeps of a member: a series, and the sums over its last
- * generations. */
+/* The observer that measures what a study keeps of a member. That is a series of samples on a schedule of
+ * generations, and the sums of the samples over the member's last generations. */
 #pragma once
 
 #include "job/job.h"
 #include "store/table/study/study_file.h"
 
+/* One generation's live cells, and its births plus its deaths. */
 typedef struct {
     int64_t population, changes;
 } Sample;
 
-/* One serves a group's members in turn. */
+/* A group has one of these, and uses it for each of its members in turn. */
 typedef struct {
-    int64_t every, points; /* the schedule of the series, and their length in this member */
-    int64_t limit;         /* its run.generations */
+    int64_t every, points; /* the series' schedule (model/schedule.h), and this member's number of points */
+    int64_t limit;         /* the member's run.generations */
     int64_t tail_start;    /* the sums are of the generations after this one */
-    int64_t recent;        /* so many of the latest generations are kept, as a cycle may end the run */
+    /* The size of the ring that keeps the latest generations, or 0 if the member has no finder. */
+    int64_t recent;
     bool has_twin;
-    /* All that has been measured, in one array, for a checkpoint to carry. */
+    /* All that has been measured, as one array of `count` numbers, so that a checkpoint can store it. */
     int64_t *numbers, count;
-    Sample *long_cycle; /* or NULL: one period of counts that the latest generations could not hold */
+    Sample *long_cycle; /* one period of samples if the ring is too short for that, or else NULL */
 } Measures;
 
-/* For members with at most so many points. Free it after a failure too. */
+/* Allocates room for members whose series have at most `points` points. Call measures_free after a failure
+ * too. */
 bool measures_create(Measures *measures, int64_t every, int64_t points, const RunSettings *run, Error *error);
 
 void measures_free(Measures *measures);
@@ -29,14 +32,18 @@ void measures_free(Measures *measures);
 /* The length of the series in a member with this run.generations. */
 int64_t measures_points(int64_t every, int64_t generations);
 
+/* Adds the measures to a member's job as an observer. */
 void measures_observe(Measures *measures, Job *job);
 
-/* In place of a job: takes the counts of a member's first generations. */
+/* Measures a member that ran on the soups' fast path, and so had no job. `rows` has the counts of its first
+ * `count` generations. */
 void measures_replay(Measures *measures, const Settings *settings, const Plan *plan, const LifeCounts *rows,
                      int64_t count);
 
-/* Collective, once the member has evolved to its end. A stop can leave the job incomplete after all. */
+/* Collective. Call it once the member has evolved to its end. If the member has settled on a cycle whose
+ * samples were not kept, this computes one period of them. A stop during that work leaves the job
+ * incomplete. */
 bool measures_follow_cycle(Measures *measures, Job *job, Error *error);
 
-/* Fills in the sums and the series of a member that has ended, which is the last of the rows. */
+/* Fills in the sums and the series of a member that has ended. The member is the last row of `rows`. */
 void measures_take(const Measures *measures, const Outcome *outcome, MemberRows *rows);

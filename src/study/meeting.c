@@ -16,7 +16,8 @@ static void note_failure(Study *study, const Error *error)
         study->failure = *error;
 }
 
-/* On rank 0. The last meeting may have to wait for one that is under way. */
+/* On rank 0: looks for the stop file, and at the wall time. The time for two meetings is kept free, because
+ * the last meeting may have to wait for one that is under way. */
 static StopReason reason_from_outside(Study *study)
 {
     double walltime = study->settings.run.walltime;
@@ -50,7 +51,9 @@ void study_poll(Study *study)
         study_meet(study);
 }
 
-/* The members that are to come are guessed to need as much as those so far, and a quarter more. */
+/* Collective. If the censuses of the `members` so far need more bytes than study.h5 has for them, this
+ * replaces the file with a larger copy. The members to come are guessed to need as much as those so far, and
+ * a quarter more. */
 static bool make_census_room(Study *study, int64_t needed, int64_t members, Error *error)
 {
     StudyHeader *header = &study->header;
@@ -78,12 +81,15 @@ static bool remove_checkpoints(const Study *study, int64_t members, Error *error
     return true;
 }
 
+/* Collective. Each group writes its waiting rows to study.h5, and *members gets the number of rows of all
+ * groups. A failure closes the file. */
 static bool save_rows(Study *study, int64_t *members, Error *error)
 {
     MemberRows *rows = &study->group.rows;
     uint64_t sums[] = {rows->count, rows->census_bytes};
     team_sum(study->team, sums, COUNT_OF(sums));
-    if (!(*members = (int64_t)sums[0]))
+    *members = (int64_t)sums[0];
+    if (!*members)
         return true;
     int64_t *census_end = &study->contents.census_end;
     int64_t census_start = *census_end + mpi_team_sum_before(study->team, rows->census_bytes);
@@ -100,8 +106,9 @@ static bool save_members(Study *study, Error *error)
 {
     Group *group = &study->group;
     int64_t members = 0;
-    study->cannot_save =
-        !(study->header.provenance.has_tally ? totals_save : save_rows)(study, &members, error);
+    bool is_saved = study->header.provenance.has_tally ? totals_save(study, &members, error)
+                                                       : save_rows(study, &members, error);
+    study->cannot_save = !is_saved;
     int64_t checkpoints = group->rows_have_checkpoints ? group->rows.count : 0;
     group->rows.count = group->rows.census_bytes = 0;
     group->rows_have_checkpoints = false;
@@ -111,7 +118,8 @@ static bool save_members(Study *study, Error *error)
     return !members || team_agree(study->team, remove_checkpoints(study, checkpoints, error), error);
 }
 
-/* A job that was suspended may have lost its claim, and must not touch the next one's files. */
+/* Saves the waiting results, if the output directory is still this job's. A job that was suspended may have
+ * lost its claim, and must not touch the files of the job that has taken over. */
 static void save_results(Study *study)
 {
     Error error;
@@ -123,7 +131,8 @@ static void save_results(Study *study)
         note_failure(study, &error);
 }
 
-/* The work of the finished members, and the part that a running one has done if it has a last generation. */
+/* The weight of the group's finished members, plus a share of the running member's weight by its
+ * generation. */
 static int64_t weight_done(const Study *study)
 {
     const Job *job = study->group.job;
@@ -152,6 +161,7 @@ static void add_up_work(Study *study)
                                     .members_done = totals->done});
 }
 
+/* Collective. If any group has a warning from a member, rank 0 logs one of those warnings. */
 static void pass_on_warning(Study *study)
 {
     Error warning = study->warning;

@@ -1,6 +1,7 @@
-/* A member is an ordinary job on its group's ranks, which is why its results are those of a lone run. Unless
- * its run is kept, it has no directory, and touches the disk only if it lasts long enough for a checkpoint.
- */
+/* Sets up a member, runs it, and keeps its results with the group.
+ *
+ * A member is an ordinary job on its group's ranks, which is why its results are those of a lone run. Without
+ * study.keep_runs it has no directory, and touches the disk only if it lasts long enough for a checkpoint. */
 #include "parts.h"
 
 #include "census/census.h"
@@ -20,7 +21,8 @@ static void blame_member(const Study *study, Error *error)
                  roster_describe(&study->header.lists, &study->group.choices).text);
 }
 
-/* A member's notes are dropped. Its warnings reach rank 0 at the next meeting. */
+/* The log of a member's job. Notes are dropped. The first warning is kept, and reaches rank 0 at the next
+ * meeting. */
 static void keep_warning(void *context, LifeMessageKind kind, const char *message)
 {
     Study *study = context;
@@ -40,7 +42,8 @@ static bool equip_group(Study *study, Error *error)
     if (!team_is_root(group->team))
         return true;
     TRY(member_rows_create(&group->rows, header, error));
-    return (group->request = request_for_members(header->provenance.config, error));
+    group->request = request_for_members(header->provenance.config, error);
+    return group->request != NULL;
 }
 
 bool group_open(Study *study, Error *error)
@@ -67,15 +70,17 @@ void group_close(Group *group)
 
 /* ---- The member's settings ---- */
 
-/* A member looks for a cycle under chance as a run that is to stop there does, even if it then goes on. */
+/* Under chances by count, a member always looks for a cycle, even without run.stop_when_settled. So it is
+ * planned as if that setting were on. */
 bool study_plan(const Study *study, Plan *plan, Team *team, const Settings *member, int64_t ranks,
                 double density, const Log *log, Error *error)
 {
     Settings planned = *member;
     if (chance_is_by_count_alone(&member->universe.chance))
         planned.run.stop_when_settled = STOP_WHEN_STATE_REPEATS;
-    return (study->program->options.check ? plan_check : plan_make)(plan, team, &planned, ranks, density, log,
-                                                                    error);
+    if (study->program->options.check)
+        return plan_check(plan, team, &planned, ranks, density, log, error);
+    return plan_make(plan, team, &planned, ranks, density, log, error);
 }
 
 static bool open_pattern(Group *group, Error *error)
@@ -86,7 +91,7 @@ static bool open_pattern(Group *group, Error *error)
     return start_pattern_open(&group->pattern, group->team, pattern, &state_format, &group->log, error);
 }
 
-/* A pattern's file may have been edited since the job began. */
+/* Refuses a pattern whose file has been edited since the study began. */
 static bool check_model(Study *study, Error *error)
 {
     Group *group = &study->group;
@@ -102,8 +107,8 @@ static bool check_model(Study *study, Error *error)
     return ok;
 }
 
-/* On the group's first rank. Members without a directory are saved by the clock alone, or a million short
- * ones might all be. */
+/* On the group's first rank: makes the member's settings. A member without a directory takes checkpoints only
+ * by the clock. Checkpoints by generation could make a million short members write one each. */
 static bool resolve_settings(Study *study, Error *error)
 {
     static const double CHECKPOINT_SECONDS = 60;
@@ -118,6 +123,7 @@ static bool resolve_settings(Study *study, Error *error)
     return group->pattern.kind == PATTERN_ABSENT || check_model(study, error);
 }
 
+/* Changes the settings and the plan for a member that differs from the last one only in its seeds. */
 static void change_seeds(Group *group, const Lists *lists)
 {
     StartSettings *start = &group->settings.start;
@@ -135,7 +141,8 @@ static void change_seeds(Group *group, const Lists *lists)
         chance->seed = group->plan.stencil.chance.seed = start_chance_seed(start);
 }
 
-/* Most members differ from the one before only by their seeds, and take over its plan and compiled rule. */
+/* Gives the group a member's settings, pattern and plan. Most members differ from the one before only in
+ * their seeds, and take over its plan and compiled rule. */
 static bool set_up(Study *study, int64_t member, Error *error)
 {
     Group *group = &study->group;
@@ -182,6 +189,15 @@ static bool add_row(Group *group, const LifeCensus *census, Error *error)
     return ok;
 }
 
+static MemberEnding ending_of(const Outcome *outcome)
+{
+    if (outcome->stop.reason == STOP_GENERATIONS)
+        return ENDED_AT_LAST_GENERATION;
+    if (outcome->stop.reason == STOP_GROWING)
+        return ENDED_GROWING;
+    return outcome->settled.is_population_only ? ENDED_STEADY : ENDED_SETTLED;
+}
+
 void group_describe_end(const Group *group, const Outcome *outcome, MemberResult *result)
 {
     Settled settled = outcome->settled;
@@ -190,14 +206,12 @@ void group_describe_end(const Group *group, const Outcome *outcome, MemberResult
     result->generation = outcome->generation;
     result->population = outcome->population;
     result->checksum = strtoull(outcome->checksum.text, NULL, 16);
-    result->ending = outcome->stop.reason == STOP_GENERATIONS ? ENDED_AT_LAST_GENERATION
-                     : outcome->stop.reason == STOP_GROWING   ? ENDED_GROWING
-                     : settled.is_population_only             ? ENDED_STEADY
-                                                              : ENDED_SETTLED;
+    result->ending = ending_of(outcome);
     result->settled_generation = settled.period ? settled.generation : -1;
     result->settled_period = settled.period;
 }
 
+/* Stores a member's lifespan and its kind of growth, where it has those. */
 static void note_fate(Settled settled, const MemberRows *rows, int64_t index)
 {
     if (settled.has_lifespan)
@@ -225,7 +239,9 @@ bool group_add_member(Group *group, const Outcome *outcome, const LifeCensus *ce
         group->objects += census->species[i].count;
     if (!is_dropped)
         return true;
-    rows->count -= !group->rows_have_checkpoints;
+    /* A search needs the row only to remove the member's checkpoint. */
+    if (!group->rows_have_checkpoints)
+        rows->count--;
     group->is_tally_torn = !group_tally_member(group, result, outcome->settled, census, error);
     return !group->is_tally_torn;
 }
@@ -258,7 +274,8 @@ static bool begin_polling(void *self, Job *job, Error *error)
     return true;
 }
 
-/* When another member has failed, this one stops as for the stop file, and so keeps its work. */
+/* Polls the study from a running member. When another member has failed, this member stops as it would for
+ * the stop file, and so saves its work. */
 static bool poll_study(void *self, Job *job, Vote *vote, Error *error)
 {
     (void)job;
@@ -302,7 +319,8 @@ static bool run_job(Study *study, Job *job, const char *checkpoint, LifeCensus *
     TRY(!settings->census || !is_counted || !stop_is_complete(job->outcome.stop) ||
         job_take_census(job, census, error));
     TRY(job_finish(job, error));
-    /* Without a directory, a running member only ever warns that it may not settle, which no longer holds. */
+    /* The only warning that a running member without a directory gives is that it may never settle. If it has
+     * settled after all, that warning is dropped. */
     if (job->outcome.settled.period && !had_warning && !settings->keep_runs)
         study->warning.status = STATUS_OK;
     return !team_is_root(job->team) || note_outcome(study, job, *census, error);

@@ -1,4 +1,5 @@
-/* From the request to a checked list of missing members. Rank 0 reads and decides, and tells the others. */
+/* Prepares a study's job: checks the request against the output directory, and finds the missing members.
+ * Rank 0 reads and decides, and tells the other ranks. */
 #include "parts.h"
 
 #include "job/binding.h"
@@ -23,6 +24,8 @@ static bool check_suits_study(const Settings *preview, Error *error)
                   "member from a state, give that as start.pattern");
 }
 
+/* Opens the output directory, and decides whether its study is continued. If not, whatever the directory
+ * holds needs --overwrite, and is marked for removal. */
 static bool look_at_directory(Study *study, const Settings *preview, Error *error)
 {
     Directory *directory = &study->directory;
@@ -48,7 +51,7 @@ static bool look_at_directory(Study *study, const Settings *preview, Error *erro
     return true;
 }
 
-/* Reads the header, and a search's totals. A failure leaves both empty. */
+/* Reads the header of a study's file, and a search's totals. A failure leaves both empty. */
 static bool read_file(Study *study, const char *path, StudyHeader *earlier, Error *error)
 {
     if (study_header_read(path, earlier, error) &&
@@ -59,6 +62,7 @@ static bool read_file(Study *study, const char *path, StudyHeader *earlier, Erro
     return false;
 }
 
+/* Reads the study that is continued. A search whose study.h5 cannot be read goes on from the file's copy. */
 static bool read_earlier(Study *study, Request *request, StudyHeader *earlier, Error *error)
 {
     Path copy = path_join(study->directory.path.text, STUDY_COPY_NAME);
@@ -96,7 +100,8 @@ static bool change_limit_of_totals(Study *study, const Survey *survey, Error *er
     return true;
 }
 
-/* Before the survey, for which a member has all the ranks that it may get. */
+/* Takes the size of the groups from the settings. It comes before the survey, which checks each member on as
+ * many ranks as the member may get. */
 static bool read_groups(Study *study, const Settings *preview, Error *error)
 {
     Groups *groups = &study->groups;
@@ -112,7 +117,8 @@ static bool read_groups(Study *study, const Settings *preview, Error *error)
                   has_size ? "run.grid" : "study.ranks_per_member", groups->ranks_per_member, groups->ranks);
 }
 
-/* On rank 0. Members' checkpoints are more frequent than a run's, since a kill loses the work of all. */
+/* On rank 0. Makes the decisions and the header. Members take checkpoints more often than a lone run by
+ * default, because a kill loses the work of all running members. */
 static bool decide(Study *study, Request *request, StudyHeader *earlier, Survey *survey, Error *error)
 {
     Decisions *decided = &study->decided;
@@ -138,8 +144,9 @@ static bool share_decisions(Study *study, Error *error)
     return study_header_share(study->team, &study->header, error);
 }
 
-/* A limit is the way out for members that never settle. It changes nothing for those that have ended before
- * it. The others start again if their checkpoints are past the beginning of the last tenth. */
+/* Checks a limit that replaces run.generations = forever, which is the way out for members that never settle.
+ * The limit must lie after the end of every finished member, so that their results stay right. An unfinished
+ * member starts again if its checkpoint lies in the new last tenth. */
 static bool check_new_limit(const Study *study, Error *error)
 {
     static const int64_t HIGHEST = 100000000;
@@ -158,7 +165,8 @@ static bool scan_members(Study *study, Error *error)
     return check_new_limit(study, error);
 }
 
-/* A study that has all its members may still lack its summary. */
+/* Collective. Finds the missing members, and sets `has_work`. A study that has all its members still has work
+ * if it lacks its summary. */
 static bool find_work(Study *study, Error *error)
 {
     Team *team = study->team;
@@ -186,7 +194,8 @@ static bool find_work(Study *study, Error *error)
     return true;
 }
 
-/* On rank 0. A kill may have come before a finished member's checkpoint was removed. */
+/* On rank 0. Marks the old summary for removal, and the checkpoints of finished members. A kill may have come
+ * before those were removed. */
 static void mark_leftovers(Study *study)
 {
     for (Entry *entry = study->directory.entries; entry < directory_entries_end(&study->directory); entry++) {
@@ -197,8 +206,9 @@ static void mark_leftovers(Study *study)
     }
 }
 
-/* On rank 0: fails if the disk cannot hold the file. With --check, it only warns. A running member has one
- * checkpoint while it writes the next, and every kept run is taken to be of the largest size. */
+/* On rank 0: fails if the disk cannot hold study.h5. With --check, it only warns. It also warns if the
+ * members' checkpoints may not fit. A running member has one checkpoint while it writes the next, and every
+ * kept run is taken to be of the largest size. */
 static bool check_room(Study *study, const Plan *largest, Error *error)
 {
     int64_t running = study_busy_groups(study), room, obsolete, needed = 0;
@@ -210,7 +220,7 @@ static bool check_room(Study *study, const Plan *largest, Error *error)
         needed =
             saturating_add(study_file_bytes(&study->header), provenance_bytes(&study->header.provenance));
     if (study->header.provenance.has_tally)
-        needed *= 2; /* for the copy */
+        needed *= 2; /* a search also keeps a copy of the file */
     mark_leftovers(study);
     TRY(directory_room(&study->directory, &room, &obsolete, error));
     study->must_clear_first = needed > room;

@@ -47,16 +47,17 @@ bool roster_number(StudyHeader *header, const StudyHeader *earlier, Error *error
 {
     const Lists *lists = &header->lists;
     int64_t width = study_width(header);
+    size_t step_bytes = (size_t)width * sizeof *header->growth;
     header->steps = earlier ? earlier->steps : 1;
-    int64_t *lengths = header->growth =
-        memory_allocate((header->steps + width) * width, sizeof *lengths, error);
-    if (!lengths)
-        return false;
+    header->growth = memory_allocate((header->steps + width) * width, sizeof *header->growth, error);
+    TRY(header->growth);
     if (earlier)
-        lengths = (int64_t *)mempcpy(lengths, earlier->growth, 8 * (size_t)(earlier->steps * width)) - width;
+        memcpy(header->growth, earlier->growth, (size_t)earlier->steps * step_bytes);
+    int64_t *lengths = header->growth + (header->steps - 1) * width; /* those of the last step */
     for (int64_t i = 0; i < lists->count; i++) {
         if (earlier && lengths[i] < wheel_length(&lists->items[i])) {
-            lengths = memcpy(lengths + width, lengths, 8 * (size_t)width);
+            memcpy(lengths + width, lengths, step_bytes);
+            lengths += width;
             header->steps++;
         }
         lengths[i] = wheel_length(&lists->items[i]);
@@ -201,7 +202,8 @@ Excerpt roster_describe(const Lists *lists, const Choices *choices)
     return description;
 }
 
-/* `forever` counts as long as a soup takes to settle. */
+/* The factor that a list's value gives to a member's weight. The value `forever` counts as the generations
+ * that a soup usually takes to settle. */
 static double factor_of(const List *list, int64_t index, int power)
 {
     static const double SETTLING_GENERATIONS = 10000;
@@ -212,7 +214,7 @@ static double factor_of(const List *list, int64_t index, int power)
     return power == 2 ? number * number : number;
 }
 
-/* Over the choices of a leader and its followers. */
+/* Adds up the factors over all choices in a list, together with the lists that are tied to it. */
 static double sum_of_factors(const Lists *lists, const Scales *scales, int64_t leader)
 {
     bool has_powers = false;

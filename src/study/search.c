@@ -1,7 +1,7 @@
-/* Members that are small soups on the plane take the soup search's path (src/soups), and need no job.
+/* Runs members that are small soups on the plane on the fast path of src/soups, where they need no job.
  *
  * A study that keeps no members needs only their objects, and the whole results of the few that live longest.
- * So a soup's cells are counted only once it is about to outlive the shortest of those. */
+ * So a soup's cells are counted only once the soup is about to outlive the shortest of those few. */
 #include "parts.h"
 
 #include "base/memory.h"
@@ -14,14 +14,15 @@
 typedef struct {
     uint64_t seed;
     int64_t settled_generation;
-    bool lacks_lifespan; /* most are soon pushed out by longer ones, so that waits for the next flush */
+    /* Most entries are soon pushed out by longer lives, so the lifespan is found only at the next flush. */
+    bool lacks_lifespan;
 } LongLife;
 
-/* It serves one combination. */
+/* A group's fast path for one combination. */
 struct SoupSearch {
     Soups *soups;
-    int64_t members;                  /* since the last flush */
-    LongLife longest[TALLY_EXAMPLES]; /* that this group has entered, from the shortest up */
+    int64_t members;                  /* that have been run since the last flush */
+    LongLife longest[TALLY_EXAMPLES]; /* the longest lives that this group has entered, shortest first */
 };
 
 void search_close(Group *group)
@@ -54,7 +55,8 @@ static bool keep_soup(Group *group, bool *is_done, Error *error)
     Soups *soups = group->search->soups;
     SoupLife life;
     TRY(soups_settle(soups, group->settings.start.seed, 0, &life, error));
-    if (!(*is_done = life.latest >= 0))
+    *is_done = life.latest >= 0;
+    if (!*is_done)
         return true;
     TRY(soups_find_lifespan(soups, &life, error));
     soups_count(soups);
@@ -73,7 +75,8 @@ static bool keep_soup(Group *group, bool *is_done, Error *error)
 
 /* ---- With keep_members = no ---- */
 
-/* In the order of the tally, where the lesser seed wins a tie. An unused place has the generation -1. */
+/* Whether a life is longer than another. As in the tally, the smaller seed wins a tie. An unused place in
+ * `longest` has the generation -1. */
 static bool outlives(LongLife one, LongLife other)
 {
     return one.settled_generation != other.settled_generation
@@ -81,13 +84,14 @@ static bool outlives(LongLife one, LongLife other)
                : one.seed < other.seed;
 }
 
+/* Enters a soup in the tally if it is among the group's longest lives. */
 static bool enter_life(Group *group, const SoupLife *life, Error *error)
 {
     LongLife *longest = group->search->longest,
              entry = {group->settings.start.seed, life->settled.generation, true};
     int64_t place = 0;
-    for (; place < TALLY_EXAMPLES && outlives(entry, longest[place]); place++)
-        continue;
+    while (place < TALLY_EXAMPLES && outlives(entry, longest[place]))
+        place++;
     if (!place)
         return true;
     memmove(longest, longest + 1, (size_t)(place - 1) * sizeof *longest);
@@ -151,7 +155,8 @@ static bool tally_soup(Group *group, bool *is_done, Error *error)
     SoupLife life;
     TRY(soups_settle(search->soups, group->settings.start.seed,
                      max64(0, search->longest[0].settled_generation), &life, error));
-    if (!(*is_done = life.latest >= 0))
+    *is_done = life.latest >= 0;
+    if (!*is_done)
         return true;
     TRY(spans_add(&group->tally.done, (NumberSpan){group->member, group->member}, error));
     soups_count(search->soups);
@@ -173,6 +178,9 @@ bool search_run_member(Group *group, bool *is_done, Error *error)
         for (int64_t i = 0; i < TALLY_EXAMPLES; i++)
             group->search->longest[i].settled_generation = -1;
     }
-    TRY(group->search->soups || (group->search->soups = soups_create(&group->settings, &group->plan, error)));
-    return (group->settings.study.drops_members ? tally_soup : keep_soup)(group, is_done, error);
+    if (!group->search->soups)
+        TRY(group->search->soups = soups_create(&group->settings, &group->plan, error));
+    if (group->settings.study.drops_members)
+        return tally_soup(group, is_done, error);
+    return keep_soup(group, is_done, error);
 }

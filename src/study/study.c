@@ -31,7 +31,8 @@ bool study_is_asked_for(const Program *program, const Request *request, bool *is
     return team_agree(program->launch.team, ok, error);
 }
 
-/* On rank 0. */
+/* On rank 0. Starts the reports of progress, from the weight of the members that earlier jobs have
+ * finished. */
 static bool open_progress(Study *study, Error *error)
 {
     const Spans *done = &study->contents.members;
@@ -42,12 +43,13 @@ static bool open_progress(Study *study, Error *error)
             study->earlier_weight += run * roster_weight(&study->header, &study->dispatch.scales, member);
             heartbeat();
         }
-    return study->program->options.quiet ||
-           (study->progress =
-                progress_open(&study->program->printer, study->earlier_weight, STUDY_WEIGHT, 0, error));
+    if (study->program->options.quiet)
+        return true;
+    study->progress = progress_open(&study->program->printer, study->earlier_weight, STUDY_WEIGHT, 0, error);
+    return study->progress != NULL;
 }
 
-/* Collective in the group. -1 if it has none just now. */
+/* Collective in the group. Returns the group's next member, or -1 if it has none just now. */
 static int64_t next_member(Study *study)
 {
     Team *group = study->group.team;
@@ -58,7 +60,9 @@ static int64_t next_member(Study *study)
     return member;
 }
 
-/* A group that waits sleeps longer and longer, up to a hundredth of a second. */
+/* Runs members and polls, until a meeting ends the study's job. Soups on the fast path are so short that
+ * several run between two polls. A group without a member sleeps longer and longer, up to a hundredth of a
+ * second. */
 static void work(Study *study)
 {
     enum { SOUPS_BETWEEN_POLLS = 16 };
@@ -73,7 +77,7 @@ static void work(Study *study)
             clock_sleep(nap);
         nap = member >= 0 ? 0 : fmin(fmax(1.25 * nap, FIRST_NAP), LONGEST_NAP);
     }
-    /* For the members that ended, or were saved, after the last meeting. */
+    /* One more meeting saves the members that ended, or took a checkpoint, after the last one. */
     study_meet(study);
 }
 
@@ -132,7 +136,8 @@ static bool finish(Study *study, Error *error)
     return true;
 }
 
-/* On rank 0. used.ini comes last, since a directory that has only that holds no study to restart. */
+/* On rank 0. Removes the obsolete files, and publishes the new study.h5 if there is one. used.ini is written
+ * last, because a directory that had only used.ini would hold no study to restart. */
 static bool replace_files(Study *study, const FileDraft *draft, Error *error)
 {
     TRY(directory_clear(&study->directory, error));
@@ -140,7 +145,8 @@ static bool replace_files(Study *study, const FileDraft *draft, Error *error)
     return directory_begin(&study->directory, study->header.provenance.config, error);
 }
 
-/* The new file is made before anything is removed, if there is room for both, so a failure costs nothing. */
+/* Collective. Takes the output directory, and opens or makes study.h5. If the disk has room, the new file is
+ * made before anything is removed, so that a failure loses nothing. */
 static bool open_file(Study *study, Error *error)
 {
     Team *team = study->team;

@@ -4,7 +4,9 @@
 
 #include "job/program.h"
 
-/* Whether the request has anything in [study], or restarts in a directory that holds a study. */
+/* Finds out whether the request is for a study. It is if it has anything in [study], or restarts in a
+ * directory that holds a study. */
 bool study_is_asked_for(const Program *program, const Request *request, bool *is_asked_for, Error *error);
 
+/* Runs the study until it has all its members, or is stopped. */
 bool study_run(Program *program, Request *request, Error *error);

@@ -21,14 +21,15 @@ typedef struct {
     int64_t ranks, most_bytes;
     StartPattern pattern;
     Text models;
-    bool uses_seed;  /* some member with this pattern does */
-    bool has_chance; /* some member has */
-    bool has_plane, has_drawn_cases, has_certain_updates, has_no_noise; /* likewise */
+    bool uses_seed;  /* the seed matters to some member with the present pattern */
+    bool has_chance; /* some member has chance */
+    /* Each of these says that at least one member has the property. */
+    bool has_plane, has_drawn_cases, has_certain_updates, has_no_noise;
     Survey *survey;
 } Surveyor;
 
-/* Lists that are tied take the last of the kinds that any of them has. The patterns and the rules are gone
- * through by loops of their own. */
+/* How the survey goes through a list. Lists that are tied together take the highest of their kinds.
+ * VARIED_AS_MODEL is for the patterns and the rules, which have loops of their own in check_patterns. */
 typedef enum { NOT_VARIED, VARIED_ALONE, VARIED_IN_COMBINATION, VARIED_AS_MODEL } Variation;
 
 static Variation variation_of_setting(const Setting *setting)
@@ -41,7 +42,8 @@ static Variation variation_of_setting(const Setting *setting)
                                                                                     : VARIED_ALONE;
 }
 
-/* A list that follows another is never varied for its own sake. */
+/* The kind of the list at `place`. A list that is tied to an earlier one is NOT_VARIED, because it changes
+ * with its leader. */
 static Variation variation_of(const Lists *lists, int64_t place)
 {
     Variation most = NOT_VARIED;
@@ -53,7 +55,8 @@ static Variation variation_of(const Lists *lists, int64_t place)
     return most;
 }
 
-/* Advances the lists of one kind from `first` on. False if all of them have come round to 0. */
+/* Steps the lists of one kind, from the list `first` on, like the wheels of an odometer. It returns false if
+ * all of them have come round to 0. */
 static bool advance(const Lists *lists, Variation kind, int64_t first, Choices *choices)
 {
     for (int64_t i = first; i < lists->count; i++) {
@@ -67,7 +70,7 @@ static bool advance(const Lists *lists, Variation kind, int64_t first, Choices *
     return false;
 }
 
-/* False once all have been tried. */
+/* Moves on to the next choices to check. It returns false once all have been tried. */
 static bool next_choices(const Lists *lists, Choices *choices)
 {
     int64_t varying = 0;
@@ -142,8 +145,9 @@ static bool check_settings(Surveyor *surveyor, Settings *settings, bool is_first
     return request_keep_seeds(surveyor->request, &survey->first, error);
 }
 
-/* Leaves the choices at the member that is refused. What there is to say about a pattern is said only once.
- */
+/* Checks the members that have one pattern and one rule. After a refusal, `choices` are those of the refused
+ * member. The log is silenced after the first member, so that a pattern's notes and warnings appear only
+ * once. */
 static bool check_model(Surveyor *surveyor, Choices *choices, bool is_new_pattern, Error *error)
 {
     Study *study = surveyor->study;

@@ -1,3 +1,4 @@
+/* Adds up tallies, and converts them to and from text. */
 #include "tally.h"
 #include "tally_lines.h"
 
@@ -10,8 +11,8 @@
 
 static const struct {
     const char *name;
-    int numbers;
-    int examples; /* so many of the first lines of each key are kept; with 0, its lines are added up */
+    int numbers;  /* how many numbers a line has */
+    int examples; /* how many lines are kept for each key; 0 means that a key's lines are added up */
 } LINE_KINDS[KINDS] = {
     [DONE] = {"done", 2, 0},
     [COUNTED] = {"counted", 2, 0},
@@ -44,7 +45,8 @@ static int compare_keys(const TallyLine *one, const TallyLine *other)
     return one->kind != other->kind ? COMPARE(one->kind, other->kind) : strcmp(one->key, other->key);
 }
 
-/* Lives go from the longest down, and all else by its seed. */
+/* Sorts by kind and key. Within a key, lives go from the longest down, and ties and other lines go by their
+ * seeds. */
 static int compare_lines(const void *a, const void *b)
 {
     const TallyLine *one = a, *other = b;
@@ -54,7 +56,8 @@ static int compare_lines(const void *a, const void *b)
     return order ? order : COMPARE(one->numbers[seed], other->numbers[seed]);
 }
 
-/* Whether a line is worth keeping after those that come before it in the order. */
+/* Whether the next line of the sorted order keeps a place of its own after the `count` lines that are
+ * `kept`. */
 static bool is_wanted(const TallyLine *kept, int64_t count, const TallyLine *line)
 {
     int examples = LINE_KINDS[line->kind].examples, most = examples ? examples : 1;
@@ -64,6 +67,9 @@ static bool is_wanted(const TallyLine *kept, int64_t count, const TallyLine *lin
     return count < most || compare_keys(&kept[count - most], line) != 0;
 }
 
+/* Sorts the lines, drops the examples that are too many, and adds up the other lines with equal keys. The
+ * first number is summed, except that LATEST keeps the largest. The second number is an object's smallest
+ * seed. */
 static void merge_lines(Tally *tally)
 {
     TallyLine *lines = tally->lines;
@@ -92,9 +98,10 @@ static bool add_line(Tally *tally, LineKind kind, const char *key, const uint64_
     TRY(RESERVE(error, tally->lines, tally->room, tally->count + 1));
     TallyLine *line = &tally->lines[tally->count];
     *line = (TallyLine){.kind = kind, .key = memory_copy_text(key, error)};
+    TRY(line->key);
     memcpy(line->numbers, numbers, (size_t)LINE_KINDS[kind].numbers * sizeof *numbers);
-    tally->count += line->key != NULL;
-    return line->key != NULL;
+    tally->count++;
+    return true;
 }
 
 bool tally_add_members(Tally *tally, const char *combination, int64_t count, Error *error)
@@ -226,7 +233,8 @@ char *tally_text(Tally *tally, Error *error)
     return text_finish(&text, error);
 }
 
-/* The numbers are taken from the end, since a key may have commas. */
+/* Reads a line of the form "kind,key,number,...". The numbers are taken from the end, since a key may have
+ * commas. */
 static bool add_text_line(Tally *tally, char *line, Error *error)
 {
     const char *name = strsep(&line, ",");
@@ -237,7 +245,8 @@ static bool add_text_line(Tally *tally, char *line, Error *error)
     bool ok = line && kind < KINDS;
     for (int i = ok ? LINE_KINDS[kind].numbers - 1 : -1; ok && i >= 0; i--) {
         char *comma = strrchr(line, ','), *end = NULL;
-        if ((ok = comma && is_digit(comma[1]))) {
+        ok = comma && is_digit(comma[1]);
+        if (ok) {
             numbers[i] = strtoull(comma + 1, &end, 10);
             ok = !*end;
             *comma = '\0';

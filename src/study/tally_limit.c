@@ -32,6 +32,8 @@ typedef struct {
 typedef struct {
     TallyLine *first, *end;
     Choices choices;
+    /* How many members the combination has, and how many of those the lines name by their seeds. Then the
+     * same two counts for the members that reached the limit without settling. */
     uint64_t members, named, at_limit, named_at_limit;
 } CombinationLines;
 
@@ -68,6 +70,7 @@ static void drop_line(TallyLine *line)
     line->key = NULL;
 }
 
+/* Takes a whole combination out of the totals. */
 static bool redo_combination(Change *change, CombinationLines lines, Error *error)
 {
     const Lists *lists = &change->header->lists;
@@ -92,6 +95,7 @@ static bool redo_seed(Change *change, Choices choices, uint64_t seed, Error *err
     return spans_add(&change->redone, (NumberSpan){member, member}, error);
 }
 
+/* For a higher limit: takes out only those members of a combination that ended at the old limit. */
 static bool redo_members_cut_off(Change *change, CombinationLines lines, Error *error)
 {
     for (TallyLine *line = lines.first; line < lines.end; line++) {

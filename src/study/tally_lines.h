@@ -39,7 +39,8 @@ enum {
     LIFE_NUMBERS
 };
 
-/* Those on a line of the kind LIFESPAN. Each goes with the line of the kind LONGEST that has its seed. */
+/* The numbers on a line of the kind LIFESPAN. Each such line adds to the line of the kind LONGEST that has
+ * the same seed. */
 enum { SPAN_SEED, SPAN_SETTLED_GENERATION, SPAN_LIFESPAN, SPAN_NUMBERS };
 
 struct TallyLine {

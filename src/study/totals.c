@@ -1,6 +1,7 @@
-/* A study with keep_members = no. Each group tallies its members, a meeting adds those tallies to rank 0's
- * totals, and rank 0 replaces study.h5. So the file always has whole members, and names them. Corrupt totals
- * cannot be computed again in part, so rank 0 then replaces a copy of the file too. */
+/* Stores the totals of a study with keep_members = no. Each group tallies its members, a meeting adds those
+ * tallies to rank 0's totals, and rank 0 replaces study.h5. So the file always has whole members, and says
+ * which they are. If the totals became corrupt, the whole search would be lost, so rank 0 also keeps a copy
+ * of the file. */
 #include "parts.h"
 
 #include "base/memory.h"
@@ -26,10 +27,11 @@ bool group_tally_member(Group *group, const MemberResult *result, Settled settle
 bool totals_read(const char *path, int64_t members, Tally *tally, Error *error)
 {
     char *text = NULL;
-    bool ok = study_tally_read(path, &text, error);
-    if (ok && !(ok = tally_add_text(tally, text, error)))
-        error_prefix(error, "cannot use %s: ", path);
+    bool is_read = study_tally_read(path, &text, error);
+    bool ok = is_read && tally_add_text(tally, text, error);
     free(text);
+    if (is_read && !ok)
+        error_prefix(error, "cannot use %s: ", path);
     TRY(ok);
     const Spans *done = &tally->done;
     return !done->count || done->items[done->count - 1].last < (uint64_t)members ||
@@ -98,7 +100,7 @@ static bool add_to_file(Study *study, Error *error)
     return ok && totals_publish(study, NAME_STUDY, error) && totals_publish(study, NAME_STUDY_COPY, error);
 }
 
-/* A group that has failed may have entered a part of a member, so nothing of its tally counts. */
+/* A group that has failed may have entered only a part of a member, so its whole tally is dropped. */
 bool totals_save(Study *study, int64_t *members, Error *error)
 {
     Team *team = study->team;
