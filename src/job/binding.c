@@ -1,3 +1,4 @@
+/* Finds the ranks' binding from the CPUs that the system lets each rank use. */
 #include "binding.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Runs life_identify, and writes its result as JSON. */
 #include "identify.h"
 
 #include "engine/simulation.h"
@@ -21,7 +22,8 @@ static bool write_identity(const LifeIdentity *identity, char **answer, Error *e
     Text text = {0};
     text_printf(&text, "%s\n", line);
     free(line);
-    return (*answer = text_finish(&text, error)) != NULL;
+    *answer = text_finish(&text, error);
+    return *answer != NULL;
 }
 
 bool identify(LifeSimulation *simulation, int64_t max_period, const Log *log, char **answer, Error *error)

@@ -1,3 +1,4 @@
+/* Starts a job, holds its polls, advances it from pause to pause, and ends it. job.h has the overview. */
 #include "job.h"
 
 #include "base/clock.h"
@@ -25,12 +26,14 @@ static bool make_simulation(Job *job, const Plan *plan, int64_t generation, Erro
 {
     job->outcome = (Outcome){.first_generation = generation};
     job->last_checkpoint = job->summed_generation = -1;
-    return (job->simulation = simulation_create(job->team, job->settings, plan, error)) != NULL;
+    job->simulation = simulation_create(job->team, job->settings, plan, error);
+    return job->simulation != NULL;
 }
 
 static bool load_state(Job *job, const char *path, StateHeader *header, Error *error)
 {
-    /* The pattern may have left its first box far behind. */
+    /* On the plane, the pattern may have moved far from its first box. So the cuts go through the box that
+     * the state has. */
     Plan plan = *job->plan;
     plan_cut_through(&plan, header->box);
     TRY(make_simulation(job, &plan, header->generation, error));
@@ -58,8 +61,10 @@ bool job_describe(Job *job, Error *error)
 {
     job->provenance.universe = job->settings->universe;
     job->provenance.pattern_digest = job->pattern->digest;
-    return !team_is_root(job->team) || job->provenance.config ||
-           (job->provenance.config = settings_text(job->settings, error));
+    if (!team_is_root(job->team) || job->provenance.config)
+        return true;
+    job->provenance.config = settings_text(job->settings, error);
+    return job->provenance.config != NULL;
 }
 
 /* ---- Polls: ranks see clocks, signals and files at different times, so they decide together ---- */
@@ -69,7 +74,8 @@ double walltime_margin(double walltime)
     return 0.3 + fmin(0.02 * walltime, 30);
 }
 
-/* It stops now if the next poll would leave too little time for the ending. */
+/* Whether the job must stop now, because after the next poll too little of the wall time would be left for
+ * its ending. */
 static bool is_out_of_time(const Job *job, double ending_seconds)
 {
     double walltime = job->settings->run.walltime, now = clock_seconds();
@@ -78,7 +84,8 @@ static bool is_out_of_time(const Job *job, double ending_seconds)
            next_poll + walltime_margin(walltime) + ending_seconds >= job->start_time + walltime;
 }
 
-/* Leaves what it finds in the job, and returns whether that is a failure or a reason to stop. */
+/* Collective. Polls all observers, and combines the ranks' answers. It leaves any failure, reason to stop or
+ * need for attention in the job. It returns true if there is a failure or a reason to stop. */
 static bool hold_vote(void *context)
 {
     enum { FAILED, REASON, SIGNAL, ATTENTION, TOPICS = ATTENTION + MOST_OBSERVERS };
@@ -115,7 +122,8 @@ static bool hold_vote(void *context)
     return topics[FAILED] > 0 || topics[REASON] > 0;
 }
 
-/* The poll function of the evolving, which also pauses for an observer that asks for it. */
+/* The simulation's poll function during job_evolve. It also interrupts the advance if an observer needs
+ * attention. */
 static bool must_pause(void *context)
 {
     Job *job = context;
@@ -189,7 +197,9 @@ bool job_start(Job *job, Error *error)
 
 /* ---- Evolving ---- */
 
-/* Where observers want different generations counted, all are. */
+/* Combines what the observers need into the next pause and the generations to count. If they ask for
+ * different schedules, every generation is counted. The pause comes after at most COUNTS_AT_ONCE counted
+ * generations. */
 static Due next_due(const Job *job, CountForm *form)
 {
     *form = COUNTS_AS_SHARES;
@@ -223,9 +233,11 @@ static bool advance_to_next_pause(Job *job, Error *error)
     Advance advance = {.counts = {rows, 0, COUNTS_AT_ONCE, due.count_every},
                        .damage = simulation->twin && due.count_every != NEVER ? damage : NULL,
                        .form = form};
-    TRY(simulation_advance(simulation, due.generation - from,
-                           due.count_every == NEVER ? NULL : &advance.counts, advance.damage, form, error) ||
-        error->status == LIFE_INTERRUPTED || simulation->limit_error.status != STATUS_OK);
+    bool has_advanced =
+        simulation_advance(simulation, due.generation - from,
+                           due.count_every == NEVER ? NULL : &advance.counts, advance.damage, form, error);
+    /* An interruption by a poll and an outgrown limit both leave a sound simulation. */
+    TRY(has_advanced || error->status == LIFE_INTERRUPTED || simulation->limit_error.status != STATUS_OK);
     if (simulation->limit_error.status != STATUS_OK)
         job->outcome.stop = (Stop){STOP_OUTGROWN, 0};
     advance.has_moved = life_generation(simulation) > from;
@@ -239,6 +251,8 @@ static bool advance_to_next_pause(Job *job, Error *error)
     return act_on_poll(job, error);
 }
 
+/* The reason why the run is complete, or STOP_NOT_YET. At the last generation, a finder that is still at work
+ * may finish first. */
 static StopReason reason_to_finish(const Job *job)
 {
     const LifeSimulation *simulation = job->simulation;
@@ -273,7 +287,7 @@ bool job_evolve(Job *job, Error *error)
 {
     Seconds *seconds = &job->outcome.seconds;
     balance_consider(job->simulation);
-    job->simulation->balance.seconds = 0; /* that was part of the set-up */
+    job->simulation->balance.seconds = 0; /* the first balancing counts as set-up */
     double began = job->last_poll = clock_seconds();
     seconds->setup = began - job->start_time;
     life_set_poll(job->simulation, must_pause, job);
@@ -331,7 +345,7 @@ void job_take_outcome(Job *job)
     LifeSimulation *simulation = job->simulation;
     Outcome *outcome = &job->outcome;
     outcome->generation = life_generation(simulation);
-    /* A failure to count comes out when the ranks next agree. */
+    /* If counting the population fails, the team keeps the failure, and the next team_agree reports it. */
     if (job->summed_generation != outcome->generation)
         job_note_sum(job, subdomain_is_large_tree(&simulation->own)
                               ? (CellSum){.population = (uint64_t)life_population(simulation, &(Error){0})}

@@ -1,3 +1,4 @@
+/* Compares the settings that a file records with those of a job. */
 #include "lineage.h"
 
 bool lineage_read_settings(const char *config, Settings *settings, bool *is_known, Error *error)

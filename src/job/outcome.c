@@ -1,3 +1,4 @@
+/* The names of the reasons to stop, and a job's rate. */
 #include "outcome.h"
 
 #include <signal.h>

@@ -1,3 +1,4 @@
+/* Starts a program, reads its request, and ends it. */
 #include "program.h"
 
 #include "base/clock.h"
@@ -10,7 +11,7 @@ bool program_start(Program *program, const char *name, int *argc, char ***argv, 
     launch_start(&program->launch, argc, argv, printer_error, &program->printer);
     if (!team_is_root(program->launch.team))
         program->printer.verbosity = PRINT_NOTHING;
-    /* It holds until the job has read its settings. */
+    /* The default limit of 15 minutes holds until the job has read run.stall_limit. */
     launch_limit_stalls(&program->launch, 15 * 60);
     return launch_check(&program->launch, &program->printer.log, error);
 }

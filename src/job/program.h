@@ -1,4 +1,5 @@
-/* What a program gives its job: the ranks, the log, and the signals that have come. */
+/* The start and the end that the MPI programs share, and what a program gives its job: the ranks, the log,
+ * and the signals that have come. */
 #pragma once
 
 #include "comm/launch.h"
@@ -14,12 +15,12 @@ typedef struct {
     const atomic_int *stop_signal; /* the first signal to stop that this process got, or 0 */
 } Program;
 
-/* Starts MPI, and leaves the printing to rank 0. The program must stay where it is. It refuses the launcher
- * of another MPI. */
+/* Starts MPI, and silences the log on all ranks but rank 0. It fails if the program was started by the
+ * launcher of another MPI. The Program must not be moved afterwards. */
 bool program_start(Program *program, const char *name, int *argc, char ***argv, Error *error);
 
-/* Collective. Rank 0 reads the arguments and the config file, and gets a request for request_free. All
- * ranks get the options. */
+/* Collective. Rank 0 reads the arguments and the config file, and gets a request, which it passes to
+ * request_free. The other ranks get NULL. All ranks get program->options. */
 bool program_read_request(Program *program, int argc, char **argv, Request **request, Error *error);
 
 /* A job on all ranks, without observers. */

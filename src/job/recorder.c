@@ -1,10 +1,11 @@
-/* Rows and maps wait in memory, and are written in batches. The file is made larger as soon as those would
- * fill it, before the next generation is computed. So whatever has been computed always has its place in the
- * file, and a job that runs out of room can still sync it for a checkpoint.
+/* Rows of counts and maps wait in memory, and are written in batches. As soon as the waiting records would
+ * fill the file, the file is made larger, before the next generation is computed. So whatever has been
+ * computed always has its place in the file, and a job that runs out of room can still sync the file for a
+ * checkpoint.
  *
  * The waiting rows are this rank's shares, and are added up when they are written. Otherwise all ranks would
- * have to meet at every map, which on thousands of ranks takes as long as ten generations of a small block.
- */
+ * have to meet at every map, which on thousands of ranks takes as long as ten generations of a small
+ * block. */
 #include "recorder.h"
 
 #include "base/clock.h"
@@ -16,6 +17,8 @@
 
 enum { BATCH_ROWS = 8192 };
 
+/* Waiting records are written about once a second. The time for the last copy of the file is estimated for a
+ * slow disk. */
 static const double FLUSH_SECONDS = 1, SLOW_BYTES_PER_SECOND = 100e6;
 
 typedef struct {
@@ -23,10 +26,10 @@ typedef struct {
     StatisticsPlan plan;
     Statistics *statistics;
     MapWriter *maps;
-    int64_t moves; /* of the cuts, when that was made */
-    Error failure; /* to grow, which all ranks know of */
+    int64_t moves; /* how often the cuts had moved when `maps` was made */
+    Error failure; /* a failure to enlarge the file, which all ranks have */
     double last_flush;
-    int64_t waiting;
+    int64_t waiting; /* the number of rows in `rows` */
     SeriesRow rows[BATCH_ROWS];
 } Recorder;
 
@@ -38,7 +41,8 @@ static void write_series(Recorder *recorder)
     recorder->waiting = 0;
 }
 
-/* A total becomes rank 0's share. */
+/* The rows are summed over the ranks later. So if a row is a total already, rank 0 keeps it, and the other
+ * ranks keep zeros. */
 static void add_row(Recorder *recorder, SeriesRow row, CountForm form)
 {
     bool is_own = form == COUNTS_AS_SHARES || team_is_root(recorder->team);
@@ -47,7 +51,7 @@ static void add_row(Recorder *recorder, SeriesRow row, CountForm form)
         write_series(recorder);
 }
 
-/* A map writer serves one set of cuts. */
+/* Makes a new map writer if the cuts have moved, because a map writer serves only one set of cuts. */
 static bool follow_cuts(Recorder *recorder, const LifeSimulation *simulation, Error *error)
 {
     if (recorder->maps && recorder->moves == simulation->balance.moves)
@@ -83,7 +87,8 @@ static void write_batches(Recorder *recorder)
     map_writer_flush(recorder->maps);
 }
 
-/* A failure comes out at a poll, which the job holds before it computes anything more. */
+/* Enlarges the file if the waiting records would fill it. A failure is reported at the next poll, which the
+ * job holds before it computes anything more. */
 static void keep_room(Recorder *recorder, Job *job)
 {
     Statistics *statistics = recorder->statistics;
@@ -104,7 +109,7 @@ static void keep_room(Recorder *recorder, Job *job)
     job->polls_next = true;
 }
 
-/* The file starts here unless it has been continued. */
+/* Records the job's first generation, unless the file is continued and has that generation already. */
 static bool record_first_generation(void *self, Job *job, Error *error)
 {
     Recorder *recorder = self;
@@ -160,7 +165,8 @@ static bool record(void *self, Job *job, const Advance *advance, Error *error)
     return true;
 }
 
-/* The ending needs time for the copy that trims the file. */
+/* Asks for a flush once a second. The job's ending needs time to trim the file, which is done by copying
+ * it. */
 static bool poll_recorder(void *self, Job *job, Vote *vote, Error *error)
 {
     const Recorder *recorder = self;
@@ -172,7 +178,8 @@ static bool poll_recorder(void *self, Job *job, Vote *vote, Error *error)
     return error_check(&recorder->failure, error) && statistics_is_sound(recorder->statistics, error);
 }
 
-/* A file that merely could not grow for lack of room is still whole. */
+/* Writes the waiting records. A file that only could not grow for lack of room is still whole, so that is no
+ * failure here. */
 static bool flush(void *self, Job *job, Error *error)
 {
     Recorder *recorder = self;
@@ -182,7 +189,8 @@ static bool flush(void *self, Job *job, Error *error)
     return job->lacks_room || error_check(&recorder->failure, error);
 }
 
-/* The statistics go to the disk first, so that they never end before a state. */
+/* The statistics go to the disk before a state does, so that they always reach at least that state's
+ * generation. */
 static bool sync_for_state(void *self, Job *job, LiveState *state, bool is_checkpoint, Error *error)
 {
     (void)state, (void)is_checkpoint;
@@ -190,7 +198,8 @@ static bool sync_for_state(void *self, Job *job, LiveState *state, bool is_check
     return statistics_sync(((Recorder *)self)->statistics, error);
 }
 
-/* The last rows belong to the time of the evolving. A failure comes out when the job finishes. */
+/* The last rows are written here so that their time counts as evolving. Any failure is reported by
+ * trim_file. */
 static void flush_last_rows(void *self, Job *job, Error *failure)
 {
     if (!failure)

@@ -4,6 +4,6 @@
 #include "job.h"
 #include "store/table/statistics/statistics.h"
 
-/* Collective, once the job has its simulation. The statistics must have been published. The job owns them
- * from now on, also if this fails. */
+/* Collective. Call it once the job has its simulation, and the statistics have been published. The job owns
+ * the statistics from now on, even if this fails. */
 bool recorder_observe(Job *job, Statistics *statistics, const StatisticsPlan *plan, Error *error);

@@ -1,5 +1,5 @@
-/* Ties the search for a repeat, or the look-out for a settled state under chance, to a run: to its
- * checkpoint, and to its start. */
+/* Connects a job with what detects its settling: the finder, or under chance the test for absorption and the
+ * scout. They are started from the job's settings or its checkpoint, and their results go to the outcome. */
 #include "job.h"
 
 #include "model/chance.h"
@@ -16,8 +16,9 @@ static bool open_first_pattern(const Job *job, StartPattern *pattern, Error *err
                           error);
 }
 
-/* A pattern that is gone or has changed costs the exact answer for good. One that cannot be read just now
- * fails the job, so that the next can try again. */
+/* The finder calls this to make generation 0 again. If the pattern is gone or has changed, it sets *is_gone,
+ * and the first settled generation stays unknown. If the pattern only cannot be read just now, the job fails,
+ * so that the next job can try again. */
 static bool make_start(void *context, Subdomain *own, bool *is_gone, Error *error)
 {
     const Job *job = context;
@@ -25,26 +26,29 @@ static bool make_start(void *context, Subdomain *own, bool *is_gone, Error *erro
     bool ok = open_first_pattern(job, &pattern, error);
     *is_gone = !ok && error->status == STATUS_BAD_INPUT;
     if (*is_gone)
-        log_warning(
-            job->log,
-            "the universe had settled before the search began. The first such generation cannot be found "
-            "without the run's start: %s",
-            error->message);
+        log_warning(job->log,
+                    "the universe had settled before the run began to look for a repeat. The first settled "
+                    "generation cannot be found "
+                    "without the run's start: %s",
+                    error->message);
     if (ok)
         log_note(job->log,
-                 "The universe had settled before the search began; computing again from generation 0 "
-                 "to find when.");
+                 "The universe had settled before the run began to look for a repeat; computing again from "
+                 "generation 0 to find when.");
     ok = ok && subdomain_clear(own, error) && start_fill(own, &job->settings->start, &pattern, error);
     start_pattern_close(&pattern);
     return ok || *is_gone;
 }
 
-/* A state that the library or an earlier release has saved does not say whether it was absorbing already. */
+/* Starts the test for absorption, and the scout if the plan has one. `known` is what the job's first state
+ * records. A state that the library or an earlier release has saved does not record whether it was absorbed
+ * already. */
 static bool resume_under_chance(Job *job, Settled known, Error *error)
 {
     LifeSimulation *simulation = job->simulation;
     Absorption *absorption = &simulation->absorption;
-    /* Without a limit, a frozen run would only fill the disk with statistics. */
+    /* Without a last generation, an absorbed universe ends the run too. It would otherwise only fill the disk
+     * with statistics. */
     absorption->ends_advance =
         job->settings->run.stop_when_settled || job->settings->run.generations == FOREVER;
     absorption->is_reached = known.period == 1;
@@ -60,7 +64,8 @@ static bool resume_under_chance(Job *job, Settled known, Error *error)
     return simulation->scout != NULL;
 }
 
-/* The job may have begun in a state that says nothing of the generations before it. */
+/* If the universe was settled in the job's first generation already, and nothing is known of the generations
+ * before, then that generation is only an upper bound. */
 static void note_settling_under_chance(Job *job)
 {
     const LifeSimulation *simulation = job->simulation;

@@ -1,3 +1,5 @@
+/* This file has four parts: estimates of the room that states need, the pending state, the beginning of a new
+ * state, and the observer that decides when states are due. */
 #include "states.h"
 
 #include "base/clock.h"
@@ -13,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A state that is being written behind the computing. One file may be both a snapshot and a checkpoint. */
+/* A state that is being written in the background. One file may be both a snapshot and a checkpoint. */
 typedef struct {
     StateWriter *writer; /* or NULL if there is none */
     bool is_snapshot, is_checkpoint;
@@ -24,26 +26,29 @@ typedef struct {
 } Pending;
 
 struct States {
-    Directory *directory;    /* or NULL, and then */
-    const char *only_path;   /* each checkpoint replaces the last under this name, */
-    const ClaimMark *claim;  /* as long as this claim holds */
+    /* A job without a directory has NULL here. Each of its checkpoints replaces the last one at `only_path`,
+     * as long as `claim` holds. */
+    Directory *directory;
+    const char *only_path;
+    const ClaimMark *claim;
     bool has_first_snapshot; /* the directory has one of the job's first generation already */
     Pending pending;
-    Pages copy;           /* of this rank's cells */
-    bool keeps_copy;      /* for the next state, since fresh memory costs more than the copying */
-    int64_t next_measure; /* the generation from which a mostly empty state may have outgrown its estimate */
+    Pages copy;      /* a copy of this rank's cells, from which the writer thread writes */
+    bool keeps_copy; /* keep that memory for the next state, since fresh memory costs more than the copying */
+    int64_t next_measure;        /* the generation from which a sparse state may have outgrown its estimate */
     int64_t measured_tile_bytes; /* of this rank's block, at the last measure */
     double last_checkpoint_time, slowest_write;
-    int64_t timed_bytes; /* the estimate of a checkpoint when a write was last timed */
-    Error shortage;      /* of room on disk, which ends the job at its next poll */
+    int64_t timed_bytes; /* the estimated size of a checkpoint when a write was last timed */
+    Error shortage;      /* a lack of room on disk, which ends the job at its next poll */
 };
 
-/* Until a write has been timed, assume a slow disk. */
+/* Until a write has been timed, the disk is assumed to be slow. It takes 100 MB/s for every 32 ranks, and at
+ * most ten times that in all. */
 static const double SLOW_BYTES_PER_SECOND = 100e6, RANKS_PER_WRITER = 32, MOST_WRITERS = 10;
 
-/* A mostly empty state is taken to need twice its size and a little more. It is measured again after a
- * quarter more generations, in which a pattern that grows in all directions gains just over half. After
- * a late explosion that is too long, so it is also measured when a rank's tiles have grown by half. */
+/* A sparse state is taken to need twice its measured size and a little more. It is measured again once the
+ * run is a quarter longer. In that time, a pattern that grows in all directions gains just over half. A late
+ * explosion grows faster, so the state is also measured when a rank's tiles have grown by half. */
 enum { SPARE_BITPLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 64 };
 
 static int64_t whole_bitplane_bytes(const Job *job)
@@ -51,16 +56,16 @@ static int64_t whole_bitplane_bytes(const Job *job)
     return job->plan->cut.universe.rows * divide_up(job->plan->cut.universe.columns, 8);
 }
 
+/* The estimated size of one bitplane on disk. */
 static int64_t bitplane_bytes(const Job *job)
 {
     const Plan *plan = job->plan;
     if (plan->stencil.births_alone || plan->stencil.chance.noise > 0) /* empty space may fill up at once */
         return whole_bitplane_bytes(job);
     bool may_be_sparse = plan->is_sparse || (plan->starts_thin && job->settings->start.density == 0);
-    int64_t guess = job->bitplane_bytes ? 2 * job->bitplane_bytes
-                    : may_be_sparse     ? 0
-                                        : whole_bitplane_bytes(job);
-    return min64(whole_bitplane_bytes(job), guess + SPARE_BITPLANE_BYTES);
+    if (!job->bitplane_bytes && !may_be_sparse)
+        return whole_bitplane_bytes(job);
+    return min64(whole_bitplane_bytes(job), 2 * job->bitplane_bytes + SPARE_BITPLANE_BYTES);
 }
 
 bool states_are_sparse(const Job *job)
@@ -81,13 +86,13 @@ int64_t states_bytes(const Job *job, NameKind kind)
         return states_cell_bytes(job, kind) + provenance_bytes(&job->provenance);
     if (!settings_write_checkpoints(job->settings))
         return 0;
-    /* A search keeps the populations of a few periods. */
+    /* The finder stores the populations of a few periods. */
     int64_t finder_bytes = 4 * job->plan->max_period * (int64_t)sizeof(int64_t);
     return states_cell_bytes(job, kind) + finder_bytes + job->added_bytes +
            provenance_bytes(&job->provenance);
 }
 
-/* The next that is due by its generation and not by the clock, or FOREVER. */
+/* The generation of the next checkpoint that does not depend on the clock, or FOREVER. */
 static int64_t next_checkpoint(const Job *job)
 {
     int64_t every = job->settings->output.checkpoint_every.generations;
@@ -120,7 +125,8 @@ bool states_check_room(const Job *job, NameKind kind, bool *lacks_room, Error *e
     return false;
 }
 
-/* Whatever kept the trial from working, the job tries to save itself before it fails. */
+/* As states_check_room. After any failure, and not only on a full disk, the job tries to save a checkpoint
+ * before it ends. */
 static bool has_room_for(Job *job, NameKind kind, Error *error)
 {
     bool is_full, ok = states_check_room(job, kind, &is_full, error);
@@ -128,6 +134,8 @@ static bool has_room_for(Job *job, NameKind kind, Error *error)
     return ok;
 }
 
+/* Describes the present generation for the writer. The result of an unfinished finder is left out, and a
+ * checkpoint gets the finder's own data. */
 static LiveState live_state(const Job *job, NameKind kind)
 {
     LifeSimulation *simulation = job->simulation;
@@ -155,7 +163,7 @@ bool states_measure(Job *job, Error *error)
     return state_measure(&state, &job->bitplane_bytes, error);
 }
 
-/* ---- The state on its way ---- */
+/* ---- The pending state ---- */
 
 static Path path_of(const States *states, const Job *job, NameKind kind)
 {
@@ -163,7 +171,8 @@ static Path path_of(const States *states, const Job *job, NameKind kind)
                              : path_with_suffix(states->only_path, "");
 }
 
-/* On rank 0. The snapshot goes before the checkpoint, so that no restart passes over one. */
+/* On rank 0. Publishes the pending state, and removes old checkpoints. The snapshot is published before the
+ * checkpoint, so that a restart from that checkpoint cannot miss the snapshot. */
 static bool publish(States *states, const Job *job, bool *has_pruned, Error *error)
 {
     const Pending *pending = &states->pending;
@@ -178,8 +187,9 @@ static bool publish(States *states, const Job *job, bool *has_pruned, Error *err
            directory_prune(states->directory, pending->generation, keep, has_pruned, error);
 }
 
-/* Without room for another checkpoint, nothing that the job computes from here on could be saved. Pruning has
- * made that room, unless the old file was smaller or lives on as a snapshot. */
+/* Notes a published checkpoint, and checks that there is room for the next. Without that room, nothing that
+ * the job computes from here on could be saved. Removing an old checkpoint has made the room, unless the old
+ * file may have been smaller or lives on as a snapshot. */
 static void count_checkpoint(States *states, Job *job, bool has_pruned)
 {
     job->last_checkpoint = states->pending.generation;
@@ -204,7 +214,9 @@ static void discard_pending(States *states, Job *job)
     pending->writer = NULL;
 }
 
-/* Takes it as far as it can go, and publishes it once it is whole. It does not use the simulation. */
+/* Collective. Takes the pending state through as many steps as are ready, or with `waits` through all of
+ * them. It publishes the state once it is whole, and discards it after a failure. It does not use the
+ * simulation, so a poll may call it. */
 static bool continue_pending(States *states, Job *job, bool waits, Error *error)
 {
     Pending *pending = &states->pending;
@@ -239,9 +251,10 @@ bool states_await(Job *job, Error *error)
     return !job->states || continue_pending(job->states, job, true, error);
 }
 
-/* ---- Beginning one ---- */
+/* ---- Beginning a state ---- */
 
-/* Half of what this rank's share of the memory leaves over. A small copy is part of its working memory. */
+/* The memory that this rank may use for a copy of its cells, which is half of what is left of its share. A
+ * copy of up to 4 MiB is always allowed. */
 static int64_t spare_memory(const Job *job)
 {
     enum { SMALL_COPY_BYTES = 4 << 20 };
@@ -249,29 +262,33 @@ static int64_t spare_memory(const Job *job)
         return SMALL_COPY_BYTES;
     double sharing = 1;
     team_sum_on_node(job->team, &sharing, 1);
-    /* Memory that the plan counts on may not have been touched yet, and then the system takes it for free. */
+    /* The plan counts on memory that may not have been touched yet. The system still reports that memory as
+     * free. */
     int64_t untouched = max64(0, plan_bytes_per_rank(&job->simulation->plan) - process_resident_bytes());
     int64_t left = min64(host_memory_limit().bytes / (int64_t)sharing, process_memory_limit().bytes);
     return max64((left - untouched) / 2, SMALL_COPY_BYTES);
 }
 
-/* Ranks trade rows, so one may get somewhat more than its own block. Untouched pages cost nothing. */
+/* Allocates the copy of this rank's cells, as far as memory allows. Ranks trade rows before they write, so a
+ * rank may need an eighth more than its own block. Pages that are never touched cost nothing. */
 static void enlarge_copy(States *states, const Job *job)
 {
     Extent block = decomposition_largest(&job->simulation->plan.cut);
     int64_t bytes = states_cell_bytes(job, NAME_CHECKPOINT), own = block.rows * divide_up(block.columns, 8);
     bytes = min64(bytes, saturating_multiply(bytes / bitplane_bytes(job), own + own / 8));
     int64_t spare = spare_memory(job);
-    states->keeps_copy = bytes <= spare / 4; /* or else a block that grows may need the memory */
+    /* A larger copy is freed, as a growing block may need the memory. */
+    states->keeps_copy = bytes <= spare / 4;
     bytes = min64(bytes, spare);
     if (bytes <= states->copy.bytes)
         return;
     pages_free(&states->copy);
-    /* Without a copy, the cells are written at once. */
+    /* If this fails, there is no copy, and the cells are written before the job goes on. */
     (void)pages_allocate(&states->copy, divide_up(bytes, 8), PAGES_FULLY_USED, &(Error){0});
 }
 
-/* A checkpoint that holds no more than the snapshot on its way becomes a second name for that. */
+/* If a checkpoint would hold exactly what the pending snapshot holds, this makes it a hard link to that
+ * snapshot, and returns true. */
 static bool joins_snapshot(States *states, Job *job, const LiveState *state)
 {
     Pending *pending = &states->pending;
@@ -287,6 +304,7 @@ static bool joins_snapshot(States *states, Job *job, const LiveState *state)
     return pending->is_checkpoint;
 }
 
+/* Makes the present generation the pending state, after any earlier pending state has been published. */
 static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Error *error)
 {
     Team *team = job->team;
@@ -319,7 +337,8 @@ static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Er
     return true;
 }
 
-/* With `is_last` the job will wait for it, so no memory is taken for a copy. */
+/* Begins a state, and books its time. With `is_last` the job will wait for the state, so no memory is taken
+ * for a copy. */
 static bool begin_state(States *states, Job *job, NameKind kind, bool is_last, Error *error)
 {
     Seconds *seconds = &job->outcome.seconds;
@@ -355,7 +374,8 @@ static bool checkpoint_is_pending(const States *states)
     return states->pending.writer && states->pending.is_checkpoint;
 }
 
-/* Not while a search for a repeat has gone back to earlier cells. */
+/* Whether a sparse state's size is due to be measured again. It never is while the finder has taken the block
+ * back to an earlier generation. */
 static bool needs_measure(const States *states, const Job *job)
 {
     const Subdomain *own = &job->simulation->own;
@@ -425,6 +445,8 @@ static bool save_due_states(void *self, Job *job, const Advance *advance, Error 
            begin_state(self, job, NAME_CHECKPOINT, false, error);
 }
 
+/* Estimates how long the checkpoint at the job's end will take. That is twice the slowest write so far, plus
+ * the time for any growth since. Before the first write, it is a guess for a slow disk. */
 static double last_checkpoint_seconds(const States *states, const Job *job)
 {
     double jobs = (double)(1 + job->other_jobs), ranks = (double)job->plan->ranks;
@@ -435,11 +457,13 @@ static double last_checkpoint_seconds(const States *states, const Job *job)
         guess /= 10; /* only the checksum is taken */
     guess = fmin(guess, job->settings->run.walltime / 2);
     double timed = 2 * states->slowest_write + (double)max64(bytes - states->timed_bytes, 0) / speed;
-    /* A write of this job alone says little about one that all jobs make at once. */
+    /* A write that this job made alone says little about the time when all of a study's members write at
+     * once. */
     return states->slowest_write > 0 ? fmax(timed, job->other_jobs ? guess : 0) : guess;
 }
 
-/* The watchdog sees only the main thread. So that waits for a thread which has long been held up. */
+/* The watchdog monitors only the main thread. If the writer thread has been stuck for a quarter of
+ * run.stall_limit, the main thread waits for it, so that the watchdog notices the stall. */
 static bool must_wait_for_disk(const States *states, const Job *job)
 {
     double limit = job->settings->run.stall_limit;
@@ -456,8 +480,9 @@ static bool poll_states(void *self, Job *job, Vote *vote, Error *error)
     return error_check(&states->shortage, error);
 }
 
-/* The state on its way is sound whatever has failed since. If the job has only run out of room, the room for
- * a checkpoint is still there. */
+/* After a failure, this still publishes the pending state, which was taken before the failure. If the job has
+ * only run out of room, the room that was kept for a checkpoint is still free, so the present generation is
+ * saved too. */
 static void save_after_failure(void *self, Job *job, Error *failure)
 {
     Error other;
@@ -474,6 +499,8 @@ static void save_after_failure(void *self, Job *job, Error *failure)
                   other.message);
 }
 
+/* A job with a directory always ends with a checkpoint, if it writes any. A study's member needs one only if
+ * it is unfinished. */
 static bool save_last_checkpoint(void *self, Job *job, Error *error)
 {
     bool must_go_on = job->has_unsaved_work && !stop_is_complete(job->outcome.stop);
@@ -508,7 +535,8 @@ States *states_observe(Job *job, Directory *directory, bool has_first_snapshot, 
     states->directory = directory;
     states->has_first_snapshot = has_first_snapshot;
     job_observe(job, &STATES_CALLS, states);
-    return job->states = states;
+    job->states = states;
+    return states;
 }
 
 static bool check_is_own(const Job *job, const char *path, const StateHeader *header, Error *error)

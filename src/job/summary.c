@@ -14,13 +14,13 @@
 
 enum { LAYOUT = JSON_INDENT(2) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(12), MOST_BYTES = 1 << 20 };
 
-/* One without a key is left out. A value is NULL if there was no memory for it. */
+/* A field whose key is NULL is left out. A value is NULL if there was no memory for it. */
 typedef struct {
     const char *key;
     json_t *value;
 } JsonField;
 
-/* Takes over the values. */
+/* Adds the fields to the object. The values are given away, even after a failure. */
 static bool put_fields(json_t *object, const JsonField *fields, int count)
 {
     bool ok = true;
@@ -32,7 +32,7 @@ static bool put_fields(json_t *object, const JsonField *fields, int count)
     return ok;
 }
 
-/* The fields go between those that every summary has. */
+/* Writes a summary with these fields, between the first and the last fields that every summary has. */
 static bool write_fields(Directory *directory, const Outcome *outcome, const JsonField *fields, int count,
                          bool removes_stop_file, Error *error)
 {
@@ -60,7 +60,8 @@ static bool write_fields(Directory *directory, const Outcome *outcome, const Jso
     return ok;
 }
 
-/* The counts' period matters only where the statistics may not hold a whole period of the universe. */
+/* The period of the counts is written only for a long period, because then the statistics may not cover a
+ * whole period of the universe. */
 static json_t *cycle_json(Settled settled)
 {
     enum { LONG_PERIOD = 1500 };
@@ -123,9 +124,11 @@ bool summary_write_study(Directory *directory, const Outcome *outcome, const Stu
 
 static Stop stop_named(const char *name, const char *signal)
 {
-    Stop stop = {STOP_MEMBERS, !strcmp(signal, "USR1")   ? SIGUSR1
-                               : !strcmp(signal, "TERM") ? SIGTERM
-                                                         : SIGINT};
+    Stop stop = {STOP_MEMBERS, SIGINT};
+    if (strcmp(signal, "USR1") == 0)
+        stop.signal = SIGUSR1;
+    else if (strcmp(signal, "TERM") == 0)
+        stop.signal = SIGTERM;
     while (stop.reason != STOP_NOT_YET && strcmp(stop_name(stop), name) != 0)
         stop.reason--;
     return stop;

@@ -1,9 +1,9 @@
-/* Each rank notes its running totals now and then, and an interval lies between two such samples. When there
- * are too many, every other one is dropped, so a long job has between 32 and 64 intervals.
+/* Each rank takes a sample of its running totals now and then, and an interval lies between two samples. When
+ * there are too many samples, every other one is dropped, so a long job has between 32 and 64 intervals.
  *
- * The file is written at the first state or after a second, then whenever the job has grown an eighth
- * older, and at its end. Timings are never worth a run: if they cannot be written, the job warns and goes on.
- */
+ * The file is first written before the first state, or after a second. It is written again whenever the job
+ * has grown an eighth older, and at the job's end. If the file cannot be written, the job warns and goes on,
+ * because timings are not worth losing a run. */
 #include "timings.h"
 
 #include "base/clock.h"
@@ -40,7 +40,8 @@ static double age_of(const Job *job)
     return clock_seconds() - job->start_time;
 }
 
-/* The set-up keeps an interval of its own. */
+/* Ends an interval. If all places are used, it first merges the intervals in pairs, except for the first one,
+ * which is the set-up. */
 static void take_sample(Timings *timings, Job *job)
 {
     if (timings->count == MOST_INTERVALS) {
@@ -71,7 +72,8 @@ static void write_file(Timings *timings, const Job *job, bool is_last)
         log_warning(job->log, "%s. The job goes on without timings", error.message);
     }
     timings->has_written = true;
-    /* On a slow file system it writes less often, so that this stays within a hundredth of the time. */
+    /* On a slow file system the file is written less often, so that it takes at most a hundredth of the
+     * time. */
     timings->write_seconds = age_of(job) - began;
     timings->next_write =
         began + fmax(LEAST_SECONDS_BETWEEN_WRITES, fmax(began / 8, 100 * timings->write_seconds));
@@ -105,7 +107,8 @@ static bool end_interval(void *self, Job *job, Error *error)
     return true;
 }
 
-/* A job that leaves a state for the next one is thus in the file, even if it is killed. */
+/* Writes the file before the job's first state. So any job that leaves a state for the next job is in the
+ * file, even if it is killed. */
 static bool write_before_first_state(void *self, Job *job, LiveState *state, bool is_checkpoint, Error *error)
 {
     (void)state, (void)is_checkpoint, (void)error;

@@ -4,8 +4,8 @@
 #include "job.h"
 #include "store/directory/directory.h"
 
-/* Collective. With `continues`, the jobs that the directory's file has stay in it. The job owns the observer.
- */
+/* Collective. Adds the observer, which the job owns. With `continues`, the earlier jobs in the directory's
+ * timings.h5 are kept. */
 bool timings_observe(Job *job, Directory *directory, bool continues, Error *error);
 
 /* Collective, and needs no observer. After job_take_outcome, it adds all ranks' times to the outcome. */
