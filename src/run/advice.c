@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-/* A job is long if it has this much time left, at the pace that it has kept for at least the second time. */
+/* A job is long if it has LONG_SECONDS left at its pace so far. The pace is trusted once it has been timed
+ * for LEAST_TIMED_SECONDS. */
 static const double LONG_SECONDS = 60, LEAST_TIMED_SECONDS = 0.25;
 
 /* About what the other kernels take for a generation of the plane, and for each live cell in it. */
@@ -81,7 +82,7 @@ static bool look_at_pace(void *self, Job *job, Vote *vote, Error *error)
 void advice_observe(Advice *advice, const Origin *origin)
 {
     static const ObserverCalls calls = {.begin = start_clock, .poll = look_at_pace};
-    /* A viewer sets the pace by itself. */
+    /* With a display, the user sets the pace, so the job's length says nothing about the kernel. */
     if (could_use_hashlife(origin->job) && !is_sure_to_be_long(origin) &&
         strcmp(origin->job->settings->display.mode, "none") == 0)
         job_observe(origin->job, &calls, advice);

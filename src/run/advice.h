@@ -3,11 +3,11 @@
 
 #include "origin.h"
 
-/* Not collective. For the opening of the log: a note if the job's intervals keep HashLife from leaping, or if
- * a job with another kernel is sure to be long. */
+/* Not collective. Adds a note to the opening of the log in two cases: if the job's output intervals keep
+ * HashLife from leaping, or if HashLife could run a job that is sure to be long with its present kernel. */
 void advice_give(const Origin *origin);
 
-/* Start it as {0}. */
+/* The data of the observer below. Start it as {0}. */
 typedef struct {
     double began;
     bool is_given;

@@ -1,8 +1,9 @@
-/* Rank 0 reads and decides, and tells the others. Nothing is changed until all has been read and checked.
+/* Rank 0 reads and decides, and tells the other ranks. Nothing is changed until all input has been read and
+ * checked.
  *
- * A state's cells are read only once, into the blocks, and those exist only when the plan does. So a corrupt
- * checkpoint may show only at the end, and then the settings and the plan are made again from the one before.
- */
+ * A state's cells are read only once, straight into the blocks, and the blocks need the plan. So a corrupt
+ * checkpoint may show itself only in the last step. The settings and the plan are then made again from the
+ * checkpoint before it. */
 #include "command.h"
 
 #include "advice.h"
@@ -17,7 +18,7 @@ typedef struct {
     const Request *request; /* on rank 0 */
     Options options;
     Settings settings;
-    Settings stored; /* on rank 0: the checkpoint's */
+    Settings stored; /* on rank 0: the settings that the checkpoint records */
     StartPattern pattern;
     Plan plan;
     Job job;
@@ -27,7 +28,8 @@ typedef struct {
     Advice advice;
 } Command;
 
-/* On rank 0. A run goes on without its pattern file, but one that is still there must be the same. */
+/* On rank 0: the pattern to open, or NULL. A continued run does not need its pattern file. If the file is
+ * still there, it is opened, so that a changed pattern can be refused. */
 static bool choose_pattern(const Command *command, const char **pattern, Error *error)
 {
     *pattern = request_preview(command->request)->start.pattern;
@@ -58,6 +60,8 @@ static bool resolve_continued(Command *command, Error *error)
                pattern_label(request_preview(command->request)->start.pattern).text, origin->path.text);
 }
 
+/* On rank 0: makes the settings of a new run. It refuses a start.pattern that is a state which this run would
+ * replace. */
 static bool resolve_new(Command *command, Error *error)
 {
     const Settings *settings = &command->settings;
@@ -87,12 +91,15 @@ static bool make_plan(Command *command, Error *error)
     double density = origin->has_state ? (double)origin->header.population / cells
                                        : start_density(&command->pattern, settings);
     int64_t ranks = command->options.check_ranks ? command->options.check_ranks : team->size;
-    TRY((command->options.check ? plan_check : plan_make)(&command->plan, team, settings, ranks, density,
-                                                          command->job.log, error));
+    if (command->options.check)
+        TRY(plan_check(&command->plan, team, settings, ranks, density, command->job.log, error));
+    else
+        TRY(plan_make(&command->plan, team, settings, ranks, density, command->job.log, error));
     return team_root_does(team, viewer_check(&settings->display, error), error);
 }
 
-/* Enough to find the checkpoint and the pattern, from which the rest comes. */
+/* Resets the settings to the request's [run] and [output]. Those are enough to find the checkpoint, which
+ * supplies the other settings. */
 static void take_preview(Command *command)
 {
     settings_free(&command->settings);
@@ -105,7 +112,8 @@ static void take_preview(Command *command)
     start_share_settings(command->job.team, &command->settings);
 }
 
-/* A job that will not compute only verifies the state. */
+/* Makes the settings and the plan for the newest state that has not been passed over, and loads that state. A
+ * job that will compute nothing only verifies the state. */
 static bool try_newest_state(Command *command, Error *error)
 {
     Origin *origin = &command->run->origin;

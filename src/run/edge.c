@@ -1,12 +1,14 @@
+/* Checks the bounds of the live cells now and then, until they reach the edge. */
 #include "edge.h"
 
 #include "engine/bounds.h"
 
 #include <inttypes.h>
 
-/* The next look comes when the edge can first be reached, but looks thin out as the run goes on, so that a
- * pattern which stays close to the edge is not slowed down. Cells that have crossed a torus's edge in between
- * give themselves away by being further off than they could have gone. */
+/* The next check comes in the first generation in which the edge could be reached. But checks are at least a
+ * 64th of the run's length apart, so that a pattern which stays close to the edge is not slowed down. Cells
+ * may cross a torus's edge between two checks. They are then further from the old bounds than they could have
+ * travelled, which gives them away. */
 static bool look(void *self, Job *job, const Advance *advance, Error *error)
 {
     (void)advance, (void)error;

@@ -1,3 +1,5 @@
+/* This file has four parts: finding the state, finding out which run the directory's files belong to,
+ * deciding what happens to those files, and checking the old checkpoints. */
 #include "origin.h"
 
 #include "job/lineage.h"
@@ -31,7 +33,8 @@ bool origin_open_directory(Origin *origin, const Settings *settings, bool claims
     return true;
 }
 
-/* Collective: its generation, counted from the newest, or -1 if there are no more. */
+/* Collective. The generation of the checkpoint at `index`, where 0 is the newest, or -1 if there are no
+ * more. */
 static int64_t checkpoint_at(const Origin *origin, int64_t index)
 {
     int64_t generation = directory_number_at(origin->directory, NAME_CHECKPOINT, index);
@@ -52,7 +55,8 @@ bool origin_pass_over(Origin *origin, const Error *error)
     return true;
 }
 
-/* --restart has found no checkpoint to go on from. */
+/* --restart has found no checkpoint to go on from. This refuses to start at generation 0 if the directory has
+ * corrupt checkpoints, snapshots or a finished run. */
 static bool check_may_start_again(const Origin *origin, Error *error)
 {
     const char *path = directory_of(origin);
@@ -106,7 +110,7 @@ bool origin_find(Origin *origin, Error *error)
 
 /* ---- Whose files the directory has. All this is on rank 0 ---- */
 
-/* Takes over the config. */
+/* As lineage_of, but it frees `recorded`. */
 static bool judge(const Origin *origin, Provenance recorded, Lineage *lineage, Error *error)
 {
     bool ok = lineage_of(&recorded, origin->job, lineage, error);
@@ -114,7 +118,8 @@ static bool judge(const Origin *origin, Provenance recorded, Lineage *lineage, E
     return ok;
 }
 
-/* The config is NULL if the file is missing or corrupt. */
+/* Reads the provenance of statistics.h5, whose config is NULL if the file is missing or corrupt. It fails if
+ * the file cannot be read, and with `refuses_newer` also if a later release wrote it. */
 static bool read_statistics(const Origin *origin, bool refuses_newer, Provenance *recorded, Error *error)
 {
     Verdict verdict = statistics_read_provenance(directory_of(origin), recorded, error);
@@ -124,7 +129,8 @@ static bool read_statistics(const Origin *origin, bool refuses_newer, Provenance
     return false;
 }
 
-/* used.ini says nothing of the pattern's cells, so those are taken to be the job's. */
+/* Reads used.ini as a provenance. That file says nothing of the pattern's cells, so they are taken to be the
+ * job's. */
 static bool read_used(const Origin *origin, Provenance *recorded, Error *error)
 {
     enum { MOST_BYTES = 1 << 26 };
@@ -139,7 +145,8 @@ static bool lineage_of_statistics(const Origin *origin, Lineage *lineage, Error 
     return read_statistics(origin, true, &recorded, error) && judge(origin, recorded, lineage, error);
 }
 
-/* By the first of its states that is sound and is not the job's own, or else by used.ini. */
+/* Judges the directory by its first state that has a sound header and is not the job's origin. If there is
+ * none, it judges by used.ini. */
 static bool lineage_of_other_files(const Origin *origin, Lineage *lineage, Error *error)
 {
     const Directory *directory = origin->directory;
@@ -171,7 +178,7 @@ bool origin_check_is_own(const Origin *origin, Error *error)
            refuse(error, "%s holds another run. Move it away", directory_of(origin));
 }
 
-/* Takes over the config. Free the settings if they are known. */
+/* As lineage_read_settings, but it frees `recorded`. */
 static bool settings_of(Provenance recorded, Settings *settings, bool *is_known, Error *error)
 {
     bool ok = lineage_read_settings(recorded.config, settings, is_known, error);
@@ -199,9 +206,10 @@ bool origin_take_last_goal(const Origin *origin, Settings *stored, Error *error)
 
 /* ---- Deciding, on rank 0 ---- */
 
-/* Without a checkpoint nothing supplies the settings, so a bare --restart would put the defaults in the run's
- * place. The seed may differ, as `random` draws anew. A job that was stopped in its set-up leaves no
- * statistics, but it leaves used.ini. */
+/* Refuses a --restart without a checkpoint if its settings differ from those of the directory's run. No
+ * checkpoint supplies the settings then, so a bare --restart would replace the run with one of the defaults.
+ * The seed may differ, because start.seed = random gives a new one each time. A job that was stopped in its
+ * set-up has left no statistics, so used.ini serves in their place. */
 static bool check_starts_same_run(const Origin *origin, Error *error)
 {
     Provenance earlier;
@@ -224,8 +232,9 @@ static bool check_starts_same_run(const Origin *origin, Error *error)
                directory_of(origin), differing, path_join(directory_of(origin), SETTINGS_NAME).text);
 }
 
-/* The summary and the states after this generation become obsolete, and for -1 the rest of the run or study
- * too. The state that the job starts from is spared. */
+/* Marks the summary and the states after `generation` for removal. With -1, it marks the other files of the
+ * run too. A study's files are marked if the directory holds a study. The state that the job starts from is
+ * spared. */
 static bool mark_obsolete_after(const Origin *origin, int64_t generation, Error *error)
 {
     const Directory *directory = origin->directory;
@@ -242,6 +251,7 @@ static bool mark_obsolete_after(const Origin *origin, int64_t generation, Error 
     return true;
 }
 
+/* For --restart=FILE. Replacing another run, or dropping later states of the same run, needs --overwrite. */
 static bool decide_for_named_state(Origin *origin, Lineage lineage, Error *error)
 {
     const char *path = directory_of(origin);
@@ -283,8 +293,9 @@ static bool decide_for_state(Origin *origin, Error *error)
     return true;
 }
 
-/* The last job may have finished beyond the newest good checkpoint, as with checkpoint_every = never. Ending
- * earlier than it did would drop its statistics and its summary. */
+/* The furthest generation that the run has reached. The last job may have finished beyond the newest good
+ * checkpoint, as it does with checkpoint_every = never. A job that ended earlier than that would drop the
+ * last job's statistics and summary. */
 static int64_t generation_reached(const Origin *origin)
 {
     bool is_continued =
@@ -292,16 +303,20 @@ static int64_t generation_reached(const Origin *origin)
     return max64(origin->header.generation, is_continued ? origin->completed_at : -1);
 }
 
+/* Whether the job has nothing to do, because the run has already reached the end that the settings ask
+ * for. */
 static bool is_finished(const Origin *origin)
 {
     const RunSettings *run = &origin->job->settings->run;
-    /* A branch leaves a run in its directory, even if that has only the one generation. */
+    /* A job that branches into a fresh directory must leave a run there, even if that run has only one
+     * generation. */
     if (origin->decided.statistics == STATISTICS_NEW && *directory_of(origin))
         return false;
     if (generation_reached(origin) > run->generations)
         return true;
-    /* A job that was killed or stopped in its last generation has yet to finish its search, trim the
-     * statistics and write the summary. So has one that goes back, which makes the summary obsolete. */
+    /* A job that was killed or stopped in its last generation has yet to let the finder finish, trim the
+     * statistics and write the summary. The same holds for a job that goes back to an earlier state, which
+     * makes the summary obsolete. */
     bool lacks_ending = origin->completed_at < 0 || !directory_has(origin->directory, NAME_SUMMARY);
     if (origin->directory->holds_run && lacks_ending)
         return false;
@@ -381,7 +396,8 @@ void origin_explain(const Origin *origin)
 
 /* ---- The checkpoints that are there ---- */
 
-/* Collective. It fails only if the file cannot be read. */
+/* Collective. Finds out whether a checkpoint counts among those to keep, which it does if it is sound and
+ * belongs to this run. It fails only if the file cannot be read. */
 static bool check_counts(const Origin *origin, int64_t generation, bool reads_cells, bool *counts,
                          Error *error)
 {
@@ -404,14 +420,17 @@ static bool check_counts(const Origin *origin, int64_t generation, bool reads_ce
     return true;
 }
 
-/* The job's first checkpoint will be one of those kept. The cells of those that it displaces need no check.
- */
+/* The job's first checkpoint will be one of those that are kept, so `kept` starts at 1. The checkpoints that
+ * it displaces will be removed anyway, so their cells are not read. */
 bool origin_spare_checkpoints(Origin *origin, Error *error)
 {
     const Settings *settings = origin->job->settings;
     bool prunes = settings_write_checkpoints(settings) && settings->output.checkpoint_keep != FOREVER;
-    for (int64_t i = 0, kept = 1, generation;
-         (prunes || i < origin->passed_over) && (generation = checkpoint_at(origin, i)) >= 0; i++) {
+    int64_t kept = 1;
+    for (int64_t i = 0; prunes || i < origin->passed_over; i++) {
+        int64_t generation = checkpoint_at(origin, i);
+        if (generation < 0)
+            break;
         bool counts = i >= origin->passed_over;
         bool is_origin = origin->decided.is_own_checkpoint && generation == origin->header.generation;
         if (counts && !is_origin)

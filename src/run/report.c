@@ -1,3 +1,4 @@
+/* Prints the tables that open and close the log, with notes on settings that would be faster. */
 #include "report.h"
 
 #include "advice.h"
@@ -11,7 +12,8 @@
 
 #include <inttypes.h>
 
-/* Blocks beyond this are bound by memory bandwidth when each pass is one generation. */
+/* A block of more cells than this, which is 16 MiB, does not fit in the cache. With passes of one generation,
+ * memory bandwidth then limits its speed. */
 static const int64_t CACHED_BLOCK_CELLS = INT64_C(8) * 16 << 20;
 
 static void report_rule(const Job *job)
@@ -67,7 +69,8 @@ static bool would_gain_from_deeper_halos(const Job *job)
     return job->settings->run.halo_depth == 1 && plan_automatic_depth(job->plan) >= 4;
 }
 
-/* On a CPU, a block of two states takes several generations for each trip to memory at any depth. */
+/* Whether a halo of depth 1 makes memory bandwidth the limit. That is not so on a CPU for a rule with two
+ * states, where the rim lets a block take several generations in each trip to memory. */
 static bool is_bound_by_memory(const Job *job)
 {
     const Plan *plan = job->plan;
@@ -94,7 +97,7 @@ bool report_opening(const Origin *origin, const Options *options, const char *bi
              plan->cut.grid.columns, plan->ranks, plural(plan->ranks),
              plan->is_plane ? "" : ", blocks of up to ",
              plan->is_plane ? "" : short_text("%" PRId64 " x %" PRId64, block.rows, block.columns).text);
-    /* A plan for another job says nothing about where that one's ranks will run. */
+    /* With --check for another number of ranks, this job's binding says nothing about that job's. */
     if (!options->check_ranks)
         log_note(job->log, "binding   %s", binding);
     if (plan->leaps)
@@ -136,7 +139,8 @@ static Spread report_time(const Job *job, const char *name, double seconds)
     return spread;
 }
 
-/* Returns whether the ranks lost a good part of the time to waiting for the busiest. */
+/* Notes in the log if the ranks lost at least a tenth of the time in waiting for the busiest rank, and
+ * returns whether they did. */
 static bool report_imbalance(const Job *job)
 {
     static const double LEAST_LOST_SECONDS = 0.01;

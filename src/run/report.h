@@ -4,8 +4,8 @@
 #include "config/request.h"
 #include "origin.h"
 
-/* On rank 0: what will run; with --check, the disk need and then the settings too. It fails if the disk has
- * no room for the job. */
+/* On rank 0: logs what will run. With --check, it also prints the need for disk space and all the settings.
+ * It fails if the disk has no room for the job. */
 bool report_opening(const Origin *origin, const Options *options, const char *binding, Error *error);
 
 /* Collective: the result, the rate, and where the ranks' time went. */

@@ -1,3 +1,4 @@
+/* Takes a run's output directory, watches it during the job, and writes the summary at the end. */
 #include "run.h"
 
 #include "base/clock.h"
@@ -17,7 +18,7 @@ static bool has_directory(const Job *job)
 static bool poll_directory(void *self, Job *job, Vote *vote, Error *error)
 {
     Run *run = self;
-    /* A stop file is left for the time when the job can record the stop, and remove the file. */
+    /* Until the job has a simulation, it could not record a stop. So the stop file is left for later. */
     if (!team_is_root(job->team) || !has_directory(job) || !job->simulation)
         return true;
     bool has_stop_file;
@@ -85,8 +86,8 @@ static bool draft_statistics(const Job *job, Statistics *statistics, bool *lacks
     return statistics_draft(statistics, lacks_room, error);
 }
 
-/* Drafting the new statistics is the last read that can fail. So the old run's files go only after that,
- * unless their room is needed. */
+/* Drafting the new statistics is the last step that reads files and can fail. So the old run's files are
+ * removed only after that step, unless the draft needs their room. */
 static bool replace_files(Run *run, Statistics *statistics, Error *error)
 {
     const Job *job = run->origin.job;
@@ -100,7 +101,8 @@ static bool replace_files(Run *run, Statistics *statistics, Error *error)
     return statistics_publish(statistics, error);
 }
 
-/* On rank 0. The directory becomes that of a run which has its settings and a summary, but no cells yet. */
+/* On rank 0, for a job that was stopped before generation 0 was made. The directory gets used.ini and a
+ * summary, but no cells. */
 static bool record_stopped_setup(Run *run, Error *error)
 {
     Job *job = run->origin.job;

@@ -1,3 +1,4 @@
+/* Estimates a run's need for disk space, and compares it with the free space. */
 #include "space.h"
 
 #include "run.h"
@@ -7,22 +8,23 @@
 #include <math.h>
 #include <string.h>
 
-/* Of the smallest chunks in which a mostly empty state is stored. */
+/* The side of the smallest chunks in which a sparse state is stored. */
 enum { CHUNK_SIDE = 128 };
 
-/* What the run has on disk at the most, from generation 0 on. INT64_MAX is beyond counting. */
+/* The most that the run has on disk at a time, counted from generation 0. INT64_MAX means that there is no
+ * bound. */
 typedef struct {
     int64_t checkpoints, snapshots, statistics_bytes, bytes;
 } Need;
 
-/* About how many chunks of a box hold a live cell, if so many cells lie in it at random. */
+/* About how many chunks of a box hold a live cell, if `population` cells lie in the box at random. */
 static double occupied_chunks(Extent box, double population)
 {
     double chunks = (double)divide_up(box.rows, CHUNK_SIDE) * (double)divide_up(box.columns, CHUNK_SIDE);
     return chunks > 0 ? chunks * -expm1(-population / chunks) : 0;
 }
 
-/* About what the cells of a mostly empty state take in the job's first generation. */
+/* About how many bytes the cells of a sparse state take in the job's first generation. */
 static int64_t first_sparse_bytes(const Origin *origin)
 {
     const Job *job = origin->job;
@@ -31,8 +33,8 @@ static int64_t first_sparse_bytes(const Origin *origin)
     if (origin->has_state && file_status(origin->path.text, &state, &(Error){0}) && state.disk_bytes)
         return state.disk_bytes;
     const StartSettings *start = &job->settings->start;
-    /* A tree grows with its distinct squares, for which the pattern's file is a better guide than its cells.
-     */
+    /* A tree's size depends on its distinct squares. The size of the pattern's file is a better guide to that
+     * than the population. */
     bool starts_as_tree =
         plan->leaps && !origin->has_state && job->pattern->population > MOST_CELLS_WITHOUT_TREE;
     if (starts_as_tree && file_status(start->pattern, &state, &(Error){0}) && state.disk_bytes)
@@ -46,7 +48,8 @@ static int64_t first_sparse_bytes(const Origin *origin)
                                chunk_bytes * plan->stencil.bitplanes * (1 + plan->has_twin));
 }
 
-/* Nobody knows how a mostly empty state will grow, so that is taken to keep its first size. */
+/* The room that so many states take. The growth of a sparse state cannot be foreseen, so it is taken to keep
+ * its first size. */
 static int64_t bytes_of_states(const Origin *origin, int64_t checkpoints, int64_t snapshots)
 {
     const Job *job = origin->job;
@@ -62,7 +65,7 @@ static Need need_of(const Origin *origin)
     const OutputSettings *output = &job->settings->output;
     StatisticsPlan statistics = run_statistics_plan(origin);
     int64_t last = statistics.last_generation;
-    /* One more than are kept exists while it is written. */
+    /* While a checkpoint is written, there is one more than output.checkpoint_keep. */
     Need need = {settings_write_checkpoints(job->settings) ? saturating_add(output->checkpoint_keep, 1) : 0,
                  schedule_count(output->snapshot_every, last), statistics_bytes(&statistics), 0};
     if (output->checkpoint_every.generations != NEVER)
@@ -74,13 +77,14 @@ static Need need_of(const Origin *origin)
     return need;
 }
 
-/* Roughly, the part of that need which earlier jobs have met, or which a branch does not have. */
+/* Roughly how much of the need lies before the job's first generation. Earlier jobs have written that part
+ * already, or a branch never has it. */
 static int64_t bytes_behind(const Origin *origin)
 {
     const Job *job = origin->job;
     StatisticsPlan statistics = run_statistics_plan(origin);
-    int64_t first = statistics.last_generation = statistics.first_generation,
-            every = job->settings->output.snapshot_every;
+    int64_t first = statistics.first_generation, every = job->settings->output.snapshot_every;
+    statistics.last_generation = first;
     int64_t copies = origin->decided.statistics == STATISTICS_CONTINUED ? 1 : 2;
     int64_t checkpoints = 0;
     for (const Entry *entry = origin->directory->entries; entry != directory_entries_end(origin->directory);
@@ -120,7 +124,8 @@ static void report_need(const Origin *origin, Need need, int64_t free_bytes)
         log_note(job->log, "free      %s", bytes_text(free_bytes).text);
 }
 
-/* The defaults suit a large universe. On a small one, a long run's statistics dwarf its states. */
+/* Notes in the log if the statistics will be far larger than a state. The default intervals suit a large
+ * universe, and give that result in a long run of a small one. */
 static void note_large_statistics(const Origin *origin)
 {
     const Job *job = origin->job;
@@ -151,7 +156,8 @@ bool space_check(const Origin *origin, bool is_check, Error *error)
     const char *directory = job->settings->output.directory;
     int64_t free_bytes, obsolete_bytes;
     TRY(directory_room(origin->directory, &free_bytes, &obsolete_bytes, error));
-    /* So that --overwrite works on a disk that the old run has filled. */
+    /* Files that will be removed count as free, so that --overwrite works on a disk that the old run has
+     * filled. */
     free_bytes = saturating_add(free_bytes, obsolete_bytes);
     Need need = need_of(origin);
     if (is_check)

@@ -4,5 +4,5 @@
 #include "origin.h"
 
 /* On rank 0, before anything is changed: fails if not even one checkpoint fits, and warns if the whole run
- * will not. With `is_check` it only warns, and it logs the need. */
+ * may not fit. With `is_check`, it logs the need, and warns in place of failing. */
 bool space_check(const Origin *origin, bool is_check, Error *error);

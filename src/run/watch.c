@@ -1,3 +1,4 @@
+/* The observer has two sets of calls: one reports progress, and the other shows frames on a display. */
 #include "watch.h"
 
 #include "base/clock.h"
@@ -15,11 +16,11 @@ bool watch_open(Watch *watch, const Job *job, Printer *printer, bool is_quiet, E
 {
     *watch =
         (Watch){.printer = printer, .is_quiet = is_quiet, .next_frame = FOREVER, .focused_generation = -1};
-    return has_mode(job, "none") ||
-           team_root_does(job->team,
-                          watch->viewer =
-                              viewer_open(&job->settings->display, &job->settings->universe, printer, error),
-                          error);
+    if (has_mode(job, "none"))
+        return true;
+    if (team_is_root(job->team))
+        watch->viewer = viewer_open(&job->settings->display, &job->settings->universe, printer, error);
+    return team_root_does(job->team, watch->viewer != NULL, error);
 }
 
 void watch_close(Watch *watch)
@@ -44,11 +45,12 @@ static bool open_progress(void *self, Job *job, Error *error)
 {
     Watch *watch = self;
     double cells = (double)job->settings->universe.rows * (double)job->settings->universe.columns;
-    return watch->is_quiet ||
-           team_root_does(job->team,
-                          watch->progress = progress_open(watch->printer, life_generation(job->simulation),
-                                                          job->settings->run.generations, cells, error),
-                          error);
+    if (watch->is_quiet)
+        return true;
+    if (team_is_root(job->team))
+        watch->progress = progress_open(watch->printer, life_generation(job->simulation),
+                                        job->settings->run.generations, cells, error);
+    return team_root_does(job->team, watch->progress != NULL, error);
 }
 
 static bool poll_watch(void *self, Job *job, Vote *vote, Error *error)
@@ -100,6 +102,7 @@ static bool draw(Watch *watch, Job *job, Viewport viewport, Error *error)
     return ok;
 }
 
+/* On the plane, tells the viewer where the live cells are, once for each generation that is shown. */
 static bool follow_cells(Watch *watch, Job *job, Error *error)
 {
     LifeSimulation *simulation = job->simulation;
@@ -114,7 +117,8 @@ static bool follow_cells(Watch *watch, Job *job, Error *error)
     return true;
 }
 
-/* Obeys the keys, draws, and waits a moment. It moves `next_frame` on once the frame is over. */
+/* Asks the viewer what to do next, which is its cue, and does that on all ranks: draws, saves a snapshot,
+ * waits a moment or quits. It moves `next_frame` on once the frame is over. */
 static bool follow_cue(Watch *watch, Job *job, Error *error)
 {
     int64_t generation = life_generation(job->simulation);
@@ -131,7 +135,7 @@ static bool follow_cue(Watch *watch, Job *job, Error *error)
     double until = clock_seconds() + cue.seconds;
     TRY(!cue.draws || draw(watch, job, cue.viewport, error));
     TRY(!cue.saves_snapshot || save_snapshot(watch, job, error));
-    /* Every rank sleeps for itself: one that waited in MPI would keep its core busy. */
+    /* Every rank sleeps by itself, because a rank that waited in MPI would keep its core busy. */
     double rest = until - clock_seconds();
     if (rest > 0)
         clock_sleep(rest);
@@ -145,7 +149,7 @@ static bool follow_cue(Watch *watch, Job *job, Error *error)
     return true;
 }
 
-/* A frame lasts as long as the viewer likes, so polls go on during it. */
+/* A frame lasts as long as the user likes, so the job's polls go on during it. */
 static bool show_due_frame(void *self, Job *job, const Advance *advance, Error *error)
 {
     (void)advance;

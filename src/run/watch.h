@@ -8,20 +8,22 @@
 typedef struct {
     Printer *printer;
     bool is_quiet;
-    States *states;     /* saves the snapshots that the viewer asks for, or NULL */
-    Viewer *viewer;     /* on rank 0, with a display */
-    Progress *progress; /* on rank 0, without one */
-    int64_t next_frame; /* a generation, or FOREVER without a display */
-    int64_t known_checkpoint;
-    int64_t focused_generation; /* on the plane, the last whose focus the viewer was told, or -1 */
+    States *states;             /* saves the snapshots that the viewer asks for, or NULL */
+    Viewer *viewer;             /* on rank 0, with a display */
+    Progress *progress;         /* on rank 0, without a display */
+    int64_t next_frame;         /* a generation, or FOREVER without a display */
+    int64_t known_checkpoint;   /* the last checkpoint that the viewer has announced */
+    int64_t focused_generation; /* on the plane: when the viewer was last told where the cells are, or -1 */
     bool viewer_has_quit;
 } Watch;
 
-/* Collective. A display may fail to open, so this comes before anything is written. */
+/* Collective. Opens the display, if the settings ask for one. That may fail, so call this before anything is
+ * written. */
 bool watch_open(Watch *watch, const Job *job, Printer *printer, bool is_quiet, Error *error);
 
-/* It should be the last observer, as a frame lasts as long as the viewer likes. */
+/* Add this observer last. A frame lasts as long as the user likes, and the other observers should not wait
+ * for it. */
 void watch_observe(Watch *watch, Job *job, States *states);
 
-/* Gives the screen back. It may be called again, and on a watch of all zeros. */
+/* Closes the display or the report of progress. It may be called twice, and on a watch of all zeros. */
 void watch_close(Watch *watch);
