@@ -1,5 +1,9 @@
-/* Each case is an ordinary job, with statistics and a last checkpoint in a temporary directory, so what is
- * timed is what users run. It is then computed again by other means, and all cells must come out the same. */
+/* The benchmark has two cases. The strong case has a fixed universe, and the weak case has a fixed block for
+ * each rank.
+ *
+ * Each case is an ordinary job, with statistics and a last checkpoint in a temporary directory, so what is
+ * timed is what users run. The case is then computed again by other means, and all cells must come out the
+ * same. */
 #include "benchmark.h"
 
 #include "base/clock.h"
@@ -21,7 +25,8 @@ typedef struct {
     Outcome outcome;
     Plan plan;
     bool has_block;
-    int64_t counted_population; /* by the kernels, where the outcome's comes with the checksum */
+    /* Counted by the kernels. The outcome's population is counted separately, together with the checksum. */
+    int64_t counted_population;
 } JobResult;
 
 enum { BENCHMARK_CASES = 2 };
@@ -37,7 +42,8 @@ typedef struct {
 static const char *const WORK[] = {"universe.rows=16384", "universe.columns=16384", "run.generations=2048",
                                    "run.halo_depth=auto", "run.skip_settled=no",    "output.directory=."};
 
-/* For the second computation: plain C, and passes that end in other generations than the first one's. */
+/* The second computation uses the kernel in plain C, and a halo depth whose passes end in other generations
+ * than those of the first. */
 static const char CHECKING_KERNEL[] = "portable";
 enum { CHECKING_DEPTH = 29 };
 
@@ -133,7 +139,8 @@ static bool run_case(Program *program, BenchmarkCase *work, Error *error)
     return true;
 }
 
-/* Each rank has a block of half the strong universe's sides, on the squarest grid unless one is given. */
+/* The settings of the weak case. Each rank has a block of half the strong universe's sides. The grid is the
+ * squarest one, unless run.grid gives another. */
 static Settings weak_work(const BenchmarkCase *strong)
 {
     Settings weak = strong->settings;
@@ -156,7 +163,7 @@ static Settings weak_work(const BenchmarkCase *strong)
 #define COMPILER "gcc " __VERSION__
 #endif
 
-/* Arm's kernel gives no model name, and then the architecture has to do. */
+/* On Arm, Linux gives no model name, so the architecture's name is used. */
 static Excerpt processor_name(void)
 {
     struct utsname system;
@@ -172,7 +179,8 @@ static Excerpt processor_name(void)
     return name;
 }
 
-/* These are collective, and give NULL if memory runs out, which json_pack passes on. */
+/* The next four functions are collective. They return NULL if memory runs out, and json_pack then fails
+ * too. */
 
 static json_t *machine_json(Team *team)
 {
@@ -195,7 +203,8 @@ static json_t *seconds_json(Team *team, const JobResult *result)
                      spreads[0], "halo", spreads[1], "statistics", spreads[2], "io", spreads[3]);
 }
 
-/* All ranks measure their peak at once, as all were computing at once. */
+/* The rate as a share of the most that the CPUs' logic units could do. All ranks measure that peak at the
+ * same time, because they also computed at the same time. */
 static json_t *share_json(Team *team, const JobResult *result, double rate)
 {
     const Plan *plan = &result->plan;

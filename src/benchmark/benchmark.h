@@ -1,5 +1,5 @@
-/* life-mpi --benchmark: fixed work, a verified result, and the machine, as JSON.
- * docs/reference/performance.md has the work and the keys. */
+/* life-mpi --benchmark computes a fixed amount of work, verifies the result, and prints the speed and the
+ * machine as JSON. docs/reference/performance.md describes the work and the keys. */
 #pragma once
 
 #include "job/program.h"

@@ -22,47 +22,51 @@ static const char HELP[] =
     "Usage: life-census STATE|PATTERN [--output FILE.csv]\n"
     "       life-census --identify PATTERN\n"
     "\n"
-    "Splits a checkpoint or snapshot into still lifes, oscillators and spaceships, and prints CSV\n"
-    "with the columns apgcode,name,period,count, commonest first. A directory means its newest\n"
-    "state. Under mpirun, the ranks share the work. A pattern is what start.pattern takes, and lies\n"
-    "on the unbounded plane unless its rule gives a size.\n"
+    "Counts the still lifes, oscillators and spaceships in a saved state or a pattern. It prints CSV\n"
+    "with the columns apgcode,name,period,count, and the commonest object comes first. Under mpirun,\n"
+    "the ranks share the work.\n"
     "\n"
-    "An object is a group of cells that evolves alone as it does in the universe, so a traffic\n"
-    "light is four blinkers, and a beacon is one object. It has the same code in every phase, and\n"
-    "an empty name if it has no known one. The row `unsettled` counts the groups that do not repeat\n"
-    "within the longest period.\n"
+    "STATE is a checkpoint, a snapshot, or a run's output directory, which stands for its newest\n"
+    "state. PATTERN is anything that the setting start.pattern takes. A pattern lies on the\n"
+    "unbounded plane unless its rule gives a size.\n"
     "\n"
-    "The rule may be non-totalistic. It must have two states, Moore neighbours, no B0 and\n"
-    "no chance.\n"
+    "An object is a group of cells that evolves alone as it does in the universe. So a traffic\n"
+    "light is four blinkers, and a beacon is one object. An object's apgcode is the same in every\n"
+    "phase. Its name is empty if it has no known name. The row `unsettled` counts the groups of\n"
+    "cells that do not repeat within --max-period generations.\n"
+    "\n"
+    "The rule must have two states, Moore neighbours, no B0 and no chance. It may be non-totalistic.\n"
     "\n"
     "Options:\n"
-    "  -o, --output FILE  write to FILE, not to standard output. As census.csv in the run's\n"
-    "                     directory, it appears in life-analysis report; census.csv.state then\n"
-    "                     records which state was counted\n"
-    "      --identify     run the pattern on the plane, under any rule without B0, and print JSON with\n"
-    "                     its kind, period, displacement, apgcode and lifespan\n"
-    "      --rule RULE    the rule of a pattern, in place of its own or of B3/S23\n"
-    "      --max-period N the longest period that is looked for, by default 1000\n"
-    "  -h, --help         show this text\n"
-    "      --version      show the versions of the program, MPI and HDF5\n"
+    "  -o, --output FILE   write to FILE in place of standard output. If FILE is census.csv in the\n"
+    "                      run's directory, life-analysis report shows it, and census.csv.state\n"
+    "                      records which state was counted\n"
+    "      --identify      run the pattern on the plane, and print JSON with its kind, period,\n"
+    "                      displacement, apgcode and lifespan. This takes any rule without B0\n"
+    "      --rule RULE     run a pattern under RULE, in place of its own rule or of B3/S23\n"
+    "      --max-period N  look for periods of up to N generations; the default is 1000\n"
+    "  -h, --help          show this text\n"
+    "      --version       show the versions of the program, MPI and HDF5\n"
     "\n"
     "Exit status:\n"
-    "  0  done\n"
-    "  1  a corrupt state, or a failed write\n"
-    "  2  bad input\n";
+    "  0  the answer was written\n"
+    "  1  the state is corrupt, or the answer could not be written\n"
+    "  2  the arguments or the input are not valid\n";
 
-/* Plain data, so that it can be broadcast. */
+/* The arguments have no pointers, so that rank 0 can broadcast them. */
 typedef struct {
     Path input, rule;
     bool is_pattern, identifies;
     int64_t max_period;
     Path output;      /* empty for standard output */
-    bool is_answered; /* by --help or --version */
+    bool is_answered; /* --help or --version has been printed, and nothing else is to be done */
 } Arguments;
 
+/* Stores an argument, and refuses one that is empty, repeated or too long. `role` names the argument in
+ * messages. */
 static bool set_path(Path *path, const char *text, const char *role, Error *error)
 {
-    if (!text || !*text)
+    if (!*text)
         return refuse(error, "%s needs a file name; see --help", role);
     if (*path->text)
         return refuse(error, "%s is given twice, as '%s' and as '%s'; see --help", role,
@@ -82,6 +86,18 @@ static bool set_max_period(Arguments *arguments, const char *text, Error *error)
                   excerpt(text).text);
 }
 
+/* For the options that take a value. All of them refuse an empty one. */
+static bool set_option(Arguments *arguments, int option, const char *value, Error *error)
+{
+    if (option == 'p')
+        return set_max_period(arguments, value, error);
+    if (option == 'o')
+        return set_path(&arguments->output, value, "--output", error);
+    if (!*value)
+        return refuse(error, "--rule needs a rule, such as B36/S23");
+    return set_path(&arguments->rule, value, "--rule", error);
+}
+
 static bool read_arguments(int argc, char **argv, Arguments *arguments, Error *error)
 {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
@@ -92,27 +108,27 @@ static bool read_arguments(int argc, char **argv, Arguments *arguments, Error *e
                                             {"max-period", required_argument, NULL, 'p'},
                                             {0}};
     for (int option; (option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1;) {
-        arguments->is_answered = option == 'h' || option == 'V';
-        if (option == 'h')
+        switch (option) {
+        case 'h':
+            arguments->is_answered = true;
             return print_whole(error, "%s", HELP);
-        if (option == 'V')
+        case 'V':
+            arguments->is_answered = true;
             return print_whole(error, "life-census %s\nMPI:  %s\nHDF5: %s\n", SOFTWARE_VERSION,
                                launch_library().text, store_library());
-        if (option == '?')
+        case 'i':
+            arguments->identifies = true;
+            break;
+        case '?':
             return refuse(error,
                           "unknown option '%s'; there are --output, --identify, --rule, --max-period, --help "
                           "and --version",
                           optopt ? short_text("-%c", optopt).text : excerpt(argv[optind - 1]).text);
-        if (option == ':' && optopt == 'r')
-            return refuse(error, "--rule needs a rule, such as B36/S23");
-        if (option == 'p' || (option == ':' && optopt == 'p')) {
-            TRY(set_max_period(arguments, option == 'p' ? optarg : "", error));
-            continue;
+        case ':': /* the option in optopt lacks its value */
+            return set_option(arguments, optopt, "", error);
+        default:
+            TRY(set_option(arguments, option, optarg, error));
         }
-        arguments->identifies |= option == 'i';
-        TRY(option != 'r' || set_path(&arguments->rule, optarg, "--rule", error));
-        TRY(option == 'i' || option == 'r' ||
-            set_path(&arguments->output, option == 'o' ? optarg : NULL, "--output", error));
     }
     for (int i = optind; i < argc; i++)
         TRY(set_path(&arguments->input, argv[i], "the state or pattern", error));
@@ -146,7 +162,8 @@ static bool is_named_as_state(const char *path)
     return ending && (!ending[3] || draft_name_parse(ending, &(uint64_t){0}));
 }
 
-/* By name as well as by content, since a corrupt state may yet be saved, and a missing one be written. */
+/* Refuses an --output that would replace a run's data. It goes by the file's name as well as by its content,
+ * because a corrupt state may still be rescued, and a missing state may still be written. */
 static bool check_replaceable(const char *path, Error *error)
 {
     if (name_parse(basename(path), &(Name){0}) || is_named_as_state(path) || state_has_signature(path))
@@ -168,7 +185,8 @@ static bool check_output(const char *path, Error *error)
     return file_remove(draft_path(&trial).text, error);
 }
 
-/* All that can be refused before the cells are verified, which takes a while in a huge state. */
+/* On rank 0. Reads the arguments, and refuses whatever it can before the cells are verified, which takes a
+ * while in a huge state. */
 static bool prepare(int argc, char **argv, Arguments *arguments, Error *error)
 {
     TRY(read_arguments(argc, argv, arguments, error));
@@ -190,8 +208,9 @@ static bool prepare(int argc, char **argv, Arguments *arguments, Error *error)
     return ok;
 }
 
-/* A run's census.csv outlives --overwrite and --restart. So the analysis is told which state was counted: its
- * generation and checksum, and the CRC-32 of the CSV, in case that is replaced by other means. */
+/* Writes census.csv.state beside a census.csv. A run's census.csv outlives --overwrite and --restart, so the
+ * analysis needs to know which state was counted. The file has that state's generation and checksum. It also
+ * has the CRC-32 of the CSV, which shows whether the CSV was replaced by other means. */
 static bool mark_state(const char *path, const char *csv, const SavedState *state, Error *error)
 {
     if (!state || strcmp(basename(path), "census.csv") != 0)
@@ -212,7 +231,8 @@ static bool write_answer(Launch *launch, const Arguments *arguments, const char 
                           *path ? file_write_text(path, text, error) : print_whole(error, "%s", text), error);
 }
 
-/* Takes over the census, which is NULL after a failure. The state is NULL for a pattern. */
+/* Writes the census as CSV, and frees it. A census of NULL stands for a failure that `error` already has. The
+ * state is NULL for a pattern. */
 static bool write_census(Launch *launch, const Arguments *arguments, LifeCensus *census,
                          const SavedState *state, Error *error)
 {
@@ -229,7 +249,8 @@ static bool write_census(Launch *launch, const Arguments *arguments, LifeCensus 
     return ok;
 }
 
-/* The cells stay in the file, so that a laptop can count a cluster's universe. */
+/* Counts a saved state without loading it. The cells stay in the file, so that a laptop can count a cluster's
+ * universe. */
 static bool count_state(Launch *launch, const Arguments *arguments, Error *error)
 {
     SavedState state;
@@ -254,6 +275,8 @@ static Request *request_pattern(const Arguments *arguments, const Log *log, Erro
                                  error);
 }
 
+/* Whether a pattern brings its own universe, as a saved state does, or a rule with a size such as
+ * B3/S23:T64,64. */
 static bool has_universe(const StartPattern *pattern)
 {
     const char *rule = pattern->text ? pattern_info(pattern->text)->rule : NULL;
@@ -263,24 +286,52 @@ static bool has_universe(const StartPattern *pattern)
            (rule && rule_parse(rule, &parsed, &unsupported) && parsed.has_size);
 }
 
+/* Collective. A pattern runs on the plane, unless it brings its own universe and is only to be counted. */
+static LifeSimulation *simulate_pattern(Team *team, const Arguments *arguments, Request *request,
+                                        StartPattern *pattern, const Log *log, Error *error)
+{
+    const char *value = request ? request_preview(request)->start.pattern : NULL;
+    if (!start_pattern_open(pattern, team, value, &state_format, log, error))
+        return NULL;
+    bool ok = true;
+    if (team_is_root(team) && (arguments->identifies || !has_universe(pattern)))
+        ok = request_set_default(request, "universe.boundary=open", error);
+    return team_root_does(team, ok, error) ? create_at_start(team, request, pattern, log, error) : NULL;
+}
+
 static LifeSimulation *load_pattern(Team *team, const Arguments *arguments, const Log *log, Error *error)
 {
-    Request *request = NULL;
+    Request *request = team_is_root(team) ? request_pattern(arguments, log, error) : NULL;
+    if (!team_root_does(team, request != NULL, error)) {
+        request_free(request);
+        return NULL;
+    }
     StartPattern pattern = {0};
-    bool ok = team_root_does(team, request = request_pattern(arguments, log, error), error) &&
-              start_pattern_open(&pattern, team, request ? request_preview(request)->start.pattern : NULL,
-                                 &state_format, log, error) &&
-              team_root_does(team,
-                             (has_universe(&pattern) && !arguments->identifies) ||
-                                 request_set_default(request, "universe.boundary=open", error),
-                             error);
-    LifeSimulation *simulation = ok ? create_at_start(team, request, &pattern, log, error) : NULL;
+    LifeSimulation *simulation = simulate_pattern(team, arguments, request, &pattern, log, error);
     start_pattern_close(&pattern);
     request_free(request);
     return simulation;
 }
 
-/* Standard output is for the answer alone. */
+static bool count_pattern(Launch *launch, const Arguments *arguments, LifeSimulation *simulation,
+                          Error *error)
+{
+    TRY(census_check(&simulation->settings.universe, pattern_label(arguments->input.text).text, error));
+    LifeCensus *census = life_census_up_to(simulation, arguments->max_period, error);
+    return write_census(launch, arguments, census, NULL, error);
+}
+
+static bool identify_pattern(Program *program, const Arguments *arguments, LifeSimulation *simulation,
+                             Error *error)
+{
+    char *answer = NULL;
+    bool ok = identify(simulation, arguments->max_period, &program->printer.log, &answer, error) &&
+              write_answer(&program->launch, arguments, answer, error);
+    free(answer);
+    return ok;
+}
+
+/* A log that drops notes, because standard output is for the answer alone. */
 static void pass_on_warning(void *log, LifeMessageKind kind, const char *message)
 {
     if (kind == LIFE_WARNING)
@@ -301,15 +352,8 @@ static bool run(Program *program, int argc, char **argv, Error *error)
     LifeSimulation *simulation =
         load_pattern(team, &arguments, &(Log){pass_on_warning, &program->printer.log}, error);
     TRY(simulation);
-    char *answer = NULL;
-    bool ok =
-        arguments.identifies
-            ? identify(simulation, arguments.max_period, &program->printer.log, &answer, error) &&
-                  write_answer(launch, &arguments, answer, error)
-            : census_check(&simulation->settings.universe, pattern_label(arguments.input.text).text, error) &&
-                  write_census(launch, &arguments, life_census_up_to(simulation, arguments.max_period, error),
-                               NULL, error);
-    free(answer);
+    bool ok = arguments.identifies ? identify_pattern(program, &arguments, simulation, error)
+                                   : count_pattern(launch, &arguments, simulation, error);
     life_destroy(simulation);
     return ok;
 }

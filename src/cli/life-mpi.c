@@ -1,3 +1,5 @@
+/* life-mpi: installs the signal handlers, reads the request, and hands it to a lone run, a study or the
+ * benchmark. */
 #include "base/arithmetic.h"
 #include "base/version.h"
 #include "benchmark/benchmark.h"
@@ -8,9 +10,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Atomic, as a signal may be handled on one of MPI's threads. */
+/* These are atomic because a signal may be handled on one of MPI's threads. */
 static atomic_int first_signal, interrupts;
 
+/* Notes the first signal, which stops the job at its next poll. A second Ctrl-C ends the process at once. */
 static void on_signal(int number)
 {
     if (number == SIGINT && atomic_fetch_add(&interrupts, 1) > 0)
@@ -21,7 +24,8 @@ static void on_signal(int number)
 
 static bool handle_signals(Error *error)
 {
-    /* A closed log or a file size limit must come back as a failed write, not end the process. */
+    /* SIGPIPE and SIGXFSZ are ignored, so that a closed log or a limit on file sizes gives a failed write and
+     * does not end the process. */
     static const struct {
         int number;
         void (*handler)(int);

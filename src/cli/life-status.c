@@ -23,16 +23,17 @@ typedef enum {
 
 typedef struct {
     Answer answer;
-    const char *what;   /* happened; the generation follows it */
-    const char *sequel; /* may be empty */
+    const char *what;   /* what happened; the generation is printed after it */
+    const char *sequel; /* the end of the sentence, which may be empty */
 } Explanation;
 
 static const char USAGE[] =
     "Usage: life-status [--] DIRECTORY\n"
     "\n"
-    "Says in one sentence how the last job of life-mpi in an output directory ended. It starts with\n"
-    "\"The run is complete\" or \"The run is not complete\", by the settings of that job. The program\n"
-    "reads summary.json, changes nothing, and needs no launcher.\n"
+    "Says in one sentence how the last job of life-mpi in an output directory ended. The sentence\n"
+    "starts with \"The run is complete\" or \"The run is not complete\". A run is complete if it has\n"
+    "reached the end that its last job's settings asked for. life-status reads only summary.json,\n"
+    "changes nothing, and runs without mpirun or srun.\n"
     "\n"
     "Options:\n"
     "  -h, --help     show this text\n"
@@ -41,11 +42,12 @@ static const char USAGE[] =
     "Exit status:\n"
     "  0  the run is complete\n"
     "  1  summary.json cannot be read\n"
-    "  2  bad arguments, or no such directory\n"
-    "  3  the job stopped for run.walltime or SIGUSR1, and another job would get further\n"
-    "  4  it was stopped by SIGTERM, as after scancel or preemption\n"
-    "  5  it was stopped by the stop file or SIGINT\n"
-    "  6  as 3, but this job computed nothing or left no checkpoint, so another would get no further\n"
+    "  2  the arguments are not valid, or the directory does not exist\n"
+    "  3  run.walltime or SIGUSR1 stopped the job, and another job would get further\n"
+    "  4  SIGTERM stopped the job, as it does after scancel or preemption\n"
+    "  5  the stop file or SIGINT stopped the job\n"
+    "  6  run.walltime or SIGUSR1 stopped the job, but it computed nothing or left no checkpoint,\n"
+    "     so another job with the same settings would get no further\n"
     "  7  no ending is recorded: a job is running, was killed or failed, or summary.json is corrupt\n"
     "\n"
     "Examples:\n"
@@ -53,12 +55,20 @@ static const char USAGE[] =
 
 static const char *what_completed(StopReason reason)
 {
-    return reason == STOP_SETTLED   ? "it had settled, and ended"
-           : reason == STOP_STEADY  ? "its population had become steady, and it ended"
-           : reason == STOP_GROWING ? "its growth would not stop, and it ended"
-           : reason == STOP_MEMBERS ? "it is a study, and has all its members"
-           : reason == STOP_VIEWER  ? "it was ended from the view"
-                                    : "it ended";
+    switch (reason) {
+    case STOP_SETTLED:
+        return "it had settled, and ended";
+    case STOP_STEADY:
+        return "its population had become steady, and it ended";
+    case STOP_GROWING:
+        return "its growth would not stop, and it ended";
+    case STOP_MEMBERS:
+        return "it is a study, and has all its members";
+    case STOP_VIEWER:
+        return "it was ended from the view";
+    default:
+        return "it ended";
+    }
 }
 
 static Explanation explain(const Summary *summary)

@@ -1,3 +1,5 @@
+/* Besides starting and ending MPI, this file sets environment variables that avoid known faults of MPI and
+ * HDF5. */
 #include "launch.h"
 
 #include "base/arithmetic.h"
@@ -16,7 +18,8 @@ enum { OPEN_MPI_VERSION = 10000 * OMPI_MAJOR_VERSION + 100 * OMPI_MINOR_VERSION 
 enum { OPEN_MPI_VERSION = 0 };
 #endif
 
-/* Only a default: the user's own value stays, and most jobs can do without it if setenv fails. */
+/* Sets an environment variable unless the user has set it. A failure is ignored, because most jobs work
+ * without the variable. */
 static void suggest(const char *name, const char *value)
 {
     (void)setenv(name, value, 0);
@@ -25,17 +28,17 @@ static void suggest(const char *name, const char *value)
 /* Some of these are needed because the store opens each file by the name /proc/self/fd/N. */
 static void suggest_for_files(void)
 {
-    /* Shared file pointers are never used here, but Open MPI insists on a component for them. Its usual one
-     * has a semaphore that all jobs on a node share, and a kill can leave locked. This one stands down for
-     * such names. */
+    /* Shared file pointers are never used here, but Open MPI insists on a component for them. Its usual
+     * component has a semaphore that all jobs on a node share, and that a kill can leave locked. The
+     * component `lockedfile` does nothing for names in /proc. */
     suggest("OMPI_MCA_sharedfp", "lockedfile");
 
-    /* Before 4.1.7 and 5.0.2, its Lustre component cannot open a link (open-mpi/ompi issue 12141). */
+    /* Before 4.1.7 and 5.0.2, Open MPI's Lustre component cannot open a link (open-mpi/ompi issue 12141). */
     if (OPEN_MPI_VERSION < 40107 || (OPEN_MPI_VERSION >= 50000 && OPEN_MPI_VERSION < 50002))
         suggest("OMPI_MCA_fs", "^lustre");
 
-    /* On NFS, HDF5 1.14 with MPICH would refuse independent transfers, as other ranks may not see writes at
-     * once. MPI-IO only ever reads finished files here. */
+    /* On NFS, HDF5 1.14 with MPICH would refuse independent transfers, because other ranks may not see writes
+     * at once. That cannot matter here, since MPI-IO is used only to read finished files. */
     suggest("HDF5_DO_MPI_FILE_SYNC", "0");
 }
 
@@ -50,16 +53,17 @@ static bool has_launcher(void)
     return false;
 }
 
-/* Sets the environment variables that steer MPI and HDF5 round their traps. */
 static void suggest_environment(void)
 {
     suggest_for_files();
-    suggest("HWLOC_COMPONENTS", "-gl"); /* it would connect to X displays, and exit if one closes just then */
+    /* Hwloc's GL component would connect to X displays, and exit if one closed just then. */
+    suggest("HWLOC_COMPONENTS", "-gl");
     if (has_launcher())
         return;
     /* A lone rank needs no ssh, no daemon and no network. */
     suggest("OMPI_MCA_ess_singleton_isolated", "1");
-    suggest("OMPI_MCA_orte_create_session_dirs", "0"); /* lone ranks share one, and race for it */
+    /* Lone ranks on a node would share one session directory, and race to make it. */
+    suggest("OMPI_MCA_orte_create_session_dirs", "0");
     suggest("OMPI_MCA_pml", "ob1");
     suggest("OMPI_MCA_btl", "self");
 }
@@ -70,7 +74,8 @@ static void exit_as_failed(int signal_number)
     _exit(STATUS_FAILED);
 }
 
-/* Printing may block on a dead file system, and MPI_Abort on a cut link, so an alarm stands behind them. */
+/* Prints the error that ends the process, and sets an alarm that ends it after ten seconds in any case.
+ * Printing may block on a dead file system, and MPI_Abort may block on a cut link. */
 static void print_last_error(const Launch *launch, const Error *error)
 {
     enum { MOST_SECONDS = 10 };
@@ -90,8 +95,8 @@ static _Noreturn void abort_job(void *launch, const Error *error)
     _exit((int)error->status);
 }
 
-/* For the watchdog's thread, which may not call MPI_Abort. The launcher ends the other ranks, or else their
- * own watchdogs do. */
+/* Ends this process from the watchdog's thread, which may not call MPI_Abort. The launcher then ends the
+ * other ranks, or else their own watchdogs do. */
 static _Noreturn void end_process(void *launch, const Error *error)
 {
     print_last_error(launch, error);
@@ -107,11 +112,21 @@ static bool start_mpi(int *argc, char ***argv, Error *error)
     if (sigemptyset(&held) != 0 || sigaddset(&held, SIGUSR1) != 0 || sigaction(SIGUSR1, NULL, &action) != 0 ||
         sigprocmask(SIG_BLOCK, &held, &before) != 0)
         return fail_errno(error, "cannot hold back SIGUSR1");
-    /* There are other threads, but none calls MPI. Asking for more can cost a site its InfiniBand. */
+    /* There are other threads, but none of them calls MPI. If a program asks for more than
+     * MPI_THREAD_FUNNELED, some installations do not use InfiniBand. */
     int provided;
-    return MPI_TRY(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided), error) &&
-           ((sigaction(SIGUSR1, &action, NULL) == 0 && pthread_sigmask(SIG_SETMASK, &before, NULL) == 0) ||
-            fail_errno(error, "cannot handle SIGUSR1"));
+    TRY(MPI_TRY(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided), error));
+    if (sigaction(SIGUSR1, &action, NULL) != 0 || pthread_sigmask(SIG_SETMASK, &before, NULL) != 0)
+        return fail_errno(error, "cannot handle SIGUSR1");
+    return true;
+}
+
+static bool start_team_and_watchdog(Launch *launch, Error *error)
+{
+    TRY(MPI_TRY(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), error));
+    TRY(launch->team = mpi_team_create(MPI_COMM_WORLD, (TeamHooks){abort_job, launch}, error));
+    launch->watchdog = watchdog_start(launch->team, end_process, launch, error);
+    return launch->watchdog != NULL;
 }
 
 void launch_start(Launch *launch, int *argc, char ***argv, ErrorPrinter print, void *context)
@@ -119,14 +134,12 @@ void launch_start(Launch *launch, int *argc, char ***argv, ErrorPrinter print, v
     *launch = (Launch){.print = print, .context = context};
     suggest_environment();
     Error error;
-    if (!start_mpi(argc, argv, &error) ||
-        !MPI_TRY(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), &error) ||
-        !(launch->team = mpi_team_create(MPI_COMM_WORLD, (TeamHooks){abort_job, launch}, &error)) ||
-        !(launch->watchdog = watchdog_start(launch->team, end_process, launch, &error)))
+    if (!start_mpi(argc, argv, &error) || !start_team_and_watchdog(launch, &error))
         abort_job(launch, &error);
 }
 
-/* The innermost launcher counts: `mpirun -n 1` may run inside a step of many tasks. */
+/* The variables are tried from the innermost launcher outwards, because `mpirun -n 1` may run inside a Slurm
+ * step of many tasks. */
 bool launch_check(const Launch *launch, const Log *log, Error *error)
 {
     static const char *const counts[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
@@ -158,7 +171,8 @@ void launch_limit_stalls(Launch *launch, double seconds)
 
 void launch_exit(Launch *launch, int status, bool may_hang)
 {
-    /* mpirun kills the others once a rank exits with a failure, so none does until all have printed. */
+    /* mpirun kills the other ranks once one exits with a failure. So no rank exits until all have printed
+     * their messages. */
     Error error = {0};
     if (!team_agree(launch->team, !may_hang, &error))
         _exit(status);

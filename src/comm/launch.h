@@ -5,7 +5,7 @@
 #include "base/words.h"
 #include "engine/team.h"
 
-/* Prints an error, on whichever rank and thread. */
+/* Prints an error. It may be called on any rank and on any thread. */
 typedef void (*ErrorPrinter)(void *context, const Error *error);
 
 typedef struct {
@@ -15,17 +15,19 @@ typedef struct {
     void *context;
 } Launch;
 
-/* It does not return if MPI cannot be started. The launch must stay where it is. */
+/* Starts MPI and the watchdog. If that fails, it prints the error and ends the job. The Launch must not be
+ * moved afterwards. */
 void launch_start(Launch *launch, int *argc, char ***argv, ErrorPrinter print, void *context);
 
-/* Fails if the launcher started several processes and MPI sees only this one. Where that may be on purpose,
- * it warns. */
+/* Fails if the launcher started several processes and MPI sees only this one, as happens with another MPI's
+ * launcher. It only warns if the user may have meant them as separate runs. */
 bool launch_check(const Launch *launch, const LifeLog *log, Error *error);
 
 /* Collective. Sets run.stall_limit, in seconds; 0 is no limit. */
 void launch_limit_stalls(Launch *launch, double seconds);
 
-/* Collective. If `may_hang` on any rank, MPI is not shut down in order. */
+/* Collective. Ends MPI, and exits with `status`. If `may_hang` is true on any rank, all ranks exit without
+ * MPI_Finalize. */
 _Noreturn void launch_exit(Launch *launch, int status, bool may_hang);
 
 /* The MPI library's name and version. */

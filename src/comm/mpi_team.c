@@ -1,3 +1,5 @@
+/* Implements the calls of engine/team.h with MPI. Transfers are split into parts that MPI's counts can
+ * hold. */
 #include "mpi_team.h"
 
 #include "base/arithmetic.h"
@@ -12,18 +14,18 @@
 
 static const int64_t MOST_PER_CALL = 1 << 27; /* MPI counts are ints */
 
-/* An exchange's channels take the tags from the last on. None depends on a rank or a generation, as MPI
- * promises only 32,768. */
+/* Each channel of an exchange has a tag of its own, from TAG_FIRST_CHANNEL on. No tag depends on a rank or a
+ * generation, because MPI promises only 32,768 tags. */
 enum { TAG_TRADE, TAG_FIRST_CHANNEL };
 
 typedef struct {
     Team team;
     MPI_Comm ranks;
     MPI_Comm agreements; /* for team_agree alone, since a failure may leave a call on `ranks` unfinished */
-    MPI_Comm node;       /* made when it is first needed */
+    MPI_Comm node;       /* the ranks on this node; made when it is first needed */
     TeamHooks hooks;
-    int first_failed;
-    bool is_whole_job; /* so its ranks have the numbers that a user knows */
+    int first_failed;  /* the result of the latest agreement; see agree */
+    bool is_whole_job; /* the team has all ranks, so its numbers are those that a user knows */
 } MpiTeam;
 
 typedef struct {
@@ -64,8 +66,9 @@ bool mpi_team_report_failure(Team *team)
     return false;
 }
 
-/* `rank` is the one that has to act, or -1. A program polls, so that it can give heartbeats. MPI_Wait would
- * spin as well. */
+/* Waits for a request. `rank` is the rank that is waited for, or -1 if there is no single one. A program
+ * tests the request in a loop, so that it can give heartbeats. That costs nothing, because MPI_Wait would
+ * spin too. */
 static void wait_for(Team *team, MPI_Request *request, int64_t rank)
 {
     if (!mpi(team)->hooks.on_failure)
@@ -76,7 +79,8 @@ static void wait_for(Team *team, MPI_Request *request, int64_t rank)
     heartbeat();
 }
 
-/* Makes a collective call: in a program its nonblocking form, for the same reason. */
+/* Makes a collective call. A program uses the nonblocking form, so that it can give heartbeats while it
+ * waits. */
 #define COLLECTIVE(team, blocking, nonblocking, ...)                \
     do {                                                            \
         MPI_Request request;                                        \
@@ -86,7 +90,7 @@ static void wait_for(Team *team, MPI_Request *request, int64_t rank)
             wait_for(team, &request, -1);                           \
     } while (0)
 
-/* Making a communicator has no nonblocking form, so the ranks wait for each other before that. */
+/* Making a communicator blocks, and gives no heartbeats. So the ranks first wait for each other here. */
 static void barrier(Team *team)
 {
     COLLECTIVE(team, MPI_Barrier, MPI_Ibarrier, mpi(team)->ranks);
@@ -145,7 +149,8 @@ static void trade(Team *team, const void *sent, int64_t sent_bytes, int64_t to, 
     }
 }
 
-/* Lower ranks give up sooner, so that one message is printed and not one from each. */
+/* A rank that has failed waits here for ranks that may be stuck in another call. After some seconds it gives
+ * up, and reports its own error. Lower ranks give up sooner, so that usually only one message is printed. */
 static void wait_or_give_up(Team *team, MPI_Request *request, const Error *error)
 {
     double deadline = clock_seconds() + 5 + 3 * log2((double)team->rank + 1);
@@ -156,9 +161,11 @@ static void wait_or_give_up(Team *team, MPI_Request *request, const Error *error
         }
 }
 
+/* Finds the lowest rank that has failed, and gives its error to all ranks. It returns true if no rank has
+ * failed. */
 static bool agree(Team *team, bool ok, bool others_may_be_stuck, Error *error)
 {
-    /* A reduction that is given up may still write its result, so that lives as long as the team. */
+    /* A reduction that was given up may still write its result later, so the result is kept in the team. */
     int *first_failed = &mpi(team)->first_failed;
     *first_failed = (int)(ok ? team->size : team->rank);
     MPI_Request agreement;
@@ -223,7 +230,7 @@ static void free_team(Team *team)
     for (int i = 0; i < COUNT_OF(all); i++)
         if (*all[i] != MPI_COMM_NULL)
             (void)CHECKED(team, MPI_Comm_free(all[i]));
-    /* After a failure, MPI may still hold a request that points into it. */
+    /* After a failure, MPI may still hold a request that points into the team, so the memory is not freed. */
     if (team->failure.status == STATUS_OK)
         free(team);
 }
@@ -238,8 +245,9 @@ bool mpi_check_running(Error *error)
            ((has_started && !has_ended) || refuse(error, "MPI is not running; call MPI_Init first"));
 }
 
-/* A caller's communicator is split, since a duplicate would inherit its topology. But a split gathers an
- * entry from every rank on every rank, so a communicator of our own, which has no topology, is duplicated. */
+/* Makes the team's communicators. A caller's communicator is split, because a duplicate would inherit its
+ * topology. A split is costly, though, as every rank gathers an entry from every rank. So a communicator of
+ * our own, which has no topology, is duplicated. */
 static bool join(MpiTeam *joined, MPI_Comm ranks, bool is_own)
 {
     Team *team = &joined->team;
@@ -282,7 +290,10 @@ static Team *create(MPI_Comm ranks, bool is_own, TeamHooks hooks, Error *error)
     MpiTeam *team = memory_allocate(1, sizeof *team, error);
     uint64_t lacking = !team;
     team_sum(&joined.team, &lacking, 1);
-    if (team_is_sound(&joined.team, error) && (!lacking || fail(error, "a rank is out of memory")) && team) {
+    bool is_sound = team_is_sound(&joined.team, error);
+    if (is_sound && lacking)
+        error_set(error, STATUS_FAILED, "a rank is out of memory");
+    if (is_sound && !lacking && team) {
         *team = joined;
         return &team->team;
     }

@@ -3,8 +3,8 @@
 
 #include "engine/team.h"
 
-/* A team of the ranks that give the same part, in their order. NULL on failure. */
+/* Makes a team of the ranks that pass the same `part`, in their present order. NULL on failure. */
 Team *mpi_team_split(Team *team, int64_t part, Error *error);
 
-/* The sum of the lower ranks' values. */
+/* The sum of the values that the ranks below this one pass. */
 int64_t mpi_team_sum_before(Team *team, int64_t value);

@@ -1,5 +1,5 @@
-/* A send completes only when its message has been received. So at the end, once every rank's sends are
- * complete, no message is left in MPI. */
+/* The queue uses synchronous sends, which complete only when their message has been received. So at the end,
+ * once every rank's sends are complete, no message is left in MPI. */
 #include "queue.h"
 
 #include "base/heartbeat.h"
@@ -16,7 +16,7 @@ typedef struct PendingSend {
 } PendingSend;
 
 struct MessageQueue {
-    Team *team; /* its own, so that no other message is taken for one of the queue's */
+    Team *team; /* a duplicate, so that no other message is mistaken for one of the queue's */
     int message_bytes;
     PendingSend *pending;
     char dropped[]; /* room for a message that nobody wants */
@@ -25,10 +25,12 @@ struct MessageQueue {
 MessageQueue *queue_open(Team *team, int64_t message_bytes, Error *error)
 {
     MessageQueue *queue = team_allocate(team, 1, (int64_t)sizeof *queue + message_bytes, error);
-    if (queue && (queue->team = team_duplicate(team, error))) {
-        queue->message_bytes = (int)message_bytes;
+    if (!queue)
+        return NULL;
+    queue->message_bytes = (int)message_bytes;
+    queue->team = team_duplicate(team, error);
+    if (queue->team)
         return queue;
-    }
     free(queue);
     return NULL;
 }
@@ -82,6 +84,8 @@ bool queue_receive(MessageQueue *queue, void *message, int64_t *from)
                                   MPI_STATUS_IGNORE));
 }
 
+/* A rank enters a nonblocking barrier once its own sends are complete. It goes on receiving until all ranks
+ * have entered. */
 void queue_close(MessageQueue *queue)
 {
     if (!queue)

@@ -24,11 +24,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* News takes a tick for each edge of the tree, so up to 40 with a million ranks. */
+/* A tick is a hundredth of the limit. News takes a tick for each step through the tree, which makes up to 40
+ * ticks with a million ranks. */
 static const double TICKS_PER_LIMIT = 100, SHORTEST_TICK = 0.005, LONGEST_TICK = 3600;
 
-/* Several ranks notice a stall. Those that know less about its cause wait for some more seconds, so that the
- * best message comes first, and is usually the only one. */
+/* Several ranks notice a stall. Those that know less about its cause wait for these further seconds, so that
+ * the best message comes first, and is usually the only one. */
 static const double DELAY_OF_PARENT = 0.5, DELAY_OF_OTHERS = 4;
 
 typedef struct {
@@ -36,15 +37,16 @@ typedef struct {
     char host[HOST_NAME_MAX + 1];
 } Pulse;
 
+/* This rank's parent or child in the tree. */
 typedef struct {
     int64_t rank;
-    bool is_owed_news;
+    bool is_owed_news; /* there has been progress that this peer has not been told of */
     Pulse last_pulse;
     _Atomic int64_t silent_ticks;
 } Peer;
 
 struct Watchdog {
-    HeartbeatListener listener; /* first, so that a pointer to it is one to the watchdog */
+    HeartbeatListener listener; /* first, so that a pointer to it is also a pointer to the watchdog */
     Team *team;
     void (*end_process)(void *context, const Error *error);
     void *context;
@@ -65,7 +67,7 @@ struct Watchdog {
     char path[ERROR_MESSAGE_SIZE / 2];
 };
 
-/* Much cheaper than an ordinary atomic store, which matters in every pass. */
+/* This is much cheaper than an ordinary atomic store, which matters because every pass gives a heartbeat. */
 #define store_relaxed(place, value) atomic_store_explicit(place, value, memory_order_relaxed)
 
 /* `source` is the peer that the news came from, or NULL for this rank's own work. */
@@ -92,6 +94,8 @@ static void receive_pulses(Watchdog *watchdog)
     }
 }
 
+/* On the main thread. Resets the count of ticks, and exchanges pulses if a tick has passed since the last
+ * exchange. */
 static void note_heartbeat(Watchdog *watchdog, int64_t awaited_rank)
 {
     store_relaxed(&watchdog->ticks_without_heartbeat, 0);
@@ -126,13 +130,14 @@ static void on_work(HeartbeatListener *listener, const char *path)
     watchdog->is_at_file = true;
 }
 
-/* Counts one more tick. */
+/* Adds a tick to a counter, and returns whether the ticks before it make up the limit plus `delay`
+ * seconds. */
 static bool passes_limit(const Watchdog *watchdog, _Atomic int64_t *ticks, double delay)
 {
     return (double)(*ticks)++ * watchdog->ticker.seconds >= watchdog->limit + delay;
 }
 
-/* On the thread. The error says who has stalled. */
+/* On the watchdog's thread, once a tick. It fails after a stall, and the error says who has stalled. */
 static bool check_progress(Watchdog *watchdog, Error *error)
 {
     ShortText self = short_text("rank %" PRId64, watchdog->team->rank);
@@ -141,7 +146,8 @@ static bool check_progress(Watchdog *watchdog, Error *error)
         return watchdog->is_at_file
                    ? fail(error, "%s on %s has waited for %s", self.text, host, watchdog->path)
                    : fail(error, "%s on %s has made no progress", self.text, host);
-    /* Nobody else is blamed while pulses may be waiting for the main thread. */
+    /* If the main thread has not read its pulses since the last tick, some may be waiting. No other rank is
+     * blamed then. */
     bool has_all_pulses = watchdog->ticks_without_pulse++ == 0;
     for (Peer *peer = watchdog->peers; peer < watchdog->peers + watchdog->peer_count; peer++)
         if (passes_limit(watchdog, &peer->silent_ticks,
@@ -172,7 +178,8 @@ static void tick(void *context)
     watchdog->end_process(watchdog->context, &error);
 }
 
-/* The first pulses, which tell each rank its peers' hosts. */
+/* Finds this rank's parent and children, and trades the first pulses, which tell each rank its peers'
+ * hosts. */
 static void meet_peers(Watchdog *watchdog)
 {
     Team *team = watchdog->team;
@@ -201,7 +208,9 @@ Watchdog *watchdog_start(Team *team, void (*end_process)(void *context, const Er
                            .mutex = PTHREAD_MUTEX_INITIALIZER};
     (void)gethostname(watchdog->pulse.host, HOST_NAME_MAX); /* messages can do without it */
     meet_peers(watchdog);
-    if (team->size > 1 && !(watchdog->queue = queue_open(team, sizeof(Pulse), error))) {
+    if (team->size > 1)
+        watchdog->queue = queue_open(team, sizeof(Pulse), error);
+    if (team->size > 1 && !watchdog->queue) {
         free(watchdog);
         return NULL;
     }
