@@ -246,7 +246,7 @@ static bool mark_obsolete_after(const Origin *origin, int64_t generation, Error 
         if (goes && origin->has_state && name_is_state(name))
             TRY(files_compare(name_path(directory->path.text, name).text, origin->path.text, &is_origin,
                               error));
-        entry->is_obsolete = name.is_partial ? entry->is_obsolete : goes && !is_origin;
+        entry->is_obsolete = name.is_draft ? entry->is_obsolete : goes && !is_origin;
     }
     return true;
 }

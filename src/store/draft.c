@@ -1,3 +1,4 @@
+/* Names, publishes and discards drafts. draft.h says why. */
 #include "draft.h"
 
 #include "base/arithmetic.h"
@@ -15,7 +16,7 @@
 #define ENDING ".partial"
 enum { TOKEN_DIGITS = 16 };
 
-/* The token is a hash of the time, the process and a count. It is never 0. */
+/* The token is a hash of the time, the process and a counter. It is odd, and so never 0. */
 FileDraft draft_begin(const char *path)
 {
     static atomic_uint count;

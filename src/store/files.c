@@ -1,3 +1,4 @@
+/* Thin wrappers of system calls, which keep errno for the caller's message. */
 #include "store/files.h"
 
 #include "base/arithmetic.h"
@@ -90,12 +91,16 @@ bool directory_free_bytes(const char *directory, int64_t *bytes, Error *error)
     return true;
 }
 
-/* posix_fallocate would fall back on writing every block from this one rank. So where the file system cannot
- * reserve space, it is only asked whether it has enough for these bytes and for `other_bytes`. */
+/* Reserves `bytes` for a file. posix_fallocate is not used, because where a file system cannot reserve space
+ * it would write every block from this one rank. Such a file system is only asked whether it has enough free
+ * for `bytes` and `other_bytes`. */
 static bool allocate(int descriptor, int64_t bytes, int64_t other_bytes)
 {
     int result = 0;
-    while (bytes > 0 && (result = fallocate(descriptor, 0, 0, bytes)) != 0 && errno == EINTR) {
+    if (bytes > 0) {
+        do
+            result = fallocate(descriptor, 0, 0, bytes);
+        while (result != 0 && errno == EINTR);
     }
     if (result == 0 || (errno != EOPNOTSUPP && errno != ENOSYS))
         return result == 0;
@@ -112,8 +117,8 @@ bool file_reserve(const char *path, int64_t bytes)
     return close_after(descriptor, descriptor >= 0 && allocate(descriptor, bytes, 0));
 }
 
-/* A file without a name, so that its space comes back even after a kill. O_TMPFILE would do that in one step,
- * but cluster file systems lack it. */
+/* Opens a file without a name, so that its space comes back even after a kill. O_TMPFILE would do that in one
+ * step, but cluster file systems lack it. */
 static int open_nameless(const char *directory)
 {
     Path path = path_join(directory, ".life-mpi.room");
@@ -124,7 +129,8 @@ static int open_nameless(const char *directory)
     return -1;
 }
 
-/* An NFS server may keep a removed file, and its space, for some seconds. Emptying it takes effect at once. */
+/* Empties and closes a nameless file, and returns as close_after does. An NFS server may keep a removed file,
+ * and its space, for some seconds. Emptying the file takes effect at once. */
 static bool give_back(int descriptor, bool ok)
 {
     int cause = errno;

@@ -1,3 +1,5 @@
+/* Each look-up first calls path_refresh, so that it does not get a stale answer from an NFS client's
+ * cache. */
 #include "lookup.h"
 
 #include "base/arithmetic.h"
@@ -16,9 +18,14 @@ bool file_status(const char *path, FileStatus *status, Error *error)
     path_refresh(path);
     if (!watched(path, stat(path, &found) == 0))
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path);
-    *status = (FileStatus){
-        true, S_ISDIR(found.st_mode), found.st_dev, found.st_ino,
-        found.st_nlink <= 2 ? 512 * (int64_t)found.st_blocks / max64((int64_t)found.st_nlink, 1) : 0};
+    /* A checkpoint and a snapshot may be two links to one file, and then each counts for half. A file with
+     * more links has one that is not ours, so removing ours frees nothing. */
+    int64_t links = max64((int64_t)found.st_nlink, 1);
+    *status = (FileStatus){.exists = true,
+                           .is_directory = S_ISDIR(found.st_mode),
+                           .device = found.st_dev,
+                           .inode = found.st_ino,
+                           .disk_bytes = links <= 2 ? 512 * (int64_t)found.st_blocks / links : 0};
     return true;
 }
 
@@ -60,15 +67,18 @@ static bool append_file(const char *path, int64_t most_bytes, Text *text)
     return close_after(descriptor, count >= 0);
 }
 
-/* On NFS, reading gives ESTALE if another node has removed or replaced the file since it was opened. */
+/* On NFS, reading gives ESTALE if another node has removed or replaced the file since it was opened. The file
+ * is then opened again, for three attempts in all. */
 bool file_read_text_if_any(const char *path, int64_t most_bytes, char **text, Error *error)
 {
     *text = NULL;
     int fault = ESTALE;
     for (int attempt = 0; attempt < 3 && fault == ESTALE; attempt++) {
         Text found = {0};
-        if (watched(path, append_file(path, most_bytes, &found)))
-            return (*text = text_finish(&found, error)) != NULL;
+        if (watched(path, append_file(path, most_bytes, &found))) {
+            *text = text_finish(&found, error);
+            return *text != NULL;
+        }
         fault = errno;
         text_discard(&found);
     }

@@ -1,3 +1,4 @@
+/* Carries out the rules that shared_file.h states. */
 #include "shared_file.h"
 
 #include "base/arithmetic.h"
@@ -24,7 +25,7 @@ static const uint32_t COHERENT_TYPES[] = {
     0x794C7630, /* overlayfs */
 };
 
-/* 0 if the system cannot tell, which counts as not coherent. */
+/* The type of the file system that holds `path`, or 0 if the system cannot tell. 0 counts as not coherent. */
 static uint32_t file_system_of(const char *path)
 {
     struct statfs found;
@@ -40,14 +41,14 @@ bool path_is_coherent(const char *path)
     return false;
 }
 
-/* The opening is what matters. If it fails, the caller's own use of the path will say why. */
+/* Opening a directory makes an NFS client ask the server about it again. If that fails, the caller's own use
+ * of the path will report why. */
 static void visit_directory(const char *path)
 {
     (void)close_after(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), true);
 }
 
-/* A directory higher up may have been made or renamed on another node too, so all are visited, from the top.
- */
+/* Visits all directories on the path, from the top. Another node may have made or renamed any of them. */
 static void refresh_name(const char *path)
 {
     Path part = path_with_suffix(path, "");
@@ -81,7 +82,8 @@ void path_refresh(const char *path)
     heartbeat();
 }
 
-/* NFS gives a file the same inode number on every client. Other file systems do not all promise that. */
+/* The ranks compare inode numbers, but only on NFS. NFS gives a file the same inode number on every client,
+ * and other file systems do not all promise that. */
 bool path_await_agreement(Team *team, const char *path, Error *error)
 {
     enum { MOST_SECONDS = 90 }; /* by default, NFS forgets a name within 60 */
@@ -112,7 +114,8 @@ bool path_hand_over(const char *path)
     return path_is_coherent(path) || path_sync_and_uncache(path);
 }
 
-/* A file system that has no O_DIRECT says EINVAL, and its cache is then all that there is. */
+/* A file system without O_DIRECT gives EINVAL. That is no failure, and the cached descriptor is then used for
+ * everything. */
 static bool open_direct(SharedFile *file)
 {
     file->has_tried_direct = true;
@@ -132,7 +135,7 @@ bool shared_file_open(SharedFile *file, const char *path, bool has_company)
     return file->is_open && (!file->bypasses_cache || open_direct(file));
 }
 
-/* Reads into `target` if there is one, and else writes `source`. */
+/* A transfer reads into `target` if that is not NULL, and otherwise writes from `source`. */
 typedef struct {
     uint8_t *target;
     const uint8_t *source;
@@ -146,7 +149,8 @@ static bool move_bytes(int descriptor, Transfer transfer, int64_t first, int64_t
                : write_at(descriptor, transfer.source + first, end - first, transfer.offset + first);
 }
 
-/* The bytes from `first` to `end` bypass the cache, unless this file system has other rules for that. */
+/* Transfers the bytes from `first` up to `end` with O_DIRECT. If the file system refuses that, as some do for
+ * unaligned bytes, the cache is used from then on. */
 static bool move_directly(SharedFile *file, Transfer transfer, int64_t first, int64_t end)
 {
     if (file->direct >= 0) {
@@ -160,6 +164,8 @@ static bool move_directly(SharedFile *file, Transfer transfer, int64_t first, in
     return move_bytes(file->cached, transfer, first, end);
 }
 
+/* A large transfer bypasses the cache for its whole pages, and uses the cache for the parts of pages at its
+ * ends. */
 static bool move(SharedFile *file, Transfer transfer, int64_t count)
 {
     if (!file->is_open) {
@@ -172,7 +178,7 @@ static bool move(SharedFile *file, Transfer transfer, int64_t count)
     if (count < LEAST_DIRECT_BYTES || (memory - (uintptr_t)transfer.offset) % DIRECT_PAGE_BYTES != 0)
         return move_bytes(file->cached, transfer, 0, count);
     if (!file->has_tried_direct)
-        (void)open_direct(file); /* here it only saves time */
+        (void)open_direct(file); /* if this fails, the transfer is only slower */
     int64_t first = wrap64(-transfer.offset, DIRECT_PAGE_BYTES);
     int64_t end = count - (transfer.offset + count) % DIRECT_PAGE_BYTES;
     return move_directly(file, transfer, first, end) && move_bytes(file->cached, transfer, 0, first) &&

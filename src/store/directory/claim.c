@@ -1,9 +1,9 @@
-/* A claim is a file that names its owner, who locks it and keeps changing it.
+/* A claim is a file that names the job that owns it. The owner locks the file, and rewrites it once a second.
  *
- * The lock tells whether the owner lives only on the owner's own host. A cluster's locks may be local to each
- * node, or missing, and an NFS server keeps the lock of a node that has died. Anywhere else, the owner is
- * dead if the file stops changing. The next job then makes a new file, so whatever the old owner still writes
- * goes nowhere. */
+ * The lock shows whether the owner is alive, but only on the owner's own host. A cluster's locks may be local
+ * to each node, or missing, and an NFS server keeps the lock of a node that has died. So from any other host,
+ * the owner counts as dead once the file stops changing. The next job then makes a new file, so whatever the
+ * old owner still writes goes nowhere. */
 #include "claim.h"
 
 #include "base/clock.h"
@@ -23,23 +23,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The owner renews its claim every RENEWAL_SECONDS, and counts as dead after SILENCE_SECONDS without a
+ * renewal. */
 enum {
     RENEWAL_SECONDS = 1,
     SILENCE_SECONDS = 12,
     LOOKS_PER_SECOND = 10,
 };
 
-/* Three lines: "HOST BOOT-ID locked|unlocked", "process PID since TIME", and the number of the renewal. */
+/* The text of a claim's file. It has three lines: "HOST BOOT-ID locked|unlocked", "process PID since TIME",
+ * and the number of the renewal. */
 typedef struct {
     bool exists;
     char text[CLAIM_RECORD_BYTES];
 } Record;
 
 struct Claim {
-    ClaimMark mark; /* its owner is the first two lines */
+    ClaimMark mark; /* `mark.owner` has the record's first two lines */
     const Log *log;
     int descriptor;
-    bool has_removed_another; /* the claim of a dead job */
+    bool has_removed_another; /* this job has removed the claim of a dead job */
     uint64_t renewals;
     Ticker renewer;
 };
@@ -73,15 +76,15 @@ static bool renew(Claim *claim)
     return pwrite(claim->descriptor, text, (size_t)length, 0) == length;
 }
 
-/* On a full disk the record may never have been written, so an empty one counts. */
+/* On a full disk the record may never have been written, so an empty record counts as ours. */
 static bool is_ours(const ClaimMark *mark, const Record *record)
 {
     return record->exists &&
            (!record->text[0] || strncmp(record->text, mark->owner, strlen(mark->owner)) == 0);
 }
 
-/* On a thread of its own, because one write of a large checkpoint can outlast the silence that means death.
- */
+/* This runs on a thread of its own, because one write of a large checkpoint can take longer than
+ * SILENCE_SECONDS. */
 static void renew_if_ours(void *context)
 {
     Claim *claim = context;
@@ -98,13 +101,15 @@ static bool turn_away(const char *directory, const Record *owner, Error *error)
         directory, (int)strcspn(owner->text, " \n"), owner->text);
 }
 
-/* Fails if the record changes, which shows that its owner is alive. One that goes away was released. */
+/* Watches another job's claim, and refuses the directory if the record changes, which shows that its owner is
+ * alive. It succeeds if the record stays the same, or is removed. */
 static bool watch_for_silence(const Claim *claim, const char *directory, const Record *seen, Error *error)
 {
     log_note(claim->log, "%s was claimed by a job on %.*s; watching for up to %d s whether it is alive.",
              directory, (int)strcspn(seen->text, " \n"), seen->text, SILENCE_SECONDS);
     Record now = *seen;
-    /* Looks are counted in place of seconds, since an outage of the file server holds up the owner too. */
+    /* The readings are counted in place of seconds. An outage of the file server holds up the owner too, and
+     * so must not count as silence. */
     for (int looks = 0; now.exists && looks < SILENCE_SECONDS * LOOKS_PER_SECOND; looks++) {
         clock_sleep(1.0 / LOOKS_PER_SECOND);
         TRY(read_record(claim->mark.path.text, &now, error));
@@ -114,8 +119,8 @@ static bool watch_for_silence(const Claim *claim, const char *directory, const R
     return true;
 }
 
-/* Whether the lock tells if the owner lives. That needs an owner on this host that did take the lock. An
- * empty record gives nothing else to go by. */
+/* Whether the lock shows if the owner is alive. That needs an owner on this host that did take the lock. With
+ * an empty record, there is nothing else to go by. */
 static bool lock_is_proof(const Record *seen)
 {
     Record local;
@@ -130,8 +135,9 @@ static void let_go(Claim *claim)
     claim->descriptor = -1;
 }
 
-/* For a file that was there already. `lock_fault` is the errno of the attempt to lock it, or 0. If the owner
- * is dead, this job either keeps the file, or removes it and lets it go. */
+/* Deals with a claim's file that was there already. `lock_fault` is the errno of the attempt to lock it, or
+ * 0. If the owner is alive, this refuses. Otherwise this job either keeps the file, or removes and closes it,
+ * so that the caller makes a new one. */
 static bool take_over(Claim *claim, const char *directory, int lock_fault, Error *error)
 {
     Record seen;
@@ -160,7 +166,8 @@ static bool let_go_if_removed(Claim *claim, Error *error)
     return true;
 }
 
-/* Succeeds without a descriptor if the file has gone meanwhile, so that the caller tries again. */
+/* Makes one attempt to take the claim. If it succeeds but leaves no descriptor, the file has gone meanwhile,
+ * and the caller tries again. */
 static bool try_to_take(Claim *claim, const char *directory, Error *error)
 {
     path_refresh(claim->mark.path.text);
@@ -184,7 +191,8 @@ static bool try_to_take(Claim *claim, const char *directory, Error *error)
     return false;
 }
 
-/* Several jobs may have found the same owner dead, and removed each other's new files. The last one wins. */
+/* Several jobs may have found the same owner dead, and removed each other's new files. So each waits a
+ * second, and only the job whose file is still there goes on. */
 static bool outlast_rivals(Claim *claim, const char *directory, Error *error)
 {
     Record seen;
@@ -244,7 +252,7 @@ void claim_release(Claim *claim)
     if (!claim)
         return;
     ticker_stop(&claim->renewer);
-    /* If it stays behind, the next job takes it over. */
+    /* If the file cannot be removed, the next job takes it over. */
     Error ignored;
     if (claim_confirm(claim, &ignored))
         (void)unlink(claim->mark.path.text);

@@ -1,3 +1,5 @@
+/* Lists an output directory, and removes, sets aside and publishes its files. directory.h gives the order of
+ * the calls. */
 #include "directory.h"
 
 #include "base/arithmetic.h"
@@ -22,7 +24,7 @@ static Path entry_path(const Directory *directory, const Entry *entry)
 static bool add_entry(Directory *directory, Name name, Error *error)
 {
     return APPEND(error, directory->entries, directory->count, directory->room,
-                  (Entry){.name = name, .is_obsolete = name.is_partial});
+                  (Entry){.name = name, .is_obsolete = name.is_draft});
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -41,9 +43,15 @@ static bool read_entries(Directory *directory, Error *error)
     if (!stream)
         return errno == ENOENT || fail_errno(error, "cannot read the directory %s", path);
     bool ok = true;
-    Name name;
-    for (const struct dirent *found; ok && (errno = 0, found = readdir(stream));)
-        ok = !name_parse(found->d_name, &name) || name.kind == NAME_STOP || add_entry(directory, name, error);
+    while (ok) {
+        errno = 0; /* readdir gives NULL both at the end and after a failure */
+        const struct dirent *found = readdir(stream);
+        if (!found)
+            break;
+        Name name;
+        if (name_parse(found->d_name, &name) && name.kind != NAME_STOP)
+            ok = add_entry(directory, name, error);
+    }
     if (ok && errno)
         ok = fail_errno(error, "cannot read the directory %s", path);
     (void)closedir(stream);
@@ -156,7 +164,8 @@ bool directory_room(const Directory *directory, int64_t *free_bytes, int64_t *ob
     return true;
 }
 
-/* If something that is not ours has this name, it gets the first free one of NAME.aside, NAME.aside-2, ... */
+/* If something that life-mpi did not write has this name, it is renamed to the first free name of NAME.aside,
+ * NAME.aside-2 and so on. */
 static bool make_way(const Directory *directory, Name name, Error *error)
 {
     bool is_ours;
@@ -230,7 +239,8 @@ bool directory_take(Directory *directory, Error *error)
 {
     TRY(directory->claim || claim_new_directory(directory, error));
     TRY(set_strangers_aside(directory, error));
-    /* The corrupt checkpoints may be replaced later, but the old run is read only before it is changed. */
+    /* A spared checkpoint may be replaced later. Whether it is ours is found out now, because the old run's
+     * files are read only before anything is changed. */
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->is_spared)
             TRY(file_is_ours(directory->path.text, entry->name, &entry->is_ours, error));
@@ -264,7 +274,8 @@ bool directory_publish(Directory *directory, const FileDraft *draft, Error *erro
 
 bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *has_pruned, Error *error)
 {
-    /* A search for a repeat may save one generation several times, and a corrupt file may have been there. */
+    /* This generation may be listed already. A job whose finder is at work may save one generation several
+     * times, and the new checkpoint may have replaced a corrupt one. */
     Entry *known = directory_find(directory, NAME_CHECKPOINT, newest);
     if (known)
         known->is_spared = false;

@@ -1,8 +1,9 @@
-/* The owner of an output directory, for runs and studies alike. Only rank 0 has one.
+/* Looks after an output directory, for runs and studies alike. Only rank 0 has a Directory.
  *
- * A job opens the directory, marks the entries that it makes obsolete, and checks the room; none of that
- * changes anything. It then takes the directory, drafts its table, and begins. Only files that life-mpi wrote
- * are ever removed or replaced. Anything else that has one of our names is set aside, with a warning. */
+ * A job opens the directory, marks the entries that it makes obsolete, and checks the room. None of that
+ * changes the files of an earlier job. It then calls directory_take, drafts its statistics or its study.h5,
+ * and calls directory_begin. Only files that life-mpi wrote are ever removed or replaced. Any other file that
+ * has one of our names is set aside, with a warning. */
 #pragma once
 
 #include "claim.h"
@@ -12,9 +13,10 @@
 
 typedef struct {
     Name name;
-    bool is_obsolete; /* directory_clear will remove it. Partial files are so from the start */
-    bool is_spared; /* a checkpoint that is corrupt or another run's: pruning neither counts nor removes it */
-    bool is_ours;   /* that is known already, so it can be replaced without being read again */
+    bool is_obsolete; /* directory_clear will remove it; drafts are obsolete from the start */
+    /* A checkpoint that is corrupt or another run's. directory_prune neither counts nor removes it. */
+    bool is_spared;
+    bool is_ours; /* life-mpi is known to have written it, so it can be replaced without being read */
 } Entry;
 
 /* Start it as {0}. */
@@ -22,13 +24,14 @@ typedef struct {
     Path path;
     const Log *log;
     Claim *claim;
-    /* What had one of our names when it was opened: by kind, and the highest number first. Nobody else writes
-     * here while the claim holds, so it is listed only once. */
+    /* The files that had one of our names when the directory was opened, sorted by kind and then with the
+     * highest number first. Nobody else writes here while the claim holds, so the directory is listed only
+     * once. */
     Entry *entries;
     int64_t count, room;
-    bool holds_run;   /* it has a name that a run or a study leaves */
-    bool holds_study; /* it has a study.h5 that is ours */
-    double next_stop_look;
+    bool holds_run;        /* some file has a name that a run or a study leaves */
+    bool holds_study;      /* it has a study.h5 that is ours */
+    double next_stop_look; /* when to look for the stop file again */
 } Directory;
 
 static inline Entry *directory_entries_end(const Directory *directory)
@@ -36,18 +39,20 @@ static inline Entry *directory_entries_end(const Directory *directory)
     return directory->entries ? directory->entries + directory->count : NULL;
 }
 
-/* Only lists it. A missing directory is an empty one. Close it after a failure too. */
+/* Lists a directory without claiming it. A missing directory counts as empty. Close it after a failure
+ * too. */
 bool directory_list(Directory *directory, const char *path, Error *error);
 
-/* Refuses a directory that cannot be written or made, claims it if it exists and `claims`, and lists it. */
+/* Refuses a directory that cannot be written or made. Then it claims the directory, if that exists and
+ * `claims` is set, and lists it. */
 bool directory_open(Directory *directory, const char *path, bool claims, const Log *log, Error *error);
 void directory_close(Directory *directory);
 
-/* Refuses one that cannot be written or made. */
+/* Refuses a directory that cannot be written or made. */
 bool directory_check_writable(const char *path, Error *error);
 
-/* The number of a whole file of this kind, counted from the highest, or -1 if there are no more. Obsolete
- * ones do not count. A kind without numbers has 0. */
+/* The number in the name of a file of this kind, or -1 if there are no more. The index 0 gives the highest
+ * number. Drafts and obsolete files do not count. A kind whose names have no number gives 0. */
 int64_t directory_number_at(const Directory *directory, NameKind kind, int64_t index);
 
 static inline int64_t directory_newest(const Directory *directory, NameKind kind)
@@ -63,8 +68,8 @@ static inline bool directory_has(const Directory *directory, NameKind kind)
 /* NULL if there is none, or it is obsolete. */
 Entry *directory_find(const Directory *directory, NameKind kind, int64_t number);
 
-/* For a study that grows: refuses by name whatever is in the place of the members from `first` to `end` - 1.
- */
+/* For a study that grows. Refuses the directory if any file in it has the name of a member from `first` to
+ * `end` - 1. */
 bool directory_check_new_members(const Directory *directory, int64_t first, int64_t end, Error *error);
 
 /* Whether a state's file is one that replacing the directory's run or study could remove. */
@@ -72,28 +77,31 @@ bool directory_owns_state(const char *directory, const char *path);
 
 void directory_mark_all_obsolete(Directory *directory);
 
-/* The bytes that are free now, or INT64_MAX if that is unknown, and those that clearing would add. */
+/* Gives the bytes that are free now, or INT64_MAX if that is unknown, and the bytes that directory_clear
+ * would free. */
 bool directory_room(const Directory *directory, int64_t *free_bytes, int64_t *obsolete_bytes, Error *error);
 
-/* Makes and claims a directory that was missing, and sets aside what is in the way and not ours. */
+/* Makes and claims the directory if it was missing. It also sets aside the files that are in the way and that
+ * life-mpi did not write. */
 bool directory_take(Directory *directory, Error *error);
 
 /* Removes the obsolete entries. A kill on the way leaves something that a restart can make sense of. */
 bool directory_clear(Directory *directory, Error *error);
 
-/* Removes the last job's summary, clears, and writes used.ini. */
+/* Removes the last job's summary and the obsolete entries, and writes `config` to used.ini. */
 bool directory_begin(Directory *directory, const char *config, Error *error);
 
 /* Fails if the claim is lost. A job that was suspended must not touch the next one's files. */
 bool directory_confirm(Directory *directory, Error *error);
 
-/* Publishes a draft in this directory, if the claim still holds. A failure discards it. */
+/* Publishes a draft in this directory, if the claim still holds. After a failure, the draft is discarded. */
 bool directory_publish(Directory *directory, const FileDraft *draft, Error *error);
 
-/* Once the checkpoint of generation `newest` is published: removes all but the `keep` newest. */
+/* Call this once the checkpoint of generation `newest` is published. It removes all but the `keep` newest
+ * checkpoints, and *has_pruned says whether it removed any. */
 bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *has_pruned, Error *error);
 
-/* Looks for the stop file, unless the last look was only a moment ago. */
+/* Looks for the stop file, but at most every 0.4 seconds. In between, *is_there is false. */
 bool directory_poll_stop(Directory *directory, bool *is_there, Error *error);
 
 /* Writes summary.json, and removes the stop file if that is what ended the job. */

@@ -1,3 +1,4 @@
+/* Spells and parses the names. A name is parsed by spelling each kind and comparing the text. */
 #include "names.h"
 
 #include "base/text.h"
@@ -8,7 +9,7 @@
 
 static const struct {
     const char *start;
-    int digits; /* at least so many, or none */
+    int digits; /* the number is padded to this many digits; 0 for a name without a number */
     const char *end;
 } SPELLINGS[NAME_KINDS] = {
     [NAME_SUMMARY] = {SUMMARY_NAME, 0, ""},
@@ -26,12 +27,12 @@ static const struct {
 
 enum { LONGEST_NAME = 96 };
 
-/* A precision of 0 prints nothing for the number 0. */
+/* For a name without a number, printf's precision and the number are both 0, and that prints nothing. */
 static void spell(Name name, char text[LONGEST_NAME])
 {
     (void)snprintf(text, LONGEST_NAME, "%s%.*" PRId64 "%s%s", SPELLINGS[name.kind].start,
                    SPELLINGS[name.kind].digits, name.number, SPELLINGS[name.kind].end,
-                   name.is_partial ? draft_suffix(name.token).text : "");
+                   name.is_draft ? draft_suffix(name.token).text : "");
 }
 
 Path name_path(const char *directory, Name name)

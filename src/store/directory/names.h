@@ -31,9 +31,9 @@ typedef enum {
 
 typedef struct {
     NameKind kind;
-    int64_t number;  /* a state's generation, a member's number, or 0 */
-    bool is_partial; /* it is the name of a draft of that file */
-    uint64_t token;  /* of that draft */
+    int64_t number; /* a state's generation, a member's number, or 0 */
+    bool is_draft;  /* it is the name of a draft of that file */
+    uint64_t token; /* of that draft */
 } Name;
 
 /* False unless the text is exactly a name that we would give. */
@@ -43,7 +43,7 @@ Path name_path(const char *directory, Name name);
 
 static inline bool name_is_state(Name name)
 {
-    return (name.kind == NAME_CHECKPOINT || name.kind == NAME_SNAPSHOT) && !name.is_partial;
+    return (name.kind == NAME_CHECKPOINT || name.kind == NAME_SNAPSHOT) && !name.is_draft;
 }
 
 static inline bool name_is_study(Name name)

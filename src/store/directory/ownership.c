@@ -1,3 +1,5 @@
+/* A file is judged by its content: by the attribute `format` of an HDF5 file, and by typical lines of a text
+ * file. */
 #include "ownership.h"
 
 #include "base/words.h"
@@ -42,7 +44,7 @@ static bool read_label(const char *path, Label *label, Error *error)
     return hdf_close(&file, error) || file.verdict != FILE_UNREADABLE;
 }
 
-/* Whether a text file begins in this way, and has both of the other parts. */
+/* Finds out whether a text file begins with `start`, and contains both `part` and `other`. */
 static bool text_has(const char *path, const char *start, const char *part, const char *other, bool *has,
                      Error *error)
 {
@@ -85,8 +87,9 @@ bool directory_holds_study(const char *directory, bool *holds_study, Error *erro
     return *holds_study || holds_study_as(directory, STUDY_COPY_NAME, holds_study, error);
 }
 
-/* A member's run looks like any other. So it is another's if the study beside it keeps no runs, or has no
- * such member. Without a study there, only a user who was told of it and gave --overwrite gets this far. */
+/* A member's directory looks like any other run's. It counts as somebody else's if the study beside it keeps
+ * no runs, or has no such member. If there is no study, the job only gets this far after the user was told of
+ * the directory and gave --overwrite. */
 static bool member_run_is_ours(const char *directory, int64_t member, bool *is_ours, Error *error)
 {
     Label study;
@@ -98,8 +101,8 @@ static bool member_run_is_ours(const char *directory, int64_t member, bool *is_o
     return true;
 }
 
-/* It may have been cut short anywhere, or still be zeros, so only its first byte can tell. */
-static bool partial_is_ours(const char *path, NameKind kind, bool *is_ours, Error *error)
+/* A draft may have been cut short anywhere, or may still be all zeros. So only its first byte is checked. */
+static bool draft_is_ours(const char *path, NameKind kind, bool *is_ours, Error *error)
 {
     char *start;
     TRY(file_read_text_if_any(path, 1, &start, error));
@@ -120,8 +123,8 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path.text);
     if (name.kind == NAME_MEMBER_RUN)
         return !S_ISDIR(own.st_mode) || member_run_is_ours(directory, name.number, is_ours, error);
-    if (name.is_partial)
-        return !S_ISREG(own.st_mode) || partial_is_ours(path.text, name.kind, is_ours, error);
+    if (name.is_draft)
+        return !S_ISREG(own.st_mode) || draft_is_ours(path.text, name.kind, is_ours, error);
     if (stat(path.text, &target) != 0)
         return errno_means_absent(errno) || fail_errno(error, "cannot read %s", path.text);
     *is_ours = S_ISREG(target.st_mode) && target.st_size == 0;
@@ -134,7 +137,8 @@ bool file_is_ours(const char *directory, Name name, bool *is_ours, Error *error)
         return settings_are_ours(directory, is_ours, error);
     Label label;
     TRY(read_label(path.text, &label, error));
-    /* Nobody else is likely to number a file as we do, but statistics.h5 could be anyone's. */
+    /* A corrupt file with a numbered name counts as ours, because nobody else is likely to use such a name.
+     * But anyone might have a statistics.h5, so that needs our used.ini beside it. */
     if (label.is_corrupt &&
         (name.kind == NAME_STATISTICS || name_is_study(name) || name.kind == NAME_TIMINGS))
         return settings_are_ours(directory, is_ours, error);

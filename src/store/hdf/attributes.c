@@ -1,3 +1,4 @@
+/* Writes and reads attributes that hold one number or one text. */
 #include "call.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ hid_t hdf_text_type(size_t bytes)
     return type;
 }
 
-/* Writes the text, or the number if that is NULL. */
+/* Writes an attribute with the text, or with the number if the text is NULL. */
 static void put(HdfFile *file, hid_t object, const char *name, const char *text, int64_t number)
 {
     if (hdf_has_stopped(file))
@@ -55,7 +56,8 @@ bool hdf_has_attribute(HdfFile *file, const char *name)
     return exists;
 }
 
-/* Reads the number, or returns the text if that is NULL. */
+/* Reads an attribute into *number. If `number` is NULL, it returns the attribute's text, which the caller
+ * frees. */
 static char *get(HdfFile *file, hid_t object, const char *name, int64_t *number)
 {
     if (hdf_has_stopped(file))

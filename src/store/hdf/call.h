@@ -11,13 +11,15 @@ typedef struct {
     void *argument;
 } HdfHandler;
 
-/* Every HDF5 call lies between these two. Any that fails in between fails the file, so results need no check:
- * a later call that is given an invalid identifier just fails too. */
+/* Every HDF5 call must lie between these two. If a call fails in between, an error handler records that in
+ * the file's handle. So results need no check, and a later call that is given an invalid identifier just
+ * fails too. */
 HdfHandler hdf_enter(HdfFile *file);
 void hdf_leave(HdfHandler before);
 
-/* Whether a call that may be collective is left out. In a shared file it is made even after a failure, until
- * all ranks know of that, because the others would wait for ever. */
+/* Whether a call that may be collective must be left out, because the file has failed or is not open. In a
+ * shared file, such calls go on after a failure until all ranks know of it. The other ranks would otherwise
+ * wait for ever. */
 static inline bool hdf_has_stopped(const HdfFile *file)
 {
     return file->id <= 0 || (!hdf_ok(file) && (!file->is_shared || file->all_know_of_failure));
@@ -35,7 +37,8 @@ static inline void hdf_release(hid_t id)
         (void)H5Idec_ref(id);
 }
 
-/* Of fixed length, since a flipped bit in a variable-length string can crash or hang HDF5. */
+/* A type for texts of a fixed length, to be released by the caller. Texts of variable length are not used,
+ * since a flipped bit in one can crash or hang HDF5. */
 hid_t hdf_text_type(size_t bytes);
 
 /* Whether an errno can only have come from a disk or a file server. */

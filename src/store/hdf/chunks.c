@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A node of the 1.8 format's B-tree for two dimensions. It has room for 64 children, and keeps nine tenths of
- * them when chunks are added in order. */
+/* The index of chunks is a B-tree, and in the 1.8 format its nodes for two dimensions take NODE_BYTES. A node
+ * has room for 64 children, and keeps nine tenths of them when chunks are added in order. */
 enum { NODE_BYTES = 2616, MOST_CHILDREN = 64, LEAST_CHILDREN = 48, SPARE_NODES = 4 };
 
 int64_t hdf_index_bytes(int64_t chunks)
@@ -27,8 +27,8 @@ static void allow_evictions(const HdfFile *file, bool are_allowed)
     H5Fget_mdc_config(file->id, &cache);
     cache.evictions_enabled = are_allowed;
     cache.set_initial_size = true;
-    cache.initial_size = cache.min_size = 1
-                                          << 19; /* bytes on disk; a node takes eight times that in memory */
+    /* The size counts bytes on disk. A node takes eight times as many in memory. */
+    cache.initial_size = cache.min_size = 1 << 19;
     cache.incr_mode = H5C_incr__off;
     cache.flash_incr_mode = H5C_flash_incr__off;
     cache.decr_mode = H5C_decr__off;

@@ -1,3 +1,4 @@
+/* Creates, opens, reads and writes datasets, and labels their axes. */
 #include "call.h"
 
 #include "base/arithmetic.h"
@@ -5,7 +6,7 @@
 #include <errno.h>
 #include <hdf5_hl.h>
 
-/* To be released. Numbers are little-endian in a file. */
+/* The HDF5 type for a file or for memory, which the caller releases. Numbers in a file are little-endian. */
 static hid_t make_type(HdfType type, bool is_for_memory)
 {
     if (type > 0)
@@ -122,11 +123,11 @@ HdfDataset hdf_open_dataset(HdfFile *file, const char *name, HdfType type, int d
     if (type == HDF_ANY_TEXT)
         dataset.type = (HdfType)clamp64(bytes, 1, INT32_MAX);
     hsize_t shape[3] = {0};
-    if (H5Tget_class(found) == (dataset.type > 0     ? H5T_STRING
-                                : type == HDF_DOUBLE ? H5T_FLOAT
-                                                     : H5T_INTEGER) &&
-        H5Tis_variable_str(found) == 0 && bytes == item_bytes(dataset.type) &&
-        H5Sget_simple_extent_ndims(space) == dimensions)
+    H5T_class_t wanted = type == HDF_DOUBLE ? H5T_FLOAT : H5T_INTEGER;
+    if (dataset.type > 0)
+        wanted = H5T_STRING;
+    if (H5Tget_class(found) == wanted && H5Tis_variable_str(found) == 0 &&
+        bytes == item_bytes(dataset.type) && H5Sget_simple_extent_ndims(space) == dimensions)
         H5Sget_simple_extent_dims(space, shape, NULL);
     else
         hdf_reject(file, "/%s has the wrong type or shape", name);
@@ -162,13 +163,13 @@ void hdf_name_axis(HdfFile *file, const HdfDataset *dataset, int axis, const cha
     HdfDataset scale =
         is_new ? create_dataset(file, name, HDF_INT64, 1, &dataset->shape[axis], false, NULL, NULL)
                : hdf_open_dataset(file, name, HDF_INT64, 1);
-    /* By these words, readers of netCDF know that the scale has no values. */
+    /* These exact words tell readers of netCDF that the scale has no values. */
     if (is_new)
         hdf_make_scale(file, &scale, "This is a netCDF dimension but not a netCDF variable.");
     hdf_attach_scale(file, dataset, axis, &scale);
 }
 
-/* Reads into `target` if there is one, and else writes `source`. */
+/* Reads into `target` if that is not NULL, and otherwise writes from `source`. */
 static void transfer(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *target, const void *source)
 {
     if (!hdf_ok(file))

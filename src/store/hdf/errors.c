@@ -73,7 +73,8 @@ static herr_t find_innermost(unsigned depth, const H5E_error2_t *entry, void *in
     return 0;
 }
 
-/* Whether HDF5 has got the file's bytes and found fault with them, going by where its failure began. */
+/* Whether HDF5 read the file's bytes and found fault with them. This goes by the part of HDF5 in which the
+ * failure began. */
 static bool blames_content(const H5E_error2_t *cause)
 {
     hid_t part = cause->maj_num;
@@ -81,9 +82,11 @@ static bool blames_content(const H5E_error2_t *cause)
            part != H5E_PLINE && cause->min_num != H5E_CANTOPENFILE && cause->min_num != H5E_BADFILE;
 }
 
-/* HDF5 calls this as soon as one of its calls has failed. errno was cleared before, so a value in it shows
- * that a system call failed. But MPI leaves harmless values there too. And after a failure HDF5 may look for
- * other files, such as plug-ins or the time zone, so ENOENT for a file that exists hides the first value. */
+/* HDF5 calls this as soon as one of its calls has failed. It decides whether the file is corrupt or only
+ * unreadable. hdf_enter has cleared errno, so a value in errno shows that a system call failed. There are two
+ * exceptions. MPI leaves harmless values in errno, so in a shared file only some values count. And after a
+ * failure HDF5 may look for other files, such as plug-ins or the time zone, so ENOENT says nothing if the
+ * file exists. */
 static herr_t on_failure(hid_t stack, void *context)
 {
     HdfFile *file = context;

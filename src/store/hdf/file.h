@@ -29,10 +29,10 @@ typedef struct {
     HdfAccess access;
     Team *team;
     int descriptor;
-    bool is_shared; /* through MPI-IO; never for a team of one */
+    bool is_shared; /* the file is open through MPI-IO, which it never is for a team of one */
 
-    /* "cannot write PATH: ...", "cannot read PATH: ...", "PATH is corrupt: ..." or "cannot use PATH: ...".
-     * These three keep their values when the file is closed. */
+    /* The first failure, which these three fields keep when the file is closed. The message begins "cannot
+     * write PATH", "cannot read PATH", "PATH is corrupt" or "cannot use PATH". */
     Error error;
     Verdict verdict;
     int fault; /* the errno, if the failure was the system's on this rank */
@@ -40,8 +40,9 @@ typedef struct {
     bool all_know_of_failure;
 } HdfFile;
 
-/* With a team, this call, hdf_agree and hdf_close are collective. In a shared file, so are the
- * calls that open datasets or use attributes. With NULL, the file is this rank's alone. */
+/* Opens a file for reading. With a team, this call, hdf_agree and hdf_close are collective. In a shared file,
+ * so are the calls that open datasets or use attributes. If the team is NULL, the file is this rank's
+ * alone. */
 void hdf_open(HdfFile *file, const char *path, HdfAccess access, Team *team);
 
 /* A handle without an open file. It collects the failures of a team that writes plain bytes to `path`. */
@@ -55,9 +56,9 @@ void hdf_create(HdfFile *file, const FileDraft *draft, const char *format, const
 /* Opens a draft again, to change its attributes. No other rank may be writing to it meanwhile. */
 void hdf_reopen(HdfFile *file, const FileDraft *draft);
 
-/* Closes and opens a file of hdf_create, to add `data_bytes`. All metadata that is added from now on lies in
- * the `metadata_bytes` at the returned offset, and the data follow those without gaps. Datasets must be
- * opened anew. */
+/* Closes a file of hdf_create and opens it again, with room for `data_bytes` more. It returns an offset in
+ * the file. All metadata that is added from now on lies in the `metadata_bytes` at that offset, and the new
+ * data follow without gaps. Datasets must be opened anew. */
 int64_t hdf_extend(HdfFile *file, int64_t metadata_bytes, int64_t data_bytes);
 
 /* Whether all calls on this rank have succeeded so far. */
@@ -66,8 +67,8 @@ static inline bool hdf_ok(const HdfFile *file)
     return file->error.status == STATUS_OK;
 }
 
-/* Whether all calls on all ranks of the file's team have succeeded. If not, all get the same error. A rank
- * that could not read overrules one that found damage. */
+/* Whether all calls on all ranks of the file's team have succeeded. If not, all ranks get the same error. If
+ * one rank could not read the file and another found it corrupt, the verdict is FILE_UNREADABLE. */
 bool hdf_agree(HdfFile *file, Error *error);
 
 /* Closes the file and all its datasets, and returns what hdf_agree does. It may be called again. Other nodes
@@ -75,25 +76,28 @@ bool hdf_agree(HdfFile *file, Error *error);
  * hang. */
 bool hdf_close(HdfFile *file, Error *error);
 
-/* The same for a file of hdf_create, which is removed after a failure. */
+/* As hdf_close, for a file of hdf_create. After a failure, it removes the draft. */
 bool hdf_close_draft(HdfFile *file, Error *error);
 
-/* Hands what HDF5 holds back to the system. */
+/* Passes what HDF5 has buffered on to the operating system. */
 void hdf_flush(HdfFile *file);
 
-/* Failures that the caller finds: unusable content, with a reason such as "its checksum is wrong", and an
- * error of the system. */
+/* These record a failure that the caller has found. hdf_refuse and hdf_reject are for unusable content, with
+ * a reason such as "its checksum is wrong". hdf_fail_errno is for an error of the system. */
 PRINTF_LIKE(3) void hdf_refuse(HdfFile *file, Verdict verdict, const char *format, ...);
 #define hdf_reject(file, ...) hdf_refuse(file, FILE_CORRUPT, __VA_ARGS__)
 void hdf_fail_errno(HdfFile *file, int number);
 
-/* Forgets the damage that this rank has found, to go on with the rest of the file. True if there was any. */
+/* If this rank has found the file corrupt, this forgets the failure and returns true. The caller can then go
+ * on with the rest of the file. */
 bool hdf_forgive_corruption(HdfFile *file);
 
-/* Zeroed memory, for free(). A lack of it fails the file, so check hdf_ok before using it. */
+/* Allocates zeroed memory, with one item to spare, which the caller frees. A lack of memory fails the file,
+ * so check hdf_ok before using the result. */
 void *hdf_allocate(HdfFile *file, int64_t count, int64_t item_bytes);
 
-/* Attributes of the file. Writing replaces a value of the same size. Reading a missing one is damage. */
+/* Attributes of the file. Writing may replace a value of the same size. Reading a missing attribute marks the
+ * file as corrupt. */
 bool hdf_has_attribute(HdfFile *file, const char *name);
 void hdf_put_number(HdfFile *file, const char *name, int64_t value);
 void hdf_put_text(HdfFile *file, const char *name, const char *text);
@@ -128,21 +132,23 @@ typedef struct {
 HdfDataset hdf_create_dataset(HdfFile *file, const char *name, HdfType type, int dimensions,
                               const int64_t *shape, bool has_fill_value);
 
-/* One of two dimensions that gets its place in the file as it is written. `chunk` is the shape of its chunks,
- * or NULL. */
+/* Creates a dataset of two dimensions that gets its place in the file only when it is written. `chunk` is the
+ * shape of its chunks, or NULL for a contiguous dataset. */
 HdfDataset hdf_create_unallocated(HdfFile *file, const char *name, HdfType type, const int64_t *shape,
                                   const int64_t *chunk);
 
-/* Gives chunks of cells a place, in this order, which then read as zeros. A long list comes in batches.
- * The index takes at most so many bytes. */
+/* Gives chunks of cells their places in the file, in the order of the list. They then read as zeros. A long
+ * list is passed in batches, with `more_follow` set for all but the last. */
 void hdf_allocate_chunks(HdfFile *file, const HdfDataset *dataset, const Region *chunks, int64_t count,
                          int64_t chunk_bytes, bool more_follow);
+
+/* The most bytes that the index of so many chunks takes. */
 int64_t hdf_index_bytes(int64_t chunks);
 
 /* Where a contiguous dataset begins in the file, or -1. */
 int64_t hdf_offset(HdfFile *file, const HdfDataset *dataset);
 
-/* A dataset that is missing, or has another type or number of dimensions, is damage. */
+/* If the dataset is missing, or has another type or number of dimensions, this marks the file as corrupt. */
 HdfDataset hdf_open_dataset(HdfFile *file, const char *name, HdfType type, int dimensions);
 bool hdf_has_dataset(HdfFile *file, const char *name);
 void hdf_create_group(HdfFile *file, const char *name);
@@ -155,7 +161,7 @@ void hdf_attach_scale(HdfFile *file, const HdfDataset *dataset, int axis, const 
  * values and takes no room. */
 void hdf_name_axis(HdfFile *file, const HdfDataset *dataset, int axis, const char *name);
 
-/* These are independent: each rank makes as many as it likes. */
+/* These are never collective, so each rank may make as many calls as it likes. */
 void hdf_read(HdfFile *file, const HdfDataset *dataset, HdfBox box, void *values);
 void hdf_write(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void *values);
 
@@ -163,5 +169,5 @@ void hdf_write(HdfFile *file, const HdfDataset *dataset, HdfBox box, const void 
 HdfDataset hdf_put_array(HdfFile *file, const char *name, HdfType type, int dimensions, const int64_t *shape,
                          const void *values);
 
-/* All values of a dataset, for free(). */
+/* Reads all values of a dataset into memory that the caller frees. */
 void *hdf_get_array(HdfFile *file, const HdfDataset *dataset);

@@ -20,7 +20,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* All metadata fits in one block at the front of the file, where cutting the file short spares it. A study
+/* All metadata fits in one block at the front of the file, so it survives if the file is cut short. A study
  * has many more datasets than the other files. */
 enum {
     METADATA_BYTES = 8192,
@@ -48,7 +48,7 @@ static hid_t access_list(const HdfFile *file, int64_t metadata_bytes)
         /* The 1.8 format has checksums on its metadata, and no "being written" mark for a kill to leave. */
         H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18);
         H5Pset_meta_block_size(list, (hsize_t)metadata_bytes);
-        H5Pset_small_data_block_size(list, 0); /* which would leave gaps between datasets */
+        H5Pset_small_data_block_size(list, 0); /* such blocks would leave gaps between datasets */
     } else {
         H5Pset_cache(list, 0, 521, CHUNK_CACHE_BYTES, 1); /* a repacked file may be in compressed chunks */
     }
@@ -78,7 +78,8 @@ static void open_or_create(HdfFile *file, const char *name, bool creates, int64_
     hdf_leave(before);
 }
 
-/* MPI asks for the same name on all ranks, so they move their descriptors up until the numbers agree. */
+/* Collective. Opens the file with the same descriptor on all ranks, because MPI needs the same name,
+ * /proc/self/fd/N, on all of them. The ranks move their descriptors up until the numbers agree. */
 static void open_same_descriptor(HdfFile *file, const char *path)
 {
     heartbeat_at_file(file->path.text);
@@ -153,8 +154,9 @@ static HdfFile unopened_draft(const FileDraft *draft)
     return file;
 }
 
-/* The space is set aside here, so that a full disk shows before any rank writes. The first reservation keeps
- * HDF5 from starting a file that it could not close. Creating empties the file, so it takes a second one. */
+/* The space is reserved here, so that a full disk shows before any rank writes. The first reservation keeps
+ * HDF5 from starting a file that it could not close. H5Fcreate empties the file, so a second reservation
+ * follows. */
 void hdf_create(HdfFile *file, const FileDraft *draft, const char *format, const Provenance *provenance,
                 int64_t data_bytes)
 {

@@ -8,14 +8,15 @@ typedef struct {
     uint64_t pattern_digest; /* 0 without a pattern */
     char *config;            /* the text of used.ini; only rank 0 has it */
     bool has_tally;          /* a study with keep_members = no */
-    bool is_version_4;       /* a tree, or a study that earlier format versions cannot describe */
+    bool is_version_4; /* the file holds a tree, or a study that earlier format versions cannot describe */
 } Provenance;
 
-/* Releases the config. It may be called again. */
+/* Frees the config. Calling it twice is harmless. */
 void provenance_free(Provenance *provenance);
 
-/* What became of reading a file. Only content that was read and fails its check is damage. An error from the
- * system or from MPI may pass, and says nothing about the file. */
+/* The result of reading a file. A file is corrupt only if its content was read and fails a check. An error
+ * from the system or from MPI makes it unreadable, which may pass, and says nothing about the content. A
+ * foreign file is some other kind of HDF5 file. */
 typedef enum { FILE_UNREADABLE, FILE_GOOD, FILE_CORRUPT, FILE_FOREIGN, FILE_TOO_NEW } Verdict;
 
 /* On rank 0: the most that a file takes on disk besides its datasets. */

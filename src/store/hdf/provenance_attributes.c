@@ -12,7 +12,8 @@
 #include <string.h>
 #include <zlib.h>
 
-/* A file has the oldest version that can describe its universe. */
+/* The newest format that this release reads. A file is written with the oldest version that can describe
+ * it. */
 enum { NEWEST_FORMAT_VERSION = 4 };
 
 void provenance_free(Provenance *provenance)
@@ -26,7 +27,8 @@ int64_t provenance_bytes(const Provenance *provenance)
     return 32768 + (int64_t)strlen(provenance->config);
 }
 
-/* HDF5 keeps no checksum of an attribute too large for the object's header. */
+/* The config needs a checksum of ours, because HDF5 keeps none of an attribute that is too large for the
+ * object's header. */
 static ShortText config_checksum(const char *config)
 {
     return short_text("%08lx", crc32_z(0, (const Bytef *)config, strlen(config)));
@@ -38,20 +40,22 @@ static bool has_universe(const char *format)
     return strcmp(format, STUDY_FORMAT) != 0;
 }
 
-/* Version 1 had no studies. */
+/* The oldest format version that can describe the file. Studies came with version 2, and searches with
+ * version 3. */
 static int64_t version_for(const char *format, const Provenance *provenance)
 {
-    return provenance->is_version_4 ? 4
-           : has_universe(format)   ? universe_format_version(&provenance->universe)
-           : provenance->has_tally  ? 3
-                                    : 2;
+    if (provenance->is_version_4)
+        return 4;
+    if (has_universe(format))
+        return universe_format_version(&provenance->universe);
+    return provenance->has_tally ? 3 : 2;
 }
 
 static void put_universe(HdfFile *file, const Universe *universe)
 {
     const Chance *chance = &universe->chance;
     if (chance_matters(chance)) {
-        /* As text, like the settings, which read back exactly. */
+        /* These are stored as text, as in the settings, so that they read back exactly. */
         hdf_put_text(file, "update_probability", decimal_text(chance_update_probability(chance)).text);
         hdf_put_text(file, "noise", decimal_text(chance->noise).text);
         hdf_put_text(file, "seed", short_text("%" PRIu64, chance->seed).text);
@@ -133,7 +137,7 @@ static void get_universe(HdfFile *file, Universe *universe)
         get_chance(file, &universe->chance);
 }
 
-/* Returns the version. */
+/* Refuses a file of another format or of a newer version, and returns the file's version. */
 static int64_t check_format(HdfFile *file, const char *format)
 {
     if (!hdf_has_attribute(file, "format"))
@@ -167,7 +171,7 @@ void hdf_get_provenance(HdfFile *file, const char *format, Provenance *provenanc
             hdf_reject(file, "its attribute 'config' does not match its checksum");
         if (version < version_for(format, provenance))
             hdf_reject(file, "its format_version cannot describe its universe");
-        /* Whatever made such a file need its version is unknown here. */
+        /* The file needs its version for some reason that this release does not know. */
         if (version > version_for(format, provenance))
             hdf_refuse(file, FILE_TOO_NEW,
                        "it has format_version %" PRId64
