@@ -15,10 +15,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* The time that should lie between two polls. */
 static const double POLL_SECONDS = 0.1;
 
-/* A sparse pattern slows down as it grows. Between two polls it can grow by at most so many cells each way.
- */
+/* A sparse pattern gets slower to step as it grows. The generations between two polls are limited so that it
+ * can grow by at most this many cells in each direction. */
 enum { MOST_GROWTH_BETWEEN_POLLS = 2048 };
 
 void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void *context)
@@ -27,9 +28,11 @@ void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void
     simulation->polling.context = context;
 }
 
-/* The memory that was free at the start may have gone to others since, such as a study's other members or a
- * library's caller. The other ranks of the node may be growing too, so each counts only on its share of what
- * is left. Asking the system takes a while, so a small block does not. */
+/* Returns the memory of the block's tiles, as a share of what the block may take.
+ *
+ * Memory that was free at the start may have gone to others since, such as a study's other members or a
+ * library's caller. The other ranks of the node may be growing too, so each rank counts only on its share of
+ * what is left. Asking the system for the free memory is slow, so a small block relies on the plan alone. */
 static double fullness_of(const Subdomain *own)
 {
     enum { LEAST_BYTES_TO_ASK = 1 << 21 };
@@ -50,9 +53,9 @@ static void note_full_memory(LifeSimulation *simulation)
               simulation->plan.leaps ? "more memory, or with another run.kernel" : "more nodes or memory");
 }
 
-/* A sparse block stops while there is still room for it to grow until the next poll. A pattern that does not
- * grow may go on, and so may one whose cells were just changed. Returns the most generations until that poll.
- */
+/* Stops a growing sparse block while it still has room to grow until the next poll, by setting `limit_error`.
+ * A pattern that does not grow may go on, and so may one whose cells were just changed. `fullness` is that of
+ * the fullest block. Returns the most generations that may be computed before the next poll. */
 static int64_t watch_memory(LifeSimulation *simulation, double fullness)
 {
     const Subdomain *own = &simulation->own;
@@ -62,7 +65,8 @@ static int64_t watch_memory(LifeSimulation *simulation, double fullness)
         return 1;
     }
     simulation->polling.fullness = fullness;
-    /* A pattern that spreads in all directions grows ever faster. */
+    /* `rounds` is the number of intervals between polls that fit, at the present growth, before the block is
+     * halfway from FULL_SHARE to full. It is divided by 4 because a spreading pattern grows ever faster. */
     double rounds = growth > 0 ? ((1 + FULL_SHARE) / 2 - fullness) / growth / 4 : INFINITY;
     return rounds < 4 ? max64(1, (int64_t)(rounds * (double)own->unmeasured)) : INT64_MAX;
 }
@@ -74,12 +78,13 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
     enum { ELAPSED, INTERRUPTS, FULLNESS, TOPICS };
     double topics[TOPICS], began = clock_seconds();
     heartbeat();
-    /* An idle rank runs ahead, and its wait would be counted twice. */
+    /* An idle rank reaches the poll early, so its clock would count its wait for the others twice. */
     topics[ELAPSED] = own->block ? began - polling->last_time : 0;
     topics[INTERRUPTS] = polling->poll && polling->poll(polling->context);
     topics[FULLNESS] = fmax(fullness_of(own), simulation->twin ? fullness_of(simulation->twin) : 0);
     team_max(simulation->team, topics, TOPICS);
     simulation->limit_error.status = STATUS_OK;
+    /* The generations until the next poll are scaled so as to take POLL_SECONDS, but at most quadrupled. */
     double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));
     Extent reach = simulation->plan.stencil.reach;
     /* However its pattern grows, a block cannot get slower than when it steps every cell. */
@@ -88,7 +93,7 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
     most = min64(most, watch_memory(simulation, topics[FULLNESS]));
     polling->left = own->measured_pace = clamp64((int64_t)((double)own->unmeasured * growth), 1, most);
     own->unmeasured = 0;
-    simulation->balance.unseen += topics[ELAPSED];
+    simulation->balance.new_seconds += topics[ELAPSED];
     polling->last_time = clock_seconds();
     TRY(subdomain_is_sound(own, error));
     if (topics[INTERRUPTS] > 0)
@@ -96,13 +101,16 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
     return topics[INTERRUPTS] == 0;
 }
 
-/* After a generation that has a row. An even spacing needs no division, which a tiny universe would feel. */
+/* Returns the generation of the series' next row, after a generation that has a row. For evenly spaced rows
+ * this avoids the division in schedule_next, which would slow a tiny universe down. */
 static int64_t next_row(const LifeSeries *series, int64_t generation)
 {
     return series->every > 0 ? generation + series->every : schedule_next(series->every, generation);
 }
 
-/* Births and deaths follow from the changes and from the population before, so that is counted too. */
+/* Returns the mask for Pass.counted, for a pass of `length` generations from the present one. A row's births
+ * and deaths follow from its changes and from the population one generation earlier, so that earlier
+ * generation is counted too. */
 static uint64_t generations_to_count(const LifeSimulation *simulation, const LifeSeries *series,
                                      int64_t length)
 {
@@ -118,8 +126,8 @@ static uint64_t generations_to_count(const LifeSimulation *simulation, const Lif
     return wanted;
 }
 
-/* The rows hold this rank's share until they are added up, so only rank 0 fills in the generation. `before`
- * is the population one generation earlier. */
+/* Appends a row to the series. `before` is the population one generation earlier. The rows hold this rank's
+ * share until the ranks add them up, so only rank 0 fills in the generation. */
 static void add_row(const LifeSimulation *simulation, LifeSeries *series, int64_t generation, Counts counts,
                     int64_t before)
 {
@@ -129,6 +137,7 @@ static void add_row(const LifeSimulation *simulation, LifeSeries *series, int64_
                      counts.changes - births, counts.dying};
 }
 
+/* Adds the rows that fell due during a pass, and remembers the last population if the pass counted it. */
 static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries *series)
 {
     int64_t due = series ? schedule_next(series->every, pass->generation) : INT64_MAX;
@@ -144,7 +153,8 @@ static void note_counts(LifeSimulation *simulation, const Pass *pass, LifeSeries
     simulation->population = before;
 }
 
-static void note_restlessness(Absorption *absorption, const Pass *pass)
+/* Records the last step of a pass in which a cell could have changed, if there was one. */
+static void note_possible_changes(Absorption *absorption, const Pass *pass)
 {
     int64_t steps = pass->generations;
     while (steps && !pass->counts[steps - 1].can_change)
@@ -153,7 +163,7 @@ static void note_restlessness(Absorption *absorption, const Pass *pass)
         absorption->restless_until = max64(absorption->restless_until, pass->generation + steps);
 }
 
-/* Gives the rows from `first` on this rank's share of the present distance from the twin. */
+/* Stores this rank's share of the present damage for the rows from `first` on. */
 static void note_damage(LifeSimulation *simulation, const LifeSeries *series, int64_t first)
 {
     int64_t distance = first < series->count ? subdomain_differences(&simulation->own, simulation->twin) : 0;
@@ -161,10 +171,12 @@ static void note_damage(LifeSimulation *simulation, const LifeSeries *series, in
         simulation->damage[row] = distance;
 }
 
+/* Computes one pass of the universe and of any twin. The pass ends at `target`, or earlier if the plane's
+ * limits, the finder, the scout or the damage need to see a generation. */
 static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *series)
 {
     Subdomain *own = &simulation->own;
-    if (simulation->balance.unseen > 0)
+    if (simulation->balance.new_seconds > 0)
         balance_consider(simulation);
     if (simulation->plan.is_plane)
         target = min64(target, simulation->next_limit_check);
@@ -189,16 +201,18 @@ static void take_pass(LifeSimulation *simulation, int64_t target, LifeSeries *se
         scout_note_pass(simulation->scout, &pass);
     bool can_absorb = chance_can_absorb(&simulation->plan.stencil.chance);
     if (can_absorb)
-        note_restlessness(&simulation->absorption, &pass);
+        note_possible_changes(&simulation->absorption, &pass);
     if (!simulation->twin)
         return;
     pass.counted = 0;
     subdomain_pass(simulation->twin, &pass);
     if (can_absorb)
-        note_restlessness(&simulation->twin_absorption, &pass);
+        note_possible_changes(&simulation->twin_absorption, &pass);
 }
 
-/* The ranks compare how long they have been still, as a generation may be too large for a double. */
+/* Collective. Finds the last step in which a cell could change on any rank. If that was not the latest step,
+ * the universe is absorbed. The ranks compare distances from the present generation, because team_max works
+ * on doubles and a generation may be too large for one. */
 static void look_for_absorption(LifeSimulation *simulation, Absorption *absorption)
 {
     if (absorption->is_reached || !chance_can_absorb(&simulation->plan.stencil.chance))
@@ -222,8 +236,9 @@ static void drop_rows_after(const LifeSimulation *simulation, int64_t generation
         series->count -= life_series_rows(series->every, generation, simulation->generation - generation);
 }
 
-/* An absorbing state is the same in every generation, so this goes forwards or back at no cost. Without a
- * series, it also serves to skip whole periods of a cycle. */
+/* Sets the generation to `target` without computing anything, and adds or drops rows to match. This is right
+ * for an absorbed universe, which is the same in every generation. Without a series, it is also right for
+ * whole periods of a cycle. */
 static void jump_to(LifeSimulation *simulation, int64_t target, LifeSeries *series)
 {
     if (series && simulation->population < 0)
@@ -239,7 +254,9 @@ static void jump_to(LifeSimulation *simulation, int64_t target, LifeSeries *seri
         simulation->twin->generation = target;
 }
 
-/* The stretch must end before anybody outside sees its generations, since the run may go back. */
+/* Ends the scout's stretch (see scout.h) if its last generation is reached, or if `may_return` says that a
+ * poll or the caller is about to see the present generation. Ending a stretch may take the run back, and
+ * nobody outside must have seen the generations that are undone. */
 static void end_stretch_if_due(LifeSimulation *simulation, bool may_return, LifeSeries *series)
 {
     Scout *scout = simulation->scout;
@@ -257,8 +274,9 @@ static void end_stretch_if_due(LifeSimulation *simulation, bool may_return, Life
     simulation->population = -1;
 }
 
-/* A cycle counts once a step from its first generation is due, just as an absorbing state does. One of period
- * 1 is such a state, and is noticed as one. Returns whether the run has just come to a longer one. */
+/* Records the cycle that the scout has found, once the run is about to step from the cycle's first
+ * generation, and returns whether that happened now. A cycle of period 1 is an absorbing state, and is left
+ * to look_for_absorption. */
 static bool arrive_at_cycle(LifeSimulation *simulation)
 {
     const Scout *scout = simulation->scout;
@@ -269,7 +287,8 @@ static bool arrive_at_cycle(LifeSimulation *simulation)
     return true;
 }
 
-/* The generations of whole periods up to the target, if they need not be computed. */
+/* Returns the generations in the whole periods of the scout's cycle that fit before `target`. Returns 0 if
+ * they must be computed, as for a series or a twin. */
 static int64_t generations_to_skip(const LifeSimulation *simulation, int64_t target, const LifeSeries *series)
 {
     int64_t period = simulation->chance_cycle.period;
@@ -277,9 +296,10 @@ static int64_t generations_to_skip(const LifeSimulation *simulation, int64_t tar
     return may_skip ? (target - simulation->generation) / period * period : 0;
 }
 
-/* A search lets the run go on for a while after it has found the cycle. This skips the whole periods of that,
- * and returns whether there were any. Their rows repeat those of the last period. That must have begun after
- * the generation `from`, where this advance began, since earlier rows have been added up over the ranks. */
+/* The finder lets the run go on for a while after it has found the cycle. This function skips the whole
+ * periods of that time, and returns whether there were any. Their rows are copied from the last period. That
+ * period must lie after the generation `from`, where this advance began, because earlier rows have already
+ * been added up over the ranks. */
 static bool repeat_periods(LifeSimulation *simulation, int64_t from, int64_t target, LifeSeries *series)
 {
     Finder *finder = simulation->finder;
@@ -317,13 +337,15 @@ static bool work_on_finder(LifeSimulation *simulation, Error *error)
 {
     double began = clock_seconds() - simulation->own.halo_seconds;
     bool ok = finder_calls(simulation->finder)->work(simulation->finder, &simulation->polling.left, error);
-    /* The search may have gone back to earlier cells, which can be far slower to step. */
+    /* The finder may have gone back to earlier cells, which can be far slower to step. */
     simulation->polling.left = min64(simulation->polling.left, subdomain_pace(&simulation->own));
     simulation->finder_steps++;
     simulation->finder_seconds += clock_seconds() - simulation->own.halo_seconds - began;
     return ok;
 }
 
+/* Fails if the pattern has met a limit of the memory or the plane. A later advance then begins with a poll,
+ * which checks the limit again. */
 static bool may_grow(LifeSimulation *simulation, Error *error)
 {
     if (simulation->limit_error.status == STATUS_OK)
@@ -333,6 +355,7 @@ static bool may_grow(LifeSimulation *simulation, Error *error)
     return false;
 }
 
+/* Fails if a cell has left the plane. The bounds are only measured again when a cell could have got there. */
 static bool check_plane_limits(LifeSimulation *simulation, Error *error)
 {
     if (!simulation->plan.is_plane || simulation->generation < simulation->next_limit_check)
@@ -348,8 +371,8 @@ static bool check_plane_limits(LifeSimulation *simulation, Error *error)
     return may_grow(simulation, error);
 }
 
-/* Leaps towards the generation before the next row, or counts the step to that row. A leap cannot tell how
- * long it will take, so it ends by the clock, and a poll follows. */
+/* Leaps towards the generation before the next row, or takes and counts the single step to that row. HashLife
+ * cannot tell how long a leap will take, so a leap ends at a deadline, and a poll then follows. */
 static bool take_leap(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
     int64_t from = simulation->generation, due = series ? schedule_next(series->every, from) : INT64_MAX;
@@ -367,7 +390,7 @@ static bool take_leap(LifeSimulation *simulation, int64_t target, LifeSeries *se
         simulation->generation = simulation->own.generation;
         simulation->population = leap.is_counted ? leap.counts.population : -1;
     }
-    /* A fresh look at the bounds lets the next leap be as long as possible. */
+    /* Measuring the pattern's bounds again lets the next leap be as long as possible. */
     if (simulation->next_limit_check < min64(target, due))
         simulation->next_limit_check = 0;
     if (leap.is_out_of_memory)
@@ -375,6 +398,9 @@ static bool take_leap(LifeSimulation *simulation, int64_t target, LifeSeries *se
     return may_grow(simulation, error);
 }
 
+/* The loop itself. Each turn polls if that is due, and then does one piece of work: a jump, a leap, a pass,
+ * or some of the scout's or the finder's work. It fails if a poll interrupts it, if the pattern outgrows the
+ * memory or the plane, or if the finder fails. */
 static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *series, Error *error)
 {
     int64_t from = simulation->generation;
@@ -473,6 +499,7 @@ bool simulation_advance(LifeSimulation *simulation, int64_t generations, LifeSer
                  (series->count - first_row) * (int64_t)(sizeof(LifeCounts) / sizeof(uint64_t)));
     if (form == COUNTS_AS_TOTALS && damage)
         team_sum(simulation->team, (uint64_t *)damage + first_row, series->count - first_row);
+    /* A failure of a rank takes precedence over the loop's own error. */
     TRY(!simulation->twin || subdomain_is_sound(simulation->twin, error));
     return subdomain_is_sound(&simulation->own, error) && ok;
 }

@@ -1,10 +1,14 @@
-/* At the start, a rank's load is the number of words that hold its cells. Later it is the time that the rank
- * takes for a generation, which also tells of settled regions, slow nodes and GPUs. Both include any twin's.
+/* Decides when to move the cuts between the blocks, so that the ranks have even loads.
  *
- * Clocks are noisy, but noise only adds time. So a rank's pace is its best of several samples, and the ranks
- * compare paces only after those. That comparison is all that an even load ever costs. Every look that finds
- * the load uneven makes the samples longer, whether or not the cuts then move, and every other one shortens
- * them a little. So cuts cannot go back and forth for long, and they still follow a pattern that grows. */
+ * At the start, a rank's load is the number of words that hold its cells. Later the load is the rank's pace,
+ * which is the time that it takes for a generation. The pace also reflects settled regions, slow nodes and
+ * GPUs. Both kinds of load include any twin.
+ *
+ * Clocks are noisy, but noise only adds time. So a rank's pace is the best of several samples, and the ranks
+ * compare paces only after those samples. That comparison is all that an even load ever costs. A comparison
+ * that finds the load uneven makes the samples longer, whether or not the cuts then move. A comparison that
+ * finds it even shortens them a little. So the cuts cannot go back and forth for long, and they still follow
+ * a pattern that grows. */
 
 #include "base/clock.h"
 #include "base/host.h"
@@ -17,13 +21,16 @@
 enum { SAMPLES = 5, MOST_BACKOFF = 11 };
 static const double SHORTEST_SAMPLE_SECONDS = 0.04;
 
-/* The heaviest load must be so many times the mean, and new cuts must be so many times better. */
+/* The cuts move only if the heaviest load is LEAST_IMBALANCE times the mean, and if the new cuts are expected
+ * to make it LEAST_GAIN times lighter. */
 static const double LEAST_IMBALANCE = 1.12, LEAST_GAIN = 1.1;
 
-/* With fewer words in the fullest block, a rank's time goes to its halos, however the cells are shared. */
+/* If the fullest block has fewer occupied words, the halos take most of the time, and moving the cuts gains
+ * nothing. */
 enum { LEAST_WORDS = 256 };
 
-/* About what a move takes: for its messages, and for each word of the fullest block. */
+/* The estimated cost of a move: a fixed time for its messages, and a time for each word of the fullest
+ * block. */
 static const double MOVE_SECONDS = 5e-3, MOVE_SECONDS_PER_WORD = 2e-8;
 
 bool balance_move(LifeSimulation *simulation, const Decomposition *cut)
@@ -37,7 +44,8 @@ bool balance_move(LifeSimulation *simulation, const Decomposition *cut)
     return true;
 }
 
-/* The old blocks and the new ones exist side by side, with the cells that travel between them. */
+/* Collective. Returns whether every rank has the memory for a move to these cuts. During a move, the old
+ * blocks, the new blocks and the travelling cells all exist at once. */
 static bool has_room(const Subdomain *own, const Decomposition *cut)
 {
     Plan next = *own->plan;
@@ -62,8 +70,9 @@ static bool has_room(const Subdomain *own, const Decomposition *cut)
     return !team_any(own->team, !fits || bytes > (double)host_memory_limit().bytes);
 }
 
-/* `horizon` is the seconds that the heaviest rank can be expected to compute with the new cuts. The largest
- * blocks are those that hold the empty space, so where they don't fit, the cuts go only part of the way. */
+/* Moves the cuts if that saves more time than it costs. `horizon` is the seconds that the heaviest rank is
+ * expected to compute with the new cuts. Balanced cuts give the empty space to a few large blocks. If those
+ * do not fit in memory, cuts nearer to the even ones are tried. */
 static void move_if_it_pays(LifeSimulation *simulation, const Profiles *profiles, double load, double horizon)
 {
     Subdomain *own = &simulation->own;
@@ -80,7 +89,8 @@ static void move_if_it_pays(LifeSimulation *simulation, const Profiles *profiles
     }
 }
 
-/* A load below 0 stands for the words of this rank's block. */
+/* Collective. Measures where the work lies in each block, and moves the cuts if that pays. If `load` is
+ * negative, the number of occupied words in this rank's block is used as its load. */
 static void survey(LifeSimulation *simulation, double load, double horizon)
 {
     Profiles profiles;
@@ -90,7 +100,8 @@ static void survey(LifeSimulation *simulation, double load, double horizon)
     profiles_free(&profiles);
 }
 
-/* Counting the population is much quicker than a survey, and spares an even soup that. */
+/* Balances the first generation by its cells. The populations are compared first, because that is much
+ * quicker than a survey and shows that an even soup needs none. */
 static void look_at_start(LifeSimulation *simulation)
 {
     Subdomain *own = &simulation->own;
@@ -103,7 +114,9 @@ static void look_at_start(LifeSimulation *simulation)
         survey(simulation, -1, INFINITY);
 }
 
-/* Ranks that share a CPU delay each other for long stretches, so their paces must differ by more. */
+/* Collective. Compares the ranks' paces, surveys them if they differ enough, and returns whether they were
+ * uneven. `busy_share` is the share of the time that this rank spent computing. Ranks that share a CPU delay
+ * each other for long stretches, so their paces must differ by more before the cuts move. */
 static bool look_at_paces(LifeSimulation *simulation, double busy_share)
 {
     const Balance *balance = &simulation->balance;
@@ -119,6 +132,7 @@ static bool look_at_paces(LifeSimulation *simulation, double busy_share)
     return true;
 }
 
+/* Ends a sample of this rank's pace. After SAMPLES of them, the ranks compare their best paces. */
 static void take_sample(LifeSimulation *simulation)
 {
     Balance *balance = &simulation->balance;
@@ -141,8 +155,8 @@ void balance_consider(LifeSimulation *simulation)
 {
     Balance *balance = &simulation->balance;
     const Finder *finder = simulation->finder;
-    double elapsed = balance->unseen;
-    balance->unseen = 0;
+    double elapsed = balance->new_seconds;
+    balance->new_seconds = 0;
     if (!simulation->plan.balances || (finder && finder_calls(finder)->is_busy(finder)))
         return;
     double began = clock_seconds();

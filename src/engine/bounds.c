@@ -1,3 +1,4 @@
+/* Each rank finds the sides of its own cells, and one maximum over the ranks joins them. */
 #include "bounds.h"
 
 #include "backend/hashlife/quadtree.h"
@@ -22,7 +23,8 @@ static uint64_t cells_in_word_column(const Band *band, int64_t word)
     return any;
 }
 
-/* For a band that is not empty. It looks inwards from each side, and so mostly stops at once. */
+/* Widens `sides` to hold the cells of a band, which must not be empty. `first` is the band's top-left cell in
+ * the universe. The scan goes inwards from each side, and so mostly stops at once. */
 static void widen(int64_t sides[SIDES], const Band *band, Cell first)
 {
     int64_t top = 0, bottom = band->region.rows - 1, west = 0, east = band->pitch - 1;
@@ -86,8 +88,8 @@ Region subdomain_bounds(Subdomain *own)
     return bounds_by(find_sides, own);
 }
 
-/* Rough bounds need no cell to be read, and do as long as the limits are far away. A quadtree finds its exact
- * ones quickly. */
+/* Rough bounds are found without reading a cell, and are good enough while the limits are far away. A
+ * quadtree finds its exact bounds quickly, so it always uses those. */
 int64_t subdomain_clearance(Subdomain *own, Region limits)
 {
     enum { AMPLE_GENERATIONS = 1 << 16 };

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every other one of the ranks that still take part hands over to the one `distance` before it. */
+/* One round of the tree. Of the ranks that still have a share, every second one sends it to the rank
+ * `distance` before it. */
 static bool merge_round(Team *team, int64_t distance, TextPacker pack, TextMerger merge, void *context,
                         Error *error)
 {
@@ -30,11 +31,12 @@ static bool merge_round(Team *team, int64_t distance, TextPacker pack, TextMerge
     return ok;
 }
 
+/* Sends the whole from rank 0 to all ranks. Packing empties rank 0 too, so it merges like the others. */
 static bool share_result(Team *team, TextPacker pack, TextMerger merge, void *context, Error *error)
 {
-    char *text = NULL;
-    bool ok = team_root_does(team, (text = pack(context, error)) != NULL, error) &&
-              team_broadcast_text(team, &text, error) && team_agree(team, merge(context, text, error), error);
+    char *text = team_is_root(team) ? pack(context, error) : NULL;
+    bool ok = team_root_does(team, text != NULL, error) && team_broadcast_text(team, &text, error) &&
+              team_agree(team, merge(context, text, error), error);
     free(text);
     return ok;
 }

@@ -1,14 +1,15 @@
-/* Merges something of any size that every rank has a share of. The shares travel as text, up a binary tree to
- * rank 0 in log2(ranks) rounds, and the whole then goes back to all ranks. */
+/* Merges data of any size, such as a census, of which every rank has a share. The shares travel as text up a
+ * binary tree to rank 0, in log2(ranks) rounds. The merged whole then goes back to all ranks. */
 #pragma once
 
 #include "engine/team.h"
 
-/* Gives away this rank's share, as a text to be passed to free(), and leaves it empty. NULL on failure. */
+/* Returns this rank's share as a text, which the caller frees, and empties the share. Returns NULL on
+ * failure. */
 typedef char *(*TextPacker)(void *context, Error *error);
 
-/* Adds a text to this rank's share, and may change the text. */
+/* Adds what a packed text describes to this rank's share. It may overwrite the text. */
 typedef bool (*TextMerger)(void *context, char *text, Error *error);
 
-/* Collective. Afterwards, every rank's share is the whole. */
+/* Collective. Afterwards, every rank holds the merged whole in place of its share. */
 bool collect_texts(Team *team, TextPacker pack, TextMerger merge, void *context, Error *error);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+/* Returns the subdomain's slot that points to this copy. For NULL, that is a free slot. */
 static Copy **place_of(Subdomain *own, const Copy *copy)
 {
     int i = 0;
@@ -16,7 +17,10 @@ bool copy_create(Copy *copy, Subdomain *own, Error *error)
 {
     *copy = (Copy){.own = own, .generation = NO_GENERATION};
     *place_of(own, NULL) = copy;
-    return !own->block || (copy->block = block_create_copy(own->block, error));
+    if (!own->block)
+        return true;
+    copy->block = block_create_copy(own->block, error);
+    return copy->block != NULL;
 }
 
 void copy_free(Copy *copy)

@@ -1,4 +1,5 @@
-/* This rank's cells in another generation. */
+/* A copy of this rank's cells in some generation. The finder and the scout use copies to compare generations
+ * and to go back. */
 #pragma once
 
 #include "subdomain.h"
@@ -11,12 +12,14 @@ typedef struct Copy {
     int64_t generation;
 } Copy;
 
-/* It must stay at this address, so that it can follow when the cuts move. Pass it to copy_free after a
- * failure too. Neither is collective. */
+/* Makes a copy that holds no generation yet. The subdomain keeps its address, so that its cells can follow
+ * when the cuts move; so it must not be moved. Call copy_free after a failure too. Neither call is
+ * collective. */
 bool copy_create(Copy *copy, Subdomain *own, Error *error);
 void copy_free(Copy *copy);
 
-/* Collective. The cells and the generation go from the subdomain to the copy, or back, or both ways. */
+/* Collective. copy_take stores the subdomain's cells and generation in the copy, copy_restore puts them back
+ * into the subdomain, and copy_swap exchanges the two. */
 void copy_take(Copy *copy);
 void copy_restore(const Copy *copy);
 void copy_swap(Copy *copy);

@@ -1,6 +1,8 @@
-/* A deeper halo spreads the messages of a pass over more generations, and adds cells that are computed twice.
- * For a small block, the balance depends on the network, the CPU and the rule. So a few depths are timed,
- * with the real kernel and the real neighbours, on a universe without cells. */
+/* Chooses the halo depth for run.halo_depth = auto.
+ *
+ * A deeper halo needs fewer messages, but more cells are computed twice. For a small block, the best depth
+ * depends on the network, the CPU and the rule. So a few depths are timed with the real kernel and the real
+ * neighbours, on a universe without live cells. */
 
 #include "base/clock.h"
 #include "subdomain.h"
@@ -10,17 +12,22 @@
 /* Depth 1 has a second turn, so that one disturbed moment cannot count against it. */
 static const int64_t DEPTHS[] = {1, 8, 32, MAX_HALO_DEPTH, 1};
 
-/* A deep halo must be so much faster than depth 1, which is more than the noise of a short trial. */
+/* A deeper halo is chosen only if it is this many times faster than depth 1. A smaller gain could be the
+ * noise of a short trial. */
 static const double LEAST_GAIN = 1.1;
 
-/* A round is about this share of the estimated pace, or a millisecond. It has at least two passes, since the
- * messages of the first were under way before it began. */
+/* Each depth is timed ROUNDS times. A round has 1 / ROUNDS_IN_PACE of the generations that
+ * plan_estimated_pace gives, and takes a few milliseconds at most. It has at least two passes, because the
+ * messages of the first pass were under way before the round began. */
 enum { ROUNDS = 3, ROUNDS_IN_PACE = 32, MOST_PASSES = 16 };
 
-/* Out of the cache, this many ghosts save nearly all the trips to memory, if they are a small share. */
+/* A block that does not fit in the cache is not timed. A halo of LARGE_BLOCK_HALO cells saves it nearly all
+ * its trips to memory. The block's shorter side must be LEAST_HALOS_IN_LARGE_BLOCK times the halo, so that
+ * the ghosts add little work. */
 enum { LARGE_BLOCK_HALO = 16, LEAST_HALOS_IN_LARGE_BLOCK = 32 };
 
-/* The best of a few rounds, each on its slowest rank. */
+/* Collective. Sets `best` to the seconds for one generation under the trial plan. A round counts as its
+ * slowest rank's time, and the fastest round is taken. */
 static bool time_generation(const Plan *trial, Team *team, bool is_counted, double *best, Error *error)
 {
     Subdomain own;

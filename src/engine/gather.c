@@ -12,6 +12,7 @@ static int64_t words_in(const Subdomain *own, Region region)
                                    : own->plan->stencil.bitplanes * region.rows * words_for(region.columns);
 }
 
+/* Copies `part`, which has arrived as plain rows in `words`, to its place among the cells of `region`. */
 static void place_part(const Subdomain *own, Region region, uint64_t *cells, int64_t pitch, Region part,
                        const uint64_t *words)
 {
@@ -21,6 +22,7 @@ static void place_part(const Subdomain *own, Region region, uint64_t *cells, int
                   words + row * words_for(part.columns), 0, part.columns);
 }
 
+/* Goes round the ring. `wanted` has the region that each rank asks for. */
 static bool trade_parts(const Subdomain *own, const Region *wanted, uint64_t *cells, int64_t pitch,
                         Error *error)
 {
@@ -77,7 +79,10 @@ static bool next_occupied(void *context, int64_t *cursor, Region *region)
     const Subdomain *own = context;
     if (!own->block || !block_lists_occupied(own->block)) {
         *region = own->region;
-        return own->block && ++*cursor == 1;
+        if (!own->block)
+            return false;
+        *cursor += 1;
+        return *cursor == 1;
     }
     TRY(block_next_occupied(own->block, cursor, region));
     *region = region_moved(*region, own->region.row, own->region.column);

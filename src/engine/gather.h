@@ -7,5 +7,6 @@
  * that are `pitch` words apart. */
 bool subdomain_gather(Subdomain *own, Region region, uint64_t *cells, int64_t pitch, Error *error);
 
-/* It reads by that call, and each rank lists the occupied regions of its own block. */
+/* Returns a reader whose `read` is subdomain_gather, and so is collective. Its `next_occupied` lists only the
+ * regions of this rank's own block. */
 RegionReader subdomain_reader(Subdomain *own);

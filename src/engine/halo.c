@@ -14,19 +14,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A piece (see backend/neighbours.h) of more words than this travels as a message of its own. */
 enum { MOST_PARCEL_PIECE_WORDS = 128 };
 
+/* A list of memory copies, which are repeated at every exchange. */
 typedef struct {
     Span from[PIECE_COUNT], to[PIECE_COUNT];
     int count;
 } Copies;
 
-/* Pieces that travel at the same time. Those from a block to itself are simply copied. */
+/* The pieces that travel at the same time. A piece that goes from a block to itself is simply copied. */
 typedef struct {
     Exchange *exchange; /* NULL if nothing goes to another rank */
     Copies before_sending, after_receiving;
     uint64_t sent[PIECE_COUNT * MOST_PARCEL_PIECE_WORDS], received[PIECE_COUNT * MOST_PARCEL_PIECE_WORDS];
-    int64_t parcel_words; /* in use, of each of those */
+    int64_t parcel_words; /* the words in use in `sent`, and also in `received` */
 } Wave;
 
 struct Halo {
@@ -50,8 +52,9 @@ static void run_copies(const Copies *copies)
         memcpy(copies->to[i].words, copies->from[i].words, (size_t)copies->to[i].count * sizeof(uint64_t));
 }
 
-/* Packs the pieces that have this rank as their `carrier`. An edge is the opposite ghost of its receiver, so
- * the edges go in their own order, and the ghosts in that of their opposites. Returns the parcel's size. */
+/* Lays out the parcels to and from `rank`, and returns the number of words in each. `carriers` gives, for
+ * each piece, the rank whose parcel it goes in. An edge becomes the opposite ghost of its receiver. So the
+ * edges are packed in their own order, and the ghosts are unpacked in the order of their opposites. */
 static int64_t plan_parcel(Wave *wave, const Block *block, const int64_t *carriers, int64_t rank)
 {
     int64_t sent = wave->parcel_words, received = sent;
@@ -70,7 +73,8 @@ static int64_t plan_parcel(Wave *wave, const Block *block, const int64_t *carrie
     return sent - wave->parcel_words;
 }
 
-/* A piece that travels alone has the ghost that it fills as its channel. Each wave's parcels have another. */
+/* Prepares the copies and messages for the pieces from `first` up to `end`. A piece that travels alone uses
+ * the number of the ghost that it fills as its channel. The parcels use one more channel for each wave. */
 static bool plan_wave(const Halo *halo, Wave *wave, const int64_t *neighbours, Piece first, Piece end,
                       Error *error)
 {
@@ -103,8 +107,10 @@ static bool plan_wave(const Halo *halo, Wave *wave, const int64_t *neighbours, P
         for (Piece later = piece; later < end; later++)
             carriers[later] = carriers[later] == rank ? NO_RANK : carriers[later];
     }
-    return !count ||
-           (wave->exchange = halo->team->calls->exchange_create(halo->team, messages, count, error));
+    if (!count)
+        return true;
+    wave->exchange = halo->team->calls->exchange_create(halo->team, messages, count, error);
+    return wave->exchange != NULL;
 }
 
 Halo *halo_create(Team *team, Block *block, const Decomposition *cut, Boundary boundary, Error *error)
@@ -153,8 +159,9 @@ void halo_start(Halo *halo)
     send_wave(halo->team, &halo->late);
 }
 
-/* What the packets of a sparse block had no room for. All ranks go through the pieces in the same order, each
- * sending one way and receiving from the other, so none waits for a rank that waits for it. */
+/* Trades the words of a sparse block's edges that did not fit in its fixed-size messages, and returns the
+ * seconds spent. All ranks go through the pieces in the same order. Each sends in one direction while it
+ * receives from the opposite one, so they cannot deadlock. */
 static double trade_rest(Halo *halo)
 {
     enum { MOST_WORDS = 2048 };
@@ -181,7 +188,8 @@ static double trade_rest(Halo *halo)
     return seconds;
 }
 
-/* A pass that the block can take in one go. */
+/* Runs a pass of at most block_longest_pass generations. If the pass is longer than the halo is deep, the rim
+ * goes ahead and makes all exchanges but the last. */
 static double run_part(Halo *halo, Pass *pass)
 {
     double seconds = 0;

@@ -1,4 +1,5 @@
-/* Trades a block's edges for its neighbours'. Between passes, an exchange is always under way. */
+/* The halo exchange, which sends a block's edges to its neighbours and receives theirs as ghosts. Between
+ * passes, an exchange is always under way. */
 #pragma once
 
 #include "backend/neighbours.h"

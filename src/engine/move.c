@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Its cells follow it, as plain rows without gaps. The region is in the coordinates of the rank's new block.
- */
+/* The header of some travelling cells, which follow it in memory as plain rows without gaps. `rank` is their
+ * new owner, and `bytes` includes the header. The region is in the coordinates of the owner's new block. */
 typedef struct {
     int64_t rank, bytes;
     Region region;
@@ -25,7 +25,8 @@ typedef struct {
     int64_t bytes, room;
 } Parcels;
 
-/* Returns where so many more bytes can go, or NULL. */
+/* Makes room for `bytes` more bytes after the last parcel, and returns their address. Returns NULL if there
+ * is no memory. */
 static Parcel *make_room(Parcels *parcels, int64_t bytes)
 {
     bool has_room = RESERVE(&(Error){0}, parcels->data, parcels->room, max64(1, parcels->bytes + bytes));
@@ -40,7 +41,8 @@ typedef struct {
     Parcels held, leaving;
 } Move;
 
-/* What a sparse block takes shows only as it is filled. The old and the new one must fit together. */
+/* Writes a parcel into the new block. Returns false if a sparse block's old and new tiles no longer fit in
+ * memory together, which only shows as the new block is filled. */
 static bool deliver(const Move *move, const Parcel *parcel)
 {
     const Plan *plan = move->own->plan;
@@ -51,7 +53,8 @@ static bool deliver(const Move *move, const Parcel *parcel)
                plan->most_bytes / 8 * 7;
 }
 
-/* Takes what a rank's new block has of the band, which lies at `placed` in the universe. */
+/* Makes a parcel of the part of a band that belongs in `rank`'s new block. The band lies at `placed` in the
+ * universe. A parcel for this rank is delivered at once. */
 static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
 {
     const Subdomain *own = move->own;
@@ -77,7 +80,8 @@ static bool pack(Move *move, const Band *band, Region placed, int64_t rank)
     return true;
 }
 
-/* A device writes a small region as slowly as its whole rows, so with devices about, whole rows travel. */
+/* Reads the next band that has to travel, which is normally the next occupied one. A GPU writes a small
+ * region as slowly as whole rows, so if any rank has a GPU, all rows travel whole. */
 static bool next_to_pack(Band *band, const Block *source, const Plan *plan)
 {
     if (!plan->devices)
@@ -128,6 +132,8 @@ static bool sort_out(Move *move, int64_t step)
     return true;
 }
 
+/* Collective. Sends the source's cells to the targets of their new owners. Returns false on all ranks if any
+ * rank ran out of memory. */
 static bool move_cells(const Subdomain *own, const Block *source, Block *target)
 {
     Team *team = own->team;
@@ -172,6 +178,7 @@ typedef struct {
     Block *copies[SUBDOMAIN_COPIES];
 } Successor;
 
+/* Collective. Makes the blocks of a subdomain and its copies under the new cuts, and moves the cells in. */
 static bool fill_successor(Successor *next, const Subdomain *own)
 {
     Error ignored;
@@ -188,7 +195,7 @@ static bool fill_successor(Successor *next, const Subdomain *own)
     return true;
 }
 
-/* Leaves the old blocks in the successor. */
+/* Gives the subdomain its successor's blocks. The old blocks are left in the successor, to be freed. */
 static void take_over(Subdomain *own, Successor *next)
 {
     subdomain_to_change(own);

@@ -3,10 +3,11 @@
 
 #include "copy.h"
 
-/* Collective. The subdomains share the plan, which takes the new cuts. Their copies follow. If a rank lacks
- * the memory, all stays as it was, and the result is false. */
+/* Collective. Changes the plan's cuts to `cut`, and moves the cells of the subdomains and of their copies to
+ * match. The subdomains, of which there are at most two, must share the plan. If a rank lacks the memory,
+ * nothing changes and the result is false. */
 bool move_cuts(Plan *plan, const Decomposition *cut, Subdomain *const *subdomains, int count);
 
-/* Collective. Gives a subdomain whose cells are all dead those of another, of the same size and on the same
- * ranks. Their plans may differ: planes that the target lacks are left out. */
+/* Collective. Copies the source's cells into a target whose cells are all dead. The two must have the same
+ * size and ranks, but their plans may differ. Bitplanes that the target lacks are left out. */
 bool subdomain_assign(Subdomain *target, Subdomain *source, Error *error);

@@ -14,12 +14,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A grid with more than MOST_CUTS cuts along an axis has its rows or columns in groups, and only the cuts
+ * between the groups are chosen. */
 enum { MOST_BINS = 1 << 16, GROUPS = MOST_CUTS + 1 };
 
-/* Loads are summed in units of the heaviest, divided by this. */
+/* Loads are summed as integers, in which the heaviest load is this many units. */
 static const double LOAD_UNITS = 1e12;
 
-/* In the block's coordinates. */
+/* Returns rough bounds of the block's cells, in its own coordinates. An empty block gets its last cell. */
 static Region occupied_bounds(const Subdomain *own)
 {
     Region bounds = block_rough_bounds(own->block);
@@ -30,7 +32,8 @@ static bool profile_create(Profile *profile, int64_t first, int64_t cells, int64
 {
     int64_t width = round_up(divide_up(cells, MOST_BINS), least_width);
     *profile = (Profile){first, width, divide_up(cells, width), NULL};
-    return (profile->sums = memory_allocate(profile->bins + 1, sizeof(double), error)) != NULL;
+    profile->sums = memory_allocate(profile->bins + 1, sizeof(double), error);
+    return profile->sums != NULL;
 }
 
 static void profile_add(Profile *profile, int64_t cell, int64_t words)
@@ -106,7 +109,7 @@ static double share_before(const Profile *profile, int64_t cell)
     return profile->sums[bin] + within * (profile->sums[bin + 1] - profile->sums[bin]);
 }
 
-/* The search for the cuts along one axis. */
+/* What the bisection for the cuts along one axis works with. */
 typedef struct {
     Team *team;
     Axis axis;
@@ -115,7 +118,8 @@ typedef struct {
     int64_t groups, parts, cells;
 } Sharing;
 
-/* The total weight before each of these cells. The last entry is for the whole universe. */
+/* Collective. Sets weights[i] to the weight of all ranks that lies before cells[i] along the axis. The last
+ * entry gets the weight of the whole universe. */
 static void weigh(const Sharing *sharing, const int64_t *cells, uint64_t *weights)
 {
     for (int64_t i = 0; i < sharing->groups; i++)
@@ -142,7 +146,8 @@ static double heaviest(const Sharing *sharing, const Decomposition *cut)
     return most;
 }
 
-/* A block must be as large as the halo. False if the axis is too short to choose its cuts. */
+/* Moves the cuts so that every block is at least as large as the halo. Returns false if the axis is too short
+ * for that. */
 static bool keep_cuts_apart(Decomposition *cut, const Plan *plan, Axis axis)
 {
     int64_t *at = cut->cuts[axis].at, unit = axis == AXIS_COLUMNS ? COLUMN_UNIT : 1;
@@ -155,6 +160,8 @@ static bool keep_cuts_apart(Decomposition *cut, const Plan *plan, Axis axis)
     return true;
 }
 
+/* Collective. Finds all cuts of the axis at once, one bit of their positions at a time. Each cut gets the
+ * last position before which the weight does not exceed the share of the parts before it. */
 static void place_cuts(const Sharing *sharing, Decomposition *cut, double by_area)
 {
     int64_t *at = cut->cuts[sharing->axis].at, count = sharing->groups - 1;
@@ -189,7 +196,9 @@ static void cut_everywhere(Decomposition *cut, const Decomposition *now, Axis ax
     }
 }
 
-/* Returns the gain. `load` is at most 1, and is left as a share of its group's. */
+/* Collective. Chooses the cuts along one axis, and returns how many times lighter the heaviest row or column
+ * becomes. `load` must be at most 1. It is divided by the heaviest load in this rank's group, for use with
+ * the next axis. */
 static double partition_axis(Decomposition *cut, const Subdomain *own, const Profiles *profiles, Axis axis,
                              double *load, double by_area)
 {
@@ -214,7 +223,8 @@ static double partition_axis(Decomposition *cut, const Subdomain *own, const Pro
                        groups,
                        extent_along(cut->grid, axis),
                        extent_along(cut->universe, axis)};
-    /* A very light row will take over cells from heavier ones, so its own say little about the columns. */
+    /* A very light row will take over cells from heavier rows, so its present cells say little about where
+     * the columns should be cut. Dividing by at least half the mean keeps its weight low. */
     *load /= fmax(most[group], mean / 2);
     if (groups > 1) {
         double before = heaviest(&sharing, cut);
@@ -238,7 +248,8 @@ double partition(Decomposition *cut, const Subdomain *own, const Profiles *profi
     return gain * partition_axis(cut, own, profiles, AXIS_COLUMNS, &load, by_area);
 }
 
-/* Where so many of the places lie before, to within a byte. */
+/* Returns the last position along the axis, in whole bytes, before which at most `wanted` of the places
+ * lie. */
 static int64_t cut_after(const Cell *places, int64_t count, Axis axis, int64_t wanted)
 {
     int64_t at = 0;
@@ -253,6 +264,7 @@ static int64_t cut_after(const Cell *places, int64_t count, Axis axis, int64_t w
 
 Decomposition partition_chunks(const Plan *plan, const Region *chunks, int64_t count)
 {
+    /* The cuts divide a fixed pseudo-random sample of the chunks' cells, so all ranks get the same ones. */
     enum { SAMPLES = 4096 };
     Decomposition result = plan->cut, *cut = &result;
     Cell places[SAMPLES];

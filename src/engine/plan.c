@@ -1,4 +1,4 @@
-/* What follows from a plan. planner.c makes one. */
+/* Derives sizes, memory and speeds from a plan. planner.c makes the plan. */
 #include "plan.h"
 
 #include "base/bits.h"
@@ -7,7 +7,8 @@
 #include <limits.h>
 #include <math.h>
 
-/* A halo comes from the next block alone, and a frame goes in messages whose word count is an int. */
+/* There are two limits. A halo comes from the next block alone, so it cannot be deeper than the smallest
+ * block. And MPI counts the words of an edge in an int. */
 int64_t plan_depth_limit(const Plan *plan)
 {
     Extent smallest = decomposition_smallest(&plan->cut), largest = decomposition_largest(&plan->cut);
@@ -32,7 +33,8 @@ int64_t plan_automatic_depth(const Plan *plan)
     return clamp64(USUAL_HALO / max64(reach.rows, reach.columns), 1, plan_depth_limit(plan));
 }
 
-/* A device has all its edges ready at once, and overlaps their journey with its work by itself. */
+/* The two waves of halo.c are not used with a GPU. A GPU has all its edges ready at once, and overlaps their
+ * journey with its work by itself. */
 BlockPlan plan_block(const Plan *plan, int64_t rank)
 {
     BlockPlan block = {.depth = plan->depth,
@@ -45,7 +47,7 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
                        .rules = plan->rules,
                        .backend = plan->backend};
     block_plan_place(&block, &plan->cut, plan->boundary, rank);
-    /* The rim is computed twice, and slowly, so it must be a small share. */
+    /* The rim's cells are computed twice, and slowly, so only a block with long sides gets a rim. */
     enum { LEAST_SIDE_WITH_RIM = 512 };
     Extent size = decomposition_largest(&plan->cut);
     block.has_rim = block.overlaps && !plan->is_sparse && size.rows * size.columns > MOST_CACHED_CELLS &&
@@ -53,8 +55,9 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
     return block;
 }
 
-/* The cheapest rules would wait for memory in shorter passes. They can afford a whole trip's generations in
- * any block, since those take less time than writing its checkpoint does. */
+/* It assumes 2^33 updates of the cheapest kind in a tenth of a second. The cheapest rules get at least
+ * GENERATIONS_IN_CACHE generations in a block of any size, because shorter passes would wait for memory.
+ * Those generations take less time than writing the block's checkpoint does. */
 int64_t plan_estimated_pace(const Plan *plan)
 {
     const int64_t updates = INT64_C(1) << 33;
@@ -78,7 +81,7 @@ static double first_tiles(const Plan *plan)
     return plan->tiled_share * cells / CELLS_PER_TILE / (double)decomposition_blocks(&plan->cut);
 }
 
-/* A copy has one generation in its tiles, where the block has two. */
+/* A copy counts as 0.6 of a block, because its tiles hold one generation where the block's hold two. */
 double plan_copies_factor(const Plan *plan)
 {
     return 1 + plan->has_twin + (plan->max_period ? 0.6 * MOST_FINDER_COPIES : 0);
@@ -93,7 +96,8 @@ int64_t plan_bytes_per_rank(const Plan *plan)
         double tiles = first_tiles(plan) * (double)per_tile * plan_copies_factor(plan);
         cells += (int64_t)(tiles / FULL_SHARE / TILES_SHARE);
     } else {
-        /* A device keeps its own copies. A scout has as many as a search, and one of any twin. */
+        /* A GPU keeps the finder's copies in its own memory. A scout has as many copies as a finder, and one
+         * more for any twin. */
         bool has_copies = plan->has_scout || (plan->max_period && !backend_device(plan->backend));
         int64_t copies = has_copies ? MOST_FINDER_COPIES + plan->has_twin : 0;
         int64_t copy = saturating_multiply(plan->stencil.bitplanes * size.rows, 8 * words_for(size.columns));
@@ -114,7 +118,8 @@ int64_t plan_checkpoint_bytes(const Plan *plan)
     return saturating_multiply(layers * plan->stencil.bitplanes, bitplane);
 }
 
-/* Small jobs use little of their working memory, so it must not turn away many ranks on one laptop. */
+/* A small job uses little of WORKING_BYTES, so it is asked for less. Otherwise many ranks on one laptop would
+ * be refused. */
 bool plan_fits_in(const Plan *plan, double bytes)
 {
     double cells = (double)(plan_bytes_per_rank(plan) - WORKING_BYTES);

@@ -11,8 +11,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A halo comes from the next block alone. Short lists of offsets fit any universe, and leave ranks idle where
- * the grid is too fine; a long range that does not fit is more likely a mistake. */
+/* Refuses a Larger than Life rule whose range exceeds the universe or the blocks of run.grid, since a halo
+ * comes from the next block alone. Other rules are never refused here: where the grid is too fine for them,
+ * ranks stay idle. A long range that does not fit is more likely a mistake. */
 static bool range_fits(const Plan *plan, const RunSettings *run, Extent finest, Error *error)
 {
     Extent universe = plan->cut.universe, grid = plan->cut.grid;
@@ -100,8 +101,9 @@ static bool choose_depth(Plan *plan, Team *team, const Settings *settings, const
            depth_measure(plan, team, is_counted, error);
 }
 
-/* A universe of about the same shape that fits, found by trial, as the need is not in proportion to the area.
- * It is empty if not even one cell does. */
+/* Returns a size of about the universe's shape that fits in `bytes` per rank, for a refusal to suggest. The
+ * size is found by bisection, because the memory is not in proportion to the area. It is empty if not even
+ * one cell fits. */
 static Extent size_that_fits(Plan plan, double bytes)
 {
     Extent whole = plan.cut.universe, best = {0}, *size = &plan.cut.universe;
@@ -114,8 +116,12 @@ static Extent size_that_fits(Plan plan, double bytes)
         plan.cut.grid = best_grid(*size, finest_grid(*size, plan.stencil.reach), plan.ranks);
         plan.depth = clamp64(plan_depth_limit(&plan), 1, depth);
         bool fits = plan_fits_in(&plan, 0.95 * bytes);
-        best = fits ? *size : best;
-        *(fits ? &enough : &too_few) = halvings;
+        if (fits) {
+            best = *size;
+            enough = halvings;
+        } else {
+            too_few = halvings;
+        }
     }
     return best;
 }
@@ -144,7 +150,8 @@ static bool fits_limit(const Plan *plan, MemoryLimit limit, double sharing_ranks
                   error->message, smaller.rows, smaller.columns);
 }
 
-/* A twin takes about as much of a device as they do. */
+/* The number of copies that a GPU must have room for. A twin takes about as much of its memory as the
+ * finder's copies do. */
 static int finder_copies(const Plan *plan)
 {
     return plan->max_period || plan->has_twin ? MOST_FINDER_COPIES : 0;
@@ -175,8 +182,9 @@ static bool fits_memory(Plan *plan, Team *team, Error *error)
         error);
 }
 
-/* A block that takes less memory than the program itself. Reading the system's limits would take longer than
- * running it. Sides are rounded up, as layouts pad a thin block. */
+/* Whether a block takes less memory than the program itself. Its memory is then not checked, because reading
+ * the system's limits would take longer than the run. The sides are rounded up, as layouts pad a thin
+ * block. */
 static bool is_tiny(const Plan *plan)
 {
     enum { PADDED_SIDE = 256, MOST_BITS = 1 << 20, LONGEST_PERIOD = 10000 };
@@ -186,8 +194,9 @@ static bool is_tiny(const Plan *plan)
                MOST_BITS / plan->stencil.bitplanes;
 }
 
-/* Skipping keeps a second generation, so it may take 2.5 times the memory of stepping every cell. A very thin
- * block would take far more, as its tiles are mostly margin. */
+/* Collective. Whether there is memory for skipping settled cells. Skipping keeps a second generation, and is
+ * allowed 2.5 times the memory of stepping every cell. A very thin block would take far more, as its tiles
+ * are mostly margin. */
 static bool skipping_is_affordable(Plan *plan, Team *team)
 {
     BlockPlan largest = plan_largest_block(plan), unskipped = largest;
@@ -197,14 +206,15 @@ static bool skipping_is_affordable(Plan *plan, Team *team)
     return !team_any(team, (double)block_bytes(&largest) > most) && fits_memory(plan, team, &ignored);
 }
 
-/* Under B0 or noise no space is empty, and other chance has no tiles. */
+/* Under B0 or noise, empty space does not stay empty. Other kinds of chance cannot use the tiled layout. */
 static bool may_be_sparse(const Plan *plan)
 {
     return plan->skips && !plan->stencil.births_alone && !chance_matters(&plan->stencil.chance);
 }
 
-/* A soup has tiles wherever a cell is in them or next to them. A pattern's cells may fill theirs, and so may
- * those that have grown from a soup. */
+/* Estimates the share of the area that has tiles at the start. The plane is always sparse, and another
+ * universe is if it is large and that share is small. A soup has a tile wherever a cell falls in it or next
+ * to it. A pattern's cells may be packed into few tiles, and so may cells that have grown from a soup. */
 static void decide_if_sparse(Plan *plan, double density, double soup_density)
 {
     enum { LARGEST_PLAIN_AREA = 1 << 28 };
@@ -215,7 +225,8 @@ static void decide_if_sparse(Plan *plan, double density, double soup_density)
         may_be_sparse(plan) && (plan->is_plane || (is_large && plan->tiled_share < 0.25 && density < 0.01));
 }
 
-/* It gives up skipping if that makes the job fit. A pattern that still does not fit gets room as it grows. */
+/* Collective. Makes the plan fit the memory, or refuses it. It first gives up skipping. If the job still does
+ * not fit and its cells are few, it makes the universe sparse. */
 static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error)
 {
     if (plan->is_sparse)
@@ -236,8 +247,9 @@ static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error
     return true;
 }
 
-/* However thin a soup is, each of its cells is drawn. In a sparse universe the memory puts no bound on their
- * number, so the drawing could take days. */
+/* Refuses a sparse soup with too many cells for each rank. However thin a soup is, each of its cells needs a
+ * random number. In a sparse universe the memory puts no bound on the number of cells, so that could take
+ * days. */
 static bool soup_can_be_drawn(const Plan *plan, Error *error)
 {
     int64_t cells = plan->box.rows * plan->box.columns / plan->ranks, most = INT64_C(1) << 36;
@@ -250,7 +262,8 @@ static bool soup_can_be_drawn(const Plan *plan, Error *error)
                   (double)most);
 }
 
-/* Each rank chooses for itself, but all must come to the same plan. */
+/* Collective. Each rank chooses its own back end. The ranks then compare their choices, so that all get the
+ * same plan. */
 static bool choose_backend(Plan *plan, Team *team, const char *kernel, bool is_check, Error *error)
 {
     plan->backend = backend_choose(kernel, &plan->stencil, error);
@@ -274,7 +287,7 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                  bool is_check, const Log *log, Error *error)
 {
     const Universe *universe = &settings->universe;
-    bool finders = settings->run.stop_when_settled && !chance_matters(&universe->chance);
+    bool has_finder = settings->run.stop_when_settled && !chance_matters(&universe->chance);
     bool is_plane = universe->boundary == BOUNDARY_OPEN;
     *plan =
         (Plan){.ranks = ranks,
@@ -286,7 +299,7 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                .starts_thin = density < 1e-3,
                .has_twin = universe->has_twin,
                .has_scout = chance_is_by_count_alone(&universe->chance) && settings->run.stop_when_settled,
-               .max_period = finders ? max_period_in_place(settings->run.max_period) : 0};
+               .max_period = has_finder ? max_period_in_place(settings->run.max_period) : 0};
     stencil_compile(&plan->stencil, universe);
     TRY(choose_backend(plan, team, settings->run.kernel, is_check, error));
     if (is_plane && (!plan->skips || plan->devices))

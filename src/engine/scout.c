@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* In generations. A stretch is long enough for its copy to cost nothing, and short enough to compute twice.
- * The scout goes far enough ahead that going back is rare, even where draws are. */
+/* All are in generations. A STRETCH is long enough for its copy to cost almost nothing, and short enough to
+ * compute twice. At its end the scout peeks up to PEEK generations ahead for a draw, in passes of PEEK_PASS.
+ * Once seeking has ruled out LEAST_LEAD generations, the run may go on, so that it rarely has to go back. */
 enum { STRETCH = 256, PEEK = 64, PEEK_PASS = 4, FIRST_PERIOD_TO_TRY = 16, LEAST_LEAD = 1000 };
 
 Scout *scout_create(Subdomain *own, Subdomain *twin, int64_t max_period, Error *error)
@@ -59,7 +60,8 @@ void scout_note_pass(Scout *scout, const Pass *pass)
         scout->earliest = max64(scout->earliest, pass->generation + steps);
 }
 
-/* The ranks compare distances from the present, as a generation may be too large for a double. */
+/* Gives all ranks the latest `earliest` of any. They compare distances from the present, because team_max
+ * works on doubles and a generation may be too large for one. */
 static void share_draws(Scout *scout)
 {
     double ahead = (double)(scout->earliest - scout->own->generation);
@@ -67,7 +69,7 @@ static void share_draws(Scout *scout)
     scout->earliest = scout->own->generation + (int64_t)ahead;
 }
 
-/* One pass of at most so many generations. */
+/* Computes one pass of at most `most` generations, and returns it. */
 static Pass step(Subdomain *subdomain, int64_t most)
 {
     Pass pass = {.generations = min64(subdomain_longest_pass(subdomain), most)};
@@ -82,6 +84,7 @@ static void step_and_share_draws(Scout *scout, int64_t most)
     share_draws(scout);
 }
 
+/* Steps ahead until a step has a draw, which rules out a cycle up to there, and then goes back. */
 static void peek_for_a_draw(Scout *scout)
 {
     int64_t present = scout->own->generation;
@@ -131,13 +134,15 @@ static void return_to_present(Scout *scout, ScoutStage stage)
     scout->stage = stage;
 }
 
+/* Starts the next step of the bisection for the cycle's first generation, or ends it if that is known. */
 static void begin_probe(Scout *scout)
 {
     return_to_present(scout, scout->earliest == scout->latest ? SCOUT_FOUND : SCOUT_SEEKING_ENTRY);
 }
 
-/* Brent's method: each try is twice as long as the last, and begins where that ended. Only a try of the
- * longest period proves that its mark is on no cycle. */
+/* Takes one step of Brent's method for finding a period. Each try compares the generations with a mark. It is
+ * twice as long as the last try, and begins where that one ended. Only a try of the longest period proves
+ * that its mark is on no cycle. */
 static void seek_period(Scout *scout)
 {
     int64_t marked = scout->mark.generation;
@@ -159,7 +164,8 @@ static void seek_period(Scout *scout)
     }
 }
 
-/* Bisection. There are no draws from the present on, so a generation is on the cycle if it recurs. */
+/* Takes one pass of the bisection for the cycle's first generation, and returns the generations computed.
+ * There are no draws from the present on, so a generation is on the cycle if it recurs after one period. */
 static int64_t seek_entry(Scout *scout)
 {
     Subdomain *own = scout->own;

@@ -22,16 +22,22 @@ typedef struct {
     /* No generation before this one is on a cycle. During a stretch, each rank knows only of its own draws.
      * Once the cycle is found, this is its first generation. */
     int64_t earliest;
-    int64_t latest;      /* while seeking the entry: a generation that is on the cycle */
-    int64_t period;      /* while it is sought: the longest to try from the mark */
+    /* While seeking the entry (the cycle's first generation): a generation that is on the cycle. */
+    int64_t latest;
+    int64_t period;      /* the cycle's period; while that is sought, the longest to try from the mark */
     int64_t stretch_end; /* NO_GENERATION between stretches */
 
-    Copy start, twin_start; /* of the stretch. While seeking, `start` has the present */
-    Copy mark;              /* the generation that is expected to recur */
-    bool is_paused; /* the block has the present, and `start` the generation that the seeking has reached */
+    /* The cells at the start of the stretch. While the scout is seeking, `start` holds the present
+     * generation. */
+    Copy start, twin_start;
+    Copy mark; /* the generation that is expected to recur */
+    /* Seeking was interrupted: the block holds the present, and `start` the generation that the seeking has
+     * reached. */
+    bool is_paused;
 } Scout;
 
-/* It looks from the subdomain's generation on. NULL on failure. */
+/* Makes a scout that looks for cycles of up to `max_period`, from the subdomain's generation on. Returns NULL
+ * on failure. */
 Scout *scout_create(Subdomain *own, Subdomain *twin, int64_t max_period, Error *error);
 
 /* Not collective. It accepts NULL. */

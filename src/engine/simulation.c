@@ -1,3 +1,4 @@
+/* Makes and destroys a simulation, and answers the questions of <life.h> about it. advance.c advances it. */
 #include "simulation.h"
 
 #include "base/memory.h"
@@ -15,8 +16,11 @@ static bool create_twin(LifeSimulation *simulation, const StartSettings *start, 
     Settings borrowed = simulation->settings;
     borrowed.start.damage = start->damage;
     borrowed.start.damage_count = start->damage_count;
-    bool ok = settings_copy(&simulation->settings, &borrowed, error) &&
-              (simulation->twin = memory_allocate(1, sizeof(Subdomain), error));
+    bool ok = settings_copy(&simulation->settings, &borrowed, error);
+    if (ok) {
+        simulation->twin = memory_allocate(1, sizeof(Subdomain), error);
+        ok = simulation->twin != NULL;
+    }
     TRY(team_agree(simulation->team, ok, error));
     Team *team = team_duplicate(simulation->team, error);
     return team && subdomain_create(simulation->twin, team, &simulation->plan, error);
@@ -25,7 +29,9 @@ static bool create_twin(LifeSimulation *simulation, const StartSettings *start, 
 LifeSimulation *simulation_create(Team *team, const Settings *settings, const Plan *plan, Error *error)
 {
     LifeSimulation *simulation = team_allocate(team, 1, sizeof *simulation, error);
-    if (simulation && (simulation->team = team_duplicate(team, error))) {
+    if (simulation)
+        simulation->team = team_duplicate(team, error);
+    if (simulation && simulation->team) {
         simulation->plan = *plan;
         simulation->settings = *settings;
         simulation->settings.start = (StartSettings){.seed = settings->start.seed,

@@ -1,4 +1,5 @@
-/* Generation 0: the soup, the pattern and the flips. Calls are collective unless they say otherwise. */
+/* Makes generation 0 from the soup, the pattern and the flips, which are the cells that start.flips inverts.
+ * Calls are collective unless they say otherwise. */
 #pragma once
 
 #include "config/request.h"
@@ -11,8 +12,8 @@ typedef struct {
     int64_t generation;
     CellSum sum;
     RegionReader reader;
-    Region box;     /* that its cells cover, which on the plane is not the whole of the reader's universe */
-    Quadtree *tree; /* that the reader reads, or NULL if the state has plain cells */
+    Region box;     /* the region that the state covers; on the plane, only a part of the reader's universe */
+    Quadtree *tree; /* the tree that the reader reads, or NULL if the state has plain cells */
 } SavedState;
 
 /* How to read saved states. The engine knows no HDF5, so whoever does passes this in. */
@@ -22,7 +23,7 @@ typedef struct {
     void (*close)(SavedState *state);
 } StateFormat;
 
-/* start.pattern, as text or as a saved state. Start it as {0}. */
+/* The pattern of start.pattern, which is a text or a saved state. Initialise it as {0}. */
 typedef struct {
     enum { PATTERN_ABSENT, PATTERN_TEXT, PATTERN_STATE } kind;
     Pattern *text; /* on rank 0 */
@@ -34,7 +35,8 @@ typedef struct {
     Cell corner; /* where its top-left cell goes */
 } StartPattern;
 
-/* Only rank 0 passes the value. That and the format may be NULL. Close it after a failure too. */
+/* Opens the pattern that `value` names or spells. Only rank 0 passes a value, and NULL there means no
+ * pattern. With a NULL `format`, saved states are refused. Call start_pattern_close after a failure too. */
 bool start_pattern_open(StartPattern *pattern, Team *team, const char *value, const StateFormat *format,
                         const Log *log, Error *error);
 void start_pattern_close(StartPattern *pattern);

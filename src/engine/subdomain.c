@@ -19,9 +19,11 @@ static bool create_block(Subdomain *own, Error *error)
     BlockPlan block = plan_block(plan, own->team->rank);
     block.on_loss = note_loss;
     block.owner = own->team;
-    return backend_check(plan->backend, &plan->stencil, error) &&
-           (own->block = block_create(&block, error)) &&
-           (own->halo = halo_create(own->team, own->block, &plan->cut, plan->boundary, error));
+    TRY(backend_check(plan->backend, &plan->stencil, error));
+    own->block = block_create(&block, error);
+    TRY(own->block);
+    own->halo = halo_create(own->team, own->block, &plan->cut, plan->boundary, error);
+    return own->halo != NULL;
 }
 
 bool subdomain_create(Subdomain *own, Team *team, const Plan *plan, Error *error)
@@ -48,6 +50,7 @@ bool subdomain_clear(Subdomain *own, Error *error)
     return team_agree(own->team, create_block(own, error), error);
 }
 
+/* Only a GPU's block or a sparse block can lose its cells, so only those need the ranks to agree. */
 bool subdomain_is_sound(const Subdomain *own, Error *error)
 {
     return own->plan->devices || own->plan->is_sparse ? team_agree(own->team, true, error)
@@ -78,6 +81,7 @@ int64_t subdomain_pace(const Subdomain *own)
     return max64(own->estimated_pace, own->measured_pace);
 }
 
+/* The length is rounded down to whole trips to memory and, on several ranks, to whole halo depths. */
 int64_t subdomain_longest_pass(const Subdomain *own)
 {
     int64_t pace = subdomain_pace(own);
@@ -103,7 +107,8 @@ void subdomain_pass(Subdomain *own, Pass *pass)
         return;
     }
     int64_t sent = own->team->sent_bytes;
-    double began = own->plan->balances ? clock_seconds() : 0, waited = halo_run_pass(own->halo, pass);
+    double began = own->plan->balances ? clock_seconds() : 0;
+    double waited = halo_run_pass(own->halo, pass);
     own->busy_seconds += own->plan->balances ? clock_seconds() - began - waited : 0;
     own->halo_seconds += waited;
     own->halo_bytes += own->team->sent_bytes - sent;

@@ -13,25 +13,25 @@ enum { SUBDOMAIN_COPIES = 4 };
 typedef struct {
     Team *team;
     const Plan *plan;
-    Region region; /* empty on an idle rank, */
-    Block *block;  /* where this is NULL */
+    Region region; /* empty on an idle rank */
+    Block *block;  /* NULL on an idle rank */
     Halo *halo;
-    struct Copy *copies[SUBDOMAIN_COPIES]; /* those that have to follow when the cuts move, or NULL */
-    bool is_running;                       /* or else its cells are being changed */
+    struct Copy *copies[SUBDOMAIN_COPIES]; /* the copies that follow when the cuts move; NULL in free slots */
+    bool is_running;                       /* false while its cells are being changed */
     int64_t generation;
 
     /* How many generations take about a tenth of a second. The same on all ranks. */
     int64_t estimated_pace; /* if no cell is skipped */
     int64_t measured_pace; /* at the last poll; 0 once the cells are changed, as new ones may be far slower */
-    int64_t unmeasured;    /* the generations computed since either of those events */
+    int64_t unmeasured;    /* the generations computed since the last poll or change */
 
     int64_t stepped, exchanges, halo_bytes; /* over all passes: generations, and what this rank sent */
     double halo_seconds;
     double busy_seconds; /* the rest of the passes' time; measured only if the plan balances */
 } Subdomain;
 
-/* All cells are dead. The team and the plan must outlive it. Pass it to subdomain_free after a failure too.
- */
+/* Makes a subdomain whose cells are all dead. The team and the plan must outlive it. Call subdomain_free
+ * after a failure too. */
 bool subdomain_create(Subdomain *own, Team *team, const Plan *plan, Error *error);
 void subdomain_free(Subdomain *own);
 
@@ -46,23 +46,23 @@ bool subdomain_is_sound(const Subdomain *own, Error *error);
 Block *subdomain_to_change(Subdomain *own);
 Block *subdomain_to_read(Subdomain *own);
 
-/* Not collective, and the same on all ranks: the generations that should take no more than about a tenth of a
- * second, and the most that the next pass may have. Nothing can interrupt a pass, so the first bounds the
- * second. */
+/* Not collective, and the same on all ranks. subdomain_pace is the number of generations that should take at
+ * most about a tenth of a second. subdomain_longest_pass is the most that the next pass may have. Nothing can
+ * interrupt a pass, so a pass is never longer than the pace. */
 int64_t subdomain_pace(const Subdomain *own);
 int64_t subdomain_longest_pass(const Subdomain *own);
 
-/* One pass. The counts are this rank's. */
+/* Computes `pass->generations` generations. The counts that it leaves in the pass are this rank's. */
 void subdomain_pass(Subdomain *own, Pass *pass);
 
-/* One leap, if the plan leaps. All ranks learn its outcome, and whether it has reached rank 0's deadline,
- * which it returns. The counts are this rank's. */
+/* Takes one leap, which needs a plan that leaps. All ranks learn how far it went and whether the memory ran
+ * out. Returns whether rank 0's deadline has passed. The counts are this rank's. */
 bool subdomain_leap(Subdomain *own, Leap *leap);
 
 /* The number of this rank's live cells. */
 int64_t subdomain_population(Subdomain *own);
 
-/* The number of its dying ones. */
+/* The number of this rank's dying cells, under a rule with several states. */
 int64_t subdomain_dying(Subdomain *own);
 
 /* The number of this rank's cells that differ between two subdomains with the same plan. */
@@ -71,5 +71,5 @@ int64_t subdomain_differences(Subdomain *a, Subdomain *b);
 /* The same over the whole universe, or -1 on failure. */
 int64_t subdomain_distance(Subdomain *a, Subdomain *b, Error *error);
 
-/* Over the whole universe. */
+/* The checksum's sum and the population, over the whole universe. */
 CellSum subdomain_sum(Subdomain *own);

@@ -9,7 +9,7 @@
 
 typedef struct Team Team;
 
-/* On items of 8 bytes. Sums of integers wrap modulo 2^64. */
+/* The ways of combining the ranks' values, which have 8 bytes each. Sums of integers wrap modulo 2^64. */
 typedef enum {
     REDUCE_SUM_AT_ROOT,
     REDUCE_SUM,
@@ -54,8 +54,8 @@ struct Team {
     int64_t rank, size;
     int64_t sent_bytes; /* by this rank, in exchanges and trades */
     Error failure;
-    Team *whole; /* where a team without MPI is one rank of a program's team: that, or else NULL */
-    Error loss;  /* of this rank's cells; it can still talk */
+    Team *whole; /* if this team of one is a rank of a program's team: that team; otherwise NULL */
+    Error loss;  /* set if this rank has lost its cells, although it can still communicate */
 };
 
 /* A team of one, to be passed to team_free. NULL on failure. */
@@ -72,12 +72,12 @@ static inline bool team_is_sound(const Team *team, Error *error)
     return error_check(&team->failure, error);
 }
 
-/* For a device that has failed. A program ends the job at once, so that nothing wrong is written. Under a
- * library's caller this rank goes on with rubbish, so that no one waits for it, and every team_agree fails.
- */
+/* Records that this rank's cells are lost, as when its GPU has failed. A program ends the job at once, so
+ * that nothing wrong is written. In a library, this rank goes on with wrong cells, so that no rank waits for
+ * it, and every later team_agree fails. */
 void team_note_loss(Team *team, const Error *error);
 
-/* Between two ranks, which give the same size. */
+/* Send and receive a message between two ranks, which must give the same size. */
 void team_send(Team *team, const void *data, int64_t bytes, int64_t to);
 void team_receive(Team *team, void *data, int64_t bytes, int64_t from);
 
@@ -95,8 +95,8 @@ void team_free(Team *team);
  * that failed gets no answer for some seconds, the team fails. */
 bool team_all_ok(Team *team, bool ok, bool others_may_be_stuck, Error *error);
 
-/* True if all ranks are `ok`. Otherwise all get the error of the first that is not. It is spelt so that
- * analysers see that a rank's own failure is never overruled. */
+/* Returns true if all ranks are `ok`. Otherwise all ranks get the error of the first rank that is not. The
+ * final `&& ok` changes nothing, but shows static analysers that a rank's own failure is never overruled. */
 static inline bool team_agree(Team *team, bool ok, Error *error)
 {
     return team_all_ok(team, ok, false, error) && ok;
@@ -108,16 +108,17 @@ static inline bool team_agree(Team *team, bool ok, Error *error)
 /* As memory_allocate, but if any rank has no memory, all get NULL. */
 void *team_allocate(Team *team, int64_t count, int64_t item_size, Error *error);
 
-/* From rank 0. */
+/* Copies rank 0's data to all ranks. */
 void team_broadcast(Team *team, void *data, int64_t bytes);
 
-/* Rank 0 keeps its `*text`, which may be NULL. The others get NULL or a copy, to be passed to free(). */
+/* Copies rank 0's `*text`, which may be NULL, to the other ranks. They must free their copies. */
 bool team_broadcast_text(Team *team, char **text, Error *error);
 
-/* Whether it holds on any rank. */
+/* Returns whether `holds` is true on any rank. */
 bool team_any(Team *team, bool holds);
 
-/* In place. */
+/* These replace each value with its sum or its maximum over the ranks. The first gives the sums to rank 0
+ * only. */
 void team_sum_at_root(Team *team, int64_t *values, int64_t count);
 void team_sum(Team *team, uint64_t *values, int64_t count);
 void team_max(Team *team, double *values, int64_t count);
@@ -126,11 +127,12 @@ typedef struct {
     double least, mean, most;
 } Spread;
 
-/* Over the ranks that take part. */
+/* Returns the least, the mean and the greatest value of the ranks that take part. */
 Spread team_spread(Team *team, double value, bool takes_part);
 
-/* In place, over the ranks that share this rank's memory. */
+/* Replaces each value with its sum over the ranks that share this rank's memory. */
 void team_sum_on_node(Team *team, double *values, int64_t count);
 
-/* The most ranks that share a CPU, if each spreads itself evenly over those that it may use. */
+/* Returns the most ranks that share one CPU, assuming that each rank spreads its time evenly over the CPUs
+ * that it may use. */
 double team_crowding(Team *team);

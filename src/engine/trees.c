@@ -1,4 +1,3 @@
-/* The calls of trees.h. */
 #include "trees.h"
 
 #include "base/heartbeat.h"
@@ -46,9 +45,8 @@ bool subdomain_check_cells_fit(Subdomain *own, const char *work, Error *error)
 /* The population is counted only once the cells are known to lie on the plane, or it might overflow. */
 static bool check_claims(const StoredTree *stored, const Quadtree *tree, Error *error)
 {
-    Region bounds = quadtree_bounds(tree), bitplane = {0, 0, 2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN};
-    if (!region_is_empty(bounds) &&
-        !(region_holds(bitplane, stored->box) && region_holds(stored->box, bounds)))
+    Region bounds = quadtree_bounds(tree), plane = {0, 0, 2 * PLANE_ORIGIN, 2 * PLANE_ORIGIN};
+    if (!region_is_empty(bounds) && !(region_holds(plane, stored->box) && region_holds(stored->box, bounds)))
         return fail(error, "its tree has cells outside its box");
     return quadtree_population(tree) == stored->population ||
            fail(error, "its population does not match its tree");

@@ -31,7 +31,7 @@ void move_at_random(LifeSimulation *simulation)
 {
     const Plan *plan = &simulation->plan;
     const Finder *finder = simulation->finder;
-    simulation->balance.unseen = 0;
+    simulation->balance.new_seconds = 0;
     if (!plan->balances || (finder && finder_calls(finder)->is_busy(finder)))
         return;
     uint64_t seed = mix64(simulation->settings.start.seed) + (uint64_t)simulation->generation;

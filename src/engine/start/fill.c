@@ -20,8 +20,8 @@ void start_share_settings(Team *team, Settings *settings)
     }
 }
 
-/* Lays up to 64 cells from `first` on over those of the block. They are a word for each plane, `pitch` words
- * apart. Dead ones change nothing. */
+/* Lays up to 64 cells over those of the block, from the cell `first` on. `bits` has one word for each
+ * bitplane, and those words are `pitch` words apart. A dead cell leaves the block's cell as it is. */
 static void lay_bitplanes(const Subdomain *own, Cell first, const uint64_t *bits, int bitplanes,
                           int64_t pitch)
 {
@@ -58,7 +58,8 @@ static bool add_region(const Subdomain *own, const SavedState *state, Region reg
     Cell shift = {placed.row - own->region.row - state->box.row,
                   placed.column - own->region.column - state->box.column};
     region = region_moved(region_intersection(region, state->box), shift.row, shift.column);
-    /* The band is only memory here: it takes rows of the state, which has planes of its own. */
+    /* The band only serves as a buffer here. It takes rows of the state, which may have another number of
+     * bitplanes than the block. */
     for (Band band = block_bands_in(own->block, region); band_next(&band);) {
         TRY(!work_is_cancelled() || setup_was_stopped(error));
         Region part = band.region;
@@ -89,7 +90,8 @@ static bool adopts_trees(const Subdomain *own, const StartSettings *start)
     return block_quadtree(own->block) && start->density == 0;
 }
 
-/* What sticks out past the bottom or the right comes in again at the top or the left. */
+/* Adds this block's part of a saved state that is used as a pattern. What sticks out past the bottom or the
+ * right comes in again at the top or the left. */
 static bool add_state(const Subdomain *own, const StartSettings *start, const StartPattern *pattern,
                       Error *error)
 {
@@ -122,10 +124,11 @@ typedef struct {
     bool is_stopped; /* by a poll; no batch follows that */
     int64_t count;
     CellWord words[BATCH_WORDS];
-    uint8_t states[BATCH_WORDS]; /* that their cells get, or FLIPPED */
+    uint8_t states[BATCH_WORDS]; /* the cell's state that each word's cells get, or FLIPPED */
 } Batch;
 
-/* Rows and columns wrap around the universe. A word begins less than one universe past its edge. */
+/* Puts into the block those cells of a pattern's word that belong there. Rows and columns wrap around the
+ * universe. The word must begin less than one universe past the universe's edge. */
 static void take_own_cells(Batch *batch, CellWord word, int state)
 {
     Extent universe = batch->own->plan->cut.universe;
@@ -145,7 +148,8 @@ static void take_own_cells(Batch *batch, CellWord word, int state)
     }
 }
 
-/* Only rank 0's sequel counts. Returns whether more batches follow. */
+/* Collective. Broadcasts rank 0's batch and its `sequel`, and puts the cells into the blocks. Returns whether
+ * more batches follow. */
 static bool share_batch(Batch *batch, Sequel sequel)
 {
     Team *team = batch->own->team;
@@ -182,13 +186,14 @@ static bool add_to_batch(void *context, const CellWord *words, int64_t count, in
     return true;
 }
 
+/* Rank 0 sends its last batch here. The other ranks receive all batches here. */
 static void finish_batches(Batch *batch)
 {
     while (!batch->is_stopped && share_batch(batch, THEN_END)) {
     }
 }
 
-/* On rank 0. */
+/* On rank 0: reads a pattern's cells into batches, with a poll whenever one is due. */
 static bool stream_text(Batch *batch, Pattern *text, Error *error)
 {
     Cancellation cancellation;
@@ -198,7 +203,7 @@ static bool stream_text(Batch *batch, Pattern *text, Error *error)
     return ok;
 }
 
-/* On rank 0. */
+/* On rank 0: adds a text pattern. An empty HashLife block takes a macrocell file's tree as it is. */
 static bool add_text(Batch *batch, const StartSettings *start, Pattern *text, Error *error)
 {
     if (!adopts_trees(batch->own, start) || !pattern_is_tree(text))
@@ -212,7 +217,8 @@ static bool add_text(Batch *batch, const StartSettings *start, Pattern *text, Er
     return ok;
 }
 
-/* Only rank 0 has the text and the flips. Where it fails, the others still get a last batch. */
+/* Collective. Only rank 0 has the text and the flips. If it fails, it still sends a last batch, so that the
+ * others do not wait for ever. */
 static bool add_text_and_flips(const Subdomain *own, const StartSettings *start, const StartPattern *pattern,
                                Error *error)
 {
@@ -234,7 +240,8 @@ static bool add_text_and_flips(const Subdomain *own, const StartSettings *start,
     return team_agree(own->team, ok, error);
 }
 
-/* A back end can draw a plain soup that fills its block by itself. No cell of a soup is dying. */
+/* The back end draws a soup that has no symmetry and fills the block. Other soups are drawn here, band by
+ * band. No cell of a soup is dying. */
 static void add_soup(const Subdomain *own, const StartSettings *start)
 {
     if (!start->symmetry && !own->plan->is_plane) {

@@ -22,10 +22,10 @@ void start_pattern_from_state(StartPattern *pattern, const SavedState *state)
 double start_density(const StartPattern *pattern, const Settings *settings)
 {
     double cells = (double)settings->universe.rows * (double)settings->universe.columns;
-    return settings->start.density > 0 ||
-                   4 * (double)pattern->size.rows * (double)pattern->size.columns <= cells
-               ? settings->start.density
-               : fmin(1, (double)pattern->population / cells);
+    double area = (double)pattern->size.rows * (double)pattern->size.columns;
+    if (settings->start.density > 0 || 4 * area <= cells)
+        return settings->start.density;
+    return fmin(1, (double)pattern->population / cells);
 }
 
 static bool open_state(StartPattern *pattern, Team *team, const char *value, const StateFormat *format,
@@ -51,8 +51,8 @@ static bool is_hdf5_file(const char *path)
     return is_hdf5;
 }
 
-/* A state only reaches the other readers if nobody here reads HDF5, or if a passing error hid its signature.
- */
+/* Sets the error for an HDF5 file that was given to the readers of text patterns. That happens if this
+ * library does not read HDF5, or if a passing error hid the file's signature. */
 static bool explain_state(const char *path, const StateFormat *format, Error *error)
 {
     if (format)
@@ -113,7 +113,8 @@ void start_pattern_close(StartPattern *pattern)
     pattern->format = NULL;
 }
 
-/* Along one axis. `own_offset` is where the file puts itself, from the middle, or NULL. */
+/* Returns where a pattern starts along one axis. `setting` is start.row or start.column. `own_offset` is the
+ * position that the file states, from the middle of the universe, or NULL. The last two are lengths. */
 static int64_t corner_on_axis(int64_t setting, const int64_t *own_offset, int64_t universe, int64_t pattern)
 {
     if (setting != CENTRED)
@@ -129,8 +130,8 @@ static Cell corner_in_box(const Settings *settings, Extent size, const Cell *own
         corner_on_axis(settings->start.column, own ? &own->column : NULL, universe->columns, size.columns)};
 }
 
-/* A pattern that has just the box's size fills the box, wherever its file would put it. A state of the plane
- * stays where it is. */
+/* Places a pattern on the plane. `own` is the position that its file states, or NULL. A pattern that has just
+ * the box's size fills the box, whatever its file states. A saved state of the plane stays where it was. */
 static bool place_on_plane(StartPattern *pattern, const Settings *settings, const Cell *own, Error *error)
 {
     const Universe *universe = &settings->universe;
