@@ -61,19 +61,20 @@ typedef struct LifeSimulation LifeSimulation;
  * `log` may be NULL, and is used during this call alone. Release the result with life_destroy. */
 LIFE_API LifeSimulation *life_create(const char *const *settings, const LifeLog *log, LifeError *error);
 
-/* The universe has the array's size and its cells, which are taken as by life_write. */
+/* As life_create, but the universe has the array's size and starts with its cells. The cells' values are
+ * taken as by life_write. */
 LIFE_API LifeSimulation *life_create_from_cells(const uint8_t *cells, int64_t rows, int64_t columns,
                                                 int64_t pitch, const char *const *settings,
                                                 const LifeLog *log, LifeError *error);
 
-/* The copy has the same settings, cells, generation and ranks, and no poll function. */
+/* Returns a new simulation with the same settings, cells, generation and ranks. It has no poll function. */
 LIFE_API LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error);
 
-/* The same, followed by life_set. */
+/* Makes a copy as life_copy does, and then gives the copy these settings as life_set does. */
 LIFE_API LifeSimulation *life_copy_with(LifeSimulation *simulation, const char *const *settings,
                                         const LifeLog *log, LifeError *error);
 
-/* It accepts NULL. */
+/* Releases a simulation. It accepts NULL. */
 LIFE_API void life_destroy(LifeSimulation *simulation);
 
 /* ---- Reading and changing it ---- */
@@ -83,10 +84,11 @@ typedef struct {
     int64_t row, column, rows, columns;
 } LifeRegion;
 
-/* The whole universe, and the part of it that this rank holds, which may be empty. With
- * universe.boundary=open, the first is only the box of universe.rows x columns. Cells may then be in any row
- * and column from -2^30 to 2^30, and the blocks share all of those. With run.balance=yes, life_advance may
- * change that part. */
+/* life_universe returns the whole universe. life_block returns the part that this rank holds, which may be
+ * empty. With run.balance=yes, life_advance may change that part.
+ *
+ * With universe.boundary=open, life_universe returns only the box of universe.rows x universe.columns.
+ * Cells may then be in any row and column from -2^30 to 2^30, and the ranks' blocks cover all of those. */
 LIFE_API LifeRegion life_universe(const LifeSimulation *simulation);
 LIFE_API LifeRegion life_block(const LifeSimulation *simulation);
 
@@ -110,9 +112,9 @@ LIFE_API bool life_checksum(LifeSimulation *simulation, char checksum[17], LifeE
 LIFE_API bool life_read(LifeSimulation *simulation, LifeRegion region, uint8_t *cells, int64_t pitch,
                         LifeError *error);
 
-/* Replaces the cells of such a region. With two states, any value but 0 is alive; with more, a value that is
- * no state is refused. Each rank takes from its own array the cells that lie in its block. So all ranks may
- * pass the same region, or each its life_block(). */
+/* Replaces the cells of a region, which may lie where life_read's may. With two states, any value but 0 is
+ * alive. With more states, a value that the rule does not have is refused. Each rank takes from its own
+ * array the cells that lie in its block. So all ranks may pass the same region, or each its life_block(). */
 LIFE_API bool life_write(LifeSimulation *simulation, LifeRegion region, const uint8_t *cells, int64_t pitch,
                          LifeError *error);
 
@@ -142,9 +144,10 @@ typedef struct {
     int64_t dying; /* the cells in states above 1 */
 } LifeCounts;
 
-/* You supply `rows`, with `room` for so many. Each generation that is a multiple of `every` adds one row, at
- * the index `count`, which goes up. With `every` = LIFE_PER_DECADE(N), for N from 1 to 1000, the generations
- * are instead round(10^(k/N)), k = 0, 1, 2, ..., each of them once. */
+/* The counts that life_advance records. You supply the array `rows`, and its length as `room`. Each
+ * generation that is a multiple of `every` adds one row at the index `count`, and increases `count`. With
+ * `every` = LIFE_PER_DECADE(N), for N from 1 to 1000, the recorded generations are instead round(10^(k/N))
+ * for k = 0, 1, 2, ..., each of them once. */
 typedef struct {
     LifeCounts *rows;
     int64_t count, room;
@@ -162,7 +165,8 @@ LIFE_API int64_t life_series_rows(int64_t every, int64_t from, int64_t generatio
 LIFE_API bool life_advance(LifeSimulation *simulation, int64_t generations, LifeSeries *series,
                            LifeError *error);
 
-/* The same, and `damage[i]` gets the damage in the generation of `series->rows[i]`. It may be NULL. */
+/* As life_advance, and also sets `damage[i]` to the damage in the generation of `series->rows[i]`.
+ * `damage` may be NULL. */
 LIFE_API bool life_advance_with_damage(LifeSimulation *simulation, int64_t generations, LifeSeries *series,
                                        int64_t *damage, LifeError *error);
 
@@ -183,11 +187,13 @@ typedef struct {
 #define LIFE_AUTO_PERIOD (-1)
 
 /* Runs until the whole universe repeats itself with a period of at most `max_period`, but for no more than
- * `limit` generations. It reports a cycle only if its first repeat is within the limit, though it may prove
- * that and return long before. It looks from the present generation on, and leaves the simulation somewhere
- * on its cycle. Meanwhile it keeps two more copies of the cells. With chance, it ends in the first generation
- * in which no cell can change, with period 1. With chances by count alone, it also ends in the first
- * generation of a cycle in which no cell needs a draw. It is refused with noise, or with a twin. */
+ * `limit` generations. It reports a cycle only if the first repeat is within the limit, though it may
+ * prove that and return long before. It looks from the present generation on, and leaves the simulation
+ * somewhere on its cycle. Meanwhile it keeps two more copies of the cells.
+ *
+ * With chance, the call ends in the first generation in which no cell can change, and reports period 1. If
+ * the only chances are universe.birth_N and universe.survival_N, it also ends in the first generation of a
+ * cycle in which no cell needs a random draw. The call is refused with noise, or with a twin. */
 LIFE_API bool life_settle(LifeSimulation *simulation, int64_t max_period, int64_t limit, LifeCycle *cycle,
                           LifeError *error);
 
@@ -210,7 +216,8 @@ typedef struct {
  * life_census_free. */
 LIFE_API LifeCensus *life_census(LifeSimulation *simulation, LifeError *error);
 
-/* The same for periods of up to `max_period`, which is 1000 above and with LIFE_AUTO_PERIOD. */
+/* As life_census, but recognises periods of up to `max_period`. Both life_census and LIFE_AUTO_PERIOD use
+ * 1000. */
 LIFE_API LifeCensus *life_census_up_to(LifeSimulation *simulation, int64_t max_period, LifeError *error);
 
 /* Releases the census and its strings. It accepts NULL. */
@@ -224,7 +231,7 @@ typedef struct {
     int64_t period;
     int64_t rows_moved, columns_moved; /* by a spaceship, in one period */
     int64_t lifespan;                  /* -1 unless it settles or dies */
-    int64_t generations;               /* for which it was run, unless it comes back */
+    int64_t generations;               /* how long it was run, unless its first shape came back */
     char apgcode[LIFE_APGCODE_SIZE];   /* of the whole pattern, or of its growth */
 } LifeIdentity;
 
@@ -251,9 +258,9 @@ typedef struct LifeState {
     int64_t rows, columns, generation, population;
     const char *boundary, *rule, *neighbours, *config, *pattern_checksum, *checksum;
     /* Eight to a byte, the first in the top bit; each row begins on a new byte. All the rows of /cells come
-     * first, and then those of each further plane. */
+     * first, and then those of each further bitplane. */
     const uint8_t *cells;
-    int64_t planes; /* 1 under a rule with two states */
+    int64_t planes; /* the number of bitplanes, which is 1 under a rule with two states */
     /* What `cells` covers. It is read only if the boundary is open, and then begins and ends on a multiple of
      * 8 columns. */
     LifeRegion region;
@@ -264,27 +271,30 @@ typedef struct LifeState {
     const uint8_t *piece_cells;
     /* The twin's cells, population and checksum, or NULL. It is read only if the config has start.damage. */
     const struct LifeState *twin;
-    /* These are read only if `checksum` is NULL. They then take the place of that and of the cells. */
+    /* These two are read only if `checksum` is NULL. They then take the place of the checksum and the
+     * cells. */
     const char *tree_checksum;
     LifeTree tree;
 } LifeState;
 
-/* Refuses a simulation that is spread over several ranks. Release the result with life_state_free. Once cells
- * have been written or flipped, the [start] in its config is empty, as no start leads to them. */
+/* Copies the simulation's present state to memory. Release the result with life_state_free. A simulation
+ * that is spread over several ranks is refused. Once cells have been written or flipped, the [start] in
+ * the state's config is empty, because no start leads to those cells. */
 LIFE_API LifeState *life_export(LifeSimulation *simulation, LifeError *error);
 
-/* The same in pieces, so that empty space takes no memory. */
+/* As life_export, but stores the cells in `pieces`, so that empty space takes no memory. */
 LIFE_API LifeState *life_export_pieces(LifeSimulation *simulation, LifeError *error);
 
-/* As a checkpoint holds it: with run.kernel=hashlife and more than 10^6 live cells as a tree, and otherwise
- * in pieces. The two calls above fail if such a tree's cells do not fit in memory. */
+/* As life_export, but in the form that a checkpoint has. That is a tree with run.kernel=hashlife and more
+ * than 10^6 live cells, and otherwise pieces. The two calls above fail if such a tree's cells do not fit
+ * in memory. */
 LIFE_API LifeState *life_export_compact(LifeSimulation *simulation, LifeError *error);
 
 /* It accepts NULL. */
 LIFE_API void life_state_free(LifeState *state);
 
-/* The reverse. It fails if the checksum does not match. `settings` and `log` are as for life_create, but the
- * settings must not contradict the state's [universe] and [start]. */
+/* Makes a simulation from a state. It fails if the checksum does not match. `settings` and `log` are as for
+ * life_create, but the settings must not contradict the state's [universe] and [start]. */
 LIFE_API LifeSimulation *life_import(const LifeState *state, const char *const *settings, const LifeLog *log,
                                      LifeError *error);
 

@@ -2,7 +2,7 @@
  *
  * Compile with your MPI's wrapper and `pkg-config --cflags --libs life-mpi`. That library also has every
  * call of <life.h>, so link it alone. The result of the calls here is an ordinary LifeSimulation; <life.h>
- * says which of its calls are collective. All calls here are.
+ * says which of its calls are collective. All calls in this header are collective.
  *
  * You start and end MPI, and destroy each simulation before MPI_Finalize. A simulation talks over a private
  * copy of your communicator, so you may go on using yours, or free it, and no other rank takes part. Calls
@@ -42,9 +42,9 @@ LIFE_API LifeSimulation *life_mpi_create_f(MPI_Fint communicator, const char *co
 LIFE_API LifeSimulation *life_mpi_load_f(MPI_Fint communicator, const char *path, const char *const *settings,
                                          const LifeLog *log, LifeError *error);
 
-/* Writes a state that life-mpi, life-census and life-analysis read. The file appears whole or not at all. The
- * simulation may also be one from life_create, once MPI is running. A name that ends as an export's does,
- * such as in .rle, is refused. */
+/* Writes a state that life-mpi, life-census and life-analysis read. The file appears whole or not at all.
+ * The simulation may also be one from life_create, once MPI is running. The file is always HDF5, so a name
+ * with the ending of a pattern format, such as .rle, is refused. */
 LIFE_API bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *error);
 
 #ifdef __cplusplus

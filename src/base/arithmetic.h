@@ -1,3 +1,4 @@
+/* Small functions on integers: rounding, wrapping, arithmetic that cannot overflow, and a hash. */
 #pragma once
 
 #include <stdint.h>
@@ -22,7 +23,7 @@ static inline int64_t clamp64(int64_t value, int64_t low, int64_t high)
     return min64(max64(value, low), high);
 }
 
-/* For value >= 0. */
+/* Divides and rounds up. The value must not be negative. */
 static inline int64_t divide_up(int64_t value, int64_t divisor)
 {
     return value / divisor + (value % divisor != 0);
@@ -33,14 +34,15 @@ static inline int64_t round_up(int64_t value, int64_t unit)
     return divide_up(value, unit) * unit;
 }
 
-/* In [0, size), for negative values too. */
+/* Returns the value modulo `size`. The result lies from 0 to size - 1, for a negative value too. */
 static inline int64_t wrap64(int64_t value, int64_t size)
 {
     int64_t rest = value % size;
     return rest < 0 ? rest + size : rest;
 }
 
-/* For values >= 0. They stop at INT64_MAX, which no allocation or limit check lets through. */
+/* These two take values that are not negative, and return INT64_MAX in place of an overflow. No allocation
+ * or check of a limit accepts that number, so callers need no test of their own. */
 static inline int64_t saturating_add(int64_t a, int64_t b)
 {
     int64_t sum;

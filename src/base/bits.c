@@ -1,3 +1,4 @@
+/* The operations on strings of bits that are too long to be inline. */
 #include "base/bits.h"
 
 #include <string.h>

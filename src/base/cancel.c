@@ -1,3 +1,4 @@
+/* Keeps each thread's cancellation, and limits how often its function is asked. */
 #include "base/cancel.h"
 
 #include "base/clock.h"

@@ -1,3 +1,4 @@
+/* Reads the system's clocks. */
 #include "base/clock.h"
 
 #include "base/heartbeat.h"
@@ -12,7 +13,8 @@ double clock_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-/* A deliberate sleep, such as that of a paused viewer, is no stall. */
+/* It sleeps in short pieces with a heartbeat before each, so that the watchdog leaves a paused viewer
+ * alone. */
 void clock_sleep(double seconds)
 {
     static const double LONGEST_PIECE = 0.05;

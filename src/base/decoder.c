@@ -1,3 +1,4 @@
+/* Converts UTF-16 with iconv, and then unifies the line ends. */
 #include "base/decoder.h"
 
 #include <errno.h>
@@ -6,12 +7,14 @@
 
 enum { MOST_HELD_RETURNS = 2, CONTROL_Z = 0x1A };
 
+/* Removes a byte-order mark from the start of the bytes. Returns false if they do not start with it. */
 static bool take_mark(char *bytes, size_t *count, const char *mark)
 {
     size_t length = strlen(mark);
     if (*count < length || memcmp(bytes, mark, length) != 0)
         return false;
-    memmove(bytes, bytes + length, *count -= length);
+    *count -= length;
+    memmove(bytes, bytes + length, *count);
     return true;
 }
 
@@ -47,8 +50,10 @@ static size_t convert(iconv_t converter, char **bytes, size_t *count, char *text
     return (size_t)(end - text);
 }
 
-/* CR, LF and CR LF each end a line. So does CR CR LF, left by converting a file twice: as two line ends it
- * would add rows to a picture. The result may overlap the input if it starts MOST_HELD_RETURNS before it. */
+/* Copies the input to `text` with '\n' for each line end, and returns the new length. CR, LF and CR LF
+ * each end a line. CR CR LF, which is left by converting a file twice, also ends one line, because two
+ * would add rows to a picture. `text` may overlap the input if it starts MOST_HELD_RETURNS bytes before
+ * it. */
 static size_t unify_line_ends(Decoder *decoder, const char *input, size_t length, bool is_last, char *text)
 {
     int held = decoder->held_returns;

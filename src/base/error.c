@@ -1,3 +1,4 @@
+/* Formats the messages of errors. A message that is too long is cut short. */
 #include "base/error.h"
 
 #include "base/format.h"

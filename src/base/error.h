@@ -1,4 +1,5 @@
-/* Failures travel up as values, so that all ranks can agree on one before it is printed. */
+/* How failures are reported. A function that fails fills in an Error and returns false or NULL. It prints
+ * nothing, so that all ranks can agree on one error before that is printed. */
 #pragma once
 
 #include "life.h"
@@ -22,14 +23,15 @@ PRINTF_LIKE(2) void error_set_errno(Error *error, const char *format, ...);
 /* Puts context in front of the message that is there. */
 PRINTF_LIKE(2) void error_prefix(Error *error, const char *format, ...);
 
-/* Each fills in the error and is false, for `return refuse(error, "...")`. They are macros so that
+/* Each of these fills in the error and has the value false, as in `return refuse(error, "...")`. Use
+ * refuse for input that the user must correct, and fail for everything else. They are macros so that
  * compilers and analysers see the value. */
 #define fail(error, ...) (error_set(error, STATUS_FAILED, __VA_ARGS__), false)
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
 #define refuse(error, ...) (error_set(error, STATUS_BAD_INPUT, __VA_ARGS__), false)
 
-/* For a failure that was kept to be reported later: true if there is none, and else the error becomes that.
- */
+/* Reports a failure that was stored earlier. If `kept` holds one, this copies it to `error` and returns
+ * false. Otherwise it returns true. */
 static inline bool error_check(const Error *kept, Error *error)
 {
     if (kept->status != STATUS_OK)

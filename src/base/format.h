@@ -1,4 +1,5 @@
-/* Numbers come out the same whatever locale the calling program has set. */
+/* Formats text in the C locale, so that numbers come out the same whatever locale the calling program has
+ * set. */
 #pragma once
 
 #include <locale.h>

@@ -1,3 +1,4 @@
+/* Passes each heartbeat to the calling thread's listener, if it has one. */
 #include "base/heartbeat.h"
 
 #include <stddef.h>

@@ -19,6 +19,6 @@ struct HeartbeatListener {
     void (*on_wait)(HeartbeatListener *listener, int64_t rank);
 };
 
-/* For the calling thread alone, so that a helper thread's work never hides a stuck main thread. NULL ends it.
- */
+/* Sets the listener of the calling thread alone, so that another thread's work never hides a stuck main
+ * thread. NULL removes the listener. */
 void heartbeat_set_listener(HeartbeatListener *listener);

@@ -1,3 +1,4 @@
+/* Finds the limits on memory in /proc, in the files of the process's cgroup, and in its resource limits. */
 #include "base/host.h"
 
 #include "base/arithmetic.h"
@@ -24,6 +25,7 @@ static int64_t number_in_file(const char *path, const char *label)
     return number;
 }
 
+/* Lowers the limit to `bytes` if that is less. A negative number means that the source sets no limit. */
 static void tighten(MemoryLimit *limit, int64_t bytes, const char *source)
 {
     if (bytes >= 0 && bytes < limit->bytes)
@@ -53,8 +55,8 @@ static int64_t number_in_group(const CgroupFiles *files, const char *group, cons
     return number_in_file(path, label);
 }
 
-/* The limit is a ceiling for all processes of the group together, so what they hold already is taken off. It
- * returns -1 if the group has no limit. */
+/* Returns how many more bytes the cgroup may take, or -1 if it has no limit. The limit covers all
+ * processes of the cgroup together, so what they hold already, apart from caches, is subtracted. */
 static int64_t left_in_group(const CgroupFiles *files, const char *group)
 {
     int64_t ceiling = number_in_group(files, group, files->limit, "");

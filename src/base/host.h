@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t bytes;
-    const char *source; /* for messages */
+    const char *source; /* what sets the limit, as words for a message, such as "ulimit -v leaves" */
 } MemoryLimit;
 
 /* What the machine has available, or what the job's cgroup leaves if that is less. All ranks on the machine

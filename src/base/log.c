@@ -1,3 +1,4 @@
+/* Formats notes and warnings, and hands them to the caller's log. */
 #include "base/log.h"
 
 #include "base/format.h"

@@ -1,3 +1,4 @@
+/* Allocates from the heap and with mmap. */
 #include "base/memory.h"
 
 #include "base/arithmetic.h"
@@ -46,7 +47,9 @@ char *memory_copy_text(const char *text, Error *error)
 {
     size_t size = strlen(text) + 1;
     char *copy = memory_allocate((int64_t)size, 1, error);
-    return copy ? memcpy(copy, text, size) : NULL;
+    if (copy)
+        memcpy(copy, text, size);
+    return copy;
 }
 
 /* Mapping memory takes microseconds, which would be much of the time of a study's tiny member. */
@@ -59,7 +62,8 @@ bool pages_allocate(Pages *pages, int64_t words, PageUse use, Error *error)
         bytes = round_up(bytes, CACHE_LINE_BYTES);
         uint64_t *line = aligned_alloc(CACHE_LINE_BYTES, (size_t)bytes);
         if (line) {
-            *pages = (Pages){memset(line, 0, (size_t)bytes), bytes, .is_on_heap = true};
+            memset(line, 0, (size_t)bytes);
+            *pages = (Pages){line, bytes, .is_on_heap = true};
             return true;
         }
     }

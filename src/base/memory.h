@@ -1,3 +1,4 @@
+/* Allocation that reports a shortage as an Error: plain memory, growing arrays, and pages for cells. */
 #pragma once
 
 #include "base/error.h"
@@ -23,14 +24,16 @@ void sort_items(void *items, int64_t count, size_t item_size, int (*compare)(con
 /* A copy of `text`, to be passed to free(). */
 char *memory_copy_text(const char *text, Error *error);
 
-/* Zeroed and page-aligned memory for cells. It costs nothing until it is touched, and goes straight
- * back to the system. A little that is fully used comes from the heap instead, aligned to a cache line. */
+/* Zeroed and page-aligned memory for cells. A page costs nothing until it is touched, and goes straight
+ * back to the system when it is freed. Small allocations that are PAGES_FULLY_USED come from the heap
+ * instead, and are aligned only to a cache line. */
 typedef struct {
     uint64_t *words;
     int64_t bytes;
     bool is_on_heap;
 } Pages;
 
+/* Whether most of the pages will be touched. Only then is the system asked for huge pages. */
 typedef enum { PAGES_SPARSELY_USED, PAGES_FULLY_USED } PageUse;
 
 bool pages_allocate(Pages *pages, int64_t words, PageUse use, Error *error);

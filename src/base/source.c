@@ -1,6 +1,6 @@
 /* Bytes go through three stages, a piece at a time:
  *
- *     file -> zlib -> piece -> decoder -> window, which the readers look at
+ *     file -> zlib -> piece -> decoder -> decoded, which the readers look at
  *
  * zlib passes on what is not compressed as it is. A pipe cannot be read twice, so it is
  * first copied to a temporary file. */
@@ -26,8 +26,8 @@
 
 static void start_over(Source *source)
 {
-    source->at = source->end = source->window;
-    source->window[0] = '\0';
+    source->at = source->end = source->decoded;
+    source->decoded[0] = '\0';
     source->line = 1;
     source->bytes = 0;
     source->undecoded = 0;
@@ -106,7 +106,8 @@ static bool copy_pipe(Source *source, int pipe, int copy, Error *error)
     return refuse_size(source, error);
 }
 
-/* May replace the descriptor by that of a copy. */
+/* Checks the result of open(), and gives the file to zlib. A pipe is first copied to a temporary file,
+ * whose descriptor then replaces the pipe's. */
 static bool attach_file(Source *source, int *descriptor, Error *error)
 {
     struct stat status;
@@ -119,14 +120,16 @@ static bool attach_file(Source *source, int *descriptor, Error *error)
         return refuse_size(source, error);
     if (!S_ISREG(status.st_mode) && lseek(*descriptor, 0, SEEK_CUR) < 0) {
         int pipe = *descriptor;
+        *descriptor = create_temporary_file(source);
         bool ok =
-            (*descriptor = create_temporary_file(source)) >= 0
+            *descriptor >= 0
                 ? copy_pipe(source, pipe, *descriptor, error)
                 : fail_errno(error, "it is a pipe, and no file can be made to hold a copy (set TMPDIR)");
         (void)close(pipe);
         TRY(ok);
     }
-    return (source->file = gzdopen(*descriptor, "rb")) || fail_errno(error, "cannot read it");
+    source->file = gzdopen(*descriptor, "rb");
+    return source->file || fail_errno(error, "cannot read it");
 }
 
 Source *source_open(const char *path, int64_t limit, Error *error)
@@ -146,7 +149,8 @@ Source *source_open(const char *path, int64_t limit, Error *error)
     return NULL;
 }
 
-/* What came before a failure is still returned, so that the message can name the line. */
+/* Reads up to SOURCE_PIECE bytes, and returns how many. A failure is kept in the source. The bytes before
+ * the failure are still returned, so that the message can name the line. */
 static size_t read_file_piece(Source *source, char *piece)
 {
     heartbeat_at_file(source->path);
@@ -205,12 +209,12 @@ bool source_look_ahead(Source *source)
     size_t held = (size_t)(source->end - source->at);
     if (held >= SOURCE_PIECE || source->ended)
         return held > 0;
-    memmove(source->window, source->at, held);
+    memmove(source->decoded, source->at, held);
     while (held < SOURCE_PIECE && !source->ended)
-        held += decode_piece(source, source->window + held);
-    source->window[held] = '\0';
-    source->at = source->window;
-    source->end = source->window + held;
+        held += decode_piece(source, source->decoded + held);
+    source->decoded[held] = '\0';
+    source->at = source->decoded;
+    source->end = source->decoded + held;
     return held > 0;
 }
 

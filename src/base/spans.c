@@ -1,3 +1,4 @@
+/* Sorts, joins and subtracts spans of numbers. */
 #include "spans.h"
 
 #include "arithmetic.h"

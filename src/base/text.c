@@ -1,3 +1,4 @@
+/* Growing strings, and short texts for messages. */
 #include "base/text.h"
 
 #include "base/arithmetic.h"

@@ -1,3 +1,4 @@
+/* Threads, latches and tickers, on top of pthreads. */
 #include "base/ticker.h"
 
 #include "base/clock.h"

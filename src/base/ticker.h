@@ -18,7 +18,7 @@ void latch_create(Latch *latch);
 void latch_destroy(Latch *latch);
 void latch_set(Latch *latch);
 
-/* False if it is still not set after so long. */
+/* Waits until the latch is set, but no longer than `seconds`. Returns whether it is set. */
 bool latch_wait(Latch *latch, double seconds);
 
 /* A thread that calls a function again and again, with a pause before each call. All zeros is a ticker that

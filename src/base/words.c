@@ -1,3 +1,4 @@
+/* Reads digits and white space, compares words, and makes excerpts for messages. */
 #include "base/words.h"
 
 #include "base/arithmetic.h"
@@ -79,7 +80,9 @@ bool same_word(const char *a, const char *b)
     return !*a && !*b;
 }
 
-/* Levenshtein's distance, with a swap of two neighbours as one slip. */
+/* This is Levenshtein's distance, except that swapping two neighbouring letters counts as one mistake. A
+ * word is close enough if about a third of it is wrong, or if at least three of its first letters were
+ * typed. */
 int typing_distance(const char *typed, const char *word)
 {
     enum { LONGEST = 40 };

@@ -41,7 +41,7 @@ bool take_digits(const char **at, int64_t most, int64_t *value);
 /* The same with an optional sign before the digits. */
 bool take_signed(const char **at, int64_t most, int64_t *value);
 
-/* In any letter case. */
+/* Whether the text starts with the prefix, in any letter case. */
 bool starts_with(const char *text, const char *prefix);
 
 /* Whether the bytes begin with the signature of an HDF5 file. */
@@ -53,7 +53,8 @@ static inline bool starts_as_hdf5(const char *bytes)
 /* Equal but for letter case, and for '-', '_' or ' ' in place of each other. */
 bool same_word(const char *a, const char *b);
 
-/* The number of slips between what was typed and `word`; NOT_ALIKE if too many for a suggestion. */
+/* Returns the number of typing mistakes that turn `word` into `typed`, or NOT_ALIKE if there are too many
+ * to suggest that word. */
 enum { NOT_ALIKE = 1000 };
 int typing_distance(const char *typed, const char *word);
 
@@ -64,5 +65,5 @@ typedef struct {
 /* `text` on one line, cut short with "..." where it would crowd out the rest of a message. */
 Excerpt excerpt(const char *text);
 
-/* Such as "'z'" or "the byte 0x00". */
+/* Names a character for a message, such as "'z'" or "the byte 0x00". */
 Excerpt character_name(int c);

@@ -1,3 +1,4 @@
+/* Repeats write() until all bytes are written. */
 #include "base/write.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* Turns a byte for each cell into planes of bits and back, 64 cells at a time. */
+/* Turns a byte for each cell into bitplanes and back, 64 cells at a time. */
 #include "model/bitplanes.h"
 
 #include "base/bits.h"

@@ -1,8 +1,11 @@
+/* Draws for up to 64 cells at a time, and applies the results to a step. */
 #include "model/chance.h"
 
 #include <Random123/threefry.h>
 
-/* Which of the candidates are chosen. */
+/* Returns the candidates whose random number is below the probability's threshold. The numbers are
+ * compared with the threshold from the top digit down, and `tied` has the cells whose digits have equalled
+ * it so far. */
 static uint64_t draw(const Chance *chance, Purpose purpose, double probability, int64_t generation,
                      CellWord candidates)
 {

@@ -9,12 +9,13 @@
 #include "base/text.h"
 #include "model/universe.h"
 
-/* The second word of the key. */
+/* What a draw decides. The purpose is the second word of Threefry's key, so each has its own numbers. */
 typedef enum { DRAW_UPDATE = 1, DRAW_NOISE = 2, DRAW_CASE = 3 } Purpose;
 
 enum { THREEFRY_ROUNDS = 20 };
 
-/* The probability times 2^64, rounded down. No other comes out as CERTAIN, which stands for 1. */
+/* A threshold is the probability times 2^64, rounded down. CERTAIN stands for a probability of 1, and no
+ * lower probability gives that number. */
 #define CERTAIN UINT64_MAX
 static inline uint64_t chance_threshold(double probability)
 {
@@ -28,7 +29,8 @@ static inline bool chance_can_absorb(const Chance *chance)
     return chance_matters(chance) && !(chance->noise > 0);
 }
 
-/* Only then can a universe with chance also settle on a longer cycle, in which no cell needs a draw. */
+/* Whether the only chances are those of single cases, such as universe.birth_3. Only such a universe with
+ * chance can settle on a cycle longer than 1, in which no cell needs a draw. */
 static inline bool chance_is_by_count_alone(const Chance *chance)
 {
     return chance->drawn_cases && !chance->is_asynchronous && !(chance->noise > 0);
@@ -44,13 +46,15 @@ static inline bool chance_draws_case(const Chance *chance, int which)
     return chance->drawn_cases >> which & 1;
 }
 
-/* Such as "birth_3". */
+/* The name of a case's setting, such as "birth_3". model/universe.h defines the cases. */
 ShortText case_name(int which);
 
-/* Which of some cells, all of one drawn case, come to live. They are given as to chance_apply. */
+/* Draws for the cells of `place`, which are all in the case `which`, and returns those that will be alive.
+ * The generation and the place are as for chance_apply. */
 uint64_t chance_of_case(const Chance *chance, int which, int64_t generation, CellWord place);
 
-/* What becomes of some cells in the step that starts from `generation`, if the rule would turn `before` into
- * `after`. The place's column is a multiple of 64, and its bits say which cells are meant. */
+/* Applies asynchronous updating and noise to the step that starts from `generation`. The rule alone would
+ * turn the word `before` into `after`, and the result is what the word really becomes. The place's column
+ * is a multiple of 64, and its bits say which cells are meant. */
 uint64_t chance_apply(const Chance *chance, int64_t generation, CellWord place, uint64_t before,
                       uint64_t after);

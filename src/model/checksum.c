@@ -1,3 +1,4 @@
+/* Sums the cells as 32-bit words, each multiplied by a key for its column and a key for its row. */
 #include "model/checksum.h"
 
 #include "base/arithmetic.h"
@@ -62,7 +63,7 @@ void checksum_add(CellSum *total, const uint8_t *bytes, int64_t row, int64_t row
     }
 }
 
-/* Plane p of row r counts as row r + p * 2^32, which no universe has. */
+/* Bitplane p of row r counts as row r + p * 2^32, which no universe has. */
 void checksum_add_bitplane(CellSum *total, const uint8_t *bytes, Region region, int bitplane)
 {
     CellSum part = {0};

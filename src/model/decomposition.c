@@ -1,3 +1,5 @@
+/* Works out the blocks from the cuts. Along one axis, a part is one row or one column of the grid. A unit
+ * is the least that a part can get: one row of cells, or eight columns. */
 #include "model/decomposition.h"
 
 #include <assert.h>
@@ -9,6 +11,7 @@ static int64_t part_start(int64_t units, int64_t parts, int64_t i)
     return i * units / parts;
 }
 
+/* The inverse of part_start: returns the part that has this unit. */
 static int64_t part_with(int64_t units, int64_t parts, int64_t unit)
 {
     return ((unit + 1) * parts - 1) / units;
@@ -34,7 +37,8 @@ static Extent largest_block(Extent universe, Extent grid)
                     min64(universe.columns, COLUMN_UNIT * divide_up(column_units(universe), grid.columns))};
 }
 
-/* Long rows are stepped and written faster, so a tie goes to the grid with fewer columns. */
+/* Compares two grids: more blocks are better, and then a shorter perimeter of the largest block. Long rows
+ * are stepped and written faster, so a tie goes to the grid with fewer columns. */
 static bool is_better(Extent universe, Extent grid, Extent than)
 {
     if (grid.rows * grid.columns != than.rows * than.columns)

@@ -12,13 +12,13 @@ static inline int64_t extent_along(Extent extent, Axis axis)
     return axis == AXIS_ROWS ? extent.rows : extent.columns;
 }
 
-/* Cuts divide the grid's rows, or its columns, into `count` + 1 groups, and each group divides its cells
- * evenly. So no cuts at all give equal blocks, and one between every two rows gives each its own height. Only
- * a grid with more than MOST_CUTS + 1 rows needs larger groups. That bounds what a rank keeps of the others.
- */
+/* The stored cuts along one axis. They divide the grid's rows, or its columns, into `count` + 1 groups,
+ * and each group shares its cells evenly. With no stored cuts, all blocks are equal. With a cut between
+ * every two rows, each row has its own height. Only a grid with more than MOST_CUTS + 1 rows needs groups
+ * of several rows. That limit bounds what a rank must know about the other ranks. */
 typedef struct {
     int64_t count;
-    int64_t at[MOST_CUTS]; /* the first cell after each, in rising order */
+    int64_t at[MOST_CUTS]; /* the first row or column of cells after each cut, in rising order */
 } Cuts;
 
 /* A plain value, which may be copied. */
@@ -50,8 +50,9 @@ static inline int64_t decomposition_blocks(const Decomposition *cut)
  */
 Region decomposition_block(const Decomposition *cut, int64_t rank);
 
+/* Returns the rank whose block has this cell. */
 int64_t decomposition_owner(const Decomposition *cut, int64_t row, int64_t column);
 
-/* Over all blocks, each way. */
+/* The least, or the greatest, number of rows and number of columns that any block has. */
 Extent decomposition_smallest(const Decomposition *cut);
 Extent decomposition_largest(const Decomposition *cut);

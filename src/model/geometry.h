@@ -1,3 +1,4 @@
+/* Rectangles of cells, a way to read the cells of one, and the shape of the population map. */
 #pragma once
 
 #include "base/arithmetic.h"
@@ -34,7 +35,8 @@ static inline Region region_widened(Region region, Extent by)
                     region.columns + 2 * by.columns};
 }
 
-/* For a `part` of any numbers, such as a caller's. It may be empty, but has no negative side. */
+/* Whether `part` lies within `whole`. The part may have any numbers without causing an overflow, so this
+ * can check a user's input. An empty part may pass, but one with a negative side does not. */
 static inline bool region_holds(Region whole, Region part)
 {
     return part.row >= whole.row && part.column >= whole.column && part.rows >= 0 && part.columns >= 0 &&
@@ -52,15 +54,16 @@ static inline Region region_union(Region a, Region b)
                     max64(a.column + a.columns, b.column + b.columns) - column};
 }
 
-/* Reads a region of a universe as plain rows (base/bits.h), which are `pitch` words apart. Each row has one
- * for each plane of the universe's rule (model/bitplanes.h). */
+/* Reads a region of a universe as plain rows (base/bits.h), which are `pitch` words apart. Each row of
+ * cells gives one plain row for each bitplane of the universe's rule (model/bitplanes.h). */
 typedef struct {
     bool (*read)(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error);
     void *context;
     bool (*next_occupied)(void *context, int64_t *cursor, Region *region); /* may be NULL */
 } RegionReader;
 
-/* Square tiles of a power-of-two side, laid over a box from its top-left corner. */
+/* The shape of the population map. It has rows x columns square tiles, laid over a box from the box's
+ * top-left corner. `tile` is the side of a tile in cells, and is a power of two. */
 typedef struct {
     int64_t tile, rows, columns;
     Region box; /* the universe, or on the plane a part of it */

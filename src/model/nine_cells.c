@@ -1,3 +1,4 @@
+/* Hensel's letters, and the symmetries of 3 x 3 cells. In an octal constant, each digit is a row of cells. */
 #include "model/nine_cells.h"
 
 #include <assert.h>

@@ -1,3 +1,4 @@
+/* Converts between plain rows and the bytes that files have. */
 #include "model/packed.h"
 
 #include "base/bits.h"

@@ -8,8 +8,10 @@
 
 bool packed_tree_allocate(PackedTree *tree, Error *error)
 {
-    return (tree->leaves = memory_allocate(tree->leaf_count, PACKED_LEAF_BYTES, error)) &&
-           (tree->nodes = memory_allocate(tree->node_count, PACKED_NODE_FIELDS * sizeof(int64_t), error));
+    tree->leaves = memory_allocate(tree->leaf_count, PACKED_LEAF_BYTES, error);
+    TRY(tree->leaves);
+    tree->nodes = memory_allocate(tree->node_count, PACKED_NODE_FIELDS * sizeof(int64_t), error);
+    return tree->nodes != NULL;
 }
 
 void packed_tree_free(PackedTree *tree)
@@ -28,7 +30,8 @@ static bool quarter_is_valid(const PackedTree *tree, int64_t number, int64_t lev
     return quarter < number && packed_node(tree, quarter)[PACKED_LEVEL] == level - 1;
 }
 
-/* A root around such a centre can hold the whole plane without going above the highest level. */
+/* Whether a square's centre is within 2^32 cells of the origin, along one axis. A root around such a
+ * centre can hold the whole plane without going above the highest level. */
 static bool centre_is_near(int64_t corner, int64_t level)
 {
     const int64_t farthest = INT64_C(1) << 32, half = INT64_C(1) << (level - 1);

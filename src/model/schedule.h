@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define NEVER 0 /* any "every", and run.walltime */
+#define NEVER 0 /* as the value of any "every", and of run.walltime */
 
 /* Leaves room to add two counts of generations without overflow. */
 #define MAX_GENERATION INT64_C(1000000000000000000)

@@ -1,3 +1,4 @@
+/* The example seeds that a soup search keeps, so that a user can make an object again. */
 #pragma once
 
 #include <stdint.h>

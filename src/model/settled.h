@@ -1,3 +1,4 @@
+/* What is known about whether, when and how a universe has settled. */
 #pragma once
 
 #include "model/growth.h"
@@ -5,8 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* When the whole universe began to repeat itself. The period is 0 as long as that is not known, and the
- * generation is then 0 too, unless it is certain that no earlier one was an absorbing state. */
+/* `generation` is the one in which the whole universe began to repeat itself, with `period`. The period is
+ * 0 as long as no repeat is known. The generation is then 0 too, unless it is certain that no earlier
+ * generation was an absorbing state. */
 typedef struct {
     int64_t generation, period;
     bool is_population_only; /* only the population is known to repeat */
@@ -22,7 +24,8 @@ typedef struct {
 
 enum { AUTO_MAX_PERIOD = 1000 };
 
-/* The longest period looked for in what stays in place, for a run.max_period that may be auto, which is 0. */
+/* Returns the longest period that is looked for in cells that stay in place. The argument is
+ * run.max_period, in which 0 stands for auto. */
 static inline int64_t max_period_in_place(int64_t max_period)
 {
     return max_period ? max_period : AUTO_MAX_PERIOD;

@@ -1,3 +1,4 @@
+/* The geometry of squares, diamonds and discs of cells. */
 #include "model/shape.h"
 
 #include <assert.h>

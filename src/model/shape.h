@@ -7,10 +7,10 @@
  * exchanged. */
 int shape_half_width(Shape shape, int row);
 
-/* Its cells, with the middle. */
+/* The number of cells in the shape, including the middle one. */
 int shape_area(Shape shape);
 
-/* For a range of at most MAX_REACH. */
+/* Lists the shape's cells as offsets. Its range must be at most MAX_REACH. */
 Neighbourhood shape_offsets(Shape shape);
 
 /* Finds the shape that the offsets form, if there is one. */

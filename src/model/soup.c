@@ -1,3 +1,6 @@
+/* Makes any part of a soup from its seed. A symmetric soup is put together from mirrored and transposed
+ * images of the plain soup, which is the one without symmetry. A cell's orbit is the set of places to
+ * which the symmetry's maps take it. */
 #include "model/soup.h"
 
 #include "base/bits.h"
@@ -51,7 +54,7 @@ static int map_to_first(const Soup *soup, Cell cell)
 
 /* Along a row, that map can change only at the middle column and at the two diagonals. This returns the first
  * column after the cell's in which it may be another. */
-static int64_t end_of_run(const Soup *soup, Cell cell)
+static int64_t end_of_stretch(const Soup *soup, Cell cell)
 {
     int64_t last = soup->box.columns - 1, end = INT64_MAX;
     const int64_t crossings[] = {last / 2, cell.row, last - cell.row};
@@ -105,7 +108,7 @@ static void draw_transposed(const Soup *soup, int map, Region region, Piece cell
         }
 }
 
-/* Each run of a row is copied from the piece's image under one map. Most pieces need only one image. */
+/* Each stretch of a row is copied from the piece's image under one map. Most pieces need only one image. */
 static void symmetric_piece(const Soup *soup, Region region, uint64_t *cells, int64_t pitch)
 {
     Piece images[MAP_COUNT];
@@ -118,7 +121,7 @@ static void symmetric_piece(const Soup *soup, Region region, uint64_t *cells, in
             if (!is_drawn[map])
                 (map & TRANSPOSES ? draw_transposed : draw_mirrored)(soup, map, region, images[map]);
             is_drawn[map] = true;
-            end = min64(end_of_run(soup, cell) - region.column, region.columns);
+            end = min64(end_of_stretch(soup, cell) - region.column, region.columns);
             bits_copy(cells, column, images[map][row], column, end - column);
         }
     }

@@ -7,9 +7,10 @@
 void soup_row(uint64_t seed, double density, int64_t row, int64_t first_column, int64_t columns,
               uint64_t *cells);
 
-/* Each is a set of maps of the box onto itself. Map number m mirrors left and right if it has the bit 1, top
- * and bottom if it has the bit 2, and then swaps rows and columns if it has the bit 4. A set has bit m for
- * map m, and leaves out the identity. */
+/* A symmetry is a set of maps of the box onto itself. The maps are numbered from 0 to 7. If a map's number
+ * has the bit of value 1, the map mirrors left and right. With the bit of value 2, it mirrors top and
+ * bottom. With the bit of value 4, it then swaps rows and columns. A symmetry has bit m set for each of
+ * its maps m, except for map 0, which changes nothing. */
 typedef enum {
     SYMMETRY_NONE = 0,
     SYMMETRY_C2 = 1 << 3,

@@ -1,4 +1,4 @@
-/* The heart of the soup's formula, in a header so that a GPU runs the same lines. */
+/* Draws one group of 256 cells of a soup. This is in a header so that a GPU runs the same lines as a CPU. */
 #pragma once
 
 #include <Random123/philox.h>

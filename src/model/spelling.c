@@ -1,3 +1,4 @@
+/* Writes each kind of rule in its canonical form. The readers of rules are in src/rule. */
 #include "model/spelling.h"
 
 #include "base/text.h"
@@ -36,9 +37,11 @@ const char *boundary_name(Boundary boundary)
 
 bool boundary_parse(const char *text, Boundary *boundary, Error *error)
 {
-    *boundary = same_word(text, "dead")   ? BOUNDARY_DEAD
-                : same_word(text, "open") ? BOUNDARY_OPEN
-                                          : BOUNDARY_TORUS;
+    *boundary = BOUNDARY_TORUS;
+    if (same_word(text, "dead"))
+        *boundary = BOUNDARY_DEAD;
+    if (same_word(text, "open"))
+        *boundary = BOUNDARY_OPEN;
     return same_word(text, boundary_name(*boundary)) ||
            refuse(error, "write torus or dead, or open for the unbounded plane");
 }

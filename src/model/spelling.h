@@ -1,4 +1,4 @@
-/* Reading and writing rules, neighbourhoods and boundaries. The written forms are canonical: files
+/* The written forms of rules, neighbourhoods and boundaries. These forms are canonical: files
  * store them and checksums cover them, so they never change. */
 #pragma once
 
@@ -17,8 +17,9 @@ bool universe_check_cell(const Universe *universe, Cell cell, Error *error);
 const char *boundary_name(Boundary boundary);
 bool boundary_parse(const char *text, Boundary *boundary, Error *error);
 
-/* It never has a suffix. Examples: "B3/S23", "B34-45/S33-57" where a count has two digits, "B2-a/S12",
- * "MAPmyYTzA", "345/2/4", "R10,C0,M1,S123..212,B123..170,NM", "R9,C2,S6-9,12,B7-8,NC". */
+/* Spells a rule, with no suffix for its neighbours or grid. Examples: "B3/S23", "B34-45/S33-57" where a count
+ * has two digits, "B2-a/S12", "MAPmyYTzA", "345/2/4", "R10,C0,M1,S123..212,B123..170,NM",
+ * "R9,C2,S6-9,12,B7-8,NC". */
 Spelling rule_spelling(const Rule *rule);
 
 /* "moore", "von-neumann", "hexagonal", or sorted offsets such as "[[0,-1],[1,0]]". */

@@ -1,3 +1,5 @@
+/* Finds a rank's parent and children from its place in the grid. Along a line of the grid, the parent of a
+ * place is that place with its lowest set bit cleared. */
 #include "model/tree.h"
 
 static int64_t lowest_bit(int64_t value)

@@ -5,10 +5,11 @@
 
 #include "model/decomposition.h"
 
-/* NO_RANK for the root, and for a rank with no block. */
+/* Returns the rank's parent. That is NO_RANK for the root, and for a rank with no block. */
 int64_t tree_parent(const Decomposition *cut, int64_t rank);
 
-/* From index 0, those with the fewest blocks under them first; NO_RANK past the last. */
+/* Returns the child with this index, counted from 0, or NO_RANK past the last child. The children with the
+ * fewest blocks under them come first. */
 int64_t tree_child(const Decomposition *cut, int64_t rank, int index);
 
 /* The rank's block, and all those under it. */

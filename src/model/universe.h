@@ -5,6 +5,7 @@
 
 #include "model/geometry.h"
 
+/* A neighbour in a list of offsets is at most MAX_REACH rows and columns away. */
 enum { MAX_REACH = 8, MAX_NEIGHBOURS = (2 * MAX_REACH + 1) * (2 * MAX_REACH + 1) };
 
 #define MAX_SIDE INT64_C(2147483647)
@@ -99,8 +100,8 @@ typedef struct {
     double update_probability; /* below 1, and used only if is_asynchronous */
     double noise;
     uint64_t seed;         /* start.chance_seed; it matters only if chance_matters() */
-    uint32_t drawn_cases;  /* the set of those in which a draw takes the rule's place, */
-    double of_case[CASES]; /* and their chances of life, which are above 0 and below 1 */
+    uint32_t drawn_cases;  /* bit c is set if a draw, and not the rule, decides case c */
+    double of_case[CASES]; /* each drawn case's chance of life, above 0 and below 1 */
 } Chance;
 
 typedef struct {
@@ -125,13 +126,13 @@ static inline Extent universe_extent(const Universe *universe)
                                                : (Extent){universe->rows, universe->columns};
 }
 
-/* Where the rows x columns lie in it. */
+/* Where the box of universe.rows x universe.columns lies in the engine's universe. */
 static inline Region universe_box(const Universe *universe)
 {
     return (Region){universe_origin(universe), universe_origin(universe), universe->rows, universe->columns};
 }
 
-/* Where cells may live in it. */
+/* Where cells may live in the engine's universe. */
 static inline Region universe_limits(const Universe *universe)
 {
     const int64_t first = PLANE_ORIGIN - PLANE_LIMIT, side = 2 * PLANE_LIMIT + 1;
@@ -151,7 +152,7 @@ static inline bool intervals_hold(const Intervals *intervals, int count)
     return false;
 }
 
-/* B0: empty space comes alive. */
+/* Whether a cell with no live neighbours is born (B0), so that empty space comes alive. */
 static inline bool rule_births_alone(const Rule *rule)
 {
     return rule->birth[0] || rule->map[0] || intervals_hold(&rule->births, 0);

@@ -15,6 +15,8 @@
 #include <assert.h>
 #include <string.h>
 
+/* A function of three inputs is stored as its truth table of 8 bits. TABLE_A, TABLE_B and TABLE_C are the
+ * tables of the inputs themselves, so TABLE_A & TABLE_B is the table of "a and b". */
 enum { TABLE_A = 0xF0, TABLE_B = 0xCC, TABLE_C = 0xAA, MIDDLE_CELL = 4, UNKNOWN = 255 };
 
 /* A function of three inputs, as a two-input gate on two simpler ones. */
@@ -55,7 +57,8 @@ static void find_formulas(Compiler *compiler)
                 }
 }
 
-/* A gate whose inputs all lie in one row is kept as that of the middle row, where it may exist already. */
+/* Adds a gate unless the circuit has an equal one, and returns the wire of its output. A gate whose inputs
+ * all lie in one row is stored as a gate of the middle row, so that all three rows share it. */
 static Wire add_gate(Circuit *circuit, Gate gate)
 {
     int16_t row = gate.inputs[0].row;
@@ -128,8 +131,8 @@ static Wire cell_wire(int cell)
     return (Wire){(int16_t)(cell % 3), (int16_t)(cell / 3 - 1)};
 }
 
-/* The cell itself, and the digits of the count of the `counted` cells. Returns how many variables those are.
- */
+/* Adds the gates that count the `counted` cells. The variables are then the cell itself and the digits of
+ * that count. Returns the number of variables. */
 static int add_count(Compiler *compiler, int counted, Wire variables[MAX_VARIABLES])
 {
     Bits lows = {0}, highs = {0}, low_digits = {0}, high_digits = {0};
@@ -163,12 +166,14 @@ static int count_variables(int counted, int cells)
     return (cells >> MIDDLE_CELL & 1) | lows << 1 | highs << (rows > 1 ? 3 : 2);
 }
 
+/* Records the value that the target must have for this input. */
 static void want(Target *target, int input, bool value)
 {
     (value ? &target->on : &target->off)->words[input / 64] |= UINT64_C(1) << input % 64;
 }
 
-/* Returns the number of variables of which the rule is the function `target`. */
+/* Expresses the rule as a function, `target`, of some variables, and returns their number. The variables
+ * are the digits of a count if that count decides the rule, and otherwise the nine cells. */
 static int choose_variables(Compiler *compiler, const bool next[NEIGHBOURHOODS],
                             Wire variables[MAX_VARIABLES], Target *target)
 {

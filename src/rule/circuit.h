@@ -40,5 +40,6 @@ typedef struct {
     Wire result;
 } Circuit;
 
-/* `next` is a stencil's table. This takes a few milliseconds at most, and always gives the same circuit. */
+/* Compiles the rule whose next state for each 3 x 3 cells is in `next`, as a stencil has it. This takes a
+ * few milliseconds at most, and always gives the same circuit. */
 void circuit_compile(Circuit *circuit, const bool next[NEIGHBOURHOODS], GateSet gates);
