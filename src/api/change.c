@@ -24,9 +24,11 @@ LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error)
     Plan plan = simulation->plan;
     plan.starts_thin = block && block_is_skipping(block);
     LifeSimulation *copy = copy_into_plan(simulation, &simulation->settings, &plan, error);
+    if (!copy)
+        return NULL;
     const char *config = simulation->config; /* a job's simulation has none */
-    if (!copy ||
-        !team_agree(copy->team, !config || (copy->config = memory_copy_text(config, error)), error)) {
+    copy->config = config ? memory_copy_text(config, error) : NULL;
+    if (!team_agree(copy->team, !config || copy->config, error)) {
         life_destroy(copy);
         return NULL;
     }
@@ -54,7 +56,8 @@ static bool check_comparable(const LifeSimulation *a, const LifeSimulation *b, E
            refuse(error, "a distance needs two simulations on the same ranks");
 }
 
-/* Where their blocks are not alike, the one with fewer planes is copied into blocks like the other's. */
+/* The two simulations are compared block by block. If their blocks are not alike, the simulation with
+ * fewer bitplanes is first copied into blocks like the other's. */
 int64_t life_distance(LifeSimulation *a, LifeSimulation *b, LifeError *error)
 {
     if (a->plan.stencil.bitplanes < b->plan.stencil.bitplanes) {
@@ -81,13 +84,15 @@ static bool resolve_changes(const Settings *present, const char *const *changes,
                             Settings *settings, Error *error)
 {
     Request *request = request_from_settings(changes, log, error);
-    bool ok = request && request_resolve(request, &(Inheritance){.checkpoint = present, .is_steered = true},
-                                         settings, error);
+    bool ok =
+        request && request_resolve(request, &(Inheritance){.checkpoint = present, .may_change_rule = true},
+                                   settings, error);
     request_free(request);
     return ok;
 }
 
-/* A block's layout, and its compiled rule, do not depend on how large the chances are. */
+/* Whether the blocks can stay as they are when the universe changes. A block's layout and its compiled
+ * rule depend on which kinds of chance there are, but not on how large the chances are. */
 static bool keeps_blocks(const Universe *before, const Universe *after)
 {
     return memcmp(&before->rule, &after->rule, sizeof before->rule) == 0 &&
@@ -105,8 +110,9 @@ static bool check_states_remain(LifeSimulation *simulation, const Rule *rule, Er
            refuse(error, "universe.rule cannot lose states while there are dying cells");
 }
 
-/* Blocks point to their simulation's plan. So the new ones are made under the new plan in that place, beside
- * the old ones, and are filled from a simulation that holds the cells meanwhile. */
+/* Gives the simulation new blocks under the plan of `holder`, which is a copy of the simulation, and fills
+ * them from that copy. The copy's own blocks cannot be taken over, because blocks point to their
+ * simulation's plan. After a failure, the simulation has its old plan and blocks. */
 static bool replace_blocks(LifeSimulation *simulation, LifeSimulation *holder, Error *error)
 {
     Subdomain *present[] = {&simulation->own, simulation->twin}, *sources[] = {&holder->own, holder->twin},

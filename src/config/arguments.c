@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* Refuses an unknown option, and suggests the setting or the option that was probably meant. */
 static bool refuse_option(const char *argument, const char *name, Error *error)
 {
     static const char *const known[] = {"restart", "overwrite", "check",  "benchmark",
@@ -45,12 +46,14 @@ static bool read_option(const char *argument, Options *options, Layer *layer, Er
         return true;
     }
     if (!value && same_word(option, "--overwrite"))
-        return options->overwrite = true;
-    if (!value && same_word(option, "--benchmark"))
-        return options->benchmark = true;
-    if (!value && same_word(option, "--quiet"))
-        return options->quiet = true;
-    return refuse_option(argument, option + strspn(option, "-"), error);
+        options->overwrite = true;
+    else if (!value && same_word(option, "--benchmark"))
+        options->benchmark = true;
+    else if (!value && same_word(option, "--quiet"))
+        options->quiet = true;
+    else
+        return refuse_option(argument, option + strspn(option, "-"), error);
+    return true;
 }
 
 bool arguments_read_setting(const char *argument, Layer *layer, Error *error)

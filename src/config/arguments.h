@@ -1,3 +1,4 @@
+/* Reads life-mpi's command line. */
 #pragma once
 
 #include "layer.h"

@@ -1,3 +1,4 @@
+/* Turns a checkpoint or a pattern into a layer, merges the user's layers over it, and reports conflicts. */
 #include "inherit.h"
 
 #include "base/arithmetic.h"
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The layer's field already holds the value. */
+/* Marks a setting as given by the layer. The caller has already put its value in the layer. */
 static void mark_given(Layer *layer, const Setting *setting)
 {
     layer->given[setting - setting_table].written_as = setting;
@@ -33,20 +34,24 @@ static bool refuse_change(Layers layers, const Setting *setting, const Settings 
     return layers_blame(layers, setting, error);
 }
 
-static bool is_steerable(const Setting *setting)
+/* Whether life_set may change the setting. It may change start.chance_seed, and all of [universe] except
+ * for the size and the boundary. */
+static bool may_be_changed(const Setting *setting)
 {
     return setting == SETTING(start.chance_seed) ||
            (same_word(setting->section, "universe") && setting->type != &whole_type &&
             setting->type != &boundary_type);
 }
 
-static bool check_steering(const Draft *draft, Layers layers, const Settings *present, Error *error)
+static bool check_changes(const Provisional *provisional, Layers layers, const Settings *present,
+                          Error *error)
 {
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
         const Layer *layer = layers_winner(layers, setting);
         /* A rule's suffix may have given a size or a boundary. */
         bool is_asked_for = (layer && !layer->is_from_program) || same_word(setting->section, "universe");
-        if (is_asked_for && !is_steerable(setting) && !setting_is_same(setting, &draft->settings, present))
+        if (is_asked_for && !may_be_changed(setting) &&
+            !setting_is_same(setting, &provisional->settings, present))
             return refuse(
                 error,
                 "%s cannot change; only the rule, its neighbours, the chances and start.chance_seed can",
@@ -55,38 +60,40 @@ static bool check_steering(const Draft *draft, Layers layers, const Settings *pr
     return true;
 }
 
-static bool inherit_from_checkpoint(Draft *draft, Layers layers, const Inheritance *inherited, Error *error)
+static bool inherit_from_checkpoint(Provisional *provisional, Layers layers, const Inheritance *inherited,
+                                    Error *error)
 {
     const Settings *checkpoint = inherited->checkpoint;
     Layer layer = {.values.settings = *checkpoint};
     rule_invert_cases(&layer.values.settings.universe.rule, checkpoint->overruled);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
-        if (inherited->is_steered || !(setting->flags & OF_ONE_JOB))
+        if (inherited->may_change_rule || !(setting->flags & OF_ONE_JOB))
             mark_given(&layer, setting);
-    /* A stored config no longer says whose the neighbours were, but a disc or the like is Larger than Life's.
-     */
+    /* When life_set replaces the rule, neighbours that came with the old rule must go with it. A stored
+     * config does not say where its neighbours came from, so a shape of range 2 or more is taken to belong
+     * to a Larger than Life rule. */
     Shape shape;
-    if (inherited->is_steered &&
+    if (inherited->may_change_rule &&
         (checkpoint->rule_has_neighbours ||
          (shape_of_offsets(&checkpoint->universe.neighbours, &shape) && shape.range > 1))) {
         layer.values.rule.neighbours = checkpoint->universe.neighbours;
         layer.given[SETTING(universe.neighbours) - setting_table].written_as = NULL;
     }
-    TRY(draft_merge(draft, &layer, layers, error));
-    if (inherited->is_steered) {
-        draft->settings.run.balance = checkpoint->run.balance;
-        return check_steering(draft, layers, checkpoint, error);
+    TRY(provisional_merge(provisional, &layer, layers, error));
+    if (inherited->may_change_rule) {
+        provisional->settings.run.balance = checkpoint->run.balance;
+        return check_changes(provisional, layers, checkpoint, error);
     }
-    RunSettings *run = &draft->settings.run;
+    RunSettings *run = &provisional->settings.run;
     if (settings_use_hashlife(checkpoint) && strcmp(run->kernel, "auto") == 0 && !run->stop_when_settled)
         memcpy(run->kernel, checkpoint->run.kernel, sizeof run->kernel);
-    if (draft->random_seed)
-        draft->settings.start.seed = checkpoint->start.seed;
-    draft->random_seed = false;
-    if (draft->settings.start.chance_seed.kind == CHANCE_SEED_RANDOM)
-        draft->settings.start.chance_seed = checkpoint->start.chance_seed;
+    if (provisional->random_seed)
+        provisional->settings.start.seed = checkpoint->start.seed;
+    provisional->random_seed = false;
+    if (provisional->settings.start.chance_seed.kind == CHANCE_SEED_RANDOM)
+        provisional->settings.start.chance_seed = checkpoint->start.chance_seed;
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
-        if (setting->flags & FIXED_FOR_RUN && !setting_agrees(setting, &draft->settings, checkpoint))
+        if (setting->flags & FIXED_FOR_RUN && !setting_agrees(setting, &provisional->settings, checkpoint))
             return refuse_change(layers, setting, checkpoint, error);
     return true;
 }
@@ -111,10 +118,10 @@ static bool same_model(const Universe *a, const Universe *b)
            memcmp(&a->neighbours, &b->neighbours, sizeof a->neighbours) == 0;
 }
 
-/* The pattern's neighbours count as its rule's suffix, so a rule in the settings replaces both, and its
- * chances by count too. Its size and other chances stand on their own. A pattern with 0 rows gives no size.
- */
-static bool merge_pattern(Draft *draft, Layers layers, const Universe *pattern, Error *error)
+/* Merges the layers over what the pattern's universe gives. The pattern's neighbours and its chances by
+ * count belong to its rule, so a rule in the settings replaces those too. Its size and its other chances
+ * stay unless they are overridden themselves. A pattern with 0 rows gives no size. */
+static bool merge_pattern(Provisional *provisional, Layers layers, const Universe *pattern, Error *error)
 {
     Layer layer = {.values = {.settings.universe = *pattern, .rule.neighbours = pattern->neighbours}};
     mark_given(&layer, SETTING(universe.rule));
@@ -130,7 +137,7 @@ static bool merge_pattern(Draft *draft, Layers layers, const Universe *pattern, 
         mark_given(&layer, SETTING(universe.rows));
         mark_given(&layer, SETTING(universe.columns));
     }
-    return draft_merge(draft, &layer, layers, error);
+    return provisional_merge(provisional, &layer, layers, error);
 }
 
 static void warn_of_other_rule(const Universe *universe, const Universe *pattern, const Log *log)
@@ -186,8 +193,9 @@ static bool warn_of_file_rule(const Universe *universe, const Universe *pattern,
     return true;
 }
 
-/* An export of release 1.0.0 with a list of offsets has no size or boundary in its rule. If its position
- * centres its box, the box is the whole universe. */
+/* Whether the pattern's box is its whole universe. When release 1.0.0 exported a universe with a list of
+ * offsets, it wrote no size or boundary in the rule. The box of such a file is the whole universe if the
+ * file's position centres that box. */
 static bool is_whole_universe(const PatternInfo *info)
 {
     return info->neighbours && info->has_position && info->rows > 0 && info->columns > 0 &&
@@ -206,41 +214,42 @@ static void warn_of_unknown_edges(const Universe *universe, Layers layers, bool 
                     boundary_name(universe->boundary), is_whole ? "" : ", .rows and .columns");
 }
 
-/* `error` says why the pattern's rule is not supported. That is no failure if the settings give another. */
-static bool merge_without_pattern(Draft *draft, Layers layers, const char *rule, Error *error)
+/* Merges the layers for a pattern whose rule is not supported. On entry, `error` says why. If the settings
+ * give another rule, this only warns, and otherwise it fails. */
+static bool merge_without_pattern(Provisional *provisional, Layers layers, const char *rule, Error *error)
 {
     Error cause = *error;
-    TRY(draft_merge(draft, NULL, layers, error));
-    const char *pattern = draft->settings.start.pattern;
+    TRY(provisional_merge(provisional, NULL, layers, error));
+    const char *pattern = provisional->settings.start.pattern;
     error_prefix(&cause, "pattern %s: rule %s: ", pattern ? pattern_label(pattern).text : "",
                  excerpt(rule).text);
     if (!layers_winner(layers, SETTING(universe.rule)))
         return refuse(error, "%s. To run its cells under another rule, set universe.rule", cause.message);
     log_warning(layers.log, "%s. The settings win: the run uses %s", cause.message,
-                describe_rule(&draft->settings.universe).text);
+                describe_rule(&provisional->settings.universe).text);
     return true;
 }
 
-static bool inherit_from_file(Draft *draft, Layers layers, const PatternInfo *info, Error *error)
+static bool inherit_from_file(Provisional *provisional, Layers layers, const PatternInfo *info, Error *error)
 {
     ParsedRule parsed;
     if (!rule_parse(info->rule, &parsed, error) ||
         (info->neighbours && !neighbourhood_parse(info->neighbours, &parsed.neighbours, error)) ||
         (!layers_winner(layers, SETTING(universe.neighbours)) &&
          !rule_check(&parsed.rule, &parsed.neighbours, error)))
-        return merge_without_pattern(draft, layers, info->rule, error);
+        return merge_without_pattern(provisional, layers, info->rule, error);
     bool is_whole = !parsed.has_size && is_whole_universe(info);
-    const Universe *universe = &draft->settings.universe,
+    const Universe *universe = &provisional->settings.universe,
                    pattern = {.rows = is_whole ? info->rows : parsed.rows,
                               .columns = is_whole ? info->columns : parsed.columns,
                               .boundary = parsed.boundary,
                               .rule = parsed.rule,
                               .neighbours = parsed.neighbours};
-    TRY(merge_pattern(draft, layers, &pattern, error));
+    TRY(merge_pattern(provisional, layers, &pattern, error));
     TRY(warn_of_file_rule(universe, &pattern, info, layers.log, error));
     if (parsed.has_size)
         warn_of_other_size(universe, &pattern, layers.log);
-    else if (info->neighbours && !draft->rule.has_size && universe->boundary != BOUNDARY_OPEN)
+    else if (info->neighbours && !provisional->rule.has_size && universe->boundary != BOUNDARY_OPEN)
         warn_of_unknown_edges(universe, layers, is_whole);
     return true;
 }
@@ -255,11 +264,11 @@ static int64_t place_on_axis(int64_t length, bool has_position, int64_t position
 /* On the plane, a pattern's own box is the default size, and its own position is the default place. The place
  * becomes a setting, since used.ini gives a size, and with a size the position counts from the box's middle.
  */
-static void take_pattern_box(Draft *draft, Layers layers, const PatternInfo *info)
+static void take_pattern_box(Provisional *provisional, Layers layers, const PatternInfo *info)
 {
-    Universe *universe = &draft->settings.universe;
-    StartSettings *start = &draft->settings.start;
-    if (universe->boundary != BOUNDARY_OPEN || draft->rule.has_size)
+    Universe *universe = &provisional->settings.universe;
+    StartSettings *start = &provisional->settings.start;
+    if (universe->boundary != BOUNDARY_OPEN || provisional->rule.has_size)
         return;
     bool gives_rows = layers_winner(layers, SETTING(universe.rows)),
          gives_columns = layers_winner(layers, SETTING(universe.columns));
@@ -275,8 +284,8 @@ static void take_pattern_box(Draft *draft, Layers layers, const PatternInfo *inf
         start->column = place_on_axis(info->columns, info->has_position, info->position.column);
 }
 
-/* Whether the setting comes from a config file, such as used.ini, to which a later layer adds the pattern. It
- * then probably describes an earlier start. */
+/* Whether the setting comes from a config file, such as used.ini, while the pattern comes from a later
+ * layer. The setting then probably describes an earlier start, and is not meant for this pattern. */
 static bool is_left_over(Layers layers, const Setting *setting)
 {
     const Setting *pattern = SETTING(start.pattern);
@@ -287,13 +296,14 @@ static bool is_left_over(Layers layers, const Setting *setting)
 
 /* A run counts from generation 0, so with the seed of a saved state it would get the draws that made that
  * state a second time. Noise would then invert the same cells again. */
-static bool check_draws_are_new(const Draft *draft, Layers layers, const Chance *saved, Error *error)
+static bool check_draws_are_new(const Provisional *provisional, Layers layers, const Chance *saved,
+                                Error *error)
 {
-    const StartSettings *start = &draft->settings.start;
+    const StartSettings *start = &provisional->settings.start;
     bool follows = start->chance_seed.kind == CHANCE_SEED_FOLLOWS;
     const Setting *seed = follows ? SETTING(start.seed) : SETTING(start.chance_seed);
-    if (!chance_matters(saved) || !chance_matters(&draft->settings.universe.chance) ||
-        (follows ? draft->random_seed : start->chance_seed.kind == CHANCE_SEED_RANDOM))
+    if (!chance_matters(saved) || !chance_matters(&provisional->settings.universe.chance) ||
+        (follows ? provisional->random_seed : start->chance_seed.kind == CHANCE_SEED_RANDOM))
         return true;
     if (!layers_winner(layers, seed) ||
         (start_chance_seed(start) == saved->seed && is_left_over(layers, seed)))
@@ -310,7 +320,8 @@ static bool check_draws_are_new(const Draft *draft, Layers layers, const Chance 
     return true;
 }
 
-/* A saved state already holds the soup and the flips of its own start, and stands in its place. */
+/* Warns of settings that change the pattern, but were probably meant for an earlier start. For example, a
+ * saved state already holds the soup and the flips of its own start, and is already in its place. */
 static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is_state)
 {
     const struct {
@@ -334,23 +345,26 @@ static void warn_of_leftovers(const StartSettings *start, Layers layers, bool is
     }
 }
 
-bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Error *error)
+bool provisional_inherit(Provisional *provisional, Layers layers, const Inheritance *inherited, Error *error)
 {
     if (inherited->checkpoint)
-        return inherit_from_checkpoint(draft, layers, inherited, error) &&
-               draft_apply_cases(draft, layers, error);
+        return inherit_from_checkpoint(provisional, layers, inherited, error) &&
+               provisional_apply_cases(provisional, layers, error);
     const Universe *state = inherited->pattern_state;
     const PatternInfo *info = inherited->pattern;
-    TRY(state                ? merge_pattern(draft, layers, state, error)
-        : info && info->rule ? inherit_from_file(draft, layers, info, error)
-                             : draft_merge(draft, NULL, layers, error));
-    TRY(draft_apply_cases(draft, layers, error));
+    if (state)
+        TRY(merge_pattern(provisional, layers, state, error));
+    else if (info && info->rule)
+        TRY(inherit_from_file(provisional, layers, info, error));
+    else
+        TRY(provisional_merge(provisional, NULL, layers, error));
+    TRY(provisional_apply_cases(provisional, layers, error));
     if (info)
-        take_pattern_box(draft, layers, info);
-    warn_of_leftovers(&draft->settings.start, layers, state != NULL);
+        take_pattern_box(provisional, layers, info);
+    warn_of_leftovers(&provisional->settings.start, layers, state != NULL);
     if (!state)
         return true;
-    warn_of_other_rule(&draft->settings.universe, state, layers.log);
-    warn_of_other_size(&draft->settings.universe, state, layers.log);
-    return check_draws_are_new(draft, layers, &state->chance, error);
+    warn_of_other_rule(&provisional->settings.universe, state, layers.log);
+    warn_of_other_size(&provisional->settings.universe, state, layers.log);
+    return check_draws_are_new(provisional, layers, &state->chance, error);
 }

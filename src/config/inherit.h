@@ -4,6 +4,6 @@
 
 #include "resolve.h"
 
-/* As draft_merge. It warns where the settings overrule the pattern, and refuses those that contradict the
- * checkpoint. */
-bool draft_inherit(Draft *draft, Layers layers, const Inheritance *inherited, Error *error);
+/* As provisional_merge. It warns where the settings overrule the pattern, and refuses those that contradict
+ * the checkpoint. */
+bool provisional_inherit(Provisional *provisional, Layers layers, const Inheritance *inherited, Error *error);

@@ -36,6 +36,7 @@ static void advance(IniReader *reader)
     }
 }
 
+/* Puts the file and the line in front of the error's message. It always returns false. */
 static bool at_line(IniReader *reader, int64_t line)
 {
     error_prefix(reader->error, "%s, line %" PRId64 ": ", reader->layer->file, line);
@@ -57,7 +58,8 @@ static bool is_assignment(const char *line)
     return *line == '=' || *line == ':';
 }
 
-/* A whole file may be indented, so indentation alone does not make a continuation. */
+/* Whether the next line continues a value. That line must be indented. As a whole file may be indented,
+ * the line must also look like neither a heading nor a setting. */
 static bool next_continues(const IniReader *reader)
 {
     const char *text = reader->next ? skip_spaces(reader->next) : NULL;
@@ -68,8 +70,9 @@ static bool gather_value(IniReader *reader, const Setting *setting, bool is_list
                          Text *value)
 {
     for (;;) {
-        if (!(piece = is_list && quotes_first_of_list(piece) ? value_unquoted(piece)
-                                                             : value_in_file(piece, reader->error))) {
+        piece = is_list && quotes_first_of_list(piece) ? value_unquoted(piece)
+                                                       : value_in_file(piece, reader->error);
+        if (!piece) {
             error_prefix(reader->error, "%s: ", setting->name);
             return at_line(reader, line);
         }
@@ -154,7 +157,7 @@ static bool check_title(IniReader *reader)
     return at_line(reader, reader->title_line);
 }
 
-/* It cuts the text into pieces. */
+/* Reads all lines of a config into the layer. It overwrites parts of `text`. */
 static bool parse_ini(Layer *layer, char *text, Error *error)
 {
     IniReader reader = {.layer = layer, .error = error, .rest = text, .section = ""};
@@ -179,7 +182,8 @@ static bool check_is_text(const Source *source, Error *error)
            refuse(error, "it holds binary data; a config is plain text");
 }
 
-/* Takes over `source`, which is NULL if it could not be opened. */
+/* Reads a config from the source, and closes the source. That is NULL if it could not be opened, and
+ * `error` then says why. */
 static bool read_source(Layer *layer, Source *source, const char *name, Error *error)
 {
     Text whole = {0};
@@ -196,7 +200,9 @@ static bool read_source(Layer *layer, Source *source, const char *name, Error *e
         return false;
     }
     char *text = text_finish(&whole, error);
-    ok = text && (layer->file = memory_copy_text(name, error)) && parse_ini(layer, text, error);
+    TRY(text);
+    layer->file = memory_copy_text(name, error);
+    ok = layer->file && parse_ini(layer, text, error);
     free(text);
     return ok;
 }
@@ -213,7 +219,8 @@ bool layer_read_file(Layer *layer, const char *path, Error *error)
     const char *slash = strrchr(path, '/');
     if (source && source->file_size > 0 && slash && strcmp(path, "/dev/stdin") != 0 &&
         !starts_with(path, "/dev/fd/")) {
-        if (!(layer->folder = memory_copy_text(path, error))) {
+        layer->folder = memory_copy_text(path, error);
+        if (!layer->folder) {
             source_close(source);
             return false;
         }

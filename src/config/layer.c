@@ -41,8 +41,8 @@ static bool refuse_second_value(const Layer *layer, const Given *first, const Se
                   excerpt(first->text).text);
 }
 
-/* Exchanges the value of one setting, so that each draft still owns what it points to. */
-static void swap_value(const Setting *setting, Draft *a, Draft *b)
+/* Exchanges the value of one setting, so that each Provisional still owns what it points to. */
+static void swap_value(const Setting *setting, Provisional *a, Provisional *b)
 {
     char *first = field_of(setting, a), *second = field_of(setting, b), held[sizeof(Settings)];
     memcpy(held, first, setting->size);
@@ -54,7 +54,7 @@ static void swap_value(const Setting *setting, Draft *a, Draft *b)
         a->random_seed = b->random_seed;
 }
 
-static bool is_same_value(const Setting *setting, const Draft *a, const Draft *b)
+static bool is_same_value(const Setting *setting, const Provisional *a, const Provisional *b)
 {
     const ParsedRule *first = &a->rule, *second = &b->rule;
     bool same_suffix = first->rows == second->rows && first->columns == second->columns &&
@@ -70,13 +70,15 @@ bool layers_give_same(const Layer *a, const Layer *b, const Setting *setting)
     return is_same_value(setting, &a->values, &b->values);
 }
 
-static bool keep(Layer *layer, const Setting *setting, Given newer, Draft *parsed, Error *error)
+/* Moves a parsed value into the layer. A user may give a setting twice only with the same value. */
+static bool keep(Layer *layer, const Setting *setting, Given newer, Provisional *parsed, Error *error)
 {
     Given *given = &layer->given[setting - setting_table];
     if (given->text && !layer->is_from_program)
         return is_same_value(setting, &layer->values, parsed) ||
                refuse_second_value(layer, given, newer.written_as, error);
-    TRY(newer.text = memory_copy_text(newer.text, error));
+    newer.text = memory_copy_text(newer.text, error);
+    TRY(newer.text);
     given_free(given);
     *given = newer;
     swap_value(setting, &layer->values, parsed);
@@ -90,8 +92,9 @@ static bool give(Layer *layer, const Setting *setting, Given newer, Error *error
         return true;
     if (!*newer.text)
         return refuse(error, "the value is missing; give one, or leave the setting out%s%s",
-                      *newer.written_as->fallback ? " for its default, " : "", newer.written_as->fallback);
-    Draft parsed = {0};
+                      *newer.written_as->default_text ? " for its default, " : "",
+                      newer.written_as->default_text);
+    Provisional parsed = {0};
     bool ok = setting->type->read(setting, (Value){newer.text, layer->folder}, &parsed, error) &&
               keep(layer, setting, newer, &parsed, error);
     settings_free(&parsed.settings);

@@ -1,10 +1,11 @@
-/* The values that one place gives: a config file, the command line, the program, a pattern or a checkpoint.
- */
+/* A layer is the settings that one place gives: a config file, the command line, the program, a pattern or
+ * a checkpoint. resolve.h combines the layers. */
 #pragma once
 
 #include "base/log.h"
 #include "table.h"
 
+/* How and where a layer gives one setting. */
 typedef struct {
     const Setting *written_as; /* the setting itself, or a shorthand for it; NULL where it is not given */
     char *text;                /* for messages; NULL from a pattern or a checkpoint */
@@ -16,13 +17,14 @@ typedef struct {
     const Log *log;
     char *file;                 /* for messages */
     char *folder;               /* what its relative input paths start from, or NULL */
-    bool is_from_program;       /* then a value replaces an earlier one, and messages name no place */
-    Draft values;               /* of the settings that are given */
-    Given given[MAX_SETTINGS];  /* by the row of the table */
+    bool is_from_program;       /* if so, a value replaces an earlier one, and messages name no place */
+    Provisional values;         /* the values of the settings that are given */
+    Given given[MAX_SETTINGS];  /* indexed by the row in the table of settings */
     Given listed[MAX_SETTINGS]; /* a study's lists, which are checked when they are used */
 } Layer;
 
-/* Refuses a bad value, and one that differs from an earlier one. */
+/* layer_add parses a value and stores it. It refuses a bad value, and one that differs from a value that
+ * the layer already has. layer_add_list only stores the text of a study's list. */
 bool layer_add(Layer *layer, const Setting *setting, const char *text, int64_t line, Error *error);
 
 bool layer_add_list(Layer *layer, const Setting *setting, const char *text, int64_t line, Error *error);

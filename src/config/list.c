@@ -24,7 +24,7 @@ typedef struct {
     const char *folder;
     List *list;
     Text found;
-    Spans *spans; /* or NULL */
+    Spans *spans; /* where the seeds go in a list of spans; NULL for any other list */
 } Parser;
 
 const char *list_value_in(const List *list, int64_t index, ShortText *room)
@@ -108,7 +108,8 @@ bool list_finish(List *list, Text *waiting, Error *error)
     return list->values != NULL;
 }
 
-/* The usual spelling of a rule may leave its grid and its neighbours to other settings. */
+/* Whether the canonical spelling says all that the rule said. It never has a grid, and may lack the
+ * neighbours. */
 static bool is_whole_spelling(const char *spelling, const ParsedRule *rule)
 {
     ParsedRule again;
@@ -116,21 +117,22 @@ static bool is_whole_spelling(const char *spelling, const ParsedRule *rule)
            memcmp(&again.neighbours, &rule->neighbours, sizeof again.neighbours) == 0;
 }
 
-/* To be passed to free(). */
+/* Checks one value, and returns it as used.ini spells it, or NULL. Pass the result to free(). */
 static char *spelling_of(const Parser *parser, const char *text, Error *error)
 {
     const Setting *setting = parser->setting;
-    Draft draft = {0};
-    bool ok = (*text || refuse(error, "a value is missing")) &&
-              setting->type->read(setting, (Value){text, parser->folder}, &draft, error) &&
-              (!(draft.random_seed || draft.settings.start.chance_seed.kind == CHANCE_SEED_RANDOM) ||
-               refuse(error, "a study lists its seeds; write a range such as 1 .. 100"));
-    char *spelling = ok ? setting_value_text(setting, &draft.settings, error) : NULL;
-    if (spelling && setting->type == &rule_type && !is_whole_spelling(spelling, &draft.rule)) {
+    Provisional provisional = {0};
+    bool ok =
+        (*text || refuse(error, "a value is missing")) &&
+        setting->type->read(setting, (Value){text, parser->folder}, &provisional, error) &&
+        (!(provisional.random_seed || provisional.settings.start.chance_seed.kind == CHANCE_SEED_RANDOM) ||
+         refuse(error, "a study lists its seeds; write a range such as 1 .. 100"));
+    char *spelling = ok ? setting_value_text(setting, &provisional.settings, error) : NULL;
+    if (spelling && setting->type == &rule_type && !is_whole_spelling(spelling, &provisional.rule)) {
         free(spelling);
         spelling = memory_copy_text(text, error);
     }
-    settings_free(&draft.settings);
+    settings_free(&provisional.settings);
     if (!ok && *text)
         error_prefix(error, "the value %s: ", excerpt(text).text);
     return spelling;
@@ -182,7 +184,7 @@ static bool read_wholes(const Setting *setting, char *const texts[RANGE_NUMBERS]
            whole_parse(texts[STEP], 1, UINT64_MAX, NULL, &numbers[STEP], error);
 }
 
-/* It cuts the text into pieces. */
+/* Adds the values of a range, "FIRST .. LAST" or "FIRST .. LAST by STEP". It overwrites parts of `text`. */
 static bool add_range(Parser *parser, char *text, Error *error)
 {
     char *dots = strstr(text, ".."), *by = strcasestr(dots, "by");
@@ -224,7 +226,8 @@ static bool add_item(Parser *parser, char *item, Error *error)
     return false;
 }
 
-/* On its own, 100,200,300 would read as one large number. 10,000 is one. */
+/* Whether the user may have put commas or spaces between several values. 100,200,300 would be read as one
+ * large number, so it is refused. A group of 000, as in 10,000, can only be part of one number. */
 static bool may_be_several(const char *text)
 {
     const char *mark = text;
@@ -251,7 +254,7 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Pointers to the values, to be passed to free(). */
+/* Returns pointers to the values, sorted by their text. Pass the result to free(). */
 static const char **sorted_values(const List *list, Error *error)
 {
     const char **sorted = memory_allocate(list->count, sizeof *sorted, error);
@@ -292,7 +295,8 @@ bool list_parse(List *list, const Setting *setting, Value value, bool as_spans, 
     return ok;
 }
 
-/* The list's own spans are sorted. */
+/* Fills `ordered` with the `earlier` spans, followed by the rest of the numbers in `own`, which must be
+ * sorted. `old` is room for a sorted copy of `earlier`. */
 static bool order_spans(Spans own, Spans earlier, Spans *old, Spans *ordered, Error *error)
 {
     NumberSpan gap;

@@ -62,7 +62,8 @@ static bool find_moved(const char *folder, const char *recorded, char found[PATH
     return end != NULL;
 }
 
-/* Gives `moved` the new text of a value or a list, for free(), or NULL if nothing in it has moved. */
+/* Looks for each path in `recorded`, which is one value or a list. Sets `moved` to the text with the new
+ * paths, to be passed to free(), or to NULL if nothing has moved. */
 static bool follow_paths(const Layer *layer, const char *path, const char *folder, const char *recorded,
                          const char *separator, char **moved, Error *error)
 {

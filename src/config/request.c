@@ -16,11 +16,11 @@
 
 bool request_refresh(Request *request, Error *error)
 {
-    Draft draft = request->defaults;
-    TRY(draft_merge(&draft, NULL, layers_of(request), error));
+    Provisional provisional = request->defaults;
+    TRY(provisional_merge(&provisional, NULL, layers_of(request), error));
     settings_free(&request->preview.settings);
-    request->preview = draft;
-    return settings_copy(&request->preview.settings, &draft.settings, error);
+    request->preview = provisional;
+    return settings_copy(&request->preview.settings, &provisional.settings, error);
 }
 
 bool request_is_study(const Request *request)
@@ -65,7 +65,8 @@ Request *request_create(const Log *log, Error *error)
     request->layers[DEFAULTS].is_from_program = request->layers[MEMBER].is_from_program = true;
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (!setting->short_for) /* The table's own defaults are all valid, and allocate nothing. */
-            (void)setting->type->read(setting, (Value){setting->fallback, NULL}, &request->defaults, error);
+            (void)setting->type->read(setting, (Value){setting->default_text, NULL}, &request->defaults,
+                                      error);
     return request;
 }
 
@@ -137,20 +138,20 @@ static bool draw_seed(const char *name, uint64_t *seed, const Log *log, Error *e
 bool request_resolve(const Request *request, const Inheritance *inherited, Settings *settings, Error *error)
 {
     Layers layers = layers_of(request);
-    Draft draft = request->defaults;
+    Provisional provisional = request->defaults;
     settings->start = (StartSettings){0};
-    TRY(draft_inherit(&draft, layers, inherited ? inherited : &(Inheritance){0}, error));
-    TRY(draft_check(&draft, layers, error));
-    StartSettings *start = &draft.settings.start;
-    TRY(!draft.random_seed || draw_seed("start.seed", &start->seed, request->log, error));
+    TRY(provisional_inherit(&provisional, layers, inherited ? inherited : &(Inheritance){0}, error));
+    TRY(provisional_check(&provisional, layers, error));
+    StartSettings *start = &provisional.settings.start;
+    TRY(!provisional.random_seed || draw_seed("start.seed", &start->seed, request->log, error));
     if (start->chance_seed.kind == CHANCE_SEED_RANDOM) {
         start->chance_seed.kind = CHANCE_SEED_GIVEN;
         TRY(draw_seed("start.chance_seed", &start->chance_seed.number, request->log, error));
     }
-    draft.settings.universe.has_twin = start->damage_count > 0;
-    Chance *chance = &draft.settings.universe.chance;
+    provisional.settings.universe.has_twin = start->damage_count > 0;
+    Chance *chance = &provisional.settings.universe.chance;
     chance->seed = chance_matters(chance) ? start_chance_seed(start) : 0;
-    return settings_copy(settings, &draft.settings, error);
+    return settings_copy(settings, &provisional.settings, error);
 }
 
 bool settings_from_text(Settings *settings, const char *text, const char *name, Error *error)

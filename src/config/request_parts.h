@@ -5,14 +5,16 @@
 
 #include "resolve.h"
 
-/* The last layer has what a study sets for one of its members. */
+/* The layers, from the weakest to the strongest. DEFAULTS has what the program sets in place of the
+ * table's defaults. STORED_STUDY has the used.ini of a study that is restarted. MEMBER has what a study
+ * sets for one of its members. */
 enum { DEFAULTS, STORED_STUDY, CONFIG_FILE, COMMAND_LINE, MEMBER, LAYER_COUNT };
 
 struct Request {
     const Log *log;
     Options options;
     Layer layers[LAYER_COUNT];
-    Draft defaults, preview;
+    Provisional defaults, preview;
 };
 
 static inline Layers layers_of(const struct Request *request)
@@ -20,5 +22,5 @@ static inline Layers layers_of(const struct Request *request)
     return (Layers){request->layers, LAYER_COUNT, request->log};
 }
 
-/* With no settings in it. NULL on failure. */
+/* Returns a request that has no settings in it, or NULL on failure. */
 struct Request *request_create(const Log *log, Error *error);

@@ -1,3 +1,5 @@
+/* Merges the layers, applies the defaults that depend on other settings, and checks that the settings suit
+ * each other. */
 #include "resolve.h"
 
 #include "base/words.h"
@@ -17,47 +19,48 @@ const Layer *layers_winner(Layers layers, const Setting *setting)
     return NULL;
 }
 
-static void apply_layer(Draft *draft, const Layer *layer)
+static void apply_layer(Provisional *provisional, const Layer *layer)
 {
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (layer_given(layer, setting) && !setting->short_for)
-            memcpy(field_of(setting, draft), field_in(setting, &layer->values.settings), setting->size);
+            memcpy(field_of(setting, provisional), field_in(setting, &layer->values.settings), setting->size);
     if (layer_given(layer, SETTING(start.seed)))
-        draft->random_seed = layer->values.random_seed;
+        provisional->random_seed = layer->values.random_seed;
     if (layer_given(layer, SETTING(universe.rule)))
-        draft->rule = layer->values.rule;
+        provisional->rule = layer->values.rule;
 }
 
 /* Sets a field that the rule's suffix gives, unless a layer above the rule's gives it too. */
-static bool apply_suffix(Draft *draft, Layers layers, const Setting *setting, const void *value, Error *error)
+static bool apply_suffix(Provisional *provisional, Layers layers, const Setting *setting, const void *value,
+                         Error *error)
 {
     const Layer *layer = layers_winner(layers, setting),
                 *rule_layer = layers_winner(layers, SETTING(universe.rule));
     if (layer && (!rule_layer || layer > rule_layer))
         return true;
-    if (layer && layer == rule_layer && memcmp(field_of(setting, draft), value, setting->size) != 0) {
+    if (layer && layer == rule_layer && memcmp(field_of(setting, provisional), value, setting->size) != 0) {
         const Given *given = &layer->given[setting - setting_table];
         error_set(error, STATUS_BAD_INPUT, "its suffix contradicts universe.%s = %s; keep one of the two",
                   given->written_as->key, excerpt(given->text).text);
         return layer_blame(layer, SETTING(universe.rule), error);
     }
-    memcpy(field_of(setting, draft), value, setting->size);
+    memcpy(field_of(setting, provisional), value, setting->size);
     return true;
 }
 
 /* `moore` is the default, so a rule with its own neighbours overrides it without an error, as it does
  * whatever an earlier layer gives. Any other value contradicts the rule. */
-static bool apply_own_neighbours(Draft *draft, Layers layers, Error *error)
+static bool apply_own_neighbours(Provisional *provisional, Layers layers, Error *error)
 {
-    Neighbourhood *neighbours = &draft->settings.universe.neighbours;
+    Neighbourhood *neighbours = &provisional->settings.universe.neighbours;
     const Layer *layer = layers_winner(layers, SETTING(universe.neighbours));
     if (layer && layer >= layers_winner(layers, SETTING(universe.rule)) &&
         neighbours->kind != NEIGHBOURS_MOORE &&
-        memcmp(neighbours, &draft->rule.neighbours, sizeof *neighbours) != 0) {
+        memcmp(neighbours, &provisional->rule.neighbours, sizeof *neighbours) != 0) {
         error_set(error, STATUS_BAD_INPUT, "universe.rule has neighbours of its own; leave this setting out");
         return layer_blame(layer, SETTING(universe.neighbours), error);
     }
-    *neighbours = draft->rule.neighbours;
+    *neighbours = provisional->rule.neighbours;
     return true;
 }
 
@@ -66,13 +69,13 @@ static bool is_default(const Setting *setting, const Layer *inherited, Layers la
     return !layers_winner(layers, setting) && !(inherited && layer_given(inherited, setting));
 }
 
-bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *error)
+bool provisional_merge(Provisional *provisional, const Layer *inherited, Layers layers, Error *error)
 {
     if (inherited)
-        apply_layer(draft, inherited);
+        apply_layer(provisional, inherited);
     for (int i = 0; i < layers.count; i++)
-        apply_layer(draft, &layers.layers[i]);
-    Settings *settings = &draft->settings;
+        apply_layer(provisional, &layers.layers[i]);
+    Settings *settings = &provisional->settings;
     if (settings->start.pattern && is_default(SETTING(start.density), inherited, layers))
         settings->start.density = 0;
     if (settings->run.stop_when_settled && is_default(SETTING(run.generations), inherited, layers))
@@ -82,17 +85,17 @@ bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *err
         settings->output.statistics_every = LIFE_PER_DECADE(1);
     if (settings_use_hashlife(settings) && is_default(SETTING(output.map_every), inherited, layers))
         settings->output.map_every = NEVER;
-    const ParsedRule *rule = &draft->rule;
+    const ParsedRule *rule = &provisional->rule;
     if (rule->has_size) {
-        TRY(apply_suffix(draft, layers, SETTING(universe.rows), &rule->rows, error));
-        TRY(apply_suffix(draft, layers, SETTING(universe.columns), &rule->columns, error));
-        TRY(apply_suffix(draft, layers, SETTING(universe.boundary), &rule->boundary, error));
+        TRY(apply_suffix(provisional, layers, SETTING(universe.rows), &rule->rows, error));
+        TRY(apply_suffix(provisional, layers, SETTING(universe.columns), &rule->columns, error));
+        TRY(apply_suffix(provisional, layers, SETTING(universe.boundary), &rule->boundary, error));
     }
     settings->rule_has_neighbours = rule->has_own_neighbours || rule->neighbours.kind != NEIGHBOURS_MOORE;
     if (rule->has_own_neighbours)
-        return apply_own_neighbours(draft, layers, error);
+        return apply_own_neighbours(provisional, layers, error);
     return rule->neighbours.kind == NEIGHBOURS_MOORE ||
-           apply_suffix(draft, layers, SETTING(universe.neighbours), &rule->neighbours, error);
+           apply_suffix(provisional, layers, SETTING(universe.neighbours), &rule->neighbours, error);
 }
 
 bool layers_blame(Layers layers, const Setting *setting, Error *error)
@@ -114,9 +117,9 @@ static bool check_case(const Universe *universe, int which, Error *error)
            refuse(error, "a cell has only %d neighbours", neighbours->count);
 }
 
-bool draft_apply_cases(Draft *draft, Layers layers, Error *error)
+bool provisional_apply_cases(Provisional *provisional, Layers layers, Error *error)
 {
-    Settings *settings = &draft->settings;
+    Settings *settings = &provisional->settings;
     Universe *universe = &settings->universe;
     for (int which = 0; which < CASES; which++) {
         CaseSetting given = settings->cases[which];
@@ -150,7 +153,7 @@ static bool check_chance(const Settings *settings, Layers layers, Error *error)
     if (universe->rule.dying_states) {
         error_set(error, STATUS_BAD_INPUT, "%s is for rules with two states, and %s has %d; set it to %s",
                   cause->name, excerpt(rule_spelling(&universe->rule).text).text,
-                  rule_states(&universe->rule), cause->fallback);
+                  rule_states(&universe->rule), cause->default_text);
         return layers_blame(layers, cause, error);
     }
     if (!settings->run.stop_when_settled)
@@ -230,9 +233,9 @@ static bool check_damage(const Settings *settings, Error *error)
     return true;
 }
 
-bool draft_check(const Draft *draft, Layers layers, Error *error)
+bool provisional_check(const Provisional *provisional, Layers layers, Error *error)
 {
-    const Universe *universe = &draft->settings.universe;
+    const Universe *universe = &provisional->settings.universe;
     if (!rule_check(&universe->rule, &universe->neighbours, error)) {
         const Setting *rule = SETTING(universe.rule);
         if (layers_winner(layers, rule))
@@ -240,11 +243,11 @@ bool draft_check(const Draft *draft, Layers layers, Error *error)
         error_prefix(error, "in the rule %s, ", excerpt(rule_spelling(&universe->rule).text).text);
         return layers_blame(layers, SETTING(universe.neighbours), error);
     }
-    TRY(check_plane(&draft->settings, layers, error));
-    if (!check_hashlife(&draft->settings, error))
+    TRY(check_plane(&provisional->settings, layers, error));
+    if (!check_hashlife(&provisional->settings, error))
         return layers_blame(layers, SETTING(run.kernel), error);
-    TRY(check_start(&draft->settings, layers, error));
-    if (!check_damage(&draft->settings, error))
+    TRY(check_start(&provisional->settings, layers, error));
+    if (!check_damage(&provisional->settings, error))
         return layers_blame(layers, SETTING(start.damage), error);
-    return check_chance(&draft->settings, layers, error);
+    return check_chance(&provisional->settings, layers, error);
 }

@@ -20,12 +20,15 @@ const Layer *layers_winner(Layers layers, const Setting *setting);
 /* As layer_blame, for that layer if there is one. Always false. */
 bool layers_blame(Layers layers, const Setting *setting, Error *error);
 
-/* Lays `inherited`, which may be NULL, and then the layers over a draft that holds the defaults. It only
- * copies fields, so the draft's pattern and flips belong to the layers. */
-bool draft_merge(Draft *draft, const Layer *inherited, Layers layers, Error *error);
+/* Copies the values of `inherited`, which may be NULL, and then those of the layers into `provisional`,
+ * which must hold the defaults. The pattern and the lists of cells are copied as pointers, and still
+ * belong to the layers. */
+bool provisional_merge(Provisional *provisional, const Layer *inherited, Layers layers, Error *error);
 
-/* Checks what no value can show alone: the rule against the neighbours, the flips against the size. */
-bool draft_check(const Draft *draft, Layers layers, Error *error);
+/* Refuses settings that do not suit each other, such as a rule with a count above the number of
+ * neighbours, or a flipped cell outside the universe. */
+bool provisional_check(const Provisional *provisional, Layers layers, Error *error);
 
-/* After the merge, once: turns universe.birth_N and survival_N into the universe's chance and rule. */
-bool draft_apply_cases(Draft *draft, Layers layers, Error *error);
+/* Turns universe.birth_N and universe.survival_N into the universe's chances. A chance of 0 or 1 changes
+ * the rule instead. Call this once, after the merge. */
+bool provisional_apply_cases(Provisional *provisional, Layers layers, Error *error);

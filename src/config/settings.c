@@ -1,3 +1,4 @@
+/* Copies and frees settings. */
 #include "settings.h"
 
 #include "base/memory.h"
@@ -19,7 +20,9 @@ void settings_free(Settings *settings)
 static Cell *copy_cells(const Cell *cells, int64_t count, Error *error)
 {
     Cell *copy = cells ? memory_allocate(count, sizeof *copy, error) : NULL;
-    return copy ? memcpy(copy, cells, (size_t)count * sizeof *copy) : NULL;
+    if (copy)
+        memcpy(copy, cells, (size_t)count * sizeof *copy);
+    return copy;
 }
 
 bool settings_copy(Settings *copy, const Settings *settings, Error *error)

@@ -16,11 +16,12 @@
 
 enum { MAX_HALO_DEPTH = 64, MAX_MAP_SIZE = 65536, MAX_PERIOD = 1000000 };
 
-/* What has to repeat for a run to stop: nothing stops it, the whole state, or the population will do. */
+/* The values of run.stop_when_settled: no, yes and population. */
 typedef enum { STOP_WHEN_NEVER, STOP_WHEN_STATE_REPEATS, STOP_WHEN_POPULATION_REPEATS } StopWhen;
 
 typedef enum { RESTART_NO, RESTART_LATEST, RESTART_FILE } RestartKind;
 
+/* start.chance_seed. With CHANCE_SEED_FOLLOWS, it equals start.seed. */
 typedef struct {
     enum { CHANCE_SEED_FOLLOWS, CHANCE_SEED_GIVEN, CHANCE_SEED_RANDOM } kind;
     uint64_t number;
@@ -41,7 +42,7 @@ typedef struct {
     int64_t row, column; /* or CENTRED, which also lets a pattern file place itself */
     Cell *flips;         /* inside the universe, and all different */
     int64_t flip_count;
-    Cell *damage; /* likewise */
+    Cell *damage; /* the cells that are inverted in the twin; checked like the flips */
     int64_t damage_count;
 } StartSettings;
 
@@ -85,8 +86,8 @@ typedef struct {
     bool census, keep_runs;
     bool drops_members;       /* keep_members = no */
     int64_t ranks_per_member; /* or AUTOMATIC */
-    /* For each row of the table of settings: 1 + the first row whose list varies together with its own, or 0.
-     */
+    /* study.together, indexed by the row in the table of settings. The entry is 0 if that row's list
+     * varies alone. Otherwise it is 1 + the first row of the group of lists that vary together. */
     uint8_t together[MAX_SETTINGS];
 } StudySettings;
 
@@ -96,7 +97,7 @@ typedef struct {
     CaseSetting cases[CASES];
     uint32_t
         overruled; /* the cases whose chance of 0 or 1 has made universe.rule differ from the given one */
-    bool rule_has_neighbours; /* as it was given, so they go when life_set replaces it */
+    bool rule_has_neighbours; /* the neighbours came with the rule, so life_set replaces both */
     StartSettings start;
     RunSettings run;
     OutputSettings output;
@@ -110,12 +111,12 @@ typedef struct {
     int64_t check_ranks; /* 0 for the ranks of this job */
 } Options;
 
-/* What settings come from besides the request. Each may be NULL. */
+/* The sources of settings other than the request. Each pointer may be NULL. */
 typedef struct {
-    const Settings *checkpoint;    /* of the run that is continued */
-    bool is_steered;               /* that run's rule and chances may change, as by life_set */
-    const PatternInfo *pattern;    /* of any pattern but a state */
-    const Universe *pattern_state; /* of a state that is given as the pattern */
+    const Settings *checkpoint;    /* the settings of the run that is continued */
+    bool may_change_rule;          /* for life_set: that run's rule and chances may change */
+    const PatternInfo *pattern;    /* what a pattern says about itself, unless it is a saved state */
+    const Universe *pattern_state; /* the universe of a saved state that is given as the pattern */
 } Inheritance;
 
 static inline bool settings_write_checkpoints(const Settings *settings)

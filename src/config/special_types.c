@@ -11,9 +11,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool read_boundary(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_boundary(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    return boundary_parse(value.text, field_of(setting, draft), error);
+    return boundary_parse(value.text, field_of(setting, provisional), error);
 }
 
 static void write_boundary(const Setting *setting, const Settings *settings, Text *text)
@@ -23,10 +23,10 @@ static void write_boundary(const Setting *setting, const Settings *settings, Tex
 
 const ValueType boundary_type = {read_boundary, write_boundary};
 
-static bool read_rule(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_rule(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    TRY(rule_parse(value.text, &draft->rule, error));
-    *(Rule *)field_of(setting, draft) = draft->rule.rule;
+    TRY(rule_parse(value.text, &provisional->rule, error));
+    *(Rule *)field_of(setting, provisional) = provisional->rule.rule;
     return true;
 }
 
@@ -39,9 +39,9 @@ static void write_rule(const Setting *setting, const Settings *settings, Text *t
 
 const ValueType rule_type = {read_rule, write_rule};
 
-static bool read_neighbours(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_neighbours(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    return neighbourhood_parse(value.text, field_of(setting, draft), error);
+    return neighbourhood_parse(value.text, field_of(setting, provisional), error);
 }
 
 static void write_neighbours(const Setting *setting, const Settings *settings, Text *text)
@@ -51,11 +51,12 @@ static void write_neighbours(const Setting *setting, const Settings *settings, T
 
 const ValueType neighbours_type = {read_neighbours, write_neighbours};
 
-static bool read_update_probability(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_update_probability(const Setting *setting, Value value, Provisional *provisional,
+                                    Error *error)
 {
     double probability;
     TRY(fraction_parse(value.text, &probability, error));
-    chance_set_update_probability(field_of(setting, draft), probability);
+    chance_set_update_probability(field_of(setting, provisional), probability);
     return true;
 }
 
@@ -66,28 +67,30 @@ static void write_update_probability(const Setting *setting, const Settings *set
 
 const ValueType update_probability_type = {read_update_probability, write_update_probability};
 
-static bool read_case(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_case(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    CaseSetting *field = field_of(setting, draft);
-    field->is_given = !same_word(value.text, setting->fallback);
+    CaseSetting *field = field_of(setting, provisional);
+    field->is_given = !same_word(value.text, setting->default_text);
     return !field->is_given || fraction_parse(value.text, &field->chance, error);
 }
 
 static void write_case(const Setting *setting, const Settings *settings, Text *text)
 {
     const CaseSetting *field = field_in(setting, settings);
-    text_printf(text, "%s", field->is_given ? decimal_text(field->chance).text : setting->fallback);
+    text_printf(text, "%s", field->is_given ? decimal_text(field->chance).text : setting->default_text);
 }
 
 const ValueType case_type = {read_case, write_case};
 
-static bool read_chance_seed(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_chance_seed(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    ChanceSeed *seed = field_of(setting, draft);
+    ChanceSeed *seed = field_of(setting, provisional);
     Whole number = 0;
-    seed->kind = same_word(value.text, setting->fallback) ? CHANCE_SEED_FOLLOWS
-                 : same_word(value.text, "random")        ? CHANCE_SEED_RANDOM
-                                                          : CHANCE_SEED_GIVEN;
+    seed->kind = CHANCE_SEED_GIVEN;
+    if (same_word(value.text, setting->default_text))
+        seed->kind = CHANCE_SEED_FOLLOWS;
+    if (same_word(value.text, "random"))
+        seed->kind = CHANCE_SEED_RANDOM;
     TRY(seed->kind != CHANCE_SEED_GIVEN || whole_parse(value.text, 0, UINT64_MAX, "random", &number, error));
     seed->number = (uint64_t)number;
     return true;
@@ -99,18 +102,18 @@ static void write_chance_seed(const Setting *setting, const Settings *settings, 
     if (seed->kind == CHANCE_SEED_GIVEN)
         text_printf(text, "%" PRIu64, seed->number);
     else
-        text_printf(text, "%s", seed->kind == CHANCE_SEED_RANDOM ? "random" : setting->fallback);
+        text_printf(text, "%s", seed->kind == CHANCE_SEED_RANDOM ? "random" : setting->default_text);
 }
 
 const ValueType chance_seed_type = {read_chance_seed, write_chance_seed};
 
-static bool read_seed(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_seed(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
     Whole seed = 0;
-    draft->random_seed = same_word(value.text, "random");
-    if (!draft->random_seed && !whole_parse(value.text, 0, UINT64_MAX, "random", &seed, error))
+    provisional->random_seed = same_word(value.text, "random");
+    if (!provisional->random_seed && !whole_parse(value.text, 0, UINT64_MAX, "random", &seed, error))
         return false;
-    *(uint64_t *)field_of(setting, draft) = (uint64_t)seed;
+    *(uint64_t *)field_of(setting, provisional) = (uint64_t)seed;
     return true;
 }
 
@@ -128,11 +131,11 @@ static const struct {
                   {"C4", SYMMETRY_C4},     {"D2", SYMMETRY_D2},     {"D4", SYMMETRY_D4},
                   {"D2_x", SYMMETRY_D2_X}, {"D4_x", SYMMETRY_D4_X}, {"D8", SYMMETRY_D8}};
 
-static bool read_symmetry(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_symmetry(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
     for (int i = 0; i < COUNT_OF(symmetries); i++)
         if (same_word(value.text, symmetries[i].name)) {
-            *(Symmetry *)field_of(setting, draft) = symmetries[i].symmetry;
+            *(Symmetry *)field_of(setting, provisional) = symmetries[i].symmetry;
             return true;
         }
     return refuse(error, "write none, C2, C4, D2, D4, D2_x, D4_x or D8");
@@ -148,7 +151,7 @@ static void write_symmetry(const Setting *setting, const Settings *settings, Tex
 
 const ValueType symmetry_type = {read_symmetry, write_symmetry};
 
-static bool read_grid(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_grid(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
     (void)setting;
     Whole rows = AUTOMATIC, columns = AUTOMATIC;
@@ -162,8 +165,8 @@ static bool read_grid(const Setting *setting, Value value, Draft *draft, Error *
             !whole_parse(trim(cross + (wide ? strlen("\u00D7") : 1)), 1, INT32_MAX, NULL, &columns, error))
             return refuse(error, "write auto, or rows x columns of ranks, such as 8x8");
     }
-    draft->settings.run.grid_rows = (int64_t)rows;
-    draft->settings.run.grid_columns = (int64_t)columns;
+    provisional->settings.run.grid_rows = (int64_t)rows;
+    provisional->settings.run.grid_columns = (int64_t)columns;
     return true;
 }
 
@@ -180,9 +183,9 @@ const ValueType grid_type = {read_grid, write_grid};
 
 static const double LEAST_RATE = 0.01, MOST_RATE = 1e6;
 
-static bool read_rate(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_rate(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    double *rate = field_of(setting, draft);
+    double *rate = field_of(setting, provisional);
     const char *at = value.text;
     if (same_word(at, setting->word))
         return true;
@@ -200,10 +203,10 @@ static void write_rate(const Setting *setting, const Settings *settings, Text *t
 
 const ValueType rate_type = {read_rate, write_rate};
 
-/* A list of cells is followed by its length. */
-static bool read_flips(const Setting *setting, Value value, Draft *draft, Error *error)
+/* Reads start.flip or start.damage. In Settings, the number of cells directly follows the pointer to them. */
+static bool read_flips(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    Cell **cells = field_of(setting, draft);
+    Cell **cells = field_of(setting, provisional);
     return cell_list_parse(value.text, cells, (int64_t *)(cells + 1), error);
 }
 
@@ -215,14 +218,15 @@ static void write_flips(const Setting *setting, const Settings *settings, Text *
 
 const ValueType flips_type = {read_flips, write_flips};
 
-static bool read_pattern(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_pattern(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    char **pattern = field_of(setting, draft), path[PATH_MAX];
+    char **pattern = field_of(setting, provisional), path[PATH_MAX];
     if (same_word(value.text, "none"))
         return true;
     bool is_inline = pattern_is_inline(value.text);
     TRY(is_inline || path_parse_absolute(path, value.folder, value.text, error));
-    return (*pattern = memory_copy_text(is_inline ? value.text : path, error)) != NULL;
+    *pattern = memory_copy_text(is_inline ? value.text : path, error);
+    return *pattern != NULL;
 }
 
 static void write_pattern(const Setting *setting, const Settings *settings, Text *text)
@@ -233,10 +237,10 @@ static void write_pattern(const Setting *setting, const Settings *settings, Text
 
 const ValueType pattern_type = {read_pattern, write_pattern};
 
-static bool read_restart(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_restart(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
     (void)setting;
-    RunSettings *run = &draft->settings.run;
+    RunSettings *run = &provisional->settings.run;
     bool wanted;
     if (same_word(value.text, "latest"))
         run->restart = RESTART_LATEST;
@@ -261,9 +265,10 @@ static void write_restart(const Setting *setting, const Settings *settings, Text
 
 const ValueType restart_type = {read_restart, write_restart};
 
-static bool read_directory(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_directory(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    return same_word(value.text, "none") || path_parse(field_of(setting, draft), NULL, value.text, error);
+    return same_word(value.text, "none") ||
+           path_parse(field_of(setting, provisional), NULL, value.text, error);
 }
 
 static void write_directory(const Setting *setting, const Settings *settings, Text *text)

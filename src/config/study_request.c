@@ -150,9 +150,9 @@ bool model_check(const char *model, const char *recorded, Error *error)
     return true;
 }
 
-/* A pattern may bring its own rule, grid and chance, and a rule its neighbours and grid. On the plane,
- * the size and the place may be the pattern's. With a list of any of those, the first member's say nothing
- * about the others'. */
+/* Whether a list of another setting can make this setting differ between members, so that the first
+ * member's value does not hold for the others. A pattern may bring its own rule, grid and chances. A rule
+ * may bring its neighbours and grid. On the plane, the size and the place may be the pattern's. */
 static bool may_follow_list(const Lists *lists, const Setting *setting)
 {
     if (setting == SETTING(start.row) || setting == SETTING(start.column))
@@ -173,6 +173,8 @@ static bool follows_from_rule(const Request *request, const Setting *setting)
     return rule->has_size && (is_side(setting) || same_word(setting->key, "boundary"));
 }
 
+/* Writes a setting's line in the study's used.ini, unless the setting is listed or differs between
+ * members. */
 static bool write_shared(const Request *request, const Lists *lists, const Setting *setting,
                          const Settings *first, Text *text, Error *error)
 {
@@ -189,7 +191,7 @@ static bool write_shared(const Request *request, const Lists *lists, const Setti
         return true;
     char *value = setting_value_text(setting, first, error);
     if (value)
-        value_write_line(text, setting->key, setting->flags & NOT_RECORDED ? setting->fallback : value);
+        value_write_line(text, setting->key, setting->flags & NOT_RECORDED ? setting->default_text : value);
     free(value);
     return value != NULL;
 }
@@ -206,8 +208,9 @@ static bool write_values(const List *list, Text *text, Error *error)
     return values != NULL;
 }
 
-/* Numbers stay as they were given, as a range is far shorter than its values. So a tied list must keep the
- * order in which it was given, which a restart may have changed. */
+/* Writes a list's line in the study's used.ini. A list of numbers is written as it was given, because a
+ * range is far shorter than its values. A tied list must match that order, so it is parsed again, as a
+ * restart may have reordered its values. */
 static bool write_list(const Request *request, const Lists *lists, int64_t place, Text *text, Error *error)
 {
     const List *list = &lists->items[place];

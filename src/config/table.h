@@ -15,7 +15,7 @@ static inline const Setting *setting_of_case(int which)
     return setting_at(offsetof(Settings, cases) + (size_t)which * sizeof(CaseSetting));
 }
 
-/* NULL if there is none. */
+/* Returns the setting with this section and key, or NULL. */
 const Setting *setting_named(const char *section, const char *key);
 
 /* As setting_named, for a name that a user typed: `key` may be "section.key", and `section` empty.
@@ -27,8 +27,10 @@ const Setting *setting_find(const char *section, const char *key, Error *error);
  */
 const Setting *setting_find_given(const char *section, const char *key, bool *is_list, Error *error);
 
+/* Whether a study may give the setting a list. */
 bool setting_may_be_listed(const Setting *setting);
 
+/* Refuses an unknown section, and suggests what was meant. */
 bool section_check(const char *section, Error *error);
 
 /* The value as used.ini has it, before quoting; to be passed to free(). NULL on failure. */

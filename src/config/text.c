@@ -35,7 +35,7 @@ char *settings_text(const Settings *settings, Error *error)
             text_discard(&text);
             return NULL;
         }
-        value_write_line(&text, setting->key, setting->flags & NOT_RECORDED ? setting->fallback : value);
+        value_write_line(&text, setting->key, setting->flags & NOT_RECORDED ? setting->default_text : value);
         free(value);
     }
     return text_finish(&text, error);

@@ -1,3 +1,4 @@
+/* Reads and writes study.together, and keeps the tied lists of a study in step. */
 #include "together.h"
 
 #include "base/memory.h"
@@ -25,7 +26,7 @@ static const Setting *find_listable(const char *name, Error *error)
     return setting;
 }
 
-/* It cuts the text into pieces. */
+/* Reads one group of names, and marks their rows in `together`. It overwrites parts of `names`. */
 static bool read_tie(char *names, uint8_t *together, Error *error)
 {
     enum { UNNUMBERED = UINT8_MAX };
@@ -50,14 +51,14 @@ static bool read_tie(char *names, uint8_t *together, Error *error)
                   "name two or more lists with spaces between them, and put | only between such groups");
 }
 
-static bool read_together(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_together(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
     if (same_word(value.text, "none"))
         return true;
     char *copy = memory_copy_text(value.text, error), *rest = copy;
     bool ok = copy != NULL;
     while (ok && rest)
-        ok = read_tie(strsep(&rest, "|"), field_of(setting, draft), error);
+        ok = read_tie(strsep(&rest, "|"), field_of(setting, provisional), error);
     free(copy);
     return ok;
 }
@@ -121,7 +122,8 @@ static bool join(const Lists *lists, int64_t leader, const Lists *source, List *
     *joined = (List){.count = tied[0]->count};
     for (int64_t i = 0; i < count; i++)
         joined->width += tied[i]->width + (int64_t)strlen(BETWEEN_VALUES);
-    TRY(joined->values = memory_allocate(joined->count, joined->width, error));
+    joined->values = memory_allocate(joined->count, joined->width, error);
+    TRY(joined->values);
     for (int64_t index = 0; index < joined->count; index++) {
         char *end = joined->values + index * joined->width;
         for (int64_t i = 0; i < count; i++)
@@ -130,7 +132,7 @@ static bool join(const Lists *lists, int64_t leader, const Lists *source, List *
     return true;
 }
 
-/* The reverse, for the same choices in another order. */
+/* Writes joined choices back into the leader and its followers, after the choices have been reordered. */
 static void split(const List *joined, Lists *lists, int64_t leader)
 {
     for (int64_t index = 0; index < joined->count; index++) {

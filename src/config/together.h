@@ -1,6 +1,7 @@
-/* study.together: lists whose k-th values form one choice. Such lists are said to be tied. The first of them
- * leads, and counts as one list of the study's; the others follow it. A list that is not tied leads itself.
- */
+/* study.together names lists that vary in step: their first values form one choice, their second values
+ * the next, and so on. Such lists are said to be tied. The first of them is the leader, and the others
+ * follow it. A leader and its followers count as one list when the study forms its combinations. A list
+ * that is not tied is its own leader. */
 #pragma once
 
 #include "list.h"

@@ -14,6 +14,7 @@ static bool is_among(const char *text, const char *const *words)
     return *words != NULL;
 }
 
+/* Whether the text is the word, which may be NULL, or a synonym of it. */
 static bool means(const char *text, const char *word)
 {
     static const char *const synonyms[][6] = {{"never", "none", "no", "off", "false"},
@@ -53,9 +54,9 @@ static void write_count(const Setting *setting, int64_t count, Text *text)
         text_printf(text, "%" PRId64, count);
 }
 
-static bool read_whole(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_whole(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    return parse_count(setting, value.text, field_of(setting, draft), error);
+    return parse_count(setting, value.text, field_of(setting, provisional), error);
 }
 
 static void write_whole(const Setting *setting, const Settings *settings, Text *text)
@@ -77,7 +78,7 @@ static bool cut_last_word(char *text, const char *word)
     return true;
 }
 
-static bool read_schedule(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_schedule(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
     Excerpt number = excerpt(value.text);
     Whole every = NEVER;
@@ -92,7 +93,7 @@ static bool read_schedule(const Setting *setting, Value value, Draft *draft, Err
                             setting->word ? "never, or N per decade" : "N per decade", &every, error)) {
         return false;
     }
-    *(int64_t *)field_of(setting, draft) = (int64_t)every;
+    *(int64_t *)field_of(setting, provisional) = (int64_t)every;
     return true;
 }
 
@@ -115,9 +116,9 @@ bool switch_parse(const char *text, bool *on)
     return *on || is_among(text, no);
 }
 
-static bool read_switch(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_switch(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    bool *field = field_of(setting, draft), ok = switch_parse(value.text, field);
+    bool *field = field_of(setting, provisional), ok = switch_parse(value.text, field);
     *field ^= setting->type == &opposite_switch_type;
     return ok || refuse(error, "write yes or no");
 }
@@ -130,9 +131,9 @@ static void write_switch(const Setting *setting, const Settings *settings, Text 
 
 const ValueType switch_type = {read_switch, write_switch}, opposite_switch_type = {read_switch, write_switch};
 
-static bool read_stop_when(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_stop_when(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    StopWhen *when = field_of(setting, draft);
+    StopWhen *when = field_of(setting, provisional);
     bool on, is_switch = switch_parse(value.text, &on);
     *when = !is_switch ? STOP_WHEN_POPULATION_REPEATS : on ? STOP_WHEN_STATE_REPEATS : STOP_WHEN_NEVER;
     return is_switch || same_word(value.text, "population") ||
@@ -147,9 +148,9 @@ static void write_stop_when(const Setting *setting, const Settings *settings, Te
 
 const ValueType stop_when_type = {read_stop_when, write_stop_when};
 
-static bool read_fraction(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_fraction(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    return fraction_parse(value.text, field_of(setting, draft), error);
+    return fraction_parse(value.text, field_of(setting, provisional), error);
 }
 
 static void write_fraction(const Setting *setting, const Settings *settings, Text *text)
@@ -159,9 +160,9 @@ static void write_fraction(const Setting *setting, const Settings *settings, Tex
 
 const ValueType fraction_type = {read_fraction, write_fraction};
 
-static bool read_duration(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_duration(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    double *seconds = field_of(setting, draft);
+    double *seconds = field_of(setting, provisional);
     *seconds = NEVER;
     return is_word_of(setting, value.text) || duration_parse(value.text, seconds, error);
 }
@@ -178,11 +179,11 @@ static void write_duration(const Setting *setting, const Settings *settings, Tex
 const ValueType duration_type = {read_duration, write_duration};
 
 /* The field must have room for the longest choice. */
-static bool read_choice(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_choice(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
     for (const char *const *choice = setting->choices; *choice; choice++)
         if (means(value.text, *choice)) {
-            memcpy(field_of(setting, draft), *choice, strlen(*choice) + 1);
+            memcpy(field_of(setting, provisional), *choice, strlen(*choice) + 1);
             return true;
         }
     error_set(error, STATUS_BAD_INPUT, "write one of");
@@ -198,9 +199,9 @@ static void write_choice(const Setting *setting, const Settings *settings, Text 
 
 const ValueType choice_type = {read_choice, write_choice};
 
-static bool read_interval(const Setting *setting, Value value, Draft *draft, Error *error)
+static bool read_interval(const Setting *setting, Value value, Provisional *provisional, Error *error)
 {
-    Interval *interval = field_of(setting, draft);
+    Interval *interval = field_of(setting, provisional);
     *interval = (Interval){NEVER, NEVER};
     if (is_word_of(setting, value.text) || !looks_like_duration(value.text))
         return parse_count(setting, value.text, &interval->generations, error);

@@ -1,3 +1,4 @@
+/* Parses and writes the cells of start.flip and start.damage. */
 #include "cell_list.h"
 
 #include "base/memory.h"

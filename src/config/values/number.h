@@ -21,7 +21,7 @@ ShortText decimal_text(double value);
  * decimals. */
 bool comma_check(const char *text, Error *error);
 
-/* From 0 to 1. */
+/* Reads a number from 0 to 1, written as 0.375, 37.5% or 3/8. */
 bool fraction_parse(const char *text, double *value, Error *error);
 
 /* Whether `text` is meant as a duration rather than as a count, right or wrong. */

@@ -1,3 +1,4 @@
+/* Expands and joins paths. */
 #include "path.h"
 
 #include "base/words.h"

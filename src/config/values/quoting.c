@@ -1,3 +1,4 @@
+/* Removes quotes and comments from values that are read, and adds quotes to values that are written. */
 #include "quoting.h"
 
 #include "base/arithmetic.h"
