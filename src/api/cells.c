@@ -19,6 +19,7 @@ typedef struct {
     int64_t offset; /* of its first cell in the caller's array */
 } Quarter;
 
+/* Checks a caller's region, and cuts it into quarters in the engine's rows and columns. */
 static bool cut_region(const LifeSimulation *simulation, Region region, int64_t pitch,
                        Quarter quarters[QUARTERS], Error *error)
 {
@@ -45,7 +46,8 @@ static bool cut_region(const LifeSimulation *simulation, Region region, int64_t 
     return true;
 }
 
-/* Returns `count` if there is none. That is the usual case, and the first loop finds it out with vectors. */
+/* Returns the index of the first value that is at least `least`, or `count` if there is none. Usually
+ * there is none, and the first loop, which the compiler vectorises, finds that out quickly. */
 static int64_t first_at_least(const uint8_t *values, int64_t count, int least)
 {
     uint8_t most = 0;
@@ -57,7 +59,7 @@ static int64_t first_at_least(const uint8_t *values, int64_t count, int least)
     return first;
 }
 
-/* Each rank looks at the cells that it takes. */
+/* Refuses a value that is not a state of the rule. Each rank checks only the cells in its own block. */
 static bool check_states(const LifeSimulation *simulation, Quarter quarter, const uint8_t *cells,
                          int64_t pitch, Error *error)
 {

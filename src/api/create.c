@@ -26,7 +26,9 @@ static bool record_config(LifeSimulation *simulation, const Settings *settings, 
     return team_broadcast_text(team, &simulation->config, error);
 }
 
-/* Rank 0 passes the settings, and the others receive them. Without a pattern, the population is known. */
+/* Makes a simulation with no cells in it. Rank 0 passes the settings, and the other ranks receive them.
+ * The plan needs the density of the cells to come. That is estimated from `pattern`, or from `population`
+ * if `pattern` is NULL. */
 static LifeSimulation *create_empty(Team *team, Settings *settings, const StartPattern *pattern,
                                     int64_t population, const Log *log, Error *error)
 {
@@ -99,7 +101,8 @@ static bool sum_as_saved(LifeSimulation *simulation, CellSum *sum, Error *error)
     return ok;
 }
 
-/* The state becomes a simulation for a moment, which checks it and can read any region of it. */
+/* The state is first imported as a simulation of its own. That checks the state, and lets any region of it
+ * be read. */
 LifeSimulation *life_create_with_pattern(const LifeState *pattern, const char *const *settings,
                                          const LifeLog *log, LifeError *error)
 {
@@ -150,8 +153,9 @@ LifeSimulation *create_continuation(Team *team, SavedRun run, const char *const 
     return simulation;
 }
 
-/* No start leads to cells that were changed. So the config gets an empty one, and the digest is one that no
- * start has, which keeps a later job from computing the run again from generation 0. */
+/* Once cells or settings have been changed, no start leads to the present state. So the config gets an
+ * empty [start], and the pattern digest gets a value that no start has. That keeps a later job from
+ * computing the run again from generation 0. */
 bool describe_start(LifeSimulation *simulation, Error *error)
 {
     if (!simulation->is_edited)

@@ -5,7 +5,8 @@
 #include "engine/simulation.h"
 #include "engine/start.h"
 
-/* `format` may be NULL. NULL on failure. */
+/* Makes a simulation at generation 0, or returns NULL. `format` reads a saved state that is given as
+ * start.pattern. It is NULL in the library without HDF5. */
 LifeSimulation *create_from_settings(Team *team, const char *const *settings, const StateFormat *format,
                                      const Log *log, Error *error);
 

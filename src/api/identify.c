@@ -10,7 +10,8 @@
 
 _Static_assert((int)WHOLE_CODE_SIZE <= (int)LIFE_APGCODE_SIZE, "room for any code");
 
-/* Whether the pattern itself comes back. Generation 0 is in the block again afterwards. */
+/* Fills in the identity if the whole pattern gets its first shape back, in any place. Otherwise it leaves
+ * the kind NULL. Afterwards, the block holds generation 0 again. */
 static bool find_recurrence(LifeSimulation *simulation, const Copy *start, int64_t max_period,
                             LifeIdentity *identity, Error *error)
 {
@@ -37,8 +38,9 @@ static bool find_recurrence(LifeSimulation *simulation, const Copy *start, int64
                         (int)identity->period, moves, identity->apgcode, error);
 }
 
-/* A large start is allowed so much growth that it would run for days, or until the memory is full. So there
- * is also a limit on the population, and on the sum of all births and deaths, which the time goes by. */
+/* Runs until the finder sees the pattern settle or grow, or until a limit is reached. The finder lets a
+ * large start grow so far that it could run for days, or fill the memory. So there are limits on the
+ * population, and on the sum of all births and deaths, which is a measure of the time taken. */
 static bool run_to_end(LifeSimulation *simulation, Settled *end, Error *error)
 {
     enum { STRIDE = 250 };
@@ -66,6 +68,7 @@ static bool restore_start(void *start, Subdomain *own, bool *is_gone, Error *err
     return true;
 }
 
+/* Fills in the identity of a pattern that does not come back: it settles, dies or grows, or is given up. */
 static bool find_fate(LifeSimulation *simulation, Copy *start, int64_t max_period, LifeIdentity *identity,
                       Error *error)
 {
@@ -77,11 +80,16 @@ static bool find_fate(LifeSimulation *simulation, Copy *start, int64_t max_perio
                        .start_cells = life_population(simulation, error)};
     Settled end = {0};
     Region bounds;
-    TRY(plan.start_cells >= 0 && (simulation->finder = finder_create(&simulation->own, &plan, error)));
+    TRY(plan.start_cells >= 0);
+    simulation->finder = finder_create(&simulation->own, &plan, error);
+    TRY(simulation->finder);
     TRY(run_to_end(simulation, &end, error));
     TRY(life_bounds(simulation, &bounds, error));
     bool dies = region_is_empty(bounds);
-    identity->kind = end.is_growing ? "growing" : !end.period ? NULL : dies ? "dies" : "settles";
+    if (end.is_growing)
+        identity->kind = "growing";
+    else if (end.period)
+        identity->kind = dies ? "dies" : "settles";
     identity->period = dies ? 0 : end.period + end.growth_period;
     identity->lifespan = end.has_lifespan ? end.lifespan : -1;
     identity->generations = simulation->generation;

@@ -1,3 +1,5 @@
+/* life_settle, which runs a simulation until it repeats. Without chance, the finder (src/settle) looks for
+ * the repeat. With chance, the run ends in an absorbed state, or on a cycle that the scout has found. */
 #include "checks.h"
 #include "engine/simulation.h"
 #include "model/chance.h"
@@ -11,8 +13,10 @@ static bool settle_by_chance(LifeSimulation *simulation, int64_t max_period, int
     const Chance *chance = &simulation->plan.stencil.chance;
     if (!chance_can_absorb(chance))
         return refuse(error, "cannot settle: with universe.noise, any cell can always change");
-    if (chance_is_by_count_alone(chance))
-        TRY(simulation->scout = scout_create(&simulation->own, NULL, max_period_in_place(max_period), error));
+    if (chance_is_by_count_alone(chance)) {
+        simulation->scout = scout_create(&simulation->own, NULL, max_period_in_place(max_period), error);
+        TRY(simulation->scout);
+    }
     simulation->absorption.ends_advance = true;
     bool ok = life_advance(simulation, limit, NULL, error);
     simulation->absorption.ends_advance = false;

@@ -1,4 +1,4 @@
-/* A simulation as a LifeState, and back. */
+/* Exports a simulation as a LifeState in memory, and imports one. */
 #include "create.h"
 
 #include "base/memory.h"
@@ -23,7 +23,7 @@ static int64_t bytes_in(Region piece, int bitplanes)
     return bitplanes * piece.rows * divide_up(piece.columns, 8);
 }
 
-/* Where a row of a band's plane lies among the bytes of a piece. */
+/* Where a row of a band's bitplane lies among the bytes of a piece. */
 static int64_t place_in(Region piece, const Band *band, int bitplane, int64_t row)
 {
     return (bitplane * piece.rows + band->region.row - piece.row + row) * divide_up(piece.columns, 8) +
@@ -46,10 +46,13 @@ static Exported *export_description(const LifeSimulation *simulation, Region sav
                                     Error *error)
 {
     const Universe *universe = &simulation->settings.universe;
-    int64_t config_bytes = (int64_t)strlen(simulation->config) + 1, origin = universe_origin(universe);
+    int64_t config_bytes = (int64_t)strlen(simulation->config) + 1;
+    int64_t origin = universe_origin(universe);
     Exported *all = memory_allocate(1, (int64_t)sizeof *all + bytes + config_bytes, error);
     if (!all)
         return NULL;
+    char *config = (char *)all->pieces + bytes;
+    memcpy(config, simulation->config, (size_t)config_bytes);
     all->rule = rule_spelling(&universe->rule);
     all->neighbours = neighbourhood_spelling(&universe->neighbours);
     all->pattern_checksum = short_text("%016" PRIx64, simulation->pattern_digest);
@@ -60,7 +63,7 @@ static Exported *export_description(const LifeSimulation *simulation, Region sav
         .boundary = boundary_name(universe->boundary),
         .rule = all->rule.text,
         .neighbours = all->neighbours.text,
-        .config = memcpy((char *)all->pieces + bytes, simulation->config, (size_t)config_bytes),
+        .config = config,
         .pattern_checksum = all->pattern_checksum.text,
         .planes = simulation->plan.stencil.bitplanes,
         .region = region_moved(saved, -origin, -origin),
@@ -68,7 +71,8 @@ static Exported *export_description(const LifeSimulation *simulation, Region sav
     return all;
 }
 
-/* Each band that has cells becomes a piece. */
+/* Exports the cells of `own`, which is the simulation's subdomain or its twin's. With `in_pieces`, each
+ * band that has cells becomes a piece. */
 static LifeState *export_cells(LifeSimulation *simulation, Subdomain *own, bool in_pieces, Error *error)
 {
     const Universe *universe = &simulation->settings.universe;
@@ -141,8 +145,10 @@ static LifeState *export_state(LifeSimulation *simulation, ExportForm form, Erro
         return NULL;
     bool in_pieces = form != EXPORT_WHOLE;
     LifeState *state = export_cells(simulation, &simulation->own, in_pieces, error);
-    if (!state || !simulation->twin ||
-        (state->twin = export_cells(simulation, simulation->twin, in_pieces, error)))
+    if (!state || !simulation->twin)
+        return state;
+    state->twin = export_cells(simulation, simulation->twin, in_pieces, error);
+    if (state->twin)
         return state;
     free(state);
     return NULL;
@@ -174,23 +180,25 @@ void life_state_free(LifeState *state)
 
 static bool import_piece(const Plan *plan, Block *block, Region piece, const uint8_t *bytes, Error *error)
 {
-    Region bitplane = {-PLANE_ORIGIN, -PLANE_ORIGIN, 4 * PLANE_ORIGIN, 4 * PLANE_ORIGIN};
-    if (!region_holds(bitplane, piece) || piece.column % 8)
+    Region plane = {-PLANE_ORIGIN, -PLANE_ORIGIN, 4 * PLANE_ORIGIN, 4 * PLANE_ORIGIN};
+    if (!region_holds(plane, piece) || piece.column % 8)
         return fail(error, "the state is corrupt: the place of its cells is wrong");
     piece = region_moved(piece, plan->box.row, plan->box.column);
     for (Band band = block_bands_in(block, piece); band_next(&band);) {
         int64_t length = divide_up(band.region.columns, 8);
-        for (int index = 0; index < band.bitplanes; index++) {
+        for (int bitplane = 0; bitplane < band.bitplanes; bitplane++) {
             for (int64_t row = 0; row < band.region.rows; row++)
-                memcpy(band.bytes + row * length, bytes + place_in(piece, &band, index, row), (size_t)length);
-            band_unpack_bitplane(&band, index);
+                memcpy(band.bytes + row * length, bytes + place_in(piece, &band, bitplane, row),
+                       (size_t)length);
+            band_unpack_bitplane(&band, bitplane);
         }
         band_write(&band, block);
     }
     return true;
 }
 
-/* A caller from before there were trees passes a shorter LifeState, which always has a checksum. */
+/* Whether the state has the arrays for its cells. A state with no checksum holds a tree. The tree's fields
+ * are read only then, as life.h promises. */
 static bool has_cells(const LifeState *state)
 {
     return state->checksum ? state->cells || state->piece_cells

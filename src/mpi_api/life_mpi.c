@@ -1,3 +1,5 @@
+/* The calls of <life_mpi.h>. They make a team on the caller's communicator, and use src/store for the
+ * files. */
 #include "life_mpi.h"
 
 #include "api/create.h"

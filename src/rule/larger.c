@@ -63,7 +63,7 @@ static bool take_count(Reader *reader, int *count)
     return true;
 }
 
-/* Joins it with those that it touches. False if there is no room. */
+/* Adds an interval, and joins it with those that it touches. Returns false if the list has no room. */
 static bool add_interval(Intervals *intervals, int first, int last)
 {
     Intervals joined = {0};
@@ -84,7 +84,8 @@ static bool add_interval(Intervals *intervals, int first, int last)
     return true;
 }
 
-/* In Evans's notation a comma stands between its two ends. */
+/* Reads one count or one interval of counts. In Evans's notation, which `has_comma` asks for, a comma
+ * stands between the interval's two ends. */
 static bool take_interval(Reader *reader, bool has_comma, Intervals *intervals)
 {
     const char *start = reader->at;
@@ -111,7 +112,8 @@ static bool take_list(Reader *reader, Intervals *intervals)
     return true;
 }
 
-/* Names the shapes that Golly 4 has added. */
+/* Refuses the letter after ",N". If that is one of the shapes that Golly 4 added, the message names the
+ * shape. */
 static bool refuse_shape(const Reader *reader)
 {
     static const char *const others[] = {
@@ -151,7 +153,7 @@ static bool take_evans(Reader *reader)
            take_interval(reader, true, &reader->rule->survivals);
 }
 
-/* The same rule, for cells that do not count themselves. */
+/* Rewrites the rule as the equal rule in which a cell does not count itself. */
 static void leave_out_middle(Rule *rule)
 {
     Intervals counted = rule->survivals;
@@ -163,8 +165,9 @@ static void leave_out_middle(Rule *rule)
     rule->shape.middle = 0;
 }
 
-/* Range 1 is an ordinary rule. Up to MAX_REACH, two states make a rule that format version 1 can describe,
- * with a list of offsets that has [0,0] if the rule has M1. */
+/* Makes the rule totalistic where that is possible. Range 1 is always an ordinary rule. With two states, a
+ * range of up to MAX_REACH becomes a list of offsets, which format version 1 can describe. That list has
+ * [0,0] if the rule has M1. */
 static void simplify(ParsedRule *parsed)
 {
     Rule *rule = &parsed->rule;

@@ -21,8 +21,8 @@ static bool counts_only(const bool *map, int cells, Rule *rule)
     return true;
 }
 
-/* With two states, any set of neighbours will do, because format version 1 can describe it. With more, only
- * those for which Golly has a name. */
+/* With two states, the counted neighbours may be any of the eight, because format version 1 can describe
+ * such a list. With more states, they must be a neighbourhood for which Golly has a name. */
 void simplify_map(ParsedRule *parsed)
 {
     Rule *rule = &parsed->rule;
@@ -51,7 +51,8 @@ static size_t digits_for(int cells)
     return (size_t)divide_up(1 << __builtin_popcount((unsigned)cells), 6);
 }
 
-/* A slash is a base64 digit too, so only its place tells whether the number of states follows. */
+/* Tells from the number of digits which places the rule covers, and returns those, or 0 for a wrong
+ * number. A slash is a base64 digit too, so only its position tells whether a number of states follows. */
 static int cells_of_form(const char *digits)
 {
     const int forms[] = {CELLS_MOORE, CELLS_HEXAGONAL, CELLS_VON_NEUMANN};

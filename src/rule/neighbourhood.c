@@ -1,3 +1,5 @@
+/* Reads universe.neighbours. A list of offsets that equals a named neighbourhood becomes that
+ * neighbourhood. */
 #include "rule/neighbourhood.h"
 #include "base/arithmetic.h"
 #include "base/words.h"

@@ -1,3 +1,4 @@
+/* Neighbourhoods by name, and as lists of offsets that a user writes. */
 #pragma once
 
 #include "base/error.h"

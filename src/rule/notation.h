@@ -21,7 +21,7 @@ bool read_larger(const char *text, ParsedRule *parsed, Error *error);
  */
 void simplify_map(ParsedRule *parsed);
 
-/* Puts the place in front of the message that is there. */
+/* Puts the text at `at` in front of the error's message, to show where the rule goes wrong. */
 static inline void point_at(const char *at, Error *error)
 {
     if (*at)

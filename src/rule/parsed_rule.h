@@ -1,3 +1,4 @@
+/* The result of reading a rule's text. */
 #pragma once
 
 #include "model/universe.h"

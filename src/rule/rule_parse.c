@@ -27,7 +27,7 @@ static bool parse_size(const char *at, ParsedRule *parsed, Error *error)
                                                             : NULL;
     if (other)
         return refuse(error, "its grid is %s; only a torus (:T) and a plane (:P) are supported", other);
-    bool ok = (shape == 't' || shape == 'p') && (at++, take_number(&at, &parsed->columns));
+    bool ok = take_one_of(&at, "tp") && take_number(&at, &parsed->columns);
     parsed->rows = parsed->columns;
     if (ok && *at == ',') {
         at++;
@@ -57,7 +57,8 @@ static bool starts_with_number(const char *text, char letter)
     return lower_case(text[0]) == letter && is_digit(text[1]);
 }
 
-/* Golly takes any name that is no rule for the name of a file with a table. */
+/* Whether the text looks like the name of a rule table, rather than like a mistyped rule. Golly takes any
+ * text that is not a rule for the name of a file with such a table. */
 static bool looks_like_name(const char *text)
 {
     bool is_labelled = starts_with_number(text, 'b') || starts_with_number(text, 's');

@@ -1,4 +1,5 @@
-/* Rules and neighbourhoods as people and Golly write them. Messages give the cause, not the text. */
+/* Reads rules as people and Golly write them. A message gives only the cause, and the caller adds the
+ * rule's text. */
 #pragma once
 
 #include "rule/neighbourhood.h"

@@ -1,3 +1,4 @@
+/* Derives a stencil from a universe: its reach, its offsets, and the table or the thresholds of its rule. */
 #include "rule/stencil.h"
 
 #include "model/bitplanes.h"
@@ -38,7 +39,7 @@ static void find_thresholds(Thresholds *thresholds, const bool *alive, int most)
             thresholds->at[thresholds->count++] = count;
 }
 
-/* In a universe smaller than the reach, an offset has a shorter twin on a torus, and in a box it never
+/* In a universe smaller than the reach, an offset equals a shorter one on a torus, and in a box it never
  * finds a live cell. So a halo never has to be wider than the universe. */
 static void shorten_offsets(Stencil *stencil, const Universe *universe)
 {
@@ -54,7 +55,8 @@ static void shorten_offsets(Stencil *stencil, const Universe *universe)
     }
 }
 
-/* In a tiny universe, several offsets can fall on one cell, which then counts several times. */
+/* Fills in `next` for a totalistic rule of reach 1. In a tiny universe, several offsets can fall on one
+ * cell, which then counts several times. */
 static void tabulate(Stencil *stencil)
 {
     const Rule *rule = &stencil->rule;

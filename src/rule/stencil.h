@@ -16,7 +16,8 @@ typedef enum {
 
 enum { NEIGHBOURHOODS = 512 };
 
-/* The neighbour counts at which a rule's outcome changes, from "dead" below a count of 0. */
+/* The neighbour counts at which a rule's outcome differs from that of the count before. Before count 0,
+ * the outcome is taken as dead. */
 typedef struct {
     int count;
     int at[MAX_NEIGHBOURS + 1];
@@ -24,8 +25,8 @@ typedef struct {
 
 typedef struct {
     StencilKind kind;
-    Extent reach;      /* at least 1, and at most the universe's size */
-    bool births_alone; /* B0 */
+    Extent reach;      /* how far away a neighbour can be; at least 1 */
+    bool births_alone; /* a cell with no live neighbours can be born (B0) */
     int bitplanes;     /* the bits that a cell has */
 
     /* What the rule is, for every kind. All that follows is derived from these. */
@@ -34,8 +35,9 @@ typedef struct {
     Offset offsets[MAX_NEIGHBOURS];
     Chance chance;
     unsigned
-        counted;     /* for its cases: which of 3 x 3 cells are neighbours, numbered as in model/universe.h */
-    Extent universe; /* where the draws wrap */
+        /* with chances by count: which of 3 x 3 cells are neighbours, numbered as in model/universe.h */
+        counted;
+    Extent universe; /* its size, at which the rows and columns of the draws wrap round */
 
     /* For STENCIL_LARGER, and for offsets that form a shape with a range of 2 or more. Otherwise its range is
      * 0. */
@@ -44,7 +46,7 @@ typedef struct {
     /* For every rule of reach 1: the next state for each 3 x 3 neighbourhood. Use stencil_next(). */
     bool next[NEIGHBOURHOODS];
 
-    /* STENCIL_OFFSETS. */
+    /* These are for STENCIL_OFFSETS only. A count of neighbours has `count_digits` binary digits. */
     int count_digits;
     Thresholds birth, survival;
 } Stencil;
