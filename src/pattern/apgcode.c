@@ -18,7 +18,8 @@ size_t apgcode_length(const char *text)
     return text[prefix] == '_' ? prefix + 1 + strspn(text + prefix + 1, DIGITS) : 0;
 }
 
-/* Returns its value, or -1 without taking anything. */
+/* Reads one character of DIGITS, and returns its value. At any other character it stays in place and
+ * returns -1. */
 static int take_digit(Source *source)
 {
     int c = source_peek(source);
@@ -41,7 +42,8 @@ bool read_apgcode(PatternScan *scan)
         if (letter == 'z') {
             next = (Cell){next.row + ROWS_PER_STRIP, 0};
         } else if (letter == 'y') {
-            if ((digit = take_digit(source)) < 0)
+            digit = take_digit(source);
+            if (digit < 0)
                 return refuse(scan->error, "in an apgcode, a digit or a small letter must follow each y");
             next.column += 4 + digit;
         } else if (letter >= 'w') {

@@ -1,3 +1,4 @@
+/* The built-in patterns, as RLE text. */
 #include "builtin.h"
 
 #include "base/arithmetic.h"

@@ -1,3 +1,4 @@
+/* The patterns that start.pattern knows by name, such as glider. */
 #pragma once
 
 /* The built-in names, from index 0; NULL past the last. */

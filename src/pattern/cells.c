@@ -10,6 +10,8 @@ bool cells_changed(Error *error)
     return refuse(error, "it changed while it was being read; start again once it is complete");
 }
 
+/* Adds a run of cells to the box and to the digest. `sum` is the run's digest at row 0 and column 0. In
+ * the second scan, it fails if the run lies outside the box of the first. */
 static bool measure(Cells *cells, int64_t row, int64_t column, int64_t length, uint64_t sum)
 {
     PatternBounds run = {row, column, row + 1, column + length}, live = cells->any ? cells->live : run;

@@ -1,5 +1,6 @@
-/* Where every reader puts its live cells. The first scan only measures them; the second also hands
- * them to the sink. Readers keep their coordinates from 0 to 2^62. */
+/* Every reader puts its cells into a Cells. A pattern's text is scanned twice. The first scan only
+ * measures the cells. The second scan also hands them to a sink, which is the caller's function that
+ * stores them. Readers keep their coordinates from 0 to 2^62. */
 #pragma once
 
 #include "digest.h"
@@ -12,8 +13,8 @@ typedef struct {
 enum { CELLS_BATCH = 4096 };
 
 typedef struct {
-    CellWord open;            /* still being filled; bit 0 is set unless it is empty */
-    int state, highest_state; /* of the cells that come next, and so far */
+    CellWord open;            /* the word that is being filled; its bit 0 is set unless it is empty */
+    int state, highest_state; /* the state of the cells that come next, and the highest so far */
     PatternBounds live;       /* around the live cells, if there are any */
     bool any;
     int64_t population;
@@ -23,19 +24,20 @@ typedef struct {
 
     PatternSink sink; /* NULL in the first scan */
     void *context;
-    PatternBounds expected; /* from the first scan */
+    PatternBounds expected; /* the box that the first scan found */
     int highest_expected;
     bool sink_failed;
     int batched;
     CellWord batch[CELLS_BATCH];
 } Cells;
 
-/* Bit 0 of the word is set. */
+/* Adds up to 64 cells of one row. Bit 0 of the word must be set. */
 bool cells_add_word(Cells *cells, CellWord word);
 
+/* The slow path of cells_add, for a run that does not fit in the open word. */
 bool cells_start_run(Cells *cells, int64_t row, int64_t column, int64_t length);
 
-/* `length` live cells, 1 or more, from (row, column) to the right. */
+/* Adds `length` cells, 1 or more, from (row, column) to the right. */
 static inline bool cells_add(Cells *cells, int64_t row, int64_t column, int64_t length)
 {
     int64_t offset = column - cells->open.column;
@@ -53,6 +55,7 @@ static inline bool cells_use_state(Cells *cells, int state)
     return state == cells->state || cells_change_state(cells, state);
 }
 
+/* Measures the open word, and hands all waiting cells to the sink. Call it after the last cell. */
 bool cells_finish(Cells *cells);
 
 /* Reports that the second scan differs from the first. Always false. */

@@ -1,6 +1,7 @@
-/* The sum of R^row * C^column over the live cells, modulo the prime 2^61-1. It does not depend on their
- * order, and a long run or a macrocell node adds to it without being expanded. States store the digest
- * that comes of it, so the constants never change. */
+/* A pattern's digest is a hash by which a restart knows that the pattern is still the same. It is made
+ * from the sum of R^row * C^column over the live cells, modulo the prime 2^61-1, for two constants R and
+ * C. That sum does not depend on the order of the cells, and a long run or a macrocell node adds to it
+ * without being expanded. Saved states store the digest, so the constants never change. */
 #pragma once
 
 #include "pattern/info.h"
@@ -27,11 +28,12 @@ static inline uint64_t digest_row(uint64_t row, int state)
 
 uint64_t digest_add(uint64_t a, uint64_t b);
 
-/* Of a word, and of `length` live cells, that start at row 0 and column 0. */
+/* The sum for the cells of a word, and for a run of `length` live cells. Both start at row 0 and column 0. */
 uint64_t digest_of_bits(const DigestTables *tables, uint64_t bits);
 uint64_t digest_of_run(const DigestTables *tables, int64_t length);
 
-/* Of the same cells, moved down and right, or back. */
+/* Given the sum for some cells, these return the sum after the cells have moved down and right, or up and
+ * left. */
 uint64_t digest_moved(const DigestTables *tables, uint64_t sum, uint64_t rows, uint64_t columns);
 uint64_t digest_moved_back(const DigestTables *tables, uint64_t sum, uint64_t rows, uint64_t columns);
 

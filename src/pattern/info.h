@@ -7,13 +7,13 @@
 
 typedef struct {
     int64_t rows, columns;  /* the box, which holds every cell that is not dead */
-    int64_t population;     /* of those, a cell that is given twice counts twice */
+    int64_t population;     /* the cells that are not dead; a cell that is given twice counts twice */
     int highest_state;      /* at least 1 */
-    bool has_position;      /* the file places its box: */
-    Cell position;          /* the top-left cell, counted from the middle of the universe */
+    bool has_position;      /* whether the file says where its box lies */
+    Cell position;          /* the box's top-left cell, counted from the middle of the universe */
     const char *rule;       /* as the file spells it, or NULL; owned by the pattern */
-    const char *neighbours; /* likewise, the list of offsets that goes with the rule */
-    bool is_odd_generation; /* the file says that it was saved at one */
+    const char *neighbours; /* the list of offsets that goes with the rule, or NULL; owned by the pattern */
+    bool is_odd_generation; /* the file says that it was saved at an odd generation */
     uint64_t digest;        /* of the box, the position and the cells, however they are written */
 } PatternInfo;
 

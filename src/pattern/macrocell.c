@@ -27,7 +27,8 @@ struct Node {
     int64_t population;
 };
 
-/* Takes in the live cells of `part`, whose corner is at (row, column). */
+/* Adds the live cells of `part` to the node's box, population and sum. The part's corner is at (row,
+ * column) in the node. */
 static void include(const PatternScan *scan, Node *node, const Node *part, uint64_t row, uint64_t column)
 {
     if (!part->population)
@@ -176,7 +177,8 @@ bool macrocell_read(Macrocell *tree, PatternScan *scan)
     return true;
 }
 
-/* The corner may lie before the box; unsigned arithmetic wraps back into it for every live cell. */
+/* Adds the cells of a node whose corner is at (row, column). That corner may lie above or left of the box,
+ * and is then a negative number in unsigned form. The sums wrap back into the box for every live cell. */
 static bool stream_node(const Macrocell *tree, const Node *node, uint64_t row, uint64_t column, Cells *cells)
 {
     if (!node->population)
@@ -226,8 +228,9 @@ static void draw_node(const Macrocell *tree, const Node *node, int row, int colu
     }
 }
 
-/* Replaces the quarters of a square by the 2 x 2 of its 4 x 4 grandchildren that begin with the one which
- * holds `first`, as far as possible. That cell then counts from the new square's corner. */
+/* Halves the side of a root that is too large, and keeps all its cells. `first` is the top row and the
+ * left column of those cells. Of the root's 4 x 4 grandchildren, the new quarters are the 2 x 2 that begin
+ * with the one which holds `first`, or the last 2 x 2. `first` then counts from the new root's corner. */
 static void close_in(const Macrocell *tree, uint32_t quarters[4], int level, uint64_t first[2])
 {
     uint64_t skipped[2];

@@ -13,13 +13,15 @@ typedef struct {
     int64_t count, capacity;
 } Macrocell;
 
-/* Leaves in `reading` the box around the live cells, its position, and their sum with the top-left at (0, 0).
- */
+/* Reads all nodes. It leaves in `scan` the box around the live cells, the box's position, and the sum for
+ * the digest with the box's top-left cell at (0, 0). */
 bool macrocell_read(Macrocell *tree, PatternScan *scan);
 
+/* Adds all cells of the tree to `cells`, counted from the top-left cell of their box. */
 bool macrocell_stream(const Macrocell *tree, Cells *cells);
 
-/* See pattern_pack(). A tree that is smaller than a packed node can only be streamed. */
+/* These two do the work of pattern_is_tree and pattern_pack. A tree that is no larger than a packed leaf
+ * cannot be packed, and has to be streamed. */
 bool macrocell_is_packable(const Macrocell *tree);
 bool macrocell_pack(const Macrocell *tree, PackedTree *packed, Error *error);
 

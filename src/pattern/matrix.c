@@ -9,9 +9,9 @@
 typedef struct {
     PatternScan *scan;
     int64_t column;
-    int depth;          /* of brackets */
+    int depth;          /* how many brackets are open */
     bool nested;        /* rows have brackets of their own, so a line end means nothing */
-    bool closed;        /* the outer bracket */
+    bool closed;        /* the outer bracket has been closed */
     int separator;      /* ',' or ';', once one is seen */
     int64_t separators; /* since the last value of this row */
     bool packed;        /* this row is digits with nothing between them */
@@ -148,7 +148,8 @@ static bool read_item(Matrix *matrix)
     return c == '"' || is_space(c) || refuse_value(matrix, c);
 }
 
-/* Rows of 0,1,0;1,0,1 on one line look like decimal commas, so those need a second line to count. */
+/* Whether the text is CSV with ';' between its numbers, in which a comma starts decimals. One line such as
+ * 0,1,0;1,0,1 may look like that too, so the text must have a second line. */
 static bool has_decimal_commas(const char *text)
 {
     size_t first_line = strcspn(text, "\n");

@@ -35,8 +35,10 @@ static bool add_board_to_rule(PatternScan *scan)
     int64_t columns, rows;
     if (!*at)
         return true;
-    if (!take_integer(&at, &columns) || (at = skip_spaces(at), lower_case(*at++) != 'x') ||
-        !take_integer(&at, &rows) || *at)
+    bool has_columns = take_integer(&at, &columns);
+    at = skip_spaces(at);
+    const char *after_cross = lower_case(*at) == 'x' ? at + 1 : "";
+    if (!has_columns || !take_integer(&after_cross, &rows) || *after_cross)
         return refuse(scan->error, "cannot read '#BOARD %s'; write columns and rows, as in #BOARD 80x60",
                       scan->mcell_board.text);
     size_t length = strlen(scan->rule);
@@ -45,7 +47,8 @@ static bool add_board_to_rule(PatternScan *scan)
     return true;
 }
 
-/* `c` begins an item that stands `length` times. */
+/* Reads the item that begins with the character `c`, and repeats it `length` times. `next` is the place of
+ * the next cell. */
 static bool read_item(PatternScan *scan, int c, int64_t length, Cell *next)
 {
     int64_t state = 0;

@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-/* NumPy itself loads no longer header. */
+/* NumPy itself refuses a header that is longer than this. */
 enum { LONGEST_NPY_HEADER = 10000 };
 
 typedef struct {
@@ -30,9 +30,10 @@ static bool refuse_header(PatternScan *scan)
 static const char *find_value(const char *header, const char *key)
 {
     const char *at = strstr(header, key);
-    if (!at || !*(at += strlen(key)) || *(at = skip_spaces(at + 1)) != ':')
+    if (!at || !at[strlen(key)])
         return "";
-    return skip_spaces(at + 1);
+    const char *colon = skip_spaces(at + strlen(key) + 1); /* after the key's closing quote */
+    return *colon == ':' ? skip_spaces(colon + 1) : "";
 }
 
 static bool is_readable(const ArrayForm *form)
@@ -110,7 +111,8 @@ static bool read_header(PatternScan *scan, ArrayForm *form)
     if (length > source->end - source->at)
         return refuse_header(scan);
     char header[LONGEST_NPY_HEADER + 1];
-    *(char *)mempcpy(header, source->at, length) = '\0';
+    memcpy(header, source->at, length);
+    header[length] = '\0';
     source->at += length;
     const char *order = find_value(header, "fortran_order");
     form->is_fortran_order = starts_with(order, "True");

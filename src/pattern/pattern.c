@@ -32,8 +32,8 @@ struct Pattern {
     Outline first;
     PatternInfo info;
     char rule[LONGEST_HEADER], neighbours[LONGEST_HEADER];
-    uint64_t live_digest;   /* with every item of an array taken as alive or dead, */
-    uint64_t states_digest; /* and with the items as states; the same if all are 0 or 1 */
+    uint64_t live_digest;   /* the digest if each item of a NumPy array is only alive or dead */
+    uint64_t states_digest; /* the digest if the items are states; the same if all are 0 or 1 */
     int array_states;
     DigestTables tables;
     PatternScan scan;
@@ -60,7 +60,8 @@ Excerpt pattern_label(const char *value)
 
 static PatternScan *begin_scan(Pattern *pattern, Error *error)
 {
-    PatternScan *scan = memset(&pattern->scan, 0, sizeof *scan);
+    PatternScan *scan = &pattern->scan;
+    memset(scan, 0, sizeof *scan);
     scan->source = pattern->source;
     scan->error = scan->cells.error = error;
     scan->cells.tables = &pattern->tables;
@@ -83,9 +84,10 @@ static bool read_cells(Pattern *pattern, Format format)
     return scan->cells.sink ? cells_changed(scan->error) : macrocell_read(&pattern->tree, scan);
 }
 
-/* These formats give each cell's coordinates. On an endless plane those mean nothing, and the pattern is
- * centred. If the rule gives a size, they say how far it is from the edges. A macrocell file with a #CXRLE
- * position, such as our export, is meant to stay in its place too. */
+/* Decides whether a Life 1.05, Life 1.06 or macrocell file has a position. These formats give each cell's
+ * coordinates. If the file's rule gives a size, the coordinates say how far the pattern is from the edges,
+ * so it keeps its place. Otherwise the pattern is centred. The exception is a macrocell file with a #CXRLE
+ * position, such as our export, which is meant to stay in its place. */
 static void keep_place_in_universe(const PatternScan *scan, Format format, PatternBounds box,
                                    PatternInfo *info)
 {
@@ -138,7 +140,8 @@ static bool run_scan(Pattern *pattern, Outline *outline, Error *error)
         return true;
     if (scan->cells.sink_failed)
         return false;
-    /* Where a file breaks off, that is the cause of whatever the reader met at its end. */
+    /* If the file could not be read to its end, that failure is the real cause, and replaces the reader's
+     * message. */
     (void)source_check(pattern->source, error);
     ShortText line =
         short_text(", line %" PRId64, scan->fault_line ? scan->fault_line : pattern->source->line);
@@ -200,8 +203,10 @@ static bool examine(Pattern *pattern, const Log *log, Error *error)
 Pattern *pattern_open(const char *value, const Log *log, Error *error)
 {
     Pattern *pattern = memory_allocate(1, sizeof *pattern, error);
-    if (pattern && !((pattern->value = memory_copy_text(value, error)) && open_source(pattern, error) &&
-                     examine(pattern, log, error))) {
+    if (!pattern)
+        return NULL;
+    pattern->value = memory_copy_text(value, error);
+    if (!pattern->value || !open_source(pattern, error) || !examine(pattern, log, error)) {
         pattern_close(pattern);
         return NULL;
     }

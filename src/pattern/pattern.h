@@ -1,4 +1,5 @@
-/* Patterns: a built-in name, a file in any supported format, or the text itself. */
+/* Reads the value of start.pattern, which is a built-in name, a file in any supported format, or a
+ * pattern's own text. */
 #pragma once
 
 #include "base/log.h"
@@ -24,16 +25,19 @@ const PatternInfo *pattern_info(const Pattern *pattern);
  * states, or only alive or dead. Once they have been taken as states, the digest covers their values. */
 bool pattern_fit_states(Pattern *pattern, int states, Error *error);
 
-/* Whether a run that recorded `digest` started from this pattern. Release 1.0.0 centred every file but RLE,
- * so if the digest is one of those, the pattern drops its position and again gives that run's start. Likewise
- * an array's items count only as alive or dead if they did so in that run. */
+/* Returns whether a run that recorded `digest` started from this pattern, and makes the pattern give that
+ * run's start again. Release 1.0.0 centred every file but RLE, so the pattern drops its position if that
+ * makes the digest match. Likewise, an array's items count only as alive or dead if they did so in that
+ * run. */
 bool pattern_adopt_digest(Pattern *pattern, uint64_t digest);
 
-/* Reads the pattern again, in memory that does not grow with the number of cells. */
+/* Reads the pattern again, and hands its cells to the sink. The memory for this does not grow with the
+ * number of cells. It fails if the file has changed since pattern_open. */
 bool pattern_stream(Pattern *pattern, PatternSink sink, void *context, Error *error);
 
-/* Whether the pattern is a quadtree already. If so, and it has two states, the second call gives it as one,
- * with its box at row 0 and column 0. Pass that to packed_tree_free after a failure too. */
+/* pattern_is_tree says whether the pattern is a quadtree already. If it is, and has two states,
+ * pattern_pack returns it as a packed tree, with its box at row 0 and column 0. Call packed_tree_free
+ * after a failure too. */
 bool pattern_is_tree(const Pattern *pattern);
 bool pattern_pack(const Pattern *pattern, PackedTree *packed, Error *error);
 

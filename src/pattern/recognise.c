@@ -1,5 +1,5 @@
-/* A format is known by its content. A wrong guess cannot go unnoticed: each reader refuses the
- * characters that mark the other formats. */
+/* Tells a pattern's format from its content, and not from the file's name. A wrong guess cannot go
+ * unnoticed, because each reader refuses the characters that mark the other formats. */
 #include "scan.h"
 
 #include <string.h>
@@ -23,8 +23,8 @@ static bool refuse_unknown(PatternScan *scan)
                   line.text);
 }
 
-/* RLE with many states may begin with any capital, even plaintext's O and X. Only it has $, or a ! after
- * cells. */
+/* Whether the text is RLE without a header. RLE with many states may begin with any capital, even
+ * plaintext's O and X. But only RLE has a $, or a ! after cells. */
 static bool is_bare_rle(const char *text)
 {
     size_t length = strspn(text, "0123456789.ABCDEFGHIJKLMNOPQRSTUVWXbopqrstuvwxy");

@@ -6,7 +6,7 @@
  *
  * With more states, . is dead, A to X are 1 to 24, pA is 25, qA is 49, and so on.
  *
- * Files reach gigabytes, so read_runs works straight on the source's window, and leaves all that is rare to
+ * Files reach gigabytes, so read_runs works straight on the source's buffer, and leaves all that is rare to
  * read_body. */
 #include "base/arithmetic.h"
 #include "scan.h"
@@ -80,7 +80,7 @@ static void note_written(Cursor *cursor)
     }
 }
 
-/* Reads as far as the end of the window or the first character that is not part of a run. */
+/* Reads as far as the end of the source's buffer or the first character that is not part of a run. */
 static bool read_runs(PatternScan *scan, Cursor *shared)
 {
     Cursor cursor = *shared; /* a local copy stays in registers */
@@ -115,7 +115,8 @@ static bool read_runs(PatternScan *scan, Cursor *shared)
     return true;
 }
 
-/* Old files have x and y for live cells, so under a rule with two states those begin no other state. */
+/* Reads a state of one or two letters, and adds its run. Old files have x and y for live cells, so under a
+ * rule with two states those letters are never the first of two. */
 static bool read_state(PatternScan *scan, Cursor *cursor)
 {
     int c = source_next(scan->source);

@@ -90,7 +90,7 @@ static void note_rule(PatternScan *scan, const char *rule)
     (void)snprintf(scan->rule, sizeof scan->rule, "%s", rule);
 }
 
-/* In RLE, "#R" may also hold a position, or a remark. */
+/* Whether the rest of a "#R" line is a rule. In RLE, that line may also hold a position, or a remark. */
 static bool holds_rule(const PatternScan *scan, const char *line, const char *rest)
 {
     ParsedRule parsed;
@@ -109,7 +109,8 @@ static void note_listed_neighbours(PatternScan *scan, const char *remark)
     (void)snprintf(scan->listed_neighbours, LONGEST_HEADER, "%s", strchr(list, '['));
 }
 
-/* Golly keeps comments when someone changes the rule, so beside an ordinary rule the comment is stale. */
+/* Whether the comment with a list of offsets applies. Golly keeps comments when someone changes the rule,
+ * so beside an ordinary rule the comment is out of date. */
 static bool has_listed_rule(const PatternScan *scan)
 {
     const char *rule = scan->rule;
@@ -170,7 +171,8 @@ static bool parse_comment(PatternScan *scan, const char *line)
     } else if ((rest = after_tag(line, "#C"))) {
         note_listed_neighbours(scan, rest);
     }
-    scan->says_life |= (rest = after_tag(line, "#Life")) && starts_with(rest, "1.0");
+    const char *version = after_tag(line, "#Life");
+    scan->says_life |= version && starts_with(version, "1.0");
     scan->says_mcell |= after_tag(line, "#MCell") != NULL;
     if (is_spreadsheet_error(line))
         scan->error_value_line = scan->fault_line;
@@ -188,8 +190,8 @@ bool read_comment(PatternScan *scan)
     return true;
 }
 
-/* A file without a rule may have any state. Whether the run's rule has it shows when the pattern is placed.
- */
+/* Works out how many states the file's rule has. `state` is only for the message. A file without a rule
+ * may have any state, and the run's rule is checked later, when the pattern is placed. */
 static bool count_states(PatternScan *scan, int64_t state)
 {
     const char *rule = has_listed_rule(scan) ? scan->listed_rule : scan->rule;

@@ -1,4 +1,5 @@
-/* One scan over a pattern's text. A reader's message gives the cause; the caller adds file and line. */
+/* What the readers of the pattern formats share during one scan over a pattern's text. A reader's message
+ * gives only the cause, and the caller adds the file and the line. */
 #pragma once
 
 #include "base/source.h"
@@ -27,8 +28,9 @@ typedef struct {
     Source *source;
     Error *error;
     Cells cells;
-    int64_t fault_line; /* where the source has already moved past the fault, else 0 */
+    int64_t fault_line; /* the line of a fault that the source has already moved past, or else 0 */
 
+    /* A comment has named the format: Life 1.05 or 1.06, macrocell, or MCell. */
     bool says_life, says_macrocell, says_mcell;
     bool hash_picture;        /* a comment looked like a row of cells drawn with '#' */
     int64_t error_value_line; /* where a comment looked like a spreadsheet's error in a first field */
@@ -39,8 +41,8 @@ typedef struct {
     char listed_rule[LONGEST_HEADER], listed_neighbours[LONGEST_HEADER]; /* from life-analysis's comment */
     Excerpt generation, mcell_game, mcell_board;
     bool mcell_wraps;
-    int states;          /* that the file's rule has; 0 until a cell needs to know */
-    bool is_history;     /* its states only annotate a rule with two */
+    int states;          /* how many the file's rule has; 0 until a cell needs to know */
+    bool is_history;     /* the rule has two states, and the file's further states only mark cells */
     int array_states;    /* of the run's rule, if an array's items are states; 0 if they are alive or dead */
     uint64_t items_hash; /* of an array's items other than 0 and 1, or 0 if it has none */
     bool has_position;
@@ -65,7 +67,8 @@ bool is_spreadsheet_error(const char *text);
 /* Reads a line that starts with '#' or '!', and notes what it says. */
 bool read_comment(PatternScan *scan);
 
-/* After the last line: lets a comment with a list of offsets replace the rule that only stands in for it. */
+/* Call this after the last line. If a comment gave a rule with a list of offsets, that rule replaces the
+ * one in the header, which only stands in for it. */
 void choose_rule(PatternScan *scan);
 
 /* Reads the comments at the top, and tells the format from them and from what follows. */
@@ -96,7 +99,7 @@ static inline bool is_state_letter(int c)
     return c >= 'A' && c < 'A' + STATE_LETTERS;
 }
 
-/* Always false. */
+/* Refuses a pattern that is larger than any universe. It always returns false. */
 bool refuse_too_large(PatternScan *scan);
 
 static inline bool is_mcell_row(const char *line)
@@ -104,9 +107,10 @@ static inline bool is_mcell_row(const char *line)
     return line[0] == '#' && line[1] == 'L' && (!line[2] || is_space(line[2]));
 }
 
-/* Of the apgcode that `text` starts with, or 0 if it starts with none. */
+/* The length of the apgcode that `text` starts with, or 0 if it starts with none. */
 size_t apgcode_length(const char *text);
 
+/* The readers, one for each format. read_life is for Life 1.05 and 1.06. */
 bool read_apgcode(PatternScan *scan);
 bool read_rle(PatternScan *scan);
 bool read_plaintext(PatternScan *scan);

@@ -1,3 +1,5 @@
+/* Finds the user's terminal. Under mpirun, that is mpirun's own standard output, which is opened through
+ * /proc. */
 #include "console.h"
 
 #include "base/text.h"

@@ -15,10 +15,10 @@ typedef struct {
 
 Console console_find(void);
 
-/* False too where there is no screen. */
+/* Whether the job is in the terminal's foreground. It is false if there is no terminal. */
 bool console_is_in_foreground(const Console *console);
 
-/* In characters. */
+/* The terminal's size in characters, or 24 x 80 if that is not known. */
 Extent console_size(const Console *console);
 
 void console_close(Console *console);

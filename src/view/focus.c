@@ -11,10 +11,11 @@ enum { BINS = 512, MOST_ROUNDS = 5 };
 /* Each round reads every cell, which would slow down the frames of a pattern with more cells than this. */
 enum { MOST_CELLS = 1 << 22 };
 
-/* A word of 64 cells counts at one column. So a cell is never far away if it is as near as this. */
+/* A word's 64 cells are all counted at one column. So a cell within this margin of the quartiles is never
+ * taken as far away. */
 enum { LEAST_MARGIN = 64 };
 
-/* The cells of a region, which `bounds` holds more tightly. */
+/* The cells of `region`, counted in bins along each axis. `bounds` is the least region around those cells. */
 typedef struct {
     Region region, bounds;
     uint64_t counts[AXES][BINS];

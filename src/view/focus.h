@@ -9,5 +9,5 @@ typedef struct {
     Cell median;   /* about half of the bulk's cells lie on each side of its row, and of its column */
 } Focus;
 
-/* Collective. */
+/* Finds the focus of the present cells. It is collective. */
 Focus focus_find(Subdomain *own, int64_t population);

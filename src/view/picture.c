@@ -1,3 +1,5 @@
+/* Each rank counts the live cells of its block into the tiles that are seen. The counts are then added up
+ * along the tree of model/tree.h. */
 #include "view/picture.h"
 
 #include "base/bits.h"
@@ -7,9 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A block is counted in map parts of about this many tiles at most. */
 enum { MOST_COUNTS = 1 << 15 };
 
-/* Regions here count from the corner of the viewport's frame. */
+/* Regions here count from the corner of the viewport's scene. */
 static Region cells_seen(Viewport viewport, Region region)
 {
     Region tiles = viewport.tiles;
@@ -29,7 +32,8 @@ static Region tiles_with(Viewport viewport, Region region)
                     divide_up(cells.column + cells.columns, viewport.tile) - column};
 }
 
-/* For tiles of one cell. `area` is the part of the block that they cover. */
+/* Gives each dying cell minus its age, as Picture describes. This is only for tiles of one cell. `area` is
+ * the part of the block that the tiles cover. */
 static void add_ages(float *live, const Block *block, Region area, const Rule *rule)
 {
     for (Band band = block_bands_in(block, area); band_next_occupied(&band, block);)
@@ -45,8 +49,9 @@ static void add_ages(float *live, const Block *block, Region area, const Rule *r
 
 /* Counts the block that lies at `region` into its tiles, row by row. `live` starts as zeros.
  *
- * The block's own map adds up a tile's rows before it looks at them, so it gains with the tile. But it has no
- * left or right edge, so the block's whole width is counted, and the middle kept. */
+ * There are two ways to count. block_count_map adds up a tile's rows before it counts them, so it is
+ * faster for large tiles. But it always counts the block's whole width, of which only the visible part is
+ * kept. block_count_map_in counts only the visible part. */
 static bool count_block(const Block *block, const Rule *rule, Region region, Viewport viewport, float *live,
                         Error *error)
 {
@@ -56,7 +61,7 @@ static bool count_block(const Block *block, const Rule *rule, Region region, Vie
     Region area = region_moved(cells, -region.row, -region.column);
     int64_t tile = viewport.tile;
     bool uses_map = region.columns / cells.columns <= tile / 2 &&
-                    region_holds((Region){0, 0, viewport.frame.rows, viewport.frame.columns}, region);
+                    region_holds((Region){0, 0, viewport.scene.rows, viewport.scene.columns}, region);
     int64_t first_tile = uses_map ? region.column / tile : tiles.column;
     int64_t pitch = uses_map ? divide_up(region.column + region.columns, tile) - first_tile : tiles.columns;
     int64_t most_rows = clamp64(MOST_COUNTS / pitch, 1, tiles.rows);
@@ -84,14 +89,14 @@ static bool count_block(const Block *block, const Rule *rule, Region region, Vie
     return true;
 }
 
-static Region in_frame(Viewport viewport, Region region)
+static Region in_scene(Viewport viewport, Region region)
 {
-    return region_moved(region, -viewport.frame.row, -viewport.frame.column);
+    return region_moved(region, -viewport.scene.row, -viewport.scene.column);
 }
 
 static Region tiles_under(Viewport viewport, const Decomposition *cut, int64_t rank)
 {
-    return tiles_with(viewport, in_frame(viewport, tree_region(cut, rank)));
+    return tiles_with(viewport, in_scene(viewport, tree_region(cut, rank)));
 }
 
 static int64_t bytes_for(Region tiles)
@@ -113,7 +118,7 @@ bool picture_take(Picture *picture, Team *team, Viewport viewport, const Decompo
                   const Block *block, Error *error)
 {
     int64_t rank = team->rank, parent = tree_parent(cut, rank), child;
-    Region own = in_frame(viewport, decomposition_block(cut, rank)), tiles = tiles_under(viewport, cut, rank);
+    Region own = in_scene(viewport, decomposition_block(cut, rank)), tiles = tiles_under(viewport, cut, rank);
     *picture = (Picture){viewport, memory_allocate(bytes_for(tiles), 1, error)};
     float *values = picture->live ? memory_allocate(bytes_for(tiles), 1, error) : NULL;
     if (!team_agree(team, values && count_block(block, rule, own, viewport, values, error), error)) {

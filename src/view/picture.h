@@ -5,17 +5,19 @@
 #include "engine/team.h"
 #include "model/decomposition.h"
 
-/* Tiles are laid over the frame from its top-left corner. */
+/* What a screen shows. The scene is the region in which the view can move, and tiles are laid over it from
+ * its top-left corner. */
 typedef struct {
-    Region frame; /* the universe, or on the plane a box around its cells or most of them */
+    Region scene; /* the universe, or on the plane a box around its cells or most of them */
     int64_t tile; /* cells along a side, a power of two */
-    Region tiles; /* those that are seen; each holds some of the frame */
+    Region tiles; /* those that are seen; each holds some of the scene */
 } Viewport;
 
 typedef struct {
     Viewport viewport;
-    /* Row by row, on rank 0; exact up to 2^24 cells, which is more than an eye tells apart. A tile that is a
-     * single dying cell has minus its age, which goes up to 1 in the last state. */
+    /* The number of live cells in each tile, row by row, on rank 0. A float is exact up to 2^24 cells,
+     * which is more than an eye can tell apart. A tile that is a single dying cell holds minus its age.
+     * The age rises to 1 in the last dying state. */
     float *live;
 } Picture;
 
@@ -30,8 +32,8 @@ static inline float picture_density(const Picture *picture, int64_t row, int64_t
 {
     int64_t tile = picture->viewport.tile;
     Region tiles = picture->viewport.tiles;
-    int64_t height = min64(tile, picture->viewport.frame.rows - (tiles.row + row) * tile);
-    int64_t width = min64(tile, picture->viewport.frame.columns - (tiles.column + column) * tile);
+    int64_t height = min64(tile, picture->viewport.scene.rows - (tiles.row + row) * tile);
+    int64_t width = min64(tile, picture->viewport.scene.columns - (tiles.column + column) * tile);
     float live = picture->live[row * tiles.columns + column];
     return live > 0 ? live / (float)(height * width) : 0;
 }

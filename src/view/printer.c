@@ -1,3 +1,4 @@
+/* Formats and prints the lines of a program's log. */
 #include "view/printer.h"
 
 #include "base/clock.h"

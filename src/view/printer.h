@@ -19,11 +19,13 @@ typedef struct {
     void *context;
 } Printer;
 
-/* It prints everything. The printer must stay where it is. */
+/* Starts a printer at the highest verbosity. Its log points to it, so the printer must not be moved or
+ * copied. */
 void printer_start(Printer *printer, const char *program);
 
-/* A program's answer on standard output. Unlike a note, it fails if it is cut short. */
+/* Prints a program's result, such as --help, to stdout. Unlike a note, it fails if the text cannot be
+ * written whole. */
 PRINTF_LIKE(2) bool print_whole(Error *error, const char *format, ...);
 
-/* At any verbosity. */
+/* Prints an error to stderr, whatever the verbosity. */
 void printer_error(void *printer, const Error *error);

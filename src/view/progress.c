@@ -1,3 +1,4 @@
+/* Draws the progress bar, or prints lines of progress, and estimates the time that is left. */
 #include "view/progress.h"
 
 #include "base/clock.h"
@@ -12,7 +13,10 @@
 #include <string.h>
 
 /* Lines come ever more rarely, so that a short job says something and a long one doesn't fill its log. */
+/* Lines come ever more rarely, so that a short job says something and a long one does not fill its log. */
 static const double BAR_SECONDS = 0.5, FIRST_LINE_SECONDS = 2, MOST_LINE_SECONDS = 60;
+/* Counting the population for a report should take at most this share of the time. The speed that is shown
+ * is an average over about the last RATE_MEMORY_SECONDS. */
 static const double MOST_COUNTING_SHARE = 0.002, RATE_MEMORY_SECONDS = 10;
 
 enum { NARROWEST_BAR = 8, WIDEST_BAR = 30 };
@@ -50,8 +54,14 @@ Progress *progress_open(Printer *printer, int64_t first_generation, int64_t last
     if (!progress)
         return NULL;
     double now = clock_seconds();
-    *progress = (Progress){printer,          false, console_find(), first_generation, last_generation,
-                           first_generation, cells, .began = now,   .reported = now};
+    *progress = (Progress){.printer = printer,
+                           .console = console_find(),
+                           .first_generation = first_generation,
+                           .last_generation = last_generation,
+                           .reported_generation = first_generation,
+                           .cells = cells,
+                           .began = now,
+                           .reported = now};
     progress->due = now + (has_bar(progress) ? BAR_SECONDS : FIRST_LINE_SECONDS);
     printer->before_message = erase_bar;
     printer->context = progress;
@@ -114,7 +124,8 @@ static char *describe(const Progress *progress, Milestone milestone, bool is_ter
     else if (!is_terse)
         text_printf(&text, ", no checkpoint");
     if (milestone.finder_steps >= 0)
-        text_printf(&text, ", %s %" PRId64, is_terse ? "searching" : "searching for the repeat in generation",
+        text_printf(&text, ", %s %" PRId64,
+                    is_terse ? "finding repeat" : "looking for the repeat in generation",
                     milestone.finder_steps);
     return text_finish(&text, &(Error){0});
 }

@@ -10,9 +10,10 @@ typedef struct Progress Progress;
 typedef struct {
     int64_t generation, population;
     int64_t checkpoint;      /* the generation of the last one, or -1 */
-    int64_t finder_steps;    /* the generation that the search for a repeat has reached, or -1 */
-    double counting_seconds; /* that it took to find the population */
-    /* A study has these in their place. Its "generations" are a measure of the work in its members. */
+    int64_t finder_steps;    /* the generation that the finder has reached, or -1 */
+    double counting_seconds; /* how long it took to count the population */
+    /* A study reports these two in place of the fields above. Its `generation` is a measure of the work
+     * that its members have done. */
     int64_t members, members_done;
 } Milestone;
 

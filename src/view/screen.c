@@ -1,3 +1,4 @@
+/* The keys and the choice of zoom, which are the same for the terminal and the window. */
 #include "screen.h"
 
 #include "base/words.h"

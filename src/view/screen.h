@@ -1,4 +1,5 @@
-/* What the terminal and the window have in common. */
+/* A screen is either the terminal or the window. This is the interface through which the viewer draws on
+ * one, and gets its events. */
 #pragma once
 
 #include "config/settings.h"

@@ -1,3 +1,5 @@
+/* Handles the user's keys, moves and zooms the view, and times the frames. A frame is one drawn picture.
+ * The scene is the region of the universe in which the view can move. */
 #include "view/viewer.h"
 
 #include "base/clock.h"
@@ -20,19 +22,19 @@ enum { LEAST_WINDOW_CELLS = 128 };
 
 struct Viewer {
     Screen *screen;
-    Region frame;   /* as in Viewport */
+    Region scene;   /* as in Viewport */
     int64_t origin; /* universe_origin() */
     Focus focus;    /* off the plane, both of its regions are the universe */
     int zoom;
     bool fits_screen; /* the zoom follows the screen's size and the focus, until the user zooms */
-    bool has_panned;  /* since it last did; until then, the view keeps the focus's median in sight */
+    bool has_panned;  /* the user has panned since zooming; until then, the focus's median is kept in sight */
     double row,
-        column; /* the top-left cell that is shown, in the frame; a slow drag moves it by less than one */
+        column; /* the top-left cell that is shown, in the scene; a slow drag moves it by less than one */
     double fps;
     int speed;
     bool is_paused, is_stale;
     int64_t drawn_generation;
-    double frame_began; /* by the schedule, so that small delays don't add up */
+    double frame_began; /* when the frame was due, so that small delays do not add up */
     char notice[80];
     double notice_until;
 };
@@ -66,9 +68,9 @@ Viewer *viewer_open(const DisplaySettings *settings, const Universe *universe, P
         free(viewer);
         return NULL;
     }
-    viewer->frame = viewer->focus.bounds = viewer->focus.bulk = universe_box(universe);
+    viewer->scene = viewer->focus.bounds = viewer->focus.bulk = universe_box(universe);
     viewer->origin = universe_origin(universe);
-    viewer->zoom = zoom_to_show(viewer, viewer->frame);
+    viewer->zoom = zoom_to_show(viewer, viewer->scene);
     viewer->fits_screen = true;
     viewer->fps = settings->fps != AUTOMATIC ? settings->fps : is_window(settings) ? 60 : 20;
     viewer->drawn_generation = -1;
@@ -93,12 +95,12 @@ static double kept_inside(double first, int64_t cells, int64_t room, int64_t til
     return fmax(0, fmin(first, (double)((divide_up(cells, tile) - room) * tile)));
 }
 
-/* The same cells stay on the screen. */
-static void set_frame(Viewer *viewer, Region frame)
+/* Changes the scene, and keeps the same cells on the screen. */
+static void set_scene(Viewer *viewer, Region scene)
 {
-    viewer->row += (double)(viewer->frame.row - frame.row);
-    viewer->column += (double)(viewer->frame.column - frame.column);
-    viewer->frame = frame;
+    viewer->row += (double)(viewer->scene.row - scene.row);
+    viewer->column += (double)(viewer->scene.column - scene.column);
+    viewer->scene = scene;
 }
 
 /* On the plane, puts the median cell in the middle of the screen, unless it is in sight and `is_forced` is
@@ -107,19 +109,19 @@ static void centre_on_median(Viewer *viewer, bool is_forced)
 {
     ZoomLevel level = level_of(viewer);
     double height = (double)(level.room.rows * level.tile), width = (double)(level.room.columns * level.tile);
-    double down = (double)(viewer->focus.median.row - viewer->frame.row) - height / 2 - viewer->row;
-    double across = (double)(viewer->focus.median.column - viewer->frame.column) - width / 2 - viewer->column;
+    double down = (double)(viewer->focus.median.row - viewer->scene.row) - height / 2 - viewer->row;
+    double across = (double)(viewer->focus.median.column - viewer->scene.column) - width / 2 - viewer->column;
     if (is_forced || fabs(down) > height / 2 || fabs(across) > width / 2) {
         viewer->row += down;
         viewer->column += across;
     }
 }
 
-/* Once the user zooms, the frame takes in the far cells too, so that these can be reached. It lets go of them
+/* Once the user zooms, the scene takes in the far cells too, so that these can be reached. It lets go of them
  * when the zoom is again the one that fits the bulk. */
 static void change_zoom(Viewer *viewer, Event event)
 {
-    Region whole = region_union(viewer->frame, viewer->focus.bounds);
+    Region whole = region_union(viewer->scene, viewer->focus.bounds);
     int zoom = (int)clamp64(viewer->zoom + (event.kind == EVENT_ZOOM_IN ? -1 : 1),
                             viewer->screen->nearest_zoom, zoom_to_show(viewer, whole));
     if (zoom == viewer->zoom)
@@ -128,13 +130,13 @@ static void change_zoom(Viewer *viewer, Event event)
     viewer->zoom = zoom;
     shift(viewer, -event.down, -event.across);
     viewer->fits_screen = !viewer->fits_screen && zoom == zoom_to_show(viewer, viewer->focus.bulk);
-    set_frame(viewer, viewer->fits_screen ? viewer->focus.bulk : whole);
+    set_scene(viewer, viewer->fits_screen ? viewer->focus.bulk : whole);
 }
 
-/* For a pan, a zoom, or a redraw after the screen or the frame has changed its size. */
+/* For a pan, a zoom, or a redraw after the screen or the scene has changed its size. */
 static void move_view(Viewer *viewer, Event event)
 {
-    int fitting = zoom_to_show(viewer, viewer->frame);
+    int fitting = zoom_to_show(viewer, viewer->scene);
     if (event.kind == EVENT_PAN)
         shift(viewer, event.down, event.across);
     else if (event.kind != EVENT_REDRAW)
@@ -148,11 +150,11 @@ static void move_view(Viewer *viewer, Event event)
     if (viewer->origin && !viewer->has_panned)
         centre_on_median(viewer, event.kind != EVENT_REDRAW);
     ZoomLevel level = level_of(viewer);
-    viewer->row = kept_inside(viewer->row, viewer->frame.rows, level.room.rows, level.tile);
-    viewer->column = kept_inside(viewer->column, viewer->frame.columns, level.room.columns, level.tile);
+    viewer->row = kept_inside(viewer->row, viewer->scene.rows, level.room.rows, level.tile);
+    viewer->column = kept_inside(viewer->column, viewer->scene.columns, level.room.columns, level.tile);
 }
 
-/* The frame grows with the pattern. It shrinks only when it is far too large, and not while the user has
+/* The scene grows with the pattern. It shrinks only when it is far too large, and not while the user has
  * zoomed, so that an oscillator does not shake the picture. */
 void viewer_follow(Viewer *viewer, Focus focus)
 {
@@ -164,9 +166,9 @@ void viewer_follow(Viewer *viewer, Focus focus)
         focus.bulk = focus.bounds;
     viewer->focus = focus;
     Region wanted = viewer->fits_screen ? focus.bulk : focus.bounds,
-           frame = region_union(viewer->frame, wanted);
-    bool is_too_large = frame.rows > 2 * wanted.rows + SLACK || frame.columns > 2 * wanted.columns + SLACK;
-    set_frame(viewer, viewer->fits_screen && is_too_large ? wanted : frame);
+           scene = region_union(viewer->scene, wanted);
+    bool is_too_large = scene.rows > 2 * wanted.rows + SLACK || scene.columns > 2 * wanted.columns + SLACK;
+    set_scene(viewer, viewer->fits_screen && is_too_large ? wanted : scene);
     move_view(viewer, (Event){.kind = EVENT_REDRAW});
 }
 
@@ -176,9 +178,9 @@ static Viewport viewport_of(const Viewer *viewer)
     Region seen = {llround(viewer->row / (double)level.tile), llround(viewer->column / (double)level.tile),
                    level.room.rows + level.shows_partial_tiles,
                    level.room.columns + level.shows_partial_tiles};
-    Region all = {0, 0, divide_up(viewer->frame.rows, level.tile),
-                  divide_up(viewer->frame.columns, level.tile)};
-    return (Viewport){viewer->frame, level.tile, region_intersection(seen, all)};
+    Region all = {0, 0, divide_up(viewer->scene.rows, level.tile),
+                  divide_up(viewer->scene.columns, level.tile)};
+    return (Viewport){viewer->scene, level.tile, region_intersection(seen, all)};
 }
 
 static double frame_end(const Viewer *viewer)
@@ -263,8 +265,8 @@ bool viewer_draw(Viewer *viewer, const Picture *picture, int64_t generation, int
         text_printf(&status, "  speed %s%d", viewer->speed > 0 ? "x" : "1/", 1 << abs(viewer->speed));
     if (!viewer->fits_screen || viewer->origin)
         text_printf(&status, "  from %" PRId64 ",%" PRId64,
-                    viewport.frame.row - viewer->origin + viewport.tiles.row * viewport.tile,
-                    viewport.frame.column - viewer->origin + viewport.tiles.column * viewport.tile);
+                    viewport.scene.row - viewer->origin + viewport.tiles.row * viewport.tile,
+                    viewport.scene.column - viewer->origin + viewport.tiles.column * viewport.tile);
     if (*viewer->notice)
         text_printf(&status, "  %s", viewer->notice);
     char *text = text_finish(&status, error);

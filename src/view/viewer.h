@@ -26,7 +26,7 @@ Viewer *viewer_open(const DisplaySettings *settings, const Universe *universe, P
 /* On the plane, before each cue: keeps the view to where most cells are. */
 void viewer_follow(Viewer *viewer, Focus focus);
 
-/* Reads the keys. Never waits. */
+/* Reads the keys, and returns what the ranks do next. It never waits. */
 Cue viewer_cue(Viewer *viewer, int64_t generation);
 
 /* Whether the next frame is so late that the keys should be read before it. */

@@ -1,3 +1,4 @@
+/* The characters and colours of each style of the terminal. */
 #include "glyphs.h"
 
 #include <math.h>

@@ -13,5 +13,6 @@ Extent glyphs_tiles(Glyphs glyphs);
 /* The characters that the picture takes. */
 Extent glyphs_size(Glyphs glyphs, const Picture *picture);
 
-/* In UTF-8, with no line end. Without colours, only GLYPHS_ASCII shows dying cells. */
+/* Appends one line of the picture in UTF-8, with no line end. Without colours, only GLYPHS_ASCII shows
+ * dying cells. */
 void glyphs_append_line(Glyphs glyphs, const Picture *picture, int64_t line, bool has_colours, Text *text);

@@ -1,3 +1,4 @@
+/* Switches the terminal to its alternate screen and to reading single keys, and switches it back. */
 #include "takeover.h"
 
 #include "base/write.h"

@@ -1,5 +1,6 @@
-/* Borrows the whole terminal, and gives it back as it was: at the end, before a message, and at a signal,
- * since SIGKILL may follow that. There is one terminal, so the state is global. */
+/* Borrows the whole terminal, and gives it back as it was. That happens at the end, before a message, and
+ * when a signal comes, since SIGKILL may follow the signal. There is only one terminal, so the variables
+ * are global. */
 #pragma once
 
 #include "view/console.h"
@@ -12,7 +13,8 @@
 /* Nothing changes on the screen until the first write. */
 bool takeover_begin(const Console *console, Printer *printer, Error *error);
 
-/* False, with errno set, on failure. Does nothing once a signal has ended the takeover. */
+/* Writes to the terminal, and first borrows it if need be. Returns false, with errno set, on failure. It
+ * does nothing once a signal has ended the takeover. */
 bool takeover_write(const char *text, size_t length);
 
 void takeover_end(Printer *printer);

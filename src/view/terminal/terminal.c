@@ -161,11 +161,15 @@ Screen *terminal_open(const DisplaySettings *settings, Printer *printer, Error *
     int first = strcmp(settings->style, "braille") == 0  ? GLYPHS_BRAILLE
                 : strcmp(settings->style, "blocks") == 0 ? GLYPHS_BLOCKS
                                                          : GLYPHS_ASCII;
-    *terminal = (Terminal){
-        .screen = {first, first, terminal_level, terminal_next_event, terminal_draw, .close = terminal_close},
-        .console = console_find(),
-        .size = PIPED_SIZE,
-        .last_cell_zoom = strcmp(settings->style, "auto") == 0 ? GLYPHS_BRAILLE : first};
+    *terminal = (Terminal){.screen = {.nearest_zoom = first,
+                                      .usual_zoom = first,
+                                      .level = terminal_level,
+                                      .next_event = terminal_next_event,
+                                      .draw = terminal_draw,
+                                      .close = terminal_close},
+                           .console = console_find(),
+                           .size = PIPED_SIZE,
+                           .last_cell_zoom = strcmp(settings->style, "auto") == 0 ? GLYPHS_BRAILLE : first};
     terminal->screen.keeps_frames = is_piped(terminal);
     if (is_piped(terminal))
         return &terminal->screen;

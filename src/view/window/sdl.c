@@ -1,3 +1,4 @@
+/* Loads SDL2 with dlopen, and checks that there is a display that the user can see. */
 #include "sdl.h"
 
 #ifdef HAVE_SDL2

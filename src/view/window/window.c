@@ -170,7 +170,7 @@ static void window_close(Screen *screen)
     free(window);
 }
 
-/* Exactly the universe, at the first zoom that fits the desktop. */
+/* Creates a window that just holds the universe, at the first zoom at which that fits the desktop. */
 static bool create_window(WindowScreen *window, Extent universe)
 {
     SDL_Rect desktop;
@@ -191,11 +191,15 @@ static bool create_window(WindowScreen *window, Extent universe)
 Screen *window_open(const DisplaySettings *settings, Extent universe, Error *error)
 {
     WindowScreen *window = memory_allocate(1, sizeof *window, error);
-    if (!window || !(window->sdl = sdl_start(error))) {
+    if (!window)
+        return NULL;
+    window->sdl = sdl_start(error);
+    if (!window->sdl) {
         free(window);
         return NULL;
     }
-    window->screen = (Screen){0, 0, window_level, window_next_event, window_draw, .close = window_close};
+    window->screen = (Screen){
+        .level = window_level, .next_event = window_next_event, .draw = window_draw, .close = window_close};
     window->cell_pixels = settings->cell_pixels;
     while (tile_pixels(window, window->screen.nearest_zoom - 1) <= LARGEST_CELL)
         window->screen.nearest_zoom--;
