@@ -44,7 +44,7 @@ LIFE_API LifeSimulation *life_mpi_load_f(MPI_Fint communicator, const char *path
 
 /* Writes a state that life-mpi, life-census and life-analysis read. The file appears whole or not at all.
  * The simulation may also be one from life_create, once MPI is running. The file is always HDF5, so a name
- * with the ending of a pattern format, such as .rle, is refused. */
+ * with the ending of another format, such as .rle, is refused. */
 LIFE_API bool life_mpi_save(LifeSimulation *simulation, const char *path, LifeError *error);
 
 #ifdef __cplusplus

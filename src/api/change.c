@@ -107,7 +107,9 @@ static bool check_states_remain(LifeSimulation *simulation, const Rule *rule, Er
            !team_any(simulation->team, subdomain_dying(&simulation->own) +
                                                (simulation->twin ? subdomain_dying(simulation->twin) : 0) >
                                            0) ||
-           refuse(error, "universe.rule cannot lose states while there are dying cells");
+           refuse(
+               error,
+               "universe.rule cannot lose states while there are dying cells; first overwrite those cells");
 }
 
 /* Gives the simulation new blocks under the plan of `holder`, which is a copy of the simulation, and fills

@@ -1,11 +1,11 @@
+/* The text of life-mpi --help. The lines about the settings come from table.c. The script
+ * jobs/packaging/man-page makes the man page from this text. */
 #include "config/request.h"
 #include "pattern/builtin.h"
 #include "table.h"
 
 #include <string.h>
 
-/* The text of life-mpi --help. The lines about the settings come from table.c. The man page is made from
- * this text by help2man, which takes "Options:" and the like for headings. */
 static const char usage[] =
     "Usage: life-mpi [CONFIG.ini] [section.key=value ...] [options]\n"
     "\n"

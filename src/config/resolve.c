@@ -111,8 +111,8 @@ static bool check_case(const Universe *universe, int which, Error *error)
     for (int i = 0; i < neighbours->count; i++)
         suits &= abs(neighbours->offsets[i].row) <= 1 && abs(neighbours->offsets[i].column) <= 1;
     if (!suits)
-        return refuse(
-            error, "a chance by count needs a rule with two states that counts neighbours among 3 x 3 cells");
+        return refuse(error, "a chance by count needs a rule with two states that counts neighbours among 3 "
+                             "x 3 cells; leave this setting out, or choose such a rule");
     return which % CASE_ALIVE <= neighbours->count ||
            refuse(error, "a cell has only %d neighbours", neighbours->count);
 }
@@ -182,7 +182,9 @@ static bool check_plane(const Settings *settings, Layers layers, Error *error)
                   "the rule %s has B0, which would fill the unbounded plane; use a torus or dead edges",
                   excerpt(rule_spelling(&universe->rule).text).text);
     else if (chance_matters(&universe->chance))
-        error_set(error, STATUS_BAD_INPUT, "the unbounded plane takes no chance; use a torus or dead edges");
+        error_set(error, STATUS_BAD_INPUT,
+                  "the unbounded plane takes no chance: noise, update_probability, birth_N and survival_N "
+                  "cannot be used on it; use a torus or dead edges");
     else if (max64(universe->rows, universe->columns) > PLANE_LIMIT)
         error_set(error, STATUS_BAD_INPUT, "on the plane, universe.rows and .columns are at most 2^30");
     else
@@ -225,7 +227,7 @@ static bool check_damage(const Settings *settings, Error *error)
 {
     const StartSettings *start = &settings->start;
     if (start->damage_count && settings->universe.boundary == BOUNDARY_OPEN)
-        return refuse(error, "a twin needs a torus or a box; choose another universe.boundary");
+        return refuse(error, "a twin needs a torus or a box; set universe.boundary to torus or dead");
     if (start->damage_count && settings->run.stop_when_settled)
         return refuse(error, "the twin need not settle with the universe; leave out run.stop_when_settled");
     for (int64_t i = 0; i < start->damage_count; i++)

@@ -166,7 +166,9 @@ static bool find_leaders(Lists *lists, const uint8_t *together, Error *error)
             return refuse(error,
                           "with study.keep_members = no, start.seed cannot vary together with another list");
         if (list->count != leader->count)
-            return refuse(error, "%s has %" PRId64 " value%s, and %s has %" PRId64 "; they need one length",
+            return refuse(error,
+                          "%s has %" PRId64 " value%s, and %s has %" PRId64
+                          "; lists that vary together need one length",
                           list_setting(leader)->name, leader->count, plural(leader->count),
                           list_setting(list)->name, list->count);
     }

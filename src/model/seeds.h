@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* A search keeps so many seeds for each kind of object. */
+/* A soup search keeps this many seeds for each kind of object. */
 enum { EXAMPLE_SEEDS = 10 };
 
 /* The least of the seeds that made something, in rising order. */

@@ -26,7 +26,8 @@ static bool parse_size(const char *at, ParsedRule *parsed, Error *error)
                         : shape == 't' && strpbrk(at, "+-") ? "a shifted torus"
                                                             : NULL;
     if (other)
-        return refuse(error, "its grid is %s; only a torus (:T) and a plane (:P) are supported", other);
+        return refuse(error, "its grid is %s; only a torus (:T) and a box with dead edges (:P) are supported",
+                      other);
     bool ok = take_one_of(&at, "tp") && take_number(&at, &parsed->columns);
     parsed->rows = parsed->columns;
     if (ok && *at == ',') {
