@@ -9,7 +9,7 @@
  *                    moves here       cells' sum
  *
  * Probes go out from `earliest` in strides that double; once one overshoots, that is bisection. Different
- * sums prove a difference, but equal ones only guide the search. The answer is accepted from a probe of
+ * sums prove a difference, but equal sums prove nothing. So the answer is only accepted from a probe of
  * `earliest` itself, which is compared with the anchor cell by cell. So two copies of the block are enough.
  *
  * With ships, P may be far too long to run through. The forecast then builds the state of probe + P directly.
@@ -74,7 +74,8 @@ void cycle_promote_spare(Cycle *cycle)
     cycle->spare.generation = NO_GENERATION;
 }
 
-/* A rank that finds no difference has to read its whole block, so the likeliest one is asked first. */
+/* Whether the block equals a copy on all ranks. A rank that finds no difference has to read its whole block.
+ * So the rank that found the last difference is asked first, and the others only if it finds none. */
 static bool equals(Cycle *cycle, const Copy *copy)
 {
     Team *team = cycle->own->team;
@@ -91,7 +92,7 @@ static bool equals(Cycle *cycle, const Copy *copy)
     return true;
 }
 
-/* Returns whether it has arrived. */
+/* Steps the block towards a generation for as long as the budget lasts. Returns whether it has arrived. */
 static bool run_towards(Cycle *cycle, int64_t generation, int64_t *budget)
 {
     Subdomain *own = cycle->own;
@@ -157,6 +158,7 @@ bool cycle_step_forecast(Cycle *cycle, int64_t *budget, Error *error)
     return true;
 }
 
+/* Chooses the next generation to test, and takes the block back to the anchor. */
 static void begin_probe(Cycle *cycle)
 {
     CycleProgress *progress = &cycle->progress;
@@ -175,7 +177,7 @@ void cycle_seek_entry(Cycle *cycle, CycleStage stage, int64_t period, int64_t ea
                                       .latest = cycle->spare.generation,
                                       .stride = 1};
     early_look_lend_anchor(&cycle->early_look, &cycle->anchor, earliest);
-    /* The anchor is only known not to be on a short cycle. */
+    /* The anchor was only proved not to be on a short cycle, so a long cycle may have begun before it. */
     if (cycle_is_long(cycle) && cycle->make_start && cycle->anchor.generation > 0)
         cycle->anchor_is_proven = false;
     begin_probe(cycle);
@@ -189,7 +191,8 @@ static void accept_entry(Cycle *cycle)
     cycle_end_seeking(cycle, CYCLE_FOUND);
 }
 
-/* The search began when the universe had settled already, so the entry lies before the anchor. */
+/* Goes back to generation 0. This is needed if the universe had already settled when the finder began, so
+ * that the entry may lie before the anchor. */
 static bool seek_from_the_start(Cycle *cycle, Error *error)
 {
     CycleProgress *progress = &cycle->progress;
@@ -209,6 +212,8 @@ static bool seek_from_the_start(Cycle *cycle, Error *error)
     return true;
 }
 
+/* Once the block is one period past the probe, decides whether the probe is on the cycle, and narrows the
+ * range for the entry or accepts it. */
 static bool judge_probe(Cycle *cycle, Error *error)
 {
     CycleProgress *progress = &cycle->progress;
@@ -233,7 +238,8 @@ static bool judge_probe(Cycle *cycle, Error *error)
     return true;
 }
 
-/* A job that goes on from a checkpoint has to make the forecast again first. */
+/* Builds the state one period after the probe from the forecast, and judges the probe. A job that continues
+ * from a checkpoint has to make the forecast again first. */
 static bool jump_a_period(Cycle *cycle, int64_t *budget, Error *error)
 {
     Forecast *forecast = &cycle->forecast;
@@ -242,7 +248,7 @@ static bool jump_a_period(Cycle *cycle, int64_t *budget, Error *error)
     if (!forecast_is_done(forecast))
         return forecast_step(forecast, budget, error);
     if (forecast->stage != FORECAST_CLEAR || forecast->period != cycle->progress.period)
-        return fail(error, "the checkpoint's search has a period that its cells do not have");
+        return fail(error, "the checkpoint records a period that its cells do not have");
     forecast_jump(forecast, cycle->progress.probe, budget);
     return judge_probe(cycle, error);
 }

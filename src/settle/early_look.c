@@ -1,15 +1,14 @@
-/* Takes the looks that early_look.h describes. */
 #include "early_look.h"
 
-/* A larger universe takes many windows to settle, so little is lost by waiting for the end of one. */
+/* A larger universe takes many epochs to settle, so little is lost by waiting for the end of one. */
 enum { MOST_CELLS = 1 << 18 };
 
-/* The periods of nearly all oscillators in ash divide the first. The population looks periodic if so many
- * generations in a row have the one of that long before. */
+/* The periods of nearly all oscillators in ash divide COMMON_PERIOD. The population looks periodic if in
+ * EQUAL_POPULATIONS generations in a row it equals the population COMMON_PERIOD generations earlier. */
 enum { COMMON_PERIOD = 12, EQUAL_POPULATIONS = 6 };
 
-/* A copy costs about as much as 20 generations. It is renewed after at least so many, and after at least that
- * share of all generations so far. */
+/* Taking a copy costs about as much as 20 generations. So `before` is renewed only after LEAST_COPY_SPACING
+ * generations, and after 1 / COPIES_PER_DOUBLING of all generations so far. */
 enum { LEAST_COPY_SPACING = 128, COPIES_PER_DOUBLING = 8 };
 
 bool early_look_create(EarlyLook *look, Subdomain *own, int64_t max_period, Error *error)
@@ -37,6 +36,8 @@ static bool ends_periodic(PopulationHistory history, int64_t period, int64_t cou
     return from >= history.first && history_periodic_from(history, period, from) == from;
 }
 
+/* Returns whether the block equals the copy. If not, the next comparison is set for a glider's lap after the
+ * copy, unless that time has passed or exceeds max_period. */
 static bool compare(EarlyLook *look)
 {
     Subdomain *own = look->compared.own;

@@ -22,7 +22,8 @@ struct LifespanFilter {
     int64_t inputs;
 };
 
-/* An odd number to the power 2^64 is 1, so a negative exponent may wrap round. */
+/* Raises an odd base to a power, modulo 2^64. Its power 2^64 is 1, so a negative exponent may simply be taken
+ * as unsigned. */
 static uint64_t power(uint64_t base, int64_t exponent)
 {
     uint64_t result = 1;
@@ -74,7 +75,8 @@ void lifespan_free(LifespanWatch *watch)
     *watch = (LifespanWatch){0};
 }
 
-/* Each plane of a rule with several states has a weight of its own. */
+/* Collective. Returns the hash of the whole state. Under a rule with several states, each bitplane has a
+ * weight of its own. */
 static uint64_t hash_of(Subdomain *own)
 {
     const Block *block = subdomain_to_read(own);

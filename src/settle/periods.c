@@ -24,8 +24,8 @@ void periods_reset(Periods *periods)
     memset(periods->misfits, 0, (size_t)(periods->max_period + 1) * sizeof *periods->misfits);
 }
 
-/* A series has period p where its first and last count - p entries are the same, which is the prefix function
- * of Knuth, Morris and Pratt. */
+/* A series has period p if its first count - p entries equal its last count - p. Such a stretch is called a
+ * border, and the prefix function of Knuth, Morris and Pratt finds all borders in linear time. */
 void periods_keep(Periods *periods, const int64_t *series, int64_t count)
 {
     if (count < 2)

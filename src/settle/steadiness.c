@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* The warning comes once the mean has been steady for this many generations and also this many epochs. */
 enum { STEADY_GENERATIONS = 6000, STEADY_EPOCHS = 4 };
 
 int64_t history_periodic_from(PopulationHistory history, int64_t period, int64_t floor)
@@ -15,8 +16,8 @@ int64_t history_periodic_from(PopulationHistory history, int64_t period, int64_t
     return max64(history.first + index + 1, floor);
 }
 
-/* Two windows hold three of the longest periods, so their least period is the population's own. If it is new,
- * it cannot have held through the two windows of the last call, and so it began within the history. */
+/* Two epochs hold three of the longest periods, so their least period is the population's own. If that period
+ * is new, it cannot have held through the two epochs of the last call, and so it began within the history. */
 void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t epoch, Periods *periods)
 {
     if (history.last - history.first < 2 * epoch)

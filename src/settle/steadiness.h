@@ -5,7 +5,8 @@
 #include "base/log.h"
 #include "periods.h"
 
-/* The period is 0 if the population has none. */
+/* The population has had this period since `generation`, or since earlier if `is_upper_bound`. The period is
+ * 0 if it has none. */
 typedef struct {
     int64_t generation, period, is_upper_bound;
 } PopulationCycle;
@@ -16,18 +17,19 @@ typedef struct {
     int64_t first, last;
 } PopulationHistory;
 
-/* Called at the end of each window. It brings up to date since when the population has been periodic, which
- * takes the history of the last three windows. */
+/* To be called at the end of each epoch. It updates the population's period and the generation since which it
+ * has held. That needs the history of the last three epochs. */
 void steadiness_track(PopulationCycle *cycle, PopulationHistory history, int64_t epoch, Periods *periods);
 
-/* Start it as {.since = the first generation}. */
+/* The mean around which the population has stayed since a generation. Initialise `since` to the first
+ * generation, and the rest to 0. */
 typedef struct {
     int64_t since;
     double mean;
     bool has_warned;
 } Drift;
 
-/* Called at the end of each window. It warns once where the population has long kept to the same mean. */
+/* To be called at the end of each epoch. It warns once if the population has long kept the same mean. */
 void steadiness_warn(Drift *drift, PopulationHistory history, int64_t epoch, int64_t max_period,
                      bool population_will_do, const Log *log);
 

@@ -1,7 +1,8 @@
 /* The steps of an examination:
  *
- *   1. The census sights the present. The swings of its oscillators and ships are taken out of the history,
- * so that those which the growth never touches do not lengthen its period. What is left must be linear.
+ *   1. The census lists the present objects as sightings (census/species.h). The swings in the population of
+ *      its oscillators and ships are subtracted from the history, so that those which the growth never
+ *      touches do not lengthen its period. What is left must grow linearly.
  *   2. The universe runs ahead for some of those periods, and the census sights it again. The law must have
  *      held all the while.
  *   3. The two sightings show what moves where (ways.h). */
@@ -15,7 +16,7 @@
 #include <string.h>
 
 enum {
-    /* Every rank holds two lists of up to so many sightings, which take 16 MiB each. */
+    /* Every rank holds two lists of up to this many sightings, which take 16 MiB each. */
     MOST_SIGHTINGS = 1 << 18,
     /* An engine that is mirrored or turned after each period of its population is the same after four. */
     PERIODS_IN_LEAD = 4,
@@ -30,9 +31,10 @@ void examination_free(Examination *examination)
     *examination = (Examination){0};
 }
 
-/* Sights the block, with which the populations end, and finds their law. Some of the oscillators are the
- * growth's own products. Where taking those out makes the period longer, the populations count as they are.
- */
+/* Lists the block's objects in `sightings`, and sets `examination->code` to the linear law of the
+ * populations, which must end in the block's generation. The law is sought both with and without the
+ * oscillators' swings. Some oscillators are the growth's own products, and subtracting those can lengthen the
+ * period, so the shorter period wins. */
 static bool find_law(Examination *examination, Subdomain *own, PopulationHistory populations, int64_t longest,
                      Sightings *sightings, Error *error)
 {
@@ -46,9 +48,10 @@ static bool find_law(Examination *examination, Subdomain *own, PopulationHistory
     for (int64_t i = 0; i < count; i++)
         series[i] = populations.values[i] - series[i];
     GrowthCode plain = growth_linear_law(populations, longest);
-    GrowthCode calmed =
+    GrowthCode smoothed =
         growth_linear_law((PopulationHistory){series, populations.first, populations.last}, longest);
-    examination->code = calmed.period && (!plain.period || calmed.period <= plain.period) ? calmed : plain;
+    bool is_shorter = smoothed.period && (!plain.period || smoothed.period <= plain.period);
+    examination->code = is_shorter ? smoothed : plain;
     free(series);
     return ok;
 }
@@ -76,9 +79,12 @@ static bool conclude(Examination *examination, Subdomain *own, int64_t longest, 
     WaysVerdict ways = WAYS_ARE_BLOCKED;
     bool ok = !examination->code.period ||
               ways_judge(&examination->present, &examination->ahead, examination->lead, &ways, error);
-    examination->verdict = ways == WAYS_ARE_CLEAR     ? GROWTH_HAS_CODE
-                           : ways == WAYS_ARE_BLOCKED ? GROWTH_IS_BLOCKED
-                                                      : GROWTH_IS_TOO_LARGE;
+    if (ways == WAYS_ARE_CLEAR)
+        examination->verdict = GROWTH_HAS_CODE;
+    else if (ways == WAYS_ARE_BLOCKED)
+        examination->verdict = GROWTH_IS_BLOCKED;
+    else
+        examination->verdict = GROWTH_IS_TOO_LARGE;
     return team_agree(own->team, ok, error);
 }
 

@@ -1,6 +1,6 @@
-/* Finds out whether the present grows linearly with nothing in its way, and with which code. That takes the
- * block through later generations, in small steps. The rule must be one that the census takes. Calls are
- * collective unless they say otherwise. */
+/* An examination finds out whether the present pattern grows linearly with nothing in its way, and which code
+ * (model/growth.h) that growth has. It takes the block through later generations, in small steps. The rule
+ * must be one that the census takes. Calls are collective unless they say otherwise. */
 #pragma once
 
 #include "engine/subdomain.h"
@@ -15,20 +15,20 @@ typedef enum {
     GROWTH_HAS_CODE
 } ExaminationVerdict;
 
-/* Start it as {0}. */
+/* Initialise it as {0}. */
 typedef struct {
     ExaminationVerdict verdict;
     GrowthCode code;
 
     PopulationHistory populations; /* the history, and the generations ahead */
-    int64_t lead;                  /* how far ahead it runs */
+    int64_t lead;                  /* the number of generations that it runs ahead */
     Sightings present, ahead;
 } Examination;
 
-/* Not collective. It leaves {0}. */
+/* Not collective. It resets the examination to {0}. */
 void examination_free(Examination *examination);
 
-/* One step, which takes the generations that it computes off `budget`. At the first, the block holds the
- * present, with which the history ends. */
+/* Takes one step, and subtracts the generations that it computes from `budget`. At the first step, the block
+ * must hold the present, and the history must end there. */
 bool examination_step(Examination *examination, Subdomain *own, PopulationHistory history, int64_t *budget,
                       Error *error);

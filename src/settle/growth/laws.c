@@ -8,21 +8,24 @@
 /* The limits for explosions and replicators are counted in cells and generations, so that they do not depend
  * on the machine. They are set so that a soup of 16 x 16 ends within about a second. */
 enum {
-    /* The population may reach so many cells, and so many more for each cell of the start. That leaves a
-     * puffer which gains 16 cells in a generation the time to get its code. */
+    /* A pattern is an explosion once its population exceeds FREE_CELLS plus CELLS_PER_START_CELL for each
+     * cell of the start. That gives a puffer which gains 16 cells in a generation the time to get its
+     * code. */
     FREE_CELLS = 1 << 18,
     CELLS_PER_START_CELL = 4,
-    /* From this generation on, the peak population times the generations is limited. It may reach so much for
-     * each cell of the start's side, which counts as 16 at least, and so much for each cell of its area.
-     * HighLife's replicator is beyond that at once. */
+    /* From generation FIRST_OVERDUE on, the work is limited. The work is the peak population times the
+     * generations. The limit is WORK_PER_START_SIDE for each cell of the start's side, which counts as at
+     * least LEAST_START_SIDE, plus WORK_PER_START_CELL for each cell of its area. HighLife's replicator is
+     * beyond that limit at once. */
     FIRST_OVERDUE = 16000,
     WORK_PER_START_SIDE = 1 << 23,
     WORK_PER_START_CELL = 1 << 17,
     LEAST_START_SIDE = 16,
-    /* Life's soups make no replicators, and the longest-lived ones that are known come near the first part of
-     * that limit. So it is raised for Life. */
+    /* Life's soups make no replicators, and the longest-lived ones that are known come near the limit's first
+     * term. So that term is multiplied by this for Life. */
     LIFE_FACTOR = 64,
-    /* So it is for a population that rises steadily, which may be a puffer that has only just got going. */
+    /* Under other rules it is multiplied by this if the population rises steadily, as that may be a puffer
+     * that has only just got going. */
     STEADY_FACTOR = 16
 };
 
@@ -31,7 +34,7 @@ static int64_t population_at(PopulationHistory history, int64_t generation)
     return history.values[generation - history.first];
 }
 
-/* Over the period that ends in this generation. */
+/* The rise in population over the `period` generations that end in this one. */
 static int64_t gain_at(PopulationHistory history, int64_t generation, int64_t period)
 {
     return population_at(history, generation) - population_at(history, generation - period);
@@ -99,8 +102,8 @@ static int64_t sixth_of(PopulationHistory history)
     return (history.last - history.first) / GROWTH_PERIODS;
 }
 
-/* Whether the least population of each third of the history is higher by about as much, and the present one
- * is near the peak. */
+/* Whether the least population rises by about the same amount from each third of the history to the next, and
+ * the present population is over half the recent peak. */
 static bool rises_steadily(PopulationHistory history)
 {
     Extremes thirds[3];
@@ -112,13 +115,14 @@ static bool rises_steadily(PopulationHistory history)
            2 * population_at(history, history.last) > thirds[2].peak;
 }
 
-/* How much more is gained in the period that ends in this generation than in the one before. */
+/* The bend is how much more is gained in the period that ends in this generation than in the one before. */
 static int64_t bend_at(PopulationHistory history, int64_t generation, int64_t period)
 {
     return gain_at(history, generation, period) - gain_at(history, generation - period, period);
 }
 
-/* Growth of the right period adds nothing to the bends, so they repeat as the oscillators do. */
+/* Whether the bends are periodic. Linear growth of this period adds nothing to the bends, so they then repeat
+ * with the oscillators' period. */
 static bool bends_repeat(PopulationHistory history, int64_t period)
 {
     for (int64_t repeat = 1; repeat <= AUTO_MAX_PERIOD; repeat++) {
@@ -154,7 +158,9 @@ bool growth_is_overdue(PopulationHistory history, GrowthScale scale)
         return false;
     int64_t early_end = history.first + sixth_of(history),
             peak = extremes_of(history, early_end, history.last).peak;
-    int64_t factor = scale.is_life ? LIFE_FACTOR : rises_steadily(history) ? STEADY_FACTOR : 1;
+    int64_t factor = LIFE_FACTOR;
+    if (!scale.is_life)
+        factor = rises_steadily(history) ? STEADY_FACTOR : 1;
     int64_t side = max64(LEAST_START_SIDE, (int64_t)sqrt((double)scale.start_cells));
     int64_t allowed = saturating_add(saturating_multiply(side * factor, WORK_PER_START_SIDE),
                                      saturating_multiply(scale.start_cells, WORK_PER_START_CELL));

@@ -4,17 +4,19 @@
 #include "model/growth.h"
 #include "settle/steadiness.h"
 
-/* A series must show a law through so many of its periods. */
+/* A law of growth is accepted only if the history covers this many of its periods. */
 enum { GROWTH_PERIODS = 6 };
 
-/* The least period up to `longest` over which the gain is always above 0, and stays the same, as a gun's, or
- * rises evenly, as a breeder's. It is 0 if there is none. */
+/* Returns the least period, up to `longest`, over which the population always gains. The gain must stay the
+ * same, as a gun's does, or rise evenly, as a breeder's does. Returns 0 if there is no such period. */
 int64_t growth_observed_period(PopulationHistory history, int64_t longest);
 
-/* The code of a series that grows linearly throughout. Its period is 0 if none up to `longest` fits. */
+/* Returns the growth code of a history that grows linearly throughout. The code's period is 0 if no period up
+ * to `longest` fits. */
 GrowthCode growth_linear_law(PopulationHistory history, int64_t longest);
 
-/* Whether the history may be linear growth with oscillators beside it, whose period is up to 1000. */
+/* Whether the history could be linear growth beside oscillators whose common period is up to
+ * AUTO_MAX_PERIOD. */
 bool growth_may_be_linear(PopulationHistory history);
 
 /* How large a run's start was, and how long it has gone on. */

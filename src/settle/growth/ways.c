@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     Region bounds;
-    uint64_t elders; /* a bit for each stride by which it has one */
+    uint64_t elders; /* bit i is set if it has an elder by stride i */
     Vector velocity;
     Vector stride;   /* of its engine, if it has an elder */
     bool is_product; /* the engine has made it within the lead, and its elder still lasts */
@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     const Sightings *earlier, *later;
     int64_t lead;
-    Cell strides[MOST_STRIDES]; /* the first is that of all which stays in place */
+    Cell strides[MOST_STRIDES]; /* the first is zero, for everything that stays in place */
     int stride_count;
 } Scene;
 
@@ -70,6 +70,7 @@ static int compare_sightings(const void *one, const void *other)
                                  &(Cell){b->bounds.row, b->bounds.column});
 }
 
+/* Whether the sorted sightings include this one, moved by `down` rows and `across` columns. */
 static bool has_shifted(const Sightings *sightings, Sighting sighting, int64_t down, int64_t across)
 {
     sighting.bounds = region_moved(sighting.bounds, down, across);
@@ -96,9 +97,9 @@ static int64_t support_for(const Scene *scene, Cell shift)
     return support;
 }
 
-/* Equal groups, such as sparks or twin engines, offer several shifts. A stride that is known wins,
- * then the shift that most groups share, and then the shortest. It is 0 for a group that is not there again.
- */
+/* Returns the shift by which an unsettled group appears again in the later generation, or zero if it does
+ * not. Equal groups, such as sparks or a pair of engines, offer several shifts. A stride that is already
+ * known is preferred, then the shift that most groups share, and then the shortest. */
 static Cell stride_of(const Scene *scene, const Sighting *group)
 {
     for (int i = 0; i < scene->stride_count; i++)
@@ -107,10 +108,10 @@ static Cell stride_of(const Scene *scene, const Sighting *group)
     Cell best = {0, 0};
     int64_t best_support = 0, best_length = 0;
     for (int64_t i = 0; i < scene->later->count && !scene->later->at[i].period; i++) {
-        const Sighting *twin = &scene->later->at[i];
-        Cell shift = {twin->bounds.row - group->bounds.row, twin->bounds.column - group->bounds.column};
+        const Sighting *match = &scene->later->at[i];
+        Cell shift = {match->bounds.row - group->bounds.row, match->bounds.column - group->bounds.column};
         int64_t length = max64(labs(shift.row), labs(shift.column));
-        if (compare_kinds(group, twin) || length > scene->lead)
+        if (compare_kinds(group, match) || length > scene->lead)
             continue;
         int64_t support = support_for(scene, shift);
         if (support > best_support || (support == best_support && length < best_length)) {
@@ -122,7 +123,7 @@ static Cell stride_of(const Scene *scene, const Sighting *group)
     return best;
 }
 
-/* False if there are too many. */
+/* Lists the different strides in the scene. Returns false if there are too many groups or strides. */
 static bool find_strides(Scene *scene)
 {
     int64_t groups = count_unsettled(scene->earlier);
@@ -142,6 +143,8 @@ static bool find_strides(Scene *scene)
 
 /* ---- Things ---- */
 
+/* Works out the elders and the velocity of a sighting in the later generation, and whether it is a product or
+ * a part of an engine. */
 static Thing thing_of(const Scene *scene, Sighting sighting)
 {
     double periods = sighting.period ? (double)scene->lead / (double)sighting.period : 0;
@@ -194,8 +197,9 @@ static bool is_zero(Vector vector)
     return dot(vector, vector) == 0;
 }
 
-/* Whether the first thing's box comes near the second's, when it is moved by `start` and then by any positive
- * multiples of the two sides. If it does not, a line that runs along an axis or a side separates them. */
+/* Whether the first thing's box can come near the second's. The first box is moved by `start`, and then by
+ * any positive multiples of the two sides, so it sweeps a wedge. If they never come near, a line along an
+ * axis or along one of the sides separates them. */
 static bool wedge_meets(const Thing *one, const Thing *other, Vector start, Vector side, Vector second_side)
 {
     Region a = one->bounds, b = other->bounds;
@@ -237,7 +241,8 @@ static WaysVerdict judge_things(const Thing *things, int64_t count)
     for (const Thing *one = things; one < things + count; one++) {
         if (!is_source(one))
             continue;
-        if ((pairs += count) > MOST_PAIRS)
+        pairs += count;
+        if (pairs > MOST_PAIRS)
             return WAYS_ARE_UNKNOWN;
         for (const Thing *other = things; other < things + count; other++)
             if (other != one && may_run_into(one, other))

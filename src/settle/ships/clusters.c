@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Cells are gathered by squares, of which every rank holds a list. */
+/* Clusters are made of squares of this side, and every rank holds a list of the occupied squares. A pattern
+ * with more than MOST_CELLS cells is not split into clusters. */
 enum { SQUARE = 32, SQUARES_ACROSS = 2 * PLANE_ORIGIN / SQUARE, MOST_CELLS = 1 << 20, MOST_CLUSTERS = 4096 };
 
 static Band bands_of(const Copy *copy, Region area)
@@ -16,7 +17,8 @@ static Band bands_of(const Copy *copy, Region area)
     return block_bands_in(copy->block, region_moved(area, -copy->own->region.row, -copy->own->region.column));
 }
 
-/* Joins the region with every cluster whose box is near, and so on. */
+/* Adds a region as a cluster, and merges it with every cluster within `gap` of it, until none is that
+ * near. */
 static bool add_cluster(Clusters *clusters, Region bounds, Extent gap, Error *error)
 {
     for (int64_t i = clusters->count - 1; i >= 0; i--)
@@ -28,7 +30,8 @@ static bool add_cluster(Clusters *clusters, Region bounds, Extent gap, Error *er
     return APPEND(error, clusters->at, clusters->count, clusters->room, (Cluster){.bounds = bounds});
 }
 
-/* Each cell counts by itself, so that the squares do not depend on how the ranks keep them. */
+/* Lists the squares in which this rank has cells. It goes cell by cell, so that the list does not depend on
+ * the block's layout or the cuts. */
 static bool list_squares(const Copy *present, NumberSet *squares, Error *error)
 {
     Region own = present->own->region;
@@ -43,6 +46,7 @@ static bool list_squares(const Copy *present, NumberSet *squares, Error *error)
     return true;
 }
 
+/* Replaces the single cluster with the groups of occupied squares that lie near each other. */
 static bool split(Clusters *clusters, const Copy *present, Error *error)
 {
     Team *team = present->own->team;
@@ -84,7 +88,8 @@ bool clusters_begin(Clusters *clusters, const Copy *present, Error *error)
     return true;
 }
 
-/* Each rank asks for the cells that its bands of the cluster should have become, until one finds others. */
+/* Sets `holds` to whether the block has the cells that the present has in `area`, moved by `shift`. Each rank
+ * takes its bands of the present in turn, and gathers the shifted region from the block to compare. */
 static bool holds_shifted(const Copy *present, Region area, Cell shift, bool *holds, Error *error)
 {
     Subdomain *own = present->own;
@@ -107,8 +112,8 @@ static bool holds_shifted(const Copy *present, Region area, Cell shift, bool *ho
     return true;
 }
 
-/* Whether b lies above a or to its left, and never gains on it. A cluster is never more than one shift off
- * where its mean speed would carry the box that it has swept. */
+/* Whether b lies above a or to its left, out of reach, and never gains on it. The boxes are widened by one
+ * shift, because a cluster is never further than that from where its mean speed would carry its swept box. */
 static bool stays_behind(const Cluster *a, const Cluster *b, Extent reach)
 {
     Motion u = a->motion, v = b->motion;
@@ -128,12 +133,12 @@ static ClusterVerdict accept_cluster(Clusters *clusters, Extent reach, int64_t m
         if (!stays_behind(last, other, reach) && !stays_behind(other, last, reach))
             return CLUSTERS_UNPROVED;
     clusters->period = saturating_lcm(clusters->period, last->motion.period);
-    return clusters->period > max_period       ? CLUSTERS_UNPROVED
-           : clusters->done == clusters->count ? CLUSTERS_PROVED
-                                               : CLUSTERS_UNDECIDED;
+    if (clusters->period > max_period)
+        return CLUSTERS_UNPROVED;
+    return clusters->done == clusters->count ? CLUSTERS_PROVED : CLUSTERS_UNDECIDED;
 }
 
-/* With equal counts, a block that holds all the cluster's first cells holds no others. */
+/* If the counts are equal and the block holds all the cluster's first cells, it can hold no others. */
 bool clusters_note(Clusters *clusters, const Copy *present, Counts counts, int64_t max_period, Error *error)
 {
     Subdomain *own = present->own;

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* Enters a live cell in the neighbourhoods around it. Seen from there, it lies the opposite way. */
+/* Adds a footprint for each of the nine neighbourhoods that contain a live cell. Seen from a neighbour, the
+ * cell lies in the opposite direction, which is why the bit is 8 - place. */
 static bool add_around(Trail *fleet, int64_t generation, Cell cell, Extent torus, Error *error)
 {
     for (int place = 0; place < 9; place++) {
@@ -29,8 +30,8 @@ static void join_from(Trail *fleet, int64_t first)
     fleet->count = end;
 }
 
-/* Whether the live cells of a generation of the trail, carried on for so many periods, are those of
- * generation 0. */
+/* Whether the trail's live cells in `generation`, carried on by `periods` periods, are those of generation
+ * 0. */
 static bool has_first_cells(const Trail *fleet, int64_t generation, int64_t periods, Extent torus)
 {
     int64_t surplus = 0;
@@ -72,8 +73,8 @@ bool fleet_trace(Trail *fleet, const Stencil *stencil, Extent torus, bool *recur
     return true;
 }
 
-/* The least period divides the lap, so prime factors are taken out of that for as long as a period is left.
- */
+/* The least period divides the lap. So the lap is divided by each of its prime factors for as long as the
+ * result is still a period. */
 int64_t fleet_period(const Trail *fleet, Extent torus)
 {
     int64_t period = motion_lap(fleet->motion, torus), own = fleet->motion.period;
@@ -89,7 +90,8 @@ int64_t fleet_period(const Trail *fleet, Extent torus)
 
 int64_t fleet_count_period(const Trail *fleet, const Stencil *stencil)
 {
-    int64_t populations[TRACED_GENERATIONS] = {0}, changes[TRACED_GENERATIONS] = {0}, own = fleet->motion.period;
+    int64_t populations[TRACED_GENERATIONS] = {0}, changes[TRACED_GENERATIONS] = {0},
+            own = fleet->motion.period;
     for (const Footprint *print = fleet->prints; print < fleet->prints + fleet->count; print++) {
         populations[print->generation] += footprint_is_alive(print);
         changes[print->generation] += footprint_is_alive(print) != stencil->next[print->neighbourhood];

@@ -4,9 +4,9 @@
 
 #include "trail.h"
 
-/* The fleet comes in with its motion, and with its live cells as footprints of generation 0. It is stepped
- * through one period to get its whole trail, which is sorted. `recurs` says whether that brought it back to
- * its first shape, shifted. */
+/* Makes a fleet's whole trail, sorted, by stepping it through one period. On entry the trail must have its
+ * motion, and the fleet's live cells as footprints of generation 0. `recurs` is set to whether the period
+ * brought back the first shape, shifted. */
 bool fleet_trace(Trail *fleet, const Stencil *stencil, Extent torus, bool *recurs, Error *error);
 
 static inline bool footprint_is_alive(const Footprint *print)
@@ -14,9 +14,9 @@ static inline bool footprint_is_alive(const Footprint *print)
     return print->neighbourhood & MIDDLE_OF_NINE;
 }
 
-/* The least number of generations after which the fleet has the same cells again. That is less than its lap
- * if equal ships take each other's places. The lap must not have overflowed. */
+/* Returns the least number of generations after which the fleet has the same cells again. That is less than
+ * its lap (motion_lap) if equal ships take each other's places. The lap must be below INT64_MAX. */
 int64_t fleet_period(const Trail *fleet, Extent torus);
 
-/* The least period of its population and of the number of cells that change. */
+/* Returns the least common period of the fleet's population and of its number of changing cells. */
 int64_t fleet_count_period(const Trail *fleet, const Stencil *stencil);

@@ -23,9 +23,9 @@
 /* Every rank holds all the ships. This is room for 13,000 gliders, whose trails take about 100 MB. */
 enum { MOST_SHIP_CELLS = 1 << 16 };
 
-/* The plane is taken as a torus of this side. Ships of periods up to 64 that start within 2^31 cells meet
- * before generation 2^43 if ever, and none gets round before 2^45. So meetings from the horizon on are none.
- */
+/* The plane is treated as a torus with the side PLANE_AS_TORUS. Ships of periods up to 64 that start within
+ * 2^31 cells of each other meet before generation 2^43 if ever, and none gets round the torus before 2^45. So
+ * a meeting from PLANE_HORIZON on would not happen on the plane, and is ignored. */
 #define PLANE_AS_TORUS (INT64_C(1) << 46)
 #define PLANE_HORIZON (INT64_C(1) << 44)
 
@@ -63,7 +63,7 @@ static int64_t horizon_of(const Forecast *forecast)
     return is_on_plane(forecast) ? PLANE_HORIZON : NO_MEETING;
 }
 
-/* For a present that is not the ash and ships that the census sees. */
+/* The present is not just ash and the ships that the census sees. On the plane, clusters are tried next. */
 static void give_up_on_fleets(Forecast *forecast)
 {
     forecast->stage = is_on_plane(forecast) ? FORECAST_TIMING_CLUSTERS : FORECAST_UNKNOWN;
@@ -100,7 +100,8 @@ int64_t forecast_count_pass(Subdomain *own, int64_t generations, Counts *counts,
     return pass.generations;
 }
 
-/* Adds the ships as they are so many generations after the present, or takes them out if they are there. */
+/* Inverts the cells that the ships have `lead` generations after the present. That adds the ships to the
+ * block, or takes them out if they are there. */
 static void flip_ships(const Forecast *forecast, int64_t lead)
 {
     Subdomain *own = forecast->present->own;
@@ -136,8 +137,8 @@ static bool find_ships(Forecast *forecast, Error *error)
            census_find_ships(own->team, &subject, MOST_SHIP_CELLS, &forecast->ships, error);
 }
 
-/* Each ship is looked for at the end of the last of its periods that fits into max_period. Until the ranks
- * have compared notes, a cell that this rank misses has a period of 0. */
+/* Checks that the ships are where they should be. Each is checked at the end of the last of its periods that
+ * fits into max_period. A ship's cell that this rank finds dead gets a period of 0, for drop_lost_ships. */
 static void look_for_ships(Forecast *forecast)
 {
     Subdomain *own = forecast->present->own;
@@ -157,10 +158,10 @@ static void look_for_ships(Forecast *forecast)
     }
 }
 
+/* Removes the ships of which any rank has missed a cell. The misses are counted at each ship's first cell. */
 static bool drop_lost_ships(Team *team, ShipCells *ships, Error *error)
 {
-    uint64_t *missing =
-        team_allocate(team, ships->count, sizeof *missing, error); /* at each ship's first cell */
+    uint64_t *missing = team_allocate(team, ships->count, sizeof *missing, error);
     TRY(missing);
     for (int64_t first = 0; first < ships->count; first += ships->cells[first].population)
         for (int64_t i = 0; i < ships->cells[first].population; i++)
@@ -179,9 +180,8 @@ static bool drop_lost_ships(Team *team, ShipCells *ships, Error *error)
 
 static bool add_trail(Forecast *forecast, Motion motion, Error *error)
 {
-    TRY(APPEND(error, forecast->trails, forecast->trail_count, forecast->trail_room,
-               (Trail){.motion = motion}));
-    return true;
+    return APPEND(error, forecast->trails, forecast->trail_count, forecast->trail_room,
+                  (Trail){.motion = motion});
 }
 
 static bool moves_with(const ShipCell *ship, Motion motion)
@@ -190,7 +190,8 @@ static bool moves_with(const ShipCell *ship, Motion motion)
            ship->shift.column == motion.shift.column;
 }
 
-/* Not collective. */
+/* Not collective. Sorts the ships into fleets and traces each. `all_recur` is set to whether every fleet gets
+ * its shape back when it is alone. */
 static bool form_fleets(Forecast *forecast, bool *all_recur, Error *error)
 {
     for (int64_t i = 0; i < forecast->ships.count; i++) {
@@ -230,8 +231,9 @@ static bool take_out_ships(Forecast *forecast, Error *error)
     return true;
 }
 
-/* The population is followed for one of its periods longer than the ships. A series with two periods through
- * the sum of both has their greatest common divisor too, so it then keeps its period with the ash's. */
+/* One pass of step 2. The population is checked for max_period generations and one more of its own periods. A
+ * series that has two periods through their sum also has their greatest common divisor. So if the present
+ * proves to be ash and ships, the population keeps its period for ever. */
 static bool look_ahead(Forecast *forecast, int64_t *budget, Error *error)
 {
     int64_t lead = lead_of(forecast), cycle = forecast->population_period, last = forecast->max_period;
@@ -254,7 +256,8 @@ static bool look_ahead(Forecast *forecast, int64_t *budget, Error *error)
     return true;
 }
 
-/* Not collective. Holds a fleet against an earlier trail, and adds the trail of their harmless meetings. */
+/* Not collective. Looks for meetings of a fleet with an earlier trail. A collision lowers `collision`, and
+ * the harmless meetings become a new trail. */
 static bool meet_fleet(Forecast *forecast, int64_t trail, int64_t fleet, Error *error)
 {
     TRY(add_trail(forecast, (Motion){0}, error));
@@ -270,21 +273,24 @@ static bool meet_fleet(Forecast *forecast, int64_t trail, int64_t fleet, Error *
     return ok;
 }
 
-/* Not collective. Each fleet meets the earlier ones, and the places where those meet each other. */
+/* Not collective. Tests each fleet against the earlier fleets and against the trails of their harmless
+ * meetings. Then it makes a timetable of every trail against the ash. */
 static bool make_timetables(Forecast *forecast, Error *error)
 {
     for (int64_t fleet = 1; fleet < forecast->fleet_count; fleet++)
         for (int64_t trail = 0, end = forecast->trail_count; trail < end; trail++)
             if (trail < fleet || trail >= forecast->fleet_count)
                 TRY(meet_fleet(forecast, trail, fleet, error));
-    TRY(forecast->timetables = memory_allocate(forecast->trail_count, sizeof(Timetable), error));
+    forecast->timetables = memory_allocate(forecast->trail_count, sizeof(Timetable), error);
+    TRY(forecast->timetables);
     for (int64_t i = 0; i < forecast->trail_count; i++)
         TRY(timetable_create(&forecast->timetables[i], &forecast->trails[i],
                              (Motion){.period = forecast->ash_period}, torus_of(forecast), error));
     return true;
 }
 
-/* Not collective. It is false for a period that no run could reach, where the arithmetic would overflow. */
+/* Not collective. Sets the periods of the state and of the counts. Returns false if the counts' period is
+ * above max_period, or if the state's is so long that the arithmetic would overflow. */
 static bool find_periods(Forecast *forecast)
 {
     const Stencil *stencil = stencil_of(forecast);
@@ -299,7 +305,8 @@ static bool find_periods(Forecast *forecast)
     return forecast->count_period <= forecast->max_period;
 }
 
-/* There is no copy of the ash alone. But it has recurred if it gives the present, with the ships put back. */
+/* There is no copy of the ash alone to compare with. So the ships are put back for a moment, and the block is
+ * compared with the present. */
 static bool ash_has_recurred(const Forecast *forecast)
 {
     Subdomain *own = forecast->present->own;
@@ -325,8 +332,8 @@ static bool time_ash(Forecast *forecast, int64_t *budget, Error *error)
         return true;
     }
     forecast->stage = FORECAST_MEETING_ASH;
-    forecast->collision =
-        horizon_of(forecast); /* In this stage it counts from the present, and is this rank's. */
+    /* In this stage, `collision` counts from the present and covers only this rank's findings. */
+    forecast->collision = horizon_of(forecast);
     return team_agree(own->team, make_timetables(forecast, error), error);
 }
 
@@ -340,7 +347,8 @@ static bool meet_ash_cell(void *context, Cell cell, int neighbourhood, Error *er
     return true;
 }
 
-/* The ranks compare doubles, which hold only half of a generation's bits exactly. */
+/* Collective. Returns the least value of any rank. team_max works on doubles, which cannot hold every
+ * generation exactly, so the upper and lower 32 bits are compared in turn. */
 static int64_t team_least(Team *team, int64_t value)
 {
     double high = -(double)(value >> 32);
@@ -350,7 +358,8 @@ static int64_t team_least(Team *team, int64_t value)
     return (int64_t)-high << 32 | (int64_t)-low;
 }
 
-/* One phase of the ash, in its second period. */
+/* Tests one phase of the ash against all trails, and steps to the next phase. This runs through the ash's
+ * second period, since timing the ash took the first. */
 static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
 {
     Subdomain *own = forecast->present->own;

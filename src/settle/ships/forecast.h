@@ -20,17 +20,19 @@ typedef enum {
     FORECAST_CLEAR      /* none ever will */
 } ForecastStage;
 
-/* Start it as {0}, with the fields before `stage` filled in. */
+/* Initialise it as {0}, and fill in the fields before `stage`. */
 typedef struct {
     const Copy *present;
-    int64_t max_period;         /* of the ash */
-    const int64_t *populations; /* of the last generations, up to the present, if they seem to be a cycle */
-    int64_t population_period;  /* how many they are, or 0 */
-    int64_t *coming_populations, *coming_changes; /* NULL, or room for those of max_period generations */
+    int64_t max_period;         /* the longest period of the ash to try */
+    const int64_t *populations; /* the last cycle of populations up to the present, which must go on */
+    int64_t population_period;  /* the length of that cycle, or 0 if there is none to check */
+    /* NULL, or room for the counts of max_period generations after the present. */
+    int64_t *coming_populations, *coming_changes;
 
     ForecastStage stage;
-    int64_t collision;            /* its generation, or the present one if that is not known */
-    int64_t period, count_period; /* if all is clear: as in Settled, but on the plane only the second holds */
+    int64_t collision; /* the collision's generation, or the present one if that is not known */
+    /* If all is clear, these are as in Settled. On the plane only `count_period` is valid. */
+    int64_t period, count_period;
 
     ShipCells ships;
     Trail *trails; /* the fleets, and then the places where several of them pass close by each other */
@@ -48,16 +50,17 @@ static inline bool forecast_is_done(const Forecast *forecast)
     return forecast->stage >= FORECAST_UNKNOWN;
 }
 
-/* One step, which takes the generations that it computes off `budget`. The rule must be one that the census
- * takes, except on the plane. */
+/* Takes one step, and subtracts the generations that it computes from `budget`. The rule must be one that the
+ * census takes, except on the plane. */
 bool forecast_step(Forecast *forecast, int64_t *budget, Error *error);
 
-/* Not collective: as much of the universe as the census needs to cut it into windows. */
+/* Not collective. Returns a Universe with only its size and boundary, which is all that the census needs to
+ * cut it into sectors. */
 Universe forecast_outline(const Subdomain *own);
 
-/* Computes up to so many generations, takes them off `budget`, and returns how many they were. The counts are
- * those of the whole universe. */
+/* Computes one pass of at most `generations`, subtracts its length from `budget`, and returns that length.
+ * `counts` gets the whole universe's counts for each generation. */
 int64_t forecast_count_pass(Subdomain *own, int64_t generations, Counts *counts, int64_t *budget);
 
-/* If all is clear: fills the block with that generation of the cycle, which may lie before the present. */
+/* After a clear forecast, fills the block with any generation of the cycle, even one before the present. */
 void forecast_jump(const Forecast *forecast, int64_t generation, int64_t *budget);

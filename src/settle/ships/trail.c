@@ -15,6 +15,7 @@
 
 #include <stdlib.h>
 
+/* A footprint, with its lane and its place along that lane. */
 struct Passage {
     Footprint lane; /* the neighbourhood is not used */
     int64_t along;  /* in generations, below the joint period */
@@ -118,7 +119,8 @@ bool timetable_create(Timetable *table, const Trail *trail, Motion other, Extent
     int64_t joint = both * table->rows.order * table->columns.order;
     table->joint = (Motion){joint, motion_carry(own, (Cell){0, 0}, joint / own.period, torus)};
 
-    TRY(table->passages = memory_allocate(trail->count, sizeof(Passage), error));
+    table->passages = memory_allocate(trail->count, sizeof(Passage), error);
+    TRY(table->passages);
     for (int64_t i = 0; i < trail->count; i++) {
         Passage *passage = &table->passages[i];
         *passage = passage_of(table, &trail->prints[i]);
@@ -158,7 +160,8 @@ bool timetable_look_up(const Timetable *table, Footprint print, const Stencil *s
         return true;
     int64_t count = count_up_to(table, target.lane, INT64_MAX) - first;
     int64_t behind = count_up_to(table, target.lane, target.along) - first;
-    /* They arrive in turn, the nearest one behind the target first. The lane is a ring. */
+    /* The trail's footprints in this lane reach the target in turn, the nearest one behind it first. The lane
+     * is a ring. */
     for (int64_t turn = 1; turn <= count; turn++) {
         const Passage *passage = &table->passages[first + wrap64(behind - turn, count)];
         int64_t generation = wrap64(target.along - passage->along, table->joint.period);

@@ -1,6 +1,6 @@
-/* Where and when two things that move for ever come close enough to share a neighbour, and whether that
- * changes either of them. It is arithmetic on a torus, and its cost does not depend on how far off the
- * meeting is. The plane is a torus so large that nothing gets round it.
+/* Works out where and when two things that move for ever come close enough to share a neighbour, and whether
+ * that changes either of them. It is arithmetic on a torus, and its cost does not depend on how far off the
+ * meeting is. The plane is treated as a torus so large that nothing gets round it.
  *
  * Nothing here is collective. Generations count from the present one. */
 #pragma once
@@ -15,7 +15,8 @@ typedef struct {
     Cell shift;
 } Motion;
 
-/* A cell that has live cells of the thing among its 3 x 3, in a generation of the first period. */
+/* A footprint is a cell whose 3 x 3 neighbourhood has live cells of the thing, in one generation of the
+ * thing's first period. */
 typedef struct {
     int64_t generation;
     Cell cell;
@@ -34,16 +35,17 @@ bool trail_add(Trail *trail, Footprint print, Error *error);
 /* For qsort and bsearch: by generation, row and column. */
 int footprint_compare(const void *one, const void *other);
 
-/* Where a cell is after so many periods, which may be negative. */
+/* Returns where the motion takes a cell in `periods` periods, which may be a negative number. */
 Cell motion_carry(Motion motion, Cell cell, int64_t periods, Extent torus);
 
-/* The generations in which the motion comes back to where it began, or INT64_MAX if that is more. */
+/* Returns the motion's lap: the generations after which it is back where it began. It saturates at
+ * INT64_MAX. */
 int64_t motion_lap(Motion motion, Extent torus);
 
 /* Solves k * step = x (mod modulus) for k. */
 typedef struct {
-    int64_t divisor; /* of the step and the modulus, the greatest; x must be a multiple of it */
-    int64_t order;   /* the solutions are so far apart */
+    int64_t divisor; /* the greatest common divisor of step and modulus; it must divide x */
+    int64_t order;   /* the distance between two solutions */
     int64_t inverse; /* of step / divisor, modulo the order */
 } Congruence;
 
@@ -52,15 +54,15 @@ typedef struct Passage Passage;
 /* A trail, sorted so that its meetings with any footprint of another motion can be looked up. */
 typedef struct {
     const Trail *trail;
-    Motion other, relative; /* the second is the trail's, as seen from the other */
-    Motion joint;           /* of a place where the two meet */
+    Motion other, relative; /* the other thing's motion, and the trail's as seen from that thing */
+    Motion joint;           /* the motion of a place where the two meet */
     Extent torus;
     Congruence time, rows, columns;
     Passage *passages;
 } Timetable;
 
-/* The least common multiple of the two laps must be at most MAX_GENERATION. The trail must outlive the
- * timetable. Pass that to timetable_free after a failure too. */
+/* The least common multiple of the two motions' laps must be at most MAX_GENERATION. The trail must outlive
+ * the timetable. Call timetable_free after a failure too. */
 bool timetable_create(Timetable *table, const Trail *trail, Motion other, Extent torus, Error *error);
 void timetable_free(Timetable *table);
 
