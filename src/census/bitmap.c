@@ -5,9 +5,9 @@
 /* Clearing up to so many bytes takes less time than getting fresh pages from the system. */
 enum { MOST_CLEARED_BYTES = 1 << 17 };
 
-bool sector_pages_allocate(Pages *memory, int64_t bytes, Error *error)
+bool sector_pages_allocate(Pages *memory, int64_t bytes, bool is_crowded, Error *error)
 {
-    PageUse use = bytes <= MOST_CLEARED_BYTES ? PAGES_FULLY_USED : PAGES_SPARSELY_USED;
+    PageUse use = is_crowded || bytes <= MOST_CLEARED_BYTES ? PAGES_FULLY_USED : PAGES_SPARSELY_USED;
     return pages_allocate(memory, divide_up(bytes, 8), use, error);
 }
 
@@ -52,7 +52,8 @@ bool bitmaps_create(BitmapMemory *memory, Bitmap *const *bitmaps, int count, Ext
     int64_t padding = words_for(4 * size.columns) + 3, stride = words_for(size.rows * size.columns) + padding;
     int64_t bytes = 8 * (padding + count * stride);
     memory->count = count;
-    TRY(take_spare(&memory->pages, count, bytes) || sector_pages_allocate(&memory->pages, bytes, error));
+    TRY(take_spare(&memory->pages, count, bytes) ||
+        sector_pages_allocate(&memory->pages, bytes, false, error));
     for (int i = 0; i < count; i++)
         *bitmaps[i] = (Bitmap)(memory->pages.words + padding + i * stride);
     return true;

@@ -14,9 +14,9 @@ typedef int32_t CellIndex;
 
 typedef uint8_t *Bitmap;
 
-/* Zeroed memory for something that each cell of a window has, to be passed to pages_free. For a large window
- * it costs nothing where it is not used. */
-bool sector_pages_allocate(Pages *memory, int64_t bytes, Error *error);
+/* Zeroed memory for something that each cell of a sector has, to be passed to pages_free. Unless the sector
+ * is crowded, it costs nothing where it is not used. */
+bool sector_pages_allocate(Pages *memory, int64_t bytes, bool is_crowded, Error *error);
 
 enum { MOST_BITMAPS = 5 };
 

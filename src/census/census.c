@@ -66,8 +66,7 @@ typedef struct {
 
 static bool prepare_tracing(CensusWork *work, const Sector *sector, Error *error)
 {
-    return work->objects.tracer ||
-           objects_create(&work->objects, sector->stencil, 64 * sector->most_words, error);
+    return work->objects.tracer || objects_create(&work->objects, sector, error);
 }
 
 /* Lists the live cells that are not known, or else all, in rising order. */

@@ -42,7 +42,8 @@ bool evolution_create(Evolution *evolution, const Sector *sector, Error *error)
                              .band_words = words_for(divide_up(largest.columns, TILE_COLUMNS))};
     find_terms(evolution, sector->stencil);
     int64_t set_words = divide_up(largest.rows, TILE_ROWS) * evolution->band_words;
-    TRY(sector_pages_allocate(&evolution->tile_memory, 3 * set_words * (int64_t)sizeof(uint64_t), error));
+    TRY(sector_pages_allocate(&evolution->tile_memory, 3 * set_words * (int64_t)sizeof(uint64_t), false,
+                              error));
     evolution->due = empty_set(evolution->tile_memory.words);
     evolution->woken = empty_set(evolution->due.words + set_words);
     evolution->changed = empty_set(evolution->woken.words + set_words);
@@ -134,19 +135,10 @@ static void add_cells(Evolution *evolution, CellIndex word, uint64_t cells)
     bitmap_add(evolution->used, word);
 }
 
-/* Where a third of the words have cells, nearly every tile would be woken anyway. */
-static bool is_crowded(const Sector *sector)
-{
-    int64_t count = 0;
-    for (int64_t i = 0; i < words_for(sector_words(sector)); i++)
-        count += __builtin_popcountll(bitmap_words(sector->occupied)[i]);
-    return 3 * count > sector_words(sector);
-}
-
 FOR_EACH_CPU void evolution_start(Evolution *evolution, const Sector *sector)
 {
     clear(evolution, sector);
-    bool wakes_all = is_crowded(sector);
+    bool wakes_all = sector_is_crowded(sector); /* Nearly every tile would be woken anyway. */
     FOR_EACH_SET (word, sector->occupied, sector_words(sector)) {
         uint64_t cells = bitmap_words(sector->state)[word];
         add_cells(evolution, word, cells);

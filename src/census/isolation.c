@@ -7,12 +7,14 @@
 /* Between steps, a cell's mark is ALIVE or 0. During one, it is the cell's 3 x 3 neighbourhood. */
 enum { ALIVE = 1 << CENTRE, REACHED = NEIGHBOURHOODS };
 
-bool isolation_create(Isolation *isolation, int64_t most_cells, Error *error)
+bool isolation_create(Isolation *isolation, const Sector *sector, Error *error)
 {
+    int64_t most_cells = 64 * sector->most_words;
     *isolation = (Isolation){0};
     TRY(cell_list_create(&isolation->cells, most_cells, error));
     TRY(cell_list_create(&isolation->reached, most_cells, error));
-    TRY(sector_pages_allocate(&isolation->memory, most_cells * (int64_t)sizeof *isolation->marks, error));
+    TRY(sector_pages_allocate(&isolation->memory, most_cells * (int64_t)sizeof *isolation->marks,
+                              sector_is_crowded(sector), error));
     isolation->marks = (uint16_t *)isolation->memory.words;
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
     bool held_by_rows, held_by_columns; /* the frame has prevented a birth, above or below, or at a side */
 } Isolation;
 
-bool isolation_create(Isolation *isolation, int64_t most_cells, Error *error);
+bool isolation_create(Isolation *isolation, const Sector *sector, Error *error);
 void isolation_free(Isolation *isolation);
 
 /* Starts afresh with these cells, and takes so many steps. */

@@ -13,12 +13,12 @@ enum { LARGEST_CROWD = 128 };
 
 enum { GROUPS_BETWEEN_POLLS = 1024 };
 
-bool objects_create(Objects *objects, const Stencil *stencil, int64_t most_cells, Error *error)
+bool objects_create(Objects *objects, const Sector *sector, Error *error)
 {
     *objects = (Objects){0};
-    return (objects->tracer = tracer_create(stencil, most_cells, error)) &&
-           groups_create(&objects->groups, most_cells, error) &&
-           isolation_create(&objects->isolation, most_cells, error);
+    return (objects->tracer = tracer_create(sector, error)) &&
+           groups_create(&objects->groups, 64 * sector->most_words, error) &&
+           isolation_create(&objects->isolation, sector, error);
 }
 
 static void forget_found(Objects *objects)

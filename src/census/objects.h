@@ -12,8 +12,8 @@ typedef struct {
     int64_t count, room;
 } Objects;
 
-/* Pass it to objects_free also after a failure. */
-bool objects_create(Objects *objects, const Stencil *stencil, int64_t most_cells, Error *error);
+/* It serves every sector of the same universe. Pass it to objects_free also after a failure. */
+bool objects_create(Objects *objects, const Sector *sector, Error *error);
 void objects_free(Objects *objects);
 
 /* Finds the objects among `groups.live`, and marks the groups that have unclaimed cells. If some

@@ -22,7 +22,7 @@ enum { SPARK_REACH = 16 };
 enum { LARGEST_CLUSTER = 1 << 14 };
 
 /* Where a soup boils, its clusters have grown together by this generation. */
-enum { LAST_CROWD_CHECK = 2 * TRACED_GENERATIONS };
+enum { CROWD_CHECK = 2 * TRACED_GENERATIONS };
 
 struct Returns {
     Evolution *evolution, alone;
@@ -377,7 +377,9 @@ static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
 {
     const Sector *sector = returns->evolution->sector;
     CellList *first = &returns->first;
-    if (returns->evolution->generation > LAST_CROWD_CHECK &&
+    bool may_be_crowd = returns->evolution->generation == CROWD_CHECK &&
+                        returns->traced->groups.live.count > LARGEST_CLUSTER / 2;
+    if (!may_be_crowd &&
         !(seed->has_unclaimed && have_all_left(returns, groups_cells(&returns->traced->groups, seed))))
         return true;
     /* A cluster only ever grows, so one that is too large is given up. That ends the search where a soup
@@ -464,8 +466,8 @@ bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds
     forget_found(returns);
     TRY(list_seeds(returns, error));
     TRY(try_seeds(returns, true, error));
-    /* A period that is no longer than the trace has a multiple within the same time again. */
-    int64_t last = max64(evolution->sector->max_period, 2 * TRACED_GENERATIONS);
+    /* A period that is no longer than the trace has a multiple by the time of the check for crowds. */
+    int64_t last = max64(evolution->sector->max_period, CROWD_CHECK);
     while (returns->seed_count && evolution->generation < last && !evolution_sleeps(evolution)) {
         TRY(evolution_step(evolution, error));
         int64_t generation = evolution->generation;

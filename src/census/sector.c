@@ -78,6 +78,15 @@ Extent sector_largest(const Universe *universe)
     return (Extent){most_lines(universe, universe->rows), most_lines(universe, universe->columns)};
 }
 
+bool sector_is_crowded(const Sector *sector)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < words_for(sector_words(sector)); i++)
+        count +=
+            bitmap_words(sector->occupied)[i] ? __builtin_popcountll(bitmap_words(sector->occupied)[i]) : 0;
+    return 3 * count > sector_words(sector);
+}
+
 bool sector_poll(const Sector *sector, Error *error)
 {
     heartbeat();
@@ -188,12 +197,18 @@ static void clear_state(const Sector *sector)
     memset(sector->occupied, 0, (size_t)divide_up(sector->most_words, 8));
 }
 
-static void add_to_state(const Sector *sector, int64_t word, uint64_t cells)
+/* Adds a plain row of so many words to the state, from this cell on. */
+static void add_row(const Sector *sector, int64_t first, const uint64_t *row, int64_t words)
 {
-    if (!cells)
-        return;
-    bitmap_words(sector->state)[word] |= cells;
-    bitmap_add(sector->occupied, (CellIndex)word);
+    uint64_t *state = bitmap_words(sector->state), *occupied = bitmap_words(sector->occupied), carried = 0;
+    for (int64_t i = 0, word = first / 64; i <= words; i++, word++) {
+        uint64_t read = i < words ? row[i] : 0, cells = read << first % 64 | carried, unused = 0;
+        carried = read >> 1 >> (63 - first % 64);
+        /* This leaves empty space untouched without a branch, which the CPU could not predict in ash. */
+        uint64_t *targets[] = {&unused, state + word};
+        *targets[cells != 0] |= cells;
+        occupied[word >> 6] |= (uint64_t)(cells != 0) << (word & 63);
+    }
 }
 
 static bool read_part(const Sector *sector, RegionReader reader, Stretch rows, Stretch columns, Error *error)
@@ -203,14 +218,8 @@ static bool read_part(const Sector *sector, RegionReader reader, Stretch rows, S
     Region region = {rows.in_universe, columns.in_universe, words ? rows.count : 0, columns.count};
     bool ok = reader.read(reader.context, region, words, pitch, error) && words;
     for (int64_t row = 0; ok && sector && row < rows.count; row++)
-        for (int64_t i = 0; i < pitch; i++) {
-            uint64_t cells = words[row * pitch + i];
-            if (!cells)
-                continue;
-            int64_t first = (rows.in_sector + row) * sector->across.size + columns.in_sector + 64 * i;
-            add_to_state(sector, first / 64, cells << first % 64);
-            add_to_state(sector, first / 64 + 1, cells >> 1 >> (63 - first % 64));
-        }
+        add_row(sector, (rows.in_sector + row) * sector->across.size + columns.in_sector, words + row * pitch,
+                pitch);
     free(words);
     return ok;
 }

@@ -69,7 +69,10 @@ bool sectors_visit(Team *team, Sector sector, RegionReader reader, SectorVisit v
 /* No window of the universe has more rows or more columns. */
 Extent sector_largest(const Universe *universe);
 
-/* Reads an empty region, which gives the reader a chance to interrupt long work on one window. */
+/* Whether a third of the words of its state have live cells. */
+bool sector_is_crowded(const Sector *sector);
+
+/* Reads an empty region, which gives the reader a chance to interrupt long work on one sector. */
 bool sector_poll(const Sector *sector, Error *error);
 
 /* The list must not be empty. */

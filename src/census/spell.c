@@ -28,7 +28,7 @@ static bool spell_sector(void *context, const Sector *sector, Error *error)
     CellList *cells = &whole->object.cells;
     CellIndex area = (CellIndex)sector_area(sector);
     Isolation isolation;
-    bool ok = isolation_create(&isolation, area, error) && cell_list_create(cells, area, error);
+    bool ok = isolation_create(&isolation, sector, error) && cell_list_create(cells, area, error);
     for (CellIndex cell = 0; ok && (cell = bitmap_next(sector->state, cell, area)) < area; cell++)
         cells->at[cells->count++] = cell;
     ok = ok && apgcode_of(&isolation, sector, &whole->object, whole->code, error);

@@ -37,13 +37,15 @@ struct Tracer {
     int64_t junction_count, junction_room;
 };
 
-Tracer *tracer_create(const Stencil *stencil, int64_t most_cells, Error *error)
+Tracer *tracer_create(const Sector *sector, Error *error)
 {
+    const Stencil *stencil = sector->stencil;
+    int64_t most_cells = 64 * sector->most_words;
     Tracer *tracer = memory_allocate(1, sizeof *tracer, error);
     if (!tracer ||
         !sector_pages_allocate(&tracer->memory,
                                most_cells * (int64_t)(2 * sizeof(GroupId) + 1) + (int64_t)sizeof(GroupId),
-                               error) ||
+                               sector_is_crowded(sector), error) ||
         !cell_list_create(&tracer->changed, most_cells, error) ||
         !cell_list_create(&tracer->due, most_cells, error) ||
         !cell_list_create(&tracer->visited, most_cells, error)) {

@@ -14,7 +14,7 @@ typedef enum {
     TRACE_LAST_STAGE
 } TraceMode;
 
-Tracer *tracer_create(const Stencil *stencil, int64_t most_cells, Error *error);
+Tracer *tracer_create(const Sector *sector, Error *error);
 void tracer_free(Tracer *tracer);
 
 /* Builds the whole forest from `groups->live`. The state's other cells must never come near these. */

@@ -469,6 +469,7 @@ Finder *finder_create(Subdomain *own, const FinderPlan *plan, Error *error)
     int64_t room = room_for(max_period, own->plan->is_plane);
     Finder *finder = memory_allocate(1, sizeof *finder, error);
     bool ok = finder && cycle_create(&finder->cycle, own, max_period, error) &&
+              (!plan->seeks_lifespan || !own->plan->is_plane || copy_create(&finder->shortcut, own, error)) &&
               (finder->history.values = memory_allocate(room, sizeof(int64_t), error)) &&
               (finder->signatures = memory_allocate(room, sizeof(int64_t), error)) &&
               (finder->numbers = memory_allocate(room, sizeof(int64_t), error)) &&
@@ -498,6 +499,7 @@ void finder_free(Finder *finder)
     cycle_free(&finder->cycle);
     examination_free(&finder->examination);
     lifespan_free(&finder->lifespan);
+    copy_free(&finder->shortcut);
     free(finder->history.values);
     free(finder->signatures);
     free(finder->numbers);

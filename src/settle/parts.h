@@ -29,6 +29,7 @@ struct Finder {
     Settled ending;   /* on the plane, once it is known */
     Examination examination;
     LifespanWatch lifespan;
+    Copy shortcut; /* an earlier generation from which the lifespan may be sought; checkpoints leave it out */
 };
 
 /* How many generations before the present the history keeps there. */

@@ -87,6 +87,10 @@ void plane_look(Finder *finder)
     int64_t period = recent_period(finder, longest + longest / 2);
     finder->steady = cycle_of(finder, finder->history, period ? period : recent_period(finder, PLANE_EPOCH));
     int64_t due = due_look(finder);
+    /* The population is not periodic yet, so it mostly will not have been in this generation either. Most of
+     * a soup's work lies in its first generations, which the search for its lifespan can then leave out. */
+    if (!due && finder->plan.seeks_lifespan && present >= 2 * finder->shortcut.generation)
+        copy_take(&finder->shortcut);
     if (!due)
         plane_look_for_growth(finder, true);
     else if (present >= max64(due, finder->collision) && (present == due || is_time_to_retry(present)))
@@ -139,7 +143,12 @@ static bool seek_lifespan(Finder *finder, Error *error)
     if (!finder->plan.seeks_lifespan || finder->ending.is_upper_bound)
         return true;
     TRY(lifespan_begin(&finder->lifespan, &finder->cycle.forecast, error));
-    return begin_replay(finder, CYCLE_SEEKING_LIFESPAN, error);
+    if (finder->shortcut.generation == NO_GENERATION ||
+        finder->shortcut.generation > finder->ending.generation)
+        return begin_replay(finder, CYCLE_SEEKING_LIFESPAN, error);
+    cycle_set_aside(&finder->cycle, CYCLE_SEEKING_LIFESPAN);
+    copy_restore(&finder->shortcut);
+    return true;
 }
 
 static void step_to_lifespan(Finder *finder, int64_t *budget)

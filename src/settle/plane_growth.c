@@ -44,20 +44,16 @@ void plane_look_for_growth(Finder *finder, bool is_full_look)
     int64_t period = observed_period(finder);
     bool is_overdue = growth_is_overdue(history, scale);
     bool is_retry = is_time_to_retry(scale.generations - scale.generations % PLANE_EPOCH);
-    if (!census_takes(&finder->cycle.own->plan->stencil)) {
-        if (period || is_overdue)
-            end_as_growing(finder, period, (GrowthCode){0});
-    } else if (period &&
-               !growth_linear_law(history, (history.last - history.first) / GROWTH_PERIODS).period) {
+    bool can_examine = census_takes(&finder->cycle.own->plan->stencil);
+    bool is_linear =
+        period && growth_linear_law(history, (history.last - history.first) / GROWTH_PERIODS).period;
+    bool is_due = is_linear ? is_overdue || is_retry || scale.generations <= LAST_EAGER_EXAMINATION
+                            /* Oscillators that the growth never touches may hide its period. */
+                            : !period && !is_overdue && is_retry && growth_may_be_linear(history);
+    if (can_examine && is_due)
+        cycle_set_aside(&finder->cycle, CYCLE_EXAMINING_GROWTH);
+    else if (is_overdue || (period && !(can_examine && is_linear)))
         end_as_growing(finder, period, (GrowthCode){0});
-    } else if (period && (is_overdue || is_retry || scale.generations <= LAST_EAGER_EXAMINATION)) {
-        cycle_set_aside(&finder->cycle, CYCLE_EXAMINING_GROWTH);
-    } else if (is_overdue) {
-        end_as_growing(finder, 0, (GrowthCode){0});
-    } else if (is_retry && growth_may_be_linear(history)) {
-        /* Oscillators that the growth never touches may hide its period. */
-        cycle_set_aside(&finder->cycle, CYCLE_EXAMINING_GROWTH);
-    }
 }
 
 bool plane_examine_growth(Finder *finder, int64_t *budget, Error *error)

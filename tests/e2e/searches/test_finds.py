@@ -1,12 +1,13 @@
 """What a search says of its finds: their lifespans as the community publishes them, and their example seeds."""
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import naive
 import numpy
 import pytest
-from harness import life, only_long
+from harness import ROOT, life, only_long
 from life_analysis import Simulation, open_study
 
 SOUPS = "universe.size=16", "universe.boundary=open", "run.stop_when_settled=yes", "study.census=yes"
@@ -103,3 +104,12 @@ def test_example_seeds_are_the_ten_least(tmp_path):
         table = open_study(tmp_path / directory).census()
         assert dict(zip(table["apgcode"], table["example_seeds"])) == {
             code: " ".join(seeds[:10]) for code, seeds in makers.items()}
+
+
+def test_a_stored_search_keeps_its_finds(tmp_path):
+    shutil.copytree(ROOT / "tests/formats/version-4-finds", tmp_path / "output")
+    life(tmp_path, "--restart", "study.start.seed=1..4|82877|97471")
+    study = open_study(tmp_path / "output")
+    assert study.growth()["seeds"].tolist() == ["82877 97471"]
+    assert study.census()["example_seeds"][0] == "1 2 3 4"
+    assert {714, 287, 153} <= set(study.longest()["lifespan"])

@@ -42,6 +42,13 @@ def test_a_soup_has_the_results_of_its_job(tmp_path, seeds, lists):
     assert summary(tmp_path / "output")["objects_counted"] == summary(tmp_path / "jobs")["objects_counted"]
 
 
+def test_so_has_a_soup_that_is_wider_than_a_word(tmp_path):
+    settings = *SOUPS[1:], "universe.rows=70", "universe.columns=128", "study.start.seed=1..4"
+    life(tmp_path, *settings, AS_JOBS, "output.directory=jobs")
+    life(tmp_path, *settings)
+    assert read_members(tmp_path / "output") == read_members(tmp_path / "jobs")
+
+
 def test_the_longest_lives_are_picked_from_all(tmp_path):
     life(tmp_path, *SOUPS, "study.start.seed=1..3000", "output.directory=all")
     life(tmp_path, *SEARCH, "study.start.seed=1..3000", ranks=2)
