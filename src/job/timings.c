@@ -53,11 +53,18 @@ static void take_sample(Timings *timings, Job *job)
     Seconds s = job_seconds(job);
     int64_t origin = simulation->plan.is_plane && simulation->own.block ? PLANE_ORIGIN : 0;
     timings->samples[++timings->count] =
-        (TimeSample){simulation->generation,
-                     simulation->own.halo_bytes,
-                     region_moved(simulation->own.region, -origin, -origin),
-                     s.total,
-                     {s.setup, s.compute, s.finder, s.halo, s.statistics, s.checkpoint, s.balance, s.other}};
+        (TimeSample){.generation = simulation->generation,
+                     .halo_bytes = simulation->own.halo_bytes,
+                     .block = region_moved(simulation->own.region, -origin, -origin),
+                     .time = s.total,
+                     .seconds = {[SECONDS_SETUP] = s.setup,
+                                 [SECONDS_COMPUTE] = s.compute,
+                                 [SECONDS_FINDER] = s.finder,
+                                 [SECONDS_HALO] = s.halo,
+                                 [SECONDS_STATISTICS] = s.statistics,
+                                 [SECONDS_CHECKPOINT] = s.checkpoint,
+                                 [SECONDS_BALANCE] = s.balance,
+                                 [SECONDS_OTHER] = s.other}};
 }
 
 static void write_file(Timings *timings, const Job *job, bool is_last)

@@ -2,9 +2,9 @@
  * which MPI-IO fails.
  *
  * In a state that is stored whole, blocks that lie side by side share the rows of the file, and a file system
- * is slow at many short pieces. So a group of neighbours trades bands, until each has some of the rows at the
- * width of the whole group, and then each makes one transfer. That is two-phase I/O, which Open MPI's
- * collective calls do at a cost that grows with the number of ranks. */
+ * is slow at many short pieces. So a group of neighbouring ranks trades its bands, until each rank has some
+ * of the rows at the width of the whole group. Each rank then makes one transfer. This method is called
+ * two-phase I/O. Open MPI's collective calls do it too, but at a cost that grows with the number of ranks. */
 #include "cells.h"
 
 #include "base/bits.h"
@@ -15,7 +15,7 @@
 
 enum { BAND_BYTES = 1 << 20 };
 
-/* A test's build lowers this, to reach with a few cells what otherwise takes terabytes. */
+/* A test's build lowers this, so that a few cells reach code that otherwise needs terabytes. */
 #ifndef SHARED_BAND_BYTES
 #define SHARED_BAND_BYTES (4 << 20)
 #endif
@@ -24,19 +24,20 @@ typedef struct {
     int64_t first, count;
 } Range;
 
-/* One rank's way through its block. */
+/* One rank's progress through its block, while a layer is read or written. */
 typedef struct {
     Team *team;
     const Decomposition *cut;
     Region block;
     Band band;
     int64_t steps;
-    bool goes_by_chunks; /* one for each step, and not by bands of whole rows */
+    bool goes_by_chunks; /* each step takes one chunk, and not a band of whole rows */
 
-    /* For two-phase I/O. The group is consecutive ranks in one row of the grid, or else empty. */
+    /* For two-phase I/O: the group's ranks, and the bytes that they hold of each row. A group is consecutive
+     * ranks in one row of the grid. It is empty if no rows are traded. */
     Range group, group_bytes;
     uint8_t *wide_rows; /* this rank's share of a band's rows, at the width of the group */
-    uint8_t *message;   /* one block's part of those */
+    uint8_t *message;   /* one block's part of those rows, on its way to or from that block */
 } Transfer;
 
 static Range bytes_of_block(const Decomposition *cut, int64_t rank)
@@ -45,19 +46,20 @@ static Range bytes_of_block(const Decomposition *cut, int64_t rank)
     return (Range){block.column / 8, divide_up(block.columns, 8)};
 }
 
-/* A group has no more ranks than a band has rows, so that each gets a share. */
+/* Finds this rank's group, and allocates the buffers for trading. A group has no more ranks than a band has
+ * rows, so that each rank gets a share. */
 static bool join_group(Transfer *transfer, int64_t band_rows, Error *error)
 {
     const Decomposition *cut = transfer->cut;
     int64_t rank = transfer->team->rank, column = rank % cut->grid.columns, place = column % band_rows;
-    Range group = transfer->group =
-        (Range){rank - place, min64(band_rows, cut->grid.columns - (column - place))};
+    Range group = {rank - place, min64(band_rows, cut->grid.columns - (column - place))};
+    transfer->group = group;
     Range first = bytes_of_block(cut, group.first), last = bytes_of_block(cut, group.first + group.count - 1);
     transfer->group_bytes = (Range){first.first, last.first + last.count - first.first};
     int64_t share = divide_up(band_rows, group.count);
     TRY(transfer->wide_rows = memory_allocate(share * transfer->group_bytes.count + 8, 1, error));
-    return (transfer->message =
-                memory_allocate(share, divide_up(decomposition_largest(cut).columns, 8), error));
+    transfer->message = memory_allocate(share, divide_up(decomposition_largest(cut).columns, 8), error);
+    return transfer->message != NULL;
 }
 
 static bool prepare_bands(Transfer *transfer, int bitplanes, bool trades, Error *error)
@@ -71,8 +73,8 @@ static bool prepare_bands(Transfer *transfer, int bitplanes, bool trades, Error 
            (!trades || join_group(transfer, rows, error));
 }
 
-/* Not collective. Pass it to transfer_free after a failure too. The rows of a chunked state are never traded.
- */
+/* Not collective. Allocates the band, and joins a group unless the state is chunked. Call transfer_free after
+ * a failure too. */
 static bool transfer_prepare(Transfer *transfer, bool is_chunked, int bitplanes, Error *error)
 {
     transfer->block = decomposition_block(transfer->cut, transfer->team->rank);
@@ -91,7 +93,8 @@ static void transfer_free(Transfer *transfer)
     free(transfer->message);
 }
 
-/* Moves the band on. False for a chunk that lies outside the block. */
+/* Moves the band to the next rows, or to the block's part of `chunk`. It returns false if the chunk lies
+ * outside the block. */
 static bool take_step(Transfer *transfer, Region chunk)
 {
     Region block = transfer->block;
@@ -102,8 +105,8 @@ static bool take_step(Transfer *transfer, Region chunk)
     return !region_is_empty(transfer->band.area) && band_next(&transfer->band);
 }
 
-/* From each rank's part of the sum to the whole. A failure in MPI-IO may have left ranks behind, so that is
- * ruled out first. */
+/* Collective. Adds up the ranks' parts of a sum. A failure in MPI-IO may have left some ranks behind, so the
+ * ranks first agree that there was none. */
 static CellSum add_up(HdfFile *file, CellSum own)
 {
     uint64_t parts[] = {own.sum, own.population};
@@ -135,8 +138,9 @@ static uint8_t *file_bytes(const Transfer *transfer)
     return transfer->group.count ? transfer->wide_rows : transfer->band.bytes;
 }
 
-/* Between the bands of the group and its wide rows. In each step a rank sends to one and receives from
- * another, round a ring. A rank whose file has failed still trades, or the others would wait for it. */
+/* Moves cells from the group's bands to its wide rows for writing, or back for reading. In each step a rank
+ * sends to one rank and receives from another, round a ring. A rank whose file has failed still trades, or
+ * the others would wait for it. */
 static void trade_rows(const Transfer *transfer, bool is_writing)
 {
     Team *team = transfer->team;
@@ -204,8 +208,8 @@ bool cells_write(Spool *spool, const LiveState *state, int layer, const OwnChunk
     return ok;
 }
 
-/* A block that keeps every cell is quickest to fill in whole rows, for which HDF5 makes up the missing
- * chunks. */
+/* A block that keeps every cell is quickest to fill in whole rows, even from a chunked state. HDF5 then
+ * supplies zeros for the missing chunks. */
 CellSum cells_read(HdfFile *file, const StoredLayer *layer, ChunkList *chunks, const Decomposition *cut,
                    Block *block)
 {
@@ -238,7 +242,7 @@ CellSum cells_read(HdfFile *file, const StoredLayer *layer, ChunkList *chunks, c
     return add_up(file, sum);
 }
 
-/* Each rank reads one stretch of the file, so no cut is needed. */
+/* No block is filled here, so each rank simply reads one stretch of the file. */
 CellSum cells_sum(HdfFile *file, const StoredLayer *layer, ChunkList *chunks)
 {
     const Team *team = file->team;

@@ -3,7 +3,8 @@
  *     attributes and headers | HDF5's index | the chunks | /chunks
  *
  * The index has no checksum in HDF5's 1.8 format. It is kept apart so that we can give it one. In the file,
- * chunks count from the corner of the state's box, and in memory from that of the universe. */
+ * a chunk's position counts from the corner of the state's box. In memory, it counts from the corner of the
+ * universe. */
 #include "chunks.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ static void put_index_attributes(HdfFile *file, Places places, int64_t checksum)
     hdf_put_number(file, "chunks_offset", places.list_begin);
 }
 
-/* The batch as the file lists it. */
+/* Turns the batch's numbers into regions, with positions as the file has them. */
 static void spell_batch(const ChunkWalk *walk, Region *rows)
 {
     Region box = walk->own->box;
@@ -54,7 +55,8 @@ static void spell_batch(const ChunkWalk *walk, Region *rows)
         rows[i] = region_moved(chunk_region(walk->own, walk->numbers[i]), -box.row, -box.column);
 }
 
-/* `rows` has room for a batch on rank 0. It is NULL on the others, which only take part in the walk. */
+/* Collective. Gives all chunks of one dataset their places. On rank 0, `rows` has room for a batch. It is
+ * NULL on the other ranks, which only take part in the walk. */
 static void allocate_bitplane(HdfFile *file, const HdfDataset *dataset, const OwnChunks *chunks, Team *team,
                               Region *rows)
 {
@@ -66,7 +68,8 @@ static void allocate_bitplane(HdfFile *file, const HdfDataset *dataset, const Ow
         }
 }
 
-/* Each rank learns on the way where its own chunks are in the list. */
+/* Collective. Rank 0 writes /chunks, and each rank learns on the way where its own chunks are in that
+ * list. */
 static void write_list(HdfFile *file, const HdfDataset *list, OwnChunks *chunks, Team *team, Region *rows)
 {
     int64_t placed = 0;
@@ -81,7 +84,8 @@ static void write_list(HdfFile *file, const HdfDataset *list, OwnChunks *chunks,
     }
 }
 
-/* On rank 0. The attributes are made now, so that giving them their values later moves nothing. */
+/* On rank 0. Extends the file for the index, the cells and the list. The attributes are made now, so that
+ * giving them their values later moves nothing in the file. */
 static Places make_room(HdfFile *file, const OwnChunks *chunks, int64_t datasets)
 {
     hdf_create_unallocated(file, "chunks", HDF_INT64, (int64_t[]){chunks->total, LIST_COLUMNS}, NULL);
@@ -175,8 +179,8 @@ static void check_order(ChunkList *list)
     }
 }
 
-/* A tool such as h5repack builds another index, and then the list lies elsewhere too. Release 1.2.0 wrote no
- * index for an empty list. */
+/* Checks the index against its checksum, except in two cases. A tool such as h5repack builds another index,
+ * which shows in that the list lies elsewhere too. And release 1.2.0 wrote no index for an empty list. */
 static void check_index(HdfFile *file, const ChunkList *list)
 {
     if (list->count == 0 || hdf_offset(file, &list->dataset) != hdf_get_number(file, "chunks_offset"))
@@ -187,8 +191,9 @@ static void check_index(HdfFile *file, const ChunkList *list)
         hdf_reject(file, "its index of chunks does not match its checksum");
 }
 
-/* Without the list, all of the box has to be read. That is right for a whole state that has been compressed,
- * which gzip does at most about 1,000 times. A mostly empty state that has lost its list could take years. */
+/* Without the list, all of the box has to be read. That is right for a state that was stored whole and then
+ * compressed, which gzip does at most about 1,000 times. But reading a sparse state that has lost its list
+ * could take years, so that is refused. */
 static void check_needs_no_list(HdfFile *file, Region box)
 {
     enum { MOST_COMPRESSION = 4096 };

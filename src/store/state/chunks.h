@@ -1,5 +1,6 @@
-/* A mostly empty state is cut into square chunks, and only those with cells are stored. All its layers and
- * planes have the same ones. docs/reference/file-format.md defines how they are listed and checked.
+/* A sparse state is cut into square chunks, and only the chunks with cells are stored. All layers and
+ * bitplanes of a state have the same chunks. docs/reference/file-format.md defines how they are listed and
+ * checked.
  *
  * The list can have tens of millions of rows, so no rank ever holds all of it. */
 #pragma once
@@ -13,18 +14,19 @@ enum { CHUNK_BATCH = 4096 };
 
 /* ---- Writing ---- */
 
-/* The chunks in which this rank has cells. A chunk's number is its place in the state's box: so many down
- * times 2^32, plus so many across. */
+/* The chunks in which this rank has cells. A chunk's number gives its position in the state's box, counted in
+ * chunks: the row times 2^32, plus the column. */
 typedef struct {
-    Extent shape; /* of each one in the file, in rows and bytes; 0 for a state that is stored whole */
+    Extent shape; /* of each chunk in the file, in rows and bytes; 0 for a state that is stored whole */
     Region box;
     int64_t side;
-    int64_t *numbers, count, room; /* rising */
-    int64_t *places;               /* of each of those in the file's list, once chunks_create has run */
-    int64_t total;                 /* the length of that list */
+    int64_t *numbers, count, room; /* in rising order */
+    int64_t *places;               /* each chunk's index in the file's list, once chunks_create has run */
+    int64_t total;                 /* the length of the file's list */
 } OwnChunks;
 
-/* Collective. Free them after a failure too. */
+/* Collective. Decides whether the state is stored in chunks, and if so finds this rank's chunks. Call
+ * own_chunks_free after a failure too. */
 bool own_chunks_find(OwnChunks *chunks, const LiveState *state, Error *error);
 void own_chunks_free(OwnChunks *chunks);
 
@@ -36,7 +38,8 @@ static inline Region chunk_region(const OwnChunks *chunks, int64_t number)
     return region_intersection(region_moved(square, chunks->box.row, chunks->box.column), chunks->box);
 }
 
-/* Goes through the chunks of all ranks in reading order, each once. Start it with the first two fields. */
+/* Goes through the chunks of all ranks in reading order, and visits each once. Set the first two fields, and
+ * leave the others 0. */
 typedef struct {
     Team *team;
     const OwnChunks *own;
@@ -48,12 +51,12 @@ typedef struct {
 /* Collective. Gives all ranks the next batch, or false if there is none. */
 bool chunk_walk_next(ChunkWalk *walk);
 
-/* Collective, as the last thing that is added to a new file, which only rank 0 has open. It adds the list,
- * the index, and room for the cells. On rank 0 it returns where those begin. They follow each other without
- * gaps: layers, then planes, then chunks. */
+/* Collective. Adds the list, the index, and room for the cells to a new file, which only rank 0 has open.
+ * Nothing may be added after this. On rank 0 it returns the offset at which the cells begin. They lie without
+ * gaps, sorted by layer, then by bitplane, then by chunk. */
 int64_t chunks_create(HdfFile *file, OwnChunks *chunks, const LiveState *state);
 
-/* What one plane takes on disk in so many chunks, with its part of the index and the list. */
+/* The bytes that one bitplane takes on disk in `count` chunks, with its part of the index and the list. */
 static inline int64_t chunks_bytes(int64_t count, Extent shape)
 {
     return count * (shape.rows * shape.columns + (int64_t)sizeof(Region)) + hdf_index_bytes(count);
@@ -61,7 +64,7 @@ static inline int64_t chunks_bytes(int64_t count, Extent shape)
 
 /* ---- Reading ---- */
 
-/* The list in an open file, which must not be shared. */
+/* The list of chunks in an open file, which must not be open through MPI-IO. */
 typedef struct {
     HdfFile *file;
     HdfDataset dataset;
@@ -71,10 +74,11 @@ typedef struct {
     Region *batch;
 } ChunkList;
 
-/* NULL for a state that has no list, or after a failure of the file. It is to be passed to free(). */
+/* Returns NULL if the state has no list, or if the file has failed. The caller passes the result to
+ * free(). */
 ChunkList *chunk_list_open(HdfFile *file, Region box);
 
-/* The cells of a chunk. The region is empty once the file has failed. */
+/* The region of the chunk at `index`. It is empty once the file has failed. */
 Region chunk_list_at(ChunkList *list, int64_t index);
 
 /* How many chunks begin above this row of cells. */

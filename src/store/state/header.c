@@ -20,7 +20,8 @@ void state_header_free(StateHeader *header)
     provenance_free(&header->provenance);
 }
 
-/* Returns an errno, or 0. Only an ordinary file is opened, since reading a pipe would use it up. */
+/* Finds out whether a file begins as HDF5 files do. It returns an errno, or 0. Only an ordinary file is
+ * opened, since reading a pipe would use up its data. */
 static int read_signature(const char *path, struct stat *status, bool *matches)
 {
     char start[8];

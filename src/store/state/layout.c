@@ -1,3 +1,5 @@
+/* The names of a state's datasets, its checksums other than that of the cells, and its attributes on
+ * settling. */
 #include "layout.h"
 
 #include <inttypes.h>
@@ -31,7 +33,8 @@ StoredLayer layer_open(HdfFile *file, int64_t index, const Universe *universe, R
     StoredLayer layer = {.bitplanes = rule_bitplanes(&universe->rule), .box = box};
     for (int bitplane = 0; bitplane < layer.bitplanes; bitplane++) {
         ShortText name = dataset_name(universe, index, bitplane);
-        HdfDataset cells = layer.datasets[bitplane] = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
+        HdfDataset cells = hdf_open_dataset(file, name.text, HDF_BYTE, 2);
+        layer.datasets[bitplane] = cells;
         if (cells.shape[0] != box.rows || cells.shape[1] != divide_up(box.columns, 8))
             hdf_reject(file, "/%s has the wrong shape", name.text);
     }

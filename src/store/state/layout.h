@@ -1,5 +1,5 @@
-/* Where a state keeps what, for the files that read and write one. docs/reference/file-format.md defines it.
- */
+/* Where a state's file keeps what, for the code that reads and writes it. docs/reference/file-format.md
+ * defines the format. */
 #pragma once
 
 #include "model/bitplanes.h"
@@ -10,14 +10,14 @@
 #define TREE_CHECKSUM "tree_checksum"
 #define FINDER_NUMBERS "search/numbers"
 
-/* A layer is the cells of one generation. Layer 0 is the state's own, and the search's copies follow, or else
- * its twin. */
+/* A layer is one set of cells in a state's file. Layer 0 has the state's own cells. After it come either the
+ * finder's copies or the twin. */
 enum { MOST_LAYERS = 1 + MOST_FINDER_COPIES };
 
 typedef struct {
     int bitplanes;
     HdfDataset datasets[MAX_BITPLANES];
-    Region box; /* the cells that they cover */
+    Region box; /* the cells that the datasets cover */
 } StoredLayer;
 
 static inline int state_layers(const LiveState *state)
@@ -32,7 +32,9 @@ static inline int64_t header_last_layer(const StateHeader *header)
 
 static inline const Block *state_layer(const LiveState *state, int layer)
 {
-    return !layer ? state->block : state->twin ? state->twin : state->finder.copies[layer - 1];
+    if (layer == 0)
+        return state->block;
+    return state->twin ? state->twin : state->finder.copies[layer - 1];
 }
 
 static inline Region state_box(const LiveState *state)
@@ -46,19 +48,20 @@ static inline int64_t region_bytes(Region region)
     return region.rows * divide_up(region.columns, 8);
 }
 
-/* `chunk` is in rows and bytes, or 0 for contiguous datasets. */
+/* Creates a layer's datasets. `chunk` is the shape of a chunk in rows and bytes, or 0 for contiguous
+ * datasets. */
 StoredLayer layer_create(HdfFile *file, int64_t index, const LiveState *state, Extent chunk);
 
-/* A dataset that does not have the box's shape is damage. */
+/* Opens a layer's datasets. If one does not have the box's shape, the file is marked as corrupt. */
 StoredLayer layer_open(HdfFile *file, int64_t index, const Universe *universe, Region box);
 
-/* A region of the box, which starts on a byte. It comes as in model/packed.h. */
+/* Reads a region of the box, which must start on a byte. The bytes are packed as model/packed.h describes. */
 void layer_read(HdfFile *file, const StoredLayer *layer, int bitplane, Region region, void *bytes);
 
-/* Not collective: checks a file against the sums of its layers, without reading those. */
+/* Not collective. Checks a file's checksums against these sums of its layers, without reading the layers. */
 bool state_check_sums(const char *path, const CellSum sums[MOST_LAYERS], Error *error);
 
-/* Turns the error of reading a draft back into that of writing it. Always false. */
+/* Rewords an error from reading a draft back as a failure to write it. It always returns false. */
 static inline bool explain_wrong_read_back(const FileDraft *draft, Error *error)
 {
     return fail(error,
@@ -66,10 +69,11 @@ static inline bool explain_wrong_read_back(const FileDraft *draft, Error *error)
                 draft->path.text, error->message);
 }
 
-/* `sums` has one for each layer. */
+/* The values of the attributes search_checksum and measures_checksum. `sums` has an entry for each layer. */
 int64_t finder_checksum(const CellSum *sums, int64_t copies, const int64_t *numbers, int64_t count);
 int64_t measures_checksum(const int64_t *measures, int64_t count);
 
-/* The attributes that say when the universe settled, which a state has only if that is known. */
+/* Write and read the attributes that say when the universe settled. A state has them only if that is
+ * known. */
 void settled_write(HdfFile *file, Settled settled);
 Settled settled_read(HdfFile *file);

@@ -1,4 +1,4 @@
-/* Finds out whether a state is mostly empty, and if so which chunks hold its cells. */
+/* Finds out whether a state is sparse, and if so which chunks hold its cells. */
 #include "chunks.h"
 #include "tree.h"
 
@@ -30,7 +30,8 @@ static int64_t sort_uniquely(int64_t *numbers, int64_t count)
     return kept;
 }
 
-/* A word of cells touches two chunks at most: those of its first and its last live cell. */
+/* Adds the chunks in which a block has cells. A word of cells touches at most two chunks, which are those of
+ * its first and its last live cell. */
 static bool add_block(OwnChunks *set, const Block *block, Region own, Error *error)
 {
     for (Band band = block_bands(block); band_next_occupied(&band, block);)
@@ -49,7 +50,8 @@ static bool add_block(OwnChunks *set, const Block *block, Region own, Error *err
     return true;
 }
 
-/* A few samples spare a soup the search through all its cells. */
+/* Collective. Whether samples suggest that more than three quarters of the universe is occupied. That spares
+ * a soup the scan of all its cells. */
 static bool looks_full(const LiveState *state, Region own)
 {
     enum { SAMPLES = 64, SAMPLE_ROWS = 8 };
@@ -68,7 +70,8 @@ static bool looks_full(const LiveState *state, Region own)
     return (int64_t)full_area > state->cut->universe.rows * state->cut->universe.columns / 4 * 3;
 }
 
-/* A chunk that straddles blocks counts for each of them. */
+/* Collective. Sorts this rank's chunks, and counts those of all ranks. A chunk that straddles blocks counts
+ * once for each of them. */
 static int64_t count_over_ranks(Team *team, OwnChunks *set)
 {
     set->count = sort_uniquely(set->numbers, set->count);
@@ -77,11 +80,14 @@ static int64_t count_over_ranks(Team *team, OwnChunks *set)
     return (int64_t)count;
 }
 
-/* Rank 0 indexes every chunk, so many small ones give way to larger ones if those take little more room. */
+/* Collective. Rank 0 has to index every chunk. So while there are many, their side is doubled, as long as
+ * that takes at most half as much room again. */
 static bool enlarge_chunks(Team *team, OwnChunks *set, Error *error)
 {
-    for (int64_t count;
-         set->side < LONGEST_CHUNK_SIDE && (count = count_over_ranks(team, set)) > FEW_CHUNKS;) {
+    while (set->side < LONGEST_CHUNK_SIDE) {
+        int64_t count = count_over_ranks(team, set);
+        if (count <= FEW_CHUNKS)
+            break;
         OwnChunks larger = {.box = set->box, .side = 2 * set->side};
         bool ok = true;
         for (int64_t i = 0; ok && i < set->count; i++) {
@@ -99,7 +105,8 @@ static bool enlarge_chunks(Team *team, OwnChunks *set, Error *error)
     return true;
 }
 
-/* Finds this rank's chunks and their shape. Their `total` is only an upper bound so far. */
+/* Collective. Finds this rank's chunks, and gives them a shape unless the state is better stored whole. Their
+ * `total` is only an upper bound so far. */
 static bool survey(const LiveState *state, OwnChunks *set, Error *error)
 {
     Extent universe = state->cut->universe;
@@ -152,8 +159,8 @@ void own_chunks_free(OwnChunks *chunks)
     free(chunks->places);
 }
 
-/* Each rank offers its next batch. The offers go up a binomial tree, and at each step only the least numbers
- * are kept, so rank 0 ends with the least of all. */
+/* Each rank offers the numbers of its next batch. The offers go up a binomial tree, and each step keeps only
+ * the smallest numbers. So rank 0 ends with the smallest of all, and broadcasts them. */
 bool chunk_walk_next(ChunkWalk *walk)
 {
     Team *team = walk->team;

@@ -1,4 +1,4 @@
-/* Reads the cells of a state, and tells damage from a read that failed.
+/* Reads the cells of a state, and tells a corrupt file from a read that failed.
  *
  * The ranks read through MPI-IO, and add up the checksum on the way. But Open MPI can swallow an error and
  * deliver zeros, so a wrong checksum only raises a suspicion. Each rank then reads its part again through
@@ -17,7 +17,7 @@ typedef struct {
     int64_t first_layer, last_layer;
     bool reads_finder;
 
-    /* Where the layers and the search's numbers go. Without a cut they are only checked. */
+    /* Where the layers and the finder's numbers go. Without a cut, they are only checked. */
     const Decomposition *cut;
     Block *blocks[MOST_LAYERS];
     int64_t *numbers;
@@ -37,7 +37,8 @@ static void check_cells(HdfFile *file, const StateHeader *header, const CellSum 
         hdf_reject(file, "its population does not match its cells");
 }
 
-/* Only rank 0 reads the numbers. */
+/* Reads the finder's numbers, and checks them together with the finder's copies. Only rank 0 does the
+ * reading. */
 static void read_finder_numbers(HdfFile *file, const Reading *reading)
 {
     const StateHeader *header = reading->header;
@@ -78,7 +79,7 @@ static Verdict read_once(Reading *reading, HdfAccess access, Error *error)
     return file.verdict;
 }
 
-/* Gives the header its verdict. */
+/* Reads and checks the layers, a second time if they seem corrupt, and sets the header's verdict. */
 static bool read_layers(Reading *reading, Error *error)
 {
     StateHeader *header = reading->header;
@@ -130,7 +131,14 @@ bool state_load(Team *team, const char *path, StateHeader *header, const Decompo
 bool state_load_finder(Team *team, const char *path, StateHeader *header, const Decomposition *cut,
                        const FinderRecord *record, Error *error)
 {
-    Reading reading = {team, path, header, 1, header->finder_copies, true, cut, .numbers = record->numbers};
+    Reading reading = {team,
+                       path,
+                       header,
+                       .first_layer = 1,
+                       .last_layer = header->finder_copies,
+                       .reads_finder = true,
+                       .cut = cut,
+                       .numbers = record->numbers};
     for (int64_t copy = 0; copy < header->finder_copies; copy++)
         reading.blocks[1 + copy] = record->copies[copy];
     return read_layers(&reading, error);

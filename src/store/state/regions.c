@@ -1,6 +1,6 @@
-/* A state that stays open, so that any rank may read any region of it: a pattern, or the subject of a census.
- * No checksum covers those reads, so each rank makes them through HDF5's serial driver, which reports every
- * error. */
+/* Keeps a state's file open, so that any rank may read any region of it. That serves a state that is used as
+ * a pattern, and the census. No checksum covers those reads, so each rank makes them through HDF5's serial
+ * driver, which reports every error. */
 #include "chunks.h"
 
 #include "base/bits.h"
@@ -46,8 +46,8 @@ static bool read_region(void *context, Region region, uint64_t *cells, int64_t p
     return hdf_agree(&state->file, error);
 }
 
-/* Every rank goes through all chunks. The caller would take a failed read for the end of the list, and lose
- * the other cells, so the team is told of it. */
+/* Gives the next chunk of the list, through all of which every rank goes. The caller would mistake a failed
+ * read for the end of the list, and lose the remaining cells. So a failure is also noted in the team. */
 static bool next_chunk(void *context, int64_t *cursor, Region *region)
 {
     OpenState *state = context;
@@ -123,6 +123,7 @@ bool state_spread_over_ranks(LifeSimulation *simulation, const char *path, const
     OpenState *state = saved.reader.context;
     Region samples[SAMPLES];
     int64_t count = state->chunks ? state->chunks->count : 0, taken = min64(count, SAMPLES);
+    /* The new cuts are chosen from a sample of the chunks, which is spread evenly over the list. */
     for (int64_t i = 0; team_is_root(simulation->team) && i < taken; i++)
         samples[i] = chunk_list_at(
             state->chunks,
@@ -132,7 +133,7 @@ bool state_spread_over_ranks(LifeSimulation *simulation, const char *path, const
     if (ok && count > FEW_CHUNKS) {
         team_broadcast(simulation->team, samples, taken * (int64_t)sizeof *samples);
         Decomposition cut = partition_chunks(plan, samples, taken);
-        (void)balance_move(simulation, &cut); /* the old cuts may do as well */
+        (void)balance_move(simulation, &cut); /* if the move fails, the old cuts may still do */
     }
     return ok;
 }

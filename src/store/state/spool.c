@@ -1,3 +1,4 @@
+/* A spool's thread runs twice: first it writes and syncs the parts, and later it reads them back. */
 #include "spool.h"
 
 #include "base/clock.h"
@@ -62,7 +63,8 @@ static void write_piece(Spool *spool, int bitplane, const uint8_t *bytes, int64_
     gathered->count += count;
 }
 
-/* Reads into `target` if there is one, and else writes. Rows that touch in the file go in one piece. */
+/* Reads a part into `target`, or writes the part if `target` is NULL. Rows that follow each other in the file
+ * go in one piece. */
 static void transfer(Spool *spool, const FilePart *part, uint8_t *target)
 {
     int64_t width = divide_up(part->region.columns, 8), all = region_bytes(part->region);
@@ -84,10 +86,13 @@ void spool_put(Spool *spool, FilePart part)
     }
     checksum_add_bitplane(&spool->sums[part.layer], part.bytes, part.region, part.bitplane);
     int64_t bytes = region_bytes(part.region), place = spool->copied_bytes;
-    if (is_large_and_unbroken(&part)) /* so that it can bypass the system's cache */
+    /* A part can bypass the system's cache only if it has the same offset within a page as in the file. */
+    if (is_large_and_unbroken(&part))
         place += wrap64(part.offset - place, DIRECT_PAGE_BYTES);
     if (place + bytes <= spool->copy.bytes) {
-        part.bytes = memcpy((uint8_t *)spool->copy.words + place, part.bytes, (size_t)bytes);
+        uint8_t *copied = (uint8_t *)spool->copy.words + place;
+        memcpy(copied, part.bytes, (size_t)bytes);
+        part.bytes = copied;
         spool->copied_bytes = place + bytes;
     } else {
         heartbeat_at_file(spool->draft.path.text);
@@ -142,7 +147,8 @@ static void *read_parts(void *context)
     return end_work(spool);
 }
 
-/* A state must not be lost for want of a thread, so the caller then does the work. */
+/* Starts a thread on the work. If no thread can be started, the caller does the work at once, so that the
+ * state is not lost. */
 static void start_work(Spool *spool, void *(*work)(void *spool))
 {
     spool->last_progress = clock_seconds();
@@ -166,6 +172,8 @@ void spool_start_reading(Spool *spool)
     start_work(spool, read_parts);
 }
 
+/* Waits for the thread. A heartbeat is given only when the thread has made progress, so that the watchdog
+ * notices a stuck disk. */
 static void join_thread(Spool *spool)
 {
     double seen = -1;

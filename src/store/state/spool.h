@@ -1,6 +1,6 @@
-/* One rank's way to the disk for its part of a state. The cells wait in a copy as far as that has room, and a
- * thread writes them later; the rest is written at once. A thread also syncs them and reads them back.
- * Neither calls MPI or HDF5, and nothing here is collective. */
+/* A spool takes one rank's part of a state to the disk. The cells wait in a copy as far as that has room, and
+ * a thread writes them later. Cells that do not fit are written at once. The thread also syncs the cells and
+ * reads them back. It calls neither MPI nor HDF5, and nothing here is collective. */
 #pragma once
 
 #include "base/memory.h"
@@ -10,11 +10,11 @@
 
 #include <stdatomic.h>
 
-/* A region of one plane, and where it lies in the file. */
+/* A region of one bitplane, and where it lies in the file. */
 typedef struct {
     Region region;
     int layer, bitplane;
-    int64_t offset, pitch; /* of its first row, and from one row to the next */
+    int64_t offset, pitch; /* the offset of its first row, and the bytes from one row to the next */
     const uint8_t *bytes;  /* as in model/packed.h */
 } FilePart;
 
@@ -24,18 +24,19 @@ typedef struct {
     int64_t count, offset;
 } Gathered;
 
-/* A busy one must stay where it is. */
+/* A spool must not be moved while its thread runs. */
 typedef struct {
     FileDraft draft;
-    bool has_company; /* other ranks write to it too */
+    bool has_company; /* other ranks write to the draft too */
     Pages copy;
     SharedFile file;
     Gathered gathered[MAX_BITPLANES];
     int fault; /* the errno of the first failure, after which nothing more is done */
     FilePart *parts;
     int64_t count, room, copied_bytes;
-    CellSum sums[MOST_LAYERS]; /* of what was put, and once it is read back, of what was found */
-    double seconds;            /* for which the thread has worked */
+    /* Of the cells that were put; after the reading back, of those that were found. */
+    CellSum sums[MOST_LAYERS];
+    double seconds; /* how long the thread has worked */
 
     pthread_t thread;
     bool has_thread;
@@ -47,15 +48,17 @@ typedef struct {
 /* The draft must exist, and be closed in HDF5, before the first part comes. */
 Spool spool_create(const FileDraft *draft, bool has_company, Pages copy);
 
-/* The part's bytes may be reused afterwards. */
+/* Copies or writes a part, whose bytes the caller may then reuse. A failure is reported by spool_wait. */
 void spool_put(Spool *spool, FilePart part);
 
-/* Each sets the thread going. The first writes what waits in the copy, and syncs and closes the file. */
+/* Each starts the thread. Writing takes what waits in the copy to the file, and syncs and closes the file.
+ * Reading gets all parts back from the disk, and leaves their sums in `sums`. */
 void spool_start_writing(Spool *spool);
 void spool_start_reading(Spool *spool);
 
-/* Waits for the thread, whose progress is this rank's meanwhile. False if anything has failed so far. */
+/* Waits for the thread, whose progress counts as this rank's for the watchdog. It fails if any of the spool's
+ * work has failed so far. */
 bool spool_wait(Spool *spool, Error *error);
 
-/* Waits too. The copy stays the caller's. */
+/* Waits for the thread, and frees the spool. The copy stays the caller's. */
 void spool_close(Spool *spool);

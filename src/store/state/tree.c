@@ -61,7 +61,8 @@ void tree_state_read_header(HdfFile *file, StateHeader *header)
         hdf_reject(file, "its tree does not lie on the plane");
 }
 
-/* Reads the arrays, and checks them against the checksum. Free them after a failure too. */
+/* Reads the tree's arrays, and checks them against the checksum. Call packed_tree_free after a failure
+ * too. */
 static StoredTree read_tree(HdfFile *file, const StateHeader *header)
 {
     StoredTree stored = {.box = header->box, .population = header->population};
@@ -113,7 +114,8 @@ bool tree_state_write(const FileDraft *draft, const LiveState *state, CellSum *s
     return team_root_does(state->team, write_tree(draft, state, error), error);
 }
 
-/* Where the tree goes: into a quadtree, or else into a block, or else nowhere. */
+/* Where a tree that is read goes: into `tree` if that is set, or else into `block`. With neither, it is only
+ * checked. */
 typedef struct {
     Quadtree *tree;
     Block *block;

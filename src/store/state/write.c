@@ -1,6 +1,6 @@
 /* Writes a state in five steps, of which only the first holds up the computing for long:
  *
- *   1. Rank 0 makes the file with HDF5, and its disk space. Each rank hands its cells to its spool.
+ *   1. Rank 0 makes the file with HDF5, and reserves its disk space. Each rank hands its cells to its spool.
  *   2. Each rank's thread writes them as plain bytes, at the place that HDF5 has given them, and syncs them.
  *   3. Once all have done that, rank 0 records the checksums. HDF5 may rewrite whole pages, so this must not
  *      overlap the writing of cells.
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The attributes that follow from the cells. */
+/* The attributes that are computed from the cells. They are written last, in step 3. */
 typedef struct {
     int64_t population, finder_checksum;
     ShortText checksum, twin_checksum;
@@ -24,9 +24,9 @@ typedef struct {
 struct StateWriter {
     Team *team;
     Spool spool;
-    Seal seal; /* on rank 0 */
-    bool is_reading;
-    bool is_tree; /* which is whole from the start, and needs no spool */
+    Seal seal;       /* on rank 0 */
+    bool is_reading; /* step 4 has begun */
+    bool is_tree;    /* a tree is written at once, and needs no spool */
 };
 
 static Seal seal_of(const LiveState *state, const CellSum *sums)
@@ -52,7 +52,7 @@ static void put_seal(HdfFile *file, Seal seal)
         hdf_put_number(file, "search_checksum", seal.finder_checksum);
 }
 
-/* On rank 0: all of the file but the cells and any chunks. The checksums get their values later. */
+/* On rank 0. Makes all of the file but the cells and any chunks. The checksums get their values later. */
 static void create_skeleton(HdfFile *file, const FileDraft *draft, const LiveState *state, Extent chunk,
                             BitplaneOffsets offsets[MOST_LAYERS])
 {
@@ -85,7 +85,7 @@ static void create_skeleton(HdfFile *file, const FileDraft *draft, const LiveSta
     }
 }
 
-/* Gives all ranks the places of the planes. */
+/* Collective. Makes the draft, and gives all ranks the offsets of the bitplanes. */
 static bool create_file(const FileDraft *draft, const LiveState *state, OwnChunks *chunks,
                         BitplaneOffsets offsets[MOST_LAYERS], Error *error)
 {

@@ -1,3 +1,4 @@
+/* Opens, writes and copies the files of tables that table.h describes. */
 #include "table.h"
 
 #include <assert.h>
@@ -7,7 +8,8 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are written as they lie in memory");
 
-/* A test's build lowers this. */
+/* The least share of a file that is worth a rank of its own when the file is read or copied. A test's build
+ * lowers this. */
 #ifndef LEAST_STRETCH_BYTES
 #define LEAST_STRETCH_BYTES (8 << 20)
 #endif
@@ -57,8 +59,8 @@ void table_file_create(TableFile *file)
 
 static void open_column(HdfFile *hdf, Column *column)
 {
-    HdfDataset data = column->data =
-        hdf_open_dataset(hdf, column->name, value_type(column), column->dimensions);
+    HdfDataset data = hdf_open_dataset(hdf, column->name, value_type(column), column->dimensions);
+    column->data = data;
     if (column->may_widen)
         column->row.rows = clamp64(data.shape[1], 1, column->row.rows);
     if ((column->dimensions > 1 && data.shape[1] != column->row.rows) ||
@@ -82,8 +84,8 @@ void table_file_open(TableFile *file, const char *path, HdfAccess access, Team *
 
 typedef int64_t ColumnOffsets[MOST_TABLES][MOST_COLUMNS];
 
-/* On rank 0. Nothing else would keep plain bytes within their datasets, so the shapes must be those expected.
- */
+/* On rank 0. Finds where each column begins in the file. It also checks the shapes, because nothing else
+ * would keep the plain bytes that are written later within their datasets. */
 static bool find_offsets(const TableFile *file, const char *name, ColumnOffsets offsets, Error *error)
 {
     HdfFile hdf;
@@ -104,7 +106,7 @@ static bool find_offsets(const TableFile *file, const char *name, ColumnOffsets 
     return hdf_close(&hdf, error);
 }
 
-/* Messages speak of `path`, and `name` is what the file is called at present. */
+/* Collective. `name` is what the file is called now, and `path` is its final name, which messages use. */
 static bool open_for_writing(TableFile *file, const char *path, const char *name, Team *team, Error *error)
 {
     ColumnOffsets offsets = {0};
@@ -114,7 +116,8 @@ static bool open_for_writing(TableFile *file, const char *path, const char *name
     for (int index = 0; index < MOST_TABLES; index++)
         for (int i = 0; i < file->tables[index].count; i++)
             file->tables[index].columns[i].offset = offsets[index][i];
-    /* A table always has company: people read it from other nodes while the job runs. */
+    /* A table is always opened as shared with other nodes, because people read it from there while the job
+     * runs. */
     if (!watched(path, shared_file_open(&file->shared, name, true)))
         hdf_fail_errno(&file->hdf, errno);
     return hdf_agree(&file->hdf, error);
@@ -154,8 +157,8 @@ void column_read(TableFile *file, const Column *column, HdfBox box, void *values
         blank_values(column, box, values);
 }
 
-/* The values that lie next to each other in the file go in one write: all of the box if it has whole rows,
- * and otherwise each of its rows, or each line of those. */
+/* Values that lie next to each other in the file go in one write. That is the whole box if it has whole rows.
+ * Otherwise it is each row of the box, or each line of a row's matrix. */
 void column_write(TableFile *file, const Column *column, HdfBox box, const void *values)
 {
     if (!column->name || !hdf_ok(&file->hdf))
@@ -207,7 +210,7 @@ bool pieces_next(Pieces *pieces)
     return true;
 }
 
-/* A new file holds zeros already. */
+/* Writes the blank value to some rows, unless that is 0, which a new file holds already. */
 static void blank_rows(TableFile *draft, const Column *column, RowRange range, void *values)
 {
     for (Pieces pieces = pieces_of(column, range);
@@ -238,7 +241,8 @@ static void fill_table(TableFile *draft, TableFile *old, int index, const Team *
     }
 }
 
-/* This rank's part. The result says only whether the old file could be read. */
+/* Fills this rank's share of the draft. The result says only whether the old file could be read. Failures to
+ * write stay in the draft. */
 static bool fill_own_rows(TableFile *draft, const char *path, const Team *team, Error *error)
 {
     TableFile old = {0};

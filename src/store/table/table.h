@@ -23,19 +23,19 @@ typedef struct {
     const char *name; /* of its dataset, or NULL for a column that does not apply to this file */
     int dimensions;   /* 1 for a number in each row, 2 for a vector, 3 for a matrix */
     Extent row;       /* n x 1 for a vector; table_add makes it 1 x 1 for a number */
-    int blank;        /* what an unwritten row holds: 0 or -1 */
-    bool holds_bytes; /* in place of int64 */
-    bool holds_reals; /* likewise */
-    bool may_widen;   /* an earlier file may have shorter vectors, and opening it sets `row` to those */
-    bool is_optional; /* files of earlier releases lack it, and then it reads as blank */
-    HdfDataset data;  /* has no dimensions while the file is closed, or lacks the column */
+    int blank;        /* the value in an unwritten row, which is 0 or -1 */
+    bool holds_bytes; /* the values are bytes, and not int64 */
+    bool holds_reals; /* the values are doubles, and not int64 */
+    bool may_widen;   /* an earlier file may have shorter vectors; opening it shortens `row` to match */
+    bool is_optional; /* files of earlier releases lack the column, and it then reads as blank */
+    HdfDataset data;  /* has 0 dimensions while the file is closed, or if it lacks the column */
     int64_t offset;   /* of its first value in a file that is open for writing */
 } Column;
 
 typedef struct {
-    int64_t capacity;
-    int64_t rows; /* the first so many are in use, and a draft takes them over */
-    int count;
+    int64_t capacity; /* the rows that the file has room for */
+    int64_t rows;     /* the rows in use, which come first; a draft takes them over */
+    int count;        /* of the columns */
     Column columns[MOST_COLUMNS];
 } Table;
 
@@ -67,14 +67,15 @@ void table_file_open(TableFile *file, const char *path, HdfAccess access, Team *
 /* Opens a published file for writing in place. Close it after a failure too. */
 bool table_file_open_in_place(TableFile *file, const char *path, Team *team, Error *error);
 
-/* Opens a draft that rank 0 has created, copies the rows in use from the file that it is to replace, and
- * blanks the others. After a failure, the draft is closed and removed. */
+/* Opens a draft that rank 0 has created, copies the rows in use from the file that the draft is to replace,
+ * and blanks the other rows. The draft is synced if `syncs` is set, or if other nodes may need that. After a
+ * failure, the draft is closed and removed. */
 bool table_file_fill(TableFile *file, const FileDraft *draft, Team *team, bool syncs, Error *error);
 
 /* Whether all writes of all ranks have succeeded. With `syncs`, they are also taken to the disk. */
 bool table_file_confirm(TableFile *file, bool syncs, Error *error);
 
-/* It may be called again. The second also removes a draft that is not needed after all. */
+/* Closing a file twice is harmless. table_file_discard also removes a draft that is not needed after all. */
 bool table_file_close(TableFile *file, Error *error);
 void table_file_discard(TableFile *file, const FileDraft *draft, Team *team);
 
@@ -86,8 +87,9 @@ static inline HdfBox column_rows(const Column *column, int64_t first, int64_t co
 void column_read(TableFile *file, const Column *column, HdfBox box, void *values);
 void column_write(TableFile *file, const Column *column, HdfBox box, const void *values);
 
-/* A large file is read and copied by many ranks, each of which opens it for itself and takes a range of its
- * rows. That only pays for some megabytes, so the ranks from `workers` on get an empty range. */
+/* A large file is read and copied by several ranks, the workers. Each opens the file for itself, and takes a
+ * range of its rows. A worker pays only if it has some megabytes to do, so the ranks from `workers` on get an
+ * empty range. */
 typedef struct {
     int64_t first, end;
 } RowRange;
@@ -109,9 +111,9 @@ typedef struct {
 Pieces pieces_of(const Column *column, RowRange range);
 bool pieces_next(Pieces *pieces);
 
-/* Check values are weighted sums; docs/reference/file-format.md has the formulas. A value of an optional
- * column counts as one more than it is. So its blank adds nothing, and an older row keeps its check in a
- * newer file. */
+/* A row's check value comes from a weighted sum of its values; docs/reference/file-format.md has the
+ * formulas. A value in an optional column counts as one more than it is. So that column's blank of -1 adds
+ * nothing, and an older row keeps its check value in a newer file. */
 static inline uint64_t check_weight(uint64_t position)
 {
     return mix64(position) | 1;

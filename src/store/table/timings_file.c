@@ -1,3 +1,4 @@
+/* The earlier jobs' rows are copied to a draft, and each rank adds the rows of this job's intervals. */
 #include "timings_file.h"
 
 #include "table.h"
@@ -35,7 +36,8 @@ static TableFile empty_layout(void)
     return layout;
 }
 
-/* On rank 0. A file that is corrupt, or is not ours, has no jobs to keep. */
+/* On rank 0. Counts the rows and jobs in the existing file. A file that is corrupt, or is not ours, has no
+ * jobs to keep. */
 static bool count_earlier_jobs(TimingsFile *file, Error *error)
 {
     FileStatus status;
@@ -115,7 +117,7 @@ bool timings_file_replace(TimingsFile *file, Team *team, const Provenance *prove
     TRY(team_root_does(team, create_draft(file, &draft, &name, provenance, reserved_bytes, error), error));
     TRY(table_file_fill(&draft, &name, team, false, error));
     write_own_rows(file, &draft, team->rank, samples, intervals);
-    /* Rank 0 syncs its own host's part when it publishes the file. */
+    /* A lone rank needs no sync here, because publishing syncs the file. */
     if (table_file_confirm(&draft, team->size > 1, error) && table_file_close(&draft, error))
         return team_root_does(team, directory_publish(file->directory, &name, error), error);
     table_file_discard(&draft, &name, team);

@@ -7,14 +7,14 @@
  *        | <  |own |own |
  *        +----+----+----+      The last column and row get what other ranks send in the same way.
  *
- * So only the rim of a rank's tiles travels, and nothing does where blocks end on the edges of tiles. The one
- * call that involves all ranks adds up a single number for each map, its check value.
+ * So only the outermost counts of a rank's tiles are sent, and none are where blocks end on the edges of
+ * tiles. The one call that involves all ranks adds up a single number for each map, its check value.
  *
  * Small maps are gathered into a batch, which takes one round of messages and one write. A map too large for
  * the buffer goes through it in strips of whole rows of tiles.
  *
- * Across a network, each of those writes would be a few bytes and a round trip to the server. So there, maps
- * that fit the buffer are added up on rank 0 instead, which writes the whole batch at once. */
+ * Across a network, each rank's write would have a few bytes, and take a round trip to the server. So there,
+ * maps that fit the buffer are added up on rank 0 instead, which writes the whole batch at once. */
 #include "map_writer.h"
 
 #include "base/memory.h"
@@ -23,33 +23,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A batch should stay in the processor's cache. A test's build lowers this, to get strips from a small map.
- */
+/* The size of the buffer, which should fit in the processor's cache. A test's build lowers this, to get
+ * strips from a small map. */
 #ifndef MAP_BUFFER_COUNTS
 #define MAP_BUFFER_COUNTS (1 << 16)
 #endif
 
-/* Whom a rank trades with, along a row or a column of the grid. */
+/* The ranks that a rank trades counts with, along a row or a column of the grid. */
 typedef struct {
-    int64_t owner;   /* of its first tiles, or NO_RANK if they are its own */
-    int64_t senders; /* the ranks after it that have cells in its last tiles, */
-    int64_t step;    /* which are this far apart */
+    int64_t owner;   /* the rank that owns this rank's first tiles, or NO_RANK if they are its own */
+    int64_t senders; /* how many ranks after this one have cells in its last tiles */
+    int64_t step;    /* the difference between the numbers of two neighbouring ranks in this direction */
 } Partners;
 
 struct MapWriter {
     Team *team;
     Statistics *statistics;
     MapShape map;
-    Region block;          /* its part of the map's box, counted from the corner of that */
-    Region whole_block;    /* counted likewise */
+    Region block;          /* this rank's part of the map's box, counted from the box's corner */
+    Region whole_block;    /* this rank's whole block, counted from the same corner */
     Region touched, owned; /* in tiles */
     Partners across, down;
-    bool gathers; /* whole maps on rank 0 */
-    int64_t strip_rows, batch, waiting;
+    bool gathers;              /* whole maps are added up on rank 0 */
+    int64_t strip_rows;        /* the most rows of tiles in a strip */
+    int64_t batch, waiting;    /* the most maps in a batch, and how many the present batch has */
     int64_t *counts;           /* by map, row of the strip, and touched column */
-    int64_t *left, *top;       /* to be sent */
-    int64_t *parcel, *arrived; /* one message, and the sum of all */
-    uint64_t *weights;         /* of the tiles in the strip that begins at this row: */
+    int64_t *left, *top;       /* the first column and the first row of counts, to be sent */
+    int64_t *parcel, *arrived; /* one received message, and the sum of all of them */
+    uint64_t *weights;         /* the check weights of the tiles in the strip that begins at `weighted_row` */
     int64_t weighted_row;
     int64_t generations[MOST_MAPS_AT_ONCE];
     uint64_t sums[MOST_MAPS_AT_ONCE];
@@ -117,16 +118,17 @@ MapWriter *map_writer_create(Team *team, const Decomposition *cut, MapShape map,
     if (!gathers && !region_is_empty(block))
         find_partners(writer, cut);
     int64_t strip = writer->strip_rows * columns, edge = writer->batch * max64(writer->strip_rows, columns);
-    if ((writer->counts = memory_allocate(writer->batch * strip, sizeof(int64_t), error)) &&
-        (writer->weights = memory_allocate(strip, sizeof(uint64_t), error)) &&
-        (writer->left = memory_allocate(4 * edge, sizeof(int64_t), error))) {
-        writer->top = writer->left + edge;
-        writer->parcel = writer->top + edge;
-        writer->arrived = writer->parcel + edge;
-        return writer;
+    writer->counts = memory_allocate(writer->batch * strip, sizeof(int64_t), error);
+    writer->weights = memory_allocate(strip, sizeof(uint64_t), error);
+    writer->left = memory_allocate(4 * edge, sizeof(int64_t), error); /* with room for the next three */
+    if (!writer->counts || !writer->weights || !writer->left) {
+        map_writer_free(writer);
+        return NULL;
     }
-    map_writer_free(writer);
-    return NULL;
+    writer->top = writer->left + edge;
+    writer->parcel = writer->top + edge;
+    writer->arrived = writer->parcel + edge;
+    return writer;
 }
 
 void map_writer_free(MapWriter *writer)
@@ -144,7 +146,7 @@ int64_t map_writer_waiting(const MapWriter *writer)
     return writer->waiting;
 }
 
-/* The touched tiles from a row on, as many as fit. Empty past the last. */
+/* The strip of touched tiles that begins at `row`. It is empty beyond the last row. */
 static Region strip_from(const MapWriter *writer, int64_t row)
 {
     Region touched = writer->touched;
@@ -156,7 +158,8 @@ static int64_t *count_at(const MapWriter *writer, Region strip, int64_t map, int
     return writer->counts + (map * strip.rows + row - strip.row) * strip.columns + column - strip.column;
 }
 
-/* A check value is linear in the counts, so it makes no difference that some of these are partial. */
+/* This rank's part of a map's weighted sum. The sum is linear in the counts, so it does not matter that some
+ * counts cover only a part of their tile. */
 static uint64_t weighted_sum(MapWriter *writer, Region strip, const int64_t *counts)
 {
     uint64_t *weights = writer->weights, sum = 0;
@@ -215,7 +218,8 @@ static void trade_across(MapWriter *writer, Region strip)
         writer->counts[(row + 1) * strip.columns - 1] += writer->arrived[row];
 }
 
-/* The top row is kept until the last strip, when the rank above is ready for it. */
+/* The top row of counts is sent only with the last strip, because the rank above is not ready for it
+ * sooner. */
 static void trade_down(MapWriter *writer, Region strip)
 {
     Region owned = writer->owned;
@@ -260,8 +264,8 @@ static void write_strip(MapWriter *writer, Region strip)
     statistics_write_tiles(writer->statistics, tiles, writer->waiting, writer->counts);
 }
 
-/* The first strip is counted already. There are more only in a batch of one map, whose block is still at
- * hand. */
+/* Writes the waiting maps, whose first strip has been counted already. There are further strips only if the
+ * batch is a single map, and then `block` still has that map's cells. */
 static void write_batch(MapWriter *writer, const Block *block)
 {
     for (Region strip = strip_from(writer, writer->touched.row); !region_is_empty(strip);

@@ -13,9 +13,10 @@ MapWriter *map_writer_create(Team *team, const Decomposition *cut, MapShape map,
                              Error *error);
 void map_writer_free(MapWriter *writer);
 
-/* The block is NULL on an idle rank. Small maps wait in memory, and the file must have room for those too. */
+/* Counts the block's map, and writes it when its batch is full. The block is NULL on an idle rank. The file
+ * must have room for the waiting maps too. */
 void map_writer_add(MapWriter *writer, const Block *block, int64_t generation);
 void map_writer_flush(MapWriter *writer);
 
-/* Not collective. */
+/* Not collective. The number of maps that wait in memory. */
 int64_t map_writer_waiting(const MapWriter *writer);

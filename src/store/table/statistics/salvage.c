@@ -1,6 +1,6 @@
 /* A row is valid if its generation is later than that of the row before, and its check value fits. Each
- * worker looks for the first row of its range that is not valid or not wanted, and the earliest of those
- * ends the track. */
+ * worker looks for the first row of its range that is not valid, or lies beyond the wanted generation. The
+ * earliest of those rows ends the track. */
 #include "salvage.h"
 
 #include "model/schedule.h"
@@ -16,14 +16,15 @@ enum { ROWS_AT_ONCE = 4096 };
 typedef enum { ENDS_UNWRITTEN, ENDS_CORRUPT, ENDS_LATER, TRACK_ENDINGS } TrackEnding;
 
 typedef struct {
-    int64_t rows; /* before it */
+    int64_t rows; /* the number of valid rows before the end */
     TrackEnding ending;
 } TrackEnd;
 
 typedef struct {
     TableFile file;
     int64_t limit; /* the last generation that is wanted */
-    /* On rank 0. From `recorded_from` on, the file should have each generation that falls due. */
+    /* On rank 0: the file's schedules. From `recorded_from` on, the file should have each generation that
+     * falls due. */
     int64_t every[TRACK_COUNT], recorded_from[TRACK_COUNT];
     int64_t generations[ROWS_AT_ONCE], checks[ROWS_AT_ONCE];
     uint64_t sums[ROWS_AT_ONCE];
@@ -63,7 +64,7 @@ static void sum_rows(Salvage *salvage, const Table *table, RowRange range)
     }
 }
 
-/* The track's capacity if the whole range is valid. */
+/* Finds the first row of the range that ends the track. If there is none, the end is the track's capacity. */
 static TrackEnd scan_range(Salvage *salvage, const Table *table, RowRange range)
 {
     int64_t *generations = salvage->generations;
@@ -74,7 +75,8 @@ static TrackEnd scan_range(Salvage *salvage, const Table *table, RowRange range)
         read_numbers(salvage, &table->columns[COLUMN_CHECK], first, count, salvage->checks);
         while (wanted < count && generations[wanted] >= 0 && generations[wanted] <= salvage->limit)
             wanted++;
-        /* The row after those is checked too, since its generation may be what is corrupt. */
+        /* The row after the wanted ones is checked too, since it may only seem unwanted because its
+         * generation is corrupt. */
         sum_rows(salvage, table, (RowRange){first, first + min64(wanted + 1, count)});
         if (hdf_forgive_corruption(&salvage->file.hdf) || !hdf_ok(&salvage->file.hdf))
             return (TrackEnd){first, ENDS_CORRUPT};
@@ -98,7 +100,7 @@ static TrackEnd earliest_end(Team *team, TrackEnd own)
     return (TrackEnd){(int64_t)-key / TRACK_ENDINGS, (TrackEnding)((int64_t)-key % TRACK_ENDINGS)};
 }
 
-/* Whether rows are missing that the file should have had. `last` is the generation of its last valid one. */
+/* Whether rows are missing that the file should have had. `last` is the generation of its last valid row. */
 static bool is_short(const Salvage *salvage, Track track, TrackEnding ending, int64_t last)
 {
     int64_t every = salvage->every[track];
@@ -109,7 +111,7 @@ static bool is_short(const Salvage *salvage, Track track, TrackEnding ending, in
                                                 : ending == ENDS_CORRUPT && last < salvage->limit;
 }
 
-/* On rank 0. Returns whether there are any. */
+/* On rank 0. Warns of any lost rows, and returns whether there are any. */
 static bool warn_of_losses(Salvage *salvage, const TrackEnd *ends, const Log *log)
 {
     char lost[TRACK_COUNT][100] = {""};
@@ -129,7 +131,8 @@ static bool warn_of_losses(Salvage *salvage, const TrackEnd *ends, const Log *lo
     return true;
 }
 
-/* On rank 0. A file that is missing, or corrupt as a whole, is no failure, and `is_usable` stays false. */
+/* On rank 0. Opens the file, and reads its schedules. If the file is missing or corrupt as a whole, that
+ * gives a warning and no failure, and *is_usable stays false. */
 static bool open_first(Salvage *salvage, const char *path, const Log *log, bool *is_usable, bool *is_corrupt,
                        Error *error)
 {

@@ -29,8 +29,9 @@ static bool has_twin(const Universe *universe)
     return universe->has_twin;
 }
 
-/* What the series records. A quantity's place among those that apply is its place in the check value, so a
- * new one goes last. It is optional if there are released files to which it applies, and which lack it. */
+/* The quantities that the series records. A quantity's position among those that apply decides its weight in
+ * the check value, so a new quantity must go last. It must be optional if a release has written files to
+ * which it applies, and which lack it. */
 static const struct {
     const char *name;
     size_t offset;                     /* in a SeriesRow */
@@ -49,8 +50,8 @@ static bool quantity_applies(int quantity, const StatisticsPlan *plan)
     return !QUANTITIES[quantity].applies || QUANTITIES[quantity].applies(&plan->provenance->universe);
 }
 
-/* A job whose file is no larger than SMALL_JOB_BYTES gets all its room at once, and never copies. Any other
- * starts with room for the FIRST_ amounts. */
+/* A job whose whole file is no larger than SMALL_JOB_BYTES gets all its room at once, and never copies the
+ * file to enlarge it. Any other job starts with room for the FIRST_ amounts. */
 enum {
     SMALL_JOB_BYTES = 64 << 20,
     FIRST_SERIES_ROWS = 65536,
@@ -68,9 +69,11 @@ struct Statistics {
     TableFile file, draft;
     FileDraft draft_name;
     bool has_draft, crosses_network;
-    bool has_synced_rows;               /* so a new file must be on the disk before it replaces this one */
-    int64_t recorded_from[TRACK_COUNT]; /* from this generation on, each that falls due gets a row */
-    int64_t most_rows[TRACK_COUNT];     /* by the end of this job */
+    /* A checkpoint may rely on the rows, so a new file must be synced before it replaces this one. */
+    bool has_synced_rows;
+    /* From this generation on, each generation that falls due gets a row. */
+    int64_t recorded_from[TRACK_COUNT];
+    int64_t most_rows[TRACK_COUNT]; /* the rows that there will be at this job's last generation */
     int64_t values[SERIES_AT_ONCE], checks[SERIES_AT_ONCE];
 };
 
@@ -103,7 +106,8 @@ int64_t statistics_bytes(const StatisticsPlan *plan)
                           statistics_track_bytes(plan, TRACK_MAP));
 }
 
-/* A name that the same file has already is from a job that was killed after setting it aside. */
+/* Chooses the first free name for the old file. A name that already leads to that file will do too. It comes
+ * from a job that was killed just after setting the file aside. */
 static bool choose_name_aside(const char *path, Path *aside, Error *error)
 {
     FileStatus original, taken;
@@ -173,7 +177,8 @@ static int64_t draft_data_bytes(const Statistics *statistics)
     return saturating_add(table_file_bytes(&statistics->draft), 8 * (map.rows + map.columns));
 }
 
-/* Gives the draft room for as many rows again as it has, divided by `divisor`. */
+/* Chooses the draft's capacities. Each table gets room for as many new rows as it has already, divided by
+ * `divisor`. */
 static void size_draft(Statistics *statistics, int64_t divisor)
 {
     Table *tables = statistics->draft.tables;
@@ -190,7 +195,8 @@ static void size_draft(Statistics *statistics, int64_t divisor)
     }
 }
 
-/* On rank 0: makes the draft as large as it can be while it leaves room for a checkpoint. */
+/* On rank 0. Chooses the draft's capacities, and lowers them if the disk would otherwise have no room left
+ * for a checkpoint. */
 static bool fit_draft_to_disk(Statistics *statistics, Error *error)
 {
     enum { MOST_DIVISOR = 16 };
@@ -204,12 +210,14 @@ static bool fit_draft_to_disk(Statistics *statistics, Error *error)
         if (!errno_means_full(errno))
             break;
     }
-    int fault = statistics->draft.hdf.fault = errno;
+    int fault = errno;
+    statistics->draft.hdf.fault = fault;
     return fail(error, "cannot write %s: %s. It needs %s%s", statistics->path.text, strerror(fault),
                 bytes_text(bytes).text, plan->checkpoint_bytes ? ", besides the room for a checkpoint" : "");
 }
 
-/* Labels one of the map's two other axes by the first cell of each tile, so that xarray needs no help. */
+/* Labels the maps' rows (axis 1) or columns (axis 2) with the first cell of each tile, so that xarray needs
+ * no help. */
 static void create_map_axis(HdfFile *hdf, const HdfDataset *maps, int axis, int64_t count, int64_t tile)
 {
     const char *name = axis == 1 ? "map/row" : "map/column";
@@ -249,7 +257,7 @@ static bool create_draft(Statistics *statistics, Error *error)
     return hdf_close_draft(hdf, error);
 }
 
-/* With the capacities that rank 0 has chosen. */
+/* Collective. Makes and fills the draft, with the capacities that rank 0 has chosen. */
 static bool write_draft(Statistics *statistics, Error *error)
 {
     Team *team = statistics->team;
@@ -274,9 +282,9 @@ bool statistics_draft(Statistics *statistics, bool *lacks_room, Error *error)
     return ok;
 }
 
-/* On rank 0. A file that is set aside keeps its own name too, where the file system has links, so that a kill
- * never leaves the run without statistics. A draft that no checkpoint relies on need not wait for the disk.
- */
+/* On rank 0. Puts the draft in the old file's place. An old file that is set aside gets a second name by a
+ * hard link where that is possible, so that a kill never leaves the run without statistics. A draft that no
+ * checkpoint relies on is not synced. */
 static bool replace_file(Statistics *statistics, Error *error)
 {
     const char *path = statistics->path.text;
@@ -288,7 +296,9 @@ static bool replace_file(Statistics *statistics, Error *error)
         log_note(statistics->plan.log, "The old statistics are in %s.", aside);
         *aside = '\0';
     }
-    return (statistics->has_synced_rows ? draft_publish : draft_rename)(&statistics->draft_name, error);
+    if (statistics->has_synced_rows)
+        return draft_publish(&statistics->draft_name, error);
+    return draft_rename(&statistics->draft_name, error);
 }
 
 /* The draft stays open while it changes its name. */
@@ -332,7 +342,7 @@ bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lac
     return statistics_publish(statistics, error);
 }
 
-/* The box counts its rows from the first that is not in use. */
+/* Writes values to a column. The box counts its rows from the first row that is not in use. */
 static void append(Statistics *statistics, Track track, int column, HdfBox box, const int64_t *values)
 {
     const Table *table = &statistics->file.tables[track];
@@ -341,7 +351,8 @@ static void append(Statistics *statistics, Track track, int column, HdfBox box, 
     column_write(&statistics->file, &table->columns[column], box, values);
 }
 
-/* On rank 0. `checks` holds the rows' weighted sums. */
+/* On rank 0. Makes the next rows valid by writing their check values, and then their generations.
+ * statistics->checks must hold the rows' weighted sums. */
 static void validate_rows(Statistics *statistics, Track track, const int64_t *generations, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
@@ -353,7 +364,8 @@ static void validate_rows(Statistics *statistics, Track track, const int64_t *ge
 static void write_series(Statistics *statistics, const SeriesRow *rows, int64_t count)
 {
     int64_t *values = statistics->values;
-    uint64_t *sums = memset(statistics->checks, 0, (size_t)count * sizeof *sums);
+    uint64_t *sums = (uint64_t *)statistics->checks;
+    memset(sums, 0, (size_t)count * sizeof *sums);
     for (int quantity = 0, place = 0; quantity < COUNT_OF(QUANTITIES); quantity++) {
         if (!quantity_applies(quantity, &statistics->plan))
             continue;
@@ -391,7 +403,8 @@ void statistics_add_maps(Statistics *statistics, const int64_t *generations, con
                          int64_t maps)
 {
     assert(maps <= MOST_MAPS_AT_ONCE);
-    int64_t *failures = mempcpy(statistics->checks, sums, (size_t)maps * sizeof *sums);
+    memcpy(statistics->checks, sums, (size_t)maps * sizeof *sums);
+    int64_t *failures = statistics->checks + maps; /* counted in the same reduction */
     *failures = !hdf_ok(&statistics->file.hdf);
     team_sum_at_root(statistics->team, statistics->checks, maps + 1);
     if (team_is_root(statistics->team) && *failures == 0)

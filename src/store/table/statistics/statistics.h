@@ -1,7 +1,8 @@
-/* statistics.h5, which all ranks have open. Calls are collective unless they say otherwise.
+/* statistics.h5, which all ranks have open. It has two tables, which are called tracks: the series of counts,
+ * and the population maps. Calls are collective unless they say otherwise.
  *
- * A rank whose write fails keeps that to itself, and writes no more, until someone asks with
- * statistics_is_sound. So recording needs no agreement, and the ranks still make the same calls. */
+ * A rank whose write fails writes no more, and reports that only when it is asked with statistics_is_sound.
+ * So recording needs no agreement, and all ranks still make the same calls. */
 #pragma once
 
 #include "base/log.h"
@@ -20,8 +21,8 @@ typedef struct {
     MapShape map;
     int64_t every[TRACK_COUNT];                /* as in model/schedule.h */
     int64_t first_generation, last_generation; /* of this job */
-    bool may_end_early;                        /* so the last generation says little about the size */
-    int64_t checkpoint_bytes;                  /* the file never grows into this much of the free space */
+    bool may_end_early; /* the run may settle, so the last generation says little about the file's size */
+    int64_t checkpoint_bytes; /* the file always leaves this much of the disk free */
 } StatisticsPlan;
 
 typedef enum {
@@ -32,9 +33,10 @@ typedef enum {
 
 typedef struct Statistics Statistics;
 
-/* A job begins in three steps, so that nothing changes before the last read that can fail. The first finds
- * the valid rows of the file that is there, the second copies them to a partial file, and the third puts that
- * in its place. What the plan points to must outlive the result, which is NULL on failure. */
+/* A job begins in three steps, so that nothing changes before the last read that can fail. statistics_open
+ * finds the valid rows of the existing file, and gives NULL on failure. statistics_draft copies those rows to
+ * a draft. statistics_publish puts the draft in the old file's place. What the plan points to must outlive
+ * the statistics. */
 Statistics *statistics_open(Team *team, const StatisticsPlan *plan, StatisticsStart start, Error *error);
 bool statistics_draft(Statistics *statistics, bool *lacks_room, Error *error);
 bool statistics_publish(Statistics *statistics, Error *error);
@@ -46,7 +48,7 @@ int64_t statistics_room(const Statistics *statistics, Track track);
 /* Not collective, but the same on all ranks: whether several ranks reach the file over a network. */
 bool statistics_cross_network(const Statistics *statistics);
 
-/* Makes more room, and leaves that for a checkpoint, which may have grown. If it fails and `lacks_room`, the
+/* Enlarges the file, but leaves `checkpoint_bytes` of the disk free. If it fails and sets *lacks_room, the
  * file is as it was, and can still be synced. */
 bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lacks_room, Error *error);
 
@@ -55,29 +57,30 @@ typedef struct {
     int64_t damage;
 } SeriesRow;
 
-/* All ranks pass the same rows, and rank 0 writes them. */
+/* Appends rows to the series. All ranks pass the same count, and rank 0 writes its own rows. */
 void statistics_add_series(Statistics *statistics, const SeriesRow *rows, int64_t count);
 
-/* Not collective: the same tiles of each of the next maps, one map after another without gaps. */
+/* Not collective. Writes the same tiles of each of the next `maps` maps. `counts` has one map after another,
+ * without gaps. */
 void statistics_write_tiles(Statistics *statistics, Region tiles, int64_t maps, const int64_t *counts);
 
-/* Makes those maps valid, once all their tiles are written. A map's sum is that of this rank's counts, each
- * times the check_weight of its place in the map. */
+/* Makes the next maps valid, once all their tiles are written. A map's entry in `sums` is the sum of this
+ * rank's counts, each times the check_weight of its position in the map. */
 enum { MOST_MAPS_AT_ONCE = 256 };
 void statistics_add_maps(Statistics *statistics, const int64_t *generations, const uint64_t *sums,
                          int64_t maps);
 
-/* Not collective. */
+/* Not collective. Fails if one of this rank's writes has failed. */
 bool statistics_is_sound(const Statistics *statistics, Error *error);
 
-/* The second also leaves exactly the recorded rows. */
+/* Both take the file to the disk. statistics_trim also removes the unused rows, by making a copy. */
 bool statistics_sync(Statistics *statistics, Error *error);
 bool statistics_trim(Statistics *statistics, Error *error);
 
 void statistics_close(Statistics *statistics);
 
-/* Not collective: the size of the rows from generation 0 to the last, roughly. INT64_MAX is beyond counting.
- */
+/* Not collective. Roughly the bytes that the rows from generation 0 to the last take, or INT64_MAX if that is
+ * too many to count. */
 int64_t statistics_track_bytes(const StatisticsPlan *plan, Track track);
 int64_t statistics_bytes(const StatisticsPlan *plan);
 

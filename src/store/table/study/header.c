@@ -11,7 +11,8 @@ static const char FIELD_NAMES[] =
     "check rows columns generation population checksum ending settled_generation "
     "settled_period samples population_sum changes_sum points census_start census_bytes";
 
-/* Release 1.2.0 had the first definitions of a member's results, and did not write the number. */
+/* The version of the definitions of a member's results. Release 1.2.0 had version 1, and did not write this
+ * attribute. */
 enum { DEFINITIONS = 2 };
 
 TableFile study_layout(const StudyHeader *header)
@@ -32,9 +33,11 @@ TableFile study_layout(const StudyHeader *header)
     };
     TableFile file = {.tables = {{.capacity = header->members}, {.capacity = header->census_room}}};
     for (MemberColumn i = 0; i < MEMBER_COLUMNS; i++) {
-        bool applies = i == MEMBER_DAMAGE || i == MEMBER_LAST_DAMAGE ? header->has_damage
-                       : i == MEMBER_LIFESPAN || i == MEMBER_GROWTH  ? header->has_plane
-                                                                     : true;
+        bool applies = true;
+        if (i == MEMBER_DAMAGE || i == MEMBER_LAST_DAMAGE)
+            applies = header->has_damage;
+        else if (i == MEMBER_LIFESPAN || i == MEMBER_GROWTH)
+            applies = header->has_plane;
         Column column = applies ? columns[i] : (Column){0};
         column.is_optional = i >= MEMBER_EXTRA_CHECK;
         column.blank = column.is_optional ? -1 : 0;
@@ -226,7 +229,8 @@ static void get_lists(HdfFile *file, StudyHeader *header)
         hdf_reject(file, "its models do not match their checksum");
 }
 
-/* Whether the file can be written as it is. */
+/* Whether the file is whole, and has all columns as contiguous datasets, so that it can be written as it
+ * is. */
 static bool is_writable_in_place(const char *path, const StudyHeader *header)
 {
     TableFile file = study_layout(header);
@@ -267,8 +271,8 @@ bool study_header_read(const char *path, StudyHeader *header, Error *error)
     return true;
 }
 
-/* Returns rank 0's own bytes there, and a copy of them on the other ranks. After a failure, which `ok` keeps
- * on all ranks, it sends nothing more. */
+/* Collective. Gives all ranks a copy of rank 0's data, and returns this rank's copy. After a failure, *ok is
+ * false on all ranks, and further calls send no data. */
 static void *share(Team *team, void *data, int64_t bytes, bool *ok, Error *error)
 {
     team_broadcast(team, &bytes, sizeof bytes);

@@ -4,8 +4,8 @@
 #include "store/table/table.h"
 #include "study_file.h"
 
-/* The censuses differ in length. They lie one after another in a table of bytes, and a member's row says
- * where its own is. */
+/* The two tables. The members' censuses differ in length, so they lie one after another in a table of bytes.
+ * A member's row says where its census is. */
 enum { TABLE_MEMBERS, TABLE_CENSUS };
 
 TableFile study_layout(const StudyHeader *header);

@@ -13,7 +13,7 @@
 
 enum { ROWS_BYTES = 4 << 20 };
 
-/* Makes the census so many bytes long. A spare byte keeps an empty one from being NULL. */
+/* Makes the buffer of censuses `bytes` long. A spare byte keeps an empty buffer from being NULL. */
 static bool resize_census(MemberRows *rows, int64_t bytes, Error *error)
 {
     TRY(RESERVE(error, rows->census, rows->census_room, bytes + 1));
@@ -71,7 +71,8 @@ static int64_t check_of(const MemberRows *rows, int64_t index, const char *censu
     return (INT64_C(1) << 32) + (int64_t)crc32_z(sum, (const Bytef *)census, (size_t)result->census_bytes);
 }
 
-/* The weights follow from the columns' names, so a reader can check columns that it does not know. */
+/* The check value of the optional columns. The weights follow from the columns' names, so a reader can check
+ * columns that it does not know. */
 static int64_t extra_check_of(const Table *table, const MemberRows *rows, int64_t index)
 {
     uint64_t sum = UINT64_MAX;
@@ -87,8 +88,8 @@ static int64_t extra_check_of(const Table *table, const MemberRows *rows, int64_
     return (int64_t)sum;
 }
 
-/* Of rows that have consecutive numbers. The result goes last, so a reader who finds it finds the rest too.
- */
+/* Writes rows whose members have consecutive numbers. The result's column goes last, so a reader who finds it
+ * finds the other columns too. */
 static void write_rows(TableFile *store, const MemberRows *rows, int64_t first, int64_t count)
 {
     for (int place = MEMBER_COLUMNS - 1; place >= 0; place--) {
@@ -173,7 +174,8 @@ bool study_file_close(StudyFile *file, Error *error)
     return ok;
 }
 
-/* Whether a member has been written, and its check can be computed without reading beyond its data. */
+/* Whether a member's row has been written, and its sizes are such that its check can be computed within its
+ * data. */
 static bool is_plausible(const TableFile *store, const MemberRows *rows, const MemberResult *result)
 {
     int64_t room = store->tables[TABLE_CENSUS].capacity;
@@ -183,7 +185,8 @@ static bool is_plausible(const TableFile *store, const MemberRows *rows, const M
            result->census_bytes <= room - min64(result->census_start, room);
 }
 
-/* Reads the censuses of the members from `first` on, as far as they follow each other in the file. */
+/* Reads the censuses of the rows from `first` on, as far as they follow each other in the file. *end gets the
+ * first row whose census was not read. */
 static bool read_censuses(TableFile *store, MemberRows *rows, int64_t first, int64_t *end, Error *error)
 {
     int64_t start = member_result(rows, first)->census_start, bytes = 0;
@@ -206,7 +209,8 @@ static bool is_outdated(const StudyHeader *header, const MemberResult *result, c
             memmem(census, (size_t)result->census_bytes, UNSETTLED_OBJECTS, strlen(UNSETTLED_OBJECTS)));
 }
 
-/* The rows are those of the members from `number` on. */
+/* Checks the rows of the members from `number` on. It counts them in `contents`, and sets the bits of the
+ * sound ones in `is_done`. */
 static bool check_rows(TableFile *store, const StudyHeader *header, MemberRows *rows, int64_t number,
                        uint64_t *is_done, StudyContents *contents, Error *error)
 {

@@ -11,10 +11,11 @@
 typedef struct {
     Provenance provenance; /* its universe is empty */
     Lists lists;
-    int64_t steps, *growth;    /* the lists' lengths at first, and after each time that one grew */
+    /* `growth` has the lists' lengths at first and after each of them grew, in `steps` rows. */
+    int64_t steps, *growth;
     uint64_t *pattern_digests; /* for each value in the list of patterns, or for the one that all share */
-    /* For each pattern and each rule: the settings that those can bring with them, as used. A file of release
-     * 1.1.0 has none. */
+    /* For each pattern and each rule, the text of the settings that those two bring with them. A file of
+     * release 1.1.0 has no models. */
     List models;
     int64_t members;
     int64_t every, points; /* the schedule of the series, and their length */
@@ -22,13 +23,14 @@ typedef struct {
     bool has_damage;       /* some member has a twin */
     bool has_plane;        /* some member runs on the plane until it settles or grows */
     bool needs_copy; /* its file is cut short, repacked or lacks a column, and cannot be written in place */
-    /* Its file is of release 1.2.0 or earlier, whose growth, unsettled objects and settling under chance were
-     * defined otherwise. Members that have any of those count as missing, and so do those that did not settle
-     * if `doubts_unsettled`. A new file always has the present definitions. */
+    /* `has_old_definitions` says that the file is from release 1.2.0 or earlier, which defined growth,
+     * unsettled objects and settling under chance differently. Members that have any of those count as
+     * missing. With `doubts_unsettled`, so do members that did not settle. A new file always has the present
+     * definitions. */
     bool has_old_definitions, doubts_unsettled;
 } StudyHeader;
 
-/* The numbers in a row of `growth`, and in a member's choices. */
+/* How many numbers there are in a row of `growth`, and in a member's choices. */
 static inline int64_t study_width(const StudyHeader *header)
 {
     return header->lists.count ? header->lists.count : 1;
@@ -36,11 +38,11 @@ static inline int64_t study_width(const StudyHeader *header)
 
 int64_t study_file_bytes(const StudyHeader *header);
 
-/* Not collective. Free it after a failure too. */
+/* Not collective. Call study_header_free after a failure too. */
 bool study_header_read(const char *path, StudyHeader *header, Error *error);
 
-/* Not collective. With keep_members = no, the results are one text. The first writes a draft. The second
- * checks the text, which is to be passed to free(). */
+/* Not collective. With keep_members = no, the results are one text. study_tally_write writes a draft with
+ * that text. study_tally_read reads and checks the text, which the caller frees, after a failure too. */
 bool study_tally_write(const FileDraft *draft, const StudyHeader *header, const char *tally, Error *error);
 bool study_tally_read(const char *path, char **tally, Error *error);
 
@@ -48,14 +50,14 @@ bool study_tally_read(const char *path, char **tally, Error *error);
 bool study_header_share(Team *team, StudyHeader *header, Error *error);
 void study_header_free(StudyHeader *header);
 
-/* What is kept of a member. A new quantity goes last, here and in header.c, and is then stored, checked
- * and copied. In members that were computed without it, it is -1. */
+/* The columns of a member's row. A new quantity goes last, both here and in study_layout in header.c, and is
+ * then stored, checked and copied. It is -1 in members that were computed without it. */
 typedef enum {
     MEMBER_RESULT,
     MEMBER_CHOICES,
     MEMBER_POPULATION,
     MEMBER_CHANGES,
-    MEMBER_EXTRA_CHECK, /* of the columns after it; the check in the result covers those before it */
+    MEMBER_EXTRA_CHECK, /* checks the columns after it; the result's `check` covers those before it */
     MEMBER_LAST_POPULATION,
     MEMBER_LAST_CHANGES,
     MEMBER_CHANGES_SQUARES,
@@ -68,7 +70,8 @@ typedef enum {
 
 typedef enum { ENDED_AT_LAST_GENERATION, ENDED_SETTLED, ENDED_STEADY, ENDED_GROWING } MemberEnding;
 
-/* A row of /members, whose fields are fixed. The file fills in `check`, and moves `census_start`. */
+/* A row of /members. No field can be added, as the format is fixed. study_file_save fills in `check`, and
+ * turns `census_start` into a position in the file. */
 typedef struct {
     int64_t check;
     int64_t rows, columns, generation, population;
@@ -81,13 +84,13 @@ typedef struct {
 /* The results of some members, laid out as in the file. Start it as {0}. */
 typedef struct {
     int64_t count, room;
-    int64_t *numbers;
+    int64_t *numbers; /* of the members */
     int64_t *values[MEMBER_COLUMNS], widths[MEMBER_COLUMNS];
     char *census;
     int64_t census_bytes, census_room;
 } MemberRows;
 
-/* With room for a few MiB. Free them after a failure too. */
+/* Allocates as many rows as fit in a few MiB. Call member_rows_free after a failure too. */
 bool member_rows_create(MemberRows *rows, const StudyHeader *header, Error *error);
 void member_rows_free(MemberRows *rows);
 
@@ -108,7 +111,7 @@ static inline MemberResult *member_result(const MemberRows *rows, int64_t index)
 typedef struct {
     Spans members; /* sorted; only rank 0 needs them */
     int64_t done, corrupt, outdated, census_end;
-    int64_t last_generation; /* the latest at which any has ended */
+    int64_t last_generation; /* the latest generation at which any member has ended */
 } StudyContents;
 
 /* The calls below are collective, with the same result on all ranks. */
@@ -120,17 +123,19 @@ bool study_file_scan(Team *team, const char *path, const StudyHeader *header, St
 
 typedef struct TableFile StudyFile;
 
-/* Both give NULL on failure. The second writes a draft, for rank 0 to publish while it is
- * open. That takes over so many members and bytes of census from the file that is there. */
+/* Both open the file for writing, and give NULL on failure. study_file_draft makes a draft, which rank 0
+ * publishes while it is open. The draft takes over the first `members` rows and `census_bytes` of census from
+ * the existing file. */
 StudyFile *study_file_open(Team *team, const char *path, const StudyHeader *header, Error *error);
 StudyFile *study_file_draft(Team *team, const FileDraft *draft, const StudyHeader *header, int64_t members,
                             int64_t census_bytes, Error *error);
 
-/* Marks the members below `end` as missing, but for those in `kept`, which is NULL on all ranks but one. */
+/* Marks all members below `end` as missing, except those in `kept`. Only one rank passes `kept`, and the
+ * others pass NULL. */
 bool study_file_keep_only(StudyFile *store, const Spans *kept, int64_t end, Error *error);
 
-/* Each rank writes its own rows, which may be none, with their census from `census_start` on. They are on the
- * disk afterwards. */
+/* Each rank writes its own rows, which may be none, and puts their censuses at `census_start`. All of that is
+ * on the disk when the call returns. */
 bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, Error *error);
 
 /* It accepts NULL. */
