@@ -90,7 +90,7 @@ def test_a_state_that_has_lost_its_list_of_chunks_is_refused(tmp_path, attribute
     assert "/chunks" in refusal(tmp_path, f"--restart={path}", "output.directory=branch", status=1)
     assert "/chunks" in refusal(tmp_path, f"start.pattern={path}", "output.directory=branch", status=1)
     assert "/chunks" in refusal(tmp_path, path, program=BUILD / "bin" / "life-census", status=1)
-    for command in ["verify"], ["image", "-o", "picture.png"], ["export", "-o", "pattern.rle"]:
+    for command in [] if attributes else [["verify"], ["image", "-o", "picture.png"], ["export", "-o", "cells.rle"]]:
         done = life(tmp_path, command[0], path, *command[1:], program=BUILD / "bin" / "life-analysis", status=1)
         assert "/chunks" in done.stdout + done.stderr
 

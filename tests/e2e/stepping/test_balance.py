@@ -163,10 +163,11 @@ def test_timings_cover_every_job_and_rank(tmp_path):
 
 
 def test_a_long_job_has_a_bounded_number_of_intervals(tmp_path):
+    """An interval can end only at a poll, and a sparse universe has many of those in a short time."""
     life(tmp_path, "run.generations=forever", "run.walltime=1.5s", "output.statistics_every=10 per decade",
-         "output.map_every=never")
+         "output.map_every=never", "universe.size=20000", "start.pattern=glider")
     timings = read_timings(tmp_path / "output")
-    assert_timings_are_whole(timings, [1], 40 * 80)
+    assert_timings_are_whole(timings, [1], 20000**2)
     assert len(timings["job"]) >= 16 and timings["generation"][-1] == summary(tmp_path / "output")["generation"]
 
 
