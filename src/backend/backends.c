@@ -18,7 +18,7 @@ static const Backend *listed(int index)
     return NULL;
 }
 
-/* Asking this of a GPU starts it, so it is asked last. */
+/* Asking this of a GPU's back end starts the GPU, which is slow. So callers check everything else first. */
 static bool runs_here(const Backend *backend)
 {
     Error ignored;
@@ -58,9 +58,9 @@ const Backend *backend_of_absent_device(const char *name, const Stencil *stencil
 {
     Error ignored;
     const Backend *cuda = cuda_backends;
-    return strcmp(name, cuda->name) == 0 && backend_has_gpu_code() && cuda->can_step(stencil, &ignored)
-               ? cuda
-               : NULL;
+    if (strcmp(name, cuda->name) != 0 || !backend_has_gpu_code())
+        return NULL;
+    return cuda->can_step(stencil, &ignored) ? cuda : NULL;
 }
 
 bool backend_check(const Backend *backend, const Stencil *stencil, Error *error)

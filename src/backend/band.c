@@ -1,3 +1,4 @@
+/* Moves a band through a block, and converts its rows to and from the bytes of a file. */
 #include "band.h"
 
 #include "base/bits.h"

@@ -14,32 +14,36 @@
 #include "model/universe.h"
 
 typedef struct {
-    Region region; /* the cells that it stands on, in the block's coordinates */
-    Region area;   /* those that it goes through */
+    Region region; /* the cells that it holds now, in the block's coordinates */
+    Region area;   /* all the cells that it goes through */
     int64_t most_rows, most_columns;
-    int64_t next_occupied; /* see block_next_occupied() */
+    int64_t next_occupied; /* the cursor for block_next_occupied() */
     int bitplanes;
 
-    /* Plain rows without gaps, `stride` words apart. The planes of one row are `pitch` words apart. */
+    /* The region's cells as plain rows, `stride` words apart. The bitplanes of one row are `pitch` words
+     * apart. */
     uint64_t *words;
     int64_t pitch, stride;
 
-    /* One plane of those rows as files have it (model/packed.h). With a single plane this is the memory of
-     * `words`, so packing and unpacking overwrite what they read. */
+    /* One bitplane of the same rows, packed as in a file (model/packed.h). If there is only one bitplane,
+     * this is the same memory as `words`, so packing and unpacking overwrite what they read. */
     uint8_t *bytes;
 } Band;
 
-/* A band with memory of its own, for a block of this size, which may be empty. It stands before the first
- * row. Pass it to band_free after a failure too. */
+/* Makes a band with memory of its own, for a block of this size, which may be empty. The band starts before
+ * the first row, so call band_next() first. It fails if memory is short. Pass the band to band_free() after a
+ * failure too. */
 bool band_create(Band *band, Extent block, int bitplanes, int64_t most_rows, Error *error);
 void band_free(Band *band);
 
-/* Moves on to the next cells, in reading order. After the last it returns false, and the region is empty. */
+/* Moves the band to the next cells, in reading order, without reading them. After the last cells it returns
+ * false, and the band's region is empty. */
 bool band_next(Band *band);
 
-/* Moves to the part of a region that lies in its area. False if there is none. */
+/* Moves the band to the part of a region that lies in the band's area. Returns false if that part is
+ * empty. */
 bool band_move_to(Band *band, Region region);
 
-/* From `words` to `bytes`, and back. */
+/* Packing copies one bitplane from `words` to `bytes`, and unpacking copies it back. */
 void band_pack_bitplane(const Band *band, int bitplane);
 void band_unpack_bitplane(const Band *band, int bitplane);

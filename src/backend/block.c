@@ -1,5 +1,5 @@
-/* Passes the calls of block.h on to a block's back end, and owns what all have in common: edges and a band.
- */
+/* Passes the calls of block.h on to a block's back end. It also owns what all blocks have in common, which is
+ * the edges and a band. */
 #include "block.h"
 
 #include "backend.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A band stays in the second-level cache. */
+/* These limits keep a band within 1 MiB, so that it stays in the second-level cache. */
 enum { MOST_BAND_WORDS = 1 << 17, MOST_BAND_ROWS = 256 };
 
 static bool starts_with_tiles(const BlockPlan *plan)
@@ -18,9 +18,9 @@ static bool starts_with_tiles(const BlockPlan *plan)
 
 static const WholeBlockCalls *whole_block_calls(const BlockPlan *plan)
 {
-    return plan->backend->whole_block ? plan->backend->whole_block
-           : starts_with_tiles(plan)  ? &sparse_calls
-                                      : &host_calls;
+    if (plan->backend->whole_block)
+        return plan->backend->whole_block;
+    return starts_with_tiles(plan) ? &sparse_calls : &host_calls;
 }
 
 int64_t block_bytes(const BlockPlan *plan)
@@ -88,14 +88,18 @@ static bool create_parts(Block *block, Error *error)
         edges->ghost_packets = edges->own_packets + FRAME_PARTS;
     }
     const Layout *for_copies = plan->is_copy ? whole_block_calls(plan)->copy_layout : NULL;
-    const Backend *backend = plan->backend;
-    block->layout = for_copies              ? for_copies
-                    : backend->first_layout ? backend->first_layout(block)
-                                            : backend->layout;
-    return (block->cells = block->layout->create(plan, edges, error)) != NULL;
+    if (for_copies)
+        block->layout = for_copies;
+    else if (plan->backend->first_layout)
+        block->layout = plan->backend->first_layout(block);
+    else
+        block->layout = plan->backend->layout;
+    block->cells = block->layout->create(plan, edges, error);
+    return block->cells != NULL;
 }
 
-/* After a pass, or with NULL after a start: the layout may change, and a sparse block's edges are packed. */
+/* Gets a block ready for its next exchange: the back end may change the layout, and a sparse block's edges
+ * are packed. `pass` is the pass that has just ended, or NULL after a start. */
 static void get_ready(Block *block, const Pass *pass)
 {
     if (block->plan.backend->reconsider)
@@ -183,6 +187,7 @@ static void uncrop(Block *block)
         block->plan.backend->uncrop(block);
 }
 
+/* A cropped block can be written only inside its crop, so writing elsewhere gives up the crop. */
 static void make_room_to_write(Block *block, Region region)
 {
     if (!region_holds(block->crop, region))
@@ -273,7 +278,8 @@ void block_count_map(const Block *block, const MapPart *map_part)
     block_count_map_in(block, block->band.area, map_part);
 }
 
-/* The row's first cell is `lead` cells into the row of tiles. */
+/* Adds the live cells of a plain row to a row of the map. The plain row's first cell is `lead` cells from the
+ * map's western side. */
 FOR_EACH_CPU static void count_row(int64_t *counts, const uint64_t *plain, int64_t words, int64_t lead,
                                    int64_t tile)
 {
@@ -309,6 +315,7 @@ void block_count_map_in(const Block *block, Region area, const MapPart *map_part
                       band.words + row * band.stride, band.pitch, origin.column + band.region.column, tile);
 }
 
+/* Counts the block into a map with one tile, which is larger than any universe. */
 int64_t block_population(const Block *block)
 {
     int64_t population = 0;

@@ -1,8 +1,9 @@
-/* Counts the cells in which two blocks differ. Unless their layout can do that, both are read as plain rows.
- */
+/* Counts the cells in which two blocks differ. If their layout cannot do that by itself, both blocks are read
+ * as plain rows. */
 #include "backend.h"
 #include "block.h"
 
+/* Which words of two blocks a comparison counts. */
 typedef enum { ALL_WORDS, OCCUPIED_IN_FIRST, EMPTY_IN_SECOND } Words;
 
 FOR_EACH_CPU static int64_t band_differences(const Band *band, const uint64_t *other, Words which)
@@ -22,8 +23,8 @@ FOR_EACH_CPU static int64_t band_differences(const Band *band, const uint64_t *o
     return count;
 }
 
-/* Each block's cells are read into its own band. The two bands differ in size if only one of the blocks is
- * sparse, so each step must fit both. */
+/* Counts differences by reading each block's cells into that block's band. The two bands differ in size if
+ * only one of the blocks is sparse, so each region must fit both. */
 static int64_t read_differences(const Block *first, const Block *second, Words which)
 {
     int64_t count = 0;
@@ -39,8 +40,8 @@ static int64_t read_differences(const Block *first, const Block *second, Words w
     return count;
 }
 
-/* In mostly empty blocks, it goes through the words that are occupied in one, and then through those that are
- * occupied only in the other. */
+/* If both blocks are mostly empty, this counts the words that are occupied in the first block, and then the
+ * words that are occupied only in the second. */
 int64_t block_differences(const Block *first, const Block *second)
 {
     const Layout *layout = first->layout;

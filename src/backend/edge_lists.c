@@ -1,4 +1,4 @@
-/* The edges of a sparse block, which travel as lists. edges.h has the reason. */
+/* The edges of a sparse block, which are sent as lists of words. edges.h gives the reason. */
 #include "edges.h"
 
 #include <stdlib.h>
@@ -41,7 +41,8 @@ int frame_part_of(Piece piece)
     return parts[piece];
 }
 
-/* The last word of a strip may have more bits than this, which hold no cells. */
+/* Returns the number of bits in a part. The last word of a strip may have further bits, which hold no
+ * cells. */
 static int64_t bits_in(const Edges *edges, FramePart part)
 {
     return edges->shape.bitplanes * part.cells.rows * part.width;
@@ -52,7 +53,8 @@ static bool has_frames(const Edges *edges)
     return edges->pages.words != NULL;
 }
 
-/* A word is moved down to its first live cell, which lies in the part although bit 0 may not. */
+/* The word that this gives is shifted so that its bit 0 is a live cell. Its position is then certain to lie
+ * in the part. */
 bool edges_next_word(const Edges *edges, const FramePart *part, int64_t *cursor, EdgeWord *word)
 {
     *word = (EdgeWord){0};

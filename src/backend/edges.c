@@ -1,8 +1,10 @@
+/* Lays out a block's frames, and copies cells between their parts. */
 #include "edges.h"
 
 #include <string.h>
 
-/* Overlapping steps the top rows apart from the rest, which pays only if they are a small share. */
+/* To overlap messages with work, a block steps its top rows apart from the rest. That pays only in a block
+ * with at least so many rows, which is also at least so many times as high as its halo. */
 enum { LEAST_OVERLAPPED_ROWS = 256, LEAST_OVERLAPPED_HALOS = 32 };
 
 FrameShape frame_shape(const BlockPlan *plan)
@@ -93,7 +95,8 @@ FramePart edges_part(const Edges *edges, const Frame *frame, int part)
                        frame == &edges->ghost};
 }
 
-/* Ghost corners have the columns of the opposite side. */
+/* Copies the ends of a frame's northern and southern rows to its corners. A ghost corner takes the end on the
+ * opposite side, because the columns wrap. */
 static void fill_corners(const FrameShape *shape, const Frame *frame, bool is_ghost)
 {
     int64_t width = shape->halo.columns;
@@ -124,7 +127,7 @@ void edges_wrap_corners(Edges *edges)
         fill_corners(&edges->shape, &edges->ghost, true);
 }
 
-/* Narrow strips have several rows in a word, which these two handle in one go. */
+/* A narrow strip has several rows in a word, which strip_read and strip_write handle in one go. */
 static int64_t rows_per_word(StripPart part)
 {
     return part.count == part.width ? (uint32_t)64 / (uint32_t)part.width : 1;

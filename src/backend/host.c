@@ -1,5 +1,6 @@
-/* The calls on whole blocks for a back end that has none of its own. They reach a block's cells only by
- * reading and writing bands. A copy is plain rows without gaps, or for a sparse block tiles like its own. */
+/* The calls on whole blocks (WholeBlockCalls), for a back end that has none of its own. They reach a block's
+ * cells only by reading and writing bands. A copy keeps plain rows without gaps, except that the copy of a
+ * sparse block keeps tiles. */
 #include "backend.h"
 
 #include "base/cancel.h"
@@ -67,7 +68,7 @@ static const Layout plain_layout = {.bytes = plain_bytes,
                                     .write_rows = plain_write_rows,
                                     .read = plain_read};
 
-/* No cell of a soup is dying. */
+/* A soup has no dying cells, so all bitplanes but the first are zero. */
 static void host_fill_soup(Block *block, uint64_t seed, double density)
 {
     Cell origin = block->plan.origin;
@@ -102,8 +103,8 @@ static void host_swap(Block *block, Block *copy)
     }
 }
 
-/* The row that differed last time nearly always does again. So the reads begin with that one row, and grow.
- */
+/* The row that differed last time nearly always differs again. So the first read takes only that row, and
+ * each later read takes about twice as many rows. */
 static bool host_differs(Block *block, Block *copy)
 {
     Extent size = block->plan.size;
@@ -138,8 +139,9 @@ static CellSum host_sum(Block *block)
 const WholeBlockCalls host_calls = {&plain_layout, host_fill_soup, host_assign,
                                     host_swap,     host_differs,   host_sum};
 
-/* Goes through the places where a sparse block or its copy has cells, with the same cells of both at hand. A
- * place may come twice. */
+/* A pair of bands goes through the places where a sparse block or its copy has cells, and holds the cells of
+ * both at each place. The leader is the one whose places are being visited: first the block, then the copy.
+ * So a place may come twice. */
 typedef struct {
     Block *blocks[2]; /* the second is the copy */
     Band bands[2];
@@ -151,8 +153,8 @@ static BandPair band_pair(Block *block, Block *copy)
     return (BandPair){.blocks = {block, copy}, .bands = {block_bands(block), block_bands(copy)}};
 }
 
-/* The block leads through all of its crop, so the copy need not lead there again. That matters, because a
- * crop is slow to read in the order of the copy's tiles. */
+/* Moves the leader's band to its next place. The block has led through all of its crop, so the copy skips the
+ * places there. That matters, because a crop is slow to read in the order of the copy's tiles. */
 static bool next_place(BandPair *pair)
 {
     const Block *block = pair->blocks[0];
@@ -163,10 +165,14 @@ static bool next_place(BandPair *pair)
     return false;
 }
 
+/* Moves both bands to the next place, and reads them. Returns false after the last place. */
 static bool next_pair(BandPair *pair)
 {
-    while (!next_place(pair))
-        TRY(pair->leader++ == 0);
+    while (!next_place(pair)) {
+        if (pair->leader == 1)
+            return false;
+        pair->leader = 1;
+    }
     Band *leader = &pair->bands[pair->leader], *follower = &pair->bands[!pair->leader];
     follower->region = leader->region;
     follower->pitch = leader->pitch;
@@ -194,7 +200,8 @@ static void sparse_assign(Block *block, Block *source)
         block_start(block);
 }
 
-/* Flips the cells of one of the two where the other has a bit set. */
+/* Inverts the cells of one of the two wherever the other has a bit set. `target` is 0 to change the block,
+ * and 1 to change the copy. */
 static void flip_by_other(Block *block, Block *copy, int target)
 {
     BandPair pair = band_pair(block, copy);
@@ -207,7 +214,7 @@ static void flip_by_other(Block *block, Block *copy, int target)
     }
 }
 
-/* By three exclusive ors, which need no third block, and come to each place once. */
+/* Swaps by three exclusive ors. That needs no third block, and each of the three visits a place only once. */
 static void sparse_swap(Block *block, Block *copy)
 {
     flip_by_other(block, copy, 1);

@@ -1,3 +1,4 @@
+/* Works out a block's neighbours and walls from the cuts. */
 #include "backend/neighbours.h"
 
 int64_t neighbour_for(const Decomposition *cut, Boundary boundary, int64_t rank, Piece piece)

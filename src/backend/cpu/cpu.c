@@ -15,6 +15,8 @@ bool cpu_runs_here(const Backend *backend)
     return false;
 }
 
+/* Returns the gates that one cell's update takes in this kernel, or 0 if the rule is not stepped by a
+ * circuit. */
 static double gates_for(const Kernel *kernel, const Stencil *stencil)
 {
     if (!needs_program(stencil))

@@ -7,9 +7,12 @@
  *                      stay awake for a while
  *
  * A busy block is cropped if its cells lie in a small part of it. A sparse block is never dense as a whole:
- * it is tiled or cropped, under any rule. In any other block, a rule that the dense layout cannot step uses
- * the rowwise one, which skips by itself and is never left. A change copies all cells, so it waits until it
- * is likely to pay. */
+ * it is tiled or cropped, under any rule. Any other block uses the rowwise layout if the dense layout cannot
+ * step its rule. It then keeps that layout, which skips settled regions by itself.
+ *
+ * A tiled block knows how many of its tiles are awake. A dense block does not, so from time to time a probe
+ * samples some of its rows. Changing the layout copies all cells, so a change waits until it is likely to
+ * pay. */
 #include "layouts.h"
 
 #include "base/heartbeat.h"
@@ -21,28 +24,33 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Stepping a tile costs nearly four times as much as its cells do when dense, so the layouts break even with
- * about a quarter of the tiles awake. The probe finds the tiles that were awake at any time between two
- * looks, which in a soup is half as many again. Without counting, the dense layout alone gets faster. */
+/* The shares of changing tiles below which a dense block becomes tiled, and above which a tiled block becomes
+ * dense. Stepping a tile costs nearly four times as much as its cells do when dense, so the layouts break
+ * even with about a quarter of the tiles awake. The probe finds the tiles that were awake at any time between
+ * two samples, which in a soup is half as many again. Only the dense layout gets faster when generations are
+ * not counted, so both shares are then multiplied by WHEN_UNCOUNTED. */
 static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7;
 
-/* Tiles with several planes or a long range, or in a thin block, cost some twenty times as much as rowwise
- * rows. */
+/* The share of awake tiles above which the rowwise layout is faster. With several bitplanes or a long range,
+ * or in a thin block, a tile costs some twenty times as much as its cells do when rowwise. */
 static const double ROWWISE_ABOVE = 0.05;
 
-/* A crop is kept until it is this much less busy than it had to be at first, so that it does not come and go.
- */
+/* A crop is kept until it is less busy than this share of what it took to make it. The gap keeps a block from
+ * changing back and forth. */
 static const double CROP_KEPT_ABOVE = 0.85;
 
-/* With a larger crop than this share, a block is better kept whole, as it can then overlap its messages with
- * its work. With fewer awake tiles than this, they take less time than making and surveying a crop does. */
+/* A crop may have at most the share LARGEST_CROP of its block. Beyond that the block is better kept whole,
+ * because it can then overlap its messages with its work. A crop also needs LEAST_CROPPED_TILES awake tiles,
+ * because fewer take less time than making and surveying a crop does. */
 static const double LARGEST_CROP = 0.7, LEAST_CROPPED_TILES = 24;
 
-/* A sparse block's crop may need this share of its memory. The rest lets it grow on in tiles, until the
- * engine notices that the memory is nearly full. */
+/* A sparse block's crop may take this share of the block's memory. The rest lets the block go on growing in
+ * tiles, until the engine notices that the memory is nearly full. */
 static const double CROP_MEMORY = 0.75;
 
-/* In generations: the gaps between the probe's looks, and how long tiles may be too busy before they go. */
+/* The generations between two probes start at FIRST_GAP, and double up to USUAL_GAP. A block that keeps
+ * returning from tiles raises that limit, up to LONGEST_GAP. A block leaves its tiles once they have been too
+ * busy for LONGEST_BUSY generations. */
 enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, LONGEST_BUSY = 64 };
 
 bool only_rowwise_can_step(const Stencil *stencil)
@@ -50,7 +58,8 @@ bool only_rowwise_can_step(const Stencil *stencil)
     return stencil->bitplanes > 1 || chance_matters(&stencil->chance) || stencil->kind == STENCIL_LARGER;
 }
 
-/* Tiles add up a shape's offsets one by one, which pays only while a pattern stays sparse. */
+/* Under a rule with a range, tiles add up the neighbours one by one. That pays only while the block stays
+ * mostly empty. */
 static bool may_use_tiles(const BlockPlan *plan)
 {
     const Stencil *stencil = plan->stencil;
@@ -73,18 +82,19 @@ static bool is_thin(const BlockPlan *plan)
            reach.rows == 1 && reach.columns == 1;
 }
 
+/* Returns the layout that a whole block gets when it is not tiled. */
 static const Layout *unskipped_layout(const BlockPlan *plan)
 {
     return rule_prefers_rowwise(plan->stencil) || is_thin(plan) ? &rowwise_layout : &dense_layout;
 }
 
-/* The plain rows of one row of tiles. */
+/* Returns the words in the plain rows of one row of tiles. */
 static int64_t scratch_words(const BlockPlan *plan)
 {
     return plan->stencil->bitplanes * min64(plan->size.rows, TILE_ROWS) * words_for(plan->size.columns);
 }
 
-/* The probe samples so many rows of tiles. */
+/* Returns how many rows of tiles the probe samples. */
 static int64_t probed_bands(Extent size)
 {
     enum { ROWS_PER_BAND = 512, MOST_BANDS = 16 };
@@ -96,7 +106,9 @@ static int64_t probe_words(const BlockPlan *plan)
     return scratch_words(plan) + probed_bands(plan->size) * words_for(plan->size.columns);
 }
 
-/* While the layout changes, the other cells and all but one phase of the tiles are both in use. */
+/* Returns the most memory that a block takes if it may change between tiles and its other layout. During a
+ * change, the other layout is in use together with the tiles, less the one phase that tiled_drop_past()
+ * frees. */
 static int64_t bytes_to_change(BlockPlan plan)
 {
     plan.is_sparse = false;
@@ -108,9 +120,9 @@ static int64_t bytes_to_change(BlockPlan plan)
 
 int64_t layouts_bytes(const BlockPlan *plan)
 {
-    return plan->is_sparse       ? tiled_layout.bytes(plan)
-           : may_use_tiles(plan) ? bytes_to_change(*plan)
-                                 : unskipped_layout(plan)->bytes(plan);
+    if (plan->is_sparse)
+        return tiled_layout.bytes(plan);
+    return may_use_tiles(plan) ? bytes_to_change(*plan) : unskipped_layout(plan)->bytes(plan);
 }
 
 const Layout *layouts_first(Block *block)
@@ -126,11 +138,13 @@ static bool is_tiled(const Block *block)
     return block->layout == &tiled_layout;
 }
 
+/* Allocates the probe's scratch memory the first time. Returns false if memory is short. */
 static bool has_scratch(Block *block)
 {
     Error ignored;
-    return block->activity.scratch ||
-           (block->activity.scratch = memory_allocate(probe_words(&block->plan), sizeof(uint64_t), &ignored));
+    if (!block->activity.scratch)
+        block->activity.scratch = memory_allocate(probe_words(&block->plan), sizeof(uint64_t), &ignored);
+    return block->activity.scratch != NULL;
 }
 
 static Region whole_of(const Block *block)
@@ -138,18 +152,21 @@ static Region whole_of(const Block *block)
     return (Region){0, 0, block->plan.size.rows, block->plan.size.columns};
 }
 
-/* Gives the block cells in another layout, which have been written but not started. */
+/* Frees the block's cells, and gives it these cells of another layout. They have been written, but not
+ * started. */
 static void replace_cells(Block *block, const Layout *layout, void *cells, Region crop)
 {
     block->layout->free(block->cells);
     block->layout = layout;
     block->cells = cells;
     block->crop = crop;
-    block->activity.has_looked = false;
+    block->activity.has_probed = false;
 }
 
-/* Frames are not published again: they are right already, and some may be on their way. But if the columns
- * wrap, none is on its way just now, and the dense layout has not kept up the sides. */
+/* Starts the layout that a block has just changed to. It does not fill the edges again, because they are
+ * right already, and some may be in the middle of being sent. The exceptions are a sparse block, and a block
+ * whose columns wrap. Neither is sending just now, and in the second the dense layout has not kept the side
+ * edges up to date. */
 static void start_new_layout(Block *block)
 {
     if (block->plan.is_sparse || block->edges.shape.wraps_columns)
@@ -158,8 +175,8 @@ static void start_new_layout(Block *block)
         block->layout->start(block->cells);
 }
 
-/* For a layout of the whole block. It returns false if there is no memory for that. The block then keeps its
- * layout, which is only slower. */
+/* Moves the whole block's cells to another layout. Returns false if there is no memory for that. The block
+ * then keeps its layout, which is only slower. */
 static bool change_layout(Block *block, const Layout *layout)
 {
     Extent size = block->plan.size;
@@ -192,7 +209,8 @@ static bool crop_fits_memory(const Block *block, Region crop)
                CROP_MEMORY * (double)plan->most_bytes;
 }
 
-/* The same for a crop. It needs a survey before its first pass. */
+/* Moves the block's cells to a cropped layout with this crop, which needs a survey before its first pass.
+ * Returns false, and changes nothing, if there is no memory for that. */
 static bool change_crop(Block *block, Region crop)
 {
     BlockPlan *plan = &block->plan;
@@ -230,13 +248,15 @@ static bool step_all_of(Block *block, Region crop, double least_busy)
     return is_cropped ? change_crop(block, crop) : change_layout(block, unskipped_layout(&block->plan));
 }
 
+/* Lowers a threshold for a pass in which at most half of the generations are counted. */
 static double threshold_for(const Pass *pass, double when_counted)
 {
     int64_t counted = __builtin_popcountll(pass->counted & low_bits(pass->generations));
     return 2 * counted > pass->generations ? when_counted : WHEN_UNCOUNTED * when_counted;
 }
 
-/* The share of awake tiles above which another layout is faster. There is no pass after a start. */
+/* Returns the share of awake tiles above which another layout is faster than tiles. `pass` is NULL after a
+ * start. */
 static double most_awake(const Block *block, const Pass *pass)
 {
     if (only_rowwise_can_step(block->plan.stencil) || is_thin(&block->plan))
@@ -244,13 +264,14 @@ static double most_awake(const Block *block, const Pass *pass)
     return pass ? threshold_for(pass, DENSE_ABOVE) : DENSE_ABOVE;
 }
 
-/* Shares of the sampled tiles: those that changed since the last look, which at the first are all, and those
- * that have live cells. */
+/* What a probe finds, as shares of the tiles that it samples: those that have changed since the last probe,
+ * and those that have live cells. At the first probe, all tiles count as changed. */
 typedef struct {
     double changed, occupied;
 } Probe;
 
-/* A tile that is the same after an even number of generations would most likely sleep in the tiled layout. */
+/* Compares a digest of each sampled tile with that of the last probe. A tile that is the same after an even
+ * number of generations would most likely sleep in the tiled layout. */
 static Probe probe(Block *block)
 {
     Extent size = block->plan.size;
@@ -271,19 +292,20 @@ static Probe probe(Block *block)
         }
     }
     double sampled = (double)(bands * words);
-    Probe shares = {.changed = block->activity.has_looked ? (double)changed / sampled : 1,
+    Probe shares = {.changed = block->activity.has_probed ? (double)changed / sampled : 1,
                     .occupied = (double)occupied / sampled};
-    block->activity.has_looked = true;
+    block->activity.has_probed = true;
     return shares;
 }
 
-/* Under B0, empty space does not stay empty. */
+/* Whether the block has enough busy tiles for a crop, and its rule allows one. Under B0, empty space does not
+ * stay empty. */
 static bool may_crop(const Block *block)
 {
     return block->activity.busy_tiles >= LEAST_CROPPED_TILES && !block->plan.stencil->births_alone;
 }
 
-/* Returns whether it has cropped a dense block. */
+/* Surveys a dense block, and crops it if that pays. Returns whether it did. */
 static bool crop_dense(Block *block, const Pass *pass)
 {
     Survey survey;
@@ -322,7 +344,7 @@ static bool tiles_are_busy(Block *block, const Pass *pass)
     return block->activity.busy_tiles > most_awake(block, pass) * (double)tiles;
 }
 
-/* Returns whether it did. */
+/* Moves a tiled block to a crop or to a layout of the whole block, if that pays. Returns whether it did. */
 static bool leave_tiles(Block *block, const Pass *pass)
 {
     double share = 1;
@@ -354,15 +376,17 @@ static void go_back_to_tiles(Block *block)
     start_new_layout(block);
 }
 
-/* Tiles outside the crop may have grown since it was made. */
+/* Whether a cropped block takes more than its share of memory. The tiles outside the crop may have grown
+ * since the crop was made. */
 static bool is_short_of_memory(const Block *block)
 {
     return block->plan.most_bytes &&
            (double)block_tile_bytes(block) > CROP_MEMORY * (double)block->plan.most_bytes;
 }
 
-/* A crop only grows, because a survey does not see dying cells. One that has become too large for its cells
- * goes back to tiles, and from there may get a smaller one. */
+/* Surveys a cropped block, and enlarges the crop or gives it up as needed. A crop never shrinks, because a
+ * survey does not see dying cells. A block whose crop has become too large goes back to tiles, and from there
+ * may get a smaller crop. */
 static void reconsider_cropped(Block *block, const Pass *pass)
 {
     Activity *activity = &block->activity;
@@ -388,8 +412,9 @@ void layouts_reconsider(Block *block, const Pass *pass)
         reconsider_cropped(block, pass);
 }
 
-/* The cropped layout has done nothing in this pass so far, so tiles can still take it from its beginning. The
- * dense layout could not, as it may have a rim. */
+/* If ghosts come too near to the crop's walls, this enlarges the crop or goes back to tiles. The cropped
+ * layout has done nothing in this pass so far, so tiles can still take the pass from its beginning. The dense
+ * layout could not, because it may have a rim. */
 void layouts_admit_ghosts(Block *block, Pass *pass)
 {
     Activity *activity = &block->activity;

@@ -3,6 +3,8 @@
 
 #include "backend/backend.h"
 
+/* Whether the rule is beyond the dense layout, because it has several states, has chance, or is a Larger than
+ * Life rule. */
 bool only_rowwise_can_step(const Stencil *stencil);
 
 int64_t layouts_bytes(const BlockPlan *plan);

@@ -1,4 +1,5 @@
-/* Cells going in and out, and being counted. What is larger than the buffer goes through it in pieces. */
+/* Reads, writes and counts the cells of a block on a GPU. Data that is larger than the staging buffer goes
+ * through it in pieces. */
 #include "layout.h"
 
 #include "model/soup_group.h"
@@ -10,8 +11,8 @@ static int64_t buffer_words(const GpuBlock *block)
     return block->shape.staging_words - block->shape.buffer;
 }
 
-/* The piece of `whole` that comes after this one, or the first after an empty one. It has at most a buffer's
- * items, and no rows after the last. */
+/* Returns the piece of `whole` that comes after this one, or the first piece if this one is empty. A piece
+ * has at most as many items as the buffer has words. After the last piece, the result has no rows. */
 static Region next_piece(const GpuBlock *block, Extent whole, Region piece)
 {
     piece.column += piece.columns;
@@ -28,7 +29,8 @@ static Region next_piece(const GpuBlock *block, Extent whole, Region piece)
     for (Region piece = next_piece(block, whole, (Region){0}); !region_is_empty(piece); \
          (piece) = next_piece(block, whole, piece))
 
-/* From the cells to the buffer, for a piece of the region that is given in words. */
+/* Describes the copy from the cells to the buffer, for one piece of the region. The piece's columns are given
+ * in words. */
 static BitCopy copy_out(const GpuBlock *block, Region region, Region piece)
 {
     return (BitCopy){.to = {block->staging + block->shape.buffer, 0, 64 * piece.columns},
@@ -55,7 +57,8 @@ void gpu_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t
     }
 }
 
-/* Reading changes no cell, but it queues work, which the block keeps track of. */
+/* Reading changes no cell. But it queues work, which the block keeps track of, so the block cannot stay
+ * const. */
 void gpu_read(const void *cells, Region region, uint64_t *plain, int64_t pitch)
 {
     GpuBlock *block = (GpuBlock *)cells;
@@ -91,7 +94,7 @@ void gpu_apply_edits(void *cells)
     block->waiting_edits = 0;
 }
 
-/* Edits of one kind may be made in any order, so they wait to be made together. */
+/* Edits of one kind may be made in any order, so they wait in the buffer and are made together. */
 void gpu_edit(void *cells, CellWord word, CellEdit edit)
 {
     GpuBlock *block = cells;
@@ -124,7 +127,7 @@ void gpu_fill_soup(Block *whole, uint64_t seed, double density)
     gpu_await(block, block->stream);
 }
 
-/* Leaves the counts of these tiles of the window in the pinned buffer. */
+/* Queues the counting of these tiles of the map part. The counts end up in the pinned buffer. */
 static void count_tiles(GpuBlock *block, const MapPart *map_part, Region rows, Region tiles)
 {
     int64_t side = map_part->tile, run = min64(side, MAP_RUN);

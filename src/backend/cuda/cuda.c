@@ -46,7 +46,8 @@ static int64_t device_bytes(const BlockPlan *plan, int64_t generations)
     return pinned_bytes(plan) + 8 * generations * gpu_shape(plan).generation_words;
 }
 
-/* A copy has no margin or frames, so it takes a little less than is reckoned here. */
+/* Returns the device memory for a block and so many copies. A copy has no margin or frames, so it takes a
+ * little less than is reckoned here. */
 static int64_t bytes_with_copies(const BlockPlan *plan, int copies)
 {
     return saturating_add(device_bytes(plan, 2), saturating_multiply(copies, device_bytes(plan, 1)));
@@ -68,7 +69,7 @@ static bool cuda_has_room(const BlockPlan *plan, int copies, Error *error)
                   bytes_text((int64_t)free_bytes).text, bytes_text((int64_t)all_bytes).text);
 }
 
-/* Each is tried even if another has failed. */
+/* Releases one resource, if the block has it. Each release is tried even if another has failed. */
 #define RELEASE(block, name, what) \
     (void)((what) && GPU_CALL(&(GpuCalls){.gpu = (block)->calls.gpu}, name, what))
 
@@ -76,10 +77,10 @@ static void cuda_free(void *cells)
 {
     GpuBlock *block = cells;
     RELEASE(block, cuStreamSynchronize, block->stream);
-    RELEASE(block, cuStreamSynchronize, block->rim_stream);
-    RELEASE(block, cuEventDestroy_v2, block->rim_may_start);
+    RELEASE(block, cuStreamSynchronize, block->border_stream);
+    RELEASE(block, cuEventDestroy_v2, block->border_may_start);
     RELEASE(block, cuStreamDestroy_v2, block->stream);
-    RELEASE(block, cuStreamDestroy_v2, block->rim_stream);
+    RELEASE(block, cuStreamDestroy_v2, block->border_stream);
     RELEASE(block, cuMemFree_v2, (CUdeviceptr)block->memory);
     RELEASE(block, cuMemFreeHost, block->host_staging);
     if (block->kernels)
@@ -87,15 +88,16 @@ static void cuda_free(void *cells)
     free(block);
 }
 
-/* A stream of a lower number is more urgent. Neither waits for the default stream of the library's caller. */
+/* Makes the block's streams. A stream with a lower number is more urgent. Neither stream waits for the
+ * default stream, which the library's caller may be using. */
 static bool make_streams(GpuBlock *block)
 {
     GpuCalls *calls = &block->calls;
     return GPU_CALL(calls, cuStreamCreateWithPriority, &block->stream, DRIVER_STREAM_NON_BLOCKING, 0) &&
            (block_is_lone(block->plan) ||
-            (GPU_CALL(calls, cuStreamCreateWithPriority, &block->rim_stream, DRIVER_STREAM_NON_BLOCKING,
+            (GPU_CALL(calls, cuStreamCreateWithPriority, &block->border_stream, DRIVER_STREAM_NON_BLOCKING,
                       -1) &&
-             GPU_CALL(calls, cuEventCreate, &block->rim_may_start, DRIVER_EVENT_DISABLE_TIMING)));
+             GPU_CALL(calls, cuEventCreate, &block->border_may_start, DRIVER_EVENT_DISABLE_TIMING)));
 }
 
 static bool make_memory(GpuBlock *block)
@@ -126,8 +128,8 @@ static void *cuda_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (!block)
         return NULL;
     *block = (GpuBlock){.plan = plan, .edges = edges, .shape = gpu_shape(plan), .calls = {.gpu = gpu}};
-    if ((block->kernels = gpu_take_kernels(plan->stencil, error)) && make_streams(block) &&
-        make_memory(block))
+    block->kernels = gpu_take_kernels(plan->stencil, error);
+    if (block->kernels && make_streams(block) && make_memory(block))
         return block;
     if (block->kernels)
         *error = block->calls.failure;
@@ -140,9 +142,10 @@ static bool cuda_can_step(const Stencil *stencil, Error *error)
     if (chance_matters(&stencil->chance))
         return refuse(error, "run.kernel = cuda cannot run universe.update_probability, universe.noise or "
                              "chances by count. Use run.kernel = auto");
-    return (stencil->bitplanes == 1 && stencil->reach.rows == 1 && stencil->reach.columns == 1 &&
-            stencil->kind != STENCIL_LARGER) ||
-           refuse(error, "run.kernel = cuda cannot run the rule %s, which %s. Use run.kernel = auto",
+    bool is_near = stencil->kind != STENCIL_LARGER && stencil->reach.rows == 1 && stencil->reach.columns == 1;
+    if (is_near && stencil->bitplanes == 1)
+        return true;
+    return refuse(error, "run.kernel = cuda cannot run the rule %s, which %s. Use run.kernel = auto",
                   excerpt(rule_spelling(&stencil->rule).text).text,
                   stencil->bitplanes > 1 ? "has more than two states" : "has neighbours outside 3 x 3 cells");
 }
@@ -178,7 +181,8 @@ static const char *cuda_device(void)
     return gpu ? gpu->name.text : "no GPU";
 }
 
-/* It is not measured: from Volta to Hopper, a multiprocessor takes 64 lanes through a gate in each clock. */
+/* A GPU's peak is computed and not measured. From Volta to Hopper, a multiprocessor takes 64 lanes through a
+ * gate in each clock. */
 static double cuda_logic_peak(const Backend *backend, const Stencil *stencil)
 {
     (void)backend;

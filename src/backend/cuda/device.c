@@ -1,6 +1,7 @@
-/* Starting a GPU takes a good part of a second, and so does compiling a rule. A study does neither for each
- * of its simulations: both are kept for the life of the process, as the driver's own state is. This is the
- * only state of the engine that is not in a simulation, and no result depends on it. */
+/* Opens this process's GPU, and compiles rules for it. Starting a GPU takes a good part of a second, and so
+ * does compiling a rule. A study should not do either for each of its members, so both are kept for the life
+ * of the process, as the driver's own state is. This is the engine's only data outside a simulation, and no
+ * result depends on it. */
 #include "device.h"
 
 #include "backend/cuda/kernels/arguments.h"
@@ -18,8 +19,8 @@ enum { MOST_KEPT_RULES = 256 };
 static struct {
     pthread_mutex_t lock;
     bool has_looked, is_open;
-    int count; /* of the GPUs that the process can see */
-    Error absence;
+    int count;     /* of the GPUs that the process can see */
+    Error absence; /* why there is no GPU */
     Gpu gpu;
     RuleKernels life, *newest;
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -32,7 +33,7 @@ static bool succeeded(unsigned result, const char *call, Error *error)
     return result == DRIVER_SUCCESS || fail(error, "%s failed with CUDA error %u, %s", call, result, cause);
 }
 
-/* For calls that need no context. */
+/* Makes a call to the driver that needs no context. */
 #define DRIVER_CALL(error, name, ...) succeeded(process.gpu.driver.name(__VA_ARGS__), #name, error)
 
 static bool note_result(GpuCalls *calls, unsigned result, const char *name)
@@ -43,7 +44,8 @@ static bool note_result(GpuCalls *calls, unsigned result, const char *name)
     return calls->failure.status == STATUS_OK;
 }
 
-/* The context is current only during a call, as the thread may have another of its own. */
+/* The GPU's context is current only during a call, because the calling thread may have a context of its
+ * own. */
 bool gpu_enter(GpuCalls *calls)
 {
     return calls->failure.status == STATUS_OK &&
@@ -58,8 +60,9 @@ bool gpu_leave(GpuCalls *calls, unsigned result, const char *name)
     return note_result(calls, calls->gpu->driver.cuCtxPopCurrent_v2(&context), "cuCtxPopCurrent");
 }
 
-/* It is the launcher that knows, whatever communicator a simulation is on. The innermost one counts: mpirun
- * may run inside a step of srun. */
+/* Returns this process's number among the job's processes on its node. Only the launcher knows that, as a
+ * simulation's communicator may have any of them. The variables of the innermost launcher come first, because
+ * mpirun may run inside a step of srun. */
 static int64_t place_on_node(void)
 {
     static const char *const names[] = {
@@ -97,6 +100,7 @@ static bool count_devices(Error *error)
     return false;
 }
 
+/* Whether the process can see any GPU. The first call loads the driver, and later calls repeat its answer. */
 static bool has_any(Error *error)
 {
     if (!process.has_looked &&
@@ -160,7 +164,8 @@ static bool load_life(Gpu *gpu, Error *error)
     return error_check(&calls.failure, error);
 }
 
-/* Where each rank is shown one GPU alone, as with srun --gpus-per-task, all take their first. */
+/* Opens the GPU whose number matches this process's place on the node. Where each rank is shown only one GPU,
+ * as with srun --gpus-per-task, all ranks take their first. */
 static bool open_device(Gpu *gpu, Error *error)
 {
     int number = (int)(place_on_node() % process.count);
@@ -178,7 +183,9 @@ static bool open_device(Gpu *gpu, Error *error)
 const Gpu *gpu_open(Error *error)
 {
     (void)pthread_mutex_lock(&process.lock);
-    bool ok = process.is_open = process.is_open || (has_any(error) && open_device(&process.gpu, error));
+    if (!process.is_open)
+        process.is_open = has_any(error) && open_device(&process.gpu, error);
+    bool ok = process.is_open;
     (void)pthread_mutex_unlock(&process.lock);
     return ok ? &process.gpu : NULL;
 }
@@ -201,7 +208,8 @@ static RuleKernels *compile(const bool next[NEIGHBOURHOODS], Error *error)
     if (ok) {
         *kernels = (RuleKernels){.steps = {CIRCUIT_STEPS(STEP_ENTRY)}};
         memcpy(kernels->next, next, sizeof kernels->next);
-        if (!(ok = load(&calls, kernels, ptx)))
+        ok = load(&calls, kernels, ptx);
+        if (!ok)
             *error = calls.failure;
     }
     free(ptx);
@@ -211,7 +219,8 @@ static RuleKernels *compile(const bool next[NEIGHBOURHOODS], Error *error)
     return NULL;
 }
 
-/* Takes the table's kernels out of the list, if they are in it. On the way it drops the oldest ones. */
+/* Takes a rule's kernels out of the list and returns them, or returns NULL if the list lacks them. On the way
+ * it unloads the unused kernels beyond the newest MOST_KEPT_RULES. */
 static RuleKernels *unlist(const bool next[NEIGHBOURHOODS])
 {
     int64_t passed = 0;
@@ -235,7 +244,9 @@ RuleKernels *gpu_take_kernels(const Stencil *stencil, Error *error)
 {
     (void)pthread_mutex_lock(&process.lock);
     RuleKernels *kernels = stencil->kind == STENCIL_LIFE ? &process.life : unlist(stencil->next);
-    if (kernels || (kernels = compile(stencil->next, error)))
+    if (!kernels)
+        kernels = compile(stencil->next, error);
+    if (kernels)
         kernels->users++;
     if (kernels && kernels != &process.life) {
         kernels->older = process.newest;

@@ -15,14 +15,15 @@ typedef struct {
     CUfunction copy_bits, edit_words, fill_soup, count_map, compare_cells, sum_cells;
 } Gpu;
 
-/* The same for the life of the process. NULL if there is none, or if it cannot be used. */
+/* Opens this process's GPU, which stays the same for the life of the process. Returns NULL if there is no
+ * GPU, or if it cannot be used. */
 const Gpu *gpu_open(Error *error);
 
-/* Whether the node has a GPU left for this process, when those before it have taken one each. */
+/* Whether the node has a GPU left for this process, once each process before it on the node has taken one. */
 bool gpu_is_left(void);
 
-/* Calls to the driver, of which none is made after one has failed. So a caller may make many, and then look
- * at the failure once. */
+/* A series of calls to the driver. After one call has failed, GPU_CALL makes no more. So a caller may make
+ * many calls, and then look at the failure once. */
 typedef struct {
     const Gpu *gpu;
     Error failure;
@@ -47,13 +48,14 @@ struct RuleKernels {
     StepKernel steps[8];    /* with the most generations first; the last has no name */
     atomic_bool is_checked; /* they have passed self_check() */
 
-    /* The rest is device.c's. */
+    /* Only device.c uses the remaining fields. */
     bool next[NEIGHBOURHOODS];
     CUmodule module;
     int64_t users;
     RuleKernels *older;
 };
 
-/* Compiles them the first time, which may take seconds. The GPU must be open. NULL on failure. */
+/* Returns the kernels for a rule, which must be handed back with gpu_return_kernels. The first call for a
+ * rule compiles them, which may take seconds. The GPU must be open. Returns NULL on failure. */
 RuleKernels *gpu_take_kernels(const Stencil *stencil, Error *error);
 void gpu_return_kernels(RuleKernels *kernels);

@@ -25,7 +25,8 @@ enum {
     DRIVER_EVENT_DISABLE_TIMING = 2
 };
 
-/* By their names in the library. Each returns DRIVER_SUCCESS or the number of an error. */
+/* The driver's calls, under their names in its library. Each returns DRIVER_SUCCESS or the number of an
+ * error. */
 #define DRIVER_CALLS(X)                                                                                   \
     X(cuGetErrorString, unsigned error, const char **text)                                                \
     X(cuInit, unsigned flags)                                                                             \

@@ -9,8 +9,8 @@
  *          |   :   south    :    |
  *          +---+------------+----+             The buffer takes rows, edits and maps, a piece at a time.
  *
- * Work is queued on streams, and runs while the host goes on. Both are idle between the calls of block.h,
- * except within a pass. */
+ * Work is queued on streams, and runs while the host goes on. Both streams are idle between the calls of
+ * block.h, except within a pass. */
 #pragma once
 
 #include "backend/backend.h"
@@ -18,12 +18,13 @@
 #include "backend/cuda/kernels/arguments.h"
 #include "device.h"
 
-/* In words. */
+/* The sizes of a block's memory. All but margin_rows are in words. */
 typedef struct {
     int64_t margin_rows; /* the most generations on one set of ghosts */
     int64_t pitch, generation_words;
-    int64_t own_frame, ghost_frame, buffer,
-        staging_words; /* where those begin in the staging area, and where it ends */
+
+    /* Where three parts of the staging area begin, and where the area ends. */
+    int64_t own_frame, ghost_frame, buffer, staging_words;
 } GpuShape;
 
 typedef struct {
@@ -32,19 +33,20 @@ typedef struct {
     GpuShape shape;
     GpuCalls calls;
     RuleKernels *kernels;
-    CUstream stream, rim_stream; /* the second, and the event, only among other blocks */
-    CUevent rim_may_start;
+    CUstream stream, border_stream; /* a lone block has only the first, and no event */
+    CUevent border_may_start;
     uint64_t *host_staging;
 
     /* On the device. */
     uint64_t *memory, *staging;
-    uint64_t *cells[2]; /* the first own word of this generation and of the other, which a copy lacks */
+    uint64_t *cells[2]; /* the first own word of this generation, and of the other; a copy has one */
 
-    int64_t waiting_edits; /* in the pinned buffer */
+    int64_t waiting_edits; /* edits in the pinned buffer that have not been made yet */
     CellEdit waiting_kind;
 } GpuBlock;
 
-/* queue.c. Offsets and lengths are in words. */
+/* queue.c. These queue a copy between the two staging areas, or the clearing of device memory. Offsets and
+ * lengths are in words. */
 void gpu_upload(GpuBlock *block, CUstream stream, int64_t offset, int64_t words);
 void gpu_download(GpuBlock *block, CUstream stream, int64_t offset, int64_t words);
 void gpu_clear(GpuBlock *block, CUstream stream, uint64_t *memory, int64_t words);
@@ -55,13 +57,13 @@ void gpu_launch(GpuBlock *block, CUstream stream, CUfunction kernel, Extent grou
 void gpu_launch_threads(GpuBlock *block, CUfunction kernel, int64_t threads, void *arguments);
 void gpu_copy(GpuBlock *block, CUstream stream, CopyArguments *copies, int count);
 
-/* The present generation from this cell on. */
+/* Describes the present generation's rows on the device, from this cell on. */
 BitRows gpu_rows_at(const GpuBlock *block, int64_t row, int64_t column);
 
-/* Waits for the stream. False if anything has failed, which the plan's owner is then told. */
+/* Waits for the stream. If any call has failed, it tells the plan's owner and returns false. */
 bool gpu_await(GpuBlock *block, CUstream stream);
 
-/* The calls of the layout, in cells.c */
+/* cells.c: calls of the Layout, and the soup. */
 void gpu_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64_t *plain, int64_t pitch);
 void gpu_edit(void *cells, CellWord word, CellEdit edit);
 void gpu_apply_edits(void *cells);
@@ -69,13 +71,13 @@ void gpu_fill_soup(Block *whole, uint64_t seed, double density);
 void gpu_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 void gpu_count_map(const void *cells, const MapPart *map_part, int64_t first_row, int64_t end_row);
 
-/* in whole_block.c, */
+/* whole_block.c: the other WholeBlockCalls. */
 void gpu_assign(Block *whole, Block *source);
 void gpu_swap(Block *whole, Block *copy);
 bool gpu_differs(Block *whole, Block *copy);
 CellSum gpu_sum(Block *whole);
 
-/* and in pass.c. */
+/* pass.c: the Layout's calls for edges and passes. */
 void gpu_publish(void *cells);
 void gpu_pass_begin(void *cells, Pass *pass);
 void gpu_pass_continue(void *cells, Pass *pass);

@@ -1,27 +1,29 @@
-/* A pass is a series of launches, each of which takes the cells a few generations on, from one copy to the
- * other. Each steps as many ghosts as those after it will need.
+/* Steps a block on a GPU. A pass is a series of launches. Each launch takes the cells a few generations on,
+ * from one of the two copies to the other, and steps as many ghosts as the later launches will need.
  *
- * Among other blocks, a launch is cut in two. The interior needs no ghosts, so all its launches are queued at
- * once, and run while the host waits for its neighbours. The rim follows on a more urgent stream:
+ * In a block with neighbours, a launch is cut into an interior and a border. The interior needs no ghosts, so
+ * all its launches are queued at once, and run while the host waits for its neighbours. The border follows on
+ * a more urgent stream:
  *
- *     host         begin | waits for ghosts | continue, and waits for the edges   | finish
- *     stream         interior 1 | interior 2 | ... | interior n                     | counts down
- *     rim stream                 ghosts up |       | rim 1 ... rim n | edges down
+ *     host            begin | waits for ghosts | continue, and waits for the edges        | finish
+ *     stream            interior 1 | interior 2 | ... | interior n                          | counts down
+ *     border stream                 ghosts up |       | border 1 ... border n | edges down
  *
  * Each interior is smaller than the last by as much as any launch reads around what it writes. So it reads
- * only what the last one wrote, and it leaves alone what the rims before it have yet to read. That is why the
- * rims need only wait for the last interior but one, and no interior waits for a rim.
+ * only what the last interior wrote, and it leaves alone what the earlier borders have yet to read. That is
+ * why the borders need only wait for the last interior but one, and no interior waits for a border.
  *
- * A lone block has no rim, and copies its ghosts from its own sides without the host. */
+ * A lone block's launches are not cut, and it copies its ghosts from its own sides without the host. */
 #include "layout.h"
 
 #include <string.h>
 
-/* A strip has up to so many rows for each generation and one more, which keeps those that are read twice to
- * 6%. Where that would give fewer warps than the device can hold at once, strips are shorter. */
+/* In a launch of n generations, a strip has up to STRIP_ROWS * (n + 1) rows. That keeps the rows that are
+ * read twice to 6%. Strips are shorter if there would otherwise be fewer warps than the device can hold at
+ * once. */
 enum { STRIP_ROWS = 32, LEAST_STRIP_ROWS = 4 };
 
-typedef enum { PART_WHOLE, PART_INTERIOR, PART_RIM } Part;
+typedef enum { PART_WHOLE, PART_INTERIOR, PART_BORDER } Part;
 
 typedef struct {
     int count;
@@ -48,7 +50,7 @@ static int64_t length_of(IndexRange range)
     return range.end - range.first;
 }
 
-/* The own cells, and the ghosts that so many more generations need. */
+/* Returns the own cells together with the ghosts that so many more generations need. */
 static Area area_with_ghosts(const GpuBlock *block, int64_t generations)
 {
     Extent size = block->plan->size;
@@ -56,8 +58,8 @@ static Area area_with_ghosts(const GpuBlock *block, int64_t generations)
                   {generations ? -1 : 0, words_for(size.columns + generations)}};
 }
 
-/* The rim has all the edges, so that they can leave before the interior is done, and it has the word that the
- * last own cells share with ghosts. */
+/* Returns the interior of the launch with this index. It leaves all the edges to the border, so that they can
+ * be sent before the interior is done. It also leaves the word that the last own cells share with ghosts. */
 static Area interior_of(const GpuBlock *block, int64_t launch)
 {
     Extent size = block->plan->size;
@@ -72,11 +74,11 @@ static bool has_interior(const GpuBlock *block, const Launches *launches)
     return length_of(last.rows) > 0 && length_of(last.words) > 0;
 }
 
-/* Returns how many areas it has. */
+/* Fills in the areas that make up one part of a launch, and returns their number. */
 static int cut_part(Area *areas, Part part, Area whole, Area interior)
 {
     areas[0] = part == PART_WHOLE ? whole : interior;
-    if (part != PART_RIM)
+    if (part != PART_BORDER)
         return 1;
     areas[0] = (Area){{whole.rows.first, interior.rows.first}, whole.words};
     areas[1] = (Area){{interior.rows.end, whole.rows.end}, whole.words};
@@ -100,7 +102,7 @@ static void launch_step(GpuBlock *block, CUstream stream, const StepKernel *kern
     gpu_launch(block, stream, kernel->function, (Extent){areas, warps}, LANES, step);
 }
 
-/* Along one axis: as far as the margin goes, or up to a wall. */
+/* Returns where cells can live along one axis: as far as the margin goes, or up to a wall. */
 static IndexRange live_range(const BlockPlan *plan, Side before, int64_t size, int64_t margin)
 {
     return (IndexRange){plan->is_wall[before] ? 0 : -margin, size + (plan->is_wall[before + 1] ? 0 : margin)};
@@ -123,7 +125,7 @@ static void queue_steps(GpuBlock *block, CUstream stream, const Launches *launch
         int areas =
             cut_part(step.areas, part, area_with_ghosts(block, launches->end - done), interior_of(block, i));
         if (part == PART_INTERIOR && i == launches->count - 1)
-            (void)GPU_CALL(&block->calls, cuEventRecord, block->rim_may_start, stream);
+            (void)GPU_CALL(&block->calls, cuEventRecord, block->border_may_start, stream);
         launch_step(block, stream, launches->kernels[i], &step, areas);
     }
 }
@@ -135,8 +137,8 @@ static void change_over(GpuBlock *block, const Launches *launches)
     block->cells[1] = other;
 }
 
-/* Between the cells and the staging area: the own frame goes to the staging area, and the ghosts' comes from
- * it. */
+/* Queues the copy of a frame. The own frame goes from the cells to the staging area, and the ghost frame goes
+ * from the staging area to the cells. */
 static void copy_frame(GpuBlock *block, CUstream stream, const Frame *frame)
 {
     bool is_own = frame == &block->edges->own;
@@ -158,17 +160,17 @@ static void receive_ghosts(GpuBlock *block)
     int64_t words = frame_words(&block->edges->shape);
     memcpy(block->host_staging + block->shape.ghost_frame, block->edges->ghost.sides[0],
            (size_t)words * sizeof(uint64_t));
-    gpu_upload(block, block->rim_stream, block->shape.ghost_frame, words);
-    copy_frame(block, block->rim_stream, &block->edges->ghost);
+    gpu_upload(block, block->border_stream, block->shape.ghost_frame, words);
+    copy_frame(block, block->border_stream, &block->edges->ghost);
 }
 
 void gpu_publish(void *cells)
 {
     GpuBlock *block = cells;
     int64_t words = frame_words(&block->edges->shape);
-    copy_frame(block, block->rim_stream, &block->edges->own);
-    gpu_download(block, block->rim_stream, block->shape.own_frame, words);
-    gpu_await(block, block->rim_stream);
+    copy_frame(block, block->border_stream, &block->edges->own);
+    gpu_download(block, block->border_stream, block->shape.own_frame, words);
+    gpu_await(block, block->border_stream);
     memcpy(block->edges->own.sides[0], block->host_staging + block->shape.own_frame,
            (size_t)words * sizeof(uint64_t));
 }
@@ -225,13 +227,14 @@ void gpu_pass_continue(void *cells, Pass *pass)
     bool is_cut = has_interior(block, &launches);
     receive_ghosts(block);
     if (is_cut)
-        (void)GPU_CALL(&block->calls, cuStreamWaitEvent, block->rim_stream, block->rim_may_start, 0);
-    queue_steps(block, block->rim_stream, &launches, is_cut ? PART_RIM : PART_WHOLE);
+        (void)GPU_CALL(&block->calls, cuStreamWaitEvent, block->border_stream, block->border_may_start, 0);
+    queue_steps(block, block->border_stream, &launches, is_cut ? PART_BORDER : PART_WHOLE);
     change_over(block, &launches);
     gpu_publish(block);
 }
 
-/* The counts are cleared for the next pass here, where both streams will be waited for before it. */
+/* The counts are cleared here for the next pass, because both streams are waited for before that pass
+ * begins. */
 void gpu_pass_finish(void *cells, Pass *pass)
 {
     GpuBlock *block = cells;

@@ -1,13 +1,14 @@
-/* A ternary gate is one instruction, so a rule's circuit needs no compiler but the driver's own. Wherever
- * kernels/lanes.h has left the word GATES, it gets such lines, which make `next` of `cell0` to `cell8`:
+/* Writes the PTX for a rule other than Life. A ternary gate is one instruction, so a rule's circuit needs no
+ * compiler but the driver's own. Wherever kernels/lanes.h has left the word GATES, it is replaced by lines
+ * like these, which compute `next` from `cell0` to `cell8`:
  *
  *     .reg .b32 gate<36>;
  *     lop3.b32 gate0, cell0, cell1, cell2, 150;
  *     ...
  *     mov.b32 next, gate34;
  *
- * A gate that rows share is written for all three. The driver drops those that are unused, and finds those
- * that the row before has computed already. */
+ * A gate that rows share is written for all three rows. The driver drops the gates that are unused, and finds
+ * those that the row before has computed already. */
 #include "ptx.h"
 
 #include "base/memory.h"

@@ -6,5 +6,6 @@
 /* What nvcc made of kernels/kernels.cu. Both are empty in a build without nvcc. */
 extern const char life_ptx[], circuit_ptx[];
 
-/* `circuit_ptx` with the gates of this table, to be passed to free(). NULL on failure. */
+/* Returns `circuit_ptx` with the gates of this rule's table written in. Pass the result to free(). Returns
+ * NULL if memory is short. */
 char *ptx_for_table(const bool next[NEIGHBOURHOODS], Error *error);

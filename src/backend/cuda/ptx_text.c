@@ -1,4 +1,4 @@
-/* The build writes these two files, as lines of a string. */
+/* Embeds the kernels' PTX in the program. The build writes the two included files, as lines of a string. */
 #include "ptx.h"
 
 const char life_ptx[] =

@@ -1,4 +1,5 @@
-/* Queues a block's work. The host's pointers into the device's memory are only ever added to. */
+/* Queues a block's work on its streams. The host never follows its pointers into the device's memory; it only
+ * adds to them. */
 #include "layout.h"
 
 static size_t bytes_of(int64_t words)
@@ -23,7 +24,8 @@ void gpu_clear(GpuBlock *block, CUstream stream, uint64_t *memory, int64_t words
     (void)GPU_CALL(&block->calls, cuMemsetD8Async, (CUdeviceptr)memory, 0, bytes_of(words), stream);
 }
 
-/* A row may have 2^31 - 1 groups, which would be more threads than any device has words of memory. */
+/* A row of groups may have 2^31 - 1 of them. That would be more threads than any device has words of memory,
+ * so the counts cannot overflow. */
 void gpu_launch(GpuBlock *block, CUstream stream, CUfunction kernel, Extent groups, int threads,
                 void *arguments)
 {
@@ -56,7 +58,8 @@ bool gpu_await(GpuBlock *block, CUstream stream)
 {
     if (GPU_CALL(&block->calls, cuStreamSynchronize, stream))
         return true;
-    /* What was queued before the failure may use a copy, which its owner is free to release next. */
+    /* Work that was queued before the failure may still use a copy, which its owner is free to release next.
+     * So this waits in spite of the failure. */
     (void)GPU_CALL(&(GpuCalls){.gpu = block->calls.gpu}, cuStreamSynchronize, stream);
     if (block->plan->on_loss)
         block->plan->on_loss(block->plan->owner, &block->calls.failure);

@@ -1,5 +1,5 @@
 /* A GPU's code is compiled on the spot, by a driver and for a device that may never have seen it. So before
- * it is trusted, it and the reference go through the same steps, and all that comes out of them must be
+ * the code is trusted, it and the reference back end go through the same steps, and all their results must be
  * equal. The blocks and the passes are just large enough to use every kernel, and both streams at once. */
 #include "self_check.h"
 
@@ -28,7 +28,7 @@ static void note(Transcript *transcript, const void *words, int64_t count)
         transcript->digest = mix64(transcript->digest) + ((const uint64_t *)words)[i];
 }
 
-/* Its neighbours send random cells. */
+/* Takes a pass with random ghosts, and notes the counts, the edges and the cells. */
 static void take_pass(Transcript *transcript, Block *block, const BlockPlan *plan, Pass pass)
 {
     for (Piece piece = 0; piece < PIECE_COUNT; piece++) {
@@ -50,7 +50,8 @@ static void take_pass(Transcript *transcript, Block *block, const BlockPlan *pla
     note(transcript, transcript->cells, plan->size.rows * words);
 }
 
-/* The reference has no copies and no sum, so a device's are held against the cells that were last read. */
+/* Tests a device's sum, copy and comparison. They are held against the cells that were last read, and not
+ * against the reference. */
 static bool reductions_are_right(Transcript *transcript, Block *block, const BlockPlan *plan)
 {
     Region region = {plan->origin.row, plan->origin.column, plan->size.rows, plan->size.columns};
@@ -125,7 +126,8 @@ bool self_check(const Backend *backend, const Stencil *stencil, Error *error)
     uint64_t found = 0, expected = 0;
     return transcribe(backend, stencil, &found, error) &&
            transcribe(reference_backends, stencil, &expected, error) &&
-           (found == expected ||
-            fail(error, "%s gave wrong results in its self-check, and is not used. Run make gpu-check there",
-                 backend->device()));
+           (found == expected || fail(error,
+                                      "%s gave wrong results in its self-check, and is not used. Run make "
+                                      "gpu-check on that machine",
+                                      backend->device()));
 }

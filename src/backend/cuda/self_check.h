@@ -1,3 +1,4 @@
+/* The test that a GPU must pass before it is used for a rule. */
 #pragma once
 
 #include "backend/backend.h"

@@ -1,5 +1,5 @@
-/* What the search for a repeat does with whole blocks: copying, comparing and adding them up. All the work is
- * queued on the first block's stream, as the other's is idle. */
+/* Copies, compares and sums whole blocks on a GPU, as the finder needs. All the work is queued on the first
+ * block's stream, since the other block's is idle. */
 #include "layout.h"
 
 static void queue_copy(GpuBlock *block, BitRows to, BitRows from)
@@ -31,7 +31,8 @@ void gpu_swap(Block *whole, Block *copy)
     gpu_await(block, block->stream);
 }
 
-/* Returns the kernel's results, in the pinned buffer. */
+/* Runs a kernel that reduces the block to a few numbers. Returns the results, which are in the pinned
+ * buffer. */
 static const uint64_t *reduction(GpuBlock *block, CUfunction kernel, const uint64_t *other)
 {
     const BlockPlan *plan = block->plan;

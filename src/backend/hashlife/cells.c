@@ -1,8 +1,9 @@
 /* Makes a quadtree, and reads and writes its cells.
  *
- * Changing one leaf changes every node above it. To do that only once for many writes, those squares become
- * drafts: private copies that are in no hash table, and so may be changed in place. A draft's quarters say
- * which of them are drafts too. When the writing is finished, the drafts become ordinary squares. */
+ * Changing one leaf changes every node above it. To do that only once for many writes, those squares are
+ * replaced by private copies. A private square is in no hash table, and so may be changed in place. Its
+ * private_quarters say which of its quarters are private too. When the writing is finished, the private
+ * squares become ordinary shared ones. */
 #include "quadtree.h"
 
 #include "base/bits.h"
@@ -17,8 +18,9 @@ Quadtree *quadtree_create(int64_t most_bytes, Error *error)
 {
     most_bytes = most_bytes ? most_bytes : INT64_MAX;
     Quadtree *tree = memory_allocate(1, sizeof *tree, error);
-    if (!tree || !(tree->memo = memory_allocate(1, sizeof *tree->memo, error)) ||
-        !forest_create(&tree->forest, most_bytes / 2, error)) {
+    if (tree)
+        tree->memo = memory_allocate(1, sizeof *tree->memo, error);
+    if (!tree || !tree->memo || !forest_create(&tree->forest, most_bytes / 2, error)) {
         quadtree_free(tree);
         return NULL;
     }
@@ -59,14 +61,15 @@ static bool square_holds(Square square, Cell cell)
     return region_holds(square_region(square), (Region){cell.row, cell.column, 1, 1});
 }
 
-/* Which quarter of a node of this level, anywhere under the root, holds the cell. */
+/* Returns which quarter holds the cell, in the node of this level that holds it. */
 static int quarter_with(Square root, int level, Cell cell)
 {
     return (int)(((cell.row - root.row) >> (level - 1) & 1) * 2 +
                  ((cell.column - root.column) >> (level - 1) & 1));
 }
 
-/* The smallest square under the root that holds the region, or an empty one on the way there. */
+/* Returns the smallest square under the root that holds the region, or an empty square on the way there. If
+ * the root does not hold the region, it returns the root. */
 static Square square_around(const Forest *forest, Region region)
 {
     Square square = forest->root;
@@ -96,35 +99,37 @@ static SquareId leaf_with(const Forest *forest, Cell cell)
                                             : 0;
 }
 
-/* Leaves are ranked by their path from the root, with two bits for each level. This finds the first one with
- * cells whose rank is at least `*rank`, in a square whose ranks begin at `first`. */
-static bool find_leaf(const Forest *forest, Square square, int64_t first, int64_t *rank, Square *leaf)
+/* Leaves are numbered in order by their path from the root, with two bits for each level. This finds the
+ * first leaf with cells whose number is at least `*number`, in a square whose leaves' numbers begin at
+ * `first`. Returns false if there is none. */
+static bool find_leaf(const Forest *forest, Square square, int64_t first, int64_t *number, Square *leaf)
 {
     int64_t leaves = INT64_C(1) << 2 * (square.level - LEAF_LEVEL);
-    if (!square.id || first + leaves <= *rank)
+    if (!square.id || first + leaves <= *number)
         return false;
     if (square.level <= LEAF_LEVEL) {
-        *rank = first;
+        *number = first;
         *leaf = square;
         return true;
     }
     for (int i = 0; i < 4; i++)
-        if (find_leaf(forest, square_quarter(forest, square, i), first + i * (leaves / 4), rank, leaf))
+        if (find_leaf(forest, square_quarter(forest, square, i), first + i * (leaves / 4), number, leaf))
             return true;
     return false;
 }
 
-/* The regions must begin on multiples of 64 columns, and the leaves lie wherever a pattern file put them. So
- * the cursor goes through the regions at the left and the right end of each leaf. A region is given by the
- * westernmost leaf with cells that touches it. */
+/* The regions must begin on multiples of 64 columns, but the leaves lie wherever a pattern file put them, so
+ * a leaf may touch two regions. The cursor therefore goes through the regions at the left and the right end
+ * of each leaf. Each region is given only once, for the westernmost leaf with cells that touches it. */
 bool quadtree_next_occupied(const Quadtree *tree, int64_t *cursor, Region *region)
 {
     const Forest *forest = &tree->forest;
     Square leaf;
-    for (int64_t rank; rank = *cursor / 2, find_leaf(forest, forest->root, 0, &rank, &leaf);) {
-        bool is_right_end = *cursor == 2 * rank + 1;
+    for (int64_t number = *cursor / 2; find_leaf(forest, forest->root, 0, &number, &leaf);
+         number = *cursor / 2) {
+        bool is_right_end = *cursor == 2 * number + 1;
         int64_t lead = wrap64(leaf.column, 64);
-        *cursor = 2 * rank + (!is_right_end && lead > LEAF_SIDE ? 1 : 2);
+        *cursor = 2 * number + (!is_right_end && lead > LEAF_SIDE ? 1 : 2);
         *region = (Region){leaf.row, leaf.column - lead + (is_right_end ? 64 : 0), LEAF_SIDE, 64};
         bool is_first = true;
         for (int64_t column = leaf.column; column > region->column; column -= LEAF_SIDE)
@@ -135,7 +140,9 @@ bool quadtree_next_occupied(const Quadtree *tree, int64_t *cursor, Region *regio
     return false;
 }
 
-static SquareId finish_draft(Forest *forest, SquareId id, int level)
+/* Turns a private square, and the private squares under it, into shared ones. Returns the shared square's
+ * number. */
+static SquareId make_shared(Forest *forest, SquareId id, int level)
 {
     if (level == LEAF_LEVEL) {
         Leaf leaf = *forest_leaf(forest, id);
@@ -143,17 +150,17 @@ static SquareId finish_draft(Forest *forest, SquareId id, int level)
     }
     QuadNode node = *forest_node(forest, id);
     for (int i = 0; i < 4; i++)
-        if (node.draft_quarters >> i & 1)
-            node.quarters[i] = finish_draft(forest, node.quarters[i], level - 1);
+        if (node.private_quarters >> i & 1)
+            node.quarters[i] = make_shared(forest, node.quarters[i], level - 1);
     return forest_find_node(forest, level, node.quarters, node_hash(level, node.quarters), id);
 }
 
 void quadtree_finish_writing(Quadtree *tree)
 {
     Square *root = &tree->forest.root;
-    if (tree->has_drafts)
-        root->id = finish_draft(&tree->forest, root->id, root->level);
-    tree->has_drafts = false;
+    if (tree->has_private_squares)
+        root->id = make_shared(&tree->forest, root->id, root->level);
+    tree->has_private_squares = false;
 }
 
 bool quadtree_make_room(Quadtree *tree, int64_t leaves, int64_t nodes, Error *error)
@@ -164,7 +171,7 @@ bool quadtree_make_room(Quadtree *tree, int64_t leaves, int64_t nodes, Error *er
                 bytes_text(forest_bytes(&tree->forest)).text);
 }
 
-static SquareId draft_of(Forest *forest, SquareId original, int level)
+static SquareId private_copy_of(Forest *forest, SquareId original, int level)
 {
     SquareId id = shelf_take(level == LEAF_LEVEL ? &forest->leaves : &forest->nodes);
     if (level == LEAF_LEVEL)
@@ -174,7 +181,8 @@ static SquareId draft_of(Forest *forest, SquareId original, int level)
     return id;
 }
 
-/* The leaf that holds the cell, as a draft. The forest must have room. */
+/* Returns the leaf that holds the cell, as a private square that may be changed. The forest must have
+ * room. */
 static Leaf *leaf_to_change(Quadtree *tree, Cell cell)
 {
     Forest *forest = &tree->forest;
@@ -182,22 +190,22 @@ static Leaf *leaf_to_change(Quadtree *tree, Cell cell)
         quadtree_finish_writing(tree);
         forest->root = forest_enlarged(forest, forest->root);
     }
-    if (!tree->has_drafts)
-        forest->root.id = draft_of(forest, forest->root.id, forest->root.level);
-    tree->has_drafts = true;
+    if (!tree->has_private_squares)
+        forest->root.id = private_copy_of(forest, forest->root.id, forest->root.level);
+    tree->has_private_squares = true;
     SquareId id = forest->root.id;
     for (int level = forest->root.level; level > LEAF_LEVEL; level--) {
         QuadNode *node = forest_node(forest, id);
         int i = quarter_with(forest->root, level, cell);
-        if (!(node->draft_quarters >> i & 1))
-            node->quarters[i] = draft_of(forest, node->quarters[i], level - 1);
-        node->draft_quarters |= (uint8_t)(1 << i);
+        if (!(node->private_quarters >> i & 1))
+            node->quarters[i] = private_copy_of(forest, node->quarters[i], level - 1);
+        node->private_quarters |= (uint8_t)(1 << i);
         id = node->quarters[i];
     }
     return forest_leaf(forest, id);
 }
 
-/* Writes what the leaf at this corner has of the region. */
+/* Writes the part of the region that lies in the leaf with this top-left cell. */
 static bool write_leaf(Quadtree *tree, Cell corner, Region region, const uint64_t *cells, int64_t pitch,
                        Error *error)
 {

@@ -1,5 +1,5 @@
 /* Counts a quadtree's cells, and finds their bounds. Each answer for a node goes into the memo, so the work
- * goes by the distinct squares. */
+ * grows with the number of distinct squares, and not with the area. */
 #include "quadtree.h"
 
 #include "base/bits.h"
@@ -9,7 +9,8 @@ typedef enum { ASK_CELLS = 1, ASK_LEAVES, ASK_DIFFERENCES, ASK_MARGIN } Topic;
 /* The memo is kept from one generation to the next while it is small, since most squares stay the same. */
 enum { MOST_KEPT_ANSWERS = 1 << 17 };
 
-/* A question holds a region in 32-bit numbers, which is enough up to this level. Few squares are larger. */
+/* A question holds a region in 32-bit numbers, which is enough up to this level. Larger squares are so few
+ * that they need no memo. */
 enum { HIGHEST_MEMO_LEVEL = 31 };
 
 static Question question(Topic topic, SquareId id, int level, uint64_t first, uint64_t second)
@@ -17,6 +18,8 @@ static Question question(Topic topic, SquareId id, int level, uint64_t first, ui
     return (Question){id, (uint16_t)level, (uint16_t)topic, {first, second}};
 }
 
+/* Clears the memo if a collection has changed the squares' numbers, if it has grown large, or if it has had
+ * to leave levels out. */
 static void refresh_memo(const Quadtree *tree)
 {
     const Memo *memo = tree->memo;
@@ -34,7 +37,8 @@ FOR_EACH_CPU static int64_t leaf_differences(const Leaf *a, const Leaf *b)
     return count;
 }
 
-/* A square's population is its difference from empty space. */
+/* Counts the cells that differ between two squares. With empty space as the second, that is the first
+ * square's population. */
 static int64_t differences(const Quadtree *tree, SquareId a, SquareId b, int level)
 {
     const Forest *forest = &tree->forest;
@@ -95,7 +99,7 @@ static int64_t leaf_margin(const Leaf *leaf, Side side)
     return side == SIDE_NORTH || side == SIDE_WEST ? __builtin_ctz(lines) : __builtin_clz(lines);
 }
 
-/* The number of empty rows or columns at one side of a square. */
+/* Returns the number of empty rows or columns at one side of a square. */
 static int64_t margin(const Quadtree *tree, SquareId id, int level, Side side)
 {
     static const int near_quarters[SIDE_COUNT][2] = {{0, 1}, {2, 3}, {0, 2}, {1, 3}};
@@ -139,8 +143,8 @@ FOR_EACH_CPU static int64_t leaf_cells_in(const Leaf *leaf, Region part)
     return count;
 }
 
-/* The side of a map's tiles is a power of two, so their borders cut all squares of a level in the same few
- * ways, and the same questions come up again and again. */
+/* Counts a square's live cells in a region. The side of a map's tiles is a power of two, so their borders cut
+ * all squares of a level in the same few ways. The same questions therefore come up again and again. */
 static int64_t cells_in(const Quadtree *tree, Square square, Region region)
 {
     Region whole = square_region(square);

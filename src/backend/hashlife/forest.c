@@ -1,4 +1,5 @@
-/* Finds room for more squares: by growing a shelf, or by collecting garbage with mark and sweep. */
+/* Finds room for more squares, by growing a shelf or by collecting garbage with mark and sweep. It also moves
+ * a square's cells between levels. */
 #include "forest.h"
 
 #include "base/clock.h"
@@ -19,7 +20,8 @@ int64_t forest_bytes(const Forest *forest)
            forest->nodes.capacity * bytes_per_item(&forest->nodes);
 }
 
-/* Gives the shelf an empty table for this capacity. Its items move there in continue_rebuilding. */
+/* Gives the shelf an empty hash table for this capacity. continue_rebuilding then enters the items in it. It
+ * fails if memory is short. */
 static bool begin_rebuilding(Shelf *shelf, int64_t capacity, bool drops_garbage, Error *error)
 {
     Pages slots;
@@ -38,7 +40,7 @@ static bool is_kept(const Shelf *shelf, SquareId id)
     return shelf->kept.words[id / 64] >> id % 64 & 1;
 }
 
-/* False if the deadline has come first. */
+/* Moves the old table's entries to the new one. Returns false if the deadline has come first. */
 static bool continue_rebuilding(Shelf *shelf, double deadline)
 {
     const Slot *old = (const Slot *)shelf->old_slots.words;
@@ -67,8 +69,8 @@ static bool resize(Shelf *shelf, int64_t capacity, Error *error)
            begin_rebuilding(shelf, capacity, false, error);
 }
 
-/* The memory that was free at the start may have gone to others since. Asking the system takes a while, so a
- * small forest does not. */
+/* Returns the bytes by which the forest may still grow. The memory that was free at the start may have gone
+ * to other processes since, so this asks the system. Asking takes a while, so a small forest does not. */
 static int64_t bytes_left(const Forest *forest)
 {
     enum { LEAST_BYTES_TO_ASK = 1 << 24 };
@@ -80,8 +82,9 @@ static int64_t bytes_left(const Forest *forest)
     return min64(left, (system - bytes) / 2);
 }
 
-/* A shelf doubles, but leaves half of the remaining memory to the other. It takes more only to have `wanted`
- * unused items, and it is not rebuilt for a small gain. */
+/* Grows a shelf, and returns false if the memory does not allow that. A shelf doubles, but leaves half of the
+ * remaining memory to the other shelf. It takes more only to have `wanted` unused items. It grows by at least
+ * an eighth, because growing rebuilds its table. */
 static bool grow(Forest *forest, Shelf *shelf, int64_t wanted)
 {
     int64_t affordable = min64(bytes_left(forest) / bytes_per_item(shelf), MOST_CAPACITY - shelf->capacity);
@@ -90,7 +93,7 @@ static bool grow(Forest *forest, Shelf *shelf, int64_t wanted)
     return added <= affordable && resize(shelf, shelf->capacity + added, &(Error){0});
 }
 
-/* Returns whether the item was not marked before. */
+/* Marks an item as kept. Returns whether it was not marked before. */
 static bool mark(Shelf *shelf, SquareId id)
 {
     if (is_kept(shelf, id))
@@ -117,7 +120,9 @@ static void forget_marks(Shelf *shelf)
     mark(shelf, 0);
 }
 
-/* The pinned nodes keep their results in any case, or an interrupted step might never get further. */
+/* Begins a collection, or returns false if there is no memory for the new tables. The first collection keeps
+ * all nodes' results, and a second one drops them. The pinned nodes keep their results in any case, or an
+ * interrupted step might never get further. */
 static bool begin_collecting(Forest *forest)
 {
     Shelf *leaves = &forest->leaves, *nodes = &forest->nodes;
@@ -138,7 +143,7 @@ static bool begin_collecting(Forest *forest)
     return true;
 }
 
-/* False if the deadline has come first. */
+/* Marks all that the kept nodes are made of. Returns false if the deadline has come first. */
 static bool continue_marking(Forest *forest, double deadline)
 {
     for (int64_t done = 1; forest->visit_count > 0; done++) {
@@ -161,7 +166,8 @@ static bool continue_marking(Forest *forest, double deadline)
     return true;
 }
 
-/* A collection that frees little would soon be followed by the next, so it does not count as enough. */
+/* Returns the unused items that a shelf must have. After a collection that is a share of its capacity,
+ * because a collection that frees little would soon be followed by the next. */
 static int64_t room_wanted(const Forest *forest, const Shelf *shelf, int64_t items)
 {
     int64_t least = forest->collected == COLLECTED_WITH_RESULTS      ? shelf->capacity / 3
@@ -172,7 +178,8 @@ static int64_t room_wanted(const Forest *forest, const Shelf *shelf, int64_t ite
 
 WorkEnd forest_make_room(Forest *forest, int64_t leaves, int64_t nodes, double deadline)
 {
-    for (forest->is_busy = true;;) {
+    forest->is_busy = true;
+    for (;;) {
         if (!continue_marking(forest, deadline) || !continue_rebuilding(&forest->leaves, deadline) ||
             !continue_rebuilding(&forest->nodes, deadline))
             return WORK_OUT_OF_TIME;
@@ -217,7 +224,8 @@ void forest_free(Forest *forest)
     shelf_free(&forest->nodes);
 }
 
-/* ---- Nodes around a centre. The quarter 3 - i of a square's quarter i touches that square's centre ---- */
+/* In the functions below, quarter 3 - i of a square's quarter i is the one that touches the square's
+ * centre. */
 
 SquareId forest_middle(Forest *forest, int level, const SquareId around[4])
 {

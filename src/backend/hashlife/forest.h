@@ -1,8 +1,9 @@
-/* The squares that quadtrees are made of. A square of level n has 2^n x 2^n cells. It is a leaf, or a node
- * with four quarters. Equal squares are stored once, so two squares are equal if their numbers are.
+/* The forest stores the squares that quadtrees are made of. A square of level n has 2^n x 2^n cells. It is
+ * either a leaf, or a node with four quarters. Equal squares are stored once, so two squares are equal if
+ * their numbers are.
  *
- * Nothing here asks for memory while squares are made. A caller first makes sure of the room, and only then
- * may the arrays move, or garbage be collected. */
+ * Making a square never asks for memory. A caller first calls forest_make_room(), and only in that call may
+ * the arrays move, or garbage be collected. */
 #pragma once
 
 #include "base/memory.h"
@@ -11,22 +12,23 @@
 
 #include <string.h>
 
-/* Leaves and nodes are numbered apart. The number 0 is empty space on every level. */
+/* Leaves and nodes are numbered separately. The number 0 is empty space on every level. */
 typedef uint32_t SquareId;
 #define NO_RESULT UINT32_MAX
 
-/* A root has at most the first of these levels, and a step puts two more around it. */
+/* A root's level is at most HIGHEST_ROOT_LEVEL, and a step puts two more levels around the root. */
 enum { HIGHEST_ROOT_LEVEL = 34, LEVELS = HIGHEST_ROOT_LEVEL + 3 };
 
-/* The result of a node of level n is its middle square, 2^(n - 2) generations later. That is as far as its
- * own cells can tell. The short result is the same for the latest smaller number of generations. */
+/* The result of a node of level n is its middle square, 2^(n - 2) generations later. That is as far ahead as
+ * the node's own cells can tell. The short result is the middle square after short_generations, which is the
+ * last smaller number of generations that was asked for. */
 typedef struct {
     SquareId quarters[4]; /* north-west, north-east, south-west, south-east */
     SquareId result, short_result;
     uint32_t short_generations;
     uint8_t level;
-    uint8_t draft_quarters; /* a bit for each; see cells.c */
-    bool is_in_batch;       /* see step.c */
+    uint8_t private_quarters; /* a bit for each; see cells.c */
+    bool is_in_batch;         /* see step.c */
 } QuadNode;
 
 /* A square, and where its top-left cell lies. */
@@ -41,18 +43,20 @@ typedef struct {
     SquareId id; /* 0 in a free slot */
 } Slot;
 
-/* A table is followed by so many free slots, so that they can be read from any slot on. */
+/* A hash table is followed by so many free slots, so that a step can read so many slots from any slot on. */
 enum { GUESSED_SLOTS = 3 };
 
-/* All leaves or all nodes: an array, and an open-addressed hash table with two slots for each item. */
+/* A shelf holds all leaves or all nodes. It has an array of them, and an open-addressed hash table with two
+ * slots for each item. */
 typedef struct {
     Pages items, slots;
     int64_t item_bytes, capacity, unused;
 
-    /* A bit for each item that the last collection kept. New items take the other numbers, in order. */
+    /* `kept` has a bit for each item that the last collection kept. New items take the other numbers in
+     * order. next_word is the next word of `kept` to look at. */
     Pages kept;
     int64_t next_word;
-    uint64_t free_bits; /* what is left of the word before that */
+    uint64_t free_bits; /* the numbers still free in the word before next_word */
 
     /* While the table is rebuilt: the old one, how far it has been read, and whether garbage is left out. */
     Pages old_slots;
@@ -60,7 +64,8 @@ typedef struct {
     bool drops_garbage;
 } Shelf;
 
-/* A step works on a batch of nodes on each level, and needs nine and then four smaller ones for each. */
+/* A step works on a batch of nodes on each level, and needs nine and then four smaller nodes for each. It
+ * pins those, so that a collection keeps them. */
 enum { BATCH_NODES = 64, PINS_PER_LEVEL = (9 + 4) * BATCH_NODES };
 
 typedef struct {
@@ -84,14 +89,15 @@ typedef struct {
     SquareId landmark; /* an earlier root, or NO_RESULT; see hashlife.c */
     Pins pins[LEVELS];
 
-    int64_t collections; /* after each, a number may stand for another square */
+    int64_t collections; /* their count; after each, a number may stand for another square */
     bool is_busy;        /* forest_make_room has yet to finish */
-    Collected collected; /* how far it has gone to find the room that is wanted now */
+    Collected collected; /* how far forest_make_room has gone to find the room that is wanted */
     int visit_count;
     Visit visits[2 + LEVELS * (PINS_PER_LEVEL + 6)]; /* the nodes that are kept, but not yet looked into */
 } Forest;
 
-/* Start it as {0}, and pass it to forest_free after a failure too. */
+/* Makes an empty forest that may take so many bytes. It fails if memory is short. Start the forest as {0},
+ * and pass it to forest_free after a failure too. */
 bool forest_create(Forest *forest, int64_t most_bytes, Error *error);
 void forest_free(Forest *forest);
 int64_t forest_bytes(const Forest *forest);
@@ -106,9 +112,9 @@ static inline bool forest_has_room(const Forest *forest)
 
 typedef enum { WORK_DONE, WORK_OUT_OF_TIME, WORK_OUT_OF_MEMORY } WorkEnd;
 
-/* Makes room for so many squares and the spare ones. It takes more memory if it may, and otherwise collects
- * garbage. That can take seconds, so it stops at the deadline, and the next call goes on. In between, squares
- * can be read but not made. */
+/* Makes room for so many leaves and nodes, besides the spare squares. It takes more memory if it may, and
+ * otherwise collects garbage. That can take seconds, so it stops at the deadline, and the next call goes on
+ * from there. In between, squares can be read but not made. */
 WorkEnd forest_make_room(Forest *forest, int64_t leaves, int64_t nodes, double deadline);
 
 static inline QuadNode *forest_node(const Forest *forest, SquareId id)
@@ -133,8 +139,9 @@ static inline Square square_quarter(const Forest *forest, Square square, int qua
                     square.row + quarter / 2 * half, square.column + quarter % 2 * half};
 }
 
-/* ---- Making squares. It is inline, since a step does little else ---- */
+/* The functions that make squares are inline, since a step does little else. */
 
+/* Takes an unused number from a shelf, which must have room. */
 static inline SquareId shelf_take(Shelf *shelf)
 {
     while (!shelf->free_bits)
@@ -172,7 +179,8 @@ static inline uint32_t hash_finish(uint64_t sum)
     return (uint32_t)(sum * 0x9E3779B97F4A7C15U >> 32);
 }
 
-/* The same numbers may stand for four leaves or four nodes. The hash's last bit tells those apart. */
+/* The same four numbers may stand for four leaves or for four nodes. The hash's last bit tells those
+ * apart. */
 static inline uint32_t node_hash(int level, const SquareId quarters[4])
 {
     return (hash_finish(hash_pair(quarters, 0)) & ~1U) | (level == LEAF_LEVEL + 1);
@@ -202,8 +210,9 @@ static inline QuadNode node_of(int level, const SquareId quarters[4])
                       .level = (uint8_t)level};
 }
 
-/* These two give the number of a square with such a hash. If it is new, it gets the number `taken`, which is
- * from shelf_take, or another if that is 0. */
+/* forest_find_node and forest_find_leaf return the number of the square with these contents and this hash,
+ * and store the square if it is new. A new square gets the number `taken`, which came from shelf_take, or a
+ * fresh number if `taken` is 0. */
 static inline SquareId forest_find_node(Forest *forest, int level, const SquareId quarters[4], uint32_t hash,
                                         SquareId taken)
 {
@@ -246,9 +255,10 @@ static inline SquareId forest_join(Forest *forest, int level, const SquareId qua
     return forest_find_node(forest, level, quarters, node_hash(level, quarters), 0);
 }
 
-/* The node of this level in the middle of four others of the same level. */
+/* Returns the node of this level that lies in the middle of four nodes of the same level. */
 SquareId forest_middle(Forest *forest, int level, const SquareId around[4]);
 
-/* The same cells around the same centre: in a node of the next level, and in the smallest that holds them. */
+/* These return the same cells around the same centre. forest_enlarged puts them in a node of the next level,
+ * and forest_trimmed in the smallest node that holds them. */
 Square forest_enlarged(Forest *forest, Square square);
 Square forest_trimmed(Forest *forest, Square square);

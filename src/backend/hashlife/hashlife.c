@@ -17,26 +17,31 @@ typedef struct {
     const BlockPlan *plan;
     Edges *edges;
 
-    int64_t age;          /* the generations stepped since the cells were last written */
-    int64_t longest_step; /* that is expected to take little enough time and memory */
-    double step_seconds;  /* spent on the step that is under way, */
-    double total_seconds; /* and on all steps */
+    int64_t age; /* the generations stepped since the cells were last written */
 
-    /* The root is compared with the forest's landmark after each step. That moves up to the present after 1,
-     * 2, 4, ... steps, which finds any cycle (Brent's method). */
+    /* The longest step that is expected to take little enough time and memory. */
+    int64_t longest_step;
+    double step_seconds;  /* spent on the step that is under way */
+    double total_seconds; /* spent on all steps */
+
+    /* After each step the root is compared with the forest's landmark, which is an earlier root. The landmark
+     * moves up to the present after 1, 2, 4, ... steps, which finds any cycle (Brent's method). */
     int64_t steps, landmark_age;
     int64_t cycle; /* a multiple of the universe's period, or 0 if none is known */
 } HashLife;
 
 /* A step that is under way is lost if the job stops, and it shows no progress. But longer steps can be far
- * cheaper for each generation. So a step may take a share of the time so far, within these limits. */
+ * cheaper for each generation. So a step may take the share STEP_SHARE of the time so far, within these
+ * limits. */
 static const double STEP_SHARE = 0.125, LEAST_STEP_SECONDS = 0.5, MOST_STEP_SECONDS = 60;
 
-/* The steps double from this one on, so that a job makes progress from its start. */
+/* The longest step starts at so many generations and then doubles, so that a job makes progress from its
+ * start. */
 enum { FIRST_STEP = 1024 };
 
-/* A step of 2^k generations starts at an age that 2^k divides. So each level always sees a periodic pattern
- * in the same phases, whose results are known, wherever the caller pauses. */
+/* Returns the generations of the next step. A step of 2^k generations starts only at an age that 2^k divides.
+ * Wherever the caller pauses, each level then sees a periodic pattern in the same phases, whose results are
+ * already known. */
 static int64_t choose_step(const HashLife *life, const Leap *leap)
 {
     int64_t most = min64(leap->generations, life->longest_step);
@@ -56,7 +61,8 @@ static void end_step(HashLife *life)
     life->step_seconds = 0;
 }
 
-/* What a step found before it was given up serves the shorter ones too. */
+/* Lengthens the steps after a quick one. A step that runs out of memory or takes too long is given up, and
+ * the steps get shorter. The results that it has found serve the shorter steps too. */
 static void adjust_longest_step(HashLife *life, int64_t step, WorkEnd end)
 {
     double allowed = fmin(fmax(STEP_SHARE * life->total_seconds, LEAST_STEP_SECONDS), MOST_STEP_SECONDS);
@@ -134,8 +140,10 @@ static void *hashlife_create(const BlockPlan *plan, Edges *edges, Error *error)
     if (!life)
         return NULL;
     *life = (HashLife){.plan = plan, .edges = edges, .longest_step = FIRST_STEP};
-    if (!(life->tree = quadtree_create(plan->most_bytes, error)) ||
-        (needs_program(plan->stencil) && !(life->program = program_for(plan, error)))) {
+    life->tree = quadtree_create(plan->most_bytes, error);
+    if (life->tree && needs_program(plan->stencil))
+        life->program = program_for(plan, error);
+    if (!life->tree || (needs_program(plan->stencil) && !life->program)) {
         hashlife_free(life);
         return NULL;
     }
@@ -199,8 +207,8 @@ static int64_t hashlife_bytes(const BlockPlan *plan)
     return sizeof(HashLife) + sizeof(Quadtree);
 }
 
-/* A tile of a soup is two leaves and their share of the nodes. A step needs some three generations of those,
- * and the forest has half of the memory. */
+/* A tile of a soup takes two leaves and their share of the nodes. A step needs some three generations of
+ * those, and the forest has only half of the memory. */
 static int64_t hashlife_bytes_per_tile(const BlockPlan *plan)
 {
     (void)plan;
@@ -234,13 +242,14 @@ static bool refuse_rule(const Stencil *stencil, Error *error)
         is_listed ? excerpt(neighbourhood_spelling(&neighbours).text).text : "");
 }
 
-/* The plane itself refuses B0 and chance, before a back end is asked. */
+/* The message need not mention B0 or chance, because the settings refuse those on the plane before a back end
+ * is asked. */
 static bool hashlife_can_step(const Stencil *stencil, Error *error)
 {
     bool is_near = stencil->kind != STENCIL_LARGER && stencil->reach.rows == 1 && stencil->reach.columns == 1;
-    return (is_near && stencil->bitplanes == 1 && !stencil->births_alone &&
-            !chance_matters(&stencil->chance)) ||
-           refuse_rule(stencil, error);
+    if (is_near && stencil->bitplanes == 1 && !stencil->births_alone && !chance_matters(&stencil->chance))
+        return true;
+    return refuse_rule(stencil, error);
 }
 
 #define HASHLIFE_BACKEND(kernel)                                                                          \

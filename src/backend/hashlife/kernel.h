@@ -69,7 +69,8 @@ INLINE void step_stacks(const RuleProgram *program, Vec rows[STACKS][STACK_HEIGH
     }
 }
 
-/* The rows 8 * k + i go to the word k of `words[i]`. */
+/* Joins the rows of two leaves that lie side by side. Row 8 * k + i goes to word `first` + k of
+ * `words[i]`. */
 INLINE void join_leaves(const Leaf *west, const Leaf *east, int first, uint64_t words[STACK_HEIGHT][8])
 {
     uint64_t joined[LEAF_SIDE];

@@ -1,11 +1,11 @@
-/* The smallest square of a quadtree, and the inner loop of HashLife as the rest of it sees that. */
+/* A leaf is the smallest square of a quadtree. This also declares the kernel's call that steps leaves. */
 #pragma once
 
 #include <stdint.h>
 
 enum { LEAF_LEVEL = 5, LEAF_SIDE = 1 << LEAF_LEVEL };
 
-/* Each word is a plain row of 32 cells. Use leaf_word() to find a row's. */
+/* Each word is a plain row of 32 cells. leaf_word() says which word holds a row. */
 typedef struct {
     uint32_t words[LEAF_SIDE];
 } Leaf;

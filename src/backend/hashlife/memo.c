@@ -10,7 +10,7 @@
 
 enum { FIRST_ROOM = 256 };
 
-/* The entry with this question, or the free one where it would go. */
+/* Returns the entry with this question, or the free entry where the question would go. */
 static MemoEntry *entry_for(const Memo *memo, Question question)
 {
     uint64_t square = (uint64_t)question.topic << 32 | question.id;

@@ -9,7 +9,8 @@
 _Static_assert((int)LEAF_LEVEL == PACKED_LEAF_LEVEL && (int)HIGHEST_ROOT_LEVEL == HIGHEST_PACKED_LEVEL,
                "a packed square is a square of the forest");
 
-/* For each square on one side, its number on the other. Both sides number empty space 0. */
+/* Translates squares' numbers between the forest and the packed tree, in either direction. Both number empty
+ * space 0. */
 typedef struct {
     SquareId *leaves, *nodes;
 } Numbers;
@@ -21,13 +22,13 @@ static bool numbers_create(Numbers *numbers, int64_t leaves, int64_t nodes, Erro
     return true;
 }
 
-/* Of the quarters of a node of this level. */
+/* Returns the table for the quarters of a node of this level. */
 static SquareId *numbers_under(Numbers numbers, int64_t level)
 {
     return level == LEAF_LEVEL + 1 ? numbers.leaves : numbers.nodes;
 }
 
-/* Numbers a node after all that it is made of. */
+/* Gives a node its packed number, after all the squares that it is made of. */
 static void number_node(const Forest *forest, SquareId id, Numbers numbers, PackedTree *packed)
 {
     const QuadNode *node = forest_node(forest, id);
@@ -82,7 +83,8 @@ static bool pack_numbered(const Forest *forest, Numbers numbers, PackedTree *pac
     return true;
 }
 
-/* Gives the packed tree its corner and its counts. Free the numbers' leaves after a failure too. */
+/* Numbers all squares under the root, and gives the packed tree its corner and its counts. Free
+ * numbers->leaves after a failure too. */
 static bool number_squares(const Forest *forest, Numbers *numbers, PackedTree *packed, Error *error)
 {
     *packed =

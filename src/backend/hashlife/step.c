@@ -1,4 +1,4 @@
-/* The result of a node comes from those of smaller ones (Gosper, 1984):
+/* HashLife's recursion. The result of a node comes from those of smaller ones (Gosper, 1984):
  *
  *     its 4 x 4 grandchildren -> 3 x 3 overlapping squares -> their results, after half of the generations
  *                             -> 2 x 2 overlapping squares -> their results, which are the result's quarters
@@ -54,7 +54,7 @@ static Quarters quarters_of(const Forest *forest, SquareId id)
     return quarters;
 }
 
-/* The number in one of the first few slots that has this hash, or 0. */
+/* Returns the number in one of the first few slots that has this hash, or 0 if there is none. */
 static SquareId guess_id(const Slot *slots, uint32_t hash)
 {
     SquareId id = 0;
@@ -63,9 +63,9 @@ static SquareId guess_id(const Slot *slots, uint32_t hash)
     return id;
 }
 
-/* Gives the number of the node that each of the quarters make. Nine in ten exist already, or are empty. A
- * branch on which of the three it is would often be mispredicted, so each gets a guess, which is then
- * checked. */
+/* Gives the number of the node that each set of quarters makes. Nine in ten of those nodes exist already, or
+ * are empty. A branch on whether a node is new, known or empty would often be mispredicted. So each node gets
+ * a guess without a branch, and only the wrong guesses are looked up properly. */
 static void join_all(Forest *forest, int level, const Quarters *quarters, int64_t count, SquareId *ids)
 {
     uint32_t hashes[5 * BATCH_NODES];
@@ -89,7 +89,7 @@ static void join_all(Forest *forest, int level, const Quarters *quarters, int64_
         ids[wrong[k]] = forest_find_node(forest, level, quarters[wrong[k]].ids, hashes[wrong[k]], 0);
 }
 
-/* Gives the number of the leaf in the middle of each four leaves, so many generations later. */
+/* For each set of four leaves, gives the number of the leaf in their middle, so many generations later. */
 static void step_all_leaves(const Stepper *stepper, const Quarters *quarters, int64_t count,
                             int64_t generations, SquareId *ids)
 {
@@ -113,7 +113,8 @@ static void step_all_leaves(const Stepper *stepper, const Quarters *quarters, in
         ids[i] = forest_find_leaf(forest, &middles[i], hashes[i], 0);
 }
 
-/* Called before each stage that makes squares. False if the time or the memory has run out. */
+/* Call this before each stage that makes squares. It makes room for them, and returns false if the time or
+ * the memory has run out. */
 static bool may_go_on(Stepper *stepper)
 {
     if (!forest_has_room(stepper->forest)) {
@@ -152,7 +153,7 @@ static void make_nines(Forest *forest, const Batch *batch, SquareId (*nines)[9])
     }
 }
 
-/* The four overlapping groups among the results of nine squares. */
+/* Gives the four overlapping groups of 2 x 2 among the results of nine squares. */
 static void group_results(const Forest *forest, const SquareId nine[9], bool is_full, Quarters groups[4])
 {
     SquareId results[9];
@@ -177,7 +178,8 @@ static void cut_middles(const Stepper *stepper, int level, Quarters *groups, int
     join_all(stepper->forest, level, groups, count, ids);
 }
 
-/* For nodes whose quarters are nodes. */
+/* Computes the results of a batch of nodes whose quarters are nodes. Returns false if the time or the memory
+ * has run out. */
 static bool compute_from_nodes(Stepper *stepper, const Batch *batch, SquareId *results)
 {
     Forest *forest = stepper->forest;
@@ -241,7 +243,8 @@ static bool compute_batch(Stepper *stepper, Batch *batch)
     return ok;
 }
 
-/* Sees to it that these pinned nodes have their results. False if the time or the memory has run out. */
+/* Makes sure that these pinned nodes have their results. Returns false if the time or the memory has run
+ * out. */
 static bool find_results(Stepper *stepper, int level, int64_t generations, const SquareId *ids, int64_t count)
 {
     Forest *forest = stepper->forest;

@@ -1,7 +1,7 @@
-/* The back end that the others are checked against. A cell is a byte with its state, and is stepped by
- * itself, straight from the rule. The own cells lie inside a frame of ghosts, which are stepped too. The
- * outermost ones lack some neighbours, so each generation spoils one more ring, and a pass ends before that
- * reaches the own cells. */
+/* The reference back end, which the others are checked against. It keeps each cell's state in a byte, and
+ * steps each cell by itself, straight from the rule. The own cells lie inside a frame of ghosts, which are
+ * stepped too. The outermost ghosts lack some neighbours, so each generation leaves one more ring out of
+ * date. A pass ends before that reaches the own cells. */
 #include "backend/backend.h"
 #include "model/bitplanes.h"
 #include "model/chance.h"
@@ -44,8 +44,10 @@ static void *reference_create(const BlockPlan *plan, Edges *edges, Error *error)
         return NULL;
     Extent halo = edges->shape.halo;
     *block = (Reference){plan, edges, halo, plan->size.columns + 2 * halo.columns, NULL, NULL};
-    if ((block->present = memory_allocate(generation_bytes(plan), 1, error)) &&
-        (block->next = memory_allocate(generation_bytes(plan), 1, error)))
+    block->present = memory_allocate(generation_bytes(plan), 1, error);
+    if (block->present)
+        block->next = memory_allocate(generation_bytes(plan), 1, error);
+    if (block->next)
         return block;
     reference_free(block);
     return NULL;
@@ -56,7 +58,8 @@ static int64_t index_of(const Reference *block, int64_t row, int64_t column)
     return (row + block->halo.rows) * block->width + column + block->halo.columns;
 }
 
-/* These two copy a region to or from lines of bits, one for each plane of each row, `width` bits apart. */
+/* pack and unpack copy a region to and from lines of bits. There is a line for each bitplane of each row, and
+ * the lines are `width` bits apart. */
 static void pack(const Reference *block, Region region, uint64_t *bits, int64_t width)
 {
     int bitplanes = block->plan->stencil->bitplanes;
@@ -129,10 +132,10 @@ static void reference_publish(void *cells)
 
 static bool is_alive_by_map(const Rule *rule, const uint8_t *cell, int64_t width)
 {
-    int block = 0;
+    int nine_cells = 0;
     for (int place = 0; place < 9; place++)
-        block |= (cell[(place / 3 - 1) * width + place % 3 - 1] == 1) << place;
-    return rule->map[block];
+        nine_cells |= (cell[(place / 3 - 1) * width + place % 3 - 1] == 1) << place;
+    return rule->map[nine_cells];
 }
 
 static bool is_alive_by_shape(const Rule *rule, const uint8_t *cell, int64_t width)
@@ -162,15 +165,19 @@ static bool is_alive_after(const Stencil *stencil, const uint8_t *cell, int64_t 
     return (*cell == 1 ? rule->survival : rule->birth)[count_neighbours(stencil, cell, width)];
 }
 
+/* Returns a cell's state in the next generation. With chance, it also sets the flags in `counts`. */
 static int state_after(const Reference *block, int64_t generation, int64_t row, int64_t column,
                        Counts *counts)
 {
     const Stencil *stencil = block->plan->stencil;
     const uint8_t *cell = block->present + index_of(block, row, column);
     bool is_alive = *cell <= 1 && is_alive_after(stencil, cell, block->width);
-    if (!chance_matters(&stencil->chance))
-        return is_alive ? 1 : *cell ? (*cell + 1) % rule_states(&stencil->rule) : 0;
-    /* A ghost draws what the cell that it stands for does. */
+    if (!chance_matters(&stencil->chance)) {
+        if (is_alive)
+            return 1;
+        return *cell ? (*cell + 1) % rule_states(&stencil->rule) : 0;
+    }
+    /* A ghost gets the same draws as the cell that it is a copy of. */
     Cell origin = block->plan->origin;
     column = wrap64(origin.column + column, stencil->universe.columns);
     uint64_t bit = UINT64_C(1) << column % 64;

@@ -5,7 +5,8 @@
 static const uint32_t BASE_REGISTERS[] = {
     [BASE_WEST] = 0, [BASE_SELF] = 1, [BASE_EAST] = 2, [BASE_SCRATCH] = 6};
 
-/* A function has to preserve v8 to v15, so those are left out. */
+/* Returns the number of the vector register with this index. A function has to preserve v8 to v15, so those
+ * are left out. */
 static uint32_t vector(int index)
 {
     return index < 8 ? index : index + 8;

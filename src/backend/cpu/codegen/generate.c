@@ -12,9 +12,11 @@
 #include <limits.h>
 #include <stdlib.h>
 
+/* A turn has at most MOST_TURN_GATES gates if it can, so that it fits in the cache of decoded
+ * instructions. */
 enum { NONE = -1, NEVER = INT_MAX, MOST_TURN_GATES = 512 };
 
-/* Besides the kinds of gate. A cell takes no instruction until it is used. */
+/* An operation's kind is a GateKind or one of these. A cell takes no instruction until a gate uses it. */
 enum { OPERATION_CELL = GATE_TABLE + 1, OPERATION_STORE };
 
 /* An operation, and the value that it gives. */
@@ -22,7 +24,10 @@ typedef struct {
     int kind, table, input_count;
     int inputs[3], next_uses[3]; /* for each input, the next operation after this one that needs it */
     int next_use, reg;
-    Location memory; /* of a copy of the value, if its base is not IN_REGISTER; for a store, the target */
+
+    /* Where a copy of the value is in memory. The base is IN_REGISTER if there is no copy. For a store, this
+     * is the target. */
+    Location memory;
 } Operation;
 
 typedef struct {
@@ -49,6 +54,7 @@ static int append(Turn *turn, Operation operation)
     return turn->count++;
 }
 
+/* Returns the operation that gives a signal in a row. The first call appends it, after its inputs. */
 /* NOLINTNEXTLINE(misc-no-recursion): a gate's inputs come before it. */
 static int value_of(Turn *turn, int signal, int row)
 {
@@ -71,7 +77,8 @@ static void append_store(Turn *turn, int value, Location target)
     append(turn, (Operation){OPERATION_STORE, .input_count = 1, .inputs = {value}, .memory = target});
 }
 
-/* Goes by the circuit's own order, which keeps the gates of one adder together. */
+/* Lists the operations of a turn of so many rows, and finds the next use of each value. The list follows the
+ * circuit's own order, which keeps the gates of one adder together. */
 static void list_operations(Turn *turn, int rows)
 {
     const Circuit *circuit = turn->circuit;
@@ -105,7 +112,8 @@ static void list_operations(Turn *turn, int rows)
     }
 }
 
-/* The inputs of the present operation are needed soonest, so they never lose their registers here. */
+/* Returns a free register. If none is free, the value that is needed last moves to memory. The inputs of the
+ * present operation are needed soonest, so they never lose their registers here. */
 static int take_register(Turn *turn)
 {
     int chosen = 0;
@@ -136,6 +144,7 @@ static void hold(Turn *turn, int value, int reg)
     turn->operations[value].reg = reg;
 }
 
+/* Returns a value's register, and first loads the value if it has none. */
 static int load(Turn *turn, int value)
 {
     if (turn->operations[value].reg == NONE) {
@@ -156,6 +165,7 @@ static void release_inputs(Turn *turn, const Operation *operation)
     }
 }
 
+/* Exchanges two inputs of a gate, and rearranges its truth table so that the result stays the same. */
 static void swap_inputs(Operation *operation, int i, int j)
 {
     Operation before = *operation;
@@ -175,7 +185,8 @@ static bool is_last_use_from_memory(const Turn *turn, const Operation *operation
     return operation->next_uses[i] == NEVER && turn->operations[operation->inputs[i]].reg == NONE;
 }
 
-/* A ternary gate overwrites its first input: best one that is done with, and in a register. */
+/* A ternary gate overwrites its first input. This scores an input for that place: 2 if it is not needed again
+ * and is in a register, 1 if it is not needed again but is in memory, and otherwise 0. */
 static int fitness_to_overwrite(const Turn *turn, const Operation *operation, int i)
 {
     return operation->next_uses[i] == NEVER ? 2 - is_last_use_from_memory(turn, operation, i) : 0;
@@ -230,7 +241,8 @@ static void emit_operation(Turn *turn, int index)
     }
 }
 
-/* Takes so many rows at a time for as long as they are left. Returns what code_generate does. */
+/* Writes a loop that takes `rows` rows in each turn, for as long as so many are left. Returns the vectors of
+ * scratch memory that the loop uses, or NONE if memory is short. */
 static int emit_loop(Code *code, const Machine *machine, const Circuit *circuit, int rows, Error *error)
 {
     int64_t values = (int64_t)(rows + 2) * (FIRST_GATE + circuit->gate_count);

@@ -4,16 +4,17 @@
 #include "base/error.h"
 #include "rule/circuit.h"
 
-/* Where the code goes. Without memory, its bytes are only counted. */
+/* The machine code that is being written. If `bytes` is NULL, the bytes are only counted. */
 typedef struct {
     uint8_t *bytes;
     int64_t size;
 } Code;
 
-/* The first three are the circuit's first signals. */
+/* The pointer that a vector in memory is addressed from. The first three have the same numbers as the
+ * circuit's first three signals. */
 typedef enum { BASE_WEST, BASE_SELF, BASE_EAST, BASE_SCRATCH, IN_REGISTER } Base;
 
-/* A vector register, or so many vectors from a base. */
+/* The vector register with this index, or else the vector that lies `index` vectors after a base. */
 typedef struct {
     Base base;
     int index;
@@ -26,24 +27,26 @@ struct Machine {
     int registers, vector_bytes;
     bool has_memory_operands; /* a gate's last input may be in memory */
 
-    /* The ends of a ColumnStep. */
+    /* These write the first and the last instructions of a ColumnStep. */
     void (*enter)(Code *code, const uint64_t *scratch);
     void (*leave)(Code *code);
 
-    /* One of the two is a register. */
+    /* Copies a vector. At least one of the two locations must be a register. */
     void (*move)(const Machine *machine, Code *code, Location to, Location from);
 
-    /* A GATE_TABLE has its first input in the target, and these are the other two. */
+    /* Computes a gate of `a` and `b` into the register `target`. A GATE_TABLE has three inputs, and its first
+     * must be in the target already. */
     void (*gate)(const Machine *machine, Code *code, GateKind kind, int table, int target, int a, Location b);
 
-    /* Prefetches one stride, and moves past it. */
+    /* Prefetches the next `stride` bytes from `upcoming`, and moves `upcoming` past them. */
     void (*prefetch)(Code *code);
 
-    /* Moves the columns on by so many vectors, and takes them off the height. */
+    /* Moves the three column pointers on by `rows` vectors, and subtracts `rows` from the height. */
     void (*advance)(const Machine *machine, Code *code, int rows);
 
-    /* Goes to byte `target` if it is true, or if it is false, that so many rows are left. Has a fixed size.
-     */
+    /* Jumps to byte `target` of the code. If are_left is true, it jumps when at least `rows` rows are left,
+     * and otherwise when fewer are. The instruction's size does not depend on the target, so it can be
+     * written again once the target is known. */
     void (*branch)(Code *code, int rows, bool are_left, int64_t target);
 };
 
@@ -57,6 +60,7 @@ static inline void code_put(Code *code, uint64_t value, int size)
             code->bytes[code->size] = (uint8_t)(value >> 8 * i);
 }
 
-/* Writes a ColumnStep. Returns the vectors of scratch memory that it uses, or -1 if memory is short. */
+/* Writes a ColumnStep for the circuit. Returns the number of vectors of `scratch` that the code uses, or -1
+ * if memory is short. */
 int64_t code_generate(Code *code, const Machine *machine, const Circuit *circuit, const uint64_t *scratch,
                       Error *error);

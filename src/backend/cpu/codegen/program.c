@@ -1,3 +1,4 @@
+/* Compiles a rule into a RuleProgram, and keeps finished programs for reuse. */
 #include "program.h"
 
 #include "machine.h"
@@ -9,9 +10,9 @@
 static const Machine *const MACHINES[] = {
     [MACHINE_AVX512] = &machine_avx512, [MACHINE_AVX2] = &machine_avx2, [MACHINE_NEON] = &machine_neon};
 
-/* The code is written twice, the first time only to learn its size. Its memory is never writable and
- * executable at once. Where a system forbids even that, this succeeds and leaves the program without a step.
- */
+/* Gives the program its machine code. The code is written twice, the first time only to learn its size. Its
+ * memory is never writable and executable at once. If the system forbids executing it even so, this still
+ * succeeds, and leaves `step` NULL. It fails only if memory is short. */
 static bool make_code(RuleProgram *program, const Machine *machine, int64_t vector_words, Error *error)
 {
     Code measured = {0};
@@ -86,8 +87,10 @@ RuleProgram *program_create(RuleCache *cache, const Stencil *stencil, MachineKin
     memcpy(program->next, stencil->next, sizeof program->next);
     if (machine != MACHINE_NONE)
         circuit_compile(&program->circuit, stencil->next, machine_gates(machine));
-    if ((machine == MACHINE_NONE || make_code(program, MACHINES[machine], vector_words, error)) &&
-        (program->step || prepare_interpreter(program, stencil, vector_words, error)))
+    bool ok = machine == MACHINE_NONE || make_code(program, MACHINES[machine], vector_words, error);
+    if (ok && !program->step)
+        ok = prepare_interpreter(program, stencil, vector_words, error);
+    if (ok)
         return program;
     destroy(program);
     return NULL;

@@ -6,8 +6,8 @@ static const int BASE_REGISTERS[] = {[BASE_WEST] = 7, [BASE_SELF] = 6, [BASE_EAS
 
 enum { MAP_0F = 1, MAP_0F3A = 3, PREFIX_66 = 1 };
 
-/* The operands are the three of Intel's manuals: ModRM.reg, vvvv and ModRM.r/m. Prefixes hold the upper bits
- * of their numbers inverted. */
+/* Writes one vector instruction. Its operands have the names in Intel's manuals: ModRM.reg, vvvv and
+ * ModRM.r/m. The prefixes hold the upper bits of the registers' numbers inverted. */
 static void put_vector(const Machine *machine, Code *code, int map, int opcode, int reg, int vvvv,
                        Location rm)
 {

@@ -1,14 +1,16 @@
-/* Where a block's crop lies, and for how long its margin lasts. */
+/* Chooses where a block's crop lies, and works out for how many generations no cell can reach the crop's
+ * walls. */
 #include "cropped.h"
 
 #include "backend/cpu/tiled/tiled.h"
 
 #include <math.h>
 
-/* A crop begins and ends on multiples of this, so that its words and tiles are the block's. */
+/* A crop begins and ends on multiples of this, so that its words and tiles line up with the block's. */
 enum { CROP_UNIT = 64 };
 
-/* In generations. Surveys also notice when the cells have calmed down, so they must not be rarer. */
+/* The most generations between two surveys. Surveys also notice when the cells have calmed down, so they are
+ * needed even while the margin is safe. */
 enum { LONGEST_SURVEY_GAP = 128 };
 
 /* The passes of a block with neighbours cannot be cut short, because all ranks must take the same ones. */
@@ -17,9 +19,9 @@ static int64_t shortest_pass(const BlockPlan *plan)
     return block_is_lone(plan) ? 1 : plan->depth;
 }
 
-/* A wide margin costs time in every generation, and a narrow one soon needs another crop, which takes about
- * as long as 60 generations. The sum of the two is least if the margin goes with the square root of the side.
- */
+/* Returns the width of the empty margin around these cells. A wide margin costs time in every generation. A
+ * narrow margin soon needs another crop, and making one takes about as long as 60 generations. The sum of the
+ * two costs is least if the margin grows with the square root of the side. */
 static int64_t margin_for(const BlockPlan *plan, Region cells)
 {
     enum { LEAST_MARGIN = 32, LEAST_PASSES = 8 };
@@ -43,8 +45,9 @@ static Stretch columns_of(Region region)
     return (Stretch){region.column, region.column + region.columns};
 }
 
-/* A crop that comes within a halo of a side goes up to it, because the cells there belong to the edge. A lone
- * block that wraps is its own neighbour, so its crop has both sides or neither. */
+/* Returns a crop's extent along one axis. A crop that comes within a halo of a side goes up to that side,
+ * because the cells there belong to the edge. A lone block that wraps (`is_ring`) is its own neighbour, so
+ * its crop has both sides or neither. */
 static Stretch crop_along(Stretch cells, int64_t margin, int64_t size, int64_t halo, bool is_ring)
 {
     Stretch crop = {max64(cells.first - margin, 0) / CROP_UNIT * CROP_UNIT,
@@ -80,7 +83,8 @@ int64_t crop_least_gap(const BlockPlan *plan, Region crop)
     return margin_for(plan, crop) / 4;
 }
 
-/* The tiles with cells that begin in some region. */
+/* The occupied tiles whose top-left cells lie in some region: their bounds, and how many of them are
+ * awake. */
 typedef struct {
     Region bounds;
     int64_t awake;
@@ -115,8 +119,9 @@ static bool split_group(Group *group, const BlockPlan *plan, const void *tiles, 
     return true;
 }
 
-/* Groups that are further apart than they are wide have the middle of their bounds between them. A block on a
- * torus often has two, since cells that leave the universe at one side come in at the other. */
+/* Halves the tiles for as long as the halves are well apart. That finds groups which are further apart than
+ * they are wide, because the middle of their bounds lies between them. A block on a torus often has two
+ * groups, since cells that leave the universe at one side come in at the other. */
 Region crop_for_tiles(const BlockPlan *plan, const void *tiles, double *share)
 {
     Group all = group_in(tiles, (Region){0, 0, plan->size.rows, plan->size.columns}), busiest = all;
@@ -135,8 +140,8 @@ static bool reaches_side(const BlockPlan *plan, Region crop, Side side)
     return reaches[side];
 }
 
-/* A block with neighbours gets ghosts even from itself, so only a lone one passes its wrapping on. The
- * rowwise layout skips settled regions without tiles. */
+/* A block with neighbours gets ghosts even from itself, so the inner block wraps only if the outer block is
+ * lone. Only a rowwise inner block may skip settled regions, because it does so without tiles. */
 BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_rowwise)
 {
     bool is_lone = block_is_lone(plan);
@@ -154,8 +159,8 @@ BlockPlan crop_plan(const BlockPlan *plan, Region crop, bool is_rowwise)
     return inner;
 }
 
-/* The cells between two stretches of an axis, or at most 0 if there are none. On a ring it is the shorter
- * way. */
+/* Returns the number of cells between two stretches of an axis, or at most 0 if there are none. On a ring, it
+ * measures the shorter way round. */
 static int64_t gap_between(Stretch a, Stretch b, int64_t size, bool is_ring)
 {
     int64_t gap = max64(a.first - b.end, b.first - a.end);
@@ -178,6 +183,7 @@ bool cropped_leaves_outside(const Cropped *cropped, Region bounds)
     return max64(gaps.rows, gaps.columns) >= cropped->least_gap;
 }
 
+/* As cropped_allow_for(), for cells that are inside the crop or near it. */
 static bool allow_for_inside(Cropped *cropped, Region bounds)
 {
     const BlockPlan *plan = cropped->plan;

@@ -1,5 +1,5 @@
-/* The calls of the cropped layout. Each is passed on to the inner block, and to the tiles outside the crop.
- */
+/* The calls of the cropped layout. Each call is passed on both to the inner block and to the tiles outside
+ * the crop. */
 #include "cropped.h"
 
 #include "backend/cpu/tiled/tiled.h"
@@ -14,8 +14,10 @@ enum { CACHED_ROWS = 256 };
  * is read in narrow regions, from west to east. So when two reads in a row fall in the same CACHED_ROWS rows,
  * those rows are read whole and kept. */
 typedef struct RowCache {
-    Band band;          /* its region is empty unless it holds the present cells */
-    int64_t missed_row; /* the first of the rows in which the last read fell that it could not serve */
+    Band band; /* its region is empty unless it holds the present cells */
+
+    /* The first of the CACHED_ROWS rows in which the last read fell that the cache could not serve, or -1. */
+    int64_t missed_row;
 } RowCache;
 
 static void forget_rows(const Cropped *cropped)
@@ -54,12 +56,15 @@ Cropped *cropped_create(const BlockPlan *plan, Edges *edges, Region crop, bool i
         return NULL;
     *cropped = (Cropped){.plan = plan, .edges = edges, .crop = crop, .least_gap = crop_least_gap(plan, crop)};
     BlockPlan inner = crop_plan(plan, crop, is_rowwise);
-    if ((cropped->cache = memory_allocate(1, sizeof *cropped->cache, error)) &&
+    cropped->cache = memory_allocate(1, sizeof *cropped->cache, error);
+    if (cropped->cache &&
         band_create(&cropped->cache->band, inner.size, plan->stencil->bitplanes,
                     min64(CACHED_ROWS, crop.rows), error) &&
-        survey_create(&cropped->survey, inner.size, error) &&
-        (cropped->inner = block_create(&inner, error)) &&
-        (cropped->outside = tiled_layout.create(plan, edges, error)))
+        survey_create(&cropped->survey, inner.size, error))
+        cropped->inner = block_create(&inner, error);
+    if (cropped->inner)
+        cropped->outside = tiled_layout.create(plan, edges, error);
+    if (cropped->outside)
         return cropped;
     cropped_free(cropped);
     return NULL;
@@ -178,7 +183,7 @@ static bool cropped_lists_occupied(const void *cells)
     return true;
 }
 
-/* It goes through the whole crop in reading order, and then through the tiles. */
+/* Goes through the whole crop in reading order, and then through the tiles outside it. */
 static bool cropped_next_occupied(const void *cells, int64_t *cursor, Region *region)
 {
     const Cropped *cropped = cells;
@@ -218,8 +223,8 @@ static int64_t cropped_differences(const void *cells, const void *other)
     return outside < 0 ? -1 : outside + block_differences(a->inner, b->inner);
 }
 
-/* The block must be able to go back to tiles at any time, so it counts as if it had them all over its crop.
- */
+/* The block must be able to go back to tiles at any time. So its memory is counted as if tiles covered the
+ * whole crop. */
 static int64_t cropped_tile_bytes(const void *cells)
 {
     const Cropped *cropped = cells;

@@ -12,7 +12,8 @@ static bool is_open(const Cropped *cropped, int part)
     return !is_wall[corner / 2 ? SIDE_SOUTH : SIDE_NORTH] && !is_wall[corner % 2 ? SIDE_EAST : SIDE_WEST];
 }
 
-/* A word of a row lies in one line. A word of a strip may have several, and counts as all their cells. */
+/* Returns a region that holds a word's live cells. In a strip they may lie in several rows, and the region
+ * then has the strip's whole width. */
 static Region word_bounds(const FramePart *part, int64_t bitplanes, EdgeWord word)
 {
     int64_t first = word.position + __builtin_ctzll(word.bits);

@@ -7,8 +7,11 @@
 typedef struct {
     Extent size, squares;
     int64_t *counts;
-    uint16_t *earlier; /* the counts at the last comparison, */
-    int64_t age; /* which was so many generations ago; -1 before the first survey. The owner adds to it. */
+    uint16_t *earlier; /* the counts at the last comparison */
+
+    /* The generations since the last comparison, or -1 before the first survey. The owner adds to this as it
+     * steps. */
+    int64_t age;
 } Survey;
 
 typedef struct {
@@ -16,7 +19,8 @@ typedef struct {
     int64_t busy_cells; /* the area of the squares whose count has changed, or -1 if it is too soon to tell */
 } Findings;
 
-/* Pass it to survey_free after a failure too. */
+/* Prepares the surveys of a block of this size. It fails if memory is short. Pass the survey to survey_free
+ * after a failure too. */
 bool survey_create(Survey *survey, Extent size, Error *error);
 void survey_free(Survey *survey);
 

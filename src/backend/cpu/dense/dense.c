@@ -8,7 +8,8 @@ static int64_t pitch_for(const Dense *dense, int64_t height)
     return (height + 2 * dense->plan->stencil->reach.rows) * dense->shape.words;
 }
 
-/* Returns the first vector of the first column. */
+/* Takes so many words for columns, with room for the kernel to read past both ends. Returns the first vector
+ * of the first column. */
 static uint64_t *take_columns(Arena *arena, const Dense *dense, int64_t words)
 {
     int64_t vector = dense->shape.words;
@@ -58,7 +59,8 @@ static void mark_lanes(Lanes *lanes, const BlockPlan *plan, int64_t width)
     }
 }
 
-/* Returns the number of words. Without memory, that is all that it is good for. */
+/* Points the block's arrays into this memory, and returns the number of words that they take. If `memory` is
+ * NULL, only that number is of use. */
 static int64_t lay_out(Dense *dense, uint64_t *memory)
 {
     Arena arena = {memory, 0};

@@ -11,8 +11,9 @@
  *     | margin: the slab below       | t | t |     several generations on its own, while it is in cache.
  *     +------------------------------+---+---+
  *
- * A block that is its own neighbour along an axis, and fills the ring exactly, needs no margins there.
- * Nor does a single slab that its rows fill exactly, if it gets new ghost rows in every generation. */
+ * A block needs no margins along an axis if it is its own neighbour there and fills the ring exactly. A
+ * single slab needs no margins above and below if its rows fill it exactly and it gets new ghost rows in
+ * every generation. */
 #pragma once
 
 #include "backend/cpu/dense/kernel/table.h"
@@ -28,7 +29,7 @@ typedef struct {
     int64_t slab_count;
     int64_t slab_rows;  /* the own rows of every slab but the last */
     int64_t heights[2]; /* in vectors: of those slabs, and of the last */
-    int64_t batch;      /* columns that go through all generations of a round together */
+    int64_t batch;      /* the columns that go through all generations of a round together */
     bool has_rim;       /* a round has several exchanges; see rim.c */
     bool is_cached;     /* the block fits in the second-level cache */
     bool is_streamed;   /* it fits in no cache */
@@ -41,7 +42,7 @@ enum { NO_SLAB = -1 };
 /* A slab, and where it lies in the block. */
 typedef struct {
     Slab slab;
-    int64_t first_row, rows; /* the own ones */
+    int64_t first_row, rows; /* the slab's own rows, without its margins */
 } PlacedSlab;
 
 typedef struct Rim Rim;
@@ -54,8 +55,11 @@ typedef struct {
     DenseShape shape;
     Ring ring;
     Pages pages;
-    int64_t *unfolded;         /* a slab, or NO_SLAB; a pointer, because reading a block may change it */
-    PlacedSlab first, last;    /* the others are like the first */
+
+    /* The index of the slab that is unfolded (see rows.c), or NO_SLAB. It is a pointer, because reading a
+     * block may change it. */
+    int64_t *unfolded;
+    PlacedSlab first, last;    /* the slabs between them have the shape of the first */
     uint64_t *wrapped, *spare; /* scratch columns for the kernel */
     uint64_t *strip;           /* scratch for one slab's part of a strip */
     Rim *rim;                  /* NULL unless the shape has one */
@@ -63,13 +67,13 @@ typedef struct {
 
 PlacedSlab dense_slab(const Dense *dense, int64_t index);
 
-/* The slab that owns a row. Ghost rows count as the first or the last slab's. */
+/* Returns the index of the slab that owns a row. Ghost rows count as the first or the last slab's. */
 static inline int64_t dense_slab_with(const Dense *dense, int64_t row)
 {
     return clamp64(row / dense->shape.slab_rows, 0, dense->shape.slab_count - 1);
 }
 
-/* Which word of a slab's columns holds a row of the block, own or in a margin. */
+/* Returns which word of each of a slab's columns holds a row of the block. The row may lie in a margin. */
 static inline int64_t dense_row_word(const Dense *dense, const PlacedSlab *placed, int64_t row)
 {
     int64_t vector = row - placed->first_row + dense->shape.margin.rows, word = 0;
@@ -78,13 +82,15 @@ static inline int64_t dense_row_word(const Dense *dense, const PlacedSlab *place
     return vector * dense->shape.words + word;
 }
 
-/* Where a column of the block is now. Those of the western margin are negative. */
+/* Returns where a column of the block is stored now. The columns of the western margin have negative
+ * numbers. */
 static inline Place dense_place(const Dense *dense, int64_t column)
 {
     int64_t width = dense->ring.width, ahead = column < 0 ? column + 64 * width : column;
     return ring_place(&dense->ring, (Place){ahead % width, ahead / width});
 }
 
+/* Returns the ring as it will be so many generations from now. */
 Ring dense_ring_after(const Dense *dense, int64_t generations);
 
 /* The calls of a Layout. */
@@ -100,42 +106,48 @@ void dense_pass_begin(void *cells, Pass *pass);
 void dense_pass_continue(void *cells, Pass *pass);
 void dense_pass_finish(void *cells, Pass *pass);
 
-/* rows.c. Reading and writing rows may leave a slab unfolded. This must come before any use of its
- * vectors. */
+/* rows.c. Reading and writing rows may leave a slab unfolded, which means that its words are in the order of
+ * their rows. This call puts them back, and must come before any use of the slab's vectors. */
 void dense_fold(const Dense *dense);
 
-/* These two are for whole rows at the top or bottom, and need folded slabs. The second fills the northern or
- * southern margin. */
+/* These two move whole rows at the top or the bottom of the block, and need folded slabs. dense_write_ghost
+ * fills the northern or the southern margin. */
 void dense_read_few_rows(const Dense *dense, Region region, uint64_t *plain, int64_t pitch);
 void dense_write_ghost(const Dense *dense, const Frame *ghosts, Side side);
 
-/* margins.c. Two slabs, of which `lower` comes next, give each other their rows in some columns. */
+/* margins.c. Two neighbouring slabs fill each other's margins, in the columns of vectors from `first` to
+ * `end`. */
 void dense_join_slabs(const Dense *dense, const PlacedSlab *upper, const PlacedSlab *lower, int64_t first,
                       int64_t end);
 
-/* Both fill `strip` for all rows of a slab: with its western or eastern ghosts, and with some columns. */
+/* Both fill `dense->strip` for all rows of a slab. dense_join_ghost_columns fills it with the slab's western
+ * or eastern ghosts, and dense_gather with some of the block's columns. */
 void dense_join_ghost_columns(const Dense *dense, const PlacedSlab *placed, const Frame *ghosts, Side side);
 void dense_gather(const Dense *dense, const PlacedSlab *placed, int64_t column, int64_t columns);
 
 /* Fills a slab's side margins, from the ghosts or from the block's other side. */
 void dense_fill_sides(const Dense *dense, const PlacedSlab *placed);
 
-/* Fills a slab's part of the own west and east edges, and the own rows and corners. */
+/* dense_publish_sides fills a slab's part of the block's western and eastern edges. dense_publish_rows fills
+ * the northern and southern edges, and the corners. */
 void dense_publish_sides(const Dense *dense, const PlacedSlab *placed);
 void dense_publish_rows(const Dense *dense);
 
-/* rim.c. After a failure to create it, the rim must still be freed. */
+/* rim.c. rim_create fails if memory is short, and the rim must be freed even then. */
 int64_t rim_bytes(const BlockPlan *plan, const DenseShape *shape);
 bool rim_create(Dense *dense, Error *error);
 void rim_free(Rim *rim);
 
-/* The ghosts at a generation of the round, counted from its start. The block need not have a rim. */
+/* Returns the ghosts that belong to a generation of the round, counted from the round's start. For a block
+ * without a rim, it returns the present ghosts. */
 Frame rim_ghosts(const Dense *dense, int64_t generation);
 
-/* Before a slab's round: gets the later ghost rows on one side ready. It overwrites the margin there. */
+/* Converts the ghost rows of the round's later exchanges on one side into the slab's form, for
+ * rim_put_ghosts(). Call it before the slab's round. It overwrites the margin on that side. */
 void rim_prepare_rows(const Dense *dense, const PlacedSlab *placed, Side side);
 
-/* Gives the columns that a step has just made their ghosts, if that generation had an exchange. */
+/* If this generation of the round had an exchange, puts its ghosts into the columns that a step has just
+ * made. */
 void rim_put_ghosts(const Dense *dense, const Step *step, const PlacedSlab *placed, int64_t generation,
                     int64_t first, int64_t end);
 

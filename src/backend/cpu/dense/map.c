@@ -25,7 +25,8 @@ static void mark_cuts(uint64_t *cuts, const Dense *dense, const MapPart *map_par
     }
 }
 
-/* Finds each word's row of the map at one vector of a slab. Returns for how many vectors those stay. */
+/* Finds the row of the map for each word of one vector of a slab. Returns the number of vectors, from that
+ * one on, that have the same rows of the map. */
 static int64_t find_map_rows(DenseMapPart *part, const Dense *dense, const PlacedSlab *placed,
                              const MapPart *map_part, Region counted, int64_t vector)
 {

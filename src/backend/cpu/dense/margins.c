@@ -44,7 +44,8 @@ static void copy_margin(const Dense *dense, const Slab *slab, int64_t to_column,
     }
 }
 
-/* A slab's margins can reach into the ghost corners. */
+/* A slab's margins can reach into the ghost corners, so the strip is joined from up to three parts of the
+ * frame. */
 void dense_join_ghost_columns(const Dense *dense, const PlacedSlab *placed, const Frame *ghosts, Side side)
 {
     Extent halo = dense->edges->shape.halo;

@@ -8,10 +8,10 @@
  *     generation 2   ========####            = done    # this batch    . being prefetched
  *     generation 1   ==========####....
  *
- * Neighbouring slabs exchange rows as soon as both are through, so their margins are ready for the next
- * round. A lone block takes as many rounds as its pass needs. Any other takes one, in the order that lets
- * messages travel meanwhile: the upper slabs but for the first, which has to wait for the northern ghosts;
- * then that one; then the rest. */
+ * Neighbouring slabs exchange rows as soon as both have finished, so their margins are ready for the next
+ * round. A lone block takes as many rounds as its pass needs. Any other block takes one round, and orders its
+ * slabs so that messages can travel meanwhile. The upper slabs come first, except for the top one, which has
+ * to wait for the northern ghosts. Then comes the top slab, and then the rest. */
 #include "dense.h"
 
 /* The generations of a pass that run on one filling of the margins. */
@@ -33,9 +33,10 @@ typedef struct {
     const PlacedSlab *above, *below;
 } Waiting;
 
-/* Each generation fetches its share of the next batch, or a single one the columns just ahead. From the last
- * cache, fetching every line costs more than it saves. A few are enough there, to lead the hardware's own
- * prefetcher from one page to the next. */
+/* Plans the prefetching for a round. Each generation fetches its share of the next batch. A round of one
+ * generation fetches the columns just ahead. If the block is in the last-level cache, fetching every line
+ * costs more than it saves. A few lines are enough there, to lead the hardware's own prefetcher from one page
+ * to the next. */
 static Prefetch prefetch_for(const DenseShape *shape, const Slab *slab, int64_t generations)
 {
     enum { FEW_BYTES = 128 };
@@ -105,7 +106,8 @@ static void run_lone_round(Dense *dense, Round round)
     dense->ring = dense_ring_after(dense, round.generations);
 }
 
-/* A block that is its own neighbour has these rows already, unless the rim has used their place. */
+/* Fills a slab's northern or southern margin from the ghosts. A block that is its own neighbour has these
+ * rows already, unless the rim has used their place. */
 static void load_ghost_rows(Dense *dense, const PlacedSlab *placed, Side side)
 {
     if (dense->plan->is_wall[side] || (dense->plan->wraps_rows && !dense->rim))
@@ -124,6 +126,8 @@ static void load_ghost_rows(Dense *dense, const PlacedSlab *placed, Side side)
     }
 }
 
+/* Takes one slab of a block that is not lone through the pass, and fills the slab's part of the side edges.
+ * The flags say which of its neighbours have been stepped already. */
 static void step_among_others(Dense *dense, Pass *pass, int64_t index, bool joins_above, bool joins_below)
 {
     PlacedSlab placed = dense_slab(dense, index), above = dense_slab(dense, index - joins_above);
@@ -144,7 +148,7 @@ static void step_among_others(Dense *dense, Pass *pass, int64_t index, bool join
     dense->ring = before;
 }
 
-/* The slabs before this one need no ghost beside the lower rows. */
+/* Returns the end of the slabs that need only the early pieces of the western and eastern ghosts. */
 static int64_t early_slabs_end(const Dense *dense)
 {
     const DenseShape *shape = &dense->shape;
@@ -152,7 +156,7 @@ static int64_t early_slabs_end(const Dense *dense)
     return max64(1, min64(early_rows / shape->slab_rows, shape->slab_count - 1));
 }
 
-/* The slabs from this one on need no ghost beside the upper rows, and have none of those rows. */
+/* Returns the first slab that neither needs the early ghosts nor has rows of the early edges. */
 static int64_t late_slabs_start(const Dense *dense)
 {
     const DenseShape *shape = &dense->shape;

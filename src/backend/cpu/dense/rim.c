@@ -26,9 +26,10 @@ typedef struct {
 
 struct Rim {
     RimSide sides[SIDE_COUNT];
-    int64_t lead; /* the generations that it is ahead of the block */
+    int64_t lead; /* the generations by which the rim is ahead of the block */
 
-    /* A frame for each exchange of a round, and its northern and southern rows as words of the slabs. */
+    /* `ghosts` keeps a frame for each exchange of a round. ghost_rows keeps their northern and southern rows
+     * again, as words of the slabs. */
     uint64_t *ghosts, *ghost_rows;
     uint64_t *plain; /* scratch: a word for each row of a slab, or the plain rows of one side */
 };
@@ -54,7 +55,7 @@ static RimSide plan_side(const BlockPlan *whole, const DenseShape *shape, Side s
     return rim;
 }
 
-/* Returns the number of words. */
+/* Points the rim's arrays into this memory, which may be NULL. Returns the number of words that they take. */
 static int64_t lay_out(Rim *rim, const BlockPlan *plan, const DenseShape *shape, uint64_t *memory)
 {
     Arena arena = {memory, 0};
@@ -126,7 +127,8 @@ static void copy_cells(const Dense *dense, const RimSide *thin, Side side)
     dense_start(thin->dense);
 }
 
-/* Each part of a side's ghosts lies in the same part of the block's, unless it is beyond the inner wall. */
+/* Gives one side of the rim its ghosts. Each part of those lies in the same part of the whole block's ghosts,
+ * unless it is beyond the inner wall. */
 static void copy_ghosts(const Edges *whole, const RimSide *thin)
 {
     for (int part = 0; part < FRAME_PARTS; part++) {
@@ -187,7 +189,8 @@ void rim_end_round(Rim *rim)
         rim->lead = 0;
 }
 
-/* Between the kept words of some ghost rows and a slab's margin, in some columns. */
+/* Copies one generation's ghost rows in the columns from `first` to `end`. If is_kept, they go from the
+ * slab's margin to the rim's `ghost_rows`, and otherwise the other way. */
 static void move_ghost_rows(const Dense *dense, const PlacedSlab *placed, Side side, int64_t generation,
                             int64_t first, int64_t end, bool is_kept)
 {

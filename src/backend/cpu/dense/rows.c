@@ -69,7 +69,8 @@ typedef struct {
     bool may_unfold;
 } SlabRows;
 
-/* Takes as many of the rows as one band can have. Returns whether it is to be transposed twice. */
+/* Gives the band as many of the rows as it can take at once. Returns whether the slab is narrow, so that the
+ * band must be transposed twice. */
 static bool find_band(SlabRows *band, int64_t row, int64_t rows)
 {
     const Dense *dense = band->dense;
@@ -146,7 +147,8 @@ static void write_narrow(const SlabRows *band, const uint64_t *plain)
     }
 }
 
-/* The next group is fetched meanwhile, in a pattern that the hardware would not foresee. */
+/* Transposes each row's square. Meanwhile it prefetches the next group of columns, whose pattern the hardware
+ * would not foresee. */
 static void transpose_rows(const SlabRows *band, uint64_t squares[][64], ColumnGroup next)
 {
     for (int64_t i = 0; i < band->rows; i++) {
@@ -269,7 +271,8 @@ void dense_write_rows(void *cells, int64_t first_row, int64_t rows, const uint64
     write_rows(dense, (Region){first_row, 0, rows, dense->plan->size.columns}, plain, pitch, true);
 }
 
-/* The edges and ghosts of a small block are such rows, and they move in every generation. */
+/* Whether a region is one row that the kernel's read_row and write_row can take. The edges and ghosts of a
+ * small block are such rows, and they move in every generation. */
 static bool is_short_row(const Dense *dense, Region region)
 {
     return region.rows == 1 && dense->ring.width <= 64;

@@ -2,8 +2,8 @@
 #include "dense.h"
 
 enum {
-    /* Three columns of such a slab take 24 KiB, which fits in any first-level cache. Deep halos get higher
-     * slabs all the same, as the margins would otherwise add too much work. */
+    /* Three columns of a slab with SLAB_ROWS take 24 KiB, which fits in any first-level cache. A slab with
+     * deep margins is made higher all the same, because the margins would otherwise add too much work. */
     SLAB_ROWS = 1024,
     LEAST_MARGINS_IN_SLAB = 32,
 
@@ -14,17 +14,19 @@ enum {
     /* A core's share of the last cache. */
     SHARED_CACHE_BYTES = 4 << 20,
 
-    /* To overlap messages with work, each stage of a pass needs a slab, and the first has none of the outer
-       two. */
+    /* To overlap messages with work, each of a pass's three calls needs a slab to step. The first call can
+     * take neither the top nor the bottom slab. */
     LEAST_OVERLAPPED_SLABS = 3,
     OVERLAPPED_SLABS = 5,
     LEAST_OVERLAPPED_ROWS = 256,
 
-    /* Cells in a lone block's margins. Wider ones save trips to memory, but are computed twice. */
+    /* The width of a lone block's margins, in cells. Wider margins save trips to memory, but their cells are
+     * computed twice. */
     CACHED_MARGIN = 4,
     UNCACHED_MARGIN = 8
 };
 
+/* Returns the most generations that a slab takes on one filling of its margins. */
 static int64_t round_for(const BlockPlan *plan, bool is_cached)
 {
     Extent size = plan->size, reach = plan->stencil->reach;

@@ -1,12 +1,13 @@
-/* Steps the field's tiles. What comes into a window from beyond its edges is rubbish, which gets one cell
- * further in each generation, and so has just filled the rim after a pass. */
+/* Steps the field's tiles (table.h). The cells along a padded tile's sides lack some neighbours, and so come
+ * out wrong. The error moves inwards by one cell in each generation, and after a pass it has just filled the
+ * padding. */
 #pragma once
 
 #include "backend/cpu/simd/circuits.h"
 #include "backend/cpu/simd/interpreter.h"
 #include "table.h"
 
-enum { WINDOW_VECTORS = WINDOW_WORDS / VEC_WORDS, PLANE_ROWS = STRIP_ROWS / WINDOW_VECTORS };
+enum { PADDED_VECTORS = WINDOW_WORDS / VEC_WORDS, SECTION_ROWS = STRIP_ROWS / PADDED_VECTORS };
 
 typedef uint32_t Rows __attribute__((vector_size(sizeof(Vec))));
 
@@ -27,15 +28,16 @@ INLINE void rows_store(uint32_t *rows, Vec vector)
     memcpy(rows, &vector, sizeof vector);
 }
 
-/* The tile's own cells, in the window's vector of this index. */
+/* Returns a mask of the tile's own cells, for the padded tile's vector with this index. */
 INLINE Vec own_cells(int index)
 {
-    Vec even = (vec_indices() * 2 * WINDOW_VECTORS) + (uint64_t)(index % WINDOW_VECTORS);
-    Rows rows = (Rows)(even | (even + WINDOW_VECTORS) << 32);
+    Vec even = (vec_indices() * 2 * PADDED_VECTORS) + (uint64_t)(index % PADDED_VECTORS);
+    Rows rows = (Rows)(even | (even + PADDED_VECTORS) << 32);
     return (Vec)((Rows)(rows - FIELD_PASS < FIELD_TILE) & TILE_BITS);
 }
 
-/* Loading the other rows to store them back would wait for the tile above, which has just written there. */
+/* Stores only the tile's own rows. Loading the other rows to store them back would wait for the tile above,
+ * which has just written there. */
 INLINE void store_own_cells(uint32_t *rows, Vec cells, int index)
 {
     cells &= own_cells(index);
@@ -44,8 +46,8 @@ INLINE void store_own_cells(uint32_t *rows, Vec cells, int index)
 #elif defined(vec_store_inner_halves)
     vec_store_inner_halves(rows, cells);
 #else
-    int first = (FIELD_PASS + WINDOW_VECTORS - 1 - index % WINDOW_VECTORS) / WINDOW_VECTORS;
-    memcpy(rows + first, (const uint32_t *)&cells + first, FIELD_TILE / WINDOW_VECTORS * sizeof *rows);
+    int first = (FIELD_PASS + PADDED_VECTORS - 1 - index % PADDED_VECTORS) / PADDED_VECTORS;
+    memcpy(rows + first, (const uint32_t *)&cells + first, FIELD_TILE / PADDED_VECTORS * sizeof *rows);
 #endif
 }
 
@@ -65,7 +67,8 @@ INLINE Sum sum_now(Sum sum)
     return (Sum){vec_now(sum.low), vec_now(sum.high)};
 }
 
-/* Sends all but the sum to memory. Of the left and right cells, the circuit needs only where both live. */
+/* Computes a row's sum, and sends the rest of its trio to memory. Of the left and right cells, the circuit
+ * needs only where both live. */
 INLINE void sum_and_set_aside(CellTrio *trio, Sum *sum, Vec cells)
 {
     CellTrio whole = trio_in_rows(cells);
@@ -75,65 +78,65 @@ INLINE void sum_and_set_aside(CellTrio *trio, Sum *sum, Vec cells)
     *sum = sum_now(whole.sum);
 }
 
-/* Conway's rule in AVX2's 16 registers, which cannot hold a whole window's trios. GCC would spill just what
- * the next gate waits for, so this says what goes to memory, and fixes the order. */
-INLINE void step_in_few_registers(Vec *window)
+/* Steps Conway's rule in AVX2's 16 registers, which cannot hold the trios of a whole padded tile. GCC would
+ * spill just what the next gate waits for, so this function says what goes to memory, and fixes the order. */
+INLINE void step_in_few_registers(Vec *padded)
 {
     CellTrio aside[4];
     Sum sums[4];
-    sum_and_set_aside(&aside[1], &sums[1], window[1]);
-    sum_and_set_aside(&aside[0], &sums[0], window[0]);
-    sum_and_set_aside(&aside[3], &sums[3], window[3]);
+    sum_and_set_aside(&aside[1], &sums[1], padded[1]);
+    sum_and_set_aside(&aside[0], &sums[0], padded[0]);
+    sum_and_set_aside(&aside[3], &sums[3], padded[3]);
     Sum before = sum_now((Sum){vec_half_before(sums[3].low), vec_half_before(sums[3].high)});
     aside[3].sum = sums[3];
     __asm__ volatile("" : "+m"(aside[3].sum));
-    sum_and_set_aside(&aside[2], &sums[2], window[2]);
+    sum_and_set_aside(&aside[2], &sums[2], padded[2]);
 #define TRIO(i) ((CellTrio){aside[i].left, aside[i].self, aside[i].left, sums[i]})
-    window[1] = vec_now(next_in_life(TRIO(2), TRIO(1), TRIO(0)));
+    padded[1] = vec_now(next_in_life(TRIO(2), TRIO(1), TRIO(0)));
     Sum after = sum_now((Sum){vec_half_after(sums[0].low), vec_half_after(sums[0].high)});
-    window[0] = vec_now(next_in_life((CellTrio){.sum = before}, TRIO(0), TRIO(1)));
+    padded[0] = vec_now(next_in_life((CellTrio){.sum = before}, TRIO(0), TRIO(1)));
     __asm__ volatile("" : "+m"(aside[3].sum));
     sums[3] = aside[3].sum;
-    window[3] = vec_now(next_in_life((CellTrio){.sum = after}, TRIO(3), TRIO(2)));
-    window[2] = vec_now(next_in_life(TRIO(1), TRIO(2), TRIO(3)));
+    padded[3] = vec_now(next_in_life((CellTrio){.sum = after}, TRIO(3), TRIO(2)));
+    padded[2] = vec_now(next_in_life(TRIO(1), TRIO(2), TRIO(3)));
 #undef TRIO
 }
 
-INLINE void step_window(const RuleProgram *program, Vec window[WINDOW_VECTORS])
+INLINE void step_padded_tile(const RuleProgram *program, Vec padded[PADDED_VECTORS])
 {
-    if (WINDOW_VECTORS == 4 && !program) {
-        step_in_few_registers(window);
+    if (PADDED_VECTORS == 4 && !program) {
+        step_in_few_registers(padded);
         return;
     }
-    CellTrio trios[WINDOW_VECTORS + 2];
-    trios[WINDOW_VECTORS] = trio_in_rows(window[WINDOW_VECTORS - 1]);
-    trios[0] = TRIO_MOVED(vec_half_before, trios[WINDOW_VECTORS]);
-    trios[1] = trio_in_rows(window[0]);
-    trios[WINDOW_VECTORS + 1] = TRIO_MOVED(vec_half_after, trios[1]);
+    CellTrio trios[PADDED_VECTORS + 2];
+    trios[PADDED_VECTORS] = trio_in_rows(padded[PADDED_VECTORS - 1]);
+    trios[0] = TRIO_MOVED(vec_half_before, trios[PADDED_VECTORS]);
+    trios[1] = trio_in_rows(padded[0]);
+    trios[PADDED_VECTORS + 1] = TRIO_MOVED(vec_half_after, trios[1]);
 #pragma GCC unroll 8
-    for (int i = 1; i < WINDOW_VECTORS - 1; i++)
-        trios[i + 1] = trio_in_rows(window[i]);
+    for (int i = 1; i < PADDED_VECTORS - 1; i++)
+        trios[i + 1] = trio_in_rows(padded[i]);
     if (!program) {
 #pragma GCC unroll 4
-        for (int i = 0; i < WINDOW_VECTORS; i += 2) {
-            window[i] = next_in_life(trios[i], trios[i + 1], trios[i + 2]);
-            window[i + 1] = next_in_life(trios[i + 3], trios[i + 2], trios[i + 1]);
+        for (int i = 0; i < PADDED_VECTORS; i += 2) {
+            padded[i] = next_in_life(trios[i], trios[i + 1], trios[i + 2]);
+            padded[i + 1] = next_in_life(trios[i + 3], trios[i + 2], trios[i + 1]);
         }
         return;
     }
-    Vec west[WINDOW_VECTORS + 2], self[WINDOW_VECTORS + 2], east[WINDOW_VECTORS + 2];
-    for (int i = 0; i < WINDOW_VECTORS + 2; i++) {
+    Vec west[PADDED_VECTORS + 2], self[PADDED_VECTORS + 2], east[PADDED_VECTORS + 2];
+    for (int i = 0; i < PADDED_VECTORS + 2; i++) {
         west[i] = trios[i].left;
         self[i] = trios[i].self;
         east[i] = trios[i].right;
     }
     uint64_t *result = (uint64_t *)&west[1];
     if (program->step) {
-        program->step(result, (uint64_t *)&self[1], (uint64_t *)&east[1], WINDOW_VECTORS, (char *)west, 0);
-        memcpy(window, result, WINDOW_VECTORS * sizeof(Vec));
+        program->step(result, (uint64_t *)&self[1], (uint64_t *)&east[1], PADDED_VECTORS, (char *)west, 0);
+        memcpy(padded, result, PADDED_VECTORS * sizeof(Vec));
     } else {
-        interpret(program, (uint64_t *)window, result, (uint64_t *)&self[1], (uint64_t *)&east[1],
-                  WINDOW_VECTORS);
+        interpret(program, (uint64_t *)padded, result, (uint64_t *)&self[1], (uint64_t *)&east[1],
+                  PADDED_VECTORS);
     }
 }
 
@@ -141,11 +144,12 @@ typedef struct {
     int64_t strip, row;
 } FieldTile;
 
-/* The differences are those of all the window's vectors, laid over each other. With wide vectors, one word
- * has just the tile's first four rows. With narrow ones it has more, which only wakes more tiles. */
+/* Wakes the tiles that a tile's changes can reach in the next pass. `differences` is the OR of the changes in
+ * all the padded tile's vectors. With wide vectors, one word of it has just the tile's first four rows. With
+ * narrow vectors that word has more rows, which only wakes more tiles than are needed. */
 INLINE void wake_around(FieldTiles *woken, FieldTile tile, Vec differences)
 {
-    enum { FIRST = FIELD_PASS / (2 * WINDOW_VECTORS), LAST = FIELD_TILE / (2 * WINDOW_VECTORS) };
+    enum { FIRST = FIELD_PASS / (2 * PADDED_VECTORS), LAST = FIELD_TILE / (2 * PADDED_VECTORS) };
     const uint64_t west = 0xF0000000F0U, east = west << (FIELD_TILE - FIELD_PASS), ones = 0x40201;
     /* Nine bits apart, for the strips to the west, here and to the east: first the words that differ, and
      * then whether that reaches the row of tiles above, this one, and the one below. */
@@ -161,16 +165,16 @@ INLINE void wake_around(FieldTiles *woken, FieldTile tile, Vec differences)
 }
 
 /* One tile's chain of gates leaves most of a wide CPU idle, so where registers suffice, two go together. */
-enum { TILES_AT_ONCE = WINDOW_VECTORS == 2 ? 2 : 1, GROUP_VECTORS = TILES_AT_ONCE * WINDOW_VECTORS };
+enum { TILES_AT_ONCE = PADDED_VECTORS == 2 ? 2 : 1, GROUP_VECTORS = TILES_AT_ONCE * PADDED_VECTORS };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared. */
-#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < count * WINDOW_VECTORS; (i)++)
+#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < count * PADDED_VECTORS; (i)++)
 
 INLINE int64_t place_in_field(const FieldTile *tiles, int index)
 {
-    FieldTile tile = tiles[index / WINDOW_VECTORS];
-    return tile.strip * STRIP_ROWS + tile.row * (FIELD_TILE / WINDOW_VECTORS) +
-           index % WINDOW_VECTORS * (int64_t)PLANE_ROWS;
+    FieldTile tile = tiles[index / PADDED_VECTORS];
+    return tile.strip * STRIP_ROWS + tile.row * (FIELD_TILE / PADDED_VECTORS) +
+           index % PADDED_VECTORS * (int64_t)SECTION_ROWS;
 }
 
 INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program, bool records,
@@ -190,8 +194,8 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
         FOR_GROUP(i)
         {
             last[i] = cells[i];
-            if ((i + 1) % WINDOW_VECTORS == 0)
-                step_window(program, cells + i + 1 - WINDOW_VECTORS);
+            if ((i + 1) % PADDED_VECTORS == 0)
+                step_padded_tile(program, cells + i + 1 - PADDED_VECTORS);
         }
         FOR_GROUP(i)
         {
@@ -206,7 +210,7 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
         for (int tile = 0; tile < count; tile++) {
             VecCounts bytes = {0};
 #pragma GCC unroll 8
-            for (int i = tile * WINDOW_VECTORS; i < (tile + 1) * WINDOW_VECTORS; i++) {
+            for (int i = tile * PADDED_VECTORS; i < (tile + 1) * PADDED_VECTORS; i++) {
                 bytes.population = popcount_add(bytes.population, cells[i] & own_cells(i));
                 bytes.changes = popcount_add(bytes.changes, vec_differences(cells[i], last[i], own_cells(i)));
             }
@@ -217,7 +221,7 @@ INLINE void step_field_tiles(const FieldCells *field, const RuleProgram *program
     FOR_GROUP(i)
     {
         store_own_cells(field->before + place_in_field(tiles, i), cells[i], i);
-        differences[i / WINDOW_VECTORS] |= vec_differences(cells[i], first[i], own_cells(i));
+        differences[i / PADDED_VECTORS] |= vec_differences(cells[i], first[i], own_cells(i));
     }
     for (int i = 0; i < count; i++) {
         if (records && field->counts)

@@ -1,24 +1,25 @@
 /* The field on which a soup search runs its soups (src/soups), and the loop that steps it.
  *
- * It is a square of small tiles. With a rim of four cells, a tile is a window of 32 x 32, which stays in
- * registers for a pass of four generations. A tile sleeps while its window is the same as one pass before.
+ * The field is a square of small tiles. A tile together with the four cells around it is a padded tile of
+ * 32 x 32 cells, which stays in registers for a pass of four generations. A tile sleeps while its padded
+ * tile is the same as one pass before.
  *
- * A column of tiles is a strip, with one 32-bit number for each row. The rows are dealt out in turn to as
- * many planes as a window has vectors. So a vector is one load, and the rows above and below it are the
- * vectors before and after. */
+ * A column of tiles is a strip, with one 32-bit number for each row. A strip is stored in as many sections as
+ * a padded tile has vectors, and its rows are dealt out to the sections in turn. So a vector is one load, and
+ * the rows above and below it are the vectors before and after. */
 #pragma once
 
 #include "backend/cpu/simd/kernel.h"
 
 enum {
-    FIELD_PASS = 4,  /* generations, and the cells in a window's rim */
-    FIELD_TILE = 24, /* cells along a side */
-    FIELD_SIDE = 64, /* tiles along a side */
-    WINDOW_WORDS = 16,
+    FIELD_PASS = 4,    /* generations in a pass, and so the width of the padding */
+    FIELD_TILE = 24,   /* cells along a side */
+    FIELD_SIDE = 64,   /* tiles along a side */
+    WINDOW_WORDS = 16, /* in a padded tile */
     STRIP_ROWS = FIELD_SIDE * FIELD_TILE + 16
 };
 
-/* The tile's own columns in a row of its window. No others are stored. */
+/* The tile's own columns in a row of its padded tile. No other columns are stored. */
 #define TILE_BITS (((UINT32_C(1) << FIELD_TILE) - 1) << FIELD_PASS)
 
 /* A set of tiles: a word for each strip, and a bit for each strip and each row of tiles that has any. */
@@ -26,7 +27,7 @@ typedef struct {
     uint64_t *in_strip, strips, rows;
 } FieldTiles;
 
-/* Sixteen bits for each generation of the tile's last pass. */
+/* A tile's counts in its last pass, with sixteen bits for each generation. */
 typedef struct {
     uint64_t populations, changes;
 } PassCounts;
@@ -43,7 +44,8 @@ typedef struct {
 } FieldCells;
 
 typedef struct FieldKernel {
-    /* Takes from 1 to so many passes, and returns how many. It stops when all tiles sleep, or when one wakes
-     * outside these strips and rows. Some tile must be awake, and none on the field's edge. */
+    /* Takes at least one pass and at most `passes`, and returns how many it took. It stops early when all
+     * tiles sleep, or when a tile wakes outside the given sets of strips and rows. At the start some tile
+     * must be awake, and no awake tile may lie on the field's edge. */
     int64_t (*step)(FieldCells *field, int64_t passes, uint64_t strips, uint64_t rows);
 } FieldKernel;

@@ -1,3 +1,4 @@
+/* The kernel's build for AVX2. build.h says what each definition means. */
 #include "builds.h"
 
 #ifdef __x86_64__
@@ -32,7 +33,8 @@ INLINE Vec vec_one_after(Vec first, Vec second)
 #define vec_half_before(vector) ((Vec)_mm256_alignr_epi8((__m256i)(vector), (__m256i)vec_swap(vector, 2), 12))
 #define vec_half_after(vector) ((Vec)_mm256_alignr_epi8((__m256i)vec_swap(vector, 2), (__m256i)(vector), 4))
 
-/* All halves but the first and the last. A masked store is very slow on AMD's cores. */
+/* Stores all of a vector's 32-bit halves of words, except the first and the last. A masked store would be
+ * very slow on AMD's cores. */
 INLINE void store_inner_halves(uint32_t *halves, Vec vector)
 {
     __m128i low = _mm256_castsi256_si128((__m256i)vector),

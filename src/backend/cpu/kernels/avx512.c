@@ -1,4 +1,5 @@
-/* For Skylake and Cascade Lake, whose AVX-512 has no population count. */
+/* The kernel's build for Skylake and Cascade Lake, whose AVX-512 has no population count. build.h says what
+ * each definition means. */
 #include "builds.h"
 
 #ifdef __x86_64__

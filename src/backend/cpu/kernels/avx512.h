@@ -1,4 +1,4 @@
-/* What the two AVX-512 builds share. */
+/* The vector type and operations that the two AVX-512 builds share. */
 #pragma once
 
 #include <immintrin.h>

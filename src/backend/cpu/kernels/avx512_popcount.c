@@ -1,4 +1,5 @@
-/* For Ice Lake, Zen 4 and later. */
+/* The kernel's build for Ice Lake, Zen 4 and later, whose AVX-512 has a population count and funnel shifts.
+ * build.h says what each definition means. */
 #include "builds.h"
 
 #ifdef __x86_64__

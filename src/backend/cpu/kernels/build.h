@@ -1,4 +1,4 @@
-/* Makes a kernel of the including file's definitions:
+/* Compiles the kernel for one instruction set. The file that includes this one must define:
  *
  *   KERNEL, KERNEL_NAME   the variable to define, and the name that users know
  *   KERNEL_MACHINE        the instructions that a rule's own code is made of
@@ -12,11 +12,20 @@
  *   POPCOUNT_IS_CHEAP     1 if that is two instructions, with no such limit
  *   popcount_words(sum)   that count, as one sum in each word
  *
- * and, if it has them: vec_ternary(a, b, c, truth_table), vec_bit_select(condition, if_set, if_clear),
- * vec_rotate_left(v, bits), vec_rotate_right, and with VEC_HAS_FUNNEL vec_funnel_left and vec_funnel_right,
- * of which the last three move by one bit. With vec_pick_words(a, b, indices), which picks from a and b
- * joined, comes vec_funnel_right_by(a, b, counts). vec_half_before(v) and vec_half_after(v) turn a vector by
- * half a word, and vec_store_halves(place, v, where) stores the half words in which `where` is not 0.
+ * It may also define these, where the instruction set has a faster way than C's operators:
+ *
+ *   vec_ternary(a, b, c, table)     any function of three bits, by its truth table
+ *   vec_bit_select(where, a, b)     the bits of a where `where` is set, and elsewhere those of b
+ *   vec_rotate_left(v, bits)        rotates each word
+ *   vec_rotate_right(v)             rotates each word by one bit
+ *   vec_funnel_left(v, lower)       shifts each word by one bit, and fills in from the other vector;
+ *   vec_funnel_right(v, higher)     with these two, define VEC_HAS_FUNNEL
+ *   vec_pick_words(a, b, indices)   picks words from a and b joined; it needs the next one too
+ *   vec_funnel_right_by(a, b, n)    a funnel shift with a count for each word
+ *   vec_half_before(v)              rotates the whole vector by half a word,
+ *   vec_half_after(v)               one way or the other
+ *   vec_store_halves(p, v, where)   stores the half words in which `where` is not 0
+ *   vec_store_inner_halves(p, v)    stores all half words but the first and the last
  */
 #pragma once
 

@@ -1,19 +1,21 @@
-/* Each build is one file that defines a vector type and a few operations on it, then includes build.h. */
+/* Lists the builds of the kernel, and finds those that this CPU can run. Each build is one file that defines
+ * a vector type and a few operations on it, and then includes build.h. */
 #pragma once
 
 #include "backend/cpu/simd/kernel.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* For a loop that needs all the registers. The fixed alignment keeps its speed from changing with other code.
- */
+/* Marks a function whose loop needs all the registers, and so must not be inlined. The fixed alignment keeps
+ * its speed from changing when other code changes. */
 #define INNER_LOOP static __attribute__((noinline, aligned(64)))
 
 extern const Kernel kernel_avx512_popcount, kernel_avx512, kernel_avx2, kernel_neon, kernel_portable;
 
 enum { MAX_KERNELS = 4 };
 
-/* Those that this CPU can run, fastest first. One name may have several builds. Returns their number. */
+/* Fills in the builds that this CPU can run, with the fastest first, and returns their number. Several builds
+ * may have the same name. */
 static inline int kernels_available(const Kernel *kernels[MAX_KERNELS])
 {
     int count = 0;

@@ -1,3 +1,4 @@
+/* The kernel's build for AArch64's NEON. build.h says what each definition means. */
 #include "builds.h"
 
 #ifdef __aarch64__

@@ -1,4 +1,5 @@
-/* No intrinsics: the compiler maps pairs of words to whatever the CPU's baseline has. */
+/* The kernel's build for any CPU. It uses no intrinsics, so the compiler maps pairs of words to whatever
+ * instructions the CPU's baseline has. */
 #include "builds.h"
 
 #define KERNEL kernel_portable

@@ -1,4 +1,4 @@
-/* The vector of the 128-bit builds. */
+/* The vector of two words that the NEON and the portable builds share. */
 #pragma once
 
 enum { VEC_WORDS = 2 };

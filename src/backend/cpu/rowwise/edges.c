@@ -1,4 +1,4 @@
-/* Moves the rowwise layout's cells to its edges, and fills the frames of ghosts around its panels. */
+/* Copies the rowwise layout's cells to its edges, and fills the frames of ghosts around its panels. */
 #include "rowwise.h"
 
 /* Whether a part of the frame is exchanged with another block. The sides come first among the parts, and each
@@ -12,15 +12,16 @@ static bool is_exchanged(const BlockPlan *plan, int part)
            !plan->wraps_columns && !plan->is_wall[corner % 2 ? SIDE_EAST : SIDE_WEST];
 }
 
-/* A side takes one word from each row, which the hardware does not see coming. */
+/* A western or eastern edge takes one word from each row, which is a pattern that the hardware does not
+ * prefetch. */
 static void prefetch_below(const Rowwise *rowwise, const uint64_t *line, int64_t at)
 {
     enum { ROWS_AHEAD = 8 };
     __builtin_prefetch((const char *)line + at / 8 + ROWS_AHEAD * rowwise->shape.row_pitch * 8);
 }
 
-/* Only the long sides that a block would send to itself are left out. A neighbour with another layout may
- * want all the rest. */
+/* Fills all edges, except western and eastern ones that no other block would get. The corners and rows are
+ * always filled, because a neighbour with another layout may want them. */
 void rowwise_publish(void *cells)
 {
     Rowwise *rowwise = cells;
@@ -40,6 +41,8 @@ void rowwise_publish(void *cells)
     }
 }
 
+/* Copies one row of a part of the ghost frame into the layout, and wakes the segments where that changes a
+ * cell. */
 static void take_row(Rowwise *rowwise, FramePart ghost, int64_t row)
 {
     Cell at = rowwise_locate(rowwise, ghost.cells.row + row, ghost.cells.column);
@@ -58,13 +61,15 @@ static void take_row(Rowwise *rowwise, FramePart ghost, int64_t row)
     rowwise->changed_in_pass[rowwise_band_with(rowwise, at.row)] |= changed;
 }
 
-/* The marked ghosts copy the cells that are stored so many rows and bits further on. */
+/* Describes ghosts, marked by a mask, that are copies of the cells stored so many rows and bits further
+ * on. */
 static Mirror mirror(const Rowwise *rowwise, Mask mask, int64_t rows, int64_t bits)
 {
     return (Mirror){rowwise_mask(rowwise, mask), 64 * rows * rowwise->shape.row_pitch + bits};
 }
 
-/* Copies into the stored rows from `first` to `end`: in all their bands, or in those that have changed. */
+/* Brings two sets of ghosts up to date, in the stored rows from `first` to `end`. It does so in all bands if
+ * in_all is set, and otherwise only in the bands that have changed. */
 static inline void copy_ghosts(Rowwise *rowwise, int64_t first, int64_t end, Mirror one, Mirror other,
                                bool in_all)
 {
@@ -77,7 +82,7 @@ static inline void copy_ghosts(Rowwise *rowwise, int64_t first, int64_t end, Mir
     }
 }
 
-/* Rows are copied last, and with the ghosts at their ends, which makes the corners. */
+/* The ghost rows are copied last, together with the ghosts at their ends. That fills the corners. */
 void rowwise_fill_ghosts(Rowwise *rowwise)
 {
     const BlockPlan *plan = rowwise->plan;

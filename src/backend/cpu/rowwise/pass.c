@@ -1,23 +1,25 @@
-/* Steps the rowwise layout. rowwise.h has the method. */
+/* Steps the rowwise layout, by the method that rowwise.h describes. */
 #include "rowwise.h"
 
 #include <string.h>
 
-/* One generation on its way down the block. */
+/* A stage is one generation on its way down the block. */
 typedef struct {
-    int64_t index, count; /* it is `index` bands behind the first of `count` stages */
-    int64_t generation;   /* that it starts from */
-    int64_t rings;        /* of ghosts, each a reach deep, that it steps too */
+    int64_t index, count; /* it runs `index` bands behind the first of `count` stages */
+    int64_t generation;   /* the generation that it starts from */
+    int64_t rings;        /* the rings of ghosts that it steps too, each a reach deep */
     const uint64_t *changed_before;
     uint64_t *changed;
-    int64_t above_row;  /* of which the stage's `above` is a copy */
-    int64_t summed_end; /* the band before which the sums have the right columns */
+    int64_t above_row;  /* the row of which the stage's `above` is a copy */
+    int64_t summed_end; /* `sums` is set up for the bands before this one */
     Turnover turnover;
-    uint64_t restless; /* not 0 if any cell has changed, or would have but for chance */
-    uint64_t drawn;    /* not 0 if a draw was made for any cell */
+    uint64_t can_change; /* not 0 if any cell has changed, or would have but for chance */
+    uint64_t drawn;      /* not 0 if a draw was made for any cell */
 } RowwiseStage;
 
-/* Replaces in `after` the cells of the drawn cases. They are one word of a band's `cases`, shifted east. */
+/* Draws the fates of the cells in `place` whose cases are drawn, and returns `after` with those fates.
+ * `digits` points to one word of a band's `cases`, which is shifted east by `shift` to line up with
+ * `place`. */
 static uint64_t draw_cases(const Drawing *drawing, CellWord place, const uint64_t *digits, int64_t pitch,
                            int64_t shift, uint64_t after)
 {
@@ -32,7 +34,8 @@ static uint64_t draw_cases(const Drawing *drawing, CellWord place, const uint64_
     return after;
 }
 
-/* Ghosts beyond the seam lie across the universe's words, so they draw one piece at a time. */
+/* Makes the draws for a panel's ghost columns from `first` to `end`, which lie beyond the seam (see
+ * rowwise_has_seam). Their words do not line up with the universe's, so they draw one piece at a time. */
 static void draw_beyond_seam(const Rowwise *rowwise, const RowwiseBand *band, const Drawing *drawing,
                              int64_t panel, int64_t first, int64_t end)
 {
@@ -67,6 +70,8 @@ static void draw_beyond_seam(const Rowwise *rowwise, const RowwiseBand *band, co
     }
 }
 
+/* Applies chance to a band that begins at this stored row. Returns the segments in which a draw could have
+ * changed a cell. */
 static uint64_t draw_band(const Rowwise *rowwise, const RowwiseStage *stage, const RowwiseBand *band,
                           int64_t row)
 {
@@ -89,13 +94,13 @@ static uint64_t draw_band(const Rowwise *rowwise, const RowwiseStage *stage, con
     return unsettled;
 }
 
-/* Noise can change any cell. */
+/* Nothing can be skipped under noise, because noise can change any cell. */
 static bool may_skip(const Rowwise *rowwise)
 {
     return rowwise->plan->may_skip && !(rowwise->plan->stencil->chance.noise > 0);
 }
 
-/* The segments of a band that are within reach of a change. */
+/* Returns the segments of a band that are within reach of a change in the generation before. */
 static uint64_t awake_segments(const Rowwise *rowwise, const RowwiseStage *stage, int64_t index)
 {
     uint64_t all = low_bits(((rowwise->band.segments - 1) >> rowwise->band.grouping) + 1), near = 0;
@@ -110,8 +115,9 @@ static uint64_t awake_segments(const Rowwise *rowwise, const RowwiseStage *stage
     return near & all;
 }
 
-/* Sums run down the block in fixed columns. Those are chosen for all awake bands up to a gap that is so deep
- * that the sums can begin afresh below it, from rows that have not been overwritten. */
+/* Sets up the sums from this band on. Sums run down the block in a fixed range of columns, so the range must
+ * cover all awake bands up to the next deep gap. Below a gap as deep as the reach, the sums can begin afresh
+ * from rows that have not been overwritten. */
 static void begin_sums(const Rowwise *rowwise, RowwiseStage *stage, int64_t index)
 {
     int64_t gap = divide_up(rowwise->plan->stencil->reach.rows, BAND_ROWS);
@@ -125,7 +131,8 @@ static void begin_sums(const Rowwise *rowwise, RowwiseStage *stage, int64_t inde
                (int64_t)(64 - __builtin_clzll(segments)) << rowwise->segment_shift);
 }
 
-/* Steps rowwise->band, which begins at `row`. Returns the segments that changed, or would but for chance. */
+/* Steps rowwise->band, which begins at `row`. Returns the segments that changed, or that other draws could
+ * have changed. */
 static uint64_t step_rows(Rowwise *rowwise, RowwiseStage *stage, int64_t row)
 {
     const RowwiseBand *band = &rowwise->band;
@@ -155,13 +162,16 @@ static void step_band(Rowwise *rowwise, RowwiseStage *stage, int64_t index)
     int64_t row = max64(top, -beyond), end = min64(top + BAND_ROWS, shape->panel_rows + beyond);
     RowwiseBand *band = &rowwise->band;
     stage->changed[index] = 0;
-    if (row >= end || !(band->awake = awake_segments(rowwise, stage, index)))
+    if (row >= end)
+        return;
+    band->awake = awake_segments(rowwise, stage, index);
+    if (!band->awake)
         return;
     if (rowwise->sums && index >= stage->summed_end)
         begin_sums(rowwise, stage, index);
     for (uint64_t awake = band->awake; awake; awake &= awake - 1)
         rowwise->stepped_words += (end - row) << (rowwise->segment_shift - 6);
-    /* The stages share the fetching of the band that the first will come to next. */
+    /* The stages share the prefetching of the band that the first stage will come to next. */
     int64_t row_bytes = band->row_pitch * (int64_t)sizeof(uint64_t),
             share = BAND_ROWS * row_bytes / stage->count;
     band->upcoming = (const char *)rowwise_row(rowwise, top) + (stage->index + 1) * BAND_ROWS * row_bytes +
@@ -186,7 +196,7 @@ static void step_band(Rowwise *rowwise, RowwiseStage *stage, int64_t index)
         stage->changed[index] |= step_rows(rowwise, stage, row);
     }
     rowwise->changed_in_pass[index] |= stage->changed[index];
-    stage->restless |= stage->changed[index];
+    stage->can_change |= stage->changed[index];
 }
 
 static Counts add_turnover(Rowwise *rowwise, Turnover turnover)
@@ -200,7 +210,7 @@ static Counts add_turnover(Rowwise *rowwise, Turnover turnover)
 }
 
 /* Steps the pass's generations from `first` to `end` on one set of ghosts. Even a short pass begins with all
- * the rings, so that a ghost which could change is noticed whatever the next pass's length. */
+ * the rings of ghosts, so that a ghost which could change is noticed whatever the next pass's length. */
 static void step_on_ghosts(Rowwise *rowwise, Pass *pass, int64_t first, int64_t end)
 {
     for (int64_t done = first, count; done < end; done += count) {
@@ -219,19 +229,21 @@ static void step_on_ghosts(Rowwise *rowwise, Pass *pass, int64_t first, int64_t 
                 step_band(rowwise, &stages[i], front - i);
         for (int64_t i = 0; i < count; i++) {
             pass->counts[done + i] = add_turnover(rowwise, stages[i].turnover);
-            pass->counts[done + i].can_change = stages[i].restless;
+            pass->counts[done + i].can_change = stages[i].can_change;
             pass->counts[done + i].has_draws = stages[i].drawn;
         }
     }
 }
 
-/* Ghosts miss the last generations of a pass, so the next one wakes all that changed at any time in it.
- * Returns whether that is anything. If not, no cell of the block can change until a ghost does. */
+/* Wakes every segment that changed at any time in the last pass, because the ghosts missed that pass's last
+ * generations. Returns whether anything is awake. If nothing is, no cell of the block can change until a
+ * ghost does. */
 static bool wake_for_pass(Rowwise *rowwise)
 {
     uint64_t any = 0;
     for (int64_t index = 0; index < rowwise->shape.bands; index++) {
-        any |= rowwise->changed[rowwise->now][index] = rowwise->changed_in_pass[index];
+        rowwise->changed[rowwise->now][index] = rowwise->changed_in_pass[index];
+        any |= rowwise->changed_in_pass[index];
         rowwise->changed_in_pass[index] = 0;
     }
     return any || !may_skip(rowwise);

@@ -6,7 +6,8 @@
 
 enum { SCRATCH_WORDS = 3 * BAND_VECTORS * LINE_WORDS };
 
-/* Returns the number of words. Loads reach a cache line before the first row and after the last. */
+/* Points the layout's arrays into its pages, if it has those yet, and returns the number of words that they
+ * take. Loads reach a cache line before the first row and after the last. */
 static int64_t lay_out(Rowwise *rowwise)
 {
     const RowwiseShape *shape = &rowwise->shape;
@@ -27,7 +28,8 @@ static int64_t lay_out(Rowwise *rowwise)
     return arena.used;
 }
 
-/* The answer must hold for a block at any column, unless it is the only one. */
+/* The memory depends on where the block's first column lies in a word. Unless the block is lone, that may
+ * change with the cuts, so this takes the worst case. */
 static int64_t rowwise_bytes(const BlockPlan *plan)
 {
     BlockPlan moved = *plan;
@@ -78,13 +80,15 @@ static void *rowwise_create(const BlockPlan *plan, Edges *edges, Error *error)
     return rowwise;
 }
 
-/* The own cells of a stored row that have a bit in any of the planes from `first` to `end`. */
+/* Counts the block's own cells in a stored row that have a bit in any of the bitplanes from `first` to
+ * `end`. */
 static int64_t count_in_bitplanes(const Rowwise *rowwise, int64_t row, int first, int end)
 {
     int64_t words = rowwise->shape.words, count = 0;
     const uint64_t *columns = rowwise_mask(rowwise, MASK_OWN_COLUMNS),
                    *panels = rowwise_own_panels(rowwise, row);
-    uint64_t *any = memset(rowwise->above[0], 0, (size_t)words * sizeof *any);
+    uint64_t *any = rowwise->above[0];
+    memset(any, 0, (size_t)words * sizeof *any);
     for (const uint64_t *line = rowwise_row(rowwise, row) + first * words; first < end;
          first++, line += words)
         for (int64_t word = 0; word < words; word++)
@@ -105,8 +109,8 @@ static void add_band_to_totals(Rowwise *rowwise, int64_t band, int sign)
     }
 }
 
-/* Only the bands that were written are counted again, so that changing a few cells of a large block is cheap.
- */
+/* Returns a stored row that is about to be written, and takes its band off the totals. The next start counts
+ * only such bands again, so changing a few cells of a large block is cheap. */
 static uint64_t *row_to_write(Rowwise *rowwise, int64_t row)
 {
     int64_t band = rowwise_band_with(rowwise, row);
@@ -152,7 +156,7 @@ static void rowwise_edit(void *cells, CellWord word, CellEdit edit)
     }
 }
 
-/* Takes together the rows that lie in one panel and in one row of the map. */
+/* Counts in runs of rows that lie in one panel and in one row of the map. */
 static void rowwise_count_part(const void *cells, const MapPart *map_part, Region part)
 {
     const Rowwise *rowwise = cells;
@@ -173,7 +177,8 @@ static void rowwise_count_part(const void *cells, const MapPart *map_part, Regio
     }
 }
 
-/* Empty space stays empty, unless the rule has B0, so only the segments with cells or ghosts are woken. */
+/* Wakes the segments that have cells or ghosts. Under B0 it wakes all, because empty space does not stay
+ * empty. */
 static void wake_occupied(Rowwise *rowwise)
 {
     const RowwiseShape *shape = &rowwise->shape;
@@ -189,8 +194,9 @@ static void wake_occupied(Rowwise *rowwise)
     }
 }
 
-/* From here on, the totals are kept up by what changes. The chances may have been changed since the last
- * pass, and then any cell may be able to change again. */
+/* Counts the written bands, and wakes them. From here on, each generation's changes keep the totals up to
+ * date. With chance it wakes all occupied segments, because the chances may have been changed since the last
+ * pass. */
 static void rowwise_start(void *cells)
 {
     Rowwise *rowwise = cells;

@@ -1,6 +1,6 @@
-/* The layout for rules with several states, with chance, or with a long range. It keeps plain rows, a plane
- * after the other, inside a frame of ghosts. Its words begin at the same columns as the universe's, because
- * the random draws are made for whole words.
+/* The rowwise layout, which serves rules with several states, with chance, or with a long range, and also
+ * long and thin blocks. It keeps plain rows, one for each bitplane of each row, inside a frame of ghosts. Its
+ * words begin at the same columns as the universe's, because the random draws are made for whole words.
  *
  * A row of a narrow block would fill only a little of a vector. Such a block is cut into panels, which are
  * stored side by side, each in a frame of its own. Any other block is one panel.
@@ -26,8 +26,8 @@
 
 extern const Layout rowwise_layout;
 
-/* So many generations of a rule of 3 x 3 cells follow each other down the block, a band apart, while the rows
- * are still in the cache. */
+/* Up to so many generations of a rule of 3 x 3 cells follow each other down the block, a band apart, while
+ * the rows are still in the cache. */
 enum { MOST_STAGES = 8 };
 
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
     int64_t panel_rows, last_rows; /* the own rows of a panel, and of the last one, which may have fewer */
     int64_t lead;                  /* the bit of a stored row that holds the first panel's column 0 */
     int64_t panel_pitch;           /* in bits, from a panel to the next */
-    int64_t words;                 /* of one plane of a stored row, in whole cache lines */
+    int64_t words;                 /* of one bitplane of a stored row, in whole cache lines */
     int64_t row_pitch;             /* in words, from a stored row to the next */
     int64_t first_band_row;        /* where band 0 begins; another band begins at row 0 */
     int64_t bands;
@@ -45,7 +45,7 @@ typedef struct {
 
 RowwiseShape rowwise_shape(const BlockPlan *plan);
 
-/* Masks that mark some columns of a stored row. A panel's include its ghosts. */
+/* Each mask marks some columns of a stored row. The mask of a panel includes the panel's ghosts. */
 typedef enum {
     MASK_NO_PANEL,
     MASK_ALL_PANELS,
@@ -55,8 +55,8 @@ typedef enum {
     MASK_BUT_LAST_PANEL,
     MASK_WEST_GHOSTS,
     MASK_EAST_GHOSTS,
-    MASK_BEFORE_SEAM, /* the columns that are not across the place where the torus closes out of step */
-    MASK_OWN_COLUMNS  /* it is followed by one for each further generation of the depth, a reach wider each */
+    MASK_BEFORE_SEAM, /* the columns that are not beyond the seam; see rowwise_has_seam() */
+    MASK_OWN_COLUMNS  /* mask MASK_OWN_COLUMNS + n also has n rings of ghosts */
 } Mask;
 
 typedef struct {
@@ -66,9 +66,9 @@ typedef struct {
     RowwiseShape shape;
     Pages pages;
     uint64_t *cells;      /* the first word of stored row 0 */
-    RuleProgram *program; /* for a reach of 1, */
-    Sums *sums;           /* and this for a longer one */
-    RowwiseBand band;     /* with what all bands share */
+    RuleProgram *program; /* for a reach of 1, or else NULL */
+    Sums *sums;           /* for a longer reach, or else NULL */
+    RowwiseBand band;     /* the band that is being stepped */
     int segment_shift;    /* a bit of a set of segments stands for 2^this columns */
 
     uint64_t *masks;
@@ -76,13 +76,14 @@ typedef struct {
     uint64_t *scratch;
     uint64_t *above[MOST_STAGES]; /* each stage's copy of the last row that it has overwritten */
 
-    /* For each band, the segments that changed: in the last generation, at index `now`, and in the one
-     * before; and in any generation since the ghosts were filled. */
+    /* For each band, a set of segments. changed[now] has those that changed in the last generation, and the
+     * other set is for the next. changed_in_pass has those that changed in any generation since the ghosts
+     * were filled. */
     uint64_t *changed[2], *changed_in_pass;
     int now;
 
-    /* For each band, whether cells were written there since the last start. The totals then lack its cells.
-     */
+    /* For each band, whether cells were written there since the last start. `totals` leaves out the cells of
+     * such a band. */
     uint64_t *is_written;
     bool has_started;
 
@@ -98,7 +99,7 @@ static inline uint64_t *rowwise_mask(const Rowwise *rowwise, int64_t mask)
     return rowwise->masks + mask * rowwise->shape.words;
 }
 
-/* The panels in which a stored row is one of the block's own. */
+/* Returns the mask of the panels in which this stored row is one of the block's own rows. */
 static inline const uint64_t *rowwise_own_panels(const Rowwise *rowwise, int64_t row)
 {
     return rowwise_mask(rowwise, row < 0 || row >= rowwise->shape.panel_rows ? MASK_NO_PANEL
@@ -106,13 +107,13 @@ static inline const uint64_t *rowwise_own_panels(const Rowwise *rowwise, int64_t
                                                                              : MASK_BUT_LAST_PANEL);
 }
 
-/* Plane 0 of a stored row. */
+/* Bitplane 0 of a stored row. */
 static inline uint64_t *rowwise_row(const Rowwise *rowwise, int64_t row)
 {
     return rowwise->cells + row * rowwise->shape.row_pitch;
 }
 
-/* The stored row and the bit of it that hold a cell of the block, or a ghost around the block. */
+/* Returns the stored row, and the bit in it, that hold a cell of the block or a ghost around the block. */
 static inline Cell rowwise_locate(const Rowwise *rowwise, int64_t row, int64_t column)
 {
     const RowwiseShape *shape = &rowwise->shape;
@@ -135,7 +136,8 @@ static inline void rowwise_copy_bits(uint64_t *target, int64_t to, const uint64_
         bits_copy(target, to, source, from, count);
 }
 
-/* Whether the universe's words of 64 columns fall out of step where the torus closes. */
+/* Whether the torus has a seam where its last column meets its first. It has one if its width is not a
+ * multiple of 64, because the universe's words of 64 columns then fall out of step there. */
 static inline bool rowwise_has_seam(const BlockPlan *plan)
 {
     return plan->stencil->universe.columns % 64 != 0;

@@ -1,8 +1,9 @@
 /* Chooses the rowwise layout's panels, and marks their columns. */
 #include "rowwise.h"
 
-/* A lone block chooses its own depth. A deep halo keeps the rows in the cache for some generations, which
- * pays while the ghosts are a small share of the block. With chance it never pays, as ghosts draw too. */
+/* Returns the generations on one set of ghosts. A lone block chooses that for itself. A deep halo keeps the
+ * rows in the cache for some generations, which pays while the ghosts are a small share of the block. With
+ * chance it never pays, because ghosts need draws too. */
 static int64_t depth_for(const BlockPlan *plan)
 {
     enum { LEAST_HALO = 4, MOST_HALO = 32, ROWS_PER_GHOST = 64, COLUMNS_PER_GHOST = 16 };
@@ -16,7 +17,7 @@ static int64_t depth_for(const BlockPlan *plan)
     return max64(1, halo / max64(reach.rows, reach.columns));
 }
 
-/* The first and the last word of the first panel's cells that are ever stepped. */
+/* These two return the first and the last word that has stepped cells of the first panel. */
 static int64_t first_stepped_word(const RowwiseShape *shape, const BlockPlan *plan)
 {
     return (shape->lead - shape->halo.columns + plan->stencil->reach.columns) / 64;
@@ -27,19 +28,21 @@ static int64_t last_stepped_word(const RowwiseShape *shape, const BlockPlan *pla
     return (shape->lead + plan->size.columns + shape->halo.columns - plan->stencil->reach.columns - 1) / 64;
 }
 
-/* Cuts the block into at most so many panels. The last one must have the rows for its neighbour's ghosts. */
+/* Cuts the block into at most `most` panels. The last panel must have enough rows to fill its neighbour's
+ * ghosts. */
 static RowwiseShape in_panels(RowwiseShape shape, int64_t rows, int64_t one_panel_bits, int64_t most)
 {
     shape.panel_rows = max64(divide_up(rows, most), shape.halo.rows);
-    while ((shape.last_rows = (rows - 1) % shape.panel_rows + 1) < shape.halo.rows)
+    while ((rows - 1) % shape.panel_rows + 1 < shape.halo.rows)
         shape.panel_rows++;
+    shape.last_rows = (rows - 1) % shape.panel_rows + 1;
     shape.panels = divide_up(rows, shape.panel_rows);
     shape.words = round_up(words_for(one_panel_bits + (shape.panels - 1) * shape.panel_pitch), LINE_WORDS);
     return shape;
 }
 
-/* Roughly the time of a generation. Each row also has a fixed cost, of about half a cache line, and each loop
- * down the rows one of about four rows. */
+/* Estimates the time of a generation, in words stepped. Each row also has a fixed cost of about half a cache
+ * line, and each loop down the rows has one of about four rows. */
 static double cost_of(const RowwiseShape *shape)
 {
     return ((double)shape->words + LINE_WORDS / 2.0) * (double)(shape->panel_rows + 2 * shape->halo.rows + 4);
@@ -48,7 +51,7 @@ static double cost_of(const RowwiseShape *shape)
 static RowwiseShape with_best_panels(RowwiseShape shape, const BlockPlan *plan, int64_t one_panel_bits)
 {
     enum { WIDEST_ROW = 8192 };              /* bits; a band of wider rows would leave the nearest cache */
-    static const double WORTH_CUTTING = 0.8; /* since the panels' ghosts have to be copied */
+    static const double WORTH_CUTTING = 0.8; /* panels must save a fifth, as their ghosts are copied */
     RowwiseShape best = in_panels(shape, plan->size.rows, one_panel_bits, 1);
     double least = WORTH_CUTTING * cost_of(&best);
     for (int64_t bits = (int64_t)64 * LINE_WORDS; bits <= WIDEST_ROW; bits *= 2) {
@@ -71,7 +74,7 @@ RowwiseShape rowwise_shape(const BlockPlan *plan)
     int64_t margin = shape.halo.columns + sums_dead_margin(stencil);
     shape.lead = margin + ((plan->origin.column - margin) & 63);
     shape.panel_pitch = plan->size.columns + 2 * shape.halo.columns;
-    /* Draws are made for a word of one row of the universe, so then no word may serve two panels. */
+    /* A draw is made for one word of one row of the universe, so with chance no word may serve two panels. */
     if (chance_matters(&stencil->chance))
         shape.panel_pitch = 64 * max64(words_for(shape.panel_pitch), last_stepped_word(&shape, plan) + 1 -
                                                                          first_stepped_word(&shape, plan));

@@ -1,5 +1,6 @@
-/* A cell's count is that of the cell above it, plus the lower edge of its neighbourhood, minus the upper edge
- * of the other's. So a row of counts runs down the block, and only the edges have to be added up:
+/* Counts neighbours by running sums. A cell's count is the count of the cell above it, plus the lower edge of
+ * its own neighbourhood (+), minus the upper edge of the upper cell's (-). So a row of counts runs down the
+ * block, and only those edges have to be added up:
  *
  *       - - - - -            -              - - -
  *       . . . . .          - . -          - . . . -
@@ -39,7 +40,8 @@ struct Sums {
     RowSize size;
     Pages pages;
 
-    /* Copies of the rows from `first_fed` to before `end_fed`, as far as they are still needed. */
+    /* `ring` has copies of the latest rows that were fed in. Feeding began at first_fed, and the next row is
+     * end_fed. */
     uint64_t *ring, *zeros;
     int64_t ring_rows, first_fed, end_fed;
 
@@ -64,13 +66,15 @@ static Method method_for(const Stencil *stencil)
     return stencil->shape.kind == SHAPE_SQUARE ? BY_ROWS : BY_DIAGONALS;
 }
 
-/* A diagonal's sum must be 0 where it enters the row from outside. */
+/* A diagonal's sum must be 0 where it enters the row from outside, so that method needs dead columns at each
+ * end. */
 int64_t sums_dead_margin(const Stencil *stencil)
 {
     return method_for(stencil) == BY_DIAGONALS ? stencil->shape.range + 1 : 0;
 }
 
-/* The zeros between the rows, for the longest shift and the rest of the last cache line that it reads. */
+/* Returns the words of zeros between two rows. They cover the longest shift, and the rest of the last cache
+ * line that it reads. */
 static int64_t gap_words(const Stencil *stencil)
 {
     return round_up(words_for(2 * stencil->reach.columns + 1) + 1, LINE_WORDS);
@@ -87,7 +91,8 @@ int64_t sums_words(const Stencil *stencil, int64_t row_words)
     return sums_are_needed(stencil) ? gap + rows * (row_words + gap) : 0;
 }
 
-/* The cell that an offset counts is also counted from the row above if the offset below it is listed. */
+/* Finds the two edges of a list of offsets. An offset is not on the lower edge if the offset below it is
+ * listed too, because the row above has then counted that cell already. */
 static void find_listed_edges(Sums *sums, const Stencil *stencil)
 {
     bool is_shared[MAX_NEIGHBOURS] = {false};
@@ -130,7 +135,8 @@ static void find_edges(Sums *sums, const Stencil *stencil)
     }
 }
 
-/* `which` is ZERO_FOR_BIRTH or ZERO_FOR_SURVIVAL. No count is within limits that are never set. */
+/* Sets the interval with this index to the counts from `first` to `end`. `which` is ZERO_FOR_BIRTH or
+ * ZERO_FOR_SURVIVAL. An interval that is never set holds no count. */
 static void set_limits(Sums *sums, int index, int which, int first, int end)
 {
     sums->limit_count = (int)max64(sums->limit_count, index + 1);
@@ -140,7 +146,8 @@ static void set_limits(Sums *sums, int index, int which, int first, int end)
     }
 }
 
-/* A shape is always counted with its middle, so a live cell may have one more than the rule speaks of. */
+/* The sum over a shape always includes its middle cell. If the rule leaves the middle out, the limits for
+ * survival are therefore raised by one. */
 static void find_limits(Sums *sums, const Stencil *stencil)
 {
     for (int survives = 0; survives < 2; survives++) {
@@ -169,7 +176,8 @@ Sums *sums_create(const Stencil *stencil, const RowwiseKernel *kernel, int64_t r
                    .margin = sums_dead_margin(stencil) + stencil->reach.columns,
                    .size = {row_words, row_words + gap_words(stencil)},
                    .ring_rows = ring_rows(stencil)};
-    if (!(sums->limits = memory_allocate(MAX_NEIGHBOURS / 2 + 1, sizeof(Limits), error)) ||
+    sums->limits = memory_allocate(MAX_NEIGHBOURS / 2 + 1, sizeof(Limits), error);
+    if (!sums->limits ||
         !pages_allocate(&sums->pages, sums_words(stencil, row_words), PAGES_SPARSELY_USED, error)) {
         sums_free(sums);
         return NULL;
@@ -210,7 +218,8 @@ void sums_begin(Sums *sums, int64_t first, int64_t end)
     sums->size.words = words;
 }
 
-/* `newest` is the place in the ring of the row that was fed last, which is the lowest that is counted. */
+/* Returns the cells at an offset from the row that is being counted. `newest` is the place in the ring of the
+ * row that was fed last, which is the lowest row of the neighbourhood. */
 static Shifted fed_cells(const Sums *sums, int64_t newest, Offset offset)
 {
     int64_t age = sums->range - offset.row, place = newest - age + (age > newest ? sums->ring_rows : 0);
@@ -232,7 +241,8 @@ static void add_to_counts(const Sums *sums, Numbers change, int64_t shift)
     sums->kernel->add(sums->counts, sums->counts, change, shift, sums->size);
 }
 
-/* Each cell sums the `width` columns from its own on, and the width grows to the square's digit by digit. */
+/* Adds a square's two edges to the counts. Each cell sums the `width` columns from its own on, and the width
+ * grows to the square's side by one binary digit at a time. */
 static void add_rows(const Sums *sums, int64_t newest)
 {
     Numbers single = sum_pairs(sums, newest, 0, 1), sum = single;
@@ -278,7 +288,7 @@ static void feed(Sums *sums, const uint64_t *cells)
             sums, sum_pairs(sums, newest, first, (int)min64(MOST_DIFFERENCES, sums->pair_count - first)), 0);
 }
 
-/* The rows before the first are taken as dead, so that all sums begin at 0. */
+/* Starts the sums at this row. The rows before it are taken as dead, so that all sums begin at 0. */
 static void begin_at(Sums *sums, int64_t row)
 {
     size_t bytes = (size_t)(sums->counts.digits * sums->size.pitch) * sizeof(uint64_t);

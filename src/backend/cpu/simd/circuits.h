@@ -8,14 +8,15 @@ typedef struct {
     Vec low, high;
 } Sum;
 
-/* Cells with their left and right neighbours. A row's sum serves three rows of results. */
+/* A trio is a vector of cells, their left and right neighbours, and the sum of those three. One row's sum
+ * serves three rows of results. */
 typedef struct {
     Vec left, self, right;
     Sum sum;
 } CellTrio;
 
-/* Ternary logic overwrites an operand. Taking the carry from the sum lets both gates overwrite one that is
- * done with, if only `kept` is needed again. */
+/* A full adder. A ternary gate overwrites an operand. Taking the carry from the sum lets both gates overwrite
+ * `b` and `c`, so pass the input that is needed again as `kept`. */
 INLINE Sum add_three(Vec kept, Vec b, Vec c)
 {
 #ifdef vec_ternary
@@ -87,7 +88,7 @@ INLINE CellTrio trio_of(Vec left, Vec self, Vec right)
     return (CellTrio){left, self, right, add_three(self, left, right)};
 }
 
-/* For words of cells that lie side by side, given the words to their west and east. */
+/* Returns the trios of words whose cells lie side by side, given the words to their west and east. */
 INLINE CellTrio trio_in_words(Vec west, Vec self, Vec east)
 {
 #if defined(VEC_HAS_FUNNEL)
@@ -102,11 +103,12 @@ INLINE CellTrio trio_in_words(Vec west, Vec self, Vec east)
 #endif
 }
 
-/* Conway's rule is the same upside down, so a row's two neighbours may come in either order. What is computed
- * from `middle` and `near` alone is the same with those two exchanged, and a caller that steps both rows gets
- * it once. LIFE_GATES counts such gates as halves, and includes the row's sum.
+/* next_in_life gives the next generation of the row `middle`, which lies between the rows `far` and `near`.
+ * Conway's rule is the same upside down, so those two may come in either order. Some gates use only `middle`
+ * and `near`, and give the same with those two exchanged. A caller that steps both of these rows computes
+ * such gates once. LIFE_GATES counts them as halves, and includes the row's sum.
  *
- * The circuits were found by computer search, so most of their signals mean nothing simple. */
+ * A computer found these circuits, so most of their signals mean nothing simple. */
 #if defined(vec_ternary)
 #define LIFE_GATES 7.5
 

@@ -1,6 +1,6 @@
-/* Runs a binary circuit down a column, where no machine code can be made for it. Each gate is a short loop
- * over a run of vectors, so choosing the next gate costs little, and its inputs are still in the nearest
- * cache. */
+/* Runs a circuit of two-input gates down a column, where no machine code can be made for it. Each gate is a
+ * short loop over a run of vectors, so choosing the next gate costs little, and its inputs are still in the
+ * nearest cache. */
 #pragma once
 
 #include "vector.h"
@@ -38,6 +38,8 @@ INLINE void run_gate(GateKind kind, uint64_t *target, const uint64_t *a, const u
         }
 }
 
+/* Writes the next generation of the column `self` to `target`. The columns are as for a ColumnStep, but none
+ * of the three is changed. */
 static void interpret(const RuleProgram *program, uint64_t *target, const uint64_t *west,
                       const uint64_t *self, const uint64_t *east, int64_t height)
 {

@@ -8,7 +8,8 @@
 
 enum { LINE_WORDS = 8 }; /* a cache line, and the widest vector */
 
-/* Hands out the words of one allocation in whole cache lines, or only adds them up if there is none yet. */
+/* An arena hands out the words of one allocation in whole cache lines. If `memory` is NULL, it only adds up
+ * the words, which tells how large the allocation must be. */
 typedef struct {
     uint64_t *memory;
     int64_t used;
@@ -29,7 +30,7 @@ typedef struct {
     int bitplanes;
     int64_t bitplane_pitch; /* in words */
 
-    /* Only the bits count that are set both in their word of `mask` and in `lanes`. */
+    /* A bit counts only if it is set both in its word of `mask` and in `lanes`. */
     const uint64_t *mask;
     uint64_t lanes;
 } Comparison;
@@ -45,7 +46,7 @@ typedef struct {
     const struct FieldKernel *field;
     LeafStep *step_leaves;
 
-    /* The cells that differ in any plane. */
+    /* Counts the cells that differ in any bitplane. */
     int64_t (*count_differences)(const Comparison *runs);
 
     /* Runs independent gates, `turns` times over. Returns how many bits went through a gate. */
@@ -58,7 +59,8 @@ static inline const Kernel *cpu_kernel(const BlockPlan *plan)
     return plan->backend->variant;
 }
 
-/* The kernels have code of their own for Conway's rule, and for those that reach further than one cell. */
+/* Whether the rule needs a RuleProgram. The kernels have code of their own for Conway's rule, and for rules
+ * that reach further than one cell. */
 static inline bool needs_program(const Stencil *stencil)
 {
     return stencil->kind != STENCIL_LIFE && stencil->reach.rows == 1 && stencil->reach.columns == 1;

@@ -1,4 +1,4 @@
-/* The next state of a vector of cells, for any list of offsets: a binary counter for each cell. */
+/* Steps a vector of cells under any list of offsets, with a binary counter of neighbours for each cell. */
 #pragma once
 
 #include "circuits.h"
@@ -18,7 +18,7 @@ INLINE Vec outcome(const Thresholds *thresholds, const Vec *digits, int digit_co
     return alive;
 }
 
-/* `fetch` returns the cells at the offset with that index. */
+/* Returns the next generation of `self`. `fetch` returns the cells at the offset with a given index. */
 INLINE Vec next_by_count(const Stencil *stencil, Vec self, Vec (*fetch)(const void *, int),
                          const void *context)
 {

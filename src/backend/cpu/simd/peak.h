@@ -1,4 +1,4 @@
-/* Gates that wait for nothing, to measure how many of them a core can run. */
+/* Measures how many gates a core can run in a second, with gates that do not wait for each other. */
 #pragma once
 
 #include "vector.h"
@@ -6,7 +6,7 @@
 /* Enough to hide the latency of a gate on any CPU, and few enough to stay in 16 registers. */
 enum { PEAK_CHAINS = 12 };
 
-/* So many that the loop's own instructions, and where they happen to lie, do not matter. */
+/* A turn has so many gates that the loop's own instructions, and where they happen to lie, do not matter. */
 enum { TURN_GATES = 8 * PEAK_CHAINS };
 
 static double run_gates(int64_t turns)

@@ -1,4 +1,5 @@
-/* Operations that every build derives from its own few. */
+/* The vector operations that every build of the kernel derives from the few that it defines
+ * (kernels/build.h). */
 #pragma once
 
 #include "kernel.h"
@@ -24,7 +25,7 @@ INLINE Vec vec_load(const uint64_t *words)
     return vector;
 }
 
-/* The same vector, in a register, and with the compiler told nothing of how it came about. That keeps a
+/* Returns the same vector in a register, and hides from the compiler how it was computed. That keeps a
  * circuit as it is written, where rearranging it would take more gates or more registers. */
 INLINE Vec vec_pinned(Vec vector)
 {
@@ -34,7 +35,8 @@ INLINE Vec vec_pinned(Vec vector)
     return vector;
 }
 
-/* Also has it computed at this point. GCC would put that off, and then copy the inputs to keep them. */
+/* As vec_pinned(), and also makes the compiler compute the vector at this point. GCC would put that off, and
+ * then copy the inputs to keep them. */
 INLINE Vec vec_now(Vec vector)
 {
 #ifdef VEC_REGISTER
@@ -43,7 +45,7 @@ INLINE Vec vec_now(Vec vector)
     return vector;
 }
 
-/* GCC would load it again for each gate that uses it. */
+/* Loads a vector into a register. With a plain load, GCC would load it again for each gate that uses it. */
 INLINE Vec vec_load_once(const uint64_t *words)
 {
     return vec_pinned(vec_load(words));
@@ -72,6 +74,7 @@ INLINE uint64_t vec_sum(Vec vector)
     return vector[0];
 }
 
+/* Returns the OR of a vector's words. */
 INLINE uint64_t vec_any(Vec vector)
 {
     for (int distance = VEC_WORDS / 2; distance > 0; distance /= 2)

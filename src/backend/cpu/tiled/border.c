@@ -1,9 +1,9 @@
 /* The edges and ghosts of the tiled layout.
  *
  * A lone block copies a changed tile's edge cells straight to its ghosts on the opposite side, so its sides
- * cost nothing while nothing happens there. A sparse block lists what its tiles along the sides hold. Any
- * other exchanges whole frames. Each phase keeps those that it last exchanged, so that only the parts which
- * have changed are copied from or to the tiles. */
+ * cost nothing while nothing happens there. A sparse block lists the words in its tiles along the sides. Any
+ * other block exchanges whole frames. Each phase keeps the frames that it last exchanged, so that only the
+ * parts which have changed are copied from or to the tiles. */
 #include "tiled.h"
 
 #include <string.h>
@@ -42,13 +42,13 @@ static void wrap_tile(Tiled *tiled, int phase, Cell place)
         }
 }
 
-/* The parts that a side of the frame is exchanged in. */
+/* Returns the number of parts in a side of the frame, which has one for each tile along it. */
 static int64_t side_parts(Extent size, Side side)
 {
     return side < SIDE_WEST ? divide_up(size.columns, TILE_COLUMNS) : divide_up(size.rows, TILE_ROWS);
 }
 
-/* Each phase has two frames, and their flags. */
+/* Each phase keeps an own frame and a ghost frame, and two flags for each of their parts. */
 int64_t tiled_border_words(const BlockPlan *plan)
 {
     if (block_is_lone(plan) || plan->is_sparse)
@@ -99,7 +99,8 @@ void tiled_border_changed(Tiled *tiled, int phase, Cell place)
     }
 }
 
-/* Only a sparse block has tiles with several planes, so frames have one. */
+/* Copies a region between the tiles and a part of a frame. It copies only bitplane 0, because only a sparse
+ * block has tiles with several bitplanes, and that has no frames. */
 static void copy_cells(Tiled *tiled, FramePart buffer, Region region, Direction direction)
 {
     for (int64_t row = region.row, rows; row < region.row + region.rows; row += rows) {
@@ -120,7 +121,8 @@ static void copy_cells(Tiled *tiled, FramePart buffer, Region region, Direction 
     }
 }
 
-/* Between the tiles and the present phase's copy of a ghost or an edge. */
+/* Copies the stale parts of one side between the tiles and the present phase's copy of the ghost or the
+ * edge. */
 static void copy_stale_parts(Tiled *tiled, Side side, Direction direction)
 {
     const Exchanged *exchanged = &tiled->exchanged[tiled->now];
@@ -137,7 +139,7 @@ static void copy_stale_parts(Tiled *tiled, Side side, Direction direction)
     }
 }
 
-/* Brings the copy of a ghost up to date, and marks the parts that were not. */
+/* Brings the present phase's copy of a ghost up to date, and marks the parts that have changed as stale. */
 static void compare_ghost(const Tiled *tiled, const Exchanged *exchanged, Side side)
 {
     const FrameShape *shape = &tiled->edges->shape;
@@ -161,7 +163,7 @@ static void compare_ghost(const Tiled *tiled, const Exchanged *exchanged, Side s
     }
 }
 
-/* The cells of a border tile that lie in a part of the frame, which may be none. */
+/* Returns the cells of a border tile that lie in a part of the frame. There may be none. */
 static Region cells_in_part(const Tiled *tiled, int64_t index, const FramePart *part)
 {
     return region_intersection(tile_region(tile_place(tiled, tiled->pool.border.ids[index])), part->cells);
@@ -191,7 +193,8 @@ static void list_edges(Tiled *tiled)
     }
 }
 
-/* Has room in `border_pages` for a tile of plain rows for each border tile. */
+/* Grows `border_pages` so that it has a tile's worth of words for each border tile. If memory is short, it
+ * marks the block as lost and returns false. */
 static bool has_room_for_ghosts(Tiled *tiled)
 {
     Error error;
@@ -203,7 +206,8 @@ static bool has_room_for_ghosts(Tiled *tiled)
     return false;
 }
 
-/* A word of a narrow strip may have several lines, and any word may lie across two tiles. */
+/* Adds a word of ghosts to `border_pages`, and makes the tiles that it falls in. A word of a narrow strip may
+ * have several rows, and any word may lie across two tiles. */
 static void gather_word(Tiled *tiled, const FramePart *part, EdgeWord word)
 {
     int bitplanes = tiled->plan->stencil->bitplanes;
@@ -223,8 +227,8 @@ static void gather_word(Tiled *tiled, const FramePart *part, EdgeWord word)
     }
 }
 
-/* Ghosts that are not listed are dead. They are first put together aside, so that only a change wakes tiles.
- */
+/* Writes a sparse block's listed ghosts to its tiles. Ghosts that are not listed are dead. The ghosts are
+ * first put together in `border_pages`, so that only a real change wakes a tile. */
 static void take_listed_ghosts(Tiled *tiled)
 {
     for (int index = 0; index < FRAME_PARTS && has_room_for_ghosts(tiled); index++) {

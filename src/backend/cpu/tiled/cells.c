@@ -26,7 +26,8 @@ void tiled_get(const Tiled *tiled, int phase, int bitplane, Region region, uint6
         values[row] |= words[order[row]] << (TILE_COLUMNS - shift) & mask;
 }
 
-/* Writes (value << left >> right) into rows of one tile. */
+/* Writes the bits (value << left >> right) into rows of one tile. If that changes a cell, it makes the tile
+ * if need be, and wakes the tiles around the change. */
 static void put_in_tile(Tiled *tiled, int phase, int bitplane, Cell place, Region region,
                         const uint64_t *values, int64_t left, int64_t right)
 {
@@ -37,7 +38,11 @@ static void put_in_tile(Tiled *tiled, int phase, int bitplane, Cell place, Regio
     uint64_t mask = low_bits(region.columns) << left >> right, differs = 0;
     for (int64_t row = 0; row < region.rows; row++)
         differs |= (words[order[row]] ^ values[row] << left >> right) & mask;
-    if (!differs || (!id && !(id = pool_make(tiled, place))))
+    if (!differs)
+        return;
+    if (!id)
+        id = pool_make(tiled, place);
+    if (!id)
         return;
     words = tile_cells(tiled, phase, id) + first_word;
     for (int64_t row = 0; row < region.rows; row++)
@@ -52,8 +57,8 @@ static void put_in_tile(Tiled *tiled, int phase, int bitplane, Cell place, Regio
     if (tiled->plan->is_copy)
         return;
     tiled_wake_around(tiled, phase, id, (TileMask){low_bits(region.rows) << top, differs});
-    /* These cells don't follow from the other phase, so the step that overwrites them must not be skipped. A
-     * lone block never steps its ghosts. */
+    /* The written cells do not follow from the other phase, so the step that overwrites them must not be
+     * skipped. A lone block's ghosts are the exception, because it never steps them. */
     if (is_own || !tiled->is_lone)
         tiled_wake(tiled, !phase, region);
 }
@@ -68,7 +73,8 @@ void tiled_put(Tiled *tiled, int phase, int bitplane, Region region, const uint6
                     TILE_COLUMNS - shift);
 }
 
-/* The piece of a region that begins so many rows and words into it, and fits tiled_get and tiled_put. */
+/* Returns the piece of a region that begins so many rows and words into it, and is small enough for tiled_get
+ * and tiled_put. */
 static Region piece_at(Region region, int64_t row, int64_t word)
 {
     return (Region){region.row + row, region.column + 64 * word, rows_in_tile(region, region.row + row),
@@ -137,7 +143,8 @@ bool tiled_is_awake(const void *cells, int64_t cursor)
     return !tiled->pool.arrays.is_asleep[tiled->now][cursor];
 }
 
-/* The cells of a region within one tile that have a bit in any of the planes from `first` to `end`. */
+/* Counts the cells that have a bit in any of the bitplanes from `first` to `end`. The region must lie within
+ * one tile. */
 static uint16_t count_in_bitplanes(const Tiled *tiled, Region region, int first, int end)
 {
     uint64_t any[TILE_ROWS] = {0}, values[TILE_ROWS];
@@ -174,7 +181,8 @@ int64_t tiled_note_written(Tiled *tiled)
     return crowded;
 }
 
-/* Adds the cells of a tile that lie in `part` to the squares of the map that they fall in. */
+/* Adds the cells of a tile that lie in `part` to the counts of the map. is_whole says that `part` has all of
+ * the tile's own cells. */
 static void count_tile(const Tiled *tiled, const MapPart *map_part, const Tile *tile, Region part,
                        bool is_whole)
 {

@@ -9,7 +9,8 @@ static bool has_own_cells(const Tiled *tiled, TileId id)
     return counts.population || counts.dying;
 }
 
-/* Two blocks that have had the same history number their tiles alike, which spares the search. */
+/* Returns the tile at a place. Two blocks that have had the same history number their tiles alike, so `guess`
+ * is tried before the hash table. */
 static TileId tile_like(const Tiled *tiled, TileId guess, Cell place)
 {
     bool is_right = guess < tiled->pool.count && tile_place(tiled, guess).row == place.row &&
@@ -35,8 +36,8 @@ static int64_t tile_differences(const Tiled *a, TileId in_a, const Tiled *b, Til
     return cpu_kernel(a->plan)->count_differences(&tile);
 }
 
-/* It compares the tiles that have cells in the first block. Where only the second has any, they all differ.
- */
+/* This starts as if all of the second block's cells differed, and corrects that for each tile that has cells
+ * in the first block. */
 int64_t tiled_differences(const void *cells, const void *other)
 {
     const Tiled *a = cells, *b = other;

@@ -1,5 +1,5 @@
-/* Makes, finds and gives back the tiles of the tiled layout. They are numbered without gaps, and each knows
- * the numbers of its neighbours, so a step needs no search. */
+/* Makes, finds and gives back the tiles of the tiled layout. The tiles are numbered without gaps, and each
+ * knows the numbers of its neighbours, so a step needs no look-up in the hash table. */
 #include "tiled.h"
 
 #include "base/heartbeat.h"
@@ -12,7 +12,8 @@ _Static_assert(ASLEEP_1 + 1 == POOL_ARRAYS && sizeof(Tile) == 64 &&
                    TILE_ROWS * TILE_COLUMNS == CELLS_PER_TILE,
                "the arrays and a tile are as described");
 
-/* Looking at a tile costs far less than stepping it so many times. */
+/* A sweep waits until there have been so many steps for each tile, which makes its cost negligible, or until
+ * the tiles have doubled. A pool with fewer than LEAST_SWEPT tiles is never swept. */
 enum { WORK_BETWEEN_SWEEPS = 32, LEAST_SWEPT = 64 };
 
 /* A copy has only one phase. */
@@ -28,7 +29,7 @@ static int64_t item_bytes(const BlockPlan *plan, int array)
     return array == TILES ? (int64_t)sizeof(Tile) : array < ASLEEP_0 ? (int64_t)sizeof(TileId) : 1;
 }
 
-/* The table has between two and four slots for each tile. */
+/* The hash table has between two and four slots for each tile. */
 int64_t tiled_bytes_per_tile(const BlockPlan *plan)
 {
     int64_t bytes = 4 * sizeof(TileId);
@@ -37,7 +38,7 @@ int64_t tiled_bytes_per_tile(const BlockPlan *plan)
     return bytes;
 }
 
-/* The slot that has this tile, or the free one where it belongs. */
+/* Returns the hash table's slot that has the tile at this place, or the free slot where that tile belongs. */
 static TileId *slot_for(const TilePool *pool, Cell place)
 {
     TileId *slots = (TileId *)pool->table.words;
@@ -84,7 +85,8 @@ static void fill_table(TilePool *pool)
 bool pool_resize(Tiled *tiled, int64_t room, Error *error)
 {
     TilePool *pool = &tiled->pool;
-    TRY(room <= UINT32_MAX || fail(error, "a block cannot have so many tiles; use more ranks"));
+    if (room > UINT32_MAX)
+        return fail(error, "the cells of one rank need more than 2^32 tiles; use more ranks");
     int bits = 65 - __builtin_clzll((uint64_t)room - 1);
     if (bits != pool->table_bits) {
         Pages table;
@@ -123,7 +125,7 @@ static TileKind kind_of(const Tiled *tiled, Cell place)
     return tiled->is_lone || tile_lies_in(place, tiled->interior) ? TILE_INNER : TILE_OUTER;
 }
 
-/* Ties a tile to the neighbours that the table has so far, and enters it there. */
+/* Enters a tile in the hash table, and links it with the neighbours that the table has so far. */
 static void enter(Tiled *tiled, TileId id)
 {
     TilePool *pool = &tiled->pool;
@@ -133,7 +135,8 @@ static void enter(Tiled *tiled, TileId id)
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         TileId other =
             pool_find(pool, (Cell){place.row + direction % 3 - 1, place.column + direction / 3 - 1});
-        if ((tile->around[direction] = other))
+        tile->around[direction] = other;
+        if (other)
             tiles[other].around[DIRECTIONS - 1 - direction] = id;
     }
     tile->alerts = UINT16_MAX; /* the first alert finds out which are needed */
@@ -143,7 +146,8 @@ static void enter(Tiled *tiled, TileId id)
     }
 }
 
-/* Room counts against `ulimit` even while it is unused, so a large pool grows in small steps. */
+/* Makes room for more tiles. It fails if the block may take no more memory, or gets none. Room counts against
+ * `ulimit` even while it is unused, so a large pool grows in small steps. */
 static bool grow(Tiled *tiled, Error *error)
 {
     enum { LEAST_GROWTH = 1024 };
@@ -192,7 +196,8 @@ static bool is_needed(const Tiled *tiled, TileId id)
     return any != 0;
 }
 
-/* The cells of the tiles beyond the count are always dead, so that making one need not touch them. */
+/* Gives a tile a lower number, and enters it in the table and the lists. It clears the old place: the cells
+ * beyond the pool's count are always dead, so that making a tile need not touch them. */
 static void move_tile(Tiled *tiled, TileId from, TileId to)
 {
     TileArrays *arrays = &tiled->pool.arrays;
@@ -202,21 +207,23 @@ static void move_tile(Tiled *tiled, TileId from, TileId to)
         memcpy(tile_cells(tiled, phase, to), tile_cells(tiled, phase, from), bytes);
         memset(tile_cells(tiled, phase, from), 0, bytes);
     }
-    for (int phase = 0; phase < 2; phase++)
-        if (!(arrays->is_asleep[phase][to] = arrays->is_asleep[phase][from]) &&
-            arrays->tiles[to].kind != TILE_GHOST)
+    for (int phase = 0; phase < 2; phase++) {
+        arrays->is_asleep[phase][to] = arrays->is_asleep[phase][from];
+        if (!arrays->is_asleep[phase][to] && arrays->tiles[to].kind != TILE_GHOST)
             arrays->awake[phase].ids[arrays->awake[phase].count++] = to;
+    }
     enter(tiled, to);
 }
 
-/* Only a sparse block changes its room. Any other has enough for all of its tiles from the start. */
+/* Only a sparse block's pool shrinks. Any other pool has room for all of its block's tiles from the start. */
 void pool_sweep(Tiled *tiled)
 {
     TilePool *pool = &tiled->pool;
     if (pool->count < LEAST_SWEPT ||
         (tiled->work < WORK_BETWEEN_SWEEPS * pool->count && pool->count < 2 * pool->kept))
         return;
-    int64_t count = pool->kept = pool->count, needed = 0;
+    int64_t count = pool->count, needed = 0;
+    pool->kept = count;
     tiled->work = 0;
     for (TileId id = 1; id < count; id++)
         needed += is_needed(tiled, id);

@@ -1,10 +1,11 @@
-/* The passes of the tiled layout. The kernel goes through the plain tiles by itself, and leaves here those of
- * the general kind. */
+/* The passes of the tiled layout. The kernel steps the inner and outer tiles by itself, and this file steps
+ * the tiles of the general kind. */
 #include "tiled.h"
 
 #include "base/heartbeat.h"
 
-/* `near` is a tile whose neighbours may be among them, which spares the search for those, or else 0. */
+/* Wakes the tiles that have any of these cells, and makes those that are missing. `near` is a tile close by,
+ * whose links spare some look-ups in the hash table, or else 0. */
 static void wake_cells(Tiled *tiled, int phase, Region cells, TileId near)
 {
     cells = region_intersection(cells, tiled->updated);
@@ -47,8 +48,9 @@ void tiled_wake_around(Tiled *tiled, int phase, TileId id, TileMask differs)
                id);
 }
 
-/* The kernel has woken the neighbours that there are. This makes the others, and passes changes on to the
- * edges. With a halo of one cell, an edge changes just when a difference reaches out of the block. */
+/* The kernel calls this when a tile's differences reach one of its `alerts`. The kernel has woken the
+ * neighbours that exist. This makes the missing ones, passes changes on to the edges, and renews the tile's
+ * `alerts`. With a halo of one cell, an edge changes exactly when a difference reaches out of the block. */
 static void alert(TileStep *step, TileId id, unsigned reached)
 {
     Tiled *tiled = step->cells;
@@ -83,10 +85,11 @@ static void commit(Tiled *tiled, TileId id, const uint64_t next[TILE_ROWS])
     tiled_border_changed(tiled, !tiled->now, place);
 }
 
-/* Sums take this many rows at a time. */
+/* A group is summed in bands of so many rows. */
 enum { SUMMED_ROWS = TILE_ROWS / 2 };
 
-/* A margin has the reach, and as much again that the sums may take for dead. */
+/* The plain rows of a group have a margin on each side. It holds the cells within reach, and the columns that
+ * the sums take as dead. */
 bool tiled_create_groups(Tiled *tiled, Error *error)
 {
     const Stencil *stencil = tiled->plan->stencil;
@@ -103,8 +106,8 @@ bool tiled_create_groups(Tiled *tiled, Error *error)
     groups->rows = groups->pages.words;
     groups->next = groups->rows + lines * groups->row_words;
     groups->born = groups->next + BAND_VECTORS * groups->row_words;
-    return (groups->sums =
-                sums_create(stencil, cpu_kernel(tiled->plan)->rowwise, groups->row_words, error)) != NULL;
+    groups->sums = sums_create(stencil, cpu_kernel(tiled->plan)->rowwise, groups->row_words, error);
+    return groups->sums != NULL;
 }
 
 /* Fills `born` for the row of tiles that begins so many rows down in the group. */
@@ -127,7 +130,8 @@ static void sum_tile_row(Tiled *tiled, int64_t first_row)
     }
 }
 
-/* Reads a group into plain rows, for the running sums of the rowwise layout. */
+/* Steps the group with this top-left tile. It reads the group into plain rows, and uses the running sums of
+ * the rowwise layout. */
 static void step_group(Tiled *tiled, Cell first)
 {
     const TileGroups *groups = &tiled->groups;
@@ -152,8 +156,9 @@ static void step_group(Tiled *tiled, Cell first)
     heartbeat();
 }
 
-/* Tiles wake each other in no useful order. When they are too many for the cache, they are stepped in the
- * order of their memory, which is mostly that of their places too. */
+/* Makes the list of awake tiles from their flags. Tiles wake each other in no useful order. When they are too
+ * many for the cache, they are better stepped in the order of their memory, which is mostly the order of
+ * their places too. */
 static void list_in_order(TileArrays *arrays, int phase, int64_t tiles)
 {
     TileList *awake = &arrays->awake[phase];
@@ -171,18 +176,20 @@ static void list_in_order(TileArrays *arrays, int phase, int64_t tiles)
 
 static void begin_step(Tiled *tiled)
 {
-    enum { CACHED_TILES = 1024, SPARSEST = 256 };
+    /* A step is crowded if its tiles overflow the cache, and are enough to pay for reading all flags. */
+    enum { CACHED_TILES = 1024, MOST_TILES_PER_AWAKE = 256 };
     int64_t awake = tiled->pool.arrays.awake[tiled->now].count;
-    tiled->step = (TileStep){.stencil = tiled->plan->stencil,
-                             .program = tiled->program,
-                             .arrays = &tiled->pool.arrays,
-                             .source = tiled->now,
-                             .is_crowded = awake >= max64(CACHED_TILES, tiled->pool.count / SPARSEST),
-                             .alert = alert,
-                             .cells = tiled};
+    tiled->step =
+        (TileStep){.stencil = tiled->plan->stencil,
+                   .program = tiled->program,
+                   .arrays = &tiled->pool.arrays,
+                   .source = tiled->now,
+                   .is_crowded = awake >= max64(CACHED_TILES, tiled->pool.count / MOST_TILES_PER_AWAKE),
+                   .alert = alert,
+                   .cells = tiled};
 }
 
-/* Returns how many tiles were stepped. */
+/* Has the kernel step the awake tiles of the kinds up to last_kind. Returns how many it stepped. */
 static int64_t step_plain_tiles(Tiled *tiled, TileKind last_kind)
 {
     const TileList *awake = &tiled->pool.arrays.awake[tiled->now];
@@ -213,7 +220,8 @@ static void finish_step(Tiled *tiled, Pass *pass, int64_t index)
     awake->count = 0;
     if (tiled->step.is_crowded)
         list_in_order(arrays, !tiled->now, tiled->pool.count);
-    Counts *total = &tiled->totals[tiled->now = !tiled->now];
+    tiled->now = !tiled->now;
+    Counts *total = &tiled->totals[tiled->now];
     total->population += tiled->step.growth.population;
     total->changes += tiled->step.growth.changes;
     total->dying += tiled->step.growth.dying;

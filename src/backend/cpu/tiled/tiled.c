@@ -11,7 +11,8 @@ static Extent halo_for(const BlockPlan *plan)
     return block_is_lone(plan) ? plan->stencil->reach : frame_shape(plan).halo;
 }
 
-/* With number 0. */
+/* Returns the tiles that a new pool has room for, including tile 0. Unless the block is sparse, that is all
+ * it can ever need. */
 static int64_t first_room(const BlockPlan *plan)
 {
     Extent size = plan->size, halo = halo_for(plan);
@@ -71,7 +72,8 @@ static bool create_parts(Tiled *tiled, Error *error)
     TRY(pool_resize(tiled, first_room(plan), error));
     if (plan->is_copy)
         return true;
-    TRY(!needs_program(plan->stencil) || (tiled->program = program_for(plan, error)));
+    if (needs_program(plan->stencil))
+        TRY(tiled->program = program_for(plan, error));
     TRY(tiled_create_groups(tiled, error));
     return tiled_create_border(tiled, error);
 }
@@ -100,7 +102,8 @@ static void tiled_start(void *cells)
     tiled->stepped = tiled_note_written(tiled);
     tiled->steps = 1;
     tiled->has_past = false;
-    /* Under B0, the empty phases of a new block do not follow from each other. */
+    /* Under B0, the two empty phases of a new block do not follow from each other, so all tiles must be
+     * stepped. */
     for (int phase = 0; tiled->plan->stencil->births_alone && !tiled->has_started && phase < 2; phase++)
         tiled_wake(tiled, phase, tiled->updated);
     tiled->has_started = true;

@@ -22,41 +22,43 @@
 
 extern const Layout tiled_layout;
 
-/* The tiles that a tiled layout stepped in each generation of the last pass. After a start, it is those that
- * were written with so many live cells that they are likely to stay awake. */
+/* Returns the mean number of tiles stepped in each generation of the last pass. After a start, it returns the
+ * number of crowded tiles, which were written with so many live cells that they are likely to stay awake. */
 double tiled_awake_tiles(const void *cells);
 
-/* The tiles that it has made, some of which may be empty. */
+/* Returns the number of tiles that exist, some of which may be empty. */
 int64_t tiled_made_tiles(const void *cells);
 
 int64_t tiled_bytes_per_tile(const BlockPlan *plan);
 
-/* Gives back the memory of a tiled layout's earlier generation. After that it can only be read and freed. */
+/* Gives back the memory of the earlier generation. After that, the layout can only be read and freed. */
 void tiled_drop_past(void *cells);
 
 /* The frames as one phase last exchanged them. A side has a part for each row or column of tiles along it. */
 typedef struct {
     Frame own, ghost;
-    uint8_t *own_is_stale[SIDE_COUNT];   /* the tiles have changed since, */
-    uint8_t *ghost_is_stale[SIDE_COUNT]; /* so they may differ from the copy here */
+
+    /* Flags for the parts in which the tiles may differ from these two frames. */
+    uint8_t *own_is_stale[SIDE_COUNT];
+    uint8_t *ghost_is_stale[SIDE_COUNT];
 } Exchanged;
 
 enum { POOL_ARRAYS = 9 };
 
 typedef struct {
     TileArrays arrays;
-    int64_t count, room; /* of tiles, with number 0 */
+    int64_t count, room; /* of tiles, including tile 0 */
     int64_t kept;        /* their count after the last sweep */
-    TileList written;    /* since the last start */
-    TileList border;     /* with ghosts or cells of an edge, in a block that is not lone */
+    TileList written;    /* the tiles that were written since the last start */
+    TileList border;     /* the tiles with ghosts or edge cells, unless the block is lone */
     Pages pages[POOL_ARRAYS];
     Pages table; /* a hash table of the tiles by their places */
     int table_bits;
 } TilePool;
 
-/* Under a long range, tiles are woken and stepped in groups, so that the rows and columns within reach around
- * them are a small share. The top-left tile stands for its group. Under any other rule a group is one tile.
- */
+/* Under a long range, tiles are woken and stepped in groups, so that the cells within reach around a group
+ * are a small share of the work. The top-left tile stands for its group. Under any other rule, a group is one
+ * tile. */
 typedef struct {
     Extent tiles;
     int64_t margin_words, row_words; /* of the plain rows into which a group is read */
@@ -74,7 +76,7 @@ typedef struct {
     bool is_lone;
     uint8_t word_of_row[TILE_ROWS];
 
-    /* In cells. Each region lies within the one before. */
+    /* These are in cells. Each region lies within the one before it. */
     Extent halo;
     Region framed;  /* with all the ghosts */
     Region updated; /* with the ghosts that have all their neighbours */
@@ -82,15 +84,19 @@ typedef struct {
     Region interior; /* without the edges */
 
     TilePool pool;
-    int now;
+    int now; /* the phase that has the present generation */
     Counts totals[2];
     TileStep step; /* the one that is under way */
 
-    Exchanged exchanged[2]; /* in a block that trades frames, */
-    Pages border_pages; /* with their memory. In a sparse one, that is where the ghosts are put together. */
+    /* A block that exchanges frames keeps them in `exchanged`, whose memory is border_pages. A sparse block
+     * uses border_pages to put its ghosts together. */
+    Exchanged exchanged[2];
+    Pages border_pages;
 
-    int64_t stepped, steps; /* tiles and generations in this pass; a start is one step of crowded tiles */
-    int64_t work;           /* tiles stepped or written since the last sweep */
+    /* The tiles stepped in this pass, and its generations. A start counts as one step of the crowded
+     * tiles. */
+    int64_t stepped, steps;
+    int64_t work; /* tiles stepped or written since the last sweep */
     bool has_started;
     bool has_past; /* the other phase holds the generation before */
 } Tiled;
@@ -105,7 +111,7 @@ static inline Region tile_region(Cell place)
     return (Region){place.row * TILE_ROWS, place.column * TILE_COLUMNS, TILE_ROWS, TILE_COLUMNS};
 }
 
-/* For a region that begins at a tile's corner. */
+/* Returns the number of tiles in a region that begins at a tile's corner. */
 static inline int64_t tiles_in(Region region)
 {
     return divide_up(region.rows, TILE_ROWS) * divide_up(region.columns, TILE_COLUMNS);
@@ -135,7 +141,7 @@ static inline bool tile_lies_in(Cell place, Region region)
     return part.rows == TILE_ROWS && part.columns == TILE_COLUMNS;
 }
 
-/* The rows of a region, from this one on, that lie in the same tile. */
+/* Returns how many rows of a region, from this row on, lie in the same tile. */
 static inline int64_t rows_in_tile(Region region, int64_t row)
 {
     return min64(region.row + region.rows - row, TILE_ROWS - (row & (TILE_ROWS - 1)));
@@ -143,27 +149,31 @@ static inline int64_t rows_in_tile(Region region, int64_t row)
 
 /* pool.c */
 
+/* Gives the pool room for so many tiles, which may move its arrays. It fails if memory is short. */
 bool pool_resize(Tiled *tiled, int64_t room, Error *error);
 void pool_free(TilePool *pool);
 
-/* 0 if there is no such tile. */
+/* Returns the tile at this place, or 0 if there is none. */
 TileId pool_find(const TilePool *pool, Cell place);
 
-/* Finds or makes it. If there is no memory for that, the block's cells are lost, and this returns 0. */
+/* Returns the tile at this place, and makes it if there is none. If there is no memory for that, it marks the
+ * block's cells as lost and returns 0. */
 TileId pool_make(Tiled *tiled, Cell place);
 
-/* Gives back the tiles that are empty and asleep, once enough work has been done to pay for looking. It
- * changes the numbers of the others. None may have been written since the last start. */
+/* Gives back the tiles that are empty and asleep, if enough work has been done since the last sweep to pay
+ * for looking. That changes the numbers of the other tiles. No tile may have been written since the last
+ * start. */
 void pool_sweep(Tiled *tiled);
 
 /* step.c */
 
+/* Sets up the groups, if the rule needs them. It fails if memory is short. */
 bool tiled_create_groups(Tiled *tiled, Error *error);
 
 /* Wakes the tiles that have any of these cells. */
 void tiled_wake(Tiled *tiled, int phase, Region cells);
 
-/* Wakes those within reach of some differences in a tile. */
+/* Wakes the tiles that are within reach of these differences in a tile. */
 void tiled_wake_around(Tiled *tiled, int phase, TileId id, TileMask differs);
 
 void tiled_pass_begin(void *cells, Pass *pass);
@@ -171,8 +181,8 @@ void tiled_pass_continue(void *cells, Pass *pass);
 
 /* cells.c */
 
-/* A value for each row of one plane of a region, which is at most 64 columns wide and lies within one row of
- * tiles. Writing wakes what it changes. */
+/* These read or write one bitplane of a region, with a value for each row. The region is at most 64 columns
+ * wide, and lies within one row of tiles. Writing wakes the tiles around each change. */
 void tiled_get(const Tiled *tiled, int phase, int bitplane, Region region, uint64_t *values);
 void tiled_put(Tiled *tiled, int phase, int bitplane, Region region, const uint64_t *values);
 
@@ -183,7 +193,9 @@ void tiled_write(void *cells, Region region, const uint64_t *plain, int64_t pitc
 void tiled_edit(void *cells, CellWord word, CellEdit edit);
 void tiled_read(const void *cells, Region region, uint64_t *plain, int64_t pitch);
 bool tiled_next_occupied(const void *cells, int64_t *cursor, Region *region);
-bool tiled_is_awake(const void *cells, int64_t cursor); /* the tile that the call above has just given */
+
+/* Whether the tile that tiled_next_occupied() has just given is awake. */
+bool tiled_is_awake(const void *cells, int64_t cursor);
 void tiled_count_part(const void *cells, const MapPart *map_part, Region wanted);
 
 /* differences.c */
@@ -195,9 +207,10 @@ int64_t tiled_differences(const void *cells, const void *other);
 int64_t tiled_border_words(const BlockPlan *plan);
 bool tiled_create_border(Tiled *tiled, Error *error);
 
-/* Notes that a tile may have changed in this phase, which matters unless it is interior. */
+/* Notes that a tile may have changed in this phase, so that the edges or the wrapped ghosts follow. For a
+ * tile in the interior it does nothing. */
 void tiled_border_changed(Tiled *tiled, int phase, Cell place);
 
-/* For a block that is not lone. */
+/* Copies the ghosts that have arrived into the tiles. The block must not be lone. */
 void tiled_import_ghosts(Tiled *tiled);
 void tiled_publish(void *cells);

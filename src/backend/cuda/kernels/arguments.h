@@ -17,8 +17,8 @@ enum {
     MAP_RUN = 64 /* the most rows that a thread counts */
 };
 
-/* The words of a row that a warp steps; two more lanes hold their neighbours. A single generation waits for
- * the memory alone, and so it writes whole sectors. */
+/* The words of a row that a warp steps. Two more lanes hold their neighbours. A launch of a single generation
+ * is limited by the memory alone, so it writes whole sectors of the device's memory. */
 #define TILE_WORDS(stages) ((stages) == 1 ? LANES - SECTOR_WORDS : LANES - 2)
 
 /* The stepping kernels: X(name, generations, is_life, is_counted), with the longest first. More generations
@@ -52,9 +52,9 @@ typedef struct {
     int64_t pitch;
     IndexRange live_rows, live_columns; /* all others are dead, and are not read */
     int64_t own_rows, own_columns;      /* these are counted */
-    uint64_t *counts;       /* for each generation, its population and its changes are added here */
-    int64_t strip_rows;     /* that a warp steps */
-    Area areas[MOST_AREAS]; /* that are written, one for each row of the grid of groups */
+    uint64_t *counts;                   /* each generation's population and changes are added here */
+    int64_t strip_rows;                 /* the rows that one warp steps */
+    Area areas[MOST_AREAS];             /* the areas to write, one for each row of the grid of groups */
 } StepArguments;
 
 /* Rows in a string of bits. */

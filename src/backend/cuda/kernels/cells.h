@@ -9,7 +9,7 @@ DEVICE int64_t thread_number(void)
     return (int64_t)blockIdx.x * GROUP_THREADS + threadIdx.x;
 }
 
-/* Other threads may be setting the word's other bits. */
+/* Sets the bits of a word that `which` marks. Other threads may be setting the word's other bits. */
 DEVICE void set_bits(uint64_t *word, uint64_t which, uint64_t bits)
 {
     if (which == ~UINT64_C(0)) {
@@ -121,8 +121,8 @@ DEVICE void compare_run(ReductionArguments reduction)
         atomicOr(atomic(reduction.results), (unsigned long long)(differing & run.own));
 }
 
-/* The sum of model/checksum.h. That takes the universe's rows 32 cells at a time, with the first cell of each
- * byte in its top bit, and a word of the block has a share in up to three of those. */
+/* Computes the sum of model/checksum.h. That sum takes the universe's rows 32 cells at a time, with the first
+ * cell of each byte in its top bit. A word of the block has a share in up to three such runs of 32. */
 DEVICE void sum_run(ReductionArguments reduction)
 {
     RowRun run = run_of_thread(reduction);

@@ -14,7 +14,8 @@
 #define UNROLLED _Pragma("unroll")
 #define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
 
-/* Where there is no such lane, a lane gets its own value. GATE gives bit 4a + 2b + c of its table. */
+/* A shuffle from a lane that does not exist gives a lane its own value. For each bit of its inputs, GATE
+ * gives bit 4a + 2b + c of its table. */
 #ifdef __HIP__
 #define from_lane_before(value) __shfl_up(value, 1, 32)
 #define from_later_lane(value, distance) __shfl_down(value, distance, 32)

@@ -38,7 +38,7 @@ DEVICE Trio trio_of(uint32_t before, uint32_t self, uint32_t after)
     return trio;
 }
 
-/* The circuit was found by computer search, so most of its signals mean nothing simple. */
+/* A computer found this circuit, so most of its signals mean nothing simple. */
 DEVICE uint32_t next_in_life(Trio above, Trio level, Trio below)
 {
     uint32_t odd, x, y, z, twos_fit, next;
@@ -80,7 +80,7 @@ DEVICE int row_within(int64_t row, int first, int end)
     return (int)least(greatest(row, first), end);
 }
 
-/* It has no rows if the area needs fewer warps than the launch has. */
+/* Returns this warp's strip, which has no rows if the area needs fewer warps than the launch has. */
 DEVICE Strip strip_of_warp(const StepArguments *step, Area area, int stages)
 {
     unsigned tiles =

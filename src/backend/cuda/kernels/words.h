@@ -1,4 +1,4 @@
-/* What base/ has for the host, once more for the device. */
+/* Helpers for words and bits. They repeat some of src/base, which the device cannot call. */
 #pragma once
 
 #include "arguments.h"
@@ -24,7 +24,7 @@ DEVICE uint64_t bits_within(int64_t word, int64_t first, int64_t end)
     return bits_below(end - 64 * word) & ~bits_below(first - 64 * word);
 }
 
-/* It is mix64(). */
+/* The same function as mix64() on the host. */
 DEVICE uint64_t mixed(uint64_t value)
 {
     value += 0x9E3779B97F4A7C15U;
@@ -41,7 +41,7 @@ DEVICE uint64_t mirror_each_byte(uint64_t word)
     return (word >> 4 & fours) | (word & fours) << 4;
 }
 
-/* The atomic functions know no uint64_t. */
+/* CUDA's atomic functions take unsigned long long, and not uint64_t. */
 DEVICE unsigned long long *atomic(uint64_t *word)
 {
     return (unsigned long long *)word;
@@ -58,7 +58,7 @@ DEVICE uint32_t select_by(uint32_t choice, uint32_t if_set, uint32_t if_clear)
     return (choice & if_set) | (~choice & if_clear);
 }
 
-/* For a device that has no instruction for it. */
+/* Computes a ternary gate on a device that has no instruction for one. */
 DEVICE uint32_t gate_by_table(uint32_t a, uint32_t b, uint32_t c, unsigned table)
 {
     uint32_t by_c[4];

@@ -10,7 +10,8 @@ typedef struct {
 } Columns;
 
 #ifdef vec_ternary
-/* A row, with all that its next state takes from itself and from the other row of its pair. */
+/* One row of a pair, with the values that its next generation takes from itself and from the other row of the
+ * pair. */
 typedef struct {
     Sum sum;
     Vec self, lows_differ, few_near, near_high;
@@ -99,7 +100,7 @@ INLINE Columns step_rows(Columns columns, int rows, Carried *carried)
     return rows_down(columns, rows);
 }
 
-/* Two cache lines at a time, and at least once: that is all that most calls need. */
+/* Prefetches two cache lines at a time, and does so at least once. Most calls need no more than that. */
 INLINE void prefetch_bytes(const char *first, int64_t count)
 {
     int64_t done = 0;

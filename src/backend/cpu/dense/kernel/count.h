@@ -49,7 +49,7 @@ typedef struct {
     Two population, changes;
 } Carries;
 
-/* `mask` is NULL where every word counts. */
+/* Adds four vectors to the counters. `mask` is NULL where every word is to be counted. */
 INLINE Carries add_four_rows(Counters *counters, const uint64_t *old, const uint64_t *fresh,
                              const uint64_t *mask, int64_t row)
 {
@@ -90,11 +90,11 @@ INLINE void count_eights(Counter *counter, Two fours, Vec lanes)
     counter->total += popcount_of(add_two_to(&counter->fours, fours) & lanes);
 }
 
-/* So that popcount_add is used no more than 31 times on one sum. */
+/* One sum may go through popcount_add at most 31 times, and each call takes the carries of 16 rows. */
 enum { MOST_SUMMED_ROWS = 31 * 16 };
 
-/* GCC would copy a struct in halves of vectors, or with `rep movs`. Either takes as long as counting a short
- * column. */
+/* Copies field by field, because GCC would copy a struct in halves of vectors, or with `rep movs`. Either
+ * takes as long as counting a short column. */
 INLINE void copy_counter(Counter *to, const Counter *from)
 {
     to->ones = from->ones;
@@ -111,7 +111,8 @@ INLINE void copy_counters(Counters *to, const Counters *from)
     to->more_changes = from->more_changes;
 }
 
-/* The lanes must stay the same until the counters are emptied. */
+/* Adds a column's live and changed cells to the counters. `own_lanes` must stay the same from call to call
+ * until the counters are cleared. */
 INNER_LOOP void count_column(Counters *kept, const uint64_t *old, const uint64_t *fresh, const Slab *slab,
                              uint64_t own_lanes)
 {
@@ -168,7 +169,8 @@ INLINE void add_counters(Counts *counts, const Counters *counters, uint64_t own_
     counts->changes += counter_value(&counters->changes, counters->more_changes, vec_splat(own_lanes));
 }
 
-/* In a slab of so few vectors, setting up the counters and reading them out would take most of the time. */
+/* A slab of at most so many vectors is counted by count_plainly. Setting up the counters and reading them out
+ * would take most of its time. */
 enum { MOST_PLAINLY_COUNTED = 16 };
 
 INLINE void count_plainly(Counts *counts, const uint64_t *old, const uint64_t *fresh, const Slab *slab,

@@ -9,6 +9,7 @@
 
 enum { MAX_MAP_DIGITS = 32, MAP_ROWS_AT_ONCE = 16 };
 
+/* Adds a carry to the digits from `from` to `end`. */
 INLINE void ripple(Vec *digits, int from, int end, Vec carry)
 {
     for (int digit = from; digit < end; digit++) {

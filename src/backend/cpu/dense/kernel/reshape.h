@@ -37,8 +37,9 @@ static void transpose(uint64_t *target, const uint64_t *source)
         vec_store(target + i * VEC_WORDS, square[i]);
 }
 
-/* Transposing a row's words gives the run of cells in each lane. Where several runs fit in a word, the words
- * go in once for each, moved down by a lane each time, and those runs come out joined. */
+/* read_row and write_row move one short row through a square of 64 x 64 bits. Transposing the row's words
+ * gives the run of cells in each lane. Where several runs fit in a word, the row's words go in once for each
+ * run, moved down by a lane each time, so that those runs come out joined. */
 enum { PADDED_SQUARE = 64 + VEC_WORDS };
 
 INLINE void clear_square(uint64_t *square)

@@ -9,7 +9,7 @@
 #include "map.h"
 #include "reshape.h"
 
-/* Continues a column past both its ends, where each patch meets the one above or below it. */
+/* Fills the vectors past both ends of a column, where each patch meets the patch above or below it. */
 INLINE void close_column(uint64_t *column, const Slab *slab, int64_t reach)
 {
     int64_t height = slab->height;
@@ -34,6 +34,7 @@ INLINE void prefetch_ends(const uint64_t *column, int64_t height)
     __builtin_prefetch(column + (height + 2) * VEC_WORDS);
 }
 
+/* Returns a column of the old generation. Past the slab's last column come the wrapped ones. */
 INLINE uint64_t *old_column(const Step *step, int64_t column)
 {
     int64_t width = step->ring.width;
@@ -41,7 +42,8 @@ INLINE uint64_t *old_column(const Step *step, int64_t column)
                           : step->wrapped + (column - width) * step->slab->pitch;
 }
 
-/* East of a patch's last column come the first ones of the next lane. */
+/* Saves the old generation's first columns in `wrapped`, rotated by one lane. East of a patch's last column
+ * come the first columns of the next lane. */
 INLINE void wrap_columns(const Step *step, Extent reach)
 {
     int64_t height = step->slab->height, pitch = step->slab->pitch;
@@ -84,7 +86,8 @@ static void step_offsets(const Step *step, int64_t column)
                                                   &(SlabNeighbours){sources, at}));
 }
 
-/* These two ways cannot work in place, so their result goes by way of the spare column. */
+/* Steps a column with the interpreter, or by a list of offsets. Neither can work in place, so the result goes
+ * by way of the spare column. */
 static __attribute__((noinline)) void step_slowly(const Step *step, int64_t column)
 {
     uint64_t *west = old_column(step, column);
@@ -114,7 +117,8 @@ INLINE Lanes lanes_at(const Ring *ring, int64_t column)
     return (Lanes){rotate_left(home.own, rotation), rotate_left(home.dead, rotation)};
 }
 
-/* At most one of `counts` and `plain_counts` is not NULL. They differ only in the method of counting. */
+/* Makes the new columns from `first` to `end`. The counts go to `counts` by way of count_column, or to
+ * `plain_counts` by way of count_plainly. At least one of the two is NULL. */
 INLINE void step_with_reach(const Step *step, Extent reach, int64_t first, int64_t end, Counts *counts,
                             Counts *plain_counts)
 {

@@ -33,26 +33,32 @@ typedef struct {
     uint64_t own, dead;
 } Lanes;
 
-/* What all slabs of a block have in common. */
+/* The columns of vectors form a ring, around which the cells move. All slabs of a block share it. */
 typedef struct {
     int64_t width;      /* in columns of vectors */
     Place origin;       /* of the block's first column */
     const Lanes *lanes; /* for each column of vectors, as they are when the origin is 0 */
 } Ring;
 
-enum { COUNTED_ROWS = 8 }; /* counting takes so many vectors at a time, and may read past a column's end */
+/* Counting takes so many vectors at a time, and may read past a column's end. */
+enum { COUNTED_ROWS = 8 };
 
 typedef struct {
     uint64_t *cells; /* the first vector of the first column */
-    int64_t height;  /* in vectors, and even; as many more as the reach have room at each end of a column */
-    int64_t pitch;   /* words from one column to the next */
 
-    /* A column in which the words of the block's own rows are all ones. Between these two, all are. */
+    /* The vectors in a column, which is an even number. Each end of a column has room for as many more as the
+     * rule's reach. */
+    int64_t height;
+    int64_t pitch; /* words from one column to the next */
+
+    /* own_rows is a mask in the form of a column: the words of the block's own rows are all ones. In the
+     * vectors from whole_from to whole_end, every word is an own row. */
     const uint64_t *own_rows;
     int64_t whole_from, whole_end;
 
-    /* The slab is no torus from top to bottom, although it has no margins there. The rows beyond it are in
-     * the first word of the vectors before each column, and in the last word of those after it. */
+    /* If this is set, the slab does not wrap from top to bottom, although it has no margins there. The ghost
+     * rows are then in the first word of the vectors before each column, and in the last word of the vectors
+     * after it. */
     bool has_ghost_ends;
 
     int wall_count;
@@ -64,8 +70,8 @@ static inline uint64_t *slab_column(const Slab *slab, int64_t column)
     return slab->cells + column * slab->pitch;
 }
 
-/* Where a column of cells is now, given where it is when the origin is 0. Only the low six bits of a lane
- * count. */
+/* Returns where a column of cells is now. `home` is where it is when the origin is 0. Only the low six bits
+ * of a lane count. */
 static inline Place ring_place(const Ring *ring, Place home)
 {
     int64_t column = home.column + ring->origin.column, wraps = column >= ring->width;
@@ -77,7 +83,7 @@ static inline uint64_t rotate_left(uint64_t word, int64_t by)
     return word << (by & 63) | word >> (-by & 63);
 }
 
-/* These two go without a branch, and so touch the word after the last bit's. */
+/* These two read or add 64 bits at any position. They have no branch, and so always touch two words. */
 static inline uint64_t bits_get_word(const uint64_t *words, int64_t position)
 {
     return words[position >> 6] >> (position & 63) | words[(position >> 6) + 1] << 1 << (~position & 63);
@@ -145,15 +151,15 @@ typedef struct DenseKernel {
     /* Transposes 64 x 64 bits. The two may be the same. */
     void (*transpose)(uint64_t *target, const uint64_t *source);
 
-    /* To and from a plain row. */
+    /* These copy a short row of a slab to and from a plain row. */
     void (*read_row)(const Ring *ring, ShortRow row, uint64_t *plain);
     void (*write_row)(const Ring *ring, ShortRow row, const uint64_t *plain);
 
-    /* From a slab to a strip, which must be zero, and back. */
+    /* These copy columns from a slab to a strip, and back. The strip must be zero before it is gathered. */
     void (*gather_strip)(const Slab *slab, int64_t width, SlabStrip strip);
     void (*scatter_strip)(const Slab *slab, int64_t width, SlabStrip strip);
 
-    /* Gives some lanes of one column the cells of another, rotated left. */
+    /* Copies the column `source`, rotated left, into the given lanes of the column `target`. */
     void (*copy_lanes)(uint64_t *target, uint64_t lanes, const uint64_t *source, int64_t rotation,
                        int64_t height);
 

@@ -7,8 +7,9 @@
 #include "model/bitplanes.h"
 #include "numbers.h"
 
-/* Each cell's western and eastern neighbours, at the cell's own bit. The outermost bits of a row get theirs
- * from the memory beside it, which does no harm, since they are never the block's own. */
+/* Loads a vector of cells, together with each cell's western and eastern neighbours at the cell's own bit.
+ * The outermost bits of a row get their neighbours from the memory beside the row. That does no harm, since
+ * those bits are never the block's own cells. */
 INLINE CellTrio trio_around(const uint64_t *cells)
 {
     Vec middle = vec_load(cells);
@@ -47,7 +48,8 @@ static void apply_program(const RowwiseBand *band, const RuleProgram *program, c
     }
 }
 
-/* Of the three cells around each in a row, how many of those in `counted` live. */
+/* Counts the live cells in each trio. The low three bits of `counted` say whether the left, the middle and
+ * the right cell count. */
 INLINE Sum count_trio(CellTrio trio, unsigned counted)
 {
     return add_three(trio.left & -(uint64_t)(counted & 1), trio.self & -(uint64_t)(counted >> 1 & 1),
@@ -81,13 +83,14 @@ static void find_cases(const RowwiseBand *whole, unsigned counted, const uint64_
     }
 }
 
-/* The cells of a row that are born, die, or have finished dying; or else running counts of those. */
+/* Either the cells of a row that are born, die, or have finished dying; or running counts of those cells. */
 typedef struct {
     Vec births, deaths, expired;
 } Events;
 
-/* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
- * No age is above the last, so an age that has all of that one's set digits is the last. */
+/* Stores the next generation of one vector of a row. The bitplanes above the first hold the age of a dying
+ * cell, which goes up by one, and from the last age back to 0. No age is above the last, so an age that has
+ * all the set digits of the last age is the last. */
 INLINE Events commit_row(int bitplanes, const RowwiseBand *band, int64_t segment, int64_t row, Vec stepped,
                          Vec *changed)
 {
@@ -147,7 +150,8 @@ INLINE uint64_t commit_bitplanes(int bitplanes, const RowwiseBand *whole, Turnov
     return changed_segments;
 }
 
-/* Few planes fit in registers, if their number is known to the compiler. */
+/* A few bitplanes fit in registers if the compiler knows their number, so the common numbers get code of
+ * their own. */
 static uint64_t commit_band(const RowwiseBand *band, Turnover *turnover)
 {
     int bitplanes = bitplanes_for(band->dying_states);

@@ -1,4 +1,4 @@
-/* The draws of model/chance.h, with a word of 64 cells in each lane of a vector.
+/* Makes the draws of model/chance.h, with a word of 64 cells in each lane of a vector.
  *
  * A call of Threefry decides 15 in 16 of a word's undecided cells, so words need different numbers of calls,
  * and many need none. To keep every lane busy, the words that have an undecided cell are kept in a list
@@ -10,22 +10,24 @@
 
 #include <Random123/threefry.h>
 
-/* One call is a chain of dependent instructions, so several are interleaved, as far as the registers go.
- * With AVX2, a third call would send words through memory, and two already keep the core busy. */
+/* One call of Threefry is a chain of dependent instructions, so as many calls are interleaved as the
+ * registers can hold. With AVX2, a third call would send words through memory, and two already keep the core
+ * busy. */
 enum { MOST_CALLS = VEC_WORDS == 8 ? 4 : VEC_WORDS == 4 ? 2 : 3 };
 
-/* The list is worked off once it has this many words. Its last sweeps are short and slow, so a longer list
- * is faster, as long as it stays in the nearest cache. */
+/* The words in the list are decided once it has FULL_LIST of them. A list's last sweeps are short and slow,
+ * so a longer list is faster, as long as it stays in the nearest cache. */
 enum { FULL_LIST = 512, LIST_ROOM = FULL_LIST + (BAND_ROWS + MOST_CALLS) * VEC_WORDS };
 
 typedef struct {
-    _Alignas(Vec) uint64_t cells[LIST_ROOM]; /* those of the word whose digits so far equal the threshold's */
-    uint64_t places[LIST_ROOM];              /* where it is in the universe, */
-    uint64_t slots[LIST_ROOM];               /* and its index in the band's `next` */
+    _Alignas(Vec) uint64_t cells[LIST_ROOM]; /* the word's cells whose digits so far equal the threshold's */
+    uint64_t places[LIST_ROOM];              /* where the word is in the universe */
+    uint64_t slots[LIST_ROOM];               /* the word's index in the band's `next` */
     uint64_t cases[CASE_DIGITS][LIST_ROOM];  /* only for DRAW_CASE */
 } Undecided;
 
-/* For each case and each of its digits: what that has to be inverted by, to be 1. */
+/* For each case and each of its binary digits: all ones if the digit is 0, and otherwise 0. An exclusive or
+ * with this gives 1 for the cells whose case has the same digit. */
 #define INVERTER(which)                                                                          \
     {                                                                                            \
         ((which)&1) - 1, ((which) >> 1 & 1) - 1, ((which) >> 2 & 1) - 1, ((which) >> 3 & 1) - 1, \
@@ -37,7 +39,7 @@ static const int64_t case_inverters[][CASE_DIGITS] = {
     FOUR_INVERTERS(0),  FOUR_INVERTERS(4),  FOUR_INVERTERS(8), FOUR_INVERTERS(12),
     FOUR_INVERTERS(16), FOUR_INVERTERS(20), INVERTER(24)};
 
-/* The cells that are of a case. Their own cases' digits are `pitch` words apart. */
+/* Returns the cells whose case is `which`. The digits of the cells' cases are `pitch` words apart. */
 INLINE Vec cells_of_case(int which, const uint64_t *digits, int64_t pitch)
 {
     Vec cells = ~(Vec){0};
@@ -47,7 +49,7 @@ INLINE Vec cells_of_case(int which, const uint64_t *digits, int64_t pitch)
     return cells;
 }
 
-/* Goes before list_append, for the same cells. */
+/* Appends the cases of the words that list_append is about to append. Call it first, with the same cells. */
 INLINE void list_append_cases(Undecided *list, int64_t count, Vec cells, const uint64_t *digits,
                               int64_t pitch)
 {
@@ -57,7 +59,7 @@ INLINE void list_append_cases(Undecided *list, int64_t count, Vec cells, const u
         vec_store(list->cases[digit] + count, vec_compress(vec_load(digits + digit * pitch), wanted));
 }
 
-/* Appends the words that have any cells to a list of `count`. Returns the new count. */
+/* Appends the words that have any cells to a list that has `count` words. Returns the new count. */
 INLINE int64_t list_append(Undecided *list, int64_t count, Vec cells, Vec places, Vec slots)
 {
     unsigned wanted = vec_nonzero_words(cells);
@@ -67,8 +69,8 @@ INLINE int64_t list_append(Undecided *list, int64_t count, Vec cells, Vec places
     return count + (VEC_WORDS == 2 ? wanted - wanted / 2 : (unsigned)__builtin_popcount(wanted));
 }
 
-/* Random123's threefry4x64, which has no form for vectors, on several counters. Of the key, which has the
- * parity as a fifth word, words 2 and 3 are 0. */
+/* Computes Random123's threefry4x64, which has no form for vectors, on several vectors of counters. Words 2
+ * and 3 of the key are 0, and its fifth word is Threefry's parity. */
 INLINE void threefry_lanes(int calls, Vec x[][4], uint64_t seed, uint64_t purpose)
 {
     static const int rotations[8][2] = {{R_64x4_0_0, R_64x4_0_1}, {R_64x4_1_0, R_64x4_1_1},
@@ -101,8 +103,11 @@ typedef struct {
     uint64_t seed, purpose, generation, group;
     uint64_t threshold; /* without the digits of earlier groups; for cases, the OR of theirs */
     uint64_t *next;
-    const Chance *by_case;      /* NULL, unless each case has a threshold of its own, */
-    uint64_t (*case_limits)[8]; /* whose next digits are then here, each as a word of 0s or of 1s */
+
+    /* by_case is NULL unless each case has a threshold of its own. case_limits then has the next digits of
+     * each case's threshold, each as a word of zeros or of ones. */
+    const Chance *by_case;
+    uint64_t (*case_limits)[8];
 } Sweep;
 
 INLINE void spread_case_digits(const Sweep *sweep)
@@ -115,7 +120,7 @@ INLINE void spread_case_digits(const Sweep *sweep)
     }
 }
 
-/* The next digits of the threshold of each cell in a vector of the list. */
+/* Gives the next digits of the threshold of each cell in one vector of the list. */
 INLINE void find_limits(bool by_case, int digits, Vec *limits, const Sweep *sweep, const Undecided *list,
                         int64_t at)
 {
@@ -131,9 +136,9 @@ INLINE void find_limits(bool by_case, int digits, Vec *limits, const Sweep *swee
     }
 }
 
-/* Draws so many groups of digits for so many vectors of the list from `first` on. It inverts the chosen cells
- * in `next`, appends the words that are still undecided to the `kept` ones at the list's start, and returns
- * the new number of those. */
+/* Draws `groups` groups of four digits, for `vectors` vectors of the list from word `first` on. It inverts
+ * the chosen cells in `next`. The words that are still undecided are appended to the `kept` words at the
+ * list's start, and the new number of those is returned. */
 INLINE int64_t draw_vectors(bool by_case, int vectors, int groups, const Sweep *sweep, Undecided *list,
                             int64_t first, int64_t kept)
 {
@@ -163,7 +168,7 @@ INLINE int64_t draw_vectors(bool by_case, int vectors, int groups, const Sweep *
             chosen |= tied & limits[i] & ~digit;
             tied &= ~(limits[i] ^ digit);
         }
-        /* No digits are below the zeros with which a small threshold begins. */
+        /* A small threshold begins with zeros. No digit is below zero, so such digits choose no cell. */
         if (sweep->threshold >> (64 - 4 * groups)) {
             uint64_t flips[VEC_WORDS];
             vec_store(flips, chosen);
@@ -179,8 +184,8 @@ INLINE int64_t draw_vectors(bool by_case, int vectors, int groups, const Sweep *
     return kept;
 }
 
-/* Inverts in `next` those of the listed cells whose numbers are below the threshold. A very short list would
- * leave the core waiting for each instruction, so it draws two groups at once. */
+/* Inverts in `next` the listed cells whose random numbers are below the threshold. A very short list would
+ * leave the core waiting for each instruction, so it gets two groups of digits at once. */
 INLINE void decide_list(bool by_case, Sweep sweep, Undecided *list, int64_t count)
 {
     while (count && sweep.threshold) {
@@ -220,18 +225,20 @@ INLINE Vec load_marks(Marks marks, int64_t segment)
     return vec_load(marks.columns + segment * VEC_WORDS) & vec_load(marks.panels + segment * VEC_WORDS);
 }
 
-/* The places so many rows further down, around a torus of `around` rows. Both are given as places. */
+/* Returns the places that are `rows` further down, on a torus of `around` rows. Both numbers come from
+ * place_of(). */
 INLINE Vec moved_down(Vec places, uint64_t rows, uint64_t around)
 {
     Vec wrapped = places + (rows - around);
     return wrapped + (around & -(wrapped >> 63));
 }
 
-/* Each purpose has its candidates. `next` is set to what they become if they are not chosen, and the chosen
- * ones are then inverted. Returns the segments that have candidates.
+/* Makes a band's draws for one purpose. The cells that need a draw are the candidates. `next` is first set to
+ * what the candidates become if they are not chosen, and the chosen ones are then inverted. Returns the
+ * segments that have candidates.
  *
- * Cells of the drawn cases are dead unless they are chosen. Noise may hit any cell. Whether a cell is updated
- * matters only if the rule would change it. */
+ * For DRAW_CASE, the candidates are the cells of the drawn cases, which are dead unless they are chosen. For
+ * DRAW_NOISE, all cells are candidates. For DRAW_UPDATE, only the cells that the rule would change are. */
 INLINE uint64_t draw_for(Purpose purpose, uint64_t threshold, const RowwiseBand *whole,
                          const Drawing *drawing)
 {

@@ -5,9 +5,9 @@
 #include "backend/cpu/simd/circuits.h"
 #include "table.h"
 
-/* A row, ready to be read with a shift. Loads that begin at any byte do all but the last 0 to 7 bits. But a
- * vector as wide as a cache line would then always straddle two, so those are loaded in their places, and
- * their words are picked afterwards. */
+/* A row, ready to be read with a shift. A load can begin at any byte, which does all of the shift but the
+ * last 0 to 7 bits. A vector as wide as a cache line would then always straddle two lines. So such vectors
+ * are loaded aligned, and their words are picked afterwards. */
 typedef struct {
     const char *bytes;
     uint64_t bits;
@@ -43,7 +43,8 @@ INLINE Vec load_shifted(Shifter shifter, int64_t word)
 #endif
 }
 
-/* Each difference moves a counter up or down by one. A carry passes the ones, and a borrow the zeros. */
+/* Adds up the differences. Each moves a cell's counter up or down by one. A carry passes through the digits
+ * that are 1, and a borrow through those that are 0. */
 INLINE void count_up_and_down(int digits, uint64_t *target, const Difference *differences, int count,
                               RowSize size)
 {
@@ -80,10 +81,11 @@ static Numbers sum_differences(uint64_t *target, const Difference *differences, 
     return (Numbers){target, count == 1 ? 2 : count <= 3 ? 3 : 4};
 }
 
-/* Numbers have few digits, so a loop over them pays only if each turn takes several vectors. */
+/* Numbers have few digits, so a loop over the digits pays only if each turn takes several vectors. */
 enum { ABREAST = 4, ABREAST_WORDS = ABREAST * VEC_WORDS };
 
-/* Above its last digit, a number goes on with its sign. */
+/* Adds so many vectors of two rows of numbers. A number that has fewer digits than the target is extended
+ * with its sign. */
 INLINE void add_vectors(int vectors, Numbers target, Numbers a, Numbers b, Shifter shifter, int64_t pitch,
                         int64_t at)
 {
@@ -117,7 +119,8 @@ static void add_numbers(Numbers target, Numbers a, Numbers b, int64_t shift, Row
         add_vectors(1, target, a, b, shifter, size.pitch, at);
 }
 
-/* From the lowest digit up: where a count's digit differs from a limit's, it alone says which is larger. */
+/* Finds the cells whose counts lie within any of the limits. It compares from the lowest digit up: where a
+ * count's digit differs from a limit's, that digit alone says which is larger so far. */
 INLINE void limit_vectors(int vectors, uint64_t *next, const uint64_t *cells, Numbers counts, int64_t pitch,
                           const Limits *limits, int64_t limit_count)
 {

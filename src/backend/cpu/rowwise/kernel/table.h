@@ -4,33 +4,37 @@
 #include "backend/cpu/simd/kernel.h"
 #include "model/chance.h"
 
-/* popcount_add takes up to 31 rows, and a program wants an even number of them. */
+/* A band has an even number of rows, as a ColumnStep needs, and no more than the 31 that popcount_add can
+ * sum. */
 enum { BAND_ROWS = 30, BAND_VECTORS = BAND_ROWS + 2 };
 
-/* Two masks for a row. A cell is meant if both mark it. */
+/* Two masks for a stored row. A cell is marked if its bit is set in both. */
 typedef struct {
     const uint64_t *columns, *panels;
 } Marks;
 
-/* Up to BAND_ROWS rows on their way to the next generation. A segment is one vector's width of them. */
+/* Up to BAND_ROWS rows on their way to the next generation. A segment is a part of these rows that is one
+ * vector wide. */
 typedef struct {
-    uint64_t *cells; /* plane 0 of the first row */
+    uint64_t *cells; /* bitplane 0 of the first row */
     int64_t row_pitch, bitplane_pitch, rows, segments;
     int dying_states;
 
-    /* Only the segments in `awake` are touched. Each bit stands for 2^`grouping` of them. */
+    /* Only the segments in the set `awake` are stepped. Each of its bits stands for 2^`grouping` segments. */
     uint64_t awake;
     int grouping;
 
     Marks stepped, own; /* the cells that may change, and those that are counted */
 
-    /* Which cells are born or survive. Each segment has BAND_VECTORS vectors here, from the row above on. */
+    /* The cells that are born or survive. Each segment has BAND_VECTORS vectors here, of which the first
+     * stands for the row above the band. */
     uint64_t *next;
 
-    /* With chances by count: each cell's case. For each vector of `next`, this has one for each digit. */
+    /* Each cell's case (model/chance.h), or NULL without chances by count. For each vector of `next`, this
+     * has one vector for each digit of the case. */
     uint64_t *cases;
 
-    /* Memory to prefetch on the way: so many bytes for each vector that is stored. */
+    /* Memory to prefetch on the way. It moves on by upcoming_stride bytes for each vector that is stored. */
     const char *upcoming;
     int64_t upcoming_stride;
 } RowwiseBand;
@@ -45,7 +49,8 @@ typedef struct {
     int64_t births, deaths, expired;
 } Turnover;
 
-/* A word of 64 cells in the universe, as one number: its row, and below that its place in the row. */
+/* A place names a word of 64 cells in the universe by one number. The high bits are its row, and the low bits
+ * are its index in the row. */
 enum { PLACE_ROW_SHIFT = 28 };
 _Static_assert(MAX_SIDE / 64 >> PLACE_ROW_SHIFT == 0, "a row has too many words for a place");
 
@@ -54,7 +59,7 @@ static inline uint64_t place_of(int64_t row, int64_t word)
     return (uint64_t)(row << PLACE_ROW_SHIFT | word);
 }
 
-/* Where a band is in the universe, and when. */
+/* What a band's draws depend on: the chances, the generation, and where the band is in the universe. */
 typedef struct {
     const Chance *chance;
     int64_t generation, universe_rows;
@@ -75,12 +80,13 @@ typedef struct {
     int digits;
 } Numbers;
 
-/* The sizes of all such rows, which have zeros on both sides for as far as they are ever shifted. */
+/* The sizes in words of all rows of digits. Each row has zeros on both sides, for as far as it is ever
+ * shifted. */
 typedef struct {
     int64_t words, pitch;
 } RowSize;
 
-/* Each cell's view of the cell that is `shift` columns east of it, in a row. */
+/* A row that is read with a shift, so that each cell sees the cell `shift` columns east of it. */
 typedef struct {
     const uint64_t *row;
     int64_t shift;
@@ -94,8 +100,9 @@ enum { MOST_DIFFERENCES = 7, MOST_DIGITS = 21 };
 
 enum { ZERO_FOR_BIRTH = 1, ZERO_FOR_SURVIVAL = 2 };
 
-/* An interval of counts for birth and one for survival, each as its first count and the first beyond it. For
- * each digit of those two limits, the flags above say in which interval it is 0. */
+/* An interval of counts for birth and one for survival. Each interval has two limits: its first count, and
+ * the first count beyond it. For each binary digit of each limit, the flags above say in which of the
+ * intervals that digit is 0. */
 typedef struct {
     uint8_t zeros[MOST_DIGITS][2];
 } Limits;
@@ -106,32 +113,34 @@ typedef struct RowwiseKernel {
     void (*apply_program)(const RowwiseBand *band, const RuleProgram *program, const uint64_t *above,
                           uint64_t *scratch);
 
-    /* Fills `cases`. `counted` is as in a Stencil. */
+    /* Fills `cases`. `counted` says which of the 3 x 3 cells count, as it does in a Stencil. */
     void (*find_cases)(const RowwiseBand *band, unsigned counted, const uint64_t *above);
 
     /* Fills one row of `next` by the counts of neighbours. */
     void (*apply_limits)(const RowwiseBand *band, int64_t row, Numbers counts, RowSize size,
                          const Limits *limits, int64_t limit_count);
 
-    /* Changes `next` as the draws say. Returns the segments in which a cell could have changed. */
+    /* Changes `next` as the draws say. Returns the segments in which a draw could have changed a cell. */
     uint64_t (*apply_chance)(const RowwiseBand *band, const Drawing *drawing);
 
-    /* Makes `next` the present, and ages the dying cells. It adds up what happens to the own cells, and
-     * returns the segments that have changed. */
+    /* Stores `next` as the present generation, and ages the dying cells. It adds what happens to the block's
+     * own cells to `turnover`, and returns the segments that have changed. */
     uint64_t (*commit)(const RowwiseBand *band, Turnover *turnover);
 
-    /* Brings two sets of copies up to date, in all segments. Returns the segments that have changed. */
+    /* Brings two sets of ghosts up to date, in sleeping segments too. Returns the segments that have
+     * changed. */
     uint64_t (*copy_cells)(const RowwiseBand *band, Mirror one, Mirror other);
 
-    /* Writes the sum of up to MOST_DIFFERENCES, which takes 2 digits for one, 3 for up to three, or else 4.
-     */
+    /* Writes the sum of up to MOST_DIFFERENCES differences. The sum has 2 digits for one difference, 3 for up
+     * to three, and otherwise 4. */
     Numbers (*sum_differences)(uint64_t *target, const Difference *differences, int count, RowSize size);
 
-    /* target = a + b, with b shifted. The target may be a, and if the shift is not negative, also b. */
+    /* Computes target = a + b, with b shifted. The target may be a. If the shift is not negative, it may also
+     * be b. */
     void (*add)(Numbers target, Numbers a, Numbers b, int64_t shift, RowSize size);
 
-    /* Adds the set bits in a region of plain rows to a row of a map. Of the window, only the tile and the
-     * column of the region's first cell matter. */
+    /* Adds the set bits in a region of plain rows to one row of a map. Of the map part, only `tile` and
+     * `origin.column` are used, and the latter is the column of the region's first cell. */
     void (*count_tiles)(int64_t *counts, const MapPart *map_part, const uint64_t *rows, int64_t pitch,
                         Region region);
 } RowwiseKernel;

@@ -20,7 +20,7 @@
 
 enum { TILE_VECTORS = TILE_ROWS / VEC_WORDS };
 
-/* Plane 0 of the tiles around one, in the source phase. */
+/* Bitplane 0 of the tiles around one, in the source phase. */
 typedef struct {
     const uint64_t *cells;
     const TileId *ids;
@@ -40,15 +40,15 @@ INLINE CellTrio trio_at(Around around, int64_t vector)
                          vec_load(cells_toward(around, EAST) + word));
 }
 
-/* The row below a tile in the first word, and the row above it in the last. */
-INLINE Vec rim_at(Around around, int direction)
+/* Returns the row below a tile in the first word, and the row above it in the last word. */
+INLINE Vec outer_rows_at(Around around, int direction)
 {
     Vec is_first = {~UINT64_C(0)};
     return vec_select(is_first, vec_load(cells_toward(around, direction + 1)),
                       vec_load(cells_toward(around, direction - 1) + TILE_ROWS - VEC_WORDS));
 }
 
-/* The compiler makes only those parts that the circuit uses. */
+/* Joins two trios, vector by vector. The compiler computes only the parts that the circuit uses. */
 #define TRIO_BETWEEN(join, upper, lower)            \
     ((CellTrio){join((upper).left, (lower).left),   \
                 join((upper).self, (lower).self),   \
@@ -62,8 +62,9 @@ typedef struct {
 
 INLINE TileEnds tile_ends(Around around, CellTrio first, CellTrio last)
 {
-    CellTrio rim = trio_in_words(rim_at(around, WEST), rim_at(around, HERE), rim_at(around, EAST));
-    return (TileEnds){TRIO_BETWEEN(vec_one_before, rim, last), TRIO_BETWEEN(vec_one_after, first, rim)};
+    CellTrio outer =
+        trio_in_words(outer_rows_at(around, WEST), outer_rows_at(around, HERE), outer_rows_at(around, EAST));
+    return (TileEnds){TRIO_BETWEEN(vec_one_before, outer, last), TRIO_BETWEEN(vec_one_after, first, outer)};
 }
 
 INLINE void apply_conway(Around around, Vec next[TILE_VECTORS])
@@ -103,7 +104,8 @@ INLINE void apply_circuit(const RuleProgram *program, Around around, Vec next[TI
     memcpy(next, result, TILE_VECTORS * sizeof *next);
 }
 
-/* Three columns of three tiles each, and where one vector of the middle tile is in them. */
+/* A rule with offsets reads a copy of the 3 x 3 tiles, column by column. `cells` points to one vector of the
+ * middle tile in that copy. */
 enum { COLUMN_WORDS = 3 * TILE_ROWS };
 typedef struct {
     const Offset *offsets;
@@ -134,8 +136,8 @@ INLINE void apply_offsets(const Stencil *stencil, Around around, Vec next[TILE_V
     }
 }
 
-/* The set bits of a tile, spread over the words. Where counting a vector is dear, adders first make two
- * vectors of three, or three of seven. */
+/* Counts the set bits of a tile, as one sum in each word. Where counting a vector is slow, adders first
+ * reduce three vectors to two, or seven to three. */
 INLINE Vec count_in_words(const Vec *bits)
 {
     Vec count = {0};
@@ -159,20 +161,22 @@ INLINE uint64_t signature_of(const Tile *tile, uint64_t differs)
     return differs * ((uint64_t)(uint32_t)tile->row << 21 ^ (uint64_t)(uint32_t)tile->column << 1 ^ 1);
 }
 
-/* In columns: where a tile differs from two generations before, in any row, the first, and the last. */
+/* The columns in which a tile differs from two generations before: in any row, in the top row, and in the
+ * bottom row. */
 typedef struct {
     uint64_t any, top, bottom;
 } Differences;
 
-/* Which of the tiles above, at and below this one see a difference in the given columns. */
+/* Returns three bits, which say whether a difference in the given columns reaches the row of tiles above,
+ * this row, and the row below. */
 INLINE unsigned three_reached(Differences differs, uint64_t columns)
 {
     return (unsigned)((differs.top & columns) != 0) + 2 * (unsigned)((differs.any & columns) != 0) +
            4 * (unsigned)((differs.bottom & columns) != 0);
 }
 
-/* Whether a tile is woken cannot be foreseen, so there is no branch. `woken` may be NULL. Tile 0 never counts
- * as asleep. */
+/* Wakes a tile if `wanted` is 1. The CPU could not predict that, so there is no branch. If `woken` is NULL,
+ * only the tile's flag is set, and the list is made later. Tile 0 never counts as asleep. */
 INLINE void wake_if(TileList *woken, uint8_t *is_asleep, TileId id, unsigned wanted)
 {
     if (!woken) {
@@ -185,7 +189,7 @@ INLINE void wake_if(TileList *woken, uint8_t *is_asleep, TileId id, unsigned wan
     is_asleep[id] ^= (uint8_t)wakes;
 }
 
-/* Returns the directions in which the differences reach. */
+/* Wakes the tiles that a tile's differences reach, and returns the set of their directions. */
 INLINE unsigned wake_reached(TileList *woken, uint8_t *is_asleep, const TileId *around, Differences differs)
 {
     const uint64_t west = 1, east = UINT64_C(1) << 63;
@@ -233,7 +237,7 @@ INLINE TileResult store_tile(const Vec next[TILE_VECTORS], const uint64_t *sourc
 }
 
 /* A tile's results come at the end of a long chain of vector instructions. So they are only stored at first,
- * and looked at after a batch of tiles, which lets the processor work on several tiles at once. */
+ * and are looked at after a whole batch of tiles. That lets the processor work on several tiles at once. */
 enum { BATCH_TILES = 128, PREFETCHED_TILES = 4 };
 typedef struct {
     TileId ids[BATCH_TILES];
@@ -241,7 +245,7 @@ typedef struct {
     int64_t count;
 } TileBatch;
 
-/* The tiles come row by row, so of their neighbours only the one below has not been read lately. */
+/* The tiles come row by row, so of a tile's neighbours only the one below has not been read lately. */
 INLINE void prefetch_tile(const Tile *tiles, const uint64_t *from, const uint64_t *to, size_t id)
 {
     for (int64_t word = 0; word < TILE_ROWS; word += LINE_WORDS) {
@@ -251,7 +255,8 @@ INLINE void prefetch_tile(const Tile *tiles, const uint64_t *from, const uint64_
     __builtin_prefetch(from + (size_t)tiles[id].around[SOUTH] * TILE_ROWS);
 }
 
-/* Takes the next awake tiles from `first` on. Those of a later kind go to the `kept` ones. */
+/* Steps a batch of the awake tiles, from index `first` on. Tiles of a kind after last_kind are not stepped,
+ * but appended to `kept`. */
 INLINE void step_batch(bool is_conway, const TileStep *step, TileKind last_kind, int64_t first,
                        TileList *kept, TileBatch *batch)
 {
@@ -282,7 +287,8 @@ INLINE void step_batch(bool is_conway, const TileStep *step, TileKind last_kind,
     batch->count = count;
 }
 
-/* Leaves in the batch the tiles that raise an alert, with the directions in place of their counts. */
+/* Takes in a batch's results: it updates the counts and the signature, and wakes tiles. Afterwards the batch
+ * has only the tiles that raise an alert, with the reached directions in place of their counts. */
 INLINE void note_batch(bool lists_woken, TileStep *step, TileBatch *batch)
 {
     const int source = step->source;
@@ -351,8 +357,8 @@ static void apply_rule_to_tile(const TileStep *step, TileId id, uint64_t words[T
     memcpy(words, next, sizeof next);
 }
 
-/* The planes above the first hold the age of a dying cell, which goes up by one, and from the last back to 0.
- * Cells that are dying cannot be born. */
+/* Ages a vector of cells. The bitplanes above the first hold the age of a dying cell, which goes up by one,
+ * and from the last age back to 0. Cells that are dying cannot be born. */
 INLINE void age_cells(int bitplane_count, const Stencil *stencil, const uint64_t *source,
                       Vec bitplanes[MAX_BITPLANES])
 {
@@ -372,7 +378,8 @@ INLINE void age_cells(int bitplane_count, const Stencil *stencil, const uint64_t
     }
 }
 
-/* `rows` has, in each word, the bit of the row that the word holds. */
+/* Returns a mask's cells in one vector of a tile. Each word of `rows` has the bit of the row that the
+ * vector's word holds. */
 INLINE Vec cells_in(TileMask mask, Vec rows)
 {
     return (Vec)((rows & mask.rows) != 0) & mask.columns;
@@ -421,7 +428,8 @@ INLINE TileMask commit_with_bitplanes(int bitplane_count, TileStep *step, TileId
     return (TileMask){vec_any(differing_rows), vec_any(differing)};
 }
 
-/* Few planes fit in registers, if their number is known to the compiler. */
+/* A few bitplanes fit in registers if the compiler knows their number, so the common numbers get code of
+ * their own. */
 static TileMask commit_tile(TileStep *step, TileId id, const uint64_t next[TILE_ROWS], TileMask updated,
                             TileMask own)
 {

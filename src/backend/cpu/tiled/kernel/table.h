@@ -1,4 +1,4 @@
-/* The inner loops of the tiled layout, and the tiles as they see them. A plane of a tile is 32 words, each
+/* The inner loops of the tiled layout, and the tiles as they see them. A bitplane of a tile is 32 words, each
  * holding 64 cells of one row. */
 #pragma once
 
@@ -6,7 +6,8 @@
 
 enum { TILE_ROWS = 32, TILE_COLUMNS = 64 };
 
-/* Which of a tile's words holds a row, for vectors of so many words. step.h gives the reason. */
+/* Returns which of a tile's words holds a row, for vectors of so many words. step.h gives the reason for this
+ * order. */
 static inline int64_t tile_word_of_row(const Stencil *stencil, int64_t vector_words, int64_t row)
 {
     int64_t vectors = TILE_ROWS / vector_words;
@@ -14,7 +15,7 @@ static inline int64_t tile_word_of_row(const Stencil *stencil, int64_t vector_wo
     return is_dealt ? row % vectors * vector_words + row / vectors : row;
 }
 
-/* Some cells of a tile: those in one of the rows and one of the columns. */
+/* Marks the cells of a tile that lie in one of the marked rows and in one of the marked columns. */
 typedef struct {
     uint64_t rows, columns;
 } TileMask;
@@ -23,17 +24,18 @@ typedef struct {
  * always empty. */
 typedef uint32_t TileId;
 
-/* From a tile to the 3 x 3 tiles around it, column by column. A set of directions has a bit for each. */
+/* The directions from a tile to the 3 x 3 tiles around it, column by column. A set of directions has a bit
+ * for each. */
 enum { NORTH_WEST, WEST, SOUTH_WEST, NORTH, HERE, SOUTH, NORTH_EAST, EAST, SOUTH_EAST, DIRECTIONS };
 
 typedef enum {
     TILE_INNER,   /* all its cells are the block's own, and it needs no ghosts from another block */
-    TILE_OUTER,   /* the same, but it does need those */
+    TILE_OUTER,   /* all its cells are the block's own, but it needs ghosts */
     TILE_GENERAL, /* it needs masks, or the rule has more than two states or 3 x 3 cells */
     TILE_GHOST    /* it is never stepped */
 } TileKind;
 
-/* Of the own cells. `changes` were made by the step that led to this phase. */
+/* The counts of a tile's own cells in one phase. `changes` were made by the step that led to that phase. */
 typedef struct {
     uint16_t population, changes, dying;
 } TileCounts;
@@ -44,7 +46,10 @@ typedef struct {
     int32_t row, column;  /* in tiles, from the block's top-left one */
     TileCounts counts[2]; /* for each phase; a sleeping tile's stay true */
     uint32_t border_index;
-    uint16_t alerts; /* if a difference reaches in one of these directions, the layout has work to do */
+
+    /* A set of directions. If a difference reaches in one of them, the kernel calls the step's `alert`,
+     * because the tile there has to be made or an edge has changed. */
+    uint16_t alerts;
     uint8_t kind;
     bool is_written;
 } Tile;
@@ -63,35 +68,42 @@ typedef struct {
     uint8_t *is_asleep[2]; /* 1 for a tile that can be stepped, and is not in that list */
 } TileArrays;
 
-/* One generation's work, which may be done in several calls. */
+/* The work of one generation, which may be done in several calls. */
 typedef struct TileStep TileStep;
 struct TileStep {
     const Stencil *stencil;
     const RuleProgram *program; /* for a rule of reach 1 other than Conway's */
     TileArrays *arrays;
-    int source;      /* the other phase holds the generation before, until it is overwritten */
-    bool is_crowded; /* the woken tiles need only their flags, as their list will be made from those */
+
+    /* The phase that is read. The other phase holds the generation before, until it is overwritten. */
+    int source;
+
+    /* So many tiles are awake that waking one only sets its flag. The list is made from the flags
+     * afterwards. */
+    bool is_crowded;
     void (*alert)(TileStep *step, TileId id, unsigned reached);
     void *cells;
 
-    /* Sums over the tiles: by how much their counts grew, and a hash of the differences. */
+    /* Sums over the stepped tiles: by how much their counts grew, and a hash of their differences. */
     Counts growth;
     uint64_t signature;
 };
 
 typedef struct TileKernel {
-    /* Steps the awake tiles up to this kind, and wakes what they reach. The others stay in the list. */
+    /* Steps the awake tiles of the kinds up to last_kind, and wakes the tiles that their differences reach.
+     * The other tiles stay in the list. */
     void (*step_awake)(TileStep *step, TileKind last_kind);
 
-    /* A tile of the general kind takes two calls. The first finds which cells are born or survive, under a
-     * rule with offsets or of 3 x 3 cells. */
+    /* A tile of the general kind takes this call and then `commit`. This call finds which cells are born or
+     * survive, under a rule with offsets or of 3 x 3 cells. */
     void (*apply_rule)(const TileStep *step, TileId id, uint64_t next[TILE_ROWS]);
 
-    /* The second stores that, and ages the dying cells. Those outside `updated` keep what the target had.
-     * It returns where the tile differs from two generations before. */
+    /* Stores `next` in the other phase, and ages the dying cells. Cells outside `updated` keep what that
+     * phase had, and only the cells in `own` are counted. Returns where the tile differs from two generations
+     * before. */
     TileMask (*commit)(TileStep *step, TileId id, const uint64_t next[TILE_ROWS], TileMask updated,
                        TileMask own);
 
-    /* The live cells in some columns of consecutive words. */
+    /* Counts the live cells in the marked columns of so many consecutive words. */
     int64_t (*count_columns)(const uint64_t *words, int64_t rows, uint64_t columns);
 } TileKernel;
