@@ -15,7 +15,7 @@ bool field_create(Field *field, const BlockPlan *plan, Error *error)
     const Kernel *kernel = cpu_kernel(plan);
     *field = (Field){.box = NO_TILES,
                      .kernel = kernel->field,
-                     .bitplane_bits = __builtin_ctzll((uint64_t)(WINDOW_WORDS / kernel->words))};
+                     .bitplane_bits = __builtin_ctzll((uint64_t)(PADDED_WORDS / kernel->words))};
     TRY(!needs_program(plan->stencil) || (field->program = program_for(plan, error)));
     TRY(pages_allocate(&field->memory, 3 * FIELD_WORDS + COUNT_WORDS, PAGES_SPARSELY_USED, error));
     uint64_t *words = field->memory.words;

@@ -7,7 +7,7 @@
 #include "backend/cpu/simd/interpreter.h"
 #include "table.h"
 
-enum { PADDED_VECTORS = WINDOW_WORDS / VEC_WORDS, SECTION_ROWS = STRIP_ROWS / PADDED_VECTORS };
+enum { PADDED_VECTORS = PADDED_WORDS / VEC_WORDS, SECTION_ROWS = STRIP_ROWS / PADDED_VECTORS };
 
 typedef uint32_t Rows __attribute__((vector_size(sizeof(Vec))));
 

@@ -15,7 +15,7 @@ enum {
     FIELD_PASS = 4,    /* generations in a pass, and so the width of the padding */
     FIELD_TILE = 24,   /* cells along a side */
     FIELD_SIDE = 64,   /* tiles along a side */
-    WINDOW_WORDS = 16, /* in a padded tile */
+    PADDED_WORDS = 16, /* in a padded tile */
     STRIP_ROWS = FIELD_SIDE * FIELD_TILE + 16
 };
 
