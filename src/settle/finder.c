@@ -1,17 +1,16 @@
-/* Time is cut into windows of 1.5 max_period generations. At the end of each, the search looks whether the
- * state at the window's start can be on a cycle. If it is, then two series that are at hand have the cycle's
- * period all through the window: the populations, and the signatures of where each block changes. Nearly
+/* Time is cut into epochs of 1.5 max_period generations. At the end of each, the finder looks whether the
+ * state at the epoch's start can be on a cycle. If it is, then two series that are at hand have the cycle's
+ * period all through the epoch: the populations, and the signatures of where each block changes. Nearly
  * always no period fits them, and the run goes on. Otherwise cycle.h settles the question.
  *
  * Ships keep the population periodic long before the state recurs. So where the population has a period and
  * the state has none up to max_period, a forecast (ships/forecast.h) says whether a ship will hit anything.
  *
- * The run ends with the first window that lies wholly on the cycle, or after the ships' first lap. That
+ * The run ends with the first epoch that lies wholly on the cycle, or after the ships' first lap. That
  * depends on the cells alone, although the signatures, and with them the false alarms, depend on how the
  * blocks are kept.
  *
- * In a small universe, early_look.h mostly finds the cycle sooner. On the unbounded plane, plane.c takes the
- * looks. */
+ * In a small universe, early_look.h mostly finds the cycle sooner. On the plane, plane.c takes the looks. */
 #include "finder.h"
 
 #include "base/bits.h"
@@ -23,15 +22,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In generations. Short windows share a copy, as taking one costs many steps of a quiet block. */
+/* The least number of generations between two copies for the anchor. Short epochs share a copy, because
+ * taking one costs as much as many steps of a quiet block. */
 enum { LEAST_COPY_SPACING = 1500 };
 
-/* A checkpoint's numbers are a head, the populations, and then a tail unless that would say nothing. */
+/* The numbers in a checkpoint's record are this head, then the history of populations, and then the fields
+ * that tail_field lists. The tail is left out while those fields have their first values. */
 enum { HEAD_MAX_PERIOD, HEAD_FIRST_GENERATION, HEAD_ANCHOR_IS_PROVEN, HEAD_SPARE_GENERATION, HEAD_NUMBERS };
 enum { TAIL_NUMBERS = 12 };
 
-/* In generations. A run does not wait so long for its ships to come round. It has to wait for a collision,
- * and then says so, as it would seem stuck. */
+/* If ships need more than this many generations to come round, a run ends without waiting for that. A run
+ * does have to wait for a collision. If that is so far off, the log says so, as the run would seem stuck. */
 enum { LONG_WAIT = 100000 };
 
 static int64_t epoch_for(int64_t max_period)
@@ -39,8 +40,9 @@ static int64_t epoch_for(int64_t max_period)
     return max_period + max_period / 2;
 }
 
-/* The anchor is at most a spacing and two windows old. A periodic population is tracked over three windows.
- * On the plane, a forecast adds the generations ahead. */
+/* Returns the most numbers that a record can have, which also bounds the history. The anchor is at most one
+ * spacing and two epochs old, and a periodic population is tracked over three epochs. On the plane, a
+ * forecast appends the generations ahead. */
 static int64_t room_for(int64_t max_period, bool is_plane)
 {
     int64_t epoch = epoch_for(max_period), ahead = max64(max_period, AUTO_MAX_PERIOD);
@@ -73,6 +75,7 @@ static int64_t history_length(const Finder *finder)
     return finder->history.last - finder->history.first + 1;
 }
 
+/* Collective. Replaces this rank's populations in the history with the whole universe's. */
 static void sum_history(Finder *finder)
 {
     PopulationHistory history = finder->history;
@@ -105,7 +108,8 @@ static bool is_at_end_of_epoch(const Finder *finder)
     return finder->history.last % finder->epoch == 0;
 }
 
-/* The population's least period through the window that ends here, or 0. The others stay in `periods`. */
+/* Returns the population's least period through the epoch that ends here, or 0. All periods that fit are left
+ * in `periods`. */
 static int64_t epoch_period(Finder *finder)
 {
     PopulationHistory history = finder->history;
@@ -117,7 +121,9 @@ static int64_t epoch_period(Finder *finder)
     return periods_least(&finder->periods);
 }
 
-/* Ships keep the population constant, but not the signatures. Those look two generations back. */
+/* Collective. Returns whether one of the population's periods also fits every rank's signatures. A moving
+ * ship keeps the population periodic, but not the signatures. A signature depends on the state two
+ * generations earlier, so the epoch's first two are left out. */
 static bool signatures_fit_a_period(Finder *finder)
 {
     PopulationHistory history = finder->history;
@@ -127,7 +133,9 @@ static bool signatures_fit_a_period(Finder *finder)
     return periods_least(&finder->periods) != 0;
 }
 
-/* Whether the population has been periodic for as long as a glider takes to cross the universe. */
+/* Whether the population has been periodic for long enough to end a run as steady. steadiness_track only
+ * reports a period that has held for two epochs, which is 3 max_period generations. The period must also have
+ * held for LEAST_COPY_SPACING generations, and for the time that a glider takes to cross the universe. */
 static bool population_has_lasted(const Finder *finder)
 {
     Extent universe = finder->cycle.own->plan->stencil.universe;
@@ -136,8 +144,9 @@ static bool population_has_lasted(const Finder *finder)
            finder->history.last - finder->steady.generation >= max64(crossing, LEAST_COPY_SPACING);
 }
 
-/* A cycle with ships that has come round by now spans more than max_period generations, and at least two
- * periods of the population. Generations before the history cannot speak against one. */
+/* Whether a cycle with ships could have been completed by now. Such a cycle spans more than max_period
+ * generations, and at least two periods of the population, so the population must have been periodic for that
+ * long. Generations before the history are taken to fit. */
 static bool ships_may_have_come_round(const Finder *finder)
 {
     PopulationHistory history = finder->history;
@@ -161,14 +170,14 @@ static bool needs_forecast(Finder *finder)
            census_takes(&finder->cycle.own->plan->stencil);
 }
 
-/* For a window whose start is known not to be on a cycle. The spare copy is either no newer than that start,
+/* Ends an epoch whose start is known not to be on a cycle. The spare copy is either no newer than that start,
  * or a present that has just been ruled out. So it is not on a cycle either, and becomes the anchor. */
 static void close_epoch(Finder *finder)
 {
     Cycle *cycle = &finder->cycle;
     int64_t present = finder->history.last, epoch = finder->epoch;
     if (present < finder->collision)
-        finder->drift.since = present; /* A longer max_period would not help. */
+        finder->drift.since = present; /* no warning now, as a longer max_period would not help */
     if (history_length(finder) > epoch && !finder->steady.period)
         steadiness_warn(&finder->drift, finder->history, epoch, finder->plan.max_period,
                         finder->plan.population_will_do, finder->plan.log);
@@ -186,10 +195,11 @@ static void track_population(Finder *finder)
         steadiness_track(&finder->steady, finder->history, finder->epoch, &finder->periods);
 }
 
-/* A ship may touch something on every lap and still fly on, or be turned back by it. No forecast is ever
- * clear then. So a run that has gone on for long tries longer periods by plain running: each time its windows
- * have doubled, those up to a sixteenth of its generations. Finding such a cycle's entry takes the run's
- * start. */
+/* Returns the longest period to try now by plain running, or 0 if no such try is due.
+ *
+ * A ship may touch something on every lap and still fly on, or be turned back by it. No forecast is ever
+ * clear then. So each time the number of epochs has doubled, a long run tries the periods up to a sixteenth
+ * of its generations. Finding the entry of such a cycle needs the run's start. */
 static int64_t long_period_to_try(const Finder *finder)
 {
     const Plan *plan = finder->cycle.own->plan;
@@ -226,7 +236,8 @@ static void look(Finder *finder)
         close_epoch(finder);
 }
 
-/* The run ends within a window, or just after a look, so only the present may have been seen before. */
+/* Looks for a repeat in the run's last generation. That lies within an epoch or just after a look, so the
+ * only question is whether the present state has occurred before. */
 static void take_last_look(Finder *finder)
 {
     Cycle *cycle = &finder->cycle;
@@ -307,7 +318,7 @@ static void end_look(Finder *finder)
         close_epoch(finder);
 }
 
-/* For a present that does not recur within max_period. */
+/* Goes on after the present was found not to recur within max_period. */
 static void forecast_or_end_look(Finder *finder)
 {
     track_population(finder);
@@ -315,9 +326,10 @@ static void forecast_or_end_look(Finder *finder)
         end_look(finder);
         return;
     }
-    int64_t period = !finder->follows_ships      ? finder->steady.period
-                     : finder->has_had_last_look ? 0
-                                                 : epoch_period(finder);
+    /* The forecast checks that the population keeps this period. With 0 it does not check. */
+    int64_t period = finder->steady.period;
+    if (finder->follows_ships)
+        period = finder->has_had_last_look ? 0 : epoch_period(finder);
     cycle_seek_forecast(&finder->cycle, finder->history.values + history_length(finder) - period, period);
 }
 
@@ -332,8 +344,8 @@ static void step_period(Finder *finder, int64_t *budget)
     } else if (tries_all) {
         forecast_or_end_look(finder);
     } else {
-        cycle->spare.generation =
-            NO_GENERATION; /* It may be on a longer cycle, so it must not become the anchor. */
+        /* The present may be on a longer cycle, so it must not become the anchor. */
+        cycle->spare.generation = NO_GENERATION;
         end_look(finder);
     }
 }
@@ -408,7 +420,8 @@ void finder_return_to_present(Finder *finder)
     cycle_return_to_present(&finder->cycle);
 }
 
-/* Under a rule that the census does not take, there is no forecast, and the observation has to do. */
+/* Whether the population has been periodic for long enough, and a forecast has found no collision. Under a
+ * rule that the census does not take there is no forecast, and the first condition is enough. */
 static bool population_is_steady(const Finder *finder)
 {
     return population_has_lasted(finder) &&
@@ -419,7 +432,8 @@ bool finder_is_unfinished(const Finder *finder)
 {
     if (finder->cycle.progress.stage != CYCLE_FOUND)
         return !finder_result(finder).period || (is_on_plane(finder) && finder->has_had_last_look);
-    /* Where it is quickly done, the ships go round once, so that the statistics have the whole cycle. */
+    /* Unless their lap is very long, the ships go round once, so that the statistics cover the whole
+     * cycle. */
     CycleProgress found = finder->cycle.progress;
     int64_t lap = cycle_is_long(&finder->cycle) && found.period <= LONG_WAIT ? found.period : 0;
     return !is_at_end_of_epoch(finder) || !repeats_in_time(finder) ||
@@ -463,6 +477,15 @@ static const FinderCalls calls = {.next_look = finder_next_look,
                                   .note_skip = finder_note_skip,
                                   .free = finder_free};
 
+static bool allocate_series(Finder *finder, int64_t max_period, int64_t room, Error *error)
+{
+    finder->history.values = memory_allocate(room, sizeof(int64_t), error);
+    finder->signatures = memory_allocate(room, sizeof(int64_t), error);
+    finder->numbers = memory_allocate(room, sizeof(int64_t), error);
+    return finder->history.values && finder->signatures && finder->numbers &&
+           periods_create(&finder->periods, max_period, room, error);
+}
+
 Finder *finder_create(Subdomain *own, const FinderPlan *plan, Error *error)
 {
     int64_t max_period = max_period_in_place(plan->max_period);
@@ -470,10 +493,7 @@ Finder *finder_create(Subdomain *own, const FinderPlan *plan, Error *error)
     Finder *finder = memory_allocate(1, sizeof *finder, error);
     bool ok = finder && cycle_create(&finder->cycle, own, max_period, error) &&
               (!plan->seeks_lifespan || !own->plan->is_plane || copy_create(&finder->shortcut, own, error)) &&
-              (finder->history.values = memory_allocate(room, sizeof(int64_t), error)) &&
-              (finder->signatures = memory_allocate(room, sizeof(int64_t), error)) &&
-              (finder->numbers = memory_allocate(room, sizeof(int64_t), error)) &&
-              periods_create(&finder->periods, max_period, room, error);
+              allocate_series(finder, max_period, room, error);
     if (!team_agree(own->team, ok, error)) {
         finder_free(finder);
         return NULL;
@@ -574,8 +594,8 @@ void finder_resume(Finder *finder, const FinderRecord *record)
         *tail_field(finder, i) = numbers[HEAD_NUMBERS + length + i];
     if (!finder->plan.population_will_do && !is_on_plane(finder))
         finder->steady = (PopulationCycle){0};
-    /* What was ruled out for one max_period may hold for another, and a cycle with ships may not be wanted.
-     */
+    /* The record is of no use if it was made with another max_period, if its length is wrong, or if its cycle
+     * needs ships to be followed and this job does not follow them. */
     if (numbers[HEAD_MAX_PERIOD] != finder->plan.max_period || (rest != 0 && rest != TAIL_NUMBERS) ||
         (comes_from_forecast(cycle) && !finder->follows_ships)) {
         begin_at_present(finder);

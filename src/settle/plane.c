@@ -1,9 +1,11 @@
-/* On the plane, a state with a ship never recurs, so it is the population that settles. Each look finds out
- * since when that has seemed periodic. If it still is at the generation that plane_last_generation() gives, a
- * forecast has to prove that it will stay so: only ash is left, and ships that never meet anything. The run
- * ends there. Where a forecast fails, later ones follow at growing intervals.
+/* The finder's looks on the plane. There a state with a ship never recurs, so it is the population that
+ * settles.
  *
- * Growth cannot be proved that way; plane_growth.c looks for it. */
+ * Each look finds out since when the population has seemed periodic. If it still is at the generation that
+ * plane_last_generation() gives, a forecast has to prove that it will stay so: only ash is left, and ships
+ * that never meet anything. The run ends there. If a forecast fails, later ones follow at growing intervals.
+ *
+ * Growth cannot be proved that way, and plane_growth.c looks for it. */
 #include "parts.h"
 
 #include "model/plane_end.h"
@@ -20,7 +22,8 @@ static int64_t population_at(PopulationHistory history, int64_t generation)
     return history.values[generation - history.first];
 }
 
-/* The least period of the last generations' populations, if they show it half as long again. Otherwise 0. */
+/* Returns the least period of the populations over the last `generations`, if those span at least one and a
+ * half periods. Otherwise it returns 0. */
 static int64_t recent_period(Finder *finder, int64_t generations)
 {
     PopulationHistory history = finder->history;
@@ -33,7 +36,8 @@ static int64_t recent_period(Finder *finder, int64_t generations)
     return period + period / 2 <= generations ? period : 0;
 }
 
-/* Since when a history, which may reach into the future, has had this period. */
+/* Returns since when a history has had this period. The history may reach past the present. If the period
+ * holds through all of it, the start is taken from earlier looks, or else marked as an upper bound. */
 static PopulationCycle cycle_of(const Finder *finder, PopulationHistory history, int64_t period)
 {
     int64_t from = period ? history_periodic_from(history, period, history.first) : 0;
@@ -42,14 +46,17 @@ static PopulationCycle cycle_of(const Finder *finder, PopulationHistory history,
                                                             : (PopulationCycle){from, period, fills_history};
 }
 
-/* Where the run ends if its population stays as periodic as it seems, or 0. */
+/* Returns the generation in which the run ends if its population stays as periodic as it seems, or 0 if it
+ * has no period. If only an upper bound is known for the start of the period, the wait is counted as if the
+ * run had begun there. */
 static int64_t due_look(const Finder *finder)
 {
     PopulationCycle steady = finder->steady;
-    int64_t unseen = steady.is_upper_bound ? steady.generation : 0;
-    return steady.period ? unseen + plane_last_generation((Settled){.generation = steady.generation - unseen,
-                                                                    .period = steady.period})
-                         : 0;
+    if (!steady.period)
+        return 0;
+    int64_t origin = steady.is_upper_bound ? steady.generation : 0;
+    return origin + plane_last_generation(
+                        (Settled){.generation = steady.generation - origin, .period = steady.period});
 }
 
 static bool is_full_look(const Finder *finder, int64_t generation)
@@ -57,8 +64,9 @@ static bool is_full_look(const Finder *finder, int64_t generation)
     return generation % PLANE_EPOCH == 0 || generation == due_look(finder);
 }
 
-/* Under a rule with a long range, an explosion would fill the memory between two full looks. So there are
- * more looks, only for that, between which a pattern spreads no further than Life's can. */
+/* Under a rule with a long range, an explosion could fill the memory between two full looks. So such a rule
+ * gets extra looks, which only test for an explosion. Between two of them a pattern spreads no further than
+ * Life can in an epoch. */
 int64_t plane_next_look(const Finder *finder, int64_t generation)
 {
     Extent reach = finder->cycle.own->plan->stencil.reach;
@@ -67,8 +75,9 @@ int64_t plane_next_look(const Finder *finder, int64_t generation)
     return due > generation ? min64(due, next) : next;
 }
 
-/* The forecast appends the coming populations to the history. The signatures are of no use on the plane, so
- * their room takes the coming changes. */
+/* Begins a forecast, and lends it memory for the counts of the generations that it runs ahead. It writes
+ * their populations after the end of the history. It writes their changes into the array of signatures, which
+ * is not used on the plane. */
 static void begin_forecast(Finder *finder)
 {
     PopulationHistory history = finder->history;
@@ -87,8 +96,9 @@ void plane_look(Finder *finder)
     int64_t period = recent_period(finder, longest + longest / 2);
     finder->steady = cycle_of(finder, finder->history, period ? period : recent_period(finder, PLANE_EPOCH));
     int64_t due = due_look(finder);
-    /* The population is not periodic yet, so it mostly will not have been in this generation either. Most of
-     * a soup's work lies in its first generations, which the search for its lifespan can then leave out. */
+    /* The population is not periodic yet, so the lifespan most likely lies after this generation. A copy lets
+     * the replay for the lifespan start here, and leave out the first generations, where most of a soup's
+     * work lies. The copy is renewed each time the generation has doubled. */
     if (!due && finder->plan.seeks_lifespan && present >= 2 * finder->shortcut.generation)
         copy_take(&finder->shortcut);
     if (!due)
@@ -97,8 +107,9 @@ void plane_look(Finder *finder)
         begin_forecast(finder);
 }
 
-/* The run ends here, maybe just one period after it has settled. A few more generations nearly always show
- * that it has not, and cost far less than a forecast. */
+/* The run ends here, and may have settled only one period ago, so a forecast is begun. First a few more
+ * generations are tried, which cost far less. Nearly always they show that the population has no period, and
+ * the forecast is dropped. */
 void plane_take_last_look(Finder *finder)
 {
     enum { TRIAL_GENERATIONS = 16 };
@@ -116,7 +127,8 @@ void plane_take_last_look(Finder *finder)
     cycle_end_seeking(cycle, CYCLE_UNKNOWN);
 }
 
-/* Of a series that has the period `known`, and at least so many entries. */
+/* Returns the least period of a series that is known to have the period `known`, and has at least that many
+ * entries. */
 static int64_t least_period(const int64_t *series, int64_t known)
 {
     int64_t period = 1;
@@ -125,7 +137,8 @@ static int64_t least_period(const int64_t *series, int64_t known)
     return period;
 }
 
-/* Computes the run again from its start, for one of two stages. If the start is gone, nothing happens. */
+/* Puts generation 0 in the block, and begins a stage that computes the run again. If generation 0 can no
+ * longer be made, nothing happens. */
 static bool begin_replay(Finder *finder, CycleStage stage, Error *error)
 {
     Cycle *cycle = &finder->cycle;
@@ -151,6 +164,8 @@ static bool seek_lifespan(Finder *finder, Error *error)
     return true;
 }
 
+/* One step of the replay for the lifespan. It takes whole passes up to the generation where the population
+ * became periodic, and single generations from there. */
 static void step_to_lifespan(Finder *finder, int64_t *budget)
 {
     Cycle *cycle = &finder->cycle;
@@ -170,6 +185,7 @@ static void step_to_lifespan(Finder *finder, int64_t *budget)
     *budget -= pass.generations;
 }
 
+/* If a past generation's population does not fit the final cycle, the cycle can only begin after it. */
 static void compare_with_cycle(Finder *finder, int64_t generation, int64_t population)
 {
     int64_t present = finder->history.last;
@@ -178,8 +194,8 @@ static void compare_with_cycle(Finder *finder, int64_t generation, int64_t popul
         finder->cycle.progress.earliest = generation + 1;
 }
 
-/* The population was periodic before the history begins, so its first such generation is still to be found.
- */
+/* One pass of a replay that finds the first generation from which the population is periodic. It is needed
+ * when that generation lies before the history. */
 static bool replay(Finder *finder, int64_t *budget, Error *error)
 {
     Cycle *cycle = &finder->cycle;
@@ -203,6 +219,8 @@ static bool replay(Finder *finder, int64_t *budget, Error *error)
     return seek_lifespan(finder, error);
 }
 
+/* After a clear forecast, sets the run's ending, unless the period is above max_period or the counts have not
+ * yet gone through a whole period. */
 static bool conclude(Finder *finder, Error *error)
 {
     const Forecast *forecast = &finder->cycle.forecast;

@@ -1,4 +1,4 @@
-/* When a run on the plane ends as growing:
+/* Decides when a run on the plane ends as growing:
  *
  *   - An explosion ends as soon as a look sees it.
  *   - Where the history shows periodic gains, or has risen in some other way, the growth is examined. Linear
@@ -8,7 +8,8 @@
  * All of this depends only on the cells and the generation, and so not on ranks or restarts. */
 #include "parts.h"
 
-/* Up to this generation, periodic gains are examined at every look. Later a blocked gun would be too slow. */
+/* Up to this generation, periodic gains are examined at every look. Later they are examined only when
+ * is_time_to_retry says so, or a gun with something in its way would slow the run down too much. */
 enum { LAST_EAGER_EXAMINATION = 2 * EARLIEST_GROWTH };
 
 static GrowthScale scale_of(const Finder *finder)
