@@ -17,6 +17,8 @@
 
 static const char DIGITS[] = "0123456789abcdefghijklmnopqrstuvwxyz";
 
+/* An orientation flips the rows if bit 0 is set, flips the columns if bit 1 is, and transposes if bit 2 is.
+ * One "y" spells up to LONGEST_BLANK empty columns. */
 enum { ORIENTATIONS = 8, LONGEST_BLANK = 39, MOST_STARTS = 32 };
 
 /* The lines at which a phase may be said to begin along one axis, and its length from there. */
@@ -24,7 +26,8 @@ typedef struct {
     int32_t starts[MOST_STARTS], count, length;
 } AxisSpan;
 
-/* On a torus a phase begins after its widest gap. One that goes all the way round has several such. */
+/* Finds where a phase begins along one axis, and its length. On a torus it begins after its widest gap. A
+ * phase that goes all the way round may have several widest gaps, and so several starts. */
 static bool find_span(const Sector *sector, CellList cells, bool of_rows, BoundingBox box, AxisSpan *span,
                       Error *error)
 {
@@ -67,7 +70,8 @@ static char *spell_blanks(char *text, int blanks)
     return text;
 }
 
-/* Each of `strips` is five cells of a column, the top one in the lowest bit. */
+/* Spells `count` strips of `width` columns. Each byte of `strips` has the five cells of one column, with the
+ * top one in the lowest bit. */
 static void spell_strips(const uint8_t *strips, int64_t count, int64_t width, char *text)
 {
     for (int64_t strip = 0; strip < count; strip++) {
@@ -142,8 +146,9 @@ static bool can_be_spelt(const AxisSpan *span)
 /* The part of a code that follows its "x" or "ov_", such as "s4" or "q4". */
 static ShortText kind_text(bool moves, int64_t period, int64_t population)
 {
-    const char *letter = moves ? "q" : period > 1 ? "p" : "s";
-    return short_text("%s%" PRId64, letter, *letter == 's' ? population : period);
+    if (moves)
+        return short_text("q%" PRId64, period);
+    return period > 1 ? short_text("p%" PRId64, period) : short_text("s%" PRId64, population);
 }
 
 bool apgcode_of(Isolation *isolation, const Sector *sector, const Object *object, char code[APGCODE_SIZE],

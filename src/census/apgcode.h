@@ -1,4 +1,5 @@
-/* An object's apgcode: its kind, and the shortest spelling of any phase in any orientation. */
+/* Works out an object's apgcode, which is its standard name. The code gives the object's kind, and the
+ * shortest spelling of any of its phases in any orientation. */
 #pragma once
 
 #include "isolation.h"
@@ -20,13 +21,15 @@ static inline bool object_moves(const Object *object)
     return object->shift.row || object->shift.column;
 }
 
-/* A bit for each of the eight turns and reflections that change the rule, as they may a MAP rule. An object
- * turned in such a way would behave otherwise, so its code never uses one. */
+/* Returns a bit for each of the eight turns and reflections under which the rule is not symmetric, as a MAP
+ * rule may not be. An object turned in such a way would behave differently, so its code never uses that
+ * orientation. */
 unsigned apgcode_foreign_orientations(const Stencil *stencil);
 
-/* The isolation is used to run the object through its phases. */
+/* Writes an object's code. It uses the isolation to run the object through its phases. An object that is too
+ * large to be spelt gets a code that begins with "ov_". */
 bool apgcode_of(Isolation *isolation, const Sector *sector, const Object *object, char code[APGCODE_SIZE],
                 Error *error);
 
-/* The code of a known shape that has a period, taken as one object. */
+/* Writes the code of a known shape, taken as one object. The shape must have a period. */
 void apgcode_of_shape(const KnownShape *shape, unsigned foreign_orientations, char code[APGCODE_SIZE]);

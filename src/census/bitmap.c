@@ -12,8 +12,8 @@ bool sector_pages_allocate(Pages *memory, int64_t bytes, bool is_crowded, Error 
 }
 
 /* The first touch of a fresh page takes longer than all the work that a lone glider needs there. So the
- * memory of freed bitmaps waits here for the next census, of any thread. It is never more than some MiB. A
- * spare has its size in bytes in its first word, and zeros in all others. */
+ * memory of freed bitmaps is kept here for the next census, on any thread. That is never more than a few MiB.
+ * A spare has its size in bytes in its first word, and zeros in all others. */
 static _Atomic(uint64_t *) spares[MOST_BITMAPS + 1];
 
 static Pages pages_of(uint64_t *spare)
@@ -25,7 +25,8 @@ static Pages pages_of(uint64_t *spare)
     return pages;
 }
 
-/* Each user asks for another number of bitmaps, so that number picks the place. */
+/* Takes over a spare if it has just this size. Each user asks for a different number of bitmaps, so that
+ * number picks the slot. */
 static bool take_spare(Pages *memory, int count, int64_t bytes)
 {
     Pages spare = pages_of(atomic_exchange(&spares[count], NULL));

@@ -1,5 +1,6 @@
-/* One bit for each cell of a window. The rows follow each other with no gap, so that a cell's index is also
- * the number of its bit. There are dead cells before and after it, for bitmap_peek. */
+/* A bitmap has one bit for each cell of a sector. The rows follow each other with no gap, so a cell's index
+ * is also the number of its bit. Dead cells lie before and after the bitmap, so that bitmap_peek may read
+ * past its ends. */
 #pragma once
 
 #include "base/bits.h"
@@ -9,13 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A cell of a window, counted row by row. Windows are small enough for 32 bits. */
+/* A cell of a sector, counted row by row. Sectors are small enough for 32 bits. */
 typedef int32_t CellIndex;
 
 typedef uint8_t *Bitmap;
 
-/* Zeroed memory for something that each cell of a sector has, to be passed to pages_free. Unless the sector
- * is crowded, it costs nothing where it is not used. */
+/* Allocates zeroed memory for an array with an item for each cell of a sector. Free it with pages_free.
+ * Unless the sector is crowded, the parts that are never used cost nothing. */
 bool sector_pages_allocate(Pages *memory, int64_t bytes, bool is_crowded, Error *error);
 
 enum { MOST_BITMAPS = 5 };
@@ -25,13 +26,13 @@ typedef struct {
     int count;
 } BitmapMemory;
 
-/* Makes so many empty bitmaps in such memory, for windows of up to this size. */
+/* Makes `count` empty bitmaps, at most MOST_BITMAPS, for sectors of up to this size. */
 bool bitmaps_create(BitmapMemory *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error);
 
-/* The bitmaps must be empty again. */
+/* The caller must have emptied the bitmaps, because their memory is used again without being cleared. */
 void bitmaps_free(BitmapMemory *memory);
 
-/* A word is 64 cells. */
+/* The bitmap as words of 64 cells. */
 static inline uint64_t *bitmap_words(Bitmap bitmap)
 {
     return (uint64_t *)bitmap;
@@ -39,7 +40,7 @@ static inline uint64_t *bitmap_words(Bitmap bitmap)
 
 enum { PEEKED_CELLS = 57 };
 
-/* At least PEEKED_CELLS cells, with `first` in bit 0. */
+/* Returns the cells from `first` on, with that one in bit 0. At least PEEKED_CELLS of them are valid. */
 static inline uint64_t bitmap_peek(const uint8_t *bitmap, int64_t first)
 {
     uint64_t word;
@@ -71,7 +72,8 @@ static inline void bitmap_remove(Bitmap bitmap, CellIndex cell)
     bitmap[cell >> 3] &= (uint8_t) ~(1 << (cell & 7));
 }
 
-/* The first cell from `cell` on whose bit is set. It is `end` or more if there is none before that. */
+/* Returns the first cell from `cell` on whose bit is set. If there is none before `end`, the result is at
+ * least `end`. */
 static inline CellIndex bitmap_next(const uint8_t *bitmap, CellIndex cell, CellIndex end)
 {
     for (; cell < end; cell += PEEKED_CELLS) {
@@ -82,8 +84,8 @@ static inline CellIndex bitmap_next(const uint8_t *bitmap, CellIndex cell, CellI
     return end;
 }
 
-/* Goes through the bits that are set in the words that hold the first `end` bits. `break` does not leave it.
- */
+/* A loop that sets `index` to each set bit in the words that hold the first `end` bits. It is two nested
+ * loops, so `break` does not leave it. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 #define FOR_EACH_SET(index, bitmap, end)                                                    \
     for (CellIndex first_ = 0, index, end_ = (CellIndex)(end); first_ < end_; first_ += 64) \

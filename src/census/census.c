@@ -1,11 +1,11 @@
 /* An object is a group of cells that evolves alone as it does in the universe, and comes back to its first
- * shape. The ranks share the universe out in windows (window.h). Within one, the work goes by the clusters of
+ * shape. The ranks share the universe out in sectors (sector.h). Within one, the work goes by the clusters of
  * live cells, in these stages:
  *
  *   1. known.c       Nearly all of a settled soup is small still lifes, blinkers and gliders that stand
- * apart. They are looked up in the table of shapes, and left out of the later stages.
+ *                    apart. They are looked up in the table of shapes, and left out of the later stages.
  *   2. trace.c       The other cells begin as connected pieces, and run for 64 generations. Groups of pieces
- *                    merge when they interact, which builds a forest (groups.h).
+ *                    merge when they interact, which builds trees of groups (groups.h).
  *   3. recurrence.c  Each group is run alone, to see whether it comes back, by itself or together with the
  *                    other groups that it hands cells to, such as sparks or the gliders in a loop.
  *   4. objects.c     Where the objects so found overlap, the largest counts. What is left over is unsettled.
@@ -39,11 +39,12 @@ bool census_check(const Universe *universe, const char *subject, Error *error)
                       "%s has universe.rule = %.200s; a census needs a rule of 3 x 3 cells with two states",
                       subject, rule_spelling(&universe->rule).text);
     if (chance_matters(&universe->chance))
-        return refuse(error,
-                      "%s has universe.update_probability, universe.noise or chances by count, where objects "
-                      "do not repeat; to count what the rule alone makes of it, use it as the start.pattern "
-                      "of a run with the first two at 1 and 0, and with universe.rule given",
-                      subject);
+        return refuse(
+            error,
+            "%s has universe.update_probability, universe.noise or chances by count, where objects "
+            "do not repeat. To count what the rule alone makes of it, use it as the start.pattern of a run "
+            "that gives universe.rule, universe.update_probability = 1 and universe.noise = 0",
+            subject);
     if (universe->neighbours.kind != NEIGHBOURS_MOORE)
         return refuse(error, "%s has universe.neighbours = %.200s; a census needs moore", subject,
                       neighbourhood_spelling(&universe->neighbours).text);
@@ -69,7 +70,8 @@ static bool prepare_tracing(CensusWork *work, const Sector *sector, Error *error
     return work->objects.tracer || objects_create(&work->objects, sector, error);
 }
 
-/* Lists the live cells that are not known, or else all, in rising order. */
+/* Lists the live cells that known.c has not recognised, or all of them if `lists_all`. They go into the
+ * groups' `live`, in rising order. */
 static bool list_cells(CensusWork *work, const Sector *sector, bool lists_all, Error *error)
 {
     CellList *live = &work->objects.groups.live;
@@ -101,7 +103,7 @@ static bool find_objects(CensusWork *work, const Sector *sector, bool *all_are_t
     return objects_find(objects, sector, false, error);
 }
 
-/* A known object is only counted with its shape, so that the shape is spelt once. */
+/* Counts a known object in its shape. The shape is only spelt once, by flush_shapes. */
 static bool add_known(void *context, const Sector *sector, Placed placed, Error *error)
 {
     CensusWork *work = context;
@@ -146,7 +148,9 @@ static bool count_sector(void *context, const Sector *sector, Error *error)
     bool all_are_traced = false, has_found_more = false;
     TRY(find_objects(work, sector, &all_are_traced, error));
     if (objects->groups.live.count && returns_are_possible(sector, objects)) {
-        TRY(work->returns || (work->returns = returns_create(sector, error)));
+        if (!work->returns)
+            work->returns = returns_create(sector, error);
+        TRY(work->returns);
         TRY(returns_find(work->returns, &work->evolution, objects, &work->finds, &has_found_more, error));
     }
     TRY(!has_found_more || find_objects(work, sector, &all_are_traced, error));
@@ -155,8 +159,7 @@ static bool count_sector(void *context, const Sector *sector, Error *error)
     return work->known.shapes.count <= MOST_SHAPES || flush_shapes(work, error);
 }
 
-/* Collective. Adds what is in this rank's windows to the finds, whose species are to be freed after a failure
- * too. */
+/* Collective. Adds what is in this rank's sectors to the finds. Free their species after a failure too. */
 static bool count_own_sectors(Team *team, const CensusSubject *subject, Finds *finds, Error *error)
 {
     const Stencil *stencil = subject->stencil;
@@ -187,7 +190,7 @@ LifeCensus *census_take(Team *team, const CensusSubject *subject, Error *error)
     return NULL;
 }
 
-/* A list whose items are whole numbers of 64 bits. */
+/* A list whose items consist of 64-bit numbers, so that team_sum can carry them. */
 typedef struct {
     void *items;
     int64_t count, item_size;
@@ -202,7 +205,8 @@ static bool share_list(Team *team, SharedList *list, int64_t most, int64_t *tota
     TRY(counts);
     counts[team->rank] = (uint64_t)list->count;
     team_sum(team, counts, team->size);
-    int64_t before = *total = 0;
+    int64_t before = 0;
+    *total = 0;
     for (int64_t rank = 0; rank < team->size; rank++) {
         *total += (int64_t)counts[rank];
         before += rank < team->rank ? (int64_t)counts[rank] : 0;
@@ -252,7 +256,8 @@ bool census_sight(Team *team, const CensusSubject *subject, Sightings *sightings
     return ok;
 }
 
-/* A cell is visited from the first live one among its 3 x 3, which it sees at the opposite place. */
+/* Visits the cells around a live one. So that each is visited only once, it is skipped unless this is the
+ * first live cell of its own neighbourhood. */
 static bool visit_around(const NeighbourhoodVisitor *visitor, const Sector *sector, CellIndex live,
                          Error *error)
 {

@@ -3,7 +3,7 @@
 /* A poll costs about as much as stepping a few hundred words. */
 enum { GENERATIONS_BETWEEN_POLLS = 32 };
 
-/* A tile's row with a neighbour on each side is one peek. A column of tiles is a strip. */
+/* A row of a tile, with one more cell on each side, fits in one bitmap_peek. A column of tiles is a strip. */
 enum { TILE_ROWS = 4, TILE_COLUMNS = PEEKED_CELLS - 2 };
 typedef uint64_t Tile __attribute__((vector_size(8 * TILE_ROWS)));
 
@@ -11,12 +11,17 @@ typedef uint64_t Tile __attribute__((vector_size(8 * TILE_ROWS)));
 #pragma GCC diagnostic ignored "-Wpsabi"
 #define INLINED static inline __attribute__((always_inline))
 
+/* Makes a term for each number of live cells with which a cell can be alive in the next generation. */
 static void find_terms(Evolution *evolution, const Stencil *stencil)
 {
     bool lives[AROUND + 1][2] = {0}, dies[AROUND + 1][2] = {0};
-    for (int cells = 0; cells < NEIGHBOURHOODS; cells++)
-        (stencil->next[cells] ? lives : dies)[__builtin_popcount((unsigned)cells)][cells >> CENTRE & 1] =
-            true;
+    for (int cells = 0; cells < NEIGHBOURHOODS; cells++) {
+        int count = __builtin_popcount((unsigned)cells), self = cells >> CENTRE & 1;
+        if (stencil->next[cells])
+            lives[count][self] = true;
+        else
+            dies[count][self] = true;
+    }
     for (int count = 1; count <= AROUND; count++) {
         if (!lives[count][0] && !lives[count][1])
             continue;
@@ -89,7 +94,8 @@ static void clear_tiles(const Evolution *evolution, TileSet *set)
     *set = empty_set(set->words);
 }
 
-/* A line that may lie just outside the window. Beyond a frame, that stands in for it, as both are dead. */
+/* Returns the line of the sector that stands for a line just outside it. On a torus that is the line on the
+ * other side. Otherwise it is the frame, which is dead like everything beyond it. */
 static inline int64_t line_inside(const SectorAxis *axis, int64_t line)
 {
     if (line >= 0 && line < axis->size)
@@ -109,7 +115,8 @@ static void wake_around(Evolution *evolution, BoundingBox box)
                      line_inside(&sector->across, columns[j]) / TILE_COLUMNS);
 }
 
-/* The tiles that were woken become those that are due, of which none may be left. */
+/* Makes the woken tiles due. The words of the old due set must all be zero, as they become the new woken
+ * set. */
 static void end_waking(Evolution *evolution)
 {
     TileSet empty = empty_set(evolution->due.words);
@@ -205,8 +212,8 @@ typedef struct {
     Tile own;
 } TilePlace;
 
-/* The next generation of a tile's own cells. The rows begin one above the tile, and one cell to its left.
- */
+/* Returns the next generation of a tile's own cells. `rows` begins one row above the tile, and one cell to
+ * its left. */
 INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS + 2], const TilePlace *place)
 {
     Tile level = {rows[1], rows[2], rows[3], rows[4]};
@@ -235,7 +242,7 @@ INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS
     return lives | (Tile){decided[0], decided[1], decided[2], decided[3]};
 }
 
-/* Reads the rows around a tile at an edge of the window, and leaves only the cells inside as its own. */
+/* Reads the rows around a tile at an edge of the sector, and leaves only the cells inside as its own. */
 static void read_at_edge(const Sector *sector, const uint8_t *cells, TilePlace *place,
                          uint64_t rows[TILE_ROWS + 2])
 {
@@ -290,7 +297,8 @@ INLINED void wake_around_tile(Evolution *evolution, const TilePlace *place, cons
     woken->last_band = max64(woken->last_band, band + 1);
 }
 
-/* The bitmap that gets the next generation holds the one before the present until then. */
+/* Computes one tile. Until now, the bitmap that gets the next generation has held the one before the present,
+ * so the difference shows which neighbours to wake. */
 INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t band, int64_t strip)
 {
     int64_t parity = evolution->generation & 1, width = sector->across.size;
@@ -341,5 +349,6 @@ FOR_EACH_CPU bool evolution_step(Evolution *evolution, Error *error)
             due.words[band * band_words + i] = 0;
         }
     end_waking(evolution);
-    return ++evolution->generation % GENERATIONS_BETWEEN_POLLS || sector_poll(&sector, error);
+    evolution->generation++;
+    return evolution->generation % GENERATIONS_BETWEEN_POLLS || sector_poll(&sector, error);
 }

@@ -1,21 +1,22 @@
-/* Steps the cells of a window, in tiles of 4 x 55. A tile is computed only if something near it differs from
- * two generations ago, so empty space, still lifes and blinkers cost nothing after the first two steps. */
+/* Steps the cells of a sector as bitmaps, in tiles of 4 x 55 cells. A tile is computed only if something near
+ * it differs from two generations ago. So empty space, still lifes and blinkers cost nothing after the first
+ * two steps. */
 #pragma once
 
 #include "sector.h"
 
-/* What the rule does with the cells that have one number of live cells among their 3 x 3. Each field is all
- * ones or all zeros, and each pair is indexed by whether the cell itself is alive. */
+/* What the rule does with a cell that has a certain number of live cells among its 3 x 3. Each field is all
+ * ones or all zeros, to serve as a mask. The pairs are indexed by whether the cell itself is alive. */
 typedef struct {
-    uint64_t digits[4];  /* of the number, lowest first */
+    uint64_t digits[4];  /* the binary digits of that number, lowest first */
     uint64_t always[2];  /* the cell lives in the next generation */
     uint64_t depends[2]; /* it depends on where the neighbours are, so the rule's table decides */
 } RuleTerm;
 
-/* A bit for each tile. A row of tiles is a band, which begins on a new word. */
+/* A set of tiles, with a bit for each. A row of tiles is called a band here, and begins on a new word. */
 typedef struct {
     uint64_t *words;
-    int64_t first_band, last_band; /* no other has a tile in the set */
+    int64_t first_band, last_band; /* no band outside these has a tile in the set */
 } TileSet;
 
 typedef struct {
@@ -23,12 +24,12 @@ typedef struct {
     int64_t generation;
     Bitmap cells[2]; /* by the parity of the generation */
     Bitmap early;    /* the cells that were alive in generation 0 or 1 */
-    Bitmap stirred;  /* those that have differed from two generations before */
+    Bitmap stirred;  /* the cells that have ever differed from two generations before */
 
-    Bitmap used; /* a bit for each word in which any of those may have a cell */
+    Bitmap used; /* a bit for each word in which any of those bitmaps may have a cell */
 
-    TileSet due, woken;             /* for an update in this step, and in the next */
-    TileSet changed;                /* in any step, so that their words are marked as used */
+    TileSet due, woken;             /* the tiles to compute in this step, and in the next */
+    TileSet changed;                /* the tiles that have ever changed, whose words are marked in `used` */
     int64_t band_words, most_words; /* in a band, and in a bitmap */
 
     bool counts;            /* the populations are kept only after evolution_start_with */
@@ -40,15 +41,15 @@ typedef struct {
     Pages tile_memory;
 } Evolution;
 
-/* It serves every window of the same universe. Pass it to evolution_free after a failure too. */
+/* One evolution serves every sector of the same universe. Call evolution_free after a failure too. */
 bool evolution_create(Evolution *evolution, const Sector *sector, Error *error);
 void evolution_free(Evolution *evolution);
 
-/* Both begin afresh at generation 0: with the window's whole state, or with only these cells. */
+/* Both begin afresh at generation 0: with the sector's whole state, or with only these cells. */
 void evolution_start(Evolution *evolution, const Sector *sector);
 void evolution_start_with(Evolution *evolution, const Sector *sector, CellList cells);
 
-/* Fails only if the window's reader interrupts it. */
+/* Computes one generation. It fails only if the sector's reader interrupts it (see sector_poll). */
 bool evolution_step(Evolution *evolution, Error *error);
 
 /* Takes out cells that share no neighbour with any other, as if they had never been there. */

@@ -19,7 +19,7 @@ static Region region_of(const Sector *sector, BoundingBox box)
                     box.right - box.left + 1};
 }
 
-/* A sighting of these cells as they are, with no period. */
+/* Returns a sighting of these cells in their present phase alone, with a period of 0. */
 static Sighting sighting_of(const Sector *sector, CellList cells)
 {
     BoundingBox box = sector_box(sector, cells);

@@ -15,7 +15,8 @@ static inline bool finds_need_cells(const Finds *finds, bool moves)
     return finds->sightings || (finds->ships && moves);
 }
 
-/* Notes where an object is, but does not count it. The isolation is needed only for sightings. */
+/* Adds an object to the ships or the sightings, if those are wanted, but does not count it. The isolation is
+ * needed only for sightings. */
 bool finds_place_object(Finds *finds, Isolation *isolation, const Sector *sector, const Object *object,
                         Error *error);
 

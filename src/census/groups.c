@@ -12,7 +12,7 @@ bool groups_create(CellGroups *groups, int64_t most_cells, Error *error)
     return cell_list_create(&groups->arranged, most_cells, error);
 }
 
-static void free_forest(CellGroups *groups)
+static void free_trees(CellGroups *groups)
 {
     free(groups->all);
     free(groups->towards_root);
@@ -20,7 +20,7 @@ static void free_forest(CellGroups *groups)
 
 void groups_free(CellGroups *groups)
 {
-    free_forest(groups);
+    free_trees(groups);
     free(groups->live.at);
     free(groups->arranged.at);
 }
@@ -37,7 +37,7 @@ static bool make_room(CellGroups *groups, const Sector *sector, Error *error)
 {
     int64_t squares = divide_up(sector->down.size, 2) * divide_up(sector->across.size, 2);
     int64_t room = 2 * min64(groups->live.count, squares) + 1;
-    free_forest(groups);
+    free_trees(groups);
     groups->all = memory_allocate(room, sizeof(CellGroup), error);
     groups->towards_root = memory_allocate(2 * room + groups->live.count, sizeof(GroupId), error);
     if (!groups->all || !groups->towards_root)
@@ -52,7 +52,8 @@ static GroupId add_group(CellGroups *groups, CellGroup group)
     GroupId id = ++groups->last;
     group.until = TRACED_GENERATIONS;
     groups->all[id] = group;
-    return groups->towards_root[id] = groups->group_of_root[id] = id;
+    groups->towards_root[id] = groups->group_of_root[id] = id;
+    return id;
 }
 
 enum { UNVISITED = -1 };
@@ -109,8 +110,11 @@ GroupId groups_merge(CellGroups *groups, GroupId a, GroupId b, int generation)
                       .box = box_union(one->box, other->box),
                       .formed = (int8_t)generation,
                       .may_be_several = one->may_be_several || other->may_be_several};
-    one->parent = other->parent = groups->group_of_root[root] = add_group(groups, both);
-    return groups->towards_root[branch] = root;
+    GroupId id = add_group(groups, both);
+    one->parent = other->parent = id;
+    groups->group_of_root[root] = id;
+    groups->towards_root[branch] = root;
+    return root;
 }
 
 void groups_arrange(CellGroups *groups)

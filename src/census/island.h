@@ -1,4 +1,5 @@
-/* A few cells that belong together, and the rectangles around them. Axis 0 is down, and axis 1 across. */
+/* An island is a few cells that the table of shapes looks up as one. This file also has the rectangles around
+ * them. Axis 0 is down, and axis 1 is across. */
 #pragma once
 
 #include "model/decomposition.h"
@@ -10,7 +11,7 @@ typedef struct {
     int64_t low[AXES], high[AXES];
 } Bounds;
 
-/* Plain rows, with the first column of the bounds in bit 0. */
+/* Its cells are plain rows, with the first column of the bounds in bit 0. */
 typedef struct {
     Bounds bounds;
     uint64_t rows[ISLAND_ROWS];
@@ -30,8 +31,8 @@ static inline Bounds bounds_moved(Bounds bounds, const int64_t step[AXES], int64
     return bounds;
 }
 
-/* The island that so many plain rows hold, the first of which begins at that cell. False if they are empty,
- * or if it would be too large. */
+/* Makes an island of the live cells in `count` plain rows, whose first cell is at `top` and `left`. Returns
+ * false if there are none, or if they do not fit in an island. */
 static inline bool island_from_rows(Island *island, const uint64_t *rows, int64_t count, int64_t top,
                                     int64_t left)
 {

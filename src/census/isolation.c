@@ -55,7 +55,8 @@ static inline void mark_neighbourhoods(Isolation *isolation, bool is_inside)
     isolation->reached = reached;
 }
 
-/* It has no branch that depends on the cells. */
+/* Takes a step while all cells are away from the sector's edges. For speed, it has no branch that depends on
+ * the cells. */
 static void step_inside(Isolation *isolation)
 {
     mark_neighbourhoods(isolation, true);

@@ -1,13 +1,13 @@
-/* The window is stepped twice. The cells that are alive in any of the three generations fall into clusters,
+/* The sector is stepped twice. The cells that are alive in any of the three generations fall into clusters,
  * of which no two share a neighbour. All begin as ash, and then these clusters are taken out again:
  *
- *   - those at an edge or a seam of the window, where shapes cannot be looked up;
+ *   - those at an edge or a seam of the sector, where shapes cannot be looked up;
  *   - those with a cell that differs between generations 0 and 2. Such a cluster is a known ship, or else it
- *     is unrest;
+ *     is noted as activity, which the table cannot predict;
  *   - those with a connected piece that does not fit into 8 x 8 cells, or that needs a neighbour to stay as
  *     it is.
  *
- * Each piece of the rest is one object. If there is unrest, the window is stepped on for as long as a trace
+ * Each piece of the rest is one object. If there is activity, the sector is stepped on for as long as a trace
  * lasts, and the ash that is disturbed in that time is taken out too. */
 #include "known.h"
 
@@ -15,14 +15,14 @@ enum {
     ASH_SIDE = 8,
     /* A larger cluster is traced, since running every one of a boiling soup alone would take too long. */
     SHIP_SIDE = 12,
-    /* A shape that is alone cannot feel an edge that is this far away: there is the frame, two steps, and one
-     * cell of distance. */
+    /* A shape that is this many lines from an edge cannot feel it. One line is the frame, two are for the two
+     * steps, and one keeps the distance. */
     EDGE_LINES = 4,
-    /* A ship that is further from all unrest is neither reached by it during a trace, nor part of the same
+    /* A ship that is further from all activity is neither reached by it during a trace, nor part of the same
      * object. */
-    UNREST_REACH = WIDEST_OBJECT + TRACED_GENERATIONS + CLUSTER_REACH,
-    /* A cluster that is further from the window's own lines is no part of any object that has cells there. */
-    FURTHEST_UNREST = WIDEST_OBJECT + CLUSTER_REACH,
+    ACTIVITY_REACH = WIDEST_OBJECT + TRACED_GENERATIONS + CLUSTER_REACH,
+    /* A cluster that is further from the sector's own lines is no part of any object that has cells there. */
+    FURTHEST_ACTIVITY = WIDEST_OBJECT + CLUSTER_REACH,
 };
 
 bool known_create(Known *known, const Sector *sector, Error *error)
@@ -55,7 +55,7 @@ void known_free(Known *known)
     free(known->flood.at);
     free(known->ash);
     free(known->ships);
-    free(known->unrest);
+    free(known->activity);
 }
 
 /* Removes a cell from a bitmap, with all that are connected to it by steps of up to `reach` cells, and lists
@@ -74,8 +74,9 @@ static inline void flood(Known *known, const Sector *sector, Bitmap bitmap, Cell
     known->flood.count = count;
 }
 
-/* Takes the cluster of the first of some cells that is ash out of the ash, and lists it in `known->flood`.
- * False if none is ash. The cells are the bits of a word, or up to PEEKED_CELLS from any cell on. */
+/* Takes the first of `cells` that is still ash, removes its whole cluster from the ash, and lists the cluster
+ * in `known->flood`. Returns false if none of them is ash. `cells` begins at the cell `first`. It is a whole
+ * word of the bitmap, or up to PEEKED_CELLS cells from anywhere. */
 static inline bool take_out_cluster(Known *known, const Sector *sector, int64_t first, uint64_t cells)
 {
     cells &= bitmap_peek(known->ash_cells, first);
@@ -84,9 +85,10 @@ static inline bool take_out_cluster(Known *known, const Sector *sector, int64_t 
     return cells != 0;
 }
 
-/* ---- Ships and unrest ---- */
+/* ---- Ships and activity ---- */
 
-/* Those of the flooded cells that are alive in a generation. They must fit into an island. */
+/* Makes an island of the flooded cells that are alive in the bitmap `generation`. Their box must be at most
+ * SHIP_SIDE across. Returns false if none is alive. */
 static bool flooded_island(const Known *known, const Sector *sector, const uint8_t *generation,
                            BoundingBox box, Island *island)
 {
@@ -99,7 +101,7 @@ static bool flooded_island(const Known *known, const Sector *sector, const uint8
     return island_from_rows(island, rows, box.bottom - box.top + 1, box.top, box.left);
 }
 
-/* All that a ship sweeps in one of its periods, counted from 0. */
+/* The box around all that a ship covers in one period, after `periods` earlier ones. */
 static BoundingBox swept_box(Placed ship, int64_t periods)
 {
     Bounds swept = bounds_moved(placed_envelope(ship), ship.shape->shift, periods);
@@ -119,35 +121,36 @@ static void drop_flood(Known *known, Evolution *evolution)
     evolution_remove(evolution, known->flood);
 }
 
-static bool add_unrest(Known *known, BoundingBox box, Error *error)
+static bool add_activity(Known *known, BoundingBox box, Error *error)
 {
-    return APPEND(error, known->unrest, known->unrest_count, known->unrest_room, box);
+    return APPEND(error, known->activity, known->activity_count, known->activity_room, box);
 }
 
-/* Notes the flooded cluster, which does not repeat after two generations, as a ship or as unrest. */
+/* Notes the flooded cluster, which does not repeat after two generations, as a ship or as activity. */
 static bool judge_cluster(Known *known, const Sector *sector, Evolution *evolution, Error *error)
 {
     BoundingBox box = sector_box(sector, known->flood);
-    if (!sector_is_near(sector, box, FURTHEST_UNREST)) {
+    if (!sector_is_near(sector, box, FURTHEST_ACTIVITY)) {
         drop_flood(known, evolution);
         return true;
     }
     Island island;
     if (box.bottom - box.top >= SHIP_SIDE || box.right - box.left >= SHIP_SIDE ||
         !flooded_island(known, sector, sector->state, box, &island))
-        return add_unrest(known, box, error);
+        return add_activity(known, box, error);
     KnownShape *shape = shapes_learn(&known->shapes, &island, error);
     TRY(shape);
     if (!shape_moves(shape) || !shape->has_connected_phase)
-        return add_unrest(known, box, error);
+        return add_activity(known, box, error);
     set_flood_aside(known);
     Placed placed = placed_island(shape, &island, 0);
     KnownShip ship = {.placed = placed, .cell = known->flood.at[0], .swept = swept_box(placed, 0)};
     return APPEND(error, known->ships, known->ship_count, known->ship_room, ship);
 }
 
-/* The flooded cluster touches an edge. If it lies wholly in the window's fringe, it may be a part of an
- * object that the window has cut in two. It is dropped then, as nothing there can matter. */
+/* Judges a flooded cluster that touches an edge. One that lies wholly in the sector's fringe may be a part of
+ * an object that the sector has cut in two, and is dropped, as nothing there can matter. Any other is left to
+ * the trace. */
 static bool judge_cluster_at_edge(Known *known, const Sector *sector, Evolution *evolution, Error *error)
 {
     bool is_stirred = false, matters = false;
@@ -156,12 +159,12 @@ static bool judge_cluster_at_edge(Known *known, const Sector *sector, Evolution 
         matters |= sector_is_near(sector, sector_cell_box(sector, known->flood.at[i]), SECTOR_MARGIN);
     }
     if (matters)
-        return !is_stirred || add_unrest(known, sector_box(sector, known->flood), error);
+        return !is_stirred || add_activity(known, sector_box(sector, known->flood), error);
     drop_flood(known, evolution);
     return true;
 }
 
-/* A box around all cells but the known ships'. Its top is below its bottom if there are none. */
+/* Returns a box around all cells but the known ships'. If there are none, its top is below its bottom. */
 static BoundingBox box_of_obstacles(const Known *known, const Evolution *evolution)
 {
     const Sector *sector = evolution->sector;
@@ -226,7 +229,8 @@ static bool ships_may_meet(const KnownShip *one, const KnownShip *other)
     return placed_may_meet(one->placed, other->placed);
 }
 
-/* A ship that may meet something is unrest too. The ships that are far from all unrest leave the evolution.
+/* A ship that may meet something counts as activity too. The ships that are far from all activity leave the
+ * evolution.
  */
 static bool judge_ships(Known *known, Evolution *evolution, Error *error)
 {
@@ -239,11 +243,11 @@ static bool judge_ships(Known *known, Evolution *evolution, Error *error)
     }
     for (int64_t i = 0; i < known->ship_count; i++)
         if (ships[i].is_traced || is_obstructed(known, evolution, &ships[i], obstacles))
-            TRY(add_unrest(known, ships[i].swept, error));
+            TRY(add_activity(known, ships[i].swept, error));
     for (int64_t i = 0; i < known->ship_count; i++) {
-        BoundingBox reach = box_widened(ships[i].swept, UNREST_REACH);
-        for (int64_t j = 0; j < known->unrest_count && !ships[i].is_traced; j++)
-            ships[i].is_traced = boxes_overlap(reach, known->unrest[j]);
+        BoundingBox reach = box_widened(ships[i].swept, ACTIVITY_REACH);
+        for (int64_t j = 0; j < known->activity_count && !ships[i].is_traced; j++)
+            ships[i].is_traced = boxes_overlap(reach, known->activity[j]);
         flood(known, evolution->sector, known->aside, ships[i].cell, CLUSTER_REACH);
         if (!ships[i].is_traced)
             drop_flood(known, evolution);
@@ -262,7 +266,7 @@ static bool alternates_with(Placed placed, const Island *next)
     return placed_is(placed, next);
 }
 
-/* Fills in the rest of a piece whose phases are given. */
+/* Fills in the shape and the corner of a piece from its phases. */
 static bool look_up_piece(Known *known, AshPiece *piece, Error *error)
 {
     Island islands[2];
@@ -280,7 +284,7 @@ static bool look_up_piece(Known *known, AshPiece *piece, Error *error)
     return true;
 }
 
-/* So many rows of eight cells, with a byte for each. */
+/* Reads `rows` rows of eight cells into a word, with a byte for each row. */
 static inline uint64_t read_square(const uint8_t *bitmap, int64_t corner, int64_t width, int64_t rows)
 {
     uint64_t square = 0;
@@ -289,8 +293,8 @@ static inline uint64_t read_square(const uint8_t *bitmap, int64_t corner, int64_
     return square;
 }
 
-/* Notes a piece as an object, or takes it out of the ash. It is given by one cell, and by all its cells in
- * the square with that corner. */
+/* Records a piece as an object, or takes its cluster out of the ash. `cell` is one of its cells, and `cells`
+ * is all of them, as read_square gives them for this corner. */
 static inline bool judge_piece(Known *known, const Evolution *evolution, CellIndex cell, CellIndex corner,
                                uint64_t cells, Error *error)
 {
@@ -330,8 +334,9 @@ static bool judge_flooded_piece(Known *known, const Evolution *evolution, CellIn
     return judge_piece(known, evolution, cell, corner, cells, error);
 }
 
-/* The same, but several times faster for the usual piece. Its first cell in reading order is put in row 1 and
- * column 3 of a square, and it is flooded within one word. It must keep off the square's border. */
+/* As judge_flooded_piece, but several times faster for the usual piece. `cell` must be the piece's first in
+ * reading order. It is put in row 1 and column 3 of a square of 8 x 8, so that the flood works within one
+ * word. A piece that reaches the square's border takes the slow way. */
 static inline bool judge_piece_at(Known *known, const Evolution *evolution, CellIndex cell, Error *error)
 {
     static const uint64_t BORDER = 0xFF818181818181FFU;
@@ -349,7 +354,7 @@ static inline bool judge_piece_at(Known *known, const Evolution *evolution, Cell
     return judge_piece(known, evolution, cell, corner, cells, error);
 }
 
-/* Only pieces that could share a neighbour with one of the window's own objects need judging. */
+/* Only pieces that could share a neighbour with one of the sector's own objects need judging. */
 static bool judge_ash(Known *known, const Evolution *evolution, Error *error)
 {
     const Sector *sector = evolution->sector;
@@ -398,7 +403,7 @@ static void begin_as_ash(Known *known, const Evolution *evolution)
     memcpy(known->used, evolution->used, (size_t)divide_up(known->most_words, 8));
     FOR_EACH_SET (word, known->used, known->most_words)
         bitmap_words(known->ash_cells)[word] = evolution_seen(evolution, 64 * (int64_t)word);
-    known->ash_count = known->ship_count = known->unrest_count = 0;
+    known->ash_count = known->ship_count = known->activity_count = 0;
 }
 
 bool known_find(Known *known, const Sector *sector, Evolution *evolution, Error *error)
@@ -416,10 +421,10 @@ bool known_find(Known *known, const Sector *sector, Evolution *evolution, Error 
             TRY(judge_cluster(known, sector, evolution, error));
     TRY(judge_ships(known, evolution, error));
     TRY(judge_ash(known, evolution, error));
-    return !known->unrest_count || take_out_disturbed_ash(known, evolution, error);
+    return !known->activity_count || take_out_disturbed_ash(known, evolution, error);
 }
 
-/* An object belongs to a window by the box of its present phase, as in objects.c. */
+/* An object belongs to a sector by the box of its present phase, as in objects.c. */
 static bool is_owned(const Sector *sector, Placed object)
 {
     return sector_owns(sector,

@@ -1,4 +1,4 @@
-/* Finds the objects of a window that the table of shapes knows, and that stand apart from everything else.
+/* Finds the objects of a sector that the table of shapes knows, and that stand apart from everything else.
  * They are the ash, which is small still lifes and oscillators of period 2, and the small ships that meet
  * nothing. A settled soup is almost nothing but those, and they can be counted without being traced. */
 #pragma once
@@ -6,7 +6,8 @@
 #include "evolution.h"
 #include "shapes.h"
 
-/* Both are placed in the window's rows and columns, and `cell` is one of their own. */
+/* A piece of ash or a ship that was found. Both are placed in the sector's rows and columns. `cell` is any
+ * one of the object's cells, by which it can be found in the bitmaps. */
 typedef struct {
     KnownShape *shape;
     CellIndex corner, cell;
@@ -21,7 +22,7 @@ typedef struct {
 
 /* A piece of ash, and what the table says of it. */
 typedef struct {
-    uint64_t phases[2]; /* with a byte for each row */
+    uint64_t phases[2]; /* its cells in generations 0 and 1, with a byte for each row */
     KnownShape *shape;  /* of the first phase, or NULL if the piece is no object by itself */
     Offset corner;      /* of that shape */
 } AshPiece;
@@ -29,16 +30,16 @@ typedef struct {
 enum { RECENT_PIECES = 256 };
 
 typedef struct {
-    AshPiece pieces[RECENT_PIECES]; /* by a hash of their phases; they are quicker to find than shapes */
+    AshPiece pieces[RECENT_PIECES]; /* a cache in front of the table, indexed by a hash of the phases */
     Shapes shapes;
     KnownAsh *ash;
     KnownShip *ships;
-    BoundingBox *unrest; /* where something happens that the table cannot foretell */
-    int64_t ash_count, ash_room, ship_count, ship_room, unrest_count, unrest_room;
+    BoundingBox *activity; /* the boxes where something happens that the table cannot predict */
+    int64_t ash_count, ash_room, ship_count, ship_room, activity_count, activity_room;
 
     /* The bitmaps have the cells of the first three generations. */
     Bitmap ash_cells;
-    Bitmap aside;    /* the known ships, and what the window has cut in two */
+    Bitmap aside;    /* the known ships, and clusters that cannot matter to this sector */
     Bitmap unjudged; /* the ash whose shape has not been looked up yet */
     Bitmap used;     /* a bit for each word in which those three may have a cell */
     int64_t most_words;
@@ -46,12 +47,13 @@ typedef struct {
     BitmapMemory memory;
 } Known;
 
-/* Start it as {0}. It serves every window of the same universe. Pass it to known_free after a failure too. */
+/* Initialise it as {0} first. It serves every sector of the same universe. Call known_free after a failure
+ * too. */
 bool known_create(Known *known, const Sector *sector, Error *error);
 void known_free(Known *known);
 
-/* Sorts the window's cells into known objects and others. The evolution is started with them. Unless all are
- * known, it is left at generation TRACED_GENERATIONS, without the ships that are known. */
+/* Sorts the sector's cells into known objects and others. It starts the evolution with the sector's state. If
+ * there is any activity, the evolution is left at generation TRACED_GENERATIONS, without the known ships. */
 bool known_find(Known *known, const Sector *sector, Evolution *evolution, Error *error);
 
 /* The live cells in a word of the state that are left to be traced. */
@@ -63,5 +65,5 @@ static inline uint64_t known_others(const Known *known, const Sector *sector, Ce
 
 typedef bool (*KnownVisit)(void *context, const Sector *sector, Placed object, Error *error);
 
-/* Visits the known objects that the window owns. */
+/* Visits the known objects that the sector owns. */
 bool known_visit(const Known *known, const Sector *sector, KnownVisit visit, void *context, Error *error);

@@ -1,6 +1,7 @@
+/* The common names of objects, such as "block". */
 #pragma once
 
 #include "model/universe.h"
 
-/* Empty for an object that has none. Only Conway's Life has names. */
+/* Returns an object's name, or "" if it has none. Only the objects of Conway's Life have names. */
 const char *common_name(const char *apgcode, const Rule *rule);

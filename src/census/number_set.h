@@ -1,4 +1,4 @@
-/* A set of numbers to which all ranks add. Start it as {0}, and pass `numbers` to free(). */
+/* A set of numbers to which all ranks add. Initialise it as {0}, and free `numbers` at the end. */
 #pragma once
 
 #include "engine/team.h"
@@ -10,7 +10,7 @@ typedef struct {
 
 bool number_set_add(NumberSet *set, int64_t number, Error *error);
 
-/* Leaves each number once, in rising order. */
+/* Sorts the numbers in rising order, and removes duplicates. */
 void number_set_sort(NumberSet *set);
 
 /* Collective. Afterwards every rank has all numbers, once each, in rising order. */

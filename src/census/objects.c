@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where a soup boils, everything soon belongs to one group. Above this population it is counted by its
- * parts, and its many stages of growth are not each run alone. */
+/* Where a soup is still active, everything soon belongs to one group. A group with more cells than this is
+ * counted by its parts, and the many stages of its growth are not each run alone. */
 enum { LARGEST_CROWD = 128 };
 
 enum { GROUPS_BETWEEN_POLLS = 1024 };
@@ -16,8 +16,8 @@ enum { GROUPS_BETWEEN_POLLS = 1024 };
 bool objects_create(Objects *objects, const Sector *sector, Error *error)
 {
     *objects = (Objects){0};
-    return (objects->tracer = tracer_create(sector, error)) &&
-           groups_create(&objects->groups, 64 * sector->most_words, error) &&
+    objects->tracer = tracer_create(sector, error);
+    return objects->tracer && groups_create(&objects->groups, 64 * sector->most_words, error) &&
            isolation_create(&objects->isolation, sector, error);
 }
 
@@ -44,11 +44,12 @@ static bool is_piece(const CellGroup *group)
 static bool is_worth_running(const Sector *sector, const CellGroup *group)
 {
     return group_lasted(group) && group->until > 0 && sector_is_near(sector, group->box, WIDEST_OBJECT) &&
-           !sector_is_outgrown(sector, group->box) &&
+           !sector_box_is_too_wide(sector, group->box) &&
            (group->population <= LARGEST_CROWD || group->until == TRACED_GENERATIONS || is_piece(group));
 }
 
-/* Where objects overlap, the largest counts: a loop takes the gliders in it. The others lose their cells. */
+/* Records an object, unless it overlaps one that is at least as large. Smaller objects that it overlaps lose
+ * their cells. In this way a loop takes the gliders in it. */
 static bool claim(Objects *objects, Object object, Error *error)
 {
     const CellGroups *groups = &objects->groups;
@@ -57,7 +58,8 @@ static bool claim(Objects *objects, Object object, Error *error)
         if (objects_claim_on(objects, groups_piece_at(groups, cells.at[i])) >= cells.count)
             return true;
     TRY(RESERVE(error, objects->found, objects->room, objects->count + 1));
-    TRY(object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error));
+    object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error);
+    TRY(object.cells.at);
     memcpy(object.cells.at, cells.at, (size_t)cells.count * sizeof(CellIndex));
     objects->found[objects->count++] = object;
     for (int64_t i = 0; i < cells.count;) {
@@ -79,7 +81,8 @@ static void mark_unclaimed(Objects *objects)
                                    : all[group->parts[0]].has_unclaimed || all[group->parts[1]].has_unclaimed;
 }
 
-/* Unions come before their parts, so that the blocks of a queen bee shuttle need not be run at all. */
+/* Traces the live cells, and runs each group alone to see whether it belongs to an object. Unions are run
+ * before their parts, so that the blocks of a queen bee shuttle need not be run at all. */
 static bool find_more(Objects *objects, const Sector *sector, bool some_are_left_out, TraceMode mode,
                       Error *error)
 {
@@ -107,10 +110,11 @@ bool objects_find(Objects *objects, const Sector *sector, bool some_are_left_out
     return find_more(objects, sector, some_are_left_out, TRACE_EVERY_STAGE, error);
 }
 
-/* No window sees all of an outgrown piece, so each that answers for a cell of it counts it. */
+/* Whether this sector counts an unsettled group. No sector sees all of a piece that is too wide, so every
+ * sector that answers for one of its cells counts it. */
 static bool counts_here(const Sector *sector, const CellGroups *groups, const CellGroup *group)
 {
-    if (!sector_is_outgrown(sector, group->box))
+    if (!sector_box_is_too_wide(sector, group->box))
         return sector_owns(sector, group->box);
     CellList cells = groups_cells(groups, group);
     for (int64_t i = 0; i < cells.count; i++)
@@ -119,14 +123,15 @@ static bool counts_here(const Sector *sector, const CellGroups *groups, const Ce
     return false;
 }
 
-/* Counts the largest groups, up to a crowd, with cells that belong to no object. */
+/* Counts as unsettled the largest groups, of up to LARGEST_CROWD cells, that have cells which belong to no
+ * object. A single piece counts whatever its size. */
 static bool count_unsettled(Objects *objects, const Sector *sector, Finds *finds, Error *error)
 {
     CellGroups *groups = &objects->groups;
     CellGroup *all = groups->all;
     for (CellGroup *group = all + groups->last; group > all; group--) {
         bool is_unit = is_piece(group) || (group_lasted(group) && group->population <= LARGEST_CROWD &&
-                                           !sector_is_outgrown(sector, group->box));
+                                           !sector_box_is_too_wide(sector, group->box));
         if (is_unit && group->has_unclaimed && !group->is_counted) {
             group->is_counted = true;
             if (counts_here(sector, groups, group))
@@ -138,7 +143,7 @@ static bool count_unsettled(Objects *objects, const Sector *sector, Finds *finds
     return true;
 }
 
-/* Adds the objects that this one consists of to those found. */
+/* Traces an object that may be several, and adds the objects that it consists of to those found. */
 static bool take_apart(Objects *objects, const Sector *sector, CellList cells, Finds *finds, Error *error)
 {
     groups_set_live(&objects->groups, cells);

@@ -1,4 +1,4 @@
-/* Picks the objects out of a window's forest of groups, and counts what is left over. */
+/* Picks the objects out of a sector's trees of groups, and counts what is left over. */
 #pragma once
 
 #include "finds.h"
@@ -12,7 +12,7 @@ typedef struct {
     int64_t count, room;
 } Objects;
 
-/* It serves every sector of the same universe. Pass it to objects_free also after a failure. */
+/* It serves every sector of the same universe. Call objects_free after a failure too. */
 bool objects_create(Objects *objects, const Sector *sector, Error *error);
 void objects_free(Objects *objects);
 
@@ -26,5 +26,5 @@ static inline int64_t objects_claim_on(const Objects *objects, const CellGroup *
     return piece->object ? objects->found[piece->object - 1].cells.count : 0;
 }
 
-/* Adds the objects and the unsettled groups that the window owns to the finds. */
+/* Adds the objects and the unsettled groups that the sector owns to the finds. */
 bool objects_count(Objects *objects, const Sector *sector, Finds *finds, Error *error);

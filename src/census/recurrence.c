@@ -28,7 +28,7 @@ typedef struct {
     uint32_t visit; /* marks the pieces in `whole` */
 } Assembly;
 
-/* Where a cell of one period on would have been at the start, or -1. */
+/* Returns the cell that the assembly's shift takes to this one, or -1 if that is outside the sector. */
 static CellIndex shifted_back(const Assembly *assembly, CellIndex cell)
 {
     return sector_shift(assembly->sector, cell, (Offset){-assembly->shift.column, -assembly->shift.row});
@@ -38,7 +38,8 @@ static CellIndex shifted_back(const Assembly *assembly, CellIndex cell)
 static bool lies_on_state(const Assembly *assembly)
 {
     const Isolation *isolation = assembly->isolation;
-    /* What a dead edge has pushed away from itself will not take that step again. */
+    /* A shift that a dead edge has caused, by preventing a birth, would not be repeated away from the
+     * edge. */
     if ((assembly->shift.row && isolation->held_by_rows) ||
         (assembly->shift.column && isolation->held_by_columns))
         return false;
@@ -50,7 +51,7 @@ static bool lies_on_state(const Assembly *assembly)
     return true;
 }
 
-/* How many of these cells the isolation has, shifted. */
+/* How many of these cells are alive in the isolation, after the assembly's shift. */
 static int64_t count_returned(const Assembly *assembly, CellList cells)
 {
     int64_t count = 0;
@@ -105,8 +106,8 @@ static bool add_successors(Assembly *assembly)
     return true;
 }
 
-/* Adds the group whose descendants make this cell of the state again. No signal is faster than a cell a
- * generation, which bounds the search. */
+/* Adds the group whose descendants make this cell of the state again. Nothing travels faster than one cell in
+ * a generation, so only the groups within one period's distance are tried. */
 static bool add_predecessor(Assembly *assembly, CellIndex cell)
 {
     CellGroups *groups = assembly->groups;
@@ -132,7 +133,8 @@ static bool add_predecessor(Assembly *assembly, CellIndex cell)
     return false;
 }
 
-/* The isolation comes in with the group's descendants, and is left with other cells. */
+/* Adds groups to this one until the whole comes back, and returns whether it does. On entry the isolation
+ * must hold the group's descendants after one period. It is left with other cells. */
 static bool assemble(Assembly *assembly, const CellGroup *group)
 {
     Isolation *isolation = assembly->isolation;
@@ -145,7 +147,7 @@ static bool assemble(Assembly *assembly, const CellGroup *group)
     for (int64_t done = group->population; done < whole->count;) {
         CellList added = {whole->at + done, whole->count - done};
         done = whole->count;
-        if (sector_is_outgrown(sector, sector_box(sector, *whole)))
+        if (sector_box_is_too_wide(sector, sector_box(sector, *whole)))
             return false;
         isolation_run(isolation, sector, added, assembly->period);
         if (!add_successors(assembly))
@@ -164,8 +166,9 @@ static bool assemble(Assembly *assembly, const CellGroup *group)
     return false;
 }
 
-/* Tries the assembly's period and shift on the descendants of these cells, which the isolation holds before
- * and after. Other groups are added only if the cells are those of a `group`. */
+/* Tries the assembly's period and shift on these cells, and sets `object` if they come back. The isolation
+ * must hold their descendants, and still does after a failed try. Other groups are added only if `group` is
+ * not NULL. */
 static bool comes_back(Assembly *assembly, CellList cells, const CellGroup *group, Object *object)
 {
     if (!lies_on_state(assembly))
@@ -189,8 +192,8 @@ static bool comes_back(Assembly *assembly, CellList cells, const CellGroup *grou
     return false;
 }
 
-/* A quick test that nearly every wrong shift fails. That is given as a difference of cell indices, which says
- * nothing about a cell that crosses a seam. */
+/* A quick test that nearly every wrong shift fails. The shift is given as a difference of cell indices. That
+ * does not work across the seam of a torus, so in a sector that wraps every shift passes. */
 static inline bool may_lie_on_state(const Assembly *assembly, CellIndex shift)
 {
     const Sector *sector = assembly->sector;
@@ -203,7 +206,8 @@ static inline bool may_lie_on_state(const Assembly *assembly, CellIndex shift)
     return true;
 }
 
-/* Tries no shift, and then each one that takes the first cell to a cell that is alive now. */
+/* Returns the object that these cells first come back as, or one of period 0. In each generation it tries no
+ * shift, and then every shift that takes the first cell to a live one. */
 static Object first_return(Assembly *assembly, CellList cells, const CellGroup *group, int generations)
 {
     const CellList *now = &assembly->isolation->cells;

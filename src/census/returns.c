@@ -1,12 +1,12 @@
-/* Tracing follows every cell by itself, which is too slow for a thousand generations. So the whole window is
+/* Tracing follows every cell by itself, which is too slow for a thousand generations. So the whole sector is
  * stepped as a bitmap, and only what is seen to come back is traced.
  *
- * The seeds are the trace's last groups, unless they have become ash. All the cells that have been alive so
- * far fall into clusters, of which no two share a neighbour. So a seed's cluster has evolved as it would
- * alone.
+ * The candidates are the trace's last groups (see groups.h) that have not become ash. All the cells that have
+ * been alive so far fall into clusters, of which no two share a neighbour. So a candidate's cluster has
+ * evolved as it would alone.
  *
- *   - Whenever a seed has its first cells again, its cluster is compared with generation 0. If all of it is
- *     back, it is made of oscillators.
+ *   - Whenever a candidate has its first cells again, its cluster is compared with generation 0. If all
+ *     of it is back, it is made of oscillators.
  *   - A spaceship leaves all its first cells. Each time the generation has doubled, the clusters that have
  *     done so are run alone, to see whether they get their first shape back in another place.
  *
@@ -15,21 +15,21 @@
 
 #include "recurrence.h"
 
-/* The sparks that a ship has shed may die so far from anything that its other cells ever touch. */
+/* The sparks that a ship has shed may die this far from anything that its other cells ever touch. */
 enum { SPARK_REACH = 16 };
 
 /* The most live cells of generation 0 in a cluster that is followed. */
 enum { LARGEST_CLUSTER = 1 << 14 };
 
-/* Where a soup boils, its clusters have grown together by this generation. */
+/* Where a soup is still active, its clusters have grown together by this generation, and are given up. */
 enum { CROWD_CHECK = 2 * TRACED_GENERATIONS };
 
 struct Returns {
     Evolution *evolution, alone;
     Objects *traced;
     CellGroups parts; /* of what has come back */
-    CellGroup **seeds;
-    int64_t seed_count, seed_room;
+    CellGroup **candidates;
+    int64_t candidate_count, candidate_room;
     CellList flood; /* a cluster */
     CellList first; /* those of its cells that are alive in generation 0 */
     Object *found;  /* one that a larger object has displaced has no cells */
@@ -67,22 +67,22 @@ void returns_free(Returns *returns)
     evolution_free(&returns->alone);
     groups_free(&returns->parts);
     bitmaps_free(&returns->memory);
-    free(returns->seeds);
+    free(returns->candidates);
     free(returns->flood.at);
     free(returns->first.at);
     free(returns);
 }
 
-static bool is_seed(const Sector *sector, const CellGroup *group)
+static bool is_candidate(const Sector *sector, const CellGroup *group)
 {
     return !group->parent && group->is_active && group->population <= LARGEST_CLUSTER &&
-           sector_is_near(sector, group->box, WIDEST_OBJECT) && !sector_is_outgrown(sector, group->box);
+           sector_is_near(sector, group->box, WIDEST_OBJECT) && !sector_box_is_too_wide(sector, group->box);
 }
 
 bool returns_are_possible(const Sector *sector, Objects *traced)
 {
     for (GroupId id = 1; id <= traced->groups.last; id++)
-        if (is_seed(sector, &traced->groups.all[id]))
+        if (is_candidate(sector, &traced->groups.all[id]))
             return true;
     return false;
 }
@@ -132,14 +132,14 @@ static void flood_around(Returns *returns, CellIndex cell)
     }
 }
 
-/* Lists a seed's cluster in `returns->flood`, and its first cells in `returns->first`. It is false, and the
- * lists may be incomplete, for a cluster that is too large for an object. With `must_be_back`, the same goes
- * for a cluster that differs from generation 0. */
-static bool gather(Returns *returns, const CellGroup *seed, bool must_be_back)
+/* Lists a candidate's cluster in `returns->flood`, and its cells of generation 0 in `returns->first`. It
+ * returns false, with incomplete lists, if the cluster is too large for an object. With `must_be_back`, it
+ * also does so if the cluster differs from generation 0. */
+static bool gather(Returns *returns, const CellGroup *candidate, bool must_be_back)
 {
     const Sector *sector = returns->evolution->sector;
     CellList *flood = &returns->flood, *first = &returns->first;
-    CellList cells = groups_cells(&returns->traced->groups, seed);
+    CellList cells = groups_cells(&returns->traced->groups, candidate);
     flood->count = first->count = 0;
     for (int64_t i = 0; i < cells.count; i++)
         add_to_flood(returns, cells.at[i]);
@@ -163,13 +163,13 @@ static CellGroup *last_group_at(const Returns *returns, CellIndex cell)
     return piece ? groups_of_root(groups, groups_root(groups, piece->first_piece)) : NULL;
 }
 
-/* The seeds with one of these cells are not tried again before that generation. */
-static void put_off_seeds(const Returns *returns, CellList cells, int64_t generation)
+/* The candidates that have one of these cells are not tried again before `generation`. */
+static void put_off_candidates(const Returns *returns, CellList cells, int64_t generation)
 {
     for (int64_t i = 0; i < cells.count; i++) {
-        CellGroup *seed = last_group_at(returns, cells.at[i]);
-        if (seed)
-            seed->next_try = (int32_t)max64(seed->next_try, generation);
+        CellGroup *candidate = last_group_at(returns, cells.at[i]);
+        if (candidate)
+            candidate->next_try = (int32_t)max64(candidate->next_try, generation);
     }
 }
 
@@ -216,23 +216,25 @@ static bool claim(Returns *returns, Object object, Error *error)
     if (!is_largest)
         return true;
     TRY(RESERVE(error, returns->found, returns->found_room, returns->found_count + 1));
-    TRY(object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error));
+    object.cells.at = memory_allocate(cells.count, sizeof(CellIndex), error);
+    TRY(object.cells.at);
     memcpy(object.cells.at, cells.at, (size_t)cells.count * sizeof(CellIndex));
     returns->found[returns->found_count++] = object;
     return true;
 }
 
-/* What the trace has named is left as it is, unless it is a part of something with a longer period. */
+/* Records these cells as an object if they come back within `period`. If the trace has already found objects
+ * for all of them, those stay, unless the whole has a period longer than the trace. */
 static bool name_part(Returns *returns, CellList cells, int period, Error *error)
 {
     const Sector *sector = returns->evolution->sector;
     Isolation *isolation = &returns->traced->isolation;
-    if (sector_is_outgrown(sector, sector_box(sector, cells)))
+    if (sector_box_is_too_wide(sector, sector_box(sector, cells)))
         return true;
     Object object = recurrence_alone(isolation, sector, cells, period);
     if (!object.period || (object.period <= TRACED_GENERATIONS && !has_unclaimed(returns, cells)))
         return true;
-    put_off_seeds(returns, cells, INT32_MAX);
+    put_off_candidates(returns, cells, INT32_MAX);
     return claim(returns, object, error);
 }
 
@@ -248,54 +250,54 @@ static bool name_parts(Returns *returns, int period, Offset shift, Error *error)
     return true;
 }
 
-/* For a `returns->first` that comes back as a whole. */
+/* Records the objects in `returns->first`, which must come back as a whole after this period and shift. */
 static bool name_objects(Returns *returns, int period, Offset shift, Error *error)
 {
-    put_off_seeds(returns, returns->first, INT32_MAX);
+    put_off_candidates(returns, returns->first, INT32_MAX);
     return is_one_traced_object(returns, returns->first) || name_parts(returns, period, shift, error);
 }
 
 /* ---- Oscillators ---- */
 
-static bool is_seed_back(const Returns *returns, const CellGroup *seed)
+static bool is_candidate_back(const Returns *returns, const CellGroup *candidate)
 {
-    CellList cells = groups_cells(&returns->traced->groups, seed);
+    CellList cells = groups_cells(&returns->traced->groups, candidate);
     for (int64_t i = 0; i < cells.count; i++)
         if (!bitmap_has(evolution_present(returns->evolution), cells.at[i]))
             return false;
     return true;
 }
 
-static bool is_traced_ship(const Returns *returns, const CellGroup *seed)
+static bool is_traced_ship(const Returns *returns, const CellGroup *candidate)
 {
-    const CellGroup *piece = &returns->traced->groups.all[seed->first_piece];
+    const CellGroup *piece = &returns->traced->groups.all[candidate->first_piece];
     return piece->object && object_moves(&returns->traced->found[piece->object - 1]);
 }
 
 /* An oscillator may share its cluster with something else that passes the same places at other times. Only a
- * trace can tell them apart. That takes long, so a seed gets one only when it is first back. */
-static bool try_within_cluster(Returns *returns, CellGroup *seed, Error *error)
+ * trace can tell them apart. That takes long, so a candidate gets one only when it is first back. */
+static bool try_within_cluster(Returns *returns, CellGroup *candidate, Error *error)
 {
-    if (seed->was_back || !(seed->has_unclaimed || is_traced_ship(returns, seed)))
+    if (candidate->was_back || !(candidate->has_unclaimed || is_traced_ship(returns, candidate)))
         return true;
-    bool is_small = gather(returns, seed, false);
+    bool is_small = gather(returns, candidate, false);
     for (int64_t i = 0; i < returns->first.count; i++) {
         CellGroup *other = last_group_at(returns, returns->first.at[i]);
         if (other && !other->was_back)
-            other->was_back = is_seed_back(returns, other);
+            other->was_back = is_candidate_back(returns, other);
     }
     return !is_small || name_parts(returns, (int)returns->evolution->generation, (Offset){0, 0}, error);
 }
 
-static bool try_oscillator(Returns *returns, CellGroup *seed, Error *error)
+static bool try_oscillator(Returns *returns, CellGroup *candidate, Error *error)
 {
     int64_t generation = returns->evolution->generation;
-    if (!is_seed_back(returns, seed))
+    if (!is_candidate_back(returns, candidate))
         return true;
-    if (gather(returns, seed, true))
+    if (gather(returns, candidate, true))
         return name_objects(returns, (int)generation, (Offset){0, 0}, error);
-    put_off_seeds(returns, returns->first, generation + 1);
-    return try_within_cluster(returns, seed, error);
+    put_off_candidates(returns, returns->first, generation + 1);
+    return try_within_cluster(returns, candidate, error);
 }
 
 /* ---- Spaceships ---- */
@@ -329,7 +331,7 @@ static bool find_shift(const Evolution *evolution, CellList cells, Offset *shift
     return false;
 }
 
-/* Runs `returns->first` alone for up to so many generations. */
+/* Runs `returns->first` alone for up to `generations`, and records its objects if it comes back anywhere. */
 static bool run_as_ship(Returns *returns, int64_t generations, Error *error)
 {
     Evolution *alone = &returns->alone;
@@ -361,10 +363,11 @@ static bool add_sparks(Returns *returns)
                (size_t)group->population * sizeof(CellIndex));
         first->count += group->population;
     }
-    return first->count > count && !sector_is_outgrown(sector, sector_box(sector, *first));
+    return first->count > count && !sector_box_is_too_wide(sector, sector_box(sector, *first));
 }
 
-/* False if one of these cells has been alive in every second generation. */
+/* Whether all these cells have changed at some time. A cell that is alive in every second generation counts
+ * as unchanged. */
 static bool have_all_left(const Returns *returns, CellList cells)
 {
     for (int64_t i = 0; i < cells.count; i++)
@@ -373,35 +376,35 @@ static bool have_all_left(const Returns *returns, CellList cells)
     return true;
 }
 
-static bool try_ship(Returns *returns, const CellGroup *seed, Error *error)
+static bool try_ship(Returns *returns, const CellGroup *candidate, Error *error)
 {
     const Sector *sector = returns->evolution->sector;
     CellList *first = &returns->first;
     bool may_be_crowd = returns->evolution->generation == CROWD_CHECK &&
                         returns->traced->groups.live.count > LARGEST_CLUSTER / 2;
-    if (!may_be_crowd &&
-        !(seed->has_unclaimed && have_all_left(returns, groups_cells(&returns->traced->groups, seed))))
+    if (!may_be_crowd && !(candidate->has_unclaimed &&
+                           have_all_left(returns, groups_cells(&returns->traced->groups, candidate))))
         return true;
-    /* A cluster only ever grows, so one that is too large is given up. That ends the search where a soup
-     * boils. */
-    bool may_be_ship = gather(returns, seed, false);
-    put_off_seeds(returns, *first, may_be_ship ? returns->evolution->generation + 1 : INT32_MAX);
+    /* A cluster only ever grows, so one that is too large is given up for good. That ends the work where a
+     * soup is still active. */
+    bool may_be_ship = gather(returns, candidate, false);
+    put_off_candidates(returns, *first, may_be_ship ? returns->evolution->generation + 1 : INT32_MAX);
     if (!may_be_ship || !have_all_left(returns, *first) || !has_unclaimed(returns, *first) ||
-        sector_is_outgrown(sector, sector_box(sector, *first)))
+        sector_box_is_too_wide(sector, sector_box(sector, *first)))
         return true;
     TRY(run_as_ship(returns, returns->evolution->generation, error));
-    return seed->next_try == INT32_MAX || !add_sparks(returns) ||
+    return candidate->next_try == INT32_MAX || !add_sparks(returns) ||
            run_as_ship(returns, returns->evolution->generation, error);
 }
 
-/* A ship may hand on a wick of still lifes from its front to its rear, which no cluster connects. So a
- * pattern that is alone on the plane is also tried as a whole, if some of it has got no name. */
+/* A ship may pass a line of still lifes from its front to its rear, which no cluster connects. So a pattern
+ * that is alone on the plane is also tried as a whole, if some of it belongs to no object yet. */
 static bool try_whole_pattern(Returns *returns, Error *error)
 {
     const Sector *sector = returns->evolution->sector;
     bool has_unnamed = false;
-    for (int64_t i = 0; i < returns->seed_count; i++)
-        has_unnamed |= returns->seeds[i]->has_unclaimed;
+    for (int64_t i = 0; i < returns->candidate_count; i++)
+        has_unnamed |= returns->candidates[i]->has_unclaimed;
     if (region_is_empty(sector->all_cells) || !has_unnamed)
         return true;
     CellList *first = &returns->first;
@@ -412,36 +415,36 @@ static bool try_whole_pattern(Returns *returns, Error *error)
     return first->count > LARGEST_CLUSTER || run_as_ship(returns, sector->max_period, error);
 }
 
-/* ---- All seeds ---- */
+/* ---- All candidates ---- */
 
-static bool list_seeds(Returns *returns, Error *error)
+static bool list_candidates(Returns *returns, Error *error)
 {
     CellGroups *groups = &returns->traced->groups;
-    returns->seed_count = 0;
+    returns->candidate_count = 0;
     for (CellGroup *group = groups->all + 1; group <= groups->all + groups->last; group++)
-        if (is_seed(returns->evolution->sector, group))
+        if (is_candidate(returns->evolution->sector, group))
             /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
-            TRY(APPEND(error, returns->seeds, returns->seed_count, returns->seed_room, group));
+            TRY(APPEND(error, returns->candidates, returns->candidate_count, returns->candidate_room, group));
     return true;
 }
 
-static bool try_seeds(Returns *returns, bool tries_ships, Error *error)
+static bool try_candidates(Returns *returns, bool tries_ships, Error *error)
 {
     int64_t generation = returns->evolution->generation, kept = 0;
     CellGroups *groups = &returns->traced->groups;
-    for (int64_t i = 0; i < returns->seed_count; i++)
-        if (returns->seeds[i]->next_try <= generation)
-            TRY(try_oscillator(returns, returns->seeds[i], error));
+    for (int64_t i = 0; i < returns->candidate_count; i++)
+        if (returns->candidates[i]->next_try <= generation)
+            TRY(try_oscillator(returns, returns->candidates[i], error));
     for (GroupId id = 1; tries_ships && id <= groups->last; id++)
         if (groups->all[id].next_try != INT32_MAX)
             groups->all[id].next_try = 0;
-    for (int64_t i = 0; tries_ships && i < returns->seed_count; i++)
-        if (returns->seeds[i]->next_try <= generation)
-            TRY(try_ship(returns, returns->seeds[i], error));
-    for (int64_t i = 0; i < returns->seed_count; i++)
-        if (returns->seeds[i]->next_try != INT32_MAX)
-            returns->seeds[kept++] = returns->seeds[i];
-    returns->seed_count = kept;
+    for (int64_t i = 0; tries_ships && i < returns->candidate_count; i++)
+        if (returns->candidates[i]->next_try <= generation)
+            TRY(try_ship(returns, returns->candidates[i], error));
+    for (int64_t i = 0; i < returns->candidate_count; i++)
+        if (returns->candidates[i]->next_try != INT32_MAX)
+            returns->candidates[kept++] = returns->candidates[i];
+    returns->candidate_count = kept;
     return true;
 }
 
@@ -464,14 +467,15 @@ bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds
     returns->evolution = evolution;
     returns->traced = traced;
     forget_found(returns);
-    TRY(list_seeds(returns, error));
-    TRY(try_seeds(returns, true, error));
-    /* A period that is no longer than the trace has a multiple by the time of the check for crowds. */
+    TRY(list_candidates(returns, error));
+    TRY(try_candidates(returns, true, error));
+    /* The limit is at least CROWD_CHECK, so that any period up to the trace's length has a multiple within
+     * it. */
     int64_t last = max64(evolution->sector->max_period, CROWD_CHECK);
-    while (returns->seed_count && evolution->generation < last && !evolution_sleeps(evolution)) {
+    while (returns->candidate_count && evolution->generation < last && !evolution_sleeps(evolution)) {
         TRY(evolution_step(evolution, error));
         int64_t generation = evolution->generation;
-        TRY(try_seeds(returns, generation == last || (generation & (generation - 1)) == 0, error));
+        TRY(try_candidates(returns, generation == last || (generation & (generation - 1)) == 0, error));
     }
     TRY(try_whole_pattern(returns, error));
     *has_found = returns->found_count > 0;

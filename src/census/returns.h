@@ -1,5 +1,5 @@
 /* Finds the objects that a trace is too short for, or that it cannot put together: oscillators and spaceships
- * of any period up to the window's max_period. */
+ * of any period up to the sector's max_period. */
 #pragma once
 
 #include "evolution.h"
@@ -7,15 +7,15 @@
 
 typedef struct Returns Returns;
 
-/* It serves every window of the same universe. NULL on failure. */
+/* It serves every sector of the same universe. NULL on failure. */
 Returns *returns_create(const Sector *sector, Error *error);
 void returns_free(Returns *returns);
 
 /* Whether the trace has left anything that may be part of such an object. */
 bool returns_are_possible(const Sector *sector, Objects *traced);
 
-/* Steps the evolution on from the end of the trace. The objects that the window owns are added to the finds.
- * The cells of all, owned or not, are taken out of the window's state, and `has_found` says whether there
- * were any. The trace is out of date then. */
+/* Steps the evolution on from the end of the trace, and adds the objects that the sector owns to the finds.
+ * The cells of all objects found, owned or not, are taken out of the sector's state. `has_found` says whether
+ * there were any, and if so the trace is out of date. */
 bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds *finds, bool *has_found,
                   Error *error);

@@ -11,7 +11,8 @@
 
 enum { OVERLAP = SECTOR_MARGIN + SECTOR_FRINGE };
 
-/* A long, thin universe may fit into one window too. */
+/* The number of sectors along an axis of this length. A long, thin universe is one sector if its area is
+ * small enough. */
 static int64_t parts_along(const Universe *universe, int64_t length)
 {
     int64_t framed_side = LONGEST_WHOLE_SIDE + 2;
@@ -39,7 +40,8 @@ static SectorAxis axis_of(const Universe *universe, int64_t length, int64_t part
                         .is_cut = is_cut};
 }
 
-/* The axis of the only window, which answers for a stride with these lines in its middle. */
+/* An axis for a pattern on the plane that fits in one sector. The `count` lines from `first` on lie in the
+ * middle of the lines that the sector answers for. */
 static SectorAxis axis_around(int64_t first, int64_t count)
 {
     return (SectorAxis){.origin = first - (SECTOR_STRIDE - count) / 2 - OVERLAP - 1,
@@ -102,7 +104,7 @@ BoundingBox sector_box(const Sector *sector, CellList cells)
     return box;
 }
 
-bool sector_is_outgrown(const Sector *sector, BoundingBox box)
+bool sector_box_is_too_wide(const Sector *sector, BoundingBox box)
 {
     return (sector->down.is_cut && box.bottom - box.top >= WIDEST_OBJECT) ||
            (sector->across.is_cut && box.right - box.left >= WIDEST_OBJECT);
@@ -147,8 +149,9 @@ int compare_cells(const void *a, const void *b)
     return *(const CellIndex *)a - *(const CellIndex *)b;
 }
 
-/* A number that names a window, and the part of it that has to be read. Each axis of the window is divided
- * into 32 sections. The first and the last section to read along each axis take the low bits. */
+/* An assignment is a number that names a sector and the part of it that has to be read. Each axis of the
+ * sector is divided into 32 sections. The low bits hold the first and the last section to read along each
+ * axis, and the high bits the sector's number. */
 typedef int64_t Assignment;
 
 enum { SECTION_BITS = 5, SECTIONS = 1 << SECTION_BITS, PART_BITS = 4 * SECTION_BITS };
@@ -174,12 +177,13 @@ static Sections sections_joined(Sections a, Sections b)
     return (Sections){min64(a.first, b.first), max64(a.last, b.last)};
 }
 
-/* Lines that follow each other in both the window and the universe. */
+/* Lines that follow each other in both the sector and the universe. */
 typedef struct {
     int64_t in_sector, in_universe, count;
 } Stretch;
 
-/* The second is empty unless the sections lie across the torus's seam. */
+/* Finds where some sections of an axis lie in the universe. The second stretch is empty unless they lie
+ * across the torus's seam. */
 static void find_stretches(const SectorAxis *axis, Sections sections, int64_t length, Stretch stretches[2])
 {
     int64_t frame = !axis->wraps, section = divide_up(axis->size, SECTIONS);
@@ -197,7 +201,7 @@ static void clear_state(const Sector *sector)
     memset(sector->occupied, 0, (size_t)divide_up(sector->most_words, 8));
 }
 
-/* Adds a plain row of so many words to the state, from this cell on. */
+/* Adds a plain row of `words` words to the state, from the cell `first` on. */
 static void add_row(const Sector *sector, int64_t first, const uint64_t *row, int64_t words)
 {
     uint64_t *state = bitmap_words(sector->state), *occupied = bitmap_words(sector->occupied), carried = 0;
@@ -224,8 +228,9 @@ static bool read_part(const Sector *sector, RegionReader reader, Stretch rows, S
     return ok;
 }
 
-/* Fills the window's state. A window across the seams of a torus has four parts, so the reader is called four
- * times whatever happens, also for a NULL window, which has no cells. */
+/* Fills the sector's state. A sector across the seams of a torus has four parts. All ranks must call the
+ * reader equally often, so it is always called four times, even if `sector` is NULL because this rank has no
+ * work. */
 static bool read_sector(const Sector *sector, Assignment assignment, RegionReader reader, Error *error)
 {
     Stretch rows[2] = {0}, columns[2] = {0};
@@ -240,7 +245,7 @@ static bool read_sector(const Sector *sector, Assignment assignment, RegionReade
     return ok;
 }
 
-/* Goes through the parts of an axis whose windows show any of some lines. */
+/* An iterator over the sectors along an axis that show any of some lines. */
 typedef struct {
     int64_t line, end, length;
     bool is_cut;
@@ -277,7 +282,7 @@ static Sections sections_over(const Universe *universe, int64_t length, int64_t 
     return sections;
 }
 
-/* Leaves one assignment for each window. */
+/* Sorts the assignments, and merges those of the same sector into one that covers them all. */
 static void join_assignments(NumberSet *set)
 {
     number_set_sort(set);
@@ -312,7 +317,7 @@ static bool add_assignments(const Universe *universe, Region region, NumberSet *
     return true;
 }
 
-/* Collective. Every rank gets an assignment for each window that may have a live cell. */
+/* Collective. Every rank gets an assignment for each sector that may have a live cell. */
 static bool list_assignments(Team *team, const Universe *universe, RegionReader reader, NumberSet *set,
                              Error *error)
 {
@@ -332,8 +337,8 @@ static bool list_assignments(Team *team, const Universe *universe, RegionReader 
     return true;
 }
 
-/* Windows are dealt out in turn, which spreads a busy region over the ranks. Without `assignments`, they are
- * all that there are, and are read whole. */
+/* The sectors are dealt out to the ranks in turn, which spreads a busy region over them. If `assignments` is
+ * NULL, all sectors are visited, and are read whole. */
 static bool visit_sectors(Team *team, Sector sector, const Assignment *assignments, int64_t sectors,
                           RegionReader reader, SectorVisit visit, void *context, Error *error)
 {
@@ -389,9 +394,9 @@ static Sections sections_around(int64_t first, int64_t count)
     return (Sections){(first - axis.origin) / section, (first + count - 1 - axis.origin) / section};
 }
 
-/* Collective. If all live cells fit into the lines that one window answers for, that window replaces the
- * others. The cells are read to find that out, since how much empty space the reader lists with them depends
- * on the ranks. */
+/* Collective. If all live cells fit into the lines that one sector answers for, a single sector around them
+ * replaces the others. The cells are read to find that out. The reader's list of occupied regions would not
+ * do, because how much empty space it includes depends on the ranks. */
 static bool try_one_sector(Team *team, Sector *sector, RegionReader reader, NumberSet *assignments,
                            Error *error)
 {

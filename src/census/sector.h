@@ -1,7 +1,7 @@
-/* The census looks at a universe through overlapping windows of bounded size. Each window answers for the
- * lines in its middle, and its margin shows enough of the surroundings to judge the objects that begin there.
- * The windows depend on the universe alone, so the counts cannot depend on which rank takes which. They only
- * share out the work: empty space in a window is neither read nor looked at.
+/* The census cuts a universe into overlapping sectors of bounded size. Each sector answers for the lines
+ * (rows or columns) in its middle. Its margin shows enough around them to judge the objects that begin there.
+ * The sectors depend on the universe alone, so the counts cannot depend on which rank takes which. They only
+ * share out the work: empty space in a sector is neither read nor looked at.
  *
  *     frame  fringe  margin       own lines       margin  fringe  frame
  *       |....|::::::::::::|#####################|::::::::::::|....|
@@ -19,20 +19,22 @@ enum {
     /* Cells that are further apart share no neighbour. A cluster is connected by steps of up to this. */
     CLUSTER_REACH = 2,
     /* The margin has room for an object, for its travel, and for the false signals that come in from where
-     * the window ends. */
+     * the sector ends. */
     SECTOR_MARGIN = WIDEST_OBJECT + 2 * TRACED_GENERATIONS,
-    /* The window's end cuts objects in two. The fringe keeps the small ones among them out of the margin. */
+    /* The end of a sector cuts objects in two. The fringe keeps the small ones among them out of the
+     * margin. */
     SECTOR_FRINGE = 16,
     LONGEST_WHOLE_SIDE = 2048,
     SECTOR_STRIDE = LONGEST_WHOLE_SIDE - 2 * SECTOR_MARGIN,
 };
 
-/* An axis that does not wrap has a frame: its first and last line are dead for ever. */
+/* Where a sector lies along one axis. An axis that does not wrap has a frame: its first and last line are
+ * dead for ever. */
 typedef struct {
     int64_t origin;           /* where line 0 is in the universe */
     int32_t size;             /* in lines, with the frame */
-    int32_t own_low, own_end; /* the lines that this window answers for */
-    bool wraps, is_cut;       /* an axis is cut if other windows have the rest of it */
+    int32_t own_low, own_end; /* the lines that this sector answers for */
+    bool wraps, is_cut;       /* an axis is cut if other sectors have the rest of it */
 } SectorAxis;
 
 typedef struct {
@@ -40,12 +42,12 @@ typedef struct {
     const Stencil *stencil;
     int64_t max_period;            /* of the objects that are sought */
     unsigned foreign_orientations; /* see apgcode.h */
-    Region all_cells; /* on the plane: their bounds, if they are so small that this is the only window */
+    Region all_cells; /* on the plane: their bounds, if they are so small that this is the only sector */
     SectorAxis down, across;
     uint64_t rows_per_cell; /* see inverse_of; a division for each cell would be slow */
     Bitmap state;
     Bitmap occupied;          /* a bit for each word of the state that may have a live cell */
-    int64_t most_words;       /* in the state of any window of the universe */
+    int64_t most_words;       /* in the state of any sector of the universe */
     const RegionReader *poll; /* see sector_poll; may be NULL */
 } Sector;
 
@@ -61,36 +63,38 @@ typedef struct {
 
 typedef bool (*SectorVisit)(void *context, const Sector *sector, Error *error);
 
-/* Collective. Moves the window through this rank's share of its universe, reads its state at each place, and
- * visits it if anything is alive there. */
+/* Collective. Takes this rank's share of the universe's sectors in turn, reads the state of each, and calls
+ * `visit` if anything is alive there. The caller fills in those fields of `sector` that come before
+ * `all_cells`. */
 bool sectors_visit(Team *team, Sector sector, RegionReader reader, SectorVisit visit, void *context,
                    Error *error);
 
-/* No window of the universe has more rows or more columns. */
+/* No sector of the universe has more rows or more columns. */
 Extent sector_largest(const Universe *universe);
 
-/* Whether a third of the words of its state have live cells. */
+/* Whether over a third of the words of the sector's state have live cells. */
 bool sector_is_crowded(const Sector *sector);
 
 /* Reads an empty region, which gives the reader a chance to interrupt long work on one sector. */
 bool sector_poll(const Sector *sector, Error *error);
 
-/* The list must not be empty. */
+/* Returns the box around some cells, of which there must be at least one. */
 BoundingBox sector_box(const Sector *sector, CellList cells);
 
-/* Whether a box is too wide for a window that shows only a part of the universe. */
-bool sector_is_outgrown(const Sector *sector, BoundingBox box);
+/* Whether a box is too wide to be judged. That can only be so along an axis that is cut into several
+ * sectors. */
+bool sector_box_is_too_wide(const Sector *sector, BoundingBox box);
 
-/* Of all the windows that show a box, one owns it: the one that answers for its top-left corner. */
+/* Of all the sectors that show a box, one owns it: the one that answers for its top-left corner. */
 bool sector_owns(const Sector *sector, BoundingBox box);
 
-/* Where a cell of the window is in the universe. */
+/* Where a cell of the sector is in the universe. */
 Cell sector_locate(const Sector *sector, CellIndex cell);
 
-/* The cell at that offset from another, or -1 if it is outside the window. */
+/* The cell at that offset from another, or -1 if it is outside the sector. */
 CellIndex sector_shift(const Sector *sector, CellIndex cell, Offset shift);
 
-/* Makes an empty list with room for all cells of a window, and for one more, so that a loop may write an item
+/* Makes an empty list with room for all cells of a sector, and for one more, so that a loop may write an item
  * before it decides to keep it. The room is not cleared, so it costs nothing until it is used. */
 bool cell_list_create(CellList *list, int64_t most_cells, Error *error);
 
@@ -125,7 +129,7 @@ static inline bool axis_is_frame(const SectorAxis *axis, int32_t line)
     return !axis->wraps && (line == 0 || line == axis->size - 1);
 }
 
-/* Whether the universe goes on beyond the window's first or last line, without a seam. */
+/* Whether the universe goes on beyond the sector's first or last line, without a seam. */
 static inline bool axis_goes_on(const SectorAxis *axis, bool at_last_line)
 {
     return (at_last_line ? axis->size - axis->own_end : axis->own_low) > SECTOR_MARGIN + SECTOR_FRINGE;
@@ -153,7 +157,7 @@ static inline BoundingBox sector_cell_box(const Sector *sector, CellIndex cell)
     return (BoundingBox){at.row, at.column, at.row, at.column};
 }
 
-/* Whether a box comes within so many lines of those that the window answers for. */
+/* Whether a box comes within `lines` lines of those that the sector answers for. */
 static inline bool sector_is_near(const Sector *sector, BoundingBox box, int32_t lines)
 {
     BoundingBox own = {sector->down.own_low, sector->across.own_low, sector->down.own_end - 1,
@@ -161,7 +165,8 @@ static inline bool sector_is_near(const Sector *sector, BoundingBox box, int32_t
     return boxes_overlap(box, box_widened(own, lines));
 }
 
-/* The cells of a word that lie in the window's first or last so many rows or columns, or beyond its end. */
+/* Returns the cells of a word that lie in the sector's first or last `lines` rows or columns, or beyond its
+ * end. */
 static inline uint64_t sector_edge_cells(const Sector *sector, int64_t word, int64_t lines)
 {
     Offset at = sector_place(sector, (CellIndex)(64 * word));
@@ -176,7 +181,7 @@ static inline uint64_t sector_edge_cells(const Sector *sector, int64_t word, int
 
 enum { AROUND = 9, CENTRE = 4 };
 
-/* How many lines lie between a box and the nearest end of the window. */
+/* How many lines lie between a box and the nearest end of the sector. */
 static inline int64_t sector_clearance(const Sector *sector, BoundingBox box)
 {
     return min64(min64(box.top, sector->down.size - 1 - box.bottom),

@@ -51,12 +51,15 @@ static KnownShape *find_or_add(Shapes *shapes, const Island *island, Error *erro
     if (!RESERVE(error, shapes->all, shapes->room, shapes->count + 1))
         return NULL;
     int64_t bytes = 8 * bounds_length(island->bounds, 0);
-    if (!(shape = memory_allocate(1, (int64_t)sizeof *shape + bytes, error)))
+    shape = memory_allocate(1, (int64_t)sizeof *shape + bytes, error);
+    if (!shape)
         return NULL;
     shape->bounds = bounds_moved(island->bounds, island->bounds.low, -1);
     memcpy(shape->rows, island->rows, (size_t)bytes);
     shape->same_hash = shapes->buckets[bucket_of(island)];
-    return shapes->buckets[bucket_of(island)] = shapes->all[shapes->count++] = shape;
+    shapes->buckets[bucket_of(island)] = shape;
+    shapes->all[shapes->count++] = shape;
+    return shape;
 }
 
 int64_t shape_list_cells(const KnownShape *shape, int64_t corner, int64_t width, int32_t *cells)
@@ -68,7 +71,8 @@ int64_t shape_list_cells(const KnownShape *shape, int64_t corner, int64_t width,
     return count;
 }
 
-/* False if it dies or grows too large. The counts get the island's population, and its changes as births. */
+/* Steps an island by one generation. Returns false if it dies or grows too large. `counts` gets its
+ * population before the step, and the number of changes in `births`. */
 static bool step_alone(const Stencil *stencil, Island *island, LifeCounts *counts)
 {
     int64_t height = bounds_length(island->bounds, 0) + 2;
@@ -88,7 +92,7 @@ static bool step_alone(const Stencil *stencil, Island *island, LifeCounts *count
     return island_from_rows(island, rows, height, island->bounds.low[0] - 1, island->bounds.low[1] - 1);
 }
 
-/* 0 if the island does not come back within max_period. */
+/* Returns the island's period, or 0 if it does not come back within max_period. */
 static int64_t period_of(const Shapes *shapes, const Island *island)
 {
     Island later = *island;
@@ -116,7 +120,7 @@ static bool is_connected(const KnownShape *shape)
     return memcmp(found + 1, shape->rows, (size_t)height * sizeof *found) == 0;
 }
 
-/* Finds what follows from the phases after a shape's own, which must all have their steps. */
+/* Sets a shape's envelope, shift and period. All its phases must have their `next` and `step`. */
 static void follow_phases(KnownShape *shape, int64_t period)
 {
     Placed later = {.shape = shape};
@@ -136,8 +140,11 @@ static void follow_phases(KnownShape *shape, int64_t period)
 KnownShape *shapes_learn(Shapes *shapes, const Island *island, Error *error)
 {
     KnownShape *shape = shapes_find(shapes, island);
-    if (shape || !(shape = find_or_add(shapes, island, error)))
+    if (shape)
         return shape;
+    shape = find_or_add(shapes, island, error);
+    if (!shape)
+        return NULL;
     int64_t period = period_of(shapes, island);
     bool has_connected_phase = false;
     Island phase = *island;
@@ -150,7 +157,8 @@ KnownShape *shapes_learn(Shapes *shapes, const Island *island, Error *error)
         for (int axis = 0; axis < AXES; axis++)
             shape->step[axis] = phase.bounds.low[axis] - before.low[axis];
         has_connected_phase = has_connected_phase || is_connected(shape);
-        if (!(shape->next = find_or_add(shapes, &phase, error)))
+        shape->next = find_or_add(shapes, &phase, error);
+        if (!shape->next)
             return NULL;
     }
     for (int64_t i = 0; i < period; i++, shape = shape->next) {
@@ -198,8 +206,8 @@ static bool comes_near(Bounds one, Bounds other, const int64_t step[AXES])
     return first <= last;
 }
 
-/* Rectangles are far coarser than the footprints of settle/ships, but take nanoseconds. Ships that they
- * cannot tell apart simply stay on the field. */
+/* It compares rectangles, which are far coarser than the footprints of settle/ships but take only
+ * nanoseconds. A false alarm only sends the ships the slower way. */
 bool placed_may_meet(Placed one, Placed other)
 {
     int64_t period = saturating_lcm(one.shape->period, other.shape->period), step[AXES];

@@ -5,16 +5,17 @@
 #include "island.h"
 #include "rule/stencil.h"
 
-/* One phase of a still life, an oscillator or a ship, or of several. Places count from its first corner. */
+/* One phase of a still life, an oscillator or a ship, or of several such objects. Its places count from its
+ * top-left corner. */
 typedef struct KnownShape KnownShape;
 struct KnownShape {
-    KnownShape *same_hash;
-    int64_t period; /* 0 if it does not come back, and then it has only its cells */
-    int64_t shift[AXES];
-    Bounds envelope; /* of all phases, from this one on for a period */
-    KnownShape *next;
+    KnownShape *same_hash;       /* the next in its bucket of the table */
+    int64_t period;              /* 0 if it does not come back, and then only its cells are filled in */
+    int64_t shift[AXES];         /* in one period */
+    Bounds envelope;             /* of all phases, from this one on for a period */
+    KnownShape *next;            /* phase */
     int64_t step[AXES];          /* to the corner of the next phase */
-    int64_t population, changes; /* the second on the way to the next phase */
+    int64_t population, changes; /* the changes are those on the way to the next phase */
 
     bool has_connected_phase; /* all cells touch in some phase, so it is one object */
 
@@ -32,29 +33,30 @@ static inline bool shape_moves(const KnownShape *shape)
     return shape->shift[0] || shape->shift[1];
 }
 
-/* Numbers its cells as in a box of this width, where its corner has the number given. Returns how many they
- * are, which is at most ISLAND_CELLS. */
+/* Lists the shape's cells as indices in a box of this width, in which its corner has the index `corner`.
+ * Returns their number, which is at most ISLAND_CELLS. */
 int64_t shape_list_cells(const KnownShape *shape, int64_t corner, int64_t width, int32_t *cells);
 
-/* A table with more shapes than the second number should be cleared, to bound its memory. */
+/* The user should clear a table with more than MOST_SHAPES shapes, to bound its memory. */
 enum { SHAPE_BUCKETS = 1 << 12, MOST_SHAPES = 1 << 16 };
 
-/* Start it as {0}, with the first two fields. */
+/* Set the first two fields, and the rest to 0. */
 typedef struct {
     const Stencil *stencil;
     int64_t max_period;
     KnownShape *buckets[SHAPE_BUCKETS], **all;
     int64_t count, room;
-    int64_t longest_ship; /* the longest side of any */
+    int64_t longest_ship; /* the longest side of any ship in the table */
 } Shapes;
 
-/* Forgets all. */
+/* Frees all shapes. The table can still be used. */
 void shapes_clear(Shapes *shapes);
 
-/* NULL if it has not been learnt. */
+/* Returns the island's shape, or NULL if that has not been learnt. */
 KnownShape *shapes_find(const Shapes *shapes, const Island *island);
 
-/* NULL on failure. */
+/* Returns the island's shape. A new one is run alone and added, with all its phases. Returns NULL on
+ * failure. */
 KnownShape *shapes_learn(Shapes *shapes, const Island *island, Error *error);
 
 /* A shape with a period, whose corner is at a cell in some generation. */
@@ -79,7 +81,7 @@ static inline void placed_step(Placed *placed)
     placed->generation++;
 }
 
-/* The same in any other generation, if nothing disturbs it. */
+/* Returns the same object in any other generation, assuming that nothing disturbs it. */
 Placed placed_at(Placed placed, int64_t generation);
 
 static inline Bounds placed_bounds(Placed placed)

@@ -18,7 +18,7 @@ static int by_code(const void *a, const void *b)
 static int commonest_first(const void *a, const void *b)
 {
     int64_t one = ((const LifeSpecies *)a)->count, other = ((const LifeSpecies *)b)->count;
-    return one == other ? by_code(a, b) : one > other ? -1 : 1;
+    return one == other ? by_code(a, b) : COMPARE(other, one);
 }
 
 static void sort_and_merge(SpeciesList *list)

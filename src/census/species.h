@@ -7,7 +7,7 @@
 
 #define UNSETTLED "unsettled"
 
-/* For so many generations the census follows every cell that it does not know. That is also the longest
+/* The census traces the cells that it does not know for this many generations. That is also the longest
  * period of a ship whose cells it lists. */
 enum { TRACED_GENERATIONS = 64 };
 
@@ -23,7 +23,7 @@ typedef struct {
     int64_t count, room;
 } ShipCells;
 
-/* Where an object or an unsettled group is on the plane. */
+/* A sighting says where an object or an unsettled group is on the plane. */
 typedef struct {
     Region bounds;  /* of all its phases, from the present one on for a period */
     uint64_t shape; /* a hash of its cells. That of an oscillator is the same in all phases. */
@@ -34,15 +34,16 @@ typedef struct {
 typedef struct {
     Sighting *at;
     int64_t count, room;
-    int64_t most;      /* that are worth keeping */
-    bool are_too_many; /* and so none are kept */
-    /* For each of so many generations up to the present one: by how much the population of all objects then
-     * exceeded its present value, if each has always been in its cycle. */
+    int64_t most;      /* the most sightings that are worth keeping */
+    bool are_too_many; /* there were more than that, and so none are kept */
+    /* `swings` has an entry for each of the last `generations` up to the present one. It says by how much the
+     * population of all objects then exceeded its present value, assuming that each has always been in its
+     * cycle. */
     int64_t *swings, generations;
 } Sightings;
 
-/* New counts are appended, and whenever the list has doubled, it is sorted and equal codes are merged. Start
- * it as {0}. */
+/* The counts of the species. New counts are appended. Whenever the list has doubled, it is sorted and equal
+ * codes are merged. Initialise it as {0}. */
 typedef struct {
     LifeSpecies *items;
     int64_t count, room;

@@ -39,7 +39,7 @@ static bool spell_sector(void *context, const Sector *sector, Error *error)
     return ok;
 }
 
-/* The area is one window, with as much room as the pattern can use in a period. */
+/* The pattern is put in a box that is a single sector, with as much room as it can use in one period. */
 bool census_spell(Team *team, const Stencil *stencil, RegionReader reader, Region bounds, int period,
                   bool moves, char code[WHOLE_CODE_SIZE], Error *error)
 {

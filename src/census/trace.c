@@ -1,8 +1,8 @@
 /* Every live cell carries the label of its group. A cell that is alive in this generation or the next ties
  * all groups around it together. A dead one ties them if one of them alone would have given birth there.
  *
- * Only a cell next to one that differs from two generations ago can do something new, so still lifes and
- * blinkers cost two steps, and all else costs by its moving parts. */
+ * Only a cell next to one that differs from two generations ago can do something new. So still lifes and
+ * blinkers cost two steps, and everything else costs in proportion to its moving parts. */
 #include "trace.h"
 
 #include "base/memory.h"
@@ -12,8 +12,8 @@
 
 enum { CELLS_WORTH_A_POLL = 1 << 14 };
 
-/* The labels around a cell that stayed dead between several groups. It joins them only if one of them alone
- * would have given birth there, which any later merger can bring about. */
+/* A junction has the labels around a cell that stayed dead between several groups. It joins them only if one
+ * of them alone would have given birth there. A later merger can make that so, so junctions are kept. */
 typedef struct {
     GroupId near[AROUND];
     bool joins;
@@ -26,7 +26,7 @@ struct Tracer {
     CellGroups *groups;
     int generation;
     TraceMode mode;
-    bool prevents_birth[NEIGHBOURHOODS]; /* whether some of a neighbourhood's cells would give birth */
+    bool prevents_birth[NEIGHBOURHOODS]; /* whether a subset of a neighbourhood's cells would give birth */
     GroupId *labels[2];                  /* by the parity of the generation */
     CellList changed;                    /* since two generations ago */
     CellList due;                        /* for an update in this step */
@@ -100,7 +100,7 @@ static bool are_several(CellGroups *groups, GroupId near[AROUND])
     return any != all;
 }
 
-/* For a junction whose labels are roots. */
+/* Sets whether a junction joins its groups. Its labels must be roots. */
 static void judge(Tracer *tracer, Junction *junction)
 {
     int seen = 0, groups = 0;
@@ -153,8 +153,8 @@ static inline void set_next_label(Tracer *tracer, CellIndex cell, GroupId label)
     *next = label;
 }
 
-/* Updates a cell away from the edges that has one label all round, which is the usual case. False for any
- * other cell. */
+/* Updates a cell that is away from the edges and has only one label around it, which is the usual case. For
+ * any other cell it does nothing, and returns false. */
 static inline bool update_plain_cell(Tracer *tracer, CellIndex cell)
 {
     const Sector *sector = tracer->sector;

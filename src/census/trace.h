@@ -1,5 +1,5 @@
-/* Runs a window for TRACED_GENERATIONS generations, and merges groups as they touch or change each other's
- * course. */
+/* The trace runs a sector for TRACED_GENERATIONS generations, and merges groups as they touch or change each
+ * other's course. */
 #pragma once
 
 #include "groups.h"
@@ -17,7 +17,7 @@ typedef enum {
 Tracer *tracer_create(const Sector *sector, Error *error);
 void tracer_free(Tracer *tracer);
 
-/* Builds the whole forest from `groups->live`. The state's other cells must never come near these. */
+/* Builds all the trees of groups from `groups->live`. The state's other cells must never come near these. */
 bool tracer_run(Tracer *tracer, const Sector *sector, TraceMode mode, CellGroups *groups, Error *error);
 
 /* As TRACE_LAST_STAGE, for cells that may come back, shifted, after a period of any length. A group also
