@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-/* The odd part keeps the copies of a tile apart in the cache. */
+/* The 168 extra words keep the three copies of a tile from falling into the same set of the cache. */
 enum { FIELD_WORDS = FIELD_SIDE * STRIP_ROWS / 2 + 168, COUNT_WORDS = 2 * FIELD_SIDE * FIELD_SIDE };
 
-/* A row is read from three strips: all of the middle one, and so many cells on each side. */
+/* A row is read as 64 cells from three strips: all of the middle one, and SIDE_CELLS on each side. */
 enum { SIDE_CELLS = (64 - FIELD_TILE) / 2 };
 
 bool field_create(Field *field, const BlockPlan *plan, Error *error)
@@ -15,15 +15,18 @@ bool field_create(Field *field, const BlockPlan *plan, Error *error)
     const Kernel *kernel = cpu_kernel(plan);
     *field = (Field){.box = NO_TILES,
                      .kernel = kernel->field,
-                     .bitplane_bits = __builtin_ctzll((uint64_t)(PADDED_WORDS / kernel->words))};
-    TRY(!needs_program(plan->stencil) || (field->program = program_for(plan, error)));
+                     .section_bits = __builtin_ctzll((uint64_t)(PADDED_WORDS / kernel->words))};
+    if (needs_program(plan->stencil)) {
+        field->program = program_for(plan, error);
+        TRY(field->program);
+    }
     TRY(pages_allocate(&field->memory, 3 * FIELD_WORDS + COUNT_WORDS, PAGES_SPARSELY_USED, error));
     uint64_t *words = field->memory.words;
     field->cells =
         (FieldCells){(uint32_t *)words, (uint32_t *)(words + FIELD_WORDS), .awake = {field->tile_sets[0]},
                      .spare = field->tile_sets[1], .program = field->program};
-    field->seen = (uint32_t *)(words += 2 * (int64_t)FIELD_WORDS);
-    field->counts = (PassCounts *)(words + FIELD_WORDS);
+    field->seen = (uint32_t *)(words + 2 * (int64_t)FIELD_WORDS);
+    field->counts = (PassCounts *)(words + 3 * (int64_t)FIELD_WORDS);
     return true;
 }
 
@@ -33,9 +36,10 @@ void field_free(Field *field)
     pages_free(&field->memory);
 }
 
+/* The index of a row of a strip in an array of cells. */
 static inline int64_t place_of(const Field *field, int64_t strip, int64_t row)
 {
-    int bits = field->bitplane_bits;
+    int bits = field->section_bits;
     row += FIELD_PASS;
     return strip * STRIP_ROWS + (row & ((1 << bits) - 1)) * (STRIP_ROWS >> bits) + (row >> bits);
 }
@@ -61,7 +65,7 @@ int64_t field_step(Field *field, int64_t passes)
     return passes;
 }
 
-/* A strip has fewer than 2^16 cells. */
+/* A strip has fewer than 2^16 cells, so its tiles' 16-bit counts can be added without overflow. */
 void field_add_counts(const Field *field, LifeCounts counts[FIELD_PASS])
 {
     for (int64_t strip = field->box.low[1]; strip <= field->box.high[1]; strip++) {
@@ -105,10 +109,10 @@ void field_clear(Field *field, Bounds tiles)
 {
     Bounds cells = tiles_in_cells(tiles);
     FieldTiles *awake = &field->cells.awake;
-    int64_t bitplanes = 1 << field->bitplane_bits;
-    size_t bytes = (size_t)(bounds_length(cells, 0) >> field->bitplane_bits) * sizeof(uint32_t);
+    int64_t sections = 1 << field->section_bits;
+    size_t bytes = (size_t)(bounds_length(cells, 0) >> field->section_bits) * sizeof(uint32_t);
     for (int64_t strip = tiles.low[1]; strip <= tiles.high[1]; strip++) {
-        for (int64_t row = cells.low[0]; row < cells.low[0] + bitplanes; row++) {
+        for (int64_t row = cells.low[0]; row < cells.low[0] + sections; row++) {
             memset(field->cells.now + place_of(field, strip, row), 0, bytes);
             memset(field->cells.before + place_of(field, strip, row), 0, bytes);
         }
@@ -136,8 +140,9 @@ void field_flip(const Field *field, uint32_t *cells, Bounds bounds, const uint64
 
 enum { WORDS_AT_ONCE = 32 };
 
-/* The first of so many words that has any of these columns, or else their number. The compiler makes vector
- * instructions of this loop, where a branch for each word would often be mispredicted. */
+/* Returns the index of the first of WORDS_AT_ONCE words that has any of these columns, or WORDS_AT_ONCE if
+ * none has. The compiler makes vector instructions of this loop, where a branch for each word would often be
+ * mispredicted. */
 static inline int64_t first_occupied(const uint32_t *words, uint32_t columns)
 {
     int32_t left = 0;
@@ -148,20 +153,20 @@ static inline int64_t first_occupied(const uint32_t *words, uint32_t columns)
     return WORDS_AT_ONCE - left;
 }
 
-/* It goes through a strip plane by plane, where the rows lie side by side in memory. */
+/* It goes through a strip section by section, because the rows of a section lie side by side in memory. */
 FOR_EACH_CPU bool field_find(const Field *field, const uint32_t *cells, Bounds bounds, int64_t at[AXES])
 {
-    int64_t bitplanes = 1 << field->bitplane_bits, row = at[0];
+    int64_t sections = 1 << field->section_bits, row = at[0];
     for (int64_t strip = at[1] / FIELD_TILE; strip * FIELD_TILE <= bounds.high[1]; strip++) {
         int64_t left = strip * FIELD_TILE - FIELD_PASS;
         uint64_t columns = bit_range(bounds.low[1] - left, bounds.high[1] + 1 - left);
-        for (int64_t bitplane = (row - bounds.low[0]) & (bitplanes - 1); bitplane < bitplanes;
-             row = bounds.low[0] + ++bitplane)
+        for (int64_t section = (row - bounds.low[0]) & (sections - 1); section < sections;
+             row = bounds.low[0] + ++section)
             for (const uint32_t *words = cells + place_of(field, strip, row); row <= bounds.high[0];
-                 row += WORDS_AT_ONCE * bitplanes, words += WORDS_AT_ONCE) {
+                 row += WORDS_AT_ONCE * sections, words += WORDS_AT_ONCE) {
                 int64_t first = first_occupied(words, (uint32_t)columns);
-                if (first < WORDS_AT_ONCE && row + first * bitplanes <= bounds.high[0]) {
-                    at[0] = row + first * bitplanes;
+                if (first < WORDS_AT_ONCE && row + first * sections <= bounds.high[0]) {
+                    at[0] = row + first * sections;
                     at[1] = left + __builtin_ctzll(words[first] & columns);
                     return true;
                 }
@@ -179,7 +184,8 @@ static inline uint64_t read_row(const Field *field, const uint32_t *cells, int64
            (uint64_t)cells[STRIP_ROWS] << (SIDE_CELLS + FIELD_TILE - FIELD_PASS);
 }
 
-/* Goes down the rows that have been found and those within reach of them, until a round adds nothing. */
+/* The work of field_island. Each round goes down the rows that have been found and those within reach of
+ * them, until a round adds nothing. */
 static inline __attribute__((always_inline)) bool flood(const Field *field, const uint32_t *cells,
                                                         const int64_t at[AXES], int64_t reach,
                                                         int64_t longest, Island *island)

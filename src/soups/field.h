@@ -1,19 +1,21 @@
-/* Reads and changes the cells of the field that the kernels step (backend/cpu/field/table.h). The calls that
- * take `cells` work on `now` or on `seen`. */
+/* Reads and changes the cells of the field, the square of tiles on which a soup search runs its soups.
+ * backend/cpu/field/table.h describes the field and steps it. The calls that take `cells` work on the present
+ * cells (`now`) or on the marks (`seen`). */
 #pragma once
 
 #include "backend/cpu/field/table.h"
 #include "census/island.h"
 
-/* The tiles that may be stepped. Those beyond leave room to look at an island from all sides. */
+/* Only the tiles from FIRST_TILE to LAST_TILE may be stepped. Those beyond leave room to look at an island
+ * from all sides. */
 enum { FIRST_TILE = 3, LAST_TILE = FIELD_SIDE - 4 };
 
 typedef struct {
     FieldCells cells;
-    Bounds box; /* in tiles: all that are awake, and all that have a live cell in their window */
+    Bounds box; /* in tiles: all that are awake, and all with a live cell in their padded tile */
 
     const FieldKernel *kernel;
-    int bitplane_bits;
+    int section_bits; /* a strip is stored in 2^section_bits sections */
     Pages memory;
     RuleProgram *program;
     uint32_t *seen;
@@ -23,7 +25,7 @@ typedef struct {
 
 #define NO_TILES ((Bounds){{FIELD_SIDE, FIELD_SIDE}, {-1, -1}})
 
-/* The plan must have one of the CPU's kernels. Free the field after a failure too. */
+/* The plan must have one of the CPU's kernels. Call field_free after a failure too. */
 bool field_create(Field *field, const BlockPlan *plan, Error *error);
 void field_free(Field *field);
 
@@ -36,15 +38,15 @@ static inline Bounds tiles_in_cells(Bounds tiles)
     return tiles;
 }
 
-/* Takes from 1 to so many passes, and returns how many. It stops when all tiles sleep, or when the box has
- * grown. The box must be within the tiles that may be stepped. */
+/* Takes at least one pass and at most `passes`, and returns how many. It stops early when all tiles sleep, or
+ * when the box has grown. The box must be within the tiles that may be stepped. */
 int64_t field_step(Field *field, int64_t passes);
 
 /* Adds the counts of the last pass's generations, if it recorded them. All changes count as births. */
 void field_add_counts(const Field *field, LifeCounts counts[FIELD_PASS]);
 
-/* Both may grow the box. The second is false, and does nothing, if the cells are not well inside the field.
- */
+/* field_wake wakes these tiles. field_add adds cells, given as plain rows, and wakes the tiles around them.
+ * It returns false, and does nothing, if they are too near the field's edge. Both may grow the box. */
 void field_wake(Field *field, Bounds tiles);
 bool field_add(Field *field, Bounds bounds, const uint64_t *rows);
 
@@ -54,19 +56,19 @@ void field_clear(Field *field, Bounds tiles);
 /* Inverts the cells of an island's rows, and wakes nothing. */
 void field_flip(const Field *field, uint32_t *cells, Bounds bounds, const uint64_t *rows);
 
-/* Looks for a live cell within the bounds, strip by strip. `at` starts as their first corner, and may come
- * back for the next search. */
+/* Looks for a live cell within the bounds, strip by strip, and sets `at` to it. Set `at` to the top-left
+ * corner of the bounds for the first call. A later call goes on from where `at` was left. */
 bool field_find(const Field *field, const uint32_t *cells, Bounds bounds, int64_t at[AXES]);
 
-/* All cells that are connected to a live one by steps of up to `reach` cells, which is at most 3. False if
- * they are too many for an island, or have a side longer than `longest`. */
+/* Makes an island of all cells that are connected to the live cell `at` by steps of up to `reach` cells,
+ * which is at most 3. Returns false if they do not fit in an island, or have a side longer than `longest`. */
 bool field_island(const Field *field, const uint32_t *cells, const int64_t at[AXES], int reach,
                   int64_t longest, Island *island);
 
-/* Those of an island's cells that are alive now. False if there are none. */
+/* Makes an island of the cells of `area` that are alive now. Returns false if there are none. */
 bool field_alive_in(const Field *field, const Island *area, Island *alive);
 
-/* Of the tiles that are awake. */
+/* A hash of the cells in the tiles that are awake. */
 uint64_t field_hash(const Field *field);
 
 /* The sum of cell_hash over all live cells. */

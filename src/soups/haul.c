@@ -23,7 +23,7 @@ static Bounds room_for(const KnownShape *shape)
     return room;
 }
 
-/* So small a universe is read in one piece. */
+/* The RegionReader of a box that holds one shape. So small a box is always read in one piece. */
 static bool read_shape(void *context, Region region, uint64_t *cells, int64_t pitch, Error *error)
 {
     (void)error;
@@ -52,7 +52,8 @@ static bool take_census(const Shapes *shapes, KnownShape *shape, Error *error)
     return shape->census != NULL;
 }
 
-/* A phase in which the census has seen the whole shape as one object, which it then is in all phases. */
+/* Returns a phase in which the census has seen the whole shape as one object, or NULL. The shape is then one
+ * object in all its phases. */
 static KnownShape *phase_seen_whole(KnownShape *shape)
 {
     for (int64_t i = shape->period; i > 0; i--, shape = shape->next)
@@ -66,7 +67,8 @@ bool haul_prepare(const Shapes *shapes, KnownShape *shape, Error *failure)
     if (!shape->notes) {
         KnownShape *whole = phase_seen_whole(shape);
         TRY(whole || take_census(shapes, shape, failure));
-        TRY(shape->notes = memory_allocate(1, sizeof(ShapeNotes), failure));
+        shape->notes = memory_allocate(1, sizeof(ShapeNotes), failure);
+        TRY(shape->notes);
         ((ShapeNotes *)shape->notes)->counted_as = whole ? whole : shape;
     }
     const LifeCensus *census = ((const ShapeNotes *)shape->notes)->counted_as->census;

@@ -1,5 +1,5 @@
-/* A soup runs on the field, where only what changes costs time. All its cells are in a box of tiles, but for
- * the ships that have left:
+/* A soup runs on the field, where only what changes costs time. All its cells are in a box of tiles, except
+ * for the ships that have left:
  *
  *        +------------+---+
  *        | ::  -   o  | > |        >
@@ -33,15 +33,17 @@ enum {
     MOST_SHIPS = 256,
     MOST_ISLANDS = 4096,
     SHIP_REACH = 3, /* takes in a ship's sparks */
-    /* A soup that lives longer is left to a job, which alone can tell whether it has seemed to grow. */
+    /* A soup that lives longer is left to a job, because only a job can tell whether it has seemed to
+     * grow. */
     LONGEST_RUN = EARLIEST_GROWTH,
-    /* A run ends at most half as late again as it settles, and a cycle is looked at twice over. */
+    /* A run lasts at most one and a half times as long as its soup takes to settle, and the counts go on for
+     * two more cycles. */
     COUNTED_GENERATIONS = 2 * LONGEST_RUN + 2 * AUTO_MAX_PERIOD
 };
 
 struct Soups {
     const Settings *settings;
-    int64_t limit; /* for the proof */
+    int64_t limit; /* the generation by which a soup's end must be proved */
     Field field;
     Shapes shapes;
     Error failure;
@@ -52,7 +54,7 @@ struct Soups {
     int64_t cycle; /* once it has settled: a period of all its shapes */
     int64_t ship_count, ash_count;
     Placed ships[MOST_SHIPS], ash[MOST_ISLANDS];
-    int64_t counts_from, counts_end; /* the passes from the first of these on are counted */
+    int64_t counts_from, counts_end; /* the range of generations in `counts` */
     LifeCounts counts[COUNTED_GENERATIONS];
 };
 
@@ -94,7 +96,7 @@ void soups_free(Soups *soups)
     free(soups);
 }
 
-/* For the counted generations after its own, up to the last. */
+/* Adds an object's population and changes to the counts, for the generations after its own up to `last`. */
 static void add_counts(Soups *soups, Placed placed, int64_t last)
 {
     placed = placed_at(placed, max64(placed.generation, soups->counts_from));
@@ -114,7 +116,7 @@ typedef struct {
     bool is_high;
 } BoxSide;
 
-/* Whether a ship keeps at least so many empty lines between itself and that side of the tiles, for ever. */
+/* Whether a ship flies away from that side of the tiles, with at least `gap` empty lines between them. */
 static bool is_beyond(Placed ship, Bounds tiles, BoxSide side, int64_t gap)
 {
     Bounds cells = tiles_in_cells(tiles), envelope = placed_envelope(ship);
@@ -123,8 +125,9 @@ static bool is_beyond(Placed ship, Bounds tiles, BoxSide side, int64_t gap)
                         : ship.shape->shift[axis] < 0 && envelope.high[axis] < cells.low[axis] - gap;
 }
 
-/* Takes all islands with a cell within the bounds off the field, and adds them to the ships. It stops, and is
- * false, at one that is not a ship that leaves by this side and misses the others. */
+/* Takes all islands with a cell within the bounds off the field, and adds them to the ships. It stops, and
+ * returns false, at an island that is not a ship which leaves by this side and misses the other ships. New
+ * shapes are only learnt if `learns`. */
 static bool take_ships(Soups *soups, Bounds bounds, BoxSide side, bool learns)
 {
     Field *field = &soups->field;
@@ -138,8 +141,8 @@ static bool take_ships(Soups *soups, Bounds bounds, BoxSide side, bool learns)
                        {island.bounds.low[0], island.bounds.low[1]},
                        soups->generation};
         TRY(ship.shape && ship.shape->shift[side.axis] * (side.is_high ? 1 : -1) > 0);
-        TRY(ship.shape->period <=
-            TRACED_GENERATIONS); /* A job proves slower ones otherwise, and may end later. */
+        /* A job proves the end of a soup with slower ships in another way, and may end later. */
+        TRY(ship.shape->period <= TRACED_GENERATIONS);
         for (int64_t i = 0; i < soups->ship_count; i++)
             TRY(!placed_may_meet(ship, soups->ships[i]));
         field_flip(field, field->cells.now, island.bounds, island.rows);
@@ -148,8 +151,9 @@ static bool take_ships(Soups *soups, Bounds bounds, BoxSide side, bool learns)
     return true;
 }
 
-/* Takes lines of tiles off one side of the box, for as long as their windows have nothing but such ships. The
- * box can end only where no ship is in the windows of the tiles that stay. */
+/* Takes lines of tiles off one side of the box, for as long as their padded tiles hold nothing but such
+ * ships. The box can only shrink to where no lifted ship reaches into the padding of the tiles that stay.
+ * Ships that were taken beyond that point are put back. */
 static void lift_ships(Soups *soups, BoxSide side, bool learns)
 {
     Field *field = &soups->field;
@@ -157,18 +161,25 @@ static void lift_ships(Soups *soups, BoxSide side, bool learns)
     int64_t lifted = soups->ship_count;
     for (Bounds rest = field->box; bounds_length(rest, axis) > 0;) {
         Bounds line = rest, outside = field->box;
-        line.low[axis] = line.high[axis] = side.is_high ? rest.high[axis]-- : rest.low[axis]++;
-        Bounds epochs = tiles_in_cells(line);
-        epochs.low[axis] -= FIELD_PASS;
-        epochs.high[axis] += FIELD_PASS;
-        if (!take_ships(soups, epochs, side, learns))
+        line.low[axis] = line.high[axis] = side.is_high ? rest.high[axis] : rest.low[axis];
+        if (side.is_high)
+            rest.high[axis]--;
+        else
+            rest.low[axis]++;
+        Bounds padded = tiles_in_cells(line);
+        padded.low[axis] -= FIELD_PASS;
+        padded.high[axis] += FIELD_PASS;
+        if (!take_ships(soups, padded, side, learns))
             break;
         int64_t clear = lifted;
         while (clear < soups->ship_count && is_beyond(soups->ships[clear], rest, side, FIELD_PASS))
             clear++;
         if (clear < soups->ship_count)
             continue;
-        *(side.is_high ? &outside.low[axis] : &outside.high[axis]) = line.low[axis];
+        if (side.is_high)
+            outside.low[axis] = line.low[axis];
+        else
+            outside.high[axis] = line.low[axis];
         field_clear(field, outside);
         field->box = bounds_length(rest, axis) > 0 ? rest : NO_TILES;
         lifted = clear;
@@ -179,7 +190,8 @@ static void lift_ships(Soups *soups, BoxSide side, bool learns)
     }
 }
 
-/* Cells that have two empty lines between them share no neighbour. False if a ship is beyond the field. */
+/* Puts the ships that the box has caught up with back on the field. A ship may stay off while two empty lines
+ * lie between, as it then shares no neighbour with the box. Returns false if a ship is beyond the field. */
 static bool return_ships(Soups *soups)
 {
     for (int64_t i = 0; i < soups->ship_count; i++) {
@@ -202,8 +214,9 @@ static bool is_at_edge(Bounds box, BoxSide side)
     return side.is_high ? box.high[side.axis] > LAST_TILE : box.low[side.axis] < FIRST_TILE;
 }
 
-/* Steps to a generation, or until all tiles sleep. False if the soup outgrows the field. A new kind of ship
- * is learnt only when it gets to the edge, since trying every island of a boiling soup would be slow. */
+/* Steps to the generation `end`, or until all tiles sleep. Returns false if the soup outgrows the field. A
+ * new kind of ship is learnt only when it gets to the field's edge, since trying every island of an active
+ * soup would be slow. */
 static bool advance(Soups *soups, int64_t end)
 {
     Field *field = &soups->field;
@@ -225,7 +238,7 @@ static bool advance(Soups *soups, int64_t end)
             BoxSide side = {i / 2, i % 2};
             bool has_moved = side.is_high ? grown.high[side.axis] > old.high[side.axis]
                                           : grown.low[side.axis] < old.low[side.axis];
-            /* The marks must stay inside the box. */
+            /* No ship is lifted while cells are being marked, because the marks must stay inside the box. */
             if (has_moved && !field->cells.seen && soups->generation >= FIRST_LIFT)
                 lift_ships(soups, side, is_at_edge(grown, side));
             TRY(!is_at_edge(field->box, side));
@@ -263,9 +276,10 @@ static bool add_ash(Soups *soups, const Island *area, int reach)
     return true;
 }
 
-/* Marks the cells of so many generations, and lists the islands of the marks as ash. Islands with a reach of
- * 2 share no neighbour. Those with a reach of 1 may, which is sound only if all tiles sleep; but there are
- * far fewer kinds of them, and the census divides still lifes and blinkers in just that way. */
+/* Marks every cell that is alive in the next `generations`, and lists the islands of the marks as ash.
+ * Returns false unless each island repeats alone. Islands with a reach of 2 share no neighbour. Those with a
+ * reach of 1 may, which is sound only if all tiles sleep. But there are far fewer kinds of them, and the
+ * census divides still lifes and blinkers in just that way. */
 static bool divide_ash(Soups *soups, int64_t generations, int reach)
 {
     Field *field = &soups->field;
@@ -279,20 +293,21 @@ static bool divide_ash(Soups *soups, int64_t generations, int reach)
     for (Island area; field_find(field, field->seen, bounds, at);) {
         ok = ok && field_island(field, field->seen, at, reach, ISLAND_COLUMNS, &area) &&
              add_ash(soups, &area, reach);
-        if (!ok) /* The marks still have to go. */
+        if (!ok) /* The marks must still be erased, so they are taken one cell at a time. */
             area = (Island){{{at[0], at[1]}, {at[0], at[1]}}, {1}};
         field_flip(field, field->seen, area.bounds, area.rows);
     }
     return ok;
 }
 
-/* The ash, and then the ships. */
+/* The objects of a settled soup are numbered with the ash first, and then the ships. */
 static Placed *part_of(Soups *soups, int64_t index)
 {
     return index < soups->ash_count ? &soups->ash[index] : &soups->ships[index - soups->ash_count];
 }
 
-/* The census must know all shapes, and the job must be able to find their period. */
+/* Sets `cycle`, and returns whether the census can count all shapes and a job would find their common
+ * period. */
 static bool check_shapes(Soups *soups)
 {
     soups->cycle = 1;
@@ -307,21 +322,21 @@ static bool check_shapes(Soups *soups)
 
 /* ---- A soup ---- */
 
-/* A soup as plain rows, with a rim of dead cells into which it may grow until the field takes it over. */
+/* A soup as plain rows, with a border of dead cells into which it may grow until the field takes it over. */
 enum {
-    SOUP_RIM = FIELD_PASS,
-    RIMMED_SIDE = LARGEST_SOUP + 2 * SOUP_RIM,
-    RIMMED_WORDS = (RIMMED_SIDE + 63) / 64
+    SOUP_BORDER = FIELD_PASS,
+    BORDERED_SIDE = LARGEST_SOUP + 2 * SOUP_BORDER,
+    BORDERED_WORDS = (BORDERED_SIDE + 63) / 64
 };
 
 typedef struct {
     Extent size;
-    uint64_t rows[RIMMED_SIDE][RIMMED_WORDS];
-} RimmedSoup;
+    uint64_t rows[BORDERED_SIDE][BORDERED_WORDS];
+} BorderedSoup;
 
-static void step_rimmed(const Stencil *stencil, RimmedSoup *soup)
+static void step_bordered(const Stencil *stencil, BorderedSoup *soup)
 {
-    uint64_t lines[3][RIMMED_WORDS] = {0};
+    uint64_t lines[3][BORDERED_WORDS] = {0};
     for (int64_t row = 1; row < soup->size.rows - 1; row++) {
         memcpy(lines[0], lines[1], sizeof lines[0]);
         memcpy(lines[1], soup->rows[row], 2 * sizeof lines[0]);
@@ -344,26 +359,26 @@ static int64_t lay_soup(Soups *soups, int64_t generation)
     soups->generation = generation;
     soups->ship_count = 0;
     Extent size = {settings->universe.rows, settings->universe.columns};
-    int64_t rim = generation ? generation + 1 : 0, pitch = words_for(size.columns), population = 0;
-    uint64_t rows[LARGEST_SOUP * RIMMED_WORDS];
+    int64_t border = generation ? generation + 1 : 0, pitch = words_for(size.columns), population = 0;
+    uint64_t rows[LARGEST_SOUP * BORDERED_WORDS];
     soup_region(&(Soup){soups->seed, settings->start.density, settings->start.symmetry, size},
                 (Region){0, 0, size.rows, size.columns}, rows, pitch);
-    RimmedSoup soup;
-    soup.size = (Extent){size.rows + 2 * rim, size.columns + 2 * rim};
+    BorderedSoup soup;
+    soup.size = (Extent){size.rows + 2 * border, size.columns + 2 * border};
     memset(soup.rows, 0, (size_t)soup.size.rows * sizeof *soup.rows);
     for (int64_t row = 0; row < size.rows; row++)
         for (int64_t left = 0; left < size.columns; left += 64)
-            bits_put(soup.rows[rim + row], rim + left, min64(64, size.columns - left),
+            bits_put(soup.rows[border + row], border + left, min64(64, size.columns - left),
                      rows[row * pitch + left / 64]);
     for (int64_t i = 0; i < generation; i++)
-        step_rimmed(soups->shapes.stencil, &soup);
+        step_bordered(soups->shapes.stencil, &soup);
     for (int64_t left = 0; left < soup.size.columns; left += 64) {
         for (int64_t row = 0; row < soup.size.rows; row++) {
             rows[row] = soup.rows[row][left / 64];
             population += __builtin_popcountll(rows[row]);
         }
-        Bounds bounds = {{-rim, left - rim},
-                         {soup.size.rows - 1 - rim, min64(left + 64, soup.size.columns) - 1 - rim}};
+        Bounds bounds = {{-border, left - border},
+                         {soup.size.rows - 1 - border, min64(left + 64, soup.size.columns) - 1 - border}};
         field_add(field, bounds_moved(bounds, soups->corner, 1), rows);
     }
     return population;
@@ -381,6 +396,8 @@ static void start(Soups *soups, uint64_t seed, int64_t counts_from)
         soups->counts[0].population = population;
 }
 
+/* Runs the soup until all tiles sleep or their hash repeats, and then divides it into ash. Returns false if
+ * that fails or the limit comes first. */
 static bool find_ash(Soups *soups)
 {
     uint64_t hashes[LONGEST_RUN / HASH_EVERY];
@@ -397,7 +414,7 @@ static bool find_ash(Soups *soups)
     return false;
 }
 
-/* False if the end cannot be proved within the limit, and after a failure. */
+/* Returns false if the soup's end cannot be proved within the limit, and after a failure. */
 static bool settle(Soups *soups, uint64_t seed, int64_t counts_from)
 {
     start(soups, seed, counts_from);
@@ -464,7 +481,8 @@ static uint64_t sum_placed(const Placed *parts, int64_t count, int64_t generatio
     return sum;
 }
 
-/* Each try computes the soup again from its start, and the first one mostly succeeds. */
+/* It tries each generation from the one where the population became periodic. Each try computes the soup
+ * again from its start, and the first one mostly succeeds. */
 bool soups_find_lifespan(Soups *soups, SoupLife *life, Error *error)
 {
     Placed last_ships[MOST_SHIPS];
@@ -491,7 +509,8 @@ bool soups_find_lifespan(Soups *soups, SoupLife *life, Error *error)
 
 bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error)
 {
-    /* To tell a life of just that length from a shorter one takes the count of the generation before. */
+    /* The counts begin a little before `shortest`, to tell a soup that settles just there from one that
+     * settles earlier. */
     bool has_settled = settle(soups, seed, clamp64(shortest - 2, 0, LONGEST_RUN) / FIELD_PASS * FIELD_PASS);
     int64_t now = soups->generation;
     *life = (SoupLife){.latest = has_settled ? now : -1, .counts = soups->counts};

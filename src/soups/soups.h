@@ -1,5 +1,6 @@
-/* Settles small soups on the plane and counts their objects, far faster than a job could. It gives just what
- * the job would, and leaves to the job every soup whose end it cannot prove. Nothing here is collective. */
+/* The fast path of a soup search. It settles small soups on the plane and counts their objects, far faster
+ * than a job could. It gives just the results that the job would, and leaves to a job every soup whose end it
+ * cannot prove. Nothing here is collective. */
 #pragma once
 
 #include "config/settings.h"
@@ -10,28 +11,30 @@
 
 typedef struct Soups Soups;
 
-/* Whether runs with these settings are such soups, whatever their seed. */
+/* Whether the fast path can run soups with these settings, whatever their seed. */
 bool soups_take(const Settings *settings, const Plan *plan);
 
 /* The settings and the plan must outlive it. NULL on failure. */
 Soups *soups_create(const Settings *settings, const Plan *plan, Error *error);
 void soups_free(Soups *soups);
 
-/* All that is to be known of a soup. */
+/* What the fast path has found out about a soup. */
 typedef struct {
-    int64_t latest;     /* a generation by which it has settled, or -1 if it is left to a job */
-    Settled settled;    /* its period is 0, and the rest is unknown, if the life is too short to matter */
-    int64_t generation; /* at which its run ends */
-    const LifeCounts *counts; /* up to that, until the next call; all changes are births */
-    CellSum last;
+    int64_t latest; /* a generation by which it has settled, or -1 if it is left to a job */
+    /* The period is 0 if the soup settled before `shortest`, and then the fields below are not filled in. */
+    Settled settled;
+    int64_t generation; /* the generation at which its run ends */
+    /* The counts up to that generation, valid until the next call. All changes are counted as births. */
+    const LifeCounts *counts;
+    CellSum last; /* of the cells in that generation */
 } SoupLife;
 
-/* Runs the soup of a seed. Counting halves the speed, so the counts begin only at generation `shortest`, and
- * a life that is shorter gets no more than its objects and `latest`. */
+/* Runs the soup of a seed. Counting halves the speed, so the counts begin only at generation `shortest`. For
+ * a soup that settles before then, only its objects and `latest` are found. */
 bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error);
 
-/* Adds the lifespan (settle/lifespan.h) to the whole life of the soup that has just settled. That takes about
- * as long again. */
+/* Adds the lifespan (settle/lifespan.h) to `life`, which must be that of the last soup and have a period.
+ * That takes about as long as settling it did. */
 bool soups_find_lifespan(Soups *soups, SoupLife *life, Error *error);
 
 /* Adds the objects of the soup that has just settled to those that wait to be reported. */
