@@ -160,7 +160,7 @@ static void note_possible_changes(Absorption *absorption, const Pass *pass)
     while (steps && !pass->counts[steps - 1].can_change)
         steps--;
     if (steps)
-        absorption->restless_until = max64(absorption->restless_until, pass->generation + steps);
+        absorption->can_change_until = max64(absorption->can_change_until, pass->generation + steps);
 }
 
 /* Stores this rank's share of the present damage for the rows from `first` on. */
@@ -217,9 +217,9 @@ static void look_for_absorption(LifeSimulation *simulation, Absorption *absorpti
 {
     if (absorption->is_reached || !chance_can_absorb(&simulation->plan.stencil.chance))
         return;
-    double ahead = (double)(absorption->restless_until - simulation->generation);
+    double ahead = (double)(absorption->can_change_until - simulation->generation);
     team_max(simulation->team, &ahead, 1);
-    absorption->restless_until = simulation->generation + (int64_t)ahead;
+    absorption->can_change_until = simulation->generation + (int64_t)ahead;
     absorption->is_reached = ahead < 0;
 }
 
@@ -490,7 +490,8 @@ bool simulation_advance(LifeSimulation *simulation, int64_t generations, LifeSer
     if (simulation->scout)
         scout_pause(simulation->scout);
     look_for_absorptions(simulation);
-    int64_t frozen = max64(simulation->absorption.restless_until, simulation->twin_absorption.restless_until);
+    int64_t frozen =
+        max64(simulation->absorption.can_change_until, simulation->twin_absorption.can_change_until);
     if (simulation->absorption.ends_advance && simulation_is_absorbed(simulation))
         jump_to(simulation, max64(from, frozen), series);
     simulation->advance_seconds += clock_seconds() - began;

@@ -81,7 +81,7 @@ Block *simulation_cells_to_fill(LifeSimulation *simulation, int64_t generation)
     simulation->chance_cycle = (LifeCycle){0};
     simulation->generation = simulation->own.generation = generation;
     simulation->population = -1;
-    simulation->absorption = simulation->twin_absorption = (Absorption){.restless_until = generation};
+    simulation->absorption = simulation->twin_absorption = (Absorption){.can_change_until = generation};
     simulation->polling.left = 0; /* the new cells may take far longer to step */
     if (simulation->twin) {
         simulation->twin->generation = generation;

@@ -21,8 +21,8 @@ typedef struct {
  * can again. So each rank only remembers its last step in which a cell could have changed, and the ranks
  * compare those steps whenever they meet anyway. */
 typedef struct {
-    int64_t restless_until; /* the generation to which that step led */
-    bool is_reached;   /* then `restless_until` is the same on all ranks: the first absorbing generation */
+    int64_t can_change_until; /* the generation to which that step led */
+    bool is_reached;   /* then `can_change_until` is the same on all ranks: the first absorbing generation */
     bool ends_advance; /* life_advance then ends in that generation, in a twin's later one, or on a cycle */
 } Absorption;
 
@@ -94,7 +94,7 @@ static inline bool simulation_is_absorbed(const LifeSimulation *simulation)
     /* A scout may have taken the twin back to before it froze. */
     Absorption twin = simulation->twin_absorption;
     return simulation->absorption.is_reached &&
-           (!simulation->twin || (twin.is_reached && twin.restless_until <= simulation->generation));
+           (!simulation->twin || (twin.is_reached && twin.can_change_until <= simulation->generation));
 }
 
 /* Once the cells are filled in, copies them to any twin and inverts the twin's cells of start.damage. */

@@ -53,7 +53,7 @@ static bool resume_under_chance(Job *job, Settled known, Error *error)
         job->settings->run.stop_when_settled || job->settings->run.generations == FOREVER;
     absorption->is_reached = known.period == 1;
     if (known.period == 1)
-        absorption->restless_until = known.generation;
+        absorption->can_change_until = known.generation;
     if (known.period > 1 && job->plan->has_scout)
         simulation->chance_cycle = (LifeCycle){known.generation, known.period};
     job->outcome.settled = known;
@@ -71,16 +71,16 @@ static void note_settling_under_chance(Job *job)
     const LifeSimulation *simulation = job->simulation;
     Settled *settled = &job->outcome.settled;
     LifeCycle cycle = simulation->chance_cycle;
-    int64_t first = job->outcome.first_generation, restless_until = simulation->absorption.restless_until;
+    int64_t first = job->outcome.first_generation, can_change_until = simulation->absorption.can_change_until;
     if (cycle.period) {
         *settled =
             (Settled){cycle.generation, cycle.period, .count_period = cycle.period,
                       .is_upper_bound = cycle.generation == first && first > 0 && !settled->follows_no_cycle};
     } else if (simulation->absorption.is_reached) {
-        *settled = (Settled){restless_until, 1, .count_period = 1,
-                             .is_upper_bound = restless_until == first && first > settled->generation};
+        *settled = (Settled){can_change_until, 1, .count_period = 1,
+                             .is_upper_bound = can_change_until == first && first > settled->generation};
     } else if (simulation->generation > first) {
-        settled->generation = restless_until > first ? restless_until : settled->generation;
+        settled->generation = can_change_until > first ? can_change_until : settled->generation;
         settled->follows_no_cycle = simulation->scout != NULL;
     }
 }
