@@ -1,4 +1,4 @@
-/* Makes generation 0 from the soup, the pattern and the flips, which are the cells that start.flips inverts.
+/* Makes generation 0 from the soup, the pattern and the flips, which are the cells that start.flip inverts.
  * Calls are collective unless they say otherwise. */
 #pragma once
 
