@@ -1,12 +1,15 @@
-# make install, make uninstall   under $(DESTDIR)$(prefix); give the same variables as for the build
-# make dist                      the source tarball, in $(BUILD)
-# make info                      the tools and libraries that a build would use
+# The part of the Makefile that installs and packages the project.
+#
+# make install     installs under $(DESTDIR)$(prefix); give it the same variables as the build
+# make uninstall   removes what was installed there
+# make dist        writes the source tarball to $(BUILD)
+# make info        prints the tools and libraries that a build would use
 .PHONY: install uninstall dist info
 
 prefix ?= $(or $(PREFIX),/usr/local)
 TARBALL := $(BUILD)/life-mpi-$(VERSION).tar.gz
 
-# Through the environment, so that the shell never parses a path.
+# The paths go through the environment, so that the shell never parses their special characters.
 install uninstall: export LIFE_PREFIX = $(prefix)
 install uninstall: export LIFE_DESTDIR = $(DESTDIR)
 

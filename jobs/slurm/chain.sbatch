@@ -1,13 +1,15 @@
 #!/bin/bash
 # A run that is longer than the queue allows. Each job checkpoints before its time limit and submits the next.
-# The chain ends with the run, and after a failure, scancel or `touch DIRECTORY/stop`. The last line of each
-# job's log says whether the run is complete.
+# The chain ends when the run is complete, or after a failure, scancel or `touch DIRECTORY/stop`. The last line of
+# each job's log says whether the run is complete.
 #
 #     sbatch --ntasks=64 chain.sbatch CONFIG.ini DIRECTORY [section.key=value ...]
 #
-# Give the size as --ntasks, or as --nodes and --ntasks-per-node, here or on sbatch's command line. None is
-# set here, since an --ntasks in the script would outrank the other two. Load the modules that life-mpi was
-# built with. Of the options on the command line, later jobs keep only those named in submit_next.
+# Give the number of ranks as --ntasks, or as --nodes and --ntasks-per-node, either here or on sbatch's command line.
+# This script sets no default, because an --ntasks in it would override the other two options. Before you submit it,
+# load the modules that life-mpi was built with.
+#
+# Of the options on sbatch's command line, later jobs keep only those that the function submit_next names.
 ##SBATCH --account=my-project
 ##SBATCH --ntasks=64
 #SBATCH --time=12:00:00
@@ -28,19 +30,23 @@ end_chain() {
     exit "$1"
 }
 
-# usage: field NAME, of the job as Slurm last described it
+# Prints a field of $job, which is what scontrol last said about this job.
+# usage: field NAME
 field() {
     [[ $job =~ [[:space:]]$1=([^[:space:]]+) ]] && echo "${BASH_REMATCH[1]}"
 }
 
-# usage: minutes TIME, in any of Slurm's spellings. It is 0 for a word such as UNLIMITED.
+# Prints a time, in any of Slurm's spellings, as a number of minutes. A word such as UNLIMITED gives 0.
+# usage: minutes TIME
 minutes() {
     if [[ $1 =~ ^([0-9]+)-([0-9]+):?([0-9]*) || $1 =~ ^()([0-9]+):([0-9]+): || $1 =~ ^()()([0-9]*) ]]; then
         echo $((10#0${BASH_REMATCH[1]} * 1440 + 10#0${BASH_REMATCH[2]} * 60 + 10#0${BASH_REMATCH[3]}))
     fi
 }
 
-# A busy controller may give an error or half an answer. Only "running" or a SIGTERM settles the question.
+# Ends the chain unless Slurm confirms that this job is still running, and leaves Slurm's answer in $job. A busy
+# controller may give an error or half an answer. So this asks for up to a minute, until it gets a whole answer that
+# says RUNNING, or a SIGTERM arrives.
 confirm_running() {
     local deadline=$((SECONDS + 60))
     until job=$(env -u SLURM_TIME_FORMAT -u SLURM_CLUSTERS scontrol show job "$SLURM_JOB_ID") &&
@@ -51,6 +57,8 @@ confirm_running() {
     [[ $terminated == no ]] || end_chain 0 "Slurm has cancelled this job, unless it requeues it"
 }
 
+# Submits this script again with the same resources, and prints the new job's number.
+# usage: submit_next ARGUMENT...
 submit_next() {
     local limit shortest script options=(--parsable --export=ALL --nodes="$SLURM_JOB_NUM_NODES")
     limit=$(field TimeLimit) shortest=$(minutes "$(field TimeMin)") script=$(<"$0")
@@ -64,7 +72,8 @@ submit_next() {
     else
         shortest=$(minutes "$limit")
     fi
-    # The warning comes in the last third of a job at the earliest, or short jobs would do almost nothing.
+    # SIGUSR1 tells life-mpi to write a checkpoint and stop, `lead` seconds before the time limit. The lead is at most a
+    # third of the job, which is 20 seconds for each minute. Otherwise a short job would compute almost nothing.
     local lead=300
     [[ ! ${SBATCH_SIGNAL-}$script =~ (^|$'\n#SBATCH --signal=')USR1@([0-9]+) ]] || lead=$((10#${BASH_REMATCH[2]}))
     ((shortest == 0 || lead <= shortest * 20)) || lead=$((shortest * 20))
@@ -81,7 +90,7 @@ submit_next() {
     sbatch "${options[@]}" "$0" "$@"
 }
 
-# After scancel, stay until the ranks have written their checkpoint.
+# scancel sends SIGTERM. The trap keeps this script alive until the ranks have written their checkpoint.
 terminated=no verdict=
 trap terminated=yes TERM
 
@@ -108,7 +117,8 @@ if [[ -e $directory/stop ]]; then
     end_chain 0 "there was a stop file"
 fi
 
-# Slurm requeues a job that ends within its grace time only from 24.05 on, and then a successor would be a second.
+# A preempted job is requeued, and submits no successor. From version 24.05 on, Slurm itself requeues a job that ends
+# within its grace time, so a successor would then be a second job on the same run.
 if [[ $(field PreemptTime) == [0-9]* ]]; then
     if scontrol requeue "$SLURM_JOB_ID"; then
         echo "The job was preempted, and is requeued. $verdict"

@@ -1,12 +1,13 @@
 #!/bin/bash
 # One job on GPU nodes, with a rank for each GPU. Like single.sbatch, it checkpoints before its time limit, and goes
-# on from there when it is submitted again. run.kernel=cuda has not yet run on a real GPU: see gpu.md.
+# on from there when it is submitted again. run.kernel=cuda has not yet run on a real GPU; the page gpu.md
+# of the manual says more.
 #
 #     sbatch --ntasks=8 --partition=gpu gpu.sbatch CONFIG.ini run.halo_depth=auto [section.key=value ...]
 #
-# Give the number of GPUs as --ntasks, or as --nodes and --ntasks-per-node. Slurm refuses the job without it. None is set
-# here, since an --ntasks in the script would outrank the other two. Load the modules that life-mpi was built with;
-# CUDA's is not needed, and MPI need not know of GPUs.
+# Give the number of GPUs as --ntasks, or as --nodes and --ntasks-per-node. Slurm refuses the job without it. This
+# script sets no default, because an --ntasks in it would override the other two options. Before you submit it, load
+# the modules that life-mpi was built with. The CUDA module is not needed, and MPI needs no support for GPUs.
 ##SBATCH --account=my-project
 ##SBATCH --partition=gpu
 ##SBATCH --ntasks=8
@@ -22,7 +23,7 @@ if (($# < 1)); then
     exit 2
 fi
 
-# After scancel, stay until the ranks have written their checkpoint.
+# scancel sends SIGTERM. The trap keeps this script alive until the ranks have written their checkpoint.
 trap : TERM
 srun --export=ALL --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit "${LIFE_MPI:-life-mpi}" --restart \
     run.kernel=cuda "$@"

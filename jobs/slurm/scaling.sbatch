@@ -5,9 +5,9 @@
 #     sbatch --ntasks=64 scaling.sbatch DIRECTORY [section.key=value ...]
 #     life-analysis scaling DIRECTORY/* -o scaling.png
 #
-# Give the size as --ntasks, or as --nodes and --ntasks-per-node, here or on sbatch's command line. None is
-# set here, since an --ntasks in the script would outrank the other two. Load the modules that life-mpi was
-# built with.
+# Give the number of ranks as --ntasks, or as --nodes and --ntasks-per-node, either here or on sbatch's command line.
+# This script sets no default, because an --ntasks in it would override the other two options. Before you submit it,
+# load the modules that life-mpi was built with.
 ##SBATCH --account=my-project
 ##SBATCH --ntasks=64
 #SBATCH --time=1:00:00
@@ -16,8 +16,8 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
-: "${STRONG_SIDE:=32768}" # of the universe that every rank count shares
-: "${WEAK_SIDE:=8192}"    # of each rank's block
+: "${STRONG_SIDE:=32768}" # strong scaling: the side of the universe, on every number of ranks
+: "${WEAK_SIDE:=8192}"    # weak scaling: the side of each rank's block
 : "${GENERATIONS:=1000}"
 : "${REPEATS:=3}"
 : "${FEWEST_RANKS:=1}"
@@ -41,17 +41,19 @@ life_status=$(PATH=${program%/*}:$PATH command -v life-status) || refuse "life-s
 directory=$1
 settings=("${@:2}")
 
-# life-mpi refuses a key that is given twice. Skipping would measure the soup, not the machine.
+# Each default is added only if the user has not set its key, because life-mpi refuses a key that is given twice.
+# With run.skip_settled on, the speed would depend on how far the soup has settled, and not only on the machine.
 for default in run.{skip_settled=no,halo_depth=auto} output.{checkpoint_every,map_every}=never; do
     key=${default%=*}
     [[ " ${*:2}" == *[\ .]"${key#*.}="* ]] || settings+=("$default")
 done
 
+# Makes one run in DIRECTORY/NAME, unless that run is complete already.
 # usage: measure NAME RANKS ROWS COLUMNS
 measure() {
     local run=$directory/$1 ranks=$2 answer=none
     [[ ! -d $run ]] || answer=$("$life_status" -- "$run" >/dev/null; echo $?)
-    # A summary that cannot be read just now may belong to a finished run.
+    # The status 1 means that the summary cannot be read just now. The run may be complete, so it must not be replaced.
     [[ $answer != 1 ]] || exit 1
     if [[ $answer == 0 ]]; then
         echo "Keeping $run"
@@ -73,7 +75,8 @@ rank_counts() {
     echo "$all_ranks"
 }
 
-# The largest divisor that is at most the square root.
+# Prints the rows of the squarest grid of so many ranks: their largest divisor that is at most their square root.
+# usage: blocks_down RANKS
 blocks_down() {
     local divisor best=1
     for ((divisor = 2; divisor * divisor <= $1; divisor++)); do

@@ -3,9 +3,9 @@
 #
 #     sbatch --ntasks=64 single.sbatch CONFIG.ini [section.key=value ...]
 #
-# Give the size as --ntasks, or as --nodes and --ntasks-per-node, here or on sbatch's command line. None is
-# set here, since an --ntasks in the script would outrank the other two. Load the modules that life-mpi was
-# built with.
+# Give the number of ranks as --ntasks, or as --nodes and --ntasks-per-node, either here or on sbatch's command line.
+# This script sets no default, because an --ntasks in it would override the other two options. Before you submit it,
+# load the modules that life-mpi was built with.
 ##SBATCH --account=my-project
 ##SBATCH --ntasks=64
 #SBATCH --time=1:00:00
@@ -19,6 +19,6 @@ if (($# < 1)); then
     exit 2
 fi
 
-# After scancel, stay until the ranks have written their checkpoint.
+# scancel sends SIGTERM. The trap keeps this script alive until the ranks have written their checkpoint.
 trap : TERM
 srun --export=ALL --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit "${LIFE_MPI:-life-mpi}" --restart "$@"

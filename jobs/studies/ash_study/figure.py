@@ -1,4 +1,5 @@
-"""The ash's density and the settling time against the size, how the density gets there, and the commonest objects."""
+"""The figure of the study. Its panels show the ash's density and the settling time against the size, the excess density
+against time, and the commonest objects."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,5 @@
-"""Runs soups of several sizes as one study, and the first few of the largest size also as ordinary runs."""
+"""The steps of jobs/studies/ash. It runs soups of several sizes as one study. It also runs the first few soups of the
+largest size as ordinary runs, so that their cells can be looked at."""
 
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from .results import results_text
 
 DESCRIPTION = ("Runs soups of 32 x 32 to 1024 x 1024 cells at density 0.375 until they settle, takes the census of "
                "each, and writes results.txt, ash.png, ash.pdf and report.html to DIRECTORY.")
+# The default number of soups of each size, and how many of them are also kept as ordinary runs.
 SOUPS, KEPT_SOUPS = 4000, 32
 SIDES = 32, 64, 128, 256, 512, 1024
 SIZE_KEYS = "universe.size", "universe.rows", "universe.columns"
@@ -25,11 +27,13 @@ LIMITS = {"run.stop_when_settled": "population", "run.max_period": "1000", "run.
 
 
 def _shared(command: Command) -> dict[str, str]:
+    """The settings that the study and the kept runs have in common."""
     return {"start.density": "0.375", "run.halo_depth": "auto", "output.map_every": "1000"} | LIMITS | command.settings
 
 
 def _size(command: Command) -> dict[str, str]:
-    """A size of the user's own is the only one."""
+    """The rows and columns of the largest universe, which the user may have set. The result is empty if the user has
+    set universe.size, because _shared passes that on."""
     if "universe.size" in command.settings:
         return {}
     return {key: command.settings.get(key, str(SIDES[-1])) for key in SIZE_KEYS[1:]}
@@ -42,7 +46,7 @@ def _study_settings(command: Command) -> dict[str, str]:
 
 
 def _study_directory(command: Command) -> Path:
-    """A study cannot change its limits, so one with other limits gets a directory of its own."""
+    """The directory of the study. If the user has set any of the LIMITS, those values get a directory of their own."""
     limits = " ".join(command.settings.get(key, "") for key in LIMITS)
     return command.directory / (f"study-{zlib.crc32(limits.encode()):08x}" if limits.strip() else "study")
 
@@ -57,6 +61,7 @@ def _simulate_kept(command: Command, run: Path, option: str) -> None:
 
 
 def check(command: Command) -> None:
+    """Has life-mpi check the settings of the kept runs and of the study, without running anything."""
     study = _study_directory(command)
     _simulate_kept(command, _kept_runs(command)[0], "--check")
     command.simulate(study, command.with_seeds(study, _study_settings(command)), f"--check={command.ranks}")
@@ -67,6 +72,7 @@ def _has_settled(run: Path) -> bool:
 
 
 def _keep_run(command: Command, run: Path) -> None:
+    """Runs or continues one kept soup, and takes its census once it has settled."""
     _simulate_kept(command, run, "--quiet")
     if _has_settled(run) and not len(open_study(run).with_census()):
         command.call("life-census", run.absolute(), "--output", (run / "census.csv").absolute())
@@ -95,8 +101,8 @@ def report(command: Command) -> None:
     _refuse_unfinished(sorted(set(study["start.seed"][np.isnan(study["settled_generation"])].tolist())))
     sizes = list(study.combinations())
     write_results(command.name, command.directory, results_text(sizes), draw(sizes))
-    with replacing(page, []) as partial:
-        partial.write_text(report_html(open_sources(path), chosen), encoding="utf-8")
+    with replacing(page, []) as draft:
+        draft.write_text(report_html(open_sources(path), chosen), encoding="utf-8")
     print(f"Wrote {page}.")
 
 

@@ -1,5 +1,8 @@
-"""results.txt has three parts with a blank line between them: the fit with the densities of the ash, the density
-against time, and the census. The last two are of the largest size."""
+"""Writes the text of results.txt.
+
+The text has three parts, with a blank line between them: the fit with the densities of the ash, the density against
+time, and the census. The fit and the last two parts are for the largest size.
+"""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +12,7 @@ import numpy as np
 from life_analysis import Estimate, Study, fit_runs
 from life_analysis.text import aligned
 
-# Flammenkamp's, as others quote it.
+# The density of the ash that Flammenkamp measured, as others quote it. SOUP has the settings that it applies to.
 PUBLISHED_DENSITY = 0.0287115
 SOUP = {"start.density": "0.375", "universe.rule": "B3/S23", "universe.boundary": "torus", "start.pattern": "none"}
 
@@ -20,6 +23,7 @@ def is_comparable(study: Study) -> bool:
 
 
 def side_of(study: Study) -> float:
+    """The side of a square with as many cells as these universes have."""
     return math.sqrt(int(study.settings["universe.rows"]) * int(study.settings["universe.columns"]))
 
 
@@ -38,6 +42,7 @@ def _density_lines(sizes: Sequence[Study]) -> list[str]:
 
 
 def _time_lines(study: Study) -> list[str]:
+    """The mean density at generation 0 and at each power of ten."""
     series = study.series()
     rows = zip(series["generation"], series["density"], np.nan_to_num(series["density_error"]))
     return [f"{'generation':<12} {'density':<10} error",

@@ -1,5 +1,5 @@
-"""The steady activity, what a power law makes of it, the local exponent of the decay near the transition, and the
-lifetimes there."""
+"""The figure of the study. Its panels show the steady activity, the critical points that power laws give for it, the
+local exponent of the decay near the transition, and the lifetimes there."""
 
 import numpy as np
 from matplotlib.axes import Axes

@@ -1,4 +1,9 @@
-"""The studies that are run. Settings on the command line change `decay`, and the others follow from it."""
+"""Plans the studies that jobs/studies/asynchronous runs.
+
+`decay` follows large universes close to the transition. `steady` and `close` measure the steady activity far below the
+transition and just below it. The studies named `survival` run smaller universes until they freeze. Settings on the
+command line change `decay`, and the other studies take their sizes from it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,18 +18,19 @@ PROBABILITY = "universe.update_probability"
 LIST, EVERY = f"study.{PROBABILITY}", "output.statistics_every"
 DECAY = {LIST: "0.91 .. 0.912 by 0.0005", SIZE: "2048", GENERATIONS: "50000", EVERY: "50 per decade"}
 STEADY_SIZES, STEADY_GENERATIONS = (32, 64, 128, 256, 512), 5000
-# The universes that run until they freeze are smaller than those of `decay` by the first factor, and more numerous by
-# the second. The small ones are cheap, and fix the constant that the large ones are compared with.
+# Each entry is one survival study. Its side is that of `decay` divided by the key, and its number of soups is that of
+# `decay` times the value. The small universes are cheap, and fix the constant that the large ones are compared with.
 SURVIVAL = {64: 200, 32: 200, 16: 60, 8: 20, 4: 1}
 LEAST_SIZE = 16
-# The exponents of directed percolation in two dimensions. The others follow from these.
+# The exponents of directed percolation in two dimensions. DELTA and NU_SPACE follow from them.
 BETA, NU_TIME, Z = 0.5834, 1.295, 1.766
 DELTA, NU_SPACE = BETA / NU_TIME, NU_TIME / Z
 
 
 @dataclass(frozen=True)
 class Part:
-    """One study. `command` has its own number of soups."""
+    """One of the studies. `name` is its directory, and `command` is the user's command with this study's number of
+    soups."""
 
     name: str
     command: Command
@@ -32,7 +38,8 @@ class Part:
 
 
 def open_parts(parts: Sequence[Part]) -> Study:
-    """As one study. Each may have more soups on disk than are asked for now."""
+    """Opens several studies as one. An earlier command may have asked for more soups, so seeds beyond the present
+    number are left out."""
     study = open_study(part.command.directory / part.name for part in parts)
     most = np.array([part.command.soups for part in parts])[study.members.outcomes["source"][study.rows]]
     return replace(study, rows=study.rows[study["seed"] <= most])

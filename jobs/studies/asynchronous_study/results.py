@@ -1,4 +1,4 @@
-"""All the fits, and their text."""
+"""Makes all fits of the asynchronous study, and writes the text of results.txt."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from .plan import DELTA, Z
 from .scaling import Curves, Transition, decay_of, survival_of
 from .steady import PowerLaw, Steady, steady_of
 
+# The critical probability that Blok and Bergersen published, and its error.
 PUBLISHED, PUBLISHED_ERROR = 0.9060, 0.0004
 # The power law is fitted again over these ranges of p, at the largest size.
 RANGES = (0.8, 0.86), (0.8, 0.88), (0.8, 0.89), (0.8, 0.9), (0.83, 0.9), (0.86, 0.9)
@@ -18,8 +19,13 @@ RANGES = (0.8, 0.86), (0.8, 0.88), (0.8, 0.89), (0.8, 0.9), (0.83, 0.9), (0.86, 
 
 @dataclass(frozen=True)
 class Results:
-    """`activity` and `density` have the steady values at each size. `ranges` has the fits over ever closer ranges.
-    `decaying` and `surviving` are the members behind `decay` and `survival`."""
+    """Everything that the text and the figure show.
+
+    `activity` and `density` have the steady values at each size, and `close` has the steady activity just below the
+    transition. `ranges` has power laws that were fitted over ranges ever closer to the transition. `decay` and
+    `survival` are the curves of the two scaling fits, whose results are `by_decay` and `by_survival`. `decaying` and
+    `surviving` are the members behind those curves.
+    """
 
     activity: list[Steady]
     density: list[Steady]

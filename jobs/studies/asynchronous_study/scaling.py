@@ -24,14 +24,16 @@ from life_analysis.series import Reals
 
 from .plan import DELTA, NU_SPACE, NU_TIME, PROBABILITY, Z
 
-# The decay is fitted from the first of these shares of the run on. The others show how much that choice matters.
+# The main fit of the decay starts after the first of these shares of the run. Fits that start after the other shares
+# show how much that choice matters.
 STARTS = 1 / 30, 1 / 100, 1 / 10
 MADE_UP_STUDIES = 200
 
 
 @dataclass(frozen=True)
 class Transition:
-    """Each array has p_c and then the exponent. `shifts` is the most that they move in the other fits."""
+    """The result of a scaling fit. Each array has p_c and then the exponent. `errors` come from the scatter of the
+    seeds. `shifts` is the most that each value moves when the fit starts at another scale."""
 
     values: Reals
     errors: Reals
@@ -39,7 +41,7 @@ class Transition:
 
     @property
     def uncertainty(self) -> float:
-        """Of p_c, from both causes."""
+        """The error and the shift of p_c, added in quadrature."""
         return float(np.hypot(self.errors[0], self.shifts[0]))
 
 
@@ -63,8 +65,12 @@ class _Fit:
 
 @dataclass(frozen=True)
 class Curves:
-    """`batches` has the means by [batch of seeds, probability, scale]. `scatter` is the relative scatter of those at
-    each scale, up to a factor. `fits` has the least scale of each fit, the main one first."""
+    """The data for a scaling fit.
+
+    `batches` has the means by [batch of seeds, probability, scale]. `scatter` is the relative scatter of those means at
+    each scale, up to a common factor. `exponent` and `nu` are a and nu of the scaling law. `fits` has the least scale
+    of each fit, with the main fit first.
+    """
 
     probabilities: Reals
     scales: Reals
@@ -120,13 +126,18 @@ class Curves:
 
 
 def batch_means(values: Reals, seeds: int) -> Reals:
-    """Deals the members, which lie along the first axis, into batches: one for each of `seeds`, up to a limit."""
+    """Deals the members, which lie along the first axis, into batches, and gives each batch's mean. There are as many
+    batches as `seeds`, up to MOST_BATCHES."""
     count = min(seeds, MOST_BATCHES)
     return np.array([values[batch::count].mean(axis=0) for batch in range(count)])
 
 
 def decay_curves(probabilities: Reals, generations: Reals, batches: Reals) -> Curves:
-    """The mean is over patches as wide as the correlation length. That grows as t^(1/z), and so does the scatter."""
+    """The curves for the decay of the activity.
+
+    A universe's activity is a mean over independent patches that are as wide as the correlation length. That length
+    grows as t^(1/z), and so does the relative scatter.
+    """
     return Curves(probabilities, generations, batches, generations ** (1 / Z), -DELTA, NU_TIME,
                   [start * generations[-1] for start in STARTS])
 
@@ -140,7 +151,8 @@ def decay_of(study: Study, seeds: int) -> Curves:
 
 
 def survival_of(studies: Sequence[Study], seeds: int) -> Curves:
-    """A member ends in the generation in which it freezes. The other fit leaves out the smallest size."""
+    """The curves for the mean lifetime against the size. A member's lifetime is its last generation, because it ends
+    when it freezes. With more than three sizes, a second fit leaves out the smallest."""
     batches = [[batch_means(part["generation"], seeds) for part in study.combinations()] for study in studies]
     sizes = np.array([study["rows"][0] for study in studies], float)
     return Curves(np.unique(studies[0][PROBABILITY]), sizes, np.transpose(batches),

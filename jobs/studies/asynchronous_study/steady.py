@@ -21,7 +21,8 @@ LEAST_POINTS = 5
 
 @dataclass(frozen=True)
 class PowerLaw:
-    """`values` and `errors` have p_c, beta and A. It was fitted from the probability `first` to `last`."""
+    """A power law that was fitted at one size, from the probability `first` to `last`. `values` and `errors` each have
+    p_c, beta and A."""
 
     size: int
     first: float
@@ -32,7 +33,8 @@ class PowerLaw:
 
 @dataclass(frozen=True)
 class Steady:
-    """One quantity at one size. `batches` has its sum and the number of terms, by [batch of seeds, probability, 2]."""
+    """The steady values of one quantity at one size. `batches` is indexed by [batch of seeds, probability], and has a
+    pair there: the sum of the quantity, and the number of terms in that sum."""
 
     size: int
     probabilities: Reals
@@ -43,7 +45,8 @@ class Steady:
         return np.asarray(sums[:, 0] / sums[:, 1])
 
     def power_law(self, first: float = 0, last: float = 1) -> PowerLaw | None:
-        """By least squares. None if too few probabilities have survivors."""
+        """Fits the probabilities from `first` to `last` by least squares. The result is None if too few of them have
+        survivors."""
         inside = (first <= self.probabilities) & (self.probabilities <= last)
         p, everything = self.probabilities[inside], np.ones(len(self.batches))
         if len(p) < LEAST_POINTS:
@@ -58,7 +61,8 @@ class Steady:
 
 
 def steady_of(study: Study, quantity: str, background: float = 0) -> Steady:
-    """For a study of one size. `background` is what remains of the quantity at the transition, and is taken off."""
+    """The steady values of a study of one size. `background` is the value that the quantity keeps at the transition,
+    and is subtracted."""
     found = {}
     for part in study.combinations():
         series = part.member_series()

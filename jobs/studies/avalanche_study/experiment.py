@@ -19,14 +19,17 @@ from life_analysis import Simulation
 from life_analysis.files.cells import Cells
 
 DENSITY = 0.375
-STROBE = 6  # a multiple of the periods of blinkers and pulsars
-LIMIT = 100_000  # generations, some 50 times the cut-off
+# The generations between two looks. It is a multiple of the periods of blinkers and pulsars.
+STROBE = 6
+# An avalanche is given up after this many generations, which is some 50 times the cut-off of the durations.
+LIMIT = 100_000
 UNSETTLED = -1
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """With `driven`, each flip is made in what the last has left, and otherwise in the soup's own ash."""
+    """The settings of one set of flips. With `driven`, each flip is made in the ash that the previous flip has left.
+    Otherwise each is made in the soup's own ash."""
 
     boundary: str
     side: int
@@ -36,7 +39,8 @@ class Ensemble:
 
 
 class Avalanche(NamedTuple):
-    """`seed` is the soup's. Duration and size are UNSETTLED if it did not end in ash."""
+    """One flip and what followed. `seed` is the soup's. `duration` and `size` are UNSETTLED if the avalanche did not
+    end in ash."""
 
     seed: int
     row: int
@@ -46,15 +50,19 @@ class Avalanche(NamedTuple):
 
 
 def settle(simulation: Simulation) -> int:
-    """The generations until it is ash. A glider that circles a torus is none, nor is an oscillator that the strobe
-    would see move."""
+    """Runs until the universe is ash, and returns the number of generations that took, or UNSETTLED.
+
+    Only a period that divides STROBE counts as ash. So a glider that circles a torus does not, and nor does an
+    oscillator that would change between two looks.
+    """
     start = simulation.generation
     cycle = simulation.settle(STROBE, LIMIT)
     return cycle.generation - start if cycle and STROBE % cycle.period == 0 else UNSETTLED
 
 
 def _bands_within_reach(has_changed: NDArray[np.bool_]) -> Iterator[tuple[int, int]]:
-    """The rows within STROBE of the marked ones, also round the edge. Near bands are joined, as each costs a call."""
+    """Yields ranges of rows that cover all rows within STROBE of a marked one, also across the edge. Ranges that lie
+    close together are joined, because reading each costs a call of the engine."""
     rows = len(has_changed)
     for run in re.finditer(rb"\x01(?:\x00{0,64}\x01+)*", has_changed.tobytes()):
         top, bottom = run.start() - STROBE, run.end() + STROBE
@@ -66,10 +74,11 @@ def _bands_within_reach(has_changed: NDArray[np.bool_]) -> Iterator[tuple[int, i
 
 
 def total_activity(simulation: Simulation, cells: Cells, row: int, duration: int) -> int:
-    """Follows an avalanche that began in `row` to its end. `cells` are the simulation's, and are kept so.
+    """Follows an avalanche that began in `row` to its end, and returns its size. `cells` must be a copy of the
+    simulation's cells, and is kept up to date.
 
-    Reading all cells would take far longer than computing them. But a change travels one cell in a generation at
-    most, so only the rows within STROBE of those that changed at the last look can change at the next.
+    Reading all cells would take far longer than computing them. But a change travels at most one cell in a generation.
+    So only the rows within STROBE of those that changed at the last look can change at the next.
     """
     rows, columns = cells.shape
     has_changed, total = np.arange(rows) == row, 0
@@ -86,7 +95,8 @@ def total_activity(simulation: Simulation, cells: Cells, row: int, duration: int
 
 
 def _choose_cell(cells: Cells, is_torus: bool, random: np.random.Generator) -> tuple[int, int]:
-    """Any cell within two of a live one. A cell that comes alive further away dies at once, and leaves no trace."""
+    """Picks a random cell within two cells of a live one. A cell that comes alive further away dies at once, and leaves
+    no trace."""
     side = len(cells)
     while True:
         row, column = random.integers(side, size=2).tolist()
@@ -99,6 +109,7 @@ def _choose_cell(cells: Cells, is_torus: bool, random: np.random.Generator) -> t
 
 
 def _ashes(ensemble: Ensemble, random: np.random.Generator) -> Iterator[tuple[int, Simulation]]:
+    """Yields random soups that have settled, each with its seed."""
     while True:
         seed = int(random.integers(2 ** 63))
         soup = Simulation(size=ensemble.side, boundary=ensemble.boundary, density=DENSITY, seed=seed)
@@ -107,7 +118,8 @@ def _ashes(ensemble: Ensemble, random: np.random.Generator) -> Iterator[tuple[in
 
 
 def avalanches(ensemble: Ensemble, batch: int, flips: int) -> list[Avalanche]:
-    """One batch of an ensemble, which shares nothing with any other. It has one soup, unless that dies out."""
+    """Makes the flips of one batch of an ensemble. Batches are independent of each other. A batch uses one soup, and
+    goes on to another only if no live cell is left."""
     is_torus = ensemble.boundary == "torus"
     random = np.random.default_rng([ensemble.seed, ensemble.side, is_torus, batch])
     found: list[Avalanche] = []

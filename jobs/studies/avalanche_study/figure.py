@@ -1,4 +1,5 @@
-"""A row of panels for the duration and one for the size: the distribution, the exponent and the cut-off."""
+"""The figure of the study. It has a row of panels for the avalanches' duration and a row for their size. Each row shows
+the distribution, the exponent and the cut-off."""
 
 from collections.abc import Sequence
 
@@ -17,7 +18,7 @@ SOURCE_LINES = {BAK: ":", BLOK: "--"}
 
 
 def _draw_distributions(axes: Axes, results: Sequence[Result], name: str) -> None:
-    """Times x, which takes out most of the slope, so that the sizes can be told apart."""
+    """Draws x P(x) for each side. The factor x takes out most of the slope, so that the curves can be told apart."""
     symbol = SYMBOLS[name][0]
     for result, colour in zip(results, colormaps["viridis"](np.linspace(0.85, 0, len(results)))):
         values, fit = result.values[name], result.fits[name]
@@ -33,7 +34,8 @@ def _draw_distributions(axes: Axes, results: Sequence[Result], name: str) -> Non
 
 def _draw_against_side(axes: Axes, results: Sequence[Result], estimates: Sequence[Estimate],
                        published: dict[str, float]) -> None:
-    """The thin bar is the standard error, and the pale one includes the shift, which is much alike at all sizes."""
+    """Draws a fitted value against the side. The thin bar is the standard error. The pale bar also includes the shift
+    with the start of the fit, which is much the same at all sides."""
     for offset, (boundary, style) in zip((0.97, 1.03), BOUNDARY_STYLES.items()):
         points = [(offset * result.ensemble.side, estimate.value, estimate.error, estimate.shift)
                   for result, estimate in zip(results, estimates)
@@ -52,7 +54,8 @@ def _draw_against_side(axes: Axes, results: Sequence[Result], estimates: Sequenc
 
 
 def draw(results: Sequence[Result]) -> Figure:
-    """The distributions are those of the first boundary. The legends stand above the panels."""
+    """Makes the figure. The distributions are drawn only for the first boundary, and the legends stand above the
+    panels."""
     figure = Figure(figsize=(10, 6.4), layout="constrained")
     panels = figure.subplots(2, 3, gridspec_kw={"width_ratios": (1.5, 1, 1)})
     boundary = results[0].ensemble.boundary

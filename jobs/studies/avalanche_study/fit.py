@@ -16,6 +16,7 @@ from life_analysis.series import Counts, Reals
 FEWEST_VALUES = 50
 JACKKNIFE_PARTS = 25
 BINS_PER_DECADE = 4
+# The fit is repeated from a least value that is this many times lower, and from one that is this many times higher.
 RANGE_FACTOR = 3
 
 
@@ -35,19 +36,20 @@ class Fit:
     cutoff: Estimate
 
     def probability(self, x: Reals) -> Reals:
-        """Of each whole number, among the values from `least` on."""
+        """The fitted probability of each whole number x, among the values from `least` on."""
         return np.exp(_log_probability(x, self.least, self.exponent.value, self.cutoff.value))
 
 
 def _log_probability(x: Reals, least: int, exponent: float, cutoff: float) -> Reals:
-    """That of reaching x, and that of not reaching x + 1 then."""
+    """The logarithm of the probability of x. That is the probability of reaching x, times the probability of then not
+    reaching x + 1."""
     reaching = (1 - exponent) * np.log(x / least) - (x - least) / cutoff
     logarithm: Reals = reaching + np.log(-np.expm1((1 - exponent) * np.log1p(1 / x) - 1 / cutoff))
     return logarithm
 
 
 def _most_likely(values: Counts, least: int) -> Reals:
-    """The exponent, and the logarithm of the cut-off."""
+    """The exponent and the logarithm of the cut-off that make the values from `least` on most likely."""
     tail = values[values >= least].astype(float)
     if len(tail) < FEWEST_VALUES:
         return np.full(2, np.nan)
@@ -58,7 +60,8 @@ def _most_likely(values: Counts, least: int) -> Reals:
 
 
 def fit_power_law(values: Counts, batches: Counts, least: int) -> Fit:
-    """All is NaN if there are too few values."""
+    """Fits the values from `least` on. `batches` has each value's batch. The results are NaN if there are too few
+    values."""
     best = _most_likely(values, least)
     parts, part = np.unique(batches % JACKKNIFE_PARTS, return_inverse=True)
     errors = (jackknife(lambda kept: _most_likely(values[kept[part] > 0], least), np.ones(len(parts)))

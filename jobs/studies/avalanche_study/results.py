@@ -1,4 +1,4 @@
-"""What the avalanches of an ensemble say, and the table of that beside the published values."""
+"""Fits the avalanches of each ensemble, and writes the table that sets the fits beside the published values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,10 +13,11 @@ from .fit import Estimate, Fit, fit_power_law, straight_slope
 
 COLUMNS = ("batch", *Avalanche._fields)
 
-# Where the fits begin. Below, a few common reactions make peaks. An avalanche of 30 generations has about this size.
+# The least duration and size that are fitted. Below them, a few common reactions make peaks in the distributions. An
+# avalanche of 30 generations has a size of about 300.
 LEAST = {"duration": 30, "size": 300}
 
-# These are quoted; docs/guides/worked-studies.md says from where.
+# The published values are quoted. docs/guides/worked-studies.md names the papers.
 BAK, BLOK = "Bak, Chen and Creutz 1989", "Blok and Bergersen 1997"
 PUBLISHED_EXPONENTS: dict[str, dict[str, float]] = {"duration": {BAK: 1.6, BLOK: 1.377}, "size": {BAK: 1.4}}
 PUBLISHED_CUTOFFS: dict[str, dict[str, float]] = {"duration": {BLOK: 1905}, "size": {}}
@@ -24,7 +25,8 @@ PUBLISHED_CUTOFFS: dict[str, dict[str, float]] = {"duration": {BLOK: 1905}, "siz
 
 @dataclass(frozen=True)
 class Result:
-    """`values` and `fits` are by quantity, and leave out the flips that did not end in ash."""
+    """The results of one ensemble. `values` and `fits` have the keys "duration" and "size". They leave out the flips
+    that did not end in ash, which `unsettled` counts."""
 
     ensemble: Ensemble
     unsettled: int

@@ -1,4 +1,5 @@
-"""The driver of the worked studies: their command line, running life-mpi here or under Slurm, and their results."""
+"""What the worked studies do alike: they parse their command line, run life-mpi here or under Slurm, and write their
+results."""
 
 import argparse
 import json
@@ -26,11 +27,12 @@ from life_analysis.files.output import replacing
 from .launch import IN_CHECKOUT, TOP
 
 SETTING = re.compile(r"[a-z]+\.[a-z_.]+=")
+# The driver gives these settings itself, so the user may not.
 OWN_SETTINGS = "start.seed", "study.start.seed", "output.directory", "run.restart"
 SLURM_RANKS = 32
 # --slurm submits the same command again, with this variable set.
 IS_SLURM_JOB = "LIFE_STUDY_IN_SLURM" in os.environ
-# Open MPI counts cores where --jobs counts CPUs, and refuses to run as root or without ssh.
+# These let Open MPI start one rank for each CPU although it counts only cores, run as root, and run without ssh.
 MPIRUN_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
                       "OMPI_MCA_rmaps_base_oversubscribe": "1",
                       "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
@@ -50,6 +52,8 @@ class Parser(argparse.ArgumentParser):
 
 @dataclass(frozen=True)
 class Command:
+    """What the user asked of a worked study. `jobs` is the value of --jobs, and `settings` are for life-mpi."""
+
     name: str
     directory: Path
     soups: int
@@ -62,7 +66,8 @@ class Command:
         return self.jobs or (SLURM_RANKS if self.uses_slurm else len(os.sched_getaffinity(0)))
 
     def call(self, program: str, *arguments: object, ranks: int = 1, is_silent: bool = False) -> None:
-        """A program that fails has said why, so the study only ends with its status."""
+        """Runs one of the project's programs on this many ranks. If the program fails, it has printed its own message,
+        so the study just exits with the program's status."""
         launcher = (["srun", f"--mpi={os.environ.get('SLURM_MPI_TYPE', 'pmix')}", f"--ntasks={ranks}"]
                     if IS_SLURM_JOB else [os.environ.get("MPIRUN", "mpirun"), "-n", str(ranks)] * (ranks > 1))
         with subprocess.Popen([*launcher, find_program(program), *map(str, arguments)], stdin=subprocess.DEVNULL,
@@ -72,22 +77,26 @@ class Command:
                 sys.exit(status if status > 0 else 1)
 
     def simulate(self, directory: Path, settings: Mapping[str, str], *options: str, ranks: int = 1) -> None:
+        """Runs life-mpi with these settings and options. It continues whatever the directory holds already."""
         self.call("life-mpi", "--restart", *options, *(f"{name}={value}" for name, value in settings.items()),
                   f"output.directory={directory.absolute()}", ranks=ranks, is_silent="--check" in " ".join(options))
 
     def with_seeds(self, study: Path, settings: Mapping[str, str]) -> dict[str, str]:
-        """A study's list cannot shrink, so one with more soups than are asked for keeps them."""
+        """Adds the list of seeds to a study's settings. A restart cannot shorten a list, so a study that already has
+        more soups than are asked for keeps them all."""
         used = study / "used.ini"
         earlier = re.search(r"^start\.seed = 1\.\.(\d+)$", used.read_text(errors="replace") if used.exists() else "",
                             re.MULTILINE)
         return {**settings, "study.start.seed": f"1..{max(self.soups, int(earlier[1]) if earlier else 0)}"}
 
     def run_study(self, study: Path, settings: Mapping[str, str]) -> None:
+        """Runs a study to its end. Raises Unfinished if it is stopped before that."""
         self.simulate(study, self.with_seeds(study, settings), ranks=self.ranks)
         if not ending_of(study).get("complete"):
             raise Unfinished("the study was stopped. Run the same command again to go on")
 
     def submit(self) -> None:
+        """Submits this same command line as a Slurm job."""
         logs = self.directory / "logs"
         logs.mkdir(parents=True, exist_ok=True)
         job = subprocess.run(
@@ -101,8 +110,8 @@ class Command:
 
 
 def write_results(name: str, directory: Path, text: str, figure: Figure) -> None:
-    with replacing(directory / "results.txt", []) as partial:
-        partial.write_text(text)
+    with replacing(directory / "results.txt", []) as draft:
+        draft.write_text(text)
     for suffix in ".png", ".pdf":
         write_figure(directory / f"{name}{suffix}", [], lambda: figure)
     print(f"Wrote results.txt, {name}.png and {name}.pdf in {directory}.")
@@ -115,7 +124,8 @@ def ending_of(directory: Path) -> dict[str, object]:
 
 
 def find_program(name: str) -> str:
-    """That of the same checkout or installation if it is built, and otherwise the one on PATH."""
+    """The path of one of the project's programs. The one in the same checkout or installation is preferred to one on
+    PATH."""
     built = Path(os.environ.get("LIFE_BUILD", TOP / "build" if IN_CHECKOUT else TOP), "bin").absolute()
     if found := shutil.which(name, path=built) or shutil.which(name):
         return found
@@ -123,17 +133,22 @@ def find_program(name: str) -> str:
 
 
 def run_steps(name: str, description: str, soups: int, steps: Sequence[Callable[[Command], None]]) -> None:
-    """For a study that runs life-mpi. The first step checks the settings, and writes nothing. With --slurm, only that
-    one is taken here, and the job takes them all."""
+    """Parses the command line of a study that runs life-mpi, and calls each of its `steps` in turn.
+
+    The first step must only check the settings, and write nothing. With --slurm, only that step is taken here, and the
+    submitted job takes them all.
+    """
     parser = Parser(prog=name, allow_abbrev=False,
                     usage=f"{name} [--slurm] [--soups N] [--jobs N] DIRECTORY [section.key=value ...]",
                     description=f"{description} Run again, it goes on with what is unfinished.")
     parser.add_argument("--slurm", action="store_true",
-                        help="submit it as a job; sbatch takes the account and so on from SBATCH_ACCOUNT and its like")
+                        help="submit the study as a Slurm job; give sbatch its options in variables such as "
+                             "SBATCH_ACCOUNT")
     parser.add_argument("--soups", metavar="N", type=whole_number(999_999), default=soups,
-                        help="use the seeds 1 to N (%(default)s)")
+                        help="use the seeds 1 to N (default: %(default)s)")
     parser.add_argument("--jobs", metavar="N", type=whole_number(999_999),
-                        help=f"run at most N soups at a time (here: one for each CPU; with Slurm: {SLURM_RANKS})")
+                        help=f"run at most N soups at a time (default: one for each CPU, or {SLURM_RANKS} with "
+                             "--slurm)")
     options, words = parser.parse_known_args()
     others = [word for word in words if not SETTING.match(word)]
     settings = {key: value for key, _, value in (word.partition("=") for word in words if SETTING.match(word))}
@@ -146,7 +161,7 @@ def run_steps(name: str, description: str, soups: int, steps: Sequence[Callable[
                      else "name a directory for the results")
     command = Command(name, Path(others[0]), options.soups, options.jobs, settings, options.slurm)
     if IS_SLURM_JOB:
-        # After scancel, stay until the ranks have saved their work.
+        # scancel sends SIGTERM. This process stays alive until the ranks have saved their work.
         signal.signal(signal.SIGTERM, lambda *_: None)
     for step in (steps[0], Command.submit) if options.slurm and not IS_SLURM_JOB else steps:
         step(command)

@@ -18,6 +18,8 @@ TOP = STUDIES.parents[1 if IN_CHECKOUT else 2]
 
 
 def _use_python_with_libraries(name: str) -> None:
+    """Starts the script again with another Python if LIFE_PYTHON names one, or if this one lacks a library.
+    LIFE_STUDY_PYTHON marks the second start, so that there is no third."""
     named = os.environ.get("LIFE_PYTHON")
     missing = [library for library in LIBRARIES if not find_spec(library)]
     if not os.environ.pop("LIFE_STUDY_PYTHON", None) and (named or missing):
@@ -33,6 +35,8 @@ def _use_python_with_libraries(name: str) -> None:
 
 
 def launch(name: str, package: str) -> None:
+    """Runs the function main of a study's `package`, and exits with its status. `name` is the study's name in
+    messages."""
     _use_python_with_libraries(name)
     sys.path.insert(1, str(TOP / ("analysis" if IN_CHECKOUT else "lib/life-mpi")))
     sys.exit(import_module("common.driver").run(name, import_module(f"{package}.main").main))

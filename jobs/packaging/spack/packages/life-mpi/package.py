@@ -1,3 +1,5 @@
+"""The Spack recipe, which builds life-mpi from the checkout that holds this file."""
+
 from pathlib import Path
 
 from spack.package import depends_on, variant, version
@@ -11,7 +13,6 @@ except ImportError:  # before Spack 1.0
 class LifeMpi(MakefilePackage):
     """A parallel simulator of the Game of Life and other B/S rules, with HDF5 checkpoints."""
 
-    # The checkout that holds this recipe.
     git = Path(__file__).resolve().parents[5].as_uri()
 
     version("main", branch="main")
