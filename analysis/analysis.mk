@@ -1,6 +1,9 @@
-# bin/life-analysis runs the copy of the package in lib/life-mpi beside it, so the two can be moved
-# or installed together. Making them needs no Python.
-# make wheel   the package with its engine, as $(BUILD)/life_analysis-*.whl. It needs neither MPI nor HDF5.
+# The part of the Makefile that builds and checks the Python package.
+#
+# The build copies the package to lib/life-mpi, and bin/life-analysis runs that copy. So the two can be moved or
+# installed together, and making them needs no Python.
+#
+# `make wheel` builds the package with its engine, as $(BUILD)/life_analysis-*.whl. It needs neither MPI nor HDF5.
 .PHONY: wheel lint-types
 
 STRIP ?= strip
@@ -17,7 +20,7 @@ $(ANALYSIS_COPIES): $(BUILD)/lib/life-mpi/%: analysis/%
 	@mkdir -p $(@D)
 	@cp $< $@
 
-# It is built from a copy, since setuptools leaves its work beside the sources.
+# The wheel is built from a copy of the sources, because setuptools leaves its working files beside them.
 wheel: liblife
 	@rm -rf $(BUILD)/wheel $(BUILD)/life_analysis-*.whl
 	@mkdir -p $(BUILD)/wheel

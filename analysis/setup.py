@@ -31,6 +31,8 @@ def compile_engine(target: Path) -> None:
 
 
 class BuildWithEngine(build_py):
+    """Copies or compiles the engine into the package after the Python files."""
+
     def run(self) -> None:
         super().run()
         if getattr(self, "editable_mode", False):
@@ -49,13 +51,16 @@ class BuildWithEngine(build_py):
 
 
 class MayHaveEngine(Distribution):
+    """Tells setuptools that the package holds compiled code, so that it is installed as specific to a platform."""
+
     def has_ext_modules(self) -> bool:
         return True
 
 
 class TaggedWheel(bdist_wheel):
     def get_tag(self) -> tuple[str, str, str]:
-        """The engine is loaded by ctypes, so it depends on the platform but not on the version of Python."""
+        """The wheel's tags. The engine is loaded by ctypes, so it depends on the platform but not on the version of
+        Python."""
         has_engine = Path(self.get_finalized_command("build_py").build_lib, "life_analysis", ENGINE).exists()
         return "py3", "none", super().get_tag()[2] if has_engine else "any"
 

@@ -1,4 +1,4 @@
-"""Reads and analyses the output of life-mpi, and runs its engine. Reading needs only the files: no MPI and no C.
+"""Reads and analyses the output of life-mpi, and runs its engine. Reading needs neither MPI nor the engine.
 
     run = open_run("output")
     run.series().density
@@ -9,8 +9,15 @@
 
     Simulation(size=512, density=0.375, seed=7).advance(1000).density
 
-Each folder uses only the modules beside this file and the folders before it: files, exports, engine, estimates,
-figures, cli. The one exception is Study.plot.
+The package has these folders. Each uses only the modules beside this file and the folders above it in this list.
+The one exception is Study.plot, which calls `figures`.
+
+    files       reads and checks the files of runs and studies
+    exports     writes cells and maps for other programs
+    engine      the Simulation class, which calls the C library
+    estimates   tables, means over seeds, and fits
+    figures     plots and the report
+    cli         the life-analysis command
 """
 
 from .engine.simulation import Simulation

@@ -1,3 +1,5 @@
+"""Runs the life-analysis command for `python -m life_analysis`."""
+
 import sys
 
 from .cli.main import main

@@ -1,4 +1,5 @@
-"""What can go wrong, and how the user hears of it."""
+"""The package's exceptions and its kind of warning. An exception's `exit_status` is the status with which life-analysis
+ends."""
 
 import warnings
 
@@ -10,13 +11,14 @@ class AnalysisError(Exception):
 
 
 class DamagedFile(AnalysisError):
-    """A file that cannot be read, or that contradicts itself."""
+    """A file is corrupt, or the system failed to read it."""
 
     exit_status = 1
 
 
 class ReadOnly(AnalysisError, AttributeError, ValueError):
-    """An assignment that would have no effect. It is also what Python and NumPy raise for one."""
+    """An assignment that would have no effect. It is also an AttributeError and a ValueError, because those are what
+    Python and NumPy raise for such an assignment."""
 
 
 class BadIndex(AnalysisError, IndexError):
@@ -28,9 +30,9 @@ class TooLarge(AnalysisError, MemoryError):
 
 
 class AnalysisWarning(UserWarning):
-    """The result stands, but is not all that was asked for."""
+    """The result is valid, but it is not all that was asked for, or it needs care."""
 
 
 def warn(message: str, stacklevel: int = 1) -> None:
-    """`stacklevel` counts from the caller, as for warnings.warn."""
+    """Issues an AnalysisWarning. `stacklevel` counts from the caller, as for warnings.warn."""
     warnings.warn(message, AnalysisWarning, stacklevel=stacklevel + 1)

@@ -7,10 +7,14 @@ from typing import NamedTuple
 
 from .errors import AnalysisError
 
+# The keys of the chances by count, birth_0 to survival_8.
 COUNT_KEYS = tuple(f"{kind}_{count}" for kind in ("birth", "survival") for count in range(9))
+# Each setting that can bring chance into a universe, with the value that brings none.
 NO_CHANCE = {"universe.update_probability": "1", "universe.noise": "0",
              **{f"universe.{key}": "rule" for key in COUNT_KEYS}}
-# The stored spellings that give a number of states. A MAP rule has 6, 22 or 86 digits, of which / is one.
+# Matches the stored spellings of the rules that give a number of states, and captures that number. A MAP rule is
+# written in 6, 22 or 86 digits of base 64. The slash is one of those digits, so only the length tells where the rule
+# ends.
 MANY_STATES = re.compile(r"R[0-9]+,C([0-9]{1,3}),.*|(?:MAP(?:.{6}|.{22}|.{86})|(?!MAP)[^/]*/[^/]*)/([0-9]{1,3})")
 
 
@@ -36,7 +40,7 @@ class Region(NamedTuple):
                       max(0, min(self.column + self.columns, other.column + other.columns) - column))
 
     def joined(self, other: "Region") -> "Region":
-        """The least rectangle around both. An empty one has no place."""
+        """The least rectangle around both regions. An empty region adds nothing, wherever it lies."""
         if not self.cells or not other.cells:
             return self if self.cells else other
         row, column = min(self.row, other.row), min(self.column, other.column)
@@ -52,10 +56,11 @@ RegionLike = tuple[int, int, int, int] | None
 
 @dataclass(frozen=True)
 class Universe:
-    """`seed` is that of the random draws, and None if chance plays no part. Comparisons leave it out.
+    """The size, boundary, rule and chances of a universe, without its cells.
 
-    `chances` are those of the neighbour counts that the rule does not decide, as in (("birth_3", 0.9),).
-    `has_twin` says that start.damage has made a twin of the universe.
+    `seed` is the seed of the random draws, and is None if chance plays no part. Two universes that differ only in that
+    seed compare as equal. `chances` has the chance for each count of neighbours that the rule does not decide, as in
+    (("birth_3", 0.9),). `has_twin` says that start.damage has made a twin of the universe.
     """
 
     rows: int
@@ -88,8 +93,8 @@ class Universe:
         return max(2, int(match[1] or match[2])) if match else 2
 
     @property
-    def planes(self) -> int:
-        """The bits that a cell takes in a file."""
+    def bitplanes(self) -> int:
+        """The number of bits that a cell takes in a file. Each bit has a dataset of its own."""
         return 1 + (self.states - 2).bit_length()
 
     @property
@@ -98,13 +103,14 @@ class Universe:
 
     @property
     def all_chances(self) -> dict[str, float]:
-        """By the keys of their settings, and empty if chance plays no part."""
+        """The chances under the keys of their settings, such as "noise". It is empty if chance plays no part."""
         found = {"update_probability": self.update_probability, "noise": self.noise, **dict(self.chances)}
         return found if self.has_chance else {}
 
     @property
     def format_version(self) -> int:
-        """The oldest format that can describe the universe, which is the one that its files have."""
+        """The oldest version of the file format that can describe this universe. Its files have that version, except
+        for a state that holds a tree."""
         if self.chances or self.has_twin or self.is_plane:
             return 3
         return 1 if re.fullmatch(r"B[0-9,-]*/S[0-9,-]*", self.rule) and not self.has_chance else 2
@@ -119,12 +125,15 @@ class Universe:
 
     @property
     def is_plane(self) -> bool:
-        """On the plane, the rows and columns are only the box that densities refer to."""
+        """Whether this is the unbounded plane. `rows` and `columns` are then only the box that densities refer to."""
         return self.boundary == "open"
 
     @property
     def origin(self) -> int:
-        """What the checksum adds to each row and column. No cell lies further than this from row or column 0."""
+        """The engine keeps the plane as a huge box, in which the user's row 0 and column 0 have this number. So the
+        checksum adds it to each row and column, and no cell lies further than this from row or column 0. It is 0 in a
+        bounded universe.
+        """
         return (1 << 30) + (1 << 20) if self.is_plane else 0
 
     @property

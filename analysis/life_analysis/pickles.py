@@ -7,6 +7,7 @@ kept as aliases of the modules that hold the classes now.
 import sys
 from importlib import import_module
 
+# For each of today's folders, the modules that release 1.1.0 had at the top of the package.
 MOVED = {"files": "hdf5 run state statistics study_file", "engine": "handle simulation",
          "estimates": "averages difference fit members relaxation study tail"}
 

@@ -1,5 +1,5 @@
-"""The options of `life-analysis plot` and of Study.plot. Each is taken as the command line spells it, or as Python
-would."""
+"""Checks and parses the options of `life-analysis plot` and of Study.plot. An option may be given as the command line's
+text, or as a Python list or mapping."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,6 +32,7 @@ class PlotOptions:
 
 def plot_options(against: Names, show: Names, fit: bool, log: Names, scale_x: NamedNumbers, scale_y: NamedNumbers,
                  critical: NamedNumbers) -> PlotOptions:
+    """Parses the options. Raises AnalysisError for a bad one, and for options that do not go together."""
     options = PlotOptions(_names(against), _panels(show), fit, _logarithmic_axes(log), _named_numbers(scale_x, "^"),
                           _named_numbers(scale_y, "^"), _named_numbers(critical, "="))
     is_rescaled = options.scale_x or options.scale_y or options.critical
@@ -72,6 +73,7 @@ def _named_numbers(given: NamedNumbers, sign: str) -> list[tuple[str, float]]:
 
 
 def _named_number(text: str, sign: str) -> tuple[str, float]:
+    """Parses a name, the `sign` and a number or a fraction, as in "size^1/0.733"."""
     name, _, number = text.partition(sign)
     dividend, _, divisor = number.partition("/")
     with suppress(ValueError, ZeroDivisionError):

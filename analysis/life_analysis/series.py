@@ -1,4 +1,4 @@
-"""What is measured in each generation, and its series, from a run's file or from a simulation."""
+"""The quantities that are measured in each generation, and Series, which holds them for a run or a simulation."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
@@ -30,18 +30,20 @@ class Quantity:
     excess_label: str
 
 
-# Each row becomes a column of series and tables, a mean over seeds, a panel of `plot`, and a column of the report.
+# Each of these becomes a column of series and tables, a mean over seeds, a panel of `plot`, and a column of the report.
 QUANTITIES = {quantity.name: quantity for quantity in (
     Quantity("density", ("population",), "population", False, "excess density"),
     Quantity("activity", ("births", "deaths"), "changes", True, "activity without the oscillators"),
 )}
 COUNTS = tuple(count for quantity in QUANTITIES.values() for count in quantity.counts)
-# The panels of `plot` that show a column of `table --series`, and those that show its slope, with their labels. Then
-# come those for `table --mean`, with their columns too.
+# The panels of `plot` that show a column of `table --series`, each with the label of its axis.
 SERIES_PANELS = {**{name: name for name in QUANTITIES}, "surviving": "share surviving",
                  "survivor-activity": "activity of the survivors", "damage": "damaged cells"}
+# The panels that show the slope of such a column on logarithmic axes.
 SLOPE_PANELS = {"activity-slope": "local exponent of the activity",
                 "surviving-slope": "local exponent of the share surviving"}
+# The panels of `plot --against`. Each has its column of `table --mean`, and its label. An empty label is chosen when
+# the panel is drawn.
 MEAN_PANELS = {**{name: (name, "") for name in QUANTITIES}, "settling": ("settled_generation", "settling time"),
                "susceptibility": ("susceptibility", "susceptibility"), "moment-ratio": ("moment_ratio", "moment ratio"),
                "surviving": ("surviving", "share surviving"), "damage": ("damage", "damaged cells")}
@@ -62,8 +64,9 @@ class Series(Mapping[str, NDArray[Any]], dict[str, NDArray[Any]]):  # type: igno
     has such a step too, which is not so at the start of a run.
 
     A Series also maps the names of its columns to their arrays, so `pandas.DataFrame(series)` makes a table.
-    `dying` counts the cells in states above 1. With two states it is None, and no column. So is `damage`, which counts
-    the cells that differ from the twin's, without start.damage.
+
+    `dying` counts the cells in states above 1, and is None under a rule with two states. `damage` counts the cells
+    that differ from the twin's, and is None without start.damage. An array that is None is not a column.
     """
 
     universe: Universe
@@ -81,6 +84,7 @@ class Series(Mapping[str, NDArray[Any]], dict[str, NDArray[Any]]):  # type: igno
             name for name in ("dying", "damage") if getattr(self, name) is not None)
 
     def total(self, quantity: Quantity) -> Counts:
+        """The number of cells that a quantity counts in each row, such as births + deaths for the activity."""
         total: Counts = reduce(np.add, (getattr(self, count) for count in quantity.counts))
         return total
 
@@ -115,7 +119,7 @@ class Series(Mapping[str, NDArray[Any]], dict[str, NDArray[Any]]):  # type: igno
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise ReadOnly("a Series is read-only; dict(series) gives a table that may be changed")
 
-    # These of dict would change the empty dict, which nothing reads.
+    # These methods of dict would only change the empty dict, which nothing reads.
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""Settings as text: reading used.ini, which every HDF5 file also carries, and sorting and naming their values."""
+"""Reads settings in the form of used.ini, of which every HDF5 file also has a copy. Sorts and labels their values."""
 
 import math
 import re
@@ -15,8 +15,11 @@ NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
 
 
 def parse_settings(text: str, source: Path) -> dict[str, str]:
-    """Gives the values by names such as "start.seed", in the file's order. life-mpi has written the text, with one
-    line for each setting. Simulation.set reads it in every call, for which configparser would be too slow."""
+    """Gives the values under names such as "start.seed", in the text's order. `source` names the text in an error.
+
+    life-mpi has written the text, with one line for each setting. Every call of Simulation.set parses such a text, for
+    which configparser would be too slow.
+    """
     settings, section = {}, ""
     for line in filter(None, map(str.strip, text.split("\n"))):
         if line[0] == "[" and line[-1] == "]":
@@ -30,7 +33,8 @@ def parse_settings(text: str, source: Path) -> dict[str, str]:
 
 
 def _unquoted(value: str) -> str:
-    """life-mpi writes a value bare, in double quotes, or as $'...' with \\xHH for awkward bytes."""
+    """Removes the quotes from a value. life-mpi writes a value bare, in double quotes, or as $'...' with \\xHH for
+    awkward bytes."""
     if len(value) > 2 and value.startswith("$'") and value.endswith("'"):
         escaped = value[2:-1].encode(errors="surrogateescape")
         raw = re.sub(rb"\\x([0-9a-fA-F]{2})", lambda match: bytes([int(match[1], 16)]), escaped)
@@ -43,7 +47,9 @@ def number_of(value: str) -> float | None:
     if value == "forever":
         return math.inf
     match = NUMBER.fullmatch(value)
-    return None if not match else float(value) if match[1] or match[2] else int(value)
+    if not match:
+        return None
+    return float(value) if match[1] or match[2] else int(value)
 
 
 def value_order(value: str) -> tuple[float, list[str | int]]:
@@ -55,7 +61,8 @@ def value_order(value: str) -> tuple[float, list[str | int]]:
 
 
 def sorted_values(values: Sequence[str]) -> list[str]:
-    # The first way is ten times as fast, which tells with a million seeds.
+    """Sorts a setting's values by value_order."""
+    # Sorting by int is ten times as fast, which matters with a million seeds.
     is_whole = all(map(str.isdecimal, values)) and max(map(len, values), default=0) <= 20
     return sorted(values, key=int) if is_whole else sorted(values, key=value_order)
 
@@ -74,10 +81,12 @@ def settings_label(settings: dict[str, str]) -> list[str]:
 
 
 def shortened(value: str) -> str:
+    """A value for a label. A long one loses its middle."""
     half = LONGEST_VALUE_IN_LABEL // 2
     return value if len(value) <= LONGEST_VALUE_IN_LABEL else f"{value[:half]}…{value[-half:]}"
 
 
 def differing_keys(all_settings: Sequence[dict[str, str]]) -> list[str]:
+    """The names of the settings that do not have the same value in all of these dicts."""
     keys = dict.fromkeys(key for settings in all_settings for key in settings)
     return [key for key in keys if len({settings.get(key, "") for settings in all_settings}) > 1]

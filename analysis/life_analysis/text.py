@@ -1,4 +1,4 @@
-"""What people see: numbers and users' text made fit for showing, and progress bars."""
+"""Formats numbers and users' text for people to read, and shows progress bars."""
 
 import math
 import os
@@ -15,7 +15,8 @@ os.register_at_fork(after_in_child=lambda: tqdm.set_lock(threading.RLock()))
 
 
 def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
-    """The bar shows only on a terminal, and only for work that takes a while."""
+    """Yields the items while it shows a progress bar. The bar appears only on a terminal, and only after half a
+    second."""
     yield from tqdm(items, total=total, desc=printable(label), delay=0.5, leave=False, disable=None,
                     bar_format="{l_bar}{bar}| {elapsed}<{remaining}")
 
@@ -31,11 +32,13 @@ def _escape(character: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 run" or "3 runs"."""
     return f"{count} {noun}" + ("" if count == 1 else "s")
 
 
 def with_error(value: float, error: float | None) -> str:
-    """Rounds both numbers to two significant digits of the error."""
+    """Writes "value ± error", with both numbers rounded to two significant digits of the error. A missing or negligible
+    error is left out."""
     if not error or error < 1e-9 * abs(value):
         return f"{value:.5g}"
     decimals = 1 - math.floor(math.log10(error))
@@ -43,5 +46,6 @@ def with_error(value: float, error: float | None) -> str:
 
 
 def aligned(facts: list[tuple[str, str]]) -> str:
+    """A line for each name and its value, with the values in one column."""
     width = max(len(name) for name, _ in facts)
     return "\n".join(f"{name:<{width}}  {printable(value)}" for name, value in facts)

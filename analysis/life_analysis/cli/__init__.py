@@ -1,1 +1,5 @@
-"""The life-analysis command. Each command imports the slow libraries that it needs, and no others."""
+"""The life-analysis command.
+
+Matplotlib, SciPy and Pillow take long to import. So a command that needs one of them imports it inside its own
+function, and the other commands start quickly.
+"""

@@ -1,4 +1,5 @@
-"""Runs a command, and turns whatever stops it into one line and an exit status."""
+"""The entry point of life-analysis. It runs one command, and turns any failure into a one-line message and an exit
+status."""
 
 import io
 import os
@@ -14,7 +15,8 @@ from .printing import say
 
 
 def main() -> int:
-    # Leaving by an exception lets temporary files be removed. A signal that is ignored, as under nohup, stays so.
+    # These signals raise SystemExit, so that drafts of output files are removed on the way out. A signal that the
+    # caller has set to be ignored, as nohup does, stays ignored.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _leave)
@@ -24,12 +26,15 @@ def main() -> int:
     try:
         sys.stdout.flush()
     except OSError:
-        # run_command has reported this. Python would flush again at its exit, and print a second message.
+        # run_command has reported this error already. Python would flush stdout again at its exit and print a second
+        # message, so stdout is pointed at /dev/null.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return status
 
 
 def run_command(words: Sequence[str]) -> int:
+    """Runs the command that these command-line words ask for, prints its warnings and any error, and returns the exit
+    status."""
     arguments = build_parser().parse_args(words)
     try:
         with warnings.catch_warnings():
@@ -42,7 +47,7 @@ def run_command(words: Sequence[str]) -> int:
         say("error", error)
         return error.exit_status
     except BrokenPipeError:
-        # The reader has seen enough, as `head` does, and that deserves no message.
+        # The program that reads our output has closed it early, as `head` does. That needs no message.
         return 128 + signal.SIGPIPE
     except OSError as error:
         say("error", f"{error.filename}: {error.strerror}" if error.filename else error)

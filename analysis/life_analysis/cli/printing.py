@@ -1,4 +1,4 @@
-"""Tables and JSON on stdout, errors and warnings on stderr."""
+"""Prints tables and JSON on stdout, and errors and warnings on stderr. A "cell" in this file is one field of CSV."""
 
 import csv
 import json
@@ -20,7 +20,8 @@ def print_csv(header: str, rows: Iterable[Iterable[object]]) -> None:
 
 
 def text_cell(value: str) -> str:
-    """A user's text as a cell of CSV. An apostrophe keeps a spreadsheet from taking it for a formula."""
+    """Makes a cell of CSV from a user's text. Text that a spreadsheet would take for a formula gets an apostrophe in
+    front."""
     text = printable(value)
     if text.lstrip()[:1] in ("=", "+", "-", "@") and number_of(text) is None:
         text = "'" + text
@@ -28,7 +29,8 @@ def text_cell(value: str) -> str:
 
 
 def cells_of(column: NDArray[Any], is_whole: bool = False) -> list[str]:
-    """A column as cells of CSV. Numbers have all their digits, and what is unknown is empty."""
+    """Makes a cell of CSV from each value of a column. Numbers keep all their digits, and NaN becomes an empty cell.
+    With `is_whole`, floating-point values are printed as whole numbers."""
     if column.dtype == object:
         return [text_cell(value) for value in column]
     if column.dtype.kind != "f":
@@ -43,7 +45,8 @@ def cells_of(column: NDArray[Any], is_whole: bool = False) -> list[str]:
 
 
 def print_cells(columns: Iterable[Iterable[str]]) -> None:
-    """All rows go in one write, since stdout may have no buffer."""
+    """Prints columns of finished cells as rows of CSV. All rows go out in one write, because stdout may have no
+    buffer."""
     sys.stdout.write("\n".join([*map(",".join, zip(*columns)), ""]))
 
 
@@ -71,4 +74,5 @@ def print_json(value: object) -> None:
 
 
 def say(kind: str, message: object) -> None:
+    """Prints a message on stderr. `kind` is "error" or "warning"."""
     print(f"life-analysis: {kind}: {printable(message)}", file=sys.stderr)

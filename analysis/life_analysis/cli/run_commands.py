@@ -1,4 +1,4 @@
-"""The commands that take one run."""
+"""The commands that take one output directory: summary, csv, timeline and movie."""
 
 from argparse import Namespace
 from itertools import chain, islice
@@ -46,9 +46,9 @@ def movie(arguments: Namespace) -> None:
     run = open_run(arguments.run)
     if not is_gif:
         find_ffmpeg()
-    with replacing(arguments.output, run.files()) as temporary:
+    with replacing(arguments.output, run.files()) as draft:
         frames = collect_frames(run, arguments.region, arguments.size, arguments.max_frames, arguments.map)
-        (write_gif if is_gif else write_mp4)(frames, arguments.size, arguments.fps, temporary)
+        (write_gif if is_gif else write_mp4)(frames, arguments.size, arguments.fps, draft)
     used = len(frames.generations)
     thinned = f"; raise --max-frames to have all {frames.available}" if used < frames.available else ""
     print(f"{printable(arguments.output)}: {counted(used, 'frame')} from {frames.source}{thinned}")

@@ -1,4 +1,4 @@
-"""The commands that take states."""
+"""The commands that read checkpoints and snapshots: image, export, verify, diff and correlation."""
 
 from argparse import Namespace
 from functools import partial
@@ -28,21 +28,23 @@ def image(arguments: Namespace) -> None:
         return
     suffix_of(arguments.output, (".png",))
     state = open_state(arguments.state)
-    with replacing(arguments.output, [state.path]) as temporary:
+    with replacing(arguments.output, [state.path]) as draft:
         shading = shade(state, arguments.region, arguments.size or 1024)
-        render(shading.density, shading.peak, arguments.size or 1024, shading.ages).save(temporary, "PNG")
+        render(shading.density, shading.peak, arguments.size or 1024, shading.ages).save(draft, "PNG")
     place = f", region {state.region(arguments.region)}" if state.universe.is_plane else ""
     print(f"{printable(arguments.output)}: generation {state.generation}{place}. {shading.describe()}")
 
 
 def _map_image(arguments: Namespace) -> None:
+    """Draws `image --map`. The densities come from a state, or from the run's last population map if the user named
+    statistics.h5 or the run has no state."""
     from ..figures.style import write_figure
     from ..figures.maps import MAP_TILES, run_map_figure, state_map_figure
 
     tiles = arguments.size or MAP_TILES
     if arguments.state.name == STATISTICS or (arguments.state.is_dir() and not state_paths(arguments.state)):
         if arguments.region:
-            raise AnalysisError("--region needs a checkpoint or snapshot")
+            raise AnalysisError("--region needs a checkpoint or snapshot; the population map is always drawn whole")
         run = open_run(arguments.state)
         write_figure(arguments.output, run.files(), partial(run_map_figure, run, tiles))
     else:
@@ -66,6 +68,7 @@ def export(arguments: Namespace) -> None:
 
 
 def _export_start(arguments: Namespace) -> None:
+    """Does `export --seed`, for which the engine makes the first generation of a study's member again."""
     if arguments.map:
         raise AnalysisError("--seed exports a member's first cells, and does not go with --map")
     start = member_start(study_of(open_sources([arguments.state]), arguments.where), arguments.seed)
@@ -74,6 +77,8 @@ def _export_start(arguments: Namespace) -> None:
 
 
 def verify(arguments: Namespace) -> int:
+    """Prints a verdict on each file. A corrupt file decides the exit status, even if another path had a different
+    error."""
     statuses = []
     for path in arguments.paths:
         for verdict in verification.verify(path):
@@ -88,7 +93,7 @@ def verify(arguments: Namespace) -> int:
 def diff(arguments: Namespace) -> int:
     try:
         return _diff_runs(arguments) if arguments.series else _diff_states(arguments)
-    except DamagedFile as error:  # Here status 1 means that the states differ.
+    except DamagedFile as error:  # For diff, the status 1 means that the states differ, so this error gets 2.
         raise AnalysisError(str(error)) from error
 
 

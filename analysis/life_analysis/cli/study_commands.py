@@ -1,4 +1,4 @@
-"""The commands that take any number of studies and runs."""
+"""The commands that take any number of studies and runs: plot, fit, correlation --series, scaling and report."""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -17,10 +17,12 @@ from ..plot_options import plot_options
 from ..text import aligned, printable
 from .printing import cells_of, print_cells, print_csv, print_json, text_cell
 
+# `correlation --series` reads the kept runs of at most this many members of each combination of a study.
 MOST_CORRELATED_RUNS = 256
 
 
 def _files(sources: Sequence[Source]) -> list[Path]:
+    """All files of the studies and runs. An output file must not replace one of them."""
     return [path for source in sources for path in source.files()]
 
 
@@ -86,5 +88,5 @@ def report(arguments: Namespace) -> None:
 
     suffix_of(arguments.output, (".html", ".htm"))
     sources = open_sources(arguments.runs)
-    with replacing(arguments.output, _files(sources)) as temporary:
-        temporary.write_text(report_html(sources, arguments.where), encoding="utf-8")
+    with replacing(arguments.output, _files(sources)) as draft:
+        draft.write_text(report_html(sources, arguments.where), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""`table`: the members of a study as CSV, or their means over seeds."""
+"""The command `table`, which prints a study's members, their means over seeds, or another of its tables as CSV."""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterable
@@ -11,6 +11,7 @@ from ..estimates.study import Study
 from ..series import QUANTITIES
 from .printing import cells_of, print_cells, text_cell
 
+# Rows are formatted and printed in parts of this size, which bounds the memory that their text takes.
 ROWS_AT_ONCE = 1 << 14
 
 
@@ -36,7 +37,11 @@ def table(arguments: Namespace) -> None:
 
 
 def _print_rows(study: Study, parameters: list[str], results: Callable[[Study, slice], list[list[str]]]) -> None:
-    """Settings are printed in the spelling of life-mpi, and not from their numbers."""
+    """Prints a row for each member: its values of the `parameters`, and then its results.
+
+    `results` gives the cells of the result columns for a part of the study and that part's slice of the rows. A setting
+    is printed as life-mpi spelt it, and is not converted to a number and back.
+    """
     for first in range(0, len(study), ROWS_AT_ONCE):
         rows = slice(first, first + ROWS_AT_ONCE)
         part = replace(study, rows=study.rows[rows])

@@ -1,1 +1,1 @@
-"""The binding to liblife, and the Simulation class on top of it."""
+"""The Simulation class, and the ctypes binding through which it calls the C library liblife."""

@@ -1,4 +1,8 @@
-"""Owns one LifeSimulation, and makes calls on it safe: in threads, under Ctrl-C, after a fork or MPI's end."""
+"""Owns one LifeSimulation of the C library, and makes the calls on it.
+
+The calls stay safe when several threads share the simulation, when the user presses Ctrl-C, after a fork, and after MPI
+has been finalized.
+"""
 
 import ctypes
 import os
@@ -13,7 +17,7 @@ from . import liblife
 
 
 class EngineFailed(AnalysisError):
-    """The request was sound, but the system lacked something, such as memory."""
+    """The request was valid, but the engine could not carry it out, as when memory runs out."""
 
     exit_status = 1
 
@@ -44,7 +48,11 @@ def _polls(raised: list[BaseException]) -> Generator[bool, None, None]:
 
 @contextmanager
 def passing(settings: Mapping[str, str], stacklevel: int) -> Iterator[tuple[object, liblife.Log]]:
-    """Gives the settings and the log for a call, and afterwards the call's warnings. `stacklevel` is as for warn."""
+    """Prepares the settings and the log that a call of the C library takes, and yields both.
+
+    The log collects the call's warnings, which become Python warnings when the `with` block ends. `stacklevel` is as
+    for warnings.warn.
+    """
     messages: list[tuple[int, bytes]] = []
     texts = (ctypes.c_char_p * (len(settings) + 1))(*(encoded(f"{key}={value}") for key, value in settings.items()))
     yield texts, liblife.Log(liblife.Write(lambda _, kind, text: messages.append((kind, text))))
@@ -60,7 +68,10 @@ def require_mpi() -> None:
 
 
 class Handle:
-    """Hold `lock` across several calls that belong together."""
+    """A pointer to a LifeSimulation, which is destroyed with this object.
+
+    Each call takes `lock`. A caller that makes several calls with no other thread between them holds `lock` itself.
+    """
 
     def __init__(self, has_mpi: bool) -> None:
         self.pointer: int | None = None
@@ -75,7 +86,11 @@ class Handle:
         _handles.add(self)
 
     def after_fork(self) -> None:
-        """Only the forking thread lives on in a child, so a lock that another thread held would never be released."""
+        """Runs in a forked child, and marks the simulation as unusable there if it has MPI or was in use.
+
+        Only the thread that forked lives on in the child. A lock that another thread held would never be released, so
+        it is replaced.
+        """
         if self.has_mpi:
             self._lost_by_fork = "a forked process is no rank of its communicator"
         if self.lock.acquire(blocking=False):
@@ -89,14 +104,19 @@ class Handle:
             raise AnalysisError(f"this simulation cannot be used: {self._lost_by_fork}")
 
     def require_idle(self) -> None:
-        """Other threads wait for the lock, so only a signal handler can come here in the middle of a call."""
+        """Raises AnalysisError if a call on the simulation is in progress. Other threads wait for the lock, so only a
+        signal handler can get here in the middle of a call."""
         self.require_usable()
         if self._is_in_call:
             raise AnalysisError("a signal handler cannot use a simulation that is running; raise an exception there, "
                                 "and use the simulation where that is caught")
 
     def create(self, name: str, arguments: Sequence[object], settings: Mapping[str, str], warns: bool = True) -> None:
-        """Calls one of the functions that end in settings, a log and an error."""
+        """Makes the LifeSimulation with the C function `name`, such as life_create.
+
+        That function gets the `arguments`, and then the settings, a log and an error. Without `warns`, the engine's
+        warnings are dropped.
+        """
         if self.has_mpi:
             require_mpi()
         with passing(settings, stacklevel=3) as (texts, log):
@@ -110,12 +130,16 @@ class Handle:
         return other
 
     def call(self, function: Callable[..., Any], *arguments: object, polls: bool = False) -> Any:
-        """Passes the simulation first and the error last. With `polls`, signal handlers run during the call."""
+        """Calls a C function with the simulation, the `arguments` and an error, and returns the function's result.
+
+        A failure raises AnalysisError. With `polls`, Python's signal handlers run during the call. An exception that a
+        handler raises ends the call, and is raised here.
+        """
         with self.lock:
             self.require_idle()
             if self.has_mpi:
                 require_mpi()
-            # Only the main thread runs signal handlers. The others are spared the wait for the GIL.
+            # Only the main thread runs signal handlers. In other threads, a poll would wait for the GIL for nothing.
             if polls and (threading.get_ident() == threading.main_thread().ident) != self._is_polling:
                 self._set_polling(not self._is_polling)
             error = self._error
@@ -128,6 +152,7 @@ class Handle:
             if self._raised:
                 self._set_polling(False)
                 raise self._raised.pop()
+            # A function fails by returning false, NULL or -1. Those can be valid results too, so the status decides.
             if (result and result != -1) or not error.status:
                 return result
             if error.status == liblife.INTERRUPTED:
@@ -135,7 +160,11 @@ class Handle:
             raise _exception(error)
 
     def _set_polling(self, is_wanted: bool) -> None:
-        """In this order, the engine never points to a function that is gone, wherever Ctrl-C strikes."""
+        """Gives the engine a poll function that runs Python's signal handlers, or takes that function away.
+
+        The old function is removed before the new one is made. So the engine never points to a function that has been
+        freed, at whatever line Ctrl-C strikes.
+        """
         self._is_polling = False
         self.library.life_set_poll(self.pointer, liblife.Poll(0), None)
         if is_wanted:
@@ -146,8 +175,9 @@ class Handle:
             self._is_polling = True
 
     def __del__(self) -> None:
-        """A call in progress holds a reference, so this never comes in the middle of one, not even at exit."""
-        # While the interpreter ends, the module may be gone already. The memory then goes with the process.
+        """Destroys the LifeSimulation. A call in progress holds a reference to the handle, so this never happens in the
+        middle of a call, not even at exit."""
+        # While the interpreter exits, the module liblife may be gone already. The process then frees the memory.
         with suppress(AttributeError, TypeError):
             if self.pointer and not self._lost_by_fork and (not self.has_mpi or liblife.mpi_is_running()):
                 self.library.life_destroy(self.pointer)
@@ -163,7 +193,7 @@ os.register_at_fork(after_in_child=_after_fork)
 
 
 def encoded(text: str | os.PathLike[str]) -> bytes:
-    """As a C string, which would end at a NUL without a word."""
+    """Encodes a text or a path for C. A NUL character is refused, because C would silently end the text there."""
     try:
         data = os.fsencode(text)
     except UnicodeError as error:

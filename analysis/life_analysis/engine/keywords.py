@@ -15,11 +15,12 @@ from ..geometry import NO_CHANCE, Region, Universe
 from ..settings import CHANCE_SEED
 from .liblife import MOST_GENERATIONS
 
-# Any other keyword is taken to belong to [universe], so the engine is the one that refuses a wrong name.
+# The section of each keyword that is not in [universe]. Any other keyword is passed on as a key of [universe], so that
+# the engine is the one that refuses a wrong name.
 SECTIONS = {**dict.fromkeys(("density", "symmetry", "seed", "pattern", "row", "column", "flip", "chance_seed",
                              "damage"), "start"),
             **dict.fromkeys(("kernel", "skip_settled", "halo_depth", "grid", "balance"), "run")}
-# What Simulation.set can change, and the defaults that None stands for there.
+# The settings that Simulation.set can change. Each has the default that the value None stands for in that call.
 CHANGEABLE = {"universe.rule": "B3/S23", "universe.neighbours": "moore", **NO_CHANCE, CHANCE_SEED: "seed"}
 CHANGEABLE_KEYS = tuple(name.partition(".")[2] for name in CHANGEABLE)
 SETTING_KEYS = *SECTIONS, "size", "rows", "columns", "boundary", *CHANGEABLE_KEYS
@@ -27,10 +28,10 @@ SETTING_KEYS = *SECTIONS, "size", "rows", "columns", "boundary", *CHANGEABLE_KEY
 
 def spell_settings(keywords: Mapping[str, object], states: int = 2,
                    defaults: Mapping[str, str] | None = None) -> dict[str, str]:
-    """The values as life-mpi reads them, by names such as "start.seed". None stands for the default, which
-    is left out unless `defaults` are given.
+    """Turns keywords such as seed=7 into settings as life-mpi reads them, such as {"start.seed": "7"}.
 
-    `states` are those of the rule, which an array as start.pattern needs.
+    The value None asks for the default. Such a keyword is left out, unless `defaults` gives its text. `states` is the
+    rule's number of states, which is needed to convert an array that is given as start.pattern.
     """
     spelt: dict[str, str] = {}
     for key, value in keywords.items():
@@ -45,6 +46,7 @@ def spell_settings(keywords: Mapping[str, object], states: int = 2,
 
 
 def _spell(name: str, value: object, states: int = 2) -> str:
+    """The text of one value of the setting `name`."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, (bool, np.bool_)):
@@ -66,14 +68,21 @@ def _spell(name: str, value: object, states: int = 2) -> str:
 
 
 def _as_rle(cells: NDArray[np.uint8]) -> str:
-    """Its box is the whole array. A header is needed only where capitals might pass for another format."""
+    """Writes an array as the text of an RLE pattern, whose box is the whole array.
+
+    States above 1 are capital letters, which could be taken for another pattern format. Only then does the text get an
+    RLE header.
+    """
     header = f"x = {cells.shape[1]}, y = {cells.shape[0]}\n" if (cells > 1).any() else ""
     marks = np.array(["b", "o", *state_marks(256)[2:]], "S2")
     return header + "$".join(row.tobytes().replace(b"\0", b"").decode() for row in marks[cells]) + "!"
 
 
 def whole(value: Any, name: str) -> int:
-    """ctypes would silently wrap a number that is too large. As in a config file, 1e6 is whole."""
+    """Converts a value to a whole number of 64 bits, or raises AnalysisError about `name`.
+
+    ctypes would silently wrap a number that is too large. As in a config file, 1e6 counts as a whole number.
+    """
     if type(value) is int and -2 ** 63 < value < 2 ** 63:
         return value
     if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
@@ -84,7 +93,11 @@ def whole(value: Any, name: str) -> int:
 
 
 def indexed_region(index: object, universe: Universe) -> tuple[Region, tuple[Any, ...]]:
-    """The region of sim[rows, columns], and the index that drops from its array the axes that were single numbers."""
+    """Interprets the index in sim[rows, columns].
+
+    The first result is the region that the index names. The second is an index into that region's 2-D array, which
+    drops each axis that was given as a single number.
+    """
     parts = (*index, slice(None))[:max(2, len(index))] if isinstance(index, tuple) else (index, slice(None))
     if len(parts) != 2:
         raise BadIndex(f"the index {index!r:.80} is not a row and a column")
@@ -94,9 +107,11 @@ def indexed_region(index: object, universe: Universe) -> tuple[Region, tuple[Any
 
 
 def _span(part: object, length: int, universe: Universe) -> tuple[int, int]:
-    """The first cell and the number of cells. Negative numbers count from the end, as in NumPy. An index that goes
-    over an edge, as -2:3 does, wraps round a torus, and is an error in a box. On the plane, numbers are
-    the rows and columns themselves."""
+    """Interprets an index along one side of `length` cells, and gives the first cell and the number of cells.
+
+    Negative numbers count from the end, as in NumPy. An index that goes over an edge, as -2:3 does, wraps round a
+    torus, and is an error in a box. On the plane, a negative number is simply a negative row or column.
+    """
     if universe.is_plane and isinstance(part, slice) and (part.start is None or part.stop is None):
         raise BadIndex("the plane has no edges, so give both ends of the rows and of the columns")
     if isinstance(part, slice) and part.step in (None, 1):
@@ -118,7 +133,8 @@ def _span(part: object, length: int, universe: Universe) -> tuple[int, int]:
 
 
 def schedule(every: object) -> int:
-    """The `every` of a LifeSeries, in which -N stands for N per decade."""
+    """Converts the `every` of Simulation.advance to the field `every` of a LifeSeries, in which -N stands for N per
+    decade."""
     if not isinstance(every, str):
         if 1 <= (number := whole(every, "every")) <= MOST_GENERATIONS:
             return number
@@ -129,7 +145,7 @@ def schedule(every: object) -> int:
 
 
 def as_array(cells: ArrayLike) -> NDArray[Any]:
-    """Checks the shape and the type, and copies nothing that is an array already."""
+    """Checks that the cells are a 2-D array of numbers, and returns that array. An ndarray is not copied."""
     try:
         array = np.asarray(cells)
     except ValueError as error:
@@ -146,8 +162,10 @@ def as_array(cells: ArrayLike) -> NDArray[Any]:
 
 
 def as_states(cells: ArrayLike, states: int) -> NDArray[np.uint8]:
-    """Bytes in C's order, as life_write takes them; the array itself if it is such. With two states, any value but 0
-    is alive. With more, each must be a state."""
+    """Converts cells to the contiguous bytes that life_write takes. An array that has that form is not copied.
+
+    With two states, any value but 0 is alive. With more states, each value must be one of the rule's states.
+    """
     array = as_array(cells)
     if states == 2:
         if array.dtype.kind in "fcO" and (array != array).any():

@@ -13,9 +13,13 @@ from typing import Any
 
 from ..errors import AnalysisError
 
+# The statuses of a LifeError. These constants and the structures below must match include/life.h.
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 3
+# LIFE_WARNING, the kind of a log's message that becomes a Python warning.
 WARNING = 1
+# The max_period that stands for "auto".
 AUTO_PERIOD = -1
+# The generation of a LifeCycle when the pattern keeps growing.
 GROWING = -1
 MOST_GENERATIONS = 10 ** 18
 
@@ -73,9 +77,10 @@ class State(Structure):
 
 
 _ERROR = POINTER(Error)
+# The last parameters of each function that makes or changes a simulation: the settings, a log and an error.
 _MAKING = [POINTER(c_char_p), POINTER(Log), _ERROR]
 
-# Each function's result, and then its parameters.
+# For each function, the type of its result and then the types of its parameters.
 _CALLS: dict[str, list[Any]] = {
     "life_version": [c_char_p],
     "life_create": [c_void_p, *_MAKING],
@@ -115,8 +120,12 @@ _MPI_CALLS: dict[str, list[Any]] = {
 
 
 def _locate(name: str) -> str:
-    """A wheel has the library in the package; make and make install leave it two folders up; a checkout has it in
-    its build directory. Failing those, the system's loader looks for it."""
+    """The path of a shared library of the engine.
+
+    A wheel has the library inside the package. `make` and `make install` leave it two folders above the package, and a
+    checkout has it in its build directory. If it is in none of these places, the result is the bare name, which the
+    system's loader then looks for.
+    """
     package = Path(__file__).resolve().parents[1]
     folders = [package]
     if package.parent.name == "life-mpi":
@@ -127,6 +136,7 @@ def _locate(name: str) -> str:
 
 
 def _load(name: str, calls: dict[str, list[Any]], advice: str) -> ctypes.CDLL:
+    """Loads a library and declares the types of its `calls`. If that fails, the error's message is the `advice`."""
     try:
         library = ctypes.CDLL(_locate(name))
         for call, (result, *parameters) in calls.items():
@@ -139,6 +149,7 @@ def _load(name: str, calls: dict[str, list[Any]], advice: str) -> ctypes.CDLL:
 
 @cache
 def engine() -> ctypes.CDLL:
+    """The library liblife, which needs no MPI."""
     return _load("liblife.so.1", _CALLS,
                  "Simulation needs the engine, which this copy of life_analysis lacks. Run 'make' in life-mpi's "
                  "sources, or install the wheel that 'make wheel' builds; see docs/reference/library.md")
@@ -146,14 +157,15 @@ def engine() -> ctypes.CDLL:
 
 @cache
 def mpi_engine() -> ctypes.CDLL:
-    """It has the calls of both headers."""
+    """The library liblife-mpi, which has the calls of both life.h and life_mpi.h."""
     return _load("liblife-mpi.so.1", _CALLS | _MPI_CALLS,
                  "comm= needs liblife-mpi, which no wheel carries. Build life-mpi with the MPI that mpi4py uses, and "
                  "put its lib folder on LD_LIBRARY_PATH")
 
 
 def mpi_is_running() -> bool:
-    """Asks the MPI that the engine is linked with. Any other call would abort the process if it is not."""
+    """Whether the MPI that the engine is linked with has been initialised and not yet finalized. At any other time,
+    nearly every MPI call would abort the process."""
     has_started, has_ended = c_int(), c_int()
     mpi_engine().MPI_Initialized(has_started)
     mpi_engine().MPI_Finalized(has_ended)

@@ -1,4 +1,8 @@
-"""A whole state in memory, as the engine exports and imports it, and as a state file holds it."""
+"""A whole state in memory, with eight cells to a byte.
+
+liblife has no HDF5, so this module carries states between the engine and state files. Simulation uses it to load, to
+save and to pickle.
+"""
 
 import ctypes
 import zlib
@@ -13,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..files import hdf5
-from ..files.cells import Block, Cells, Regions, bounds_of, count_bits, index_checksum, plane_name, tiles_touched
+from ..files.cells import Block, Cells, Regions, bounds_of, count_bits, index_checksum, bitplane_name, tiles_touched
 from ..files.checksum import finish_checksum
 from ..files.output import check_room, replacing
 from ..files.state import TWIN, State
@@ -23,22 +27,28 @@ from ..geometry import Region, Universe, ceiling_division
 from ..settings import parse_settings
 from . import liblife
 
-# More than HDF5 needs for the file's structure and its short attributes.
+# An upper bound on the bytes that HDF5 needs for a file's structure and its short attributes.
 METADATA_BYTES = 1 << 14
+# Files are written in the format of HDF5 1.8, as life-mpi writes them.
 LIBVER = ("v108", "v108")
+# The side, in cells, of the chunks in which a sparse state is stored.
 CHUNK_SIDE = 256
-# More than a chunk takes in HDF5's index and in /chunks.
+# An upper bound on the bytes that one chunk takes in HDF5's index and in /chunks.
 INDEX_BYTES = 256
 NO_CELLS: Cells = np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True)
 class PackedState:
-    """`attributes` are the fields of a LifeState, which have the names of a file's attributes.
+    """The Python counterpart of a LifeState.
 
-    `cells` is indexed by [plane, row, byte]. A vast state has `pieces` instead, with a region in each row, and then
-    `cells` is flat and has one such array after the other. `twin` is the state that start.damage has made.
-    A large state of HashLife has a `tree` and no cells, and the attribute `tree_checksum` in place of `checksum`.
+    `attributes` has the LifeState's numbers and texts, under names that are also those of a state file's attributes.
+    `cells` is indexed by [bitplane, row, byte]. `twin` is the second universe that start.damage has made.
+
+    A sparse state has `pieces`, in which each row is a region. `cells` is then flat, and holds an array of [bitplane,
+    row, byte] for each piece in turn.
+
+    A large state of HashLife has a `tree` and no cells. It has the attribute `tree_checksum` in place of `checksum`.
     """
 
     attributes: dict[str, int | bytes]
@@ -49,6 +59,7 @@ class PackedState:
 
     @classmethod
     def from_engine(cls, state: liblife.State) -> "PackedState":
+        """Copies a LifeState, which the caller may then free."""
         names = *f"{state.NUMBERS} {state.TEXTS}".split(), hdf5.TREE_CHECKSUM
         attributes = {name: value for name in names if (value := getattr(state, name)) is not None}
         if state.tree_checksum:
@@ -61,11 +72,11 @@ class PackedState:
             shape = state.planes, state.rows, ceiling_division(state.columns, 8)
             return cls(attributes, _copied(state.cells, shape, np.uint8), None, twin)
         pieces = _copied(state.pieces, (state.piece_count, 4), np.int64)
-        cells = _copied(state.piece_cells, (state.planes * _bytes_of_plane(pieces),), np.uint8)
+        cells = _copied(state.piece_cells, (state.planes * _bytes_of_bitplane(pieces),), np.uint8)
         return cls(attributes, cells, pieces, twin)
 
     def for_engine(self) -> liblife.State:
-        """It points into this object, which must outlive it."""
+        """Makes a LifeState that points into this object's arrays. So this object must outlive the LifeState."""
         state = self._for_engine_without_twin()
         if self.twin:
             # The structure has only the twin's address, so an attribute keeps the twin alive.
@@ -83,15 +94,15 @@ class PackedState:
         if pieces is None and cells.shape[1:] == (rows, ceiling_division(columns, 8)) and cells.flags.c_contiguous:
             return liblife.State(**self.attributes, cells=cells.ctypes.data, planes=len(cells))
         if pieces is not None and pieces.shape[1:] == (4,) and (pieces[:, 2:] > 0).all():
-            planes = self._universe.planes
-            if cells.nbytes == planes * _bytes_of_plane(pieces):
-                return liblife.State(**self.attributes, planes=planes, pieces=pieces.ctypes.data,
+            bitplanes = self._universe.bitplanes
+            if cells.nbytes == bitplanes * _bytes_of_bitplane(pieces):
+                return liblife.State(**self.attributes, planes=bitplanes, pieces=pieces.ctypes.data,
                                      piece_count=len(pieces), piece_cells=cells.ctypes.data)
         raise ValueError("the cells of a pickled simulation do not have its size")
 
     @classmethod
     def read(cls, state: State) -> "PackedState":
-        """Raises DamagedFile unless all of the file matches its checksums."""
+        """Reads a whole state file into memory. Raises DamagedFile unless all of the file matches its checksums."""
         universe, box, pieces = state.universe, state.box, None
         tree = None
         cells: Cells
@@ -99,16 +110,16 @@ class PackedState:
             with hdf5.reading(state.path) as file:
                 cells, tree = NO_CELLS, PackedTree.read(file, universe)
         elif state.chunks is None and not universe.is_plane:
-            cells = np.empty((universe.planes, universe.rows, ceiling_division(universe.columns, 8)), np.uint8)
+            cells = np.empty((universe.bitplanes, universe.rows, ceiling_division(universe.columns, 8)), np.uint8)
             for block in state.blocks():
                 rows, width = block.packed.shape
-                cells[:, block.row:block.row + rows, block.column // 8:block.column // 8 + width] = block.planes
+                cells[:, block.row:block.row + rows, block.column // 8:block.column // 8 + width] = block.bitplanes
         else:
             blocks = list(state.occupied(box))
             pieces = np.array([(box.row + block.row, box.column + block.column, len(block.packed), block.columns)
                                for block in blocks], np.int64).reshape(-1, 4)
-            cells = np.concatenate([np.empty(0, np.uint8), *(np.ravel(block.planes) for block in blocks)])
-        state.verify_search()
+            cells = np.concatenate([np.empty(0, np.uint8), *(np.ravel(block.bitplanes) for block in blocks)])
+        state.verify_finder()
         texts = dict(boundary=universe.boundary, rule=universe.rule, neighbours=universe.neighbours,
                      config=state.header.config, pattern_checksum=state.header.pattern_checksum or "0",
                      checksum=state.checksum, tree_checksum=state.tree_checksum)
@@ -135,12 +146,12 @@ class PackedState:
         return sum(count_bits(block.packed) for block in self._blocks())
 
     def _blocks(self) -> Iterator[Block]:
-        """They count from row 0 and column 0."""
+        """The cells, as one Block for each piece. The Blocks' places count from the universe's row 0 and column 0."""
         universe, cells, done = self._universe, self.cells.ravel(), 0
-        planes = universe.planes
+        bitplanes = universe.bitplanes
         for row, column, rows, columns in [universe.region()] if self.pieces is None else self.pieces.tolist():
-            size = planes * rows * ceiling_division(columns, 8)
-            live, *dying = cells[done:done + size].reshape(planes, rows, -1)
+            size = bitplanes * rows * ceiling_division(columns, 8)
+            live, *dying = cells[done:done + size].reshape(bitplanes, rows, -1)
             done += size
             yield Block(row, column, columns, live, tuple(dying))
 
@@ -156,7 +167,7 @@ class PackedState:
         return bytes(self.attributes["config"])
 
     def write(self, path: Path, software_version: bytes) -> None:
-        """The file is as life-mpi writes it, and appears whole or not at all."""
+        """Writes a state file in the form that life-mpi writes. The file appears whole or not at all."""
         config, settings = self._config, self._settings()
         universe = Universe.from_settings(settings)
         attributes: dict[str, int | bytes] = {
@@ -180,28 +191,30 @@ class PackedState:
             attributes |= dict.fromkeys(("index_begin", "index_end", "index_checksum", "chunks_offset"), 0)
         shape = box.rows, ceiling_division(box.columns, 8)
         chunk = None if chunks is None else (min(CHUNK_SIDE, shape[0]), min(CHUNK_SIDE // 8, shape[1]))
-        plane_bytes = shape[0] * shape[1] if chunks is None else len(chunks) * (CHUNK_SIDE ** 2 // 8 + INDEX_BYTES)
-        with replacing(path, ()) as temporary:
-            # HDF5 does not recover well from a failed write, so the room is made sure of first.
-            check_room(temporary, METADATA_BYTES + len(config) + len(layers) * universe.planes * plane_bytes)
-            # The cells get their place when they are written. They come last, so a cut spares the rest.
-            with h5py.File(temporary, "w", libver=LIBVER) as file:
-                for name, plane in product(layers, range(universe.planes)):
-                    file.create_dataset(plane_name(plane, name), shape, np.uint8, chunks=chunk, track_times=False)
+        bitplane_bytes = shape[0] * shape[1] if chunks is None else len(chunks) * (CHUNK_SIDE ** 2 // 8 + INDEX_BYTES)
+        with replacing(path, ()) as draft:
+            # HDF5 does not recover well from a failed write, so the disk space is checked first.
+            check_room(draft, METADATA_BYTES + len(config) + len(layers) * universe.bitplanes * bitplane_bytes)
+            # HDF5 allocates the cells when they are first written. Writing them afterwards puts them at the end of the
+            # file, so a truncated file still has its structure and attributes.
+            with h5py.File(draft, "w", libver=LIBVER) as file:
+                for name, bitplane in product(layers, range(universe.bitplanes)):
+                    file.create_dataset(bitplane_name(bitplane, name), shape, np.uint8, chunks=chunk, track_times=False)
                 if chunks is not None:
                     file.create_dataset("chunks", chunks.shape, "<i8", track_times=False)
                 _put_attributes(file, attributes)
-            header_bytes = temporary.stat().st_size
+            header_bytes = draft.stat().st_size
             for name, layer in layers.items():
-                layer._write_cells(temporary, box, name)
+                layer._write_cells(draft, box, name)
             if chunks is not None and len(chunks):
-                _write_chunks(temporary, header_bytes, chunks - (box.row, box.column, 0, 0))
+                _write_chunks(draft, header_bytes, chunks - (box.row, box.column, 0, 0))
 
     def _layout(self) -> tuple[Region, Regions | None]:
-        """What the file covers, and its chunks if it is mostly empty."""
+        """Gives the rectangle that the file's datasets cover, and the chunks to store. The chunks are None unless the
+        state is stored as a sparse one."""
         universe = self._universe
         box = universe.region()
-        if self.pieces is None or not universe.is_plane and 8 * self.cells.nbytes > universe.planes * box.cells / 2:
+        if self.pieces is None or not universe.is_plane and 8 * self.cells.nbytes > universe.bitplanes * box.cells / 2:
             return box, None
         if universe.is_plane:
             box = _box_around(bounds_of(self._blocks(), box))
@@ -210,14 +223,15 @@ class PackedState:
 
     def _write_cells(self, path: Path, box: Region, name: str) -> None:
         with h5py.File(path, "r+", libver=LIBVER) as file:
-            datasets = [file[plane_name(plane, name)] for plane in range(self._universe.planes)]
+            datasets = [file[bitplane_name(bitplane, name)] for bitplane in range(self._universe.bitplanes)]
             for block in self._blocks():
                 part = Region(block.row, block.column, len(block.packed), block.columns).overlap(box)
-                for dataset, packed in zip(datasets, block.planes) if part.cells else ():
+                for dataset, packed in zip(datasets, block.bitplanes) if part.cells else ():
                     dataset[_bytes_at(part, box.row, box.column)] = packed[_bytes_at(part, block.row, block.column)]
 
 
 def _copied(address: int, shape: tuple[int, ...], dtype: type[Item]) -> NDArray[Item]:
+    """Copies an array of this shape and type from the engine's memory."""
     array = np.empty(shape, dtype)
     ctypes.memmove(array.ctypes.data, address, array.nbytes)
     return array
@@ -237,10 +251,10 @@ def _put_attributes(file: h5py.File, attributes: dict[str, int | bytes]) -> None
 def _write_tree(path: Path, tree: PackedTree, attributes: dict[str, int | bytes]) -> None:
     place = {"tree_row": tree.row, "tree_column": tree.column,
              **dict(zip(BOX_ATTRIBUTES, _box_around(tree.unpack().bounds)))}
-    with replacing(path, ()) as temporary:
+    with replacing(path, ()) as draft:
         tree_bytes = tree.leaves.nbytes + tree.nodes.nbytes
-        check_room(temporary, METADATA_BYTES + len(bytes(attributes["config"])) + tree_bytes)
-        with h5py.File(temporary, "w", libver=LIBVER) as file:
+        check_room(draft, METADATA_BYTES + len(bytes(attributes["config"])) + tree_bytes)
+        with h5py.File(draft, "w", libver=LIBVER) as file:
             _put_attributes(file, attributes | place | {"format_version": hdf5.TREE_VERSION})
             file.create_dataset("tree/nodes", data=tree.nodes, track_times=False)
             file.create_dataset("tree/leaves", data=tree.leaves, track_times=False)
@@ -253,7 +267,11 @@ def _bytes_at(part: Region, row: int, column: int) -> tuple[slice, slice]:
 
 
 def _write_chunks(path: Path, begin: int, chunks: Regions) -> None:
-    """HDF5 has put its index among the chunks, so the range that gets a checksum holds both."""
+    """Fills in /chunks and the attributes that protect the index of a sparse state.
+
+    The bytes from `begin` to the end of the file get a checksum. That range holds the cells as well as HDF5's index,
+    because HDF5 has put the index among the chunks.
+    """
     end = path.stat().st_size
     checksum = index_checksum(str(path), begin, end, chunks)
     with h5py.File(path, "r+", libver=LIBVER) as file:
@@ -263,12 +281,13 @@ def _write_chunks(path: Path, begin: int, chunks: Regions) -> None:
             file.attrs.modify(name, value)
 
 
-def _bytes_of_plane(pieces: Regions) -> int:
+def _bytes_of_bitplane(pieces: Regions) -> int:
+    """The bytes that one bitplane of all the pieces takes."""
     return int(pieces[:, 2] @ -(-pieces[:, 3] // 8))
 
 
 def _string_type(text: bytes) -> h5py.Datatype:
-    """Of fixed length, in UTF-8, and with a final zero."""
+    """The HDF5 type for an attribute with this text: UTF-8 of fixed length, with a final zero."""
     kind = h5py.h5t.C_S1.copy()
     kind.set_size(len(text) + 1)
     kind.set_cset(h5py.h5t.CSET_UTF8)

@@ -1,4 +1,8 @@
-"""The array that Simulation.cells gives. It is a copy, so writing to it would change nothing, and is refused."""
+"""The array that Simulation.cells gives.
+
+The array is a copy of the engine's cells, so writing to it would not change the simulation. A write is therefore
+refused, with a message that says what to do instead.
+"""
 
 from typing import Any, NoReturn
 
@@ -9,7 +13,7 @@ from ..errors import ReadOnly
 
 
 class ReadOnlyCells(np.ndarray[Any, np.dtype[np.uint8]]):
-    """NumPy refuses the writes itself, but cannot say what to do instead. Its copies may be changed as usual."""
+    """An ndarray that replaces NumPy's own error for a write with a helpful one. Its copies may be changed as usual."""
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if not self.flags.writeable:

@@ -36,10 +36,14 @@ from .read_only import read_only
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
 
-# A series gets its memory in parts, so that advance(10**12) can run until it is interrupted.
+# A long series gets its memory in parts of this many rows, so that advance(10**12) can run until it is interrupted.
 SERIES_PART = 1 << 20
+# A larger universe is exported with life_export_compact, which can leave out its empty space.
 MOST_CELLS_IN_ONE_PIECE = 1 << 23
+# The powers of ten up to the last possible generation. With N rows per decade, a series has at most N times this many
+# rows.
 DECADES = 18  # up to the last generation
+# The longest side of the picture that a notebook shows.
 PICTURE_PIXELS = 512
 
 
@@ -68,12 +72,14 @@ class Simulation:
         array = None if cells is None else as_array(cells)
         if array is not None:
             spelt = _settings_for_array(array.shape, spelt)
-            if DAMAGE in spelt:  # Cells that are written afterwards go to the twin too, which would undo the damage.
+            # Writing the array afterwards would write it to the twin too, and so undo the damage. With a twin, the
+            # array is therefore given as the pattern.
+            if DAMAGE in spelt:
                 spelt |= spell_settings({PATTERN: array}, _states_of(spelt) if RULE in spelt else 2)
         handle = Handle(has_mpi=comm is not None)
         pattern = os.path.expanduser(spelt.get("start.pattern", ""))
         if comm is not None:
-            with _finding_damage(Path(pattern), comm):
+            with _telling_corruption(Path(pattern), comm):
                 handle.create("life_mpi_create_f", [_fortran_handle(comm)], spelt)
             handle.rank = comm.rank
         elif _is_hdf5(pattern):
@@ -90,14 +96,15 @@ class Simulation:
 
     @classmethod
     def load(cls, path: PathLike, *, comm: "Comm | None" = None, **settings: object) -> "Simulation":
-        """Goes on from a state file, or from the newest state in a run's directory. Damage raises DamagedFile.
+        """Makes a simulation from a state file, or from the newest state in a run's directory.
 
-        The settings may say how to compute, as kernel does, but cannot change the universe or its start.
+        A corrupt file raises DamagedFile. The settings may say how to compute, as kernel does, but they cannot change
+        the universe or its start.
         """
         handle = Handle(has_mpi=comm is not None)
         if comm is not None:
             newest = _newest_state(_path(path))
-            with _finding_damage(newest, comm):
+            with _telling_corruption(newest, comm):
                 handle.create("life_mpi_load_f", [_fortran_handle(comm), encoded(newest)], spell_settings(settings))
             handle.rank = comm.rank
         else:
@@ -108,25 +115,32 @@ class Simulation:
         return simulation
 
     def _adopt(self, handle: Handle) -> None:
+        """Takes a handle as this simulation's own, and reads the description of the universe from it."""
         self._handle, self._universe = handle, Universe.from_settings(_settings_of(handle, before="\n[run]"))
 
     def __setattr__(self, name: str, value: object) -> None:
-        """A name of the user's own, such as `label`, is kept. One that seems meant to steer the engine is refused."""
+        """Refuses an assignment such as `sim.rule = ...`, which looks as if it changed the simulation but would not. An
+        attribute of the user's own, such as `label`, is stored as usual."""
         if name != "cells" and not name.startswith("_") and type(self) is Simulation:
             if meant := get_close_matches(name.lower(), [*SETTING_KEYS, *vars(Simulation)], 1, 0.8):
-                raise ReadOnly(f"assigning {name} would not change the simulation. " + (
-                    f"Call set({meant[0]}=...)" if meant[0] in CHANGEABLE_KEYS else
-                    f"Make a new one with {meant[0]}=" if meant[0] in SETTING_KEYS else "Only cells can be assigned"))
+                if meant[0] in CHANGEABLE_KEYS:
+                    advice = f"Call set({meant[0]}=...)"
+                elif meant[0] in SETTING_KEYS:
+                    advice = f"Make a new one with {meant[0]}="
+                else:
+                    advice = "Only cells can be assigned"
+                raise ReadOnly(f"assigning {name} would not change the simulation. {advice}")
         super().__setattr__(name, value)
 
     @property
     def universe(self) -> Universe:
-        """Its rows, columns, boundary, rule, neighbours, states and chances."""
+        """The universe's rows, columns, boundary, rule, neighbours, number of states and chances."""
         return self._universe
 
     @property
     def settings(self) -> dict[str, str]:
-        """Every setting as used, by names such as "start.seed". Once cells were changed, [start] is empty."""
+        """Every setting as it was used, under names such as "start.seed". Once the cells have been changed, the
+        settings of [start] no longer describe them, and are empty."""
         return _settings_of(self._handle)
 
     @property
@@ -160,11 +174,11 @@ class Simulation:
 
     @property
     def damage(self) -> int | None:
-        """The cells that differ from those of the twin; None without start.damage."""
+        """The number of cells that differ from those of the twin. It is None without start.damage."""
         return int(self._handle.call(self._handle.library.life_damage)) if self._universe.has_twin else None
 
     def distance(self, other: "Simulation") -> int:
-        """The number of cells that differ. The other has the same size, and lies on the same ranks."""
+        """The number of cells in which two simulations differ. They must have the same size and the same ranks."""
         if not isinstance(other, Simulation) or other._handle.has_mpi != self._handle.has_mpi:
             raise AnalysisError("distance needs another Simulation, which has comm= only if this one has")
         # Two threads that took the locks in opposite orders would wait for each other.
@@ -182,16 +196,16 @@ class Simulation:
 
     @property
     def checksum(self) -> str:
-        """The 16 hex digits that summary.json and saved states have."""
+        """The checksum of the present state, as the 16 hex digits that summary.json and saved states have."""
         text = ctypes.create_string_buffer(17)
         self._handle.call(self._handle.library.life_checksum, text)
         return text.value.decode()
 
     @property
     def cells(self) -> Cells:
-        """All cells' states, read-only. To change them, assign an array of the same shape, or index the simulation.
+        """A read-only array of every cell's state. On the plane, the array covers `bounds`.
 
-        On the plane they are those of the bounds.
+        To change cells, assign an array of the same shape to this property, or assign to sim[rows, columns].
         """
         return read_only(self.read())
 
@@ -208,8 +222,11 @@ class Simulation:
         self.write(array, area.row, area.column)
 
     def read(self, region: RegionLike = None) -> Cells:
-        """A copy of the cells of (row, column, rows, columns), or of all. On a torus, the region may wrap round the
-        edges. Each rank may ask for another one, but on the plane either all or none must give one."""
+        """A copy of the cells of a region, which is (row, column, rows, columns), or of all cells.
+
+        On a torus, the region may wrap round the edges. With `comm`, each rank may ask for a different region. On the
+        plane, however, either all ranks or none must give a region.
+        """
         with self._failing_together():
             area = self._region(region)
             cells = dead_cells(area)
@@ -217,7 +234,8 @@ class Simulation:
         return cells
 
     def write(self, cells: ArrayLike, row: int = 0, column: int = 0) -> None:
-        """Replaces a rectangle of cells, given its top-left one. Each rank takes what lies in its own block."""
+        """Replaces a rectangle of cells whose top-left cell is (row, column). With `comm`, each rank takes the part of
+        its array that lies in its own block."""
         with self._failing_together():
             array = as_states(cells, self._universe.states)
             area = liblife.Region(whole(row, "row"), whole(column, "column"), *array.shape)
@@ -247,7 +265,8 @@ class Simulation:
         return np.asarray(self.read(), dtype)
 
     def _region(self, region: RegionLike) -> Region:
-        """Unlike a state's region, this may be empty, as a rank's block may."""
+        """Checks a region, or gives the whole universe for None. The region may be empty, because a rank's block may
+        be."""
         if region is None:
             return self.bounds if self._universe.is_plane else self._universe.region()
         if np.shape(np.asarray(region, object)) != (4,):
@@ -259,8 +278,11 @@ class Simulation:
 
     @contextmanager
     def _failing_together(self) -> Iterator[None]:
-        """The other ranks may be in life_read or life_write by now. Both begin by agreeing that all regions lie
-        inside the universe, so asking for one that does not makes them fail too, and not wait for ever."""
+        """Makes the other ranks fail too if the code inside the `with` fails on this rank.
+
+        The other ranks may be in life_read or life_write by now, and would wait for this one for ever. Both calls begin
+        by agreeing that every rank's region is valid. So this rank joins them with an invalid region.
+        """
         try:
             yield
         except (AnalysisError, MemoryError):
@@ -269,14 +291,16 @@ class Simulation:
             raise
 
     def flip(self, row: int, column: int) -> None:
-        """A live cell becomes dead, and any other alive."""
+        """Makes a live cell dead, and any other cell alive."""
         self._handle.call(self._handle.library.life_flip, whole(row, "row"), whole(column, "column"))
 
     def advance(self, generations: int = 1, *, every: int | str = 1) -> Series:
-        """Computes so many generations. The series has a row for each new one that is a multiple of `every`.
-        With every="N per decade", the rows are those of the generations round(10^(k/N)), k = 0, 1, 2, ...
+        """Computes this many generations, and returns their series.
 
-        After Ctrl-C the simulation is whole, at `generation`.
+        The series has a row for each new generation that is a multiple of `every`. With every="N per decade", the rows
+        are those of the generations round(10^(k/N)) for k = 0, 1, 2 and so on.
+
+        After Ctrl-C the simulation can still be used, and `generation` says how far it came.
         """
         steps, every = whole(generations, "generations"), schedule(every)
         fits = steps <= SERIES_PART or every < 0
@@ -285,7 +309,11 @@ class Simulation:
                       table[4] if self._universe.states > 2 else None, table[5] if len(table) > 5 else None)
 
     def _advance(self, steps: int, every: int) -> Counts:
-        """Gives five columns, and any damage. A loop of single steps spends its time here, so it does little."""
+        """Advances, and returns a table by [column, row].
+
+        The columns are the generation, the population, the births, the deaths, the dying cells and, with a twin, the
+        damage. A user's loop of single steps spends its time in this method, so it does as little as it can.
+        """
         most = steps // every if every > 0 else min(steps, -every * DECADES)
         rows = np.empty((max(most, 0) + 1, 5), np.int64)
         series = liblife.Series(ctypes.addressof(ctypes.c_char.from_buffer(rows.data)), 0, len(rows), every)
@@ -300,7 +328,7 @@ class Simulation:
     def _advance_in_parts(self, steps: int, every: int) -> Counts:
         with self._handle.lock:
             if steps > liblife.MOST_GENERATIONS - self.generation:
-                # The engine says why it refuses.
+                # This call fails, with the engine's own message about the limit on generations.
                 self._handle.call(self._handle.library.life_advance_with_damage, steps, None, None)
             part = SERIES_PART * every
             return np.hstack([self._advance(min(part, steps - done), every) for done in range(0, steps, part)])
@@ -308,22 +336,24 @@ class Simulation:
     def settle(self, max_period: int | str = "auto", limit: int = 100_000) -> Settled | None:
         """Runs until the whole universe repeats itself, and leaves it somewhere on its cycle.
 
-        The result has the first generation whose state recurs, from the present one on, and the least period.
-        It is None if `limit` more generations came first. With max_period="auto", what stays in place may have a
-        period of up to 1000, while a ship's way round the torus may take any time.
+        The result has the first generation whose state recurs, from the present one on, and the least period. The
+        result is None if `limit` more generations pass first. With max_period="auto", what stays in place may have a
+        period of up to 1000, and a ship may take any time to go round the torus.
 
-        With chance, it ends in the first generation in which no cell can change. With chances by count alone, it also
-        ends in the first generation of a cycle in which no cell needs a draw. Noise and a twin are refused.
+        With chance, the call ends in the first generation in which no cell can change. With chances by count alone, it
+        also ends in the first generation of a cycle in which no cell needs a draw. Noise and a twin are refused.
 
-        On the plane, the result is that of the population. It is None for a pattern that keeps growing too, which
-        `stopped_by` tells apart.
+        On the plane, the result says when the population began to repeat. The result is also None for a pattern that
+        keeps growing, and `stopped_by` tells that case from the limit.
         """
         cycle = liblife.Cycle()
         longest = _longest_period(max_period)
         self._handle.call(self._handle.library.life_settle, longest, whole(limit, "limit"), cycle, polls=True)
-        self._stopped_by = ("settled" if cycle.period else "growing" if cycle.generation == liblife.GROWING
-                            else "generations")
-        return Settled(cycle.generation, cycle.period) if cycle.period else None
+        if cycle.period:
+            self._stopped_by = "settled"
+            return Settled(cycle.generation, cycle.period)
+        self._stopped_by = "growing" if cycle.generation == liblife.GROWING else "generations"
+        return None
 
     def census(self, max_period: int | str = "auto") -> dict[str, int]:
         """Counts the objects by apgcode, as life-census does, with the commonest first.
@@ -353,8 +383,11 @@ class Simulation:
                 "lifespan": None if found.lifespan < 0 else found.lifespan}
 
     def copy(self, **settings: object) -> "Simulation":
-        """An independent simulation with the same cells, generation and ranks. It takes what `set` does, and makes
-        the same draws as this one unless it gets another chance_seed."""
+        """An independent simulation with the same cells, generation and ranks.
+
+        The keywords are those of `set`, and change only the copy. The copy makes the same draws as this simulation,
+        unless it gets another chance_seed.
+        """
         other = type(self).__new__(type(self))
         with self._handle.lock:
             other.__dict__.update(self.__dict__, _handle=self._handle.copy())
@@ -377,7 +410,8 @@ class Simulation:
         `life-analysis export`. The file appears whole or not at all."""
         target = _path(path)
         suffix_of(target, SUFFIXES)
-        # The cells go through a saved state, so that no rank holds them all. Every rank comes to the same name for it.
+        # The cells go through a saved state, so that no rank holds them all. Its name is computed from the target's,
+        # so that all ranks agree on it.
         saved = target.with_name(f"life-analysis-{zlib.crc32(encoded(target.name)):08x}.h5.partial")
         with self._handle.lock:
             self.save(saved)
@@ -387,10 +421,11 @@ class Simulation:
                         export_state(open_state(saved), target, region)
                     finally:
                         saved.unlink()
-            # The other ranks wait here, and fail if the first has failed.
+            # This empty read is collective. The other ranks wait in it, and fail if rank 0 has failed.
             self.read((0, 0, 0, 0))
 
     def _export(self) -> PackedState:
+        """Copies the present state out of the engine."""
         library = self._handle.library
         in_pieces = self._universe.is_plane or self._universe.cells > MOST_CELLS_IN_ONE_PIECE
         state = self._handle.call(library.life_export_compact if in_pieces else library.life_export)
@@ -408,7 +443,8 @@ class Simulation:
         return other
 
     def __getstate__(self) -> dict[str, Any]:
-        """Only plain data, so that later releases can read it. The kernel is chosen anew, as the CPU may differ."""
+        """A pickle holds only plain data, so that later releases can read it. It does not hold the kernel, because it
+        may be loaded on another CPU."""
         packed = self._export()
         extras = {name: value for name, value in self.__dict__.items() if name not in ("_handle", "_universe")}
         return vars(packed) | {"twin": packed.twin and vars(packed.twin), "tree": packed.tree and vars(packed.tree),
@@ -431,7 +467,8 @@ class Simulation:
         return f"<Simulation: {universe.size}, {universe.boundary}, {universe.rule}, generation {self.generation}>"
 
     def _repr_png_(self) -> bytes | None:
-        """The picture in a notebook. A spread simulation has none, since only one rank would come to draw it."""
+        """The picture that a notebook shows. A simulation with `comm` has none, because drawing needs all ranks, and
+        only one rank would call this."""
         # Pillow is slow to import, and few simulations are ever drawn.
         from ..exports.picture import render, shade
 
@@ -445,7 +482,7 @@ class Simulation:
 
 
 class _Drawn:
-    """Hands a simulation's rows to the code that draws states, a few at a time."""
+    """Presents a simulation as a CellSource, so that the code which draws states can read it a few rows at a time."""
 
     def __init__(self, simulation: Simulation) -> None:
         self.universe, self._read = simulation.universe, simulation.read
@@ -465,21 +502,26 @@ class _Drawn:
             height = rows if row_step == 1 else 1
             for top in range(row, row + rows, height * row_step):
                 yield Block.of(top - area.row, column - area.column, self._read((top, column, height, columns)),
-                               self.universe.planes)
+                               self.universe.bitplanes)
 
 
 @contextmanager
-def _finding_damage(path: Path, comm: "Comm") -> Iterator[None]:
-    """The engine has one status for a corrupt state and for a lack of memory, so one rank checks the file to tell."""
+def _telling_corruption(path: Path, comm: "Comm") -> Iterator[None]:
+    """Turns a failure of liblife-mpi to load `path` into DamagedFile if the file is corrupt. Collective.
+
+    The engine has the same status for a corrupt state and for a lack of memory, so rank 0 verifies the file to tell
+    them apart.
+    """
     try:
         yield
     except EngineFailed as failure:
-        is_damaged = comm.rank == 0 and path.is_file() and next(verify(path)).status == DamagedFile.exit_status
-        raise DamagedFile(str(failure)) if comm.bcast(is_damaged) else failure from None
+        is_corrupt = comm.rank == 0 and path.is_file() and next(verify(path)).status == DamagedFile.exit_status
+        raise DamagedFile(str(failure)) if comm.bcast(is_corrupt) else failure from None
 
 
 def _settings_of(handle: Handle, before: str = "\0") -> dict[str, str]:
-    """Parsing takes longer than a small step does, so a caller that needs only the first sections says so."""
+    """The simulation's settings, as far as they come before the text `before`. Parsing them takes longer than a small
+    step does, so a caller that needs only the first sections leaves out the rest."""
     text = handle.call(handle.library.life_settings).decode(errors="surrogateescape")
     return parse_settings(text.partition(before)[0], Path("the simulation"))
 
@@ -489,13 +531,21 @@ def _is_array(value: object) -> bool:
 
 
 def _states_of(settings: dict[str, str]) -> int:
-    """Only the engine reads every notation, so it is asked, with an empty universe that any range fits."""
+    """The number of states of the rule in these settings.
+
+    Only the engine reads every notation for rules. So this makes an empty simulation with the rule, in a universe that
+    is large enough for any range.
+    """
     rule, neighbours = settings["universe.rule"].partition(":")[0], settings.get("universe.neighbours")
     return Simulation(rule=rule, neighbours=neighbours, size=1024, density=0).universe.states
 
 
 def _settings_for_array(shape: tuple[int, ...], settings: dict[str, str]) -> dict[str, str]:
-    """A size among the settings stays, and is compared with the array's when the cells are assigned."""
+    """Completes the settings for a simulation whose cells come from an array of this shape.
+
+    The shape gives the size. If the user has given a size too, that one stays, and a mismatch is refused when the cells
+    are assigned.
+    """
     for key in ("density", "pattern", "row", "column", "flip"):
         if f"start.{key}" in settings:
             raise AnalysisError(f"the array gives all the cells, so {key}= cannot be given with it; "
@@ -505,6 +555,7 @@ def _settings_for_array(shape: tuple[int, ...], settings: dict[str, str]) -> dic
 
 
 def _fortran_handle(comm: "Comm") -> int:
+    """The communicator as the integer that Fortran uses, which has the same type in every MPI."""
     if not hasattr(comm, "Is_inter"):
         raise AnalysisError(f"comm = {comm!r:.80}: give an mpi4py communicator, such as MPI.COMM_WORLD")
     require_mpi()
@@ -512,7 +563,8 @@ def _fortran_handle(comm: "Comm") -> int:
 
 
 def _is_hdf5(path: str) -> bool:
-    """A file that cannot be read is left to the engine, which says why."""
+    """Whether the path names an HDF5 file. A file that cannot be read counts as none, so that the engine gets the path
+    and says what is wrong with it."""
     try:
         return bool(h5py.is_hdf5(path))
     except (OSError, ValueError):
@@ -526,7 +578,11 @@ def _path(path: PathLike) -> Path:
 
 
 def _newest_state(path: Path) -> Path:
-    """Never fails, since that might happen on one rank alone. Whatever is wrong, the engine finds it."""
+    """The newest state in a directory, or else the path itself.
+
+    This never raises an error, because the error might occur on one rank alone. The engine finds whatever is wrong with
+    the path, on all ranks.
+    """
     try:
         return state_paths(path)[-1]
     except (OSError, IndexError):

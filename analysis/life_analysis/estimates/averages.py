@@ -1,4 +1,8 @@
-"""Means over seeds with their standard errors, from samples that may come a few at a time."""
+"""Means over seeds, with their standard errors.
+
+A "stretch" in this file is a run of consecutive samples that are averaged together, such as the members of one
+combination. A "batch" is a set of samples that a jackknife leaves out together.
+"""
 
 import math
 from collections.abc import Callable
@@ -13,13 +17,13 @@ from .shared_seeds import SharedSeeds, SumsBySeed
 
 # Named columns of equal length, as pandas.DataFrame takes them.
 Table = dict[str, NDArray[Any]]
-# A jackknife fits again once for each batch, so more samples than this share batches.
+# A jackknife repeats its fit once for each batch. So where there are more samples than this, several share a batch.
 MOST_BATCHES = 32
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its standard error, where there is a way to tell one."""
+    """A value and its standard error. The error is None if it cannot be estimated, as with a single sample."""
 
     value: float
     error: float | None
@@ -32,12 +36,17 @@ def standard_error(samples: Reals) -> Reals:
 
 
 def mean_of(samples: Reals, shared: SharedSeeds | None = None) -> Estimate:
+    """The mean of the samples. They are independent, unless `shared` says which have seeds in common."""
     error = float(grouped_means(samples.astype(float), np.zeros(1, np.intp), shared)[1][0])
     return Estimate(float(samples.mean()), None if math.isnan(error) else error)
 
 
 def jackknife(statistic: Callable[[Reals], ArrayLike], weights: Reals) -> Reals:
-    """The standard errors of a statistic of some batches, from how it changes as each in turn is given no weight."""
+    """The standard errors of a statistic, from how it changes as each batch in turn is left out.
+
+    `weights` has the weight of each batch. `statistic` computes its values from such weights, in which the batch that
+    is left out has 0.
+    """
     batches = np.arange(len(weights))
     results = np.array([statistic(weights * (batches != left_out)) for left_out in batches])
     errors: Reals = results.std(axis=0) * math.sqrt(len(weights) - 1)
@@ -45,9 +54,10 @@ def jackknife(statistic: Callable[[Reals], ArrayLike], weights: Reals) -> Reals:
 
 
 def grouped_means(samples: Reals, starts: NDArray[np.intp], shared: SharedSeeds | None = None) -> tuple[Reals, Reals]:
-    """The mean and its error for each stretch from one of `starts` to the next. Samples that are NaN don't count.
+    """Gives the mean and its standard error for each stretch of the samples. `starts` has the index at which each
+    stretch begins.
 
-    The samples are independent, unless `shared` says which have seeds in common.
+    Samples that are NaN do not count. The samples are independent, unless `shared` says which have seeds in common.
     """
     if not len(starts):
         return np.empty(0), np.empty(0)
@@ -68,8 +78,11 @@ def grouped_means(samples: Reals, starts: NDArray[np.intp], shared: SharedSeeds 
 
 def grouped_moments(first: Reals, second: Reals, starts: NDArray[np.intp], shared: SharedSeeds | None,
                     statistic: Callable[[Reals, Reals], Reals]) -> tuple[Reals, Reals]:
-    """For each stretch, a statistic of the means of `first` and `second`, which are NaN in the same places. Its error
-    is the jackknife's, which leaves out each sample in turn."""
+    """Gives statistic(mean of `first`, mean of `second`) and its standard error for each stretch.
+
+    `first` and `second` must be NaN in the same places. The error comes from a jackknife that leaves out each sample in
+    turn.
+    """
     if not len(starts):
         return np.empty(0), np.empty(0)
     counts, lengths = np.add.reduceat(~np.isnan(first), starts, dtype=np.int64), np.diff(starts, append=len(first))
@@ -92,7 +105,8 @@ class RunningMean:
         self._count, self._sum, self._squares = np.zeros((3, length))
 
     def add(self, samples: Reals, counts: NDArray[np.bool_] | None = None) -> None:
-        """`counts` says which of the values do, if not all."""
+        """Adds arrays, which are the rows of `samples`. If `counts` is given, only the values where it is true
+        count."""
         if self._first is None:
             self._first = samples[0].copy()
         differences = samples - self._first if counts is None else np.where(counts, samples - self._first, 0)
@@ -116,18 +130,22 @@ class RunningMean:
 
     @property
     def error(self) -> Reals:
-        """NaN with only one sample."""
+        """The standard error of the mean. It is NaN with only one sample."""
         variance = self._variance_if_independent
         error: Reals = np.sqrt(self._by_seed.variance(variance) if self._by_seed else variance)
         return error
 
     def overlap(self, part: slice) -> float:
+        """SumsBySeed.overlap for a part of the arrays. It is only for samples that share seeds."""
         assert self._by_seed
         return self._by_seed.overlap(self._variance_if_independent, part)
 
     def stand_ins(self, part: slice, overlap: float | None = None) -> Reals:
-        """For samples that share seeds: curves that can stand in for independent batches of a part of the arrays, since
-        they have its mean and about its error. Those that are made with the same `overlap` go together."""
+        """Makes curves that a jackknife can use as independent batches, for samples that share seeds.
+
+        The curves cover a part of the arrays. They have the samples' mean, and their scatter gives about the true
+        error. Two sets of curves that are made with the same `overlap` can be used together, batch by batch.
+        """
         assert self._by_seed
         deviations = self._by_seed.deviations(MOST_BATCHES, self.overlap(part) if overlap is None else overlap)
         curves: Reals = (self.mean + deviations)[:, part]

@@ -30,15 +30,20 @@ from .averages import Table
 from .outcome import MOST_CELLS
 
 HEADER = ["apgcode", "name", "period", "count"]
+# A census has this in place of an apgcode for the groups of cells that are no objects.
 UNSETTLED = "unsettled"
+# The digits of an apgcode, which spells a shape in strips of STRIP_HEIGHT rows.
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 STRIP_HEIGHT = 5
 LAST_SEED = np.uint64(2 ** 64 - 1)
+# For each kind of object, this many of the least seeds that made it are kept.
 EXAMPLE_SEEDS = 10
 
 
 @dataclass(frozen=True)
 class Species:
+    """A kind of object. `name` is empty if the kind has no common name."""
+
     apgcode: str
     name: str
     period: int
@@ -52,7 +57,8 @@ def _parse_row(row: list[str]) -> tuple[Species, int]:
 
 
 def has_census(source: Run | StudyFile) -> bool:
-    """A run's census.csv counts only if it is that of the run's last state."""
+    """Whether a study or a run has a census. A run's census.csv counts only if it is of the run's last state. Otherwise
+    it is left out with a warning."""
     if isinstance(source, StudyFile):
         return source.has_census
     if not (source.path / CENSUS).exists():
@@ -64,9 +70,11 @@ def has_census(source: Run | StudyFile) -> bool:
 
 
 def _is_current(run: Run) -> bool:
+    """Whether the run's census.csv counted the run's last state."""
     path, mark = run.path / CENSUS, run.path / f"{CENSUS}.state"
     newest = run.state() if state_paths(run.path) else None
-    # life-census notes beside the file which state it counted. The CRC ties that note to this very file.
+    # In census.csv.state, life-census notes the checksum of the state that it counted. The note ends with the CRC-32 of
+    # census.csv, which shows that the note belongs to this census. Without such a note, the files' times must do.
     noted = mark.read_text(errors="replace").split() if mark.is_file() else []
     if noted[2:] == [f"{zlib.crc32(path.read_bytes()):08x}"]:
         if newest and newest.tree_checksum:
@@ -85,7 +93,8 @@ def _is_current(run: Run) -> bool:
 
 
 def run_census(run: Run) -> bytes:
-    """Checks a run's census.csv, and gives it as a study holds a member's: a line for each kind, and no heading."""
+    """Reads and checks a run's census.csv. The result has the form in which a study stores a member's census: a line
+    for each kind of object, and no heading."""
     path = run.path / CENSUS
     counts: dict[Species, int] = defaultdict(int)
     with path.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
@@ -126,27 +135,33 @@ class _LeastSeeds:
         self.kinds, self.seeds = self.kinds[is_kept], self.seeds[is_kept]
 
     def _places(self) -> Counts:
-        """Of each pair, among those of its kind."""
+        """For each pair, its index among the pairs of its kind."""
         places: Counts = np.arange(len(self.kinds)) - np.searchsorted(self.kinds, self.kinds)
         return places
 
     def of(self, kinds: list[int]) -> list[list[int]]:
+        """The least seeds of each of these kinds."""
         starts, ends = np.searchsorted(self.kinds, kinds, "left"), np.searchsorted(self.kinds, kinds, "right")
         return [self.seeds[start:end].tolist() for start, end in zip(starts, ends)]
 
 
 def sum_censuses(batches: Iterable[tuple[list[bytes], NDArray[np.uint64]]], tallies: Sequence[Totals] = (),
                  tallied_members: int = 0) -> Table:
-    """A row for each kind of object, commonest first and ties by apgcode. The unsettled groups come last.
+    """Adds up censuses into the table that Study.census describes.
 
-    Each batch has some members' censuses and their seeds. The errors are NaN with a single seed, and with a tally,
-    which does not keep the scatter.
+    The table has a row for each kind of object, with the commonest first and ties in the order of the apgcodes. The
+    unsettled groups come last.
+
+    Each batch has the censuses of some members, and their seeds. `tallies` are the totals of soup searches, which
+    together counted `tallied_members`. The errors are NaN with a single seed. They are also NaN with a tally, which
+    does not keep the scatter.
     """
     kinds: dict[Species, int] = defaultdict(count().__next__)
     tallied = [(kinds[Species(apgcode, name, period)], number, [seed, *tally.object_seeds.get(apgcode, ())])
                for tally in tallies for apgcode, name, period, number, seed in tally.objects]
     kind, counted = np.array([line[:2] for line in tallied], np.int64).reshape(-1, 2).T
-    # For each kind, the sums over the seeds of c, c * c and c * n. Then those of 1, n and n * n.
+    # With c and n as in this file's first comment, `sums` has each kind's sums over the seeds of c, c * c and c * n.
+    # `totals` has the sums of 1, n and n * n.
     sums, totals = np.zeros((3, len(kinds))), np.array([tallied_members, 0, 0], float)
     sums[0] = np.bincount(kind, counted, len(kinds))
     totals[1] = sum(sums[0, place] for species, place in kinds.items() if species.apgcode != UNSETTLED)
@@ -181,7 +196,10 @@ def sum_censuses(batches: Iterable[tuple[list[bytes], NDArray[np.uint64]]], tall
 
 
 def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Counts, Reals, Counts, Reals]:
-    """For each line its kind, its count and its seed's place in the batch; then the objects of each seed.
+    """Parses the censuses of some members, and numbers each new kind of object in `kinds`.
+
+    Three results have a value for each line: the number of its kind, its count, and the index of its member in the
+    batch. The fourth has the total number of objects of each member.
 
     A line such as that for seven blocks comes again and again, so each different line is parsed only once.
     """
@@ -190,7 +208,7 @@ def _parse_batch(censuses: list[bytes], kinds: dict[Species, int]) -> tuple[Coun
     try:
         parsed = [_parse_row(next(csv.reader([line.decode(errors="surrogateescape")]))) for line in places]
     except (ValueError, csv.Error) as error:
-        raise DamagedFile(f"corrupt: a member's census is not one ({error})") from error
+        raise DamagedFile(f"corrupt: a member's census cannot be read ({error})") from error
     kind, number, is_object = np.array([(kinds[species], number, species.apgcode != UNSETTLED)
                                         for species, number in parsed], np.int64).reshape(-1, 3)[lines].T
     seed = np.repeat(np.arange(len(censuses)), [census.count(b"\n") for census in censuses])

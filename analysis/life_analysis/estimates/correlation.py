@@ -15,12 +15,18 @@ from ..series import Counts
 from ..text import progress
 from .averages import Table
 
+# The region is transformed in square tiles of this side. A sparse state gets smaller tiles, so that more of its empty
+# space is skipped.
 TILE, SPARSE_TILE = 1024, 128
 
 
 def pair_correlation(state: State, region: RegionLike, max_radius: int) -> Table:
-    """`live_pairs` counts the ordered pairs of live cells whose distance rounds to `radius`. Pairs cross the edges
-    only where the region is a whole torus. On the plane, the region is by default the bounds."""
+    """The table of `radius`, `correlation` and `live_pairs`, up to `max_radius`.
+
+    `live_pairs` counts the ordered pairs of live cells whose distance rounds to `radius`. `correlation` is that count
+    over the count that independent cells would give. Pairs cross the edges only if the region is a whole torus. On the
+    plane, the default region is the bounds.
+    """
     area = state.region(region)
     is_whole = area == state.box
     wraps = is_whole and state.universe.is_torus
@@ -50,8 +56,8 @@ def _live_pairs(layer: Layer | TreeLayer, area: Region, reach: int, wraps: bool)
     pieces = tiles_touched(np.array([area]) if layer.chunks is None else layer.chunks, area,
                            TILE if layer.chunks is None else max(SPARSE_TILE, 2 * reach))
     for row, column, rows, columns in progress(pieces, len(pieces), "correlation"):
-        window = Region(row - area.row - reach, column - area.column - reach, rows + 2 * reach, columns + 2 * reach)
-        around = _read_window(layer, area, window, wraps)
+        widened = Region(row - area.row - reach, column - area.column - reach, rows + 2 * reach, columns + 2 * reach)
+        around = _read_overhanging(layer, area, widened, wraps)
         tile = around[reach:-reach, reach:-reach]
         if tile.any():
             shape = [fft.next_fast_len(length, real=True) for length in around.shape]
@@ -60,19 +66,21 @@ def _live_pairs(layer: Layer | TreeLayer, area: Region, reach: int, wraps: bool)
     return pairs
 
 
-def _read_window(layer: Layer | TreeLayer, area: Region, window: Region, wraps: bool) -> Cells:
-    """Reads a window that may overhang the area, beyond which cells are dead unless it wraps."""
-    cells = np.zeros((window.rows, window.columns), np.uint8)
+def _read_overhanging(layer: Layer | TreeLayer, area: Region, widened: Region, wraps: bool) -> Cells:
+    """Reads the rectangle `widened`, whose place counts from the area's corner, and which may overhang the area. Beyond
+    the area, cells are dead unless the area `wraps`."""
+    cells = np.zeros((widened.rows, widened.columns), np.uint8)
     for (top, row, rows), (left, column, columns) in product(
-            _pieces(window.row, window.rows, area.rows, wraps),
-            _pieces(window.column, window.columns, area.columns, wraps)):
+            _pieces(widened.row, widened.rows, area.rows, wraps),
+            _pieces(widened.column, widened.columns, area.columns, wraps)):
         piece = Region(area.row + row, area.column + column, rows, columns)
         cells[top:top + rows, left:left + columns] = layer.read(piece)
     return cells
 
 
 def _pieces(start: int, length: int, side: int, wraps: bool) -> Iterator[tuple[int, int, int]]:
-    """Cuts an interval at the edges, into (place in the interval, place in the area, length)."""
+    """Cuts an interval where it crosses the area's edges. Each part that has cells is given as (place in the interval,
+    place in the area, length)."""
     for shift in (-side, 0, side) if wraps else (0,):
         low, high = max(start, shift), min(start + length, shift + side)
         if low < high:

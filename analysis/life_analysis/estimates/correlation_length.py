@@ -28,19 +28,25 @@ from .relaxation import NoRelaxation
 from .tail import fit_exponential
 
 FRAMES_PER_DECADE = 10
-# A piece's side is in cells for snapshots, and in tiles for maps.
+# The longest side of a piece. It is measured in cells for snapshots, and in tiles for maps.
 LONGEST_PIECE = 1024
 MOST_PIECES_OF_A_RUN = 16
 FEWEST_PIECES = 8
 # Objects that lie across the border of two tiles correlate them, so the fit leaves out the nearest neighbours.
 NEAREST = 2
+# The shortest correlation length that is reported, in tiles.
 SHORTEST = 0.75
+# The covariance is fitted only where it lies this many standard errors above 0.
 CLEAR_OF_SCATTER = 5
 
 
 @dataclass(frozen=True)
 class _Frames:
-    """A run's snapshots, or its maps of tiles with the side `tile`. `places` gives the index of each generation."""
+    """The frames of one run, which are either its snapshots or its population maps.
+
+    `tile` is the side of a map's tiles, and is 1 for snapshots. `places` gives the index of the frame of each
+    generation.
+    """
 
     run: Run
     is_map: bool
@@ -49,12 +55,14 @@ class _Frames:
 
     @cached_property
     def _ash(self) -> State | None:
-        """A state on the run's last cycle. It stands for the later frames, which would else favour the other runs."""
+        """A state on the run's final cycle, if the run has one. It stands in for the frames after the run has ended.
+        Without it, the late averages would favour the runs that stay active longest."""
         repeat = self.run.repeat
         state = self.run.state() if repeat and state_paths(self.run.path) else None
         return state if repeat and state and state.generation >= repeat.generation else None
 
     def knows(self, generation: int) -> bool:
+        """Whether the run has a frame of this generation, or ash that stands in for one."""
         repeat = self.run.repeat
         return generation in self.places or bool(repeat and repeat.generation <= generation and self._ash)
 
@@ -131,7 +139,8 @@ def _frames_of(run: Run, is_map: bool) -> _Frames:
 
 
 def _regions(rows: int, columns: int, runs: int) -> list[Region]:
-    """Equal pieces of a run, and so many that the runs have FEWEST_PIECES between them."""
+    """Cuts a universe or a map into equal pieces. There are enough of them that this many `runs` have FEWEST_PIECES
+    between them."""
     cuts = math.ceil(math.sqrt(FEWEST_PIECES / runs))
     height, width = (max(1, min(LONGEST_PIECE, side // cuts)) for side in (rows, columns))
     tops, lefts = (range(0, max(1, side - piece + 1), piece)[:MOST_PIECES_OF_A_RUN]
@@ -149,7 +158,7 @@ def _covariances(all_frames: list[_Frames], generation: int, regions: list[Regio
     sides = regions[0][2:]
     reach = min(sides) // 2
     shape = [fft.next_fast_len(side + reach, real=True) for side in sides]
-    # The steps (down, across) and (-down, -across) are the same pairs, so half of the plane is enough.
+    # The steps (down, across) and (-down, -across) are the same pairs, so only steps downwards are needed.
     down, across = np.arange(reach + 1)[:, None], np.arange(-reach, reach + 1)
     distance, pairs = np.hypot(down, across), (sides[0] - down) * (sides[1] - abs(across))
 
@@ -166,14 +175,16 @@ def _covariances(all_frames: list[_Frames], generation: int, regions: list[Regio
 
 
 def _fit_length(distance: Reals, covariances: Reals, weights: Reals) -> tuple[float, float]:
+    """The correlation length in tiles and its error, from the results of _covariances. Both are NaN if no fit is sure
+    to within a quarter."""
     def is_clear(start: int) -> bool:
         signal = covariances[:, start:2 * start].mean(axis=1)
         return bool(signal.mean() > CLEAR_OF_SCATTER * standard_error(signal))
 
     def length(start: int, kept: Reals) -> float:
-        window = slice(start, 4 * start + 1)
+        fitted = slice(start, 4 * start + 1)
         try:
-            return fit_exponential(distance[window], kept @ covariances[:, window] / kept.sum(), 0)[0]
+            return fit_exponential(distance[fitted], kept @ covariances[:, fitted] / kept.sum(), 0)[0]
         except NoRelaxation:
             return math.nan
 

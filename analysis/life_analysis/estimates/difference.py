@@ -14,6 +14,7 @@ from ..files.state import PathLike, State, bands, open_state
 from ..geometry import Region, RegionLike
 from ..series import Counts
 
+# If either state is sparse, the two are compared in square tiles of this side, and only where one of them has cells.
 TILE = 512
 
 
@@ -36,7 +37,7 @@ def compare(first: State | PathLike, second: State | PathLike, region: RegionLik
                             f"and {second.path} has {second.universe.size}")
     wanted = None if region is None else (second if second.universe.is_plane else first).region(region)
     cells = 0
-    # These mark the rows and the columns that differ. The key is where a block begins.
+    # These mark the rows and the columns in which cells differ. Each key is the row or column at which a Block begins.
     rows: dict[int, NDArray[np.bool_]] = {}
     columns: dict[int, NDArray[np.bool_]] = {}
     with first.layer(area=wanted) as one, second.layer(area=wanted) as other:
@@ -48,10 +49,11 @@ def compare(first: State | PathLike, second: State | PathLike, region: RegionLik
             blocks = layer.blocks(area, *(bands(area) if tiles is None else (tiles, len(tiles))))
             # A checksum covers all cells, so it can be checked only if they are all read.
             streams.append(state.verified(blocks, area) if layer.box.overlap(area) == layer.box else blocks)
-        # zip would stop before the second state's checksum is checked.
+        # A checksum is checked when its stream ends. zip would stop at the end of the first stream, and miss the
+        # second check.
         for ours, theirs in zip_longest(*streams):
             changed = np.bitwise_or.reduce([
-                plane ^ same for plane, same in zip_longest(ours.planes, theirs.planes, fillvalue=np.uint8(0))])
+                own ^ their for own, their in zip_longest(ours.bitplanes, theirs.bitplanes, fillvalue=np.uint8(0))])
             if changed.any():
                 cells += count_bits(changed)
                 rows[ours.row] = changed.any(axis=1) | rows.get(ours.row, False)
@@ -65,7 +67,11 @@ def compare(first: State | PathLike, second: State | PathLike, region: RegionLik
 
 
 def _span(marks: dict[int, NDArray[np.bool_]], side: int, wraps: bool) -> tuple[int, int]:
-    """The start and length of the shortest interval that holds every mark. It leaves out the widest gap."""
+    """The start and the length of the shortest interval that holds every marked row or column.
+
+    `marks` has arrays of marks under the place where each begins. If the side `wraps`, the interval is all but the
+    widest gap between marks, so it may cross the edge.
+    """
     places: Counts = np.concatenate([first + np.flatnonzero(marks[first]) for first in sorted(marks)])
     gaps = np.diff(places, prepend=places[-1] - side)
     widest = int(gaps.argmax()) if wraps else 0

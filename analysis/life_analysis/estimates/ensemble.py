@@ -27,12 +27,15 @@ from .shared_seeds import SharedSeeds
 from .trend import trend_of
 
 BINS_PER_DECADE = 100
+# Members' curves are averaged about this many values at a time, which bounds the memory.
 VALUES_AT_ONCE = 1 << 19
 # A local slope is taken between two generations with about this ratio.
 SLOPE_RATIO = 4
-# A mean below this is what rounding leaves of 0.
+# A mean below this counts as 0, because rounding errors can leave that much.
 ROUNDING = 1e-13
 
+# The columns of an ensemble's series. Those in BATCHED are also kept for each batch, to give fits and slopes their
+# errors.
 SERIES = (*QUANTITIES, *(f"excess_{name}" for name in QUANTITIES), "surviving", "survivor_activity", "damage")
 BATCHED = (*QUANTITIES, "surviving")
 
@@ -42,15 +45,18 @@ Curves = dict[str, Reals]
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The members of one combination. `settings` set it apart from others, and `outcomes` has a record for each member.
+    """The averaged series of the members of one combination, from which fits and figures are made.
 
-    `series` is what Study.series gives. The members are dealt into batches, which a fit leaves out in turn to find its
-    errors. `batches` has their mean curves, `limits` their final densities and
-    `weights` their numbers of members. `runs` is empty if the members are a study's. `notes` say where a final density
-    rests on less than it should. `cells` is what a density refers to.
+    `settings` are those that set the combination apart from others. `followers` names the settings that vary together
+    with another one, and which a label therefore leaves out. `outcomes` has a record for each member, and `series` is
+    the table that Study.series gives.
 
-    `shared` is None if the members are independent. `followers` are settings that vary together with another, and so
-    need not be named.
+    The members are dealt into batches, which a fit leaves out in turn to find its errors. For each batch, `batches` has
+    the mean curves, `limits` has the final density, and `weights` has the number of members.
+
+    `runs` is empty if the members are a study's. `notes` say which final densities rest on incomplete data. `cells` is
+    the number of cells that a density refers to. `shared` says which members have seeds in common, and is None if they
+    are independent.
     """
 
     settings: dict[str, str]
@@ -67,7 +73,8 @@ class Ensemble:
 
     @cached_property
     def samples(self) -> tuple[Reals, Reals, Reals]:
-        """The batches' density curves, limits and weights. For a single run, patches of its maps stand in."""
+        """The density curves, final densities and weights of the batches. A single run has only one batch, so patches
+        of its maps take the batches' place where the maps allow it."""
         curves = self.batches["density"]
         if len(self.runs) == 1 and (patches := patch_offsets(self.runs[0], self.generation)):
             offsets, cells = patches
@@ -76,7 +83,7 @@ class Ensemble:
 
     @property
     def not_sought(self) -> int:
-        """The members that did not look for settling."""
+        """The number of members that did not look for a repeat, so that it is unknown whether they settled."""
         return int((~self.outcomes["looked"]).sum())
 
     @property
@@ -85,7 +92,8 @@ class Ensemble:
 
     @cached_property
     def trend(self) -> str:
-        """The word "falls" or "rises" if the density still does at the end, so that nothing is final; or else empty."""
+        """"falls" or "rises" if the density is still changing at the end, so that it has no final value. Otherwise the
+        text is empty."""
         if self.has_settled:
             return ""
         if self.outcomes["grows"].any():
@@ -130,7 +138,8 @@ class Ensemble:
 def average(settings: dict[str, str], cells: float, outcomes: Records, generation: Counts | Reals,
             parts: Iterable[Curves], runs: Sequence[Run] = (), notes: Sequence[str] = (), *,
             shared: SharedSeeds | None = None, followers: Collection[str] = ()) -> Ensemble:
-    """`parts` has the curves of a few members at a time, in the order of `outcomes`."""
+    """Averages the members' curves into an Ensemble. `parts` yields the curves of a few members at a time, in the order
+    of `outcomes`."""
     # The columns lie side by side in one long row, since each call of NumPy costs more than a short row does.
     points = len(generation)
     places = {name: slice(number * points, (number + 1) * points) for number, name in enumerate(SERIES)}
@@ -175,6 +184,7 @@ def average(settings: dict[str, str], cells: float, outcomes: Records, generatio
 
 
 def _in_pieces(parts: Iterable[Curves], most: int) -> Iterator[Curves]:
+    """Cuts the parts so that none has more than `most` members."""
     for curves in parts:
         for first in range(0, len(curves["density"]), most):
             yield {name: values[first:first + most] for name, values in curves.items()}
@@ -235,7 +245,8 @@ def _rows_at(run: Run, generations: Counts, grid: Counts) -> NDArray[np.intp]:
 
 
 def _bin_starts(grid: Counts) -> NDArray[np.intp]:
-    """Bins widen with the time since the start, which is not generation 0 for a branch."""
+    """The index in the grid at which each logarithmic bin starts. Bins widen with the time since the grid's first
+    generation. That is not generation 0 if the runs began from a saved state."""
     decades = math.log10(int(grid[-1] - grid[0]) + 1)
     edges = np.minimum(10 ** np.arange(0, decades, 1 / BINS_PER_DECADE), grid[-1] - grid[0])
     starts: NDArray[np.intp] = np.searchsorted(grid, grid[0] + np.append(0, edges.astype(np.int64)))

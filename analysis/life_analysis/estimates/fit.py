@@ -1,7 +1,7 @@
-"""The numbers that a group of runs or members yields: final density, relaxation, its tail, and settling times.
+"""Fits the results of one combination: its final density, its relaxation, the tail of that, and its settling times.
 
-The errors come from the scatter of the seeds. They say nothing of how well a model suits the curve, so each fit is
-made again from a later generation, and a note says so if the result then moves by more than its error allows.
+The errors come from the scatter of the seeds. They do not show how well a model suits the curve. So each fit is
+repeated from a later generation, and a note warns if the result then moves by more than its error allows.
 """
 
 import math
@@ -33,7 +33,8 @@ ENOUGH_SEEDS = 9
 
 @dataclass(frozen=True)
 class Settling:
-    """The generations at which some runs began to repeat. `periods` counts those runs by their period."""
+    """The distribution of the generations at which some runs began to repeat. `runs` is the number of those runs, and
+    `periods` counts them by their period."""
 
     runs: int
     mean: Estimate
@@ -46,13 +47,13 @@ class Settling:
 
 @dataclass(frozen=True)
 class Fit:
-    """What a group of runs yields. `settings` are those that set it apart from the other groups.
+    """The results of one combination. `settings` are those that set it apart from the other combinations.
 
-    `last_density` is the mean over the cycle, or else over the last tenth. It is also the `final_density`, unless the
-    density still falls or rises: then that is None.
+    `last_density` is the mean over each run's cycle, or over the last tenth of a run that did not settle.
+    `final_density` is the same value, but is None if the density still falls or rises.
 
-    `settling` is over the runs whose cells repeat, and `steady` over those of which only the population was found
-    to. `notes` say what is missing and why, and what to be wary of.
+    `settling` describes the runs whose cells repeat. `steady` describes the runs of which only the population is known
+    to repeat. `notes` say which results are missing and why, and which need care.
     """
 
     settings: dict[str, str]
@@ -66,6 +67,7 @@ class Fit:
     last_density: Estimate | None = None
 
     def facts(self) -> list[tuple[str, str]]:
+        """The results as pairs of a name and a text, for `life-analysis fit` and the report."""
         last = self.final_density or self.last_density
         estimates = [("final density" if self.final_density else "last density", last)] if last else []
         if self.relaxation:
@@ -102,7 +104,8 @@ def _settling_facts(settling: Settling, times_name: str, periods_name: str) -> l
 
 @dataclass(frozen=True)
 class _Batches:
-    """Density curves by [batch, point], whose scatter gives the errors. `limits` is None unless all have settled."""
+    """The density curves of the batches by [batch, point], whose scatter gives a fit its errors. `limits` has each
+    batch's final density, and is None unless all members have settled."""
 
     time: Reals
     curves: Reals
@@ -110,6 +113,7 @@ class _Batches:
     weights: Reals
 
     def merged(self) -> "_Batches":
+        """The mean of all batches, as a single batch. Fitting it is quick, since it needs no jackknife."""
         shares = self.weights[None] / self.weights.sum()
         return _Batches(self.time, shares @ self.curves, None if self.limits is None else shares @ self.limits,
                         np.ones(1))
@@ -139,13 +143,15 @@ def fit_runs(runs: Study | Run | PathLike | Iterable[Run | PathLike], first_gene
 
 
 def in_given_order(study: Study) -> Iterable[Study]:
-    """The combinations. Those of ordinary runs come as they were given, so that a caller knows which is which."""
+    """The combinations of a study. If all members are ordinary runs, the combinations come in the order in which the
+    runs were given, so that a caller knows which result is which."""
     if len(study.runs) < len(study):
         return study.combinations()
     return sorted(study.combinations(), key=lambda part: int(study.members.outcomes["source"][part.rows].min()))
 
 
 def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit:
+    """Makes all fits for one combination. A fit that fails leaves None and a note, and raises no error."""
     outcomes, notes = ensemble.outcomes, _ending_notes(ensemble)
     last, (curves, limits, weights) = mean_of(outcomes["density"], ensemble.shared), ensemble.samples
     batches = _Batches(ensemble.generation, curves, limits if ensemble.has_settled else None, weights)
@@ -173,6 +179,7 @@ def fit_ensemble(ensemble: Ensemble, first_generation: int | None = None) -> Fit
 
 
 def _ending_notes(ensemble: Ensemble) -> list[str]:
+    """The notes on members that did not settle, or whose settling time is uncertain."""
     unsettled, settled, steady = (int((ensemble.outcomes["ending"] == ending).sum())
                                   for ending in (UNSETTLED, SETTLED, STEADY))
     noun, notes = ensemble.noun, []
@@ -201,10 +208,11 @@ def _ending_notes(ensemble: Ensemble) -> list[str]:
 
 
 def _default_start(batches: _Batches) -> float:
-    """A tenth of the decay time, as far as the series is long enough.
+    """The generation from which the relaxation is fitted by default. It is a tenth of the decay time, but at most a
+    twentieth of the series' length, and at least FIRST_FITTED_GENERATION.
 
-    Early points are many and precise, and follow no simple power law. Fitted with the rest, they would decide a decay
-    time that they know nothing about, and for Life make it a fifth too short or worse.
+    The early points are many and precise, but follow no simple power law. If they were fitted too, they would decide
+    the decay time, and for Life make it a fifth too short or worse.
     """
     start = float(FIRST_FITTED_GENERATION)
     with suppress(NoRelaxation):
@@ -218,6 +226,7 @@ def _default_start(batches: _Batches) -> float:
 
 
 def _relaxation(batches: _Batches, first_generation: int | None, notes: list[str]) -> Relaxation:
+    """Fits the relaxation, and adds to `notes` if the fit needs care. Raises NoRelaxation if there is no fit."""
     found = batches.relaxation(first_generation or _default_start(batches))
     if not found.decay_time:
         notes.append("no decay time: the series cannot be told from a pure power law")
@@ -233,6 +242,7 @@ def _relaxation(batches: _Batches, first_generation: int | None, notes: list[str
 
 
 def _tail(batches: _Batches, notes: list[str]) -> Tail:
+    """Fits the exponential tail, and adds to `notes` if the fit needs care. Raises NoRelaxation if there is no fit."""
     merged = batches.merged()
     found = batches.tail(tail_start(merged.time, merged.curves[0], None if merged.limits is None else merged.limits[0]))
     with suppress(NoRelaxation):
@@ -242,7 +252,8 @@ def _tail(batches: _Batches, notes: list[str]) -> Tail:
 
 
 def _drift(name: str, found: Estimate, later: Estimate, start: float) -> list[str]:
-    """A note if a fit to the later points alone differs by more than three errors, and by 1%."""
+    """Gives a note if `later`, which was fitted from generation `start` on, differs from `found` by more than three
+    errors and by more than 1%."""
     if found.error is None or later.error is None or abs(later.value - found.value) <= max(
             3 * max(found.error, later.error), 0.01 * abs(found.value)):
         return []
@@ -251,6 +262,7 @@ def _drift(name: str, found: Estimate, later: Estimate, start: float) -> list[st
 
 
 def _settling(ensemble: Ensemble, ending: int) -> Settling | None:
+    """The settling times of the members that have this `ending`, which is SETTLED or STEADY."""
     outcomes = ensemble.outcomes
     chosen = outcomes["ending"] == ending
     if not chosen.any():

@@ -30,27 +30,29 @@ SYMMETRY = "start.symmetry"
 # The settings that can set members apart, in the order of a table's columns.
 PARAMETERS = (SIZE, *SIDES, "universe.boundary", "universe.rule", "universe.neighbours", *NO_CHANCE, "start.density",
               SYMMETRY, PATTERN, "start.row", "start.column", "start.flip", DAMAGE, GENERATIONS, CHANCE_SEED, SEED)
-# What a file means where it leaves these out.
+# The value that a setting has if a file leaves it out.
 DEFAULTS = NO_CHANCE | {CHANCE_SEED: "seed", DAMAGE: "none", SYMMETRY: "none", "start.row": "centred",
                         "start.column": "centred"}
 
 Source = StudyFile | Run
 Indices = NDArray[np.intp]
-# Settings, each with the values that a member may have.
+# What --where asks for: settings, each with the values that a member may have.
 Conditions = Sequence[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A setting's values, and which of them each member has."""
+    """One setting across all members. `values` are its different values, and `index` says which of them each member
+    has."""
 
     values: list[str]
     index: Indices
 
     @cached_property
     def array(self) -> NDArray[Any]:
-        """The values as numbers if they all are, and else as text."""
-        is_whole = all(map(str.isdecimal, self.values))  # That is far quicker to read, which tells with many seeds.
+        """The values as an array of numbers if they are all numbers, and otherwise as an array of texts."""
+        # int is far quicker than number_of, which matters with many seeds.
+        is_whole = all(map(str.isdecimal, self.values))
         numbers = [int(value) if is_whole else number_of(value) for value in self.values]
         if None in numbers:
             return np.array(self.values, object)
@@ -61,12 +63,15 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Members:
-    """`settings` are those that all sources share. `parameters` has all that decide the results.
+    """The finished members of some studies and runs, which are the `sources`.
 
-    `varying` names those of them that differ. If every universe is square, its size stands there for both sides.
-    `notes` has, for each source, what its means over the last generations lack. `leaders` names, for a setting that
-    varies together with others, the one whose value decides its own. `has_left_out` says that some members were not
-    read, since they were not asked for.
+    `settings` are those that all sources share. `parameters` has every setting that decides the results, and `varying`
+    names the parameters that differ between members. If every universe is square, universe.size stands in `varying` for
+    both sides. `outcomes` has a record of the type OUTCOME for each member.
+
+    `notes` has, for each source, any warnings that its final values rest on incomplete statistics. `leaders` is for
+    settings that vary together, and maps each to the setting whose value decides its own. `has_left_out` says that some
+    members were not read, because they could not meet the conditions of --where.
     """
 
     sources: Sequence[Source]
@@ -80,7 +85,8 @@ class Members:
 
     @cached_property
     def seeds(self) -> tuple[str, ...]:
-        """The settings that means are taken over. A search has totals for each start.chance_seed."""
+        """The settings that means are taken over. start.chance_seed is not one of them in a soup search, which keeps
+        separate totals for each of its values."""
         return (SEED,) if any(isinstance(source, SearchFile) for source in self.sources) else (SEED, CHANCE_SEED)
 
     @property
@@ -89,7 +95,7 @@ class Members:
 
     @cached_property
     def draws(self) -> Indices:
-        """A number for each member that is the same where the seed of the draws is."""
+        """A number for each member. Two members have the same number if their random draws have the same seed."""
         soups, given = self.parameters[SEED], self.parameters[CHANCE_SEED]
         if given.values == ["seed"]:
             return soups.index
@@ -103,6 +109,7 @@ class Members:
 
     @cached_property
     def has_chance(self) -> NDArray[np.bool_]:
+        """For each member, whether chance plays a part in its universe."""
         found = np.zeros(len(self.outcomes), bool)
         for name, plain in NO_CHANCE.items():
             parameter = self.parameters[name]
@@ -112,7 +119,8 @@ class Members:
         return found
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of release 1.1.0 lacks the newer settings and results."""
+        """Loads a pickle. A pickle of release 1.1.0 lacks the newer settings and results, so they get their defaults or
+        are marked as unknown."""
         self.__dict__.update({"leaders": {}} | state)
         if self.outcomes.dtype != OUTCOME:
             outcomes = np.zeros(len(self.outcomes), OUTCOME)
@@ -124,7 +132,11 @@ class Members:
             self.note_who_looked()
 
     def note_who_looked(self) -> None:
-        """Without run.stop_when_settled, only a universe with chance notices that it has settled."""
+        """Sets `looked` in each outcome, which says whether the member would have noticed that it had settled.
+
+        That is so with run.stop_when_settled. Without that setting, only a universe with chance notices it, and not in
+        release 1.1.0.
+        """
         seeks = np.array([source.settings.get("run.stop_when_settled") != "no" for source in self.sources])
         is_search = np.array([isinstance(source, SearchFile) for source in self.sources])
         notices_freezing = is_search[self.outcomes["source"]] | ~np.isnan(self.outcomes["activity_square"])
@@ -132,7 +144,11 @@ class Members:
 
 
 def gather_members(sources: Sequence[Source], conditions: Conditions = ()) -> Members:
-    """It may leave out members that fail the conditions, but need not."""
+    """Reads the finished members of all sources into one table.
+
+    The `conditions` only save time: members that fail them may be left out, but need not be. So the caller must still
+    select the members that it wants.
+    """
     has_left_out = False
     patterns = iter(pattern_names(sources))
     all_outcomes, all_parameters, notes = [], [], [list[str]() for _ in sources]
@@ -181,8 +197,11 @@ def gather_members(sources: Sequence[Source], conditions: Conditions = ()) -> Me
 
 
 def _wanted_numbers(study: StudyFile, conditions: Conditions) -> Counts | None:
-    """Reading and checking a million members takes seconds. So a complete study is asked only for those that can meet
-    the conditions, as far as its lists of numbers tell. None stands for all."""
+    """The numbers of the members that could meet the conditions, or None if all members must be read.
+
+    Reading and checking a million members takes seconds, which this saves. It works only for a complete study that
+    keeps its members, and only with conditions on lists of numbers.
+    """
     if isinstance(study, SearchFile) or not (study.summary and study.summary["complete"]):
         return None
     wanted = {}
@@ -197,7 +216,7 @@ def _wanted_numbers(study: StudyFile, conditions: Conditions) -> Counts | None:
 
 
 def with_chances_of_rule(name: str, chance: Parameter, rules: Parameter) -> Parameter:
-    """A chance by count in which the value `rule` is replaced by the 0 or 1 that it stands for."""
+    """Takes the chance by count `name`, and replaces its value `rule` with the 0 or 1 that each member's rule gives."""
     if "rule" not in chance.values or not len(chance.index):
         return chance
     follows_rule = chance.index == chance.values.index("rule")
@@ -209,8 +228,11 @@ def with_chances_of_rule(name: str, chance: Parameter, rules: Parameter) -> Para
 
 
 def _leaders(sources: Sequence[Source], varying: dict[str, Parameter]) -> dict[str, str]:
-    """Of the lists that a study has tied, the first whose value decides the others' leads. There may be none, if
-    values repeat or if the study is pooled with one that varies them freely."""
+    """Makes Members.leaders for the lists that study.together has tied.
+
+    Among tied lists, the leader is the first whose value decides the values of the others. There may be no leader, if
+    values repeat or if the study is pooled with one that varies those settings freely.
+    """
     leaders: dict[str, str] = {}
     for tie in (tie for source in sources if isinstance(source, StudyFile) for tie in source.ties):
         tied = {*tie, *(SIDES if SIZE in tie else ()), *([SIZE] if set(SIDES) & set(tie) else ())}
@@ -225,6 +247,7 @@ def _leaders(sources: Sequence[Source], varying: dict[str, Parameter]) -> dict[s
 
 
 def _decides(leader: Parameter, other: Parameter) -> bool:
+    """Whether all members with the same value of `leader` also have the same value of `other`."""
     of_value = np.zeros(len(leader.values), np.intp)
     of_value[leader.index] = other.index
     return bool(np.array_equal(of_value[leader.index], other.index))
@@ -263,11 +286,13 @@ def _patterns(source: Source) -> list[tuple[str, str | None]]:
 
 
 def read_members(study: StudyFile, wanted: Counts | None = None) -> tuple[Records, dict[str, Parameter]]:
-    """The outcomes of the finished members, or of the `wanted` ones, and their values of each listed setting."""
+    """Reads the outcomes of a study's finished members, or only of the `wanted` ones. The second result has the
+    members' values of each setting that is listed, or that a pattern or a rule decided."""
     most = sum(len(each.examples) for each in study.tally.values()) if isinstance(study, SearchFile) else study.members
     most = most if wanted is None else len(wanted)
     outcomes, choices = np.empty(most, OUTCOME), np.empty((len(study.lists), most), np.intp)
-    # Beside a list of boundaries, a pattern's size depends on whether it is on the plane, so no model has it.
+    # The size that a pattern gives depends on whether it is on the plane. So in a study that lists boundaries, no
+    # model has the size, and it is taken from each member's own row.
     sides = {name: np.empty(most, np.int64) for name in SIDES
              if "universe.boundary" in study.lists and name not in study.settings | study.lists}
     done = 0
@@ -293,7 +318,8 @@ def read_members(study: StudyFile, wanted: Counts | None = None) -> tuple[Record
 
 
 def model_values(study: StudyFile) -> dict[str, list[str]]:
-    """For each setting that a pattern or a rule may decide, its value in each model. What is unknown is empty."""
+    """For each setting that a pattern or a rule may decide, its value in each of StudyFile.models. An unknown value is
+    empty."""
     rules = study.lists.get(RULE, [""])
     values = {name: [model.get(name, study.settings.get(name, "")) for model in study.models]
               for name in dict.fromkeys(name for model in study.models for name in model)}
@@ -303,20 +329,25 @@ def model_values(study: StudyFile) -> dict[str, list[str]]:
 
 
 def _limit_matters(sources: Sequence[Source]) -> bool:
-    """Whether run.generations sets members apart. Ordinary runs stay together unless different limits ended them, so
-    that the seeds which needed a higher limit to settle are averaged with the rest."""
+    """Whether run.generations sets members apart into different combinations.
+
+    It always does if a study is among the sources. For ordinary runs alone, it does only if different limits ended them
+    before they settled. So the seeds that needed a higher limit to settle are averaged with the rest.
+    """
     runs = [source for source in sources if isinstance(source, Run)]
     return len(runs) < len(sources) or len({run.settings.get(GENERATIONS) for run in runs if not run.repeat}) > 1
 
 
 def _is_ascending(values: list[str]) -> bool:
-    """Whether they are whole numbers in order, as seeds mostly are. That is far quicker to see than to bring about."""
+    """Whether the values are whole numbers in ascending order, as seeds mostly are. Checking that is far quicker than
+    sorting."""
     with suppress(ValueError, OverflowError):
         return bool((np.diff(np.fromiter(map(int, values), np.int64, len(values))) > 0).all())
     return False
 
 
 def _joined(parts: list[Parameter]) -> Parameter:
+    """Joins the members of several Parameters into one, whose values are sorted and distinct."""
     if len(parts) == 1 and len(parts[0].values) > 1 and _is_ascending(parts[0].values):
         return parts[0]
     values = sorted_values(list(dict.fromkeys(chain.from_iterable(part.values for part in parts))))

@@ -1,7 +1,8 @@
-"""Makes members again with the engine, and so completes a study of release 1.1.0 that lists rules or patterns.
+"""Uses the engine to make a member's start again, and to complete studies of release 1.1.0.
 
-A rule's suffix or a pattern's header may decide the size, the boundary and more, so such a study stored only the
-settings that were typed. The engine is asked what they come to, as it was when the members ran.
+A rule's suffix or a pattern's header may decide other settings, such as the size and the boundary. A "model" is those
+settings for one pattern and one rule. Release 1.1.0 stored only the settings that the user had typed, so the engine is
+asked for the models, as it was when the members ran.
 """
 
 import warnings
@@ -16,6 +17,8 @@ from ..settings import PATTERN, RULE, SIDES, SIZE
 
 
 def with_models(study: StudyFile) -> StudyFile:
+    """Adds the models to a study that lists rules or patterns and has none stored. Any other study is returned as it
+    is."""
     if study.models or not {PATTERN, RULE} & set(study.lists):
         return study
     typed = {name: value for name, value in study.settings.items() if name.startswith(("universe.", "start."))}
@@ -32,7 +35,8 @@ def with_models(study: StudyFile) -> StudyFile:
 
 
 def simulation_at_start(settings: Mapping[str, str], pattern_checksum: str | None) -> Simulation:
-    """That of a run or a member with these settings, if its pattern is still the same."""
+    """A simulation at the start of a run or a member with these settings. Raises AnalysisError if the pattern's cells
+    no longer match `pattern_checksum`."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", AnalysisWarning)  # The job has given them already.
         simulation = Simulation(None, comm=None, **{name: value for name, value in settings.items()
@@ -45,7 +49,8 @@ def simulation_at_start(settings: Mapping[str, str], pattern_checksum: str | Non
 
 
 def _resolve(typed: dict[str, str], pattern_checksum: str) -> dict[str, str]:
-    """The settings of [universe] and start.density as used; none if they cannot be had."""
+    """The settings of [universe], and start.density, that the `typed` settings come to. The result is empty if the
+    engine or the pattern is missing, or if the pattern has changed."""
     try:
         used = simulation_at_start(typed | {"start.density": "0"}, pattern_checksum).settings
     except AnalysisError:

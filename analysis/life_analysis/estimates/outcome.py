@@ -17,24 +17,29 @@ from ..files.run import Run
 from ..files.study_file import Records
 from ..series import QUANTITIES, Counts, Reals
 
+# The ways in which a member can end, with the numbers that study.h5 stores for them.
 UNSETTLED, SETTLED, STEADY, GROWING = range(4)
 UNKNOWN = -1
-# `source` and `number` say where the member is: which of the given studies and runs, and which row of its study.h5.
-# `points` is the length of its series. `looked` says whether it would have noticed that it settled. `activity_square`
-# is the mean of the squared activity, and NaN in release 1.1.0, which did not notice a universe with chance freeze.
-# One that ended as GROWING has not settled, so its `ending` is UNSETTLED, and it `grows`. `growth` has the numbers
-# of its code.
+# The record of one member. The fields that their names do not explain are these:
+# `source` is the index of the member's study or run among those given, and `number` is its row in study.h5.
+# `points` is the length of the member's series.
+# `looked` says whether the member would have noticed that it had settled.
+# `activity_square` is the mean of the squared activity. It is NaN in results of release 1.1.0. That release also did
+# not notice when a universe with chance froze, so the NaN marks that too.
+# `grows` says that the member ended as GROWING. Such a member has not settled, so its `ending` is UNSETTLED.
+# `growth` has the three numbers of its growth code.
 OUTCOME = np.dtype([("source", "i4"), ("number", "i8"), ("generation", "i8"), ("population", "i8"), ("checksum", "u8"),
                     ("has_checksum", "?"), *((name, "f8") for name in QUANTITIES), ("ending", "i1"),
                     ("settled_generation", "i8"), ("settled_period", "i8"), ("points", "i8"), ("looked", "?"),
                     ("activity_square", "f8"), ("damage", "i8"), ("grows", "?"), ("lifespan", "i8"),
                     ("growth", "i8", 3)])
-# Stepping through a cycle is kept to a few hundred MB and some seconds by these.
+# The engine steps a run through its cycle only within these limits, which keep that to a few hundred MB and some
+# seconds.
 MOST_CELLS, MOST_UPDATES, LONGEST_PERIOD = 1 << 26, 1 << 34, 1 << 20
 
 
 def member_outcomes(fields: Records, squares: Reals, damage: Counts) -> Records:
-    """From rows of a study's /members, and its extras."""
+    """Makes the records of a study's members from their rows of /members and the results of StudyFile.extras."""
     outcomes = np.zeros(len(fields), OUTCOME)
     for name in ("generation", "population", "checksum", "ending", "settled_generation", "settled_period", "points"):
         outcomes[name] = fields[name]
@@ -49,8 +54,9 @@ def member_outcomes(fields: Records, squares: Reals, damage: Counts) -> Records:
     outcomes["ending"][outcomes["grows"]] = UNSETTLED
     # With chance, a member notes that it has frozen even if it then runs on to its last generation.
     outcomes["ending"][(fields["ending"] == UNSETTLED) & (fields["settled_generation"] >= 0)] = SETTLED
-    # Its sums are then not those of the cycle, nor are they if it stopped at once. On the plane, a period of 1 is only
-    # the population's, but there a member always runs on through the cycle.
+    # The sums of such a member are not over its cycle. Nor are those of a member that stopped in the generation in
+    # which it froze. Both have the last density and no activity. On the plane, a period of 1 is only the population's,
+    # but a member there always runs on through its cycle, and so never counts as still here.
     is_still = (outcomes["ending"] == SETTLED) & (fields["settled_period"] == 1) & (
         (fields["ending"] == UNSETTLED) | (fields["generation"] == fields["settled_generation"]))
     outcomes["density"][is_still], outcomes["activity"][is_still] = (fields["population"] / cells)[is_still], 0
@@ -58,12 +64,14 @@ def member_outcomes(fields: Records, squares: Reals, damage: Counts) -> Records:
 
 
 def knows_survival(outcomes: Records) -> NDArray[np.bool_]:
+    """For each member, whether it is known if the member survived, which means that it did not settle."""
     known: NDArray[np.bool_] = outcomes["looked"] & ~np.isnan(outcomes["activity_square"])
     return known
 
 
 def run_outcome(run: Run) -> tuple[Records, list[str]]:
-    """One record, and notes on what its means lack. For an unfinished run it is of the latest generation on record."""
+    """Makes the record of an ordinary run, and notes on any of its means that rest on incomplete statistics. The record
+    of an unfinished run describes the latest generation that its files have."""
     generation, population = run.latest() or (UNKNOWN, UNKNOWN)
     checksum, repeat = run.summary["checksum"] if run.summary else "", run.repeat
     ending = SETTLED if run.settled else STEADY if repeat else UNSETTLED
@@ -81,6 +89,8 @@ def run_outcome(run: Run) -> tuple[Records, list[str]]:
 
 
 def _is_still(run: Run) -> bool:
+    """Whether no cell changes any more. On the plane, a period of 1 does not say so, because it is only the
+    population's."""
     return bool(run.settled and run.settled.period == 1 and not run.universe.is_plane)
 
 
@@ -92,12 +102,14 @@ def _run_extras(run: Run, generation: int) -> tuple[float, int]:
         changes = (part.births + part.deaths)[inside].tolist()
         squares, rows = squares + sum(count * count for count in changes), rows + len(changes)
         damage = UNKNOWN if part.damage is None else int(part.damage[-1])
-    # Release 1.1.0 is told by a setting that it did not have.
+    # A run of release 1.1.0 gets NaN, as its members do. That release had no setting run.stall_limit.
     samples = max(1, rows) if "run.stall_limit" in run.settings else math.nan
     return squares / (samples * float(run.universe.cells) ** 2), damage
 
 
 def _last_means(run: Run, generation: int, population: int, notes: list[str]) -> dict[str, float]:
+    """The mean of each quantity over the run's last period, or over its last tenth if it did not repeat. `generation`
+    and `population` are the run's latest. Any shortcoming is added to `notes`."""
     samples = run.count_period or max(1, generation // 10)
     totals, rows, last_row = dict.fromkeys(QUANTITIES, 0), dict.fromkeys(QUANTITIES, 0), UNKNOWN
     for part in run.series_batches():
@@ -121,10 +133,11 @@ def _last_means(run: Run, generation: int, population: int, notes: list[str]) ->
 
 
 def _cycle_means(run: Run, means: dict[str, float], notes: list[str]) -> dict[str, float]:
-    """For statistics that lack some of the last period. `means` are over the rows that they have of it.
+    """The means over the cycle of a run whose statistics lack some generations of the last period.
 
-    Earlier rows may hold the other phases. Often they do not: with a row every 10 generations, a blinker is always
-    seen in the same phase. The engine then steps the run's last state through one period.
+    Earlier rows may hold the missing phases. Often they do not: with a row every 10 generations, a blinker is always
+    seen in the same phase. The engine then steps the run's last state through one period. If that fails too, the result
+    is over the phases that were recorded, or else the given `means`, and `notes` gets a warning.
     """
     series, repeat, period = run.series(), run.repeat, run.count_period
     assert repeat

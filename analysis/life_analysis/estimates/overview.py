@@ -1,4 +1,8 @@
-"""What was run and how it ended, for people and for scripts."""
+"""What was run and how it ended, for `life-analysis summary` and the report.
+
+The functions whose names end in "overview" give the data for --json. Those that end in "facts" give pairs of a name and
+a text for people.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,6 +17,7 @@ from ..text import counted
 from .members import PARAMETERS, Source, model_values, read_members
 from .outcome import GROWING, SETTLED, STEADY, UNSETTLED
 
+# The words for each value of `stopped_by` in summary.json.
 ENDINGS = {"generations": "reached its last generation", "settled": "settled", "members": "all members are done",
            "viewer": "closed by the viewer", "signal": "stopped by a signal",
            "walltime": "stopped by its wall time", "stop_file": "stopped by the stop file",
@@ -20,14 +25,15 @@ ENDINGS = {"generations": "reached its last generation", "settled": "settled", "
 
 
 def _universe_facts(run: Run) -> dict[str, Any]:
-    """Chance is mentioned only where it plays a part."""
+    """The universe's size, boundary, rule and neighbours, and its chances if it has any."""
     universe = run.universe
     return {name: getattr(universe, name) for name in ("rows", "columns", "boundary", "rule", "neighbours")} | (
         universe.all_chances)
 
 
 def overview(run: Run) -> dict[str, Any]:
-    """The keys of summary.json; without that file, what the other files say of the latest generation."""
+    """The keys of summary.json, together with the run's settings and a list of its files' contents. Without
+    summary.json, the latest generation and its population come from the other files."""
     generation, population = run.latest() or (None, None)
     facts: dict[str, Any] = {
         "directory": str(run.path), **_universe_facts(run), "complete": False, "stopped_by": None,
@@ -100,6 +106,7 @@ def setting_values(sources: Sequence[Source]) -> dict[str, list[str]]:
 
 
 def spelt_values(values: Sequence[str]) -> str:
+    """A setting's values as one short text. Of a long list, only the ends are named."""
     if len(values) > 6:
         return f"{shortened(values[0])} to {shortened(values[-1])} ({len(values)} values)"
     return " | ".join(map(shortened, values))
@@ -139,7 +146,7 @@ def study_overview(study: StudyFile) -> dict[str, Any]:
         done = study.done
         limited, growing = (sum(totals.unsettled.get(ending, 0) for totals in study.tally.values())
                             for ending in (UNSETTLED, GROWING))
-        # The tally does not tell these two apart.
+        # The tally does not tell settled members from steady ones, so they all count as one of the two.
         either = "steady" if study.settings.get("run.stop_when_settled") == "population" and steady else "settled"
         counts = {"settled": 0, "steady": 0, "generations": limited, either: done - limited - growing}
     if "open" in setting_values([study]).get("universe.boundary", ()):

@@ -33,11 +33,17 @@ def open_sources(given: Run | PathLike | Iterable[Run | PathLike]) -> list[Sourc
 
 
 def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
+    """Pools the sources into one Study of the members that meet the conditions.
+
+    A universe that several sources have counts once. Warnings name that case, and other cases in which the means would
+    mislead.
+    """
     if not sources:
         raise AnalysisError("no study or run was given")
     members = gather_members(sources, conditions)
-    # Of members with the same settings and seed, the one that says most comes first, and is the one that counts: one
-    # that settled, got further, looked for settling, is a study's, or has more rows. The last key sorts first.
+    # Members are sorted by their settings; np.lexsort sorts by its last key first. Of members with the same settings
+    # and seed, only the first counts, so the best known one is put first. In order of importance, that is one that
+    # settled, that got further, that looked for settling, that is a study's, or that has more points.
     outcomes = members.outcomes
     is_run = np.array([isinstance(source, Run) for source in sources])[outcomes["source"]]
     keys = [-outcomes["points"], is_run, ~outcomes["looked"], -outcomes["generation"], outcomes["ending"] == UNSETTLED,
@@ -61,7 +67,8 @@ def study_of(sources: Sequence[Source], conditions: Conditions = ()) -> Study:
 
 
 def _refuse_shared_seeds(part: Study) -> None:
-    """A seed cannot be taken out of a tally, so one that another source has too would count twice."""
+    """Raises AnalysisError if a soup search has seeds that another source has too, in this combination. A seed cannot
+    be taken out of a search's totals, so it would count twice."""
     sources = {number: part.members.sources[number] for number in np.unique(part.members.outcomes["source"][part.rows])}
     for number, search in sources.items():
         if isinstance(search, SearchFile):
@@ -75,6 +82,7 @@ def _refuse_shared_seeds(part: Study) -> None:
 
 
 def _warn_if_seeds_change_nothing(study: Study) -> None:
+    """Warns if members that differ in their seeds are the same universe, or all have the same draws."""
     def has(name: str, values: list[str]) -> NDArray[np.bool_]:
         parameter = study.members.parameters[name]
         places = [place for place, value in enumerate(parameter.values) if value in values]
@@ -98,7 +106,8 @@ def _warn_if_seeds_change_nothing(study: Study) -> None:
 
 
 def _warn_of_unsought_cycles(study: Study) -> None:
-    """Under chances by count alone, such members count as surviving even if only oscillators are left."""
+    """Warns of members with chances by count alone that did not look for cycles. Such a member counts as surviving even
+    if only oscillators are left."""
     members = study.members
     if not members.has_chance.any():
         return

@@ -1,8 +1,8 @@
 """Fits the fall of the density: density(t) = limit + amplitude * t^-exponent * exp(-t / decay time).
 
-A coarse search gives a first guess, and least squares on the relative residuals refine it. The solver works with the
-rate, 1 / decay time, so that a pure power law is the ordinary value 0. A result that leans on another of the
-parameters' bounds was chosen by that bound and not by the data, and is refused.
+A coarse scan gives a first guess, and least squares on the relative residuals refine it. The solver works with the
+rate, which is 1 / decay time, so that a pure power law is the ordinary value 0. If the exponent or the limit ends at
+one of its bounds, then the bound has chosen it and the data has not. Such a fit is refused.
 """
 
 import math
@@ -26,7 +26,8 @@ class NoRelaxation(AnalysisError):
 
 @dataclass(frozen=True)
 class Relaxation:
-    """`decay_time` is None where the curve can't be told from a pure power law."""
+    """The fitted parameters, and the generations that were fitted. `decay_time` is None if the curve cannot be told
+    from a pure power law. `relative_misfit` is the r.m.s. of the relative residuals."""
 
     exponent: Estimate
     decay_time: Estimate | None
@@ -48,10 +49,13 @@ def _model(parameters: Reals, time: Reals) -> Reals:
 
 
 def fit_relaxation(time: Reals, curves: Reals, limits: Reals | None, weights: Reals | None = None) -> Relaxation:
-    """Fits the mean of `curves`, one for each batch of runs. Without the batches' `limits`, the limit is fitted too.
+    """Fits the weighted mean of `curves`, which has a curve for each batch of runs. Raises NoRelaxation if the model
+    does not describe that mean.
 
-    The errors for a single curve come from its residuals. They can tell that a fit has failed, but are too small to
-    report, since a curve strays from the mean mostly in ways that the model can follow.
+    `limits` has each batch's final density. Without it, the limit is fitted too.
+
+    The errors for a single curve come from its residuals. They can show that a fit has failed. They are too small to
+    report, however, because a curve strays from the true mean mostly in ways that the model can follow.
     """
     weights = np.ones(len(curves)) if weights is None else weights
     if len(time) < FEWEST_POINTS or time[-1] < 3 * time[0]:
@@ -86,7 +90,8 @@ def fit_relaxation(time: Reals, curves: Reals, limits: Reals | None, weights: Re
 
 
 def _first_guess(time: Reals, density: Reals) -> Reals:
-    """The best of a coarse search, since the decay time may lie anywhere among many decades."""
+    """The best parameters of a coarse scan. The solver needs this start, because the decay time may lie anywhere among
+    many decades."""
     limit = 0.99 * density.min()
     decay_times = np.geomspace(time[0], 3 * time[-1], 20)
     candidates = [np.array([(density[0] - limit) * time[0] ** exponent, exponent, 1 / decay_time, limit])
@@ -127,6 +132,6 @@ def _fit_curve(time: Reals, density: Reals, guess: Reals, start: Reals,
 
 
 def _correlation_length(residuals: Reals) -> float:
-    """Neighbouring points of one run are not independent; this many of them count as one."""
+    """How many neighbouring points count as one independent point, judged by the correlation of their residuals."""
     lag_one = float(residuals[1:] @ residuals[:-1]) / (float(residuals @ residuals) or 1)
     return min(max((1 + lag_one) / max(1 - lag_one, 1e-9), 1), len(residuals))

@@ -15,13 +15,14 @@ from ..files.run import Run
 from ..settings import differing_keys, settings_label
 from .timings import Timing, benchmark_timings, run_timings
 
-# A square universe can't have exactly twice the cells of another.
+# In a weak series, the cells per rank may differ by this factor, since a square universe cannot have exactly twice the
+# cells of another.
 WEAK_TOLERANCE = 1.05
 
 
 @dataclass(frozen=True)
 class Point:
-    """`rate` is the median of the runs' cell updates per second."""
+    """One rank count of a series. `rate` is the median of the runs' cell updates per second."""
 
     ranks: int
     runs: int
@@ -37,6 +38,8 @@ class ScalingSeries:
 
 
 def scaling_series(runs: Sequence[Run], benchmarks: Iterable[Path] = ()) -> list[ScalingSeries]:
+    """Finds every series among the runs and the files with a benchmark's output. A timing that belongs to no series
+    gets a warning. Raises AnalysisError if there is no series at all."""
     of_runs = run_timings(runs)
     of_benchmarks = [timing for path in benchmarks for timing in benchmark_timings(path)]
     found = []
@@ -74,6 +77,7 @@ def _comparable_sets(timings: list[Timing], *kinds: str) -> list[tuple[str, str,
 
 
 def _warn_if_unlike(members: list[Timing]) -> None:
+    """Warns if two timings on the same number of ranks count as repeats, although their layouts differ."""
     first_on: dict[int, Timing] = {}
     for timing in members:
         first = first_on.setdefault(timing.ranks, timing)
@@ -98,7 +102,7 @@ def _weak_sets(timings: list[Timing]) -> list[tuple[str, str, list[Timing]]]:
 
 
 def _points(timings: list[Timing]) -> list[Point]:
-    """Efficiency is the rate per rank, relative to that on the fewest ranks."""
+    """A point for each rank count. Its efficiency is its rate per rank, relative to that on the fewest ranks."""
     rates = defaultdict(list)
     for timing in timings:
         rates[timing.ranks].append(timing.rate)

@@ -1,4 +1,4 @@
-"""Finds the members whose setting has one of some values, in whatever spelling those are given."""
+"""Selects members for --where and Study.where. A value may be given in any spelling that life-mpi takes."""
 
 from collections.abc import Iterable
 from itertools import compress, count
@@ -20,7 +20,7 @@ def matching(members: Members, name: str, wanted: Iterable[object]) -> NDArray[n
     if name in CHANCES_BY_COUNT:
         parameter = with_chances_of_rule(name, parameter, rules)
     texts = [*map(str, wanted)]
-    # A table of a million seeds would take longer to make than looking for a few does.
+    # `places` gets only the wanted seeds, because a dict of a million seeds would take long to make.
     is_needed = set(texts).__contains__ if name == SEED else lambda _: True
     places = {parameter.values[place]: place for place in compress(count(), map(is_needed, parameter.values))}
     matches, is_wanted = np.zeros(len(members.outcomes), bool), np.zeros(len(parameter.values), bool)
@@ -46,7 +46,8 @@ def matching(members: Members, name: str, wanted: Iterable[object]) -> NDArray[n
 
 
 def _place(parameter: Parameter, places: dict[str, int], text: str) -> int | None:
-    """Of the value that is this text, or the same number."""
+    """The index of the parameter's value that is this text, or that is the same number. It is None if there is no such
+    value."""
     number = number_of(text)
     if text in places or number is None:
         return places.get(text)
@@ -55,7 +56,8 @@ def _place(parameter: Parameter, places: dict[str, int], text: str) -> int | Non
 
 def _has_all(members: Members, name: str, parameter: Parameter, places: dict[str, int],
              spelt: dict[str, str]) -> NDArray[np.bool_]:
-    """`spelt` has the setting's value, and those of others that it brings. It is empty if there is no such value."""
+    """For each member, whether it has all the values in `spelt`, which is a result of stored_spelling. If `spelt` is
+    empty, no member matches."""
     place = _place(parameter, places, spelt[name]) if spelt else None
     found: NDArray[np.bool_] = parameter.index == (-1 if place is None else place)
     for other in spelt.keys() - {name}:

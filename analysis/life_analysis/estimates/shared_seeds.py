@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from ..series import Reals
 
 Indices = NDArray[np.intp]
-# Series keep a sum for each soup and each sequence of draws. More than this many share their sums, which is harmless.
+# SumsBySeed keeps a sum for each soup and for each sequence of draws. If there are more than this many, several share a
+# sum. That is harmless, because members with the same seed still stay together.
 MOST_SUMS = 1024
 
 
@@ -30,11 +31,12 @@ class SharedSeeds:
 
     @property
     def fewest(self) -> int:
-        """The number of soups or of draws, whichever is less, unless all members share that one."""
+        """The number of different soups or of different draws, whichever is less. A seed that all members share is not
+        considered."""
         return min((count for seeds in (self.soups, self.draws) if (count := len(np.unique(seeds))) > 1), default=1)
 
     def independent(self) -> Indices:
-        """Some of the members, of which no two share a soup or draws."""
+        """The indices of some members, of which no two share a soup or draws."""
         soups, draws, chosen = set(), set(), []
         for member, (soup, drawn) in enumerate(zip(self.soups.tolist(), self.draws.tolist())):
             if soup not in soups and drawn not in draws:
@@ -44,8 +46,11 @@ class SharedSeeds:
         return np.array(chosen, np.intp)
 
     def variances(self, residuals: Reals, stretch: Indices, independent: Reals) -> Reals:
-        """That of the mean of each stretch of members. `residuals` are from those means, and `stretch` says where each
-        member belongs. `independent` has the variances that independent members would give."""
+        """The variance of the mean of each stretch of members.
+
+        `stretch` says which stretch each member belongs to, and `residuals` has its difference from that stretch's
+        mean. `independent` has the variances that independent members would give.
+        """
         found = []
         for seeds in self.soups, self.draws:
             width = int(seeds.max(initial=0)) + 1
@@ -58,7 +63,8 @@ class SharedSeeds:
 
 
 def _variance(squares: Reals, groups: NDArray[np.int64]) -> Reals:
-    """From the sum over the groups of the square of what each adds to the mean. It is NaN with only one group."""
+    """The variance of a mean over members in independent groups. `squares` is the sum over the groups of the square of
+    what each group's residuals add to the mean. The result is NaN with only one group."""
     variance: Reals = squares * groups / np.where(groups > 1, groups - 1, np.nan)
     return variance
 
@@ -77,7 +83,8 @@ class SumsBySeed:
         self._done = 0
 
     def add(self, values: Reals, counts: NDArray[np.bool_] | None) -> None:
-        """The next members' values, which are 0 where `counts` says that they do not count."""
+        """Adds the curves of the next members. If `counts` is given, only the values where it is true count, and the
+        others must be 0."""
         for group, sums, totals in zip(self._groups, self._sums, self._counts):
             own = group[self._done:self._done + len(values)]
             order = np.argsort(own, kind="stable")
@@ -87,7 +94,8 @@ class SumsBySeed:
         self._done += len(values)
 
     def _parts(self) -> list[Reals]:
-        """For the soups and for the draws: what each adds to the mean, by [soup or draws, point]."""
+        """Gives one array for the soups and one for the draws. Each says how far each seed's members move the mean, by
+        [seed, point]."""
         with np.errstate(invalid="ignore", divide="ignore"):
             members = self._counts[0].sum(axis=0)
             mean = self._sums[0].sum(axis=0) / members
@@ -107,8 +115,8 @@ class SumsBySeed:
         return float(np.mean(true[both > 0] / both[both > 0])) if (both > 0).any() else 1
 
     def deviations(self, most: int, overlap: float) -> Reals:
-        """At most so many deviations from the mean curve, which scatter as independent samples of it would have to
-        for its true error. Some come from batches of soups, and the others from batches of draws."""
+        """Makes at most `most` deviations from the mean curve, which scatter as independent samples with the true error
+        would. Some come from batches of soups, and the others from batches of draws."""
         found = []
         for parts in self._parts():
             count = min(len(parts), most // 2)

@@ -1,4 +1,4 @@
-"""The same value of a setting in other words: as a user may type it, and as a rule implies it."""
+"""Converts the value of a setting between the spelling that a user may type and the spelling that files store."""
 
 import re
 import warnings
@@ -11,7 +11,8 @@ from ..settings import DAMAGE, GENERATIONS, PATTERN, RULE, SEED, SIDES, SIZE
 
 NEIGHBOURS = "universe.neighbours"
 CHANCES_BY_COUNT = tuple(f"universe.{key}" for key in COUNT_KEYS)
-# What a universe needs in order to take any value of a setting. An empty one needs no memory, however large it is.
+# To learn a value's stored spelling, a simulation is made with it. For some settings, that simulation needs these other
+# settings, so that any value fits. An empty universe needs no memory, however large it is.
 SETTINGS_BESIDE: dict[str, dict[str, str]] = {
     **dict.fromkeys((PATTERN, "start.flip", DAMAGE), {SIZE: str(2 ** 30), "start.density": "0"}),
     **dict.fromkeys(("start.row", "start.column"), {"universe.boundary": "open", PATTERN: "block"}),
@@ -27,9 +28,13 @@ def chance_by_rule(name: str, rule: str) -> str:
 
 
 def stored_spelling(name: str, typed: str) -> dict[str, str]:
-    """A value as used.ini would have it, together with any neighbours that a rule brings. The engine is asked, so
-    the result is empty if that is missing, or does not take the value."""
-    # Sizes and generations are spelt as seeds are, and a chance as noise is. Those suit any universe.
+    """The value of the setting `name` as used.ini would have it. A rule that implies other neighbours also gives
+    universe.neighbours.
+
+    The engine does the conversion. So the result is empty if the engine is missing, or refuses the value.
+    """
+    # The engine is asked about a setting whose every value suits any universe. Sizes and generations are spelt as seeds
+    # are, and a chance by count is spelt as noise is.
     asked = SEED if name in (SIZE, *SIDES, GENERATIONS) else name
     asked = "universe.noise" if name in CHANCES_BY_COUNT else asked
     if name == GENERATIONS and typed.lower() in ("forever", "unlimited"):
@@ -43,7 +48,7 @@ def stored_spelling(name: str, typed: str) -> dict[str, str]:
 
 
 def pattern_checksum(typed: str) -> str:
-    """That of a pattern's cells, or empty if the engine cannot tell."""
+    """The checksum of a pattern's cells. It is empty if the engine is missing, or cannot read the pattern."""
     simulation = _simulation_with(PATTERN, typed)
     return bytes(simulation._export().attributes["pattern_checksum"]).decode() if simulation else ""
 

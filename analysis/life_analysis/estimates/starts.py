@@ -1,4 +1,7 @@
-"""The start of one member, by its seed. A search lists only some of its members, so this goes by its settings."""
+"""Makes the first generation of a study's member again, for `export --seed`.
+
+A soup search names only a few of its members, so the member is made from the combination's settings and the seed.
+"""
 
 import numpy as np
 
@@ -12,7 +15,11 @@ from .study import Study
 
 
 def member_start(study: Study, seed: int) -> Simulation:
-    """`study` comes from one directory, and all its members with that seed must have the same start."""
+    """A simulation at the start of the member with this start.seed.
+
+    `study` must come from one directory. Raises AnalysisError if it has no such member, or has several with different
+    starts.
+    """
     (source,) = study.members.sources
     part = study if study.is_search else study.where({SEED: seed})
     if not len(part.rows):

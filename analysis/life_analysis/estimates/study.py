@@ -1,4 +1,5 @@
-"""A study in a notebook: its members as NumPy columns, and the means over the seeds of each combination of settings."""
+"""The Study class, which gives a study's members as NumPy columns, and the means over the seeds of each combination.
+The commands table, plot, fit and report are built on it too."""
 
 import math
 from collections import Counter
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 RESULTS = ("generation", "population", "checksum", *QUANTITIES, "settled_generation", "settled_period")
 AVERAGED = (*QUANTITIES, "settled_generation")
+# Tables name at most this many longest lives or seeds for each combination, which is as many as a soup search keeps.
 EXAMPLES = 100
 BOUNDARY = "universe.boundary"
 
@@ -58,8 +60,9 @@ class Study:
 
     A table is a dict of arrays, which pandas.DataFrame takes. In it, what is unknown is NaN.
 
-    With study.keep_members=no, the `rows` are only examples, and each stands for its whole combination, unless they
-    `are_chosen` for their own sake.
+    `rows` has the indices of these members in `members`. A soup search, which has study.keep_members=no, names only
+    a few members as examples. Each row of a search then stands for the totals of its whole combination. With
+    `are_chosen`, as in the result of longest(), each row stands only for itself.
     """
 
     members: Members = field(repr=False)
@@ -73,21 +76,23 @@ class Study:
 
     @cached_property
     def is_search(self) -> bool:
-        """Whether some of these members are known only by their totals."""
+        """Whether some of these members come from a soup search, and so are known only by their totals."""
         return not self.are_chosen and any(isinstance(source, SearchFile) for source in self.members.sources) and bool(
             self._is_of_source(lambda source: isinstance(source, SearchFile)).any())
 
     def require_members(self) -> None:
+        """Raises AnalysisError for a soup search, which has no results of single members."""
         if self.is_search:
             raise AnalysisError("a study with study.keep_members=no has no results or series of each member. It gives "
                                 "summary, report, and table with --census, --growth, --longest or --unsettled")
 
     def _kept(self) -> "Study":
-        """The members that are not in a tally."""
+        """The members that have results of their own. This leaves out the examples that stand for a search's totals."""
         return replace(self, rows=self.rows[self._is_of_source(
             lambda source: self.are_chosen or not isinstance(source, SearchFile))])
 
     def _tallies(self) -> list[Totals]:
+        """The totals of each combination of a soup search among these members."""
         return [totals for source, numbers in (self._by_source() if self.is_search else ())
                 if isinstance(source, SearchFile) for totals in source.totals(numbers)]
 
@@ -110,7 +115,7 @@ class Study:
 
     @property
     def dimensions(self) -> list[str]:
-        """The same, but with only one of each group that varies together."""
+        """The combination_parameters, with only the leader of each group of settings that vary together."""
         return [name for name in self.combination_parameters if name not in self.members.leaders]
 
     @property
@@ -125,10 +130,11 @@ class Study:
 
     @property
     def cells(self) -> float:
-        """What the densities of one combination refer to. It is NaN if that is unknown."""
+        """The number of cells that the densities of one combination refer to. It is NaN if the size is unknown."""
         return float(self._cells()[0])
 
     def _cells(self) -> Reals:
+        """The number of cells in the universes of each combination."""
         cells: Reals = np.prod([np.array([*map(number_of, self.members.parameters[name].values)], float)[
             self.index(name)[self._starts]] for name in SIDES], axis=0)
         return cells
@@ -142,7 +148,7 @@ class Study:
 
     @property
     def named_choice(self) -> dict[str, str]:
-        """The same for a label, which needs only one of the settings that vary together."""
+        """The part of `choice` that a label needs. Of the settings that vary together, only the leader is named."""
         return {name: value for name, value in self.choice.items() if self.members.leaders.get(name) not in self.choice}
 
     @property
@@ -157,7 +163,8 @@ class Study:
         return SIZE if found in SIDES and SIZE in self.members.parameters else found
 
     def varying_parameter(self, name: str) -> str:
-        """The same, for a setting that the means are to be plotted against."""
+        """The full name of a setting that the means are to be plotted against. Raises AnalysisError unless that setting
+        varies."""
         self.require_members()
         parameter = self.parameter(name)
         if not len(self):
@@ -168,7 +175,7 @@ class Study:
         return parameter
 
     def is_number(self, parameter: str) -> bool:
-        """Whether it has a finite number in all these members."""
+        """Whether the parameter's value is a finite number in all these members."""
         values = self.members.parameters[parameter].array
         return values.dtype != object and bool(np.isfinite(values[self.index(parameter)]).all())
 
@@ -177,7 +184,8 @@ class Study:
         return self.members.parameters[parameter].index[self.rows]
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        """A column of `table`, or a setting that does not vary. "density" and "damage" are the results."""
+        """A value for each member, of a column of `table` or of a setting that does not vary. "density" and "damage"
+        name the results, and not start.density and start.damage."""
         outcomes = self.members.outcomes
         self.require_members()
         if name == "growing":
@@ -210,13 +218,14 @@ class Study:
         return replace(self, rows=self.rows[chosen])
 
     def independent(self) -> "Study":
-        """Of one combination, members that share neither a soup nor draws. With one list of seeds, that is all."""
+        """Some members of one combination, of which no two share a soup or draws. If only one of start.seed and
+        start.chance_seed varies, these are all the members."""
         shared = self._shared
         return replace(self, rows=self.rows[shared.independent()]) if shared else self
 
     @cached_property
     def _shared(self) -> SharedSeeds | None:
-        """None unless both seeds vary."""
+        """Which members share a soup or draws. It is None unless both start.seed and start.chance_seed vary."""
         if len(self.members.seeds_that_vary) < 2:
             return None
         draws = self.members.draws[self.rows]
@@ -270,8 +279,11 @@ class Study:
         return grouped_means(column.astype(float), self._starts, self._shared)
 
     def _fluctuations(self) -> dict[str, tuple[Reals, Reals]]:
-        """What is known of the members that did not settle. A member's generations are correlated, so the errors come
-        from the scatter of whole members."""
+        """The susceptibility, the moment ratio and the surviving share of each combination, each with its error.
+
+        The first two are over the members that did not settle. A member's generations are correlated, so the errors
+        come from the scatter of whole members.
+        """
         outcomes = self.members.outcomes[self.rows]
         counts = knows_survival(outcomes) & (outcomes["ending"] == UNSETTLED) & ~np.isnan(outcomes["activity"])
         first, second = (np.where(counts, outcomes[name], np.nan) for name in ("activity", "activity_square"))
@@ -347,14 +359,18 @@ class Study:
         return self.settings[BOUNDARY] == "open"
 
     def _counted(self) -> "Study":
-        """Of members with a census, those whose own objects are on file. A census takes no chance, so members that
-        share a soup are the same universe, which counts once."""
+        """Of these members, which all have a census, those whose own objects go into the sum.
+
+        On the plane, a study's members that did not settle stay out. A census involves no chance, so members that share
+        a soup are the same universe, and count once.
+        """
         kept = self._kept().independent()
         is_counted = (self.members.outcomes["ending"][kept.rows] != UNSETTLED) | kept._is_of_source(
             lambda source: isinstance(source, Run))
         return replace(kept, rows=kept.rows[is_counted]) if self._is_on_plane() else kept
 
     def _censuses(self) -> Iterator[tuple[list[bytes], NDArray[np.uint64]]]:
+        """The members' censuses and their seeds, a batch at a time, as sum_censuses takes them."""
         seeds, done = self._seeds()[self._file_order], 0
         for source, numbers in self._by_source():
             for batch in [[run_census(source)]] if isinstance(source, Run) else source.censuses(numbers):
@@ -428,7 +444,8 @@ class Study:
         return [source for source, _ in self._by_source() if isinstance(source, Run)]
 
     def kept_runs(self, most: int | None = None) -> list[Run]:
-        """The members that are ordinary runs too, as with study.keep_runs; or the first `most` of them."""
+        """The members that have a run's directory, which are ordinary runs and members under study.keep_runs. With
+        `most`, only the first so many are opened."""
         kept = (path for source, numbers in self._by_source()
                 for path in ([source.path] if isinstance(source, Run) else source.kept_runs(numbers)))
         return [*map(open_run, islice(kept, most))]
@@ -505,6 +522,8 @@ class Study:
         return [note for source in sources for note in self.members.notes[source]]
 
     def _differs_from_previous(self, parameters: Iterable[str]) -> NDArray[np.bool_]:
+        """For each member, whether one of these parameters differs from that of the member before. It is true for the
+        first member."""
         differs: NDArray[np.bool_] = np.arange(len(self.rows)) == 0
         for name in parameters:
             differs[1:] |= np.diff(self.index(name)) != 0
@@ -512,7 +531,7 @@ class Study:
 
     @cached_property
     def _starts(self) -> Indices:
-        """Where each combination starts."""
+        """The index in `rows` at which each combination starts."""
         return np.flatnonzero(self._differs_from_previous(self.dimensions))
 
     def _require_one_combination(self) -> None:
@@ -522,11 +541,14 @@ class Study:
                                 "combinations()" if len(self.rows) else "no member is finished")
 
     def _is_of_source(self, is_wanted: Callable[[Source], bool]) -> NDArray[np.bool_]:
+        """For each member, whether `is_wanted` is true of the study or the run that it comes from."""
         sources = self.members.outcomes["source"][self.rows]
         return np.isin(sources, [number for number in np.unique(sources) if is_wanted(self.members.sources[number])])
 
     @cached_property
     def _file_order(self) -> Indices:
+        """The permutation of `rows` that puts the members in the order of their files, in which they are quickest to
+        read."""
         outcomes = self.members.outcomes
         order: Indices = np.lexsort((outcomes["number"][self.rows], outcomes["source"][self.rows]))
         return order
@@ -546,7 +568,10 @@ class Study:
             yield self.members.sources[source], numbers
 
     def _member_curves(self) -> tuple[Counts, Iterator[Curves]]:
-        """The generations that every member has, up to the first at which all have ended, and the curves at those."""
+        """Gives a time axis for a study's members, and their curves on it, a batch of members at a time.
+
+        The axis has the generations that every member has, and stops at the first by which all members have ended.
+        """
         replace(self, are_chosen=False).require_members()
         outcomes, grids = self._outcomes_in_file_order(), []
         studies = [(source, numbers) for source, numbers in self._by_source() if isinstance(source, StudyFile)]

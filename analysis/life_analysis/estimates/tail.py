@@ -1,8 +1,8 @@
 """Fits the exponential tail of a curve: limit + amplitude * exp(-(x - start) / decay).
 
-For a given decay the other two parameters are linear, so the search is over the decay alone. Each point counts by the
-stretch of x that it stands for, which makes the result the same for even and for logarithmic spacing. No logarithm is
-taken, as the far tail is noise around the limit.
+For a given decay, the other two parameters follow from a linear fit, so only the decay is varied. Each point is
+weighted by the stretch of x that it stands for, which gives the same result for even and for logarithmic spacing. The
+fit takes no logarithm, because the far tail is noise on both sides of the limit.
 """
 
 import math
@@ -15,7 +15,8 @@ from .averages import Estimate, jackknife
 from .relaxation import NoRelaxation
 
 FEWEST_POINTS = 4
-# For Life this is about two decay times, by when the power law that comes before the tail has little say.
+# The tail starts at this multiple of the mean time of the excess density. For Life that is about two decay times, by
+# when the power law that comes before the tail hardly matters.
 START_IN_MEAN_TIMES = 2.5
 # Where the limit has to be fitted too, the series must go on for this many decay times.
 LENGTH_IN_DECAY_TIMES = 2
@@ -37,7 +38,8 @@ class Tail:
 
 
 def fit_exponential(x: Reals, y: Reals, limit: float | None) -> tuple[float, float, float]:
-    """The decay, the amplitude at x[0], and the limit, which is fitted if it is None."""
+    """Gives the decay, the amplitude at x[0], and the limit. A `limit` of None is fitted too. Raises NoRelaxation if
+    the points do not fall exponentially."""
     from scipy.optimize import minimize_scalar  # Importing it takes longer than most commands do.
 
     if len(x) < FEWEST_POINTS:
@@ -63,10 +65,11 @@ def fit_exponential(x: Reals, y: Reals, limit: float | None) -> tuple[float, flo
 
 
 def tail_start(time: Reals, density: Reals, limit: float | None) -> float:
-    """A multiple of the mean time of the excess density, and at least one decay time.
+    """The generation from which the tail is fitted. It is START_IN_MEAN_TIMES times the mean time of the excess
+    density, and at least one decay time.
 
-    That mean hardly depends on the tail's noise. Choosing the start by the fitted decay time alone would favour the
-    starts where that happens to be short.
+    That mean time hardly depends on the tail's noise. Choosing the start by the fitted decay time alone would favour
+    the starts at which the decay time happens to come out short.
     """
     excess = density - (density[-1] if limit is None else limit)
     # Once the excess has fallen to 0 the rest is noise, to which a long series would give a great weight.

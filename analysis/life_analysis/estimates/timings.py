@@ -29,9 +29,11 @@ OBJECT_START = re.compile(r'^\{\s*"', re.MULTILINE)
 
 @dataclass(frozen=True)
 class Timing:
-    """`name` is for messages. `case` is "strong" or "weak" for a benchmark, and empty for a run.
+    """One measured rate, in cell updates per second.
 
-    A whole series has the same `conditions`. `layout` may change with the ranks, but repeats should agree in it.
+    `name` names the run or the benchmark in messages. `case` is "strong" or "weak" for a benchmark, and is empty for a
+    run. All timings of a scaling series have the same `conditions`. `layout` has what may change with the number of
+    ranks, such as the grid, but repeats on the same ranks should agree in it.
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""Tells whether a density is still on its way at the end of its series, by comparing the middle with the end."""
+"""Tells whether a density still falls or rises at the end of its series, by comparing the middle with the end."""
 
 import math
 
@@ -6,16 +6,19 @@ import numpy as np
 
 from ..series import Reals
 
-# The chance that a level curve passes for a changing one, on either side. It is that of three standard errors.
+# The accepted chance that a level curve is taken for a falling one, and likewise for a rising one. It is the chance
+# that a normal variable lies three standard deviations above its mean.
 FALSE_ALARM = 0.00135
-# Changes of less than this share of the density do not matter, and those above the other need no scatter to show.
+# A change of less than the share NEGLIGIBLE of the density does not matter. A change of more than the share LARGE
+# counts even without a scatter of seeds to test it against.
 NEGLIGIBLE, LARGE = 0.001, 0.125
 # Cells come and go in clusters, so a population scatters about as much as a count of clusters of this size.
 CLUSTER = 8
 
 
 def trend_of(time: Reals, curves: Reals, weights: Reals, population: int) -> str:
-    """Gives "falls", "rises" or "". `curves` are by [batch, point], and `population` is their total at the end."""
+    """Gives "falls", "rises", or "" for a level curve. `curves` has densities by [batch, point], `weights` has each
+    batch's weight, and `population` is the sum of all members' last populations."""
     from scipy.special import stdtrit  # Importing it takes longer than most commands do.
 
     share = (time - time[0]) / (time[-1] - time[0] or 1)
@@ -38,4 +41,6 @@ def trend_of(time: Reals, curves: Reals, weights: Reals, population: int) -> str
         lately, lately_error = mean_and_error(end - curves[:, is_late].mean(axis=1))
         if lately * np.sign(change) + lately_error < abs(change) / 10:
             return ""
-    return "" if not (is_large or is_significant) else "falls" if change < 0 else "rises"
+    if not (is_large or is_significant):
+        return ""
+    return "falls" if change < 0 else "rises"

@@ -1,4 +1,4 @@
-"""Writes cells to a file in the format that its name chooses."""
+"""Exports a state's cells, or a run's map, to a file. The suffix of the file's name chooses the format."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,17 +17,19 @@ SUFFIXES = (*TEXT_WRITERS, *VOLUME_SUFFIXES)
 
 def export_state(state: State, path: Path, region: RegionLike) -> None:
     if write := TEXT_WRITERS.get(suffix_of(path, SUFFIXES)):
-        with replacing(path, [state.path]) as temporary, temporary.open("w") as file:
+        with replacing(path, [state.path]) as draft, draft.open("w") as file:
             write(state, region, file)
     else:
         export_volume(paraview.cells_volume(state, region), path, [state.path])
 
 
 def export_volume(volume: paraview.Volume, path: Path, inputs: Sequence[Path]) -> None:
-    with replacing(path, inputs) as temporary:
+    """Writes a file for ParaView. An .xdmf file gets an HDF5 file with the values beside it. No file may replace one of
+    the `inputs`."""
+    with replacing(path, inputs) as draft:
         if suffix_of(path, VOLUME_SUFFIXES) != ".xdmf":
-            paraview.write_vtkhdf(volume, temporary)
+            paraview.write_vtkhdf(volume, draft)
             return
         data = paraview.xdmf_data_path(path)
-        with replacing(data, inputs) as temporary_data:
-            paraview.write_xdmf(volume, temporary, temporary_data, data.name)
+        with replacing(data, inputs) as data_draft:
+            paraview.write_xdmf(volume, draft, data_draft, data.name)

@@ -10,7 +10,9 @@ import numpy as np
 from ..errors import AnalysisError
 from ..geometry import Universe
 
+# The neighbourhoods that Golly names by a letter after the rule.
 SUFFIXES = {"moore": "", "von-neumann": "V", "hexagonal": "H"}
+# A range of counts in a rule is cut off here, so that a huge number in a file cannot make a huge set.
 MOST_NEIGHBOURS = 17 * 17
 Offsets = list[tuple[int, int]]
 CROSS = [(0, -1), (-1, 0), (1, 0), (0, 1)]
@@ -19,7 +21,8 @@ NAMED_OFFSETS = {"von-neumann": CROSS, "hexagonal": [*CROSS, (-1, -1), (1, 1)],
 
 
 def birth_and_survival(rule: str) -> tuple[set[int], set[int]]:
-    """Reads the stored spellings: "B3/S23", "B3,10/S2-3" for larger neighbourhoods, and "345/2/4"."""
+    """The counts of neighbours that give a birth, and those that let a cell survive. The stored spellings are "B3/S23",
+    "B3,10/S2-3" for larger neighbourhoods, and "345/2/4"."""
     halves = (re.fullmatch(r"B(?P<birth>[0-9,-]*)/S(?P<survival>[0-9,-]*)", rule)
               or re.fullmatch(r"(?P<survival>[0-9,-]*)/(?P<birth>[0-9,-]*)/[0-9]+", rule))
     if not halves:
@@ -66,14 +69,15 @@ def offsets_of(text: str) -> Offsets:
 
 
 def _table(offsets: Offsets, birth: set[int], survival: set[int]) -> str:
-    """A MAP rule: one bit for each of the 512 ways to fill 3 x 3 cells."""
+    """The rule in Golly's MAP notation, which has one bit for each of the 512 ways to fill 3 x 3 cells."""
     outcomes = [sum(cells[3 * row + column + 4] for column, row in offsets) in (birth, survival)[cells[4]]
                 for cells in product((0, 1), repeat=9)]
     return "MAP" + base64.b64encode(np.packbits(outcomes).tobytes()).decode().rstrip("=")
 
 
 def _larger_than_life(offsets: Offsets, reach: int, birth: set[int], survival: set[int], states: int) -> str | None:
-    """That needs a full square, diamond or disc, and one range in each half."""
+    """The rule in the notation of Larger than Life, or None if that cannot express it. The neighbours must be a full
+    square, diamond or disc, and the counts for birth and for survival must each be one range."""
     has_middle = (0, 0) in offsets
     square = [step for step in product(range(-reach, reach + 1), repeat=2) if has_middle or step != (0, 0)]
     shapes = {"M": square, "N": [(x, y) for x, y in square if abs(x) + abs(y) <= reach],

@@ -12,8 +12,10 @@ from ..files.tree import LEAF_SIDE, Numbers, Tree, distinct
 from ..geometry import Region, RegionLike
 from .rle import golly_header
 
+# A square of level n has a side of 2^n cells. The squares of this level are drawn cell by cell.
 DRAWN_LEVEL = 3
 LINES_AT_ONCE = 1 << 16
+# The text of a row of eight cells, for each value of its byte.
 ROW_TEXTS = np.array([f"{byte:08b}".rstrip("0").translate(str.maketrans("01", ".*")) + "$" for byte in range(256)],
                      object)
 
@@ -42,7 +44,8 @@ def write_macrocell(state: State, region: RegionLike, file: TextIO) -> None:
 
 
 def _root_around(area: Region, row: int, column: int) -> Region:
-    """Golly's cell (0, 0), which is (row, column) here, lies just above the root's centre and just right of it."""
+    """The least square that can be the root of a file of the area. Golly's cell (0, 0), which is (row, column) here,
+    must lie just above the root's centre and just to the right of it."""
     half = LEAF_SIDE
     while area.overlap(root := Region(row + 1 - half, column - half, 2 * half, 2 * half)) != area:
         half *= 2

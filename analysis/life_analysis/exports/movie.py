@@ -28,7 +28,12 @@ BAR_LABEL_WIDTH = 50
 
 @dataclass(frozen=True)
 class Frames:
-    """`is_map` says that a pixel has the density of many cells."""
+    """The frames of a movie.
+
+    `source` says in words what they were made from, and `available` counts the snapshots or maps before any were
+    skipped. `densities` and `ages` are as in Shading. `is_map` says that a pixel has the density of many cells, so that
+    it is drawn in colour.
+    """
 
     source: str
     available: int
@@ -68,6 +73,7 @@ def collect_frames(run: Run, region: RegionLike, size: int, most: int, prefer_ma
 
 
 def _images(frames: Frames, size: int) -> Iterator[Image.Image]:
+    """Draws each frame, with a caption below it. All frames have the same scale of densities."""
     peak = max(float(density.max()) for density in frames.densities) or 1
     bar = _colour_bar(peak) if frames.is_map else None
     for generation, density, ages in zip_longest(frames.generations, frames.densities, frames.ages):
@@ -84,7 +90,8 @@ def _images(frames: Frames, size: int) -> Iterator[Image.Image]:
 
 
 def _colour_bar(peak: float) -> Image.Image:
-    """It is linear in the density, so its colours change fastest at the thin end."""
+    """The colour bar for the densities up to `peak`. Its axis is linear, while the colours follow the square root of
+    the density. So they change fastest at the low end."""
     image = Image.new("RGB", (BAR_WIDTH + 2 * BAR_LABEL_WIDTH + 12, CAPTION_HEIGHT), (CAPTION_GREY,) * 3)
     shares = np.tile(np.linspace(0, 1, BAR_WIDTH, dtype=np.float32), (CAPTION_HEIGHT - 6, 1))
     image.paste(render_map(np.sqrt(shares), BAR_WIDTH), (BAR_LABEL_WIDTH + 8, 3))

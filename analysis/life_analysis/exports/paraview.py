@@ -1,7 +1,7 @@
-"""Cells, or the map over time, as ParaView reads them.
+"""Writes cells, or the population map over time, in the formats VTKHDF and XDMF that ParaView reads.
 
-x is the column and y is minus the row, so that the picture is the right way up. Values sit on points at
-the centres of cells or tiles, and the file's first row is the universe's last.
+x is the column and y is minus the row, so that the picture is the right way up. The file's first row is therefore the
+universe's last. The values lie on points at the centres of the cells or tiles.
 """
 
 import math
@@ -27,17 +27,20 @@ from ..geometry import RegionLike
 # These are upper bounds on what a file holds besides the values: once, and for each frame.
 METADATA_BYTES = 1 << 16
 FRAME_BYTES = 1 << 10
+# A mostly empty volume is stored in chunks of this side, so that its empty space takes no room.
 CHUNK_SIDE = 128
-# ParaView takes a byte of memory for each cell, dead or alive.
+# A larger region of a sparse state or a tree is refused, because ParaView takes a byte of memory for each cell, dead or
+# alive.
 MOST_CELLS_SHOWN = 1 << 36
 Piece = tuple[tuple[int, int, int], NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class Volume:
-    """A stack of frames, indexed by [frame, y, x]. `pieces` are boxes of it, each with its first index.
+    """A stack of frames to be written, which is indexed by [frame, y, x].
 
-    If the pieces leave out empty space, `most_stored` bounds the values in the chunks that they touch.
+    `pieces` yields the values as boxes, each with the index of its first value. Values outside all pieces are 0. If the
+    pieces leave out empty space, `most_stored` is an upper bound on the number of values in the chunks that they touch.
     """
 
     name: str
@@ -83,7 +86,8 @@ def map_volume(run: Run) -> Volume:
 
 
 def _map_pieces(run: Run, generations: list[int], tile: int) -> Iterator[Piece]:
-    """A job may replace statistics.h5 between two batches. That does no harm unless it drops or changes frames."""
+    """Reads the maps in batches. A running job may replace statistics.h5 between two batches. That does no harm unless
+    frames were dropped or changed, which raises AnalysisError."""
     done = 0
     for start, tiles in run.map_batches(range(len(generations))):
         end = start + len(tiles.generation)
@@ -101,13 +105,13 @@ def _file_with_values(path: Path, volume: Volume, name: str, shape: tuple[int, .
 
     Along an axis where `shape` has 2 and the volume has 1, the values are written twice.
     """
-    # The process may crash at its exit after a write by HDF5 has failed, so a lack of room must be found before.
+    # After a write by HDF5 has failed, the process may crash at its exit. So the disk space is checked first.
     count, chunks = math.prod(shape), None
     if volume.most_stored is not None and 2 * volume.most_stored < count:
         count, chunks = shape[0] * volume.most_stored, (1, *(min(side, CHUNK_SIDE) for side in shape[1:]))
     check_room(path, count * np.dtype(volume.dtype).itemsize + FRAME_BYTES * shape[0] + METADATA_BYTES)
     repeats = [stored // length for stored, length in zip(shape, volume.shape)]
-    # From the format of HDF5 1.8 on, metadata has checksums, so damage gives ParaView an error and not a crash.
+    # From the format of HDF5 1.8 on, metadata has checksums, so ParaView refuses a corrupt file and does not crash.
     # Given a Python file, HDF5 takes no lock, which some cluster file systems would refuse.
     with path.open("w+b") as raw, h5py.File(raw, "w", libver=("v108", "v110")) as file:
         file["generation"] = np.array(volume.generations, np.int64)
@@ -139,7 +143,8 @@ def write_vtkhdf(volume: Volume, path: Path) -> None:
 
 
 def xdmf_data_path(path: Path) -> Path:
-    """The HDF5 file beside an .xdmf. Its name can't be that of a run's own file."""
+    """The path of the HDF5 file that holds the values of an .xdmf file. Its name ends in .xdmf.h5, so it cannot be the
+    name of one of a run's own files."""
     if ":" in path.name or not path.name.isprintable() or path.name[0].isspace():
         raise AnalysisError(f"{path}: XDMF cannot refer to a name with a colon, a control character or a "
                             "leading space; choose another")

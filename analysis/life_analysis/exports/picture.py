@@ -19,9 +19,11 @@ from ..text import counted
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap
 
+# A picture of a larger region reads only some of its rows, unless the state is sparse or a tree.
 MOST_CELLS_READ = 1 << 32
 # A pixel with any live cell is at least this dark, so that a lone glider shows among a million dead cells.
 FAINTEST_INK = 0.15
+# The colours, as red, green and blue, between which dying cells fade.
 YOUNGEST, OLDEST = np.array([200, 30, 30]), np.array([250, 220, 130])
 
 
@@ -44,9 +46,11 @@ class CellSource(Protocol):
 
 @dataclass(frozen=True)
 class Shading:
-    """The density in squares of side `scale`, from every `row_step`-th row.
+    """A region, reduced to pixels.
 
-    If the squares are single cells of a rule with more than two states, `ages` goes up to 1 for the dying ones.
+    `density` has the density in squares of `scale` cells a side, for which every `row_step`-th row was read. `ages`
+    exists only if the pixels are single cells of a rule with more than two states. It is 0 for dead and live cells, and
+    rises to 1 for a dying cell in its last state.
     """
 
     density: NDArray[np.float32]
@@ -112,7 +116,8 @@ def _scale_and_row_step(area: Region, size: int, may_skip: bool) -> tuple[int, i
 
 
 def _pixel_starts(first: int, count: int, per_pixel: int) -> tuple[int, NDArray[np.int64]]:
-    """The first pixel that `count` cells from `first` touch, and where among them each pixel begins."""
+    """For `count` cells from the cell `first` on, gives the index of the first pixel that they touch, and the index
+    among those cells at which each pixel begins."""
     return first // per_pixel, np.maximum(np.arange(-(first % per_pixel), count, per_pixel), 0)
 
 

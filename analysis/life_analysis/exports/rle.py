@@ -32,7 +32,8 @@ RUNS_AT_ONCE = 1 << 16
 
 
 def state_marks(states: int) -> list[str]:
-    """With more than two, the states from 1 on are A to X, and each further 24 have a small letter before that."""
+    """RLE's mark for each state. Two states are b and o. With more, state 0 is a full stop, states 1 to 24 are A to X,
+    and each further 24 have a small letter in front of those capitals."""
     many = [".", *(prefix + letter for prefix in ["", *"pqrstuvwxy"] for letter in ascii_uppercase[:24])]
     return ["b", "o"] if states == 2 else many[:states]
 
@@ -70,6 +71,7 @@ def golly_header(state: State, area: Region) -> tuple[list[str], str, tuple[int,
 
 
 def _body(state: State, area: Region) -> Iterator[str]:
+    """Yields the text of the cells in parts, without line breaks."""
     row = column = 0
     marks = [*state_marks(state.universe.states), "$"]
     for rows, starts, ends, states in _runs(state, area):
@@ -98,6 +100,7 @@ def _runs(state: State, area: Region) -> Iterator[Counts]:
 
 
 def _runs_in(block: Block) -> Counts:
+    """The runs of one Block, as the four arrays of a batch of _runs."""
     padded = np.pad(block.unpack(), ((0, 0), (1, 1))).ravel()
     edges = np.flatnonzero(padded[1:] != padded[:-1])
     kept = np.flatnonzero(padded[edges + 1])
@@ -107,7 +110,8 @@ def _runs_in(block: Block) -> Counts:
 
 
 def _spell(counts: Counts, kinds: Counts, marks: list[str]) -> str:
-    """Each count goes before the mark of its kind. Few tokens differ, so each is spelled once."""
+    """Writes each count followed by the mark of its kind, and leaves out the counts of 0. The same tokens come again
+    and again, so each different one is formatted only once."""
     codes, which = np.unique((counts * len(marks) + kinds)[counts > 0], return_inverse=True)
     tokens = [f"{count if count > 1 else ''}{marks[kind]}" for count, kind in zip(*np.divmod(codes, len(marks)))]
     return "".join(np.array(tokens, dtype=object)[which].tolist())

@@ -12,14 +12,18 @@ from ..estimates.study import Study
 from ..settings import SEED
 from .style import legend_beside, panels, plain_style
 
+# The report shows the RAREST objects and the LONGEST lives, and plots CURVES of those lives with about CURVE_POINTS
+# points each. A list of seeds is cut off after SEEDS_NAMED.
 RAREST, LONGEST, CURVES, SEEDS_NAMED, CURVE_POINTS = 24, 10, 5, 10, 2000
-# Larger soups are neither drawn nor run again.
+# Soups with more cells than this are neither drawn nor run again.
 MOST_CELLS = 64 * 64
-# Growth is drawn in a square of this side, as it is when its run ends. That has to fit into so many cells.
+# The report shows at most GROWTH_KINDS kinds of growth. Each is drawn as it is at the end of its run, in a square of
+# GROWTH_SIDE cells a side. A pattern whose bounds have more than MOST_GROWN_CELLS cells is not drawn.
 GROWTH_KINDS, GROWTH_SIDE, MOST_GROWN_CELLS = 24, 96, 1 << 28
 
 
 def rarest(part: Study) -> list[dict[str, object]]:
+    """The rows of the census with the rarest objects."""
     census = part.census()
     rows = np.flatnonzero(census["apgcode"] != UNSETTLED)
     # Of equally rare objects, those that oscillate or move are the better finds, and then the larger.
@@ -28,12 +32,14 @@ def rarest(part: Study) -> list[dict[str, object]]:
 
 
 def unsettled(part: Study) -> list[tuple[str, int, list[str]]]:
+    """For each way in which members failed to settle: its name, the number of those members, and their first seeds."""
     return [(ending, count, seeds.split()[:SEEDS_NAMED]) for ending, count, seeds in zip(*part.unsettled().values())
             if count]
 
 
 def growth(part: Study) -> list[dict[str, object]]:
-    """The rarest kinds of growth, each with the live cells around the engine of its first seed."""
+    """The rarest kinds of growth. Each has the live cells around the growing part of the pattern from its first
+    seed."""
     table, growing = part.growth(), part.growing()
     codes, kinds = growing.growth_codes(), []
     for row in reversed(range(len(table["apgcode"]))[-GROWTH_KINDS:]):
@@ -50,7 +56,8 @@ def growth(part: Study) -> list[dict[str, object]]:
 
 
 def _busiest_part(simulation: Simulation) -> list[list[int]]:
-    """The live cells of the square in which most cells change in two generations, which ash and blinkers never do."""
+    """The live cells around the place where most cells differ from two generations before. Still lifes and blinkers
+    never differ so, which makes this the place where the pattern grows."""
     bounds, block = simulation.bounds, GROWTH_SIDE // 4
     if bounds.rows * bounds.columns > MOST_GROWN_CELLS:
         return []
@@ -65,7 +72,8 @@ def _busiest_part(simulation: Simulation) -> list[list[int]]:
 
 
 def longest(part: Study) -> tuple[list[dict[str, object]], Figure | None]:
-    """The members that settled last, each with the live cells that it starts from; and some of their populations."""
+    """The members that settled last, each with the live cells that it starts from. The second result is a figure of the
+    first few members' populations, or None if they were not run again."""
     members = part.longest(LONGEST)
     names = {"seed": SEED, "settled": "settled_generation", "period": "settled_period", "population": "population"}
     lives: list[dict[str, object]] = [dict(zip(names, map(int, values)), cells=[])

@@ -25,8 +25,11 @@ UNKNOWN_COLOUR = "0.85"
 
 @dataclass(frozen=True)
 class _Side:
-    """An axis of the diagram. `place` is each combination's index into the `names` of the setting's values, which lie
-    at the `centres` of their cells."""
+    """One axis of a phase diagram, which shows the setting `parameter`.
+
+    `names` has the setting's values as text, and `centres` has their places on the axis. `place` gives each
+    combination's index into both.
+    """
 
     parameter: str
     names: list[str]
@@ -36,13 +39,15 @@ class _Side:
     is_logarithmic: bool
 
     def edges(self) -> Reals:
-        """They lie halfway between the centres, as the axis shows those."""
+        """The edges of the coloured cells. They lie halfway between the centres, as seen on the linear or logarithmic
+        axis."""
         at = np.log(self.centres) if self.is_logarithmic else self.centres
         steps = np.diff(at) if len(at) > 1 else np.ones(1)
         edges = np.concatenate([at[:1] - steps[0] / 2, (at[1:] + at[:-1]) / 2, at[-1:] + steps[-1] / 2])
         return np.asarray(np.exp(edges) if self.is_logarithmic else edges)
 
     def mark(self, axis: Axis) -> None:
+        """Labels the axis. It gets a tick for each value if the values are few, or are not numbers."""
         axis.set_label_text(axis_name(self.parameter))
         if not self.is_number or len(self.names) <= MOST_TICKS // 2:
             step = len(self.names) // (2 * MOST_TICKS) + 1

@@ -1,4 +1,7 @@
-"""The plots: means over seeds against time or a setting, correlations, and scaling."""
+"""Draws the line plots: means over seeds against time or against a setting, correlations, and scaling.
+
+A function that takes `given` draws into those axes, one for each panel. Without any, it makes a new figure.
+"""
 
 import math
 from collections.abc import Sequence
@@ -26,10 +29,14 @@ from .collapse import GENERATION, Collapse
 from .style import Key, Style, axis_name, label_logarithms, legend_beside, literal, panels, plain_style
 
 MOST_CURVES = 256
+# A survival curve is thinned out to this many evenly spaced steps, and as many logarithmically spaced ones.
 MOST_STEPS = 400
+# A curve against a numeric setting gets small markers if it has more points than this.
 MOST_MARKERS = 100
+# The axis of a slope panel ends at minus this value, or at the median slope if that is lower.
 STEEPEST_SLOPE = 2
-# Up to so many names stand slanted under a plot. More stand upright, in strips of the second number each.
+# Up to MOST_SLANTED_NAMES values that are not numbers stand slanted under a plot. With more, the plot is cut into at
+# most MOST_STRIPS strips, each with up to NAMES_IN_STRIP upright names.
 MOST_SLANTED_NAMES, NAMES_IN_STRIP, MOST_STRIPS = 25, 60, 8
 EXCESS_PANELS = {f"excess-{name}": name for name in QUANTITIES} | {"tail": "density"}
 SETTLING_PANELS = {"settling": "probability density of settling", "survival": "share not yet settled"}
@@ -44,8 +51,10 @@ def check_curves(count: int) -> None:
 def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
                   shown: Sequence[str] = tuple(QUANTITIES), given: Sequence[Axes] = ()) -> Figure:
     """A panel against time for each of `shown`, with the standard error over seeds as a band."""
-    known = "population", *SERIES_PANELS, *SLOPE_PANELS, *EXCESS_PANELS, *SETTLING_PANELS
-    if wrong := [name for name in shown if name not in known]:
+    drawers = {"population": _draw_population, **dict.fromkeys(SERIES_PANELS, _draw_means),
+               **dict.fromkeys(SLOPE_PANELS, _draw_slopes), **dict.fromkeys(EXCESS_PANELS, _draw_excess),
+               **dict.fromkeys(SETTLING_PANELS, _draw_settling)}
+    if wrong := [name for name in shown if name not in drawers]:
         raise AnalysisError(f"{wrong[0]} has one value for each combination; plot it with --against")
     figure, all_axes = panels(len(shown), given=given)
     _warn_of_missing_curves(ensembles, shown)
@@ -61,9 +70,7 @@ def series_figure(ensembles: Sequence[Ensemble], fits: Sequence[Fit] = (),
     key = _key_of(ensembles)
     for name, axes in zip(shown, all_axes):
         axes.set_xlabel("generation")
-        draw = (_draw_settling if name in SETTLING_PANELS else _draw_excess if name in EXCESS_PANELS else
-                _draw_slopes if name in SLOPE_PANELS else _draw_population if name == "population" else _draw_means)
-        draw(axes, ensembles, key.styles, name)
+        drawers[name](axes, ensembles, key.styles, name)
         for fit in fits:
             _draw_fit(axes, fit, name)
     has_band = any(len(ensemble.outcomes) > 1 for ensemble in ensembles) and set(shown) - set(SETTLING_PANELS)
@@ -82,6 +89,7 @@ def _warn_of_missing_curves(ensembles: Sequence[Ensemble], shown: Sequence[str])
 
 
 def _why_unknown(ensemble: Ensemble, column: str) -> str:
+    """The reason why a column of the ensemble's series has no value at all."""
     if column == "damage":
         return "there is no twin"
     if not column.startswith("surviv"):
@@ -156,7 +164,8 @@ def _draw_means(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], 
 
 
 def _draw_slopes(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
-    """A power law is a level line here. A curve that dies out plunges, so the axis leaves out the steepest slopes."""
+    """Draws local exponents, so that a power law is a level line. The slope of a curve that dies out plunges, so the
+    axis leaves out the steepest slopes."""
     axes.set_ylabel(SLOPE_PANELS[name])
     drawn = [np.empty(0)]
     for ensemble, style in zip(ensembles, styles):
@@ -171,7 +180,8 @@ def _draw_slopes(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style],
 
 
 def _draw_population(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
-    """On plain axes. A single run shows each of its rows, since the late bins of a mean are wide."""
+    """Draws the population on linear axes. A single run shows each of its rows of statistics, because the late bins of
+    an ensemble's series are wide."""
     for ensemble, style in zip(ensembles, styles):
         mean, error = (ensemble.series[column] * ensemble.cells for column in ("density", "density_error"))
         time = ensemble.generation
@@ -189,7 +199,8 @@ def _scale_logarithmically(axes: Axes, values: Reals) -> None:
 
 
 def _draw_excess(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
-    """Each curve ends where it sinks into its own error for good, since a logarithm would blow up the noise beyond."""
+    """Draws the excess over the final value on a logarithmic axis. Each curve ends where it sinks into its own error
+    for good, because the logarithm would magnify the noise beyond that point."""
     axes.set_ylabel(QUANTITIES[EXCESS_PANELS[name]].excess_label)
     column, drawn = f"excess_{EXCESS_PANELS[name]}", []
     for ensemble, style in zip(ensembles, styles):
@@ -197,7 +208,8 @@ def _draw_excess(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style],
         is_clear = (mean > np.fmax(1.5 * error, max(ROUNDING, 1e-5 * np.nanmax(mean, initial=0)))) & (
             ensemble.generation > 0)
         if is_clear.any():
-            # Late points that stand clear by chance come in ones and twos.
+            # Late points may stand clear by chance, but only in ones and twos. So a point that is not clear counts
+            # against three that are, and the curve ends where that score is highest.
             first = int(np.argmax(is_clear))
             last = first + int(np.argmax(np.cumsum(np.where(is_clear, 1, -3)[first:])))
             points = np.flatnonzero(is_clear[:last + 1])
@@ -221,6 +233,7 @@ def _say_why_empty(axes: Axes, reason: str) -> None:
 
 
 def _draw_fit(axes: Axes, fit: Fit, name: str) -> None:
+    """Draws the fitted relaxation or tail as a dotted line, if the panel `name` is one that shows it."""
     model = fit.tail if name == "tail" else fit.relaxation if name in ("density", "excess-density") else None
     level = 0 if name == "density" else fit.final_density.value if fit.final_density else None
     if model and level is not None:
@@ -229,7 +242,8 @@ def _draw_fit(axes: Axes, fit: Fit, name: str) -> None:
 
 
 def _draw_settling(axes: Axes, ensembles: Sequence[Ensemble], styles: list[Style], name: str) -> None:
-    """Members that looked but never settled count in the total, so that the rest are not made to look like all."""
+    """Draws the distribution of the settling times, or the share of members that have not settled yet. Members that
+    looked for a repeat and never settled count in the total. Otherwise it would seem that all had settled."""
     axes.set_ylabel(SETTLING_PANELS[name])
     least = 1.0
     for ensemble, style in zip(ensembles, styles):
@@ -272,9 +286,12 @@ def shown_means(study: Study, shown: Sequence[str], defaults: Sequence[str]) -> 
 
 
 def groups_of(first: Study, against: Sequence[str]) -> tuple[list[dict[str, str]], list[Indices]]:
-    """Sorts the combinations, given by their representatives, into curves or diagrams. This gives the settings that
-    set each apart, and its rows. A setting that varies together with an axis does not do so, unless that axis
-    would then have two combinations in one place."""
+    """Sorts the combinations into the curves or diagrams of a figure whose axes are the settings `against`.
+
+    `first` has the first member of each combination. For each curve or diagram, the results have the settings that set
+    it apart, and its rows of `first`. A setting that varies together with an axis sets nothing apart, unless that axis
+    would then have two combinations in one place.
+    """
     def distinct(names: Sequence[str]) -> tuple[Indices, Indices]:
         columns = np.column_stack([np.zeros(len(first), int), *map(first.index, names)])
         _, starts, group = np.unique(columns, axis=0, return_index=True, return_inverse=True)
@@ -337,7 +354,8 @@ def mean_label(study: Study, panel: str) -> str:
 
 
 def last_label(study: Study, quantity: str) -> str:
-    """Without reading the series, a value is known to be final only where all members have settled."""
+    """"final density", say, if all members have settled, and otherwise "last density". To tell whether the value of an
+    unsettled member is final, its series would have to be read."""
     return f"{'last' if np.isnan(study['settled_period']).any() else 'final'} {quantity}"
 
 
@@ -355,8 +373,8 @@ def _scale_setting(axes: Axes, values: Reals, names: Sequence[str]) -> None:
 
 def _named_panels(count: int, parameter: str, values: Sequence[str],
                   given: Sequence[Axes]) -> tuple[Figure, list[Axes]]:
-    """So many panels over a setting that is no number. Many values are cut into strips, one below the other, each with
-    all the panels, so that every value keeps its name."""
+    """Makes `count` panels against a setting whose values are not numbers. Many values are cut into strips, one below
+    the other, so that every value keeps its name. Each strip has all the panels."""
     names = [literal(shortened(value)) or "none" for value in values]
     if len(names) <= MOST_SLANTED_NAMES or given:
         figure, all_axes = panels(count, 3, given)
@@ -388,6 +406,8 @@ def is_geometric(values: Reals) -> bool:
 
 
 def length_figure(parts: Sequence[Study], tables: Sequence[Table], runs: Sequence[int]) -> Figure:
+    """The correlation length against time, with a curve for each combination. `runs` has the number of runs behind each
+    curve."""
     figure, (axes,) = panels(1)
     key = Key([part.named_choice for part in parts], [counted(count, "run") for count in runs], has_markers=True)
     for table, style in zip(tables, key.styles):

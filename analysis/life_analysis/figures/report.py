@@ -1,4 +1,5 @@
-"""One HTML page about runs or studies, with everything it shows inside it."""
+"""The command `report`: one HTML page about runs or studies, with all its pictures inside it. This module gathers the
+content, and report.html is the template."""
 
 import base64
 import io
@@ -42,7 +43,7 @@ MOST_TIMELINES = 4
 
 
 def report_html(sources: Sequence[Source], conditions: Conditions = ()) -> str:
-    """The warnings that arise on the way go on the page as well as to the caller."""
+    """Makes the page. Any warnings that arise are shown on the page, and are also passed on to the caller."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", AnalysisWarning)
         content = _content(sources, conditions)
@@ -58,11 +59,13 @@ def report_html(sources: Sequence[Source], conditions: Conditions = ()) -> str:
 
 
 def _shown(value: object) -> object:
-    """What a macro of the template gives is HTML already."""
+    """Makes a value printable before the template escapes it. The result of one of the template's macros is HTML
+    already, and stays as it is."""
     return value if hasattr(value, "__html__") else printable(value)
 
 
 def _content(sources: Sequence[Source], conditions: Conditions) -> dict[str, object]:
+    """The variables that the template takes."""
     study = study_of(sources, conditions)
     if (combinations := len(study.representatives())) > MOST_COMBINATIONS:
         warn(f"the fits, series and censuses are those of the first {MOST_COMBINATIONS} of {combinations} "
@@ -135,24 +138,27 @@ def _finds(part: Study) -> dict[str, object]:
 
 
 def _timelines(runs: list[Run]) -> list[tuple[str, str]]:
-    """The timings are no result, so damage to them does not stop the report."""
+    """A PNG and a caption for each of the first runs that have timings. Timings are not results, so a corrupt
+    timings.h5 gives only a warning."""
     timed, drawn = [run for run in runs if (run.path / TIMINGS).exists()], []
     for run in timed[:MOST_TIMELINES]:
         try:
             drawn.append((_figure_png(timeline_figure(run)), str(run.path)))
-        except DamagedFile as damage:
-            warn(f"a timeline is left out: {damage}")
+        except DamagedFile as error:
+            warn(f"a timeline is left out: {error}")
     return drawn
 
 
 def _figure_png(figure: Figure) -> str:
+    """A figure as a PNG in base 64."""
     buffer = io.BytesIO()
     save_figure(figure, buffer, ".png", dpi=120)
     return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _picture(runs: list[Run]) -> tuple[str, str] | None:
-    """A PNG and its caption: the first run's newest state, as a map if it is large; failing that, the last map."""
+    """A PNG in base 64 and its caption, for the newest state of the first run that has one. A large state is drawn as a
+    map of densities. If no run has a state, the picture is the first run's last population map."""
     run = next((run for run in runs if state_paths(run.path)), runs[0] if runs else None)
     if run and state_paths(run.path):
         state = run.state()

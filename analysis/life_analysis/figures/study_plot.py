@@ -17,7 +17,8 @@ from .style import make_room_for_key, set_scales
 
 
 def plot_study(study: Study, options: PlotOptions, axes: Sequence[Axes]) -> Figure:
-    """For a user, who will save the figure in the plain way."""
+    """The figure for Study.plot. The user will save it with a plain savefig, so a new figure is widened to hold its
+    key."""
     figure = study_figure(study, options, axes)
     if not axes:
         make_room_for_key(figure)
@@ -25,7 +26,7 @@ def plot_study(study: Study, options: PlotOptions, axes: Sequence[Axes]) -> Figu
 
 
 def study_figure(study: Study, options: PlotOptions, axes: Sequence[Axes] = ()) -> Figure:
-    """It draws into `axes` if there are any, and otherwise into a new figure."""
+    """Draws the figure that the options ask for, into `axes` if there are any, and otherwise into a new figure."""
     collapse = Collapse(options.scale_x, options.scale_y, options.critical).with_full_names(study)
     if len(options.against) == 2:
         return phase_figure(study, options.against, options.show, options.log, axes)

@@ -31,10 +31,12 @@ from ..text import counted, printable
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 LINE_STYLES = ("-", "--", "-.", ":", (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
 MARKERS = "os^Dv<>PX*"
+# With more curves than this, a colour bar takes the place of a legend entry for each curve.
 MOST_NAMED_CURVES = 8
+# A setting whose values are not numbers can get the colour scale if it has more values than this.
 MOST_LISTED_NAMES = 30
 LEGEND_ROWS = 30
-# The palest end of the scale would be lost on white paper.
+# Only this share of the colour scale is used, because its palest end would be lost on white paper.
 PALEST = 0.85
 MOST_TICKS = 12
 
@@ -71,10 +73,14 @@ def make_room_for_key(figure: Figure) -> None:
 
 
 def write_figure(path: Path, inputs: Iterable[Path], draw: Callable[[], Figure]) -> None:
-    """A wrong name or a folder that cannot be written is refused before `draw` is called, which may take long."""
+    """Saves the figure that `draw` makes, in the format that the name chooses. The file must not be one of the
+    `inputs`.
+
+    `draw` may take long. So a wrong name, or a folder that cannot be written, is refused before it is called.
+    """
     suffix = suffix_of(path, FIGURE_SUFFIXES)
-    with replacing(path, inputs) as temporary:
-        save_figure(draw(), temporary, suffix)
+    with replacing(path, inputs) as draft:
+        save_figure(draw(), draft, suffix)
 
 
 def literal(text: str) -> str:
@@ -83,7 +89,8 @@ def literal(text: str) -> str:
 
 
 def axis_name(setting: str) -> str:
-    """A setting of [start] keeps its section, which tells its density from the one that is measured."""
+    """A setting's name for the label of an axis. A setting of [start] keeps its section, which tells start.density from
+    the measured density."""
     return (setting if setting.startswith("start.") else setting.partition(".")[2]).replace(".", " ").replace("_", " ")
 
 
@@ -92,7 +99,8 @@ def plain_style(index: int) -> Style:
 
 
 def panels(count: int, most_stacked: int = 2, given: Sequence[Axes] = ()) -> tuple[Figure, list[Axes]]:
-    """A new figure with so many panels, unless the caller's own are `given`."""
+    """A new figure with `count` panels, or else the figure of the `given` axes. Up to `most_stacked` panels stand in
+    one column, and more stand in two."""
     if given:
         if len(given) != count:
             raise AnalysisError(f"this plot has {counted(count, 'panel')}, so it needs as many axes, not {len(given)}")
@@ -112,7 +120,8 @@ def panels(count: int, most_stacked: int = 2, given: Sequence[Axes] = ()) -> tup
 
 
 def label_logarithms(axis: Axis) -> None:
-    """Over a short range, the powers of ten alone would give only one or two labels."""
+    """Adds labels between the powers of ten to a logarithmic axis with a short range, which would otherwise have only
+    one or two."""
     low, high = axis.get_view_interval()
     if high < 200 * low:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 5 * low else range(1, 10)))
@@ -148,11 +157,13 @@ def legend_beside(axes: Axes, *entries: Any, left: float = 1.02, **options: Any)
 
 
 class Key:
-    """A style for each curve, from the settings that set the curves apart.
+    """Chooses a style for each curve from the settings that set the curves apart, and draws the key to those styles.
 
-    The numeric setting with the most values gets the colour scale, and the others get line styles and markers. A few
-    curves are named one by one, each with its remark. More get a colour bar, and a legend of the line styles.
-    A setting that is no number counts as one if it has too many values for a legend.
+    `choices` has each curve's settings, and `remarks` has a text for its label, such as its number of seeds. The
+    numeric setting with the most values gets the colour scale, and the other settings get line styles and markers. A
+    setting with too many values for a legend is treated as numeric.
+
+    A few curves are named one by one. More get a colour bar, and a legend of the line styles.
     """
 
     def __init__(self, choices: Sequence[dict[str, str]], remarks: Sequence[str], has_markers: bool = False) -> None:
@@ -187,8 +198,8 @@ class Key:
             self._entries = [(rest, line | {"color": "0.3"}) for rest, line in lines.items() if rest]
 
     def draw(self, figure: Figure, all_axes: Sequence[Axes], title: str, is_inside: bool = False) -> None:
-        """Puts the key to the right of the top row of panels. In a caller's own panels, where other things may be
-        there, the legend goes inside the first."""
+        """Puts the key to the right of the top row of panels. With `is_inside`, the legend goes inside the first panel
+        instead. That is for a caller's own axes, which may have other things beside them."""
         axes = all_axes[0 if is_inside else all_axes[0].get_gridspec().ncols - 1]
         if self._bar:
             name, values, colours = self._bar

@@ -1,4 +1,8 @@
-"""Where the time went. Each job of a run has a row: a lane for each rank, and beside that the ranks' blocks."""
+"""The figure of `life-analysis timeline`, which shows where the time went.
+
+Each job of a run has a row of three panels. The first has a lane for each rank, coloured by what the rank was doing.
+The other two show the ranks' blocks at the start and at the end of the job.
+"""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -20,18 +24,21 @@ from ..files.timings import KINDS, JobTimings, read_timings
 from ..geometry import Region
 from ..text import counted
 
-# The work is blue, and the colours of the rest differ also to those who confuse red with green.
+# The label and the colour of each kind of seconds. The useful work is blue. The other colours can be told apart by
+# people who confuse red with green.
 LOOKS = {"setup": ("set-up", "#999999"), "compute": ("computing", "#0072b2"),
          "search": ("seeking a repeat", "#56b4e9"), "halo": ("halos, with waiting", "#f0c060"),
          "statistics": ("statistics", "#009e73"), "checkpoint": ("writing states", "#d55e00"),
          "balance": ("balancing", "#cc79a7"), "other": ("other", "#dddddd")}
+# The kinds of seconds that are useful work: computing, and the finder's looks for a repeat, which are stored as
+# "search".
 WORK = [KINDS.index("compute"), KINDS.index("search")]
 MOST_JOBS, MOST_NAMED_RANKS, LANE_PIXELS = 6, 32, 2400
 SHARE_COLOURS = ScalarMappable(Normalize(0, 1), "Blues")
 
 
 def timeline_figure(run: Run, chosen: Sequence[int] = ()) -> Figure:
-    """`chosen` are the numbers of the jobs to draw; by default they are the latest."""
+    """Draws the jobs whose numbers are `chosen`, or by default the last MOST_JOBS."""
     recorded = {job.job: job for job in read_timings(run.path / TIMINGS)}
     if missing := set(chosen) - set(recorded):
         raise AnalysisError(f"{run.path}: has no job {min(missing)}; its jobs are {min(recorded)} to {max(recorded)}")
@@ -57,7 +64,8 @@ def timeline_figure(run: Run, chosen: Sequence[int] = ()) -> Figure:
 
 
 def _draw_lanes(axes: Axes, job: JobTimings) -> None:
-    """The lanes are an image, since a thousand ranks would take half a million rectangles."""
+    """Draws a lane for each rank. The lanes are one image, because a thousand ranks would need half a million
+    rectangles."""
     # Each rank counts from the start of its own process, but they all end the set-up together.
     delays = job.end[:, 0].max() - job.end[:, 0]
     ranks, duration, seconds = len(job.block), float((job.end[:, -1] + delays).max()) or 1, np.maximum(job.seconds, 0)
@@ -88,7 +96,8 @@ def _draw_lanes(axes: Axes, job: JobTimings) -> None:
 
 
 def _view(run: Run, job: JobTimings) -> Region:
-    """The outer blocks of the plane have no end, so its picture is of the cuts and the pattern."""
+    """The rectangle that the pictures of the blocks show. That is the whole of a bounded universe. On the plane the
+    outer blocks have no end, so the rectangle only covers the cuts and the pattern."""
     view = run.universe.region()
     if not run.universe.is_plane:
         return view
@@ -101,7 +110,8 @@ def _view(run: Run, job: JobTimings) -> Region:
 
 
 def _draw_blocks(axes: Axes, job: JobTimings, interval: int, held: NDArray[np.bool_], view: Region) -> None:
-    """The blocks at the end of an interval, shaded by the work in the intervals for which they `held`."""
+    """Draws the blocks as they were at the end of an interval. `held` marks the intervals that had those same blocks,
+    and each block is shaded by its rank's work in them."""
     work = job.seconds[:, held][..., WORK].sum(axis=(1, 2))
     shares = work / (work.max() or 1)
     blocks = {rank: block for rank, stored in enumerate(job.block[:, interval].tolist())

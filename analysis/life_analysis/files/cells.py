@@ -1,4 +1,4 @@
-"""The cells in an open state file. A mostly empty state lists its chunks, and only those need to be read."""
+"""Reads the cells in an open state file. A sparse state lists its chunks, and only those need to be read."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -14,20 +14,24 @@ from . import hdf5
 from .checksum import block_sum
 
 Cells = NDArray[np.uint8]
-# Each row is a Region.
+# An array in which each row has the four numbers of a Region.
 Regions = NDArray[np.int64]
 
 LONGEST_CHUNK_SIDE = 2048
 BYTES_AT_ONCE = 1 << 20
-# A whole state may have been repacked, but gzip makes it at most about 1,000 times smaller.
+# A user may have compressed a state with h5repack, but gzip makes it at most about 1,000 times smaller. A file that is
+# smaller than its cells by more than this factor must be a sparse state.
 MOST_COMPRESSION = 4096
 
 
 @dataclass(frozen=True)
 class Block:
-    """Cells of a region, eight to a byte. `row` and `column` count from the region's corner.
+    """A rectangle of cells as State.blocks yields it, with eight cells to a byte. It is a part of the region that is
+    being read, and has nothing to do with a rank's block.
 
-    `packed` has the live cells. The planes of `dying` have the binary digits of a dying cell's state less 1.
+    `row` and `column` count from the region's corner. `packed` is the bitplane of the live cells. Under a rule with
+    more than two states, the bitplanes in `dying` have the binary digits of a dying cell's state less 1, with the
+    lowest digit first.
     """
 
     row: int
@@ -37,18 +41,19 @@ class Block:
     dying: tuple[Cells, ...] = ()
 
     @classmethod
-    def of(cls, row: int, column: int, cells: Cells, planes: int) -> "Block":
+    def of(cls, row: int, column: int, cells: Cells, bitplanes: int) -> "Block":
+        """Packs an array of cells' states into this many bitplanes."""
         ages = np.maximum(cells, 1) - np.uint8(1)
         return cls(row, column, cells.shape[1], np.packbits(cells == 1, axis=1),
-                   tuple(np.packbits(ages >> digit & 1, axis=1) for digit in range(planes - 1)))
+                   tuple(np.packbits(ages >> digit & 1, axis=1) for digit in range(bitplanes - 1)))
 
     @property
-    def planes(self) -> tuple[Cells, ...]:
+    def bitplanes(self) -> tuple[Cells, ...]:
         return self.packed, *self.dying
 
     @property
     def place(self) -> tuple[slice, slice]:
-        """Its index in an array of the region's cells."""
+        """The index of these cells in an array of the whole region."""
         return np.s_[self.row:self.row + len(self.packed), self.column:self.column + self.columns]
 
     def unpack(self) -> Cells:
@@ -56,37 +61,44 @@ class Block:
         cells: Cells = np.unpackbits(self.packed, axis=1, count=self.columns)
         if self.dying:
             ages = np.zeros_like(cells)
-            for digit, plane in enumerate(self.dying):
-                ages |= np.unpackbits(plane, axis=1, count=self.columns) << np.uint8(digit)
+            for digit, bitplane in enumerate(self.dying):
+                ages |= np.unpackbits(bitplane, axis=1, count=self.columns) << np.uint8(digit)
             cells += ages + (ages > 0)
         return cells
 
     def sum(self, row: int = 0, column: int = 0) -> int:
-        """What it adds to the checksum, in which the region's corner counts as (row, column)."""
-        return sum(block_sum(packed, row + self.row, (column + self.column) // 8, plane)
-                   for plane, packed in enumerate(self.planes) if packed.any())
+        """What these cells add to a state's checksum, if the checksum counts the region's corner as (row, column)."""
+        return sum(block_sum(packed, row + self.row, (column + self.column) // 8, bitplane)
+                   for bitplane, packed in enumerate(self.bitplanes) if packed.any())
 
 
 @dataclass(frozen=True)
 class Layer:
-    """One generation of the universe or of its twin. The datasets cover `box`. All cells outside it are dead, and so
-    are those outside the `chunks`, if there is such a list. Both are in the universe's coordinates."""
+    """The datasets in a state file that hold one generation of the universe, or of its twin.
 
-    planes: list[h5py.Dataset]
+    The datasets cover `box`, and all cells outside it are dead. In a sparse state, so are all cells outside the
+    `chunks`. Both are in the universe's coordinates.
+    """
+
+    bitplanes: list[h5py.Dataset]
     box: Region
     chunks: Regions | None
 
     def blocks(self, area: Region, pieces: Iterable[Region], count: int, row_step: int = 1) -> Iterator[Block]:
-        """A block for each of `count` pieces of the area."""
-        for piece in progress(pieces, count, self.planes[0].file.filename.rpartition("/")[2]):
-            live, *dying = (self._packed(plane, piece, row_step) for plane in self.planes)
+        """Reads every `row_step`-th row of each piece of the area as a Block. `count` is the number of pieces, for the
+        progress bar."""
+        for piece in progress(pieces, count, self.bitplanes[0].file.filename.rpartition("/")[2]):
+            live, *dying = (self._packed(bitplane, piece, row_step) for bitplane in self.bitplanes)
             yield Block(piece.row - area.row, piece.column - area.column, piece.columns, live, tuple(dying))
 
     def read(self, area: Region) -> Cells:
-        live, *dying = (self._packed(plane, area, 1) for plane in self.planes)
+        """Each cell's state in the area, which may reach beyond the box."""
+        live, *dying = (self._packed(bitplane, area, 1) for bitplane in self.bitplanes)
         return Block(0, 0, area.columns, live, tuple(dying)).unpack()
 
     def _packed(self, cells: h5py.Dataset, piece: Region, row_step: int) -> Cells:
+        """Reads every `row_step`-th row of a piece from one bitplane. The piece's first column becomes the first bit of
+        each row."""
         inside = piece.overlap(self.box)
         if not inside.cells:
             return np.zeros((ceiling_division(piece.rows, row_step), ceiling_division(piece.columns, 8)), np.uint8)
@@ -107,8 +119,9 @@ class Layer:
         return packed
 
 
-def plane_name(plane: int, name: str = "cells") -> str:
-    return f"{name}_plane_{plane}" if plane else name
+def bitplane_name(bitplane: int, name: str = "cells") -> str:
+    """The name of the dataset that stores a bitplane of the cells `name`."""
+    return f"{name}_plane_{bitplane}" if bitplane else name
 
 
 def count_bits(packed: Cells) -> int:
@@ -116,6 +129,7 @@ def count_bits(packed: Cells) -> int:
 
 
 def open_layer(file: h5py.File, universe: Universe, name: str = "cells") -> Layer:
+    """Finds and checks the datasets of the cells `name`. Raises DamagedFile if they do not fit the universe."""
     box = universe.region()
     if universe.is_plane:
         rows, width = hdf5.dataset(file, "cells", np.uint8, (None, None)).shape
@@ -124,17 +138,22 @@ def open_layer(file: h5py.File, universe: Universe, name: str = "cells") -> Laye
         if box.column % 8 or not box.cells or max(box) > 2 * universe.origin:
             raise hdf5.corrupt(file, "/cells has no possible place on the plane")
     shape = box.rows, ceiling_division(box.columns, 8)
-    planes = [hdf5.dataset(file, plane_name(plane, name), np.uint8, shape) for plane in range(universe.planes)]
-    return Layer(planes, box, _read_chunks(file, box) if "chunks" in file or _needs_chunks(file, box) else None)
+    bitplanes = [hdf5.dataset(file, bitplane_name(bitplane, name), np.uint8, shape)
+                 for bitplane in range(universe.bitplanes)]
+    return Layer(bitplanes, box, _read_chunks(file, box) if "chunks" in file or _needs_chunks(file, box) else None)
 
 
 def _needs_chunks(file: h5py.File, box: Region) -> bool:
-    """Whether the state is mostly empty, and so must have a list. Reading all of its box could take years."""
+    """Whether the file is a sparse state, and so must have /chunks. If that list were lost, reading the whole box could
+    take years."""
     return "index_end" in file.attrs or box.cells // 8 > MOST_COMPRESSION * int(file.id.get_filesize())
 
 
 def _read_chunks(file: h5py.File, box: Region) -> Regions:
-    """A corrupt index can crash HDF5, so it is checked here, before any cell is read."""
+    """Reads and checks a sparse state's list of chunks, and gives it in the universe's coordinates.
+
+    A corrupt index of chunks can crash HDF5. So the index's checksum is checked here, before any cell is read.
+    """
     stored = hdf5.dataset(file, "chunks", np.int64, (None, 4))
     chunks: Regions = stored[:]
     # Repacking builds another index, and moves the list too.
@@ -152,6 +171,7 @@ def _read_chunks(file: h5py.File, box: Region) -> Regions:
 
 
 def index_checksum(path: str, begin: int, end: int, chunks: Regions) -> int:
+    """The CRC-32 of the file's bytes from `begin` to `end`, which hold HDF5's index, followed by the list of chunks."""
     checksum = 0
     with open(path, "rb") as raw:
         raw.seek(begin)
@@ -161,6 +181,7 @@ def index_checksum(path: str, begin: int, end: int, chunks: Regions) -> int:
 
 
 def parts_inside(regions: Regions, area: Region) -> list[Region]:
+    """The part of each region that lies inside the area. Regions outside the area are left out."""
     corners = np.maximum(regions[:, :2], area[:2])
     sides = np.minimum(regions[:, :2] + regions[:, 2:], (area.row + area.rows, area.column + area.columns)) - corners
     return [Region(*part) for part in np.hstack((corners, sides))[(sides > 0).all(axis=1)].tolist()]
@@ -178,7 +199,7 @@ def bounds_of(blocks: Iterable[Block], area: Region) -> Region:
     """The least rectangle around the cells of the area's blocks that are not dead. It is all 0 if there are none."""
     found = Region(0, 0, 0, 0)
     for block in blocks:
-        marked = np.bitwise_or.reduce(block.planes)
+        marked = np.bitwise_or.reduce(block.bitplanes)
         if len(rows := np.flatnonzero(marked.any(axis=1)).tolist()):
             columns = np.flatnonzero(np.unpackbits(np.bitwise_or.reduce(marked, axis=0))).tolist()
             found = found.joined(Region(area.row + block.row + rows[0], area.column + block.column + columns[0],

@@ -1,4 +1,7 @@
-"""The checksums in a run's files. A state's is a sum over words, so blocks can be added in any order."""
+"""Computes the checksums and check values that life-mpi stores. docs/reference/file-format.md has the formulas.
+
+A state's checksum starts from a weighted sum over the words of its cells, so its parts can be added in any order.
+"""
 
 import zlib
 from collections.abc import Iterable
@@ -28,15 +31,16 @@ def _fold(start: int, numbers: Iterable[int]) -> int:
 
 
 def _weights(first: int, count: int, parity: int) -> NDArray[np.uint64]:
+    """The odd weights of `count` rows (parity 1) or words of a row (parity 0), from the number `first` on."""
     return _mix(np.arange(2 * first + parity, 2 * (first + count), 2, dtype=np.uint64)) | np.uint64(1)
 
 
-def block_sum(packed: NDArray[np.uint8], first_row: int, first_byte: int, plane: int = 0) -> int:
-    """What a rectangle of a plane adds to the checksum."""
+def block_sum(packed: NDArray[np.uint8], first_row: int, first_byte: int, bitplane: int = 0) -> int:
+    """What a rectangle of one bitplane adds to the checksum."""
     padding = first_byte % WORD_BYTES, -(first_byte + packed.shape[1]) % WORD_BYTES
     words = np.ascontiguousarray(np.pad(packed, ((0, 0), padding)) if any(padding) else packed).view("<u4")
     row_sums = words.astype(np.uint64) @ _weights(first_byte // WORD_BYTES, words.shape[1], 0)
-    return int(row_sums @ _weights(first_row + (plane << 32), words.shape[0], 1))
+    return int(row_sums @ _weights(first_row + (bitplane << 32), words.shape[0], 1))
 
 
 def finish_checksum(total: int, generation: int, universe: Universe) -> str:
@@ -51,8 +55,9 @@ def finish_checksum(total: int, generation: int, universe: Universe) -> str:
     return f"{_fold(total, text.encode(errors='surrogateescape')):016x}"
 
 
-def search_checksum(copy_totals: list[int], numbers: list[int]) -> int:
-    """The checksum of a checkpoint's /search. It covers each earlier state's sum of blocks, and /search/numbers."""
+def finder_checksum(copy_totals: list[int], numbers: list[int]) -> int:
+    """The checksum of the finder's data, which a checkpoint stores in the group /search. It covers the sum of the cells
+    of each earlier state in that group, and /search/numbers."""
     return _fold(0, copy_totals + numbers) >> 1
 
 

@@ -1,4 +1,5 @@
-"""What states and statistics have in common: how they are opened, and their root attributes."""
+"""What all HDF5 files of life-mpi have in common: how they are opened, and how their root attributes are read and
+checked."""
 
 import os
 import zlib
@@ -17,8 +18,9 @@ STATE_FORMAT = "life-mpi state"
 STATISTICS_FORMAT = "life-mpi statistics"
 STUDY_FORMAT = "life-mpi study"
 TIMINGS_FORMAT = "life-mpi timings"
+# The newest version of the file format that this package reads.
 FORMAT_VERSION = 4
-# Only a state that holds a tree has this attribute, and that needs this version.
+# Only a state that holds a tree has the attribute TREE_CHECKSUM. Such a state has the format version TREE_VERSION.
 TREE_CHECKSUM, TREE_VERSION = "tree_checksum", 4
 CHANCE_ATTRIBUTES = ("update_probability", "noise", "seed")
 
@@ -30,6 +32,8 @@ os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_i
 
 @dataclass(frozen=True)
 class Header:
+    """What a file says about its run. `config` is the text of the run's used.ini."""
+
     universe: Universe
     config: str
     software_version: str
@@ -39,7 +43,8 @@ class Header:
 
 @contextmanager
 def reading(path: Path) -> Iterator[h5py.File]:
-    """Opens a file, and turns whatever HDF5 raises while it is open into a message."""
+    """Opens a file for reading. An exception that h5py raises while the file is open becomes DamagedFile, or
+    AnalysisError if the file is missing."""
     if not path.exists():
         raise AnalysisError(f"{path}: no such file or directory")
     if not path.is_file():
@@ -59,7 +64,8 @@ def reading(path: Path) -> Iterator[h5py.File]:
 
 
 def _open_unlocked(path: Path) -> h5py.File:
-    """Takes no lock, because a reader's lock could stop a running job from opening its own file."""
+    """Opens a file without a lock where that is possible, because a reader's lock could stop a running job from opening
+    its own file."""
     try:
         return h5py.File(path, "r", locking=False)
     except (ValueError, OSError):
@@ -69,6 +75,7 @@ def _open_unlocked(path: Path) -> h5py.File:
 
 
 def corrupt(file: h5py.File, reason: str) -> DamagedFile:
+    """Makes the exception for a corrupt file, which the caller raises."""
     return DamagedFile(f"{file.filename}: corrupt: {reason}")
 
 
@@ -104,6 +111,7 @@ def dataset(file: h5py.File, name: str, dtype: type, shape: tuple[int | None, ..
 
 
 def format_of(file: h5py.File) -> str:
+    """The kind of file, such as STATE_FORMAT. Raises AnalysisError for a file that life-mpi did not write."""
     name = text_attribute(file, "format") if "format" in file.attrs else None
     if name not in (STATE_FORMAT, STATISTICS_FORMAT, STUDY_FORMAT, TIMINGS_FORMAT):
         raise AnalysisError(f"{file.filename}: an HDF5 file, but not one that life-mpi wrote")
@@ -111,7 +119,7 @@ def format_of(file: h5py.File) -> str:
 
 
 def check_format(file: h5py.File, wanted_format: str) -> int:
-    """Checks what every kind of file has, and returns the format's version."""
+    """Checks the file's kind, its format version and the checksum of its settings. Returns the format version."""
     if format_of(file) != wanted_format:
         raise AnalysisError(f"{file.filename}: a {format_of(file)} file, where a {wanted_format} file is "
                             "needed; try the run's directory")

@@ -1,4 +1,7 @@
-"""Output files that appear whole or not at all, and never in the place of an input."""
+"""Writes output files so that they appear whole or not at all, and never replace an input.
+
+A file is first written under a temporary name, as a draft, and is then renamed.
+"""
 
 import errno
 import os
@@ -16,6 +19,7 @@ class WriteFailed(AnalysisError):
 
 
 def suffix_of(path: Path, allowed: Sequence[str]) -> str:
+    """The suffix of an output's name, in lower case. Raises AnalysisError unless it is one of the `allowed`."""
     suffix = path.suffix.lower()
     if suffix not in allowed:
         raise AnalysisError(f"{path}: the name chooses the format, and must end in {' or '.join(allowed)}")
@@ -25,7 +29,8 @@ def suffix_of(path: Path, allowed: Sequence[str]) -> str:
 def check_room(path: Path, size: int) -> None:
     """Raises OSError unless the empty file `path` can grow to `size` bytes.
 
-    Allocating them heeds quotas and limits too. Some file systems cannot allocate, and are asked for their free space.
+    The bytes are really allocated, which also tests quotas and limits. A file system that cannot allocate is asked for
+    its free space instead.
     """
     if hasattr(os, "posix_fallocate"):
         try:
@@ -56,23 +61,26 @@ def check_is_no_input(path: Path, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def replacing(path: Path, inputs: Iterable[Path]) -> Iterator[Path]:
-    """Yields an empty temporary file, which takes the place of `path` if the block succeeds."""
+    """Yields the path of an empty draft, which replaces `path` if the `with` block succeeds, and is removed otherwise.
+
+    A `path` that is one of the `inputs` is refused. A failure to write raises WriteFailed.
+    """
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise AnalysisError(f"{path}: exists and is not a regular file; choose another name")
     check_is_no_input(path, inputs)
-    temporary = target.with_name(f"life-analysis-{secrets.token_hex(6)}.partial")
+    draft = target.with_name(f"life-analysis-{secrets.token_hex(6)}.partial")
     try:
-        temporary.touch(exist_ok=False)
+        draft.touch(exist_ok=False)
     except OSError as error:
         raise AnalysisError(f"{path}: cannot write in {target.parent}: {error.strerror}") from error
     try:
-        yield temporary
-        _sync(temporary)
-        temporary.replace(target)
+        yield draft
+        _sync(draft)
+        draft.replace(target)
         with suppress(OSError):  # Not every file system can sync a directory, and the file is in place by now.
             _sync(target.parent)
     except (OSError, RuntimeError) as error:  # h5py raises RuntimeError when it closes a file on a full disk.
         raise WriteFailed(f"{path}: not written: {error}") from error
     finally:
-        temporary.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)

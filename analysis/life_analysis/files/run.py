@@ -1,4 +1,4 @@
-"""An output directory: finished, running or killed."""
+"""Opens the output directory of a run, whether its job has finished, is still running, or was killed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,10 +25,12 @@ TIMINGS = "timings.h5"
 
 @dataclass(frozen=True)
 class Run:
-    """`settings` has keys such as "start.seed". `summary` is summary.json, or None without one.
-    `pattern_checksum` identifies the cells of start.pattern, and is None where no HDF5 file records it.
+    """The output directory of one run, as open_run gives it.
 
-    The methods read the files afresh, so they follow a running job.
+    `settings` has keys such as "start.seed". `summary` is the content of summary.json, or None without that file.
+    `pattern_checksum` identifies the cells of start.pattern, and is None if no HDF5 file records it.
+
+    The methods read the files afresh in each call, so they follow a running job.
     """
 
     path: Path
@@ -57,7 +59,7 @@ class Run:
 
     @property
     def is_growing(self) -> bool:
-        """Whether it ended because its growth on the plane had become periodic."""
+        """Whether the run ended because it was found to keep growing on the plane."""
         return bool(self.summary and self.summary["stopped_by"] == "growing")
 
     @property
@@ -67,8 +69,8 @@ class Run:
 
     @property
     def count_period(self) -> int:
-        """A period of the population, births and deaths; 0 without a repeat. Where a ship circles the torus, it is far
-        shorter than the period of the cells."""
+        """A period of the population, the births and the deaths, or 0 if the run has no repeat. If a ship circles the
+        torus, this is far shorter than the period of the cells."""
         found = self.summary and (self.summary["settled"] or self.summary.get("steady"))
         return int(found.get("count_period", found["period"])) if found else 0
 
@@ -102,6 +104,7 @@ class Run:
         return statistics.read_generations(self.path / STATISTICS)
 
     def map(self, frames: slice = slice(None)) -> PopulationMap:
+        """The population maps, or a slice of them."""
         return statistics.read_map(self.path / STATISTICS, frames)
 
     def map_batches(self, frames: range) -> Iterator[tuple[int, PopulationMap]]:
@@ -161,7 +164,8 @@ def open_run(path: PathLike) -> Run:
 
 
 def _open_without_hdf5(path: Path) -> Run:
-    """A job that has only just started has no HDF5 files yet, and a timing study may have kept none."""
+    """Opens a run from its used.ini alone. A job that has only just started has no HDF5 files yet, and a run that was
+    made only to be timed may have kept none."""
     if not (path / SETTINGS).is_file():
         raise AnalysisError(f"{path}: not a run of life-mpi: it has no {STATISTICS}, {SETTINGS} or state")
     settings = parse_settings((path / SETTINGS).read_bytes().decode(errors="surrogateescape"), path)

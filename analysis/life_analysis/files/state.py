@@ -1,4 +1,4 @@
-"""A checkpoint or snapshot, read block by block so that its size does not matter."""
+"""Reads a checkpoint or a snapshot. The cells are read a part at a time, so the state may be larger than memory."""
 
 import os
 import re
@@ -14,13 +14,13 @@ from ..errors import AnalysisError, DamagedFile, TooLarge
 from ..geometry import Region, RegionLike, Universe
 from . import hdf5
 from .cells import Block, Cells, Layer, Regions, bounds_of, count_bits, open_layer, parts_inside
-from .checksum import finish_checksum, search_checksum
+from .checksum import finder_checksum, finish_checksum
 from .tree import Tree
 from .tree_layer import TreeLayer, read_box, read_tree
 
 PathLike = str | os.PathLike[str]
 
-# A multiple of 8, so that blocks start on whole bytes.
+# The most cells that are read at once. It is a multiple of 8, so that each Block starts on a whole byte.
 BLOCK_CELLS = 1 << 23
 TWIN = "twin/cells"
 STATE_NAME = re.compile(r"(checkpoint|snapshot)-([0-9]{12,})\.h5")
@@ -28,9 +28,10 @@ STATE_NAME = re.compile(r"(checkpoint|snapshot)-([0-9]{12,})\.h5")
 
 @dataclass(frozen=True)
 class State:
-    """The description of a state. The file is open only while cells are read.
+    """A checkpoint or a snapshot, as open_state gives it. The file is open only while cells are read.
 
-    `checksum` is None for a large universe that HashLife has saved as its tree, which has `tree_checksum`.
+    `checksum` is None for a large universe that HashLife has saved as its tree. Such a state has `tree_checksum`
+    instead. `dataset` names the cells in the file, and differs only for a twin.
     """
 
     path: Path
@@ -47,7 +48,7 @@ class State:
 
     @cached_property
     def tree(self) -> Tree | None:
-        """The tree that the file holds in place of cells, if it does. Damage raises DamagedFile."""
+        """The tree that the file holds in place of cells, or None. A corrupt tree raises DamagedFile."""
         if self.checksum is not None:
             return None
         with hdf5.reading(self.path) as file:
@@ -69,12 +70,17 @@ class State:
 
     @property
     def chunks(self) -> Regions | None:
-        """For a mostly empty state, the rectangles outside which all cells are dead."""
+        """For a sparse state or a tree, the rectangles outside which all cells are dead. For any other state it is
+        None."""
         with self.layer() as layer:
             return layer.chunks
 
     def region(self, wanted: RegionLike = None) -> Region:
-        """Checks a region. None means the universe, or on the plane the bounds, and one cell if those are empty."""
+        """Checks that a region lies in the universe, and returns it.
+
+        None stands for the whole universe. On the plane it stands for the bounds, or for one cell if the plane is
+        empty.
+        """
         if wanted is None and self.universe.is_plane:
             return self.bounds if self.bounds.cells else Region(0, 0, 1, 1)
         return self.universe.region(wanted)
@@ -90,19 +96,20 @@ class State:
         return cells
 
     def blocks(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]:
-        """Yields every `row_step`-th row of a region in reading order, in blocks of bounded size.
+        """Yields every `row_step`-th row of a region in reading order, in Blocks of bounded size.
 
-        Where that is every cell of the state, damage raises DamagedFile after the last block.
+        If that reads every cell of the state, the checksum is checked too. A corrupt state then raises DamagedFile
+        after the last Block.
         """
         return self._blocks(self.region(region), row_step, False)
 
     def occupied(self, region: RegionLike = None, row_step: int = 1) -> Iterator[Block]:
-        """As `blocks`, but leaves out the empty space of a mostly empty state, unless rows are skipped."""
+        """Is like `blocks`, but leaves out the empty space of a sparse state or a tree if `row_step` is 1."""
         return self._blocks(self.region(region), row_step, row_step == 1)
 
     def verify(self) -> None:
         """Raises DamagedFile unless the checksum, the population and the padding bits are right."""
-        if self.tree:  # Reading it has checked it.
+        if self.tree:  # Reading the tree has checked it.
             return
         for _ in self.occupied(self.box):
             pass
@@ -111,14 +118,16 @@ class State:
 
     @property
     def twin(self) -> "State | None":
-        """The twin that start.damage has made, if any. The file does not give its population."""
+        """The twin that start.damage has made, or None. The file does not store the twin's population, so that is
+        -1."""
         if not self.universe.has_twin or self.dataset == TWIN:
             return None
         with hdf5.reading(self.path) as file:
             return replace(self, dataset=TWIN, population=-1, checksum=hdf5.text_attribute(file, "twin_checksum"))
 
-    def verify_search(self) -> None:
-        """Raises DamagedFile unless /search, which a run that looks for a repeat adds, matches its checksum."""
+    def verify_finder(self) -> None:
+        """Raises DamagedFile unless the finder's data matches its checksum. A run that looks for a repeat stores that
+        data in the group /search."""
         with hdf5.reading(self.path) as file:
             if "search_copies" not in file.attrs:
                 return
@@ -127,12 +136,16 @@ class State:
         box = self.box
         totals = [sum(self._sum(block, box) for block in self._read(box, f"search/cells_{copy}"))
                   for copy in range(copies)]
-        if search_checksum(totals, numbers) != stored:
+        if finder_checksum(totals, numbers) != stored:
             raise DamagedFile(f"{self.path}: corrupt: /search does not match its checksum")
 
     @contextmanager
     def layer(self, name: str = "", area: Region | None = None) -> Iterator[Layer | TreeLayer]:
-        """Keeps the file open, for reading many rectangles. Its `chunks` may leave out those outside the area."""
+        """Opens the file, and yields an object that reads any number of rectangles from it.
+
+        `name` chooses other cells in the file than the state's own. With an `area`, the object's `chunks` may leave out
+        the chunks outside that area.
+        """
         with hdf5.reading(self.path) as file:
             if self.tree:
                 box = read_box(file, self.universe)
@@ -158,8 +171,9 @@ class State:
         return block.sum(self.universe.origin + area.row, self.universe.origin + area.column)
 
     def verified(self, blocks: Iterable[Block], area: Region) -> Iterator[Block]:
-        """Passes on blocks of an area that hold each live cell once, and raises DamagedFile after the last."""
-        if self.tree:  # Reading it has checked it.
+        """Passes on the Blocks of an area, which together must hold each cell that is not dead exactly once. After the
+        last Block, it raises DamagedFile if they do not match the state's checksum or population."""
+        if self.tree:  # Reading the tree has checked it.
             yield from blocks
             return
         total = population = 0
@@ -189,6 +203,7 @@ def bands(area: Region, row_step: int = 1) -> tuple[Iterator[Region], int]:
 
 
 def dead_cells(area: Region) -> Cells:
+    """An array of dead cells for the area. Raises TooLarge if the machine has less memory than the array needs."""
     if area.cells > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
         raise TooLarge(f"an array of {area.rows} x {area.columns} cells would take {area.cells / 2 ** 30:.0f} GiB, "
                        "which is more memory than this machine has; read a smaller region")

@@ -18,6 +18,7 @@ from . import hdf5
 from .checksum import row_checks
 
 UNWRITTEN = -1
+# A batch of rows or maps has about this many numbers, which bounds the memory that reading takes.
 COUNTS_AT_ONCE = 1 << 18
 
 
@@ -120,6 +121,8 @@ def verify_rows(path: Path) -> None:
 
 
 def _verify_track(file: h5py.File, track: str, group: str, names: tuple[str, ...]) -> None:
+    """Checks the rows of the series or of the map, which `track` names. `group` is the folder of their generations in
+    the file, and `names` are the datasets that a check value covers."""
     checks = hdf5.dataset(file, f"checks/{track}", np.int64, (None,))
     datasets = [file[name] for name in names]
     counts_in_row = len(names) * math.prod(datasets[0].shape[1:])
@@ -159,6 +162,7 @@ def _generation_batches(file: h5py.File, group: str, rows: int) -> Iterator[tupl
 
 
 def _checked(file: h5py.File, counts: Counts, most: int) -> Counts:
+    """Returns the counts, or raises DamagedFile if one lies outside 0 to `most`."""
     if counts.size and not 0 <= int(counts.min()) <= int(counts.max()) <= most:
         raise hdf5.corrupt(file, f"a count of cells lies outside 0 to {most}")
     return counts

@@ -28,12 +28,16 @@ from .run import SETTINGS, STUDY, STUDY_COPY, SUMMARY
 from .summary import REQUIRED_OF_STUDY, read_summary
 from .tally import Totals, read_tally
 
+# The columns of /members that a file must have.
 FIELDS = ("check", "rows", "columns", "generation", "population", "checksum", "ending", "settled_generation",
           "settled_period", "samples", *(f"{quantity.stored}_sum" for quantity in QUANTITIES.values()), "points",
           "census_start", "census_bytes")
+# What is read of a member for its curves. The names with "last_" are the values at run.generations, which may lie
+# between two points of the time grid.
 SERIES_ROWS = ("cells", "population", "changes", "damage", "last_population", "last_changes", "last_damage")
 MEMBERS_AT_ONCE = 4096
-# The series of a few members are read with their neighbours', in blocks of so many points, of which some are kept.
+# The series of a few members are read together with those of their neighbours in the file, in blocks of about
+# BLOCK_POINTS points. Up to KEPT_BLOCKS such blocks are cached.
 BLOCK_POINTS, KEPT_BLOCKS = 1 << 16, 32
 # Censuses that lie closer together than this many bytes are read in one call.
 CENSUS_GAP = 1 << 12
@@ -45,15 +49,18 @@ Records = NDArray[np.void]
 
 @dataclass(frozen=True)
 class StudyFile:
-    """`path` is the study's directory. `settings` are those that all members share, and `lists` has the values of the
-    others in the file's order. `members` counts the unfinished ones too. `generation` is the series' time grid.
-    `pattern_checksums` identify the cells of each value of start.pattern.
+    """The description of a study.h5. The members' results are read only when a method asks for them.
 
-    A pattern or a rule may decide other settings, such as the size. `models` has those as they were used, for each
-    pattern and within it each rule. It is empty in a file of release 1.1.0.
+    `path` is the study's directory. `settings` are those that all members share, and `lists` has the values of the
+    other settings in the file's order. `members` is the number of members, including unfinished ones. `generation` is
+    the time grid of the series. `pattern_checksums` identify the cells of each value of start.pattern.
 
-    `growth` has the lists' lengths at first and after each time that one grew. `seeks_cycles` says that the members
-    looked for cycles under chance, which release 1.2.0 did not.
+    A pattern or a rule may decide other settings, such as the size. `models` has those settings as they were used, for
+    each pattern and within that for each rule. It is empty in a file of release 1.1.0.
+
+    `growth` has the lengths of the lists at first, and after each restart that made a list longer. src/study/roster.c
+    explains how the members' numbers follow from that. `seeks_cycles` says that the members looked for cycles under
+    chance, which release 1.2.0 did not.
     """
 
     path: Path
@@ -73,7 +80,11 @@ class StudyFile:
         return [tie.split() for tie in self.settings.get("study.together", "").split("|") if len(tie.split()) > 1]
 
     def numbers_with(self, wanted: Mapping[str, NDArray[np.bool_]]) -> Counts:
-        """The members that have the wanted values of some lists. A list that follows another is not heeded."""
+        """The numbers of the members that have wanted values.
+
+        For some lists, `wanted` marks each value that is wanted. The marks of a list that follows another under
+        study.together are ignored.
+        """
         masks = [wanted[name] if name in wanted and len(wanted[name]) == length else np.ones(length, bool)
                  for name, length in zip(self.lists, self.growth[-1])]
         found, before, first = [], [0] * len(masks), 0
@@ -90,6 +101,7 @@ class StudyFile:
 
     @property
     def given_lists(self) -> dict[str, list[str]]:
+        """The lists as the user gave them. They differ from `lists` only in a soup search."""
         return self.lists
 
     @property
@@ -109,11 +121,12 @@ class StudyFile:
 
     def finished(self, is_strict: bool = False,
                  wanted: Counts | None = None) -> Iterator[tuple[Counts, Records, Counts]]:
-        """The finished members, a batch at a time: their numbers, and their rows of /members and /choices. Of a
-        complete study, it can read only the `wanted` ones.
+        """Yields the finished members, a batch at a time: their numbers, and their rows of /members and /choices. For a
+        complete study, `wanted` may give the numbers of the only members to read.
 
-        Damage raises DamagedFile after the last batch. But without a summary a job is at work or was killed, and may
-        have written a member only in part. Such a member is then left out, unless `is_strict`.
+        A member that fails its check value raises DamagedFile after the last batch. If the study has no summary.json,
+        however, a job is running or was killed, and may have written a member only in part. Such a member is then just
+        left out, unless `is_strict`.
         """
         count = 0
         corrupt: list[int] = []
@@ -137,16 +150,19 @@ class StudyFile:
             self._check_count(count)
 
     def _check_count(self, count: int) -> None:
-        # A check value that is wiped out makes a member look unfinished, and only the summary can tell. A job that
-        # began after the summary was read may have added members, so more than it counts are no fault.
+        """Raises DamagedFile if summary.json counts more finished members than the `count` that the file has.
+
+        A check value that has been overwritten with zeros makes a member look unfinished, and only summary.json can
+        show that. A higher count is no fault, because a later job may have added members since the summary was read.
+        """
         claimed = self.summary and self.summary.get("members" if self.summary["complete"] else "members_done")
         if isinstance(claimed, int) and count < claimed:
             raise DamagedFile(f"{self.path / STUDY}: corrupt: it has {counted(count, 'finished member')}, but "
                               f"{SUMMARY} counts {claimed}; --restart computes the others again")
 
     def generations(self, numbers: Counts, points: int, last: str) -> Counts:
-        """The generations in the series of these members: the first `points` of the grid, and then their
-        run.generations, which is `last`, if they all have a value for it."""
+        """The generations in the series of these members. They are the first `points` of the time grid. `last` is the
+        members' run.generations as text, and is added if all of them have a value for that generation."""
         grid: Counts = self.generation[:points]
         if not last.isdecimal() or int(last) <= grid[-1]:
             return grid
@@ -176,8 +192,11 @@ class StudyFile:
             yield curves
 
     def _series_rows(self, numbers: Counts, names: Sequence[str]) -> dict[str, Counts]:
-        """Those of the named rows that the file has. Opening it takes longer than reading a block does, and
-        a table of many small combinations asks for one after the other."""
+        """Reads those of the named SERIES_ROWS that the file has, for these members.
+
+        A table of many small combinations asks for a few members at a time, and opening the file takes longer than
+        reading a block of members does. So blocks are cached.
+        """
         size = max(1, BLOCK_POINTS // len(self.generation))
         first = int(numbers[0]) // size * size
         if numbers[-1] >= first + size:
@@ -198,13 +217,15 @@ class StudyFile:
         return {name: value for name, value in vars(self).items() if name != "_blocks"}
 
     def extras(self, numbers: Counts) -> tuple[Reals, Counts]:
-        """For one batch: the sums of the squared changes, or NaN in release 1.1.0; and the last damage, or -1."""
+        """For one batch of members, gives the sums of the squared changes and the last damage. A sum is NaN in a file
+        of release 1.1.0, and the damage is -1 without a twin."""
         with hdf5.reading(self.path / STUDY) as file:
             squares, damage = (_read_extra(file, name, numbers) for name in ("changes_squares", "last_damage"))
         return np.where(squares[:, 0] < 0, np.nan, squares[:, 0] * 2.0 ** 62 + squares[:, -1]), damage[:, 0]
 
     def fates(self, numbers: Counts) -> tuple[Counts, Counts]:
-        """For one batch: the lifespans, and the numbers of the growth codes by [member, number]. Unknown is -1."""
+        """For one batch of members, gives the lifespans, and the growth codes by [member, number of the code]. An
+        unknown value is -1."""
         with hdf5.reading(self.path / STUDY) as file:
             return _read_extra(file, "lifespan", numbers)[:, 0], _read_extra(file, "growth", numbers)
 
@@ -229,6 +250,7 @@ class StudyFile:
                 yield _read_censuses(file, _read_fields(file, part))
 
     def _are_sound(self, file: h5py.File, numbers: Counts, fields: Records, choices: Counts) -> NDArray[np.bool_]:
+        """For each of these members, whether all its data matches its check values."""
         heads = np.hstack([fields.view("<i8").reshape(len(fields), -1)[:, 1:], choices])
         population, changes = (_read_rows(file, name, numbers, None) for name in ("population", "changes"))
         parts = zip(heads, population, changes, fields["points"].tolist(), _read_censuses(file, fields))
@@ -266,7 +288,7 @@ class SearchFile(StudyFile):
         return self.lists | {SEED: [str(first) + f" .. {last}" * (last > first) for first, last in self.spans]}
 
     def totals(self, numbers: Counts) -> list[Totals]:
-        """Those of each combination that one of these examples belongs to."""
+        """The totals of each combination that has one of the examples with these numbers."""
         return [self.tally[key] for key in dict.fromkeys(self._examples[number][0] for number in numbers)]
 
     def fates(self, numbers: Counts) -> tuple[Counts, Counts]:
@@ -276,6 +298,7 @@ class SearchFile(StudyFile):
 
     @cached_property
     def _examples(self) -> list[tuple[tuple[int, ...], int]]:
+        """Each example's combination and seed. An example's number is its index in this list."""
         return [(key, seed) for key, totals in self.tally.items() for seed in totals.examples]
 
     def _choices(self, numbers: Counts) -> Counts:
@@ -285,6 +308,7 @@ class SearchFile(StudyFile):
 
     def finished(self, is_strict: bool = False,
                  wanted: Counts | None = None) -> Iterator[tuple[Counts, Records, Counts]]:
+        """Yields the examples as one batch, with rows like those of /members."""
         self._check_count(self.done + self.waiting)
         unknown = dict.fromkeys(FIELDS, 0) | {"rows": -1, "columns": -1, "samples": 1, "settled_generation": -1}
         # Only the examples that settled have a size, which is that of their whole combination.
@@ -298,6 +322,8 @@ class SearchFile(StudyFile):
 
 
 def open_study_file(path: Path) -> StudyFile:
+    """Opens a study's directory or its study.h5. If that file is corrupt and has a copy, the error says how to restore
+    it."""
     directory = path if path.is_dir() else path.parent
     try:
         return read_study_file(directory, STUDY)
@@ -308,7 +334,7 @@ def open_study_file(path: Path) -> StudyFile:
 
 
 def read_study_file(directory: Path, file_name: str) -> StudyFile:
-    # A job writes summary.json last. Read first, it can't claim more than the file then shows.
+    # A job writes summary.json last. So if the summary is read first, it cannot count members that the file lacks.
     summary = read_summary(directory / SUMMARY, REQUIRED_OF_STUDY)
     with hdf5.reading(directory / file_name) as file:
         hdf5.check_format(file, hdf5.STUDY_FORMAT)
@@ -354,7 +380,8 @@ def _read_models(file: h5py.File) -> list[dict[str, str]]:
 
 
 def _is_grid(file: h5py.File, generation: Counts) -> bool:
-    """Whether it is 0 and then each multiple of `every`, or each round(10^(k / per_decade)) within rounding."""
+    """Whether the generations are the time grid that the file's attributes describe. That is 0, followed either by each
+    multiple of `every` or by each round(10^(k / per_decade)), give or take rounding."""
     if not len(generation) or generation[0] or (np.diff(generation) <= 0).any():
         return False
     if "every" in file.attrs:
@@ -366,6 +393,7 @@ def _is_grid(file: h5py.File, generation: Counts) -> bool:
 
 
 def _batches(numbers: Counts) -> list[Counts]:
+    """Cuts ascending member numbers at the multiples of MEMBERS_AT_ONCE, so that no batch spans more rows than that."""
     if not len(numbers) or numbers[0] // MEMBERS_AT_ONCE == numbers[-1] // MEMBERS_AT_ONCE:
         return [numbers] if len(numbers) else []
     return np.split(numbers, np.flatnonzero(np.diff(numbers // MEMBERS_AT_ONCE)) + 1)
@@ -390,13 +418,15 @@ def _read_rows(file: h5py.File, name: str, numbers: Counts, width: int | None) -
 
 
 def _read_extra(file: h5py.File, name: str, numbers: Counts) -> Counts:
-    """Results that came after release 1.1.0, by [member, value]. What a file does not know is -1."""
+    """Reads a dataset of /extra by [member, value]. That group has the results that were added after release 1.1.0. If
+    the file lacks the dataset, each member gets a single -1."""
     found = file.get(f"extra/{name}")
     return (np.full(len(numbers), -1) if found is None else _rows_of(found, numbers)).reshape(len(numbers), -1)
 
 
 def _rows_of(dataset: h5py.Dataset, numbers: Counts) -> Counts:
-    """Reads the whole range that the numbers span, since HDF5 is slow to pick rows."""
+    """Reads the rows with these ascending numbers. It reads the whole range that they span, because HDF5 is slow to
+    pick single rows."""
     rows: Counts = dataset[numbers[0]:numbers[-1] + 1]
     if len(rows) <= numbers[-1] - numbers[0]:
         raise hdf5.corrupt(dataset.file, f"{dataset.name} has too few rows")
@@ -406,6 +436,7 @@ def _rows_of(dataset: h5py.Dataset, numbers: Counts) -> Counts:
 
 
 def _read_fields(file: h5py.File, numbers: Counts) -> Records:
+    """Reads the members' rows of /members, as records with the names in the file's attribute `fields`."""
     names = hdf5.text_attribute(file, "fields").split()
     if names[:1] != ["check"] or not set(FIELDS) <= set(names):
         raise hdf5.corrupt(file, "the attribute 'fields' lacks some of the members' results")
@@ -414,7 +445,8 @@ def _read_fields(file: h5py.File, numbers: Counts) -> Records:
 
 
 def _read_censuses(file: h5py.File, fields: Records) -> list[bytes]:
-    """A census that would lie outside the dataset is read as empty, and so fails its member's check."""
+    """Reads the census of each member in `fields`. A census that would lie outside the dataset is read as empty, and so
+    fails its member's check value."""
     censuses = [b""] * len(fields)
     if not fields["census_bytes"].any():
         return censuses

@@ -1,4 +1,4 @@
-"""summary.json: how the last job of a run ended."""
+"""Reads and checks summary.json, which says how the last job of a run or a study ended."""
 
 import json
 import math
@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import DamagedFile
 
 NUMBER = (int, float)
+# The keys that a run's summary.json must have, each with the types that its value may have.
 REQUIRED_KEYS: dict[str, tuple[type, ...]] = {
     "complete": (bool,), "stopped_by": (str,), "generation": (int,), "population": (int,),
     "checksum": (str, type(None)), "settled": (dict, type(None)), "ranks": (int,), "grid": (list,), "kernel": (str,),
@@ -22,7 +23,8 @@ REQUIRED_OF_STUDY: dict[str, tuple[type, ...]] = {
 
 @dataclass(frozen=True)
 class Settled:
-    """`generation` is the first whose state recurs, or else an upper bound on it; `period` is the least period."""
+    """How a universe repeats. `generation` is the first whose state recurs, or an upper bound on that if
+    `generation_is_upper_bound`. `period` is the least period."""
 
     generation: int
     period: int

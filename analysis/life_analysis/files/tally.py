@@ -1,4 +1,5 @@
-"""What a study with study.keep_members=no keeps: totals for each combination, and some members as examples."""
+"""Reads the tally of a soup search: the totals of each combination, and a few members as examples.
+docs/reference/file-format.md describes the tally's lines."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -9,20 +10,23 @@ import numpy as np
 
 from . import hdf5
 
-# The numbers on a line of the kind "longest", after the member's own and its seed.
+# The numbers on a line of the kind "longest", which follow the member's number and its seed.
 LONGEST_FIELDS = ("rows", "columns", "generation", "population", "checksum", "ending", "settled_generation",
                   "settled_period", "samples", "population_sum", "changes_sum")
-# The kinds of line that count members which did not settle, and the `ending` of those.
+# The kinds of line that count members which did not settle, each with the `ending` that such members have.
 UNSETTLED_KINDS = {"limit": 0, "growing": 3}
 
 
 @dataclass
 class Totals:
-    """Those of one combination. `objects` has each kind's apgcode, name, period, count and example seed.
+    """The totals of one combination.
 
-    `object_seeds` has more such seeds by apgcode. `unsettled` counts members by their ending, and `growth` counts the
-    growing ones by their code. `examples` gives the results of the longest lives by their seeds, and only the ending of
-    the unsettled members with the least seeds. `lifespans` and `growth_codes` add to those, by the same seeds.
+    `objects` has the apgcode, name, period, count and least seed of each kind of object. `object_seeds` has more
+    example seeds for each apgcode. `unsettled` counts the members that did not settle by their ending, and `growth`
+    counts the growing members by their code.
+
+    `examples` has fields of /members by seed. The longest lives have all of LONGEST_FIELDS, and the unsettled members
+    with the least seeds have only their ending. `lifespans` and `growth_codes` add to the examples, by the same seeds.
     """
 
     members: int = 0

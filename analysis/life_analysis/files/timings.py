@@ -9,12 +9,14 @@ from ..errors import AnalysisError
 from ..series import Counts, Reals
 from . import hdf5
 
+# The kinds into which a rank's seconds are sorted. "search" is the stored name for the finder's time.
 KINDS = ("setup", "compute", "search", "halo", "statistics", "checkpoint", "balance", "other")
 
 
 @dataclass(frozen=True)
 class JobTimings:
-    """Each array is indexed by [rank, interval], `seconds` then by kind, and `block` by the fields of a Region."""
+    """The timings of one job. Each array is indexed by [rank, interval]. `seconds` has a third index for the KINDS, and
+    `block` has one for the fields of a Region."""
 
     job: int
     first_generation: Counts

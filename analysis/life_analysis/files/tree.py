@@ -1,5 +1,9 @@
-"""Cells on the plane as a quadtree whose equal squares are stored once. All work goes level by level, on arrays of
-the distinct squares, so it does not grow with the number of cells."""
+"""Holds cells on the plane as a quadtree in which equal squares are stored once, as HashLife saves them.
+
+A square of level n has a side of 2^n cells. The leaves are the squares of level 5, and a node is a larger square, made
+of four quarters. Most methods work level by level on arrays of the distinct squares, so their time does not grow with
+the number of cells.
+"""
 
 import os
 import zlib
@@ -28,9 +32,12 @@ BITS_SET = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).sum(ax
 
 @dataclass(frozen=True)
 class Tree:
-    """`levels[k]` has a row for each node of level 6 + k, with the numbers of its quarters in reading order. Those
-    index the level below, or `leaves`, which is indexed by [number, row, byte]. On every level, the number 0 is empty
-    space and no other is. The root is the last node of the last level, and its top-left cell is (row, column)."""
+    """A quadtree whose root has its top-left cell at (row, column).
+
+    `leaves` is indexed by [number, row, byte]. `levels[k]` has a row for each node of level 6 + k, with the numbers of
+    its four quarters in reading order. Those numbers index the level below, or `leaves`. On every level, the number 0
+    is empty space, and no other square is empty. The root is the last node of the last level.
+    """
 
     row: int
     column: int
@@ -43,7 +50,8 @@ class Tree:
 
     @classmethod
     def of_squares(cls, row: int, column: int, leaves: Cells, levels: list[Numbers]) -> "Tree":
-        """Takes squares that may be empty or equal under any number. The last level must have only the root."""
+        """Makes a tree from squares that may be empty or equal under any number, by merging the equal ones. The last
+        level must have only the root."""
         leaves, numbers = distinct(leaves)
         tidy = []
         for nodes in levels:
@@ -53,7 +61,7 @@ class Tree:
 
     @classmethod
     def of_arrays(cls, row: int, column: int, leaves: Cells, nodes: Numbers) -> "Tree":
-        """From the arrays of a file or a LifeTree. Raises ValueError unless they form a tree."""
+        """Makes a tree from the arrays of a file or a LifeTree. Raises ValueError unless they form a tree."""
         node_levels, quarters = np.append(0, nodes[:, 0]), nodes[:, 1:]
         if not len(nodes) or ((nodes[:, 0] <= LEAF_LEVEL) | (nodes[:, 0] > HIGHEST_LEVEL)).any():
             raise ValueError("a node of its tree has no valid level")
@@ -73,7 +81,8 @@ class Tree:
 
     @classmethod
     def of_blocks(cls, blocks: Iterable[Block], area: Region, root: Region) -> "Tree":
-        """From the blocks of an area. `root` is a square around that, whose side is a power of two from 64 on."""
+        """Makes a tree from the Blocks of an area. `root` is a square around the area, whose side is a power of two and
+        at least 64."""
         leaves, places = [np.zeros((1, *LEAF_SHAPE), np.uint8)], [np.zeros((1, 2), np.int64)]
         for block in blocks:
             corner, lead = np.divmod((area.row + block.row - root.row, area.column + block.column - root.column),
@@ -100,7 +109,7 @@ class Tree:
 
     @cached_property
     def populations(self) -> list[Numbers]:
-        """Of each square, for each level from that of the leaves on."""
+        """The population of each square, with an array for each level from that of the leaves up."""
         found = [BITS_SET[self.leaves].sum(axis=(1, 2), dtype=np.int64)]
         for nodes in self.levels:
             found.append(found[-1][nodes].sum(axis=1))
@@ -143,14 +152,16 @@ class Tree:
         return numbers[order], corners[order]
 
     def grid(self, number: int, level: int, lower: int) -> Numbers:
-        """The squares of a lower level in one of this level, as they lie."""
+        """Divides the square `number` of a level into squares of the level `lower`, and gives their numbers by [row,
+        column]."""
         grid = np.array([[number]])
         for nodes in self.levels[lower - LEAF_LEVEL:level - LEAF_LEVEL][::-1]:
             grid = nodes[grid].reshape(*grid.shape, 2, 2).swapaxes(1, 2).reshape(2 * len(grid), -1)
         return grid
 
     def parts(self, area: Region, level: int) -> Iterator[tuple[Region, Cells]]:
-        """What the area has of each of its `squares`: the place, and a byte for each cell."""
+        """For each result of `squares`, yields the part that lies in the area: its place, and a byte for each of its
+        cells."""
         level = min(level, self.level)
         for number, (row, column) in zip(*(array.tolist() for array in self.squares(area, level))):
             part = Region(row, column, 1 << level, 1 << level).overlap(area)
@@ -160,10 +171,11 @@ class Tree:
                 yield part, cells[:, part.column - column:][:, :part.columns]
 
     def moved_to(self, root: Region, area: Region) -> "Tree":
-        """The cells of an area, under a root as for `of_blocks`.
+        """A tree with only the cells of an area, under a new root, which is as for `of_blocks`.
 
-        Each new square is a window on 2 x 2 old ones, at an offset that is the same for its whole level. A row of
-        `windows` has those four, and then the part of the window that lies in the area: top, left, bottom, right.
+        Each new square is cut out of 2 x 2 old squares of its level, at an offset that is the same for the whole level.
+        A row of `cutouts` describes one new square. It has the numbers of those four old squares, and then the part of
+        the new square that lies in the area: top, left, bottom and right.
         """
         wanted_level = root.rows.bit_length() - 1
         old = self.levels.copy()
@@ -172,37 +184,39 @@ class Tree:
         side = LEAF_SIDE << len(old)
         first, offset = np.divmod((root.row - self.row, root.column - self.column), side)
         corner = np.subtract(area[:2], root[:2])
-        windows = np.array([[*(len(old[-1]) - 1) * (first + QUARTERS == 0).all(axis=1), *corner, *corner + area[2:]]])
+        cutouts = np.array([[*(len(old[-1]) - 1) * (first + QUARTERS == 0).all(axis=1), *corner, *corner + area[2:]]])
         new: list[Numbers] = []
         for nodes in old[::-1]:
             side //= 2
             (down, across), offset = np.divmod(offset, side)
-            grid = nodes[windows[:, :4]].reshape(-1, 2, 2, 2, 2).swapaxes(2, 3).reshape(-1, 4, 4)
+            grid = nodes[cutouts[:, :4]].reshape(-1, 2, 2, 2, 2).swapaxes(2, 3).reshape(-1, 4, 4)
             quarters = np.stack([np.hstack([
                 grid[:, down + row:down + row + 2, across + column:across + column + 2].reshape(-1, 4),
-                np.clip(windows[:, 4:] - side * np.tile((row, column), 2), 0, side)]) for row, column in QUARTERS], 1)
+                np.clip(cutouts[:, 4:] - side * np.tile((row, column), 2), 0, side)]) for row, column in QUARTERS], 1)
             quarters[~quarters[..., :4].any(axis=2) | (quarters[..., 4:6] == quarters[..., 6:]).any(axis=2)] = 0
-            windows, numbers = distinct(quarters.reshape(-1, 8))
+            cutouts, numbers = distinct(quarters.reshape(-1, 8))
             new.insert(0, numbers.reshape(-1, 4))
         # Above the wanted level, all cells are in the north-western quarter.
         top = 0
         while len(new) > wanted_level - LEAF_LEVEL:
             top = new.pop()[top, 0]
         new[-1] = new[-1][top:top + 1]
-        return Tree.of_squares(root.row, root.column, self._leaves_in(windows, *offset.tolist()), new)
+        return Tree.of_squares(root.row, root.column, self._leaves_in(cutouts, *offset.tolist()), new)
 
-    def _leaves_in(self, windows: Numbers, down: int, across: int) -> Cells:
-        words = self.leaves.view(">u4")[windows[:, :4], :, 0].astype(np.uint64)
+    def _leaves_in(self, cutouts: Numbers, down: int, across: int) -> Cells:
+        """Makes the leaves that the `cutouts` of moved_to describe, at this offset into their 2 x 2 old leaves."""
+        words = self.leaves.view(">u4")[cutouts[:, :4], :, 0].astype(np.uint64)
         rows = (words[:, ::2] << np.uint64(LEAF_SIDE) | words[:, 1::2]).reshape(-1, 2 * LEAF_SIDE)
         rows = rows[:, down:down + LEAF_SIDE] >> np.uint64(LEAF_SIDE - across)
-        top, left, bottom, right = windows[:, 4:].T[..., None]
+        top, left, bottom, right = cutouts[:, 4:].T[..., None]
         columns = ((1 << LEAF_SIDE - left) - (1 << LEAF_SIDE - right)).astype(np.uint64)
         rows &= columns * ((top <= np.arange(LEAF_SIDE)) & (np.arange(LEAF_SIDE) < bottom))
         leaves: Cells = rows.astype(">u4").view(np.uint8).reshape(-1, *LEAF_SHAPE)
         return leaves
 
     def counts(self, area: Region, scale: int) -> Numbers:
-        """The live cells in squares from the area's corner on. `scale` is a power of two, and at least a leaf's."""
+        """The number of live cells in each square of `scale` cells a side, from the area's corner on. `scale` is a
+        power of two, and at least the side of a leaf."""
         side = max(2 * LEAF_SIDE, scale, 1 << (max(area[2:]) - 1).bit_length())
         tree, level = self.moved_to(Region(area.row, area.column, side, side), area), scale.bit_length() - 1
         grid = tree.grid(len(tree.levels[-1]) - 1, tree.level, level)
@@ -212,7 +226,8 @@ class Tree:
 
 
 def distinct(squares: NDArray[Item]) -> tuple[NDArray[Item], Numbers]:
-    """The different entries along the first axis, of which the first is all 0, and where each entry is among them."""
+    """Gives the different entries along the first axis, and each entry's index among them. The first of the different
+    entries is always the one that is all 0."""
     squares = np.concatenate([np.zeros_like(squares, shape=(1, *squares.shape[1:])), squares])
     whole = squares.reshape(len(squares), -1).view(f"V{squares[0].nbytes}").ravel()
     _, firsts, numbers = np.unique(whole, return_index=True, return_inverse=True)
@@ -220,6 +235,6 @@ def distinct(squares: NDArray[Item]) -> tuple[NDArray[Item], Numbers]:
 
 
 def tree_sum(row: int, column: int, leaves: Cells, nodes: Numbers) -> int:
-    """Takes the place of the sum of the cells in the checksum of a tree."""
+    """The number from which a tree's checksum starts, as an ordinary state's starts from the sum of its cells."""
     corner = zlib.crc32(np.array([row, column], "<i8").tobytes())
     return zlib.crc32(nodes.astype("<i8").tobytes(), corner) << 32 | zlib.crc32(leaves.tobytes())

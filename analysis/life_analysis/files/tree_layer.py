@@ -1,4 +1,5 @@
-"""The cells in a state file that holds a tree, behind the calls of a Layer."""
+"""Reads a state file that holds a tree. TreeLayer offers the calls of a Layer, so that most code need not tell trees
+from other states."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from .checksum import finish_checksum
 from .tree import LEAF_SHAPE, Numbers, Tree, tree_sum
 
 BOX_ATTRIBUTES = "origin_row", "origin_column", "box_rows", "box_columns"
-# A tree's cells are handed out in its squares of this level.
+# A tree's cells are handed out in its squares of this level, which have 512 cells a side.
 CHUNK_LEVEL = 9
+# A root whose corner lies further than this from row 0 or column 0 is corrupt.
 FARTHEST_CORNER = 1 << 35
 
 
@@ -31,7 +33,7 @@ class PackedTree:
 
     @classmethod
     def read(cls, file: h5py.File, universe: Universe) -> "PackedTree":
-        """Raises DamagedFile unless it matches its checksum."""
+        """Reads the tree of a file. Raises DamagedFile unless the tree matches its checksum."""
         row, column = (hdf5.integer_attribute(file, f"tree_{axis}", -FARTHEST_CORNER) for axis in ("row", "column"))
         packed = cls(row, column, hdf5.dataset(file, "tree/leaves", np.uint8, (None, *LEAF_SHAPE))[...],
                      hdf5.dataset(file, "tree/nodes", np.int64, (None, 5))[...].astype(np.int64))
@@ -48,6 +50,7 @@ class PackedTree:
 
 
 def read_box(file: h5py.File, universe: Universe) -> Region:
+    """The rectangle that holds all cells of the file's tree, as its attributes give it."""
     box = Region(*(hdf5.integer_attribute(file, name, -universe.origin) for name in BOX_ATTRIBUTES))
     plane = Region(-universe.origin, -universe.origin, 2 * universe.origin, 2 * universe.origin)
     if not universe.is_plane or min(box[2:]) < 1 or box.overlap(plane) != box:
@@ -71,7 +74,8 @@ def read_tree(file: h5py.File, universe: Universe) -> Tree:
 
 @dataclass(frozen=True)
 class TreeLayer:
-    """`chunks` lists only what lies in `area`, since all of a tree's may be far too many."""
+    """Reads rectangles of a tree. `chunks` and `occupied` cover only `area`, because the whole tree may have far too
+    many occupied squares to list."""
 
     tree: Tree
     box: Region

@@ -1,4 +1,8 @@
-"""Checks files against their checksums, and a run's files against each other."""
+"""The checks of `life-analysis verify`: each file against its checksums, and a run's files against each other.
+
+A function whose name starts with _check raises AnalysisError for a bad file, and returns a short description of a sound
+one.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -23,7 +27,8 @@ NOT_RECORDED = -1
 
 @dataclass(frozen=True)
 class Verdict:
-    """`message` starts with the file's path; `status` is 0 for a sound file."""
+    """The result for one file. `message` starts with the file's path. `status` is the exit status, which is 0 for a
+    sound file."""
 
     message: str
     status: int
@@ -40,6 +45,7 @@ def verify(path: Path) -> Iterator[Verdict]:
 
 
 def _judge(path: Path, check: Callable[[], str]) -> Verdict:
+    """Runs one check, and turns its description or its error into a verdict."""
     try:
         return Verdict(f"{path}: ok, {check()}", 0)
     except AnalysisError as error:
@@ -58,7 +64,7 @@ def _check_file(path: Path) -> str:
 
 def _check_state(state: State) -> str:
     state.verify()
-    state.verify_search()
+    state.verify_finder()
     return f"generation {state.generation}, population {state.population}, " + (
         "as a tree" if state.tree else f"checksum {state.checksum}")
 
@@ -121,7 +127,8 @@ def _verify_run(directory: Path) -> Iterator[Verdict]:
 
 
 def _check_state_in_run(path: Path, universe: Universe | None, population: int) -> str:
-    """`universe` and `population` are what the statistics say, as far as they are known."""
+    """Checks a state, and that it belongs to its run. `universe` and `population` are what the run's statistics say, or
+    None and NOT_RECORDED if they say nothing."""
     state = open_state(path)
     description = _check_state(state)
     if state.generation != generation_in_name(path):
@@ -149,7 +156,8 @@ def _check_summary(directory: Path) -> str:
 
 
 def _verify_study(path: Path) -> Iterator[Verdict]:
-    """study.h5 and summary.json; in a directory, also the members' checkpoints and the runs that were kept."""
+    """Checks study.h5 and summary.json. If `path` is the directory, it also checks the copy of study.h5, the members'
+    checkpoints and the runs that were kept."""
     directory = path if path.is_dir() else path.parent
     kept: dict[Path, str] = {}
     verdict = _judge(directory / STUDY, lambda: _check_study(open_study_file(path), kept))
@@ -172,7 +180,7 @@ def _verify_study(path: Path) -> Iterator[Verdict]:
 
 
 def _check_study(study: StudyFile, kept: dict[Path, str]) -> str:
-    """Notes in `kept` the checksum that each kept run must have."""
+    """Checks every member. It also enters in `kept` the checksum that each kept run's directory must end with."""
     done = 0
     for numbers, fields, _ in study.finished(is_strict=True):
         done += len(numbers)
