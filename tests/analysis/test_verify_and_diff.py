@@ -4,6 +4,8 @@ import h5py
 import numpy as np
 import pytest
 
+from life_analysis import Simulation
+
 
 def test_sound_run_verifies(tmp_path, make, analyse, any_block_size):
     make.run(tmp_path, make.soup(19, 75), 10, snapshot_every=5)
@@ -93,3 +95,13 @@ def test_diff_of_a_region_does_not_wrap_round_the_torus(tmp_path, make, analyse)
     assert analyse("diff", first, second, "--region=2,3,16,24", status=1).out == (
         "2 of 384 cells differ\nthey lie in 16 x 24 cells from row 2, column 3\n")
     assert "does not lie inside" in analyse("diff", first, second, "--region=2,3,19,24", status=2).err
+
+
+@pytest.mark.parametrize("column", [-1000, -1003])
+def test_diff_takes_a_region_around_a_whole_state_of_the_plane(tmp_path, analyse, column):
+    glider = Simulation(pattern="glider", boundary="open")
+    glider.save(tmp_path / "a.h5")
+    glider.flip(-50, -50)
+    glider.save(tmp_path / "b.h5")
+    assert analyse("diff", tmp_path / "a.h5", tmp_path / "b.h5", f"--region=-99,{column},200,2000", status=1).out == (
+        "1 of 400000 cells differ\nthey lie in 1 x 1 cells from row -50, column -50\n")

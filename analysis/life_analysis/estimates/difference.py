@@ -47,8 +47,9 @@ def compare(first: State | PathLike, second: State | PathLike, region: RegionLik
         streams = []
         for state, layer in (first, one), (second, other):
             blocks = layer.blocks(area, *(bands(area) if tiles is None else (tiles, len(tiles))))
-            # A checksum covers all cells, so it can be checked only if they are all read.
-            streams.append(state.verified(blocks, area) if layer.box.overlap(area) == layer.box else blocks)
+            # A checksum covers all cells, so it can be checked only if they are all read, in the file's own bytes.
+            is_checkable = layer.box.overlap(area) == layer.box and area.column % 8 == 0
+            streams.append(state.verified(blocks, area) if is_checkable else blocks)
         # A checksum is checked when its stream ends. zip would stop at the end of the first stream, and miss the
         # second check.
         for ours, theirs in zip_longest(*streams):
