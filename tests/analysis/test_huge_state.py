@@ -42,3 +42,10 @@ def test_streaming_takes_the_memory_of_a_few_blocks(huge):
     finally:
         tracemalloc.stop()
     assert peak < 8 * block.packed.nbytes
+
+
+def test_a_state_that_stores_no_cells_is_not_read_cell_by_cell(huge, analyse):
+    with h5py.File(huge, "r+") as file:
+        del file["cells"]
+        file.create_dataset("cells", (SIDE, SIDE // 8), np.uint8, chunks=(8, 1 << 16))
+    assert "the checksum is" in analyse("verify", huge, status=1).err

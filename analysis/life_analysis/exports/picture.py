@@ -19,7 +19,7 @@ from ..text import counted
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap
 
-# A picture of a larger region reads only some of its rows, unless the state is sparse or a tree.
+# A picture of a region with more cells reads only every n-th row, unless the state is sparse or a tree.
 MOST_CELLS_READ = 1 << 32
 # A pixel with any live cell is at least this dark, so that a lone glider shows among a million dead cells.
 FAINTEST_INK = 0.15

@@ -19,9 +19,6 @@ Regions = NDArray[np.int64]
 
 LONGEST_CHUNK_SIDE = 2048
 BYTES_AT_ONCE = 1 << 20
-# A user may have compressed a state with h5repack, but gzip makes it at most about 1,000 times smaller. A file that is
-# smaller than its cells by more than this factor must be a sparse state.
-MOST_COMPRESSION = 4096
 
 
 @dataclass(frozen=True)
@@ -140,13 +137,13 @@ def open_layer(file: h5py.File, universe: Universe, name: str = "cells") -> Laye
     shape = box.rows, ceiling_division(box.columns, 8)
     bitplanes = [hdf5.dataset(file, bitplane_name(bitplane, name), np.uint8, shape)
                  for bitplane in range(universe.bitplanes)]
-    return Layer(bitplanes, box, _read_chunks(file, box) if "chunks" in file or _needs_chunks(file, box) else None)
-
-
-def _needs_chunks(file: h5py.File, box: Region) -> bool:
-    """Whether the file is a sparse state, and so must have /chunks. If that list were lost, reading the whole box could
-    take years."""
-    return "index_end" in file.attrs or box.cells // 8 > MOST_COMPRESSION * int(file.id.get_filesize())
+    # A file with index_end is a sparse state, so it is corrupt if it has lost its list of chunks.
+    if "chunks" in file or "index_end" in file.attrs:
+        return Layer(bitplanes, box, _read_chunks(file, box))
+    # Datasets that store nothing have only dead cells. Reading all of a huge box to find that out could take years.
+    if not any(dataset.id.get_storage_size() for dataset in bitplanes):
+        return Layer(bitplanes, box, np.empty((0, 4), np.int64))
+    return Layer(bitplanes, box, None)
 
 
 def _read_chunks(file: h5py.File, box: Region) -> Regions:
