@@ -69,6 +69,7 @@ bool job_describe(Job *job, Error *error)
 
 /* ---- Polls: ranks see clocks, signals and files at different times, so they decide together ---- */
 
+/* The exit gets 0.3 s, plus 2% of the wall time up to 30 s. */
 double walltime_margin(double walltime)
 {
     return 0.3 + fmin(0.02 * walltime, 30);
