@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-enum { LIST_COLUMNS = sizeof(Region) / sizeof(int64_t) };
-
 static uLong add_file_bytes(HdfFile *file, uLong checksum, int64_t begin, int64_t end)
 {
     uint8_t bytes[1 << 16];
@@ -35,7 +33,7 @@ typedef struct {
 static int64_t index_checksum(HdfFile *file, Places places, int64_t count)
 {
     uLong checksum = add_file_bytes(file, 0, places.index_begin, places.index_end);
-    int64_t list_end = places.list_begin + count * (int64_t)sizeof(Region);
+    int64_t list_end = places.list_begin + count * (int64_t)sizeof(ListRow);
     return (int64_t)add_file_bytes(file, checksum, places.list_begin, list_end);
 }
 
@@ -68,6 +66,20 @@ static void allocate_bitplane(HdfFile *file, const HdfDataset *dataset, const Ow
         }
 }
 
+static void write_list_rows(HdfFile *file, const HdfDataset *list, int64_t first, const Region *chunks,
+                            int64_t count)
+{
+    ListRow *stored = hdf_allocate(file, count, sizeof *stored);
+    for (int64_t i = 0; stored && i < count; i++) {
+        stored[i][LIST_ROW] = chunks[i].row;
+        stored[i][LIST_COLUMN] = chunks[i].column;
+        stored[i][LIST_HEIGHT] = chunks[i].rows;
+        stored[i][LIST_WIDTH] = chunks[i].columns;
+    }
+    hdf_write(file, list, (HdfBox){{first}, {count, LIST_COLUMNS}}, stored);
+    free(stored);
+}
+
 /* Collective. Rank 0 writes /chunks, and each rank learns on the way where its own chunks are in that
  * list. */
 static void write_list(HdfFile *file, const HdfDataset *list, OwnChunks *chunks, Team *team, Region *rows)
@@ -79,7 +91,7 @@ static void write_list(HdfFile *file, const HdfDataset *list, OwnChunks *chunks,
                 chunks->places[placed++] = walk.first + i;
         if (rows) {
             spell_batch(&walk, rows);
-            hdf_write(file, list, (HdfBox){{walk.first}, {walk.count, LIST_COLUMNS}}, rows);
+            write_list_rows(file, list, walk.first, rows, walk.count);
         }
     }
 }
@@ -127,9 +139,9 @@ ChunkList *chunk_list_open(HdfFile *file, Region box)
     if (dataset.shape[1] != LIST_COLUMNS)
         hdf_reject(file, "its /chunks is no list of chunks");
     ChunkList *list =
-        hdf_allocate(file, 1, sizeof *list + min64(dataset.shape[0], CHUNK_BATCH) * sizeof(Region));
+        hdf_allocate(file, 1, sizeof *list + min64(dataset.shape[0], CHUNK_BATCH) * sizeof(ListRow));
     if (list)
-        *list = (ChunkList){file, dataset, box, dataset.shape[0], .batch = (Region *)(list + 1)};
+        *list = (ChunkList){file, dataset, box, dataset.shape[0], .batch = (ListRow *)(list + 1)};
     return list;
 }
 
@@ -148,7 +160,11 @@ Region chunk_list_at(ChunkList *list, int64_t index)
         hdf_read(list->file, &list->dataset, (HdfBox){{list->first}, {list->loaded, LIST_COLUMNS}},
                  list->batch);
     }
-    Region chunk = list->batch[index - list->first];
+    const int64_t *stored = list->batch[index - list->first];
+    Region chunk = {.row = stored[LIST_ROW],
+                    .column = stored[LIST_COLUMN],
+                    .rows = stored[LIST_HEIGHT],
+                    .columns = stored[LIST_WIDTH]};
     if (hdf_ok(list->file) && !is_chunk_of(chunk, list->box))
         hdf_reject(list->file, "its /chunks is no list of chunks");
     return hdf_ok(list->file) ? region_moved(chunk, list->box.row, list->box.column) : (Region){0};

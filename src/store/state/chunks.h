@@ -12,6 +12,10 @@ enum { LONGEST_CHUNK_SIDE = 2048 };
 /* The list is handled in batches of so many rows. */
 enum { CHUNK_BATCH = 4096 };
 
+/* A row of the list, /chunks, gives one chunk's position and size in cells. */
+enum { LIST_ROW, LIST_COLUMN, LIST_HEIGHT, LIST_WIDTH, LIST_COLUMNS };
+typedef int64_t ListRow[LIST_COLUMNS];
+
 /* ---- Writing ---- */
 
 /* The chunks in which this rank has cells. A chunk's number gives its position in the state's box, counted in
@@ -59,7 +63,7 @@ int64_t chunks_create(HdfFile *file, OwnChunks *chunks, const LiveState *state);
 /* The bytes that one bitplane takes on disk in `count` chunks, with its part of the index and the list. */
 static inline int64_t chunks_bytes(int64_t count, Extent shape)
 {
-    return count * (shape.rows * shape.columns + (int64_t)sizeof(Region)) + hdf_index_bytes(count);
+    return count * (shape.rows * shape.columns + (int64_t)sizeof(ListRow)) + hdf_index_bytes(count);
 }
 
 /* ---- Reading ---- */
@@ -71,7 +75,7 @@ typedef struct {
     Region box;
     int64_t count;
     int64_t first, loaded; /* the rows that are in memory */
-    Region *batch;
+    ListRow *batch;
 } ChunkList;
 
 /* Returns NULL if the state has no list, or if the file has failed. The caller passes the result to

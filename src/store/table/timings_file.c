@@ -76,7 +76,7 @@ static void write_own_rows(const TimingsFile *file, TableFile *draft, int64_t ra
                            int64_t intervals)
 {
     int64_t wholes[BLOCK][MOST_INTERVALS];
-    Region blocks[MOST_INTERVALS];
+    int64_t blocks[MOST_INTERVALS][4];
     double reals[COLUMNS][MOST_INTERVALS];
     for (int64_t i = 0; i < intervals; i++) {
         const TimeSample *from = &samples[i], *to = from + 1;
@@ -86,7 +86,10 @@ static void write_own_rows(const TimingsFile *file, TableFile *draft, int64_t ra
         wholes[FIRST_GENERATION][i] = from->generation;
         wholes[GENERATION][i] = to->generation;
         wholes[HALO_BYTES][i] = to->halo_bytes - from->halo_bytes;
-        blocks[i] = to->block;
+        blocks[i][0] = to->block.row;
+        blocks[i][1] = to->block.column;
+        blocks[i][2] = to->block.rows;
+        blocks[i][3] = to->block.columns;
         reals[BEGIN][i] = from->time;
         reals[END][i] = to->time;
         for (int kind = 0; kind < KINDS_OF_SECONDS; kind++)

@@ -7,9 +7,23 @@
 #include <string.h>
 #include <zlib.h>
 
-static const char FIELD_NAMES[] =
-    "check rows columns generation population checksum ending settled_generation "
-    "settled_period samples population_sum changes_sum points census_start census_bytes";
+const ResultField RESULT_FIELDS[RESULT_FIELD_COUNT] = {
+    {"check", offsetof(MemberResult, check)},
+    {"rows", offsetof(MemberResult, rows)},
+    {"columns", offsetof(MemberResult, columns)},
+    {"generation", offsetof(MemberResult, generation)},
+    {"population", offsetof(MemberResult, population)},
+    {"checksum", offsetof(MemberResult, checksum)},
+    {"ending", offsetof(MemberResult, ending)},
+    {"settled_generation", offsetof(MemberResult, settled_generation)},
+    {"settled_period", offsetof(MemberResult, settled_period)},
+    {"samples", offsetof(MemberResult, samples)},
+    {"population_sum", offsetof(MemberResult, population_sum)},
+    {"changes_sum", offsetof(MemberResult, changes_sum)},
+    {"points", offsetof(MemberResult, points)},
+    {"census_start", offsetof(MemberResult, census_start)},
+    {"census_bytes", offsetof(MemberResult, census_bytes)},
+};
 
 /* The version of the definitions of a member's results. Release 1.2.0 had version 1, and did not write this
  * attribute. */
@@ -18,7 +32,7 @@ enum { DEFINITIONS = 2 };
 TableFile study_layout(const StudyHeader *header)
 {
     const Column columns[MEMBER_COLUMNS] = {
-        [MEMBER_RESULT] = {"members", 2, .row.rows = sizeof(MemberResult) / sizeof(int64_t)},
+        [MEMBER_RESULT] = {"members", 2, .row.rows = RESULT_FIELD_COUNT},
         [MEMBER_CHOICES] = {"choices", 2, .row.rows = study_width(header)},
         [MEMBER_POPULATION] = {"population", 2, .row.rows = header->points, .may_widen = true},
         [MEMBER_CHANGES] = {"changes", 2, .row.rows = header->points, .may_widen = true},
@@ -121,6 +135,14 @@ static void put_lists(HdfFile *file, const StudyHeader *header)
     hdf_put_number(file, header->every < 0 ? "per_decade" : "every", llabs(header->every));
 }
 
+static void put_field_names(HdfFile *file)
+{
+    char names[RESULT_FIELD_COUNT * sizeof(ShortText)], *end = names;
+    for (int i = 0; i < RESULT_FIELD_COUNT; i++)
+        end = stpcpy(end, short_text("%s%s", i ? " " : "", RESULT_FIELDS[i].name).text);
+    hdf_put_text(file, "fields", names);
+}
+
 static void put_generations(HdfFile *file, const StudyHeader *header)
 {
     int64_t *generations = hdf_allocate(file, header->points, sizeof *generations);
@@ -136,7 +158,7 @@ bool study_header_write(const FileDraft *draft, const StudyHeader *header, Error
 {
     TableFile file = study_layout(header);
     hdf_create(&file.hdf, draft, STUDY_FORMAT, &header->provenance, study_file_bytes(header));
-    hdf_put_text(&file.hdf, "fields", FIELD_NAMES);
+    put_field_names(&file.hdf);
     hdf_put_number(&file.hdf, "definitions", DEFINITIONS);
     put_lists(&file.hdf, header);
     put_generations(&file.hdf, header);

@@ -25,6 +25,7 @@ static bool create_rows(MemberRows *rows, const Table *table, Error *error)
 {
     *rows = (MemberRows){.room = max64(1, min64(ROWS_BYTES / table_row_bytes(table), table->capacity))};
     TRY(rows->numbers = memory_allocate(rows->room, sizeof(int64_t), error));
+    TRY(rows->results = memory_allocate(rows->room, sizeof *rows->results, error));
     for (MemberColumn column = 0; column < MEMBER_COLUMNS; column++) {
         rows->widths[column] = column_width(&table->columns[column]);
         TRY(rows->values[column] =
@@ -42,6 +43,7 @@ bool member_rows_create(MemberRows *rows, const StudyHeader *header, Error *erro
 void member_rows_free(MemberRows *rows)
 {
     free(rows->numbers);
+    free(rows->results);
     for (MemberColumn column = 0; column < MEMBER_COLUMNS; column++)
         free(rows->values[column]);
     free(rows->census);
@@ -60,11 +62,28 @@ bool member_rows_add(MemberRows *rows, int64_t member, const char *census, Error
     return true;
 }
 
+/* These copy a result to and from its row in the column MEMBER_RESULT. */
+static void pack_result(const MemberRows *rows, int64_t index)
+{
+    int64_t *stored = member_values(rows, index, MEMBER_RESULT);
+    for (int i = 0; i < RESULT_FIELD_COUNT; i++)
+        memcpy(&stored[i], (const char *)member_result(rows, index) + RESULT_FIELDS[i].offset,
+               sizeof *stored);
+}
+
+static void unpack_result(const MemberRows *rows, int64_t index)
+{
+    const int64_t *stored = member_values(rows, index, MEMBER_RESULT);
+    for (int i = 0; i < RESULT_FIELD_COUNT; i++)
+        memcpy((char *)member_result(rows, index) + RESULT_FIELDS[i].offset, &stored[i], sizeof *stored);
+}
+
+/* The check value of a packed result, the choices, the series and the census. It is never 0. */
 static int64_t check_of(const MemberRows *rows, int64_t index, const char *census)
 {
     const MemberResult *result = member_result(rows, index);
-    uLong sum =
-        crc32_z(0, (const Bytef *)result + sizeof result->check, sizeof *result - sizeof result->check);
+    const int64_t *after_check = member_values(rows, index, MEMBER_RESULT) + 1;
+    uLong sum = crc32_z(0, (const Bytef *)after_check, (RESULT_FIELD_COUNT - 1) * sizeof *after_check);
     for (MemberColumn column = MEMBER_CHOICES; column < MEMBER_EXTRA_CHECK; column++)
         sum = crc32_z(sum, (const Bytef *)member_values(rows, index, column),
                       8 * (size_t)(column == MEMBER_CHOICES ? rows->widths[column] : result->points));
@@ -105,7 +124,8 @@ bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, E
         MemberResult *result = member_result(rows, i);
         const char *census = rows->census + result->census_start;
         result->census_start += census_start;
-        result->check = check_of(rows, i, census);
+        pack_result(rows, i);
+        *member_values(rows, i, MEMBER_RESULT) = check_of(rows, i, census);
         *member_values(rows, i, MEMBER_EXTRA_CHECK) = extra_check_of(&store->tables[TABLE_MEMBERS], rows, i);
     }
     const Column *census = store->tables[TABLE_CENSUS].columns;
@@ -121,7 +141,7 @@ bool study_file_save(StudyFile *store, MemberRows *rows, int64_t census_start, E
 bool study_file_keep_only(StudyFile *store, const Spans *kept, int64_t end, Error *error)
 {
     enum { ROWS_AT_ONCE = 256 };
-    static const MemberResult missing[ROWS_AT_ONCE];
+    static const int64_t missing[ROWS_AT_ONCE][RESULT_FIELD_COUNT];
     const Column *results = &store->tables[TABLE_MEMBERS].columns[MEMBER_RESULT];
     NumberSpan gap;
     for (uint64_t next = 0; kept && spans_next_gap(kept, next, &gap) && gap.first < (uint64_t)end;) {
@@ -250,6 +270,8 @@ static bool scan_range(TableFile *store, const StudyHeader *header, RowRange ran
         for (MemberColumn place = 0; place < MEMBER_COLUMNS; place++)
             column_read(store, &table->columns[place], column_rows(&table->columns[place], first, rows.count),
                         rows.values[place]);
+        for (int64_t i = 0; i < rows.count; i++)
+            unpack_result(&rows, i);
         ok = hdf_agree(&store->hdf, error) &&
              check_rows(store, header, &rows, first, is_done, contents, error);
     }

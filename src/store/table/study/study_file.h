@@ -84,7 +84,8 @@ typedef struct {
 /* The results of some members, laid out as in the file. Start it as {0}. */
 typedef struct {
     int64_t count, room;
-    int64_t *numbers; /* of the members */
+    int64_t *numbers;      /* of the members */
+    MemberResult *results; /* the column MEMBER_RESULT has them only while the file is read or written */
     int64_t *values[MEMBER_COLUMNS], widths[MEMBER_COLUMNS];
     char *census;
     int64_t census_bytes, census_room;
@@ -104,7 +105,7 @@ static inline int64_t *member_values(const MemberRows *rows, int64_t index, Memb
 
 static inline MemberResult *member_result(const MemberRows *rows, int64_t index)
 {
-    return (MemberResult *)member_values(rows, index, MEMBER_RESULT);
+    return &rows->results[index];
 }
 
 /* What a reading of the whole file found. Only members that match their checks count. */
