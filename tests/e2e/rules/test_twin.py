@@ -13,7 +13,7 @@ CELLS = [(0, 0), (7, 9), (11, 15)]
 DAMAGE = " ".join(f"{row},{column}" for row, column in CELLS)
 
 
-def corrupt(cells):
+def with_damage(cells):
     twin = cells.copy()
     for cell in CELLS:
         twin[cell] = twin[cell] != 1
@@ -21,7 +21,7 @@ def corrupt(cells):
 
 
 def distances(model, soup, generations):
-    pairs = zip(model.run(soup, generations).states, model.run(corrupt(soup), generations).states)
+    pairs = zip(model.run(soup, generations).states, model.run(with_damage(soup), generations).states)
     return [int((first != second).sum()) for first, second in pairs]
 
 
@@ -69,7 +69,7 @@ def test_a_damaged_twin_is_found(tmp_path):
         assert state.attrs["format_version"] == 3
         twin = numpy.unpackbits(state["twin/cells"][:], axis=1)
         state["twin/cells"][3, 3] ^= 1
-    assert numpy.array_equal(twin, corrupt(read_cells(path)))
+    assert numpy.array_equal(twin, with_damage(read_cells(path)))
     assert "/twin" in refusal(tmp_path, f"--restart={path}", "output.directory=other", status=1)
 
 
