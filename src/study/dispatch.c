@@ -79,7 +79,7 @@ int64_t dispatch_take(Dispatch *dispatch)
  * combination just goes on. */
 static void end_turn(Dispatch *dispatch)
 {
-    int64_t rest = roster_run(dispatch->header, dispatch->first_left);
+    int64_t rest = roster_seeds_left(dispatch->header, dispatch->first_left);
     NumberSpan seeds = {(uint64_t)dispatch->first_left, (uint64_t)(dispatch->first_left + rest - 1)};
     if (spans_add(&dispatch->postponed, seeds, &(Error){0}))
         dispatch->first_left += rest;
@@ -115,7 +115,8 @@ static DispatchMessage next_batch(Dispatch *dispatch, int64_t wanted)
     limit = gap.last < (uint64_t)limit ? (int64_t)gap.last + 1 : limit;
     for (int64_t more = 1; more && end < limit; end += more) {
         int64_t weight = roster_weight(dispatch->header, &dispatch->scales, end);
-        more = clamp64(wanted / weight, end == first, min64(roster_run(dispatch->header, end), limit - end));
+        more = clamp64(wanted / weight, end == first,
+                       min64(roster_seeds_left(dispatch->header, end), limit - end));
         wanted -= more * weight;
     }
     dispatch->first_left = end;

@@ -116,7 +116,7 @@ int64_t roster_member(const StudyHeader *header, const Choices *choices)
     return before ? product(before, count) + place : place;
 }
 
-int64_t roster_run(const StudyHeader *header, int64_t member)
+int64_t roster_seeds_left(const StudyHeader *header, int64_t member)
 {
     int64_t count = header->lists.count, place = lists_find(&header->lists, SETTING(start.seed));
     const int64_t *lengths = header->growth;

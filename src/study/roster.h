@@ -26,8 +26,8 @@ bool roster_has(const Lists *lists, const Choices *choices);
 /* The reverse of roster_choices. */
 int64_t roster_member(const StudyHeader *header, const Choices *choices);
 
-/* How many members, from this one on, differ only in start.seed. */
-int64_t roster_run(const StudyHeader *header, int64_t member);
+/* How many consecutive members, from this one on, differ only in start.seed. */
+int64_t roster_seeds_left(const StudyHeader *header, int64_t member);
 
 /* A combination as text: the indices into all lists but that of start.seed, with spaces between them. */
 typedef struct {

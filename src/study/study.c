@@ -37,10 +37,10 @@ static bool open_progress(Study *study, Error *error)
 {
     const Spans *done = &study->contents.members;
     for (int64_t i = 0; i < done->count; i++)
-        for (int64_t member = (int64_t)done->items[i].first, end = (int64_t)done->items[i].last + 1, run;
-             member < end; member += run) {
-            run = min64(roster_run(&study->header, member), end - member);
-            study->earlier_weight += run * roster_weight(&study->header, &study->dispatch.scales, member);
+        for (int64_t member = (int64_t)done->items[i].first, end = (int64_t)done->items[i].last + 1, seeds;
+             member < end; member += seeds) {
+            seeds = min64(roster_seeds_left(&study->header, member), end - member);
+            study->earlier_weight += seeds * roster_weight(&study->header, &study->dispatch.scales, member);
             heartbeat();
         }
     if (study->program->options.quiet)

@@ -19,13 +19,13 @@ static const struct {
     [LATEST] = {"latest", 1, 0},
     [MEMBERS] = {"members", 1, 0},
     [OBJECT] = {"object", 2, 0},
-    [LONGEST] = {"longest", LIFE_NUMBERS, TALLY_EXAMPLES},
+    [LONGEST] = {"longest", LONGEST_NUMBERS, TALLY_EXAMPLES},
     [GROWING] = {"growing", 1, 0},
     [GROWING_SEED] = {"growing_seed", 1, TALLY_EXAMPLES},
     [LIMIT] = {"limit", 1, 0},
     [LIMIT_SEED] = {"limit_seed", 1, TALLY_EXAMPLES},
     [OBJECT_SEED] = {"object_seed", 1, EXAMPLE_SEEDS},
-    [LIFESPAN] = {"lifespan", SPAN_NUMBERS, TALLY_EXAMPLES},
+    [LIFESPAN] = {"lifespan", LIFESPAN_NUMBERS, TALLY_EXAMPLES},
     [GROWTH] = {"growth", 1, 0},
     [GROWTH_SEED] = {"growth_seed", 1, TALLY_EXAMPLES},
 };
@@ -50,8 +50,8 @@ static int compare_keys(const TallyLine *one, const TallyLine *other)
 static int compare_lines(const void *a, const void *b)
 {
     const TallyLine *one = a, *other = b;
-    int order = compare_keys(one, other), seed = one->kind == LONGEST ? LIFE_SEED : 0;
-    int length = one->kind == LIFESPAN ? SPAN_SETTLED_GENERATION : LIFE_SETTLED_GENERATION;
+    int order = compare_keys(one, other), seed = one->kind == LONGEST ? LONGEST_SEED : 0;
+    int length = one->kind == LIFESPAN ? LIFESPAN_SETTLED_GENERATION : LONGEST_SETTLED_GENERATION;
     order = order ? order : COMPARE(other->numbers[length], one->numbers[length]);
     return order ? order : COMPARE(one->numbers[seed], other->numbers[seed]);
 }
@@ -146,9 +146,9 @@ static bool add_growth(Tally *tally, const char *combination, GrowthCode code, u
 
 bool tally_add_lifespan(Tally *tally, const char *combination, uint64_t seed, Settled settled, Error *error)
 {
-    uint64_t numbers[SPAN_NUMBERS] = {[SPAN_SEED] = seed,
-                                      [SPAN_SETTLED_GENERATION] = settled.generation,
-                                      [SPAN_LIFESPAN] = settled.lifespan};
+    uint64_t numbers[LIFESPAN_NUMBERS] = {[LIFESPAN_SEED] = seed,
+                                          [LIFESPAN_SETTLED_GENERATION] = settled.generation,
+                                          [LIFESPAN_VALUE] = settled.lifespan};
     return !settled.has_lifespan || add_line(tally, LIFESPAN, combination, numbers, error);
 }
 
@@ -163,19 +163,19 @@ bool tally_add_ending(Tally *tally, const char *combination, int64_t member, uin
         TRY(add_growth(tally, combination, settled.growth, seed, error));
     TRY(tally_add_lifespan(tally, combination, seed, settled, error));
     if (result->settled_period) {
-        uint64_t numbers[LIFE_NUMBERS] = {[LIFE_MEMBER] = member,
-                                          [LIFE_SEED] = seed,
-                                          [LIFE_ROWS] = result->rows,
-                                          [LIFE_COLUMNS] = result->columns,
-                                          [LIFE_GENERATION] = result->generation,
-                                          [LIFE_POPULATION] = result->population,
-                                          [LIFE_CHECKSUM] = result->checksum,
-                                          [LIFE_ENDING] = result->ending,
-                                          [LIFE_SETTLED_GENERATION] = result->settled_generation,
-                                          [LIFE_SETTLED_PERIOD] = result->settled_period,
-                                          [LIFE_SAMPLES] = result->samples,
-                                          [LIFE_POPULATION_SUM] = result->population_sum,
-                                          [LIFE_CHANGES_SUM] = result->changes_sum};
+        uint64_t numbers[LONGEST_NUMBERS] = {[LONGEST_MEMBER] = member,
+                                             [LONGEST_SEED] = seed,
+                                             [LONGEST_ROWS] = result->rows,
+                                             [LONGEST_COLUMNS] = result->columns,
+                                             [LONGEST_GENERATION] = result->generation,
+                                             [LONGEST_POPULATION] = result->population,
+                                             [LONGEST_CHECKSUM] = result->checksum,
+                                             [LONGEST_ENDING] = result->ending,
+                                             [LONGEST_SETTLED_GENERATION] = result->settled_generation,
+                                             [LONGEST_SETTLED_PERIOD] = result->settled_period,
+                                             [LONGEST_SAMPLES] = result->samples,
+                                             [LONGEST_POPULATION_SUM] = result->population_sum,
+                                             [LONGEST_CHANGES_SUM] = result->changes_sum};
         return add_line(tally, LONGEST, combination, numbers, error);
     }
     bool is_limit = result->ending == ENDED_AT_LAST_GENERATION;
@@ -241,7 +241,7 @@ static bool add_text_line(Tally *tally, char *line, Error *error)
     LineKind kind = 0;
     while (kind < KINDS && strcmp(LINE_KINDS[kind].name, name) != 0)
         kind++;
-    uint64_t numbers[LIFE_NUMBERS] = {0};
+    uint64_t numbers[LONGEST_NUMBERS] = {0};
     bool ok = line && kind < KINDS;
     for (int i = ok ? LINE_KINDS[kind].numbers - 1 : -1; ok && i >= 0; i--) {
         char *comma = strrchr(line, ','), *end = NULL;

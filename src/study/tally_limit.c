@@ -74,11 +74,11 @@ static void drop_line(TallyLine *line)
 static bool redo_combination(Change *change, CombinationLines lines, Error *error)
 {
     const Lists *lists = &change->header->lists;
-    for (int64_t seed = 0, run; seed < lists_length(lists, SETTING(start.seed)); seed += run) {
+    for (int64_t seed = 0, seeds; seed < lists_length(lists, SETTING(start.seed)); seed += seeds) {
         roster_choose(lists, &lines.choices, SETTING(start.seed), seed);
         int64_t member = roster_member(change->header, &lines.choices);
-        run = roster_run(change->header, member);
-        TRY(spans_add(&change->redone, (NumberSpan){member, member + run - 1}, error));
+        seeds = roster_seeds_left(change->header, member);
+        TRY(spans_add(&change->redone, (NumberSpan){member, member + seeds - 1}, error));
     }
     for (TallyLine *line = lines.first; line < lines.end; line++)
         drop_line(line);
@@ -101,9 +101,9 @@ static bool redo_members_cut_off(Change *change, CombinationLines lines, Error *
     for (TallyLine *line = lines.first; line < lines.end; line++) {
         const uint64_t *numbers = line->numbers;
         bool is_cut_life =
-            line->kind == LONGEST && numbers[LIFE_GENERATION] == (uint64_t)change->limit.before;
+            line->kind == LONGEST && numbers[LONGEST_GENERATION] == (uint64_t)change->limit.before;
         if (is_cut_life)
-            TRY(spans_add(&change->unfinished, (NumberSpan){numbers[LIFE_MEMBER], numbers[LIFE_MEMBER]},
+            TRY(spans_add(&change->unfinished, (NumberSpan){numbers[LONGEST_MEMBER], numbers[LONGEST_MEMBER]},
                           error));
         if (line->kind == LIMIT_SEED)
             TRY(redo_seed(change, lines.choices, numbers[0], error));

@@ -23,28 +23,28 @@ typedef enum {
 
 /* The numbers on a line of the kind LONGEST, in the order in which they are stored. */
 enum {
-    LIFE_MEMBER,
-    LIFE_SEED,
-    LIFE_ROWS,
-    LIFE_COLUMNS,
-    LIFE_GENERATION,
-    LIFE_POPULATION,
-    LIFE_CHECKSUM,
-    LIFE_ENDING,
-    LIFE_SETTLED_GENERATION,
-    LIFE_SETTLED_PERIOD,
-    LIFE_SAMPLES,
-    LIFE_POPULATION_SUM,
-    LIFE_CHANGES_SUM,
-    LIFE_NUMBERS
+    LONGEST_MEMBER,
+    LONGEST_SEED,
+    LONGEST_ROWS,
+    LONGEST_COLUMNS,
+    LONGEST_GENERATION,
+    LONGEST_POPULATION,
+    LONGEST_CHECKSUM,
+    LONGEST_ENDING,
+    LONGEST_SETTLED_GENERATION,
+    LONGEST_SETTLED_PERIOD,
+    LONGEST_SAMPLES,
+    LONGEST_POPULATION_SUM,
+    LONGEST_CHANGES_SUM,
+    LONGEST_NUMBERS
 };
 
 /* The numbers on a line of the kind LIFESPAN. Each such line adds to the line of the kind LONGEST that has
  * the same seed. */
-enum { SPAN_SEED, SPAN_SETTLED_GENERATION, SPAN_LIFESPAN, SPAN_NUMBERS };
+enum { LIFESPAN_SEED, LIFESPAN_SETTLED_GENERATION, LIFESPAN_VALUE, LIFESPAN_NUMBERS };
 
 struct TallyLine {
     LineKind kind;
     char *key; /* all that is between the kind and the numbers; it begins with the combination */
-    uint64_t numbers[LIFE_NUMBERS];
+    uint64_t numbers[LONGEST_NUMBERS];
 };
