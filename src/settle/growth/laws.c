@@ -24,9 +24,10 @@ enum {
     /* Life's soups make no replicators, and the longest-lived ones that are known come near the limit's first
      * term. So that term is multiplied by this for Life. */
     LIFE_FACTOR = 64,
-    /* Under other rules it is multiplied by this if the population rises steadily, as that may be a puffer
-     * that has only just got going. */
-    STEADY_FACTOR = 16
+    /* Under other rules it is multiplied by this, unless the population leaps as a replicator's does. One
+     * that rises steadily may be a puffer that has only just got going, and one that hardly rises may only be
+     * boiling in one place. */
+    PATIENT_FACTOR = 8
 };
 
 static int64_t population_at(PopulationHistory history, int64_t generation)
@@ -156,14 +157,15 @@ bool growth_is_overdue(PopulationHistory history, GrowthScale scale)
 {
     if (scale.generations < FIRST_OVERDUE)
         return false;
-    int64_t early_end = history.first + sixth_of(history),
-            peak = extremes_of(history, early_end, history.last).peak;
+    int64_t early_end = history.first + sixth_of(history);
+    int64_t early_peak = extremes_of(history, history.first, early_end).peak;
+    int64_t peak = extremes_of(history, early_end, history.last).peak;
+    bool leaps = 2 * peak > 3 * early_peak && !rises_steadily(history);
     int64_t factor = LIFE_FACTOR;
     if (!scale.is_life)
-        factor = rises_steadily(history) ? STEADY_FACTOR : 1;
+        factor = leaps ? 1 : PATIENT_FACTOR;
     int64_t side = max64(LEAST_START_SIDE, (int64_t)sqrt((double)scale.start_cells));
     int64_t allowed = saturating_add(saturating_multiply(side * factor, WORK_PER_START_SIDE),
                                      saturating_multiply(scale.start_cells, WORK_PER_START_CELL));
-    return saturating_multiply(peak, scale.generations) > allowed &&
-           peak > extremes_of(history, history.first, early_end).peak;
+    return peak > early_peak && saturating_multiply(peak, scale.generations) > allowed;
 }

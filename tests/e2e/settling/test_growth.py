@@ -99,6 +99,11 @@ def test_replicators_and_explosions_end_and_the_search_goes_on(tmp_path, rule, s
     assert (table["apgcode"].tolist(), table["seeds"].tolist()) == (["zz"], [growing])
 
 
+def test_what_boils_for_ever_in_one_place_is_not_growing():
+    simulation = Simulation(size=16, boundary="open", rule="B45678/S2345", seed=1)
+    assert simulation.settle(limit=10**6) is None and simulation.stopped_by == "generations"
+
+
 @pytest.mark.parametrize("rule", ["B2/S", "R20,C0,M1,S1..1600,B1..1600,NM", *only_long("/2/3")])
 def test_an_explosion_ends_alike_on_any_ranks_and_after_restarts(tmp_path, rule):
     soup = *SETTLE, "universe.size=16", f"universe.rule={rule}"
