@@ -1,22 +1,27 @@
 /* The sector is stepped twice. The cells that are alive in any of the three generations fall into clusters,
  * of which no two share a neighbour. All begin as ash, and then these clusters are taken out again:
  *
- *   - those at an edge or a seam of the sector, where shapes cannot be looked up;
+ *   - those at an edge of the sector, or at a seam, where the opposite sides of the universe are joined.
+ *     Shapes cannot be looked up there;
  *   - those with a cell that differs between generations 0 and 2. Such a cluster is a known ship, or else it
  *     is noted as activity, which the table cannot predict;
  *   - those with a connected piece that does not fit into 8 x 8 cells, or that needs a neighbour to stay as
  *     it is.
  *
- * Each piece of the rest is one object. If there is activity, the sector is stepped on for as long as a trace
- * lasts, and the ash that is disturbed in that time is taken out too. */
+ * A piece is a part of a cluster whose cells touch each other. Each piece of the rest is one object. If there
+ * is activity, the sector is stepped on for as long as a trace lasts, and the ash that is disturbed in that
+ * time is taken out too.
+ *
+ * The `Evolution` does the stepping, and calls a cell stirred once it has differed from two generations
+ * before. sector.h has a picture of a sector's own lines, margin, fringe and frame. */
 #include "known.h"
 
 enum {
     ASH_SIDE = 8,
-    /* A larger cluster is traced, since running every one of a boiling soup alone would take too long. */
+    /* A larger cluster is traced, since running every one of an active soup alone would take too long. */
     SHIP_SIDE = 12,
-    /* A shape that is this many lines from an edge cannot feel it. One line is the frame, two are for the two
-     * steps, and one keeps the distance. */
+    /* A shape that is this many rows or columns from an edge is not affected by the edge. That allows one
+     * line for the sector's dead frame, two for the two steps, and one empty line between. */
     EDGE_LINES = 4,
     /* A ship that is further from all activity is neither reached by it during a trace, nor part of the same
      * object. */
@@ -115,6 +120,7 @@ static void set_flood_aside(Known *known)
         bitmap_add(known->aside, known->flood.at[i]);
 }
 
+/* Sets the flooded cells aside, and removes them from the evolution, so that they are not stepped again. */
 static void drop_flood(Known *known, Evolution *evolution)
 {
     set_flood_aside(known);
@@ -229,9 +235,8 @@ static bool ships_may_meet(const KnownShip *one, const KnownShip *other)
     return placed_may_meet(one->placed, other->placed);
 }
 
-/* A ship that may meet something counts as activity too. The ships that are far from all activity leave the
- * evolution.
- */
+/* Decides which ships must be traced. A ship that may meet something counts as activity too, and every ship
+ * near activity is traced. The other ships are removed from the evolution. */
 static bool judge_ships(Known *known, Evolution *evolution, Error *error)
 {
     KnownShip *ships = known->ships;

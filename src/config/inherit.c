@@ -34,9 +34,9 @@ static bool refuse_change(Layers layers, const Setting *setting, const Settings 
     return layers_blame(layers, setting, error);
 }
 
-/* Whether life_set may change the setting. It may change start.chance_seed, and all of [universe] except
- * for the size and the boundary. */
-static bool may_be_changed(const Setting *setting)
+/* Whether life_set, the library's call that changes a running simulation, may change the setting. It may
+ * change start.chance_seed, and all of [universe] except for the size and the boundary. */
+static bool life_set_may_change(const Setting *setting)
 {
     return setting == SETTING(start.chance_seed) ||
            (same_word(setting->section, "universe") && setting->type != &whole_type &&
@@ -50,7 +50,7 @@ static bool check_changes(const Provisional *provisional, Layers layers, const S
         const Layer *layer = layers_winner(layers, setting);
         /* A rule's suffix may have given a size or a boundary. */
         bool is_asked_for = (layer && !layer->is_from_program) || same_word(setting->section, "universe");
-        if (is_asked_for && !may_be_changed(setting) &&
+        if (is_asked_for && !life_set_may_change(setting) &&
             !setting_is_same(setting, &provisional->settings, present))
             return refuse(
                 error,
@@ -65,6 +65,8 @@ static bool inherit_from_checkpoint(Provisional *provisional, Layers layers, con
 {
     const Settings *checkpoint = inherited->checkpoint;
     Layer layer = {.values.settings = *checkpoint};
+    /* A case is a birth or a survival with one count of neighbours. Where a case's chance of 0 or 1 has
+     * changed the stored rule, this gives back the rule as the user wrote it. */
     rule_invert_cases(&layer.values.settings.universe.rule, checkpoint->overruled);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (inherited->may_change_rule || !(setting->flags & OF_ONE_JOB))
@@ -112,7 +114,7 @@ static Description describe_rule(const Universe *universe)
     return description;
 }
 
-static bool same_model(const Universe *a, const Universe *b)
+static bool same_rule_and_neighbours(const Universe *a, const Universe *b)
 {
     return memcmp(&a->rule, &b->rule, sizeof a->rule) == 0 &&
            memcmp(&a->neighbours, &b->neighbours, sizeof a->neighbours) == 0;
@@ -142,7 +144,7 @@ static bool merge_pattern(Provisional *provisional, Layers layers, const Univers
 
 static void warn_of_other_rule(const Universe *universe, const Universe *pattern, const Log *log)
 {
-    if (!same_model(universe, pattern))
+    if (!same_rule_and_neighbours(universe, pattern))
         log_warning(log,
                     "the pattern's rule is %s, but the settings win: the run uses %s; leave out "
                     "universe.rule and universe.neighbours to follow the pattern",
@@ -161,9 +163,10 @@ static void warn_of_other_size(const Universe *universe, const Universe *pattern
                     universe->columns, boundary_name(universe->boundary));
 }
 
-/* Golly cannot fill an endless plane with live cells, so under B0 it keeps and saves the negative: always if
- * cells with all neighbours alive survive, and otherwise in odd generations. Nothing in a file tells Golly's
- * from one with true cells, so the run takes the cells as they are, and warns. */
+/* Warns if the run's rule is not the file's, or if the file may hold inverted cells. Golly cannot fill an
+ * endless plane with live cells, so under B0 it saves the dead cells in place of the live ones. It does so in
+ * every generation if a cell with all neighbours alive survives, and otherwise in odd generations. A file
+ * does not say whether it is inverted, so the run takes the cells as they are. */
 static bool warn_of_file_rule(const Universe *universe, const Universe *pattern, const PatternInfo *info,
                               const Log *log, Error *error)
 {
@@ -173,16 +176,17 @@ static bool warn_of_file_rule(const Universe *universe, const Universe *pattern,
         TRY(reversed = rule_reversed(&pattern->rule, &pattern->neighbours, error));
     ParsedRule advised;
     if (!(reversed && rule_parse(reversed, &advised, error) &&
-          same_model(universe, &(Universe){.rule = advised.rule, .neighbours = advised.neighbours})))
+          same_rule_and_neighbours(universe,
+                                   &(Universe){.rule = advised.rule, .neighbours = advised.neighbours})))
         warn_of_other_rule(universe, pattern, log);
-    if (reversed && same_model(universe, pattern))
+    if (reversed && same_rule_and_neighbours(universe, pattern))
         log_warning(
             log,
             "the pattern's rule %s has B0, and a cell survives among all its neighbours. Golly runs such a "
             "rule reversed, so its files show the holes in a live background, but this run takes them as "
             "the live cells. For Golly's result, set universe.rule=%s",
             excerpt(info->rule).text, reversed);
-    else if (is_inverted && info->is_odd_generation && same_model(universe, pattern))
+    else if (is_inverted && info->is_odd_generation && same_rule_and_neighbours(universe, pattern))
         log_warning(
             log,
             "the pattern's rule %s has B0, and it was saved at an odd generation. Golly's files then show "
@@ -261,9 +265,9 @@ static int64_t place_on_axis(int64_t length, bool has_position, int64_t position
     return has_position ? position : length > PLANE_LIMIT ? -(length / 2) : CENTRED;
 }
 
-/* On the plane, a pattern's own box is the default size, and its own position is the default place. The place
- * becomes a setting, since used.ini gives a size, and with a size the position counts from the box's middle.
- */
+/* On the plane, a pattern's own box is the default size, and its own position is the default place. That
+ * place is stored in start.row and start.column. Otherwise a run from used.ini would move the pattern,
+ * because used.ini gives a size, and with a size the pattern's position counts from the middle of the box. */
 static void take_pattern_box(Provisional *provisional, Layers layers, const PatternInfo *info)
 {
     Universe *universe = &provisional->settings.universe;

@@ -4,6 +4,7 @@
 
 #include "resolve.h"
 
-/* As provisional_merge. It warns where the settings overrule the pattern, and refuses those that contradict
- * the checkpoint. */
+/* Merges the layers into `provisional`, the settings that are not yet checked, over what is inherited (see
+ * provisional_merge). It warns where the settings overrule the pattern, and refuses those that contradict the
+ * checkpoint. */
 bool provisional_inherit(Provisional *provisional, Layers layers, const Inheritance *inherited, Error *error);

@@ -150,8 +150,8 @@ static bool fits_limit(const Plan *plan, MemoryLimit limit, double sharing_ranks
                   error->message, smaller.rows, smaller.columns);
 }
 
-/* The number of copies that a GPU must have room for. A twin takes about as much of its memory as the
- * finder's copies do. */
+/* Returns the number of copies of its block that a GPU must have room for. A twin is counted as if it were
+ * the finder's copies, since it takes about as much memory. */
 static int finder_copies(const Plan *plan)
 {
     return plan->max_period || plan->has_twin ? MOST_FINDER_COPIES : 0;
@@ -166,7 +166,7 @@ static bool fits_memory(Plan *plan, Team *team, Error *error)
     team_sum_on_node(team, &sharing, 1);
     sharing = plan->ranks == team->size ? fmax(sharing, 1) : 1;
     plan->node_ranks = sharing;
-    /* The size that a refusal suggests must fit both limits. */
+    /* Only the tighter of the two limits is checked, so the size that a refusal suggests fits both. */
     MemoryLimit node = host_memory_limit(), own = process_memory_limit();
     bool node_is_tighter = (double)node.bytes / sharing <= (double)own.bytes;
     double allowed = fmin((double)node.bytes / sharing, (double)own.bytes);
@@ -212,9 +212,11 @@ static bool may_be_sparse(const Plan *plan)
     return plan->skips && !plan->stencil.births_alone && !chance_matters(&plan->stencil.chance);
 }
 
-/* Estimates the share of the area that has tiles at the start. The plane is always sparse, and another
- * universe is if it is large and that share is small. A soup has a tile wherever a cell falls in it or next
- * to it. A pattern's cells may be packed into few tiles, and so may cells that have grown from a soup. */
+/* Sets `tiled_share`, the estimated share of the area that has tiles at the start, and `is_sparse`. If its
+ * rule and back end allow it, the plane is sparse, and so is a large universe in which that share is small.
+ * `density` is that of the first state, and `soup_density` is start.density. A soup needs a tile wherever a
+ * cell falls in the tile or next to it. The cells of a pattern or a checkpoint may be packed into few tiles,
+ * so only as many cells as the soup has are taken to be scattered. */
 static void decide_if_sparse(Plan *plan, double density, double soup_density)
 {
     enum { LARGEST_PLAIN_AREA = 1 << 28 };
@@ -283,8 +285,9 @@ static bool choose_backend(Plan *plan, Team *team, const char *kernel, bool is_c
     return true;
 }
 
-static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
-                 bool is_check, const Log *log, Error *error)
+/* Collective. Does the work of plan_make, or of plan_check if `is_check`. */
+static bool make_plan(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
+                      bool is_check, const Log *log, Error *error)
 {
     const Universe *universe = &settings->universe;
     bool has_finder = settings->run.stop_when_settled && !chance_matters(&universe->chance);
@@ -307,7 +310,8 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
                       "run.kernel = %s steps every cell, so it cannot run universe.boundary = open; use "
                       "run.kernel = auto",
                       settings->run.kernel);
-    /* Only a soup's cells tell how much memory a quadtree needs. */
+    /* HashLife stores equal squares once, so a pattern's density says nothing about its memory. Only the
+     * density of the soup counts there. */
     decide_if_sparse(plan, plan->leaps ? fmin(density, settings->start.density) : density,
                      settings->start.density);
     TRY(choose_grid(plan, &settings->run, log, error));
@@ -322,13 +326,13 @@ static bool make(Plan *plan, Team *team, const Settings *settings, int64_t ranks
 bool plan_make(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
                const Log *log, Error *error)
 {
-    return make(plan, team, settings, ranks, density, false, log, error);
+    return make_plan(plan, team, settings, ranks, density, false, log, error);
 }
 
 bool plan_check(Plan *plan, Team *team, const Settings *settings, int64_t ranks, double density,
                 const Log *log, Error *error)
 {
-    TRY(make(plan, team, settings, ranks, density, true, log, error));
+    TRY(make_plan(plan, team, settings, ranks, density, true, log, error));
     BlockPlan largest = plan_largest_block(plan);
     if (plan->lacks_device)
         log_note(

@@ -6,7 +6,8 @@
 
 /* All are in generations. A STRETCH is long enough for its copy to cost almost nothing, and short enough to
  * compute twice. At its end the scout peeks up to PEEK generations ahead for a draw, in passes of PEEK_PASS.
- * Once seeking has ruled out LEAST_LEAD generations, the run may go on, so that it rarely has to go back. */
+ * Once the scout knows that no cycle begins in the next LEAST_LEAD generations, it stops seeking and lets the
+ * run go on. With a shorter lead, the run would have to stop for the scout more often. */
 enum { STRETCH = 256, PEEK = 64, PEEK_PASS = 4, FIRST_PERIOD_TO_TRY = 16, LEAST_LEAD = 1000 };
 
 Scout *scout_create(Subdomain *own, Subdomain *twin, int64_t max_period, Error *error)
@@ -62,7 +63,7 @@ void scout_note_pass(Scout *scout, const Pass *pass)
 
 /* Gives all ranks the latest `earliest` of any. They compare distances from the present, because team_max
  * works on doubles and a generation may be too large for one. */
-static void share_draws(Scout *scout)
+static void share_earliest(Scout *scout)
 {
     double ahead = (double)(scout->earliest - scout->own->generation);
     team_max(scout->own->team, &ahead, 1);
@@ -77,11 +78,11 @@ static Pass step(Subdomain *subdomain, int64_t most)
     return pass;
 }
 
-static void step_and_share_draws(Scout *scout, int64_t most)
+static void step_and_share_earliest(Scout *scout, int64_t most)
 {
     Pass pass = step(scout->own, most);
     scout_note_pass(scout, &pass);
-    share_draws(scout);
+    share_earliest(scout);
 }
 
 /* Steps ahead until a step has a draw, which rules out a cycle up to there, and then goes back. */
@@ -90,7 +91,7 @@ static void peek_for_a_draw(Scout *scout)
     int64_t present = scout->own->generation;
     copy_take(&scout->mark);
     while (scout->earliest < present && scout->own->generation < present + PEEK)
-        step_and_share_draws(scout, PEEK_PASS);
+        step_and_share_earliest(scout, PEEK_PASS);
     copy_restore(&scout->mark);
 }
 
@@ -106,7 +107,7 @@ void scout_end_stretch(Scout *scout)
     if (scout->stretch_end == NO_GENERATION)
         return;
     scout->stretch_end = NO_GENERATION;
-    share_draws(scout);
+    share_earliest(scout);
     if (scout->earliest < scout->own->generation)
         peek_for_a_draw(scout);
     if (scout->earliest >= scout->own->generation)
@@ -135,7 +136,7 @@ static void return_to_present(Scout *scout, ScoutStage stage)
 }
 
 /* Starts the next step of the bisection for the cycle's first generation, or ends it if that is known. */
-static void begin_probe(Scout *scout)
+static void begin_halving(Scout *scout)
 {
     return_to_present(scout, scout->earliest == scout->latest ? SCOUT_FOUND : SCOUT_SEEKING_ENTRY);
 }
@@ -146,14 +147,14 @@ static void begin_probe(Scout *scout)
 static void seek_period(Scout *scout)
 {
     int64_t marked = scout->mark.generation;
-    step_and_share_draws(scout, 1);
+    step_and_share_earliest(scout, 1);
     int64_t tried = scout->own->generation - marked;
     if (scout->earliest > marked) {
         return_to_present(scout, SCOUT_WATCHING);
     } else if (mark_recurs(scout)) {
         scout->period = tried;
         scout->latest = marked;
-        begin_probe(scout);
+        begin_halving(scout);
     } else if (tried == scout->period) {
         if (tried == scout->max_period)
             scout->earliest = marked + 1;
@@ -169,18 +170,18 @@ static void seek_period(Scout *scout)
 static int64_t seek_entry(Scout *scout)
 {
     Subdomain *own = scout->own;
-    int64_t probe = scout->earliest + (scout->latest - scout->earliest) / 2;
-    if (own->generation == probe)
+    int64_t middle = scout->earliest + (scout->latest - scout->earliest) / 2;
+    if (own->generation == middle)
         copy_take(&scout->mark);
-    int64_t target = own->generation < probe ? probe : probe + scout->period;
+    int64_t target = own->generation < middle ? middle : middle + scout->period;
     int64_t steps = step(own, target - own->generation).generations;
-    if (own->generation < probe + scout->period)
+    if (own->generation < middle + scout->period)
         return steps;
     if (mark_recurs(scout))
-        scout->latest = probe;
+        scout->latest = middle;
     else
-        scout->earliest = probe + 1;
-    begin_probe(scout);
+        scout->earliest = middle + 1;
+    begin_halving(scout);
     return steps;
 }
 

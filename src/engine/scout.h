@@ -1,6 +1,8 @@
 /* Under chances by count alone, a universe has settled once it is on a cycle in which no cell's fate depends
  * on a draw. The scout finds the first generation of such a cycle before the run has gone past it for good.
  *
+ * A step "has a draw" if some cell's fate in it depends on a random number.
+ *
  * No generation up to a step with a draw can be on such a cycle. So the run goes on in short stretches, and
  * keeps a copy of the cells from the start of each. In an active universe the last step of a stretch has a
  * draw, or one of the next few has, and that is all the work there is. Otherwise the run goes back to just
@@ -15,7 +17,7 @@
 typedef enum { SCOUT_WATCHING, SCOUT_SEEKING_PERIOD, SCOUT_SEEKING_ENTRY, SCOUT_FOUND } ScoutStage;
 
 typedef struct {
-    Subdomain *own, *twin; /* the second may be NULL */
+    Subdomain *own, *twin; /* this rank's part of the universe, and of its twin or NULL */
     int64_t max_period;
     ScoutStage stage;
 

@@ -23,13 +23,13 @@ struct Node {
         uint8_t rows[8];      /* of a leaf; bit i is column i */
     };
     uint64_t top, left, last_row, last_column; /* of the live cells */
-    uint64_t sum;
+    uint64_t sum;                              /* over the live cells, for the digest (digest.h) */
     int64_t population;
 };
 
 /* Adds the live cells of `part` to the node's box, population and sum. The part's corner is at (row,
  * column) in the node. */
-static void include(const PatternScan *scan, Node *node, const Node *part, uint64_t row, uint64_t column)
+static void add_part(const PatternScan *scan, Node *node, const Node *part, uint64_t row, uint64_t column)
 {
     if (!part->population)
         return;
@@ -45,10 +45,10 @@ static void include(const PatternScan *scan, Node *node, const Node *part, uint6
     node->sum = digest_add(node->sum, digest_moved(scan->cells.tables, part->sum, row, column));
 }
 
-static void include_cell(const PatternScan *scan, Node *leaf, int row, int column, int state)
+static void add_cell(const PatternScan *scan, Node *leaf, int row, int column, int state)
 {
     Node cell = {.population = 1, .sum = digest_moved(scan->cells.tables, 1, digest_row(0, state), 0)};
-    include(scan, leaf, &cell, (uint64_t)row, (uint64_t)column);
+    add_part(scan, leaf, &cell, (uint64_t)row, (uint64_t)column);
 }
 
 static bool parse_leaf(PatternScan *scan, const char *line, Node *node)
@@ -61,7 +61,7 @@ static bool parse_leaf(PatternScan *scan, const char *line, Node *node)
                           excerpt(line).text);
         if (*at == '*') {
             node->rows[row] |= (uint8_t)(1U << column);
-            include_cell(scan, node, row, column, 1);
+            add_cell(scan, node, row, column, 1);
         }
         row += *at == '$';
         column = *at == '$' ? 0 : column + 1;
@@ -69,7 +69,8 @@ static bool parse_leaf(PatternScan *scan, const char *line, Node *node)
     return true;
 }
 
-/* Files of Golly's many-state algorithms end in squares of 2 x 2 states, also under a two-state rule. */
+/* Makes a leaf of level 1 from the states of its 2 x 2 cells. Golly's algorithms for many states write such
+ * leaves in place of 8 x 8 ones, even under a rule with two states. */
 static bool fill_from_states(PatternScan *scan, const int64_t states[4], Node *node)
 {
     node->is_leaf = true;
@@ -80,7 +81,7 @@ static bool fill_from_states(PatternScan *scan, const int64_t states[4], Node *n
         node->states[i] = (uint8_t)state;
         scan->cells.highest_state = (int)max64(scan->cells.highest_state, state);
         if (state)
-            include_cell(scan, node, i / 2, i % 2, (int)state);
+            add_cell(scan, node, i / 2, i % 2, (int)state);
     }
     return true;
 }
@@ -115,7 +116,7 @@ static bool parse_branch(const Macrocell *tree, PatternScan *scan, const char *l
                           "a node of level %" PRId64 " has a quarter of level %d; the file is corrupt", level,
                           quarter->level);
         node->quarters[i] = (uint32_t)numbers[i];
-        include(scan, node, quarter, i / 2 ? half : 0, i % 2 ? half : 0);
+        add_part(scan, node, quarter, i / 2 ? half : 0, i % 2 ? half : 0);
     }
     return true;
 }
@@ -155,7 +156,8 @@ bool macrocell_read(Macrocell *tree, PatternScan *scan)
     for (int c; (c = skip_blanks(scan->source)) != EOF;)
         TRY(c == '#' ? read_comment(scan) : read_node(tree, scan));
     const Node *root = &tree->nodes[tree->count - 1];
-    /* The root comes last and stands above all others, so a file that is cut off usually shows it. */
+    /* The root comes last, and has a higher level than all other nodes. If the last node does not, the file
+     * has probably lost its end. */
     for (const Node *node = tree->nodes + 1; node < root; node++)
         scan->cut_short |= node->level >= root->level;
     if (!root->population)
@@ -231,7 +233,7 @@ static void draw_node(const Macrocell *tree, const Node *node, int row, int colu
 /* Halves the side of a root that is too large, and keeps all its cells. `first` is the top row and the
  * left column of those cells. Of the root's 4 x 4 grandchildren, the new quarters are the 2 x 2 that begin
  * with the one which holds `first`, or the last 2 x 2. `first` then counts from the new root's corner. */
-static void close_in(const Macrocell *tree, uint32_t quarters[4], int level, uint64_t first[2])
+static void halve_root(const Macrocell *tree, uint32_t quarters[4], int level, uint64_t first[2])
 {
     uint64_t skipped[2];
     for (int axis = 0; axis < 2; axis++) {
@@ -262,7 +264,8 @@ bool macrocell_is_packable(const Macrocell *tree)
 
 bool macrocell_pack(const Macrocell *tree, PackedTree *packed, Error *error)
 {
-    /* No pattern is wider than a quarter of this level, so 2 x 2 of those can hold any. */
+    /* No pattern is wider than a grandchild of a node of a higher level than this. So 2 x 2 grandchildren
+     * hold all its cells, and halve_root loses none. */
     enum { WIDEST_LEVEL = 32 };
     const Node *root = &tree->nodes[tree->count - 1];
     uint32_t quarters[4];
@@ -270,7 +273,7 @@ bool macrocell_pack(const Macrocell *tree, PackedTree *packed, Error *error)
     uint64_t first[] = {root->top, root->left};
     int level = root->level;
     for (; level > WIDEST_LEVEL; level--)
-        close_in(tree, quarters, level, first);
+        halve_root(tree, quarters, level, first);
     *packed = (PackedTree){.row = -(int64_t)first[0], .column = -(int64_t)first[1]};
     uint32_t *numbers = memory_allocate(tree->count, sizeof *numbers, error);
     TRY(numbers);

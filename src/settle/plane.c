@@ -36,8 +36,10 @@ static int64_t recent_period(Finder *finder, int64_t generations)
     return period + period / 2 <= generations ? period : 0;
 }
 
-/* Returns since when a history has had this period. The history may reach past the present. If the period
- * holds through all of it, the start is taken from earlier looks, or else marked as an upper bound. */
+/* Returns the period together with the generation from which `history` has had it. The history may reach past
+ * the present. If the period holds back to the oldest entry, and that is not generation 0, the true start may
+ * be older. It is then taken from the previous look if that found the same period. Otherwise the oldest
+ * entry's generation is marked as an upper bound. */
 static PopulationCycle cycle_of(const Finder *finder, PopulationHistory history, int64_t period)
 {
     int64_t from = period ? history_periodic_from(history, period, history.first) : 0;
@@ -49,7 +51,7 @@ static PopulationCycle cycle_of(const Finder *finder, PopulationHistory history,
 /* Returns the generation in which the run ends if its population stays as periodic as it seems, or 0 if it
  * has no period. If only an upper bound is known for the start of the period, the wait is counted as if the
  * run had begun there. */
-static int64_t due_look(const Finder *finder)
+static int64_t expected_end(const Finder *finder)
 {
     PopulationCycle steady = finder->steady;
     if (!steady.period)
@@ -59,9 +61,11 @@ static int64_t due_look(const Finder *finder)
                         (Settled){.generation = steady.generation - origin, .period = steady.period});
 }
 
+/* Whether the look in this generation tests the population for a period. The other looks only test for an
+ * explosion. */
 static bool is_full_look(const Finder *finder, int64_t generation)
 {
-    return generation % PLANE_EPOCH == 0 || generation == due_look(finder);
+    return generation % PLANE_EPOCH == 0 || generation == expected_end(finder);
 }
 
 /* Under a rule with a long range, an explosion could fill the memory between two full looks. So such a rule
@@ -70,7 +74,7 @@ static bool is_full_look(const Finder *finder, int64_t generation)
 int64_t plane_next_look(const Finder *finder, int64_t generation)
 {
     Extent reach = finder->cycle.own->plan->stencil.reach;
-    int64_t spacing = max64(1, PLANE_EPOCH / max64(reach.rows, reach.columns)), due = due_look(finder);
+    int64_t spacing = max64(1, PLANE_EPOCH / max64(reach.rows, reach.columns)), due = expected_end(finder);
     int64_t next = min64(round_up(generation + 1, PLANE_EPOCH), round_up(generation + 1, spacing));
     return due > generation ? min64(due, next) : next;
 }
@@ -95,10 +99,11 @@ void plane_look(Finder *finder)
     }
     int64_t period = recent_period(finder, longest + longest / 2);
     finder->steady = cycle_of(finder, finder->history, period ? period : recent_period(finder, PLANE_EPOCH));
-    int64_t due = due_look(finder);
-    /* The population is not periodic yet, so the lifespan most likely lies after this generation. A copy lets
-     * the replay for the lifespan start here, and leave out the first generations, where most of a soup's
-     * work lies. The copy is renewed each time the generation has doubled. */
+    int64_t due = expected_end(finder);
+    /* The population is not periodic yet, so the lifespan (lifespan.h) most likely lies after this
+     * generation. The lifespan is found by a replay, which computes the run again. The copy `shortcut` lets
+     * that replay start here, and leave out the first generations, where most of a soup's work lies. The copy
+     * is renewed each time the generation has doubled. */
     if (!due && finder->plan.seeks_lifespan && present >= 2 * finder->shortcut.generation)
         copy_take(&finder->shortcut);
     if (!due)
@@ -107,9 +112,9 @@ void plane_look(Finder *finder)
         begin_forecast(finder);
 }
 
-/* The run ends here, and may have settled only one period ago, so a forecast is begun. First a few more
- * generations are tried, which cost far less. Nearly always they show that the population has no period, and
- * the forecast is dropped. */
+/* The look in the run's last generation. The pattern may have settled only one period ago, too late for an
+ * ordinary look to notice, so a forecast is begun. But a forecast is costly, so TRIAL_GENERATIONS more are
+ * computed first. Nearly always their populations fit no period, and the forecast is dropped. */
 void plane_take_last_look(Finder *finder)
 {
     enum { TRIAL_GENERATIONS = 16 };
@@ -196,7 +201,7 @@ static void compare_with_cycle(Finder *finder, int64_t generation, int64_t popul
 
 /* One pass of a replay that finds the first generation from which the population is periodic. It is needed
  * when that generation lies before the history. */
-static bool replay(Finder *finder, int64_t *budget, Error *error)
+static bool step_to_entry(Finder *finder, int64_t *budget, Error *error)
 {
     Cycle *cycle = &finder->cycle;
     Subdomain *own = cycle->own;
@@ -219,8 +224,9 @@ static bool replay(Finder *finder, int64_t *budget, Error *error)
     return seek_lifespan(finder, error);
 }
 
-/* After a clear forecast, sets the run's ending, unless the period is above max_period or the counts have not
- * yet gone through a whole period. */
+/* Sets the run's ending, after a forecast has proved that no ship will hit anything. It does nothing if the
+ * period is above max_period, or if the run has not yet gone through a whole `count_period`, which is the
+ * common period of the population and the changes. */
 static bool conclude(Finder *finder, Error *error)
 {
     const Forecast *forecast = &finder->cycle.forecast;
@@ -246,7 +252,7 @@ bool plane_work(Finder *finder, int64_t *budget, Error *error)
     PopulationCycle steady = finder->steady;
     int64_t stage = finder->cycle.progress.stage;
     if (stage == CYCLE_SEEKING_ENTRY)
-        return replay(finder, budget, error);
+        return step_to_entry(finder, budget, error);
     if (stage == CYCLE_EXAMINING_GROWTH)
         return plane_examine_growth(finder, budget, error);
     if (stage == CYCLE_SEEKING_LIFESPAN) {

@@ -6,6 +6,8 @@
  *        |   ####  :: |   |
  *        +------------+---+   >
  *
+ * In the picture, > is a ship, and the narrow part is the outermost column of tiles.
+ *
  * When the box grows, and its outer tiles hold only ships that fly away from it and never meet another, those
  * are lifted off the field and followed by arithmetic. If the box catches up, they come back.
  *
@@ -32,7 +34,7 @@ enum {
     FIRST_LIFT = 128, /* generations; before then, what makes the box grow is hardly ever a ship */
     MOST_SHIPS = 256,
     MOST_ISLANDS = 4096,
-    SHIP_REACH = 3, /* takes in a ship's sparks */
+    SHIP_REACH = 3, /* cells this far apart are one island, so that a ship's sparks belong to it */
     /* A soup that lives longer is left to a job, because only a job can tell whether it has seemed to
      * grow. */
     LONGEST_RUN = EARLIEST_GROWTH,
@@ -110,7 +112,8 @@ static void add_counts(Soups *soups, Placed placed, int64_t last)
 
 /* ---- Ships ---- */
 
-/* A side of the box: that of an axis's first line, or of its last. */
+/* A side of the box. A line is a row or a column, according to the axis. The high side has the last line, and
+ * the low side has the first. */
 typedef struct {
     int axis;
     bool is_high;
@@ -151,9 +154,10 @@ static bool take_ships(Soups *soups, Bounds bounds, BoxSide side, bool learns)
     return true;
 }
 
-/* Takes lines of tiles off one side of the box, for as long as their padded tiles hold nothing but such
- * ships. The box can only shrink to where no lifted ship reaches into the padding of the tiles that stay.
- * Ships that were taken beyond that point are put back. */
+/* Takes lines of tiles off one side of the box, for as long as they hold nothing but ships that take_ships
+ * accepts. That goes for their padding too, which is the FIELD_PASS cells around a tile. The box can only
+ * shrink to where no lifted ship reaches into the padding of the tiles that stay. Ships that were taken
+ * beyond that point are put back. */
 static void lift_ships(Soups *soups, BoxSide side, bool learns)
 {
     Field *field = &soups->field;
@@ -276,10 +280,11 @@ static bool add_ash(Soups *soups, const Island *area, int reach)
     return true;
 }
 
-/* Marks every cell that is alive in the next `generations`, and lists the islands of the marks as ash.
- * Returns false unless each island repeats alone. Islands with a reach of 2 share no neighbour. Those with a
- * reach of 1 may, which is sound only if all tiles sleep. But there are far fewer kinds of them, and the
- * census divides still lifes and blinkers in just that way. */
+/* Marks every cell that is alive in the next `generations`, and lists the islands of the marks as ash. Marks
+ * belong to one island if they are at most `reach` cells apart. Returns false unless each island repeats
+ * alone. With a reach of 2, no two islands share a neighbour. With a reach of 1 they may, so the proof holds
+ * only if all tiles sleep. But a reach of 1 gives far fewer kinds of islands, and it is how the census
+ * divides still lifes and blinkers. */
 static bool divide_ash(Soups *soups, int64_t generations, int reach)
 {
     Field *field = &soups->field;
@@ -301,7 +306,7 @@ static bool divide_ash(Soups *soups, int64_t generations, int reach)
 }
 
 /* The objects of a settled soup are numbered with the ash first, and then the ships. */
-static Placed *part_of(Soups *soups, int64_t index)
+static Placed *object_at(Soups *soups, int64_t index)
 {
     return index < soups->ash_count ? &soups->ash[index] : &soups->ships[index - soups->ash_count];
 }
@@ -312,7 +317,7 @@ static bool check_shapes(Soups *soups)
 {
     soups->cycle = 1;
     for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
-        KnownShape *shape = part_of(soups, i)->shape;
+        KnownShape *shape = object_at(soups, i)->shape;
         TRY(haul_prepare(&soups->shapes, shape, &soups->failure));
         if (shape->period > 1 && shape->period != soups->cycle)
             soups->cycle = saturating_lcm(soups->cycle, shape->period);
@@ -430,7 +435,7 @@ static void continue_counts(Soups *soups)
     int64_t now = soups->generation;
     soups->counts_end = 1 + plane_last_generation((Settled){now, .period = 1}) + 2 * soups->cycle;
     for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++)
-        add_counts(soups, *part_of(soups, i), now + soups->cycle);
+        add_counts(soups, *object_at(soups, i), now + soups->cycle);
     for (int64_t i = soups->counts_from; i < soups->counts_end; i++) {
         soups->counts[i] = soups->counts[i > now + soups->cycle ? i - soups->cycle : i];
         soups->counts[i].generation = i;
@@ -451,11 +456,12 @@ static int64_t least_period(const Soups *soups, bool with_changes)
     }
 }
 
+/* Returns the checksum's sum over the cells that a settled soup has in a generation. */
 static CellSum sum_cells(Soups *soups, int64_t generation)
 {
     CellSum sum = {0};
     for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++) {
-        Placed part = placed_at(*part_of(soups, i), generation);
+        Placed part = placed_at(*object_at(soups, i), generation);
         int64_t top = PLANE_ORIGIN + part.corner[0] - soups->corner[0];
         int64_t left = PLANE_ORIGIN + part.corner[1] - soups->corner[1];
         for (int64_t row = 0; row < bounds_length(part.shape->bounds, 0); row++) {
@@ -468,7 +474,7 @@ static CellSum sum_cells(Soups *soups, int64_t generation)
     return sum;
 }
 
-/* The sum of cell_hash over the cells that these would have in a generation. */
+/* The sum of cell_hash over the cells that these objects would have in a generation. */
 static uint64_t sum_placed(const Placed *parts, int64_t count, int64_t generation)
 {
     uint64_t sum = 0;
@@ -524,6 +530,7 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
         settled.generation--;
     if (settled.generation < shortest)
         return true;
+    /* A job may notice so long a period late, and end in another generation. So the soup is left to a job. */
     if (settled.period > PUNCTUAL_PERIOD) {
         life->latest = -1;
         return true;
@@ -537,7 +544,7 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
 void soups_count(Soups *soups)
 {
     for (int64_t i = 0; i < soups->ash_count + soups->ship_count; i++)
-        haul_add(part_of(soups, i)->shape, soups->seed);
+        haul_add(object_at(soups, i)->shape, soups->seed);
 }
 
 bool soups_report(Soups *soups, SpeciesReport report, void *context, Error *error)

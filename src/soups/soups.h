@@ -29,8 +29,9 @@ typedef struct {
     CellSum last; /* of the cells in that generation */
 } SoupLife;
 
-/* Runs the soup of a seed. Counting halves the speed, so the counts begin only at generation `shortest`. For
- * a soup that settles before then, only its objects and `latest` are found. */
+/* Runs the soup of a seed. `shortest` is the earliest generation of settling for which the caller wants all
+ * of `life`. Counting the population and the changes halves the speed, so those counts begin only there. For
+ * a soup that settles earlier, only its objects and `latest` are found. */
 bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error);
 
 /* Adds the lifespan (settle/lifespan.h) to `life`, which must be that of the last soup and have a period.

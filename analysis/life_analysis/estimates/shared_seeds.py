@@ -48,8 +48,9 @@ class SharedSeeds:
     def variances(self, residuals: Reals, stretch: Indices, independent: Reals) -> Reals:
         """The variance of the mean of each stretch of members.
 
-        `stretch` says which stretch each member belongs to, and `residuals` has its difference from that stretch's
-        mean. `independent` has the variances that independent members would give.
+        A stretch is some consecutive members that are averaged together. `stretch` says which stretch each member
+        belongs to, and `residuals` has its difference from that stretch's mean.
+        `independent` has the variances that independent members would give.
         """
         found = []
         for seeds in self.soups, self.draws:
@@ -75,22 +76,26 @@ def _combined(by_soups: Reals, by_draws: Reals, independent: Reals) -> Reals:
 
 
 class SumsBySeed:
-    """The sums of curves for each soup and for each sequence of draws, as the members come a few at a time."""
+    """The sums of curves for each soup and for each sequence of draws, as the members come a few at a time.
+
+    A curve is one member's series of `length` values, and a point is an index into it.
+    """
 
     def __init__(self, seeds: SharedSeeds, length: int) -> None:
         self._groups = [np.unique(each, return_inverse=True)[1] % MOST_SUMS for each in (seeds.soups, seeds.draws)]
         self._sums, self._counts = ([np.zeros((group.max() + 1, length)) for group in self._groups] for _ in range(2))
         self._done = 0
 
-    def add(self, values: Reals, counts: NDArray[np.bool_] | None) -> None:
-        """Adds the curves of the next members. If `counts` is given, only the values where it is true count, and the
+    def add(self, values: Reals, is_known: NDArray[np.bool_] | None) -> None:
+        """Adds the curves of the next members. If `is_known` is given, only the values where it is true count, and the
         others must be 0."""
         for group, sums, totals in zip(self._groups, self._sums, self._counts):
             own = group[self._done:self._done + len(values)]
             order = np.argsort(own, kind="stable")
             used, starts, lengths = np.unique(own[order], return_index=True, return_counts=True)
             sums[used] += np.add.reduceat(values[order], starts)
-            totals[used] += lengths[:, None] if counts is None else np.add.reduceat(counts[order], starts, dtype=int)
+            totals[used] += (lengths[:, None] if is_known is None
+                             else np.add.reduceat(is_known[order], starts, dtype=int))
         self._done += len(values)
 
     def _parts(self) -> list[Reals]:
@@ -110,7 +115,8 @@ class SumsBySeed:
         return _combined(by_soups, by_draws, independent)
 
     def overlap(self, independent: Reals, points: slice) -> float:
-        """The true variance as a share of the sum of those by soups and by draws, on average over some points."""
+        """The factor that corrects for what the variances by soups and by draws both include. It is the combined
+        variance divided by the sum of those two, on average over some points."""
         true, both = self.variance(independent)[points], np.nansum(self._variances(), axis=0)[points]
         return float(np.mean(true[both > 0] / both[both > 0])) if (both > 0).any() else 1
 

@@ -35,8 +35,8 @@ static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7
  * or in a thin block, a tile costs some twenty times as much as its cells do when rowwise. */
 static const double ROWWISE_ABOVE = 0.05;
 
-/* A crop is kept until it is less busy than this share of what it took to make it. The gap keeps a block from
- * changing back and forth. */
+/* A crop is made when its share of busy tiles is above most_awake(), and kept while that share is above
+ * CROP_KEPT_ABOVE times as much. The difference keeps a block from changing back and forth. */
 static const double CROP_KEPT_ABOVE = 0.85;
 
 /* A crop may have at most the share LARGEST_CROP of its block. Beyond that the block is better kept whole,
@@ -50,8 +50,8 @@ static const double CROP_MEMORY = 0.75;
 
 /* The generations between two probes start at FIRST_GAP, and double up to USUAL_GAP. A block that keeps
  * returning from tiles raises that limit, up to LONGEST_GAP. A block leaves its tiles once they have been too
- * busy for LONGEST_BUSY generations. */
-enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, LONGEST_BUSY = 64 };
+ * busy for BUSY_GENERATIONS generations. */
+enum { FIRST_GAP = 16, USUAL_GAP = 128, LONGEST_GAP = 8192, BUSY_GENERATIONS = 64 };
 
 bool only_rowwise_can_step(const Stencil *stencil)
 {
@@ -83,7 +83,7 @@ static bool is_thin(const BlockPlan *plan)
 }
 
 /* Returns the layout that a whole block gets when it is not tiled. */
-static const Layout *unskipped_layout(const BlockPlan *plan)
+static const Layout *untiled_layout(const BlockPlan *plan)
 {
     return rule_prefers_rowwise(plan->stencil) || is_thin(plan) ? &rowwise_layout : &dense_layout;
 }
@@ -107,14 +107,15 @@ static int64_t probe_words(const BlockPlan *plan)
 }
 
 /* Returns the most memory that a block takes if it may change between tiles and its other layout. During a
- * change, the other layout is in use together with the tiles, less the one phase that tiled_drop_past()
- * frees. */
+ * change, the other layout is in use together with the tiles, less the earlier generation, which
+ * tiled_drop_past() frees. */
 static int64_t bytes_to_change(BlockPlan plan)
 {
     plan.is_sparse = false;
     int64_t tiled = tiled_layout.bytes(&plan);
-    int64_t phase = saturating_multiply(plan.stencil->bitplanes * plan.size.rows, plan.size.columns / 8);
-    int64_t both = saturating_add(unskipped_layout(&plan)->bytes(&plan), max64(0, tiled - phase));
+    int64_t one_generation =
+        saturating_multiply(plan.stencil->bitplanes * plan.size.rows, plan.size.columns / 8);
+    int64_t both = saturating_add(untiled_layout(&plan)->bytes(&plan), max64(0, tiled - one_generation));
     return saturating_add(max64(tiled, both), probe_words(&plan) * (int64_t)sizeof(uint64_t));
 }
 
@@ -122,7 +123,7 @@ int64_t layouts_bytes(const BlockPlan *plan)
 {
     if (plan->is_sparse)
         return tiled_layout.bytes(plan);
-    return may_use_tiles(plan) ? bytes_to_change(*plan) : unskipped_layout(plan)->bytes(plan);
+    return may_use_tiles(plan) ? bytes_to_change(*plan) : untiled_layout(plan)->bytes(plan);
 }
 
 const Layout *layouts_first(Block *block)
@@ -130,7 +131,7 @@ const Layout *layouts_first(Block *block)
     const BlockPlan *plan = &block->plan;
     block->activity = (Activity){.gap = FIRST_GAP, .widest_gap = USUAL_GAP};
     return plan->is_sparse || (may_use_tiles(plan) && plan->starts_thin) ? &tiled_layout
-                                                                         : unskipped_layout(plan);
+                                                                         : untiled_layout(plan);
 }
 
 static bool is_tiled(const Block *block)
@@ -163,10 +164,10 @@ static void replace_cells(Block *block, const Layout *layout, void *cells, Regio
     block->activity.has_probed = false;
 }
 
-/* Starts the layout that a block has just changed to. It does not fill the edges again, because they are
- * right already, and some may be in the middle of being sent. The exceptions are a sparse block, and a block
- * whose columns wrap. Neither is sending just now, and in the second the dense layout has not kept the side
- * edges up to date. */
+/* Starts the layout that a block has just changed to. Usually the edges are not filled again, because they
+ * are right already, and some may be in the middle of being sent. They are filled again for a sparse block,
+ * and for a block whose columns wrap, where the dense layout has not kept the side edges up to date. Neither
+ * kind of block is sending at this moment. */
 static void start_new_layout(Block *block)
 {
     if (block->plan.is_sparse || block->edges.shape.wraps_columns)
@@ -210,7 +211,8 @@ static bool crop_fits_memory(const Block *block, Region crop)
 }
 
 /* Moves the block's cells to a cropped layout with this crop, which needs a survey before its first pass.
- * Returns false, and changes nothing, if there is no memory for that. */
+ * Returns false, and changes nothing, if there is no memory for that. cropped/cropped.h explains surveys and
+ * misfits. */
 static bool change_crop(Block *block, Region crop)
 {
     BlockPlan *plan = &block->plan;
@@ -245,10 +247,11 @@ static bool step_all_of(Block *block, Region crop, double least_busy)
 {
     bool is_cropped = is_worth_cropping(block, crop);
     TRY(block->activity.busy_tiles > least_busy * (double)tiles_in(is_cropped ? crop : whole_of(block)));
-    return is_cropped ? change_crop(block, crop) : change_layout(block, unskipped_layout(&block->plan));
+    return is_cropped ? change_crop(block, crop) : change_layout(block, untiled_layout(&block->plan));
 }
 
-/* Lowers a threshold for a pass in which at most half of the generations are counted. */
+/* Returns the threshold `when_counted`, lowered if the pass counts the population and the changes in at most
+ * half of its generations. */
 static double threshold_for(const Pass *pass, double when_counted)
 {
     int64_t counted = __builtin_popcountll(pass->counted & low_bits(pass->generations));
@@ -317,6 +320,8 @@ static bool crop_dense(Block *block, const Pass *pass)
     return ok && is_worth_cropping(block, crop) && step_all_of(block, crop, threshold_for(pass, TILED_BELOW));
 }
 
+/* Probes a dense block when that is due, and crops it or moves it to tiles if that pays. The probe waits a
+ * while for an even number of generations, after which blinkers look unchanged. */
 static void reconsider_dense(Block *block, const Pass *pass)
 {
     Activity *activity = &block->activity;
@@ -334,7 +339,8 @@ static void reconsider_dense(Block *block, const Pass *pass)
         (void)change_layout(block, &tiled_layout);
 }
 
-/* Whether enough tiles are awake that leaving them would pay, if they lay together. */
+/* Whether so many tiles are awake that another layout would be faster. If a crop is possible, this assumes
+ * that the tiles lie close together. It also sets `busy_tiles`. */
 static bool tiles_are_busy(Block *block, const Pass *pass)
 {
     block->activity.busy_tiles = tiled_awake_tiles(block->cells);
@@ -366,7 +372,7 @@ static void reconsider_tiled(Block *block, const Pass *pass)
     activity->age = max64(0, activity->age + (is_busy ? pass->generations : -pass->generations));
     /* An oscillator of period 4 looks still to the probe but keeps its tiles awake. To avoid going back and
      * forth, the probe looks half as often after each return. */
-    if (activity->age >= LONGEST_BUSY && leave_tiles(block, pass))
+    if (activity->age >= BUSY_GENERATIONS && leave_tiles(block, pass))
         activity->gap = activity->widest_gap = min64(2 * activity->widest_gap, LONGEST_GAP);
 }
 

@@ -3,7 +3,9 @@
  *     its 4 x 4 grandchildren -> 3 x 3 overlapping squares -> their results, after half of the generations
  *                             -> 2 x 2 overlapping squares -> their results, which are the result's quarters
  *
- * A short step takes all its generations in the first half, and then only cuts out the middles.
+ * A node of level n has a side of 2^n cells. Its result is its middle square after a full step, which is
+ * 2^(n - 2) generations. A short step has fewer generations. It takes them all in the first line above, and
+ * in the second line it only cuts out the middles of the 2 x 2 squares.
  *
  * Each of these stages looks squares up in tables that are far larger than the cache, and needs the stage
  * before. One node at a time would spend nearly all its time waiting for memory. So a batch of nodes of the
@@ -54,7 +56,8 @@ static Quarters quarters_of(const Forest *forest, SquareId id)
     return quarters;
 }
 
-/* Returns the number in one of the first few slots that has this hash, or 0 if there is none. */
+/* Returns the id from one of the first GUESSED_SLOTS slots of the hash table that has this hash, or 0 if
+ * there is none. The id is only a guess, because different nodes may have the same hash. */
 static SquareId guess_id(const Slot *slots, uint32_t hash)
 {
     SquareId id = 0;
@@ -63,7 +66,7 @@ static SquareId guess_id(const Slot *slots, uint32_t hash)
     return id;
 }
 
-/* Gives the number of the node that each set of quarters makes. Nine in ten of those nodes exist already, or
+/* Gives the id of the node that each set of quarters makes. Nine in ten of those nodes exist already, or
  * are empty. A branch on whether a node is new, known or empty would often be mispredicted. So each node gets
  * a guess without a branch, and only the wrong guesses are looked up properly. */
 static void join_all(Forest *forest, int level, const Quarters *quarters, int64_t count, SquareId *ids)
@@ -89,7 +92,7 @@ static void join_all(Forest *forest, int level, const Quarters *quarters, int64_
         ids[wrong[k]] = forest_find_node(forest, level, quarters[wrong[k]].ids, hashes[wrong[k]], 0);
 }
 
-/* For each set of four leaves, gives the number of the leaf in their middle, so many generations later. */
+/* For each set of four leaves, gives the id of the leaf in their middle, so many generations later. */
 static void step_all_leaves(const Stepper *stepper, const Quarters *quarters, int64_t count,
                             int64_t generations, SquareId *ids)
 {
@@ -243,8 +246,8 @@ static bool compute_batch(Stepper *stepper, Batch *batch)
     return ok;
 }
 
-/* Makes sure that these pinned nodes have their results. Returns false if the time or the memory has run
- * out. */
+/* Makes sure that these nodes have their results. They must be pinned, which means listed in the forest's
+ * `pins`, so that collecting garbage keeps them. Returns false if the time or the memory has run out. */
 static bool find_results(Stepper *stepper, int level, int64_t generations, const SquareId *ids, int64_t count)
 {
     Forest *forest = stepper->forest;
