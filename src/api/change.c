@@ -22,7 +22,7 @@ LifeSimulation *life_copy(LifeSimulation *simulation, LifeError *error)
 {
     const Block *block = simulation_cells(simulation);
     Plan plan = simulation->plan;
-    plan.starts_thin = block && block_is_skipping(block);
+    plan.starts_mostly_empty = block && block_is_skipping(block);
     LifeSimulation *copy = copy_into_plan(simulation, &simulation->settings, &plan, error);
     if (!copy)
         return NULL;

@@ -33,7 +33,7 @@ static bool find_recurrence(LifeSimulation *simulation, const Copy *start, int64
     identity->period = whole.motion.period;
     identity->rows_moved = whole.motion.shift.row;
     identity->columns_moved = whole.motion.shift.column;
-    return !census_takes(&own->plan->stencil) ||
+    return !census_supports(&own->plan->stencil) ||
            census_spell(own->team, &own->plan->stencil, subdomain_reader(own), whole.bounds,
                         (int)identity->period, moves, identity->apgcode, error);
 }

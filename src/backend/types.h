@@ -31,15 +31,15 @@ typedef struct {
     Extent size;                    /* at least depth * reach each way */
     int64_t depth;                  /* the most generations on one set of ghosts */
     bool is_wall[SIDE_COUNT];       /* nothing lives beyond that side */
-    bool overlaps;          /* order the work so that messages travel meanwhile; the same on all ranks */
-    bool has_rim;           /* the block is too large for the cache; see block_step_rim() */
-    bool may_skip;          /* pass over settled regions, once that pays */
-    bool starts_thin;       /* a guess that most of the first state is empty */
-    bool is_sparse;         /* time and memory go by the live cells alone; the same on all ranks */
-    int64_t most_bytes;     /* the memory that a sparse block may take, or 0 for no limit */
-    bool is_copy;           /* see block_create_copy() */
-    const Stencil *stencil; /* must outlive the block */
-    RuleCache *rules;       /* must outlive the block too; may be NULL */
+    bool overlaps;            /* order the work so that messages travel meanwhile; the same on all ranks */
+    bool has_rim;             /* the block is too large for the cache; see block_step_rim() */
+    bool may_skip;            /* pass over settled regions, once that pays */
+    bool starts_mostly_empty; /* a guess that most of the first state is empty */
+    bool is_sparse;           /* time and memory go by the live cells alone; the same on all ranks */
+    int64_t most_bytes;       /* the memory that a sparse block may take, or 0 for no limit */
+    bool is_copy;             /* see block_create_copy() */
+    const Stencil *stencil;   /* must outlive the block */
+    RuleCache *rules;         /* must outlive the block too; may be NULL */
     const Backend *backend;
 
     /* In any call on a block, a device may fail, or a sparse block may run out of memory. The call then calls

@@ -25,7 +25,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-bool census_takes(const Stencil *stencil)
+bool census_supports(const Stencil *stencil)
 {
     bool is_moore =
         stencil->kind == STENCIL_LIFE || stencil->kind == STENCIL_MOORE || stencil->kind == STENCIL_MAP;

@@ -6,7 +6,7 @@
 #include "species.h"
 
 /* Whether a universe under this rule can be counted. */
-bool census_takes(const Stencil *stencil);
+bool census_supports(const Stencil *stencil);
 
 /* Refuses a universe whose rule the census cannot count, and says why. The message begins with `subject`,
  * such as a file's name. */

@@ -44,9 +44,9 @@ bool evolution_create(Evolution *evolution, const Sector *sector, Error *error)
 {
     Extent largest = sector_largest(sector->universe);
     *evolution = (Evolution){.most_words = sector->most_words,
-                             .band_words = words_for(divide_up(largest.columns, TILE_COLUMNS))};
+                             .tier_words = words_for(divide_up(largest.columns, TILE_COLUMNS))};
     find_terms(evolution, sector->stencil);
-    int64_t set_words = divide_up(largest.rows, TILE_ROWS) * evolution->band_words;
+    int64_t set_words = divide_up(largest.rows, TILE_ROWS) * evolution->tier_words;
     TRY(sector_pages_allocate(&evolution->tile_memory, 3 * set_words * (int64_t)sizeof(uint64_t), false,
                               error));
     evolution->due = empty_set(evolution->tile_memory.words);
@@ -79,18 +79,18 @@ void evolution_free(Evolution *evolution)
 
 /* ---- Which tiles are due ---- */
 
-static void add_tile(const Evolution *evolution, TileSet *set, int64_t band, int64_t strip)
+static void add_tile(const Evolution *evolution, TileSet *set, int64_t tier, int64_t strip)
 {
-    set->words[band * evolution->band_words + strip / 64] |= UINT64_C(1) << strip % 64;
-    set->first_band = min64(set->first_band, band);
-    set->last_band = max64(set->last_band, band);
+    set->words[tier * evolution->tier_words + strip / 64] |= UINT64_C(1) << strip % 64;
+    set->first_tier = min64(set->first_tier, tier);
+    set->last_tier = max64(set->last_tier, tier);
 }
 
 static void clear_tiles(const Evolution *evolution, TileSet *set)
 {
-    for (int64_t band = set->first_band; band <= set->last_band; band++)
-        for (int64_t i = 0; i < evolution->band_words; i++)
-            set->words[band * evolution->band_words + i] = 0;
+    for (int64_t tier = set->first_tier; tier <= set->last_tier; tier++)
+        for (int64_t i = 0; i < evolution->tier_words; i++)
+            set->words[tier * evolution->tier_words + i] = 0;
     *set = empty_set(set->words);
 }
 
@@ -152,9 +152,9 @@ FOR_EACH_CPU void evolution_start(Evolution *evolution, const Sector *sector)
         for (; cells && !wakes_all; cells &= cells - 1)
             wake_around(evolution, sector_cell_box(sector, 64 * word + __builtin_ctzll(cells)));
     }
-    for (int64_t band = 0; wakes_all && band * TILE_ROWS < sector->down.size; band++)
+    for (int64_t tier = 0; wakes_all && tier * TILE_ROWS < sector->down.size; tier++)
         for (int64_t strip = 0; strip * TILE_COLUMNS < sector->across.size; strip++)
-            add_tile(evolution, &evolution->woken, band, strip);
+            add_tile(evolution, &evolution->woken, tier, strip);
     end_waking(evolution);
 }
 
@@ -207,7 +207,7 @@ INLINED uint64_t all_rows_of(const Tile *tile)
 
 /* Where a tile lies, and which of its cells can live. */
 typedef struct {
-    int64_t band, strip;
+    int64_t tier, strip;
     int64_t firsts[TILE_ROWS]; /* the first cell of each row */
     Tile own;
 } TilePlace;
@@ -246,7 +246,7 @@ INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS
 static void read_at_edge(const Sector *sector, const uint8_t *cells, TilePlace *place,
                          uint64_t rows[TILE_ROWS + 2])
 {
-    int64_t width = sector->across.size, top = place->band * TILE_ROWS, left = place->strip * TILE_COLUMNS;
+    int64_t width = sector->across.size, top = place->tier * TILE_ROWS, left = place->strip * TILE_COLUMNS;
     int64_t columns = min64(TILE_COLUMNS, width - left), frame = !sector->across.wraps;
     for (int64_t i = 0; i < TILE_ROWS + 2; i++) {
         int64_t row = top + i - 1, first = line_inside(&sector->down, row) * width;
@@ -265,7 +265,7 @@ static void read_at_edge(const Sector *sector, const uint8_t *cells, TilePlace *
 
 static void mark_as_used(Evolution *evolution, const TilePlace *place)
 {
-    add_tile(evolution, &evolution->changed, place->band, place->strip);
+    add_tile(evolution, &evolution->changed, place->tier, place->strip);
     for (int i = 0; i < TILE_ROWS; i++) {
         bitmap_add(evolution->used, (CellIndex)(place->firsts[i] / 64));
         bitmap_add(evolution->used, (CellIndex)min64((place->firsts[i] + TILE_COLUMNS - 1) / 64,
@@ -278,9 +278,9 @@ INLINED void wake_around_tile(Evolution *evolution, const TilePlace *place, cons
 {
     Tile cells = *news;
     uint64_t columns = all_rows_of(news);
-    int64_t band = place->band, strip = place->strip;
-    if (!is_inner || evolution->band_words > 1) {
-        int32_t top = (int32_t)(band * TILE_ROWS), left = (int32_t)(strip * TILE_COLUMNS);
+    int64_t tier = place->tier, strip = place->strip;
+    if (!is_inner || evolution->tier_words > 1) {
+        int32_t top = (int32_t)(tier * TILE_ROWS), left = (int32_t)(strip * TILE_COLUMNS);
         wake_around(evolution, (BoundingBox){top + !cells[0], left + __builtin_ctzll(columns),
                                              top + (cells[3]   ? 3
                                                     : cells[2] ? 2
@@ -290,26 +290,26 @@ INLINED void wake_around_tile(Evolution *evolution, const TilePlace *place, cons
     }
     uint64_t strips = ((columns & 1) | 2 | columns >> (TILE_COLUMNS - 1) << 2) << (strip - 1);
     TileSet *woken = &evolution->woken;
-    woken->words[band - 1] |= strips & -(uint64_t)(cells[0] != 0);
-    woken->words[band] |= strips;
-    woken->words[band + 1] |= strips & -(uint64_t)(cells[TILE_ROWS - 1] != 0);
-    woken->first_band = min64(woken->first_band, band - 1);
-    woken->last_band = max64(woken->last_band, band + 1);
+    woken->words[tier - 1] |= strips & -(uint64_t)(cells[0] != 0);
+    woken->words[tier] |= strips;
+    woken->words[tier + 1] |= strips & -(uint64_t)(cells[TILE_ROWS - 1] != 0);
+    woken->first_tier = min64(woken->first_tier, tier - 1);
+    woken->last_tier = max64(woken->last_tier, tier + 1);
 }
 
 /* Computes one tile. Until now, the bitmap that gets the next generation has held the one before the present,
  * so the difference shows which neighbours to wake. */
-INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t band, int64_t strip)
+INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t tier, int64_t strip)
 {
     int64_t parity = evolution->generation & 1, width = sector->across.size;
-    int64_t top = band * TILE_ROWS, left = strip * TILE_COLUMNS, corner = top * width + left;
+    int64_t top = tier * TILE_ROWS, left = strip * TILE_COLUMNS, corner = top * width + left;
     const uint8_t *present = evolution->cells[parity];
     Bitmap target = evolution->cells[!parity];
-    TilePlace place = {band,
+    TilePlace place = {tier,
                        strip,
                        {corner, corner + width, corner + 2 * width, corner + 3 * width},
                        (Tile){0} + low_bits(TILE_COLUMNS)};
-    bool is_inner = band && strip && top + TILE_ROWS < sector->down.size && left + TILE_COLUMNS < width;
+    bool is_inner = tier && strip && top + TILE_ROWS < sector->down.size && left + TILE_COLUMNS < width;
     uint64_t rows[TILE_ROWS + 2];
     if (is_inner)
         for (int64_t i = 0; i < TILE_ROWS + 2; i++)
@@ -332,7 +332,7 @@ INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t ban
     }
     for (int i = 0; evolution->counts && i < TILE_ROWS; i++)
         evolution->populations[!parity] += __builtin_popcountll(next[i]) - __builtin_popcountll(old[i]);
-    if (!(evolution->changed.words[band * evolution->band_words + strip / 64] >> strip % 64 & 1))
+    if (!(evolution->changed.words[tier * evolution->tier_words + strip / 64] >> strip % 64 & 1))
         mark_as_used(evolution, &place);
     wake_around_tile(evolution, &place, &news, is_inner);
 }
@@ -341,12 +341,12 @@ FOR_EACH_CPU bool evolution_step(Evolution *evolution, Error *error)
 {
     const Sector sector = *evolution->sector;
     const TileSet due = evolution->due;
-    int64_t band_words = evolution->band_words;
-    for (int64_t band = due.first_band; band <= due.last_band; band++)
-        for (int64_t i = 0; i < band_words; i++) {
-            for (uint64_t strips = due.words[band * band_words + i]; strips; strips &= strips - 1)
-                update_tile(evolution, &sector, band, 64 * i + __builtin_ctzll(strips));
-            due.words[band * band_words + i] = 0;
+    int64_t tier_words = evolution->tier_words;
+    for (int64_t tier = due.first_tier; tier <= due.last_tier; tier++)
+        for (int64_t i = 0; i < tier_words; i++) {
+            for (uint64_t strips = due.words[tier * tier_words + i]; strips; strips &= strips - 1)
+                update_tile(evolution, &sector, tier, 64 * i + __builtin_ctzll(strips));
+            due.words[tier * tier_words + i] = 0;
         }
     end_waking(evolution);
     evolution->generation++;

@@ -13,10 +13,10 @@ typedef struct {
     uint64_t depends[2]; /* it depends on where the neighbours are, so the rule's table decides */
 } RuleTerm;
 
-/* A set of tiles, with a bit for each. A row of tiles is called a band here, and begins on a new word. */
+/* A set of tiles, with a bit for each. A row of tiles is called a tier, and begins on a new word. */
 typedef struct {
     uint64_t *words;
-    int64_t first_band, last_band; /* no band outside these has a tile in the set */
+    int64_t first_tier, last_tier; /* no tier outside these has a tile in the set */
 } TileSet;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 
     TileSet due, woken;             /* the tiles to compute in this step, and in the next */
     TileSet changed;                /* the tiles that have ever changed, whose words are marked in `used` */
-    int64_t band_words, most_words; /* in a band, and in a bitmap */
+    int64_t tier_words, most_words; /* in a tier, and in a bitmap */
 
     bool counts;            /* the populations are kept only after evolution_start_with */
     int64_t populations[2]; /* by the parity of the generation */
@@ -69,5 +69,5 @@ static inline uint64_t evolution_seen(const Evolution *evolution, int64_t first)
 /* Whether only still lifes and oscillators of period 2 are left. */
 static inline bool evolution_sleeps(const Evolution *evolution)
 {
-    return evolution->due.first_band > evolution->due.last_band;
+    return evolution->due.first_tier > evolution->due.last_tier;
 }

@@ -1,9 +1,10 @@
 /* Tracing follows every cell by itself, which is too slow for a thousand generations. So the whole sector is
  * stepped as a bitmap, and only what is seen to come back is traced.
  *
- * The candidates are the trace's last groups (see groups.h) that have not become ash. All the cells that have
- * been alive so far fall into clusters, of which no two share a neighbour. So a candidate's cluster has
- * evolved as it would alone.
+ * The candidates are the groups of cells that are left after the trace's last merger, which groups.h calls
+ * last groups, unless they have become ash. A candidate's first cells are those of generation 0. All the
+ * cells that have been alive so far fall into clusters, of which no two share a neighbour. So a candidate's
+ * cluster has evolved as it would alone.
  *
  *   - Whenever a candidate has its first cells again, its cluster is compared with generation 0. If all
  *     of it is back, it is made of oscillators.
@@ -21,7 +22,8 @@ enum { SPARK_REACH = 16 };
 /* The most live cells of generation 0 in a cluster that is followed. */
 enum { LARGEST_CLUSTER = 1 << 14 };
 
-/* Where a soup is still active, its clusters have grown together by this generation, and are given up. */
+/* Where a soup is still active, its clusters have grown together by this generation. So in a crowded sector
+ * every cluster is measured then, and those that are too large are given up. */
 enum { CROWD_CHECK = 2 * TRACED_GENERATIONS };
 
 struct Returns {
@@ -30,7 +32,7 @@ struct Returns {
     CellGroups parts; /* of what has come back */
     CellGroup **candidates;
     int64_t candidate_count, candidate_room;
-    CellList flood; /* a cluster */
+    CellList flood; /* the cluster that gather_cluster() has found by a flood fill */
     CellList first; /* those of its cells that are alive in generation 0 */
     Object *found;  /* one that a larger object has displaced has no cells */
     int64_t found_count, found_room;
@@ -126,16 +128,16 @@ static void flood_around(Returns *returns, CellIndex cell)
                 add_to_flood(returns, near);
         }
         CellIndex first = cell + row * sector->across.size - CLUSTER_REACH;
-        uint64_t news = evolution_seen(returns->evolution, first) & ~bitmap_peek(returns->marks, first);
-        for (news &= is_at_edge ? 0 : low_bits(2 * CLUSTER_REACH + 1); news; news &= news - 1)
-            add_to_flood(returns, first + __builtin_ctzll(news));
+        uint64_t unmarked = evolution_seen(returns->evolution, first) & ~bitmap_peek(returns->marks, first);
+        for (unmarked &= is_at_edge ? 0 : low_bits(2 * CLUSTER_REACH + 1); unmarked; unmarked &= unmarked - 1)
+            add_to_flood(returns, first + __builtin_ctzll(unmarked));
     }
 }
 
 /* Lists a candidate's cluster in `returns->flood`, and its cells of generation 0 in `returns->first`. It
  * returns false, with incomplete lists, if the cluster is too large for an object. With `must_be_back`, it
  * also does so if the cluster differs from generation 0. */
-static bool gather(Returns *returns, const CellGroup *candidate, bool must_be_back)
+static bool gather_cluster(Returns *returns, const CellGroup *candidate, bool must_be_back)
 {
     const Sector *sector = returns->evolution->sector;
     CellList *flood = &returns->flood, *first = &returns->first;
@@ -175,6 +177,7 @@ static void put_off_candidates(const Returns *returns, CellList cells, int64_t g
 
 /* ---- Their objects ---- */
 
+/* Whether any of these cells lies in a traced piece that has cells which belong to no object yet. */
 static bool has_unclaimed(const Returns *returns, CellList cells)
 {
     for (int64_t i = 0; i < cells.count; i++) {
@@ -199,8 +202,8 @@ static bool has_marked_cell(const Returns *returns, CellList cells)
     return false;
 }
 
-/* Where objects overlap, the largest counts, as in objects.c. A part of an oscillator may have come back once
- * before the rest has reached it. */
+/* Adds an object to those found. Where objects overlap, the largest counts, as in objects.c. A part of an
+ * oscillator may have come back once before the rest has reached it. */
 static bool claim(Returns *returns, Object object, Error *error)
 {
     CellList cells = object.cells;
@@ -275,12 +278,13 @@ static bool is_traced_ship(const Returns *returns, const CellGroup *candidate)
 }
 
 /* An oscillator may share its cluster with something else that passes the same places at other times. Only a
- * trace can tell them apart. That takes long, so a candidate gets one only when it is first back. */
+ * trace can tell them apart. That takes long, so a candidate is traced only the first time that its cells are
+ * back. */
 static bool try_within_cluster(Returns *returns, CellGroup *candidate, Error *error)
 {
     if (candidate->was_back || !(candidate->has_unclaimed || is_traced_ship(returns, candidate)))
         return true;
-    bool is_small = gather(returns, candidate, false);
+    bool is_small = gather_cluster(returns, candidate, false);
     for (int64_t i = 0; i < returns->first.count; i++) {
         CellGroup *other = last_group_at(returns, returns->first.at[i]);
         if (other && !other->was_back)
@@ -294,7 +298,7 @@ static bool try_oscillator(Returns *returns, CellGroup *candidate, Error *error)
     int64_t generation = returns->evolution->generation;
     if (!is_candidate_back(returns, candidate))
         return true;
-    if (gather(returns, candidate, true))
+    if (gather_cluster(returns, candidate, true))
         return name_objects(returns, (int)generation, (Offset){0, 0}, error);
     put_off_candidates(returns, returns->first, generation + 1);
     return try_within_cluster(returns, candidate, error);
@@ -355,7 +359,8 @@ static bool add_sparks(Returns *returns)
     int64_t count = first->count;
     BoundingBox near = box_widened(sector_box(sector, *first), SPARK_REACH);
     for (const CellGroup *group = groups->all + 1; group <= groups->all + groups->last; group++) {
-        /* Those that belong to the cluster have just been put off. */
+        /* The cluster's own groups are listed already. try_ship has just raised their next_try, which marks
+         * them. */
         if (group->parent || group->is_active || !group->has_unclaimed || !boxes_overlap(near, group->box) ||
             group->next_try > returns->evolution->generation)
             continue;
@@ -387,7 +392,7 @@ static bool try_ship(Returns *returns, const CellGroup *candidate, Error *error)
         return true;
     /* A cluster only ever grows, so one that is too large is given up for good. That ends the work where a
      * soup is still active. */
-    bool may_be_ship = gather(returns, candidate, false);
+    bool may_be_ship = gather_cluster(returns, candidate, false);
     put_off_candidates(returns, *first, may_be_ship ? returns->evolution->generation + 1 : INT32_MAX);
     if (!may_be_ship || !have_all_left(returns, *first) || !has_unclaimed(returns, *first) ||
         sector_box_is_too_wide(sector, sector_box(sector, *first)))
@@ -448,7 +453,7 @@ static bool try_candidates(Returns *returns, bool tries_ships, Error *error)
     return true;
 }
 
-static bool hand_over(const Returns *returns, Finds *finds, Error *error)
+static bool move_to_finds(const Returns *returns, Finds *finds, Error *error)
 {
     const Sector *sector = returns->evolution->sector;
     for (int64_t i = 0; i < returns->found_count; i++) {
@@ -479,5 +484,5 @@ bool returns_find(Returns *returns, Evolution *evolution, Objects *traced, Finds
     }
     TRY(try_whole_pattern(returns, error));
     *has_found = returns->found_count > 0;
-    return hand_over(returns, finds, error);
+    return move_to_finds(returns, finds, error);
 }

@@ -11,7 +11,7 @@
 
 enum { OVERLAP = SECTOR_MARGIN + SECTOR_FRINGE };
 
-/* The number of sectors along an axis of this length. A long, thin universe is one sector if its area is
+/* The number of sectors along an axis of this length. A long, narrow universe is one sector if its area is
  * small enough. */
 static int64_t parts_along(const Universe *universe, int64_t length)
 {

@@ -28,7 +28,7 @@ void life_set_poll(LifeSimulation *simulation, bool (*poll)(void *context), void
     simulation->polling.context = context;
 }
 
-/* Returns the memory of the block's tiles, as a share of what the block may take.
+/* Returns the block's fullness, which is the memory of its tiles as a share of what the block may take.
  *
  * Memory that was free at the start may have gone to others since, such as a study's other members or a
  * library's caller. The other ranks of the node may be growing too, so each rank counts only on its share of
@@ -54,8 +54,9 @@ static void note_full_memory(LifeSimulation *simulation)
 }
 
 /* Stops a growing sparse block while it still has room to grow until the next poll, by setting `limit_error`.
- * A pattern that does not grow may go on, and so may one whose cells were just changed. `fullness` is that of
- * the fullest block. Returns the most generations that may be computed before the next poll. */
+ * A pattern that does not grow may go on. So may one whose cells the caller has set since the last poll, as
+ * its growth is not known yet. `fullness` is that of the fullest block. Returns the most generations that may
+ * be computed before the next poll. */
 static int64_t watch_memory(LifeSimulation *simulation, double fullness)
 {
     const Subdomain *own = &simulation->own;
@@ -75,30 +76,30 @@ bool simulation_poll(LifeSimulation *simulation, Error *error)
 {
     Polling *polling = &simulation->polling;
     Subdomain *own = &simulation->own;
-    enum { ELAPSED, INTERRUPTS, FULLNESS, TOPICS };
-    double topics[TOPICS], began = clock_seconds();
+    enum { ELAPSED, INTERRUPTS, FULLNESS, MAXIMA };
+    double maxima[MAXIMA], began = clock_seconds();
     heartbeat();
     /* An idle rank reaches the poll early, so its clock would count its wait for the others twice. */
-    topics[ELAPSED] = own->block ? began - polling->last_time : 0;
-    topics[INTERRUPTS] = polling->poll && polling->poll(polling->context);
-    topics[FULLNESS] = fmax(fullness_of(own), simulation->twin ? fullness_of(simulation->twin) : 0);
-    team_max(simulation->team, topics, TOPICS);
+    maxima[ELAPSED] = own->block ? began - polling->last_time : 0;
+    maxima[INTERRUPTS] = polling->poll && polling->poll(polling->context);
+    maxima[FULLNESS] = fmax(fullness_of(own), simulation->twin ? fullness_of(simulation->twin) : 0);
+    team_max(simulation->team, maxima, MAXIMA);
     simulation->limit_error.status = STATUS_OK;
     /* The generations until the next poll are scaled so as to take POLL_SECONDS, but at most quadrupled. */
-    double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(topics[ELAPSED], 1e-9));
+    double growth = fmin(4, POLL_SECONDS / (polling->is_eager ? 10 : 1) / fmax(maxima[ELAPSED], 1e-9));
     Extent reach = simulation->plan.stencil.reach;
     /* However its pattern grows, a block cannot get slower than when it steps every cell. */
     int64_t most = max64(MOST_GROWTH_BETWEEN_POLLS / max64(reach.rows, reach.columns),
                          simulation->plan.is_sparse ? 0 : own->estimated_pace);
-    most = min64(most, watch_memory(simulation, topics[FULLNESS]));
+    most = min64(most, watch_memory(simulation, maxima[FULLNESS]));
     polling->left = own->measured_pace = clamp64((int64_t)((double)own->unmeasured * growth), 1, most);
     own->unmeasured = 0;
-    simulation->balance.new_seconds += topics[ELAPSED];
+    simulation->balance.new_seconds += maxima[ELAPSED];
     polling->last_time = clock_seconds();
     TRY(subdomain_is_sound(own, error));
-    if (topics[INTERRUPTS] > 0)
+    if (maxima[INTERRUPTS] > 0)
         error_set(error, LIFE_INTERRUPTED, "interrupted at generation %" PRId64, simulation->generation);
-    return topics[INTERRUPTS] == 0;
+    return maxima[INTERRUPTS] == 0;
 }
 
 /* Returns the generation of the series' next row, after a generation that has a row. For evenly spaced rows
@@ -254,14 +255,15 @@ static void jump_to(LifeSimulation *simulation, int64_t target, LifeSeries *seri
         simulation->twin->generation = target;
 }
 
-/* Ends the scout's stretch (see scout.h) if its last generation is reached, or if `may_return` says that a
- * poll or the caller is about to see the present generation. Ending a stretch may take the run back, and
- * nobody outside must have seen the generations that are undone. */
-static void end_stretch_if_due(LifeSimulation *simulation, bool may_return, LifeSeries *series)
+/* Ends the scout's stretch, a few generations that the run computes on trial (see scout.h), if its last
+ * generation is reached, or if `is_about_to_be_seen` says that a poll or the caller is about to see the
+ * present generation. Ending a stretch may take the run back, and nobody outside must have seen the
+ * generations that are undone. */
+static void end_stretch_if_due(LifeSimulation *simulation, bool is_about_to_be_seen, LifeSeries *series)
 {
     Scout *scout = simulation->scout;
     if (!scout || scout->stretch_end == NO_GENERATION ||
-        (!may_return && simulation->generation < scout->stretch_end))
+        (!is_about_to_be_seen && simulation->generation < scout->stretch_end))
         return;
     look_for_absorptions(simulation);
     if (simulation->absorption.is_reached)
@@ -344,9 +346,9 @@ static bool work_on_finder(LifeSimulation *simulation, Error *error)
     return ok;
 }
 
-/* Fails if the pattern has met a limit of the memory or the plane. A later advance then begins with a poll,
+/* Fails if the pattern has outgrown the memory or left the plane. A later advance then begins with a poll,
  * which checks the limit again. */
-static bool may_grow(LifeSimulation *simulation, Error *error)
+static bool check_limit_error(LifeSimulation *simulation, Error *error)
 {
     if (simulation->limit_error.status == STATUS_OK)
         return true;
@@ -368,7 +370,7 @@ static bool check_plane_limits(LifeSimulation *simulation, Error *error)
                   "the pattern has left the plane at generation %" PRId64
                   ": rows and columns go from -2^30 to 2^30",
                   simulation->generation);
-    return may_grow(simulation, error);
+    return check_limit_error(simulation, error);
 }
 
 /* Leaps towards the generation before the next row, or takes and counts the single step to that row. HashLife
@@ -395,7 +397,7 @@ static bool take_leap(LifeSimulation *simulation, int64_t target, LifeSeries *se
         simulation->next_limit_check = 0;
     if (leap.is_out_of_memory)
         note_full_memory(simulation);
-    return may_grow(simulation, error);
+    return check_limit_error(simulation, error);
 }
 
 /* The loop itself. Each turn polls if that is due, and then does one piece of work: a jump, a leap, a pass,
@@ -416,7 +418,7 @@ static bool run_until(LifeSimulation *simulation, int64_t target, LifeSeries *se
             double began = clock_seconds();
             bool goes_on = simulation_poll(simulation, error);
             simulation->advance_seconds -= clock_seconds() - began;
-            TRY(goes_on && may_grow(simulation, error));
+            TRY(goes_on && check_limit_error(simulation, error));
         }
         TRY(is_finding || check_plane_limits(simulation, error));
         int64_t rows = series ? series->count : 0;
@@ -490,10 +492,10 @@ bool simulation_advance(LifeSimulation *simulation, int64_t generations, LifeSer
     if (simulation->scout)
         scout_pause(simulation->scout);
     look_for_absorptions(simulation);
-    int64_t frozen =
+    int64_t last_possible_change =
         max64(simulation->absorption.can_change_until, simulation->twin_absorption.can_change_until);
     if (simulation->absorption.ends_advance && simulation_is_absorbed(simulation))
-        jump_to(simulation, max64(from, frozen), series);
+        jump_to(simulation, max64(from, last_possible_change), series);
     simulation->advance_seconds += clock_seconds() - began;
     if (form == COUNTS_AS_TOTALS && series && series->count > first_row)
         team_sum(simulation->team, (uint64_t *)(series->rows + first_row),

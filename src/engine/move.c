@@ -222,7 +222,7 @@ bool move_cuts(Plan *plan, const Decomposition *cut, Subdomain *const *subdomain
     plan->cut = *cut;
     /* Nobody knows yet how full a new block will be. Tiles cost nothing where it is empty, and a crowded
      * block leaves them at once. */
-    plan->starts_thin |= plan->skips && !plan->stencil.shape.range;
+    plan->starts_mostly_empty |= plan->skips && !plan->stencil.shape.range;
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
         ok = fill_successor(&successors[i], subdomains[i]);

@@ -40,7 +40,7 @@ BlockPlan plan_block(const Plan *plan, int64_t rank)
     BlockPlan block = {.depth = plan->depth,
                        .overlaps = decomposition_blocks(&plan->cut) > 1 && !plan->devices,
                        .may_skip = plan->skips,
-                       .starts_thin = plan->starts_thin,
+                       .starts_mostly_empty = plan->starts_mostly_empty,
                        .is_sparse = plan->is_sparse,
                        .most_bytes = plan->most_bytes,
                        .stencil = &plan->stencil,

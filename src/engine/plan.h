@@ -23,21 +23,21 @@ typedef struct {
     bool is_plane, has_twin;
     Region box; /* universe_box() */
     Stencil stencil;
-    RuleCache *rules;       /* NULL, unless a caller that runs many simulations sets it */
-    const Backend *backend; /* this rank's; the others may have another */
-    int64_t devices;        /* the number of ranks that use a GPU */
-    bool lacks_device;      /* some rank has no GPU for its back end; only plan_check allows that */
-    int64_t depth;          /* of the halo, in generations */
-    bool skips;             /* settled cells and whole periods need not be computed */
-    bool starts_thin;       /* the blocks are expected to be mostly empty at first */
-    bool leaps;             /* the back end is HashLife, and rank 0 has the only block */
-    bool balances;          /* the cuts may move */
-    bool is_sparse;         /* the blocks store only the places where they have cells */
-    int64_t most_bytes;     /* the memory that a sparse block may grow to */
-    double node_ranks;      /* the ranks that share this rank's memory; 0 if the block is tiny */
-    double tiled_share;     /* the share of the box's area that has tiles at the start */
-    bool has_scout;         /* a cycle under chance is looked for */
-    int64_t max_period;     /* 0 if no repeat is looked for */
+    RuleCache *rules;         /* NULL, unless a caller that runs many simulations sets it */
+    const Backend *backend;   /* this rank's; the others may have another */
+    int64_t devices;          /* the number of ranks that use a GPU */
+    bool lacks_device;        /* some rank has no GPU for its back end; only plan_check allows that */
+    int64_t depth;            /* of the halo, in generations */
+    bool skips;               /* settled cells and whole periods need not be computed */
+    bool starts_mostly_empty; /* the blocks are expected to be mostly empty at first */
+    bool leaps;               /* the back end is HashLife, and rank 0 has the only block */
+    bool balances;            /* the cuts may move */
+    bool is_sparse;           /* the blocks store only the places where they have cells */
+    int64_t most_bytes;       /* the memory that a sparse block may grow to */
+    double node_ranks;        /* the ranks that share this rank's memory; 0 if the block is tiny */
+    double tiled_share;       /* the share of the box's area that has tiles at the start */
+    bool has_scout;           /* a cycle under chance is looked for */
+    int64_t max_period;       /* 0 if no repeat is looked for */
 } Plan;
 
 /* Collective. Makes the plan for a job on `ranks` ranks, which may differ from the team's size. `density` is

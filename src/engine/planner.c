@@ -183,7 +183,7 @@ static bool fits_memory(Plan *plan, Team *team, Error *error)
 }
 
 /* Whether a block takes less memory than the program itself. Its memory is then not checked, because reading
- * the system's limits would take longer than the run. The sides are rounded up, as layouts pad a thin
+ * the system's limits would take longer than the run. The sides are rounded up, as layouts pad a narrow
  * block. */
 static bool is_tiny(const Plan *plan)
 {
@@ -195,7 +195,7 @@ static bool is_tiny(const Plan *plan)
 }
 
 /* Collective. Whether there is memory for skipping settled cells. Skipping keeps a second generation, and is
- * allowed 2.5 times the memory of stepping every cell. A very thin block would take far more, as its tiles
+ * allowed 2.5 times the memory of stepping every cell. A very narrow block would take far more, as its tiles
  * are mostly margin. */
 static bool skipping_is_affordable(Plan *plan, Team *team)
 {
@@ -249,9 +249,9 @@ static bool fit_into_memory(Plan *plan, Team *team, const Log *log, Error *error
     return true;
 }
 
-/* Refuses a sparse soup with too many cells for each rank. However thin a soup is, each of its cells needs a
- * random number. In a sparse universe the memory puts no bound on the number of cells, so that could take
- * days. */
+/* Refuses a sparse soup with too many cells for each rank. However low a soup's density is, each of its cells
+ * needs a random number. In a sparse universe the memory puts no bound on the number of cells, so that could
+ * take days. */
 static bool soup_can_be_drawn(const Plan *plan, Error *error)
 {
     int64_t cells = plan->box.rows * plan->box.columns / plan->ranks, most = INT64_C(1) << 36;
@@ -299,7 +299,7 @@ static bool make_plan(Plan *plan, Team *team, const Settings *settings, int64_t 
                .is_plane = is_plane,
                .box = universe_box(universe),
                .skips = settings->run.skip_settled || is_plane,
-               .starts_thin = density < 1e-3,
+               .starts_mostly_empty = density < 1e-3,
                .has_twin = universe->has_twin,
                .has_scout = chance_is_by_count_alone(&universe->chance) && settings->run.stop_when_settled,
                .max_period = has_finder ? max_period_in_place(settings->run.max_period) : 0};

@@ -113,7 +113,7 @@ bool job_start_finder(Job *job, const char *path, StateHeader *header, Error *er
     Finder *finder = job->simulation->finder = finder_create(&job->simulation->own, &plan, error);
     if (!finder || !header)
         return finder != NULL;
-    FinderRecord record = finder_room(finder, header->finder_copies, header->finder_numbers);
+    FinderRecord record = finder_record_to_load(finder, header->finder_copies, header->finder_numbers);
     if (!record.copy_count)
         return true;
     TRY(state_load_finder(job->team, path, header, &job->simulation->plan.cut, &record, error));

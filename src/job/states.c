@@ -31,7 +31,7 @@ struct States {
     Directory *directory;
     const char *only_path;
     const ClaimMark *claim;
-    bool has_first_snapshot; /* the directory has one of the job's first generation already */
+    bool has_first_snapshot; /* the directory has a snapshot of the job's first generation */
     Pending pending;
     Pages copy;      /* a copy of this rank's cells, from which the writer thread writes */
     bool keeps_copy; /* keep that memory for the next state, since fresh memory costs more than the copying */
@@ -42,13 +42,13 @@ struct States {
     Error shortage;      /* a lack of room on disk, which ends the job at its next poll */
 };
 
-/* Until a write has been timed, the disk is assumed to be slow. It takes 100 MB/s for every 32 ranks, and at
- * most ten times that in all. */
+/* Until a write has been timed, the disk is assumed to be slow. It is taken to write 100 MB/s for every 32
+ * ranks, and at most ten times that in all. */
 static const double SLOW_BYTES_PER_SECOND = 100e6, RANKS_PER_WRITER = 32, MOST_WRITERS = 10;
 
 /* A sparse state is taken to need twice its measured size and a little more. It is measured again once the
- * run is a quarter longer. In that time, a pattern that grows in all directions gains just over half. A late
- * explosion grows faster, so the state is also measured when a rank's tiles have grown by half. */
+ * run is a quarter longer. In that time, a pattern that grows in all directions grows by just over half. A
+ * late explosion grows faster, so the state is also measured when a rank's tiles have grown by half. */
 enum { SPARE_BITPLANE_BYTES = 1 << 20, SPARE_GENERATIONS = 64 };
 
 static int64_t whole_bitplane_bytes(const Job *job)
@@ -62,7 +62,7 @@ static int64_t bitplane_bytes(const Job *job)
     const Plan *plan = job->plan;
     if (plan->stencil.births_alone || plan->stencil.chance.noise > 0) /* empty space may fill up at once */
         return whole_bitplane_bytes(job);
-    bool may_be_sparse = plan->is_sparse || (plan->starts_thin && job->settings->start.density == 0);
+    bool may_be_sparse = plan->is_sparse || (plan->starts_mostly_empty && job->settings->start.density == 0);
     if (!job->bitplane_bytes && !may_be_sparse)
         return whole_bitplane_bytes(job);
     return min64(whole_bitplane_bytes(job), 2 * job->bitplane_bytes + SPARE_BITPLANE_BYTES);
@@ -188,9 +188,10 @@ static bool publish(States *states, const Job *job, bool *has_pruned, Error *err
 }
 
 /* Notes a published checkpoint, and checks that there is room for the next. Without that room, nothing that
- * the job computes from here on could be saved. Removing an old checkpoint has made the room, unless the old
- * file may have been smaller or lives on as a snapshot. */
-static void count_checkpoint(States *states, Job *job, bool has_pruned)
+ * the job computes from here on could be saved. The check is left out if an old checkpoint was just removed,
+ * which frees that room. That does not hold for sparse states, where the old file may have been smaller, or
+ * with snapshots, where a hard link may keep the old file on disk. */
+static void note_checkpoint(States *states, Job *job, bool has_pruned)
 {
     job->last_checkpoint = states->pending.generation;
     states->last_checkpoint_time = clock_seconds();
@@ -238,10 +239,10 @@ static bool continue_pending(States *states, Job *job, bool waits, Error *error)
         if (!states->keeps_copy)
             pages_free(&states->copy);
         if (pending->is_checkpoint)
-            count_checkpoint(states, job, has_pruned);
+            note_checkpoint(states, job, has_pruned);
     }
     job->outcome.seconds.checkpoint += clock_seconds() - began;
-    /* A wait may be long enough for a reason to stop to come up. */
+    /* A signal may have come or the wall time run out during a wait, so the job polls next. */
     job->polls_next |= waits;
     return ok;
 }
@@ -277,7 +278,7 @@ static void enlarge_copy(States *states, const Job *job)
     int64_t bytes = states_cell_bytes(job, NAME_CHECKPOINT), own = block.rows * divide_up(block.columns, 8);
     bytes = min64(bytes, saturating_multiply(bytes / bitplane_bytes(job), own + own / 8));
     int64_t spare = spare_memory(job);
-    /* A larger copy is freed, as a growing block may need the memory. */
+    /* A copy above a quarter of the spare memory is freed after the write, as a growing block may need it. */
     states->keeps_copy = bytes <= spare / 4;
     bytes = min64(bytes, spare);
     if (bytes <= states->copy.bytes)
@@ -289,7 +290,7 @@ static void enlarge_copy(States *states, const Job *job)
 
 /* If a checkpoint would hold exactly what the pending snapshot holds, this makes it a hard link to that
  * snapshot, and returns true. */
-static bool joins_snapshot(States *states, Job *job, const LiveState *state)
+static bool link_to_snapshot(States *states, Job *job, const LiveState *state)
 {
     Pending *pending = &states->pending;
     bool is_same = pending->writer && !pending->is_checkpoint && pending->generation == state->generation &&
@@ -316,7 +317,7 @@ static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Er
     TRY(states_measure(job, error));
     TRY(kind == NAME_CHECKPOINT || has_room_for(job, NAME_SNAPSHOT, error));
     TRY(job_prepare_state(job, &state, kind == NAME_CHECKPOINT, error));
-    if (joins_snapshot(states, job, &state))
+    if (link_to_snapshot(states, job, &state))
         return true;
     TRY(states_await(job, error));
     double began = clock_seconds();
@@ -337,8 +338,8 @@ static bool take_state(States *states, Job *job, NameKind kind, bool is_last, Er
     return true;
 }
 
-/* Begins a state, and books its time. With `is_last` the job will wait for the state, so no memory is taken
- * for a copy. */
+/* Begins a state, and adds the time that this takes to the outcome. With `is_last` the job will wait for the
+ * state, so no memory is taken for a copy. */
 static bool begin_state(States *states, Job *job, NameKind kind, bool is_last, Error *error)
 {
     Seconds *seconds = &job->outcome.seconds;
@@ -348,7 +349,7 @@ static bool begin_state(States *states, Job *job, NameKind kind, bool is_last, E
     TRY(take_state(states, job, kind, is_last, error));
     job->polls_next = true;
     job->has_unsaved_work &= kind != NAME_CHECKPOINT;
-    /* The job computes on only while it has room to save that work too. */
+    /* The job computes during the write only if the disk has room for a further checkpoint. */
     bool must_wait = kind == NAME_CHECKPOINT &&
                      (is_last || !states_check_room(job, NAME_CHECKPOINT, &(bool){0}, &(Error){0}));
     seconds->checkpoint = clock_seconds() - seconds->statistics - began;
@@ -385,6 +386,7 @@ static bool needs_measure(const States *states, const Job *job)
             block_tile_bytes(own->block) > states->measured_tile_bytes / 2 * 3 + SPARE_BITPLANE_BYTES / 4);
 }
 
+/* Measures a sparse state again, and checks that the disk still has room for a checkpoint. */
 static bool follow_growth(States *states, Job *job, Error *error)
 {
     int64_t generation = life_generation(job->simulation);
@@ -503,8 +505,8 @@ static void save_after_failure(void *self, Job *job, Error *failure)
  * it is unfinished. */
 static bool save_last_checkpoint(void *self, Job *job, Error *error)
 {
-    bool must_go_on = job->has_unsaved_work && !stop_is_complete(job->outcome.stop);
-    bool is_wanted = ((States *)self)->directory || must_go_on;
+    bool is_unfinished = job->has_unsaved_work && !stop_is_complete(job->outcome.stop);
+    bool is_wanted = ((States *)self)->directory || is_unfinished;
     TRY(!is_wanted || !settings_write_checkpoints(job->settings) || save_unless_saved(self, job, error));
     return states_await(job, error);
 }

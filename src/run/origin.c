@@ -108,10 +108,10 @@ bool origin_find(Origin *origin, Error *error)
     return team_root_does(team, check_directory(origin, error), error);
 }
 
-/* ---- Whose files the directory has. All this is on rank 0 ---- */
+/* ---- Which run the directory's files belong to (their lineage), on rank 0 ---- */
 
 /* As lineage_of, but it frees `recorded`. */
-static bool judge(const Origin *origin, Provenance recorded, Lineage *lineage, Error *error)
+static bool lineage_of_and_free(const Origin *origin, Provenance recorded, Lineage *lineage, Error *error)
 {
     bool ok = lineage_of(&recorded, origin->job, lineage, error);
     provenance_free(&recorded);
@@ -131,7 +131,7 @@ static bool read_statistics(const Origin *origin, bool refuses_newer, Provenance
 
 /* Reads used.ini as a provenance. That file says nothing of the pattern's cells, so they are taken to be the
  * job's. */
-static bool read_used(const Origin *origin, Provenance *recorded, Error *error)
+static bool read_used_ini(const Origin *origin, Provenance *recorded, Error *error)
 {
     enum { MOST_BYTES = 1 << 26 };
     *recorded = (Provenance){.pattern_digest = origin->job->pattern->digest};
@@ -142,7 +142,8 @@ static bool read_used(const Origin *origin, Provenance *recorded, Error *error)
 static bool lineage_of_statistics(const Origin *origin, Lineage *lineage, Error *error)
 {
     Provenance recorded;
-    return read_statistics(origin, true, &recorded, error) && judge(origin, recorded, lineage, error);
+    return read_statistics(origin, true, &recorded, error) &&
+           lineage_of_and_free(origin, recorded, lineage, error);
 }
 
 /* Judges the directory by its first state that has a sound header and is not the job's origin. If there is
@@ -160,11 +161,11 @@ static bool lineage_of_other_files(const Origin *origin, Lineage *lineage, Error
             continue;
         StateHeader header;
         if (state_read_header(path.text, &header, error))
-            return judge(origin, header.provenance, lineage, error);
+            return lineage_of_and_free(origin, header.provenance, lineage, error);
         TRY(header.verdict != FILE_UNREADABLE);
     }
     Provenance used;
-    return read_used(origin, &used, error) && judge(origin, used, lineage, error);
+    return read_used_ini(origin, &used, error) && lineage_of_and_free(origin, used, lineage, error);
 }
 
 bool origin_check_is_own(const Origin *origin, Error *error)
@@ -191,7 +192,7 @@ bool origin_take_last_goal(const Origin *origin, Settings *stored, Error *error)
     Provenance used;
     Settings last;
     bool is_known;
-    TRY(read_used(origin, &used, error));
+    TRY(read_used_ini(origin, &used, error));
     TRY(settings_of(used, &last, &is_known, error));
     if (!is_known)
         return true;
@@ -207,16 +208,16 @@ bool origin_take_last_goal(const Origin *origin, Settings *stored, Error *error)
 /* ---- Deciding, on rank 0 ---- */
 
 /* Refuses a --restart without a checkpoint if its settings differ from those of the directory's run. No
- * checkpoint supplies the settings then, so a bare --restart would replace the run with one of the defaults.
- * The seed may differ, because start.seed = random gives a new one each time. A job that was stopped in its
- * set-up has left no statistics, so used.ini serves in their place. */
+ * checkpoint supplies the settings then, so a bare --restart would replace the run with a run that has the
+ * default settings. The seed may differ, because start.seed = random gives a new one each time. A job that
+ * was stopped in its set-up has left no statistics, so used.ini serves in their place. */
 static bool check_starts_same_run(const Origin *origin, Error *error)
 {
     Provenance earlier;
     Settings recorded;
     bool is_known;
     TRY(directory_has(origin->directory, NAME_STATISTICS) ? read_statistics(origin, false, &earlier, error)
-                                                          : read_used(origin, &earlier, error));
+                                                          : read_used_ini(origin, &earlier, error));
     TRY(settings_of(earlier, &recorded, &is_known, error));
     if (!is_known)
         return true;
@@ -294,8 +295,8 @@ static bool decide_for_state(Origin *origin, Error *error)
 }
 
 /* The furthest generation that the run has reached. The last job may have finished beyond the newest good
- * checkpoint, as it does with checkpoint_every = never. A job that ended earlier than that would drop the
- * last job's statistics and summary. */
+ * checkpoint, as it does with checkpoint_every = never. If the present job ended before that generation, it
+ * would drop the last job's statistics and summary. */
 static int64_t generation_reached(const Origin *origin)
 {
     bool is_continued =
@@ -394,12 +395,12 @@ void origin_explain(const Origin *origin)
     explain_end(origin);
 }
 
-/* ---- The checkpoints that are there ---- */
+/* ---- Checking the old checkpoints ---- */
 
 /* Collective. Finds out whether a checkpoint counts among those to keep, which it does if it is sound and
  * belongs to this run. It fails only if the file cannot be read. */
-static bool check_counts(const Origin *origin, int64_t generation, bool reads_cells, bool *counts,
-                         Error *error)
+static bool check_is_keepable(const Origin *origin, int64_t generation, bool reads_cells, bool *counts,
+                              Error *error)
 {
     const Job *job = origin->job;
     Path path = state_path(directory_of(origin), NAME_CHECKPOINT, generation);
@@ -420,8 +421,8 @@ static bool check_counts(const Origin *origin, int64_t generation, bool reads_ce
     return true;
 }
 
-/* The job's first checkpoint will be one of those that are kept, so `kept` starts at 1. The checkpoints that
- * it displaces will be removed anyway, so their cells are not read. */
+/* The job's first checkpoint will be one of those that are kept, so `kept` starts at 1. The old checkpoints
+ * beyond output.checkpoint_keep will be removed anyway, so their cells are not read. */
 bool origin_spare_checkpoints(Origin *origin, Error *error)
 {
     const Settings *settings = origin->job->settings;
@@ -434,7 +435,8 @@ bool origin_spare_checkpoints(Origin *origin, Error *error)
         bool counts = i >= origin->passed_over;
         bool is_origin = origin->decided.is_own_checkpoint && generation == origin->header.generation;
         if (counts && !is_origin)
-            TRY(check_counts(origin, generation, kept < settings->output.checkpoint_keep, &counts, error));
+            TRY(check_is_keepable(origin, generation, kept < settings->output.checkpoint_keep, &counts,
+                                  error));
         kept += counts;
         if (!counts && team_is_root(origin->job->team))
             directory_find(origin->directory, NAME_CHECKPOINT, generation)->is_spared = true;

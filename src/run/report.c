@@ -75,7 +75,8 @@ static bool is_bound_by_memory(const Job *job)
 {
     const Plan *plan = job->plan;
     Extent block = decomposition_largest(&plan->cut);
-    return block.rows * block.columns > CACHED_BLOCK_CELLS && !plan->starts_thin && !plan->is_sparse &&
+    return block.rows * block.columns > CACHED_BLOCK_CELLS && !plan->starts_mostly_empty &&
+           !plan->is_sparse &&
            (plan->devices || (plan->stencil.bitplanes > 1 && decomposition_blocks(&plan->cut) > 1));
 }
 

@@ -6,9 +6,10 @@
  * Ships keep the population periodic long before the state recurs. So where the population has a period and
  * the state has none up to max_period, a forecast (ships/forecast.h) says whether a ship will hit anything.
  *
- * The run ends with the first epoch that lies wholly on the cycle, or after the ships' first lap. That
- * depends on the cells alone, although the signatures, and with them the false alarms, depend on how the
- * blocks are kept.
+ * The run ends with the first epoch that lies wholly on the cycle, or after the ships' first lap. A lap is
+ * the period of a state whose ships fly round the torus. The generation in which the run ends depends on the
+ * cells alone. The signatures depend on how the blocks are kept, but they only decide how often a period is
+ * tried in vain.
  *
  * In a small universe, early_look.h mostly finds the cycle sooner. On the plane, plane.c takes the looks. */
 #include "finder.h"
@@ -40,9 +41,9 @@ static int64_t epoch_for(int64_t max_period)
     return max_period + max_period / 2;
 }
 
-/* Returns the most numbers that a record can have, which also bounds the history. The anchor is at most one
- * spacing and two epochs old, and a periodic population is tracked over three epochs. On the plane, a
- * forecast appends the generations ahead. */
+/* Returns the most numbers that a record can have, which also bounds the history. The anchor is at most
+ * LEAST_COPY_SPACING generations and two epochs old, and a periodic population is tracked over three epochs.
+ * On the plane, a forecast appends the generations ahead. */
 static int64_t room_for(int64_t max_period, bool is_plane)
 {
     int64_t epoch = epoch_for(max_period), ahead = max64(max_period, AUTO_MAX_PERIOD);
@@ -160,6 +161,7 @@ static bool ships_may_have_come_round(const Finder *finder)
     return false;
 }
 
+/* Whether a forecast should be made now. None is made before a collision that an earlier one has found. */
 static bool needs_forecast(Finder *finder)
 {
     if (finder->history.last < finder->collision)
@@ -167,11 +169,12 @@ static bool needs_forecast(Finder *finder)
     if (finder->follows_ships)
         return finder->has_had_last_look ? ships_may_have_come_round(finder) : epoch_period(finder) != 0;
     return !finder->has_had_last_look && population_has_lasted(finder) &&
-           census_takes(&finder->cycle.own->plan->stencil);
+           census_supports(&finder->cycle.own->plan->stencil);
 }
 
-/* Ends an epoch whose start is known not to be on a cycle. The spare copy is either no newer than that start,
- * or a present that has just been ruled out. So it is not on a cycle either, and becomes the anchor. */
+/* Ends an epoch whose start is known not to be on a cycle. The spare copy is the finder's second copy of the
+ * cells (cycle.h). It holds either a generation up to that start, or the present generation, which has just
+ * been shown not to recur. So it is not on a cycle either, and becomes the anchor. */
 static void close_epoch(Finder *finder)
 {
     Cycle *cycle = &finder->cycle;
@@ -207,8 +210,8 @@ static int64_t long_period_to_try(const Finder *finder)
     bool is_due =
         (epochs & (epochs - 1)) == 0 && present > LONG_WAIT / 2 && present / 16 > finder->plan.max_period;
     bool waits_for_ships =
-        finder->follows_ships ||
-        (finder->plan.population_will_do && plan->boundary == BOUNDARY_TORUS && census_takes(&plan->stencil));
+        finder->follows_ships || (finder->plan.population_will_do && plan->boundary == BOUNDARY_TORUS &&
+                                  census_supports(&plan->stencil));
     return is_due && waits_for_ships && finder->plan.make_start ? present / 16 : 0;
 }
 
@@ -219,6 +222,8 @@ static bool is_at_look(const Finder *finder)
            (is_on_plane(finder) && plane_next_look(finder, present - 1) == present);
 }
 
+/* Takes a look at the present generation. It either begins the work of seeking a period, or closes the epoch.
+ */
 static void look(Finder *finder)
 {
     sum_history(finder);
@@ -333,6 +338,8 @@ static void forecast_or_end_look(Finder *finder)
     cycle_seek_forecast(&finder->cycle, finder->history.values + history_length(finder) - period, period);
 }
 
+/* This function and the next ones each do one piece of a stage's work. `budget` is the number of generations
+ * that may be computed before the next poll, and the work is subtracted from it. */
 static void step_period(Finder *finder, int64_t *budget)
 {
     Cycle *cycle = &finder->cycle;
@@ -421,11 +428,11 @@ void finder_return_to_present(Finder *finder)
 }
 
 /* Whether the population has been periodic for long enough, and a forecast has found no collision. Under a
- * rule that the census does not take there is no forecast, and the first condition is enough. */
+ * rule that the census does not support there is no forecast, and the first condition is enough. */
 static bool population_is_steady(const Finder *finder)
 {
-    return population_has_lasted(finder) &&
-           (finder->confirmed_at == finder->history.last || !census_takes(&finder->cycle.own->plan->stencil));
+    return population_has_lasted(finder) && (finder->confirmed_at == finder->history.last ||
+                                             !census_supports(&finder->cycle.own->plan->stencil));
 }
 
 bool finder_is_unfinished(const Finder *finder)
@@ -504,7 +511,7 @@ Finder *finder_create(Subdomain *own, const FinderPlan *plan, Error *error)
     finder->epoch = own->plan->is_plane ? PLANE_EPOCH : epoch_for(max_period);
     finder->room = room;
     finder->follows_ships = plan->max_period == AUTOMATIC && !plan->population_will_do &&
-                            own->plan->boundary == BOUNDARY_TORUS && census_takes(&own->plan->stencil);
+                            own->plan->boundary == BOUNDARY_TORUS && census_supports(&own->plan->stencil);
     finder->confirmed_at = NO_GENERATION;
     finder->cycle.make_start = plan->make_start;
     finder->cycle.context = plan->context;
@@ -527,7 +534,7 @@ void finder_free(Finder *finder)
     free(finder);
 }
 
-FinderRecord finder_room(Finder *finder, int64_t copy_count, int64_t number_count)
+FinderRecord finder_record_to_load(Finder *finder, int64_t copy_count, int64_t number_count)
 {
     if (number_count <= HEAD_NUMBERS || number_count > finder->room)
         return (FinderRecord){0};
@@ -569,8 +576,9 @@ FinderRecord finder_record(Finder *finder)
         numbers[HEAD_NUMBERS + length + i] = *tail_field(finder, i);
     bool has_tail = cycle->anchor.generation != finder->history.first ||
                     cycle->progress.stage != CYCLE_UNKNOWN || finder->steady.period;
-    return finder_room(finder, 1 + (cycle->spare.generation != NO_GENERATION && !is_on_plane(finder)),
-                       HEAD_NUMBERS + length + (has_tail ? TAIL_NUMBERS : 0));
+    return finder_record_to_load(finder,
+                                 1 + (cycle->spare.generation != NO_GENERATION && !is_on_plane(finder)),
+                                 HEAD_NUMBERS + length + (has_tail ? TAIL_NUMBERS : 0));
 }
 
 static bool comes_from_forecast(const Cycle *cycle)

@@ -13,7 +13,8 @@ void finder_free(Finder *finder);
 /* Not collective: whether it has work to do before the run may go on. */
 bool finder_is_busy(const Finder *finder);
 
-/* Puts the present back in the block, which the finder's work may have left in another generation. */
+/* Puts the present back in the block. "The present" is the state that the run has reached, and the finder's
+ * work may have left the block in another generation. */
 void finder_return_to_present(Finder *finder);
 
 /* Not collective. Returns how the universe has settled. The result is all zeros until the run should end. */
@@ -30,7 +31,7 @@ FinderRecord finder_record(Finder *finder);
 /* Not collective. Returns a record of these sizes whose memory is the finder's own, for a checkpoint to be
  * loaded into. The record has no copies if a finder with this plan cannot have written such a record. Only
  * rank 0 needs to load the numbers. */
-FinderRecord finder_room(Finder *finder, int64_t copy_count, int64_t number_count);
+FinderRecord finder_record_to_load(Finder *finder, int64_t copy_count, int64_t number_count);
 
 /* Continues from the record that was loaded, if it suits the plan. Otherwise the finder begins afresh at the
  * present generation. */

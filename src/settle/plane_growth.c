@@ -45,7 +45,7 @@ void plane_look_for_growth(Finder *finder, bool is_full_look)
     int64_t period = observed_period(finder);
     bool is_overdue = growth_is_overdue(history, scale);
     bool is_retry = is_time_to_retry(scale.generations - scale.generations % PLANE_EPOCH);
-    bool can_examine = census_takes(&finder->cycle.own->plan->stencil);
+    bool can_examine = census_supports(&finder->cycle.own->plan->stencil);
     bool is_linear =
         period && growth_linear_law(history, (history.last - history.first) / GROWTH_PERIODS).period;
     bool is_due = is_linear ? is_overdue || is_retry || scale.generations <= LAST_EAGER_EXAMINATION

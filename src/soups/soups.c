@@ -60,13 +60,13 @@ struct Soups {
     LifeCounts counts[COUNTED_GENERATIONS];
 };
 
-bool soups_take(const Settings *settings, const Plan *plan)
+bool soups_can_run(const Settings *settings, const Plan *plan)
 {
     const Universe *universe = &settings->universe;
     return universe->boundary == BOUNDARY_OPEN &&
            settings->run.stop_when_settled == STOP_WHEN_STATE_REPEATS && !settings->start.pattern &&
            !settings->start.flip_count && max64(universe->rows, universe->columns) <= LARGEST_SOUP &&
-           census_takes(&plan->stencil) && settings->run.skip_settled &&
+           census_supports(&plan->stencil) && settings->run.skip_settled &&
            plan->backend->layout == cpu_backends->layout;
 }
 

@@ -12,7 +12,7 @@
 typedef struct Soups Soups;
 
 /* Whether the fast path can run soups with these settings, whatever their seed. */
-bool soups_take(const Settings *settings, const Plan *plan);
+bool soups_can_run(const Settings *settings, const Plan *plan);
 
 /* The settings and the plan must outlive it. NULL on failure. */
 Soups *soups_create(const Settings *settings, const Plan *plan, Error *error);

@@ -1,7 +1,7 @@
-/* Counting slows the kernels, so a member counts only the generations of its series until the last tenth of
- * its generations begins. A member that looks for a repeat counts all generations, as its finder does anyway.
- * The end of such a member is not known ahead. So it keeps the samples of its latest generations in a ring,
- * which is long enough for one period.
+/* Counting slows the kernels, so at first a member counts its cells only in the generations of its series. In
+ * the last tenth of its generations, the tail, it counts them in every generation. A member that looks for a
+ * repeat counts all generations, as its finder does anyway. The end of such a member is not known ahead. So
+ * it keeps the samples of its latest generations in a ring, which is long enough for one period.
  *
  * The array `numbers` has these parts. The last is there only with a twin.
  *
@@ -38,7 +38,7 @@ static Sample *series_of(const Measures *measures)
     return sums_of(measures) + 1;
 }
 
-static Sample *recent_at(const Measures *measures, int64_t generation)
+static Sample *ring_at(const Measures *measures, int64_t generation)
 {
     return series_of(measures) + measures->points + generation % measures->recent;
 }
@@ -104,7 +104,7 @@ static void reset(Measures *measures)
 
 /* Adds a sample to the sums, and the square of its changes to `squares`. Release 1.1.0 did not store the sum
  * of squares. If that sum is unknown (-1), it stays unknown. */
-static void add(Sample *sums, int64_t squares[2], Sample sample)
+static void add_to_sums(Sample *sums, int64_t squares[2], Sample sample)
 {
     sums->population = saturating_add(sums->population, sample.population);
     sums->changes = saturating_add(sums->changes, sample.changes);
@@ -129,7 +129,7 @@ static void keep_recent(Measures *measures, const LifeCounts *rows, int64_t coun
     int64_t size = measures->recent, first = max64(0, count - size);
     if (first == count)
         return;
-    Sample *ring = recent_at(measures, 0);
+    Sample *ring = ring_at(measures, 0);
     for (int64_t i = first, place = rows[first].generation % size; i < count; i++) {
         ring[place] = sample_of(&rows[i]);
         place = place + 1 < size ? place + 1 : 0;
@@ -155,7 +155,7 @@ static void take_counts(Measures *measures, const LifeCounts *rows, const int64_
             due = schedule_at(measures->every, point);
         }
         if (row->generation > measures->tail_start && row->generation <= last)
-            add(sums_of(measures), extras_of(measures)->squares, sample);
+            add_to_sums(sums_of(measures), extras_of(measures)->squares, sample);
         if (damage)
             damage_of(measures)[measures->points] = damage[row - rows];
         if (row->generation == measures->limit)
@@ -176,8 +176,9 @@ static Verdict read_numbers(Measures *measures, const char *path, Error *error)
 
 /* Copies a checkpoint's measures, which may have been taken under another run.generations. It returns false
  * if the checkpoint is of no use under the new limit. That is so if the new sums should have begun before the
- * checkpoint, or if the finder had found a repeat, which the new limit might have ended differently. */
-static bool take_over(Measures *measures, const Measures *saved, const StateHeader *header)
+ * checkpoint, or if the finder had found a repeat, because the member might have ended differently under the
+ * new limit. */
+static bool adopt_saved(Measures *measures, const Measures *saved, const StateHeader *header)
 {
     if (saved->limit == measures->limit) {
         memcpy(measures->numbers, saved->numbers, (size_t)saved->count * sizeof(int64_t));
@@ -208,7 +209,7 @@ static bool read_measures(Measures *measures, const char *path, StateHeader *hea
     settings_free(&settings);
     TRY(saved.numbers = memory_allocate(saved.count, sizeof(int64_t), error));
     header->verdict = read_numbers(&saved, path, error);
-    if (header->verdict == FILE_GOOD && !take_over(measures, &saved, header)) {
+    if (header->verdict == FILE_GOOD && !adopt_saved(measures, &saved, header)) {
         error_set(error, STATUS_FAILED, "%s is too late for the new run.generations", path);
         header->verdict = FILE_CORRUPT;
     }
@@ -242,13 +243,15 @@ static bool begin_measures(void *self, Job *job, Error *error)
     return true;
 }
 
+/* Says which generations the job must count. A member that has settled under chance needs more counts only
+ * for its twin. */
 static Due next_measure(void *self, const Job *job)
 {
     const Measures *measures = self;
-    bool is_frozen = last_to_measure(measures, job->outcome.settled) != FOREVER;
-    if (is_frozen && !measures->has_twin)
+    bool has_settled_under_chance = last_to_measure(measures, job->outcome.settled) != FOREVER;
+    if (has_settled_under_chance && !measures->has_twin)
         return (Due){FOREVER, NEVER};
-    int64_t all_from = is_frozen ? measures->limit - 1 : measures->tail_start;
+    int64_t all_from = has_settled_under_chance ? measures->limit - 1 : measures->tail_start;
     bool counts_all = measures->recent || life_generation(job->simulation) >= all_from;
     return counts_all ? (Due){FOREVER, 1} : (Due){all_from, measures->every};
 }
@@ -322,10 +325,10 @@ static bool count_cycle(Sample *cycle, int64_t period, LifeSimulation *copy, Err
     return true;
 }
 
-/* The counts take a ship's whole way round the torus to repeat if the ship brushes an oscillator on the way.
- * If the ring is too short for that period, a copy of the member goes round once more. That takes little time
- * beside the finder's work. A member with chance has no ring, and so needs the copy for any period above
- * 1. */
+/* If a ship brushes an oscillator, the counts repeat only after the ship's whole lap of the torus.
+ * If the ring is too short for that period, a copy of the member is run for one more period. That takes
+ * little time beside the finder's work. A member with chance has no ring, and so needs the copy for any
+ * period above 1. */
 bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
 {
     int64_t period = period_of_counts(measures, job->outcome.settled);
@@ -354,7 +357,7 @@ static Sample sample_at(const Measures *measures, int64_t generation, Sample mea
     if (!period || generation <= end)
         return measured;
     return period > measures->recent ? measures->long_cycle[generation % period]
-                                     : *recent_at(measures, end - wrap64(end - generation, period));
+                                     : *ring_at(measures, end - wrap64(end - generation, period));
 }
 
 /* Fills in the sums. They cover the last tenth of a member that ran to its limit without a cycle, one period
@@ -368,7 +371,7 @@ static void take_sums(const Measures *measures, const Outcome *outcome, MemberRe
     if (outcome->stop.reason == STOP_GENERATIONS && outcome->settled.period <= 1) {
         int64_t measured = clamp64(last_to_measure(measures, outcome->settled), measures->tail_start, end);
         result->samples = tail_length(end);
-        add(&sums, squares, (Sample){saturating_multiply(outcome->population, end - measured), 0});
+        add_to_sums(&sums, squares, (Sample){saturating_multiply(outcome->population, end - measured), 0});
     } else {
         /* Of a member that grows, only the latest generations are known. */
         bool grows = outcome->stop.reason == STOP_GROWING;
@@ -377,9 +380,9 @@ static void take_sums(const Measures *measures, const Outcome *outcome, MemberRe
         sums = (Sample){0};
         squares[0] = squares[1] = min64(0, squares[0]);
         for (int64_t ahead = 1; ahead <= result->samples; ahead++)
-            add(&sums, squares,
-                grows ? *recent_at(measures, end + 1 - ahead)
-                      : sample_at(measures, end + ahead, sums, outcome));
+            add_to_sums(&sums, squares,
+                        grows ? *ring_at(measures, end + 1 - ahead)
+                              : sample_at(measures, end + ahead, sums, outcome));
     }
     result->population_sum = sums.population;
     result->changes_sum = sums.changes;

@@ -171,7 +171,8 @@ bool search_run_member(Group *group, bool *is_done, Error *error)
 {
     *is_done = false;
     if (group->team->size > 1 || group->settings.study.keep_runs ||
-        !soups_take(&group->settings, &group->plan) || spans_have(&group->counted, (uint64_t)group->member))
+        !soups_can_run(&group->settings, &group->plan) ||
+        spans_have(&group->counted, (uint64_t)group->member))
         return true;
     if (!group->search) {
         TRY(group->search = memory_allocate(1, sizeof *group->search, error));

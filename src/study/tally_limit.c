@@ -1,15 +1,17 @@
 /* Changes run.generations of a search, whose totals must stay those that a fresh search would have.
  *
  * A member that the new limit could end differently is taken out of the totals, and so is computed again.
- * That is possible only for the members that the totals name, and objects cannot be taken out of the census.
+ * The totals are the lines of a tally (tally_lines.h). Most members are only counted there. A few are named
+ * by their seeds: the longest-lived, and some that grow or reach the limit. Only a named member can be taken
+ * out, and its objects cannot be taken out of the census.
  *
  * - A higher limit concerns the members that the old one cut off. Those that had not settled must all be
  *   named, and must have added no objects. Those that had settled keep their objects, and matter only if they
- *   are among the longest lives.
- * - A lower limit concerns any member, unless it is beyond the latest end.
+ *   are among the longest-lived.
+ * - A lower limit may concern any member. It concerns none if every member ended before the new limit.
  *
- * Where that is not enough, a whole combination begins again. This is done unasked only if the totals name
- * all its members, which makes them few. */
+ * Where that is not enough, a whole combination begins again. That needs --overwrite, unless the totals name
+ * all the combination's members, in which case little work is lost. */
 #include "roster.h"
 #include "tally.h"
 #include "tally_lines.h"
@@ -100,16 +102,16 @@ static bool redo_members_cut_off(Change *change, CombinationLines lines, Error *
 {
     for (TallyLine *line = lines.first; line < lines.end; line++) {
         const uint64_t *numbers = line->numbers;
-        bool is_cut_life =
+        bool is_longest_cut_off =
             line->kind == LONGEST && numbers[LONGEST_GENERATION] == (uint64_t)change->limit.before;
-        if (is_cut_life)
+        if (is_longest_cut_off)
             TRY(spans_add(&change->unfinished, (NumberSpan){numbers[LONGEST_MEMBER], numbers[LONGEST_MEMBER]},
                           error));
         if (line->kind == LIMIT_SEED)
             TRY(redo_seed(change, lines.choices, numbers[0], error));
         if (line->kind == MEMBERS)
             line->numbers[0] -= lines.at_limit;
-        if (is_cut_life || line->kind == LIMIT || line->kind == LIMIT_SEED ||
+        if (is_longest_cut_off || line->kind == LIMIT || line->kind == LIMIT_SEED ||
             (line->kind == MEMBERS && !numbers[0]))
             drop_line(line);
     }
@@ -150,7 +152,7 @@ static bool change_lines(Change *change, Error *error)
         TRY(change_combination(change, lines, error));
         line = lines.end;
     }
-    /* A lower limit has made all combinations begin again. */
+    /* A lower limit has made all combinations begin again, so the latest end of any member is dropped too. */
     for (line = tally->lines; change->limit.after < change->limit.before && line < after_latest; line++)
         drop_line(line);
     return true;

@@ -65,7 +65,7 @@ static void cells_outside_the_crop(void **unused)
     for (int i = 0; i < 4; i++) {
         Trial trial = trial_create(next_seed++, backend_at(0), i % 2 ? 1500 : 200, i % 2 ? 200 : 1500);
         trial_set_rule(&trial, i < 2 ? "B2/S" : "B3/S23", "moore");
-        trial.may_skip = trial.starts_thin = true;
+        trial.may_skip = trial.starts_mostly_empty = true;
         trial.depth = min64(trial.depth, 3);
         trial.edit_percent /= 4;
         int64_t blocks = trial_draw(&trial, 1, 2);
@@ -89,7 +89,7 @@ static void a_glider_arrives_beside_the_crop(void **unused)
         trial.universe.boundary = BOUNDARY_DEAD;
         trial.grid = (Extent){2, 1};
         trial.depth = min64(trial.depth, 2);
-        trial.may_skip = trial.starts_thin = true;
+        trial.may_skip = trial.starts_mostly_empty = true;
         trial.is_sparse = i / 2;
         trial.edit_percent = 0;
         trial_sow(&trial, (Region){0, 0, 180, 448}, 35);

@@ -73,7 +73,7 @@ static void check_pair(const Backend *backend, const char *rule, Extent size)
                       .is_wall = {!wraps, !wraps, !wraps, !wraps},
                       .depth = 1,
                       .may_skip = true,
-                      .starts_thin = is_sparse,
+                      .starts_mostly_empty = is_sparse,
                       .is_sparse = is_sparse && below(2),
                       .stencil = &stencil,
                       .backend = backend};

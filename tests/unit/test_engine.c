@@ -46,7 +46,7 @@ static void widths_of_whole_words_and_vectors(void **unused)
         Trial trial = soup_trial(rows, (i % 2 ? 512 : 64) * up_to(3) - (i % 6 == 0) * up_to(2));
         trial.grid.columns = 1;
         trial.depth = 1 + (i % 4 == 0);
-        trial.starts_thin = false;
+        trial.starts_mostly_empty = false;
         trial_run(&trial, 20);
     }
 }
@@ -59,7 +59,7 @@ static void blocks_of_several_sheets(void **unused)
         Trial trial = soup_trial(rows, 12000 + up_to(20000));
         trial.grid = (Extent){1, 1 + i % 2};
         trial.depth = i % 3 ? trial.depth : 1;
-        trial.starts_thin = false;
+        trial.starts_mostly_empty = false;
         trial_run(&trial, 24);
     }
 }
@@ -72,7 +72,7 @@ static void blocks_tall_enough_to_overlap_messages(void **unused)
         Trial trial = soup_trial(rows, i == 0 ? 12500 : 16 + up_to(150));
         trial.grid = (Extent){i ? 1 + i % 2 : 2, i ? 2 : 1};
         trial.depth = 1 + (i + 2) % 8;
-        trial.starts_thin = false;
+        trial.starts_mostly_empty = false;
         trial_run(&trial, i ? 90 : 5);
     }
 }
@@ -87,7 +87,7 @@ static void rows_that_fill_the_vectors_exactly(void **unused)
         Trial trial = soup_trial(rows, grid.columns * (i % 4 ? 8 + up_to(300) : 64 * up_to(4)));
         trial.grid = grid;
         trial.depth = grid.rows == 1 ? trial.depth : 1;
-        trial.has_rim = trial.starts_thin = false;
+        trial.has_rim = trial.starts_mostly_empty = false;
         if (i % 5 == 4)
             trial_set_rule(&trial, "B2/S1", "[[2,1],[-1,2],[-2,-2],[1,-1]]");
         trial_run(&trial, 30);
@@ -123,7 +123,7 @@ static void every_cell_changes(void **unused)
     static const char *const neighbours[] = {"moore", "[[2,2]]"};
     for (int i = 0; i < 8; i++) {
         Trial trial = trial_create(next_seed++, backend, 400, 512);
-        trial.starts_thin = i >= 6;
+        trial.starts_mostly_empty = i >= 6;
         trial_set_rule(&trial, "B0/S", neighbours[i % 2]);
         trial_run(&trial, 3);
     }
@@ -216,7 +216,7 @@ static void layouts_change_with_the_activity(void **unused)
         /* Under Seeds a speck explodes; where nothing dies, a soup freezes. */
         Trial trial = trial_create(next_seed++, backend, 130, 200);
         trial.may_skip = true;
-        trial.starts_thin = i % 2;
+        trial.starts_mostly_empty = i % 2;
         trial.depth = min64(trial.depth, 8);
         trial.edit_percent = 0;
         trial_set_rule(&trial, i % 2 ? "B2/S" : "B3/S012345678", "moore");
@@ -235,7 +235,7 @@ static void many_tiles_awake_among_more_asleep(void **unused)
         int64_t rows = i == 0 ? 2048 : 700 + up_to(40), columns = i == 0 ? 1024 : 3072 + i % 2;
         Trial trial = trial_create(next_seed++, backend, rows, columns);
         trial.universe.boundary = BOUNDARY_TORUS;
-        trial.may_skip = trial.starts_thin = true;
+        trial.may_skip = trial.starts_mostly_empty = true;
         trial.grid = (Extent){1, 1};
         trial.edit_percent = 0;
         if (i == 1)
@@ -256,7 +256,7 @@ static void a_crowded_start_is_dense_at_once(void **unused)
     (void)unused;
     for (int i = 0; backend->is_automatic && i < 8; i++) {
         Trial trial = trial_create(next_seed++, backend, 200, 400);
-        trial.may_skip = trial.starts_thin = true;
+        trial.may_skip = trial.starts_mostly_empty = true;
         trial.edit_percent = 0;
         trial_sow(&trial, (Region){0, 0, 200, 400}, i % 2 ? 35 : 2);
         trial_run(&trial, 1);
@@ -273,7 +273,7 @@ static void cells_change_between_passes(void **unused)
         int64_t rows = 40 + up_to(200);
         Trial trial = trial_create(next_seed++, backend, rows, 64 + up_to(300));
         trial.may_skip = i % 4 > 0;
-        trial.starts_thin = i % 4 > 1;
+        trial.starts_mostly_empty = i % 4 > 1;
         trial.edit_percent = i < 12 ? 40 : 8;
         trial.depth = min64(trial.depth, 8);
         trial_set_rule(&trial, rules[i % 3], "moore");
@@ -288,7 +288,7 @@ static void signatures_tell_ships_from_oscillators(void **unused)
     (void)unused;
     for (int i = 0; backend->is_automatic && i < 4; i++) {
         Trial trial = trial_create(next_seed++, backend, 320, 512);
-        trial.may_skip = trial.starts_thin = true;
+        trial.may_skip = trial.starts_mostly_empty = true;
         trial.grid = (Extent){1, 1 + i / 2};
         trial.depth = 1 + i;
         trial.edit_percent = 0;

@@ -213,7 +213,7 @@ static void growth_into_skipped_space(void **unused)
                                         "R9,C0,M1,S9..20,B9..12,NM"};
     for (int i = 0; i < COUNT_OF(rules); i++) {
         Trial trial = empty_trial(130, 1100, rules[i]);
-        trial.may_skip = trial.starts_thin = true;
+        trial.may_skip = trial.starts_mostly_empty = true;
         chance_set_update_probability(&trial.universe.chance, i == 2 ? 0.3 : 1);
         for (int soup = 0; soup < 4; soup++)
             trial_sow(&trial, (Region){up_to(130), 64 * (up_to(3) - 1) * (6 + up_to(2)) - up_to(12), 6, 6},

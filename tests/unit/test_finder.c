@@ -81,7 +81,7 @@ static LifeSimulation *next_job(LifeSimulation *before, const FinderPlan *plan)
     assert_non_null(simulation->finder = finder_create(&simulation->own, plan, &error));
     if (before->finder) {
         FinderRecord saved = finder_record(before->finder);
-        FinderRecord loaded = finder_room(simulation->finder, saved.copy_count, saved.number_count);
+        FinderRecord loaded = finder_record_to_load(simulation->finder, saved.copy_count, saved.number_count);
         assert_int_equal(loaded.copy_count, saved.copy_count);
         for (int64_t i = 0; i < saved.copy_count; i++) {
             uint64_t rows[LONGEST_SIDE];

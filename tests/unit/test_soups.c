@@ -46,7 +46,7 @@ static void open_finders(const char *rule, Extent size, Symmetry symmetry)
         memcpy(settings.run.kernel, KERNELS[i], strlen(KERNELS[i]) + 1);
         if (!plan_make(plan, alone, &settings, 1, 0.5, NULL, &error))
             continue;
-        assert_true(soups_take(&settings, plan));
+        assert_true(soups_can_run(&settings, plan));
         assert_non_null(finders[finder_count++] = soups_create(&settings, plan, &error));
     }
     team_free(alone);

@@ -90,7 +90,7 @@ Trial trial_create(uint64_t seed, const Backend *backend, int64_t rows, int64_t 
     if (trial_draw(&trial, 0, 5) == 0)
         trial.grid = (Extent){1, 1};
     trial.may_skip = trial_draw(&trial, 0, 2) > 0;
-    trial.starts_thin = trial_draw(&trial, 0, 1);
+    trial.starts_mostly_empty = trial_draw(&trial, 0, 1);
     trial.edit_percent = trial_draw(&trial, 0, 2) ? 0 : 15;
     trial_set_rule(&trial, "B3/S23", "moore");
     return trial;
@@ -464,7 +464,7 @@ static int64_t create_cluster(Cluster *cluster, Trial *trial)
         .overlaps = cluster->count > 1,
         .has_rim = trial->has_rim && cluster->count > 1 && !is_sparse,
         .may_skip = trial->may_skip,
-        .starts_thin = trial->starts_thin,
+        .starts_mostly_empty = trial->starts_mostly_empty,
         .is_sparse = is_sparse,
         .stencil = &cluster->stencil,
         .backend = trial->backend};

@@ -17,7 +17,7 @@ typedef struct {
     uint8_t *cells; /* the naive stepper's */
     Extent grid;    /* wished for; like the depth, it is lowered to fit */
     int64_t depth, longest_pass;
-    bool has_rim, may_skip, starts_thin, is_sparse, is_uncounted;
+    bool has_rim, may_skip, starts_mostly_empty, is_sparse, is_uncounted;
     int edit_percent; /* the chance that cells are changed after a pass */
     int64_t margin;   /* at each side, in which none are changed */
     const Backend *backend;

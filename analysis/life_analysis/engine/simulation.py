@@ -487,8 +487,8 @@ class _Drawn:
     def __init__(self, simulation: Simulation) -> None:
         self.universe, self._read = simulation.universe, simulation.read
         self._area = simulation._region(None)
-        is_thin = self.universe.is_plane or simulation.population < self.universe.cells // 256
-        packed = simulation._export() if is_thin else None
+        is_mostly_empty = self.universe.is_plane or simulation.population < self.universe.cells // 256
+        packed = simulation._export() if is_mostly_empty else None
         self.chunks = packed.pieces if packed else None
         self.tree = packed.tree.unpack() if packed and packed.tree else None
 

@@ -32,7 +32,7 @@
 static const double TILED_BELOW = 0.38, DENSE_ABOVE = 0.35, WHEN_UNCOUNTED = 0.7;
 
 /* The share of awake tiles above which the rowwise layout is faster. With several bitplanes or a long range,
- * or in a thin block, a tile costs some twenty times as much as its cells do when rowwise. */
+ * or in a narrow block, a tile costs some twenty times as much as its cells do when rowwise. */
 static const double ROWWISE_ABOVE = 0.05;
 
 /* A crop is made when its share of busy tiles is above most_awake(), and kept while that share is above
@@ -64,7 +64,7 @@ static bool may_use_tiles(const BlockPlan *plan)
 {
     const Stencil *stencil = plan->stencil;
     return plan->is_sparse || (plan->may_skip && !only_rowwise_can_step(stencil) &&
-                               (!stencil->shape.range || plan->starts_thin));
+                               (!stencil->shape.range || plan->starts_mostly_empty));
 }
 
 static bool rule_prefers_rowwise(const Stencil *stencil)
@@ -73,8 +73,8 @@ static bool rule_prefers_rowwise(const Stencil *stencil)
 }
 
 /* The dense layout spreads a block's rows over a vector's words and its columns over their bits, so a long
- * and thin block fills little of it. */
-static bool is_thin(const BlockPlan *plan)
+ * and narrow block fills little of it. */
+static bool is_narrow(const BlockPlan *plan)
 {
     enum { MOST_WIDTH = 20, LEAST_LENGTH = 2048 };
     Extent size = plan->size, reach = plan->stencil->reach;
@@ -85,7 +85,7 @@ static bool is_thin(const BlockPlan *plan)
 /* Returns the layout that a whole block gets when it is not tiled. */
 static const Layout *untiled_layout(const BlockPlan *plan)
 {
-    return rule_prefers_rowwise(plan->stencil) || is_thin(plan) ? &rowwise_layout : &dense_layout;
+    return rule_prefers_rowwise(plan->stencil) || is_narrow(plan) ? &rowwise_layout : &dense_layout;
 }
 
 /* Returns the words in the plain rows of one row of tiles. */
@@ -130,8 +130,8 @@ const Layout *layouts_first(Block *block)
 {
     const BlockPlan *plan = &block->plan;
     block->activity = (Activity){.gap = FIRST_GAP, .widest_gap = USUAL_GAP};
-    return plan->is_sparse || (may_use_tiles(plan) && plan->starts_thin) ? &tiled_layout
-                                                                         : untiled_layout(plan);
+    return plan->is_sparse || (may_use_tiles(plan) && plan->starts_mostly_empty) ? &tiled_layout
+                                                                                 : untiled_layout(plan);
 }
 
 static bool is_tiled(const Block *block)
@@ -182,7 +182,7 @@ static bool change_layout(Block *block, const Layout *layout)
 {
     Extent size = block->plan.size;
     Error ignored;
-    block->plan.starts_thin = false;
+    block->plan.starts_mostly_empty = false;
     block->activity.age = 0;
     void *cells = has_scratch(block) ? layout->create(&block->plan, &block->edges, &ignored) : NULL;
     TRY(cells);
@@ -262,7 +262,7 @@ static double threshold_for(const Pass *pass, double when_counted)
  * start. */
 static double most_awake(const Block *block, const Pass *pass)
 {
-    if (only_rowwise_can_step(block->plan.stencil) || is_thin(&block->plan))
+    if (only_rowwise_can_step(block->plan.stencil) || is_narrow(&block->plan))
         return ROWWISE_ABOVE;
     return pass ? threshold_for(pass, DENSE_ABOVE) : DENSE_ABOVE;
 }
@@ -335,7 +335,7 @@ static void reconsider_dense(Block *block, const Pass *pass)
     activity->busy_tiles = fmin(shares.changed, shares.occupied) * (double)tiles_in(whole_of(block));
     if (shares.occupied < LARGEST_CROP && may_crop(block) && crop_dense(block, pass))
         return;
-    if (shares.changed < (is_thin(&block->plan) ? ROWWISE_ABOVE : threshold_for(pass, TILED_BELOW)))
+    if (shares.changed < (is_narrow(&block->plan) ? ROWWISE_ABOVE : threshold_for(pass, TILED_BELOW)))
         (void)change_layout(block, &tiled_layout);
 }
 

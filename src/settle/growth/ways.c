@@ -1,10 +1,12 @@
-/* Linear growth comes from engines, such as guns and puffers. After the lead, an engine is the same again,
- * shifted by its stride, and so is all that it has made lately. The unsettled groups show the strides.
+/* Linear growth comes from engines, such as guns and puffers. Two generations are compared, and the time
+ * between them is the lead. After the lead, an engine is the same again, and so is all that it has made
+ * lately. Its shift in that time is its stride. The census cannot name an engine, and reports it as unsettled
+ * groups of cells. So the shifts of those groups give the strides.
  *
- * So a thing of the later generation may have an elder: the same thing, one stride back, in the earlier
- * generation. Two things that have elders by the same stride will do to each other what those have done, and
- * need no look. That covers all that goes on inside an engine. For any other two, the question is whether
- * they can come near each other:
+ * A thing is an object or an unsettled group. A thing of the later generation may have an elder: the same
+ * thing, one stride back, in the earlier generation. Two things that have elders by the same stride will do
+ * to each other what their elders have done, and need no test. That covers all that goes on inside an engine.
+ * For any other two, the question is whether they can come near each other:
  *
  *                 . . . . . . . .           A product that the engine has just made stands for all those
  *               . . . . . . . .             that are yet to come. They begin along the engine's way, and fly
@@ -12,7 +14,7 @@
  *       [engine] - - - - - - - >
  *
  * Things are taken as boxes, so a near miss counts as a meeting. That only delays the verdict until they have
- * passed each other. Velocities are in cells for each lead. */
+ * passed each other. Velocities are in cells per lead. */
 #include "ways.h"
 
 #include "base/memory.h"
@@ -160,7 +162,8 @@ static Thing thing_of(const Scene *scene, Sighting sighting)
     Cell stride = scene->strides[__builtin_ctzll(thing.elders)];
     Cell travel = {llround(thing.velocity.down), llround(thing.velocity.across)};
     thing.stride = (Vector){(double)stride.row, (double)stride.column};
-    /* An engine that eats a trail comes to each piece as it has come to the one before. */
+    /* An engine may eat a line of still objects, and meets each as it met the one before. So for an object
+     * that does not move, an equal object one stride back in the later generation counts as an elder too. */
     for (int i = 1; i < scene->stride_count && sighting.period && !travel.row && !travel.column; i++)
         thing.elders |=
             (uint64_t)has_shifted(scene->later, sighting, -scene->strides[i].row, -scene->strides[i].column)
@@ -230,7 +233,8 @@ static bool may_run_into(const Thing *one, const Thing *other)
            (one->is_product && !is_zero(engine) && wedge_meets(one, other, engine, engine, own));
 }
 
-static bool is_source(const Thing *thing)
+/* Whether a thing moves, or stands for products yet to come. Only such a thing can run into another. */
+static bool can_hit(const Thing *thing)
 {
     return thing->is_product || !is_zero(thing->velocity);
 }
@@ -239,7 +243,7 @@ static WaysVerdict judge_things(const Thing *things, int64_t count)
 {
     int64_t pairs = 0;
     for (const Thing *one = things; one < things + count; one++) {
-        if (!is_source(one))
+        if (!can_hit(one))
             continue;
         pairs += count;
         if (pairs > MOST_PAIRS)

@@ -6,7 +6,8 @@
 
 typedef enum { WAYS_ARE_CLEAR, WAYS_ARE_BLOCKED, WAYS_ARE_UNKNOWN } WaysVerdict;
 
-/* Sets `verdict` from the sightings of two generations, which it sorts. They must lie `lead` generations
- * apart, and `lead` must be a multiple of the growth's period. The verdict is unknown if there is too much to
- * compare. It fails only for lack of memory. */
+/* Sets `verdict` from the sightings (the places of all objects and unsettled groups) of two generations, and
+ * sorts the sightings. The two generations must lie `lead` generations apart, and `lead` must be a multiple
+ * of the growth's period. The verdict is unknown if there is too much to compare. It fails only for lack of
+ * memory. */
 bool ways_judge(Sightings *earlier, Sightings *later, int64_t lead, WaysVerdict *verdict, Error *error);

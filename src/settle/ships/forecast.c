@@ -133,7 +133,7 @@ static bool find_ships(Forecast *forecast, Error *error)
     forecast->stage = FORECAST_LOOKING_AHEAD;
     forecast->collision = forecast->present->generation;
     CensusSubject subject = {&universe, stencil_of(forecast), subdomain_reader(own), TRACED_GENERATIONS};
-    return !census_takes(stencil_of(forecast)) ||
+    return !census_supports(stencil_of(forecast)) ||
            census_find_ships(own->team, &subject, MOST_SHIP_CELLS, &forecast->ships, error);
 }
 

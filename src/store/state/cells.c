@@ -2,9 +2,10 @@
  * which MPI-IO fails.
  *
  * In a state that is stored whole, blocks that lie side by side share the rows of the file, and a file system
- * is slow at many short pieces. So a group of neighbouring ranks trades its bands, until each rank has some
- * of the rows at the width of the whole group. Each rank then makes one transfer. This method is called
- * two-phase I/O. Open MPI's collective calls do it too, but at a cost that grows with the number of ranks. */
+ * is slow at many short pieces. So neighbouring ranks form a trading group, which has nothing to do with a
+ * study's groups. They trade their bands, until each rank has some of the rows at the width of the whole
+ * group. Each rank then makes one transfer. This method is called two-phase I/O. Open MPI's collective calls
+ * do it too, but at a cost that grows with the number of ranks. */
 #include "cells.h"
 
 #include "base/bits.h"
@@ -15,7 +16,8 @@
 
 enum { BAND_BYTES = 1 << 20 };
 
-/* A test's build lowers this, so that a few cells reach code that otherwise needs terabytes. */
+/* The size of a band whose rows the ranks trade. A test's build lowers it, so that a few cells reach code
+ * that otherwise needs terabytes. */
 #ifndef SHARED_BAND_BYTES
 #define SHARED_BAND_BYTES (4 << 20)
 #endif
@@ -95,7 +97,7 @@ static void transfer_free(Transfer *transfer)
 
 /* Moves the band to the next rows, or to the block's part of `chunk`. It returns false if the chunk lies
  * outside the block. */
-static bool take_step(Transfer *transfer, Region chunk)
+static bool move_band(Transfer *transfer, Region chunk)
 {
     Region block = transfer->block;
     if (transfer->goes_by_chunks) {
@@ -165,19 +167,20 @@ static void trade_rows(const Transfer *transfer, bool is_writing)
     }
 }
 
+/* Says where in the file the present step's cells of one bitplane go. */
 static FilePart part_of(const Transfer *transfer, const OwnChunks *chunks, int64_t step,
                         int64_t bitplane_offset)
 {
-    Region region = file_region(transfer), frame = {0};
+    Region region = file_region(transfer), chunk = {0};
     int64_t pitch = divide_up(transfer->cut->universe.columns, 8);
     if (transfer->goes_by_chunks) {
-        frame = chunk_region(chunks, chunks->numbers[step]);
+        chunk = chunk_region(chunks, chunks->numbers[step]);
         pitch = chunks->shape.columns;
         bitplane_offset += chunks->places[step] * chunks->shape.rows * pitch;
     }
     return (FilePart){.region = region,
-                      .offset = bitplane_offset + (region.row - frame.row) * pitch +
-                                (region.column - frame.column) / 8,
+                      .offset = bitplane_offset + (region.row - chunk.row) * pitch +
+                                (region.column - chunk.column) / 8,
                       .pitch = pitch,
                       .bytes = file_bytes(transfer)};
 }
@@ -192,7 +195,7 @@ bool cells_write(Spool *spool, const LiveState *state, int layer, const OwnChunk
     if (is_chunked && !region_is_empty(transfer.block))
         transfer.steps = chunks->count;
     for (int64_t step = 0; ok && step < transfer.steps; step++) {
-        if (!take_step(&transfer, is_chunked ? chunk_region(chunks, chunks->numbers[step]) : (Region){0}))
+        if (!move_band(&transfer, is_chunked ? chunk_region(chunks, chunks->numbers[step]) : (Region){0}))
             continue;
         band_read(&transfer.band, state_layer(state, layer));
         for (int bitplane = 0; bitplane < bitplanes; bitplane++) {
@@ -227,7 +230,7 @@ CellSum cells_read(HdfFile *file, const StoredLayer *layer, ChunkList *chunks, c
     bool ok = hdf_agree(file, &(Error){0});
     CellSum sum = {0};
     for (int64_t step = 0; ok && step < transfer.steps; step++) {
-        if (!take_step(&transfer, goes_by_chunks ? chunk_list_at(chunks, first + step) : (Region){0}))
+        if (!move_band(&transfer, goes_by_chunks ? chunk_list_at(chunks, first + step) : (Region){0}))
             continue;
         for (int bitplane = 0; bitplane < layer->bitplanes; bitplane++) {
             layer_read(file, layer, bitplane, file_region(&transfer), file_bytes(&transfer));

@@ -1,9 +1,11 @@
-/* Passes edges and ghosts between a cropped block and its inner block. The two have the same halo, so a part
- * of the inner frame is a stretch of the same part of the outer one. */
+/* Passes edges and ghosts between a cropped block and its inner block. The inner block holds the crop
+ * (cropped.h). A frame is all of a block's edges or all of its ghosts, and its parts are the four sides and
+ * the four corners (backend/edges.h). The two blocks have halos of the same depth, so a part of the inner
+ * frame is a stretch of the same part of the outer one. */
 #include "cropped.h"
 
 /* Whether the inner block has a neighbour beyond a part of its frame. A corner lies between two sides. */
-static bool is_open(const Cropped *cropped, int part)
+static bool has_neighbour(const Cropped *cropped, int part)
 {
     const bool *is_wall = cropped->inner->plan.is_wall;
     if (part < SIDE_COUNT)
@@ -12,8 +14,9 @@ static bool is_open(const Cropped *cropped, int part)
     return !is_wall[corner / 2 ? SIDE_SOUTH : SIDE_NORTH] && !is_wall[corner % 2 ? SIDE_EAST : SIDE_WEST];
 }
 
-/* Returns a region that holds a word's live cells. In a strip they may lie in several rows, and the region
- * then has the strip's whole width. */
+/* Returns a region that holds a word's live cells. The west and east sides and the corners pack their short
+ * rows without gaps. There the cells may lie in several rows, and the region then has the part's whole width.
+ * A line is one bitplane of one row. */
 static Region word_bounds(const FramePart *part, int64_t bitplanes, EdgeWord word)
 {
     int64_t first = word.position + __builtin_ctzll(word.bits);
@@ -61,7 +64,7 @@ void cropped_relay_ghosts(Cropped *cropped)
     Cell corner = {-cropped->crop.row, -cropped->crop.column};
     int64_t bitplanes = outer->shape.bitplanes;
     for (int index = 0; index < FRAME_PARTS; index++) {
-        if (!is_open(cropped, index))
+        if (!has_neighbour(cropped, index))
             continue;
         FramePart from = edges_part(outer, &outer->ghost, index),
                   to = edges_part(inner, &inner->ghost, index);
@@ -82,7 +85,7 @@ void cropped_relay_edges(Cropped *cropped)
     Edges *outer = cropped->edges, *inner = &cropped->inner->edges;
     Cell corner = {cropped->crop.row, cropped->crop.column};
     for (int index = 0; index < FRAME_PARTS; index++) {
-        if (!is_open(cropped, index))
+        if (!has_neighbour(cropped, index))
             continue;
         FramePart from = edges_part(inner, &inner->own, index), to = edges_part(outer, &outer->own, index);
         EdgeWord word;

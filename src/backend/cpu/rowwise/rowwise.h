@@ -1,6 +1,6 @@
 /* The rowwise layout, which serves rules with several states, with chance, or with a long range, and also
- * long and thin blocks. It keeps plain rows, one for each bitplane of each row, inside a frame of ghosts. Its
- * words begin at the same columns as the universe's, because the random draws are made for whole words.
+ * long and narrow blocks. It keeps plain rows, one for each bitplane of each row, inside a frame of ghosts.
+ * Its words begin at the same columns as the universe's, because the random draws are made for whole words.
  *
  * A row of a narrow block would fill only a little of a vector. Such a block is cut into panels, which are
  * stored side by side, each in a frame of its own. Any other block is one panel.

@@ -60,7 +60,7 @@ static bool resize_arrays(Tiled *tiled, int64_t room, Error *error)
     TilePool *pool = &tiled->pool;
     bool ok = true;
     PageUse use =
-        tiled->plan->starts_thin && !tiled->plan->is_sparse ? PAGES_SPARSELY_USED : PAGES_FULLY_USED;
+        tiled->plan->starts_mostly_empty && !tiled->plan->is_sparse ? PAGES_SPARSELY_USED : PAGES_FULLY_USED;
     for (int array = 0; ok && array < POOL_ARRAYS; array++)
         ok = pages_resize(&pool->pages[array], 1 + room * item_bytes(tiled->plan, array) / 8, use, error);
     TileArrays *arrays = &pool->arrays;
