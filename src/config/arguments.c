@@ -68,9 +68,9 @@ bool arguments_read_setting(const char *argument, Layer *layer, Error *error)
     *value++ = '\0';
     bool is_list;
     const Setting *setting = setting_find_given("", trim(name), &is_list, error);
-    if (!setting)
+    if (!setting && layer_is_command_line(layer))
         error_prefix(error, "command line: ");
-    else if (spaced || !(setting->flags & HOLDS_PATH))
+    if (setting && (spaced || !(setting->flags & HOLDS_PATH)))
         value = trim(value);
     if (!is_list || !quotes_first_of_list(value))
         value = value_in_argument(value);
@@ -89,7 +89,13 @@ static bool read_config_name(const char *argument, const char **config, Error *e
 {
     struct stat status;
     Error unknown;
-    if (stat(argument, &status) != 0 && setting_find("", argument, &unknown))
+    bool exists = stat(argument, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return refuse(error,
+                      "%s is a directory, not a config file; to use it as the output directory, write "
+                      "output.directory=%s",
+                      argument, argument);
+    if (!exists && setting_find("", argument, &unknown))
         return refuse(error, "command line: write %s=VALUE, with no spaces around the =", argument);
     if (*config && (same_word(argument, "per") || same_word(argument, "decade")))
         return refuse(error, "command line: put \"N per decade\" in quotes, or write N/decade");

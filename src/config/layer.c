@@ -13,7 +13,7 @@ static bool blame(const Layer *layer, const char *name, const char *text, int64_
     error_prefix(error, "%s = %s: ", name, excerpt(text).text);
     if (layer->file)
         error_prefix(error, "%s, line %" PRId64 ": ", layer->file, line);
-    else if (!layer->is_from_program)
+    else if (layer_is_command_line(layer))
         error_prefix(error, "command line: ");
     return false;
 }
@@ -101,13 +101,37 @@ static bool give(Layer *layer, const Setting *setting, Given newer, Error *error
     return ok;
 }
 
+/* Whether a value that its setting has refused is written like a study's list. A rule or a path may hold two
+ * dots of its own. */
+static bool looks_like_list(const Setting *setting, const char *text)
+{
+    if (!setting_may_be_listed(setting) || setting->flags & HOLDS_PATH)
+        return false;
+    return strchr(text, '|') || (setting->type != &rule_type && strstr(text, ".."));
+}
+
+/* Adds to the message where a list of values for the setting belongs. */
+static void suggest_list(const Layer *layer, const Setting *setting, Error *error)
+{
+    if (layer->file)
+        error_set(error, error->status, "%s. To run a study over a list of values, put %s = LIST in [study]",
+                  error->message, setting->name);
+    else if (layer_is_command_line(layer))
+        error_set(error, error->status, "%s. To run a study over a list of values, write study.%s=LIST",
+                  error->message, setting->name);
+}
+
 bool layer_add(Layer *layer, const Setting *setting, const char *text, int64_t line, Error *error)
 {
     Given newer = {setting, (char *)text, line};
     bool ok = true;
     for (const char *const *key = setting->short_for; ok && key && *key; key++)
         ok = give(layer, setting_named(setting->section, *key), newer, error);
-    return (ok && give(layer, setting, newer, error)) || blame(layer, setting->name, text, line, error);
+    if (ok && give(layer, setting, newer, error))
+        return true;
+    if (looks_like_list(setting, text))
+        suggest_list(layer, setting, error);
+    return blame(layer, setting->name, text, line, error);
 }
 
 bool layer_add_list(Layer *layer, const Setting *setting, const char *text, int64_t line, Error *error)

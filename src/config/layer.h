@@ -18,6 +18,7 @@ typedef struct {
     char *file;                 /* for messages */
     char *folder;               /* what its relative input paths start from, or NULL */
     bool is_from_program;       /* if so, a value replaces an earlier one, and messages name no place */
+    bool is_from_library;       /* if so, messages name no place, and suggest no study */
     Provisional values;         /* the values of the settings that are given */
     Given given[MAX_SETTINGS];  /* indexed by the row in the table of settings */
     Given listed[MAX_SETTINGS]; /* a study's lists, which are checked when they are used */
@@ -28,6 +29,11 @@ typedef struct {
 bool layer_add(Layer *layer, const Setting *setting, const char *text, int64_t line, Error *error);
 
 bool layer_add_list(Layer *layer, const Setting *setting, const char *text, int64_t line, Error *error);
+
+static inline bool layer_is_command_line(const Layer *layer)
+{
+    return !layer->file && !layer->is_from_program && !layer->is_from_library;
+}
 
 static inline const Given *layer_given(const Layer *layer, const Setting *setting)
 {

@@ -83,7 +83,10 @@ Request *request_read(int argc, char **argv, const Log *log, Error *error)
 Request *request_from_settings(const char *const *settings, const Log *log, Error *error)
 {
     Request *request = request_create(log, error);
-    bool ok = request && arguments_read_setting("run.balance=no", &request->layers[DEFAULTS], error);
+    if (!request)
+        return NULL;
+    request->layers[COMMAND_LINE].is_from_library = true;
+    bool ok = arguments_read_setting("run.balance=no", &request->layers[DEFAULTS], error);
     for (; ok && settings && *settings; settings++)
         ok = arguments_read_setting(*settings, &request->layers[COMMAND_LINE], error);
     ok = ok &&

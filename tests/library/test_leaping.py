@@ -55,6 +55,17 @@ def test_a_huge_tree_is_copied_pickled_saved_and_drawn(breeder, tmp_path):
     assert "a census needs every cell" in life(tmp_path, "a.h5", program=BUILD / "bin/life-census", status=2).stderr
 
 
+def test_a_huge_rle_is_refused_with_the_format_that_fits(breeder, tmp_path):
+    with pytest.raises(AnalysisError, match=r"\.mc.*--region"):
+        breeder.export(tmp_path / "a.rle")
+
+
+def test_a_wrong_keyword_is_not_blamed_on_a_command_line():
+    for keywords, start in ({"kernal": "hashlife"}, "unknown setting"), ({"seed": "1..9"}, "start.seed = 1..9"):
+        with pytest.raises(AnalysisError, match=f"^{start}"):
+            Simulation(**keywords)
+
+
 def test_what_needs_every_cell_or_generation_fails_by_name(breeder):
     for name, work in [("checksum", lambda: breeder.checksum), ("census", breeder.census), ("settle", breeder.settle),
                        ("distance", lambda: breeder.distance(breeder)), ("region", lambda: breeder.cells),

@@ -85,6 +85,7 @@ static void wrong_files_are_refused(void **state)
     assert_int_equal(truncate("bad.ini", (16 << 20) + 1), 0);
     assert_arguments_refused(ARGUMENTS("bad.ini"), NULL, "16.0 MiB");
     assert_arguments_refused(ARGUMENTS("."), NULL, "directory");
+    assert_arguments_refused(ARGUMENTS("--restart", "."), NULL, "output.directory=.");
     assert_arguments_refused(ARGUMENTS("gone.ini"), NULL, "gone.ini|no such file");
 }
 

@@ -205,6 +205,8 @@ static void wrong_values_are_refused(void **state)
         assert_arguments_refused(ARGUMENTS(in_file(cases[i][0])), NULL, cases[i][1]);
         assert_arguments_refused(ARGUMENTS("value.ini"), NULL, "value.ini, line ");
     }
+    assert_arguments_refused(ARGUMENTS("start.seed=1..100"), NULL, "study.start.seed=LIST");
+    assert_arguments_refused(ARGUMENTS(in_file("start.seed=1|2")), NULL, "start.seed = LIST in [study]");
 }
 
 int main(void)

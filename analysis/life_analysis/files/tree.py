@@ -146,8 +146,10 @@ class Tree:
             kept = (numbers > 0) & meets.all(axis=1)
             numbers, corners = numbers[kept], corners[kept]
             if len(numbers) > most:
-                raise TooLarge(f"this needs every cell in {area.rows} x {area.columns} of a tree, and those do not "
-                               f"fit in memory; choose some with --region. The live cells lie in {self.bounds}")
+                raise TooLarge(f"this needs every cell in an area of {area.rows} x {area.columns}, and those cells do "
+                               "not fit in memory; export the whole state to a macrocell file, which ends in .mc, or "
+                               "choose a part with --region=ROW,COLUMN,ROWS,COLUMNS. "
+                               f"The live cells lie in {self.bounds}")
         order = np.lexsort(corners.T[::-1])
         return numbers[order], corners[order]
 
