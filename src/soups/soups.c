@@ -487,29 +487,44 @@ static uint64_t sum_placed(const Placed *parts, int64_t count, int64_t generatio
     return sum;
 }
 
-/* It tries each generation from the one where the population became periodic. Each try computes the soup
- * again from its start, and the first one mostly succeeds. */
-bool soups_find_lifespan(Soups *soups, SoupLife *life, Error *error)
+/* For the soup that has just settled. */
+static LifespanClue clue_from(const Soups *soups, int64_t first)
 {
-    Placed last_ships[MOST_SHIPS];
-    Settled *settled = &life->settled;
-    int64_t ship_count = soups->ship_count, counts_from = soups->counts_from;
-    memcpy(last_ships, soups->ships, (size_t)ship_count * sizeof(Placed));
+    LifespanClue clue = {.seed = soups->seed, .first = first};
+    for (int64_t i = 0; i < CLUE_GENERATIONS; i++)
+        clue.hashes[i] = sum_placed(soups->ash, soups->ash_count, first + i) +
+                         sum_placed(soups->ships, soups->ship_count, first + i);
+    return clue;
+}
+
+/* The first of the clue's generations in which the soup is just its last objects, or -1. Each try computes
+ * the soup again from its start, and the first one mostly succeeds. */
+static int64_t follow_clue(Soups *soups, LifespanClue clue)
+{
+    int64_t counts_from = soups->counts_from, found = -1;
+    soups->seed = clue.seed;
     soups->counts_from = COUNTED_GENERATIONS; /* Nothing is counted. */
-    for (int64_t generation = settled->generation; !settled->has_lifespan && generation <= life->latest;
-         generation++) {
+    for (int64_t i = 0; i < CLUE_GENERATIONS && found < 0; i++) {
+        int64_t generation = clue.first + i;
         lay_soup(soups, generation % FIELD_PASS);
-        if (!advance(soups, generation))
-            break;
-        uint64_t cells =
-            field_sum_cells(&soups->field) + sum_placed(soups->ships, soups->ship_count, generation);
-        settled->has_lifespan = cells == sum_placed(soups->ash, soups->ash_count, generation) +
-                                             sum_placed(last_ships, ship_count, generation);
-        settled->lifespan = settled->has_lifespan ? generation : 0;
+        if (advance(soups, generation) &&
+            field_sum_cells(&soups->field) + sum_placed(soups->ships, soups->ship_count, generation) ==
+                clue.hashes[i])
+            found = generation;
     }
     soups->counts_from = counts_from;
-    soups->ship_count = ship_count;
-    memcpy(soups->ships, last_ships, (size_t)ship_count * sizeof(Placed));
+    return found;
+}
+
+bool soups_find_lifespan(Soups *soups, LifespanClue clue, Settled *settled, Error *error)
+{
+    int64_t found = follow_clue(soups, clue);
+    while (found < 0 && settle(soups, clue.seed, LONGEST_RUN) && clue.first < soups->generation) {
+        clue = clue_from(soups, clue.first + CLUE_GENERATIONS);
+        found = follow_clue(soups, clue);
+    }
+    settled->has_lifespan = found >= 0;
+    settled->lifespan = max64(found, 0);
     return error_check(&soups->failure, error);
 }
 
@@ -535,6 +550,11 @@ bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life,
         life->latest = -1;
         return true;
     }
+    /* The soup is not yet its last objects while other numbers of cells change than in their cycle. */
+    int64_t first = settled.generation;
+    while (first < now && soups->counts[first + 1].births != soups->counts[first + 1 + soups->cycle].births)
+        first++;
+    life->clue = clue_from(soups, first);
     life->settled = settled;
     life->generation = min64(plane_last_generation(settled), soups->settings->run.generations);
     life->last = sum_cells(soups, life->generation);

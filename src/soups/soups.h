@@ -18,6 +18,15 @@ bool soups_can_run(const Settings *settings, const Plan *plan);
 Soups *soups_create(const Settings *settings, const Plan *plan, Error *error);
 void soups_free(Soups *soups);
 
+/* What a soup's lifespan can be found from later: the first generation that it may be, and hashes of the
+ * soup's last objects, run backwards to that generation and to the next ones. */
+enum { CLUE_GENERATIONS = 3 };
+typedef struct {
+    uint64_t seed;
+    int64_t first;
+    uint64_t hashes[CLUE_GENERATIONS];
+} LifespanClue;
+
 /* What the fast path has found out about a soup. */
 typedef struct {
     int64_t latest; /* a generation by which it has settled, or -1 if it is left to a job */
@@ -27,6 +36,7 @@ typedef struct {
     /* The counts up to that generation, valid until the next call. All changes are counted as births. */
     const LifeCounts *counts;
     CellSum last; /* of the cells in that generation */
+    LifespanClue clue;
 } SoupLife;
 
 /* Runs the soup of a seed. `shortest` is the earliest generation of settling for which the caller wants all
@@ -34,9 +44,9 @@ typedef struct {
  * a soup that settles earlier, only its objects and `latest` are found. */
 bool soups_settle(Soups *soups, uint64_t seed, int64_t shortest, SoupLife *life, Error *error);
 
-/* Adds the lifespan (settle/lifespan.h) to `life`, which must be that of the last soup and have a period.
- * That takes about as long as settling it did. */
-bool soups_find_lifespan(Soups *soups, SoupLife *life, Error *error);
+/* Adds the lifespan (settle/lifespan.h) of any earlier soup to `settled`. That takes about as long as
+ * settling it did, and afterwards the last soup's objects and counts are gone. */
+bool soups_find_lifespan(Soups *soups, LifespanClue clue, Settled *settled, Error *error);
 
 /* Adds the objects of the soup that has just settled to those that wait to be reported. */
 void soups_count(Soups *soups);

@@ -12,7 +12,7 @@
 #include <string.h>
 
 typedef struct {
-    uint64_t seed;
+    LifespanClue clue; /* it has the seed */
     int64_t settled_generation;
     /* Most entries are soon pushed out by longer lives, so the lifespan is found only at the next flush. */
     bool lacks_lifespan;
@@ -58,13 +58,13 @@ static bool keep_soup(Group *group, bool *is_done, Error *error)
     *is_done = life.latest >= 0;
     if (!*is_done)
         return true;
-    TRY(soups_find_lifespan(soups, &life, error));
     soups_count(soups);
     SpeciesList species = {0};
     LifeCensus *census = NULL;
     Outcome outcome = outcome_of(group, &life);
     measures_replay(&group->measures, &group->settings, &group->plan, life.counts, life.generation + 1);
-    bool ok = soups_report(soups, list_species, &species, error) &&
+    bool ok = soups_find_lifespan(soups, life.clue, &outcome.settled, error) &&
+              soups_report(soups, list_species, &species, error) &&
               (census = species_finish(&species, &group->settings.universe.rule, error)) &&
               group_add_member(group, &outcome, group->settings.study.census ? census : NULL, error);
     species_free(&species);
@@ -81,14 +81,13 @@ static bool outlives(LongLife one, LongLife other)
 {
     return one.settled_generation != other.settled_generation
                ? one.settled_generation > other.settled_generation
-               : one.seed < other.seed;
+               : one.clue.seed < other.clue.seed;
 }
 
 /* Enters a soup in the tally if it is among the group's longest lives. */
 static bool enter_life(Group *group, const SoupLife *life, Error *error)
 {
-    LongLife *longest = group->search->longest,
-             entry = {group->settings.start.seed, life->settled.generation, true};
+    LongLife *longest = group->search->longest, entry = {life->clue, life->settled.generation, true};
     int64_t place = 0;
     while (place < TALLY_EXAMPLES && outlives(entry, longest[place]))
         place++;
@@ -121,12 +120,11 @@ static bool enter_lifespans(Group *group, Error *error)
 {
     SoupSearch *search = group->search;
     for (LongLife *each = search->longest; each < search->longest + TALLY_EXAMPLES; each++) {
-        SoupLife life;
         if (!each->lacks_lifespan)
             continue;
-        TRY(soups_settle(search->soups, each->seed, each->settled_generation, &life, error));
-        TRY(soups_find_lifespan(search->soups, &life, error));
-        TRY(tally_add_lifespan(&group->tally, group->combination.text, each->seed, life.settled, error));
+        Settled settled = {.generation = each->settled_generation};
+        TRY(soups_find_lifespan(search->soups, each->clue, &settled, error));
+        TRY(tally_add_lifespan(&group->tally, group->combination.text, each->clue.seed, settled, error));
         each->lacks_lifespan = false;
     }
     return true;
