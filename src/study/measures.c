@@ -3,9 +3,12 @@
  * repeat counts all generations, as its finder does anyway. The end of such a member is not known ahead. So
  * it keeps the samples of its latest generations in a ring, which is long enough for one period.
  *
- * The array `numbers` has these parts. The last is there only with a twin.
+ * A checkpoint stores the measures as /measures, one array of numbers with these parts. A sample takes two
+ * numbers, its population and its changes.
  *
- *     the sums | the series | the ring | Extras | the damage at each point, and the latest damage */
+ *     sums | series | ring | at_limit | squares | damage | latest_damage
+ *
+ * The last two parts are there only with a twin. Release 1.1.0 ended the array after the ring. */
 #include "measures.h"
 
 #include "base/bits.h"
@@ -18,44 +21,28 @@
 /* With generations=forever, sample only up to 10^9. */
 static const int64_t LAST_SAMPLED_GENERATION = 1000000000;
 
-/* The numbers that follow the ring. Checkpoints of release 1.1.0 lack them, and they are then -1. */
-typedef struct {
-    Sample last; /* at run.generations */
-    /* The sum of the squared changes, which is squares[0] * 2^SQUARES_SHIFT + squares[1].
-     * /extra/changes_squares stores it in the same way. */
-    int64_t squares[2];
-} Extras;
-
-enum { NUMBERS_PER_SAMPLE = 2, NUMBERS_AFTER_RING = sizeof(Extras) / sizeof(int64_t), SQUARES_SHIFT = 62 };
-
-static Sample *sums_of(const Measures *measures)
-{
-    return (Sample *)measures->numbers;
-}
-
-static Sample *series_of(const Measures *measures)
-{
-    return sums_of(measures) + 1;
-}
+enum { NUMBERS_PER_SAMPLE = 2, NUMBERS_AFTER_RING = NUMBERS_PER_SAMPLE + 2, SQUARES_SHIFT = 62 };
 
 static Sample *ring_at(const Measures *measures, int64_t generation)
 {
-    return series_of(measures) + measures->points + generation % measures->recent;
+    return &measures->ring[generation % measures->ring_size];
 }
 
-static Extras *extras_of(const Measures *measures)
+/* The length of /measures. */
+static int64_t stored_count(const Measures *measures)
 {
-    return (Extras *)(series_of(measures) + measures->points + measures->recent);
+    return NUMBERS_PER_SAMPLE * (1 + measures->points + measures->ring_size) + NUMBERS_AFTER_RING +
+           (measures->has_twin ? measures->points + 1 : 0);
 }
 
-static int64_t *damage_of(const Measures *measures)
+/* Allocates the arrays for the present `points`, `ring_size` and `has_twin`. */
+static bool allocate_arrays(Measures *measures, Error *error)
 {
-    return (int64_t *)(extras_of(measures) + 1);
-}
-
-static int64_t number_count(int64_t points, int64_t recent, bool has_twin)
-{
-    return NUMBERS_PER_SAMPLE * (1 + points + recent) + NUMBERS_AFTER_RING + (has_twin ? points + 1 : 0);
+    TRY(measures->series = memory_allocate(measures->points, sizeof(Sample), error));
+    TRY(measures->ring = memory_allocate(measures->ring_size, sizeof(Sample), error));
+    TRY(measures->damage = memory_allocate(measures->points, sizeof(int64_t), error));
+    TRY(measures->stored = memory_allocate(stored_count(measures), sizeof(int64_t), error));
+    return true;
 }
 
 int64_t measures_points(int64_t every, int64_t generations)
@@ -65,15 +52,19 @@ int64_t measures_points(int64_t every, int64_t generations)
 
 bool measures_create(Measures *measures, int64_t every, int64_t points, const RunSettings *run, Error *error)
 {
-    int64_t recent = run->stop_when_settled ? max_period_in_place(run->max_period) : 0;
-    *measures = (Measures){.every = every};
-    measures->numbers = memory_allocate(number_count(points, recent, true), sizeof(int64_t), error);
-    return measures->numbers != NULL;
+    int64_t ring_size = run->stop_when_settled ? max_period_in_place(run->max_period) : 0;
+    *measures = (Measures){.every = every, .points = points, .ring_size = ring_size, .has_twin = true};
+    TRY(allocate_arrays(measures, error));
+    measures->has_twin = false; /* There is room for a twin, but each member says whether it has one. */
+    return true;
 }
 
 void measures_free(Measures *measures)
 {
-    free(measures->numbers);
+    free(measures->series);
+    free(measures->ring);
+    free(measures->damage);
+    free(measures->stored);
     free(measures->long_cycle);
 }
 
@@ -93,13 +84,18 @@ static void set_limit(Measures *measures, int64_t limit)
     measures->limit = limit;
     measures->points = measures_points(measures->every, limit);
     measures->tail_start = limit == FOREVER ? FOREVER : limit - tail_length(limit);
-    measures->count = number_count(measures->points, measures->recent, measures->has_twin);
 }
 
 static void reset(Measures *measures)
 {
-    memset(measures->numbers, 0, (size_t)measures->count * sizeof(int64_t));
-    extras_of(measures)->last = (Sample){-1, -1};
+    measures->sums = (Sample){0};
+    measures->squares[0] = measures->squares[1] = 0;
+    memset(measures->series, 0, (size_t)measures->points * sizeof(Sample));
+    memset(measures->ring, 0, (size_t)measures->ring_size * sizeof(Sample));
+    measures->at_limit = (Sample){-1, -1};
+    if (measures->has_twin)
+        memset(measures->damage, 0, (size_t)measures->points * sizeof(int64_t));
+    measures->latest_damage = 0;
 }
 
 /* Adds a sample to the sums, and the square of its changes to `squares`. Release 1.1.0 did not store the sum
@@ -119,14 +115,14 @@ static void add_to_sums(Sample *sums, int64_t squares[2], Sample sample)
  * are filled in from its cycle at the end. Only its damage may still change. */
 static int64_t last_to_measure(const Measures *measures, Settled settled)
 {
-    return settled.period && !measures->recent ? settled.generation : FOREVER;
+    return settled.period && !measures->ring_size ? settled.generation : FOREVER;
 }
 
 /* Puts the latest rows in the ring. A member with a ring counts every generation, so the rows fill
  * consecutive places. */
-static void keep_recent(Measures *measures, const LifeCounts *rows, int64_t count)
+static void fill_ring(Measures *measures, const LifeCounts *rows, int64_t count)
 {
-    int64_t size = measures->recent, first = max64(0, count - size);
+    int64_t size = measures->ring_size, first = max64(0, count - size);
     if (first == count)
         return;
     Sample *ring = ring_at(measures, 0);
@@ -150,28 +146,83 @@ static void take_counts(Measures *measures, const LifeCounts *rows, const int64_
         Sample sample = sample_of(row);
         if (row->generation == due && point < measures->points) {
             if (damage)
-                damage_of(measures)[point] = damage[row - rows];
-            series_of(measures)[point++] = sample;
+                measures->damage[point] = damage[row - rows];
+            measures->series[point++] = sample;
             due = schedule_at(measures->every, point);
         }
         if (row->generation > measures->tail_start && row->generation <= last)
-            add_to_sums(sums_of(measures), extras_of(measures)->squares, sample);
+            add_to_sums(&measures->sums, measures->squares, sample);
         if (damage)
-            damage_of(measures)[measures->points] = damage[row - rows];
+            measures->latest_damage = damage[row - rows];
         if (row->generation == measures->limit)
-            extras_of(measures)->last = sample;
+            measures->at_limit = sample;
     }
-    keep_recent(measures, rows, count);
+    fill_ring(measures, rows, count);
 }
 
-/* Reads the numbers from a checkpoint. If that fails, it tries the shorter array of release 1.1.0. */
-static Verdict read_numbers(Measures *measures, const char *path, Error *error)
+/* Writes samples at `next`, and returns the place after them. */
+static int64_t *pack_samples(int64_t *next, const Sample *samples, int64_t count)
 {
-    Verdict verdict = state_read_measures(path, measures->numbers, measures->count, error);
+    for (int64_t i = 0; i < count; i++) {
+        *next++ = samples[i].population;
+        *next++ = samples[i].changes;
+    }
+    return next;
+}
+
+/* Reads samples from `next`, and returns the place after them. */
+static const int64_t *unpack_samples(const int64_t *next, Sample *samples, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        samples[i].population = *next++;
+        samples[i].changes = *next++;
+    }
+    return next;
+}
+
+/* Fills `stored` from the measures. */
+static void pack(Measures *measures)
+{
+    int64_t *next = pack_samples(measures->stored, &measures->sums, 1);
+    next = pack_samples(next, measures->series, measures->points);
+    next = pack_samples(next, measures->ring, measures->ring_size);
+    next = pack_samples(next, &measures->at_limit, 1);
+    *next++ = measures->squares[0];
+    *next++ = measures->squares[1];
+    if (!measures->has_twin)
+        return;
+    for (int64_t point = 0; point < measures->points; point++)
+        *next++ = measures->damage[point];
+    *next = measures->latest_damage;
+}
+
+/* Fills the measures from `stored`. */
+static void unpack(Measures *measures)
+{
+    const int64_t *next = unpack_samples(measures->stored, &measures->sums, 1);
+    next = unpack_samples(next, measures->series, measures->points);
+    next = unpack_samples(next, measures->ring, measures->ring_size);
+    next = unpack_samples(next, &measures->at_limit, 1);
+    measures->squares[0] = *next++;
+    measures->squares[1] = *next++;
+    if (!measures->has_twin)
+        return;
+    for (int64_t point = 0; point < measures->points; point++)
+        measures->damage[point] = *next++;
+    measures->latest_damage = *next;
+}
+
+/* Reads a checkpoint's /measures into `stored`. If that fails, it tries the shorter array of release 1.1.0,
+ * and sets the numbers that this array lacks to -1. */
+static Verdict read_stored(Measures *measures, const char *path, Error *error)
+{
+    int64_t count = stored_count(measures), old_count = count - NUMBERS_AFTER_RING;
+    Verdict verdict = state_read_measures(path, measures->stored, count, error);
     if (verdict == FILE_GOOD || verdict == FILE_UNREADABLE)
         return verdict;
-    memset(extras_of(measures), -1, sizeof(Extras));
-    return state_read_measures(path, measures->numbers, measures->count - NUMBERS_AFTER_RING, error);
+    for (int64_t i = old_count; i < count; i++)
+        measures->stored[i] = -1;
+    return state_read_measures(path, measures->stored, old_count, error);
 }
 
 /* Copies a checkpoint's measures, which may have been taken under another run.generations. It returns false
@@ -180,21 +231,22 @@ static Verdict read_numbers(Measures *measures, const char *path, Error *error)
  * new limit. */
 static bool adopt_saved(Measures *measures, const Measures *saved, const StateHeader *header)
 {
+    size_t points = (size_t)min64(saved->points, measures->points);
+    reset(measures);
+    memcpy(measures->series, saved->series, points * sizeof(Sample));
+    memcpy(measures->ring, saved->ring, (size_t)measures->ring_size * sizeof(Sample));
+    if (measures->has_twin)
+        memcpy(measures->damage, saved->damage, points * sizeof(int64_t));
     if (saved->limit == measures->limit) {
-        memcpy(measures->numbers, saved->numbers, (size_t)saved->count * sizeof(int64_t));
+        measures->sums = saved->sums;
+        memcpy(measures->squares, saved->squares, sizeof measures->squares);
+        measures->at_limit = saved->at_limit;
+        measures->latest_damage = saved->latest_damage;
         return true;
     }
-    reset(measures);
-    memcpy(series_of(measures), series_of(saved),
-           (size_t)min64(saved->points, measures->points) * sizeof(Sample));
-    memcpy(series_of(measures) + measures->points, series_of(saved) + saved->points,
-           (size_t)measures->recent * sizeof(Sample));
-    if (measures->has_twin)
-        memcpy(damage_of(measures), damage_of(saved),
-               (size_t)min64(saved->points, measures->points) * sizeof(int64_t));
-    if (extras_of(saved)->squares[0] < 0)
-        memset(extras_of(measures)->squares, -1, sizeof extras_of(measures)->squares);
-    return header->generation <= measures->tail_start && !(measures->recent && header->settled.period);
+    if (saved->squares[0] < 0)
+        measures->squares[0] = measures->squares[1] = -1;
+    return header->generation <= measures->tail_start && !(measures->ring_size && header->settled.period);
 }
 
 /* On rank 0. Reads the measures from a checkpoint, and sets header->verdict to say whether the checkpoint can
@@ -202,18 +254,21 @@ static bool adopt_saved(Measures *measures, const Measures *saved, const StateHe
 static bool read_measures(Measures *measures, const char *path, StateHeader *header, Error *error)
 {
     Settings settings;
-    Measures saved = *measures;
+    Measures saved = {
+        .every = measures->every, .ring_size = measures->ring_size, .has_twin = measures->has_twin};
     header->verdict = FILE_UNREADABLE;
     TRY(settings_from_text(&settings, header->provenance.config, path, error));
     set_limit(&saved, settings.run.generations);
     settings_free(&settings);
-    TRY(saved.numbers = memory_allocate(saved.count, sizeof(int64_t), error));
-    header->verdict = read_numbers(&saved, path, error);
+    if (allocate_arrays(&saved, error))
+        header->verdict = read_stored(&saved, path, error);
+    if (header->verdict == FILE_GOOD)
+        unpack(&saved);
     if (header->verdict == FILE_GOOD && !adopt_saved(measures, &saved, header)) {
         error_set(error, STATUS_FAILED, "%s is too late for the new run.generations", path);
         header->verdict = FILE_CORRUPT;
     }
-    free(saved.numbers);
+    measures_free(&saved);
     return header->verdict == FILE_GOOD;
 }
 
@@ -252,7 +307,7 @@ static Due next_measure(void *self, const Job *job)
     if (has_settled_under_chance && !measures->has_twin)
         return (Due){FOREVER, NEVER};
     int64_t all_from = has_settled_under_chance ? measures->limit - 1 : measures->tail_start;
-    bool counts_all = measures->recent || life_generation(job->simulation) >= all_from;
+    bool counts_all = measures->ring_size || life_generation(job->simulation) >= all_from;
     return counts_all ? (Due){FOREVER, 1} : (Due){all_from, measures->every};
 }
 
@@ -267,10 +322,11 @@ static bool note_measures(void *self, Job *job, const Advance *advance, Error *e
 static bool save_measures(void *self, Job *job, LiveState *state, bool is_checkpoint, Error *error)
 {
     (void)job, (void)error;
-    const Measures *measures = self;
+    Measures *measures = self;
     if (is_checkpoint) {
-        state->measures = measures->numbers;
-        state->measure_count = measures->count;
+        pack(measures);
+        state->measures = measures->stored;
+        state->measure_count = stored_count(measures);
     }
     return true;
 }
@@ -278,7 +334,7 @@ static bool save_measures(void *self, Job *job, LiveState *state, bool is_checkp
 void measures_replay(Measures *measures, const Settings *settings, const Plan *plan, const LifeCounts *rows,
                      int64_t count)
 {
-    measures->recent = plan->max_period;
+    measures->ring_size = plan->max_period;
     set_limit(measures, settings->run.generations);
     reset(measures);
     take_counts(measures, rows, NULL, count, FOREVER);
@@ -291,10 +347,10 @@ void measures_observe(Measures *measures, Job *job)
                                         .next_due = next_measure,
                                         .note = note_measures,
                                         .save = save_measures};
-    measures->recent = job->plan->max_period;
+    measures->ring_size = job->plan->max_period;
     measures->has_twin = job->plan->has_twin;
     set_limit(measures, job->settings->run.generations);
-    job->added_bytes += measures->count * (int64_t)sizeof(int64_t);
+    job->added_bytes += stored_count(measures) * (int64_t)sizeof(int64_t);
     job_observe(job, &calls, measures);
 }
 
@@ -303,8 +359,8 @@ void measures_observe(Measures *measures, Job *job)
  * population, and the changes may have a longer one. */
 static int64_t period_of_counts(const Measures *measures, Settled settled)
 {
-    return settled.period <= measures->recent ? max64(settled.period, settled.count_period)
-                                              : settled.count_period;
+    return settled.period <= measures->ring_size ? max64(settled.period, settled.count_period)
+                                                 : settled.count_period;
 }
 
 static bool must_stop(void *context)
@@ -332,7 +388,7 @@ static bool count_cycle(Sample *cycle, int64_t period, LifeSimulation *copy, Err
 bool measures_follow_cycle(Measures *measures, Job *job, Error *error)
 {
     int64_t period = period_of_counts(measures, job->outcome.settled);
-    if (period <= max64(1, measures->recent))
+    if (period <= max64(1, measures->ring_size))
         return true;
     free(measures->long_cycle);
     measures->long_cycle = memory_allocate(period, sizeof(Sample), error);
@@ -356,8 +412,8 @@ static Sample sample_at(const Measures *measures, int64_t generation, Sample mea
         return period > 1 ? measures->long_cycle[generation % period] : (Sample){outcome->population, 0};
     if (!period || generation <= end)
         return measured;
-    return period > measures->recent ? measures->long_cycle[generation % period]
-                                     : *ring_at(measures, end - wrap64(end - generation, period));
+    return period > measures->ring_size ? measures->long_cycle[generation % period]
+                                        : *ring_at(measures, end - wrap64(end - generation, period));
 }
 
 /* Fills in the sums. They cover the last tenth of a member that ran to its limit without a cycle, one period
@@ -366,8 +422,8 @@ static void take_sums(const Measures *measures, const Outcome *outcome, MemberRe
                       int64_t *squares)
 {
     int64_t end = outcome->generation;
-    Sample sums = *sums_of(measures);
-    memcpy(squares, extras_of(measures)->squares, sizeof extras_of(measures)->squares);
+    Sample sums = measures->sums;
+    memcpy(squares, measures->squares, sizeof measures->squares);
     if (outcome->stop.reason == STOP_GENERATIONS && outcome->settled.period <= 1) {
         int64_t measured = clamp64(last_to_measure(measures, outcome->settled), measures->tail_start, end);
         result->samples = tail_length(end);
@@ -375,8 +431,8 @@ static void take_sums(const Measures *measures, const Outcome *outcome, MemberRe
     } else {
         /* Of a member that grows, only the latest generations are known. */
         bool grows = outcome->stop.reason == STOP_GROWING;
-        result->samples =
-            grows ? min64(tail_length(end), measures->recent) : period_of_counts(measures, outcome->settled);
+        result->samples = grows ? min64(tail_length(end), measures->ring_size)
+                                : period_of_counts(measures, outcome->settled);
         sums = (Sample){0};
         squares[0] = squares[1] = min64(0, squares[0]);
         for (int64_t ahead = 1; ahead <= result->samples; ahead++)
@@ -398,18 +454,18 @@ void measures_take(const Measures *measures, const Outcome *outcome, MemberRows 
                          : measures->points;
     for (int64_t point = 0; point < result->points; point++) {
         int64_t generation = outcome->settled.period ? schedule_at(measures->every, point) : 0;
-        Sample sample = sample_at(measures, generation, series_of(measures)[point], outcome);
+        Sample sample = sample_at(measures, generation, measures->series[point], outcome);
         member_values(rows, index, MEMBER_POPULATION)[point] = sample.population;
         member_values(rows, index, MEMBER_CHANGES)[point] = sample.changes;
     }
     if (measures->has_twin) {
-        memcpy(member_values(rows, index, MEMBER_DAMAGE), damage_of(measures),
+        memcpy(member_values(rows, index, MEMBER_DAMAGE), measures->damage,
                (size_t)measures->points * sizeof(int64_t));
-        *member_values(rows, index, MEMBER_LAST_DAMAGE) = damage_of(measures)[measures->points];
+        *member_values(rows, index, MEMBER_LAST_DAMAGE) = measures->latest_damage;
     }
     if (measures->limit == FOREVER)
         return;
-    Sample last = sample_at(measures, measures->limit, extras_of(measures)->last, outcome);
+    Sample last = sample_at(measures, measures->limit, measures->at_limit, outcome);
     *member_values(rows, index, MEMBER_LAST_POPULATION) = last.population;
     *member_values(rows, index, MEMBER_LAST_CHANGES) = last.changes;
 }

@@ -16,10 +16,20 @@ typedef struct {
     int64_t limit;         /* the member's run.generations */
     int64_t tail_start;    /* the sums are of the generations after this one */
     /* The size of the ring that keeps the latest generations, or 0 if the member has no finder. */
-    int64_t recent;
+    int64_t ring_size;
     bool has_twin;
-    /* All that has been measured, as one array of `count` numbers, so that a checkpoint can store it. */
-    int64_t *numbers, count;
+
+    /* What has been measured so far. */
+    Sample sums;
+    /* The sum of the squared changes, which is squares[0] * 2^62 + squares[1]. /extra/changes_squares stores
+     * it in the same way. Both numbers are -1 if the sum is unknown. */
+    int64_t squares[2];
+    Sample *series, *ring;
+    Sample at_limit;       /* the sample of generation `limit`, or -1s if that has not been measured */
+    int64_t *damage;       /* at each point of the series; used only with a twin */
+    int64_t latest_damage; /* in the last generation that was counted */
+
+    int64_t *stored;    /* room for all of that in the form of a checkpoint's /measures */
     Sample *long_cycle; /* one period of samples if the ring is too short for that, or else NULL */
 } Measures;
 
