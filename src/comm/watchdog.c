@@ -1,13 +1,13 @@
 /* A thread counts the ticks since the main thread's last heartbeat, and ends the process at the limit. It
- * never calls MPI: even under MPI_THREAD_MULTIPLE, Open MPI corrupts its heap if one thread calls it while
+ * never calls MPI: even under MPI_THREAD_MULTIPLE, Open MPI corrupts its heap if one thread calls MPI while
  * another is in MPI-IO. Ticks are counted in place of seconds, so the time for which a job was suspended
  * counts as one tick.
  *
  * A rank that waits for another has no progress of its own, yet the job is healthy while the other works, as
  * rank 0 does when it reads a huge pattern. So the ranks form a binary tree, and once a tick each main thread
  * sends its parent and children a pulse. A pulse says whether any rank on the sender's side of the tree has
- * worked since the last one, and such news counts as progress for a rank that waits. A rank whose pulses
- * cease is stopped or cut off, and is named by its parent. */
+ * worked since the last pulse. Such news counts as progress for a rank that waits. If a rank's pulses
+ * cease, it has been stopped or cut off, and its parent names it in the error message. */
 #include "watchdog.h"
 
 #include "base/heartbeat.h"
@@ -58,12 +58,14 @@ struct Watchdog {
     Peer peers[3];
 
     /* The thread counts these up, and the main thread sets them back to 0. */
-    _Atomic int64_t ticks_without_heartbeat, ticks_without_progress, ticks_without_pulse;
+    _Atomic int64_t ticks_without_heartbeat; /* since the main thread last worked, or waited for a rank */
+    _Atomic int64_t ticks_without_progress;  /* since this rank last worked, or had news that another did */
+    _Atomic int64_t ticks_without_pulse;     /* since the main thread last exchanged pulses */
 
     /* What the main thread was last doing, for the message. */
     _Atomic int64_t awaited_rank;
-    _Atomic bool is_at_file;
-    pthread_mutex_t mutex; /* for the path and the peers' last pulses */
+    _Atomic bool is_at_file; /* it was working on the file in `path` */
+    pthread_mutex_t mutex;   /* for the path and the peers' last pulses */
     char path[ERROR_MESSAGE_SIZE / 2];
 };
 
@@ -180,7 +182,7 @@ static void tick(void *context)
 
 /* Finds this rank's parent and children, and trades the first pulses, which tell each rank its peers'
  * hosts. */
-static void meet_peers(Watchdog *watchdog)
+static void find_peers(Watchdog *watchdog)
 {
     Team *team = watchdog->team;
     int64_t ranks[] = {team->rank ? (team->rank - 1) / 2 : team->size, 2 * team->rank + 1,
@@ -207,7 +209,7 @@ Watchdog *watchdog_start(Team *team, void (*end_process)(void *context, const Er
                            .context = context,
                            .mutex = PTHREAD_MUTEX_INITIALIZER};
     (void)gethostname(watchdog->pulse.host, HOST_NAME_MAX); /* messages can do without it */
-    meet_peers(watchdog);
+    find_peers(watchdog);
     if (team->size > 1)
         watchdog->queue = queue_open(team, sizeof(Pulse), error);
     if (team->size > 1 && !watchdog->queue) {
@@ -220,7 +222,7 @@ Watchdog *watchdog_start(Team *team, void (*end_process)(void *context, const Er
 
 bool watchdog_set_limit(Watchdog *watchdog, double seconds, Error *error)
 {
-    /* The ranks meet first, so that none expects pulses faster than another sends them. */
+    /* The ranks agree on the limit first, so that none expects pulses faster than another sends them. */
     team_max(watchdog->team, &seconds, 1);
     ticker_stop(&watchdog->ticker);
     watchdog->limit = seconds;

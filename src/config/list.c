@@ -1,4 +1,4 @@
-/* A list is cut at its bars into values and ranges. Each value goes through its setting's own reader and
+/* A list is cut at each | into values and ranges. Each value goes through its setting's own reader and
  * writer, so a list takes every spelling that the setting does.
  *
  * A range is counted out in whole numbers. For fractions, its three numbers are first scaled by the least
@@ -23,7 +23,7 @@ typedef struct {
     const Setting *setting;
     const char *folder;
     List *list;
-    Text found;
+    Text waiting; /* the values so far; see list_add */
     Spans *spans; /* where the seeds go in a list of spans; NULL for any other list */
 } Parser;
 
@@ -108,9 +108,9 @@ bool list_finish(List *list, Text *waiting, Error *error)
     return list->values != NULL;
 }
 
-/* Whether the canonical spelling says all that the rule said. It never has a grid, and may lack the
- * neighbours. */
-static bool is_whole_spelling(const char *spelling, const ParsedRule *rule)
+/* Whether a rule's canonical spelling says all that the user's text said. That spelling never gives the
+ * universe's size, as a suffix such as :T100,100 does, and it may leave out which cells are neighbours. */
+static bool is_complete_spelling(const char *spelling, const ParsedRule *rule)
 {
     ParsedRule again;
     return !rule->has_size && rule_parse(spelling, &again, &(Error){0}) &&
@@ -128,7 +128,7 @@ static char *spelling_of(const Parser *parser, const char *text, Error *error)
         (!(provisional.random_seed || provisional.settings.start.chance_seed.kind == CHANCE_SEED_RANDOM) ||
          refuse(error, "a study lists its seeds; write a range such as 1 .. 100"));
     char *spelling = ok ? setting_value_text(setting, &provisional.settings, error) : NULL;
-    if (spelling && setting->type == &rule_type && !is_whole_spelling(spelling, &provisional.rule)) {
+    if (spelling && setting->type == &rule_type && !is_complete_spelling(spelling, &provisional.rule)) {
         free(spelling);
         spelling = memory_copy_text(text, error);
     }
@@ -144,13 +144,14 @@ static bool add_value(Parser *parser, const char *text, Error *error)
     TRY(spelling);
     Whole seed = strtoull(spelling, NULL, 10);
     if (!parser->spans)
-        list_add(parser->list, &parser->found, spelling);
+        list_add(parser->list, &parser->waiting, spelling);
     free(spelling);
     return !parser->spans || add_seeds(parser, seed, seed, 1, error);
 }
 
 enum { FIRST, LAST, STEP, RANGE_NUMBERS };
 
+/* Returns number / 10^decimals, rounded as if the user had typed that fraction. */
 static double unscaled(Whole number, int decimals)
 {
     return strtod_l(short_text("%" PRId64 "e-%d", (int64_t)number, decimals).text, NULL, c_locale());
@@ -168,7 +169,7 @@ static bool scale_fractions(char *const texts[RANGE_NUMBERS], Whole numbers[RANG
             numbers[i] = llroundl(fractions[i] * powl(10, *decimals));
             is_exact &= unscaled(numbers[i], *decimals) == fractions[i];
         }
-        /* A step that fills a double, as 1/3 does, has no exact decimals. */
+        /* A step such as 1/3 seems exact once it has as many digits as a double, so 15 digits are refused. */
         if (is_exact && numbers[STEP] < (Whole)1e14)
             return true;
     }
@@ -208,7 +209,7 @@ static bool add_range(Parser *parser, char *text, Error *error)
         return refuse(error, "a list may have at most %d values%s", MOST_VALUES,
                       parser->setting->type == &seed_type ? ", unless study.keep_members = no" : "");
     for (Whole number = numbers[FIRST]; number <= numbers[LAST]; number += numbers[STEP])
-        list_add(parser->list, &parser->found,
+        list_add(parser->list, &parser->waiting,
                  has_fractions ? decimal_text(unscaled(number, decimals)).text
                  : number < 0  ? short_text("%" PRId64, (int64_t)number).text
                                : short_text("%" PRIu64, (uint64_t)number).text);
@@ -227,7 +228,8 @@ static bool add_item(Parser *parser, char *item, Error *error)
 }
 
 /* Whether the user may have put commas or spaces between several values. 100,200,300 would be read as one
- * large number, so it is refused. A group of 000, as in 10,000, can only be part of one number. */
+ * large number, so it is refused. The digits 000 after a comma or space, as in 10,000, can only be part of
+ * one number. */
 static bool may_be_several(const char *text)
 {
     const char *mark = text;
@@ -265,7 +267,7 @@ static const char **sorted_values(const List *list, Error *error)
     return sorted;
 }
 
-/* A member that is there twice would pass for two samples, and make the errors too small. */
+/* A member that is there twice would pass for two samples, and make the standard errors too small. */
 bool list_check_all_differ(const List *list, Error *error)
 {
     const char **sorted = sorted_values(list, error);
@@ -288,7 +290,7 @@ bool list_parse(List *list, const Setting *setting, Value value, bool as_spans, 
     bool ok = copy && add_items(&parser, copy, error);
     free(copy);
     if (!as_spans)
-        return list_finish(list, &parser.found, ok ? error : &(Error){0}) && ok;
+        return list_finish(list, &parser.waiting, ok ? error : &(Error){0}) && ok;
     ok = ok &&
          (spans_sort(&spans, &twice) || refuse(error, "it has the value %" PRIu64 " twice; keep one", twice));
     take_spans(list, spans);

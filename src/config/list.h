@@ -9,14 +9,16 @@ enum { MOST_LISTS = 40, MOST_VALUES = 10000000, MOST_SPANS = 100000 };
 /* The values are spelt as used.ini spells them. Each takes `width` bytes, padded with
  * zeros, so that a million seeds are one small block to send or to store. */
 typedef struct {
-    int64_t setting; /* its row in the table */
+    int64_t setting; /* its index in setting_table */
     int64_t count, width;
     char *values;
     /* A soup search may have any number of seeds, so its list of seeds is stored as spans (base/spans.h).
      * Then this is the number of spans, `values` points to them, and `width` is 0. In any other list it is
      * 0. */
     int64_t spans;
-    int64_t leader_distance; /* how many places before it is the list that it follows; see together.h */
+    /* Lists may vary together, and one of them then leads the others (together.h). This is the list's place
+     * minus its leader's place, or 0 if it follows no other list. */
+    int64_t leader_distance;
 } List;
 
 /* All lists of a study. They are in the order of the table of settings, except that start.seed is last. A

@@ -1,7 +1,8 @@
-/* A whole row of the grid has one height, and is as slow as its slowest rank. So that rank's load is the
- * row's. A column's load is the most by which one of its ranks stands out within its row, which keeps one
- * slow rank from being relieved twice. The load of a row or column is spread over its cells as the work in
- * its blocks is, and the new cuts divide the total into equal parts.
+/* A rank's load is the cost of stepping its block. All blocks in a row of the grid have one height, and the
+ * row is as slow as its slowest rank. So that rank's load is the row's. For the columns, each rank's load is
+ * first divided by its row's, and a column gets the largest of these ratios. Otherwise one slow rank would
+ * lose both rows and columns for the same excess. The load of a row or column is spread over its cells
+ * according to its blocks' profiles (partition.h), and the new cuts divide the total into equal shares.
  *
  * No rank sees the others' profiles. All cuts of an axis are found together by bisection, with one sum over
  * the ranks for each halving, so the universe's size hardly matters. The sums are of integers, and so all
@@ -14,9 +15,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A grid with more than MOST_CUTS cuts along an axis has its rows or columns in groups, and only the cuts
- * between the groups are chosen. */
-enum { MOST_BINS = 1 << 16, GROUPS = MOST_CUTS + 1 };
+enum { MOST_BINS = 1 << 16 }; /* in a Profile */
+
+/* A "part" is one row or one column of the grid. A "group" is the parts between two chosen cuts. It is a
+ * single part, unless the axis would need more than MOST_CUTS cuts. */
+enum { MOST_GROUPS = MOST_CUTS + 1 };
 
 /* Loads are summed as integers, in which the heaviest load is this many units. */
 static const double LOAD_UNITS = 1e12;
@@ -70,6 +73,7 @@ bool profiles_take(Profiles *profiles, Subdomain *own, Subdomain *twin, Error *e
     const Block *block = subdomain_to_read(own), *twin_block = twin ? subdomain_to_read(twin) : NULL;
     if (!block)
         return true;
+    /* If settled cells are skipped, the work lies where the live cells are. Otherwise it is even. */
     bool skips = own->plan->skips && backend_can_skip(own->plan->backend);
     Region region = own->region,
            bounds = skips ? occupied_bounds(own) : (Region){0, 0, region.rows, region.columns};
@@ -114,19 +118,19 @@ typedef struct {
     Team *team;
     Axis axis;
     const Profile *profile;
-    double weight; /* this rank's part of the total */
-    int64_t groups, parts, cells;
-} Sharing;
+    double weight;                /* this rank's share of the axis's total load, in LOAD_UNITS */
+    int64_t groups, parts, cells; /* how many there are along the axis */
+} Bisection;
 
 /* Collective. Sets weights[i] to the weight of all ranks that lies before cells[i] along the axis. The last
  * entry gets the weight of the whole universe. */
-static void weigh(const Sharing *sharing, const int64_t *cells, uint64_t *weights)
+static void weigh(const Bisection *bisection, const int64_t *cells, uint64_t *weights)
 {
-    for (int64_t i = 0; i < sharing->groups; i++)
+    for (int64_t i = 0; i < bisection->groups; i++)
         weights[i] =
-            (uint64_t)(sharing->weight *
-                       share_before(sharing->profile, i + 1 < sharing->groups ? cells[i] : INT64_MAX));
-    team_sum(sharing->team, weights, sharing->groups);
+            (uint64_t)(bisection->weight *
+                       share_before(bisection->profile, i + 1 < bisection->groups ? cells[i] : INT64_MAX));
+    team_sum(bisection->team, weights, bisection->groups);
 }
 
 static int64_t parts_in(const Decomposition *cut, Axis axis, int64_t group)
@@ -135,14 +139,14 @@ static int64_t parts_in(const Decomposition *cut, Axis axis, int64_t group)
 }
 
 /* The weight of the heaviest row or column of the grid. */
-static double heaviest(const Sharing *sharing, const Decomposition *cut)
+static double heaviest(const Bisection *bisection, const Decomposition *cut)
 {
-    uint64_t weights[GROUPS];
-    weigh(sharing, cut->cuts[sharing->axis].at, weights);
+    uint64_t weights[MOST_GROUPS];
+    weigh(bisection, cut->cuts[bisection->axis].at, weights);
     double most = 1;
-    for (int64_t i = 0; i < sharing->groups; i++)
+    for (int64_t i = 0; i < bisection->groups; i++)
         most = fmax(most, ((double)weights[i] - (double)(i ? weights[i - 1] : 0)) /
-                              (double)parts_in(cut, sharing->axis, i));
+                              (double)parts_in(cut, bisection->axis, i));
     return most;
 }
 
@@ -162,23 +166,24 @@ static bool keep_cuts_apart(Decomposition *cut, const Plan *plan, Axis axis)
 
 /* Collective. Finds all cuts of the axis at once, one bit of their positions at a time. Each cut gets the
  * last position before which the weight does not exceed the share of the parts before it. */
-static void place_cuts(const Sharing *sharing, Decomposition *cut, double by_area)
+static void place_cuts(const Bisection *bisection, Decomposition *cut, double by_area)
 {
-    int64_t *at = cut->cuts[sharing->axis].at, count = sharing->groups - 1;
-    int64_t unit = sharing->axis == AXIS_COLUMNS ? COLUMN_UNIT : 1, step = unit, tried[GROUPS] = {0};
-    uint64_t weights[GROUPS];
-    while (2 * step < sharing->cells)
+    int64_t *at = cut->cuts[bisection->axis].at, count = bisection->groups - 1;
+    int64_t unit = bisection->axis == AXIS_COLUMNS ? COLUMN_UNIT : 1, step = unit, tried[MOST_GROUPS] = {0};
+    uint64_t weights[MOST_GROUPS];
+    while (2 * step < bisection->cells)
         step *= 2;
     for (int64_t i = 0; i < count; i++)
         at[i] = 0;
     for (; step >= unit; step /= 2) {
         for (int64_t i = 0; i < count; i++)
             tried[i] = at[i] + step;
-        weigh(sharing, tried, weights);
+        weigh(bisection, tried, weights);
         for (int64_t i = 0; i < count; i++) {
             double share = (1 - by_area) * (double)weights[i] / (double)weights[count] +
-                           by_area * (double)tried[i] / (double)sharing->cells;
-            if (share * (double)sharing->parts <= (double)decomposition_group_part(cut, sharing->axis, i + 1))
+                           by_area * (double)tried[i] / (double)bisection->cells;
+            if (share * (double)bisection->parts <=
+                (double)decomposition_group_part(cut, bisection->axis, i + 1))
                 at[i] = tried[i];
         }
     }
@@ -207,8 +212,8 @@ static double partition_axis(Decomposition *cut, const Subdomain *own, const Pro
     cut_everywhere(cut, &plan->cut, axis);
     int64_t groups = cut->cuts[axis].count + 1;
     int64_t group = decomposition_group_of(cut, axis, axis == AXIS_ROWS ? rank / across : rank % across);
-    double most[GROUPS] = {0}, mean = 0;
-    uint64_t sums[GROUPS] = {0};
+    double most[MOST_GROUPS] = {0}, mean = 0;
+    uint64_t sums[MOST_GROUPS] = {0};
     most[group] = *load;
     sums[group] = (uint64_t)(*load * LOAD_UNITS) + 1;
     team_max(own->team, most, groups);
@@ -216,21 +221,21 @@ static double partition_axis(Decomposition *cut, const Subdomain *own, const Pro
     for (int64_t i = 0; i < groups; i++)
         mean += most[i] / (double)groups;
     double of_group = *load * LOAD_UNITS / (double)sums[group];
-    Sharing sharing = {own->team,
-                       axis,
-                       &profiles->along[axis],
-                       of_group * most[group] * LOAD_UNITS * (double)parts_in(cut, axis, group),
-                       groups,
-                       extent_along(cut->grid, axis),
-                       extent_along(cut->universe, axis)};
+    Bisection bisection = {own->team,
+                           axis,
+                           &profiles->along[axis],
+                           of_group * most[group] * LOAD_UNITS * (double)parts_in(cut, axis, group),
+                           groups,
+                           extent_along(cut->grid, axis),
+                           extent_along(cut->universe, axis)};
     /* A very light row will take over cells from heavier rows, so its present cells say little about where
      * the columns should be cut. Dividing by at least half the mean keeps its weight low. */
     *load /= fmax(most[group], mean / 2);
     if (groups > 1) {
-        double before = heaviest(&sharing, cut);
-        place_cuts(&sharing, cut, by_area);
+        double before = heaviest(&bisection, cut);
+        place_cuts(&bisection, cut, by_area);
         if (keep_cuts_apart(cut, plan, axis))
-            return before / heaviest(&sharing, cut);
+            return before / heaviest(&bisection, cut);
     }
     cut->cuts[axis] = plan->cut.cuts[axis];
     return 1;
@@ -248,8 +253,8 @@ double partition(Decomposition *cut, const Subdomain *own, const Profiles *profi
     return gain * partition_axis(cut, own, profiles, AXIS_COLUMNS, &load, by_area);
 }
 
-/* Returns the last position along the axis, in whole bytes, before which at most `wanted` of the places
- * lie. */
+/* Returns the last position along the axis, a multiple of COLUMN_UNIT, before which at most `wanted` of the
+ * places lie. */
 static int64_t cut_after(const Cell *places, int64_t count, Axis axis, int64_t wanted)
 {
     int64_t at = 0;

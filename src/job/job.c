@@ -69,7 +69,7 @@ bool job_describe(Job *job, Error *error)
 
 /* ---- Polls: ranks see clocks, signals and files at different times, so they decide together ---- */
 
-/* The exit gets 0.3 s, plus 2% of the wall time up to 30 s. */
+/* The process's exit gets 0.3 s, plus 2% of the wall time. That second part is at most 30 s. */
 double walltime_margin(double walltime)
 {
     return 0.3 + fmin(0.02 * walltime, 30);
@@ -89,6 +89,7 @@ static bool is_out_of_time(const Job *job, double ending_seconds)
  * need for attention in the job. It returns true if there is a failure or a reason to stop. */
 static bool hold_vote(void *context)
 {
+    /* The ranks vote on these topics, and the highest value of each wins. Each observer has an ATTENTION. */
     enum { FAILED, REASON, SIGNAL, ATTENTION, TOPICS = ATTENTION + MOST_OBSERVERS };
     Job *job = context;
     double topics[TOPICS] = {0}, ending_seconds = 0;
@@ -134,7 +135,8 @@ static bool must_pause(void *context)
     return pauses;
 }
 
-static bool polls_are_sound(const Job *job, Error *error)
+/* Fails with the error of an earlier poll, if one has failed. */
+static bool check_poll_failure(const Job *job, Error *error)
 {
     if (job->poll_failure.status != STATUS_OK)
         *error = job->poll_failure;
@@ -143,7 +145,7 @@ static bool polls_are_sound(const Job *job, Error *error)
 
 static bool act_on_poll(Job *job, Error *error)
 {
-    TRY(polls_are_sound(job, error));
+    TRY(check_poll_failure(job, error));
     for (Observer *each = job->observers; each < job->observers + job->observer_count; each++) {
         bool attends = each->needs_attention;
         each->needs_attention = false;
@@ -170,7 +172,7 @@ static void begin_setup_polls(Job *job)
 static bool end_setup_polls(Job *job, bool ok, Error *error)
 {
     setup_set_poll(NULL, NULL);
-    return polls_are_sound(job, error) && ok;
+    return check_poll_failure(job, error) && ok;
 }
 
 bool job_open_pattern(Job *job, const char *value, Error *error)
@@ -237,7 +239,7 @@ static bool advance_to_next_pause(Job *job, Error *error)
     bool has_advanced =
         simulation_advance(simulation, due.generation - from,
                            due.count_every == NEVER ? NULL : &advance.counts, advance.damage, form, error);
-    /* An interruption by a poll and an outgrown limit both leave a sound simulation. */
+    /* The simulation is still usable if a poll has interrupted it, or the pattern has outgrown a limit. */
     TRY(has_advanced || error->status == LIFE_INTERRUPTED || simulation->limit_error.status != STATUS_OK);
     if (simulation->limit_error.status != STATUS_OK)
         job->outcome.stop = (Stop){STOP_OUTGROWN, 0};
@@ -316,16 +318,18 @@ bool job_take_census(Job *job, LifeCensus **census, Error *error)
     life_set_poll(job->simulation, hold_vote, job);
     *census =
         life_census_up_to(job->simulation, max64(AUTO_MAX_PERIOD, job->settings->run.max_period), error);
-    return *census || (error->status == LIFE_INTERRUPTED && polls_are_sound(job, error));
+    return *census || (error->status == LIFE_INTERRUPTED && check_poll_failure(job, error));
 }
 
 void job_note_sum(Job *job, CellSum sum)
 {
     job->summed_generation = life_generation(job->simulation);
     job->outcome.population = (int64_t)sum.population;
-    bool is_tree = job->plan->leaps && sum.population > MOST_CELLS_WITHOUT_TREE;
-    job->outcome.checksum =
-        is_tree ? (ShortText){""} : checksum_text(sum, job->summed_generation, &job->settings->universe);
+    /* HashLife saves so many cells as a tree, and the outcome then has no checksum of the cells. */
+    bool is_large_tree = job->plan->leaps && sum.population > MOST_CELLS_WITHOUT_TREE;
+    job->outcome.checksum = is_large_tree
+                                ? (ShortText){""}
+                                : checksum_text(sum, job->summed_generation, &job->settings->universe);
 }
 
 Seconds job_seconds(const Job *job)

@@ -1,7 +1,7 @@
-/* A job is settings and a list of observers. It makes a simulation, advances it to the next generation at
- * which an observer is due, and pauses there to call the observers. It repeats this until the run ends or is
- * stopped. Whatever is recorded, saved or shown is an observer's work. A lone run, a study's member and the
- * benchmark differ only in their observers:
+/* A job consists of settings and a list of observers. It makes a simulation, advances it to the next
+ * generation at which an observer is due, and pauses there to call the observers. It repeats this until the
+ * run ends or is stopped. Whatever is recorded, saved or shown is an observer's work. A lone run, a study's
+ * member and the benchmark differ only in their observers:
  *
  *     Job job = {.team = ..., .settings = ..., .plan = ...};
  *     job_observe(&job, &calls, &mine);
@@ -35,8 +35,8 @@ typedef struct {
     /* Whether the counts and the damage are totals, or only this rank's shares. They are shares if every
      * observer that counts has `takes_shares`. */
     CountForm form;
-    bool has_moved; /* a new generation was reached, which is not so while the finder computes old ones again
-                     */
+    /* Whether a new generation was reached. That is not so while the finder computes old ones again. */
+    bool has_moved;
 } Advance;
 
 /* One observer's answer to a poll, on one rank. */
@@ -93,7 +93,7 @@ struct Job {
     const Log *log;
     double start_time;             /* the moment from which run.walltime counts */
     const atomic_int *stop_signal; /* the first signal to stop that this process got, or 0 */
-    const Settings *settings;      /* only rank 0 has the pattern and the flips */
+    const Settings *settings;      /* only rank 0 has the pattern and the list of cells to invert */
     const Plan *plan;              /* has the first cuts; the simulation's own plan has the present cuts */
     StartPattern *pattern;         /* opened and placed */
     int64_t added_bytes;           /* the most that observers add to a checkpoint */
@@ -156,7 +156,8 @@ bool job_describe(Job *job, Error *error);
 /* Lets every observer prepare for a state that is about to be written. */
 bool job_prepare_state(Job *job, LiveState *state, bool is_checkpoint, Error *error);
 
-/* Not collective: puts the sum of the present cells in the outcome. */
+/* Not collective: puts the population and the checksum of the present cells, which `sum` gives, in the
+ * outcome. */
 void job_note_sum(Job *job, CellSum sum);
 
 /* Not collective, and not during a poll: where this rank's time has gone so far. */
@@ -182,8 +183,8 @@ static inline bool job_is_saved(const Job *job)
     return job->last_checkpoint == life_generation(job->simulation) && !job->has_unsaved_work;
 }
 
-/* Returns a repeat that a state records if run.stop_when_settled makes it a reason to stop, and otherwise a
- * Settled of zeros. */
+/* `settled` is the repeat that a saved state records. Returns that repeat if run.stop_when_settled makes it a
+ * reason to stop, and otherwise a Settled of zeros. */
 static inline Settled settled_to_stop_at(Settled settled, const RunSettings *run)
 {
     StopWhen needed = settled.is_population_only ? STOP_WHEN_POPULATION_REPEATS : STOP_WHEN_STATE_REPEATS;

@@ -1,5 +1,6 @@
-/* Rank 0 keeps the list of members, and also runs members like any other rank. It answers messages between
- * two members, and at a running member's polls, which come about a hundred times a second.
+/* Rank 0 keeps the list of members, and also runs members like any other rank. It answers messages after
+ * each of its own members, and at a running member's polls, which in a study come about a hundred times a
+ * second.
  *
  * A group that is free asks for as much work as it has lately done in half a second, so waiting for the
  * answer costs it about 1%. Long members therefore go out one at a time, to whichever group is free. Towards
@@ -23,8 +24,9 @@ typedef struct {
 
 static const double BATCH_SECONDS = 0.5;
 
-/* In a search, a combination's turn lasts this many batches for each group. Shorter turns would cost time,
- * because a group that changes its combination forgets the objects that it has met. */
+/* In a search, the combinations take turns at being handed out. A turn lasts this many batches for each
+ * group. Shorter turns would cost time, because a group that changes its combination forgets the objects that
+ * it has met. */
 enum { BATCHES_PER_TURN = 20 };
 
 /* A kill loses what was computed since the last meeting, so meetings should be frequent. They get 1% of the
@@ -85,8 +87,8 @@ static void end_turn(Dispatch *dispatch)
         dispatch->first_left += rest;
 }
 
-/* Returns the next range of members that study.h5 lacks. Once the present range is used up, the first
- * postponed range takes its place. At least one member must be left. */
+/* On rank 0. Returns the next range of members that study.h5 lacks. Once the present range is used up, the
+ * first postponed range takes its place. At least one member must be left. */
 static NumberSpan next_missing(Dispatch *dispatch)
 {
     for (Spans *postponed = &dispatch->postponed;;) {
@@ -129,10 +131,10 @@ static DispatchMessage next_batch(Dispatch *dispatch, int64_t wanted)
 
 static void call_meeting(Dispatch *dispatch)
 {
-    for (int64_t rank = 0; !dispatch->is_calling && rank < dispatch->groups.ranks;
+    for (int64_t rank = 0; !dispatch->has_called_meeting && rank < dispatch->groups.ranks;
          rank += dispatch->groups.ranks_per_member)
         post(dispatch, rank, (DispatchMessage){.kind = MEET});
-    dispatch->is_calling = true;
+    dispatch->has_called_meeting = true;
 }
 
 bool dispatch_poll(Dispatch *dispatch)
@@ -173,7 +175,7 @@ void dispatch_request_meeting(Dispatch *dispatch)
 
 void dispatch_end_meeting(Dispatch *dispatch, double seconds)
 {
-    dispatch->is_calling = dispatch->has_requested_meeting = false;
+    dispatch->has_called_meeting = dispatch->has_requested_meeting = false;
     dispatch->next_meeting =
         clock_seconds() + fmin(fmax(seconds / MEETING_SHARE, LEAST_GAP_SECONDS), MOST_GAP_SECONDS);
 }

@@ -28,8 +28,9 @@ typedef struct {
     /* On a group's first rank: the members of its batch that it has not taken yet, from `next` up to but not
      * including `end`, and the weight of the members that it has taken. */
     int64_t next, end, weight;
-    double received; /* when the batch came, by clock_seconds */
-    bool is_waiting, has_run_out;
+    double received;  /* when the batch came, by clock_seconds */
+    bool is_waiting;  /* it has asked for a batch, and has no answer yet */
+    bool has_run_out; /* no more members will come to this group */
 
     /* On rank 0. */
     const StudyContents *contents; /* what study.h5 had when the job began */
@@ -39,8 +40,7 @@ typedef struct {
      * groups have been told that no member is left. */
     int64_t left, batches, finished_groups;
     double next_meeting;
-    /* a meeting has been called, and has not ended yet */
-    bool is_calling;
+    bool has_called_meeting; /* and that meeting has not ended yet */
 } Dispatch;
 
 /* Collective. Opens the queue of messages between rank 0 and the groups. The header and the contents must

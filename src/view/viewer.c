@@ -1,5 +1,6 @@
-/* Handles the user's keys, moves and zooms the view, and times the frames. A frame is one drawn picture.
- * The scene is the region of the universe in which the view can move. */
+/* Handles the user's keys, moves and zooms the view, and times the frames. A frame here is one drawn
+ * picture. The scene is the region of the universe in which the view can move. On the plane, the view
+ * follows the focus (focus.h), whose "bulk" is the box around all cells but those far from the majority. */
 #include "view/viewer.h"
 
 #include "base/clock.h"
@@ -13,9 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* In seconds: the longest wait before the keys are read again, how late a frame may be before it is overdue,
+ * and how long a notice stays in the status line. */
 static const double LONGEST_WAIT = 0.02, MOST_LATENESS = 0.05, NOTICE_SECONDS = 4;
 
-/* Each step doubles the speed: below 0 frames last longer, above it they are more generations apart. */
+/* The limits of Viewer.speed. At a speed s below 0, a frame lasts 2^-s times as long as usual. Above 0, the
+ * frames are 2^s generations apart. */
 enum { SLOWEST = -6, FASTEST = 20 };
 
 enum { LEAST_WINDOW_CELLS = 128 };
@@ -23,16 +27,17 @@ enum { LEAST_WINDOW_CELLS = 128 };
 struct Viewer {
     Screen *screen;
     Region scene;   /* as in Viewport */
-    int64_t origin; /* universe_origin() */
+    int64_t origin; /* the row and column that the user calls 0; it is 0 except on the plane */
     Focus focus;    /* off the plane, both of its regions are the universe */
     int zoom;
     bool fits_screen; /* the zoom follows the screen's size and the focus, until the user zooms */
     bool has_panned;  /* the user has panned since zooming; until then, the focus's median is kept in sight */
-    double row,
-        column; /* the top-left cell that is shown, in the scene; a slow drag moves it by less than one */
+    /* The top-left cell that is shown, in the scene. A slow drag moves it by less than one cell. */
+    double row, column;
     double fps;
     int speed;
-    bool is_paused, is_stale;
+    bool is_paused;
+    bool is_stale; /* the screen needs drawing again, even in the same generation */
     int64_t drawn_generation;
     double frame_began; /* when the frame was due, so that small delays do not add up */
     char notice[80];
@@ -90,6 +95,8 @@ static void shift(Viewer *viewer, double down, double across)
     viewer->column += across * (double)(level.room.columns * level.tile);
 }
 
+/* Limits the first cell shown along one axis, so that a screen of `room` tiles stays in a scene of `cells`.
+ */
 static double kept_inside(double first, int64_t cells, int64_t room, int64_t tile)
 {
     return fmax(0, fmin(first, (double)((divide_up(cells, tile) - room) * tile)));
@@ -117,8 +124,8 @@ static void centre_on_median(Viewer *viewer, bool is_forced)
     }
 }
 
-/* Once the user zooms, the scene takes in the far cells too, so that these can be reached. It lets go of them
- * when the zoom is again the one that fits the bulk. */
+/* Once the user zooms, the scene takes in the far cells too, so that these can be reached. The scene shrinks
+ * to the bulk when the zoom is again the one that fits the bulk. */
 static void change_zoom(Viewer *viewer, Event event)
 {
     Region whole = region_union(viewer->scene, viewer->focus.bounds);
@@ -234,7 +241,8 @@ Cue viewer_cue(Viewer *viewer, int64_t generation)
     double now = clock_seconds();
     if (viewer->drawn_generation < 0)
         viewer->frame_began = now;
-    /* Keys after one that needs the other ranks wait their turn, so that `n s n` saves the right state. */
+    /* A step, a snapshot or quitting needs all ranks, so any later keys are left for the next cue. The keys
+     * for step, snapshot, step then save the state between the two steps. */
     for (Event event; !cue.generations && !cue.saves_snapshot && !cue.quits &&
                       viewer->screen->next_event(viewer->screen, &event);)
         handle_event(viewer, event, &cue);

@@ -1,4 +1,5 @@
-/* The terminal or the window, its keys and its pace. Only rank 0 has one. */
+/* The viewer shows the live view in the terminal or the window, reads the user's keys, and decides when the
+ * next picture is due. Only rank 0 has a viewer. */
 #pragma once
 
 #include "config/settings.h"
@@ -13,10 +14,10 @@ typedef struct {
     bool saves_snapshot, quits, draws;
     Viewport viewport;
     double seconds;      /* to wait, counted from now; always short */
-    int64_t generations; /* to the next frame, or 0 to ask again */
+    int64_t generations; /* to the next frame, or 0 to call viewer_cue again */
 } Cue;
 
-/* Refuses a display that cannot be had, without opening it. */
+/* Refuses display.mode=window if no window is available. It opens nothing. */
 bool viewer_check(const DisplaySettings *settings, Error *error);
 
 /* NULL on failure. */

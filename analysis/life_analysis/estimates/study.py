@@ -60,6 +60,9 @@ class Study:
 
     A table is a dict of arrays, which pandas.DataFrame takes. In it, what is unknown is NaN.
 
+    A "parameter" is a setting that varies between members. A "source" is one of the studies or runs that were pooled.
+    Where settings vary together, their "leader" is the one whose value decides the others' values.
+
     `rows` has the indices of these members in `members`. A soup search, which has study.keep_members=no, names only
     a few members as examples. Each row of a search then stands for the totals of its whole combination. With
     `are_chosen`, as in the result of longest(), each row stands only for itself.
@@ -72,7 +75,7 @@ class Study:
     def __len__(self) -> int:
         if not self.is_search:
             return len(self.rows)
-        return len(self._kept().rows) + sum(totals.members for totals in self._tallies())
+        return len(self._with_own_results().rows) + sum(totals.members for totals in self._tallies())
 
     @cached_property
     def is_search(self) -> bool:
@@ -86,7 +89,7 @@ class Study:
             raise AnalysisError("a study with study.keep_members=no has no results or series of each member. It gives "
                                 "summary, report, and table with --census, --growth, --longest or --unsettled")
 
-    def _kept(self) -> "Study":
+    def _with_own_results(self) -> "Study":
         """The members that have results of their own. This leaves out the examples that stand for a search's totals."""
         return replace(self, rows=self.rows[self._is_of_source(
             lambda source: self.are_chosen or not isinstance(source, SearchFile))])
@@ -158,7 +161,8 @@ class Study:
         return self.members.settings | sides | self.choice
 
     def parameter(self, name: str) -> str:
-        """The full name of a setting, which may be given by its key alone. Either side stands for a square's size."""
+        """The full name of a setting, which may be given by its key alone. If every universe is square, the
+        rows and the columns both give universe.size."""
         found = full_name(name, self.members.parameters)
         return SIZE if found in SIDES and SIZE in self.members.parameters else found
 
@@ -180,7 +184,7 @@ class Study:
         return values.dtype != object and bool(np.isfinite(values[self.index(parameter)]).all())
 
     def index(self, parameter: str) -> Indices:
-        """For each member, the place of its value among the sorted values of a parameter."""
+        """For each member, the index of its value among the sorted values of a parameter."""
         return self.members.parameters[parameter].index[self.rows]
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -234,7 +238,7 @@ class Study:
         return SharedSeeds(self.index(SEED), np.where(self.members.has_chance[self.rows], draws, own))
 
     def combination_numbers(self) -> Indices:
-        """For each member, the place of its combination."""
+        """For each member, the number of its combination, counted from 0."""
         return np.cumsum(self._differs_from_previous(self.dimensions)) - 1
 
     def combinations(self) -> Iterator["Study"]:
@@ -252,7 +256,7 @@ class Study:
         """A row for each combination, as `life-analysis table --mean` prints it.
 
         `settled_generation` is the mean over the members that settled, and a warning says if that is not all.
-        `susceptibility` and `moment_ratio` are over those that did not, and `surviving` is their share.
+        `susceptibility` and `moment_ratio` are over the members that did not settle, and `surviving` is their share.
         """
         self.warn_of_notes()
         first = self.representatives()
@@ -281,12 +285,13 @@ class Study:
     def _fluctuations(self) -> dict[str, tuple[Reals, Reals]]:
         """The susceptibility, the moment ratio and the surviving share of each combination, each with its error.
 
-        The first two are over the members that did not settle. A member's generations are correlated, so the errors
-        come from the scatter of whole members.
+        The susceptibility is the number of cells times the variance of the activity. The moment ratio is the mean
+        squared activity over the square of the mean activity. Both are over the members that did not settle. A member's
+        generations are correlated, so the errors come from the scatter of whole members.
         """
         outcomes = self.members.outcomes[self.rows]
-        counts = knows_survival(outcomes) & (outcomes["ending"] == UNSETTLED) & ~np.isnan(outcomes["activity"])
-        first, second = (np.where(counts, outcomes[name], np.nan) for name in ("activity", "activity_square"))
+        is_used = knows_survival(outcomes) & (outcomes["ending"] == UNSETTLED) & ~np.isnan(outcomes["activity"])
+        first, second = (np.where(is_used, outcomes[name], np.nan) for name in ("activity", "activity_square"))
         cells, combination = self._cells(), self.combination_numbers()
         is_known = ~np.isin(combination, combination[~knows_survival(outcomes)])
         variance, error = grouped_moments(first, second, self._starts, self._shared,
@@ -308,8 +313,9 @@ class Study:
         """The means over the seeds of one combination, against `generation`.
 
         The columns are `density`, `activity`, `excess_density` and `excess_activity`, each followed by its standard
-        error, as in `density_error`. An excess is over each member's own final value, so that of the activity leaves
-        out the oscillators. It is NaN while the density still falls or rises, since there is no final value then.
+        error, as in `density_error`. An excess is a value minus the member's own final value, so the excess activity
+        leaves out the oscillators. An excess is NaN while the density still falls or rises, since there is no final
+        value then.
 
         Then come `surviving`, the share of the members that have not settled; their `survivor_activity`; and `damage`,
         if the study has twins.
@@ -364,7 +370,7 @@ class Study:
         On the plane, a study's members that did not settle stay out. A census involves no chance, so members that share
         a soup are the same universe, and count once.
         """
-        kept = self._kept().independent()
+        kept = self._with_own_results().independent()
         is_counted = (self.members.outcomes["ending"][kept.rows] != UNSETTLED) | kept._is_of_source(
             lambda source: isinstance(source, Run))
         return replace(kept, rows=kept.rows[is_counted]) if self._is_on_plane() else kept
@@ -399,7 +405,7 @@ class Study:
         has_ended = self._is_of_source(lambda source: not isinstance(source, Run) or bool(
             source.summary and source.summary["complete"]))
         has_ended &= outcomes["generation"] != UNKNOWN
-        is_kept, counts, seeds = np.isin(self.rows, self._kept().rows), [], []
+        is_kept, counts, seeds = np.isin(self.rows, self._with_own_results().rows), [], []
         for ending in GROWING, UNSETTLED:
             found = has_ended & (outcomes["ending"] == UNSETTLED) & (outcomes["grows"] == (ending == GROWING))
             counts.append((found & is_kept).sum() + sum(each.unsettled.get(ending, 0) for each in self._tallies()))
@@ -413,7 +419,7 @@ class Study:
         self._require_one_combination()
         growing = self.growing()
         codes = growing.growth_codes()
-        counts = Counter(codes[np.isin(growing.rows, self._kept().rows)])
+        counts = Counter(codes[np.isin(growing.rows, self._with_own_results().rows)])
         for totals in self._tallies():
             counts.update(totals.growth)
             counts[""] += totals.unsettled.get(GROWING, 0) - sum(totals.growth.values())
@@ -513,7 +519,7 @@ class Study:
                        self._notes(), shared=recorded._shared_in_file_order(), followers=self.members.leaders)
 
     def warn_of_notes(self) -> None:
-        """Warns of ordinary runs whose last values rest on less than a member's would."""
+        """Warns of ordinary runs whose final values rest on incomplete statistics."""
         for note in self._notes():
             warn(note)
 

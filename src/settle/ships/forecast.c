@@ -4,12 +4,13 @@
  *   2. The universe runs ahead for max_period generations. A ship that does not arrive where it should, such
  *      as a glider in a loop, is part of the ash. If the population leaves its cycle, something was hit.
  *   3. The ships are taken out, and the rest runs until it recurs. Then it is ash, and its period is known.
- *   4. Each fleet's trail is held against the other fleets, and against each phase of the ash (trail.h).
+ *   4. Each fleet's trail is tested for meetings with the other fleets, and with each phase of the ash
+ * (trail.h).
  *
  * Steps 1 and 2 only guess which cells are ships. The proof is that the fleets and the ash each repeat when
- * they are alone, and that no cell near two of them ever does anything else than it would near one.
+ * they are alone, and that a cell near two of them always behaves as it would near just one.
  *
- * On the plane, where that proves nothing, clusters.h tries another way. */
+ * If these steps prove nothing and the universe is the plane, clusters.h tries another way. */
 #include "forecast.h"
 
 #include "base/memory.h"
@@ -190,8 +191,8 @@ static bool moves_with(const ShipCell *ship, Motion motion)
            ship->shift.column == motion.shift.column;
 }
 
-/* Not collective. Sorts the ships into fleets and traces each. `all_recur` is set to whether every fleet gets
- * its shape back when it is alone. */
+/* Not collective. Sorts the ships into fleets, and makes each fleet's trail. `all_recur` is set to whether
+ * every fleet gets its shape back when it is alone. */
 static bool form_fleets(Forecast *forecast, bool *all_recur, Error *error)
 {
     for (int64_t i = 0; i < forecast->ships.count; i++) {
@@ -210,6 +211,7 @@ static bool form_fleets(Forecast *forecast, bool *all_recur, Error *error)
     return true;
 }
 
+/* Ends step 2 and begins step 3, which leaves only the ash in the block. */
 static bool take_out_ships(Forecast *forecast, Error *error)
 {
     Subdomain *own = forecast->present->own;
@@ -231,8 +233,9 @@ static bool take_out_ships(Forecast *forecast, Error *error)
     return true;
 }
 
-/* One pass of step 2. The population is checked for max_period generations and one more of its own periods. A
- * series that has two periods through their sum also has their greatest common divisor. So if the present
+/* One pass of step 2. The population is checked for max_period generations and one more of its own periods.
+ * If p + q consecutive numbers have both the period p and the period q, they also have the period gcd(p, q),
+ * by the theorem of Fine and Wilf. So if the present
  * proves to be ash and ships, the population keeps its period for ever. */
 static bool look_ahead(Forecast *forecast, int64_t *budget, Error *error)
 {
@@ -316,6 +319,7 @@ static bool ash_has_recurred(const Forecast *forecast)
     return !differs;
 }
 
+/* One generation of step 3. Once the ash has recurred, this sets the periods and prepares step 4. */
 static bool time_ash(Forecast *forecast, int64_t *budget, Error *error)
 {
     Subdomain *own = forecast->present->own;
@@ -359,7 +363,7 @@ static int64_t team_least(Team *team, int64_t value)
 }
 
 /* Tests one phase of the ash against all trails, and steps to the next phase. This runs through the ash's
- * second period, since timing the ash took the first. */
+ * second period, since step 3 took the first. */
 static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
 {
     Subdomain *own = forecast->present->own;
@@ -376,6 +380,7 @@ static bool meet_ash(Forecast *forecast, int64_t *budget, Error *error)
     return true;
 }
 
+/* One generation of the proof in clusters.h, which looks for the period of each cluster of cells. */
 static bool time_clusters(Forecast *forecast, int64_t *budget, Error *error)
 {
     Clusters *clusters = &forecast->clusters;

@@ -1,5 +1,6 @@
-/* Works out whether the present is only ash and ships that never hit anything, and if so its exact period.
- * That takes the block through other states, in small steps, while a copy holds the present. Calls are
+/* Works out whether the present state is only ash and ships that never hit anything, and if so its exact
+ * period. The forecast uses the simulation's block for other states, while a copy holds the present state.
+ * The work comes in small steps, so that the caller can poll between them. Calls are
  * collective unless they say otherwise. */
 #pragma once
 
@@ -11,8 +12,8 @@
 typedef enum {
     FORECAST_UNSTARTED,
     FORECAST_LOOKING_AHEAD,
-    FORECAST_TIMING_ASH,
-    FORECAST_MEETING_ASH,
+    FORECAST_TIMING_ASH,      /* to "time" something is to find its period */
+    FORECAST_MEETING_ASH,     /* the ships are tested for meetings with the ash */
     FORECAST_TIMING_CLUSTERS, /* a caller may begin here, to learn only whether the whole pattern recurs */
     /* The rest are results. */
     FORECAST_UNKNOWN,   /* there are no ships, or something else is left that is not ash */
@@ -37,7 +38,7 @@ typedef struct {
     ShipCells ships;
     Trail *trails; /* the fleets, and then the places where several of them pass close by each other */
     int64_t fleet_count, trail_count, trail_room;
-    Timetable *timetables; /* of each trail against the ash */
+    Timetable *timetables; /* for each trail, to look up its meetings with the ash (trail.h) */
     int64_t ash_population, ash_period;
     Clusters clusters;
 } Forecast;

@@ -166,7 +166,7 @@ bool directory_room(const Directory *directory, int64_t *free_bytes, int64_t *ob
 
 /* If something that life-mpi did not write has this name, it is renamed to the first free name of NAME.aside,
  * NAME.aside-2 and so on. */
-static bool make_way(const Directory *directory, Name name, Error *error)
+static bool set_aside_unless_ours(const Directory *directory, Name name, Error *error)
 {
     bool is_ours;
     TRY(file_is_ours(directory->path.text, name, &is_ours, error));
@@ -183,14 +183,18 @@ static bool make_way(const Directory *directory, Name name, Error *error)
     return true;
 }
 
-static bool set_strangers_aside(const Directory *directory, Error *error)
+/* Goes through the names that the job is about to remove or overwrite, and sets aside any file there that
+ * life-mpi did not write. */
+static bool set_others_files_aside(const Directory *directory, Error *error)
 {
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
         if (entry->is_obsolete || entry->name.kind == NAME_SUMMARY || entry->name.kind == NAME_SETTINGS)
-            TRY(make_way(directory, entry->name, error));
+            TRY(set_aside_unless_ours(directory, entry->name, error));
     return true;
 }
 
+/* Makes and claims a directory that was missing when the job opened it. Another job may have used the
+ * directory since then, so it is listed again. */
 static bool claim_new_directory(Directory *directory, Error *error)
 {
     const char *path = directory->path.text;
@@ -226,7 +230,7 @@ static bool remove_member_run(const Directory *study, const char *path, Error *e
     bool ok = directory_list(&run, path, error);
     for (Entry *entry = run.entries; entry != directory_entries_end(&run); entry++)
         entry->is_obsolete = !name_is_member(entry->name) && !name_is_study(entry->name);
-    ok = ok && set_strangers_aside(&run, error) && directory_clear(&run, error) &&
+    ok = ok && set_others_files_aside(&run, error) && directory_clear(&run, error) &&
          file_remove(path_join(path, CLAIM_NAME).text, error);
     directory_close(&run);
     /* This fails, as it should, if the user has files of their own there. */
@@ -238,7 +242,7 @@ static bool remove_member_run(const Directory *study, const char *path, Error *e
 bool directory_take(Directory *directory, Error *error)
 {
     TRY(directory->claim || claim_new_directory(directory, error));
-    TRY(set_strangers_aside(directory, error));
+    TRY(set_others_files_aside(directory, error));
     /* A spared checkpoint may be replaced later. Whether it is ours is found out now, because the old run's
      * files are read only before anything is changed. */
     for (Entry *entry = directory->entries; entry != directory_entries_end(directory); entry++)
@@ -265,7 +269,7 @@ bool directory_publish(Directory *directory, const FileDraft *draft, Error *erro
     bool has_our_name = name_parse(basename(draft->path.text), &name);
     const Entry *old = has_our_name ? directory_find(directory, name.kind, name.number) : NULL;
     bool is_free = !has_our_name || (old && old->is_ours);
-    if (directory_confirm(directory, error) && (is_free || make_way(directory, name, error)) &&
+    if (directory_confirm(directory, error) && (is_free || set_aside_unless_ours(directory, name, error)) &&
         draft_publish(draft, error))
         return true;
     draft_discard(draft);
@@ -292,11 +296,11 @@ bool directory_prune(Directory *directory, int64_t newest, int64_t keep, bool *h
 
 bool directory_poll_stop(Directory *directory, bool *is_there, Error *error)
 {
-    static const double SECONDS_BETWEEN_LOOKS = 0.4;
+    static const double SECONDS_BETWEEN_CHECKS = 0.4;
     *is_there = false;
-    if (clock_seconds() < directory->next_stop_look)
+    if (clock_seconds() < directory->next_stop_check)
         return true;
-    directory->next_stop_look = clock_seconds() + SECONDS_BETWEEN_LOOKS;
+    directory->next_stop_check = clock_seconds() + SECONDS_BETWEEN_CHECKS;
     FileStatus status;
     TRY(file_status(path_join(directory->path.text, STOP_NAME).text, &status, error));
     *is_there = status.exists;
@@ -307,10 +311,10 @@ bool directory_end(Directory *directory, const char *summary, bool was_stopped_b
 {
     const char *path = directory->path.text;
     TRY(directory_confirm(directory, error));
-    TRY(make_way(directory, (Name){.kind = NAME_SUMMARY}, error));
+    TRY(set_aside_unless_ours(directory, (Name){.kind = NAME_SUMMARY}, error));
     TRY(file_write_text(path_join(path, SUMMARY_NAME).text, summary, error));
     if (!was_stopped_by_file)
         return true;
-    TRY(make_way(directory, (Name){.kind = NAME_STOP}, error));
+    TRY(set_aside_unless_ours(directory, (Name){.kind = NAME_STOP}, error));
     return file_remove(path_join(path, STOP_NAME).text, error);
 }

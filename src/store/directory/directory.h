@@ -2,8 +2,9 @@
  *
  * A job opens the directory, marks the entries that it makes obsolete, and checks the room. None of that
  * changes the files of an earlier job. It then calls directory_take, drafts its statistics or its study.h5,
- * and calls directory_begin. Only files that life-mpi wrote are ever removed or replaced. Any other file that
- * has one of our names is set aside, with a warning. */
+ * and calls directory_begin. Only files that life-mpi wrote are ever removed or replaced. "Our names" are
+ * those that life-mpi gives its files (names.h). Any other file that has one of our names is set aside, which
+ * means that it is renamed to NAME.aside, with a warning. */
 #pragma once
 
 #include "claim.h"
@@ -29,9 +30,9 @@ typedef struct {
      * once. */
     Entry *entries;
     int64_t count, room;
-    bool holds_run;        /* some file has a name that a run or a study leaves */
-    bool holds_study;      /* it has a study.h5 that is ours */
-    double next_stop_look; /* when to look for the stop file again */
+    bool holds_run;         /* some file has a name that a run or a study leaves */
+    bool holds_study;       /* it has a study.h5 that is ours */
+    double next_stop_check; /* when to look for the stop file again */
 } Directory;
 
 static inline Entry *directory_entries_end(const Directory *directory)
@@ -91,7 +92,8 @@ bool directory_clear(Directory *directory, Error *error);
 /* Removes the last job's summary and the obsolete entries, and writes `config` to used.ini. */
 bool directory_begin(Directory *directory, const char *config, Error *error);
 
-/* Fails if the claim is lost. A job that was suspended must not touch the next one's files. */
+/* Fails if the claim is lost. That can happen while a job is suspended, and the job must then not touch the
+ * files of the job that has taken over the directory. */
 bool directory_confirm(Directory *directory, Error *error);
 
 /* Publishes a draft in this directory, if the claim still holds. After a failure, the draft is discarded. */

@@ -1,4 +1,5 @@
-/* The series and the maps are the two tables of statistics.h5, and a row's generation makes it valid:
+/* The series and the maps are the two tables of statistics.h5, and a row's generation is written last.
+ * A row is valid once it has its generation, and a matching check value (c). Unwritten numbers are -1:
  *
  *     generation   0  100  200   -1   -1
  *     check        c    c    c   -1   -1
@@ -50,8 +51,9 @@ static bool quantity_applies(int quantity, const StatisticsPlan *plan)
     return !QUANTITIES[quantity].applies || QUANTITIES[quantity].applies(&plan->provenance->universe);
 }
 
-/* A job whose whole file is no larger than SMALL_JOB_BYTES gets all its room at once, and never copies the
- * file to enlarge it. Any other job starts with room for the FIRST_ amounts. */
+/* FIRST_MAP_COUNTS is a number of tiles, summed over all maps. A job whose whole file is no larger than
+ * SMALL_JOB_BYTES gets all its room at once, and never copies the file to enlarge it. Any other job starts
+ * with room for the FIRST_ amounts. */
 enum {
     SMALL_JOB_BYTES = 64 << 20,
     FIRST_SERIES_ROWS = 65536,
@@ -59,6 +61,7 @@ enum {
     MOST_FIRST_MAPS = 4096
 };
 
+/* The most rows of the series that are written together. */
 enum { SERIES_AT_ONCE = 8192 };
 
 struct Statistics {
@@ -77,7 +80,8 @@ struct Statistics {
     int64_t values[SERIES_AT_ONCE], checks[SERIES_AT_ONCE];
 };
 
-static TableFile empty_layout(const StatisticsPlan *plan)
+/* Returns the columns of both tables, with no rows and no file. */
+static TableFile empty_tables(const StatisticsPlan *plan)
 {
     TableFile file = {0};
     Table *series = &file.tables[TRACK_SERIES], *maps = &file.tables[TRACK_MAP];
@@ -95,14 +99,15 @@ static TableFile empty_layout(const StatisticsPlan *plan)
 
 int64_t statistics_track_bytes(const StatisticsPlan *plan, Track track)
 {
-    TableFile layout = empty_layout(plan);
+    TableFile file = empty_tables(plan);
     return saturating_multiply(schedule_count(plan->every[track], plan->last_generation),
-                               table_row_bytes(&layout.tables[track]));
+                               table_row_bytes(&file.tables[track]));
 }
 
 int64_t statistics_bytes(const StatisticsPlan *plan)
 {
-    return saturating_add(saturating_add(16384, statistics_track_bytes(plan, TRACK_SERIES)),
+    enum { STRUCTURE_BYTES = 16384 }; /* an allowance for all but the rows */
+    return saturating_add(saturating_add(STRUCTURE_BYTES, statistics_track_bytes(plan, TRACK_SERIES)),
                           statistics_track_bytes(plan, TRACK_MAP));
 }
 
@@ -120,6 +125,8 @@ static bool choose_name_aside(const char *path, Path *aside, Error *error)
     }
 }
 
+/* Collective. Finds the rows of the old file that this job keeps, and works out how many rows it will add. It
+ * also decides whether the old file will be set aside. */
 static bool find_rows(Statistics *statistics, StatisticsStart start, Error *error)
 {
     const StatisticsPlan *plan = &statistics->plan;
@@ -149,7 +156,7 @@ Statistics *statistics_open(Team *team, const StatisticsPlan *plan, StatisticsSt
     statistics->team = team;
     statistics->plan = *plan;
     statistics->path = path_join(plan->directory, STATISTICS_NAME);
-    statistics->file = empty_layout(plan);
+    statistics->file = empty_tables(plan);
     double on_node = 1;
     team_sum_on_node(team, &on_node, 1);
     statistics->crosses_network =
@@ -164,7 +171,7 @@ Statistics *statistics_open(Team *team, const StatisticsPlan *plan, StatisticsSt
 /* Gives the draft the file's columns and rows, and no room for more. */
 static void begin_draft(Statistics *statistics)
 {
-    statistics->draft = empty_layout(&statistics->plan);
+    statistics->draft = empty_tables(&statistics->plan);
     for (Track track = 0; track < TRACK_COUNT; track++) {
         Table *table = &statistics->draft.tables[track];
         table->capacity = table->rows = statistics->file.tables[track].rows;
@@ -177,8 +184,8 @@ static int64_t draft_data_bytes(const Statistics *statistics)
     return saturating_add(table_file_bytes(&statistics->draft), 8 * (map.rows + map.columns));
 }
 
-/* Chooses the draft's capacities. Each table gets room for as many new rows as it has already, divided by
- * `divisor`. */
+/* Chooses the draft's capacities. With a `divisor` of 1, each table doubles, or gets its first
+ * room if that is more. A larger divisor gives less room, for a disk that is nearly full. */
 static void size_draft(Statistics *statistics, int64_t divisor)
 {
     Table *tables = statistics->draft.tables;
@@ -332,7 +339,8 @@ bool statistics_is_sound(const Statistics *statistics, Error *error)
     return error_check(&statistics->file.hdf.error, error);
 }
 
-/* The ranks that copy the file must see what other hosts have written, so a shared one is synced first. */
+/* The ranks that copy the file must see what other hosts have written. So with several ranks, the file is
+ * synced first. */
 bool statistics_grow(Statistics *statistics, int64_t checkpoint_bytes, bool *lacks_room, Error *error)
 {
     *lacks_room = false;

@@ -19,7 +19,7 @@ typedef struct {
     const Log *log;
     const Provenance *provenance;
     MapShape map;
-    int64_t every[TRACK_COUNT];                /* as in model/schedule.h */
+    int64_t every[TRACK_COUNT];                /* each track's schedule (model/schedule.h) */
     int64_t first_generation, last_generation; /* of this job */
     bool may_end_early; /* the run may settle, so the last generation says little about the file's size */
     int64_t checkpoint_bytes; /* the file always leaves this much of the disk free */
@@ -41,7 +41,8 @@ Statistics *statistics_open(Team *team, const StatisticsPlan *plan, StatisticsSt
 bool statistics_draft(Statistics *statistics, bool *lacks_room, Error *error);
 bool statistics_publish(Statistics *statistics, Error *error);
 
-/* Not collective. The room is the number of rows that may be added, or INT64_MAX if all of this job's fit. */
+/* Neither call is collective. The room is the number of rows that may be added, or INT64_MAX if all of this
+ * job's fit. */
 bool statistics_is_empty(const Statistics *statistics, Track track);
 int64_t statistics_room(const Statistics *statistics, Track track);
 
@@ -73,7 +74,7 @@ void statistics_add_maps(Statistics *statistics, const int64_t *generations, con
 /* Not collective. Fails if one of this rank's writes has failed. */
 bool statistics_is_sound(const Statistics *statistics, Error *error);
 
-/* Both take the file to the disk. statistics_trim also removes the unused rows, by making a copy. */
+/* Both calls sync the file to the disk. statistics_trim also removes the unused rows, by making a copy. */
 bool statistics_sync(Statistics *statistics, Error *error);
 bool statistics_trim(Statistics *statistics, Error *error);
 
