@@ -67,8 +67,11 @@ long-test-programs:
 test-long-sanitizers: long-test-programs
 	@$(MAKE) $(IN_PARALLEL) $(SANITIZED) test-unit
 
+# The tests of Slurm mostly wait for its clock, so several run at once.
+test-long-slurm: LONG_OPTIONS = -n $(TEST_WORKERS)
+
 test-long-%: long-test-programs
-	$(PYTEST) -m long $(or $(filter %/$*/,$(LONG_FOLDERS)),$(error The parts are: $(LONG_PARTS)))
+	$(PYTEST) $(LONG_OPTIONS) -m long $(or $(filter %/$*/,$(LONG_FOLDERS)),$(error The parts are: $(LONG_PARTS)))
 
 # Each file of these tests boots a guest, which keeps one core busy.
 test-cluster:
