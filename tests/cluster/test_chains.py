@@ -30,8 +30,8 @@ class Chain:
         self.cluster, self.name = cluster, name
 
     def submit(self, size, settings):
-        self.job = self.cluster.run(f"touch /export/empty.ini; OMPI_MCA_btl=self,tcp on_node 1 sbatch --parsable {size} "
-                                    f"/opt/chain.sbatch empty.ini {self.name} {' '.join(settings)}").strip()
+        sbatch = f"sbatch --parsable {size} /opt/chain.sbatch empty.ini {self.name} {' '.join(settings)}"
+        self.job = self.cluster.run(f"touch /export/empty.ini; OMPI_MCA_btl=self,tcp on_node 1 {sbatch}").strip()
 
     def log(self):
         return self.cluster.run(f"cat /export/slurm-{self.job}.out", status=None)

@@ -56,7 +56,8 @@ def test_the_library_saves_twice_to_one_name(cluster, tmp_path, name):
     cluster.put(tmp_path / "save_twice", "/opt/bin/save_twice")
     cluster.run("mount_nfs 4.2")
     cluster.life("1 2", f"{name}.h5", "universe.size=1024", program="save_twice")
-    assert numpy.array_equal(read_cells(cluster.fetch(f"{name}.h5", tmp_path)), naive.evolve(naive.soup(1024, 1024), 20))
+    saved = cluster.fetch(f"{name}.h5", tmp_path)
+    assert numpy.array_equal(read_cells(saved), naive.evolve(naive.soup(1024, 1024), 20))
 
 
 def test_a_directory_and_its_states_are_replaced_under_the_same_names(cluster, tmp_path, name):

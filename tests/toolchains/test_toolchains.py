@@ -189,8 +189,9 @@ def test_romios_nfs_driver_reads_a_state_and_every_rank_syncs(tmp_path, name):
     require("strace")
     toolchain = built(name)
     life(tmp_path, "run.generations=27")
-    life(tmp_path, "-ff", "-y", "-e", "trace=fsync", "-o", "trace", toolchain.program, "--restart", "run.generations=30",
-         "run.grid=2x2", program="strace", ranks=4, env={**toolchain.env, "ROMIO_FSTYPE_FORCE": "nfs:"})
+    life(tmp_path, "-ff", "-y", "-e", "trace=fsync", "-o", "trace", toolchain.program, "--restart",
+         "run.generations=30", "run.grid=2x2", program="strace", ranks=4,
+         env={**toolchain.env, "ROMIO_FSTYPE_FORCE": "nfs:"})
     assert summary(tmp_path / "output")["first_generation"] == 27
     assert numpy.array_equal(last_cells(tmp_path / "output"), naive.evolve(naive.soup(40, 80), 30))
     traces = [path.read_text() for path in tmp_path.glob("trace.*")]
@@ -213,7 +214,8 @@ def test_builds_and_runs_with_the_glibc_of_rhel_8(tmp_path):
          f"LDFLAGS=-Wl,-rpath,{prefix / 'lib'}", env=env)
     for product in [*(build / "bin").glob("life-[mcs]*"), *(build / "lib").glob("*.so")]:
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", tool("readelf", "--version-info", product).stdout))) <= 28
-    life(tmp_path, "run.generations=9", "output.checkpoint_every=3", ranks=2, program=build / "bin" / "life-mpi", env=env)
+    life(tmp_path, "run.generations=9", "output.checkpoint_every=3", ranks=2, program=build / "bin" / "life-mpi",
+         env=env)
     assert numpy.array_equal(last_cells(tmp_path / "output"), naive.evolve(naive.soup(40, 80), 9))
 
 

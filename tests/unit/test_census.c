@@ -44,8 +44,8 @@ static void an_oscillator_is_told_from_its_neighbour_in_every_phase(void **unuse
     Team *team = team_alone(&error);
     assert_non_null(team);
     for (int phase = 0; phase < PERIOD; phase++) {
-        LifeCensus *census =
-            census_take(team, &(CensusSubject){&universe, &stencil, {read_picture, &phase, NULL}, PERIOD}, &error);
+        LifeCensus *census = census_take(
+            team, &(CensusSubject){&universe, &stencil, {read_picture, &phase, NULL}, PERIOD}, &error);
         assert_non_null(census);
         assert_int_equal(census->count, 2);
         assert_string_equal(census->species[0].apgcode, "xp3_b33");
