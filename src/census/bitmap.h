@@ -19,18 +19,12 @@ typedef uint8_t *Bitmap;
  * Unless the sector is crowded, the parts that are never used cost nothing. */
 bool sector_pages_allocate(Pages *memory, int64_t bytes, bool is_crowded, Error *error);
 
-enum { MOST_BITMAPS = 5 };
+/* Makes `count` empty bitmaps for sectors of up to this size. Free their memory with pages_free. */
+bool bitmaps_create(Pages *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error);
 
-typedef struct {
-    Pages pages;
-    int count;
-} BitmapMemory;
-
-/* Makes `count` empty bitmaps, at most MOST_BITMAPS, for sectors of up to this size. */
-bool bitmaps_create(BitmapMemory *memory, Bitmap *const *bitmaps, int count, Extent size, Error *error);
-
-/* The caller must have emptied the bitmaps, because their memory is used again without being cleared. */
-void bitmaps_free(BitmapMemory *memory);
+/* Makes an empty bitmap with a bit for each of another bitmap's words. It is small and is read whole, so it
+ * comes from the heap. Pass it to free(). Returns NULL on failure. */
+Bitmap bitmap_for_words(int64_t words, Error *error);
 
 /* The bitmap as words of 64 cells. */
 static inline uint64_t *bitmap_words(Bitmap bitmap)

@@ -52,8 +52,8 @@ bool evolution_create(Evolution *evolution, const Sector *sector, Error *error)
     evolution->due = empty_set(evolution->tile_memory.words);
     evolution->woken = empty_set(evolution->due.words + set_words);
     evolution->changed = empty_set(evolution->woken.words + set_words);
-    Bitmap *all[] = {&evolution->cells[0], &evolution->cells[1], &evolution->early, &evolution->stirred,
-                     &evolution->used};
+    Bitmap *all[] = {&evolution->cells[0], &evolution->cells[1], &evolution->early, &evolution->stirred};
+    TRY(evolution->used = bitmap_for_words(evolution->most_words, error));
     return bitmaps_create(&evolution->memory, all, COUNT_OF(all), largest, error);
 }
 
@@ -71,9 +71,8 @@ static void clear_cells(Evolution *evolution)
 
 void evolution_free(Evolution *evolution)
 {
-    if (evolution->used)
-        clear_cells(evolution);
-    bitmaps_free(&evolution->memory);
+    free(evolution->used);
+    pages_free(&evolution->memory);
     pages_free(&evolution->tile_memory);
 }
 
@@ -140,6 +139,9 @@ static void add_cells(Evolution *evolution, CellIndex word, uint64_t cells)
     bitmap_words(evolution->cells[0])[word] |= cells;
     bitmap_words(evolution->early)[word] |= cells;
     bitmap_add(evolution->used, word);
+    /* These words are empty already. But a fresh page faults twice if it is read before it is written. */
+    bitmap_words(evolution->cells[1])[word] = 0;
+    bitmap_words(evolution->stirred)[word] = 0;
 }
 
 FOR_EACH_CPU void evolution_start(Evolution *evolution, const Sector *sector)

@@ -37,7 +37,7 @@ typedef struct {
 
     RuleTerm terms[AROUND];
     int term_count;
-    BitmapMemory memory;
+    Pages memory;
     Pages tile_memory;
 } Evolution;
 

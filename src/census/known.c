@@ -33,10 +33,11 @@ enum {
 bool known_create(Known *known, const Sector *sector, Error *error)
 {
     Extent largest = sector_largest(sector->universe);
-    Bitmap *all[] = {&known->ash_cells, &known->aside, &known->unjudged, &known->used};
+    Bitmap *all[] = {&known->ash_cells, &known->aside, &known->unjudged};
     known->most_words = sector->most_words;
     known->shapes.stencil = sector->stencil;
     known->shapes.max_period = min64(sector->max_period, TRACED_GENERATIONS);
+    TRY(known->used = bitmap_for_words(known->most_words, error));
     TRY(bitmaps_create(&known->memory, all, COUNT_OF(all), largest, error));
     return cell_list_create(&known->flood, largest.rows * largest.columns, error);
 }
@@ -53,10 +54,9 @@ static void clear_cells(Known *known)
 
 void known_free(Known *known)
 {
-    if (known->used)
-        clear_cells(known);
     shapes_clear(&known->shapes);
-    bitmaps_free(&known->memory);
+    pages_free(&known->memory);
+    free(known->used);
     free(known->flood.at);
     free(known->ash);
     free(known->ships);

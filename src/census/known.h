@@ -44,7 +44,7 @@ typedef struct {
     Bitmap used;     /* a bit for each word in which those three may have a cell */
     int64_t most_words;
     CellList flood;
-    BitmapMemory memory;
+    Pages memory;
 } Known;
 
 /* Initialise it as {0} first. It serves every sector of the same universe. Call known_free after a failure

@@ -37,7 +37,7 @@ struct Returns {
     Object *found;  /* one that a larger object has displaced has no cells */
     int64_t found_count, found_room;
     Bitmap marks; /* empty between uses */
-    BitmapMemory memory;
+    Pages memory;
 };
 
 Returns *returns_create(const Sector *sector, Error *error)
@@ -68,7 +68,7 @@ void returns_free(Returns *returns)
     free(returns->found);
     evolution_free(&returns->alone);
     groups_free(&returns->parts);
-    bitmaps_free(&returns->memory);
+    pages_free(&returns->memory);
     free(returns->candidates);
     free(returns->flood.at);
     free(returns->first.at);

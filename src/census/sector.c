@@ -201,6 +201,14 @@ static void clear_state(const Sector *sector)
     memset(sector->occupied, 0, (size_t)divide_up(sector->most_words, 8));
 }
 
+static bool is_empty_row(const uint64_t *row, int64_t words)
+{
+    uint64_t cells = 0;
+    for (int64_t i = 0; i < words; i++)
+        cells |= row[i];
+    return !cells;
+}
+
 /* Adds a plain row of `words` words to the state, from the cell `first` on. */
 static void add_row(const Sector *sector, int64_t first, const uint64_t *row, int64_t words)
 {
@@ -222,8 +230,9 @@ static bool read_part(const Sector *sector, RegionReader reader, Stretch rows, S
     Region region = {rows.in_universe, columns.in_universe, words ? rows.count : 0, columns.count};
     bool ok = reader.read(reader.context, region, words, pitch, error) && words;
     for (int64_t row = 0; ok && sector && row < rows.count; row++)
-        add_row(sector, (rows.in_sector + row) * sector->across.size + columns.in_sector, words + row * pitch,
-                pitch);
+        if (!is_empty_row(words + row * pitch, pitch))
+            add_row(sector, (rows.in_sector + row) * sector->across.size + columns.in_sector,
+                    words + row * pitch, pitch);
     free(words);
     return ok;
 }
@@ -347,9 +356,10 @@ static bool visit_sectors(Team *team, Sector sector, const Assignment *assignmen
     sector.poll = team->size == 1 ? &reader : NULL;
     Extent largest = sector_largest(sector.universe);
     sector.most_words = words_for(largest.rows * largest.columns);
-    BitmapMemory memory = {0};
+    sector.occupied = team->rank < sectors ? bitmap_for_words(sector.most_words, error) : NULL;
+    Pages memory = {0};
     bool ok = team->rank >= sectors ||
-              bitmaps_create(&memory, (Bitmap *[]){&sector.state, &sector.occupied}, 2, largest, error);
+              (sector.occupied && bitmaps_create(&memory, (Bitmap *[]){&sector.state}, 1, largest, error));
     for (int64_t number = team->rank; number - team->rank < sectors; number += team->size) {
         bool has_work = ok && number < sectors;
         Assignment assignment =
@@ -363,9 +373,8 @@ static bool visit_sectors(Team *team, Sector sector, const Assignment *assignmen
             ok = visit(context, &sector, error);
         heartbeat();
     }
-    if (sector.state)
-        clear_state(&sector);
-    bitmaps_free(&memory);
+    free(sector.occupied);
+    pages_free(&memory);
     return team_agree(team, ok, error);
 }
 
