@@ -61,6 +61,15 @@ static inline void bitmap_flip(Bitmap bitmap, int64_t first, uint64_t cells)
     memcpy(bitmap + (first >> 3), &word, sizeof word);
 }
 
+/* As bitmap_flip, but sets the cells. */
+static inline void bitmap_add_cells(Bitmap bitmap, int64_t first, uint64_t cells)
+{
+    uint64_t word;
+    memcpy(&word, bitmap + (first >> 3), sizeof word);
+    word |= cells << (first & 7);
+    memcpy(bitmap + (first >> 3), &word, sizeof word);
+}
+
 static inline void bitmap_remove(Bitmap bitmap, CellIndex cell)
 {
     bitmap[cell >> 3] &= (uint8_t) ~(1 << (cell & 7));

@@ -13,8 +13,8 @@
  *                    objects, they are counted and taken out, and the rest goes through stages 1 to 4 again.
  *   6. apgcode.c     Each object gets a code, which is the same for all its phases and orientations.
  *
- * At the end, the ranks add up their lists of species. Every stage knows the rule only as the stencil's table
- * of 3 x 3 neighbourhoods. */
+ * At the end, the ranks add up their lists of species. Every stage takes the rule from the stencil's table
+ * of 3 x 3 neighbourhoods, though evolution.c has a shortcut for Conway's rule. */
 #include "census/census.h"
 
 #include "known.h"

@@ -216,7 +216,8 @@ typedef struct {
 
 /* Returns the next generation of a tile's own cells. `rows` begins one row above the tile, and one cell to
  * its left. */
-INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS + 2], const TilePlace *place)
+INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS + 2], const TilePlace *place,
+                       bool is_life)
 {
     Tile level = {rows[1], rows[2], rows[3], rows[4]};
     SumOfThree above = sum_along_rows(rows), middle = sum_along_rows(rows + 1),
@@ -225,6 +226,9 @@ INLINED Tile next_tile(const Evolution *evolution, const uint64_t rows[TILE_ROWS
     SumOfThree twos = add_three((Tile[]){above.twos, middle.twos, below.twos});
     Tile carry = ones.twos & twos.ones, self = level >> 1, lives = {0}, undecided = {0};
     const Tile digits[] = {ones.ones, ones.twos ^ twos.ones, twos.twos ^ carry, twos.twos & carry};
+    /* Under Conway's rule, a cell lives if its 3 x 3 has three live cells, or has four of which it is one. */
+    if (is_life)
+        return place->own & ~(digits[0] ^ digits[1]) & (digits[1] ^ digits[2]) & (digits[0] | self);
     for (const RuleTerm *term = evolution->terms; term < evolution->terms + evolution->term_count; term++) {
         Tile has_count = place->own & ~((digits[0] ^ term->digits[0]) | (digits[1] ^ term->digits[1]) |
                                         (digits[2] ^ term->digits[2]) | (digits[3] ^ term->digits[3]));
@@ -265,7 +269,7 @@ static void read_at_edge(const Sector *sector, const uint8_t *cells, TilePlace *
     }
 }
 
-static void mark_as_used(Evolution *evolution, const TilePlace *place)
+INLINED void mark_as_used(Evolution *evolution, const TilePlace *place)
 {
     add_tile(evolution, &evolution->changed, place->tier, place->strip);
     for (int i = 0; i < TILE_ROWS; i++) {
@@ -300,8 +304,10 @@ INLINED void wake_around_tile(Evolution *evolution, const TilePlace *place, cons
 }
 
 /* Computes one tile. Until now, the bitmap that gets the next generation has held the one before the present,
- * so the difference shows which neighbours to wake. */
-INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t tier, int64_t strip)
+ * so the difference shows which neighbours to wake. An inner tile touches no edge of the sector. `is_life`
+ * may be set only under Conway's rule. */
+INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t tier, int64_t strip,
+                         bool is_life, bool is_inner)
 {
     int64_t parity = evolution->generation & 1, width = sector->across.size;
     int64_t top = tier * TILE_ROWS, left = strip * TILE_COLUMNS, corner = top * width + left;
@@ -311,7 +317,6 @@ INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t tie
                        strip,
                        {corner, corner + width, corner + 2 * width, corner + 3 * width},
                        (Tile){0} + low_bits(TILE_COLUMNS)};
-    bool is_inner = tier && strip && top + TILE_ROWS < sector->down.size && left + TILE_COLUMNS < width;
     uint64_t rows[TILE_ROWS + 2];
     if (is_inner)
         for (int64_t i = 0; i < TILE_ROWS + 2; i++)
@@ -320,7 +325,7 @@ INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t tie
         read_at_edge(sector, present, &place, rows);
     Tile old = place.own & (Tile){bitmap_peek(target, place.firsts[0]), bitmap_peek(target, place.firsts[1]),
                                   bitmap_peek(target, place.firsts[2]), bitmap_peek(target, place.firsts[3])};
-    Tile next = next_tile(evolution, rows, &place), changes = next ^ old, news = changes;
+    Tile next = next_tile(evolution, rows, &place, is_life), changes = next ^ old, news = changes;
     /* Generation 0 has no past, so all its cells count as changed in the first step. */
     bool is_first = !evolution->generation;
     if (is_first)
@@ -330,7 +335,7 @@ INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t tie
     Bitmap record = is_first ? evolution->early : evolution->stirred;
     for (int i = 0; i < TILE_ROWS; i++) {
         bitmap_flip(target, place.firsts[i], changes[i]);
-        bitmap_flip(record, place.firsts[i], changes[i] & ~bitmap_peek(record, place.firsts[i]));
+        bitmap_add_cells(record, place.firsts[i], changes[i]);
     }
     for (int i = 0; evolution->counts && i < TILE_ROWS; i++)
         evolution->populations[!parity] += __builtin_popcountll(next[i]) - __builtin_popcountll(old[i]);
@@ -339,17 +344,32 @@ INLINED void update_tile(Evolution *evolution, const Sector *sector, int64_t tie
     wake_around_tile(evolution, &place, &news, is_inner);
 }
 
+/* The usual tile gets a copy of the code to itself, in which the compiler knows both conditions. */
+INLINED void update_any_tile(Evolution *evolution, const Sector *sector, int64_t tier, int64_t strip)
+{
+    bool is_life = sector->stencil->kind == STENCIL_LIFE;
+    bool is_inner = tier && strip && (tier + 1) * TILE_ROWS < sector->down.size &&
+                    (strip + 1) * TILE_COLUMNS < sector->across.size;
+    if (is_life && is_inner)
+        update_tile(evolution, sector, tier, strip, true, true);
+    else
+        update_tile(evolution, sector, tier, strip, false, is_inner);
+}
+
 FOR_EACH_CPU bool evolution_step(Evolution *evolution, Error *error)
 {
     const Sector sector = *evolution->sector;
     const TileSet due = evolution->due;
     int64_t tier_words = evolution->tier_words;
-    for (int64_t tier = due.first_tier; tier <= due.last_tier; tier++)
-        for (int64_t i = 0; i < tier_words; i++) {
-            for (uint64_t strips = due.words[tier * tier_words + i]; strips; strips &= strips - 1)
-                update_tile(evolution, &sector, tier, 64 * i + __builtin_ctzll(strips));
-            due.words[tier * tier_words + i] = 0;
-        }
+    int64_t end_tier = due.last_tier + 1, first_tier = min64(due.first_tier, end_tier);
+    for (int64_t word = first_tier * tier_words; word < end_tier * tier_words; word++) {
+        if (!due.words[word])
+            continue;
+        int64_t tier = word / tier_words, first_strip = 64 * (word % tier_words);
+        for (uint64_t strips = due.words[word]; strips; strips &= strips - 1)
+            update_any_tile(evolution, &sector, tier, first_strip + __builtin_ctzll(strips));
+        due.words[word] = 0;
+    }
     end_waking(evolution);
     evolution->generation++;
     return evolution->generation % GENERATIONS_BETWEEN_POLLS || sector_poll(&sector, error);

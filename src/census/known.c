@@ -174,6 +174,8 @@ static bool judge_cluster_at_edge(Known *known, const Sector *sector, Evolution 
 static BoundingBox box_of_obstacles(const Known *known, const Evolution *evolution)
 {
     const Sector *sector = evolution->sector;
+    if (sector_is_crowded(sector)) /* The smallest box would be nearly as large. */
+        return (BoundingBox){0, 0, sector->down.size, sector->across.size};
     BoundingBox all = {INT32_MAX, INT32_MAX, INT32_MIN, INT32_MIN};
     FOR_EACH_SET (word, known->used, sector_words(sector)) {
         if (!(evolution_seen(evolution, 64 * (int64_t)word) & ~bitmap_words(known->aside)[word]))
@@ -289,11 +291,11 @@ static bool look_up_piece(Known *known, AshPiece *piece, Error *error)
     return true;
 }
 
-/* Reads `rows` rows of eight cells into a word, with a byte for each row. */
-static inline uint64_t read_square(const uint8_t *bitmap, int64_t corner, int64_t width, int64_t rows)
+/* Reads eight rows of eight cells into a word, with a byte for each row. */
+static inline uint64_t read_square(const uint8_t *bitmap, int64_t corner, int64_t width)
 {
     uint64_t square = 0;
-    for (int64_t row = 0; row < rows; row++)
+    for (int64_t row = 0; row < ASH_SIDE; row++)
         square |= (bitmap_peek(bitmap, corner + row * width) & UINT8_MAX) << ASH_SIDE * row;
     return square;
 }
@@ -305,9 +307,8 @@ static inline bool judge_piece(Known *known, const Evolution *evolution, CellInd
 {
     const Sector *sector = evolution->sector;
     CellIndex width = sector->across.size;
-    int64_t rows = ASH_SIDE - __builtin_clzll(cells) / ASH_SIDE;
-    AshPiece fresh = {.phases = {cells & read_square(sector->state, corner, width, rows),
-                                 cells & read_square(evolution->cells[1], corner, width, rows)}};
+    AshPiece fresh = {.phases = {cells & read_square(sector->state, corner, width),
+                                 cells & read_square(evolution->cells[1], corner, width)}};
     AshPiece *piece = &known->pieces[mix64(fresh.phases[0] * 3 + fresh.phases[1]) % RECENT_PIECES];
     if (piece->phases[0] != fresh.phases[0] || piece->phases[1] != fresh.phases[1]) {
         TRY(look_up_piece(known, &fresh, error));
@@ -346,11 +347,14 @@ static inline bool judge_piece_at(Known *known, const Evolution *evolution, Cell
 {
     static const uint64_t BORDER = 0xFF818181818181FFU;
     CellIndex width = evolution->sector->across.size, corner = cell - width - 3;
-    uint64_t square = read_square(known->unjudged, corner, width, ASH_SIDE), cells = 0;
+    uint64_t square = read_square(known->unjudged, corner, width), cells = 0;
     for (uint64_t grown = UINT64_C(1) << (ASH_SIDE + 3); grown != cells && !(cells & BORDER);) {
-        cells = grown;
-        grown |= grown << 1 | grown >> 1;
-        grown = (grown | grown << ASH_SIDE | grown >> ASH_SIDE) & square;
+        /* Five rounds finish nearly every piece, so the CPU can predict the outer loop. */
+        for (int round = 0; round < 5; round++) {
+            cells = grown;
+            grown |= grown << 1 | grown >> 1;
+            grown = (grown | grown << ASH_SIDE | grown >> ASH_SIDE) & square;
+        }
     }
     if (cells & BORDER)
         return judge_flooded_piece(known, evolution, cell, error);
