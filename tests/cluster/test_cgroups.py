@@ -31,9 +31,11 @@ def test_a_growing_pattern_stops_in_time_with_a_checkpoint(cluster, tmp_path, na
 
 
 def test_ranks_share_what_a_neighbour_that_comes_later_leaves(cluster, tmp_path, name):
+    """While the ranks are held, the neighbour takes all but 70 MB of what they have not yet used."""
     job = f"mpirun -q -n 4 life-mpi {EXPLOSION} run.generations=forever output.directory=/export/{name}"
-    within(cluster, 300, f"{job} & wait_for test -e /export/{name}/used.ini; pkill -STOP -x life-mpi; "
-           f"{NEIGHBOUR.format(170)}; pkill -CONT -x life-mpi; wait %1", status=1)
+    unused = "$((400 - $(awk '$1 == \"anon\" { print $2 }' $group/memory.stat) / 1000000))"
+    within(cluster, 400, f"{job} & wait_for test -e /export/{name}/used.ini; pkill -STOP -x life-mpi; "
+           f"{NEIGHBOUR.format(f'$(({unused} - 70))')}; pkill -CONT -x life-mpi; wait %1", status=1)
     assert summary(cluster.fetch(name, tmp_path))["stopped_by"] == "outgrown"
 
 

@@ -138,8 +138,8 @@ ChunkList *chunk_list_open(HdfFile *file, Region box)
     HdfDataset dataset = hdf_open_dataset(file, "chunks", HDF_INT64, 2);
     if (dataset.shape[1] != LIST_COLUMNS)
         hdf_reject(file, "its /chunks is no list of chunks");
-    ChunkList *list =
-        hdf_allocate(file, 1, sizeof *list + min64(dataset.shape[0], CHUNK_BATCH) * sizeof(ListRow));
+    ChunkList *list = hdf_allocate(
+        file, 1, (int64_t)(sizeof *list + min64(dataset.shape[0], CHUNK_BATCH) * sizeof(ListRow)));
     if (list)
         *list = (ChunkList){file, dataset, box, dataset.shape[0], .batch = (ListRow *)(list + 1)};
     return list;

@@ -74,7 +74,7 @@ static bool looks_full(const LiveState *state, Region own)
  * once for each of them. */
 static int64_t count_over_ranks(Team *team, OwnChunks *set)
 {
-    set->count = sort_uniquely(set->numbers, set->count);
+    set->count = set->numbers ? sort_uniquely(set->numbers, set->count) : 0;
     uint64_t count = (uint64_t)set->count;
     team_sum(team, &count, 1);
     return (int64_t)count;
@@ -99,8 +99,11 @@ static bool enlarge_chunks(Team *team, OwnChunks *set, Error *error)
             own_chunks_free(&larger);
             return ok;
         }
-        own_chunks_free(set);
-        *set = larger;
+        free(set->numbers);
+        set->numbers = larger.numbers;
+        set->count = larger.count;
+        set->room = larger.room;
+        set->side = larger.side;
     }
     return true;
 }
