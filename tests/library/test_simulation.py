@@ -193,7 +193,7 @@ def test_a_drawn_seed_is_in_the_settings():
 def test_bad_settings_get_the_programs_message(tmp_path):
     with pytest.raises(AnalysisError) as caught:
         Simulation(rule="B9/S23")
-    assert refusal(tmp_path, "universe.rule=B9/S23").endswith(f"error: {caught.value}")
+    assert refusal(tmp_path, "universe.rule=B9/S23").endswith(f"error: command line: {caught.value}")
 
 
 @pytest.mark.parametrize("keywords, words", [
