@@ -336,10 +336,9 @@ static void check_rectangle(const Cluster *cluster, int64_t rank)
     block_read(cluster->blocks[rank], part, plain, pitch);
     for (int64_t line = 0; line < part.rows * bitplanes; line++)
         for (int64_t column = 0; column < part.columns; column++)
-            if (bits_get(plain + line * pitch, column, 1) !=
-                expected_bit(trial, block.row + part.row + line / bitplanes,
-                             block.column + part.column + column, line % bitplanes))
-                fail_msg("a rectangle was read wrongly");
+            assert_true(bits_get(plain + line * pitch, column, 1) ==
+                        expected_bit(trial, block.row + part.row + line / bitplanes,
+                                     block.column + part.column + column, line % bitplanes));
     free(plain);
 }
 
