@@ -202,7 +202,7 @@ def test_romios_nfs_driver_reads_a_state_and_every_rank_syncs(tmp_path, name):
 
 def test_builds_and_runs_with_the_glibc_of_rhel_8(tmp_path):
     """conda-forge's compiler links against glibc 2.28 alone, and so do its MPI and HDF5. Its iconv.h is GNU
-    libiconv's, which LIBICONV_PLUG makes use the names of glibc."""
+    libiconv's, so that library is linked too."""
     prefix = from_conda_forge("rhel8", "gcc_linux-64=12", "sysroot_linux-64=2.28", "openmpi=5",
                               "hdf5=1.14.*=mpi_openmpi_*", "zlib", "jansson")
     compiler, build = prefix / "bin" / "x86_64-conda-linux-gnu-gcc", HOME / "build-rhel8"
@@ -210,8 +210,8 @@ def test_builds_and_runs_with_the_glibc_of_rhel_8(tmp_path):
     (HOME / "headers").mkdir(exist_ok=True)
     shutil.copytree("/usr/include/Random123", HOME / "headers" / "Random123", dirs_exist_ok=True)
     make(f"BUILD={os.path.relpath(build, ROOT)}", f"CC={compiler}", "NVCC=", "SDL2=no",
-         "CFLAGS=-O1 -Werror=implicit-function-declaration", f"CPPFLAGS=-DLIBICONV_PLUG -isystem {HOME / 'headers'}",
-         f"LDFLAGS=-Wl,-rpath,{prefix / 'lib'}", env=env)
+         "CFLAGS=-O1 -Werror=implicit-function-declaration", f"CPPFLAGS=-isystem {HOME / 'headers'}",
+         f"LDFLAGS=-L{prefix / 'lib'} -Wl,-rpath,{prefix / 'lib'},--no-as-needed -liconv", env=env)
     for product in [*(build / "bin").glob("life-[mcs]*"), *(build / "lib").glob("*.so")]:
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", tool("readelf", "--version-info", product).stdout))) <= 28
     life(tmp_path, "run.generations=9", "output.checkpoint_every=3", ranks=2, program=build / "bin" / "life-mpi",
