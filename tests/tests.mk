@@ -67,8 +67,8 @@ long-test-programs:
 test-long-sanitizers: long-test-programs
 	@$(MAKE) $(IN_PARALLEL) $(SANITIZED) test-unit
 
-# The tests of Slurm mostly wait for its clock, so several run at once.
-test-long-slurm: LONG_OPTIONS = -n $(TEST_WORKERS)
+# The tests of Slurm mostly wait for its clock, and those of the analysis use one core each, so several run at once.
+test-long-slurm test-long-analysis: LONG_OPTIONS = -n $(TEST_WORKERS)
 
 test-long-%: long-test-programs
 	$(PYTEST) $(LONG_OPTIONS) -m long $(or $(filter %/$*/,$(LONG_FOLDERS)),$(error The parts are: $(LONG_PARTS)))
