@@ -115,14 +115,15 @@ def test_an_even_soup_on_crowded_cpus_keeps_its_cuts(tmp_path):
 
 @pytest.mark.long
 def test_the_cuts_follow_a_pattern_that_grows(tmp_path):
-    """The first cells are too few for a move at the start."""
-    settings = ("universe.size=8192", "universe.rule=B2/S", "start.pattern=2obo$bo2bo$3o!", "start.row=2000",
-                "start.column=2000", "run.kernel=portable", "run.generations=2000", "run.halo_depth=16")
+    """The first cells are too few for a move at the start. The run must last some seconds on a fast CPU too, since
+    cuts move only after several timed samples."""
+    settings = ("universe.size=16384", "universe.rule=B2/S", "start.pattern=2obo$bo2bo$3o!", "start.row=4000",
+                "start.column=4000", "run.kernel=portable", "run.generations=4000", "run.halo_depth=16")
     life(tmp_path, *settings, ranks=2)
     life(tmp_path, *settings, "output.directory=alone")
     assert summary(tmp_path / "output")["checksum"] == summary(tmp_path / "alone")["checksum"]
     assert 1 <= summary(tmp_path / "output")["rebalances"] <= 6
-    assert blocks_of(tmp_path / "output", 0)[0][2] == 4096 and 1500 < blocks_of(tmp_path / "output")[0][2] < 2500
+    assert blocks_of(tmp_path / "output", 0)[0][2] == 8192 and 3000 < blocks_of(tmp_path / "output")[0][2] < 5000
 
 
 def assert_timings_are_whole(timings, ranks_by_job, cells):
