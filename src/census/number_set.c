@@ -13,16 +13,19 @@ static int compare_numbers(const void *a, const void *b)
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
+int64_t numbers_sort_uniquely(int64_t *numbers, int64_t count)
+{
+    sort_items(numbers, count, sizeof *numbers, compare_numbers);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (kept == 0 || numbers[i] != numbers[kept - 1])
+            numbers[kept++] = numbers[i];
+    return kept;
+}
+
 void number_set_sort(NumberSet *set)
 {
-    if (set->count == 0)
-        return;
-    qsort(set->numbers, (size_t)set->count, sizeof *set->numbers, compare_numbers);
-    int64_t last = 0;
-    for (int64_t i = 1; i < set->count; i++)
-        if (set->numbers[i] != set->numbers[last])
-            set->numbers[++last] = set->numbers[i];
-    set->count = last + 1;
+    set->count = numbers_sort_uniquely(set->numbers, set->count);
 }
 
 bool number_set_add(NumberSet *set, int64_t number, Error *error)

@@ -1,5 +1,7 @@
 /* Finds out whether a state is sparse, and if so which chunks hold its cells. */
 #include "chunks.h"
+
+#include "census/number_set.h"
 #include "tree.h"
 
 #include <stdlib.h>
@@ -12,22 +14,6 @@ static bool add_chunk_at(OwnChunks *set, int64_t row, int64_t column, Error *err
     int64_t number = (row / set->side) << 32 | column / set->side;
     return (set->count > 0 && set->numbers[set->count - 1] == number) ||
            APPEND(error, set->numbers, set->count, set->room, number);
-}
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
-/* Leaves each number once, in rising order, and returns how many that is. */
-static int64_t sort_uniquely(int64_t *numbers, int64_t count)
-{
-    sort_items(numbers, count, sizeof *numbers, compare_numbers);
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count; i++)
-        if (kept == 0 || numbers[i] != numbers[kept - 1])
-            numbers[kept++] = numbers[i];
-    return kept;
 }
 
 /* Adds the chunks in which a block has cells. A word of cells touches at most two chunks, which are those of
@@ -74,7 +60,7 @@ static bool looks_full(const LiveState *state, Region own)
  * once for each of them. */
 static int64_t count_over_ranks(Team *team, OwnChunks *set)
 {
-    set->count = set->numbers ? sort_uniquely(set->numbers, set->count) : 0;
+    set->count = set->numbers ? numbers_sort_uniquely(set->numbers, set->count) : 0;
     uint64_t count = (uint64_t)set->count;
     team_sum(team, &count, 1);
     return (int64_t)count;
@@ -179,7 +165,7 @@ bool chunk_walk_next(ChunkWalk *walk)
             int64_t more = 0;
             team_receive(team, &more, sizeof more, team->rank + step);
             team_receive(team, offers + count, 8 * more, team->rank + step);
-            count = min64(sort_uniquely(offers, count + more), CHUNK_BATCH);
+            count = min64(numbers_sort_uniquely(offers, count + more), CHUNK_BATCH);
         }
     if (!team_is_root(team)) {
         team_send(team, &count, sizeof count, team->rank - step);
